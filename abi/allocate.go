@@ -38,15 +38,14 @@ type Subset struct {
 	Name string `json:"name"`
 	// Exact is the size that the user demands, if any.
 	Exact *int `json:"exact,omitempty"`
-	// Min must be met whenever all the minimums fit in Replicas. In
-	// ModeAdaptive it is raised to cover the pods that have a place, unless the
-	// total is shrinking. In
-	// ModeReserve a subset with reserved pods may stay at Size instead.
+	// Min must be met whenever all the minimums fit in Replicas. In ModeAdaptive
+	// it is raised to cover the pods that have a place, unless the total is
+	// shrinking. In ModeReserve a subset with reserved pods may stay at Size instead.
 	Min int `json:"min"`
 	// Max is the largest size allowed, never below Min; nil is unbounded. In
 	// ModeAdaptive it is lowered to the pods that have a place, for a blocked
-	// subset and for all while the total is shrinking. In
-	// ModeReserve a subset with reserved pods may stay at Size instead.
+	// subset and for all while the total is shrinking. In ModeReserve a subset
+	// with reserved pods may stay at Size instead.
 	Max *int `json:"max,omitempty"`
 	// Size is the present size, 0 for a subset with no workload yet.
 	Size int `json:"size"`

@@ -84,6 +84,28 @@ func TestAllocateIsLegalAndLeavesTheRequestAlone(t *testing.T) {
 	}
 }
 
+func TestAllocateWithIsLegalWhereverReplicasGo(t *testing.T) {
+	for _, mode := range []abi.Mode{abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve} {
+		t.Run(string(mode), rapid.MakeCheck(func(t *rapid.T) {
+			req := anyRequest(t, mode)
+			start := rapid.IntRange(0, len(req.Subsets)).Draw(t, "start")
+			resp, err := builtin.AllocateWith(req, func(shares []builtin.Share, amount int) {
+				for i := range shares {
+					share := &shares[(start+i)%len(shares)]
+					more := min(amount, share.Limit-share.Size)
+					share.Size, amount = share.Size+more, amount-more
+				}
+			})
+			if err == nil {
+				err = plugintest.Check(req, &resp)
+			}
+			if err != nil {
+				t.Fatalf("%v: %v", resp.Sizes, err)
+			}
+		}))
+	}
+}
+
 func TestAnEvenSpreadStaysPut(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		req := anyRequest(t, abi.ModeEven)

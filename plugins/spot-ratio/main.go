@@ -37,24 +37,31 @@ func init() { sdk.Register(plugin) }
 
 func main() {}
 
-// spotSubsets says for each subset whether it is spot capacity.
-func (s settings) spotSubsets(subsets []abi.Subset) ([]bool, error) {
-	names, spot := make([]string, len(subsets)), make([]bool, len(subsets))
+// sides tells the spot subsets from the others.
+func (s settings) sides(subsets []abi.Subset) (spot, onDemand side, err error) {
+	names := make([]string, len(subsets))
 	for i, subset := range subsets {
 		names[i] = subset.Name
-		if len(s.SpotSubsets) > 0 {
-			spot[i] = slices.Contains(s.SpotSubsets, subset.Name)
+		if s.isSpot(subset.Name) {
+			spot = append(spot, i)
 		} else {
-			spot[i] = slices.Contains(strings.Split(subset.Name, "-"), "spot")
+			onDemand = append(onDemand, i)
 		}
 	}
 	for _, name := range s.SpotSubsets {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("spotSubsets lists %q, but the subsets are %q", name, names)
+			return nil, nil, fmt.Errorf("spotSubsets lists %q, but the subsets are %q", name, names)
 		}
 	}
-	if !slices.Contains(spot, true) {
-		return nil, fmt.Errorf(`none of the subsets %q has the word "spot" in its name; list the spot subsets in the setting spotSubsets`, names)
+	if len(spot) == 0 {
+		return nil, nil, fmt.Errorf(`none of the subsets %q has the word "spot" in its name; list the spot subsets in the setting spotSubsets`, names)
 	}
-	return spot, nil
+	return spot, onDemand, nil
+}
+
+func (s settings) isSpot(name string) bool {
+	if len(s.SpotSubsets) > 0 {
+		return slices.Contains(s.SpotSubsets, name)
+	}
+	return slices.Contains(strings.Split(name, "-"), "spot")
 }

@@ -11,7 +11,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/abi/sdk"
-	"tack.dev/tack/plugins/weighted/placement"
+	"tack.dev/tack/builtin"
 )
 
 // maxWeight keeps two weights times any replica count within 64 bits.
@@ -55,9 +55,9 @@ func allocate(req *abi.AllocateRequest, s settings) (abi.AllocateResponse, error
 		return abi.AllocateResponse{}, err
 	}
 	even := slices.Repeat([]int{1}, len(weights))
-	return placement.Allocate(req, func(slots []placement.Slot, amount int) {
+	return builtin.AllocateWith(req, func(shares []builtin.Share, amount int) {
 		// The second round finds room only in subsets of weight 0.
-		grow(slots, even, amount-grow(slots, weights, amount))
+		grow(shares, even, amount-grow(shares, weights, amount))
 	})
 }
 
@@ -81,33 +81,33 @@ func (s settings) inOrder(subsets []abi.Subset) ([]int, error) {
 
 // grow adds up to amount replicas and returns how many it added.
 //
-// This is Webster's method. At a common level, each slot is due its weight's
-// share of that level, rounded to the nearest; the level rises until the amount
-// is used, and ties go to earlier slots. No slot's due falls as the level rises,
+// This is Webster's method. At a common level, each subset is due its weight's
+// part of that level, rounded to the nearest; the level rises until the amount
+// is used, and ties go to earlier subsets. Nobody's due falls as the level rises,
 // which is why nothing moves, and the level can be found by bisection.
-func grow(slots []placement.Slot, weights []int, amount int) (added int) {
+func grow(shares []builtin.Share, weights []int, amount int) (added int) {
 	if amount == 0 {
 		return 0
 	}
 	heaviest, largest := max(slices.Max(weights), 1), 0
-	for _, slot := range slots {
-		largest = max(largest, slot.Size)
+	for _, share := range shares {
+		largest = max(largest, share.Size)
 	}
 	owed := func(i, level int) int {
 		due := (level*weights[i]/heaviest + 1) / 2
-		return max(min(due, slots[i].Limit)-slots[i].Size, 0)
+		return max(min(due, shares[i].Limit)-shares[i].Size, 0)
 	}
 	level := sort.Search(2*heaviest*(largest+amount), func(level int) bool {
 		total := 0
-		for i := range slots {
+		for i := range shares {
 			total += owed(i, level)
 		}
 		return total >= amount
 	})
 	for _, level := range []int{level - 1, level} {
-		for i := range slots {
+		for i := range shares {
 			more := min(owed(i, level), amount-added)
-			slots[i].Size += more
+			shares[i].Size += more
 			added += more
 		}
 	}

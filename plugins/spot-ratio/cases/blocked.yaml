@@ -43,3 +43,14 @@ request:
   - {name: spot, size: 5, ready: 2, reserved: 3, blocked: true}
 response:
   sizes: {on-demand: 8, spot: 5}
+---
+name: a scale-down keeps a blocked subset's starting pods that fit nowhere else
+hook: allocate
+request:
+  replicas: 9
+  mode: adaptive
+  subsets:
+  - {name: on-demand, max: 5, size: 5, ready: 5}
+  - {name: spot, max: 5, size: 7, ready: 2, blocked: true}
+response:
+  sizes: {on-demand: 5, spot: 4}
