@@ -14,10 +14,7 @@ import (
 // Serving reads, from outside the manager, the module that a Plugin's status names.
 // One from a registry is read from its copy, and a bundled one from dir.
 func Serving(ctx context.Context, api client.Client, namespace, dir string, plugin *v1alpha1.Plugin) ([]byte, error) {
-	source, digest := plugin.Status.Source, plugin.Status.SHA256
-	if source.OCI != nil {
-		source = v1alpha1.PluginSource{ConfigMaps: plugin.Status.Copy}
-	}
+	source, digest := atHand(plugin.Status.Source, plugin.Status.Copy), plugin.Status.SHA256
 	wasm, _, err := sources{live: api, namespace: namespace, dir: dir}.fetch(ctx, source, digest)
 	// The failures advise whoever runs the manager, so they are not passed on.
 	switch {

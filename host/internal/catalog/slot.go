@@ -84,11 +84,7 @@ func (s *slot) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error) {
 // restore is load for the last good version. One from a registry is read from
 // its copy, or else pulled by its digest, as its tag may have moved.
 func (s *slot) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup []string) error {
-	source := spec.Source
-	if source.OCI != nil {
-		source = v1alpha1.PluginSource{ConfigMaps: backup}
-	}
-	wasm, _, err := s.sources.fetch(ctx, source, spec.SHA256)
+	wasm, _, err := s.sources.fetch(ctx, atHand(spec.Source, backup), spec.SHA256)
 	if _, failed := errors.AsType[*failure](err); failed && spec.Source.OCI != nil {
 		wasm, err = s.fallback.get(ctx, s.sources, pullTarget{source: *spec.Source.OCI, digest: spec.SHA256, anyTag: true}, s.wake)
 	}

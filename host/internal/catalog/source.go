@@ -53,6 +53,15 @@ type sources struct {
 	dir         string
 }
 
+// atHand returns a source that needs no pull: for a registry, the copy that is
+// kept in those ConfigMaps.
+func atHand(source v1alpha1.PluginSource, backup []string) v1alpha1.PluginSource {
+	if source.OCI != nil {
+		return v1alpha1.PluginSource{ConfigMaps: backup}
+	}
+	return source
+}
+
 // fetch returns a module that is at hand, and its digest, which is want unless
 // that is empty. One in a registry needs a pull.
 func (s sources) fetch(ctx context.Context, source v1alpha1.PluginSource, want string) (wasm []byte, digest string, err error) {

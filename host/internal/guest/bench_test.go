@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"syscall"
 	"testing"
 	"text/tabwriter"
 	"time"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
+	"tack.dev/tack/host/internal/cputime"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/sandbox/codecache"
@@ -77,30 +77,19 @@ func BenchmarkDecision(b *testing.B) {
 func measure(b *testing.B, want abi.Response, decide func() (abi.Response, error)) time.Duration {
 	got, err := decide()
 	runtime.GC()
-	start := cpuTime(b)
-	for b.Loop() {
+	cost := cputime.Loop(b, func() {
 		if err != nil {
 			b.Fatal(err)
 		}
 		got, err = decide()
-	}
-	cost := (cpuTime(b) - start) / time.Duration(b.N)
+	})
 	if err != nil {
 		b.Fatal(err)
 	}
 	if diff := casefile.Diff(want, got); diff != "" {
 		b.Fatalf("the answer differs from the native one:\n%s", diff)
 	}
-	b.ReportMetric(float64(cost), "cpu-ns/op")
 	return cost
-}
-
-func cpuTime(b *testing.B) time.Duration {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // printCosts leaves a dash where -bench has left a measurement out.
@@ -162,11 +151,7 @@ func BenchmarkLoad(b *testing.B) {
 			if code.Dir != "" {
 				once()
 			}
-			start := cpuTime(b)
-			for b.Loop() {
-				once()
-			}
-			b.ReportMetric(float64(cpuTime(b)-start)/float64(b.N), "cpu-ns/op")
+			cputime.Loop(b, once)
 		})
 	}
 	run("compiled", codecache.Cache{})

@@ -30,6 +30,9 @@ type Error struct {
 	Reason Reason
 	// Message is safe to print, and the same each time the failure repeats.
 	Message string
+	// Refused is true if the plugin returned an error of its own, as opposed to
+	// crashing, meeting a limit or giving an illegal answer.
+	Refused bool
 }
 
 // Error implements error.
@@ -46,16 +49,16 @@ func invalid(format string, args ...any) error {
 // classify turns the sandbox's verdict on a guest into an Error, with the given
 // reason if the guest itself said no. Other errors are the host's, and pass.
 func classify(err error, refused Reason) error {
-	var failure *sandbox.Error
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[*sandbox.Error](err)
+	if !ok {
 		return err
 	}
-	reason := ReasonFailed
+	e := errorf(ReasonFailed, "%v", err)
 	switch failure.Kind {
 	case sandbox.KindTimeout:
-		reason = ReasonTimedOut
+		e.Reason = ReasonTimedOut
 	case sandbox.KindRefused:
-		reason = refused
+		e.Reason, e.Refused = refused, true
 	}
-	return errorf(reason, "%v", err)
+	return e
 }

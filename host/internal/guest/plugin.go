@@ -14,7 +14,6 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/abi/packed"
 	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/text"
 )
 
 // Options configure a Plugin.
@@ -49,9 +48,6 @@ type Plugin struct {
 	observe     func(Call)
 }
 
-// maxLabelBytes bounds the name and version that a module gives itself.
-const maxLabelBytes = 128
-
 // Load compiles a module and asks it to describe itself. It refuses one that
 // serves no hook or was written for a later ABI.
 func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) (*Plugin, error) {
@@ -72,47 +68,6 @@ func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) 
 		return nil, err
 	}
 	return p, nil
-}
-
-func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
-	var d abi.Description
-	if p.module.Exports(abi.ExportDescribe) {
-		output, err := p.call(ctx, sandbox.Call{Export: abi.ExportDescribe}, ReasonFailed, &tally{})
-		if failure := (*Error)(nil); errors.As(err, &failure) {
-			return d, errorf(failure.Reason, "describe: %s", failure.Message)
-		} else if err != nil {
-			return d, err
-		}
-		if err := decodeObject(output, &d); err != nil {
-			return d, errorf(ReasonFailed, "describe: %v", err)
-		}
-	}
-	if d.ABI > abi.Version || d.ABI < 0 {
-		return d, errorf(ReasonFailed, "the module is written for ABI %d and this Tack speaks %d; upgrade Tack or rebuild the plugin",
-			d.ABI, abi.Version)
-	}
-	d.ABI = max(d.ABI, 1)
-	d.Name, d.Version = text.Clean(d.Name, maxLabelBytes), text.Clean(d.Version, maxLabelBytes)
-
-	d.Hooks = slices.DeleteFunc([]abi.Hook{abi.HookAllocate, abi.HookSelect, abi.HookJudge}, func(hook abi.Hook) bool {
-		return !p.module.Exports(string(hook)) || d.Hooks != nil && !slices.Contains(d.Hooks, hook)
-	})
-	if len(d.Hooks) == 0 {
-		return d, errorf(ReasonFailed, "the module serves no hook; it must export allocate, select or judge "+
-			"(build a Go plugin with -buildmode=c-shared, and register it in init, not in main)")
-	}
-	if d.Purposes == nil {
-		d.Purposes = []abi.Purpose{abi.PurposeUpdate, abi.PurposeRecreate}
-	}
-
-	// The host looks up every key for every item, outside the guest's limits.
-	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations} {
-		slices.Sort(*keys)
-		if *keys = slices.Compact(*keys); len(*keys) > abi.MaxKeys {
-			return d, errorf(ReasonFailed, "describe: a list has %d keys, over the limit of %d", len(*keys), abi.MaxKeys)
-		}
-	}
-	return d, nil
 }
 
 // Digest is the SHA-256 of the module, in hex.
@@ -260,10 +215,7 @@ func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t 
 // time and the state. While it stays the same there is no need to ask again.
 // It may differ between releases, so it should not be stored.
 func (p *Plugin) Fingerprint(req abi.Request) [32]byte {
-	timeless := shallowCopy(req)
-	header := timeless.Header()
-	*header = abi.Common{Workload: header.Workload, Settings: compact(header.Settings), Signals: header.Signals}
-	buffer := pack(timeless, &p.description)
+	buffer := pack(Timeless(req), &p.description)
 	defer buffers.Put(buffer)
 	return sha256.Sum256(*buffer)
 }

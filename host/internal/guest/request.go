@@ -94,6 +94,26 @@ func compact(raw json.RawMessage) json.RawMessage {
 	return bytes.ToValidUTF8(out.Bytes(), []byte("\uFFFD"))
 }
 
+// Timeless returns a shallow copy of req without its time and state. Two requests
+// that are then equal ask the same question.
+func Timeless(req abi.Request) abi.Request {
+	timeless := shallowCopy(req)
+	h := timeless.Header()
+	*h = abi.Common{Workload: h.Workload, Settings: compact(h.Settings), Signals: h.Signals}
+	return timeless
+}
+
+// Items returns the items of a request. One for allocate has none.
+func Items(req abi.Request) []abi.Item {
+	switch req := req.(type) {
+	case *abi.SelectRequest:
+		return req.Items
+	case *abi.JudgeRequest:
+		return req.Items
+	}
+	return nil
+}
+
 // shallowCopy returns a request whose header can be changed.
 func shallowCopy(req abi.Request) abi.Request {
 	switch r := req.(type) {

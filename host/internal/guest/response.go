@@ -22,7 +22,7 @@ func decodeObject(output []byte, into any) error {
 		return fmt.Errorf("the answer is not a JSON object: it starts with %.40q", output)
 	}
 	err := json.Unmarshal(output, into)
-	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("in the answer, %s has a JSON %.40s where %s belongs", mismatch.Field, mismatch.Value, noun(mismatch.Type))
 	}
 	if err != nil {

@@ -45,7 +45,7 @@ func illegal(req abi.Request) error {
 	if _, err := casefile.Read("-", strings.NewReader(string(data)), ""); err != nil {
 		return err
 	}
-	header, items := req.Header(), itemsOf(req)
+	header, items := req.Header(), guest.Items(req)
 	switch req := req.(type) {
 	case *abi.AllocateRequest:
 		standard, err := builtin.Allocate(req)
@@ -106,15 +106,15 @@ func TestAFailureIsShrunk(t *testing.T) {
 		Items:  []abi.Item{{Name: "x", Labels: map[string]string{"role": "primary"}}},
 	}
 	has := func(match func(abi.Item) bool) func(abi.Request) bool {
-		return func(req abi.Request) bool { return slices.ContainsFunc(itemsOf(req), match) }
+		return func(req abi.Request) bool { return slices.ContainsFunc(guest.Items(req), match) }
 	}
 	for name, tc := range map[string]struct {
 		hook    abi.Hook
 		crashes func(abi.Request) bool
 		members int
 	}{
-		"on no members":         {abi.HookJudge, func(req abi.Request) bool { return len(itemsOf(req)) == 0 }, 0},
-		"on many members":       {abi.HookSelect, func(req abi.Request) bool { return len(itemsOf(req)) > 9 }, 10},
+		"on no members":         {abi.HookJudge, func(req abi.Request) bool { return len(guest.Items(req)) == 0 }, 0},
+		"on many members":       {abi.HookSelect, func(req abi.Request) bool { return len(guest.Items(req)) > 9 }, 10},
 		"on an example's label": {abi.HookSelect, has(func(i abi.Item) bool { return i.Labels["role"] == "primary" }), 1},
 		"on a crashing update":  {abi.HookJudge, has(func(i abi.Item) bool { return i.Updated && !i.Ready && i.Restarts > 0 }), 1},
 		"on a missing signal":   {abi.HookJudge, func(req abi.Request) bool { return req.Header().Signals["errors"].Value == nil }, 0},
@@ -135,7 +135,7 @@ func TestAFailureIsShrunk(t *testing.T) {
 			if req == nil {
 				t.Fatal("nothing was found")
 			}
-			members := len(itemsOf(req))
+			members := len(guest.Items(req))
 			if req, ok := req.(*abi.AllocateRequest); ok {
 				members = len(req.Subsets)
 			}
@@ -156,7 +156,7 @@ func TestAPluginsOwnErrorIsCountedAndNoFailure(t *testing.T) {
 func TestShrinkingWaitsOutFewTimeouts(t *testing.T) {
 	timeouts := 0
 	result := search(t, Search{Hook: abi.HookSelect}, func(req abi.Request) trial.Outcome {
-		if len(itemsOf(req)) < 20 {
+		if len(guest.Items(req)) < 20 {
 			return answer(req)
 		}
 		timeouts++

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/guest"
 )
 
 // source makes requests for one hook of one plugin. What the ABI leaves open,
@@ -85,7 +86,7 @@ func newSource(hook abi.Hook, description abi.Description, examples []abi.Reques
 		s.examples = []abi.Request{hook.NewRequest()}
 	}
 	for _, example := range examples {
-		for _, item := range itemsOf(example) {
+		for _, item := range guest.Items(example) {
 			s.labels.learn(item.Labels)
 			s.annotations.learn(item.Annotations)
 			s.nodeLabels.learn(item.NodeLabels)
@@ -93,16 +94,6 @@ func newSource(hook abi.Hook, description abi.Description, examples []abi.Reques
 		}
 	}
 	return s
-}
-
-func itemsOf(req abi.Request) []abi.Item {
-	switch req := req.(type) {
-	case *abi.SelectRequest:
-		return req.Items
-	case *abi.JudgeRequest:
-		return req.Items
-	}
-	return nil
 }
 
 // history is what a request inherits from the ones before it.

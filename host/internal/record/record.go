@@ -3,19 +3,11 @@
 package record
 
 import (
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"path"
-	"regexp"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 
-	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -97,15 +89,7 @@ func (q *queue) offer(d strategy.Decision) (taken bool) {
 	return false
 }
 
-func itemsOf(d strategy.Decision) int64 {
-	switch r := d.Request.(type) {
-	case *abi.SelectRequest:
-		return int64(len(r.Items))
-	case *abi.JudgeRequest:
-		return int64(len(r.Items))
-	}
-	return 0
-}
+func itemsOf(d strategy.Decision) int64 { return int64(len(guest.Items(d.Request))) }
 
 // Close writes what is waiting, and stops.
 func (r *Recorder) Close() {
@@ -145,23 +129,6 @@ func (r *Recorder) write(d strategy.Decision) {
 	r.failing = err != nil
 }
 
-// Case returns a decision as the case that would be recorded of it.
-func Case(d strategy.Decision) (casefile.Case, error) {
-	// All labels are kept, for a later version that reads more of them. Not so
-	// annotations, which can hold anything, a whole manifest included.
-	request, err := guest.Trim(d.Request, abi.Description{
-		Annotations: d.Description.Annotations, NodeAnnotations: d.Description.NodeAnnotations,
-	})
-	if err != nil {
-		return casefile.Case{}, err
-	}
-	c := casefile.Case{Request: request, Response: d.Response}
-	if d.Failure != nil {
-		c.Error = d.Failure.Error()
-	}
-	return c, nil
-}
-
 func (r *Recorder) save(d strategy.Decision) error {
 	c, err := Case(d)
 	if err != nil {
@@ -176,42 +143,4 @@ func (r *Recorder) save(d strategy.Decision) error {
 		return err
 	}
 	return r.shelf.put(name, data)
-}
-
-// fileName is the same for two cases unless they differ in more than the time,
-// the state and the remarks, so a plugin that keeps saying "wait" fills no disk.
-func fileName(d strategy.Decision, c casefile.Case) (string, error) {
-	header := c.Request.Header()
-	whole := *header
-	*header = abi.Common{Workload: whole.Workload, Settings: whole.Settings, Signals: whole.Signals}
-	defer func() { *header = whole }()
-
-	var outcome any = c.Error
-	switch r := c.Response.(type) {
-	case *abi.AllocateResponse:
-		outcome = r.Sizes
-	case *abi.SelectResponse:
-		outcome = r.Names
-	case *abi.JudgeResponse:
-		outcome = []any{r.Verdict, r.Target}
-	}
-	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode([]any{d.Plugin, c.Request, outcome}); err != nil {
-		return "", err
-	}
-	suffix := decisionSuffix
-	if d.Failure != nil {
-		suffix = failureSuffix
-	}
-	file := fmt.Sprintf("%s_%s_%s_%.8x%s", safe(whole.Workload.Namespace, 63), safe(whole.Workload.Name, 100), c.Request.Hook(), hash.Sum(nil), suffix)
-	return path.Join(safe(d.Plugin, 253), safe(d.Digest, 12), file), nil
-}
-
-var unsafe = regexp.MustCompile(`^[^a-z0-9]|[^-.a-z0-9]|^$`)
-
-// safe returns a name as part of a path that is neither hidden, nor an option,
-// nor a way out. It leaves Kubernetes' names as they are, if they are short.
-func safe(name string, maxBytes int) string {
-	name = unsafe.ReplaceAllString(strings.ToLower(name), "x")
-	return name[:min(len(name), maxBytes)]
 }

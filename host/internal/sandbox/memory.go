@@ -1,13 +1,6 @@
 package sandbox
 
-import (
-	"bytes"
-	"reflect"
-	"slices"
-
-	"github.com/tetratelabs/wazero/api"
-	"github.com/tetratelabs/wazero/experimental"
-)
+import "github.com/tetratelabs/wazero/experimental"
 
 // tableEntryBytes is what a table entry costs the host: a pointer, what it
 // points to, and the copies left behind as the table grows.
@@ -82,78 +75,4 @@ func (m *linearMemory) slice(address, length uint32) ([]byte, bool) {
 		return nil, false
 	}
 	return m.region[address:end], true
-}
-
-const pageBytes = 4096
-
-var zeroPage [pageBytes]byte
-
-func isZero(page []byte) bool { return bytes.Equal(page, zeroPage[:len(page)]) }
-
-// scrub zeroes b. It reads first, because most pages have never been written,
-// and writing would make the kernel allocate them.
-func scrub(b []byte) {
-	for page := range slices.Chunk(b, pageBytes) {
-		if !isZero(page) {
-			clear(page)
-		}
-	}
-}
-
-// mend makes b equal to original. A call writes few pages, and comparing the
-// others is quicker than copying them.
-func mend(b, original []byte) {
-	for start := 0; start < len(b); start += pageBytes {
-		if page, want := b[start:start+pageBytes], original[start:start+pageBytes]; !bytes.Equal(page, want) {
-			copy(page, want)
-		}
-	}
-}
-
-// freeStackBytes is how large a call stack may be without being charged for, and
-// still be kept for the next call.
-const freeStackBytes = 256 << 10
-
-// function is an export with the native stack that it runs on.
-type function struct {
-	api.Function
-	stack reflect.Value
-}
-
-// newFunction finds the stack, which wazero doubles on the Go heap, up to some
-// 80 MiB, without asking. Reading its length is exact and costs a guest nothing,
-// whereas counting frames in the guest would slow every call and have to guess
-// their sizes. The interpreter has no such stack, and a low limit of its own.
-func newFunction(f api.Function) *function {
-	result := &function{Function: f}
-	if engine := reflect.Indirect(reflect.ValueOf(f)); engine.Kind() == reflect.Struct {
-		if field := engine.FieldByName("stack"); field.IsValid() && field.Type() == reflect.TypeFor[[]byte]() {
-			result.stack = field
-		}
-	}
-	return result
-}
-
-func (f *function) stackBytes() int64 {
-	if !f.stack.IsValid() {
-		return 0
-	}
-	return int64(f.stack.Len())
-}
-
-// checkStack charges for the call stack and the smaller ones that it outgrew.
-func (inst *instance) checkStack() {
-	stack := inst.function.stackBytes()
-	if stack > maxStackBytes {
-		inst.stop(stackTooDeep())
-	}
-	if more := 2*stack - inst.stackCharged; stack > freeStackBytes && more > 0 {
-		inst.charge(more, "a deeper call stack")
-		inst.stackCharged += more
-	}
-}
-
-func stackTooDeep() error {
-	return failure(KindLimit, "the plugin overflowed its call stack, whose limit is %s; look for endless recursion",
-		size(maxStackBytes))
 }

@@ -81,10 +81,11 @@ func (p *Plugin) ask(ctx context.Context, form *guest.Plugin, req abi.Request) (
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.log.Reset()
-	if o.Err = form.Validate(ctx, *req.Header()); o.Err != nil {
-		o.Refused = Reason(o.Err) == guest.ReasonInvalidSettings
-	} else if o.Response, o.Err = form.Decide(ctx, req); Reason(o.Err) == guest.ReasonFailed {
-		o.Refused = form.Refuses(ctx, req)
+	if o.Err = form.Validate(ctx, *req.Header()); o.Err == nil {
+		o.Response, o.Err = form.Decide(ctx, req)
+	}
+	if failure, ok := errors.AsType[*guest.Error](o.Err); ok {
+		o.Refused = failure.Refused
 	}
 	o.Log = p.log.String()
 	return o

@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// call runs one export, in the convention that the call names.
+func (inst *instance) call(ctx context.Context, call Call) (Result, error) {
+	inst.begin(ctx, call.Now)
+	defer inst.end()
+	convention := inst.callExtism
+	if call.Buffer != "" {
+		convention = inst.callDirect
+	}
+	output, err := convention(call)
+	if inst.used >= inst.resident()/2 {
+		inst.lastFilled = time.Now()
+	}
+	// Nothing is given back to the budget during a call, so this is the peak.
+	return Result{Output: bytes.Clone(output), Log: inst.console.finish(), Memory: inst.used}, err
+}
+
+func (inst *instance) callExtism(call Call) ([]byte, error) {
+	inst.input = call.Input
+	code, err := inst.invoke(call.Export, 0)
+	if err != nil {
+		return nil, err
+	}
+	if int32(code) != 0 || inst.refusal != "" {
+		return nil, inst.refused(int64(int32(code)))
+	}
+	return inst.output, nil
+}
+
+func (inst *instance) callDirect(call Call) ([]byte, error) {
+	if int64(len(call.Input)) > inst.module.limits.Memory {
+		return nil, inst.overBudget("its input")
+	}
+	address, err := inst.invoke(call.Buffer, uint64(len(call.Input)))
+	if err != nil {
+		return nil, err
+	}
+	room, ok := inst.memory.slice(uint32(address), uint32(len(call.Input)))
+	if !ok {
+		return nil, failure(KindTrap, "the plugin offered an input buffer outside its memory")
+	}
+	copy(room, call.Input)
+
+	answer, err := inst.invoke(call.Export, 0)
+	if err != nil {
+		return nil, err
+	}
+	if int64(answer) < 0 || inst.refusal != "" {
+		return nil, inst.refused(int64(answer))
+	}
+	if uint32(answer) > MaxOutputBytes {
+		return nil, outputTooLarge()
+	}
+	output, ok := inst.memory.slice(uint32(answer>>32), uint32(answer))
+	if !ok {
+		return nil, failure(KindTrap, "the plugin returned an answer outside its memory")
+	}
+	return output, nil
+}
+
+func (inst *instance) refused(code int64) error {
+	if inst.refusal == "" {
+		return failure(KindRefused, "the plugin returned %d and gave no error text", code)
+	}
+	return failure(KindRefused, "%s", inst.refusal)
+}
+
+func outputTooLarge() error {
+	return failure(KindLimit, "the plugin's answer is larger than the limit of %s", size(MaxOutputBytes))
+}
+
+// invoke runs an export with arg as its first argument, if it takes one, and
+// returns its result, if it has one.
+func (inst *instance) invoke(name string, arg uint64) (result uint64, err error) {
+	f := inst.functions[name]
+	if f == nil {
+		f = newFunction(inst.guest.ExportedFunction(name))
+		inst.functions[name] = f
+	}
+	inst.function = f
+	defer func() {
+		// wazero recovers for itself, unless the export is a host function.
+		if r := recover(); r != nil {
+			err = inst.explain(fmt.Errorf("%v", r))
+		}
+		if f.stackBytes() > freeStackBytes {
+			delete(inst.functions, name)
+		}
+	}()
+	stack := [2]uint64{arg}
+	if err := f.CallWithStack(&guestContext{context.Background(), inst}, stack[:]); err != nil {
+		return 0, inst.explain(err)
+	}
+	if inst.module.program.exports[name].Results == "" {
+		return 0, nil
+	}
+	return stack[0], nil
+}
+
+// stop ends the call from within a host function.
+func (inst *instance) stop(err error) {
+	inst.stopped = err
+	panic(err)
+}
+
+func (inst *instance) checkDeadline() {
+	if err := inst.ctx.Err(); err != nil {
+		inst.stop(err)
+	}
+	if time.Until(inst.deadline) <= 0 {
+		inst.stop(failure(KindTimeout, "the call timed out after %s", inst.module.limits.Timeout))
+	}
+}
+
+// explain turns wazero's error, which holds a stack trace, into a stable one.
+func (inst *instance) explain(err error) error {
+	if inst.stopped != nil {
+		return inst.stopped
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	if cause == "stack overflow" {
+		return stackTooDeep()
+	}
+	return inst.crashed("trapped: " + cause)
+}
+
+// crashed describes a trap or an exit, in the guest's last words if it had any.
+func (inst *instance) crashed(how string) error {
+	switch words := inst.console.lastWords(); {
+	case words == "":
+		return failure(KindTrap, "the plugin %s", how)
+	case strings.HasPrefix(words, goOutOfMemory):
+		// It asked for more than WebAssembly can address, which the host never sees.
+		return inst.overBudget("linear memory")
+	case strings.HasPrefix(words, goNotInitialised):
+		return failure(KindTrap, "the plugin is a Go program, not a library; build it with -buildmode=c-shared")
+	default:
+		return failure(KindTrap, "the plugin crashed: %s", words)
+	}
+}

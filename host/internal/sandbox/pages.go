@@ -1,0 +1,32 @@
+package sandbox
+
+import (
+	"bytes"
+	"slices"
+)
+
+const pageBytes = 4096
+
+var zeroPage [pageBytes]byte
+
+func isZero(page []byte) bool { return bytes.Equal(page, zeroPage[:len(page)]) }
+
+// scrub zeroes b. It reads first, because most pages have never been written,
+// and writing would make the kernel allocate them.
+func scrub(b []byte) {
+	for page := range slices.Chunk(b, pageBytes) {
+		if !isZero(page) {
+			clear(page)
+		}
+	}
+}
+
+// mend makes b equal to original. A call writes few pages, and comparing the
+// others is quicker than copying them.
+func mend(b, original []byte) {
+	for start := 0; start < len(b); start += pageBytes {
+		if page, want := b[start:start+pageBytes], original[start:start+pageBytes]; !bytes.Equal(page, want) {
+			copy(page, want)
+		}
+	}
+}
