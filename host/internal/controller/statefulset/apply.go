@@ -79,6 +79,12 @@ func (w *applier) take(ctx context.Context, s step) error {
 		}
 	}
 	for _, c := range s.claims {
+		// A claim that lacks its set as an owner may just have been orphaned.
+		if metav1.IsControlledBy(c.to, w.s.set) && !metav1.IsControlledBy(c.from, w.s.set) {
+			if err := ownership.Confirm(ctx, w.live, w.s.set, ownKind); err != nil {
+				return err
+			}
+		}
 		if err := w.writer.PatchUnchanged(ctx, c.from, c.to); err != nil {
 			return controller.Describe("update claim", c.from, err)
 		}
