@@ -6,9 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// KindContainerRecreateRequest is the kind of a ContainerRecreateRequest.
-const KindContainerRecreateRequest = "ContainerRecreateRequest"
-
 // Keys on a ContainerRecreateRequest, in OpenKruise's spelling. The labels are
 // for people's selectors: Tack writes them and never reads them.
 const (

@@ -6,9 +6,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// KindExtendedDaemonSet is the kind of an ExtendedDaemonSet.
-const KindExtendedDaemonSet = "ExtendedDaemonSet"
-
 // Keys on what an ExtendedDaemonSet makes. They keep Datadog's spelling, because
 // selectors depend on them.
 const (

@@ -5,9 +5,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// KindExtendedDaemonSetReplicaSet is the kind of an ExtendedDaemonSetReplicaSet.
-const KindExtendedDaemonSetReplicaSet = "ExtendedDaemonSetReplicaSet"
-
 // Conditions of a replica set, beside those that it shares with its owner. Each
 // first appears when it is True.
 const (

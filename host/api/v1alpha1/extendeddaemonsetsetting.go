@@ -5,9 +5,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// KindExtendedDaemonsetSetting is the kind of an ExtendedDaemonsetSetting.
-const KindExtendedDaemonsetSetting = "ExtendedDaemonsetSetting"
-
 // ExtendedDaemonsetSetting gives an ExtendedDaemonSet's containers other
 // resources on some nodes.
 //

@@ -19,10 +19,15 @@ import (
 // GroupVersion is the API group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "apps.tack.dev", Version: "v1alpha1"}
 
-// The kinds in this package.
+// The kinds in this package. Its StatefulSet is not Kubernetes' own.
 const (
-	KindPlugin           = "Plugin"
-	KindUnitedDeployment = "UnitedDeployment"
+	KindPlugin                      = "Plugin"
+	KindUnitedDeployment            = "UnitedDeployment"
+	KindContainerRecreateRequest    = "ContainerRecreateRequest"
+	KindExtendedDaemonSet           = "ExtendedDaemonSet"
+	KindExtendedDaemonSetReplicaSet = "ExtendedDaemonSetReplicaSet"
+	KindExtendedDaemonsetSetting    = "ExtendedDaemonsetSetting"
+	KindStatefulSet                 = "StatefulSet"
 )
 
 // AddToScheme registers every kind in this package.

@@ -7,9 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// KindStatefulSet is Tack's StatefulSet, which is not Kubernetes' own.
-const KindStatefulSet = "StatefulSet"
-
 // LabelSpecifiedDelete asks, with any value, for a StatefulSet's pod to be
 // replaced as soon as the budget allows. It keeps OpenKruise's spelling.
 const LabelSpecifiedDelete = "apps.kruise.io/specified-delete"
