@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
 )
@@ -41,8 +38,7 @@ func startAgent(ctx context.Context, s *stage) error {
 
 func failCanary(ctx context.Context, s *stage) error {
 	sinceStart := s.pods.mark()
-	const patch = `[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"example.com/agent:v2-crash"}]`
-	if err := s.run(ctx, "kubectl", "patch", "extendeddaemonset", agentName, "--type=json", "-p", patch); err != nil {
+	if err := s.patch(ctx, "extendeddaemonset", agentName, imageOperation("/spec/template", agentName, "v2-crash")); err != nil {
 		return err
 	}
 	status, err := followAgent(ctx, s, v1alpha1.StateCanaryFailed)
@@ -72,7 +68,7 @@ func followAgent(ctx context.Context, s *stage, state v1alpha1.ExtendedDaemonSet
 	var agent *v1alpha1.ExtendedDaemonSet
 	err := s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		agent = &v1alpha1.ExtendedDaemonSet{}
-		if err := s.client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: agentName}, agent); err != nil {
+		if err := s.get(ctx, agentName, agent); err != nil {
 			return "", false, err
 		}
 		if agent.Status.ObservedGeneration != agent.Generation {

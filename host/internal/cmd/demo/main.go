@@ -23,7 +23,7 @@ type scene struct {
 // sceneTimeout is generous, as it only has to end a demo that is stuck.
 const sceneTimeout = 3 * time.Minute
 
-// scenes has one entry for each controller.
+// scenes returns them in the order in which they play.
 func scenes() []scene {
 	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes())
 }

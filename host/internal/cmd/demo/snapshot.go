@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/host/internal/pods"
 )
 
 // pod is what the demo shows and checks of a pod.
@@ -30,9 +32,7 @@ func podOf(object *corev1.Pod, rowLabel string) pod {
 		row:             object.Labels[rowLabel],
 		version:         image[strings.LastIndex(image, ":")+1:],
 		terminating:     object.DeletionTimestamp != nil,
-		ready: slices.ContainsFunc(object.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		}),
+		ready:           pods.IsReady(object),
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -57,6 +58,25 @@ func (s *stage) run(ctx context.Context, program string, args ...string) error {
 		s.screen.Say(screen.Dim, indent+strings.TrimSpace(line))
 	}
 	return err
+}
+
+// patch has kubectl apply operations of a JSON patch.
+func (s *stage) patch(ctx context.Context, kind, name string, operations ...string) error {
+	return s.run(ctx, "kubectl", "patch", kind, name, "--type=json", "-p", "["+strings.Join(operations, ",")+"]")
+}
+
+// imageOperation sets the first image of the pod template at a path.
+func imageOperation(template, name, version string) string {
+	return fmt.Sprintf(`{"op":"replace","path":"%s/spec/containers/0/image","value":"example.com/%s:%s"}`, template, name, version)
+}
+
+// install installs one of the shipped plugins.
+func (s *stage) install(ctx context.Context, plugin string) error {
+	return s.run(ctx, "tack", "plugin", "install", plugin, "bin/plugins/"+plugin+".wasm")
+}
+
+func (s *stage) get(ctx context.Context, name string, into client.Object) error {
+	return s.client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: name}, into)
 }
 
 // watch puts a workload's pods on show, in one row for each value of a label.

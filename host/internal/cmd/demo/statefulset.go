@@ -9,8 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
@@ -41,7 +39,7 @@ func updateLeaderLast(ctx context.Context, s *stage) error {
 	if err := s.run(ctx, "kubectl", "apply", "-f", dbManifest); err != nil {
 		return err
 	}
-	if err := s.run(ctx, "tack", "plugin", "install", "leader-last", "bin/plugins/leader-last.wasm"); err != nil {
+	if err := s.install(ctx, "leader-last"); err != nil {
 		return err
 	}
 	if _, err := settleDB(ctx, s, "v1", v1alpha1.ReasonAvailable); err != nil {
@@ -52,7 +50,7 @@ func updateLeaderLast(ctx context.Context, s *stage) error {
 	}
 
 	sinceStart := s.pods.mark()
-	if err := patchDB(ctx, s, dbImage("v2")); err != nil {
+	if err := s.patch(ctx, "asts", dbName, imageOperation("/spec/template", dbName, "v2")); err != nil {
 		return err
 	}
 	if _, err := settleDB(ctx, s, "v2", v1alpha1.ReasonAvailable); err != nil {
@@ -70,12 +68,12 @@ func updateLeaderLast(ctx context.Context, s *stage) error {
 }
 
 func abortCanary(ctx context.Context, s *stage) error {
-	if err := s.run(ctx, "tack", "plugin", "install", "waves", "bin/plugins/waves.wasm"); err != nil {
+	if err := s.install(ctx, "waves"); err != nil {
 		return err
 	}
 	sinceStart := s.pods.mark()
 	const waves = `{"op":"add","path":"/spec/plugins/-","value":{"name":"waves","settings":{"steps":[1],"soak":"10m","maxRestarts":0}}}`
-	if err := patchDB(ctx, s, waves, dbImage(dbCrash)); err != nil {
+	if err := s.patch(ctx, "asts", dbName, waves, imageOperation("/spec/template", dbName, dbCrash)); err != nil {
 		return err
 	}
 	db, err := settleDB(ctx, s, "v2", string(v1alpha1.RolloutAborted))
@@ -97,21 +95,13 @@ func abortCanary(ctx context.Context, s *stage) error {
 	return nil
 }
 
-func dbImage(version string) string {
-	return fmt.Sprintf(`{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"example.com/db:%s"}`, version)
-}
-
-func patchDB(ctx context.Context, s *stage, operations ...string) error {
-	return s.run(ctx, "kubectl", "patch", "asts", dbName, "--type=json", "-p", "["+strings.Join(operations, ",")+"]")
-}
-
 // settleDB follows the set until all its pods are ready on a version, and its
 // Ready condition has that reason.
 func settleDB(ctx context.Context, s *stage, version, reason string) (db *v1alpha1.StatefulSet, err error) {
 	// The watch can trail the status, and show the pods as they were before.
 	err = s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		db = &v1alpha1.StatefulSet{}
-		if err := s.client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: dbName}, db); err != nil {
+		if err := s.get(ctx, dbName, db); err != nil {
 			return "", false, err
 		}
 		ready := meta.FindStatusCondition(db.Status.Conditions, v1alpha1.ConditionReady)

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
@@ -39,7 +38,7 @@ func unitedDeploymentScenes() []scene {
 
 func installPlugins(ctx context.Context, s *stage) error {
 	for _, name := range []string{"spot-ratio", "zone-by-zone"} {
-		if err := s.run(ctx, "tack", "plugin", "install", name, "bin/plugins/"+name+".wasm"); err != nil {
+		if err := s.install(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -112,14 +111,12 @@ func hold(ctx context.Context, s *stage) error {
 
 func carryOn(ctx context.Context, s *stage) error {
 	return rollInTurn(ctx, s, "v3", func() error {
-		return s.run(ctx, "tack", "plugin", "install", "zone-by-zone", "bin/plugins/zone-by-zone.wasm")
+		return s.install(ctx, "zone-by-zone")
 	})
 }
 
 func setImage(ctx context.Context, s *stage, version string) error {
-	const path = "/spec/template/deploymentTemplate/spec/template/spec/containers/0/image"
-	patch := fmt.Sprintf(`[{"op":"replace","path":%q,"value":"example.com/web:%s"}]`, path, version)
-	return s.run(ctx, "kubectl", "patch", "uniteddeployment", webName, "--type=json", "-p", patch)
+	return s.patch(ctx, "uniteddeployment", webName, imageOperation("/spec/template/deploymentTemplate/spec/template", webName, version))
 }
 
 // rollInTurn calls start, and checks the rollout that follows.
@@ -160,7 +157,7 @@ func settle(ctx context.Context, s *stage, version string) error {
 func followWeb(ctx context.Context, s *stage, done func(*v1alpha1.UnitedDeployment, snapshot) (bool, error)) error {
 	return s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		web := &v1alpha1.UnitedDeployment{}
-		if err := s.client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: webName}, web); err != nil {
+		if err := s.get(ctx, webName, web); err != nil {
 			return "", false, err
 		}
 		finished, err := done(web, pods)
