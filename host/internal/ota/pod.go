@@ -65,7 +65,8 @@ func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
 	}
 	if need := pods.Condition(pod, v1alpha1.PodNeedUpgrade); need != nil {
 		if target := strings.TrimPrefix(need.Message, v1alpha1.OTAMessagePrefix); isTemplate(ds, target) {
-			if p.State, p.Target = Current, target; need.Status == corev1.ConditionTrue {
+			p.State, p.Target = Current, target
+			if need.Status == corev1.ConditionTrue {
 				p.State = Old
 			}
 		}

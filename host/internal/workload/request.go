@@ -37,7 +37,7 @@ func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeo
 	} else if err != nil {
 		return nil, err
 	}
-	before, _ := w.Status()
+	before, _ := w.recorded()
 	if err := w.check(&before, verb); err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
@@ -59,8 +59,15 @@ func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeo
 	} else if err != nil {
 		return nil, err
 	}
-	after, _ := w.Status()
+	after, _ := w.recorded()
 	return after.Rollout, outcome(request, after.Rollout)
+}
+
+// pending returns the request that the manager has yet to take up, if any.
+func (w *Workload) pending() (request v1alpha1.RolloutRequest, ok bool) {
+	recorded, _ := w.recorded()
+	err := json.Unmarshal([]byte(w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutRequest]), &request)
+	return request, err == nil && request.ID != "" && recorded.Rollout != nil && request.ID != recorded.Rollout.LastRequest
 }
 
 // check adds what would have no effect to what the manager would refuse.
@@ -137,7 +144,7 @@ func (w *Workload) await(ctx context.Context, timeout time.Duration, test func(r
 		if err := w.refresh(ctx, w.api); err != nil {
 			return false, err
 		}
-		if recorded, current := w.Status(); test(&recorded, current) {
+		if recorded, current := w.recorded(); test(&recorded, current) {
 			return true, nil
 		} else if time.Now().After(deadline) {
 			return false, errNoAnswer

@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/abi"
@@ -75,25 +73,6 @@ func (v *View) Target() string {
 	return v.Rollout.Revision
 }
 
-// Status returns the status that Tack keeps for the workload, as it was last
-// read, and whether that describes its spec.
-func (w *Workload) Status() (recorded v1alpha1.WorkloadStatus, current bool) {
-	if w.Kind() == DaemonSet {
-		recorded = *status.OfDaemonSet(w.Object)
-	} else {
-		w.decode(&recorded, "status")
-	}
-	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration()
-}
-
-// decode reads a part of the object. What does not fit is left zero: the manager
-// reports such an object in its conditions.
-func (w *Workload) decode(into any, path ...string) {
-	if part, ok, _ := unstructured.NestedMap(w.Object.Object, path...); ok {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(part, into)
-	}
-}
-
 // View reads the workload and its pods. By is the label of a pod, or else of its
 // node, that groups them. Empty means the subset or the zone.
 func (w *Workload) View(ctx context.Context, by string) (*View, error) { return w.view(ctx, w.api, by) }
@@ -112,7 +91,8 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 		return nil, err
 	}
 	if by == "" {
-		if by = corev1.LabelTopologyZone; w.Kind() == UnitedDeployment {
+		by = corev1.LabelTopologyZone
+		if w.Kind() == UnitedDeployment {
 			by = v1alpha1.LabelSubsetName
 		}
 	}
@@ -121,7 +101,8 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 		if p.Group, err = w.groupOf(ctx, pod, by); err != nil {
 			return nil, err
 		}
-		if v.Pods = append(v.Pods, p); p.Ready && !p.Terminating && p.Revision == v.Target() {
+		v.Pods = append(v.Pods, p)
+		if p.Ready && !p.Terminating && p.Revision == v.Target() {
 			v.Done++
 		}
 	}
@@ -140,7 +121,7 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 
 // summary returns what status alone says.
 func (w *Workload) summary() *View {
-	recorded, current := w.Status()
+	recorded, current := w.recorded()
 	v := &View{
 		Kind: w.Object.GetKind(), Namespace: w.Object.GetNamespace(), Name: w.Object.GetName(),
 		State: Unobserved, Message: "the manager has not seen this spec yet; if that lasts, check that it runs",
@@ -205,11 +186,4 @@ func (w *Workload) groupOf(ctx context.Context, pod *corev1.Pod, label string) (
 		}
 	}
 	return w.nodes[node][label], nil
-}
-
-// pending returns the request that the manager has yet to take up, if any.
-func (w *Workload) pending() (request v1alpha1.RolloutRequest, ok bool) {
-	status, _ := w.Status()
-	err := json.Unmarshal([]byte(w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutRequest]), &request)
-	return request, err == nil && request.ID != "" && status.Rollout != nil && request.ID != status.Rollout.LastRequest
 }
