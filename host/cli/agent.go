@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/internal/agent"
-	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/manager"
 )
 
@@ -28,13 +27,12 @@ Without --cri-socket it uses the first of these that serves the CRI:
 	}
 	var options agent.Options
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&options.NodeName, "node-name", "", "Name of this node (default $NODE_NAME)")
 	socket := flags.String("cri-socket", "", "Path of the container runtime's socket")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", "0", "Address of /metrics, or 0 for none")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8082", "Address of /healthz and /readyz, or 0 for none")
-	level := flags.String("log-level", "info", "Least level to log: trace, debug, info, warn or error")
-	format := flags.String("log-format", "text", "Format of the log: text or json")
+	var log logFlags
+	log.add(cmd)
 	cluster := addConnectionFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -46,13 +44,13 @@ Without --cri-socket it uses the first of these that serves the CRI:
 		} else if len(validation.IsDNS1123Subdomain(options.NodeName)) > 0 {
 			return fmt.Errorf("%q cannot be the name of a node; give --node-name as 'kubectl get nodes' shows it", options.NodeName)
 		}
-		if options.Sockets = agent.UsualSockets(); *socket != "" {
+		options.Sockets = agent.UsualSockets()
+		if *socket != "" {
 			options.Sockets = []string{*socket}
 		}
-		if options.Logger, err = logging.New(cmd.ErrOrStderr(), *level, *format); err != nil {
+		if options.Logger, err = log.start(cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		logging.SetGlobal(options.Logger)
 		config, err := cluster.config()
 		if err != nil {
 			return err

@@ -1,15 +1,27 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/manager"
 )
 
 var errNoCluster = errors.New("no cluster is configured; pass --kubeconfig, set KUBECONFIG, or choose a context with --context")
+
+// requestTimeout bounds each request of a command that watches nothing.
+const requestTimeout = time.Minute
 
 // connection holds kubectl's flags for reaching a cluster. It does without
 // k8s.io/cli-runtime, which would link all of kustomize into the binary.
@@ -18,8 +30,10 @@ type connection struct {
 	overrides *clientcmd.ConfigOverrides
 }
 
-// addConnectionFlags gives a command kubectl's flags, all but --namespace.
+// addConnectionFlags gives a command kubectl's flags, all but --namespace. Help
+// lists them after those that the command has already, which they would bury.
 func addConnectionFlags(cmd *cobra.Command) connection {
+	cmd.Flags().SortFlags = false
 	c := connection{clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}}
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
@@ -61,4 +75,28 @@ func (c connection) config() (*rest.Config, error) {
 func (c connection) namespace() (string, error) {
 	namespace, _, err := c.loader().Namespace()
 	return namespace, err
+}
+
+// connect is config for a cluster that answers, and serves the given resources of
+// Tack's.
+func (c connection) connect(ctx context.Context, resources ...string) (*rest.Config, error) {
+	config, err := c.config()
+	if err != nil {
+		return nil, err
+	}
+	return config, manager.CheckCluster(ctx, config, resources...)
+}
+
+// newClient returns a client for Kubernetes' kinds and Tack's.
+func newClient(config *rest.Config, stderr io.Writer) (client.Client, error) {
+	// With no logger, controller-runtime answers a line logged after 30 s with a
+	// stack trace.
+	if _, err := (logFlags{level: "warn", format: "text"}).start(stderr); err != nil {
+		return nil, err
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	return client.New(config, client.Options{Scheme: scheme})
 }

@@ -4,17 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/internal/explain"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/userfile"
 	"tack.dev/tack/host/internal/workload"
 )
 
@@ -31,10 +30,10 @@ serve, and writes nothing to the cluster. KIND is ud, asts, eds, ds, crr or a fu
 	}
 	var options explain.Options
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	save := flags.String("save", "", "Write a plugin's decisions to this new case file")
 	saveOf := flags.String("save-plugin", "", "Whose decisions to save (default the last plugin asked, or else the built-in's)")
-	modules := flags.StringArray("plugin", nil, "Ask this module in place of the one that serves, as NAME=FILE; repeatable")
+	files := moduleFiles{}
+	flags.Var(files, "plugin", "Ask this module in place of the one that serves; repeatable")
 	flags.StringVar(&options.PluginDir, "plugin-dir", "", "Directory of the bundled plugins (default tack-plugins or plugins, beside this program)")
 	flags.StringVar(&options.SystemNamespace, "system-namespace", manager.DefaultSystemNamespace, "The manager's --system-namespace")
 	addPrometheusFlags(cmd, &options.Prometheus)
@@ -43,7 +42,7 @@ serve, and writes nothing to the cluster. KIND is ud, asts, eds, ds, crr or a fu
 		if options.PluginDir == "" {
 			options.PluginDir = pluginsBesideProgram()
 		}
-		options.Modules, err = readModules(*modules)
+		options.Modules, err = readModules(files)
 		return err
 	}
 	return runOnWorkload(cmd, (*workload.Workload).CheckSteered, func(cmd *cobra.Command, s subject) error {
@@ -55,7 +54,8 @@ serve, and writes nothing to the cluster. KIND is ud, asts, eds, ds, crr or a fu
 		if err != nil {
 			return fmt.Errorf("cannot explain %s: %w", s, err)
 		}
-		if view.Pods = nil; format.isJSON() {
+		view.Pods = nil // The account names those that matter.
+		if format.isJSON() {
 			err = printJSON(cmd.OutOrStdout(), struct {
 				Status *workload.View `json:"status"`
 				*explain.Account
@@ -86,16 +86,10 @@ func pluginsBesideProgram() string {
 	return dir
 }
 
-// readModules reads the files of --plugin NAME=FILE.
-func readModules(values []string) (map[string][]byte, error) {
-	modules := map[string][]byte{}
-	for _, value := range values {
-		name, file, _ := strings.Cut(value, "=")
-		if name == "" || file == "" {
-			return nil, fmt.Errorf("--plugin is %q; it must be NAME=FILE", value)
-		}
-		var err error
-		if modules[name], err = userfile.Bytes(file, nil, sandbox.MaxModuleBytes); err != nil {
+func readModules(files moduleFiles) (modules map[string][]byte, err error) {
+	modules = map[string][]byte{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if modules[name], err = readModule(files[name], nil); err != nil {
 			return nil, err
 		}
 	}

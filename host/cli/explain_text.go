@@ -11,6 +11,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/explain"
 	"tack.dev/tack/host/internal/screen"
+	"tack.dev/tack/host/internal/text"
 	"tack.dev/tack/host/internal/workload"
 )
 
@@ -69,9 +70,10 @@ func describeAnswer(a *explain.Answer) []string {
 		}
 		said = strings.Join(sizes, " ")
 	case *abi.SelectResponse:
-		said = joinReason(fmt.Sprintf("%d of %d", len(r.Names), a.Candidates), someOf(r.Names))
+		said = joinReason(fmt.Sprintf("%d of %d", len(r.Names), a.Candidates), text.Some(r.Names, maxListed))
 	case *abi.JudgeResponse:
-		if said = string(r.Verdict); r.Target != nil {
+		said = string(r.Verdict)
+		if r.Target != nil {
 			said += fmt.Sprintf(", up to %d", *r.Target)
 		}
 	}
@@ -111,7 +113,7 @@ func describeCuts(l *explain.Limits) []string {
 	case l.Unasked != "":
 		lines = append(lines, "Nothing is selected, as "+l.Unasked+".")
 	case len(l.Released) > 0:
-		lines = append(lines, "Going now: "+someOf(l.Released))
+		lines = append(lines, "Going now: "+text.Some(l.Released, maxListed))
 	case len(l.Cut) == 0:
 		lines = append(lines, "Nothing goes, as the strategies chose nothing.")
 	}
@@ -140,19 +142,13 @@ func describeNext(account *explain.Account) (lines []string) {
 func byCause(prefix string, members []explain.Member) (lines []string) {
 	names := map[string][]string{}
 	for _, m := range members {
-		if names[m.Why] = append(names[m.Why], m.Name); len(names[m.Why]) == 1 {
+		if names[m.Why] == nil {
 			lines = append(lines, m.Why)
 		}
+		names[m.Why] = append(names[m.Why], m.Name)
 	}
 	for i, why := range lines {
-		lines[i] = prefix + why + ": " + someOf(names[why])
+		lines[i] = prefix + why + ": " + text.Some(names[why], maxListed)
 	}
 	return lines
-}
-
-func someOf(names []string) string {
-	if len(names) <= maxListed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
 }

@@ -7,10 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/record"
-	"tack.dev/tack/host/internal/signals"
 )
 
 func newManagerCommand() *cobra.Command {
@@ -25,7 +23,6 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 	}
 	var options manager.Options
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringSliceVar(&options.Controllers, "controllers", manager.Controllers(), "Controllers to run")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "Namespaces whose workloads to manage (default all)")
 	flags.StringVar(&options.SystemNamespace, "system-namespace", manager.DefaultSystemNamespace, "Namespace of the plugins' ConfigMaps and pull secrets, and the leader's Lease")
@@ -44,8 +41,8 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "0", "Address of /debug/pprof, which asks for no credentials, or 0 for none")
 	flags.Float32Var(&options.QPS, "kube-api-qps", 0, "Requests a second to the API server (default no limit)")
 	flags.IntVar(&options.Burst, "kube-api-burst", 0, "Requests at once under --kube-api-qps (default twice that)")
-	level := flags.String("log-level", "info", "Least level to log: trace, debug, info, warn or error")
-	format := flags.String("log-format", "text", "Format of the log: text or json")
+	var log logFlags
+	log.add(cmd)
 	cluster := addConnectionFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -57,10 +54,9 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 		if err := cmp.Or(options.Lease.Validate(), options.Validate()); err != nil {
 			return err
 		}
-		if options.Logger, err = logging.New(cmd.ErrOrStderr(), *level, *format); err != nil {
+		if options.Logger, err = log.start(cmd.ErrOrStderr()); err != nil {
 			return err
 		}
-		logging.SetGlobal(options.Logger)
 		config, err := cluster.config()
 		if err != nil {
 			return err
@@ -68,11 +64,4 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 		return manager.Run(cmd.Context(), config, options)
 	}
 	return cmd
-}
-
-func addPrometheusFlags(cmd *cobra.Command, options *signals.Options) {
-	flags := cmd.Flags()
-	flags.StringVar(&options.URL, "prometheus-url", "", "Prometheus that answers the plugins' signals")
-	flags.StringVar(&options.BearerTokenFile, "prometheus-bearer-token-file", "", "File with a token for it, read for each query")
-	flags.StringVar(&options.CAFile, "prometheus-ca-file", "", "PEM file of the authorities to trust for it (default the system's)")
 }

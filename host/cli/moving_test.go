@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -22,22 +20,11 @@ func TestMovingInAndOut(t *testing.T) {
 		Dir:                 "testdata/moving",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			kubectl, err := rig.Kubectl(t.Context())
-			if err != nil {
-				return err
-			}
 			namespace, err := rig.NewNamespace(t.Context(), "moving")
 			if err != nil {
 				return err
 			}
-			// Of several kubeconfigs, the first to give a context decides it.
-			own := filepath.Join(env.WorkDir, "kubeconfig")
-			env.Setenv("KUBECONFIG", own+string(os.PathListSeparator)+rig.Kubeconfig)
-			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("NS", namespace)
-			return os.WriteFile(own, []byte(`{apiVersion: v1, kind: Config, current-context: own, contexts: [{name: own,
-  context: {cluster: tack, user: `+testcluster.AdminUser+`, namespace: `+namespace+`}}]}`), 0o600)
+			return useCluster(t.Context(), env, rig.Cluster, namespace)
 		},
 	})
 }

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/e2e"
@@ -29,21 +27,9 @@ func TestOperatorScripts(t *testing.T) {
 	t.Cleanup(stop)
 	rig := get(t)
 	rig.Namespace(t).Install(e2e.Scripted)
-	kubectl, err := rig.Kubectl(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
 	testscript.Run(t, testscript.Params{Dir: "testdata/operate", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		config, err := clientcmd.LoadFromFile(rig.Kubeconfig)
-		if err != nil {
-			return err
-		}
-		config.Contexts[config.CurrentContext].Namespace = rig.Namespace(t).NS
-		env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
-		env.Setenv("HOME", env.WorkDir)
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))
-		env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
-		return clientcmd.WriteToFile(*config, env.Getenv("KUBECONFIG"))
+		return useCluster(t.Context(), env, rig.Cluster, rig.Namespace(t).NS)
 	}})
 }
 
@@ -75,7 +61,7 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			done, err := o.judge("web", &tc.view)
+			done, err := o.outcome("web", &tc.view)
 			got := map[string]string{"true false": "done", "false false": "wait", "false true": "fail"}[fmt.Sprint(done, err != nil)]
 			if got != tc.want {
 				t.Errorf("got %v and %v, want %s", done, err, tc.want)

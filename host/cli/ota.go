@@ -12,13 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/kubernetes"
 
-	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/ota"
-	"tack.dev/tack/host/internal/text"
 )
-
-// otaRequestTimeout bounds each request to the API server.
-const otaRequestTimeout = time.Minute
 
 // otaPatience is how long a manager has to notice an edit of the template.
 var otaPatience = 10 * time.Second
@@ -57,7 +52,7 @@ func newOTAListCommand() *cobra.Command {
 	o := addOTAFlags(cmd, "List only the pods on this node")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
-			if o.name(args[0]) != nil || o.query.DaemonSet == "" {
+			if o.narrow(args[0]) != nil || o.query.DaemonSet == "" {
 				return usageError(cmd, fmt.Errorf("%q is not ds/NAME", args[0]))
 			}
 			if *everywhere {
@@ -100,7 +95,7 @@ func newOTARequestCommand(cmd *cobra.Command, goal string, ask, await otaStep) *
 	timeout := cmd.Flags().Duration("timeout", 15*time.Minute, "Time limit of --wait")
 	o := addOTAFlags(cmd, "Node of the pod: required with ds/NAME, and checked with POD")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch err := o.name(args[0]); {
+		switch err := o.narrow(args[0]); {
 		case err != nil:
 			return usageError(cmd, err)
 		case o.query.DaemonSet != "" && o.query.Node == "":
@@ -119,10 +114,7 @@ func newOTARequestCommand(cmd *cobra.Command, goal string, ask, await otaStep) *
 		if err := ask(request, cmd.Context()); err != nil {
 			return err
 		}
-		progress := cmd.OutOrStdout()
-		if o.format.isJSON() {
-			progress = cmd.ErrOrStderr()
-		}
+		progress := o.format.progress(cmd)
 		printOTAProgress(progress, request.Pod)
 		if *wait {
 			ctx, cancel := context.WithTimeoutCause(cmd.Context(), *timeout, fmt.Errorf("timed out after %s", *timeout))
@@ -147,14 +139,13 @@ type otaOptions struct {
 
 func addOTAFlags(cmd *cobra.Command, nodeUsage string) *otaOptions {
 	o, flags := &otaOptions{}, cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&o.query.Node, "node", "", nodeUsage)
 	o.format, o.cluster = addOutputFlag(cmd, "text"), addNamespacedFlags(cmd, "DaemonSet")
 	return o
 }
 
-// name narrows the query to what an argument names.
-func (o *otaOptions) name(argument string) error {
+// narrow limits the query to what an argument names.
+func (o *otaOptions) narrow(argument string) error {
 	kind, name, qualified := strings.Cut(argument, "/")
 	if !qualified {
 		kind, name = "pod", argument
@@ -173,17 +164,14 @@ func (o *otaOptions) name(argument string) error {
 
 // connect also fills in the query's namespace. OTA needs none of Tack's CRDs.
 func (o *otaOptions) connect(ctx context.Context) (kubernetes.Interface, error) {
-	config, err := o.cluster.config()
+	config, err := o.cluster.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if o.query.Namespace, err = o.cluster.namespace(); err != nil {
 		return nil, err
 	}
-	if err := manager.CheckCluster(ctx, config); err != nil {
-		return nil, err
-	}
-	config.Timeout = cmp.Or(config.Timeout, otaRequestTimeout)
+	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
 	return kubernetes.NewForConfig(config)
 }
 
@@ -211,5 +199,5 @@ func printOTAProgress(out io.Writer, p ota.Pod) {
 	default:
 		news = "ready with revision " + p.Revision
 	}
-	fmt.Fprintln(out, text.Clean(fmt.Sprintf("pod/%s on %s: %s", p.Name, p.Node, news), maxErrorLineBytes))
+	fmt.Fprintln(out, clean(fmt.Sprintf("pod/%s on %s: %s", p.Name, p.Node, news)))
 }

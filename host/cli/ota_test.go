@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -12,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/e2e"
@@ -47,10 +44,6 @@ func TestOTAScripts(t *testing.T) {
 	})
 	t.Cleanup(stop)
 	rig := start(t)
-	kubectl, err := rig.Kubectl(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/ota",
 		RequireExplicitExec: true,
@@ -72,16 +65,7 @@ func TestOTAScripts(t *testing.T) {
 				return nil
 			})
 			env.Values["namespace"] = n
-			env.Setenv("NS", n.NS)
-			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
-			config, err := clientcmd.LoadFromFile(rig.Kubeconfig)
-			if err != nil {
-				return err
-			}
-			config.Contexts[config.CurrentContext].Namespace = n.NS
-			return clientcmd.WriteToFile(*config, env.Getenv("KUBECONFIG"))
+			return useCluster(t.Context(), env, rig.Cluster, n.NS)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"end-pull": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/userfile"
 )
 
 // outputFormat is the value of -o: JSON, or the command's usual form.
@@ -31,6 +31,14 @@ func addOutputFlag(cmd *cobra.Command, usual string) *outputFormat {
 }
 
 func (f *outputFormat) isJSON() bool { return f.value == "json" }
+
+// progress returns where a command tells of its steps, which must not mix with JSON.
+func (f *outputFormat) progress(cmd *cobra.Command) io.Writer {
+	if f.isJSON() {
+		return cmd.ErrOrStderr()
+	}
+	return cmd.OutOrStdout()
+}
 
 func (f *outputFormat) String() string { return f.value }
 
@@ -80,9 +88,36 @@ func printTable(out io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = text.Clean(cmp.Or(cell, "-"), maxErrorLineBytes)
+			cells[i] = clean(cmp.Or(cell, "-"))
 		}
 		fmt.Fprintln(w, strings.Join(cells, "\t"))
 	}
 	return w.Flush()
+}
+
+// printFinding writes a heading and, indented, what there is to say about it.
+// Both may quote a plugin or a case file.
+func printFinding(w io.Writer, heading, detail string) {
+	fmt.Fprintln(w, clean(heading))
+	for line := range strings.Lines(detail) {
+		fmt.Fprintln(w, "    "+clean(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// printAsList prints a stream of YAML documents as one JSON document.
+func printAsList(out io.Writer, name string, stream []byte) error {
+	documents, err := userfile.Parse(name, stream)
+	if err != nil {
+		return err
+	}
+	items := make([]json.RawMessage, len(documents))
+	for i, document := range documents {
+		if items[i], err = document.KubectlJSON(); err != nil {
+			return err
+		}
+	}
+	if len(items) == 1 {
+		return printJSON(out, items[0])
+	}
+	return printJSON(out, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 }

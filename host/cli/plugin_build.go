@@ -13,14 +13,9 @@ import (
 
 	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/gobuild"
-	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/scaffold"
 	"tack.dev/tack/host/internal/userfile"
 )
-
-// lenientLimits are for loading a module only to look at it. Whether it fits a
-// Plugin's own limits is for the manager to say.
-var lenientLimits = sandbox.Limits{Timeout: checkTimeout, Memory: sandbox.MaxMemory}
 
 func newPluginBuildCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -5,16 +5,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/text"
-	"tack.dev/tack/host/internal/userfile"
 )
 
 // inspected is what -o json prints.
@@ -37,7 +32,7 @@ input, and at most 32 MiB.`,
 	}
 	format := addOutputFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		wasm, err := userfile.Bytes(args[0], cmd.InOrStdin(), sandbox.MaxModuleBytes)
+		wasm, err := readModule(args[0], cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
@@ -62,7 +57,7 @@ input, and at most 32 MiB.`,
 func (i inspected) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	row := func(name, value string) {
-		fmt.Fprintf(w, "%s:\t%s\n", name, text.Clean(cmp.Or(value, "none"), maxErrorLineBytes))
+		fmt.Fprintf(w, "%s:\t%s\n", name, clean(cmp.Or(value, "none")))
 	}
 	keysOrAll := func(keys []string) string {
 		if keys == nil {
@@ -86,26 +81,4 @@ func (i inspected) print(out io.Writer) error {
 		row("Node annotations", listOf(i.NodeAnnotations))
 	}
 	return w.Flush()
-}
-
-func wireForm(plugin *guest.Plugin) string {
-	if plugin.Packed() {
-		return "packed"
-	}
-	return "json"
-}
-
-func listOf[T ~string](words []T) string {
-	var list strings.Builder
-	for _, word := range words {
-		list.WriteString(", " + string(word))
-	}
-	return strings.TrimPrefix(list.String(), ", ")
-}
-
-func fileSize(bytes int) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%.1f KiB", float64(bytes)/(1<<10))
-	}
-	return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
 }

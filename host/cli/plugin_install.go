@@ -10,21 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/catalog"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/codecache"
-	"tack.dev/tack/host/internal/userfile"
 )
 
-// checkTimeout is how long a module may take to start on this machine. It is
-// generous because this machine's speed says little about the manager's.
-const checkTimeout = 5 * time.Second
+var errInterrupted = errors.New("interrupted; run the same command again to finish")
 
 type pluginInstall struct {
 	cluster         connection
@@ -62,7 +54,6 @@ standard input, and at most 32 MiB.`,
 		RunE:    func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringVar(&p.systemNamespace, "system-namespace", manager.DefaultSystemNamespace, "The manager's --system-namespace, where the ConfigMaps go")
 	flags.DurationVar(&p.timeout, "timeout", time.Minute, "How long to wait for the module to serve, or 0 not to wait")
 	p.format = addOutputFlag(cmd, "text")
@@ -90,27 +81,15 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 	if err := p.validate(name); err != nil {
 		return err
 	}
-	wasm, err := userfile.Bytes(file, cmd.InOrStdin(), sandbox.MaxModuleBytes)
+	wasm, err := readRunnable(cmd, file, "installed")
 	if err != nil {
 		return err
 	}
-	logger, err := logging.New(cmd.ErrOrStderr(), "warn", "text")
+	config, err := p.cluster.connect(ctx, "plugins")
 	if err != nil {
 		return err
 	}
-	logging.SetGlobal(logger)
-
-	if err := checkModule(ctx, wasm); err != nil {
-		return fmt.Errorf("%s cannot run, so nothing was installed: %w", file, err)
-	}
-	config, err := p.cluster.config()
-	if err != nil {
-		return err
-	}
-	if err := manager.CheckCluster(ctx, config, "plugins"); err != nil {
-		return err
-	}
-	c, err := client.New(config, client.Options{})
+	c, err := newClient(config, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}
@@ -121,7 +100,7 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 		result.Serving, err = p.await(ctx, installation, name)
 	}
 	if err != nil && ctx.Err() != nil {
-		return errors.New("interrupted; run the same command again to finish")
+		return errInterrupted
 	} else if err != nil {
 		return err
 	}
@@ -152,17 +131,5 @@ func (p *pluginInstall) print(cmd *cobra.Command, result installed) error {
 	}
 	_, err := fmt.Fprintf(cmd.OutOrStdout(), "plugin.%s/%s %s: module %s %s\n",
 		v1alpha1.GroupVersion.Group, result.Name, verb, catalog.ShortDigest(result.SHA256), state)
-	return err
-}
-
-// checkModule loads a module as a manager would. It allows all the memory that
-// a Plugin can, and leaves this one's own limits to the manager.
-func checkModule(ctx context.Context, wasm []byte) error {
-	box := sandbox.New(sandbox.Options{Code: codecache.User()})
-	defer box.Close()
-	_, err := guest.Load(ctx, box, wasm, guest.Options{Limits: sandbox.Limits{Timeout: checkTimeout, Memory: sandbox.MaxMemory}})
-	if verdict, ok := errors.AsType[*guest.Error](err); ok {
-		return errors.New(verdict.Message)
-	}
 	return err
 }

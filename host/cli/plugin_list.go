@@ -7,7 +7,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,10 +17,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/catalog"
-	"tack.dev/tack/host/internal/manager"
 )
-
-const pluginListTimeout = time.Minute
 
 // listedPlugin is an element of what -o json prints.
 type listedPlugin struct {
@@ -62,14 +58,11 @@ func newPluginListCommand() *cobra.Command {
 }
 
 func listPlugins(ctx context.Context, cluster connection) ([]listedPlugin, error) {
-	config, err := cluster.config()
+	config, err := cluster.connect(ctx, "plugins")
 	if err != nil {
 		return nil, err
 	}
-	if err := manager.CheckCluster(ctx, config, "plugins"); err != nil {
-		return nil, err
-	}
-	config.Timeout = cmp.Or(config.Timeout, pluginListTimeout)
+	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
 	// Untyped, so that one spec that cannot be decoded does not hide the rest.
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {

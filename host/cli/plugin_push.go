@@ -10,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/internal/oci"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/userfile"
 )
 
 type pluginPush struct {
@@ -61,19 +59,16 @@ func (p *pluginPush) run(cmd *cobra.Command, file, reference string) error {
 	case p.options.Timeout <= 0:
 		return errors.New("--timeout must be more than 0")
 	}
-	wasm, err := userfile.Bytes(file, cmd.InOrStdin(), sandbox.MaxModuleBytes)
+	wasm, err := readRunnable(cmd, file, "pushed")
 	if err != nil {
 		return err
-	}
-	if err := checkModule(ctx, wasm); err != nil {
-		return fmt.Errorf("%s cannot run, so nothing was pushed: %w", file, err)
 	}
 
 	result := pushed{Reference: reference, SHA256: fmt.Sprintf("%x", sha256.Sum256(wasm))}
 	result.Manifest, err = artifact.Push(ctx, wasm)
 	switch failure, ok := errors.AsType[*oci.Error](err); {
 	case err != nil && ctx.Err() != nil:
-		return errors.New("interrupted; run the same command again to finish")
+		return errInterrupted
 	case ok && failure.Kind == oci.Denied:
 		return fmt.Errorf("%w; sign in with `docker login`, as someone who may push there", err)
 	case err != nil:

@@ -17,7 +17,6 @@ import (
 	"tack.dev/tack/host/internal/gobuild"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/trial"
-	"tack.dev/tack/host/internal/userfile"
 )
 
 type pluginTest struct {
@@ -128,11 +127,7 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 
 func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits) (*trial.Plugin, error) {
 	if p.module != "" {
-		wasm, err := userfile.Bytes(p.module, nil, sandbox.MaxModuleBytes)
-		if err != nil {
-			return nil, err
-		}
-		return loadTrial(ctx, p.module, wasm, limits)
+		return loadTrialFile(ctx, p.module, limits)
 	}
 	wasm, err := gobuild.Module(ctx, dir)
 	if errors.Is(err, gobuild.ErrNoSource) {

@@ -55,6 +55,9 @@ func TestAuthorsScripts(t *testing.T) {
 			for name, value := range goEnv {
 				env.Setenv(name, value)
 			}
+			// Go keeps telemetry in the home folder. Root could create testscript's
+			// /no-home, but nobody can make a folder in this one.
+			env.Setenv("HOME", os.DevNull)
 			shareCode(env)
 			shipped, err := filepath.Abs("../../plugins")
 			env.Setenv("SHIPPED", shipped)

@@ -14,11 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/recreate"
 )
 
 type recreateOptions struct {
 	containers, plugins             []string
-	maxUnavailable                  string
+	maxUnavailable                  share
 	ordered, force                  bool
 	drain, minStarted, timeout, ttl time.Duration
 	graceSeconds                    int64
@@ -37,11 +38,10 @@ pods go first. After a failure no further pod is begun, and the exit status is 1
   tack recreate deploy/web -c proxy -c app --ordered --max-unavailable 25%`,
 		Args: arguments("POD or KIND/NAME"),
 	}
-	var o recreateOptions
+	o := recreateOptions{maxUnavailable: share{value: intstr.FromInt32(1), least: 1}}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	flags.StringSliceVarP(&o.containers, "container", "c", nil, "Container or native sidecar to restart; repeat it, in order, for more")
-	flags.StringVar(&o.maxUnavailable, "max-unavailable", "1", "Pods of the workload that may be unready at once, as a number or a percentage")
+	flags.Var(&o.maxUnavailable, "max-unavailable", "Pods of the workload that may be unready at once")
 	flags.BoolVar(&o.ordered, "ordered", false, "Await each container's replacement before stopping the next")
 	flags.BoolVar(&o.force, "force", false, "Stop a container even if it has just restarted by itself")
 	flags.DurationVar(&o.drain, "drain", 5*time.Second, "Time that a pod with the readiness gate is unready before the first stop, or 0 for no drain")
@@ -54,51 +54,47 @@ pods go first. After a failure no further pod is begun, and the exit status is 1
 	cluster := addNamespacedFlags(cmd, "pod or workload")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		run := &recreation{progress: cmd.OutOrStdout(), warnings: cmd.ErrOrStderr(), timeout: o.timeout}
-		var err error
-		if run.spec, run.maxUnavailable, err = o.parse(); err != nil {
+		spec, err := o.spec()
+		if err != nil {
 			return usageError(cmd, err)
-		}
-		if format.isJSON() {
-			run.progress = cmd.ErrOrStderr()
 		}
 		name := args[0]
 		if !strings.Contains(name, "/") {
 			name = "pod/" + name
 		}
-		if run.target, err = cluster.find(cmd, name, "containerrecreaterequests"); err != nil {
+		s, err := cluster.find(cmd, name, "containerrecreaterequests")
+		if err != nil {
 			return err
 		}
-		err = run.all(cmd.Context())
-		if format.isJSON() && run.Pods != nil {
-			err = errors.Join(err, printJSON(cmd.OutOrStdout(), run))
+		pods, err := recreate.Run(cmd.Context(), s.api, s.Workload, recreate.Options{
+			Spec: spec, MaxUnavailable: o.maxUnavailable.of, Timeout: o.timeout,
+			Progress: format.progress(cmd), Warnings: cmd.ErrOrStderr(),
+		})
+		if format.isJSON() && pods != nil {
+			err = errors.Join(err, printJSON(cmd.OutOrStdout(), map[string]any{"pods": pods}))
 		}
 		return err
 	}
 	return cmd
 }
 
-// parse returns the spec that every pod's request starts from, and the budget.
-func (o *recreateOptions) parse() (spec v1alpha1.ContainerRecreateRequestSpec, budget intstr.IntOrString, err error) {
+// spec returns what every pod's request starts from.
+func (o *recreateOptions) spec() (spec v1alpha1.ContainerRecreateRequestSpec, err error) {
 	if len(o.containers) == 0 {
-		return spec, budget, errors.New("name a container with -c")
+		return spec, errors.New("name a container with -c")
 	}
 	for i, name := range o.containers {
 		if slices.Contains(o.containers[:i], name) {
-			return spec, budget, fmt.Errorf("container %q is named twice", name)
+			return spec, fmt.Errorf("container %q is named twice", name)
 		}
 		spec.Containers = append(spec.Containers, v1alpha1.RecreateContainer{Name: name})
-	}
-	budget = intstr.Parse(o.maxUnavailable)
-	if n, err := intstr.GetScaledValueFromIntOrPercent(&budget, 100, false); err != nil || n < 1 || (budget.Type == intstr.String && n > 100) {
-		return spec, budget, fmt.Errorf("--max-unavailable is %q; it must be a number from 1, or a percentage from 1%% to 100%%", o.maxUnavailable)
 	}
 	for _, plugin := range o.plugins {
 		name, settings, given := strings.Cut(plugin, "=")
 		reference := v1alpha1.PluginReference{Name: name}
 		if given {
 			if !json.Valid([]byte(settings)) {
-				return spec, budget, fmt.Errorf("the settings of --plugin %s are not JSON", name)
+				return spec, fmt.Errorf("the settings of --plugin %s are not JSON", name)
 			}
 			reference.Settings = &apiextensionsv1.JSON{Raw: []byte(settings)}
 		}
@@ -123,5 +119,5 @@ func (o *recreateOptions) parse() (spec v1alpha1.ContainerRecreateRequestSpec, b
 	if o.graceSeconds >= 0 {
 		spec.Strategy.TerminationGracePeriodSeconds = &o.graceSeconds
 	}
-	return spec, budget, err
+	return spec, err
 }

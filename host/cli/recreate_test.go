@@ -2,14 +2,10 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/internal/agent/agenttest"
 	"tack.dev/tack/host/internal/crds"
@@ -34,13 +30,8 @@ func TestRecreateScripts(t *testing.T) {
 		Dir:                 "testdata/recreate",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			kubectl, err := cluster.Kubectl(t.Context())
-			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("KUBECONFIG", cluster.Kubeconfig)
-			env.Values[clusterKey{}] = cluster
 			env.Setenv("SOCKET", node.Socket)
-			return err
+			return useCluster(t.Context(), env, cluster, "default")
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"rights": grantRights,
@@ -49,44 +40,4 @@ func TestRecreateScripts(t *testing.T) {
 			},
 		},
 	})
-}
-
-func TestRecreateKeepsToItsBudget(t *testing.T) {
-	// A pod is waiting (w), under way (u) or done (d), and in capitals if it is ready.
-	for name, tc := range map[string]struct {
-		pods           string
-		wanted, budget int
-		want           string
-	}{
-		"as many begin as the budget allows":           {"WWWW", 4, 2, "01"},
-		"one under way counts while it is still ready": {"UWWW", 4, 2, "1"},
-		"and only once when it is not":                 {"uWWW", 4, 2, "1"},
-		"one that is done counts until it is ready":    {"dWW", 3, 1, ""},
-		"a missing pod counts":                         {"WW", 3, 1, ""},
-		"a surplus pod does not":                       {"dWW", 2, 1, "1"},
-		"unready pods go first, and for free":          {"WWw", 3, 1, "2"},
-		"but no more than the budget at once":          {"www", 3, 2, "01"},
-		"a ready pod gets what they leave":             {"WWw", 3, 2, "20"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			var all []*recreatedPod
-			live := map[types.UID]*corev1.Pod{}
-			for i, letter := range strings.Split(tc.pods, "") {
-				p := &recreatedPod{Pod: fmt.Sprint(i), uid: types.UID(fmt.Sprint(i))}
-				p.Result = map[string]string{"w": podNotStarted, "u": podRecreating, "d": podSucceeded}[strings.ToLower(letter)]
-				all, live[p.uid] = append(all, p), &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning}}
-				if letter == strings.ToUpper(letter) {
-					live[p.uid].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
-				}
-			}
-			next, _ := nextPods(all, live, tc.wanted, tc.budget)
-			var got strings.Builder
-			for _, p := range next {
-				got.WriteString(p.Pod)
-			}
-			if got.String() != tc.want {
-				t.Errorf("got pods %q, want %q", got.String(), tc.want)
-			}
-		})
-	}
 }

@@ -10,9 +10,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/trial"
-	"tack.dev/tack/host/internal/userfile"
 )
 
 type replay struct {
@@ -75,11 +73,7 @@ func (r *replay) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	wasm, err := userfile.Bytes(r.module, nil, sandbox.MaxModuleBytes)
-	if err != nil {
-		return err
-	}
-	plugin, err := loadTrial(cmd.Context(), r.module, wasm, limits)
+	plugin, err := loadTrialFile(cmd.Context(), r.module, limits)
 	if err != nil {
 		return err
 	}

@@ -66,15 +66,11 @@ func newRolloutFreezeCommand(name string, on bool, short string) *cobra.Command 
 		if format.isJSON() {
 			return printJSON(cmd.OutOrStdout(), map[string]bool{"frozen": on})
 		}
-		fmt.Fprintln(cmd.OutOrStdout(), s, map[bool]string{true: "is frozen", false: "is no longer frozen"}[on])
+		state := "is no longer frozen"
+		if on {
+			state = "is frozen"
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), s, state)
 		return nil
 	})
-}
-
-// joinReason returns "Holding: why", or just the first if there is no reason.
-func joinReason(state, reason string) string {
-	if reason == "" {
-		return state
-	}
-	return state + ": " + reason
 }

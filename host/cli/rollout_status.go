@@ -1,22 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"reflect"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/screen"
 	"tack.dev/tack/host/internal/workload"
 )
 
@@ -54,7 +46,7 @@ With --watch it is 0 only once the present spec is rolled out, or has reached it
 		if err != nil {
 			return err
 		}
-		_, err = o.judge(s.String(), view)
+		_, err = o.outcome(s.String(), view)
 		return errors.Join(show(view), err)
 	})
 }
@@ -68,7 +60,7 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 	waiting := "the API server has not answered"
 	err := s.Watch(ctx, s.config, o.by, func(view *workload.View) (bool, error) {
 		waiting = view.Message
-		done, err := o.judge(s.String(), view)
+		done, err := o.outcome(s.String(), view)
 		return done, errors.Join(show(view), err)
 	})
 	switch {
@@ -80,8 +72,8 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 	return err
 }
 
-// judge says whether a pipeline may go on, or has failed.
-func (o *statusOptions) judge(name string, v *workload.View) (done bool, err error) {
+// outcome says whether a pipeline may go on, or has failed.
+func (o *statusOptions) outcome(name string, v *workload.View) (done bool, err error) {
 	switch {
 	case v.State == v1alpha1.ConditionReady:
 		return true, nil
@@ -90,118 +82,4 @@ func (o *statusOptions) judge(name string, v *workload.View) (done bool, err err
 	}
 	tolerated := o.maxBehind.of(v.Total)
 	return tolerated > 0 && v.State == v1alpha1.ConditionReconciling && !v.Canary && v.Done > 0 && v.Total-v.Done <= tolerated, nil
-}
-
-// share is a flag that takes a count or a percentage.
-type share struct{ value intstr.IntOrString }
-
-func (s *share) String() string { return s.value.String() }
-
-func (*share) Type() string { return "count|percent" }
-
-func (s *share) Set(value string) error {
-	s.value = intstr.Parse(value)
-	if n, err := intstr.GetScaledValueFromIntOrPercent(&s.value, 100, false); err != nil || n < 0 || (s.value.Type == intstr.String && n > 100) {
-		return errors.New("use a number from 0, or a percentage from 0% to 100%")
-	}
-	return nil
-}
-
-// of rounds down.
-func (s *share) of(total int) int {
-	n, _ := intstr.GetScaledValueFromIntOrPercent(&s.value, total, false)
-	return n
-}
-
-// newViewPrinter returns a function that shows views. A stream of them in JSON
-// has one line for each that differs from the last.
-func newViewPrinter(out io.Writer, asJSON, stream bool) func(*workload.View) error {
-	if !asJSON {
-		s := screen.New(out)
-		s.InPlace = s.InPlace && stream
-		return func(v *workload.View) error {
-			s.Draw(drawView(s, v))
-			return nil
-		}
-	}
-	var last *workload.View
-	return func(v *workload.View) error {
-		switch {
-		case !stream:
-			return printJSON(out, v)
-		case reflect.DeepEqual(v, last):
-			return nil
-		}
-		last = v
-		line, err := json.Marshal(v)
-		if err != nil {
-			return err
-		}
-		return writeSafeJSON(out, string(line)+"\n")
-	}
-}
-
-var stateStyles = map[string]screen.Style{
-	v1alpha1.ConditionReady: screen.Green, v1alpha1.ConditionReconciling: screen.Bold,
-	v1alpha1.ConditionStalled: screen.Red, workload.Unobserved: screen.Yellow,
-}
-
-func drawView(s *screen.Screen, v *workload.View) []string {
-	frame := []string{s.Paint(screen.Bold, v.Kind+" "+v.Namespace+"/"+v.Name) + drawLegend(s, v)}
-	groups := map[string][]screen.Pod{}
-	for _, pod := range v.Pods {
-		group := cmp.Or(pod.Group, "-")
-		groups[group] = append(groups[group], screen.Pod{
-			Version: shortRevision(v, pod.Revision), Ready: pod.Ready, Terminating: pod.Terminating, Waiting: pod.Waiting,
-		})
-	}
-	frame = append(frame, s.Rows("  ", groups)...)
-	for _, c := range v.Containers {
-		frame = append(frame, "  "+s.Paint(screen.Plain, fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
-	}
-
-	if v.Total == 0 || (v.State == workload.Unobserved && v.Rollout == nil) {
-		return append(frame, drawState(s, v)...)
-	}
-	progress := fmt.Sprintf("  %s %d of %d done", s.Bar(v.Done, v.Total), v.Done, v.Total)
-	if v.Canary {
-		progress += ", in the canary stage"
-	}
-	return slices.Concat(frame, []string{progress}, drawState(s, v))
-}
-
-// drawState says what the workload's status does, without repeats.
-func drawState(s *screen.Screen, v *workload.View) []string {
-	frame := []string{s.Paint(stateStyles[v.State], joinReason(cmp.Or(v.Reason, v.State), v.Message))}
-	for _, plugin := range v.Plugins {
-		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) && !strings.Contains(v.StrategyFault, plugin.Reason) {
-			frame = append(frame, s.Paint(screen.Dim, plugin.Name+": "+plugin.Reason))
-		}
-	}
-	if v.StrategyFault != "" {
-		frame = append(frame, s.Paint(screen.Red, v.StrategyFault))
-	}
-	return frame
-}
-
-// drawLegend names the revisions. Drawing the stable one first gives it the same
-// look on every run.
-func drawLegend(s *screen.Screen, v *workload.View) (legend string) {
-	if v.Rollout == nil {
-		return ""
-	}
-	role := "new"
-	if v.Rollout.Phase == v1alpha1.RolloutAborted {
-		role = "aborted"
-	}
-	for i, revision := range slices.Compact([]string{v.Rollout.StableRevision, v.Rollout.Revision}) {
-		short := shortRevision(v, revision)
-		legend += "   " + s.Mark(screen.Pod{Version: short, Ready: true}) + " " + s.Paint(screen.Plain, short+" "+[]string{"stable", role}[i])
-	}
-	return legend
-}
-
-// shortRevision leaves out the workload's name, with which revisions' names begin.
-func shortRevision(v *workload.View, revision string) string {
-	return cmp.Or(strings.TrimPrefix(revision, v.Name+"-"), "unknown")
 }

@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,12 +12,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"tack.dev/tack/host/internal/text"
 )
-
-// maxErrorLineBytes bounds a line of an error, which may quote a whole object.
-const maxErrorLineBytes = 8 << 10
 
 // Main runs the command that the process's arguments name, and returns its exit
 // status. The first SIGINT or SIGTERM asks the command to stop, and a second
@@ -32,8 +28,11 @@ func Main() int {
 	if err == nil {
 		return 0
 	}
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
 	for line := range strings.SplitSeq("error: "+strings.TrimSpace(err.Error()), "\n") {
-		fmt.Fprintln(os.Stderr, text.Clean(line, maxErrorLineBytes))
+		fmt.Fprintln(os.Stderr, clean(line))
 	}
 	return 1
 }

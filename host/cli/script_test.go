@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/sandbox/codecache"
@@ -74,12 +76,7 @@ func TestScriptsOnACluster(t *testing.T) {
 					t.Error(err)
 				}
 			})
-			kubectl, err := cluster.Kubectl(t.Context())
-			env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
-			env.Setenv("HOME", env.WorkDir)
-			env.Setenv("KUBECONFIG", cluster.Kubeconfig)
-			env.Values[clusterKey{}] = cluster
-			return errors.Join(err, writeModules(env))
+			return errors.Join(useCluster(t.Context(), env, cluster, "default"), writeModules(env))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"rights": grantRights,
@@ -90,4 +87,24 @@ func TestScriptsOnACluster(t *testing.T) {
 			},
 		},
 	})
+}
+
+// useCluster gives a script kubectl, and a kubeconfig of its own whose default is
+// the namespace, which is also $NS.
+func useCluster(ctx context.Context, env *testscript.Env, cluster *testcluster.Cluster, namespace string) error {
+	kubectl, err := cluster.Kubectl(ctx)
+	if err != nil {
+		return err
+	}
+	config, err := clientcmd.LoadFromFile(cluster.Kubeconfig)
+	if err != nil {
+		return err
+	}
+	config.Contexts[config.CurrentContext].Namespace = namespace
+	env.Setenv("NS", namespace)
+	env.Setenv("PATH", env.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(kubectl))
+	env.Setenv("HOME", env.WorkDir)
+	env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
+	env.Values[clusterKey{}] = cluster
+	return clientcmd.WriteToFile(*config, env.Getenv("KUBECONFIG"))
 }

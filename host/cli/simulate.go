@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/utils/clock"
 
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
@@ -65,7 +67,7 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 		}
 		return scenario.ParseManifest(cmd.Context(), documents, old)
 	}
-	if s.From, err = read(o.file, cmd.InOrStdin(), nil); err != nil {
+	if s.From, err = read(string(o.file), cmd.InOrStdin(), nil); err != nil {
 		return nil, err
 	}
 	if o.to != "" {
@@ -81,22 +83,11 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 	box := sandbox.New(sandbox.Options{Code: codecache.User()})
 	defer func() { err = errors.Join(err, box.Close()) }()
 	s.Plugins = simulation.Plugins{}
-	for _, value := range o.plugins {
-		name, file, _ := strings.Cut(value, "=")
-		switch {
-		case name == "" || file == "":
-			return nil, fmt.Errorf("--plugin is %q; write NAME=FILE, with the name that the manifest lists", value)
-		case s.Plugins[name] != nil:
-			return nil, fmt.Errorf("--plugin names %s twice", name)
-		}
-		if s.Plugins[name], err = loadGuest(cmd.Context(), box, file, guest.Options{Limits: limits}); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(o.plugins)) {
+		if s.Plugins[name], err = loadGuest(cmd.Context(), box, o.plugins[name], guest.Options{Limits: limits}); err != nil {
 			return nil, err
 		}
 	}
+	s.Progress = newProgressPrinter(cmd.ErrOrStderr(), clock.RealClock{})
 	return s.Run(cmd.Context())
-}
-
-// simulatedTime spells seconds since the change.
-func simulatedTime(seconds float64) time.Duration {
-	return time.Duration(seconds * float64(time.Second)).Round(time.Second)
 }

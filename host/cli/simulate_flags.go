@@ -19,17 +19,21 @@ import (
 const maxSimulatedWait = 366 * 24 * time.Hour
 
 type simulateFlags struct {
-	file, to, start, newPods                              string
-	plugins, nodeLabels, podLabels, signals, downs, backs []string
-	limits                                                limitFlags
-	scenario                                              scenario.Scenario
+	file                                         manifestFile
+	to, start, newPods                           string
+	plugins                                      moduleFiles
+	nodeLabels, podLabels, signals, downs, backs []string
+	limits                                       limitFlags
+	scenario                                     scenario.Scenario
 }
 
 func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags, s := cmd.Flags(), &o.scenario
-	flags.StringVarP(&o.file, "filename", "f", "", "Manifest with one workload, or - for standard input")
+	flags.SortFlags = false
+	flags.VarP(&o.file, "filename", "f", "Manifest with one workload, or - for standard input")
 	flags.StringVar(&o.to, "to", "", "Manifest to apply over it, in place of a change of image")
-	flags.StringArrayVar(&o.plugins, "plugin", nil, "Module of a plugin that the workload lists, as `NAME=FILE`")
+	o.plugins = moduleFiles{}
+	flags.Var(o.plugins, "plugin", "Module of a plugin that the workload lists; repeatable")
 	flags.IntVar(&s.Nodes, "nodes", 0, "Number of nodes (default 9, or one for each subset)")
 	flags.IntVar(&s.Zones, "zones", 3, "Number of zones, called zone-a, zone-b and so on")
 	flags.StringArrayVar(&o.nodeLabels, "node-label", nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
@@ -94,6 +98,9 @@ func (o *simulateFlags) parseLabels() error {
 	s.NodeLabels, s.PodLabels = map[string][]string{}, map[string]labels.Set{}
 	for _, text := range o.nodeLabels {
 		key, values, ok := strings.Cut(text, "=")
+		if s.NodeLabels[key] != nil {
+			return fmt.Errorf("--node-label names %s twice; give its values together, such as pool=spot,standard", key)
+		}
 		s.NodeLabels[key] = strings.Split(values, ",")
 		if !ok || !isLabel(key, s.NodeLabels[key]...) {
 			return fmt.Errorf("--node-label is %q; write a label's key and values, such as pool=spot,standard", text)

@@ -10,16 +10,16 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/simulation/scenario"
-	"tack.dev/tack/host/internal/text"
 )
 
 // maxNamed is how many pods or places a line of the timeline names.
 const maxNamed = 3
 
 func printSimulation(out io.Writer, r *scenario.Report) error {
-	clean := func(s string) string { return text.Clean(s, maxErrorLineBytes) }
 	fmt.Fprintf(out, "%s %s: %s, %s in %s, changed at %s\n\n",
 		r.Kind, r.Name, countOf(r.Pods, "pod"), countOf(r.Nodes, "node"), countOf(r.Zones, "zone"), r.Start.Format(time.RFC3339))
 
@@ -85,4 +85,24 @@ func describeReplaced(kind string, replaced []scenario.Pod) string {
 		return fmt.Sprintf("%d in %d places", len(replaced), len(parts))
 	}
 	return cmp.Or(strings.Join(parts, ", "), "-")
+}
+
+// simulatedTime spells seconds since the change.
+func simulatedTime(seconds float64) time.Duration {
+	return time.Duration(seconds * float64(time.Second)).Round(time.Second)
+}
+
+// progressInterval is how long a simulation runs without a word.
+const progressInterval = 10 * time.Second
+
+// newProgressPrinter returns a function that says now and then how far a slow
+// simulation has come.
+func newProgressPrinter(out io.Writer, wall clock.PassiveClock) func(scenario.Step, int) {
+	said := wall.Now()
+	return func(step scenario.Step, pods int) {
+		if wall.Since(said) >= progressInterval {
+			said = wall.Now()
+			fmt.Fprintf(out, "Still simulating: %d of %s updated at %s.\n", step.Updated, countOf(pods, "pod"), simulatedTime(step.Seconds))
+		}
+	}
 }

@@ -6,10 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	clocks "k8s.io/utils/clock/testing"
 
 	"tack.dev/tack/host/internal/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/simulation/scenario"
 	"tack.dev/tack/host/plugintest"
 )
 
@@ -41,4 +44,17 @@ func TestSimulateScripts(t *testing.T) {
 			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
 		},
 	}})
+}
+
+func TestASlowSimulationSaysHowFarItIs(t *testing.T) {
+	var out strings.Builder
+	wall := clocks.NewFakeClock(time.Time{})
+	progress := newProgressPrinter(&out, wall)
+	for updated := range 6 {
+		progress(scenario.Step{Updated: updated, Seconds: float64(60 * updated)}, 9)
+		wall.Step(progressInterval / 2)
+	}
+	if want := "Still simulating: 2 of 9 pods updated at 2m0s.\nStill simulating: 4 of 9 pods updated at 4m0s.\n"; out.String() != want {
+		t.Errorf("got %q", out.String())
+	}
 }

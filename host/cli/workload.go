@@ -1,16 +1,10 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/workload"
 )
 
@@ -41,21 +35,14 @@ func runOnWorkload(cmd *cobra.Command, check func(*workload.Workload) error, run
 
 // find reads KIND/NAME from a cluster that serves the given resources of Tack's.
 func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (s subject, err error) {
-	if s.config, err = c.config(); err != nil {
+	if s.config, err = c.connect(cmd.Context(), resources...); err != nil {
+		return s, err
+	}
+	if s.api, err = newClient(s.config, cmd.ErrOrStderr()); err != nil {
 		return s, err
 	}
 	namespace, err := c.namespace()
 	if err != nil {
-		return s, err
-	}
-	if err := manager.CheckCluster(cmd.Context(), s.config, resources...); err != nil {
-		return s, err
-	}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		return s, err
-	}
-	if s.api, err = client.New(s.config, client.Options{Scheme: scheme}); err != nil {
 		return s, err
 	}
 	s.Workload, err = workload.Find(cmd.Context(), s.api, namespace, argument)

@@ -2,14 +2,18 @@ package migrate
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/crds/validation"
 )
 
@@ -41,29 +45,87 @@ var remarks = []remark{
 	{"labels.policy.kruise.io/delete-protection", false, "has no effect, as it needs OpenKruise's webhook; use an admission policy"},
 }
 
-// check notes each field of a migrated object that Tack cannot honour.
-func (r *rewriter) check(object *yaml.Node) {
-	root := validation.Schemas()[value(object, "kind")]
-	r.walk(object, get(object, "metadata"), nil, "metadata", "metadata")
-	if root != nil {
-		r.walk(object, get(object, "spec"), new(root.Properties["spec"]), "spec", "spec")
-	}
-	for i := 0; i < len(object.Content); i += 2 {
-		if key := object.Content[i].Value; !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status"}, key) {
-			r.note(object, key, true, "is unknown to Tack; correct or remove it")
-		}
-	}
+// Messages that several checks give.
+const (
+	isUnknown = "is unknown to Tack; correct or remove it"
+	isMissing = "is required; only a patch, such as Kustomize's, can do without it"
+)
 
-	spec := get(object, "spec")
-	for i, container := range items(spec, "containers") {
-		if value(object, "kind") == "ContainerRecreateRequest" && get(container, "ports") != nil {
-			r.note(object, fmt.Sprintf("spec.containers[%d].ports", i), true, "is refused, as Tack reads them from the pod; remove it")
+// check returns what is wrong with the objects of Tack's kinds in a plain tree.
+func check(ctx context.Context, document *yaml.Node) (notes []Note, err error) {
+	for _, object := range objects(document) {
+		root := validation.Schemas()[value(object, "kind")]
+		if root == nil || value(object, "apiVersion") != v1alpha1.GroupVersion.String() {
+			continue
+		}
+		c := &checker{object: object}
+		c.fields(root)
+		if err := c.admit(ctx); err != nil {
+			return nil, err
+		}
+		notes = append(notes, c.notes...)
+	}
+	return notes, nil
+}
+
+// checker gathers the notes on one object.
+type checker struct {
+	object *yaml.Node
+	notes  []Note
+}
+
+func (c *checker) note(field string, blocking bool, message string) {
+	c.notes = append(c.notes, noteOn(c.object, field, blocking, message))
+}
+
+// fields notes those that are unknown, of no effect or of the wrong type, with the
+// fix.
+func (c *checker) fields(root *schema) {
+	c.walk(get(c.object, "metadata"), nil, "metadata", "metadata")
+	c.walk(get(c.object, "spec"), new(root.Properties["spec"]), "spec", "spec")
+	for i := 0; i < len(c.object.Content); i += 2 {
+		if key := c.object.Content[i].Value; !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status"}, key) {
+			c.note(key, true, isUnknown)
 		}
 	}
-	budget := value(spec, "updateStrategy", "rollingUpdate", "maxUnavailable")
-	if budget != "" && budget != "1" && value(spec, "podManagementPolicy") != "Parallel" {
-		r.note(object, "spec.updateStrategy.rollingUpdate.maxUnavailable", true, "must be 1 unless podManagementPolicy is Parallel")
+}
+
+// admit adds what the API server would say of the fields that have no error yet.
+func (c *checker) admit(ctx context.Context) error {
+	var decoded, object map[string]any
+	if err := c.object.Decode(&decoded); err != nil {
+		return err
 	}
+	// Through JSON, numbers get the types that the server's code expects.
+	data, err := json.Marshal(decoded)
+	if err != nil {
+		return err
+	}
+	if err := kjson.Unmarshal(data, &object); err != nil {
+		return err
+	}
+	delete(object, "status")
+	faults, err := validation.Admit(ctx, value(c.object, "kind"), object, nil)
+	earlier := c.notes
+	for _, fault := range faults {
+		path := strings.TrimSuffix(fault.Field, "<nil>") // which is how the server writes no path
+		switch {
+		case refuses(earlier, path):
+		case fault.Type == field.ErrorTypeRequired && fault.Detail == "":
+			c.note(path, false, isMissing)
+		default:
+			c.note(path, true, strings.TrimPrefix(cmp.Or(fault.Detail, fault.ErrorBody()), path+" in body "))
+		}
+	}
+	return err
+}
+
+// refuses reports whether a field, or one that holds it, has a blocking note.
+func refuses(notes []Note, path string) bool {
+	return slices.ContainsFunc(notes, func(n Note) bool {
+		rest, within := strings.CutPrefix(path, n.Field)
+		return n.Blocking && within && (rest == "" || rest[0] == '.' || rest[0] == '[')
+	})
 }
 
 // shapes has the types of a schema that are no scalars.
@@ -71,7 +133,7 @@ var shapes = map[string]yaml.Kind{"object": yaml.MappingNode, "array": yaml.Sequ
 
 // walk checks a node against its schema, if it has one. Path is for people, and
 // bare is the same without list indexes.
-func (r *rewriter) walk(object, node *yaml.Node, s *schema, path, bare string) {
+func (c *checker) walk(node *yaml.Node, s *schema, path, bare string) {
 	if node = get(node); node == nil {
 		return
 	}
@@ -79,7 +141,7 @@ func (r *rewriter) walk(object, node *yaml.Node, s *schema, path, bare string) {
 		s = nil
 	}
 	if s != nil && s.Type != "" && node.Kind != cmp.Or(shapes[s.Type], yaml.ScalarNode) {
-		r.note(object, path, true, "must be of type "+s.Type+"; check its indentation and dashes")
+		c.note(path, true, "must be of type "+s.Type+"; check its indentation and dashes")
 		return
 	}
 	switch node.Kind {
@@ -89,23 +151,23 @@ func (r *rewriter) walk(object, node *yaml.Node, s *schema, path, bare string) {
 			element = s.Items.Schema
 		}
 		for i, item := range node.Content {
-			r.walk(object, item, element, fmt.Sprintf("%s[%d]", path, i), bare)
+			c.walk(item, element, fmt.Sprintf("%s[%d]", path, i), bare)
 		}
 	case yaml.MappingNode:
 		for i := 0; i+1 < len(node.Content); i += 2 {
 			key := node.Content[i].Value
-			r.walkField(object, node.Content[i+1], s, key, path+"."+key, bare+"."+key)
+			c.walkField(node.Content[i+1], s, key, path+"."+key, bare+"."+key)
 		}
 	default:
 		if objection := objectionTo(node, s); objection != "" {
-			r.note(object, path, true, objection)
+			c.note(path, true, objection)
 		}
 	}
 }
 
-func (r *rewriter) walkField(object, node *yaml.Node, parent *schema, key, path, bare string) {
+func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare string) {
 	if i := slices.IndexFunc(remarks, func(m remark) bool { return strings.HasSuffix(bare, m.suffix) }); i >= 0 && get(node) != nil {
-		r.note(object, path, remarks[i].blocking, remarks[i].message)
+		c.note(path, remarks[i].blocking, remarks[i].message)
 		return
 	}
 	var s *schema
@@ -115,18 +177,18 @@ func (r *rewriter) walkField(object, node *yaml.Node, parent *schema, key, path,
 		} else if parent.AdditionalProperties != nil {
 			s = parent.AdditionalProperties.Schema
 		} else {
-			r.note(object, path, true, unknownField(bare))
+			c.note(path, true, unknownField(bare))
 			return
 		}
 	}
-	r.walk(object, node, s, path, bare)
+	c.walk(node, s, path, bare)
 }
 
 func unknownField(bare string) string {
 	if bare == "spec.minReadySeconds" {
-		return "belongs under updateStrategy.rollingUpdate, which OnDelete does not have; remove it"
+		return "belongs under updateStrategy.rollingUpdate; move it there or, under OnDelete, remove it"
 	}
-	return "is unknown to Tack; correct or remove it"
+	return isUnknown
 }
 
 // objectionTo says why the schema refuses a scalar, or nothing.
@@ -135,10 +197,10 @@ func objectionTo(node *yaml.Node, s *schema) string {
 	switch {
 	case s == nil:
 		return ""
-	case isText && (s.Type == "integer" || (s.Type == "boolean" && !oldBoolean.MatchString(scalar))):
+	case isText && (s.Type == "integer" || s.Type == "boolean"):
 		return fmt.Sprintf("is the text %q, but must be of type %s; write it without quotes", scalar, s.Type)
 	case !isText && s.Type == "string":
-		return fmt.Sprintf("is %s, but must be text; put it in quotes", scalar)
+		return fmt.Sprintf("is read as %s, but must be text; put it in quotes", scalar)
 	}
 	var allowed []string
 	for _, choice := range s.Enum {
@@ -146,9 +208,6 @@ func objectionTo(node *yaml.Node, s *schema) string {
 	}
 	if len(allowed) > 0 && !slices.Contains(allowed, scalar) {
 		return fmt.Sprintf("is %q, but Tack offers %s", scalar, strings.Join(slices.DeleteFunc(allowed, func(a string) bool { return a == "" }), ", "))
-	}
-	if number, err := strconv.ParseFloat(scalar, 64); err == nil && s.Maximum != nil && number > *s.Maximum {
-		return fmt.Sprintf("is %s, but Tack allows at most %.0f", scalar, *s.Maximum)
 	}
 	return ""
 }

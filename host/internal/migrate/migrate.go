@@ -7,10 +7,9 @@ package migrate
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"context"
 	"fmt"
-	"reflect"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
@@ -34,6 +33,11 @@ func (n Note) String() string {
 	return n.Object + ": " + n.Field + ": " + n.Message
 }
 
+func noteOn(object *yaml.Node, field string, blocking bool, message string) Note {
+	name := cmp.Or(value(object, "metadata", "name"), value(object, "metadata", "generateName"), "with no name")
+	return Note{cmp.Or(value(object, "kind"), "document") + " " + name, field, message, blocking}
+}
+
 // Result is a migrated file.
 type Result struct {
 	YAML []byte
@@ -42,11 +46,8 @@ type Result struct {
 	Notes   []Note
 }
 
-// separator starts a YAML document. At the start of a line it can be nothing else.
-var separator = regexp.MustCompile(`(?m)^---(\s|$)`)
-
 // File migrates the text of a YAML or JSON file. The name is for errors.
-func File(name string, content []byte) (Result, error) {
+func File(ctx context.Context, name string, content []byte) (Result, error) {
 	documents, err := userfile.Parse(name, content)
 	if err != nil {
 		return Result{}, err
@@ -79,127 +80,19 @@ func File(name string, content []byte) (Result, error) {
 				return Result{}, fmt.Errorf("%s: %w", name, err)
 			}
 			if text.bytes != nil {
-				r.note(tree, "", false, "a YAML alias is in the way, so this document was written out in full, without its comments")
+				r.note(tree, "", "a YAML alias is in the way, so this document was written out in full, without its comments")
 			}
 		}
+		objections, err := check(ctx, tree)
+		if err != nil {
+			return Result{}, fmt.Errorf("%s: %w", name, err)
+		}
 		result.YAML = append(result.YAML, out...)
-		result.Changed, result.Notes = result.Changed+r.changed, append(result.Notes, r.notes...)
+		result.Changed += r.changed
+		result.Notes = append(append(result.Notes, r.notes...), objections...)
 	}
 	if !bytes.HasSuffix(result.YAML, []byte("\n")) {
 		result.YAML = append(result.YAML, '\n')
 	}
 	return result, nil
-}
-
-// piece is the text of one document, or text between documents.
-type piece struct {
-	// bytes is nil for a document whose text is not worth keeping.
-	bytes       []byte
-	holdsObject bool
-}
-
-// split cuts a file at its separators. JSON has no comments to keep, and is
-// written out as YAML.
-func split(name string, content []byte, documents int) []piece {
-	var pieces []piece
-	found, start := 0, 0
-	for _, at := range append(separator.FindAllIndex(content, -1), []int{len(content)}) {
-		text := content[start:at[0]]
-		start = at[0]
-		parsed, _ := userfile.Parse(name, text)
-		if len(parsed) == 1 {
-			found++
-		}
-		if len(parsed) == 1 && json.Valid(bytes.TrimPrefix(text, []byte("---"))) {
-			text = nil
-		}
-		pieces = append(pieces, piece{text, len(parsed) == 1})
-	}
-	if found == documents {
-		return pieces
-	}
-	pieces = make([]piece, documents)
-	for i := range pieces {
-		pieces[i].holdsObject = true
-	}
-	return pieces
-}
-
-// retouch migrates one document's text, keeping its comments and, if only values
-// change, every other byte. It reports whether the result means the same as want.
-func retouch(text []byte, moved map[string]bool, want *yaml.Node) ([]byte, bool) {
-	var document yaml.Node
-	if yaml.Unmarshal(text, &document) != nil || len(document.Content) != 1 {
-		return nil, false
-	}
-	r := &rewriter{moved: moved}
-	r.document(document.Content[0])
-	if out := substitute(text, r.values); !r.reshaped && means(out, want) {
-		return out, true
-	}
-	out, err := encode(&document, separator.Match(text))
-	return out, err == nil && means(out, want)
-}
-
-// substitute puts new values in place of old ones, each on its own line.
-func substitute(text []byte, values []valueChange) []byte {
-	lines := bytes.SplitAfter(text, []byte("\n"))
-	for _, v := range values {
-		if v.line >= 1 && v.line <= len(lines) {
-			lines[v.line-1] = bytes.Replace(lines[v.line-1], []byte(v.from), []byte(v.to), 1)
-		}
-	}
-	return bytes.Join(lines, nil)
-}
-
-func means(text []byte, want *yaml.Node) bool {
-	documents, err := userfile.Parse("", text)
-	if err != nil || len(documents) != 1 {
-		return false
-	}
-	tree, err := plainTree(documents[0])
-	var got, wanted any
-	return err == nil && tree.Decode(&got) == nil && want.Decode(&wanted) == nil && reflect.DeepEqual(got, wanted)
-}
-
-// plainTree returns a document without its aliases, comments and style.
-func plainTree(document userfile.Document) (*yaml.Node, error) {
-	data, err := document.JSON()
-	if err != nil {
-		return nil, err
-	}
-	var tree yaml.Node
-	if err := yaml.Unmarshal(data, &tree); err != nil {
-		return nil, fmt.Errorf("%s: %w", document.Position(), err)
-	}
-	unstyle(&tree)
-	return tree.Content[0], nil
-}
-
-// oldBoolean is what kubectl's YAML 1.1 reads as a boolean and the encoder's 1.2
-// does not, so it must keep its quotes.
-var oldBoolean = regexp.MustCompile(`^(?i:y|n|yes|no|on|off)$`)
-
-func unstyle(node *yaml.Node) {
-	if !oldBoolean.MatchString(node.Value) {
-		node.Style = 0
-	}
-	for _, child := range node.Content {
-		unstyle(child)
-	}
-}
-
-func encode(node *yaml.Node, separated bool) ([]byte, error) {
-	var out bytes.Buffer
-	if separated {
-		out.WriteString("---\n")
-	}
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
-	if err := encoder.Encode(node); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
 }

@@ -1,10 +1,12 @@
 package migrate
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"tack.dev/tack/host/internal/userfile"
 )
@@ -18,6 +20,11 @@ metadata:
 spec:
     reserveOrdinals: [ 1 ]
 `
+
+// withoutMissing lets a case show only the part of a manifest that it is about.
+func withoutMissing(notes []Note) []Note {
+	return slices.DeleteFunc(notes, func(n Note) bool { return n.Message == isMissing })
+}
 
 func TestFile(t *testing.T) {
 	const tack = "apps.tack.dev/v1alpha1"
@@ -69,7 +76,7 @@ func TestFile(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			result, err := File("in.yaml", []byte(tc.in))
+			result, err := File(t.Context(), "in.yaml", []byte(tc.in))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -79,6 +86,7 @@ func TestFile(t *testing.T) {
 			if diff := cmp.Diff(tc.want, string(result.YAML)); diff != "" {
 				t.Error(diff)
 			}
+			result.Notes = withoutMissing(result.Notes)
 			if len(result.Notes) != len(tc.notes) {
 				t.Fatalf("the notes are %v", result.Notes)
 			}
@@ -98,7 +106,6 @@ func TestEveryFieldThatTackCannotHonourIsNamedAndKept(t *testing.T) {
 	}{
 		{"apps/v1", "StatefulSet", "spec: {minReadySeconds: 301}", "spec.updateStrategy.rollingUpdate.minReadySeconds", true},
 		{"apps/v1", "StatefulSet", "spec: {minReadySeconds: 5, updateStrategy: {type: OnDelete}}", "spec.minReadySeconds", true},
-		{"apps/v1", "StatefulSet", "spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}", "spec.updateStrategy.rollingUpdate.maxUnavailable", true},
 		{"apps/v1", "StatefulSet", "spec: {template: {spec: {containers: [{name: a}, {imag: b}]}}}", "spec.template.spec.containers[1].imag", true},
 		{"apps/v1", "StatefulSet", "spec: {podManagementPolicy: Random}", "spec.podManagementPolicy", true},
 		{"apps/v1", "StatefulSet", "spec: {replicas: '3'}", "spec.replicas", true},
@@ -122,12 +129,57 @@ func TestEveryFieldThatTackCannotHonourIsNamedAndKept(t *testing.T) {
 	}
 	for _, tc := range cases {
 		t.Run(tc.field, func(t *testing.T) {
-			result, err := File("in.yaml", []byte("apiVersion: "+tc.group+"\nkind: "+tc.kind+"\n"+tc.body+"\n"))
+			result, err := File(t.Context(), "in.yaml", []byte("apiVersion: "+tc.group+"\nkind: "+tc.kind+"\n"+tc.body+"\n"))
+			result.Notes = withoutMissing(result.Notes)
 			if err != nil || len(result.Notes) != 1 || result.Notes[0].Field != tc.field || result.Notes[0].Blocking != tc.blocking {
 				t.Fatalf("got %+v, %v", result.Notes, err)
 			}
 			if key := tc.field[strings.LastIndex(tc.field, ".")+1:]; !strings.Contains(string(result.YAML), key) {
 				t.Errorf("%s is gone from\n%s", key, result.YAML)
+			}
+		})
+	}
+}
+
+func TestTheResultIsCheckedAsAClusterWould(t *testing.T) {
+	const set = `apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec:
+      containers: [{name: db, image: db}]
+`
+	const request = "{apiVersion: apps.kruise.io/v1alpha1, kind: ContainerRecreateRequest, spec: {podName: a, containers: [{name: a, ports: []}]}}"
+	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(set) }
+	for name, tc := range map[string]struct {
+		in, field string
+		blocking  bool
+	}{
+		"a whole manifest passes":       {in: set},
+		"a bare yes is a boolean":       {in: edit("image: db", "image: db, tty: yes")},
+		"and so is no text":             {edit("image: db", "image: yes"), "spec.template.spec.containers[0].image", true},
+		"nor is a quoted one a boolean": {edit("image: db", "image: db, tty: 'yes'"), "spec.template.spec.containers[0].tty", true},
+		"a missing field is a warning":  {edit("name: db, image", "image"), "spec.template.spec.containers[0].name", false},
+		"a bound":                       {edit("replicas: 3", "replicas: -1"), "spec.replicas", true},
+		"a rule on the selector":        {edit("{labels: {app: db}}", "{labels: {app: web}}"), "spec.selector", true},
+		"a rule on the budget": {
+			edit("replicas: 3", "updateStrategy: {rollingUpdate: {maxUnavailable: 2}}"), "spec.updateStrategy.rollingUpdate.maxUnavailable", true,
+		},
+		"a rule on a request":           {request, "spec.containers[0].ports", true},
+		"a result that is mended wrong": {edit("apps/v1", "apps.tack.dev/v1alpha1", "replicas: 3", "replica: 3"), "spec.replica", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var want []Note
+			if tc.field != "" {
+				want = []Note{{Field: tc.field, Blocking: tc.blocking}}
+			}
+			result, err := File(t.Context(), "in.yaml", []byte(tc.in))
+			if err != nil || !cmp.Equal(result.Notes, want, cmpopts.IgnoreFields(Note{}, "Object", "Message")) {
+				t.Errorf("got %+v, %v", result.Notes, err)
 			}
 		})
 	}
@@ -143,13 +195,13 @@ func FuzzFile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		first, err := File("in", content)
+		first, err := File(t.Context(), "in", content)
 		if err != nil {
 			return
 		}
 		before, _ := userfile.Parse("in", content)
 		after, _ := userfile.Parse("out", first.YAML)
-		if second, err := File("out", first.YAML); err != nil || second.Changed > 0 || len(before) != len(after) {
+		if second, err := File(t.Context(), "out", first.YAML); err != nil || second.Changed > 0 || len(before) != len(after) {
 			t.Errorf("%d documents became %d, of which %d change again: %v\n%s", len(before), len(after), second.Changed, err, first.YAML)
 		}
 	})

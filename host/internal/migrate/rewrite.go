@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -89,9 +88,8 @@ func nativeStatefulSets(documents []*yaml.Node) map[string]bool {
 	return found
 }
 
-func (r *rewriter) note(object *yaml.Node, field string, blocking bool, message string) {
-	name := cmp.Or(value(object, "metadata", "name"), value(object, "metadata", "generateName"), "with no name")
-	r.notes = append(r.notes, Note{cmp.Or(value(object, "kind"), "document") + " " + name, field, message, blocking})
+func (r *rewriter) note(object *yaml.Node, field, message string) {
+	r.notes = append(r.notes, noteOn(object, field, false, message))
 }
 
 func (r *rewriter) document(document *yaml.Node) {
@@ -114,16 +112,16 @@ func (r *rewriter) object(object *yaml.Node) bool {
 	group, kind := groupOf(object), value(object, "kind")
 	switch owner := controllerOf(object); {
 	case value(object, "apiVersion") == "" || kind == "":
-		r.note(object, "", false, "left as it is, as it has no apiVersion or no kind")
+		r.note(object, "", "left as it is, as it has no apiVersion or no kind")
 		return false
 	case !hasCounterpart(object):
 		upstream := strings.HasSuffix(group, ".kruise.io") || kind == "ExtendedDaemonSetReplicaSet"
 		if upstream {
-			r.note(object, "", false, "left as it is, as Tack has no such kind for users to write")
+			r.note(object, "", "left as it is, as Tack has no such kind for users to write")
 		}
 		return !upstream
 	case owner != nil:
-		r.note(object, "", false, "left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
+		r.note(object, "", "left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
 		return false
 	}
 	r.setAPIVersion(object)
@@ -131,7 +129,6 @@ func (r *rewriter) object(object *yaml.Node) bool {
 	if group == nativeGroup {
 		r.moveMinReadySeconds(get(object, "spec"))
 	}
-	r.check(object)
 	return true
 }
 
@@ -143,7 +140,7 @@ func (r *rewriter) reference(object *yaml.Node, field string) {
 	case hasCounterpart(ref) && (groupOf(ref) != nativeGroup || moved):
 		r.setAPIVersion(ref)
 	case moved && groupOf(ref) == "" && value(ref, "kind") == v1alpha1.KindStatefulSet:
-		r.note(object, "spec."+field, false, "still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
+		r.note(object, "spec."+field, "still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
 	}
 }
 
@@ -169,7 +166,7 @@ func (r *rewriter) dropServerFields(object *yaml.Node) {
 	drop("status")
 	if len(dropped) > 0 {
 		r.reshaped = true
-		r.note(object, "", false, "took out what describes the old object on its server: "+strings.Join(dropped, ", "))
+		r.note(object, "", "took out what describes the old object on its server: "+strings.Join(dropped, ", "))
 	}
 }
 

@@ -1,9 +1,12 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"tack.dev/tack/host/internal/userfile"
 )
 
 // keyIndex returns where a mapping has the key, or -1. Its value comes next.
@@ -70,4 +73,28 @@ func ensure(node *yaml.Node, path ...string) *yaml.Node {
 		node = next
 	}
 	return node
+}
+
+// plainTree returns a document as kubectl reads it, without aliases, comments or style.
+func plainTree(document userfile.Document) (*yaml.Node, error) {
+	data, err := document.KubectlJSON()
+	if err != nil {
+		return nil, err
+	}
+	var tree yaml.Node
+	if err := yaml.Unmarshal(data, &tree); err != nil {
+		return nil, fmt.Errorf("%s: %w", document.Position(), err)
+	}
+	unstyle(&tree)
+	return tree.Content[0], nil
+}
+
+// unstyle keeps only the quotes that kubectl needs and the encoder would not add.
+func unstyle(node *yaml.Node) {
+	if !userfile.IsOldBoolean(node.Value) {
+		node.Style = 0
+	}
+	for _, child := range node.Content {
+		unstyle(child)
+	}
 }

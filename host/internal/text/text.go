@@ -2,7 +2,9 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -38,4 +40,12 @@ func needsEscape(r rune) bool {
 	}
 	// The two joiners are part of the spelling of Persian, Indic scripts and emoji.
 	return unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r)
+}
+
+// Some lists at most so many names and counts the rest, as in "a, b and 7 more".
+func Some(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

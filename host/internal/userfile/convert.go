@@ -19,6 +19,8 @@ type converter struct {
 	out    []byte
 	path   []any // field names and list indexes
 	merged int   // entries taken over through merge keys
+	// oldBooleans makes a bare yes, no, on, off, y or n a boolean, as in YAML 1.1.
+	oldBooleans bool
 }
 
 func (c *converter) errorf(node *yaml.Node, format string, args ...any) error {
@@ -103,7 +105,7 @@ func (c *converter) untyped(node *yaml.Node, depth int) error {
 		return c.object(node, nil, depth)
 	case node.Kind == yaml.SequenceNode:
 		return c.list(node, nil, depth)
-	case tag == boolTag:
+	case tag == boolTag, c.oldBooleans && node.Style == 0 && IsOldBoolean(node.Value):
 		return c.boolean(node)
 	case tag == intTag, tag == floatTag:
 		return c.number(node)
@@ -145,6 +147,16 @@ func (c *converter) text(node *yaml.Node) error {
 	quoted, err := json.Marshal(node.Value)
 	c.out = append(c.out, quoted...)
 	return err
+}
+
+// IsOldBoolean reports whether a word without quotes is a boolean to kubectl, which
+// reads YAML 1.1, though it is text in YAML 1.2.
+func IsOldBoolean(word string) bool {
+	switch word {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "n", "N", "no", "No", "NO", "off", "Off", "OFF":
+		return true
+	}
+	return false
 }
 
 func (c *converter) boolean(node *yaml.Node) error {
@@ -282,6 +294,8 @@ func (c *converter) entries(node *yaml.Node, depth int) ([]entry, error) {
 			bases = append(bases, value.Content...)
 		case key.ShortTag() == mergeTag:
 			bases = append(bases, value)
+		case key.Kind == yaml.MappingNode && node.Style == yaml.FlowStyle:
+			return nil, c.errorf(key, renderFirst)
 		case repeated:
 			return nil, c.errorf(key, "field %.80q is already set on line %d", key.Value, first)
 		default:

@@ -38,6 +38,13 @@ func (d Document) Field(name string) (value string, found bool) {
 // JSON returns the document as compact JSON, with its fields in their order.
 func (d Document) JSON() ([]byte, error) { return d.convert(nil) }
 
+// KubectlJSON is JSON as kubectl would send it, with a bare yes or no as a boolean.
+func (d Document) KubectlJSON() ([]byte, error) {
+	c := &converter{file: d.file, oldBooleans: true}
+	err := c.value(d.root, nil, 0)
+	return c.out, err
+}
+
 // JSONFor is JSON with the checks and the spelling that Decode gives it for v.
 func (d Document) JSONFor(v any) ([]byte, error) { return d.convert(reflect.TypeOf(v)) }
 

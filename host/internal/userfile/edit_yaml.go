@@ -152,7 +152,7 @@ func (e *editor) replace(from, to int, indent string, fields ...entry) {
 		}
 		node := &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{field.key, field.value}}
 		dropComments(node)
-		encoded, err := encodeYAML(node)
+		encoded, err := EncodeYAML(node)
 		e.err = cmp.Or(e.err, err)
 		for line := range strings.Lines(string(encoded)) {
 			text.WriteString(indent + line)

@@ -25,6 +25,8 @@ const (
 	maxDepth = 200
 )
 
+const renderFirst = "{{ … }} is a template; render the file first, as with helm template"
+
 // parse returns the root of each document.
 //
 // JSON gets a parser of its own, as YAML's refuses some of it: tabs, escaped
@@ -65,6 +67,7 @@ func hint(content []byte) string {
 	for _, sign := range []struct{ pattern, advice string }{
 		{`(?m)^\s*` + "```", "remove the Markdown code fence"},
 		{`(?m)^\s*/[/*]`, "a comment starts with #, and JSON has none"},
+		{`(?m)^\s*\{\{`, renderFirst},
 		{`\x{a0}`, "replace the no-break space with a plain one"},
 		{`(?m)^ *\t`, "YAML is indented with spaces, not tabs"},
 	} {

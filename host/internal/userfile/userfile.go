@@ -6,16 +6,11 @@
 package userfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // MaxBytes is the most that Read takes from one file, and the most that a
@@ -57,6 +52,19 @@ func Bytes(path string, stdin io.Reader, limit int64) ([]byte, error) {
 	return data, nil
 }
 
+// Text returns a file's name for messages, and its content in UTF-8 with no byte
+// order mark and Unix line endings.
+func Text(path string, stdin io.Reader) (name string, content []byte, err error) {
+	name = displayName(path, stdin)
+	if content, err = Bytes(path, stdin, MaxBytes); err != nil {
+		return name, nil, err
+	}
+	if content, err = toUTF8(content); err != nil {
+		return name, nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return name, content, nil
+}
+
 func displayName(path string, stdin io.Reader) string {
 	if path == Stdin && stdin != nil {
 		return "standard input"
@@ -96,34 +104,4 @@ func Parse(name string, data []byte) ([]Document, error) {
 		return nil, fmt.Errorf("%s is empty", name)
 	}
 	return documents, nil
-}
-
-// toUTF8 returns text in UTF-8, with no byte order mark and Unix line endings.
-func toUTF8(data []byte) ([]byte, error) {
-	// Without a mark, UTF-16 shows in the zero half of the first character,
-	// which is ASCII in any YAML or JSON that has a field.
-	var fallback transform.Transformer = transform.Nop
-	switch {
-	case bytes.HasPrefix(data, []byte("\x00asm")):
-		return nil, errors.New("this is a WebAssembly module, not YAML or JSON")
-	case len(data) >= 2 && data[0] == 0:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	case len(data) >= 2 && data[1] == 0:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(fallback), data)
-	if err != nil {
-		return nil, err
-	}
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
-	data = bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n")) // files joined with cat have a mark each
-
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8 or UTF-16 text; save the file as UTF-8", number)
-		}
-	}
-	return data, nil
 }

@@ -176,3 +176,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnrenderedTemplateIsNamed(t *testing.T) {
+	for _, content := range []string{"replicas: {{ .Values.n }}", "a: 1\n{{- if .Values.b }}\nb: 2\n{{- end }}"} {
+		documents, err := userfile.Parse("in.yaml", []byte(content))
+		if err == nil {
+			_, err = documents[0].JSON()
+		}
+		if err == nil || !strings.Contains(err.Error(), "render the file first") {
+			t.Errorf("%q gave %v", content, err)
+		}
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -34,37 +36,61 @@ var Schemas = sync.OnceValue(func() map[string]*apiextensionsv1.JSONSchemaProps 
 	}
 })
 
+// validator is a kind's schema and rules, compiled.
+type validator struct {
+	structure *structuralschema.Structural
+	schema    validation.SchemaValidator
+	rules     *cel.Validator
+}
+
+// validators compile each kind once, when it is first needed.
+var validators = sync.OnceValue(func() map[string]func() (*validator, error) {
+	byKind := map[string]func() (*validator, error){}
+	for kind, schema := range Schemas() {
+		byKind[kind] = sync.OnceValues(func() (*validator, error) { return compile(schema) })
+	}
+	return byKind
+})
+
+func compile(versioned *apiextensionsv1.JSONSchemaProps) (*validator, error) {
+	props := &apiextensions.JSONSchemaProps{}
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, props, nil); err != nil {
+		return nil, err
+	}
+	structure, err := structuralschema.NewStructural(props)
+	if err != nil {
+		return nil, err
+	}
+	schema, _, err := validation.NewSchemaValidator(props)
+	if err != nil {
+		return nil, err
+	}
+	return &validator{structure, schema, cel.NewValidator(structure, true, celconfig.PerCallLimit)}, nil
+}
+
 // Admit sets the defaults of an object of one of Tack's kinds, and returns what
-// its schema and rules have against it. Old is the admitted object that it
-// replaces, or nil. Unknown fields and metadata are left to the caller.
+// its schema and rules have against it, in order of field. Old is the admitted
+// object that it replaces, or nil. Unknown fields and metadata are left to the
+// caller.
 func Admit(ctx context.Context, kind string, object, old map[string]any) (field.ErrorList, error) {
-	versioned, ok := Schemas()[kind]
+	compiled, ok := validators()[kind]
 	if !ok {
 		return nil, fmt.Errorf("there is no CRD for %s", kind)
 	}
-	schema := &apiextensions.JSONSchemaProps{}
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, schema, nil); err != nil {
-		return nil, err
-	}
-	structure, err := structuralschema.NewStructural(schema)
+	v, err := compiled()
 	if err != nil {
 		return nil, err
 	}
-	validator, _, err := validation.NewSchemaValidator(schema)
-	if err != nil {
-		return nil, err
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structure)
+	defaulting.Default(object, v.structure)
+	faults := append(validation.ValidateCustomResource(nil, object, v.schema), listtype.ValidateListSetsAndMaps(nil, v.structure, object)...)
+	if len(faults) == 0 { // The rules assume the schema.
+		var before any
+		if old != nil {
+			before = old
+		}
+		faults, _ = v.rules.Validate(ctx, nil, v.structure, object, before, celconfig.RuntimeCELCostBudget)
 	}
-
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, structure)
-	defaulting.Default(object, structure)
-	faults := append(validation.ValidateCustomResource(nil, object, validator), listtype.ValidateListSetsAndMaps(nil, structure, object)...)
-	if len(faults) > 0 {
-		return faults, nil // The rules assume the schema.
-	}
-	var before any
-	if old != nil {
-		before = old
-	}
-	faults, _ = cel.NewValidator(structure, true, celconfig.PerCallLimit).Validate(ctx, nil, structure, object, before, celconfig.RuntimeCELCostBudget)
+	slices.SortStableFunc(faults, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	return faults, nil
 }

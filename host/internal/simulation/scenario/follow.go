@@ -3,16 +3,12 @@ package scenario
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // A strategy that polls for days would take a simulation minutes. So a wait is
@@ -26,7 +22,8 @@ const (
 
 // follow runs the cluster until the workload is ready or nothing will move it.
 func (p *play) follow(ctx context.Context) (Outcome, error) {
-	exact, wakeUps, sampled := min(max(exactWork/max(p.total, 1), minWakeUps), maxWakeUps), 0, false
+	exact := min(max(exactWork/max(p.total, 1), minWakeUps), maxWakeUps)
+	wakeUps, sampled := 0, false
 	for {
 		err := p.cluster.RunFor(0)
 		live := p.live()
@@ -34,9 +31,13 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		if err = cmp.Or(err, ctx.Err(), p.check(current)); err != nil {
 			return "", err
 		}
-		if wakeUps++; p.record(current) {
+		wakeUps++
+		if p.record(current) {
 			p.report.Approximate = p.report.Approximate || (sampled && p.begun())
 			wakeUps, sampled = 0, false
+		}
+		if p.Progress != nil && p.begun() {
+			p.Progress(p.last, p.total)
 		}
 		outcome := Stuck
 		if current.ObservedGeneration == live.GetGeneration() {
@@ -73,41 +74,4 @@ func outcomeOf(status *v1alpha1.WorkloadStatus) Outcome {
 		return Aborted
 	}
 	return Stuck
-}
-
-// maxTimeouts is how many calls in a row may run into their time limit.
-const maxTimeouts = 3
-
-// fused is a plugin that is not called again once it keeps timing out, as each
-// timeout costs real time.
-type fused struct {
-	strategy.Plugin
-	timeouts map[abi.Hook]int
-	timeout  error
-}
-
-func (f *fused) Validate(ctx context.Context, header abi.Common) error {
-	return f.call(abi.ExportValidate, func() error { return f.Plugin.Validate(ctx, header) })
-}
-
-func (f *fused) Decide(ctx context.Context, request abi.Request) (response abi.Response, err error) {
-	err = f.call(request.Hook(), func() (err error) {
-		response, err = f.Plugin.Decide(ctx, request)
-		return err
-	})
-	return response, err
-}
-
-func (f *fused) call(hook abi.Hook, call func() error) error {
-	if f.timeouts[hook] == maxTimeouts {
-		return f.timeout
-	}
-	err := call()
-	if failure, ok := errors.AsType[*guest.Error](err); ok && failure.Reason == guest.ReasonTimedOut {
-		f.timeouts[hook]++
-		f.timeout = err
-	} else {
-		delete(f.timeouts, hook)
-	}
-	return err
 }

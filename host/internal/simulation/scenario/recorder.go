@@ -91,7 +91,7 @@ func (r *recorder) count(object client.Object, sign int) *corev1.Pod {
 func (r *recorder) record(status *v1alpha1.WorkloadStatus) (moved bool) {
 	step, last, report := r.next, r.last, &r.report
 	step.Seconds, step.Updated, step.Unavailable = r.world.Now().Sub(report.Start).Seconds(), r.updated, max(r.total-r.ready, 0)
-	step.Phase, step.Reason = explain(status)
+	step.Phase, step.Reason = phaseOf(status)
 	r.last, r.next = step, Step{}
 
 	acted := len(step.Events)+len(step.Replaced) > 0
@@ -120,8 +120,8 @@ func (r *recorder) finish(outcome Outcome, status *v1alpha1.WorkloadStatus) *Rep
 	return &r.report
 }
 
-// explain returns what a workload says of itself.
-func explain(status *v1alpha1.WorkloadStatus) (phase, reason string) {
+// phaseOf returns what a workload says of itself.
+func phaseOf(status *v1alpha1.WorkloadStatus) (phase, reason string) {
 	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil {
 		phase, reason = ready.Reason, ready.Message
 	}

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,6 +91,16 @@ func TestOutcomes(t *testing.T) {
 				t.Errorf("got %s, want %s\n%+v", summary(report), tc.want, report.Timeline)
 			}
 		})
+	}
+}
+
+func TestProgressIsToldFromTheChangeOn(t *testing.T) {
+	s := example(t, "statefulset")
+	var told []string
+	s.Progress = func(step Step, pods int) { told = append(told, fmt.Sprintf("%d/%d", step.Updated, pods)) }
+	run(t, s)
+	if got := strings.Join(slices.Compact(told), " "); got != "0/5 1/5 2/5 3/5 4/5 5/5" {
+		t.Errorf("got %s", got)
 	}
 }
 

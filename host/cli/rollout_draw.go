@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"slices"
+	"strings"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/screen"
+	"tack.dev/tack/host/internal/workload"
+)
+
+// newViewPrinter returns a function that shows views. A stream of them in JSON
+// has one line for each that differs from the last.
+func newViewPrinter(out io.Writer, asJSON, stream bool) func(*workload.View) error {
+	if !asJSON {
+		s := screen.New(out)
+		s.InPlace = s.InPlace && stream
+		return func(v *workload.View) error {
+			s.Draw(drawView(s, v))
+			return nil
+		}
+	}
+	var last *workload.View
+	return func(v *workload.View) error {
+		switch {
+		case !stream:
+			return printJSON(out, v)
+		case reflect.DeepEqual(v, last):
+			return nil
+		}
+		last = v
+		line, err := json.Marshal(v)
+		if err != nil {
+			return err
+		}
+		return writeSafeJSON(out, string(line)+"\n")
+	}
+}
+
+var stateStyles = map[string]screen.Style{
+	v1alpha1.ConditionReady: screen.Green, v1alpha1.ConditionReconciling: screen.Bold,
+	v1alpha1.ConditionStalled: screen.Red, workload.Unobserved: screen.Yellow,
+}
+
+func drawView(s *screen.Screen, v *workload.View) []string {
+	frame := []string{s.Paint(screen.Bold, v.Kind+" "+v.Namespace+"/"+v.Name) + drawLegend(s, v)}
+	groups := map[string][]screen.Pod{}
+	for _, pod := range v.Pods {
+		group := cmp.Or(pod.Group, "-")
+		groups[group] = append(groups[group], screen.Pod{
+			Version: shortRevision(v, pod.Revision), Ready: pod.Ready, Terminating: pod.Terminating, Waiting: pod.Waiting,
+		})
+	}
+	frame = append(frame, s.Rows("  ", groups)...)
+	for _, c := range v.Containers {
+		frame = append(frame, "  "+s.Paint(screen.Plain, fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
+	}
+
+	if v.Total == 0 || (v.State == workload.Unobserved && v.Rollout == nil) {
+		return append(frame, drawState(s, v)...)
+	}
+	progress := fmt.Sprintf("  %s %d of %d done", s.Bar(v.Done, v.Total), v.Done, v.Total)
+	if v.Canary {
+		progress += ", in the canary stage"
+	}
+	return slices.Concat(frame, []string{progress}, drawState(s, v))
+}
+
+// drawState says what the workload's status does, without repeats.
+func drawState(s *screen.Screen, v *workload.View) []string {
+	frame := []string{s.Paint(stateStyles[v.State], joinReason(cmp.Or(v.Reason, v.State), v.Message))}
+	for _, plugin := range v.Plugins {
+		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) && !strings.Contains(v.StrategyFault, plugin.Reason) {
+			frame = append(frame, s.Paint(screen.Dim, plugin.Name+": "+plugin.Reason))
+		}
+	}
+	if v.StrategyFault != "" {
+		frame = append(frame, s.Paint(screen.Red, v.StrategyFault))
+	}
+	return frame
+}
+
+// drawLegend names the revisions. Drawing the stable one first gives it the same
+// look on every run.
+func drawLegend(s *screen.Screen, v *workload.View) (legend string) {
+	if v.Rollout == nil {
+		return ""
+	}
+	role := "new"
+	if v.Rollout.Phase == v1alpha1.RolloutAborted {
+		role = "aborted"
+	}
+	for i, revision := range slices.Compact([]string{v.Rollout.StableRevision, v.Rollout.Revision}) {
+		short := shortRevision(v, revision)
+		legend += "   " + s.Mark(screen.Pod{Version: short, Ready: true}) + " " + s.Paint(screen.Plain, short+" "+[]string{"stable", role}[i])
+	}
+	return legend
+}
+
+// shortRevision leaves out the workload's name, with which revisions' names begin.
+func shortRevision(v *workload.View, revision string) string {
+	return cmp.Or(strings.TrimPrefix(revision, v.Name+"-"), "unknown")
+}

@@ -1,0 +1,262 @@
+package scenario
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
+	"tack.dev/tack/host/internal/simulation/loop"
+	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/strategy"
+)
+
+// age is how long before the change the workload is created.
+const age = 30 * 24 * time.Hour
+
+// play is a scenario under way.
+type play struct {
+	*Scenario
+	cluster  *simulation.Cluster
+	workload *object
+	signals  map[string]abi.Signal
+	// wakers tell the engine that the signals have changed.
+	wakers []func()
+	// listed has the plugins that the workload has named.
+	listed map[string]bool
+	*recorder
+}
+
+// Run plays the scenario. A rollout that does not finish is no error.
+func (s *Scenario) Run(ctx context.Context) (*Report, error) {
+	nodes, err := s.Layout()
+	if err != nil {
+		return nil, err
+	}
+	p := &play{Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{}}
+	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Conduct: p.conduct}})
+	p.recorder = newRecorder(p.cluster)
+	zones := map[string][]string{}
+	for _, node := range nodes {
+		p.cluster.AddNode(node.Name, node.Labels)
+		if zone, ok := node.Labels[corev1.LabelTopologyZone]; ok {
+			zones[zone] = append(zones[zone], node.Name)
+		}
+	}
+	for _, outage := range s.Outages {
+		if zones[outage.Zone] == nil {
+			return nil, fmt.Errorf("there is no zone %q; the zones are %s", outage.Zone, strings.Join(slices.Sorted(maps.Keys(zones)), ", "))
+		}
+	}
+	if err := p.create(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.change(ctx, zones); err != nil {
+		return nil, err
+	}
+	outcome, err := p.follow(ctx)
+	if err != nil {
+		return nil, err
+	}
+	report := p.finish(outcome, statusOf(p.live()))
+	report.Kind, report.Namespace, report.Name = p.workload.kind, p.workload.GetNamespace(), p.workload.GetName()
+	report.Nodes, report.Zones = len(nodes), len(zones)
+	return report, nil
+}
+
+func (p *play) live() client.Object { return p.cluster.Store.Latest(p.workload.Object) }
+
+func (p *play) conduct(pod *corev1.Pod, _ *corev1.Container) kube.Conduct {
+	switch {
+	case !p.begun():
+		return kube.Conduct{StartUp: time.Second, ShutDown: p.Pods.ShutDown}
+	case p.isUpdated(pod):
+		return p.Pods
+	}
+	return kube.Conduct{StartUp: p.Pods.StartUp, ShutDown: p.Pods.ShutDown}
+}
+
+// create brings the workload up, and moves the clock to the change.
+func (p *play) create(ctx context.Context) error {
+	for _, signal := range p.Signals {
+		if signal.After == 0 {
+			p.signals[signal.Name] = signal.Signal
+		}
+	}
+	plugins, fixed := simulation.Plugins{}, strategy.FixedSignals(func(string) map[string]abi.Signal { return p.signals })
+	for name, plugin := range p.Plugins {
+		plugins[name] = &fused{Plugin: plugin, timeouts: map[abi.Hook]int{}}
+	}
+	p.cluster.StartManager(simulation.ManagerOptions{Plugins: plugins, Unpaced: true, Services: strategy.Services{
+		Signals: func(plugin string, wake func()) strategy.Feed {
+			p.wakers = append(p.wakers, wake)
+			return fixed(plugin, wake)
+		},
+	}})
+	if err := p.apply(ctx, p.From); err != nil {
+		return err
+	}
+	switch outcome, err := p.follow(ctx); {
+	case err != nil:
+		return err
+	case !outcome.Finished() || p.cluster.Now().After(p.Start):
+		_, reason := phaseOf(statusOf(p.live()))
+		return p.workload.errorf("the workload does not become ready even before it is changed: %s", reason)
+	}
+	if err := p.labelPods(); err != nil {
+		return err
+	}
+	p.cluster.Skip(p.Start)
+	return p.cluster.RunFor(0)
+}
+
+// apply creates or replaces the objects of a manifest.
+func (p *play) apply(ctx context.Context, m *Manifest) error {
+	p.workload = m.workload
+	for _, o := range append(slices.Clone(m.settings), m.workload) {
+		next, live := apiserver.DeepCopy(o.Object), p.cluster.Store.Latest(o.Object)
+		if eds, ok := next.(*v1alpha1.ExtendedDaemonSet); ok {
+			p.widenBatches(&eds.Spec.Strategy)
+		}
+		var err error
+		if live == nil {
+			err = p.cluster.Client.Create(ctx, next)
+		} else {
+			// As with kubectl apply, what the cluster has added stays.
+			annotations := maps.Clone(live.GetAnnotations())
+			maps.DeleteFunc(annotations, func(key, _ string) bool {
+				_, written := p.From.workload.GetAnnotations()[key]
+				return written && key != v1alpha1.AnnotationStatus
+			})
+			written := maps.Clone(next.GetAnnotations())
+			delete(written, v1alpha1.AnnotationStatus)
+			next.SetAnnotations(labels.Merge(annotations, written))
+			err = p.cluster.Client.Update(ctx, next)
+		}
+		if err != nil {
+			return o.errorf("%w", err)
+		}
+	}
+	p.total = sizeOf(p.live(), apiserver.List[*corev1.Node](p.cluster.Store))
+	return nil
+}
+
+// widenBatches spares a large daemon a pass for every pod, where that cannot show.
+// Batches that no wait separates all fall in one instant, so only a plugin that is
+// asked about each could tell their size. And the first creation is not reported.
+func (p *play) widenBatches(s *v1alpha1.ExtendedDaemonSetStrategy) {
+	asked := slices.ContainsFunc(slices.Collect(maps.Values(p.Plugins)), func(plugin strategy.Plugin) bool {
+		return plugin.Serves(abi.HookSelect, abi.PurposeCreate)
+	})
+	if spaced := s.ReconcileFrequency != nil && s.ReconcileFrequency.Duration > 0; !p.begun() || (!spaced && !asked) {
+		s.RollingUpdate.SlowStartAdditiveIncrease = new(intstr.FromString("100%"))
+		if limit := s.RollingUpdate.MaxParallelPodCreation; limit == nil || *limit > 0 {
+			s.RollingUpdate.MaxParallelPodCreation = new(int32(MaxSize))
+		}
+	}
+}
+
+// labelPods gives the pods their labels, and their successors too.
+func (p *play) labelPods() error {
+	store, used := p.cluster.Store, map[string]bool{}
+	label := func(key client.ObjectKey) {
+		pod := apiserver.Get[*corev1.Pod](store, key)
+		if pod == nil {
+			return
+		}
+		used[pod.Name], used[pod.Spec.NodeName] = true, true
+		if more := labels.Merge(p.PodLabels[pod.Spec.NodeName], p.PodLabels[pod.Name]); len(more) > 0 {
+			pod = new(*pod)
+			pod.Labels = labels.Merge(pod.Labels, more)
+			store.Put(simulation.User, pod)
+		}
+	}
+	all := apiserver.List[*corev1.Pod](store)
+	for _, pod := range all {
+		label(client.ObjectKeyFromObject(pod))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.PodLabels)) {
+		if !used[name] && len(all) > 0 {
+			return fmt.Errorf("--pod-label: no pod is called %q or runs on such a node; one is %s, on %s", name, all[0].Name, all[0].Spec.NodeName)
+		}
+	}
+	store.Subscribe(func(change apiserver.Change) {
+		if change.Actor == kube.Scheduler && len(p.PodLabels) > 0 {
+			p.cluster.Soon(loop.Event, func() { label(client.ObjectKeyFromObject(change.New)) })
+		}
+	})
+	return nil
+}
+
+// change sets the timers of what is to happen, and makes the change.
+func (p *play) change(ctx context.Context, zones map[string][]string) error {
+	p.begin()
+	for _, outage := range p.Outages {
+		note := outage.Zone + " goes down"
+		if outage.Over {
+			note = outage.Zone + " comes back"
+		}
+		p.script(outage.After, note, func() {
+			for _, node := range zones[outage.Zone] {
+				p.cluster.SetNodeReady(node, outage.Over)
+			}
+		})
+	}
+	for _, signal := range p.Signals {
+		if signal.After > 0 {
+			p.script(signal.After, "signal "+signal.Name+" changes", func() {
+				// Requests that the engine remembers share the old map.
+				p.signals = maps.Clone(p.signals)
+				p.signals[signal.Name] = signal.Signal
+				for _, wake := range p.wakers {
+					wake()
+				}
+			})
+		}
+	}
+	if err := p.cluster.RunFor(0); err != nil {
+		return err
+	}
+	if err := cmp.Or(p.apply(ctx, cmp.Or(p.To, p.From.withNextImage())), p.cluster.RunFor(0), p.check(statusOf(p.live()))); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {
+		if !p.listed[name] {
+			return fmt.Errorf("--plugin: the workload lists no plugin %q; add it to the manifest's plugins", name)
+		}
+	}
+	return nil
+}
+
+// check returns the faults of the input that only the controller can find.
+func (p *play) check(current *v1alpha1.WorkloadStatus) error {
+	if status.IsInvalid(current) {
+		return p.workload.errorf("%s", meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStalled).Message)
+	}
+	var missing []error
+	for _, use := range current.Plugins {
+		p.listed[use.Name] = true
+		if p.Plugins[use.Name] == nil {
+			missing = append(missing, fmt.Errorf("the workload lists plugin %s; give its module with --plugin %[1]s=FILE", use.Name))
+		}
+	}
+	if c := meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Reason == v1alpha1.ReasonInvalidSettings {
+		missing = append(missing, p.workload.errorf("%s", c.Message))
+	}
+	return errors.Join(missing...)
+}
