@@ -180,3 +180,19 @@ func (a *auditLog) record(line []byte) error {
 	}
 	return nil
 }
+
+// abandon gives up on a dead server's answers, and on its unfinished last line.
+func (a *auditLog) abandon() error {
+	var end int64
+	err := a.read(func() {
+		for _, write := range a.unanswered {
+			write.Code = CodeLost
+		}
+		clear(a.unanswered)
+		end = a.offset
+	})
+	if err != nil {
+		return err
+	}
+	return os.Truncate(a.path, end)
+}

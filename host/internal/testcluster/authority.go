@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
-	"net"
 	"time"
 )
 
@@ -32,15 +31,6 @@ func newAuthority() (*authority, error) {
 		return nil, err
 	}
 	return &authority{pair}, nil
-}
-
-func (a *authority) serverCertificate() (*keyPair, error) {
-	return issue(a.keyPair, &x509.Certificate{
-		Subject:     pkix.Name{CommonName: apiServer},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	})
 }
 
 func (a *authority) clientCertificate(user string, groups []string) (*keyPair, error) {

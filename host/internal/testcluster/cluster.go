@@ -73,6 +73,11 @@ type Cluster struct {
 // context bounds only the start: the cluster runs until Stop, or until this
 // process ends in any way.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
+	return launch(options, func(c *Cluster) error { return c.start(ctx) })
+}
+
+// launch makes a cluster's folder and calls start, and leaves nothing if that fails.
+func launch(options Options, start func(*Cluster) error) (*Cluster, error) {
 	installer, err := newInstaller(options.Progress)
 	if err != nil {
 		return nil, err
@@ -90,7 +95,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		}
 		return err
 	})
-	if err := c.start(ctx); err != nil {
+	if err := start(c); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the test cluster: %w", err), c.Stop())
 	}
 	return c, nil

@@ -7,9 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
 )
 
 // The programs of a cluster. Each is also the name of its user and its log.
@@ -86,87 +83,6 @@ func (c *Cluster) startEtcd(ctx context.Context, program string) (url string, er
 	})
 }
 
-func (c *Cluster) startAPIServer(ctx context.Context, program, etcdURL string) error {
-	address, err := c.ReserveAddress(ctx)
-	if err != nil {
-		return err
-	}
-	c.server = "https://" + address
-	if err := c.writeServerFiles(); err != nil {
-		return err
-	}
-	admin, err := c.User(AdminUser, superusers)
-	if err != nil {
-		return err
-	}
-	c.Config, c.Kubeconfig = admin.Config, admin.Kubeconfig
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
-		return err
-	}
-
-	host, port, _ := strings.Cut(address, ":")
-	// Streaming lists need a newer etcd than conda-forge has. With them on,
-	// informers see changes seconds late.
-	gates := append([]string{"WatchList=false"}, c.options.FeatureGates...)
-	if err := c.startComponent(apiServer, program,
-		"--etcd-servers="+etcdURL,
-		"--bind-address="+host,
-		"--advertise-address="+host,
-		"--secure-port="+port,
-		"--cert-dir="+c.Dir(),
-		"--tls-cert-file="+c.path("server.crt"),
-		"--tls-private-key-file="+c.path("server.key"),
-		"--client-ca-file="+c.path("ca.crt"),
-		"--authorization-mode=RBAC",
-		"--service-account-issuer="+c.server,
-		"--service-account-key-file="+c.path("server.key"),
-		"--service-account-signing-key-file="+c.path("server.key"),
-		"--service-cluster-ip-range=10.96.0.0/16",
-		"--endpoint-reconciler-type=none",
-		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement", // As OpenShift does.
-		"--disable-admission-plugins=TaintNodesByCondition",
-		"--enable-priority-and-fairness=false",
-		"--allow-privileged",
-		"--feature-gates="+strings.Join(gates, ","),
-		"--audit-policy-file="+c.path("audit-policy.yaml"),
-		"--audit-log-path="+c.audit.path,
-		"--audit-log-maxsize=1000000", // megabytes: never rotate under the reader
-	); err != nil {
-		return err
-	}
-	return c.awaitAPIServer(ctx)
-}
-
-func (c *Cluster) awaitAPIServer(ctx context.Context) error {
-	return c.await(ctx, apiServer, func(ctx context.Context) error {
-		if err := c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
-			return err
-		}
-		return c.ensureServiceAccount(ctx, metav1.NamespaceDefault, "default")
-	})
-}
-
-func (c *Cluster) writeServerFiles() (err error) {
-	if c.authority, err = newAuthority(); err != nil {
-		return err
-	}
-	serving, err := c.authority.serverCertificate()
-	if err != nil {
-		return err
-	}
-	for name, content := range map[string][]byte{
-		"ca.crt":            c.authority.certificatePEM,
-		"server.crt":        serving.certificatePEM,
-		"server.key":        serving.keyPEM,
-		"audit-policy.yaml": []byte(auditPolicy),
-	} {
-		if err := os.WriteFile(c.path(name), content, 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (c *Cluster) startControllers(ctx context.Context, programs map[string]string) error {
 	stages, err := kubeletStages(c.options.ReadyDelay)
 	if err != nil {
@@ -187,14 +103,8 @@ func (c *Cluster) startControllers(ctx context.Context, programs map[string]stri
 			"--v=WARN",
 		},
 	}
-	for name, args := range flags {
-		user, err := c.User(name, superusers)
-		if err != nil {
-			return err
-		}
-		if err := c.startComponent(name, programs[name], append(args, "--kubeconfig="+user.Kubeconfig)...); err != nil {
-			return err
-		}
+	if err := c.startClients(programs, flags); err != nil {
+		return err
 	}
 	// None of them serves a health check here, but each is at work once it
 	// watches pods.
@@ -210,6 +120,20 @@ func (c *Cluster) startControllers(ctx context.Context, programs map[string]stri
 		}
 		return nil
 	})
+}
+
+// startClients starts each program that has flags, as a user of its own name.
+func (c *Cluster) startClients(programs map[string]string, flags map[string][]string) error {
+	for name, args := range flags {
+		user, err := c.User(name, superusers)
+		if err != nil {
+			return err
+		}
+		if err := c.startComponent(name, programs[name], append(args, "--kubeconfig="+user.Kubeconfig)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // clientFlags are those that the scheduler and the controller manager share.
@@ -260,15 +184,4 @@ func (c *Cluster) startComponent(name, program string, args ...string) error {
 	defer c.mu.Unlock()
 	c.components = append(c.components, process)
 	return nil
-}
-
-// ReserveAddress returns a loopback address for a server, which no other cluster
-// picks before this one stops. Calls must not overlap.
-func (c *Cluster) ReserveAddress(ctx context.Context) (string, error) {
-	port, err := reservePort(ctx)
-	if err != nil {
-		return "", err
-	}
-	c.ports = append(c.ports, port)
-	return port.address, nil
 }

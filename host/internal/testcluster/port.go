@@ -48,3 +48,14 @@ func reserve(ctx context.Context, address string) (*port, error) {
 func (p *port) release() error {
 	return p.reservation.Close()
 }
+
+// ReserveAddress returns a loopback address for a server, which no other cluster
+// picks before this one stops. Calls must not overlap.
+func (c *Cluster) ReserveAddress(ctx context.Context) (string, error) {
+	port, err := reservePort(ctx)
+	if err != nil {
+		return "", err
+	}
+	c.ports = append(c.ports, port)
+	return port.address, nil
+}

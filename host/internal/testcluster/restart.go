@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -72,20 +71,4 @@ func (c *Cluster) withdraw(name string) *Process {
 	component := c.components[i]
 	c.components = slices.Delete(c.components, i, i+1)
 	return component
-}
-
-// abandon gives up on a dead server's answers, and on its unfinished last line.
-func (a *auditLog) abandon() error {
-	var end int64
-	err := a.read(func() {
-		for _, write := range a.unanswered {
-			write.Code = CodeLost
-		}
-		clear(a.unanswered)
-		end = a.offset
-	})
-	if err != nil {
-		return err
-	}
-	return os.Truncate(a.path, end)
 }
