@@ -24,7 +24,11 @@ const (
 
 func TestRevisionsThatAnotherBuildStoredRestartNothing(t *testing.T) {
 	s := newSite(t)
-	all := s.deploy(workloads("", 2))
+	var all []*workload
+	for _, suffix := range []string{"-a", "-b", "-c", "-d", "-e"} {
+		all = append(all, workloads(suffix, 2)...)
+	}
+	s.deploy(all)
 	s.idleLeader()
 	s.stopManagers()
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,8 +31,11 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 	plugins := simulation.Plugins{"waves": waves.Guest()}
 
 	files, err := filepath.Glob(filepath.Join(root, "*", "*.yaml"))
-	if must(t, err); len(files) < len(scenes) {
-		t.Fatalf("%s has only %q", root, files)
+	must(t, err)
+	for _, scene := range scenes {
+		if !slices.ContainsFunc(files, func(file string) bool { return filepath.Base(file) == scene.name+".yaml" }) {
+			t.Errorf("%s has no recording of scene %s; make one with -record", root, scene.name)
+		}
 	}
 	for _, file := range files {
 		t.Run(strings.TrimPrefix(file, root+"/"), func(t *testing.T) {
