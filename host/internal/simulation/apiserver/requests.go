@@ -1,0 +1,97 @@
+package apiserver
+
+import (
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// create admits a new object, and keeps it.
+func (s *Store) create(actor string, view View, object client.Object, dryRun bool) error {
+	if object.GetResourceVersion() != "" {
+		return apierrors.NewBadRequest("resourceVersion should not be set on objects to be created")
+	}
+	// A node registers with its status.
+	if _, node := object.(*corev1.Node); !node && statusOf(object).IsValid() {
+		statusOf(object).SetZero()
+	}
+	object.GetObjectKind().SetGroupVersionKind(noKind)
+	object.SetDeletionTimestamp(nil)
+	switch err := admit(view, nil, object); {
+	case err != nil:
+		return err
+	case s.Latest(object) != nil:
+		return apierrors.NewAlreadyExists(view.Resource(), object.GetName())
+	case !dryRun:
+		s.Add(actor, object)
+	}
+	return nil
+}
+
+// update takes what a subresource may change from the object that was sent, and
+// returns the result.
+func (s *Store) update(actor string, view View, old, sent client.Object, subresource string, dryRun bool) (client.Object, error) {
+	if version := sent.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
+		return nil, apierrors.NewConflict(view.Resource(), old.GetName(),
+			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
+	}
+	next, err := restrict(view, old, sent, subresource)
+	if err != nil {
+		return nil, err
+	}
+	if subresource != "status" && !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
+		// Defaults are set in place.
+		next = DeepCopy(next)
+		if subresource == "" {
+			if err := admit(view, old, next); err != nil {
+				return nil, err
+			}
+		}
+		if !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
+			next.SetGeneration(old.GetGeneration() + 1)
+		}
+	}
+	if !dryRun && (next.GetGeneration() != old.GetGeneration() || !sameMetadataAndStatus(old, next)) {
+		s.Put(actor, next)
+	}
+	return next, nil
+}
+
+func sameMetadataAndStatus(a, b client.Object) bool {
+	return equality.Semantic.DeepEqual(metaOf(a), metaOf(b)) &&
+		(!statusOf(a).IsValid() || equality.Semantic.DeepEqual(statusOf(a).Addr().Interface(), statusOf(b).Addr().Interface()))
+}
+
+func (s *Store) delete(actor string, view View, object client.Object, options *client.DeleteOptions) error {
+	if p := options.Preconditions; p != nil && (ptr.Deref(p.UID, object.GetUID()) != object.GetUID() ||
+		ptr.Deref(p.ResourceVersion, object.GetResourceVersion()) != object.GetResourceVersion()) {
+		return apierrors.NewConflict(view.Resource(), object.GetName(), errors.New("a precondition does not hold"))
+	}
+	if len(options.DryRun) > 0 {
+		return nil
+	}
+	switch ptr.Deref(options.PropagationPolicy, metav1.DeletePropagationBackground) {
+	case metav1.DeletePropagationForeground:
+		return apierrors.NewBadRequest("the simulation does not delete in the foreground")
+	case metav1.DeletePropagationOrphan:
+		for _, dependent := range s.Dependents(object.GetUID()) {
+			next := ShallowCopy(dependent)
+			next.SetOwnerReferences(slices.DeleteFunc(slices.Clone(next.GetOwnerReferences()),
+				func(owner metav1.OwnerReference) bool { return owner.UID == object.GetUID() }))
+			s.Put(actor, next)
+		}
+	case metav1.DeletePropagationBackground:
+	}
+	if _, pod := object.(*corev1.Pod); pod && options.GracePeriodSeconds != nil {
+		s.DeleteWithin(actor, object, *options.GracePeriodSeconds)
+	} else {
+		s.Delete(actor, object)
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+package simulation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/loop"
+	"tack.dev/tack/host/internal/strategy"
+)
+
+// maxPassesAtOnce is how often one object is reconciled at one instant before
+// that counts as a loop without end. Each node allows for one more, as a daemon's
+// slow start may fill them one by one.
+const maxPassesAtOnce = 1000
+
+// process is one life of a manager. It makes one pass at a time.
+type process struct {
+	*Manager
+	ctx    context.Context
+	cancel context.CancelFunc
+	cache  *cache
+
+	// waiting has the step at which each pass was called for.
+	waiting map[pass]uint64
+	timers  map[pass]*loop.Timer
+	// busy says that a pass is running or is about to.
+	busy bool
+	// repeats counts the passes of this instant.
+	instant time.Time
+	repeats map[pass]int
+}
+
+// worker is one controller of a process.
+type worker struct {
+	name       string
+	reconciler reconcile.Reconciler
+	backoff    workqueue.TypedRateLimiter[reconcile.Request]
+}
+
+type pass struct {
+	worker *worker
+	key    client.ObjectKey
+}
+
+func (m *Manager) start() {
+	p := &process{Manager: m, waiting: map[pass]uint64{}, timers: map[pass]*loop.Timer{}, repeats: map[pass]int{}}
+	p.ctx, p.cancel = context.WithCancel(controller.InOrder(logr.NewContext(context.Background(), logr.Discard())))
+	p.cache, m.process = newCache(p), p
+
+	shared := controller.Shared{Engine: strategy.NewEngineWith(m.options.Plugins, p.services()), Clock: m}
+	for _, kind := range m.options.Kinds {
+		w := &worker{name: kind.Name, backoff: controller.NewBackoff()}
+		queue := func(key types.NamespacedName) { p.add(pass{w, key}) }
+		shared.Engine.OnPluginChange(kind.Kind, queue)
+		api := apiserver.NewClient(m.cluster.Store, kind.Name, p.around)
+		var err error
+		w.reconciler, err = kind.New(controller.Env{
+			Shared: shared, Cache: p.cache, Indexer: p.cache, Live: api, Client: cachedClient{api, p.cache},
+			Events: recorder(m.options.Event), NameSuffix: m.cluster.Store.NameSuffix, Unpaced: m.options.Unpaced,
+			Watch:     func(watches ...controller.Watch) error { return p.cache.watch(watches, queue) },
+			WatchPods: func(strip func(*corev1.Pod)) controller.Pods { return p.cache.newPodWatcher(strip, queue) },
+		})
+		if err != nil {
+			m.fail(fmt.Errorf("start controller %s: %w", kind.Name, err))
+			return
+		}
+	}
+}
+
+// services has the engine's background work done on the loop.
+func (p *process) services() strategy.Services {
+	services := p.options.Services
+	services.Go = func(work func()) { p.cluster.Soon(loop.Pass, work) }
+	return services
+}
+
+func (p *process) add(next pass) {
+	if _, ok := p.waiting[next]; !ok {
+		p.waiting[next] = p.cluster.Steps()
+	}
+	p.dispatch()
+}
+
+func (p *process) dispatch() {
+	if p.busy || len(p.waiting) == 0 {
+		return
+	}
+	p.busy = true
+	p.cluster.Soon(loop.Pass, func() {
+		if p.ctx.Err() == nil {
+			p.run(p.take())
+			p.busy = false
+			p.dispatch()
+		}
+	})
+}
+
+// take returns the pass that has waited longest. Those of one step go by name, as
+// controllers queue them in the order of their maps.
+func (p *process) take() pass {
+	all := make([]pass, 0, len(p.waiting))
+	for next := range p.waiting {
+		all = append(all, next)
+	}
+	first := slices.MinFunc(all, func(a, b pass) int {
+		return cmp.Or(cmp.Compare(p.waiting[a], p.waiting[b]), cmp.Compare(a.worker.name, b.worker.name),
+			cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name))
+	})
+	delete(p.waiting, first)
+	return first
+}
+
+func (p *process) run(next pass) {
+	if now := p.cluster.Now(); !now.Equal(p.instant) {
+		p.instant = now
+		clear(p.repeats)
+	}
+	p.repeats[next]++
+	if over := p.repeats[next] - maxPassesAtOnce; over > 0 && over > len(apiserver.List[*corev1.Node](p.cluster.Store)) {
+		p.fail(fmt.Errorf("controller %s has made %d passes for %s with no time passing", next.worker.name, p.repeats[next], next.key))
+		return
+	}
+	// As in the manager's queue, a pass takes the place of one that was due later.
+	p.timers[next].Stop()
+	delete(p.timers, next)
+
+	request := reconcile.Request{NamespacedName: next.key}
+	result, err := next.worker.reconciler.Reconcile(p.ctx, request)
+	if p.options.Passed != nil {
+		p.options.Passed(next.worker.name, next.key, err)
+	}
+	wait := result.RequeueAfter
+	if err != nil {
+		wait = next.worker.backoff.When(request)
+	} else {
+		next.worker.backoff.Forget(request)
+	}
+	if wait > 0 && p.ctx.Err() == nil {
+		p.timers[next] = p.cluster.After(wait, func() { p.add(next) })
+	}
+}
+
+// cachedClient reads from the cache, as a manager's client does.
+type cachedClient struct {
+	client.Client
+	cache client.Reader
+}
+
+func (c cachedClient) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	return c.cache.Get(ctx, key, into, options...)
+}
+
+func (c cachedClient) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	return c.cache.List(ctx, into, options...)
+}
+
+type recorder func(object runtime.Object, kind, reason, message string)
+
+func (r recorder) Eventf(object, _ runtime.Object, kind, reason, _, note string, args ...any) {
+	if r != nil {
+		r(object, kind, reason, fmt.Sprintf(note, args...))
+	}
+}
