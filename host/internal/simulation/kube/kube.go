@@ -5,16 +5,12 @@
 package kube
 
 import (
-	"encoding/json"
-	"hash/fnv"
-	"maps"
-	"strconv"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -46,6 +42,11 @@ type Options struct {
 	Conduct func(*corev1.Pod, *corev1.Container) Conduct
 	// NodeSkew, if set, is how far ahead a node's clock is.
 	NodeSkew func(node string) time.Duration
+	// MaxResize, if set, is the largest CPU request that a running container can be
+	// resized to. Its node calls any larger one infeasible.
+	MaxResize *resource.Quantity
+	// Expansion is how long a claim takes to grow.
+	Expansion time.Duration
 }
 
 // Models are the running models of one cluster.
@@ -62,6 +63,8 @@ type Models struct {
 
 	scheduler scheduler
 	runs      map[types.UID]*run
+	// expansions has when each growing claim will have its size.
+	expansions map[types.UID]time.Time
 	// hashes has those of the restored templates, by their encoding.
 	hashes map[string]string
 }
@@ -73,7 +76,10 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 			return Conduct{StartUp: time.Second, ShutDown: time.Second}
 		}
 	}
-	m := &Models{loop: l, store: store, options: options, scheduler: newScheduler(), runs: map[types.UID]*run{}}
+	m := &Models{
+		loop: l, store: store, options: options, scheduler: newScheduler(),
+		runs: map[types.UID]*run{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
+	}
 	m.pods = follow(m, loop.Event, m.syncPod)
 	m.claims = follow(m, loop.Native, m.syncClaim)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
@@ -163,56 +169,4 @@ func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *alarm
 	since, ready := pods.ReadySince(pod)
 	return ready && pod.DeletionTimestamp == nil &&
 		(minReadySeconds == 0 || next.Due(since.Add(time.Duration(minReadySeconds)*time.Second), m.loop.Now()))
-}
-
-// encode returns a template as a revision holds it, and the hash of that.
-func (m *Models) encode(template *corev1.PodTemplateSpec) (data []byte, hash string) {
-	data, _ = json.Marshal(map[string]any{"spec": map[string]any{"template": template}}) // A template always encodes.
-	if hash, ok := m.hashes[string(data)]; ok {
-		return data, hash
-	}
-	digest := fnv.New64a()
-	digest.Write(data)
-	return data, strconv.FormatUint(digest.Sum64()>>24, 16)
-}
-
-// ownedBy returns the metadata of a dependent, whose name is yet to be chosen.
-func ownedBy(owner client.Object, kind string, template *corev1.PodTemplateSpec, hashLabel, hash string) metav1.ObjectMeta {
-	metadata := metav1.ObjectMeta{
-		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
-		Labels: maps.Clone(template.Labels), Annotations: template.Annotations,
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))},
-	}
-	metav1.SetMetaDataLabel(&metadata, hashLabel, hash)
-	return metadata
-}
-
-func newPod(metadata metav1.ObjectMeta, template *corev1.PodTemplateSpec) *corev1.Pod {
-	metadata.Finalizers = template.Finalizers
-	return &corev1.Pod{ObjectMeta: metadata, Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
-}
-
-// keepRevision makes the template the owner's newest ControllerRevision, whose
-// name is the owner's and the hash that it returns.
-func (m *Models) keepRevision(owner client.Object, kind string, template *corev1.PodTemplateSpec) (hash string) {
-	data, hash := m.encode(template)
-	revision := &appsv1.ControllerRevision{
-		ObjectMeta: ownedBy(owner, kind, template, appsv1.ControllerRevisionHashLabelKey, hash),
-		Data:       runtime.RawExtension{Raw: data},
-	}
-	revision.Name = owner.GetName() + "-" + hash
-	for _, other := range apiserver.Owned[*appsv1.ControllerRevision](m.store, owner.GetUID()) {
-		revision.Revision = max(revision.Revision, other.Revision)
-	}
-	newest := revision.Revision
-	switch stored := apiserver.Get[*appsv1.ControllerRevision](m.store, client.ObjectKeyFromObject(revision)); {
-	case stored == nil:
-		revision.Revision++
-		m.store.Add(ControllerManager, revision)
-	case stored.Revision < newest:
-		*revision = *stored
-		revision.Revision = newest + 1
-		m.store.Put(ControllerManager, revision)
-	}
-	return hash
 }

@@ -108,7 +108,7 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 	if !pods.IsActive(pod) {
 		return
 	}
-	now, status, ready := m.nodeStamp(pod), pod.Status, true
+	now, status, ready, infeasible := m.nodeStamp(pod), pod.Status, true, false
 	status.Phase, status.ObservedGeneration = corev1.PodRunning, pod.Generation
 	if status.StartTime == nil {
 		status.StartTime = &now
@@ -120,8 +120,9 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 				statuses = append(statuses, corev1.ContainerStatus{Name: spec.Name, Image: spec.Image, Ready: true, State: ended(0, *status.StartTime)})
 				continue
 			}
-			statuses = append(statuses, m.runContainer(pod, r, spec, next))
-			ready = ready && statuses[i].Ready
+			granted := m.granted(spec, r.containers[spec.Name])
+			statuses = append(statuses, m.runContainer(pod, r, granted, next))
+			ready, infeasible = ready && statuses[i].Ready, infeasible || granted != spec
 		}
 		return statuses
 	}
@@ -131,7 +132,7 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 		c := pods.Condition(pod, gate.ConditionType)
 		return c == nil || c.Status != corev1.ConditionTrue
 	})
-	status.Conditions = withCondition(status.Conditions, corev1.PodInitialized, true, now)
+	status.Conditions = withCondition(withResizeVerdict(pod, infeasible), corev1.PodInitialized, true, now)
 	status.Conditions = withCondition(status.Conditions, corev1.ContainersReady, ready, now)
 	status.Conditions = withCondition(status.Conditions, corev1.PodReady, ready && !shut, now)
 	if !reflect.DeepEqual(&status, &pod.Status) {
@@ -214,14 +215,4 @@ func ended(code int32, at metav1.Time) corev1.ContainerState {
 		state.Reason = "Error"
 	}
 	return corev1.ContainerState{Terminated: state}
-}
-
-// resizeRestarts reports whether a container must restart to get the resources
-// of its spec.
-func resizeRestarts(spec *corev1.Container, has *corev1.ResourceRequirements) bool {
-	return slices.ContainsFunc(spec.ResizePolicy, func(p corev1.ContainerResizePolicy) bool {
-		name := p.ResourceName
-		return p.RestartPolicy == corev1.RestartContainer &&
-			(!spec.Resources.Requests[name].Equal(has.Requests[name]) || !spec.Resources.Limits[name].Equal(has.Limits[name]))
-	})
 }

@@ -37,9 +37,6 @@ func (m *Models) Restore(objects ...client.Object) {
 
 // keepHash has a template go by the hash that ends a name.
 func (m *Models) keepHash(template *corev1.PodTemplateSpec, name string) {
-	if m.hashes == nil {
-		m.hashes = map[string]string{}
-	}
 	data, _ := m.encode(template)
 	m.hashes[string(data)] = name[strings.LastIndex(name, "-")+1:]
 }

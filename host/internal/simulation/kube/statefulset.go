@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,7 +19,7 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// syncStatefulSet updates one pod at a time, and makes no claims.
+// syncStatefulSet updates one pod at a time, and retains every claim.
 func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
 	if set.DeletionTimestamp != nil {
 		return
@@ -108,5 +109,20 @@ func (m *Models) addMember(set *appsv1.StatefulSet, ordinal int, revision string
 	pod.Name = set.Name + "-" + strconv.Itoa(ordinal)
 	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, set.Spec.ServiceName
 	pod.Labels[appsv1.StatefulSetPodNameLabel], pod.Labels[appsv1.PodIndexLabel] = pod.Name, strconv.Itoa(ordinal)
+	for i := range set.Spec.VolumeClaimTemplates {
+		m.addClaim(set, &set.Spec.VolumeClaimTemplates[i], pod)
+	}
 	m.store.Add(ControllerManager, pod)
+}
+
+// addClaim gives a new pod a volume, and makes its claim unless that exists.
+func (m *Models) addClaim(set *appsv1.StatefulSet, template *corev1.PersistentVolumeClaim, pod *corev1.Pod) {
+	claim := &corev1.PersistentVolumeClaim{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: pod.Namespace, Name: template.Name + "-" + pod.Name,
+		Labels: set.Spec.Selector.MatchLabels, Finalizers: []string{apiserver.ClaimProtection},
+	}}
+	m.store.Add(ControllerManager, claim)
+	pod.Spec.Volumes = append(slices.Clip(pod.Spec.Volumes), corev1.Volume{Name: template.Name, VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+	}})
 }
