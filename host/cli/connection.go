@@ -20,7 +20,8 @@ import (
 
 var errNoCluster = errors.New("no cluster is configured; pass --kubeconfig, set KUBECONFIG, or choose a context with --context")
 
-// requestTimeout bounds each request of a command that watches nothing.
+// requestTimeout bounds each request of ota and plugin list, unless
+// --request-timeout is given.
 const requestTimeout = time.Minute
 
 // connection holds kubectl's flags for reaching a cluster. It does without
@@ -40,7 +41,7 @@ func addConnectionFlags(cmd *cobra.Command) connection {
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
 	cmd.Flags().StringVar(&c.rules.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "Path of the kubeconfig file to use")
 	clientcmd.BindOverrideFlags(c.overrides, cmd.Flags(), names)
-	// Scripts pass this to kubectl. Tack keeps no cache.
+	// Scripts pass this to kubectl. Tack caches nothing of a cluster.
 	cmd.Flags().String("cache-dir", "", "")
 	cmd.Flags().Lookup("cache-dir").Hidden = true
 	return c
