@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
 	criv1 "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -55,12 +55,9 @@ func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
 		node: env.Node, runtime: &containerRuntime{service: env.Runtime, name: env.RuntimeName, socket: env.Socket},
 		cache: env.Cache, live: env.Live, client: env.Client, events: env.Events, persistence: env.Persistence,
 	}
-	itself := func(_ context.Context, object client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(object)}}
-	}
 	itsPod := func(_ context.Context, object client.Object) []reconcile.Request {
 		if crr := decode(object); crr != nil {
-			return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: crr.Namespace, Name: crr.Spec.PodName}}}
+			return controller.Neighbour(crr, crr.Spec.PodName)
 		}
 		return nil
 	}
@@ -72,7 +69,7 @@ func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
 	})
 	return []Loop{
 		// A queue of its own, so that no long stop makes the agent seem absent.
-		{"acknowledge", 2, itself, a.acknowledge},
+		{"acknowledge", 2, controller.Itself, a.acknowledge},
 		{"stop", podsAtOnce, itsPod, a.serve},
 	}, err
 }

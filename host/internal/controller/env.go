@@ -4,19 +4,20 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/strategy"
 )
+
+// Shared is what all the controllers of one process have in common.
+type Shared struct {
+	Engine *strategy.Engine
+	Clock  clock.PassiveClock
+}
 
 // Env is all that one controller has of the world. The manager makes one of a
 // real cluster, and the simulation of one in memory. Whoever makes it also queues
@@ -38,45 +39,8 @@ type Env struct {
 	Unpaced bool
 }
 
-// NewTracker returns the tracker for a controller's writes.
-func (e Env) NewTracker() *expect.Tracker {
-	tracker := expect.NewTracker(e.Client, e.Live, e.Clock)
-	if e.NameSuffix != nil {
-		tracker.NameSuffix = e.NameSuffix
-	}
-	return tracker
-}
-
-// Watch says which passes the changes to one kind of object call for.
-type Watch struct {
-	// Object is an empty one, of the type in which the kind is cached.
-	Object client.Object
-	// Keys is asked about both states of an object that has changed.
-	Keys handler.MapFunc
-	// Filter, if set, must pass an event first.
-	Filter predicate.Predicate
-	// Strip, if set, may shrink the objects on their way into the cache.
-	Strip toolscache.TransformFunc
-}
-
 // Pods follows pods that the caches leave out. See podwatch.Watcher.
 type Pods interface {
 	Pods(ctx context.Context, owner types.NamespacedName, scope podwatch.Scope) ([]*corev1.Pod, error)
 	Stop(owner types.NamespacedName)
-}
-
-// Itself is the Keys of a controller's own kind.
-func Itself(_ context.Context, object client.Object) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(object)}}
-}
-
-// OwnerOf returns Keys that name an object's controller, if it is of that kind.
-func OwnerOf(kind schema.GroupVersionKind) handler.MapFunc {
-	return func(_ context.Context, object client.Object) []reconcile.Request {
-		owner := metav1.GetControllerOfNoCopy(object)
-		if owner == nil || schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() != kind.GroupKind() {
-			return nil
-		}
-		return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: owner.Name}}}
-	}
 }

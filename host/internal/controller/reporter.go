@@ -7,18 +7,16 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/status"
 )
 
 // Reporter writes a workload's status, of type S, in one pass.
 type Reporter[S any] struct {
-	writer   *expect.Writer
-	events   events.EventRecorder
+	base     *Base
 	workload client.Object
 	// stored is the status as the server has it, at that resource version.
 	stored  *S
@@ -26,8 +24,8 @@ type Reporter[S any] struct {
 }
 
 // NewReporter takes the workload and its status as the pass has observed them.
-func NewReporter[S any](writer *expect.Writer, recorder events.EventRecorder, workload client.Object, stored *S) *Reporter[S] {
-	return &Reporter[S]{writer, recorder, workload, stored, workload.GetResourceVersion()}
+func NewReporter[S any](base *Base, workload client.Object, stored *S) *Reporter[S] {
+	return &Reporter[S]{base, workload, stored, workload.GetResourceVersion()}
 }
 
 // Stored returns the status as the server has it. It must not be modified.
@@ -38,13 +36,23 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 	if equality.Semantic.DeepEqual(r.stored, next) {
 		return nil
 	}
-	version, err := r.writer.SetStatus(ctx, r.workload, r.version, next)
+	version, err := r.base.Writer(r.workload).SetStatus(ctx, r.workload, r.version, next)
 	if err != nil {
 		return fmt.Errorf("write status: %w", err)
 	}
 	r.stored, r.version = next, version
-	status.Emit(r.events, r.workload, list...)
+	status.Emit(r.base.Events, r.workload, list...)
 	return nil
+}
+
+// StorePaced is Store, except that a status which differs only in progress may be
+// left to a later pass, for which the alarm is then set.
+func (r *Reporter[S]) StorePaced(ctx context.Context, next *S, list []status.Event, onlyProgress func(stored, next *S) bool, now time.Time, later *alarm.Alarm) error {
+	if equality.Semantic.DeepEqual(r.stored, next) ||
+		!r.base.Pacer.Admit(client.ObjectKeyFromObject(r.workload), onlyProgress(r.stored, next), now, later) {
+		return nil
+	}
+	return r.Store(ctx, next, list...)
 }
 
 // Setback shows and returns a failure that keeps the plan's own status from being

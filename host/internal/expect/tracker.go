@@ -92,6 +92,15 @@ type View struct {
 	Covers func(kind string, live metav1.Object) bool
 }
 
+// Objects turns a list of one type into a part of View.Objects.
+func Objects[T client.Object](list []T) []client.Object {
+	objects := make([]client.Object, len(list))
+	for i, object := range list {
+		objects[i] = object
+	}
+	return objects
+}
+
 // Wait returns zero if the view shows every write made for the owner, and else
 // how long to wait at most before asking again. It calls view only if needed.
 func (t *Tracker) Wait(ctx context.Context, owner types.NamespacedName, view func() View) (time.Duration, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,11 +22,15 @@ import (
 // can be passed as they are.
 type Writer struct {
 	tracker *Tracker
-	owner   types.NamespacedName
+	// owner is nil if nothing is to be recorded.
+	owner *types.NamespacedName
 }
 
 // For returns the writer of an owner.
-func (t *Tracker) For(owner types.NamespacedName) *Writer { return &Writer{t, owner} }
+func (t *Tracker) For(owner types.NamespacedName) *Writer { return &Writer{t, &owner} }
+
+// Untracked returns a writer that records nothing.
+func (t *Tracker) Untracked() *Writer { return &Writer{tracker: t} }
 
 // Create creates the object. A name is generated here and not by the server, so
 // that the object can be found even if the answer is lost.
@@ -64,6 +69,24 @@ func (w *Writer) send(ctx context.Context, object client.Object, patch client.Pa
 	// A patch may take the object out of the cache's filter, as a release does.
 	// Wait finds that out from the live object.
 	return w.settle(object, expectation{version: patched.GetResourceVersion()}, err)
+}
+
+// PatchPod sends a strategic merge patch to a pod or, if one is named, to its
+// subresource. The patch must carry its own precondition. It returns the pod as the
+// server then has it, for a further write to build on.
+func (w *Writer) PatchPod(ctx context.Context, pod *corev1.Pod, subresource string, fields map[string]any) (*corev1.Pod, error) {
+	data, err := json.Marshal(fields)
+	if err != nil {
+		return nil, err
+	}
+	patch := client.RawPatch(types.StrategicMergePatchType, data)
+	patched := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+	if subresource == "" {
+		err = w.tracker.client.Patch(ctx, patched, patch)
+	} else {
+		err = w.tracker.client.SubResource(subresource).Patch(ctx, patched, patch)
+	}
+	return patched, w.settle(pod, expectation{version: patched.ResourceVersion}, err)
 }
 
 // Diff returns a merge patch from one state of an object to another, which the
@@ -112,10 +135,11 @@ func (w *Writer) SetStatus(ctx context.Context, object client.Object, version st
 // unknown outcome after any other error, as the write may have happened.
 func (w *Writer) settle(object client.Object, e expectation, err error) error {
 	switch {
+	case w.owner == nil:
 	case err == nil:
-		w.tracker.record(w.owner, object, e)
+		w.tracker.record(*w.owner, object, e)
 	case !refused(err):
-		w.tracker.record(w.owner, object, expectation{})
+		w.tracker.record(*w.owner, object, expectation{})
 	}
 	return err
 }

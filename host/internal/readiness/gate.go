@@ -8,15 +8,12 @@ package readiness
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/pods"
@@ -88,9 +85,5 @@ func Write(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) (*corev1
 	if len(changed) == 0 {
 		return from, nil
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": precondition, "status": map[string]any{"conditions": changed}})
-	if err != nil {
-		return nil, err
-	}
-	return w.PatchPod(ctx, from, "status", client.RawPatch(types.StrategicMergePatchType, patch))
+	return w.PatchPod(ctx, from, "status", map[string]any{"metadata": precondition, "status": map[string]any{"conditions": changed}})
 }

@@ -29,13 +29,15 @@ const podRetry = 5 * time.Second
 // apply writes the pod first, so that its hold goes before the finalizer, and a
 // restart is on record before the container is released.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
-	w := r.writes.For(client.ObjectKeyFromObject(s.crr))
+	// No pass waits for the cache: the pod is read live, and a write that follows
+	// from an old copy of the request fails on its resource version.
+	w := r.UntrackedWriter()
 	switch err := writePod(ctx, w, s, a); {
 	case err == nil:
 	case controller.IsStale(err):
 		return err
 	case isOver(s.crr):
-		status.Emit(r.events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
+		status.Emit(r.Events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
 		return err
 	case a.status.CompletionTime == nil:
 		a.status = s.crr.Status.DeepCopy()
@@ -51,7 +53,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		if _, err := w.SetStatus(ctx, s.crr, version, a.status); err != nil {
 			return fmt.Errorf("write the status: %w", err)
 		}
-		status.Emit(r.events, s.crr, changes(&s.crr.Status, a.status)...)
+		status.Emit(r.Events, s.crr, changes(&s.crr.Status, a.status)...)
 	}
 	if a.expired {
 		return w.Delete(ctx, s.crr)
@@ -107,7 +109,7 @@ func (r *reconciler) writeMetadata(ctx context.Context, crr *request, a *actions
 	from.SetFinalizers(crr.Finalizers)
 	to.SetLabels(a.labels)
 	to.SetFinalizers(a.finalizers)
-	if err := r.client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.Client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})); err != nil {
 		return "", fmt.Errorf("write the labels and finalizers: %w", err)
 	}
 	return to.GetResourceVersion(), nil

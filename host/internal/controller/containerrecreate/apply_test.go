@@ -6,12 +6,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/controller"
 )
 
 func TestAPlanFromAnOldCopyKeepsTheAgentsRecord(t *testing.T) {
@@ -19,7 +18,7 @@ func TestAPlanFromAnOldCopyKeepsTheAgentsRecord(t *testing.T) {
 	scheme := runtime.NewScheme()
 	w.must(v1alpha1.AddToScheme(scheme))
 	server := fake.NewClientBuilder().WithScheme(scheme).WithObjects(w.crr).WithStatusSubresource(w.crr).Build()
-	r := &reconciler{client: server, writes: expect.NewTracker(server, server, clock.RealClock{}), events: &events.FakeRecorder{}}
+	r := &reconciler{Base: controller.NewBase(controller.Env{Client: server, Events: &events.FakeRecorder{}}, ownKind)}
 	live := w.crr.DeepCopy()
 	live.Status.Agent.Stops = []v1alpha1.ContainerStop{{Name: "a", Attempts: 1}}
 	w.must(server.Status().Update(t.Context(), live))

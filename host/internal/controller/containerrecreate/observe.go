@@ -49,7 +49,7 @@ func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 		}
 	}
 	pod := &corev1.Pod{}
-	if err := r.live.Get(ctx, client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, pod); err != nil {
+	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, pod); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	if s.pod = pod; isOver(crr) || pod.Spec.NodeName == "" {
@@ -59,20 +59,20 @@ func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 		return err
 	}
 
-	if s.queue, err = queue(ctx, r.cache, crr, byPod); err != nil || ahead(crr, s.queue) != nil || crr.Status.Agent == nil {
+	if s.queue, err = queue(ctx, r.Cache, crr, byPod); err != nil || ahead(crr, s.queue) != nil || crr.Status.Agent == nil {
 		return err
 	}
 	// It is about to start, and the cache may not show that another just did.
-	s.queue, err = queue(ctx, r.live, crr, "spec.podName")
+	s.queue, err = queue(ctx, r.Live, crr, "spec.podName")
 	return err
 }
 
 // node returns nil only if the API server confirms that there is no such node.
 func (r *reconciler) node(ctx context.Context, name string) (*corev1.Node, error) {
 	node := &corev1.Node{}
-	err := r.cache.Get(ctx, client.ObjectKey{Name: name}, node)
+	err := r.Cache.Get(ctx, client.ObjectKey{Name: name}, node)
 	if apierrors.IsNotFound(err) {
-		err = r.live.Get(ctx, client.ObjectKey{Name: name}, node)
+		err = r.Live.Get(ctx, client.ObjectKey{Name: name}, node)
 	}
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)

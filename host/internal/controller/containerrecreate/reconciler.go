@@ -2,8 +2,6 @@
 // It admits requests, runs one at a time for each pod, drains, releases the
 // containers that the strategies select, recognises their replacements and keeps
 // every clock. Package agent does the stopping.
-//
-// A pass observes a snapshot, plans on that snapshot alone, and applies the plan.
 package containerrecreate
 
 import (
@@ -13,22 +11,16 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/keymutex"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 const ownKind = v1alpha1.KindContainerRecreateRequest
@@ -45,29 +37,18 @@ const podLocks = 256
 type request = v1alpha1.ContainerRecreateRequest
 
 type reconciler struct {
-	controller.Shared
-	cache, live client.Reader
-	client      client.Client
-	writes      *expect.Tracker
-	pods        controller.Pods
-	events      events.EventRecorder
+	*controller.Base
+	pods controller.Pods
 	// turns keeps two requests for one pod from starting at once.
 	turns keymutex.KeyMutex
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
-	r := &reconciler{
-		Shared: env.Shared,
-		cache:  env.Cache,
-		live:   env.Live,
-		client: env.Client,
-		writes: env.NewTracker(),
-		// The watch only tells when to look, so it keeps nothing.
-		pods:   env.WatchPods(func(pod *corev1.Pod) { pod.Spec, pod.Status = corev1.PodSpec{}, corev1.PodStatus{} }),
-		events: env.Events,
-		turns:  keymutex.NewHashed(podLocks),
-	}
+	r := &reconciler{Base: controller.NewBase(env, ownKind), turns: keymutex.NewHashed(podLocks)}
+	// The watch only tells when to look, so it keeps nothing.
+	r.pods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec, pod.Status = corev1.PodSpec{}, corev1.PodStatus{} })
+
 	index := func(name string, key func(*request) string) error {
 		return env.Indexer.IndexField(context.Background(), stored.New(ownKind), name, func(object client.Object) []string {
 			if crr := decode(object); !isOver(crr) && key(crr) != "" {
@@ -89,10 +70,10 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, err
 	}
 	forSamePod := func(ctx context.Context, object client.Object) []reconcile.Request {
-		return r.wake(ctx, client.InNamespace(object.GetNamespace()), client.MatchingFields{byPod: decode(object).Spec.PodName})
+		return r.Matching(ctx, client.InNamespace(object.GetNamespace()), client.MatchingFields{byPod: decode(object).Spec.PodName})
 	}
 	onNode := func(ctx context.Context, node client.Object) []reconcile.Request {
-		return r.wake(ctx, client.MatchingFields{byPluginNode: node.GetName()})
+		return r.Matching(ctx, client.MatchingFields{byPluginNode: node.GetName()})
 	}
 	return r, env.Watch(
 		controller.Watch{Object: stored.New(ownKind), Keys: controller.Itself},
@@ -116,28 +97,12 @@ func decode(object client.Object) *request {
 	return crr
 }
 
-// wake returns the cached requests that match.
-func (r *reconciler) wake(ctx context.Context, options ...client.ListOption) []reconcile.Request {
-	list := stored.NewList(ownKind)
-	if err := r.cache.List(ctx, list, append(options, client.UnsafeDisableDeepCopy)...); err != nil {
-		ctrl.LoggerFrom(ctx).Error(err, "cannot find the requests that wait")
-	}
-	requests := make([]reconcile.Request, len(list.Items))
-	for i := range list.Items {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(&list.Items[i])
-	}
-	return requests
-}
-
 // Reconcile makes one pass.
 func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
-	// No pass waits for the cache: the pod is read live, and a write that follows
-	// from an old copy of the request fails on its resource version.
-	defer r.writes.Forget(key.NamespacedName)
-
+	// Load will not do, as a request that is being deleted has a hold to drop.
 	cached := stored.New(ownKind)
-	if err := r.cache.Get(ctx, key.NamespacedName, cached, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
-		r.forget(key.NamespacedName)
+	if err := r.Cache.Get(ctx, key.NamespacedName, cached, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
+		r.Forget(key.NamespacedName)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
@@ -145,7 +110,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	s := &snapshot{crr: &request{}}
 	s.unreadable = stored.Decode(cached, s.crr)
 	if isOver(s.crr) {
-		r.forget(key.NamespacedName)
+		r.Forget(key.NamespacedName)
 	} else if s.crr.Status.Phase == v1alpha1.RecreatePending {
 		pod := key.Namespace + "/" + s.crr.Spec.PodName
 		r.turns.LockKey(pod)
@@ -153,7 +118,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	}
 
 	if err := r.observe(ctx, s); err != nil {
-		return r.Result(alarm.Alarm{}, err)
+		return r.Postpone(ctx, cached, 0, err)
 	}
 	a, err := plan(ctx, r.Engine, s)
 	if err != nil {
@@ -161,10 +126,4 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	}
 	err = r.apply(ctx, s, a)
 	return r.Result(a.alarm, err)
-}
-
-// forget drops everything that is kept in memory for a request.
-func (r *reconciler) forget(name types.NamespacedName) {
-	r.Engine.Forget(strategy.Ref{Kind: ownKind, NamespacedName: name})
-	r.pods.Stop(name)
 }

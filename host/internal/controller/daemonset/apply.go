@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -27,7 +26,7 @@ import (
 // apply carries a plan out. What fails is returned, and kept for the next pass
 // to show in status.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, kept *memory) error {
-	writer := r.writes.For(client.ObjectKeyFromObject(s.ds))
+	writer := r.Writer(s.ds)
 	if err := r.store(ctx, writer, s, a); err != nil {
 		return err
 	}
@@ -35,7 +34,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, kept *m
 		r.remove(ctx, writer, s, a.deletes),
 		controller.InParallel(ctx, a.marks, func(m mark) error { return r.mark(ctx, writer, m) }),
 		// Not a slow start: one node's Job that is refused must not hold up another's.
-		controller.InParallel(ctx, a.jobs, func(job *batchv1.Job) error { return controller.Describe("create Job", job, r.client.Create(ctx, job)) }),
+		controller.InParallel(ctx, a.jobs, func(job *batchv1.Job) error { return controller.Describe("create Job", job, r.Client.Create(ctx, job)) }),
 	)
 	kept.failure = controller.Summarize(err)
 	return err
@@ -57,7 +56,7 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 	}
 	// Each write also costs Kubernetes a pass over the DaemonSet's nodes.
 	if maps.Equal(next.Annotations, s.ds.Annotations) ||
-		!r.pacer.Admit(client.ObjectKeyFromObject(s.ds), onlyProgress(s.storedStatus(), a), s.now, &a.alarm) {
+		!r.Pacer.Admit(client.ObjectKeyFromObject(s.ds), onlyProgress(s.storedStatus(), a), s.now, &a.alarm) {
 		if len(a.deletes) > 0 {
 			return r.confirm(ctx, s)
 		}
@@ -66,7 +65,7 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 	if err := writer.PatchUnchanged(ctx, s.ds, next); err != nil {
 		return fmt.Errorf("write status: %w", err)
 	}
-	status.Emit(r.events, s.ds, a.events...)
+	status.Emit(r.Events, s.ds, a.events...)
 	return nil
 }
 
@@ -85,7 +84,7 @@ func onlyProgress(stored *v1alpha1.WorkloadStatus, a *actions) bool {
 // their own, so those of a template that the cache has yet to show look old.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
 	live := blankMetadata()
-	if err := r.live.Get(ctx, client.ObjectKeyFromObject(s.ds), live); err != nil {
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.ds), live); err != nil {
 		return fmt.Errorf("read the DaemonSet: %w", err)
 	}
 	edited := slices.ContainsFunc([]string{
@@ -114,12 +113,12 @@ func (r *reconciler) remove(ctx context.Context, writer *expect.Writer, s *snaps
 	if slices.Sort(deleted); len(deleted) > 0 {
 		first := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: s.ds.Namespace, Name: deleted[0]}
 		// The count goes first, as a long list is cut.
-		status.EmitAbout(r.events, s.ds, first, status.Event{
+		status.EmitAbout(r.Events, s.ds, first, status.Event{
 			Reason: "SuccessfulDelete", Message: fmt.Sprintf("Deleted %d of the old pods: %s", len(deleted), strings.Join(deleted, ", ")),
 		})
 	}
 	if err != nil && ctx.Err() == nil {
-		status.Emit(r.events, s.ds, status.Event{Warning: true, Reason: "FailedDelete", Message: err.Error()})
+		status.Emit(r.Events, s.ds, status.Event{Warning: true, Reason: "FailedDelete", Message: err.Error()})
 	}
 	return err
 }
@@ -133,18 +132,15 @@ func (r *reconciler) mark(ctx context.Context, writer *expect.Writer, m mark) er
 	for _, kind := range m.remove {
 		conditions = append(conditions, map[string]any{"type": kind, "$patch": "delete"})
 	}
-	patch, err := json.Marshal(map[string]any{
+	_, err := writer.PatchPod(ctx, m.pod, "status", map[string]any{
 		"metadata": map[string]any{"uid": m.pod.UID},
 		"status":   map[string]any{"conditions": conditions},
 	})
-	if err == nil {
-		_, err = writer.PatchPod(ctx, m.pod, "status", client.RawPatch(types.StrategicMergePatchType, patch))
-	}
 	if err != nil || m.spent == nil {
 		return controller.Describe("set the conditions of pod", m.pod, client.IgnoreNotFound(err))
 	}
 	// A Job that stayed would look failed to people, and answer the next request.
 	job := &batchv1.Job{ObjectMeta: m.spent.ObjectMeta}
-	err = r.client.Delete(ctx, job, client.Preconditions{UID: &job.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err = r.Client.Delete(ctx, job, client.Preconditions{UID: &job.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	return controller.Describe("delete Job", job, client.IgnoreNotFound(err))
 }

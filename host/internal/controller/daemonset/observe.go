@@ -50,9 +50,8 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	}
 	s := &snapshot{
 		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: kept.read.Spec},
-		hash: kept.hash, failure: kept.failure,
+		hash: kept.hash, generation: kept.generation, failure: kept.failure,
 	}
-	metav1.SetMetaDataAnnotation(&s.ds.ObjectMeta, appsv1.DeprecatedTemplateGeneration, kept.generation)
 
 	var err error
 	if s.pods, err = r.pods.Pods(ctx, name, podwatch.Scope{Labels: kept.selector.String()}); err != nil {
@@ -61,12 +60,12 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
 	slices.SortFunc(s.pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	controller.Weigh(ctx, len(s.pods))
-	if wait, err := r.writes.Wait(ctx, name, func() expect.View { return s.view(kept.selector) }); err != nil || wait > 0 {
+	if wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(kept.selector) }); err != nil || wait > 0 {
 		return nil, wait, err
 	}
 
 	nodes := &corev1.NodeList{}
-	if err := r.cache.List(ctx, nodes, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Cache.List(ctx, nodes, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, 0, err
 	}
 	s.nodes = make([]*corev1.Node, len(nodes.Items))
@@ -88,7 +87,7 @@ func sameSpec(a, b metav1.Object) bool {
 // status update that says so queues another pass.
 func (r *reconciler) read(ctx context.Context, name client.ObjectKey, kept *memory) error {
 	ds := &appsv1.DaemonSet{}
-	if err := r.live.Get(ctx, name, ds); err != nil {
+	if err := r.Live.Get(ctx, name, ds); err != nil {
 		return fmt.Errorf("read the DaemonSet: %w", err)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(ds.Spec.Selector)
@@ -102,7 +101,7 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, kept *memo
 	}
 
 	revisions := &appsv1.ControllerRevisionList{}
-	if err := r.live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := r.Live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return fmt.Errorf("list the DaemonSet's revisions: %w", err)
 	}
 	if kept.hash = currentHash(ds, revisions.Items); kept.hash == "" {
@@ -127,10 +126,7 @@ func currentHash(ds *appsv1.DaemonSet, revisions []appsv1.ControllerRevision) (h
 }
 
 func (s *snapshot) view(selector labels.Selector) expect.View {
-	objects := []client.Object{s.ds}
-	for _, pod := range s.pods {
-		objects = append(objects, pod)
-	}
+	objects := append(expect.Objects(s.pods), s.ds)
 	return expect.View{Objects: objects, Covers: func(kind string, live metav1.Object) bool {
 		return kind == ownKind.Kind || metav1.IsControlledBy(live, s.ds) && selector.Matches(labels.Set(live.GetLabels()))
 	}}
@@ -150,7 +146,7 @@ func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) 
 	}
 	jobs := &metav1.PartialObjectMetadataList{}
 	jobs.SetGroupVersionKind(batchv1.SchemeGroupVersion.WithKind("JobList"))
-	if err := r.live.List(ctx, jobs, client.InNamespace(name.Namespace), client.MatchingLabels(ours)); err != nil {
+	if err := r.Live.List(ctx, jobs, client.InNamespace(name.Namespace), client.MatchingLabels(ours)); err != nil {
 		return fmt.Errorf("list the pre-pull Jobs: %w", err)
 	}
 	s.jobs = jobs.Items

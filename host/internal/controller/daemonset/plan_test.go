@@ -294,7 +294,7 @@ func TestTheCacheKeepsNoCopyOfASpec(t *testing.T) {
 	ds := blankMetadata()
 	ds.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: "{}", keyStrategy: "OTA"}
 	ds.ManagedFields = make([]metav1.ManagedFieldsEntry, 1)
-	if _, err := Strip(ds); err != nil || len(ds.Annotations) != 1 || !optedIn(ds) || ds.ManagedFields != nil {
+	if _, err := stripMetadata(ds); err != nil || len(ds.Annotations) != 1 || !optedIn(ds) || ds.ManagedFields != nil {
 		t.Errorf("kept %+v, with error %v", ds.ObjectMeta, err)
 	}
 }

@@ -24,7 +24,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/podwatch"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
@@ -76,12 +75,10 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 	b.publish("new")
 
 	spied, watcher := spy{b.api, b}, podwatch.New(b, stripPod)
-	b.r = &reconciler{
+	b.r = &reconciler{pods: watcher, pullers: podwatch.New(b, stripPod), Base: controller.NewBase(controller.Env{
 		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins), Clock: b.clock},
-		cache:  spied, live: b.api, client: spied, writes: expect.NewTracker(spied, b.api, b.clock),
-		pods: watcher, pullers: podwatch.New(b, stripPod),
-		events: &events.FakeRecorder{},
-	}
+		Cache:  spied, Live: b.api, Client: spied, Events: &events.FakeRecorder{},
+	}, ownKind.Kind)}
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 	t.Cleanup(queue.ShutDown)
 	b.must(watcher.Start(t.Context(), queue))

@@ -22,6 +22,8 @@ type snapshot struct {
 	// hash is that of the template's ControllerRevision, or empty until
 	// Kubernetes has seen the template.
 	hash string
+	// generation counts the templates so far, if the DaemonSet says.
+	generation string
 	// pods are those that the DaemonSet controls. They and nodes are sorted by name.
 	pods  []*corev1.Pod
 	nodes []*corev1.Node
@@ -34,8 +36,7 @@ type snapshot struct {
 
 // isUpdated is Kubernetes' own test of a daemon's pod.
 func (s *snapshot) isUpdated(pod *corev1.Pod) bool {
-	generation := s.ds.Annotations[appsv1.DeprecatedTemplateGeneration]
-	return hashOf(pod) == s.hash || generation != "" && pod.Labels[labelTemplateGeneration] == generation
+	return hashOf(pod) == s.hash || s.generation != "" && pod.Labels[labelTemplateGeneration] == s.generation
 }
 
 func hashOf(object metav1.Object) string {

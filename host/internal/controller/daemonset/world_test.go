@@ -38,8 +38,9 @@ func newWorld(t rapid.TB, fleet string, annotations ...string) *world {
 	w.engine, w.now, w.hash = strategy.NewEngine(w.plugins), time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), "new"
 	w.ds = &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "ns", Name: "agent", UID: "uid", Generation: 3,
-		Annotations: map[string]string{v1alpha1.AnnotationUpdateStrategy: "AdvancedRollingUpdate", appsv1.DeprecatedTemplateGeneration: "3"},
+		Annotations: map[string]string{v1alpha1.AnnotationUpdateStrategy: "AdvancedRollingUpdate"},
 	}}
+	w.generation = "3"
 	w.ds.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 	w.ds.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "app:new"}}
 	for pair := range slices.Chunk(annotations, 2) {

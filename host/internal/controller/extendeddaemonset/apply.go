@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,26 +34,22 @@ type applier struct {
 // apply carries a plan out. What fails is returned, and the next pass shows it in
 // status. It may set the plan's alarm.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
-	key := client.ObjectKeyFromObject(s.eds)
-	w := &applier{reconciler: r, s: s, memory: memory, writer: r.writes.For(key)}
-	reporter := controller.NewReporter(w.writer, r.events, s.eds, &s.eds.Status)
+	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.eds)}
+	reporter := controller.NewReporter(r.Base, s.eds, &s.eds.Status)
 	if err := w.prepare(ctx, a); err != nil {
 		return reporter.Setback(ctx, err, s.now, common)
 	}
-	stored := equality.Semantic.DeepEqual(&s.eds.Status, a.status)
-	if !stored && r.pacer.Admit(key, onlyProgress(&s.eds.Status, a.status), s.now, &a.alarm) {
-		if err := reporter.Store(ctx, a.status, a.events...); err != nil {
-			return err
-		}
-		stored = true
+	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+		return err
 	}
+
 	memory.record(a, s.now)
 
 	err := errors.Join(
 		w.delete(ctx, a),
 		w.create(ctx, a.creates),
 		controller.InParallel(ctx, a.changes, func(c change) error { return w.change(ctx, c) }),
-		w.storeShares(ctx, a, stored),
+		w.storeShares(ctx, a, equality.Semantic.DeepEqual(reporter.Stored(), a.status)),
 		controller.InParallel(ctx, a.expired, func(set *replicaSet) error {
 			return controller.Describe("delete replica set", set, w.writer.Delete(ctx, set.ExtendedDaemonSetReplicaSet))
 		}),
@@ -68,7 +63,7 @@ func common(s *v1alpha1.ExtendedDaemonSetStatus) *v1alpha1.WorkloadStatus { retu
 
 // prepare makes the writes that a full plan has to wait for.
 func (w *applier) prepare(ctx context.Context, a *actions) error {
-	if err := a.handovers.Apply(ctx, w.writer, w.live, w.s.eds, ownKind); err != nil {
+	if err := a.handovers.Apply(ctx, w.writer, w.Live, w.s.eds, ownKind); err != nil {
 		return err
 	}
 	if a.draft != nil {
@@ -76,7 +71,7 @@ func (w *applier) prepare(ctx context.Context, a *actions) error {
 	}
 	for _, set := range w.s.replicaSets {
 		if slices.ContainsFunc(a.adoptions, func(c change) bool { return controllerOf(c.to) == set.UID }) {
-			if err := ownership.Confirm(ctx, w.live, set, replicaSetKind); err != nil {
+			if err := ownership.Confirm(ctx, w.Live, set, replicaSetKind); err != nil {
 				return err
 			}
 		}
@@ -153,7 +148,7 @@ func (w *applier) change(ctx context.Context, c change) error {
 		return controller.Describe("create PodTemplate", c.to, w.writer.Create(ctx, c.to))
 	}
 	if controllerOf(c.from) != controllerOf(c.to) {
-		if err := ownership.Confirm(ctx, w.live, w.s.eds, ownKind); err != nil {
+		if err := ownership.Confirm(ctx, w.Live, w.s.eds, ownKind); err != nil {
 			return err
 		}
 	}
@@ -180,14 +175,14 @@ func (w *applier) storeShares(ctx context.Context, a *actions, ownerStored bool)
 	})
 }
 
-// tellSettings writes in each setting's status whether it applies.
-func (r *reconciler) tellSettings(ctx context.Context, key types.NamespacedName, settings []*setting) error {
-	defer r.verdicts.Forget(key)
+// tellSettings writes in each setting's status whether it applies. No plan reads
+// that, so no pass waits for it.
+func (r *reconciler) tellSettings(ctx context.Context, settings []*setting) error {
 	return controller.InParallel(ctx, settings, func(s *setting) error {
 		if s.Status == s.verdict() {
 			return nil
 		}
-		_, err := r.verdicts.For(key).SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, s.verdict())
+		_, err := r.UntrackedWriter().SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, s.verdict())
 		return controller.Describe("write the status of setting", s, err)
 	})
 }

@@ -28,10 +28,10 @@ import (
 // observeSite reads the nodes and the settings of a name.
 func (r *reconciler) observeSite(ctx context.Context, key types.NamespacedName) (site, error) {
 	nodeList, settingList := &corev1.NodeList{}, stored.NewList(v1alpha1.KindExtendedDaemonsetSetting)
-	if err := r.cache.List(ctx, nodeList, client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Cache.List(ctx, nodeList, client.UnsafeDisableDeepCopy); err != nil {
 		return site{}, fmt.Errorf("list nodes: %w", err)
 	}
-	if err := r.cache.List(ctx, settingList, client.InNamespace(key.Namespace), client.MatchingFields{byReference: key.Name}); err != nil {
+	if err := r.Cache.List(ctx, settingList, client.InNamespace(key.Namespace), client.MatchingFields{byReference: key.Name}); err != nil {
 		return site{}, fmt.Errorf("list settings: %w", err)
 	}
 	nodes := make([]*corev1.Node, len(nodeList.Items))
@@ -64,11 +64,11 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err != nil {
 		return nil, 0, err
 	}
-	if s.podTemplate, err = getPodTemplate(ctx, r.cache, key); err != nil {
+	if s.podTemplate, err = getPodTemplate(ctx, r.Cache, key); err != nil {
 		return nil, 0, err
 	}
 	controller.Weigh(ctx, len(s.nodes))
-	wait, err := r.writes.Wait(ctx, key, func() expect.View {
+	wait, err := r.AwaitWrites(ctx, eds, func() expect.View {
 		return s.view(replicaSets, slices.Concat(pods, inherited), memory.oldDaemonSet.uid)
 	})
 	if wait > 0 || err != nil || s.invalid != nil {
@@ -84,11 +84,11 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	}
 	s.pods = append(s.pods, inherited...)
 	if s.podTemplate == nil {
-		if s.podTemplate, err = getPodTemplate(ctx, r.live, key); err != nil {
+		if s.podTemplate, err = getPodTemplate(ctx, r.Live, key); err != nil {
 			return nil, 0, err
 		}
 	}
-	if err := s.compare(r.templates.For(ctx, key)); err != nil {
+	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
 	if err := r.rehearseSpec(ctx, s, memory); err != nil {
@@ -101,7 +101,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 // observeReplicaSets claims the replica sets, and returns those that it could.
 func (r *reconciler) observeReplicaSets(ctx context.Context, s *snapshot) ([]*v1alpha1.ExtendedDaemonSetReplicaSet, error) {
 	list := stored.NewList(replicaSetKind.Kind)
-	if err := r.cache.List(ctx, list, client.InNamespace(s.eds.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.Cache.List(ctx, list, client.InNamespace(s.eds.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("list replica sets: %w", err)
 	}
 	var claimable []*v1alpha1.ExtendedDaemonSetReplicaSet
@@ -132,7 +132,7 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Po
 	// A pod can move between the lists. The later read is the newer.
 	place := map[string]int{}
 	for _, set := range s.replicaSets {
-		pods, err := ownership.Cached[*corev1.Pod](ctx, r.cache, &corev1.PodList{}, set)
+		pods, err := ownership.Cached[*corev1.Pod](ctx, r.Cache, &corev1.PodList{}, set)
 		if err != nil {
 			return nil, err
 		}
@@ -169,7 +169,7 @@ func (r *reconciler) observeInherited(ctx context.Context, s *snapshot, old *old
 		*old = oldDaemonSet{}
 	} else if name != old.name || s.now.Sub(old.read) >= oldDaemonSetAge {
 		ds := &appsv1.DaemonSet{}
-		if err := r.live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, ds); client.IgnoreNotFound(err) != nil {
+		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, ds); client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("read DaemonSet %s: %w", name, err)
 		}
 		*old = oldDaemonSet{name, s.now, ds.UID, metav1.FormatLabelSelector(ds.Spec.Selector)}
@@ -193,13 +193,7 @@ func getPodTemplate(ctx context.Context, reader client.Reader, key client.Object
 
 // view is the snapshot as expectations see it.
 func (s *snapshot) view(replicaSets []*v1alpha1.ExtendedDaemonSetReplicaSet, pods []*corev1.Pod, oldDaemonSet types.UID) expect.View {
-	objects := append(make([]client.Object, 0, 2+len(replicaSets)+len(pods)), s.eds)
-	for _, set := range replicaSets {
-		objects = append(objects, set)
-	}
-	for _, pod := range pods {
-		objects = append(objects, pod)
-	}
+	objects := slices.Concat([]client.Object{s.eds}, expect.Objects(replicaSets), expect.Objects(pods))
 	if s.podTemplate != nil {
 		objects = append(objects, s.podTemplate)
 	}
@@ -227,7 +221,7 @@ func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot) (bool, erro
 	}
 	for _, name := range []string{rollout.Revision, rollout.StableRevision} {
 		if !slices.Contains(s.taken, name) {
-			err := r.live.Get(ctx, client.ObjectKey{Namespace: s.eds.Namespace, Name: name}, stored.New(replicaSetKind.Kind))
+			err := r.Live.Get(ctx, client.ObjectKey{Namespace: s.eds.Namespace, Name: name}, stored.New(replicaSetKind.Kind))
 			if !apierrors.IsNotFound(err) {
 				return true, err
 			}
@@ -276,7 +270,7 @@ func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) er
 		return fmt.Errorf("select pods by the name: %w", err)
 	}
 	list := &corev1.PodList{}
-	if err := r.live.List(ctx, list, client.InNamespace(s.eds.Namespace), client.MatchingLabelsSelector{Selector: hidden}); err != nil {
+	if err := r.Live.List(ctx, list, client.InNamespace(s.eds.Namespace), client.MatchingLabelsSelector{Selector: hidden}); err != nil {
 		return fmt.Errorf("look for orphaned pods: %w", err)
 	}
 	for i := range list.Items {

@@ -1,9 +1,6 @@
 // Package extendeddaemonset runs a pod on every eligible node, and tries each new
 // template on a few nodes first. It also keeps the replica sets that hold the
 // revisions, and the status of the settings that change resources by node.
-//
-// A pass observes the caches into a snapshot, plans on that snapshot alone, and
-// applies the plan.
 package extendeddaemonset
 
 import (
@@ -12,24 +9,16 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 var (
@@ -41,35 +30,16 @@ var (
 const byReference = "reference"
 
 type reconciler struct {
-	controller.Shared
-	cache, live client.Reader
-	client      client.Client
-	writes      *expect.Tracker
-	// verdicts writes the status of settings. No plan reads that, so no pass waits
-	// for it.
-	verdicts  *expect.Tracker
-	templates *podtemplate.Comparer
+	*controller.Base
 	// inherited follows the pods of the DaemonSets that are being taken over.
 	inherited controller.Pods
-	events    events.EventRecorder
 	memories  controller.Memories[memory]
-	pacer     status.Pacer
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
-	r := &reconciler{
-		Shared:    env.Shared,
-		cache:     env.Cache,
-		live:      env.Live,
-		client:    env.Client,
-		writes:    env.NewTracker(),
-		verdicts:  env.NewTracker(),
-		templates: podtemplate.NewComparer(env.Client),
-		inherited: env.WatchPods(func(pod *corev1.Pod) { pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Volumes = nil, nil, nil }),
-		events:    env.Events,
-		pacer:     status.Pacer{Off: env.Unpaced},
-	}
+	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
+	r.inherited = r.FollowPods(func(pod *corev1.Pod) { pod.Spec.Containers, pod.Spec.InitContainers, pod.Spec.Volumes = nil, nil, nil })
 	if err := ownership.Index(context.Background(), env.Indexer, &corev1.Pod{}); err != nil {
 		return nil, err
 	}
@@ -83,7 +53,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		controller.Watch{Object: stored.New(replicaSetKind.Kind), Keys: claimant},
 		controller.Watch{Object: &corev1.Pod{}, Keys: claimant},
 		controller.Watch{Object: &corev1.PodTemplate{}, Keys: controller.Itself},
-		controller.Watch{Object: setting, Keys: func(_ context.Context, o client.Object) []reconcile.Request { return request(o, referenceOf(o)) }},
+		controller.Watch{Object: setting, Keys: referent},
 		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
 	)
 }
@@ -95,13 +65,14 @@ func claimant(ctx context.Context, object client.Object) []reconcile.Request {
 		return owner
 	}
 	if name, ok := object.GetLabels()[v1alpha1.LabelExtendedDaemonSet]; ok {
-		return request(object, name)
+		return controller.Neighbour(object, name)
 	}
 	return nil
 }
 
-func request(neighbour metav1.Object, name string) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: neighbour.GetNamespace(), Name: name}}}
+// referent is the Keys of settings.
+func referent(_ context.Context, setting client.Object) []reconcile.Request {
+	return controller.Neighbour(setting, referenceOf(setting))
 }
 
 // referenceOf is empty for a setting that names nothing or cannot be read. The
@@ -117,29 +88,29 @@ func referenceOf(object client.Object) string {
 // if there is one.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, cached := request.NamespacedName, stored.New(ownKind.Kind)
-	err := r.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy)
-	if err != nil && !apierrors.IsNotFound(err) {
+	alive, err := r.Load(ctx, key, cached)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
-	exists := err == nil && cached.GetDeletionTimestamp() == nil
 	// From here on, a change to a node queues another pass.
 	memory := r.memories.Of(key, cached.GetUID())
 	site, err := r.observeSite(ctx, key)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	telling := r.tellSettings(ctx, key, site.settings)
-	if !exists {
-		r.forget(key, len(site.settings) > 0)
+	telling := r.tellSettings(ctx, site.settings)
+	if !alive {
+		r.Forget(key)
+		// Settings go on following the nodes, which takes a memory.
+		if len(site.settings) == 0 {
+			r.memories.Forget(key)
+		}
 		return r.Result(alarm.Alarm{}, telling)
 	}
 
 	s, wait, err := r.observe(ctx, cached, site, memory)
-	if err != nil {
-		return r.Result(alarm.Alarm{}, err)
-	}
-	if wait > 0 {
-		return reconcile.Result{RequeueAfter: wait}, nil
+	if err != nil || wait > 0 {
+		return r.Postpone(ctx, cached, wait, err)
 	}
 	a, err := plan(ctx, r.Engine, s)
 	if err != nil {
@@ -147,17 +118,4 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	err = errors.Join(r.apply(ctx, s, a, memory), telling)
 	return r.PunctualResult(ctx, a.alarm, err)
-}
-
-// forget drops everything that is kept in memory for a name, except that settings
-// go on following the nodes.
-func (r *reconciler) forget(name types.NamespacedName, hasSettings bool) {
-	r.Engine.Forget(strategy.Ref{Kind: ownKind.Kind, NamespacedName: name})
-	r.writes.Forget(name)
-	r.templates.Forget(name)
-	r.inherited.Stop(name)
-	r.pacer.Forget(name)
-	if !hasSettings {
-		r.memories.Forget(name)
-	}
 }

@@ -44,5 +44,5 @@ func (r *reconciler) rehearse(ctx context.Context, o order) error {
 	pod := o.render()
 	// A fixed name keeps a refusal's text the same from one try to the next.
 	pod.Name, pod.GenerateName = o.set.Name, ""
-	return dryrun.Create(ctx, r.client, "pod", pod)
+	return dryrun.Create(ctx, r.Client, "pod", pod)
 }

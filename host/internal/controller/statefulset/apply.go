@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,13 +30,12 @@ type applier struct {
 // apply carries a plan out. What fails is returned, and the next pass shows it in
 // status. It may set the plan's alarm.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
-	key := client.ObjectKeyFromObject(s.set)
-	w := &applier{reconciler: r, s: s, memory: memory, writer: r.writes.For(key)}
-	reporter := controller.NewReporter(w.writer, r.events, s.set, &s.set.Status)
-	if err := a.adoptions.Apply(ctx, w.writer, r.live, s.set, ownKind); err != nil {
+	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.set)}
+	reporter := controller.NewReporter(r.Base, s.set, &s.set.Status)
+	if err := a.adoptions.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
 		return reporter.Setback(ctx, err, s.now, common)
 	}
-	switch err := a.revision.Apply(ctx, w.writer, r.live); {
+	switch err := a.revision.Apply(ctx, w.writer, r.Live); {
 	case errors.Is(err, revision.ErrNameTaken):
 		next := s.set.Status.DeepCopy()
 		next.CollisionCount = a.revision.Collisions + 1
@@ -45,11 +43,8 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	case err != nil:
 		return reporter.Setback(ctx, err, s.now, common)
 	}
-	if stored := &s.set.Status; !equality.Semantic.DeepEqual(stored, a.status) &&
-		r.pacer.Admit(key, onlyProgress(stored, a.status), s.now, &a.alarm) {
-		if err := reporter.Store(ctx, a.status, a.events...); err != nil {
-			return err
-		}
+	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+		return err
 	}
 
 	take := func(s step) error { return w.take(ctx, s) }
@@ -81,7 +76,7 @@ func (w *applier) take(ctx context.Context, s step) error {
 	for _, c := range s.claims {
 		// A claim that lacks its set as an owner may just have been orphaned.
 		if metav1.IsControlledBy(c.to, w.s.set) && !metav1.IsControlledBy(c.from, w.s.set) {
-			if err := ownership.Confirm(ctx, w.live, w.s.set, ownKind); err != nil {
+			if err := ownership.Confirm(ctx, w.Live, w.s.set, ownKind); err != nil {
 				return err
 			}
 		}
@@ -108,7 +103,7 @@ func (w *applier) createClaim(ctx context.Context, claim *corev1.PersistentVolum
 		return clash
 	}
 	holder := &corev1.PersistentVolumeClaim{}
-	if err := w.live.Get(ctx, client.ObjectKeyFromObject(claim), holder); err != nil {
+	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), holder); err != nil {
 		return err
 	}
 	if user, taken := holder.Labels[labelSet]; taken && user != w.s.set.Name {
@@ -131,7 +126,7 @@ func (w *applier) createPod(ctx context.Context, pod *corev1.Pod) error {
 // it is about to go or can be adopted.
 func (w *applier) checkNamesake(ctx context.Context, pod *corev1.Pod) error {
 	holder := &corev1.Pod{}
-	switch err := w.live.Get(ctx, client.ObjectKeyFromObject(pod), holder); {
+	switch err := w.Live.Get(ctx, client.ObjectKeyFromObject(pod), holder); {
 	case err != nil:
 		return err
 	case holder.DeletionTimestamp != nil:

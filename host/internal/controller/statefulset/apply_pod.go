@@ -2,14 +2,11 @@ package statefulset
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/inplace"
@@ -95,9 +92,5 @@ func send(ctx context.Context, w *expect.Writer, pod *corev1.Pod, subresource st
 	if len(containers) > 0 {
 		patch["spec"] = fields{"containers": containers}
 	}
-	data, err := json.Marshal(patch)
-	if err != nil {
-		return nil, err
-	}
-	return w.PatchPod(ctx, pod, subresource, client.RawPatch(types.StrategicMergePatchType, data))
+	return w.PatchPod(ctx, pod, subresource, patch)
 }

@@ -3,6 +3,7 @@ package statefulset
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -27,11 +28,11 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	s := newSnapshot(set, stored.Decode(cached, set), r.Clock.Now())
 	s.failures = memory.failures
 
-	pods, err := ownership.Cached[*corev1.Pod](ctx, r.cache, &corev1.PodList{}, set)
+	pods, err := ownership.Cached[*corev1.Pod](ctx, r.Cache, &corev1.PodList{}, set)
 	if err != nil {
 		return nil, 0, err
 	}
-	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.cache, &appsv1.ControllerRevisionList{}, set)
+	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.Cache, &appsv1.ControllerRevisionList{}, set)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -39,7 +40,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	controller.Weigh(ctx, len(pods))
-	wait, err := r.writes.Wait(ctx, key, func() expect.View { return s.view(pods, revisions) })
+	wait, err := r.AwaitWrites(ctx, set, func() expect.View { return s.view(pods, revisions) })
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err
 	}
@@ -53,7 +54,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		memory.search.Store(true)
 		return s, 0, err
 	}
-	if err := s.compare(r.templates.For(ctx, key)); err != nil {
+	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
 	if err := r.rehearse(ctx, s, memory); err != nil {
@@ -64,7 +65,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 
 func (r *reconciler) observeClaims(ctx context.Context, s *snapshot) error {
 	list := &corev1.PersistentVolumeClaimList{}
-	err := r.cache.List(ctx, list, client.InNamespace(s.set.Namespace), client.MatchingFields{labelSet: s.set.Name}, client.UnsafeDisableDeepCopy)
+	err := r.Cache.List(ctx, list, client.InNamespace(s.set.Namespace), client.MatchingFields{labelSet: s.set.Name}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return fmt.Errorf("list claims: %w", err)
 	}
@@ -77,13 +78,7 @@ func (r *reconciler) observeClaims(ctx context.Context, s *snapshot) error {
 
 // view is the snapshot as expectations see it.
 func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevision) expect.View {
-	objects := append(make([]client.Object, 0, 1+len(pods)+len(revisions)+len(s.claims)), s.set)
-	for _, pod := range pods {
-		objects = append(objects, pod)
-	}
-	for _, r := range revisions {
-		objects = append(objects, r)
-	}
+	objects := slices.Concat([]client.Object{s.set}, expect.Objects(pods), expect.Objects(revisions))
 	for _, claim := range s.claims {
 		objects = append(objects, claim)
 	}
@@ -119,11 +114,11 @@ func (r *reconciler) dryRunMember(ctx context.Context, s *snapshot) error {
 	}
 	for i := range s.set.Spec.VolumeClaimTemplates {
 		claim := s.newClaim(&s.set.Spec.VolumeClaimTemplates[i], podName(s.set, ordinal))
-		if err := dryrun.Create(ctx, r.client, "claim", claim); err != nil {
+		if err := dryrun.Create(ctx, r.Client, "claim", claim); err != nil {
 			return err
 		}
 	}
-	return dryrun.Create(ctx, r.client, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
+	return dryrun.Create(ctx, r.Client, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
 }
 
 func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {
@@ -140,7 +135,7 @@ func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {
 			continue
 		}
 		node := &corev1.Node{}
-		if err := r.cache.Get(ctx, client.ObjectKey{Name: name}, node, client.UnsafeDisableDeepCopy); err == nil {
+		if err := r.Cache.Get(ctx, client.ObjectKey{Name: name}, node, client.UnsafeDisableDeepCopy); err == nil {
 			s.nodes[name] = node
 		} else if !apierrors.IsNotFound(err) {
 			return fmt.Errorf("read node %s: %w", name, err)

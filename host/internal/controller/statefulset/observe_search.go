@@ -17,12 +17,12 @@ import (
 // which lacks the label that the caches need.
 func (r *reconciler) search(ctx context.Context, s *snapshot) error {
 	selected := client.MatchingLabelsSelector{Selector: s.selector}
-	pods, err := ownership.List[*corev1.Pod](ctx, r.live, &corev1.PodList{}, s.set, selected)
+	pods, err := ownership.List[*corev1.Pod](ctx, r.Live, &corev1.PodList{}, s.set, selected)
 	if err != nil {
 		return err
 	}
 	list := &appsv1.ControllerRevisionList{}
-	if err := r.live.List(ctx, list, client.InNamespace(s.set.Namespace), selected); err != nil {
+	if err := r.Live.List(ctx, list, client.InNamespace(s.set.Namespace), selected); err != nil {
 		return fmt.Errorf("list revisions: %w", err)
 	}
 	revisions, withheld := make([]*appsv1.ControllerRevision, len(list.Items)), map[string]bool{}
@@ -49,7 +49,7 @@ func (r *reconciler) search(ctx context.Context, s *snapshot) error {
 // there are such pods, the set takes only the claims of its other ordinals.
 func (r *reconciler) searchClaims(ctx context.Context, s *snapshot) error {
 	claims := &corev1.PersistentVolumeClaimList{}
-	if err := r.live.List(ctx, claims, client.InNamespace(s.set.Namespace)); err != nil {
+	if err := r.Live.List(ctx, claims, client.InNamespace(s.set.Namespace)); err != nil {
 		return fmt.Errorf("list claims: %w", err)
 	}
 	var strays []*corev1.PersistentVolumeClaim
@@ -64,7 +64,7 @@ func (r *reconciler) searchClaims(ctx context.Context, s *snapshot) error {
 
 	pods := &metav1.PartialObjectMetadataList{}
 	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	if err := r.live.List(ctx, pods, client.InNamespace(s.set.Namespace), client.HasLabels{appsv1.StatefulSetPodNameLabel}); err != nil {
+	if err := r.Live.List(ctx, pods, client.InNamespace(s.set.Namespace), client.HasLabels{appsv1.StatefulSetPodNameLabel}); err != nil {
 		return fmt.Errorf("list the pods of StatefulSets: %w", err)
 	}
 	ours, contested := map[int]bool{}, false

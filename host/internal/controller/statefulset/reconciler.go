@@ -1,8 +1,5 @@
 // Package statefulset runs pods with stable names and storage, and updates them
 // in the order and at the pace that the strategies choose.
-//
-// A pass observes the caches into a snapshot, plans on that snapshot alone, and
-// applies the plan.
 package statefulset
 
 import (
@@ -12,54 +9,32 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet)
 
 type reconciler struct {
-	controller.Shared
-	cache, live client.Reader
-	client      client.Client
-	writes      *expect.Tracker
-	templates   *podtemplate.Comparer
-	events      events.EventRecorder
-	memories    controller.Memories[memory]
-	pacer       status.Pacer
+	*controller.Base
+	memories controller.Memories[memory]
 	// watchNodes starts that watch when the first set lists a plugin.
 	watchNodes func() error
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
-	r := &reconciler{
-		Shared:    env.Shared,
-		cache:     env.Cache,
-		live:      env.Live,
-		client:    env.Client,
-		writes:    env.NewTracker(),
-		templates: podtemplate.NewComparer(env.Client),
-		events:    env.Events,
-		pacer:     status.Pacer{Off: env.Unpaced},
-	}
+	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	for _, object := range []client.Object{&corev1.Pod{}, &appsv1.ControllerRevision{}} {
 		if err := ownership.Index(context.Background(), env.Indexer, object); err != nil {
 			return nil, err
@@ -76,8 +51,8 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	return r, env.Watch(
 		controller.Watch{Object: stored.New(ownKind.Kind), Keys: controller.Itself},
 		controller.Watch{Object: &appsv1.ControllerRevision{}, Keys: controller.OwnerOf(ownKind)},
-		controller.Watch{Object: &corev1.Pod{}, Keys: enqueue, Filter: r.noteDepartures()},
-		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, Keys: enqueue, Filter: r.noteDepartures()},
+		controller.Watch{Object: &corev1.Pod{}, Keys: claimant, Filter: r.noteDepartures()},
+		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, Keys: claimant, Filter: r.noteDepartures()},
 	)
 }
 
@@ -95,7 +70,8 @@ func setOf(object client.Object) (types.NamespacedName, bool) {
 	return types.NamespacedName{Namespace: object.GetNamespace(), Name: name}, name != ""
 }
 
-func enqueue(_ context.Context, object client.Object) []reconcile.Request {
+// claimant is the Keys of pods and claims.
+func claimant(_ context.Context, object client.Object) []reconcile.Request {
 	if name, ok := setOf(object); ok {
 		return []reconcile.Request{{NamespacedName: name}}
 	}
@@ -122,24 +98,20 @@ func (r *reconciler) nodeFollowers(context.Context, client.Object) []reconcile.R
 // Reconcile makes one pass.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cached := stored.New(ownKind.Kind)
-	switch err := r.cache.Get(ctx, request.NamespacedName, cached, client.UnsafeDisableDeepCopy); {
-	case apierrors.IsNotFound(err), err == nil && cached.GetDeletionTimestamp() != nil:
-		r.forget(request.NamespacedName)
-		return reconcile.Result{}, nil
-	case err != nil:
+	alive, err := r.Load(ctx, request.NamespacedName, cached)
+	if err != nil {
 		return reconcile.Result{}, err
+	}
+	if !alive {
+		r.Forget(request.NamespacedName)
+		r.memories.Forget(request.NamespacedName)
+		return reconcile.Result{}, nil
 	}
 
 	memory := r.memories.Of(request.NamespacedName, cached.GetUID())
 	s, wait, err := r.observe(ctx, cached, memory)
-	if err != nil {
-		if ctx.Err() == nil {
-			status.Emit(r.events, cached, status.Event{Warning: true, Reason: "ReadFailed", Message: err.Error()})
-		}
-		return r.Result(alarm.Alarm{}, err)
-	}
-	if wait > 0 {
-		return reconcile.Result{RequeueAfter: wait}, nil
+	if err != nil || wait > 0 {
+		return r.Postpone(ctx, cached, wait, err)
 	}
 	a, err := plan(ctx, r.Engine, s)
 	if err != nil {
@@ -149,13 +121,4 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	memory.followsNodes.Store(len(s.plugins) > 0 && rollout != nil && rollout.Phase != v1alpha1.RolloutComplete)
 	err = r.apply(ctx, s, a, memory)
 	return r.PunctualResult(ctx, a.alarm, err)
-}
-
-// forget drops everything that is kept in memory for a set.
-func (r *reconciler) forget(name types.NamespacedName) {
-	r.Engine.Forget(strategy.Ref{Kind: ownKind.Kind, NamespacedName: name})
-	r.writes.Forget(name)
-	r.templates.Forget(name)
-	r.pacer.Forget(name)
-	r.memories.Forget(name)
 }

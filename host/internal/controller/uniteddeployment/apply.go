@@ -31,13 +31,12 @@ type applier struct {
 // apply carries a plan out. What fails is returned and also shown in status.
 // It may set the plan's alarm.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
-	key := client.ObjectKeyFromObject(s.ud)
-	w := &applier{reconciler: r, s: s, writer: r.writes.For(key)}
-	w.reporter = controller.NewReporter(w.writer, r.events, s.ud, &s.ud.Status)
-	if err := a.claims.Apply(ctx, w.writer, r.live, s.ud, ownKind); err != nil {
+	w := &applier{reconciler: r, s: s, writer: r.Writer(s.ud), reporter: controller.NewReporter(r.Base, s.ud, &s.ud.Status)}
+
+	if err := a.claims.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
 		return w.reportFailures(ctx, a, err, nil)
 	}
-	switch err := a.revision.Apply(ctx, w.writer, r.live); {
+	switch err := a.revision.Apply(ctx, w.writer, r.Live); {
 	case errors.Is(err, revision.ErrNameTaken):
 		next := s.ud.Status.DeepCopy()
 		next.CollisionCount = a.revision.Collisions + 1
@@ -45,11 +44,8 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	case err != nil:
 		return w.reportFailures(ctx, a, err, nil)
 	}
-	if stored := &s.ud.Status; !equality.Semantic.DeepEqual(stored, a.status) &&
-		r.pacer.Admit(key, onlyProgress(stored, a.status), s.now, &a.alarm) {
-		if err := w.reporter.Store(ctx, a.status, a.events...); err != nil {
-			return err
-		}
+	if err := w.reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+		return err
 	}
 
 	provisioning := errors.Join(
@@ -105,13 +101,13 @@ func (w *applier) create(ctx context.Context, next workload) error {
 
 // holderOf reads the metadata of the object that has a workload's name.
 func (w *applier) holderOf(ctx context.Context, next workload) (metav1.Object, error) {
-	kind, err := w.dryRun.GroupVersionKindFor(next.object())
+	kind, err := w.Client.GroupVersionKindFor(next.object())
 	if err != nil {
 		return nil, err
 	}
 	holder := &metav1.PartialObjectMetadata{}
 	holder.SetGroupVersionKind(kind)
-	return holder, w.live.Get(ctx, client.ObjectKeyFromObject(next.object()), holder)
+	return holder, w.Live.Get(ctx, client.ObjectKeyFromObject(next.object()), holder)
 }
 
 // willYield reports whether the holder of a name is about to be the subset's

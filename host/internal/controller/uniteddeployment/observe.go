@@ -34,19 +34,19 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		s.invalid = s.validate()
 	}
 
-	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.cache, &appsv1.ControllerRevisionList{}, s.ud)
+	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.Cache, &appsv1.ControllerRevisionList{}, s.ud)
 	if err != nil {
 		return nil, 0, err
 	}
 	workloads, err := listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
-		return ownership.Cached[client.Object](ctx, r.cache, list, s.ud)
+		return ownership.Cached[client.Object](ctx, r.Cache, list, s.ud)
 	})
 	if err != nil {
 		return nil, 0, err
 	}
 	s.claim(revisions, workloads)
 	if s.invalid == nil {
-		if err := s.compare(r.templates.For(ctx, key)); err != nil {
+		if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -54,7 +54,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	controller.Weigh(ctx, len(s.pods))
-	wait, err := r.writes.Wait(ctx, key, func() expect.View { return s.view(revisions, workloads) })
+	wait, err := r.AwaitWrites(ctx, s.ud, func() expect.View { return s.view(revisions, workloads) })
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err
 	}
@@ -86,15 +86,9 @@ func listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]wor
 
 // view is the snapshot as expectations see it.
 func (s *snapshot) view(revisions []*appsv1.ControllerRevision, workloads []workload) expect.View {
-	objects := []client.Object{s.ud}
-	for _, r := range revisions {
-		objects = append(objects, r)
-	}
+	objects := slices.Concat([]client.Object{s.ud}, expect.Objects(revisions), expect.Objects(s.pods))
 	for _, w := range workloads {
 		objects = append(objects, w.object())
-	}
-	for _, pod := range s.pods {
-		objects = append(objects, pod)
 	}
 	return expect.View{Objects: objects, Covers: func(kind string, live metav1.Object) bool {
 		switch kind {
@@ -122,12 +116,12 @@ func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revision
 	findWorkloads := slices.ContainsFunc(s.ud.Spec.Topology.Subsets,
 		func(subset v1alpha1.Subset) bool { return s.workloadOf(subset.Name, "") == nil })
 	if findRevisions {
-		revisions, err = ownership.List[*appsv1.ControllerRevision](ctx, r.live, &appsv1.ControllerRevisionList{}, s.ud,
+		revisions, err = ownership.List[*appsv1.ControllerRevision](ctx, r.Live, &appsv1.ControllerRevisionList{}, s.ud,
 			client.MatchingLabelsSelector{Selector: s.selector})
 	}
 	if findWorkloads && err == nil {
 		workloads, err = listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
-			return ownership.List[client.Object](ctx, r.live, list, s.ud, client.MatchingLabelsSelector{Selector: s.selector})
+			return ownership.List[client.Object](ctx, r.Live, list, s.ud, client.MatchingLabelsSelector{Selector: s.selector})
 		})
 	}
 	// Releases that the caches showed come first, as the lists cannot show them.
@@ -135,7 +129,7 @@ func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revision
 		return err
 	}
 	s.claim(revisions, workloads)
-	if err := s.compare(r.templates.For(ctx, client.ObjectKeyFromObject(s.ud))); err != nil {
+	if err := s.compare(r.Templates.For(ctx, client.ObjectKeyFromObject(s.ud))); err != nil {
 		return err
 	}
 	return r.observePods(ctx, s)
@@ -213,7 +207,7 @@ func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1al
 	if live == nil || live.kind() != kind {
 		w, err := s.create(subset, to)
 		if err == nil {
-			err = r.dryRun.Create(ctx, w.object())
+			err = r.Client.Create(ctx, w.object(), client.DryRunAll)
 		}
 		return v1alpha1.ConditionSubsetProvisioned, err
 	}
@@ -223,7 +217,7 @@ func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1al
 	}
 	patch, err := expect.Diff(live.object(), w.object())
 	if err == nil {
-		err = r.dryRun.Patch(ctx, w.object(), patch)
+		err = r.Client.Patch(ctx, w.object(), patch, client.DryRunAll)
 	}
 	return v1alpha1.ConditionSubsetUpdated, err
 }
