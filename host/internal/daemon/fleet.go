@@ -1,7 +1,7 @@
 package daemon
 
 import (
-	"iter"
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,6 +13,10 @@ import (
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/strategy"
 )
+
+// MaxDeletes bounds the pods that one pass replaces, as in Kubernetes' own
+// DaemonSet controller.
+const MaxDeletes = 250
 
 // Member is a node that should run the daemon.
 type Member struct {
@@ -70,22 +74,22 @@ type Rules struct {
 
 // Fleet is a daemon's members, classed.
 type Fleet struct {
-	// Items and Classes are in the order of the members. An item is named after
-	// its node, which unlike a pod is always there.
-	Items   []abi.Item
-	Classes []Class
+	// Items are in the order of the members. An item is named after its node, which
+	// unlike a pod is always there.
+	Items []abi.Item
 
-	rules  Rules
-	counts [classes]int
+	members []Member
+	rules   Rules
+	counts  [classes]int
 }
 
-// Survey classes the members, and sets the alarm for when one of them will
-// become available.
+// Survey classes the members, which are sorted by node, and sets the alarm for when
+// one of them will become available.
 func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fleet {
-	f := &Fleet{Items: make([]abi.Item, len(members)), Classes: make([]Class, len(members)), rules: rules}
+	f := &Fleet{Items: make([]abi.Item, len(members)), members: members, rules: rules}
 	for i := range members {
 		member, item := &members[i], &f.Items[i]
-		item.Name, item.NodeNotReady = member.Node.Name, !nodes.IsReady(member.Node)
+		item.Name = member.Node.Name
 		nodes.Describe(item, member.Node)
 		if len(member.Pods) == 0 {
 			item.Terminating = member.Released
@@ -99,7 +103,6 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 			item.Available, item.AvailableSince = false, time.Time{}
 		}
 		item.Candidate = class == Old || class == Broken
-		f.Classes[i] = class
 		f.counts[class]++
 	}
 	return f
@@ -111,7 +114,7 @@ func describeTrouble(item *abi.Item, pod *corev1.Pod) {
 		item.Started = start.UTC()
 	}
 	most := int32(0)
-	for c := range Containers(pod) {
+	for c := range pods.Containers(pod) {
 		if last := c.LastTerminationState.Terminated; last != nil && c.RestartCount > most {
 			most, item.TerminationReason = c.RestartCount, last.Reason
 		}
@@ -126,21 +129,6 @@ func describeTrouble(item *abi.Item, pod *corev1.Pod) {
 
 // inPassing lists the waiting reasons of a container that is going to be started.
 var inPassing = []string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
-
-// Containers yields the status of each of a pod's containers, of all three sorts.
-func Containers(pod *corev1.Pod) iter.Seq[*corev1.ContainerStatus] {
-	return func(yield func(*corev1.ContainerStatus) bool) {
-		for _, statuses := range [...][]corev1.ContainerStatus{
-			pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses,
-		} {
-			for i := range statuses {
-				if !yield(&statuses[i]) {
-					return
-				}
-			}
-		}
-	}
-}
 
 func (r Rules) classify(member *Member, item *abi.Item) Class {
 	switch {
@@ -164,6 +152,12 @@ func (r Rules) classify(member *Member, item *abi.Item) Class {
 	return Broken
 }
 
+// Member returns the member that one of the items names.
+func (f *Fleet) Member(node string) *Member {
+	i, _ := slices.BinarySearchFunc(f.members, node, func(m Member, name string) int { return cmp.Compare(m.Node.Name, name) })
+	return &f.members[i]
+}
+
 // Count returns how many members are in any of the classes.
 func (f *Fleet) Count(of ...Class) int {
 	total := 0
@@ -184,27 +178,4 @@ func (f *Fleet) Budget() int { return max(f.rules.MaxUnavailable-f.Unavailable()
 // Step describes the fleet to strategy.Pass.Advance, which releases node names.
 func (f *Fleet) Step() strategy.Step {
 	return strategy.Step{Items: f.Items, Budget: f.Budget(), Ledger: &strategy.Ledger{MaxUnavailable: f.rules.MaxUnavailable, Spent: f.Unavailable()}}
-}
-
-// unscheduledLimit is how long a pod may wait for the scheduler before it is stuck.
-const unscheduledLimit = 10 * time.Minute
-
-// IsStuck reports whether a pod has gone unscheduled for over ten minutes, or is
-// still there a whole grace period after it should have been gone. If it may
-// come to that, the alarm is set.
-func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
-	var limit time.Time
-	switch {
-	case pod.DeletionTimestamp != nil:
-		limit = pod.DeletionTimestamp.Time
-		if grace := pod.DeletionGracePeriodSeconds; grace != nil {
-			limit = limit.Add(time.Duration(*grace) * time.Second)
-		}
-	case pod.Spec.NodeName == "":
-		limit = pod.CreationTimestamp.Add(unscheduledLimit)
-	default:
-		return false
-	}
-	// Stored times are cut to the second.
-	return next.Due(limit.Add(time.Second), now)
 }

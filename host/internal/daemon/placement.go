@@ -4,7 +4,6 @@
 package daemon
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -111,89 +110,9 @@ func Tolerate(list []corev1.Toleration, key string, effect corev1.TaintEffect) [
 	return append(list, toleration)
 }
 
-// NodeOf returns the node that a pod runs on or is pinned to, or "" if neither.
-func NodeOf(pod *corev1.Pod) string {
-	required := requiredAffinity(&pod.Spec)
-	if pod.Spec.NodeName != "" || required == nil {
-		return pod.Spec.NodeName
-	}
-	for _, term := range required.NodeSelectorTerms {
-		for _, field := range term.MatchFields {
-			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
-				return field.Values[0]
-			}
-		}
-	}
-	return ""
-}
-
-// Pin lets the scheduler put a pod on one node only.
-func Pin(spec *corev1.PodSpec, node string) {
-	if spec.Affinity == nil {
-		spec.Affinity = &corev1.Affinity{}
-	}
-	if spec.Affinity.NodeAffinity == nil {
-		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
-	}
-	required := requiredAffinity(spec)
-	if required == nil || len(required.NodeSelectorTerms) == 0 {
-		required = &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)}
-		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = required
-	}
-	for i := range required.NodeSelectorTerms {
-		// The pin goes first, where NodeOf looks.
-		term := &required.NodeSelectorTerms[i]
-		term.MatchFields = slices.Insert(term.MatchFields, 0, corev1.NodeSelectorRequirement{
-			Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node},
-		})
-	}
-}
-
 func requiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return nil
 	}
 	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-}
-
-// ByNode groups pods by NodeOf. Each node's pods are sorted, the one most worth
-// keeping first:
-//
-//  1. not terminating;
-//  2. scheduled;
-//  3. oldest;
-//  4. by name.
-func ByNode(all []*corev1.Pod) map[string][]*corev1.Pod {
-	groups := make(map[string][]*corev1.Pod, len(all))
-	for i, pod := range all {
-		node := NodeOf(pod)
-		if group, ok := groups[node]; ok {
-			at, _ := slices.BinarySearchFunc(group, pod, compareWorth)
-			groups[node] = slices.Insert(group, at, pod)
-		} else {
-			// Nearly every node has one pod, which then costs no allocation. The
-			// capacity of one makes Insert copy.
-			groups[node] = all[i : i+1 : i+1]
-		}
-	}
-	return groups
-}
-
-func compareWorth(a, b *corev1.Pod) int {
-	return cmp.Or(
-		falseFirst(a.DeletionTimestamp != nil, b.DeletionTimestamp != nil),
-		falseFirst(a.Spec.NodeName == "", b.Spec.NodeName == ""),
-		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-		cmp.Compare(a.Name, b.Name),
-	)
-}
-
-func falseFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case b:
-		return -1
-	}
-	return 1
 }

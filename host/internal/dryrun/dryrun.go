@@ -60,6 +60,25 @@ func (r Refusal) Renew(now time.Time, try func() error) (Refusal, error) {
 	}
 }
 
+// SpecCheck keeps the refusal of a workload's spec from pass to pass. The zero value
+// is ready for use.
+type SpecCheck struct {
+	refusal    Refusal
+	generation int64
+}
+
+// Renew is Refusal.Renew for a generation of the spec. A refusal lapses with its
+// generation, and once no dry run is needed.
+func (c *SpecCheck) Renew(needed bool, generation int64, now time.Time, try func() error) (_ Refusal, err error) {
+	if !needed || c.generation != generation {
+		*c = SpecCheck{generation: generation}
+	}
+	if needed {
+		c.refusal, err = c.refusal.Renew(now, try)
+	}
+	return c.refusal, err
+}
+
 // isVerdict reports whether an error is the server's answer about an object. A
 // lost connection or a busy server is no reason to call a spec invalid.
 func isVerdict(err error) bool {

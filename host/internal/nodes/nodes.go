@@ -3,10 +3,14 @@
 package nodes
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -25,6 +29,23 @@ func Strip(object any) (any, error) {
 	}
 	return object, nil
 }
+
+// List returns the cached nodes, sorted by name. They must not be modified.
+func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
+	list := &corev1.NodeList{}
+	if err := cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("list nodes: %w", err)
+	}
+	all := make([]*corev1.Node, len(list.Items))
+	for i := range list.Items {
+		all[i] = &list.Items[i]
+	}
+	slices.SortFunc(all, ByName)
+	return all, nil
+}
+
+// ByName orders nodes as List does.
+func ByName(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) }
 
 // IsReady reports whether the node's Ready condition is True.
 func IsReady(node *corev1.Node) bool {

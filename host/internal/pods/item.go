@@ -1,7 +1,6 @@
 package pods
 
 import (
-	"encoding/json"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,23 +8,6 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/alarm"
 )
-
-// AnnotationRequestedRestarts records, on a pod, the restarts that were asked
-// for. It is a stored format: RequestedRestarts as JSON.
-const AnnotationRequestedRestarts = "apps.tack.dev/requested-restarts"
-
-// RequestedRestarts maps a container to the restart counts that it reached, or
-// is about to reach, because someone asked. Recording one twice changes nothing.
-type RequestedRestarts map[string][]int32
-
-// Requested returns the pod's requested restarts. A damaged record counts as none.
-func Requested(pod *corev1.Pod) RequestedRestarts {
-	var requested RequestedRestarts
-	if text, ok := pod.Annotations[AnnotationRequestedRestarts]; !ok || json.Unmarshal([]byte(text), &requested) != nil {
-		return nil
-	}
-	return requested
-}
 
 // Describe fills in what an item takes from its pod, and sets the alarm for when
 // the pod will become available. The maps are the pod's own.
@@ -46,28 +28,23 @@ func Describe(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.
 // restart count when its present revision began, if that was not zero.
 func AddTrouble(item *abi.Item, pod *corev1.Pod, before map[string]int32) {
 	var requested RequestedRestarts
-	for _, statuses := range [][]corev1.ContainerStatus{
-		pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses,
-	} {
-		for i := range statuses {
-			c := &statuses[i]
-			if item.WaitingReason == "" && c.State.Waiting != nil {
-				item.WaitingReason = c.State.Waiting.Reason
-			}
-			if c.RestartCount > 0 && requested == nil {
-				requested = Requested(pod)
-			}
-			restarts, asked := int(max(c.RestartCount-before[c.Name], 0)), 0
-			for _, count := range requested[c.Name] {
-				if count > before[c.Name] && count <= c.RestartCount {
-					asked++
-				}
-			}
-			// Keep the difference the worst too, so that one container's requested
-			// restarts cannot hide another's crashes.
-			unasked := max(item.Restarts-item.RequestedRestarts, restarts-min(asked, restarts))
-			item.Restarts = max(item.Restarts, restarts)
-			item.RequestedRestarts = item.Restarts - unasked
+	for c := range Containers(pod) {
+		if item.WaitingReason == "" && c.State.Waiting != nil {
+			item.WaitingReason = c.State.Waiting.Reason
 		}
+		if c.RestartCount > 0 && requested == nil {
+			requested = Requested(pod)
+		}
+		restarts, asked := int(max(c.RestartCount-before[c.Name], 0)), 0
+		for _, count := range requested[c.Name] {
+			if count > before[c.Name] && count <= c.RestartCount {
+				asked++
+			}
+		}
+		// Keep the difference the worst too, so that one container's requested
+		// restarts cannot hide another's crashes.
+		unasked := max(item.Restarts-item.RequestedRestarts, restarts-min(asked, restarts))
+		item.Restarts = max(item.Restarts, restarts)
+		item.RequestedRestarts = item.Restarts - unasked
 	}
 }

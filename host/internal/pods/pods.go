@@ -2,6 +2,7 @@
 package pods
 
 import (
+	"iter"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -43,4 +44,19 @@ func IsUnschedulable(pod *corev1.Pod) bool {
 	scheduled := Condition(pod, corev1.PodScheduled)
 	return pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName == "" && scheduled != nil &&
 		scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable
+}
+
+// Containers yields the status of each of a pod's containers, of all three sorts.
+func Containers(pod *corev1.Pod) iter.Seq[*corev1.ContainerStatus] {
+	return func(yield func(*corev1.ContainerStatus) bool) {
+		for _, statuses := range [...][]corev1.ContainerStatus{
+			pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses,
+		} {
+			for i := range statuses {
+				if !yield(&statuses[i]) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package pods
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,4 +80,21 @@ func longRunningNames(pod *corev1.Pod) []string {
 // else Kubernetes' default.
 func GraceSeconds(pod *corev1.Pod, override *int64) int64 {
 	return ptr.Deref(override, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
+}
+
+// AnnotationRequestedRestarts records, on a pod, the restarts that were asked
+// for. It is a stored format: RequestedRestarts as JSON.
+const AnnotationRequestedRestarts = "apps.tack.dev/requested-restarts"
+
+// RequestedRestarts maps a container to the restart counts that it reached, or
+// is about to reach, because someone asked. Recording one twice changes nothing.
+type RequestedRestarts map[string][]int32
+
+// Requested returns the pod's requested restarts. A damaged record counts as none.
+func Requested(pod *corev1.Pod) RequestedRestarts {
+	var requested RequestedRestarts
+	if text, ok := pod.Annotations[AnnotationRequestedRestarts]; !ok || json.Unmarshal([]byte(text), &requested) != nil {
+		return nil
+	}
+	return requested
 }

@@ -23,6 +23,7 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 )
@@ -48,6 +49,27 @@ func (h History) Get(name string) *appsv1.ControllerRevision {
 		}
 	}
 	return nil
+}
+
+// Find returns the name of a revision that passes a test, or "". It tries those
+// that a stored rollout names first, so that of two with the same meaning it picks
+// the one that starts no rollout, and then the newest.
+func (h History) Find(rollout *v1alpha1.Rollout, test func(name string) (bool, error)) (string, error) {
+	var names []string
+	if rollout != nil {
+		names = append(names, rollout.Revision, rollout.StableRevision)
+	}
+	for _, r := range slices.Backward(h) {
+		names = append(names, r.Name)
+	}
+	for _, name := range names {
+		if found, err := test(name); err != nil {
+			return "", err
+		} else if found {
+			return name, nil
+		}
+	}
+	return "", nil
 }
 
 // Template describes the revision that a workload's spec calls for.

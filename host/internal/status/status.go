@@ -65,10 +65,21 @@ type Health struct {
 
 // Record stores the outcome of a pass and sums it up for kstatus.
 func (e Editor) Record(outcome strategy.Outcome, health Health) {
+	e.store(outcome)
+	e.Summarize(health)
+}
+
+// RecordStalled is Record for a workload that goes on running, but that needs a
+// person for some other reason than the phase of its rollout.
+func (e Editor) RecordStalled(outcome strategy.Outcome, reason, message string) {
+	e.store(outcome)
+	e.declare(v1alpha1.ConditionStalled, reason, message)
+}
+
+func (e Editor) store(outcome strategy.Outcome) {
 	e.status.Rollout, e.status.Plugins = outcome.Rollout, outcome.Plugins
 	c := outcome.Condition
 	e.Set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
-	e.Summarize(health)
 }
 
 // Summarize sets Ready, Reconciling and Stalled from the recorded rollout.

@@ -107,7 +107,6 @@ func (p *planner) items() []abi.Item {
 		item.Available = item.Updated || (item.Ready && s.Phase == v1alpha1.RecreatePending)
 		if p.node != nil {
 			nodes.Describe(&item, p.node)
-			item.NodeNotReady = !nodes.IsReady(p.node)
 		}
 		items[i] = item
 	}

@@ -19,6 +19,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
 )
 
@@ -64,16 +65,9 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 		return nil, wait, err
 	}
 
-	nodes := &corev1.NodeList{}
-	if err := r.Cache.List(ctx, nodes, client.UnsafeDisableDeepCopy); err != nil {
+	if s.nodes, err = nodes.List(ctx, r.Cache); err != nil {
 		return nil, 0, err
 	}
-	s.nodes = make([]*corev1.Node, len(nodes.Items))
-	for i := range nodes.Items {
-		s.nodes[i] = &nodes.Items[i]
-	}
-	slices.SortFunc(s.nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
-
 	err = r.observePulls(ctx, s)
 	s.now = r.Clock.Now()
 	return s, 0, err

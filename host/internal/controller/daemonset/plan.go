@@ -19,9 +19,6 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// maxDeletes bounds one pass, as it does in Kubernetes' own DaemonSet controller.
-const maxDeletes = 250
-
 // actions are the writes of one pass, in order.
 type actions struct {
 	// status is nil to remove it. The events are sent if it has changed.
@@ -83,9 +80,8 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if err != nil {
 		return nil, err
 	}
-	for _, node := range released[:min(len(released), maxDeletes)] {
-		i, _ := slices.BinarySearchFunc(members, node, func(m daemon.Member, name string) int { return cmp.Compare(m.Node.Name, name) })
-		a.deletes = append(a.deletes, members[i].Pods[0])
+	for _, node := range released[:min(len(released), daemon.MaxDeletes)] {
+		a.deletes = append(a.deletes, fleet.Member(node).Pods[0])
 	}
 	s.report(a, stored, pass.Outcome(), fleet, c)
 	return a, nil

@@ -274,7 +274,7 @@ func TestTheHashIsThatOfTheRevisionWithTheTemplate(t *testing.T) {
 func BenchmarkPlan(b *testing.B) {
 	daemontest.Bench(b, func(b *testing.B, size int) func() {
 		w := newWorld(b, strings.Repeat("no", size/2))
-		slices.SortFunc(w.nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+		slices.SortFunc(w.nodes, nodes.ByName)
 		for i, node := range w.nodes {
 			node.Labels = map[string]string{corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: strconv.Itoa(i % 3)}
 			node.Spec.Taints = []corev1.Taint{{Key: "edge", Effect: corev1.TaintEffectNoSchedule}}

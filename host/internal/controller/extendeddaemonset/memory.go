@@ -16,8 +16,9 @@ import (
 type memory struct {
 	// searched says that nothing is known to hide from the caches, and present
 	// holds the pods whose absence would put that in doubt.
-	searched bool
-	present  sets.Set[types.UID]
+	searched  bool
+	present   sets.Set[types.UID]
+	specCheck dryrun.SpecCheck
 	// oldDaemonSet is the one that is being taken over.
 	oldDaemonSet oldDaemonSet
 	// lastShares is when the status of a replica set was last written.
@@ -28,9 +29,6 @@ type memory struct {
 
 // past is the part of memory that a plan reads.
 type past struct {
-	// refusal is the API server's of the template of generation refused.
-	refusal dryrun.Refusal
-	refused int64
 	// rehearsals has the outcome of the dry run of each variant that needed one.
 	rehearsals map[variantKey]dryrun.Refusal
 	// failure is why the last pass's writes failed, and unfilled lists the nodes

@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/podwatch"
 	"tack.dev/tack/host/internal/stored"
@@ -27,16 +28,13 @@ import (
 
 // observeSite reads the nodes and the settings of a name.
 func (r *reconciler) observeSite(ctx context.Context, key types.NamespacedName) (site, error) {
-	nodeList, settingList := &corev1.NodeList{}, stored.NewList(v1alpha1.KindExtendedDaemonsetSetting)
-	if err := r.Cache.List(ctx, nodeList, client.UnsafeDisableDeepCopy); err != nil {
-		return site{}, fmt.Errorf("list nodes: %w", err)
+	all, err := nodes.List(ctx, r.Cache)
+	if err != nil {
+		return site{}, err
 	}
+	settingList := stored.NewList(v1alpha1.KindExtendedDaemonsetSetting)
 	if err := r.Cache.List(ctx, settingList, client.InNamespace(key.Namespace), client.MatchingFields{byReference: key.Name}); err != nil {
 		return site{}, fmt.Errorf("list settings: %w", err)
-	}
-	nodes := make([]*corev1.Node, len(nodeList.Items))
-	for i := range nodeList.Items {
-		nodes[i] = &nodeList.Items[i]
 	}
 	var settings []*setting
 	for i := range settingList.Items {
@@ -44,7 +42,7 @@ func (r *reconciler) observeSite(ctx context.Context, key types.NamespacedName) 
 			settings = append(settings, decodeSetting(&settingList.Items[i]))
 		}
 	}
-	return newSite(nodes, settings), nil
+	return newSite(all, settings), nil
 }
 
 // observe takes a snapshot, or says how long to wait for the caches to show the

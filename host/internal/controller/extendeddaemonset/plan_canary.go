@@ -217,7 +217,7 @@ func (p *planner) canarySettings() (json.RawMessage, error) {
 // noteRestarts records when containers stopped, unless someone asked them to.
 func (c *canary) noteRestarts(pod *corev1.Pod) {
 	requested := pods.Requested(pod)
-	for status := range daemon.Containers(pod) {
+	for status := range pods.Containers(pod) {
 		stop := status.LastTerminationState.Terminated
 		if stop == nil || stop.FinishedAt.IsZero() || slices.Contains(requested[status.Name], status.RestartCount) ||
 			(status.State.Running == nil && slices.Contains(requested[status.Name], status.RestartCount+1)) {

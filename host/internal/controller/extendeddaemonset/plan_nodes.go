@@ -1,7 +1,6 @@
 package extendeddaemonset
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -35,12 +34,6 @@ type layout struct {
 type group struct {
 	members []daemon.Member
 	*daemon.Fleet
-}
-
-// find returns the member on a node.
-func (g *group) find(node string) *daemon.Member {
-	i, _ := slices.BinarySearchFunc(g.members, node, func(m daemon.Member, name string) int { return cmp.Compare(m.Node.Name, name) })
-	return &g.members[i]
 }
 
 // layOut classes every node for the rollout as it now stands.

@@ -115,16 +115,13 @@ func (p *planner) movePods(ctx context.Context, ruling strategy.Ruling) error {
 	return nil
 }
 
-// maxReplacements bounds one pass, as in Kubernetes' own DaemonSet controller.
-const maxReplacements = 250
-
 // replace deletes the old pods of some nodes of a group.
 func (p *planner) replace(g *group, set *replicaSet, release []string) {
 	if p.canary == nil {
-		release = release[:min(len(release), maxReplacements)]
+		release = release[:min(len(release), daemon.MaxDeletes)]
 	}
 	for _, node := range release {
-		m := g.find(node)
+		m := g.Member(node)
 		d := deletion{pod: m.Pods[0], strike: p.ownerOf(m.Pods[0]) == nil}
 		if v := p.variant(set, m.Node); v.hash != "" {
 			d.successor = &order{set: set, node: node, variant: v}

@@ -8,16 +8,11 @@ import (
 
 // rehearseSpec has the API server check a pod of a template that is new.
 func (r *reconciler) rehearseSpec(ctx context.Context, s *snapshot, memory *memory) (err error) {
-	if s.match != nil || memory.refused != s.eds.Generation {
-		memory.refusal, memory.refused = dryrun.Refusal{}, s.eds.Generation
-	}
-	if s.match == nil {
-		memory.refusal, err = memory.refusal.Renew(s.now, func() error {
-			set := s.draft()
-			set.UID = s.eds.UID // An owner reference needs one.
-			return r.rehearse(ctx, order{set: set, node: "dry-run", variant: &variant{}})
-		})
-	}
+	s.refusal, err = memory.specCheck.Renew(s.match == nil, s.eds.Generation, s.now, func() error {
+		set := s.draft()
+		set.UID = s.eds.UID // An owner reference needs one.
+		return r.rehearse(ctx, order{set: set, node: "dry-run", variant: &variant{}})
+	})
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/podtemplate"
 )
 
 // keyDaemonPod tells the cluster autoscaler that a pod does not keep a node in use.
@@ -66,17 +67,10 @@ func tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	return daemon.Tolerate(daemon.Tolerations(spec), corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule)
 }
 
-// essence returns a template without what makes no difference to its pods.
-func essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	t := *template
-	t.ObjectMeta = metav1.ObjectMeta{Labels: t.Labels, Annotations: t.Annotations, Finalizers: t.Finalizers}
-	return &t
-}
-
 // hashes returns a template's hash, and then the one that it had with Kubernetes
 // libraries before 1.34, which Datadog's controller may have put on its pods.
 func hashes(template *corev1.PodTemplateSpec) []string {
-	data, _ := json.Marshal(essence(template)) // It was decoded from JSON.
+	data, _ := json.Marshal(podtemplate.Essence(template)) // It was decoded from JSON.
 	rest := bytes.TrimPrefix(data, []byte(`{"metadata":{`))
 	older := []byte(`{"metadata":{"creationTimestamp":null`)
 	if rest[0] != '}' {
@@ -90,7 +84,7 @@ func hashes(template *corev1.PodTemplateSpec) []string {
 func (s *snapshot) draft() *replicaSet {
 	eds := s.eds
 	object := &v1alpha1.ExtendedDaemonSetReplicaSet{Spec: v1alpha1.ExtendedDaemonSetReplicaSetSpec{
-		Selector: eds.Spec.Selector, Template: *essence(&eds.Spec.Template), TemplateGeneration: hashes(&eds.Spec.Template)[0],
+		Selector: eds.Spec.Selector, Template: *podtemplate.Essence(&eds.Spec.Template), TemplateGeneration: hashes(&eds.Spec.Template)[0],
 	}}
 	object.ObjectMeta = s.dependentMeta(object.Spec.TemplateGeneration, labels.Set{v1alpha1.LabelExtendedDaemonSet: eds.Name})
 	// The name is a label value too. A pass that is repeated comes to the same one,
@@ -127,7 +121,7 @@ type order struct {
 
 // render makes the pod of an order.
 func (o order) render() *corev1.Pod {
-	template := essence(&o.set.Spec.Template).DeepCopy()
+	template := podtemplate.Essence(&o.set.Spec.Template).DeepCopy()
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	pod.Namespace, pod.GenerateName = o.set.Namespace, o.set.Name+"-"
 	o.set.brand(pod)

@@ -33,9 +33,9 @@ func decodeSetting(u *unstructured.Unstructured) *setting {
 	return s
 }
 
-// newSite judges the settings of one name. Both lists become the site's.
+// newSite judges the settings of one name. Both lists become the site's, and the
+// nodes must be sorted.
 func newSite(nodes []*corev1.Node, settings []*setting) site {
-	slices.SortFunc(nodes, func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(settings, func(a, b *setting) int { return ownership.OldestFirst(b, a) })
 	var sound []*setting
 	for _, s := range settings {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/podtemplate"
 )
@@ -52,6 +53,9 @@ type snapshot struct {
 	// own that have lost its label.
 	handovers        ownership.Changes
 	strays, outcasts []*corev1.Pod
+
+	// refusal is what the API server has against the pods of the spec.
+	refusal dryrun.Refusal
 
 	past
 }
@@ -99,12 +103,12 @@ func (s *snapshot) compare(equal podtemplate.Equal) error {
 	if rollout := s.eds.Status.Rollout; rollout != nil {
 		preferred = append(preferred, s.replicaSet(rollout.Revision), s.replicaSet(rollout.StableRevision))
 	}
-	spec := essence(&s.eds.Spec.Template)
+	spec := podtemplate.Essence(&s.eds.Spec.Template)
 	for _, set := range slices.Concat(preferred, s.replicaSets) {
 		if set == nil || !set.usable() {
 			continue
 		}
-		if same, err := equal(essence(&set.Spec.Template), spec); err != nil {
+		if same, err := equal(podtemplate.Essence(&set.Spec.Template), spec); err != nil {
 			return err
 		} else if same {
 			s.match = set

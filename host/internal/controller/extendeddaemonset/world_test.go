@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/strategy"
@@ -212,7 +213,7 @@ func (w *world) snapshot() *snapshot {
 	for _, s := range w.settings {
 		settings = append(settings, &setting{ExtendedDaemonsetSetting: s})
 	}
-	s := newSnapshot(w.eds, nil, newSite(slices.Clone(w.nodes), settings), w.now)
+	s := newSnapshot(w.eds, nil, newSite(slices.SortedFunc(slices.Values(w.nodes), nodes.ByName), settings), w.now)
 	for _, set := range w.sets {
 		s.replicaSets, s.taken = append(s.replicaSets, newReplicaSet(set, w.eds.Spec.Selector)), append(s.taken, set.Name)
 	}

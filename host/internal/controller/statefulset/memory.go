@@ -9,10 +9,8 @@ import (
 // memory is what one pass of a set leaves for the next. Losing it costs a request
 // or a moment, and never a pod.
 type memory struct {
-	// refusal is the API server's of the spec of generation refused.
-	refusal  dryrun.Refusal
-	refused  int64
-	failures failures
+	specCheck dryrun.SpecCheck
+	failures  failures
 
 	// Event handlers use these two. Search says that the set may have objects that
 	// the caches leave out, and followsNodes that its plugins are deciding.

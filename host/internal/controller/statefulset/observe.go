@@ -96,14 +96,7 @@ func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevisi
 // rehearse has the API server check a pod of the spec, and its claims, before any
 // pod is given up for it.
 func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) (err error) {
-	needed := s.needsRehearsal()
-	if !needed || memory.refused != s.set.Generation {
-		memory.refusal, memory.refused = dryrun.Refusal{}, s.set.Generation
-	}
-	if needed {
-		memory.refusal, err = memory.refusal.Renew(s.now, func() error { return r.dryRunMember(ctx, s) })
-	}
-	s.refusal = memory.refusal
+	s.refusal, err = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error { return r.dryRunMember(ctx, s) })
 	return err
 }
 

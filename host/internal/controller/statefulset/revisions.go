@@ -5,8 +5,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/podtemplate"
 )
@@ -30,11 +31,10 @@ func encodeRevision(template *corev1.PodTemplateSpec) ([]byte, error) {
 
 // essence returns a template without what makes no difference to its pods.
 func essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	t := *template
-	t.ObjectMeta = metav1.ObjectMeta{Labels: t.Labels, Annotations: t.Annotations, Finalizers: t.Finalizers}
+	t := podtemplate.Essence(template)
 	t.Spec.ReadinessGates = slices.DeleteFunc(slices.Clone(t.Spec.ReadinessGates),
 		func(gate corev1.PodReadinessGate) bool { return slices.Contains(gates, gate.ConditionType) })
-	return &t
+	return t
 }
 
 // templateOf returns a revision's template, or nil if it is gone or unreadable.
@@ -82,7 +82,7 @@ type leg struct{ from, to string }
 
 // compare finds out what the revisions mean: which is the spec's, which of those
 // on pods are the same as another, and which can be changed in place.
-func (s *snapshot) compare(equal podtemplate.Equal) error {
+func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 	s.templates, s.aliases, s.routes = map[string]*corev1.PodTemplateSpec{}, map[string]string{}, map[leg]route{}
 	spec := essence(&s.set.Spec.Template)
 	same := func(name string, other *corev1.PodTemplateSpec) (bool, error) {
@@ -92,25 +92,12 @@ func (s *snapshot) compare(equal podtemplate.Equal) error {
 		return false, nil
 	}
 
-	// Of equal revisions, the one that status already names is kept.
-	var stable string
-	var preferred []string
-	if rollout := s.set.Status.Rollout; rollout != nil {
-		stable, preferred = rollout.StableRevision, []string{rollout.Revision, rollout.StableRevision}
-	}
-	for _, r := range slices.Backward(s.history) {
-		preferred = append(preferred, r.Name)
-	}
-	s.match = ""
-	for _, name := range preferred {
-		if found, err := same(name, spec); err != nil {
-			return err
-		} else if found {
-			s.match = name
-			break
-		}
+	s.match, err = s.history.Find(s.set.Status.Rollout, func(name string) (bool, error) { return same(name, spec) })
+	if err != nil {
+		return err
 	}
 
+	stable := ptr.Deref(s.set.Status.Rollout, v1alpha1.Rollout{}).StableRevision
 	running := map[string]bool{}
 	for _, pod := range s.pods {
 		running[revisionOf(pod)] = true

@@ -15,6 +15,7 @@ import (
 	sigsjson "sigs.k8s.io/json"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/podtemplate"
 )
 
 // render returns the workload that a revision calls for in one subset. It has
@@ -58,20 +59,9 @@ func place(spec *corev1.PodSpec, subset *v1alpha1.Subset) {
 	if len(own.MatchExpressions) == 0 && len(own.MatchFields) == 0 {
 		return
 	}
-	if spec.Affinity == nil {
-		spec.Affinity = &corev1.Affinity{}
-	}
-	if spec.Affinity.NodeAffinity == nil {
-		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
-	}
-	required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-	if required == nil || len(required.NodeSelectorTerms) == 0 {
-		required = &corev1.NodeSelector{NodeSelectorTerms: make([]corev1.NodeSelectorTerm, 1)}
-		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = required
-	}
-	// Terms are alternatives, so the subset's requirements join every one.
-	for i, term := range required.NodeSelectorTerms {
-		required.NodeSelectorTerms[i] = corev1.NodeSelectorTerm{
+	terms := podtemplate.RequiredTerms(spec)
+	for i, term := range terms {
+		terms[i] = corev1.NodeSelectorTerm{
 			MatchExpressions: slices.Concat(term.MatchExpressions, own.MatchExpressions),
 			MatchFields:      slices.Concat(term.MatchFields, own.MatchFields),
 		}

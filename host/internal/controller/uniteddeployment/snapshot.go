@@ -128,26 +128,14 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 	return nil
 }
 
-// findMatch tries the revisions in use first, so that of two with the same
-// meaning it picks the one that starts no rollout.
 func (s *snapshot) findMatch(equal podtemplate.Equal) (string, error) {
-	var names []string
-	if r := s.ud.Status.Rollout; r != nil {
-		names = append(names, r.Revision, r.StableRevision)
-	}
-	for _, r := range slices.Backward(s.history) {
-		names = append(names, r.Name)
-	}
-	for _, name := range names {
+	return s.history.Find(s.ud.Status.Rollout, func(name string) (bool, error) {
 		c := storedContent(s.history, name)
 		if c == nil || !c.samePatches(s.spec) {
-			continue
+			return false, nil
 		}
-		if same, err := c.sameTemplate(s.spec, equal); same || err != nil {
-			return name, err
-		}
-	}
-	return "", nil
+		return c.sameTemplate(s.spec, equal)
+	})
 }
 
 func (s *snapshot) isAmendment(equal podtemplate.Equal) (bool, error) {

@@ -1,0 +1,106 @@
+package daemon
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/podtemplate"
+)
+
+// NodeOf returns the node that a pod runs on or is pinned to, or "" if neither.
+func NodeOf(pod *corev1.Pod) string {
+	required := requiredAffinity(&pod.Spec)
+	if pod.Spec.NodeName != "" || required == nil {
+		return pod.Spec.NodeName
+	}
+	for _, term := range required.NodeSelectorTerms {
+		for _, field := range term.MatchFields {
+			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
+				return field.Values[0]
+			}
+		}
+	}
+	return ""
+}
+
+// Pin lets the scheduler put a pod on one node only.
+func Pin(spec *corev1.PodSpec, node string) {
+	terms := podtemplate.RequiredTerms(spec)
+	for i := range terms {
+		// The pin goes first, where NodeOf looks.
+		term := &terms[i]
+		term.MatchFields = slices.Insert(term.MatchFields, 0, corev1.NodeSelectorRequirement{
+			Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node},
+		})
+	}
+}
+
+// ByNode groups pods by NodeOf. Each node's pods are sorted, the one most worth
+// keeping first:
+//
+//  1. not terminating;
+//  2. scheduled;
+//  3. oldest;
+//  4. by name.
+func ByNode(all []*corev1.Pod) map[string][]*corev1.Pod {
+	groups := make(map[string][]*corev1.Pod, len(all))
+	for i, pod := range all {
+		node := NodeOf(pod)
+		if group, ok := groups[node]; ok {
+			at, _ := slices.BinarySearchFunc(group, pod, compareWorth)
+			groups[node] = slices.Insert(group, at, pod)
+		} else {
+			// Nearly every node has one pod, which then costs no allocation. The
+			// capacity of one makes Insert copy.
+			groups[node] = all[i : i+1 : i+1]
+		}
+	}
+	return groups
+}
+
+func compareWorth(a, b *corev1.Pod) int {
+	return cmp.Or(
+		falseFirst(a.DeletionTimestamp != nil, b.DeletionTimestamp != nil),
+		falseFirst(a.Spec.NodeName == "", b.Spec.NodeName == ""),
+		a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+		cmp.Compare(a.Name, b.Name),
+	)
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// unscheduledLimit is how long a pod may wait for the scheduler before it is stuck.
+const unscheduledLimit = 10 * time.Minute
+
+// IsStuck reports whether a pod has gone unscheduled for over ten minutes, or is
+// still there a whole grace period after it should have been gone. If it may
+// come to that, the alarm is set.
+func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
+	var limit time.Time
+	switch {
+	case pod.DeletionTimestamp != nil:
+		limit = pod.DeletionTimestamp.Time
+		if grace := pod.DeletionGracePeriodSeconds; grace != nil {
+			limit = limit.Add(time.Duration(*grace) * time.Second)
+		}
+	case pod.Spec.NodeName == "":
+		limit = pod.CreationTimestamp.Add(unscheduledLimit)
+	default:
+		return false
+	}
+	// Stored times are cut to the second.
+	return next.Due(limit.Add(time.Second), now)
+}
