@@ -73,7 +73,8 @@ func Write(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) (*corev1
 		}
 		fields := map[string]any{"type": is.Type, "status": is.Status, "reason": is.Reason, "lastTransitionTime": is.LastTransitionTime}
 		// Opening the gate of a new pod leaves the message alone. If that crosses
-		// someone's first hold, the hold stays listed, and Settle shuts the gate.
+		// someone's first hold, the hold stays listed, and the next Add or Remove shuts the
+		// gate.
 		if was != nil || is.Message != "" {
 			fields["message"] = is.Message
 			if is.Type == Gate {

@@ -52,17 +52,13 @@ func Add(pod *corev1.Pod, hold Hold, now time.Time) (*corev1.Pod, error) {
 	})
 }
 
-// Remove returns the pod without the hold. The gate opens if no other is left.
+// Remove returns the pod without the hold. The gate opens if no other is left, also
+// if the pod never had this one. A new pod needs that, as a gate without a condition
+// counts as shut.
 func Remove(pod *corev1.Pod, hold Hold, now time.Time) (*corev1.Pod, error) {
 	return edit(pod, now, func(holds []Hold) []Hold {
 		return slices.DeleteFunc(holds, func(h Hold) bool { return h == hold })
 	})
-}
-
-// Settle returns the pod with its gate open if it has no holds, and else shut.
-// A new pod needs that once, as a gate without a condition counts as shut.
-func Settle(pod *corev1.Pod, now time.Time) (*corev1.Pod, error) {
-	return edit(pod, now, func(holds []Hold) []Hold { return holds })
 }
 
 // edit returns the pod unchanged beside an error.

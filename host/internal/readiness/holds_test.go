@@ -48,7 +48,7 @@ func TestTheGateOpensWhenTheLastHolderLetsGo(t *testing.T) {
 
 func TestAListThatCannotBeReadIsLeftAlone(t *testing.T) {
 	pod := readyPod("held by hand")
-	if got, err := Settle(pod, time.Time{}); err == nil || got != pod {
+	if got, err := Remove(pod, Hold{}, time.Time{}); err == nil || got != pod {
 		t.Errorf("got %+v, %v", got.Status, err)
 	}
 }

@@ -35,14 +35,14 @@ func (p *Pass) Allocate(ctx context.Context, request abi.AllocateRequest, held m
 	allocator, wait := p.allocator()
 	if allocator != nil && !wait {
 		if response, ok := p.ask(ctx, allocator, "", &request).(*abi.AllocateResponse); ok {
-			p.rehearse(allocator, "", &request, response)
+			p.offerToShadows(allocator, "", &request, response)
 			return response.Sizes, nil
 		}
 		wait = allocator.holds()
 	}
 	switch {
 	case !wait:
-		p.rehearse(nil, "", &request, &standard)
+		p.offerToShadows(nil, "", &request, &standard)
 		return standard.Sizes, nil
 	case held == nil:
 		return nil, nil

@@ -73,6 +73,24 @@ type workloadMemory struct {
 	plugins map[string]*pluginMemory
 }
 
+// Services are what an engine can do without.
+type Services struct {
+	// Signals returns the feed of one plugin for one workload, which calls wake
+	// when it has something new. It must not call the engine.
+	Signals func(plugin string, wake func()) Feed
+	// Observe is told of each answer and failure that a pass uses, in order and
+	// before the pass goes on, and from other goroutines of each call of a shadow.
+	// It must not block.
+	Observe func(Decision)
+	// Cut is told what each Advance made of the answers.
+	Cut func(Cutting)
+	// NoShadows has plugins in mode Shadow neither looked up nor asked.
+	NoShadows bool
+	// Go takes the place of the go statement for the shadows' calls. It must return
+	// before the work begins.
+	Go func(work func())
+}
+
 // NewEngine returns an engine that takes its plugins from source.
 func NewEngine(source Source) *Engine { return NewEngineWith(source, Services{}) }
 

@@ -44,13 +44,13 @@ func (p *Pass) Judge(ctx context.Context, items []abi.Item, settings json.RawMes
 	if standard.RequeueAfterSeconds > 0 {
 		p.alarm.Set(after(p.workload.Now, standard.RequeueAfterSeconds))
 	}
-	p.rehearse(nil, "", request, &standard)
+	p.offerToShadows(nil, "", request, &standard)
 	for _, a := range p.advisers {
 		if !a.serves(abi.HookJudge, "") {
 			continue
 		}
 		if response, ok := p.ask(ctx, a, "", request).(*abi.JudgeResponse); ok {
-			p.rehearse(a, "", request, response)
+			p.offerToShadows(a, "", request, response)
 			ruling.hear(response, a.quote(response.Reason, describe(response)))
 		}
 	}

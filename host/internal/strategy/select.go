@@ -43,7 +43,7 @@ func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
 	p.engine.observeBuiltin(request, &standard)
 	items, chosen, reason := narrow(request.Items, standard.Names), len(standard.Names), ""
 	if request.Items = items; chosen > 0 {
-		p.rehearse(nil, s.Purpose, request, &standard)
+		p.offerToShadows(nil, s.Purpose, request, &standard)
 	}
 	for _, a := range p.advisers {
 		if chosen == 0 || !a.serves(abi.HookSelect, s.Purpose) {
@@ -51,7 +51,7 @@ func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
 		}
 		request.Items = items
 		if response, ok := p.ask(ctx, a, s.Purpose, request).(*abi.SelectResponse); ok {
-			p.rehearse(a, s.Purpose, request, response)
+			p.offerToShadows(a, s.Purpose, request, response)
 			items, chosen = narrow(items, response.Names), len(response.Names)
 			if response.Reason != "" || chosen == 0 {
 				reason = a.quote(response.Reason, "selects nothing for now")

@@ -33,9 +33,9 @@ func (p *Pass) connectShadows() {
 	}
 }
 
-// rehearse leaves a request for each shadow whose counterpart has just answered
+// offerToShadows leaves a request for each shadow whose counterpart has just answered
 // it. A nil adviser is the built-in.
-func (p *Pass) rehearse(a *adviser, purpose abi.Purpose, request abi.Request, enforced abi.Response) {
+func (p *Pass) offerToShadows(a *adviser, purpose abi.Purpose, request abi.Request, enforced abi.Response) {
 	// A plugin that is missing might be the counterpart.
 	if len(p.shadows) == 0 || p.blocker() != nil {
 		return

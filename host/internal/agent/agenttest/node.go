@@ -125,7 +125,7 @@ func (n *Node) sync(pod *corev1.Pod) *corev1.Pod {
 	if gate := pods.Condition(pod, readiness.Gate); gate != nil {
 		ready.Status = gate.Status
 	} else {
-		pod, _ = readiness.Settle(pod, now) // As the pod's controller would.
+		pod, _ = readiness.Remove(pod, readiness.Hold{}, now) // It opens a new pod's gate, as its controller would.
 	}
 	return readiness.Set(pod, ready, now)
 }

@@ -12,7 +12,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,7 +24,7 @@ import (
 
 // apply carries a plan out. What fails is returned, and kept for the next pass
 // to show in status.
-func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, kept *memory) error {
+func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	writer := r.Writer(s.ds)
 	if err := r.store(ctx, writer, s, a); err != nil {
 		return err
@@ -36,7 +35,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, kept *m
 		// Not a slow start: one node's Job that is refused must not hold up another's.
 		controller.InParallel(ctx, a.jobs, func(job *batchv1.Job) error { return controller.Describe("create Job", job, r.Client.Create(ctx, job)) }),
 	)
-	kept.failure = controller.Summarize(err)
+	memory.failure = controller.Summarize(err)
 	return err
 }
 
@@ -67,17 +66,6 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 	}
 	status.Emit(r.Events, s.ds, a.events...)
 	return nil
-}
-
-// onlyProgress reports whether the next status can wait. It modifies stored.
-func onlyProgress(stored *v1alpha1.WorkloadStatus, a *actions) bool {
-	if a.status == nil || len(a.events) > 0 {
-		return false
-	}
-	next := a.status.DeepCopy()
-	status.ClearProgress(stored)
-	status.ClearProgress(next)
-	return equality.Semantic.DeepEqual(stored, next)
 }
 
 // confirm checks that the DaemonSet has not been edited. Pods come on a watch of

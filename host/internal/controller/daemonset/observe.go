@@ -23,45 +23,31 @@ import (
 	"tack.dev/tack/host/internal/podwatch"
 )
 
-// memory is what passes from one pass of a DaemonSet to the next. Losing it
-// costs two reads.
-type memory struct {
-	// read is the DaemonSet as it was last read in full.
-	read     *appsv1.DaemonSet
-	selector labels.Selector
-	// hash is the snapshot's, for read's template.
-	hash string
-	// generation counts the templates so far. The API server gives that annotation
-	// with the whole object, and never with its metadata alone.
-	generation string
-	failure    string
-}
-
 // observe returns a snapshot, or else how long to wait at most for the caches to
 // catch up.
-func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMetadata, kept *memory) (*snapshot, time.Duration, error) {
+func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMetadata, memory *memory) (*snapshot, time.Duration, error) {
 	name := client.ObjectKeyFromObject(cached)
-	if kept.hash == "" || !sameSpec(kept.read, cached) {
-		if err := r.read(ctx, name, kept); err != nil {
+	if memory.hash == "" || !sameSpec(memory.read, cached) {
+		if err := r.read(ctx, name, memory); err != nil {
 			return nil, 0, err
 		}
-		if !sameSpec(kept.read, cached) {
+		if !sameSpec(memory.read, cached) {
 			return nil, expect.Patience, nil
 		}
 	}
 	s := &snapshot{
-		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: kept.read.Spec},
-		hash: kept.hash, generation: kept.generation, failure: kept.failure,
+		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: memory.read.Spec},
+		hash: memory.hash, generation: memory.generation, failure: memory.failure,
 	}
 
 	var err error
-	if s.pods, err = r.pods.Pods(ctx, name, podwatch.Scope{Labels: kept.selector.String()}); err != nil {
+	if s.pods, err = r.pods.Pods(ctx, name, podwatch.Scope{Labels: memory.selector.String()}); err != nil {
 		return nil, 0, err
 	}
 	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
 	slices.SortFunc(s.pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	controller.Weigh(ctx, len(s.pods))
-	if wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(kept.selector) }); err != nil || wait > 0 {
+	if wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(memory.selector) }); err != nil || wait > 0 {
 		return nil, wait, err
 	}
 
@@ -79,7 +65,7 @@ func sameSpec(a, b metav1.Object) bool {
 
 // read fetches the spec and, if Kubernetes has seen it, its hash. Otherwise the
 // status update that says so queues another pass.
-func (r *reconciler) read(ctx context.Context, name client.ObjectKey, kept *memory) error {
+func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memory) error {
 	ds := &appsv1.DaemonSet{}
 	if err := r.Live.Get(ctx, name, ds); err != nil {
 		return fmt.Errorf("read the DaemonSet: %w", err)
@@ -88,7 +74,7 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, kept *memo
 	if err != nil {
 		return fmt.Errorf("read the DaemonSet's selector: %w", err)
 	}
-	*kept = memory{read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration]}
+	*into = memory{read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration]}
 	ds.ManagedFields, ds.Annotations = nil, nil
 	if ds.Status.ObservedGeneration < ds.Generation {
 		return nil
@@ -98,7 +84,7 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, kept *memo
 	if err := r.Live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return fmt.Errorf("list the DaemonSet's revisions: %w", err)
 	}
-	if kept.hash = currentHash(ds, revisions.Items); kept.hash == "" {
+	if into.hash = currentHash(ds, revisions.Items); into.hash == "" {
 		return fmt.Errorf("no ControllerRevision holds the template of DaemonSet %s yet", name)
 	}
 	return nil

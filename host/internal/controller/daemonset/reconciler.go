@@ -83,8 +83,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	// From here on, a change to a node queues another pass.
-	kept := r.memories.Of(request.NamespacedName, cached.UID)
-	s, wait, err := r.observe(ctx, cached, kept)
+	memory := r.memories.Of(request.NamespacedName, cached.UID)
+	s, wait, err := r.observe(ctx, cached, memory)
 	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}
@@ -92,6 +92,6 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	err = r.apply(ctx, s, a, kept) // It may set the alarm too.
+	err = r.apply(ctx, s, a, memory) // It may set the alarm too.
 	return r.Result(a.alarm, err)
 }

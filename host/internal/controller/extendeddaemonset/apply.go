@@ -49,7 +49,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		w.delete(ctx, a),
 		w.create(ctx, a.creates),
 		controller.InParallel(ctx, a.changes, func(c change) error { return w.change(ctx, c) }),
-		w.storeShares(ctx, a, equality.Semantic.DeepEqual(reporter.Stored(), a.status)),
+		w.storeSetStatuses(ctx, a, equality.Semantic.DeepEqual(reporter.Stored(), a.status)),
 		controller.InParallel(ctx, a.expired, func(set *replicaSet) error {
 			return controller.Describe("delete replica set", set, w.writer.Delete(ctx, set.ExtendedDaemonSetReplicaSet))
 		}),
@@ -126,19 +126,19 @@ func (w *applier) create(ctx context.Context, orders []order) error {
 		defer w.mu.Unlock()
 		w.memory.unfilled.Insert(o.node)
 		// Without the random name, a refusal that repeats changes no status.
-		return anonymous{err, pod.GenerateName}
+		return namelessError{err, pod.GenerateName}
 	})
 }
 
-// anonymous is a failure to create a pod, told without the end of the pod's name.
-type anonymous struct {
+// namelessError is a failure to create a pod, told without the end of the pod's name.
+type namelessError struct {
 	cause  error
 	prefix string
 }
 
-func (e anonymous) Unwrap() error { return e.cause }
+func (e namelessError) Unwrap() error { return e.cause }
 
-func (e anonymous) Error() string {
+func (e namelessError) Error() string {
 	name := regexp.MustCompile(`"` + regexp.QuoteMeta(e.prefix[:min(len(e.prefix), 58)]) + `[a-z0-9]+"`)
 	return "create pod: " + name.ReplaceAllLiteralString(e.cause.Error(), `"`+e.prefix+`*"`)
 }
@@ -155,34 +155,22 @@ func (w *applier) change(ctx context.Context, c change) error {
 	return controller.Describe("update", c.to, client.IgnoreNotFound(w.writer.Patch(ctx, c.from, c.to)))
 }
 
-// shareGap is how long the counts of a replica set may lag while pods are moving.
-const shareGap = 30 * time.Second
+// setStatusGap is how long the counts of a replica set may lag while pods are moving.
+const setStatusGap = 30 * time.Second
 
-// storeShares writes the status of the replica sets. Progress waits for their
+// storeSetStatuses writes the status of the replica sets. Progress waits for their
 // owner's to be stored and then, while pods are moving, for a fifth of them to.
-func (w *applier) storeShares(ctx context.Context, a *actions, ownerStored bool) error {
-	if !slices.ContainsFunc(a.shares, func(s share) bool {
+func (w *applier) storeSetStatuses(ctx context.Context, a *actions, ownerStored bool) error {
+	if !slices.ContainsFunc(a.setStatuses, func(s setStatus) bool {
 		moved := s.status.Current - s.set.Status.Current
 		return !s.onlyProgress() || ownerStored &&
-			(isResting(a.status) || 5*max(moved, -moved) >= a.status.Desired || a.alarm.Due(w.memory.lastShares.Add(shareGap), w.s.now))
+			(isResting(a.status) || 5*max(moved, -moved) >= a.status.Desired || a.alarm.Due(w.memory.lastSetStatus.Add(setStatusGap), w.s.now))
 	}) {
 		return nil
 	}
-	w.memory.lastShares = w.s.now
-	return controller.InParallel(ctx, a.shares, func(s share) error {
+	w.memory.lastSetStatus = w.s.now
+	return controller.InParallel(ctx, a.setStatuses, func(s setStatus) error {
 		_, err := w.writer.SetStatus(ctx, s.set.ExtendedDaemonSetReplicaSet, s.set.ResourceVersion, s.status)
 		return controller.Describe("write the status of replica set", s.set, err)
-	})
-}
-
-// tellSettings writes in each setting's status whether it applies. No plan reads
-// that, so no pass waits for it.
-func (r *reconciler) tellSettings(ctx context.Context, settings []*setting) error {
-	return controller.InParallel(ctx, settings, func(s *setting) error {
-		if s.Status == s.verdict() {
-			return nil
-		}
-		_, err := r.UntrackedWriter().SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, s.verdict())
-		return controller.Describe("write the status of setting", s, err)
 	})
 }

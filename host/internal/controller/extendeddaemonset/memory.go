@@ -21,8 +21,8 @@ type memory struct {
 	specCheck dryrun.SpecCheck
 	// oldDaemonSet is the one that is being taken over.
 	oldDaemonSet oldDaemonSet
-	// lastShares is when the status of a replica set was last written.
-	lastShares time.Time
+	// lastSetStatus is when the status of a replica set was last written.
+	lastSetStatus time.Time
 
 	past
 }

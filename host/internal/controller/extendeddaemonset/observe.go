@@ -6,15 +6,11 @@ import (
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -22,7 +18,6 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podwatch"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -120,10 +115,6 @@ func (r *reconciler) observeReplicaSets(ctx context.Context, s *snapshot) ([]*v1
 	return claimable, nil
 }
 
-func (s *snapshot) labelled(object metav1.Object) bool {
-	return object.GetLabels()[v1alpha1.LabelExtendedDaemonSet] == s.eds.Name
-}
-
 // observePods returns the pods of the replica sets and the namespace's orphans.
 func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Pod, error) {
 	var all []*corev1.Pod
@@ -146,38 +137,6 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Po
 		}
 	}
 	return all, nil
-}
-
-// oldDaemonSet is what was last read of the DaemonSet that an annotation names.
-type oldDaemonSet struct {
-	name string
-	read time.Time
-	// uid is empty if there is none.
-	uid      types.UID
-	selector string
-}
-
-// oldDaemonSetAge is how long a pass trusts that. It sets no timer.
-const oldDaemonSetAge = 10 * time.Second
-
-// observeInherited returns the pods of the DaemonSet that is being taken over.
-func (r *reconciler) observeInherited(ctx context.Context, s *snapshot, old *oldDaemonSet) ([]*corev1.Pod, error) {
-	key, name := client.ObjectKeyFromObject(s.eds), s.eds.Annotations[v1alpha1.AnnotationOldDaemonSet]
-	if len(validation.IsDNS1123Subdomain(name)) > 0 {
-		*old = oldDaemonSet{}
-	} else if name != old.name || s.now.Sub(old.read) >= oldDaemonSetAge {
-		ds := &appsv1.DaemonSet{}
-		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, ds); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("read DaemonSet %s: %w", name, err)
-		}
-		*old = oldDaemonSet{name, s.now, ds.UID, metav1.FormatLabelSelector(ds.Spec.Selector)}
-	}
-	if old.uid == "" {
-		r.inherited.Stop(key)
-		return nil, nil
-	}
-	pods, err := r.inherited.Pods(ctx, key, podwatch.Scope{Labels: old.selector})
-	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return controllerOf(pod) != old.uid }), err
 }
 
 // getPodTemplate returns nil if there is none.
@@ -226,57 +185,4 @@ func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot) (bool, erro
 		}
 	}
 	return false, nil
-}
-
-// sortOut tells its own pods from those that must change hands.
-func (s *snapshot) sortOut(pods []*corev1.Pod) {
-	for _, pod := range pods {
-		owned, alive := s.ownerOf(pod) != nil, pod.DeletionTimestamp == nil
-		switch {
-		case !owned && controllerOf(pod) != "":
-		case !s.labelled(pod):
-			if owned && alive {
-				s.outcasts = append(s.outcasts, pod)
-			}
-		case alive && (!owned || !ownership.IsManaged(pod)):
-			s.strays = append(s.strays, pod)
-		case owned:
-			s.pods = append(s.pods, pod)
-		}
-	}
-}
-
-// search asks the API server for the pods that lack the label that the caches
-// need: those that another controller has left behind, and any of its own that
-// has vanished from the cache without being deleted.
-func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) error {
-	present, still := make(sets.Set[types.UID], len(s.pods)), 0
-	for _, pod := range s.pods {
-		if memory.present.Has(pod.UID) {
-			still++
-		}
-		if pod.DeletionTimestamp == nil {
-			present.Insert(pod.UID)
-		}
-	}
-	known := memory.searched && still == len(memory.present) && s.eds.Status.ObservedGeneration == s.eds.Generation
-	if memory.present, memory.searched = present, known; known {
-		return nil
-	}
-	hidden, err := labels.Parse(fmt.Sprintf("%s=%s,!%s", v1alpha1.LabelExtendedDaemonSet, s.eds.Name, v1alpha1.LabelManaged))
-	if err != nil {
-		return fmt.Errorf("select pods by the name: %w", err)
-	}
-	list := &corev1.PodList{}
-	if err := r.Live.List(ctx, list, client.InNamespace(s.eds.Namespace), client.MatchingLabelsSelector{Selector: hidden}); err != nil {
-		return fmt.Errorf("look for orphaned pods: %w", err)
-	}
-	for i := range list.Items {
-		if pod := &list.Items[i]; pod.DeletionTimestamp == nil {
-			s.sortOut([]*corev1.Pod{pod})
-		}
-	}
-	// One find can lead to another, as a replica set does to its pods.
-	memory.searched = len(s.strays) == 0 && s.handovers.Empty()
-	return nil
 }

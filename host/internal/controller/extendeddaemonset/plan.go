@@ -28,11 +28,11 @@ type actions struct {
 	status *v1alpha1.ExtendedDaemonSetStatus
 	events []status.Event
 
-	deletes []deletion
-	creates []order
-	changes []change
-	shares  []share
-	expired []*replicaSet
+	deletes     []deletion
+	creates     []order
+	changes     []change
+	setStatuses []setStatus
+	expired     []*replicaSet
 
 	moved *moved
 	alarm alarm.Alarm
@@ -91,7 +91,8 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return nil, err
 	}
 	p.report()
-	p.keepDependents()
+	p.keepReplicaSets()
+	p.keepPodTemplate()
 	return p.actions, nil
 }
 

@@ -98,14 +98,14 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	telling := r.tellSettings(ctx, site.settings)
+	settingsErr := r.storeVerdicts(ctx, site.settings)
 	if !alive {
 		r.Forget(key)
 		// Settings go on following the nodes, which takes a memory.
 		if len(site.settings) == 0 {
 			r.memories.Forget(key)
 		}
-		return r.Result(alarm.Alarm{}, telling)
+		return r.Result(alarm.Alarm{}, settingsErr)
 	}
 
 	s, wait, err := r.observe(ctx, cached, site, memory)
@@ -116,6 +116,6 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	err = errors.Join(r.apply(ctx, s, a, memory), telling)
+	err = errors.Join(r.apply(ctx, s, a, memory), settingsErr)
 	return r.PunctualResult(ctx, a.alarm, err)
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -109,48 +108,4 @@ func (s *snapshot) dependentMeta(hash string, more labels.Set) metav1.ObjectMeta
 	delete(meta.Annotations, corev1.LastAppliedConfigAnnotation)
 	ownership.Own(&meta, s.eds, ownKind)
 	return meta
-}
-
-// order is a pod to be made.
-type order struct {
-	set     *replicaSet
-	node    string
-	variant *variant
-	canary  bool
-}
-
-// render makes the pod of an order.
-func (o order) render() *corev1.Pod {
-	template := podtemplate.Essence(&o.set.Spec.Template).DeepCopy()
-	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Namespace, pod.GenerateName = o.set.Namespace, o.set.Name+"-"
-	o.set.brand(pod)
-	pod.Annotations[v1alpha1.AnnotationTemplateHash] = o.set.Spec.TemplateGeneration
-	setCanaryLabel(pod, o.canary)
-	o.variant.brand(pod)
-	for i := range pod.Spec.Containers {
-		if resources, ok := o.variant.resources[pod.Spec.Containers[i].Name]; ok {
-			pod.Spec.Containers[i].Resources = *resources.DeepCopy()
-		}
-	}
-	pod.Spec.Tolerations = tolerations(&pod.Spec)
-	daemon.Pin(&pod.Spec, o.node)
-	return pod
-}
-
-// brand makes a pod one of the replica set's.
-func (r *replicaSet) brand(pod *corev1.Pod) {
-	ownership.Own(pod, r, replicaSetKind)
-	maps.Copy(pod.Labels, labels.Set{
-		v1alpha1.LabelExtendedDaemonSet: r.Labels[v1alpha1.LabelExtendedDaemonSet], v1alpha1.LabelReplicaSet: r.Name,
-	})
-	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, keyDaemonPod, "true")
-}
-
-func hasCanaryLabel(pod *corev1.Pod) bool { return pod.Labels[v1alpha1.LabelCanary] == "true" }
-
-func setCanaryLabel(pod *corev1.Pod, canary bool) {
-	if delete(pod.Labels, v1alpha1.LabelCanary); canary {
-		pod.Labels[v1alpha1.LabelCanary] = "true"
-	}
 }

@@ -156,8 +156,8 @@ func (v *variant) shownBy(pod *corev1.Pod) bool {
 	return true
 }
 
-// brand records the variant on a pod.
-func (v *variant) brand(pod *corev1.Pod) {
+// putOn records the variant on a pod.
+func (v *variant) putOn(pod *corev1.Pod) {
 	if delete(pod.Annotations, v1alpha1.AnnotationNodeHash); v.hash != "" {
 		pod.Annotations[v1alpha1.AnnotationNodeHash] = v.hash
 	}

@@ -2,6 +2,7 @@ package extendeddaemonset
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/stored"
 	"tack.dev/tack/host/internal/text"
@@ -78,4 +80,16 @@ func (s *setting) verdict() v1alpha1.ExtendedDaemonsetSettingStatus {
 		return v1alpha1.ExtendedDaemonsetSettingStatus{Status: v1alpha1.SettingError, Error: text.Clean(s.fault.Error(), maxErrorBytes)}
 	}
 	return v1alpha1.ExtendedDaemonsetSettingStatus{Status: v1alpha1.SettingValid}
+}
+
+// storeVerdicts writes in each setting's status whether it applies. No plan reads
+// that, so no pass waits for it.
+func (r *reconciler) storeVerdicts(ctx context.Context, settings []*setting) error {
+	return controller.InParallel(ctx, settings, func(s *setting) error {
+		if s.Status == s.verdict() {
+			return nil
+		}
+		_, err := r.UntrackedWriter().SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, s.verdict())
+		return controller.Describe("write the status of setting", s, err)
+	})
 }

@@ -120,3 +120,25 @@ func (s *snapshot) compare(equal podtemplate.Equal) error {
 
 // switchedOn reports whether an annotation is "true".
 func (s *snapshot) switchedOn(key string) bool { return s.eds.Annotations[key] == "true" }
+
+func (s *snapshot) labelled(object metav1.Object) bool {
+	return object.GetLabels()[v1alpha1.LabelExtendedDaemonSet] == s.eds.Name
+}
+
+// sortOut tells its own pods from those that must change hands.
+func (s *snapshot) sortOut(pods []*corev1.Pod) {
+	for _, pod := range pods {
+		owned, alive := s.ownerOf(pod) != nil, pod.DeletionTimestamp == nil
+		switch {
+		case !owned && controllerOf(pod) != "":
+		case !s.labelled(pod):
+			if owned && alive {
+				s.outcasts = append(s.outcasts, pod)
+			}
+		case alive && (!owned || !ownership.IsManaged(pod)):
+			s.strays = append(s.strays, pod)
+		case owned:
+			s.pods = append(s.pods, pod)
+		}
+	}
+}

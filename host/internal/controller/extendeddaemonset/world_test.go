@@ -257,7 +257,7 @@ func (w *world) pass() bool {
 	}
 	w.past.record(a, w.now)
 	w.write(a)
-	return stored || a.draft != nil || len(a.adoptions)+len(a.deletes)+len(a.creates)+len(a.changes)+len(a.shares)+len(a.expired) > 0
+	return stored || a.draft != nil || len(a.adoptions)+len(a.deletes)+len(a.creates)+len(a.changes)+len(a.setStatuses)+len(a.expired) > 0
 }
 
 func (w *world) write(a *actions) {
@@ -286,7 +286,7 @@ func (w *world) write(a *actions) {
 			w.set(to.Name).Spec = to.Spec
 		}
 	}
-	for _, s := range a.shares {
+	for _, s := range a.setStatuses {
 		w.set(s.set.Name).Status = *s.status
 	}
 	for _, set := range a.expired {

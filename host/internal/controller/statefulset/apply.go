@@ -32,7 +32,7 @@ type applier struct {
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.set)}
 	reporter := controller.NewReporter(r.Base, s.set, &s.set.Status)
-	if err := a.adoptions.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
+	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
 		return reporter.Setback(ctx, err, s.now, common)
 	}
 	switch err := a.revision.Apply(ctx, w.writer, r.Live); {

@@ -15,7 +15,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/stored"
@@ -91,27 +90,6 @@ func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevisi
 		}
 		return ownership.IsManaged(live) && ownership.Claimable(live, s.set)
 	}}
-}
-
-// rehearse has the API server check a pod of the spec, and its claims, before any
-// pod is given up for it.
-func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) (err error) {
-	s.refusal, err = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error { return r.dryRunMember(ctx, s) })
-	return err
-}
-
-func (r *reconciler) dryRunMember(ctx context.Context, s *snapshot) error {
-	ordinal := 0
-	if len(s.ordinals) > 0 {
-		ordinal = s.ordinals[0]
-	}
-	for i := range s.set.Spec.VolumeClaimTemplates {
-		claim := s.newClaim(&s.set.Spec.VolumeClaimTemplates[i], podName(s.set, ordinal))
-		if err := dryrun.Create(ctx, r.Client, "claim", claim); err != nil {
-			return err
-		}
-	}
-	return dryrun.Create(ctx, r.Client, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
 }
 
 func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {

@@ -13,7 +13,6 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
-	"tack.dev/tack/host/internal/status"
 )
 
 // snapshot is all that a plan may know. Its objects are the caches' own.
@@ -99,11 +98,3 @@ func (s *snapshot) fromTemplate(claim *corev1.PersistentVolumeClaim) bool {
 
 // changingHands reports whether the plan must wait for ownership to be put right.
 func (s *snapshot) changingHands() bool { return !s.handovers.Empty() || len(s.strays) > 0 }
-
-// needsRehearsal reports whether pods may be about to go for a spec that the API
-// server has not been seen to accept.
-func (s *snapshot) needsRehearsal() bool {
-	stored := &s.set.Status
-	return stored.Rollout == nil || stored.Rollout.Revision != s.match || status.IsInvalid(&stored.WorkloadStatus) ||
-		(stored.ObservedGeneration != s.set.Generation && stored.Rollout.Phase != v1alpha1.RolloutComplete)
-}

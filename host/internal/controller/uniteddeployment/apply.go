@@ -33,7 +33,7 @@ type applier struct {
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	w := &applier{reconciler: r, s: s, writer: r.Writer(s.ud), reporter: controller.NewReporter(r.Base, s.ud, &s.ud.Status)}
 
-	if err := a.claims.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
+	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
 		return w.reportFailures(ctx, a, err, nil)
 	}
 	switch err := a.revision.Apply(ctx, w.writer, r.Live); {

@@ -19,7 +19,6 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/podwatch"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
@@ -125,7 +124,7 @@ func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revision
 		})
 	}
 	// Releases that the caches showed come first, as the lists cannot show them.
-	if err != nil || (!findRevisions && !findWorkloads) || len(s.claims.Release) > 0 {
+	if err != nil || (!findRevisions && !findWorkloads) || len(s.handovers.Release) > 0 {
 		return err
 	}
 	s.claim(revisions, workloads)
@@ -177,47 +176,4 @@ func stripPod(pod *corev1.Pod) {
 			}
 		}
 	}
-}
-
-// rehearse has the API server check a new revision in every subset, and a new
-// subset, before any is written. If it refuses, the spec is invalid.
-func (r *reconciler) rehearse(ctx context.Context, s *snapshot) {
-	if !s.specIsNew() || !s.claims.Empty() {
-		return
-	}
-	checked := s.ud.Status.Rollout != nil && s.ud.Status.Rollout.Revision == s.match
-	kind := stamp(&s.spec.Spec.Template).kind()
-	for i := range s.ud.Spec.Topology.Subsets {
-		subset := &s.ud.Spec.Topology.Subsets[i]
-		if checked && s.subsetStatus(subset.Name) != nil {
-			continue
-		}
-		condition, err := r.dryRunSubset(ctx, s, subset, kind)
-		if podtemplate.IsRefusal(err) {
-			s.invalid = refusal{condition, fmt.Errorf("the API server refuses the %s of subset %q: %w", kind, subset.Name, err)}
-			return
-		}
-		// Any other error, such as a full quota, says nothing about the spec. The
-		// real write will meet it too, and report it.
-	}
-}
-
-func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1alpha1.Subset, kind string) (condition string, err error) {
-	to, live := named{"dry-run", s.spec}, s.workloadOf(subset.Name, kind)
-	if live == nil || live.kind() != kind {
-		w, err := s.create(subset, to)
-		if err == nil {
-			err = r.Client.Create(ctx, w.object(), client.DryRunAll)
-		}
-		return v1alpha1.ConditionSubsetProvisioned, err
-	}
-	w, err := s.rewrite(live, subset, to, to.name, true)
-	if err != nil {
-		return "", err
-	}
-	patch, err := expect.Diff(live.object(), w.object())
-	if err == nil {
-		err = r.Client.Patch(ctx, w.object(), patch, client.DryRunAll)
-	}
-	return v1alpha1.ConditionSubsetUpdated, err
 }

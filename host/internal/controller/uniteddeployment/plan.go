@@ -3,11 +3,8 @@ package uniteddeployment
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,8 +20,8 @@ import (
 
 // actions is a plan. The fields are in the order in which they are applied.
 type actions struct {
-	claims   ownership.Changes
-	revision revision.Choice
+	handovers ownership.Changes
+	revision  revision.Choice
 	// status is stored before anything that it permits is done.
 	status *v1alpha1.UnitedDeploymentStatus
 	events []status.Event
@@ -61,9 +58,9 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportInvalid()
 		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
 	}
-	if !s.claims.Empty() {
+	if !s.handovers.Empty() {
 		// Everything else depends on what is owned, so it waits a pass.
-		p.actions.claims = s.claims
+		p.actions.handovers = s.handovers
 		return p.actions, nil
 	}
 	if err := p.begin(ctx, engine); err != nil {
@@ -209,107 +206,6 @@ func (p *planner) wantedPartition(m *member, w workload) int {
 		return 0
 	}
 	return min(int(partitions(&p.ud.Spec)[m.Name]), m.size)
-}
-
-// shapeWorkloads works out each member's next workload and the writes to get it.
-func (p *planner) shapeWorkloads(progress strategy.Progress) error {
-	spare := -int(ptr.Deref(p.ud.Spec.Replicas, 1))
-	for _, m := range p.members {
-		spare += m.tally.ready
-	}
-	spare = max(spare, 0)
-
-	for _, m := range p.members {
-		selected := slices.Contains(progress.Release, m.Name)
-		released := !m.onTarget && p.target.content != nil && (selected || m.recorded == p.target.name)
-		m.gated = m.gated && !selected
-		if err := p.shape(m, released, progress.Open); err != nil {
-			return err
-		}
-		m.next.setSize(m.size)
-		m.next.setPartition(m.partition)
-		p.relax(m, released, &spare)
-		switch {
-		case m.next.GetUID() == "":
-			if !p.nameIsDraining(m.next) {
-				p.creates = append(p.creates, m.next)
-			}
-		case !equality.Semantic.DeepEqual(m.live.object(), m.next.object()):
-			p.updates = append(p.updates, change{m.live.object(), m.next.object()})
-		case m.onTarget:
-			for _, pod := range m.live.obstacles(m.pods) {
-				// Taking a pod off the stable revision is a step of the rollout.
-				if progress.Open || revisionOf(pod) != podRevision(m.live, p.stable.name) {
-					p.obstacles = append(p.obstacles, pod)
-				}
-			}
-		}
-	}
-	slices.SortFunc(p.creates, func(a, b workload) int { return strings.Compare(subsetOf(a), subsetOf(b)) })
-
-	// That leaves unlisted subsets, duplicates, and workloads that one of another
-	// kind has replaced.
-	for _, w := range p.workloads {
-		serving := func(m *member) bool { return m.live != nil && m.live.GetUID() == w.GetUID() }
-		if w.GetDeletionTimestamp() == nil && !slices.ContainsFunc(p.members, serving) {
-			p.deletes = append(p.deletes, w.object())
-		}
-	}
-	return nil
-}
-
-// shape sets a member's next workload, revision and partition.
-func (p *planner) shape(m *member, released, open bool) (err error) {
-	to := p.target
-	switch {
-	case m.live == nil:
-		to = p.startingRevision(m, open)
-		m.next, err = p.create(m.Subset, to)
-	case released && stamp(&to.content.Spec.Template).kind() != m.live.kind():
-		m.next, err = p.create(m.Subset, to)
-	case released, m.onTarget && to.content != nil && !stamped(m.live, m.Subset, to.name):
-		m.next, err = p.rewrite(m.live, m.Subset, to, p.stable.name, released)
-	case m.onTarget:
-		m.next = m.live.clone()
-	default:
-		// The subset keeps its template. If that goes by the target's name, the
-		// name must not be recorded, or it would read as a release.
-		m.next, to = m.live.clone(), named{name: revisionOf(m.live)}
-		if to.name == p.target.name {
-			to.name = ""
-		}
-	}
-	if err != nil {
-		return err
-	}
-	m.revision, m.partition = to.name, p.wantedPartition(m, m.next)
-	if m.live != nil && !released && (!m.onTarget || m.gated) {
-		m.partition = max(m.partition, m.presentPartition())
-	}
-	return nil
-}
-
-// startingRevision is the revision for a subset that has no workload. Making one
-// is no way around a strategy: a lost workload returns as it was, and a new one
-// starts on the stable template.
-func (p *planner) startingRevision(m *member, open bool) named {
-	var choices []named
-	if p.pass.Steered() || !open {
-		choices = append(choices, p.lookup(m.recorded), p.stable)
-	}
-	for _, choice := range append(choices, p.target) {
-		if choice.content != nil {
-			return choice
-		}
-	}
-	return p.lookup(p.revision.Name)
-}
-
-// nameIsDraining reports whether a workload's predecessor is still being deleted.
-func (p *planner) nameIsDraining(next workload) bool {
-	return slices.ContainsFunc(p.workloads, func(w workload) bool {
-		return w.GetDeletionTimestamp() != nil && w.kind() == next.kind() && w.GetName() == next.GetName()
-	})
 }
 
 // trimHistory drops the oldest revisions beyond the limit, but none in use.

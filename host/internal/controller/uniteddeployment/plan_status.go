@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,17 +14,6 @@ import (
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 )
-
-// refusalRetry is how often a dry run that the server refused is repeated. The
-// cause may be an admission policy, and no watch tells when that changes.
-const refusalRetry = time.Minute
-
-// refusal is a workload that the API server would not accept.
-type refusal struct {
-	// condition is the one that the real write would have made False.
-	condition string
-	error
-}
 
 func (p *planner) edit() status.Editor {
 	return status.Edit(&p.status.WorkloadStatus, p.ud.Generation, p.now)

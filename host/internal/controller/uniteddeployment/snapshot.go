@@ -1,7 +1,6 @@
 package uniteddeployment
 
 import (
-	"reflect"
 	"slices"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/revision"
 )
 
@@ -28,9 +26,9 @@ type snapshot struct {
 	spec     *content
 	selector labels.Selector
 
-	// claims are the changes of ownership that are due. History and workloads
+	// handovers are the changes of ownership that are due. History and workloads
 	// hold what is owned already; the workloads are oldest first.
-	claims    ownership.Changes
+	handovers ownership.Changes
 	history   revision.History
 	workloads []workload
 	// pods are known only while they are needed.
@@ -85,71 +83,20 @@ func (s *snapshot) claim(revisions []*appsv1.ControllerRevision, workloads []wor
 	matches := func(object metav1.Object) bool {
 		return s.invalid != nil || s.selector.Matches(labels.Set(object.GetLabels()))
 	}
-	s.claims = ownership.Changes{}
+	s.handovers = ownership.Changes{}
 	s.history = revision.NewHistory(ownership.Claim(s.ud, revisions, func(r *appsv1.ControllerRevision) bool {
 		// A subset's StatefulSet labels its own revisions like its pods.
 		return matches(r) && subsetOf(r) == ""
-	}, &s.claims))
+	}, &s.handovers))
 
 	s.workloads = nil
 	for _, w := range workloads {
 		matching := func(object client.Object) bool { return matches(object) }
-		if subsetOf(w) != "" && len(ownership.Claim(s.ud, []client.Object{w.object()}, matching, &s.claims)) > 0 {
+		if subsetOf(w) != "" && len(ownership.Claim(s.ud, []client.Object{w.object()}, matching, &s.handovers)) > 0 {
 			s.workloads = append(s.workloads, w)
 		}
 	}
 	slices.SortFunc(s.workloads, func(a, b workload) int { return ownership.OldestFirst(a, b) })
-}
-
-// compare finds out, by meaning, which stored revision the spec is and which
-// workloads run the spec's or the stable revision's pods already.
-func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
-	if s.match, err = s.findMatch(equal); err != nil {
-		return err
-	}
-	if s.amends, err = s.isAmendment(equal); err != nil {
-		return err
-	}
-	var stable named
-	if r := s.ud.Status.Rollout; r != nil && r.StableRevision != s.match {
-		stable = named{r.StableRevision, storedContent(s.history, r.StableRevision)}
-	}
-	s.runs = make(map[types.UID]likeness, len(s.workloads))
-	for _, w := range s.workloads {
-		var runs likeness
-		if runs.spec, err = s.runsPodsOf(w, named{s.match, s.spec}, equal); err != nil {
-			return err
-		}
-		if runs.stable, err = s.runsPodsOf(w, stable, equal); err != nil {
-			return err
-		}
-		s.runs[w.GetUID()] = runs
-	}
-	return nil
-}
-
-func (s *snapshot) findMatch(equal podtemplate.Equal) (string, error) {
-	return s.history.Find(s.ud.Status.Rollout, func(name string) (bool, error) {
-		c := storedContent(s.history, name)
-		if c == nil || !c.samePatches(s.spec) {
-			return false, nil
-		}
-		return c.sameTemplate(s.spec, equal)
-	})
-}
-
-func (s *snapshot) isAmendment(equal podtemplate.Equal) (bool, error) {
-	r := s.ud.Status.Rollout
-	if r == nil || r.Revision == s.match {
-		return false, nil
-	}
-	last := storedContent(s.history, r.Revision)
-	if last == nil || slices.ContainsFunc(s.ud.Spec.Topology.Subsets, func(subset v1alpha1.Subset) bool {
-		return !s.isAdded(subset.Name) && !reflect.DeepEqual(last.Patches[subset.Name], s.spec.Patches[subset.Name])
-	}) {
-		return false, nil
-	}
-	return last.sameTemplate(s.spec, equal)
 }
 
 // isAdded reports whether a subset has just joined others that were there before.
@@ -162,35 +109,4 @@ func (s *snapshot) isAdded(subset string) bool {
 func (s *snapshot) knowsPatch(r named, subset string) bool {
 	last := s.subsetStatus(subset)
 	return !r.content.foreign() && !s.isAdded(subset) && (last == nil || last.AddedAfter != r.name)
-}
-
-// runsPodsOf reports whether moving a workload to a revision would leave its
-// pods as they are.
-func (s *snapshot) runsPodsOf(w workload, to named, equal podtemplate.Equal) (bool, error) {
-	subset := s.subset(subsetOf(w))
-	if subset == nil || to.content == nil {
-		return false, nil
-	}
-	if stamped(w, subset, to.name) {
-		return true, nil
-	}
-	wanted, err := s.render(to, subset)
-	if err != nil || wanted.kind() != w.kind() {
-		return false, err
-	}
-	// What Tack wrote is a better witness than what the workload now holds, which
-	// webhooks and `kubectl rollout restart` add to.
-	own := named{revisionOf(w), storedContent(s.history, revisionOf(w))}
-	if own.content != nil && s.knowsPatch(own, subset.Name) && stamped(w, subset, own.name) {
-		written, err := s.render(own, subset)
-		if err != nil {
-			return false, err
-		}
-		if same, err := equal(written.podTemplate(), wanted.podTemplate()); same || err != nil {
-			return same, err
-		}
-	}
-	present := w.podTemplate().DeepCopy()
-	delete(present.Labels, v1alpha1.LabelSubsetRevision)
-	return equal(present, wanted.podTemplate())
 }

@@ -9,51 +9,6 @@ import (
 	"tack.dev/tack/host/internal/guest"
 )
 
-// Services are what an engine can do without.
-type Services struct {
-	// Signals returns the feed of one plugin for one workload, which calls wake
-	// when it has something new. It must not call the engine.
-	Signals func(plugin string, wake func()) Feed
-	// Observe is told of each answer and failure that a pass uses, in order and
-	// before the pass goes on, and from other goroutines of each call of a shadow.
-	// It must not block.
-	Observe func(Decision)
-	// Cut is told what each Advance made of the answers.
-	Cut func(Cutting)
-	// NoShadows has plugins in mode Shadow neither looked up nor asked.
-	NoShadows bool
-	// Go takes the place of the go statement for the shadows' calls. It must return
-	// before the work begins.
-	Go func(work func())
-}
-
-// Feed keeps a plugin's signals current for one workload. No method blocks.
-// Values must be comparable.
-type Feed interface {
-	// Read returns the latest signals, and keeps them coming. Ready is false
-	// until the first attempt to fetch them has ended.
-	Read(abi.Workload) (signals map[string]abi.Signal, ready bool)
-	// Idle says that they are not needed until the next Read.
-	Idle()
-	// Close says that they never will be.
-	Close()
-}
-
-// FixedSignals returns a Services.Signals that fetches nothing: each request
-// carries what the function returns at that moment.
-func FixedSignals(values func(plugin string) map[string]abi.Signal) func(string, func()) Feed {
-	return func(plugin string, _ func()) Feed { return &fixedFeed{plugin, values} }
-}
-
-type fixedFeed struct {
-	plugin string
-	values func(string) map[string]abi.Signal
-}
-
-func (f *fixedFeed) Read(abi.Workload) (map[string]abi.Signal, bool) { return f.values(f.plugin), true }
-func (*fixedFeed) Idle()                                             {}
-func (*fixedFeed) Close()                                            {}
-
 // Decision is one strategy's answer to one request. It is read-only, and lasts
 // only as long as the call of Observe, unless it is detached.
 type Decision struct {
@@ -78,15 +33,6 @@ type Decision struct {
 func (d Decision) Detach() Decision {
 	d.Request, d.Response = detach(d.Request), detachResponse(d.Response)
 	return d
-}
-
-// signals returns what a plugin's next request carries.
-func (p *Pass) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready bool) {
-	if memory.feed == nil {
-		return nil, true
-	}
-	p.feeds[memory.feed] = true
-	return memory.feed.Read(p.header().Workload)
 }
 
 // observeBuiltin reports an answer of the built-in strategy.

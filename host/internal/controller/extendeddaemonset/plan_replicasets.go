@@ -2,21 +2,17 @@ package extendeddaemonset
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/status"
 )
@@ -28,8 +24,8 @@ const (
 	maxListedNodes = 50
 )
 
-// share is the next status of a replica set.
-type share struct {
+// setStatus is the next status of a replica set.
+type setStatus struct {
 	set    *replicaSet
 	status *v1alpha1.ExtendedDaemonSetReplicaSetStatus
 	// unschedulable lists its nodes whose pod the scheduler refuses.
@@ -38,15 +34,15 @@ type share struct {
 
 // count counts the nodes and pods of each replica set, and sums them up.
 func (p *planner) count() {
-	shares := map[*replicaSet]*share{nil: {status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{}}}
-	p.shares = make([]share, len(p.replicaSets))
+	bySet := map[*replicaSet]*setStatus{nil: {status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{}}}
+	p.setStatuses = make([]setStatus, len(p.replicaSets))
 	for i, set := range p.replicaSets {
-		p.shares[i] = share{set: set, status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{Conditions: slices.Clone(set.Status.Conditions)}}
-		shares[set] = &p.shares[i]
+		p.setStatuses[i] = setStatus{set: set, status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{Conditions: slices.Clone(set.Status.Conditions)}}
+		bySet[set] = &p.setStatuses[i]
 	}
 	active := p.replicaSet(p.active())
 	for g, manager := range map[*group]*replicaSet{&p.front: p.target, &p.rest: active} {
-		managed := shares[manager]
+		managed := bySet[manager]
 		managed.status.Desired += int32(len(g.members))
 		managed.status.IgnoredUnresponsiveNodes += int32(g.Count(daemon.Stuck))
 		for i, m := range g.members {
@@ -61,7 +57,7 @@ func (p *planner) count() {
 			if m.Stuck || !pods.IsActive(pod) || owner == nil || !m.Updated && (!owner.made(pod) || !p.suits(owner, m.Node, pod)) {
 				continue
 			}
-			counts := shares[owner].status
+			counts := bySet[owner].status
 			if counts.Current++; g.Items[i].Ready {
 				counts.Ready++
 				counts.Available++
@@ -70,18 +66,18 @@ func (p *planner) count() {
 	}
 
 	var sum v1alpha1.DaemonCounts
-	for _, s := range p.shares {
+	for _, s := range p.setStatuses {
 		sum.Desired += s.status.Desired
 		sum.Current += s.status.Current
 		sum.Ready += s.status.Ready
 		sum.Available += s.status.Available
 		sum.IgnoredUnresponsiveNodes += s.status.IgnoredUnresponsiveNodes
 	}
-	p.status.DaemonCounts, p.status.UpToDate = sum, shares[p.target].status.Current
+	p.status.DaemonCounts, p.status.UpToDate = sum, bySet[p.target].status.Current
 }
 
-// keepDependents plans the writes to the replica sets and the PodTemplate.
-func (p *planner) keepDependents() {
+// keepReplicaSets plans the writes to the replica sets.
+func (p *planner) keepReplicaSets() {
 	// newest has the time of the latest pod of each replica set that owns any.
 	newest := map[*replicaSet]time.Time{}
 	for _, pod := range p.pods {
@@ -89,8 +85,8 @@ func (p *planner) keepDependents() {
 			newest[owner] = created
 		}
 	}
-	all := p.shares
-	p.shares = nil
+	all := p.setStatuses
+	p.setStatuses = nil
 	for _, s := range all {
 		set := s.set
 		if set.DeletionTimestamp != nil {
@@ -107,7 +103,7 @@ func (p *planner) keepDependents() {
 		}
 		if !equality.Semantic.DeepEqual(s.status, &set.Status) {
 			p.stamp(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
-			p.shares = append(p.shares, s)
+			p.setStatuses = append(p.setStatuses, s)
 		}
 		if set.usable() && !equality.Semantic.DeepEqual(set.Spec.Selector, p.eds.Spec.Selector) {
 			to := set.DeepCopy()
@@ -115,11 +111,10 @@ func (p *planner) keepDependents() {
 			p.changes = append(p.changes, change{set.ExtendedDaemonSetReplicaSet, to})
 		}
 	}
-	p.keepPodTemplate()
 }
 
 // describe gives a replica set its role and conditions.
-func (p *planner) describe(s share, newestPod time.Time) {
+func (p *planner) describe(s setStatus, newestPod time.Time) {
 	isLatest, isActive := s.set == p.latest, s.set.Name == p.status.ActiveReplicaSet
 	onTrial := isLatest && p.canary != nil
 	// mirror copies one of the owner's conditions, if it is about this replica set.
@@ -175,7 +170,7 @@ func findCondition(s *v1alpha1.ExtendedDaemonSetReplicaSetStatus, kind string) *
 }
 
 // mark sets a condition, which first appears when it holds.
-func (p *planner) mark(s share, kind string, holds bool, reason, message string) {
+func (p *planner) mark(s setStatus, kind string, holds bool, reason, message string) {
 	if !holds {
 		reason, message = "", ""
 	}
@@ -195,7 +190,7 @@ func (p *planner) mark(s share, kind string, holds bool, reason, message string)
 }
 
 // stamp sets a condition that holds the first and the latest time of something.
-func (p *planner) stamp(s share, kind string, first, latest time.Time) {
+func (p *planner) stamp(s setStatus, kind string, first, latest time.Time) {
 	at := metav1.NewTime(latest.Truncate(time.Second))
 	switch c := findCondition(s.status, kind); {
 	case latest.IsZero():
@@ -208,9 +203,9 @@ func (p *planner) stamp(s share, kind string, first, latest time.Time) {
 	}
 }
 
-// onlyProgress reports whether the share changes nothing but counts and records of
+// onlyProgress reports whether the status changes nothing but counts and records of
 // activity.
-func (s share) onlyProgress() bool {
+func (s setStatus) onlyProgress() bool {
 	gist := func(of *v1alpha1.ExtendedDaemonSetReplicaSetStatus) []string {
 		facts := []string{string(of.Status)}
 		for _, c := range of.Conditions {
@@ -225,33 +220,4 @@ func (s share) onlyProgress() bool {
 
 var activity = []string{
 	v1alpha1.ConditionPodCreation, v1alpha1.ConditionPodDeletion, v1alpha1.ConditionPodsCleanupDone, v1alpha1.ConditionLastFullSync,
-}
-
-// mayWrite reports whether a PodTemplate is its own, or was an ExtendedDaemonSet's.
-func (p *planner) mayWrite(template *corev1.PodTemplate) bool {
-	_, marked := template.Annotations[v1alpha1.AnnotationTemplateHash]
-	return ownership.Claimable(template, p.eds) && (marked || controllerOf(template) != "")
-}
-
-// keepPodTemplate shows the cluster autoscaler the pod that a new node would get.
-func (p *planner) keepPodTemplate() {
-	if p.target == nil {
-		return
-	}
-	want := &corev1.PodTemplate{
-		ObjectMeta: p.dependentMeta(p.target.Spec.TemplateGeneration, labels.Set{keyDaemonPod: "true"}),
-		Template:   p.target.Spec.Template,
-	}
-	want.Name = p.eds.Name
-	switch have := p.podTemplate; {
-	case have == nil:
-		p.changes = append(p.changes, change{to: want})
-	case !p.mayWrite(have):
-	// The server fills in the template's defaults, so the hash has to stand for it.
-	case controllerOf(have) == "" || !maps.Equal(have.Labels, want.Labels) || !maps.Equal(have.Annotations, want.Annotations):
-		to := have.DeepCopy()
-		to.Labels, to.Annotations, to.Template = want.Labels, want.Annotations, want.Template
-		ownership.Own(to, p.eds, ownKind)
-		p.changes = append(p.changes, change{have, to})
-	}
 }

@@ -1,0 +1,116 @@
+package extendeddaemonset
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/strategy"
+)
+
+// fill orders pods for the empty nodes: a canary's at once, and the others in the
+// strategies' order and no faster than the slow start.
+func (p *planner) fill(ctx context.Context, limit *int, open bool) error {
+	orders := p.orders(limit, open)
+	for _, m := range p.front.members {
+		if o, ok := orders[m.Node.Name]; ok && o.canary {
+			p.creates = append(p.creates, o)
+			delete(orders, o.node)
+		}
+	}
+	if len(orders) == 0 || p.held == frozenBySwitch {
+		return nil
+	}
+	var items []abi.Item
+	// Only a plugin looks at the other nodes, and they are dear to copy.
+	whole, batch := len(p.eds.Spec.Plugins) > 0, p.batchSize()
+	if whole {
+		items = make([]abi.Item, 0, len(p.front.Items)+len(p.rest.Items))
+	}
+	for _, g := range []*group{&p.front, &p.rest} {
+		for i := range g.Items {
+			if _, empty := orders[g.Items[i].Name]; empty || whole {
+				item := g.Items[i]
+				item.Candidate, item.Terminating, item.Canary = empty, item.Terminating && !empty, p.canary != nil && g == &p.front
+				items = append(items, item)
+			}
+		}
+	}
+	names := slices.Sorted(maps.Keys(orders))
+	choice, err := p.pass.Select(ctx, strategy.Selection{Purpose: abi.PurposeCreate, Items: items, Budget: batch})
+	// A plugin that fails does not keep a node from its daemon.
+	if !p.pass.Held() {
+		names = names[:0]
+		for i := range choice.Items {
+			names = append(names, choice.Items[i].Name)
+		}
+	}
+	// Nor does one node whose pod is refused keep the others from theirs.
+	for _, refused := range []bool{false, true} {
+		for _, name := range names {
+			if batch > 0 && p.unfilled.Has(name) == refused {
+				p.creates = append(p.creates, orders[name])
+				batch--
+			}
+		}
+	}
+	return err
+}
+
+// orders says which revision each empty node is to get. Limit is the judges'
+// target, and open says whether the rollout may take new steps.
+func (p *planner) orders(limit *int, open bool) map[string]order {
+	orders, moved, updated := map[string]order{}, p.moved.nodes, 0
+	for i := range p.front.Items {
+		if p.front.Items[i].Updated {
+			updated++
+		}
+	}
+	below := func(count int) bool { return limit == nil || count < *limit }
+	add := func(set *replicaSet, node *corev1.Node) {
+		orders[node.Name] = order{set, node.Name, p.variant(set, node), p.canary != nil && set == p.target}
+	}
+	for _, m := range p.front.members {
+		if len(m.Pods) > 0 {
+			continue
+		}
+		if !p.mixed {
+			add(p.target, m.Node)
+			continue
+		}
+		// A node that nobody has released starts on the stable revision, unless it is
+		// a canary's or cannot run that one.
+		fallback := p.stable.fit(m.Node) == daemon.Eligible
+		forward := m.Released || (open && below(len(moved)) && (p.canary != nil || !fallback))
+		if forward && below(updated) && (p.canary == nil || !p.pass.Paused()) {
+			updated++
+			moved.Insert(m.Node.Name)
+			add(p.target, m.Node)
+		} else if moved.Delete(m.Node.Name); fallback {
+			add(p.stable, m.Node)
+		}
+	}
+	for _, m := range p.rest.members {
+		if len(m.Pods) == 0 {
+			add(p.stable, m.Node)
+		}
+	}
+	return orders
+}
+
+// batchSize is how many pods the slow start allows in one pass.
+func (p *planner) batchSize() int {
+	nodes, intervals := len(p.front.members), 0
+	if p.canary != nil {
+		nodes = len(p.rest.members)
+	}
+	if since := p.status.ActiveSince; since != nil {
+		intervals = int(min(max(p.now.Sub(since.Time)/p.limits.interval, 0), time.Duration(p.limits.maxParallel)))
+	}
+	return min(max(p.limits.increase.of(nodes), 1)*(1+intervals), p.limits.maxParallel)
+}

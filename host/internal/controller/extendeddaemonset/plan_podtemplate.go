@@ -1,0 +1,40 @@
+package extendeddaemonset
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/ownership"
+)
+
+// mayWrite reports whether a PodTemplate is its own, or was an ExtendedDaemonSet's.
+func (p *planner) mayWrite(template *corev1.PodTemplate) bool {
+	_, marked := template.Annotations[v1alpha1.AnnotationTemplateHash]
+	return ownership.Claimable(template, p.eds) && (marked || controllerOf(template) != "")
+}
+
+// keepPodTemplate shows the cluster autoscaler the pod that a new node would get.
+func (p *planner) keepPodTemplate() {
+	if p.target == nil {
+		return
+	}
+	want := &corev1.PodTemplate{
+		ObjectMeta: p.dependentMeta(p.target.Spec.TemplateGeneration, labels.Set{keyDaemonPod: "true"}),
+		Template:   p.target.Spec.Template,
+	}
+	want.Name = p.eds.Name
+	switch have := p.podTemplate; {
+	case have == nil:
+		p.changes = append(p.changes, change{to: want})
+	case !p.mayWrite(have):
+	// The server fills in the template's defaults, so the hash has to stand for it.
+	case controllerOf(have) == "" || !maps.Equal(have.Labels, want.Labels) || !maps.Equal(have.Annotations, want.Annotations):
+		to := have.DeepCopy()
+		to.Labels, to.Annotations, to.Template = want.Labels, want.Annotations, want.Template
+		ownership.Own(to, p.eds, ownKind)
+		p.changes = append(p.changes, change{have, to})
+	}
+}

@@ -1,0 +1,69 @@
+package statefulset
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/status"
+)
+
+// chooseRevision settles the revision to roll out. While the API server refuses
+// the spec's, the set carries on with the last one, if it has any.
+func (p *planner) chooseRevision() error {
+	stored := &p.set.Status
+	if p.refusal.Cause != "" {
+		p.revision = revision.Choice{Name: p.baseline(""), Collisions: stored.CollisionCount}
+		if stored.Rollout != nil {
+			p.revision.Name = stored.Rollout.Revision
+		}
+		return nil
+	}
+	template := essence(&p.set.Spec.Template)
+	choose := revision.Template{Owner: p.set, Kind: ownKind, Labels: template.Labels, Match: p.match, Collisions: stored.CollisionCount}
+	if p.match == "" {
+		var err error
+		if choose.Data, err = encodeRevision(template); err != nil {
+			return fmt.Errorf("encode the revision: %w", err)
+		}
+	}
+	p.revision = p.history.Choose(choose)
+	// If the spec is as it was and its revision is gone, someone deleted it. Under
+	// a new name, every pod would look old.
+	if last := stored.Rollout; p.match == "" && last != nil && p.history.Get(last.Revision) == nil &&
+		stored.ObservedGeneration == p.set.Generation && !status.IsInvalid(&stored.WorkloadStatus) && !p.collided() {
+		p.revision.Name, p.revision.Wanted.Name = last.Revision, last.Revision
+	}
+	p.templates[p.revision.Name] = template
+	return nil
+}
+
+// collided reports whether no pod runs the recorded revision, which is so if its
+// name has turned out to be someone else's.
+func (p *planner) collided() bool {
+	return !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == p.set.Status.Rollout.Revision })
+}
+
+// baseline returns the revision that the slots would have to be rolled from.
+func (p *planner) baseline(spec string) string {
+	for _, m := range p.slots {
+		if m.revision != "" && m.revision != spec {
+			return m.revision
+		}
+	}
+	return spec
+}
+
+func (p *planner) trimHistory() {
+	inUse := map[string]bool{p.revision.Name: true, p.stable: true, p.match: true}
+	for _, m := range p.members {
+		inUse[m.assigned] = true
+		if m.pod != nil {
+			inUse[revisionOf(m.pod)] = true
+		}
+	}
+	limit := ptr.Deref(p.set.Spec.RevisionHistoryLimit, revision.DefaultLimit)
+	p.expired = p.history.Expired(int(limit), func(name string) bool { return inUse[name] })
+}

@@ -1,0 +1,38 @@
+package statefulset
+
+import (
+	"context"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/status"
+)
+
+// needsRehearsal reports whether pods may be about to go for a spec that the API
+// server has not been seen to accept.
+func (s *snapshot) needsRehearsal() bool {
+	stored := &s.set.Status
+	return stored.Rollout == nil || stored.Rollout.Revision != s.match || status.IsInvalid(&stored.WorkloadStatus) ||
+		(stored.ObservedGeneration != s.set.Generation && stored.Rollout.Phase != v1alpha1.RolloutComplete)
+}
+
+// rehearse has the API server check a pod of the spec, and its claims, before any
+// pod is given up for it.
+func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) (err error) {
+	s.refusal, err = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error { return r.dryRunMember(ctx, s) })
+	return err
+}
+
+func (r *reconciler) dryRunMember(ctx context.Context, s *snapshot) error {
+	ordinal := 0
+	if len(s.ordinals) > 0 {
+		ordinal = s.ordinals[0]
+	}
+	for i := range s.set.Spec.VolumeClaimTemplates {
+		claim := s.newClaim(&s.set.Spec.VolumeClaimTemplates[i], podName(s.set, ordinal))
+		if err := dryrun.Create(ctx, r.Client, "claim", claim); err != nil {
+			return err
+		}
+	}
+	return dryrun.Create(ctx, r.Client, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
+}
