@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // These keep OpenKruise's spelling, as other controllers read them.
@@ -104,13 +105,13 @@ func Read(pod *corev1.Pod) (Progress, error) {
 	damaged := func(key string, err error) (Progress, error) {
 		return Progress{}, fmt.Errorf("annotation %s of pod %s cannot be read; delete the pod: %w", key, pod.Name, err)
 	}
-	if err := json.Unmarshal([]byte(stateText), &p.state); err != nil {
+	if err := decode([]byte(stateText), &p.state); err != nil {
 		return damaged(AnnotationState, err)
 	}
 	p.Since, p.Restarts = p.state.Time.UTC(), p.state.Restarts
 	switch {
 	case draining:
-		if err := json.Unmarshal([]byte(graceText), &p.deferred); err != nil {
+		if err := decode([]byte(graceText), &p.deferred); err != nil {
 			return damaged(AnnotationGrace, err)
 		}
 		p.Phase, p.Due = Draining, p.Since.Add(time.Duration(p.deferred.Seconds)*time.Second)
@@ -123,6 +124,13 @@ func Read(pod *corev1.Pod) (Progress, error) {
 		}
 	}
 	return p, nil
+}
+
+func decode(annotation []byte, into any) error {
+	if err := stored.CheckQuantities(annotation); err != nil {
+		return err
+	}
+	return json.Unmarshal(annotation, into)
 }
 
 func (p *Progress) restartPhase(pod *corev1.Pod, c *corev1.Container) Phase {

@@ -21,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // observe returns a snapshot, or else how long to wait at most for the caches to
@@ -97,7 +98,8 @@ func currentHash(ds *appsv1.DaemonSet, revisions []appsv1.ControllerRevision) (h
 	for i := range revisions {
 		revision := &revisions[i]
 		var content appsv1.DaemonSet
-		if metav1.IsControlledBy(revision, ds) && revision.Revision >= latest && json.Unmarshal(revision.Data.Raw, &content) == nil &&
+		if metav1.IsControlledBy(revision, ds) && revision.Revision >= latest &&
+			stored.CheckQuantities(revision.Data.Raw) == nil && json.Unmarshal(revision.Data.Raw, &content) == nil &&
 			equality.Semantic.DeepEqual(content.Spec.Template, ds.Spec.Template) {
 			hash, latest = hashOf(revision), revision.Revision
 		}

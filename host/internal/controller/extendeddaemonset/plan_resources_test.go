@@ -60,6 +60,7 @@ func TestAMistakeInANodesAnnotationIsReportedAndRestartsNothing(t *testing.T) {
 		`{"requests":`:                                  "write it like",
 		`{"request":{"cpu":"1"}}`:                       "unknown field",
 		`{"requests":{"cpu":"-1"}}`:                     "negative",
+		`{"requests":{"cpu":"1e-999999999"}}`:           "exponent",
 		`{"requests":{"cpu":"2"},"limits":{"cpu":"1"}}`: "above its limit",
 	} {
 		w := settled(t, 1)

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // checkResources finds the common mistakes. A dry run finds the rest.
@@ -111,6 +112,9 @@ func (t *tailor) cut(applied *setting, node *corev1.Node) *variant {
 
 func parseResources(value string) (corev1.ResourceRequirements, error) {
 	var resources corev1.ResourceRequirements
+	if err := stored.CheckQuantities([]byte(value)); err != nil {
+		return resources, err
+	}
 	decoder := json.NewDecoder(strings.NewReader(value))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&resources); err != nil {

@@ -10,6 +10,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // revisionData is the form in which Kubernetes and OpenKruise also store a
@@ -40,11 +41,11 @@ func essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 // templateOf returns a revision's template, or nil if it is gone or unreadable.
 func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
 	template, known := s.templates[name]
-	if stored := s.history.Get(name); !known && stored != nil {
+	if r := s.history.Get(name); !known && r != nil {
 		var data revisionData
-		if json.Unmarshal(stored.Data.Raw, &data) == nil && len(data.Spec.Template.Spec.Containers) > 0 {
+		if stored.CheckQuantities(r.Data.Raw) == nil && json.Unmarshal(r.Data.Raw, &data) == nil && len(data.Spec.Template.Spec.Containers) > 0 {
 			template = essence(&data.Spec.Template.PodTemplateSpec)
-			if _, adopted := stored.Labels[labelForeignHash]; adopted {
+			if _, adopted := r.Labels[labelForeignHash]; adopted {
 				dropPullDefault(template, &s.set.Spec.Template)
 			}
 		}

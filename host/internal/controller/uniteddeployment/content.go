@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,6 +12,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // content is what a revision stores. This is a stored format: later releases
@@ -39,8 +38,8 @@ func specContent(ud *v1alpha1.UnitedDeployment) (*content, error) {
 		if err := utiljson.Unmarshal(subset.Patch.Raw, &patch); err != nil {
 			return nil, fmt.Errorf("the patch of subset %q must be an object: %w", subset.Name, err)
 		}
-		if hasHugeExponent(patch, false) {
-			return nil, fmt.Errorf("the patch of subset %q has a quantity with an exponent above 99; write it as in 500m or 2Gi", subset.Name)
+		if err := stored.CheckQuantities(subset.Patch.Raw); err != nil {
+			return nil, fmt.Errorf("the patch of subset %q: %w", subset.Name, err)
 		}
 		if len(patch) > 0 {
 			c.Patches[subset.Name] = patch
@@ -49,34 +48,11 @@ func specContent(ud *v1alpha1.UnitedDeployment) (*content, error) {
 	return c, nil
 }
 
-var (
-	quantityFields = []string{"limits", "requests", "overhead", "sizeLimit", "divisor"}
-	hugeExponent   = regexp.MustCompile(`[eE][-+]?0*[1-9][0-9]{2}`)
-)
-
-// hasHugeExponent finds quantities such as 1e-999999999, which take for ever to
-// parse. The schema keeps them out of templates but cannot see into a patch.
-func hasHugeExponent(value any, isQuantity bool) bool {
-	switch value := value.(type) {
-	case string:
-		return isQuantity && hugeExponent.MatchString(value)
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return hasHugeExponent(item, isQuantity) })
-	case map[string]any:
-		for key, item := range value {
-			if hasHugeExponent(item, isQuantity || slices.Contains(quantityFields, key)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // storedContent returns what the named revision stores, or nil if there is no
 // such revision or it holds no template that Tack knows.
 func storedContent(history revision.History, name string) *content {
 	r, c := history.Get(name), &content{}
-	if r == nil || utiljson.Unmarshal(r.Data.Raw, c) != nil || stamp(&c.Spec.Template) == nil {
+	if r == nil || stored.CheckQuantities(r.Data.Raw) != nil || utiljson.Unmarshal(r.Data.Raw, c) != nil || stamp(&c.Spec.Template) == nil {
 		return nil
 	}
 	return c

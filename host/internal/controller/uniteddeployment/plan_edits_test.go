@@ -7,9 +7,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/revision"
 )
 
 const withPatchedSubset = `{topology: {subsets: [{name: a}, {name: b}, {name: c, patch: {spec: {hostname: c}}}]}}`
@@ -161,4 +163,12 @@ func TestAdaptiveMovesOnWhileAPluginFails(t *testing.T) {
 	w.awaitAlarm(a, 30*time.Second)
 	w.settle(room)
 	w.expectSizes(4, 5)
+}
+
+func TestARevisionThatWouldNeverParseCountsAsUnreadable(t *testing.T) {
+	stored := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: "web-1"}}
+	stored.Data.Raw = []byte(`{"spec":{"template":{"deploymentTemplate":{"spec":{"template":{"spec":{"overhead":{"cpu":"1e-999999999"}}}}}}}}`)
+	if got := storedContent(revision.History{stored}, stored.Name); got != nil {
+		t.Errorf("got %+v", got)
+	}
 }
