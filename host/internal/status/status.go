@@ -109,6 +109,14 @@ func (e Editor) Invalid(cause error) {
 	e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec, halted+cause.Error())
 }
 
+// Halt is all that a pass reports of an invalid spec. It marks the status Invalid,
+// declines a rollout request that is waiting, and returns the events to emit.
+func Halt(status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, now time.Time) []Event {
+	before := status.DeepCopy()
+	Edit(status, workload.GetGeneration(), now).Invalid(cause)
+	return Changes(before, status, strategy.Decline(status.Rollout, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest]))
+}
+
 const halted = "Nothing is changed until the spec is corrected: "
 
 // IsHalted reports whether Invalid made the status, so that no request is obeyed.

@@ -52,8 +52,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if invalid = cmp.Or(invalid, err); invalid != nil {
 		// Nobody keeps the conditions true from here on.
 		a.marks = unmark(s.pods)
-		status.Edit(a.status, s.ds.Generation, s.now).Invalid(invalid)
-		a.events = status.Changes(stored, a.status, "")
+		a.events = status.Halt(a.status, s.ds, invalid, s.now)
 		return a, nil
 	}
 	if s.hash == "" {

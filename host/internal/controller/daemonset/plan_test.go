@@ -179,6 +179,19 @@ func TestVerbs(t *testing.T) {
 	}
 }
 
+func TestARequestMadeWhileInvalidDoesNotStrikeTheFix(t *testing.T) {
+	w := newWorld(t, "nn")
+	w.pass()
+	w.ds.Annotations[keyBudget] = "half"
+	w.request("1", v1alpha1.VerbAbort)
+	events := w.pass().events
+	w.ds.Annotations[keyBudget], w.hash = "1", "newer"
+	w.expectDeletes("n000")
+	if events[0].Reason != "RolloutRequestIgnored" {
+		t.Errorf("the events are %v", events)
+	}
+}
+
 func TestACopiedStatusIsIgnored(t *testing.T) {
 	w := newWorld(t, "oo", keyBudget, "1")
 	w.request("1", v1alpha1.VerbAbort)
@@ -262,6 +275,7 @@ func TestTheHashIsThatOfTheRevisionWithTheTemplate(t *testing.T) {
 		return r
 	}
 	got := currentHash(ds, []appsv1.ControllerRevision{
+		revision("endless", `app:new","resources":{"limits":{"cpu":"1e-999999999"}},"workingDir":"`, 4, ds),
 		revision("right", "app:new", 2, ds), revision("duplicate", "app:new", 1, ds),
 		revision("later", "app:next", 3, ds), revision("foreign", "app:new", 9, &metav1.ObjectMeta{UID: "other"}),
 	})

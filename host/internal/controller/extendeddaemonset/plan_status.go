@@ -15,7 +15,6 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // Reasons for a pause or failure that no container has supplied.
@@ -29,10 +28,8 @@ func (p *planner) edit() status.Editor {
 }
 
 func (p *planner) reportInvalid(cause error) {
-	p.edit().Invalid(cause)
+	p.events = status.Halt(&p.status.WorkloadStatus, p.eds, cause, p.now)
 	p.flag(v1alpha1.ConditionReconcileError, v1alpha1.ReasonInvalidSpec, cause.Error())
-	declined := strategy.Decline(p.status.Rollout, p.eds.Annotations[v1alpha1.AnnotationRolloutRequest])
-	p.events = status.Changes(&p.eds.Status.WorkloadStatus, &p.status.WorkloadStatus, declined)
 }
 
 // report fills in the status of a full plan.

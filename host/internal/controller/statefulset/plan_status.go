@@ -24,8 +24,7 @@ func (p *planner) edit() status.Editor {
 }
 
 func (p *planner) reportInvalid(cause error) {
-	p.edit().Invalid(cause)
-	p.events = status.Changes(&p.set.Status.WorkloadStatus, &p.status.WorkloadStatus, "")
+	p.events = status.Halt(&p.status.WorkloadStatus, p.set, cause, p.now)
 }
 
 // reportUnborn is for a set whose only template the API server refuses.

@@ -1,7 +1,9 @@
 package statefulset
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -326,4 +328,38 @@ func TestAHookCannotDeadlockAnOrderedReadySet(t *testing.T) {
 		w.settle()
 		w.did("create 1, delete 0, create 0")
 	})
+}
+
+func TestARequestMadeWhileInvalidDoesNotStrikeTheFix(t *testing.T) {
+	w := settled(t, 2, "")
+	w.edit("reserveOrdinals: [9-8]")
+	w.request(v1alpha1.VerbAbort)
+	a, _ := w.decide()
+	w.edit("reserveOrdinals: []")
+	w.setImage("v2")
+	w.settle()
+	w.runs("0:v2 1:v2")
+	w.equal("the first event", a.events[0].Reason, "RolloutRequestIgnored")
+}
+
+func TestARevisionThatWouldNeverParseCountsAsUnreadable(t *testing.T) {
+	w := settled(t, 1, "")
+	stored := w.revisions[w.set.Status.CurrentRevision]
+	stored.Data.Raw = bytes.Replace(stored.Data.Raw, []byte(`"cpu":"1"`), []byte(`"cpu":"1e-999999999"`), 1)
+	w.setImage("v2")
+	w.settle()
+	w.runs("0:v2")
+}
+
+func TestARecordOfAnUpdateThatWouldNeverParseCountsAsDamaged(t *testing.T) {
+	const resources = `{"db":{"to":{"limits":{"cpu":"1e-999999999"}},"limits":{"cpu":"1e-999999999"}}}`
+	for _, annotations := range []map[string]string{
+		{inplace.AnnotationState: `{"resizes":` + resources + `}`},
+		{inplace.AnnotationState: `{}`, inplace.AnnotationGrace: `{"containerResources":` + resources + `}`},
+	} {
+		w := settled(t, 1, "")
+		maps.Copy(w.pods[0].Annotations, annotations)
+		w.settle()
+		w.stands(v1alpha1.ConditionStalled, v1alpha1.ReasonCannotUpdate)
+	}
 }

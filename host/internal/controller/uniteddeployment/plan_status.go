@@ -21,10 +21,9 @@ func (p *planner) edit() status.Editor {
 
 // reportInvalid names the cause, and keeps counting pods for autoscalers.
 func (p *planner) reportInvalid() {
-	edit := p.edit()
-	edit.Invalid(p.invalid)
+	p.events = status.Halt(&p.status.WorkloadStatus, p.ud, p.invalid, p.now)
 	if r, ok := errors.AsType[refusal](p.invalid); ok {
-		edit.Set(r.condition, false, v1alpha1.ReasonError, r.Error())
+		p.edit().Set(r.condition, false, v1alpha1.ReasonError, r.Error())
 		p.alarm.Set(p.now.Add(refusalRetry))
 	}
 	p.status.Replicas, p.status.ReadyReplicas = -p.status.ReservedPods, 0
@@ -33,8 +32,6 @@ func (p *planner) reportInvalid() {
 		p.status.ReadyReplicas += int32(w.tally().ready)
 	}
 	p.status.Replicas = max(p.status.Replicas, 0)
-	refused := strategy.Decline(p.status.Rollout, p.ud.Annotations[v1alpha1.AnnotationRolloutRequest])
-	p.events = status.Changes(&p.ud.Status.WorkloadStatus, &p.status.WorkloadStatus, refused)
 }
 
 // reportWaiting is for an object whose first allocation a plugin holds up. No
