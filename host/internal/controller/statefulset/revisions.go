@@ -103,7 +103,7 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 	for _, pod := range s.pods {
 		running[revisionOf(pod)] = true
 	}
-	for name := range running {
+	for _, name := range sortedKeys(running) {
 		for _, known := range []string{s.match, stable} {
 			if name == known {
 				break
@@ -133,7 +133,8 @@ func (s *snapshot) findRoutes(name string, spec *corev1.PodTemplateSpec, equal p
 	if rollout := s.set.Status.Rollout; rollout != nil {
 		destinations[rollout.StableRevision] = s.templateOf(rollout.StableRevision)
 	}
-	for destination, to := range destinations {
+	for _, destination := range sortedKeys(destinations) {
+		to := destinations[destination]
 		if to == nil || name == destination || (name == s.match && destination == "") {
 			continue
 		}
