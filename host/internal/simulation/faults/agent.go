@@ -26,7 +26,7 @@ import (
 // runtimeName is what the simulated kubelet puts in front of container IDs.
 const runtimeName = "simulated"
 
-// cri is a node's container runtime, as far as an agent without hooks uses it.
+// cri is a node's container runtime, as far as an agent uses it.
 type cri struct {
 	criv1.RuntimeServiceClient
 	*run
@@ -83,6 +83,21 @@ func (c *cri) ListContainers(context.Context, *criv1.ListContainersRequest, ...g
 		}
 	}
 	return response, nil
+}
+
+// ExecSync runs a preStop hook.
+func (c *cri) ExecSync(ctx context.Context, in *criv1.ExecSyncRequest, _ ...grpc.CallOption) (*criv1.ExecSyncResponse, error) {
+	c.checker.hooked[runtimeName+"://"+in.GetContainerId()] = true
+	switch {
+	case !c.stormy || c.oneIn(2):
+	case c.oneIn(2):
+		c.journal.note("fault: a preStop hook fails")
+		return &criv1.ExecSyncResponse{ExitCode: 1}, nil
+	default:
+		c.journal.note("fault: a preStop hook is followed by a crash")
+		c.agent.Crash(c.upTo(10 * time.Second))
+	}
+	return &criv1.ExecSyncResponse{}, ctx.Err()
 }
 
 // StopContainer goes wrong far more often than a write, as there are few stops.

@@ -7,11 +7,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
@@ -31,10 +31,22 @@ type checker struct {
 	// versions has every state of each workload and node, and nodes their UIDs.
 	versions map[types.UID][]version
 	nodes    []types.UID
+	// settings has every state of the one ExtendedDaemonsetSetting.
+	settings []version
+	// controllers has the last controller of each object, which an orphan has lost.
+	controllers map[types.UID]types.UID
+	// origins has the version of the replica set that each pod was made from.
+	origins map[types.UID]string
+	// gone has when each object went, and held since when its hook holds each pod.
+	gone, held map[types.UID]time.Time
 	// slots are by the name of a daemon's node, and else by that of the pod.
 	slots map[string]slot
+	// expanders has, by slot, the set that last spent budget on expanding its claim.
+	expanders map[string]types.UID
 	// stops has the instance that each request has stopped of each container.
 	stops map[stop]string
+	// hooked has the instances whose preStop hook has been run.
+	hooked map[string]bool
 	// settled says that nothing more may be written.
 	settled   bool
 	violation *Violation
@@ -49,7 +61,9 @@ type version struct {
 func newChecker(cluster *simulation.Cluster, journal *Journal, lag time.Duration) *checker {
 	c := &checker{
 		store: cluster.Store, now: cluster.Now, journal: journal, lag: lag,
-		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, slots: map[string]slot{}, stops: map[stop]string{},
+		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
+		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{},
+		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
 	}
 	cluster.Store.Subscribe(c.changed)
 	return c
@@ -63,10 +77,11 @@ func (c *checker) fail(promise Promise, format string, args ...any) {
 
 func (c *checker) horizon(actor string) time.Time { return c.passes[actor].Add(-c.lag) }
 
-// since returns the states that an object has had from the horizon on.
-func since[T client.Object](c *checker, uid types.UID, horizon time.Time) (states []T, throughout bool) {
+// since returns the states that an object has had from the horizon on, latest
+// first, and whether it has been there all that time.
+func since[T client.Object](versions []version, horizon time.Time) (states []T, throughout bool) {
 	throughout = true
-	for _, v := range slices.Backward(c.versions[uid]) {
+	for _, v := range slices.Backward(versions) {
 		if v.object == nil {
 			throughout = false
 		} else {
@@ -95,9 +110,15 @@ func (c *checker) changed(change apiserver.Change) {
 		}
 		return
 	}
+	if isPuller(object) {
+		return
+	}
+	c.ownersChanged(change, byTack)
 	switch object := object.(type) {
 	case *corev1.Pod:
 		c.podChanged(change, object, byTack)
+	case *v1alpha1.ExtendedDaemonsetSetting:
+		c.settings = append(c.settings, version{c.now(), change.New})
 	case *corev1.PersistentVolumeClaim:
 		c.claimChanged(change, object, byTack)
 	case *request:
@@ -110,51 +131,51 @@ func (c *checker) changed(change apiserver.Change) {
 		if c.remember(change); change.Actor == "ud" && subsetOf(object) != "" {
 			c.subsetChanged(change)
 		}
+		if set, ok := change.New.(*v1alpha1.StatefulSet); ok && isReady(set) {
+			c.setIsReady(set)
+		}
 	}
+}
+
+// ownersChanged checks that Tack gives nothing to an owner that was gone when the
+// pass began. The garbage collector would take what a person has just orphaned.
+func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
+	object := change.Object()
+	if change.New == nil {
+		c.gone[object.GetUID()] = c.now()
+	}
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return
+	}
+	c.controllers[object.GetUID()] = owner.UID
+	// A claim is meant to go with its pod, and a PodTemplate is only a notice.
+	if _, notice := object.(*corev1.PodTemplate); !byTack || notice || owner.Kind == "Pod" || change.Old == nil || hasOwner(change.Old, owner.UID) {
+		return
+	}
+	if at, gone := c.gone[owner.UID]; gone && !at.After(c.passes[change.Actor]) {
+		c.fail(HandsOff, "%s gave %s to %s %s, which is gone", change.Actor, object.GetName(), owner.Kind, owner.Name)
+	}
+}
+
+func hasOwner(object client.Object, uid types.UID) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == uid })
+}
+
+func (c *checker) pod(name string) *corev1.Pod {
+	return apiserver.Get[*corev1.Pod](c.store, client.ObjectKey{Namespace: namespace, Name: name})
+}
+
+// workloadOf returns the workload that a pod belongs to, or last did.
+func (c *checker) workloadOf(pod *corev1.Pod) types.UID {
+	owner := c.controllers[pod.UID]
+	if pod.Labels[v1alpha1.LabelExtendedDaemonSet] != "" {
+		return c.controllers[owner]
+	}
+	return owner
 }
 
 func (c *checker) remember(change apiserver.Change) {
 	uid := change.Object().GetUID()
 	c.versions[uid] = append(c.versions[uid], version{c.now(), change.New})
 }
-
-var workloadKey = client.ObjectKey{Namespace: namespace, Name: name}
-
-// serves reports whether a pod is in service, on the images of its spec.
-func serves(pod *corev1.Pod) bool {
-	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning {
-		return false
-	}
-	// Its hook has yet to take it back.
-	if state := lifecycle.State(pod.Labels[lifecycle.LabelState]); state == lifecycle.Updating || state == lifecycle.Updated {
-		return false
-	}
-	for i := range pod.Status.ContainerStatuses {
-		if pod.Status.ContainerStatuses[i].Image != pod.Spec.Containers[i].Image {
-			return false
-		}
-	}
-	// A hold takes a pod out, whoever then shuts its gate.
-	holds := func(kind corev1.PodConditionType) bool {
-		return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == kind && c.Status == corev1.ConditionTrue && c.Message == ""
-		})
-	}
-	return holds(corev1.PodReady) && !slices.ContainsFunc(pod.Spec.ReadinessGates, func(g corev1.PodReadinessGate) bool { return !holds(g.ConditionType) })
-}
-
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-}
-
-// nodeOf returns the node that a pod is on or is pinned to.
-func nodeOf(pod *corev1.Pod) string {
-	if affinity := pod.Spec.Affinity; pod.Spec.NodeName == "" && affinity != nil {
-		for _, field := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields {
-			return field.Values[0]
-		}
-	}
-	return pod.Spec.NodeName
-}
-
-func isUp(node *corev1.Node) bool { return node.Status.Conditions[0].Status == corev1.ConditionTrue }

@@ -1,10 +1,7 @@
 package faults
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,22 +23,24 @@ type slot struct {
 	taker string
 }
 
-func slotOf(pod *corev1.Pod) string {
-	if len(pod.OwnerReferences) > 0 && strings.Contains(pod.OwnerReferences[0].Kind, "DaemonSet") {
-		return nodeOf(pod)
-	}
-	return pod.Name
-}
-
 func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bool) {
 	old, _ := change.Old.(*corev1.Pod)
+	if byTack {
+		c.podWritten(change, old, pod)
+	}
+	if _, was := c.held[pod.UID]; pod.Labels[labelHook] != "true" {
+		delete(c.held, pod.UID)
+	} else if !was {
+		c.held[pod.UID] = c.now()
+	}
+
 	key := slotOf(pod)
 	switch was, serving := c.slots[key], change.New != nil && serves(pod); {
 	case serving && was.server == "":
 		c.slots[key] = slot{server: pod.UID, since: c.now()}
 	case !serving && was.server == pod.UID:
 		// The label alone takes nothing out: the user's hook has let go of the pod.
-		if pod.Labels[lifecycle.LabelState] == string(lifecycle.Updated) {
+		if is := stateOf(pod); is == lifecycle.Updated || (is == lifecycle.PreparingNormal && stateOf(old) == lifecycle.PreparingDelete) {
 			c.slots[key] = slot{since: c.now()}
 			break
 		}
@@ -51,152 +50,72 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 		}
 		c.slots[key] = slot{since: c.now(), taker: change.Actor}
 	}
-	switch {
-	case !byTack:
+}
+
+// podWritten checks a write of Tack's, whether or not the pod is in service.
+func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
+	actor := change.Actor
+	switch at, gone := c.gone[c.workloadOf(pod)]; {
+	case gone && at.Before(c.horizon(actor)) && actor != "crr" && actor != "ud":
+		c.fail(HandsOff, "%s wrote to %s, whose workload is deleted", actor, pod.Name)
 	case old == nil:
-		c.created(change.Actor, pod)
+		c.created(actor, pod)
 	case change.New == nil && old.Spec.NodeName != "" && !hasEnded(old):
-		c.fail(OnePod, "%s removed %s without waiting for it to stop", change.Actor, pod.Name)
+		c.fail(OnePod, "%s removed %s without waiting for it to stop", actor, pod.Name)
 	case old.DeletionTimestamp == nil && (change.New == nil || pod.DeletionTimestamp != nil):
-		for _, claim := range apiserver.Owned[*corev1.PersistentVolumeClaim](c.store, pod.UID) {
-			if !c.mayGoWithPod(claim, pod.OwnerReferences[0].UID) {
-				c.fail(HandsOff, "%s deleted %s, and retained claim %s goes with it", change.Actor, pod.Name, claim.Name)
-			}
-		}
+		c.deleted(actor, old)
+	case len(old.OwnerReferences) == 0 && c.origins[pod.UID] != c.replicaSetVersion(pod):
+		c.origins[pod.UID] = "a template that was gone when it was adopted"
+	case stateOf(old) != lifecycle.Updating && (stateOf(pod) == lifecycle.Updating || versionOf(&old.Spec) != versionOf(&pod.Spec)):
+		c.wantLetGo(actor, old)
 	}
 }
 
 func (c *checker) created(actor string, pod *corev1.Pod) {
+	// The controller has yet to hear of the deletion, and the pod is collected at once.
+	if _, gone := c.gone[c.workloadOf(pod)]; gone {
+		return
+	}
+	c.origins[pod.UID] = c.replicaSetVersion(pod)
 	for _, other := range ownPods(c.store) {
-		sameIndex := actor == "asts" && other.OwnerReferences[0].UID == pod.OwnerReferences[0].UID &&
-			other.Labels[appsv1.PodIndexLabel] == pod.Labels[appsv1.PodIndexLabel]
-		if other.UID != pod.UID && !hasEnded(other) && (sameIndex || slotOf(other) == slotOf(pod)) {
+		sameWorkload := c.workloadOf(other) == c.workloadOf(pod)
+		sameIndex := actor == "asts" && sameWorkload && other.Labels[appsv1.PodIndexLabel] == pod.Labels[appsv1.PodIndexLabel]
+		// Nobody can adopt a pod that is being deleted.
+		if other.UID == pod.UID || hasEnded(other) || (other.DeletionTimestamp != nil && !sameWorkload) {
+			continue
+		}
+		if sameIndex || slotOf(other) == slotOf(pod) {
 			c.fail(OnePod, "%s made %s for %s, which has %s", actor, pod.Name, slotOf(pod), other.Name)
 		}
 	}
 }
 
-// allowance is what a controller may take, by the most lenient of the states that
-// it can have seen.
-type allowance struct {
-	// workload is as it is stored now, and specs are its states since the horizon.
-	workload client.Object
-	specs    []client.Object
-	// slots are those that were wanted throughout.
-	slots  []string
-	budget int
-}
-
-// taken checks a pod that Tack has just taken out of service.
-func (c *checker) taken(actor string, pod *corev1.Pod) {
-	var a allowance
-	switch horizon := c.horizon(actor); actor {
-	case "asts":
-		a = c.setAllowance(pod.OwnerReferences[0].UID, horizon)
-	case "eds", "ds":
-		a = c.daemonAllowance(actor, pod, horizon)
-	case "crr":
-		return // A request asks for just that.
-	default:
-		c.fail(Budget, "%s took %s out of service, and has no budget of its own", actor, pod.Name)
-	}
-	if !slices.Contains(a.slots, slotOf(pod)) {
-		return
-	}
-	down := slices.DeleteFunc(a.slots, func(key string) bool {
-		s := c.slots[key]
-		return s.server != "" || (s.taker != actor && !s.since.Before(c.horizon(actor)))
-	})
-	if len(down) >= a.budget {
-		c.fail(Budget, "%s took %s out of service while %v were down, with a budget of %d", actor, pod.Name, down, a.budget)
-	}
-	if pod.Labels[v1alpha1.LabelSpecifiedDelete] != "" {
-		return
-	}
-	outdated := slices.ContainsFunc(a.specs, func(spec client.Object) bool { return versionOf(&templateOf(spec).Spec) != versionOf(&pod.Spec) })
-	switch phase := rolloutOf(a.workload).Phase; {
-	case phase == "" || phase == v1alpha1.RolloutComplete:
-		c.fail(WriteAhead, "%s took %s out of service with no rollout in status", actor, pod.Name)
-	case !outdated && phase != v1alpha1.RolloutAborted && canaryOf(a.workload) == nil:
-		c.fail(Cause, "%s took %s out of service, which has the template", actor, pod.Name)
-	}
-}
-
-// share resolves a count or a percentage, to one at least.
-func share(text string, total int, roundUp bool) int {
-	digits, percent := strings.CutSuffix(text, "%")
-	n, err := strconv.Atoi(digits)
-	must(err)
-	switch {
-	case percent && roundUp:
-		n = (n*total + 99) / 100
-	case percent:
-		n = n * total / 100
-	}
-	return max(n, 1)
-}
-
-// slotsOf names the pods that a set should have.
-func slotsOf(set *v1alpha1.StatefulSet) (names []string) {
-	for ordinal := int32(0); len(names) < int(*set.Spec.Replicas); ordinal++ {
-		if reserved := set.Spec.ReserveOrdinals; len(reserved) == 0 || reserved[0].IntVal != ordinal {
-			names = append(names, fmt.Sprint(set.Name, "-", ordinal))
+// replicaSetVersion returns nothing unless an ExtendedDaemonSet's replica set has the pod.
+func (c *checker) replicaSetVersion(pod *corev1.Pod) string {
+	for _, set := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](c.store) {
+		if hasOwner(pod, set.UID) {
+			return versionOf(&set.Spec.Template.Spec)
 		}
 	}
-	return names
+	return ""
 }
 
-func (c *checker) setAllowance(uid types.UID, horizon time.Time) (a allowance) {
-	sets, _ := since[*v1alpha1.StatefulSet](c, uid, horizon)
-	if len(sets) == 0 {
-		return a
+func (c *checker) deleted(actor string, pod *corev1.Pod) {
+	c.wantLetGo(actor, pod)
+	for _, claim := range apiserver.Owned[*corev1.PersistentVolumeClaim](c.store, pod.UID) {
+		if !c.mayGoWithPod(claim, pod.UID) {
+			c.fail(HandsOff, "%s deleted %s, and retained claim %s goes with it", actor, pod.Name, claim.Name)
+		}
 	}
-	a.workload, a.slots = sets[0], slotsOf(sets[0])
-	for _, set := range sets {
-		wanted := slotsOf(set)
-		a.specs, a.slots = append(a.specs, set), slices.DeleteFunc(a.slots, func(key string) bool { return !slices.Contains(wanted, key) })
-		a.budget = max(a.budget, share(set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable.String(), len(wanted), false))
+	specs, _ := since[client.Object](c.versions[c.workloadOf(pod)], c.horizon(actor))
+	if actor == "ds" && !slices.ContainsFunc(specs, func(ds client.Object) bool { return !isOTA(ds) }) {
+		c.fail(Budget, "ds deleted %s, and under OTA that is for the node's owner to do", pod.Name)
 	}
-	return a
 }
 
-func canaryOf(object client.Object) *v1alpha1.CanaryStatus {
-	if eds, ok := object.(*v1alpha1.ExtendedDaemonSet); ok {
-		return eds.Status.Canary
+// wantLetGo checks a pod that Tack has just deleted or begun to update.
+func (c *checker) wantLetGo(actor string, pod *corev1.Pod) {
+	if from, held := c.held[pod.UID]; held && from.Before(c.horizon(actor)) {
+		c.fail(Hooks, "%s went ahead with %s, which its hook holds", actor, pod.Name)
 	}
-	return nil
-}
-
-// daemonAllowance counts the nodes that are up. A canary's nodes have a budget of
-// their own, which is the canary's size.
-func (c *checker) daemonAllowance(actor string, pod *corev1.Pod, horizon time.Time) (a allowance) {
-	if a.workload = apiserver.Get[*appsv1.DaemonSet](c.store, workloadKey); actor == "eds" {
-		a.workload = apiserver.Get[*v1alpha1.ExtendedDaemonSet](c.store, workloadKey)
-	}
-	a.specs, _ = since[client.Object](c, a.workload.GetUID(), horizon)
-	var canaries []string
-	if canary := canaryOf(a.workload); canary != nil {
-		canaries = canary.Nodes
-	}
-	onTrial, total := slices.Contains(canaries, nodeOf(pod)), 0
-	for _, uid := range c.nodes {
-		states, throughout := since[*corev1.Node](c, uid, horizon)
-		if len(states) == 0 || slices.Contains(canaries, states[0].Name) != onTrial {
-			continue
-		}
-		if total++; throughout && !slices.ContainsFunc(states, func(node *corev1.Node) bool { return !isUp(node) }) {
-			a.slots = append(a.slots, states[0].Name)
-		}
-	}
-	for _, spec := range a.specs {
-		switch eds, extended := spec.(*v1alpha1.ExtendedDaemonSet); {
-		case !extended:
-			a.budget = max(a.budget, share(spec.GetAnnotations()[v1alpha1.AnnotationMaxUnavailable], total, true))
-		case !onTrial:
-			a.budget = max(a.budget, share(eds.Spec.Strategy.RollingUpdate.MaxUnavailable.String(), total, true))
-		case eds.Spec.Strategy.Canary != nil:
-			a.budget = max(a.budget, eds.Spec.Strategy.Canary.Replicas.IntValue())
-		}
-	}
-	return a
 }

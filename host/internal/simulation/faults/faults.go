@@ -5,6 +5,7 @@
 package faults
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -28,7 +29,8 @@ type Promise string
 const (
 	Budget     Promise = "Tack takes no more than the budget"
 	OnePod     Promise = "no slot, node or subset is filled twice"
-	HandsOff   Promise = "no retained claim or foreign object is touched"
+	HandsOff   Promise = "no retained claim, orphan or foreign object is touched"
+	Hooks      Promise = "no hook is passed over"
 	OneStop    Promise = "only a released container is stopped, and only once"
 	WriteAhead Promise = "a step is on record before it is taken"
 	Cause      Promise = "nothing restarts without a cause"
@@ -59,10 +61,13 @@ type Tamper func(kinds.Kind) kinds.Kind
 func Play(seed uint64, tamper Tamper) Result {
 	r := &run{dice: dice{rand.New(rand.NewPCG(seed, 1))}, tamper: tamper, plugins: strategytest.NewSource()}
 	r.family = families[seed%uint64(len(families))]
-	r.weather = drawWeather(r.dice)
+	r.weather = drawWeather(r.dice, r.family)
 	r.Cluster = simulation.New(simulation.Options{
 		Start: start, Seed: seed,
-		Options: kube.Options{Conduct: r.conduct, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] }},
+		Options: kube.Options{
+			Conduct: r.conduct, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
+			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second),
+		},
 	})
 	r.journal = &Journal{now: r.Now}
 	r.checker = newChecker(r.Cluster, r.journal, r.lag)
@@ -91,6 +96,8 @@ type run struct {
 	// workload is the object as it was created, and templates all that it has had.
 	workload  client.Object
 	templates []corev1.PodTemplateSpec
+	// predecessor, if set, is the native workload that this one takes over from.
+	predecessor client.Object
 	// serial makes names distinct.
 	serial int
 }
@@ -130,7 +137,7 @@ func (r *run) setUp() {
 	}
 	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(kinds.All(),
 		func(k kinds.Kind) bool { return !slices.Contains(r.family.controllers, k.Name) })})
-	must(r.Client.Create(background, r.workload))
+	must(r.Client.Create(background, cmp.Or(r.predecessor, r.workload)))
 	// Most histories spend their faults on a workload that is up.
 	if !r.oneIn(5) {
 		r.RunUntil(r.Now().Add(time.Minute))
@@ -140,15 +147,32 @@ func (r *run) setUp() {
 // storm makes edits and has mishaps, while writes and caches go wrong.
 func (r *run) storm() {
 	r.stormy = true
-	r.journal.note("faults begin: %+v", r.climate)
-	r.family.opening(r)
+	r.journal.note("faults begin: caches lag by %v with %q ahead, clocks are off by %v, and 1 write in %d goes wrong", r.lag, r.ahead, r.skew, r.odds)
+	if r.predecessor != nil {
+		r.moveIn()
+	} else {
+		r.family.opening(r)
+	}
 	for range r.between(1, 5) {
-		if r.RunUntil(r.Now().Add(r.upTo(pick(r.dice, time.Second, 5*time.Second, 5*time.Second, 20*time.Second)))); r.over() {
-			return
+		if r.oneIn(10) {
+			r.replace()
+		} else {
+			r.presently(pick(r.dice, (*run).mishap, (*run).steer, r.family.edit))
 		}
-		pick(r.dice, (*run).mishap, (*run).steer, r.family.edit)(r)
 	}
 	r.RunUntil(r.Now().Add(r.upTo(20 * time.Second)))
+}
+
+// presently lets a while pass, and acts unless a promise is broken by then. The
+// act is a timer, so it can come while a write is on its way, in mid-pass.
+func (r *run) presently(act func(*run)) {
+	at := r.Now().Add(r.upTo(pick(r.dice, time.Second, 5*time.Second, 5*time.Second, 20*time.Second)))
+	r.At(at, func() {
+		if !r.over() {
+			act(r)
+		}
+	})
+	r.RunUntil(at)
 }
 
 // recover ends the faults, and does only what a person would have to.
@@ -192,20 +216,11 @@ func (r *run) change(what string, edit func(client.Object)) {
 }
 
 func (r *run) addNode() {
-	node := fmt.Sprint("node-", r.next())
+	n := r.next()
+	r.addNodeIn(zones[n%len(zones)], fmt.Sprint("node-", n))
+}
+
+func (r *run) addNodeIn(zone, node string) {
 	r.nodeSkews[node] = r.drawSkew(r.dice)
-	r.AddNode(node, map[string]string{corev1.LabelTopologyZone: zones[r.serial%len(zones)]})
+	r.AddNode(node, map[string]string{corev1.LabelTopologyZone: zone})
 }
-
-type dice struct{ *rand.Rand }
-
-func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
-
-func (d dice) between(least, most int) int { return least + d.IntN(most-least+1) }
-
-// upTo returns whole milliseconds, which read well in a journal.
-func (d dice) upTo(most time.Duration) time.Duration {
-	return time.Duration(d.Int64N(most.Milliseconds()+1)) * time.Millisecond
-}
-
-func pick[T any](d dice, options ...T) T { return options[d.IntN(len(options))] }

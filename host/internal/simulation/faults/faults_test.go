@@ -6,7 +6,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,11 +15,12 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 2000, "how many histories to play")
+	seeds = flag.Uint64("seeds", fixedSeeds, "how many histories to play")
 	from  = flag.Uint64("from", 0, "the first seed")
 )
 
 const (
+	fixedSeeds = 2000
 	// shortHistory is how many lines a failure shows, unless it is the only seed.
 	shortHistory = 30
 	maxFailures  = 20
@@ -43,6 +43,7 @@ func report(seed uint64, result faults.Result) string {
 
 func TestThePromisesHoldInEveryHistory(t *testing.T) {
 	var next, failures atomic.Uint64
+	drawn := newChecklist(everything)
 	play := func(seed uint64) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -50,7 +51,8 @@ func TestThePromisesHoldInEveryHistory(t *testing.T) {
 				t.Errorf("seed %d panics: %v\nRepeat it: make soak SEEDS=1 FROM=%[1]d\n%[3]s", seed, cause, debug.Stack())
 			}
 		}()
-		if result := faults.Play(seed, nil); result.Violation != nil {
+		result := faults.Play(seed, nil)
+		if drawn.tick(result.Journal); result.Violation != nil {
 			failures.Add(1)
 			t.Error(report(seed, result))
 		}
@@ -68,14 +70,17 @@ func TestThePromisesHoldInEveryHistory(t *testing.T) {
 		})
 	}
 	players.Wait()
+	if *from == 0 && *seeds >= fixedSeeds && !t.Failed() && len(drawn.missing) > 0 {
+		t.Errorf("no history has %q", drawn.missing)
+	}
 	t.Logf("played %d histories from seed %d, and %d failed", min(next.Load(), *seeds), *from, failures.Load())
 }
 
 func TestAHistoryFollowsFromItsSeedAlone(t *testing.T) {
-	var last []string
+	var last string
 	for seed := range uint64(100) {
-		first, second := faults.Play(seed, nil).Journal.Lines(), faults.Play(seed, nil).Journal.Lines()
-		if !slices.Equal(first, second) || slices.Equal(first, last) {
+		first, second := faults.Play(seed, nil).Journal.Digest(), faults.Play(seed, nil).Journal.Digest()
+		if first != second || first == last {
 			t.Errorf("seed %d: two plays differ, or equal the seed before", seed)
 		}
 		last = first

@@ -1,6 +1,9 @@
 package faults
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strings"
@@ -53,6 +56,15 @@ func (j *Journal) Lines() (lines []string) {
 	return lines
 }
 
+// Digest covers every change in full, and also what Lines leaves out.
+func (j *Journal) Digest() string {
+	digest := sha256.New()
+	for _, e := range j.entries {
+		must(json.NewEncoder(digest).Encode([]any{e.at, fmt.Sprintf(e.format, e.args...), e.change.Actor, e.change.Object()}))
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
+}
+
 func summary(object any) string {
 	switch o := object.(type) {
 	case nil:
@@ -66,7 +78,7 @@ func summary(object any) string {
 		for _, owner := range o.OwnerReferences {
 			owners = append(owners, owner.Kind)
 		}
-		return fmt.Sprint("owners ", owners, ", deleted ", o.DeletionTimestamp != nil)
+		return fmt.Sprint(o.Spec.Resources.Requests.Storage(), " with ", o.Status.Capacity.Storage(), ", owners ", owners, ", deleted ", o.DeletionTimestamp != nil)
 	case *request:
 		text := fmt.Sprintf("%s, released %v, deleted %t %s", o.Status.Phase, o.Status.Released, o.DeletionTimestamp != nil, o.Status.Message)
 		if agent := o.Status.Agent; agent != nil {
@@ -101,7 +113,7 @@ func rolloutSummary(r v1alpha1.Rollout) string {
 }
 
 func podSummary(pod *corev1.Pod) string {
-	words := []string{versionOf(&pod.Spec), "on", nodeOf(pod)}
+	words := []string{versionOf(&pod.Spec), "on", cmp.Or(pod.Spec.NodeName, pinOf(pod))}
 	switch {
 	case pod.DeletionTimestamp != nil:
 		words = append(words, "terminating")
@@ -110,12 +122,24 @@ func podSummary(pod *corev1.Pod) string {
 	case serves(pod):
 		words = append(words, "serving")
 	}
-	if state := pod.Labels[lifecycle.LabelState]; state != "" && state != string(lifecycle.Normal) {
-		words = append(words, state)
+	if state := stateOf(pod); state != "" && state != lifecycle.Normal {
+		words = append(words, string(state))
+	}
+	if len(pod.OwnerReferences) == 0 {
+		words = append(words, "orphan")
+	}
+	if isMissized(pod) {
+		words = append(words, "with "+cpuOf(pod.Status.ContainerStatuses[0].Resources))
 	}
 	for _, c := range pod.Status.Conditions {
-		if c.Status == corev1.ConditionFalse && c.Type != corev1.PodReady && c.Type != corev1.ContainersReady {
+		switch {
+		case c.Type == corev1.PodReady, c.Type == corev1.ContainersReady:
+		case c.Reason != "" && (c.Type == corev1.PodResizePending || c.Type == v1alpha1.PodImageReady):
+			words = append(words, c.Reason)
+		case c.Status == corev1.ConditionFalse:
 			words = append(words, "not "+string(c.Type))
+		case c.Type == v1alpha1.PodNeedUpgrade:
+			words = append(words, string(c.Type))
 		}
 	}
 	return strings.Join(words, " ")

@@ -16,13 +16,15 @@ import (
 
 // steer does something that a person can do to a workload of any kind.
 func (r *run) steer() {
-	switch choice := r.IntN(10); {
+	switch choice := r.IntN(11); {
 	case choice < 3:
 		r.release(pick(r.dice, working, working, working, crashing, unready))
 	case choice < 6:
 		r.setTemplate(pick(r.dice, r.templates...))
 	case choice < 9:
 		r.request(pick(r.dice, v1alpha1.VerbPause, v1alpha1.VerbResume, v1alpha1.VerbPromote, v1alpha1.VerbAbort, v1alpha1.VerbAbort, v1alpha1.VerbRetry))
+	case choice < 10:
+		r.resize()
 	case r.oneIn(2):
 		r.change("lists no plugins", func(o client.Object) { setPlugins(o, nil) })
 	default:
@@ -32,16 +34,32 @@ func (r *run) steer() {
 }
 
 func (r *run) releaseAny() {
-	r.release(pick(r.dice, working, working, working, working, crashing, unready))
+	if r.oneIn(6) {
+		r.resize()
+	} else {
+		r.release(pick(r.dice, working, working, working, working, crashing, unready))
+	}
 }
 
-// release rolls a new image out, at times with a change that no pod can have in place.
+// release rolls a new image out, at times with another size, or with a change that
+// no pod can have in place.
 func (r *run) release(sort string) {
 	template := templateOf(r.live()).DeepCopy()
 	c := &template.Spec.Containers[0]
 	if c.Image = fmt.Sprint("app:", sort, r.next()); r.oneIn(4) {
 		c.WorkingDir = fmt.Sprint("/", r.serial)
 	}
+	if r.oneIn(8) {
+		c.Resources = r.drawResources()
+	}
+	r.templates = append(r.templates, *template)
+	r.setTemplate(*template)
+}
+
+// resize rolls out another size alone.
+func (r *run) resize() {
+	template := templateOf(r.live()).DeepCopy()
+	template.Spec.Containers[0].Resources = r.drawResources()
 	r.templates = append(r.templates, *template)
 	r.setTemplate(*template)
 }
@@ -88,8 +106,8 @@ func (r *run) relent() {
 	}
 }
 
-// unblock does what a paused or aborted rollout waits for, and reports whether
-// there was one.
+// unblock does what a rollout waits for people to do, and reports whether there
+// was anything.
 func (r *run) unblock() bool {
 	switch rolloutOf(r.live()).Phase {
 	case v1alpha1.RolloutPaused:
@@ -97,7 +115,7 @@ func (r *run) unblock() bool {
 	case v1alpha1.RolloutAborted:
 		r.request(v1alpha1.VerbRetry)
 	default:
-		return false
+		return r.upgradeEveryNode()
 	}
 	return true
 }

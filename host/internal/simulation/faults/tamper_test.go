@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +19,7 @@ import (
 	"tack.dev/tack/host/internal/controller/kinds"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/simulation/faults"
+	"tack.dev/tack/host/internal/stored"
 )
 
 // order is that in which seeds take turns at the kinds.
@@ -36,6 +38,13 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 		{"budget cut", "eds", withoutBudgetCut, faults.Budget},
 		{"budget cut", "ds", withoutBudgetCut, faults.Budget},
 		{"write-ahead", "crr", withoutWriteAhead, faults.OneStop},
+		{"status", "asts", withoutStatus, faults.WriteAhead},
+		{"retention", "asts", misreading(`"Retain"`, `"Delete"`), faults.HandsOff},
+		{"live reads", "asts", withoutLiveReads, faults.HandsOff},
+		{"hooks", "asts", misreading(`"labelsHandler":{[^}]*}`, `"labelsHandler":{}`), faults.Hooks},
+		{"equality", "asts", misreading(`"name":"app"`, `"name":"app","tty":true`), faults.Cause},
+		{"timers", "eds", withoutTimers, faults.Converges},
+		{"restraint", "ud", withoutRestraint, faults.Quiet},
 	}
 	for _, tc := range cases {
 		t.Run(tc.kind+" without "+tc.name, func(t *testing.T) {
@@ -57,13 +66,27 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 
 // withoutExpectations has a controller forget its writes after each pass.
 func withoutExpectations(kind kinds.Kind) kinds.Kind {
+	return afterEachPass(kind, func(p pass) {
+		(*expect.Tracker)(reflect.ValueOf(p.reconciler).Elem().FieldByName("writes").UnsafePointer()).Forget(p.request.NamespacedName)
+	})
+}
+
+// pass is one that has just been made.
+type pass struct {
+	env        controller.Env
+	reconciler reconcile.Reconciler
+	request    reconcile.Request
+	result     *reconcile.Result
+}
+
+func afterEachPass(kind kinds.Kind, then func(pass)) kinds.Kind {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)
-		writes := (*expect.Tracker)(reflect.ValueOf(inner).Elem().FieldByName("writes").UnsafePointer())
 		return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			defer writes.Forget(request.NamespacedName)
-			return inner.Reconcile(ctx, request)
+			result, err := inner.Reconcile(ctx, request)
+			then(pass{env, inner, request, &result})
+			return result, err
 		}), err
 	}
 	return kind
@@ -80,25 +103,82 @@ func withEnv(kind kinds.Kind, change func(*controller.Env)) kinds.Kind {
 
 // withoutBudgetCut shows a controller a budget that cuts nothing.
 func withoutBudgetCut(kind kinds.Kind) kinds.Kind {
-	return withEnv(kind, func(env *controller.Env) { env.Cache, env.Live = boundless{env.Cache}, boundless{env.Live} })
+	return showing(misreading(`"maxUnavailable":[^,}]+`, `"maxUnavailable":100`)(kind), func(object client.Object) {
+		if ds, ok := object.(*metav1.PartialObjectMetadata); ok {
+			metav1.SetMetaDataAnnotation(&ds.ObjectMeta, v1alpha1.AnnotationMaxUnavailable, "100")
+		}
+	})
 }
 
-type boundless struct{ client.Reader }
-
-var budgetField = regexp.MustCompile(`"maxUnavailable":[^,}]+`)
-
-func (b boundless) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
-	err := b.Reader.Get(ctx, key, into, options...)
-	switch o := into.(type) {
-	case *unstructured.Unstructured:
-		if spec, packed := o.Object["spec"].(string); packed {
-			o.Object = maps.Clone(o.Object)
-			o.Object["spec"] = budgetField.ReplaceAllString(spec, `"maxUnavailable":100`)
-		}
-	case *metav1.PartialObjectMetadata:
-		metav1.SetMetaDataAnnotation(&o.ObjectMeta, v1alpha1.AnnotationMaxUnavailable, "100")
+// misreading shows a controller another spec than its workload has.
+func misreading(pattern, replacement string) faults.Tamper {
+	part := regexp.MustCompile(pattern)
+	return func(kind kinds.Kind) kinds.Kind {
+		return showing(kind, func(object client.Object) {
+			if o, ok := object.(*unstructured.Unstructured); ok {
+				if spec, packed := o.Object["spec"].(string); packed {
+					o.Object = maps.Clone(o.Object)
+					o.Object["spec"] = part.ReplaceAllString(spec, replacement)
+				}
+			}
+		})
 	}
+}
+
+func showing(kind kinds.Kind, distort func(client.Object)) kinds.Kind {
+	return withEnv(kind, func(env *controller.Env) {
+		env.Cache, env.Live = distorting{env.Cache, distort}, distorting{env.Live, distort}
+	})
+}
+
+type distorting struct {
+	client.Reader
+	distort func(client.Object)
+}
+
+func (d distorting) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	defer d.distort(into)
+	return d.Reader.Get(ctx, key, into, options...)
+}
+
+// withoutLiveReads has a controller take its cache's word that its workload exists.
+func withoutLiveReads(kind kinds.Kind) kinds.Kind {
+	return withEnv(kind, func(env *controller.Env) { env.Live = trusting{env.Live, env.Cache} })
+}
+
+type trusting struct {
+	client.Reader
+	cache client.Reader
+}
+
+func (t trusting) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+	metadata, ok := into.(*metav1.PartialObjectMetadata)
+	if !ok || metadata.Kind != v1alpha1.KindStatefulSet {
+		return t.Reader.Get(ctx, key, into, options...)
+	}
+	cached := stored.New(metadata.Kind)
+	err := t.cache.Get(ctx, key, cached)
+	metadata.UID = cached.GetUID()
 	return err
+}
+
+// withoutTimers has a controller act only on what its watches tell it.
+func withoutTimers(kind kinds.Kind) kinds.Kind {
+	return afterEachPass(kind, func(p pass) { *p.result = reconcile.Result{} })
+}
+
+// withoutRestraint has a controller make a write that changes nothing in each pass.
+func withoutRestraint(kind kinds.Kind) kinds.Kind {
+	return afterEachPass(kind, func(p pass) {
+		_ = p.env.Client.Delete(context.Background(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "none"}}) // There is none.
+	})
+}
+
+// withoutStatus has a controller believe that it has stored its status.
+func withoutStatus(kind kinds.Kind) kinds.Kind {
+	return withEnv(kind, func(env *controller.Env) {
+		env.Client = dropping{env.Client, func(object client.Object) bool { _, pod := object.(*corev1.Pod); return !pod }}
+	})
 }
 
 // withoutWriteAhead has the agent record a stop only once it is done.
@@ -106,18 +186,33 @@ func withoutWriteAhead(kind kinds.Kind) kinds.Kind {
 	if kind.Name != "agent/stop" {
 		return kind
 	}
-	return withEnv(kind, func(env *controller.Env) { env.Client = writingBehind{env.Client} })
+	return withEnv(kind, func(env *controller.Env) {
+		env.Client = dropping{env.Client, func(object client.Object) bool {
+			return slices.ContainsFunc(object.(*v1alpha1.ContainerRecreateRequest).Status.Agent.Stops, func(s v1alpha1.ContainerStop) bool { return !s.Done })
+		}}
+	})
 }
 
-type writingBehind struct{ client.Client }
+// dropping is a client that only pretends to patch the status of some objects.
+type dropping struct {
+	client.Client
+	drops func(client.Object) bool
+}
 
-func (c writingBehind) Status() client.SubResourceWriter { return resultsOnly{c.Client.Status()} }
+func (c dropping) Status() client.SubResourceWriter { return c.SubResource("status") }
 
-type resultsOnly struct{ client.SubResourceWriter }
+func (c dropping) SubResource(name string) client.SubResourceClient {
+	return droppingPatches{c.Client.SubResource(name), c.drops}
+}
 
-func (w resultsOnly) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
-	if slices.ContainsFunc(object.(*v1alpha1.ContainerRecreateRequest).Status.Agent.Stops, func(s v1alpha1.ContainerStop) bool { return !s.Done }) {
+type droppingPatches struct {
+	client.SubResourceClient
+	drops func(client.Object) bool
+}
+
+func (w droppingPatches) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+	if w.drops(object) {
 		return nil
 	}
-	return w.SubResourceWriter.Patch(ctx, object, patch, options...)
+	return w.SubResourceClient.Patch(ctx, object, patch, options...)
 }

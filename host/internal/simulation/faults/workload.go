@@ -3,36 +3,36 @@ package faults
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/simulation"
-	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
 const (
 	namespace, name = "default", "web"
 	// An image's tag begins with one of these.
 	working, crashing, unready = "v", "crashing", "unready"
-	// annotationForeign marks the objects that are none of Tack's business.
-	annotationForeign = "example.com/foreign"
 )
 
 var (
 	background = context.Background()
 	zones      = []string{"east", "west"}
+	// maxResize is the most CPU that a node lets a running container have.
+	maxResize = resource.MustParse("1")
 )
 
 // family is one kind of workload, and what people do to only that kind.
 type family struct {
 	controllers []string
+	// kinds are those that the controllers watch, besides pods and nodes.
+	kinds []string
 	// nodes is the most that a cluster begins with.
 	nodes int
 	draw  func(*run) client.Object
@@ -40,28 +40,55 @@ type family struct {
 	opening, edit func(*run)
 }
 
-var families = []family{
-	{[]string{"ud", "asts"}, 2, (*run).drawUnited, (*run).releaseAny, (*run).editUnited},
-	{[]string{"asts"}, 3, (*run).drawSet, (*run).releaseAny, (*run).editSet},
-	{[]string{"eds"}, 4, (*run).drawExtended, (*run).releaseAny, (*run).editExtended},
-	{[]string{"ds"}, 5, (*run).drawDaemonSet, (*run).releaseAny, (*run).editDaemonSet},
-	{[]string{"crr", "asts"}, 1, (*run).drawRestartable, (*run).recreate, (*run).editRequests},
-}
+var families = []family{{
+	controllers: []string{"ud", "asts"}, kinds: []string{"UnitedDeployment", "StatefulSet", "Deployment"}, nodes: 2,
+	draw: (*run).drawUnited, opening: (*run).releaseAny, edit: (*run).editUnited,
+}, {
+	controllers: []string{"asts"}, kinds: []string{"StatefulSet", "PersistentVolumeClaim", "ControllerRevision"}, nodes: 3,
+	draw: (*run).drawSet, opening: (*run).releaseAny, edit: (*run).editSet,
+}, {
+	controllers: []string{"eds"}, kinds: []string{"ExtendedDaemonSet", "ExtendedDaemonSetReplicaSet"}, nodes: 4,
+	draw: (*run).drawExtended, opening: (*run).releaseAny, edit: (*run).editExtended,
+}, {
+	controllers: []string{"ds"}, kinds: []string{"DaemonSet"}, nodes: 5,
+	draw: (*run).drawDaemonSet, opening: (*run).releaseAny, edit: (*run).editDaemonSet,
+}, {
+	controllers: []string{"crr", "asts"}, kinds: []string{"ContainerRecreateRequest"}, nodes: 1,
+	draw: (*run).drawRestartable, opening: (*run).recreate, edit: (*run).editRequests,
+}}
 
 func newSelector() *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
 }
 
-func newTemplate() corev1.PodTemplateSpec {
+func (r *run) drawTemplate() corev1.PodTemplateSpec {
+	app := corev1.Container{Name: "app", Image: "app:" + working + "0", Resources: requesting("100m")}
+	if r.oneIn(3) {
+		app.ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer}}
+	}
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:" + working + "0"}}},
+		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels}, Spec: corev1.PodSpec{Containers: []corev1.Container{app}},
 	}
 }
 
+// drawResources at times asks for more than maxResize.
+func (r *run) drawResources() corev1.ResourceRequirements {
+	return requesting(pick(r.dice, "200m", "300m", "2"))
+}
+
+func requesting(cpu string) corev1.ResourceRequirements {
+	return corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}}
+}
+
+func cpuOf(resources *corev1.ResourceRequirements) string { return resources.Requests.Cpu().String() }
+
 // versionOf spells all that differs between the templates of a history.
 func versionOf(spec *corev1.PodSpec) string {
-	return spec.Containers[0].Image + spec.Containers[0].WorkingDir
+	return versionWith(spec, cpuOf(&spec.Containers[0].Resources))
+}
+
+func versionWith(spec *corev1.PodSpec, cpu string) string {
+	return spec.Containers[0].Image + spec.Containers[0].WorkingDir + "@" + cpu
 }
 
 func (r *run) drawBudget() *intstr.IntOrString {
@@ -128,37 +155,5 @@ func setPlugins(object client.Object, plugins []v1alpha1.PluginReference) {
 		if annotate(o, v1alpha1.AnnotationPlugins, string(data)); plugins == nil {
 			delete(o.Annotations, v1alpha1.AnnotationPlugins)
 		}
-	}
-}
-
-func isForeign(object client.Object) bool { return object.GetAnnotations()[annotationForeign] != "" }
-
-func ownPods(store *apiserver.Store) []*corev1.Pod {
-	return slices.DeleteFunc(apiserver.List[*corev1.Pod](store), func(pod *corev1.Pod) bool { return isForeign(pod) })
-}
-
-// addBystanders adds objects that look like the workload's, but have another
-// owner, namespace or name.
-func (r *run) addBystanders() {
-	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	r.Store.Add(simulation.User, owner)
-	alike := func(name string) metav1.ObjectMeta {
-		return metav1.ObjectMeta{
-			Namespace: namespace, Name: name, Annotations: map[string]string{annotationForeign: "true"},
-			Labels: map[string]string{
-				"app": owner.Name, v1alpha1.LabelManaged: "true", v1alpha1.LabelExtendedDaemonSet: owner.Name, v1alpha1.LabelSubsetName: zones[0],
-			},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))},
-		}
-	}
-	elsewhere, backup := alike(name+"-0"), alike("backup-"+name+"-0")
-	elsewhere.Namespace, elsewhere.OwnerReferences, backup.OwnerReferences = "elsewhere", nil, nil
-	for _, object := range []client.Object{
-		&corev1.Pod{ObjectMeta: alike(name + "-99"), Spec: newTemplate().Spec},
-		&corev1.Pod{ObjectMeta: elsewhere, Spec: newTemplate().Spec},
-		&corev1.PersistentVolumeClaim{ObjectMeta: backup},
-		&appsv1.ControllerRevision{ObjectMeta: alike(name + "-other")},
-	} {
-		r.Store.Add(simulation.User, object)
 	}
 }

@@ -20,13 +20,16 @@ type request = v1alpha1.ContainerRecreateRequest
 func (r *run) drawRestartable() client.Object {
 	r.startAgent(apiserver.List[*corev1.Node](r.Store)[0].Name)
 	set := &v1alpha1.StatefulSet{Spec: v1alpha1.StatefulSetSpec{
-		Replicas: new(int32(1)), Selector: newSelector(), Template: newTemplate(), PodManagementPolicy: appsv1.ParallelPodManagement,
+		Replicas: new(int32(1)), Selector: newSelector(), Template: r.drawTemplate(), PodManagementPolicy: appsv1.ParallelPodManagement,
 		UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{RollingUpdate: &v1alpha1.StatefulSetRollingUpdate{
 			MaxUnavailable: r.drawBudget(), PodUpdatePolicy: v1alpha1.PodUpdateInPlaceIfPossible,
 		}},
 	}}
 	spec := &set.Spec.Template.Spec
 	spec.Containers = append(spec.Containers, corev1.Container{Name: "proxy", Image: "proxy:v0"})
+	if r.oneIn(2) {
+		spec.Containers[1].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"drain"}}}}
+	}
 	return set
 }
 
@@ -54,6 +57,7 @@ func (r *run) recreate() {
 
 func (r *run) editRequests() {
 	if all := apiserver.List[*request](r.Store); len(all) > 0 && r.oneIn(4) {
+		r.journal.note("user: deletes a request")
 		r.Store.Delete(simulation.User, pick(r.dice, all...))
 	} else {
 		r.recreate()

@@ -3,22 +3,18 @@ package faults
 import (
 	"fmt"
 	"maps"
-	"time"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/simulation"
-	"tack.dev/tack/host/internal/simulation/apiserver"
 )
-
-// labelHook is on a pod for as long as its hooks hold it.
-const labelHook = "example.com/hook"
 
 func (r *run) drawSetSpec() v1alpha1.StatefulSetSpec {
 	rolling := &v1alpha1.StatefulSetRollingUpdate{
@@ -31,15 +27,25 @@ func (r *run) drawSetSpec() v1alpha1.StatefulSetSpec {
 		rolling.InPlaceUpdateStrategy = &v1alpha1.InPlaceUpdateStrategy{GracePeriodSeconds: 2}
 	}
 	spec := v1alpha1.StatefulSetSpec{
-		Template: newTemplate(), UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{RollingUpdate: rolling},
+		Template: r.drawTemplate(), UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{RollingUpdate: rolling},
 		PodManagementPolicy:  pick(r.dice, appsv1.OrderedReadyPodManagement, appsv1.ParallelPodManagement),
 		RevisionHistoryLimit: pick(r.dice, nil, new(int32(0))),
 	}
-	if r.oneIn(2) {
-		spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{Name: "data"}}}
+	if !r.oneIn(3) {
+		spec.VolumeClaimTemplates = claimTemplates(1)
+		spec.VolumeClaimUpdateStrategy.Type = pick(r.dice, "", v1alpha1.ClaimUpdateOnPodRollingUpdate, v1alpha1.ClaimUpdateOnPodRollingUpdate)
 		spec.PersistentVolumeClaimRetentionPolicy = r.drawRetention()
 	}
 	return spec
+}
+
+// claimPrefix and a pod's name make that of its claim.
+const claimPrefix = "data-"
+
+func claimTemplates(gibibytes int) []corev1.PersistentVolumeClaim {
+	claim := corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: strings.TrimSuffix(claimPrefix, "-")}}
+	claim.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(fmt.Sprint(gibibytes, "Gi"))}
+	return []corev1.PersistentVolumeClaim{claim}
 }
 
 func (r *run) drawRetention() *v1alpha1.ClaimRetentionPolicy {
@@ -53,28 +59,15 @@ func (r *run) drawSet() client.Object {
 	set := &v1alpha1.StatefulSet{Spec: r.drawSetSpec()}
 	set.Spec.Selector, set.Spec.Replicas = newSelector(), new(int32(r.between(2, 4)))
 	if r.oneIn(4) {
-		hook := &v1alpha1.LifecycleHook{LabelsHandler: map[string]string{labelHook: "true"}, MarkPodNotReady: r.oneIn(2)}
-		set.Spec.Lifecycle, set.Spec.Template.Labels[labelHook] = &v1alpha1.Lifecycle{PreDelete: hook, InPlaceUpdate: hook}, "true"
-		r.Store.Subscribe(r.serveHook)
+		r.addHooks(&set.Spec)
+	}
+	if r.oneIn(4) {
+		// A known limit: a pod with no readiness gate serves on until the last step of its
+		// update in place, and Tack does not look at the budget again by then.
+		set.Spec.UpdateStrategy.RollingUpdate.InPlaceUpdateStrategy, set.Spec.Template.Spec.Containers[0].ResizePolicy = nil, nil
+		r.predecessor = nativeTwin(&set.Spec)
 	}
 	return set
-}
-
-// serveHook is a user's controller, which lets a pod go a while after it is asked.
-func (r *run) serveHook(change apiserver.Change) {
-	wanted := func(pod *corev1.Pod) string {
-		state := lifecycle.State(pod.Labels[lifecycle.LabelState])
-		return fmt.Sprint(state != lifecycle.PreparingDelete && state != lifecycle.PreparingUpdate && state != lifecycle.Updating)
-	}
-	pod, ok := change.New.(*corev1.Pod)
-	if !ok || isForeign(pod) || pod.Labels[labelHook] == wanted(pod) {
-		return
-	}
-	r.After(r.upTo(5*time.Second), func() {
-		if pod, ok := r.Store.Latest(pod).(*corev1.Pod); ok && pod.Labels[labelHook] != wanted(pod) {
-			r.label(pod, labelHook, wanted(pod))
-		}
-	})
 }
 
 func (r *run) label(pod *corev1.Pod, key, value string) {
@@ -90,7 +83,7 @@ func (r *run) changeSet(what string, edit func(*v1alpha1.StatefulSetSpec)) {
 
 func (r *run) editSet() {
 	type spec = v1alpha1.StatefulSetSpec
-	switch n, all := int32(r.IntN(5)), ownPods(r.Store); r.IntN(10) {
+	switch n, all := int32(r.IntN(5)), ownPods(r.Store); r.IntN(12) {
 	case 0:
 		budget := r.drawBudget()
 		r.changeSet("sets maxUnavailable to "+budget.String(), func(s *spec) { s.UpdateStrategy.RollingUpdate.MaxUnavailable = budget })
@@ -108,6 +101,10 @@ func (r *run) editSet() {
 			pod := pick(r.dice, all...)
 			r.journal.note("user: labels %s for deletion", pod.Name)
 			r.label(pod, v1alpha1.LabelSpecifiedDelete, "true")
+		}
+	case 6, 7:
+		if len(r.live().(*v1alpha1.StatefulSet).Spec.VolumeClaimTemplates) > 0 {
+			r.changeSet(fmt.Sprintf("sets the claims' size to %dGi", n+1), func(s *spec) { s.VolumeClaimTemplates = claimTemplates(int(n) + 1) })
 		}
 	default:
 		r.changeSet(fmt.Sprint("scales to ", n), func(s *spec) { s.Replicas = &n })

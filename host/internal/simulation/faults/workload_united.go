@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -22,9 +23,9 @@ func (r *run) drawUnited() client.Object {
 	case 0:
 		spec.Template.AdvancedStatefulSetTemplate = &v1alpha1.AdvancedStatefulSetTemplate{Spec: r.drawSetSpec()}
 	case 1, 2:
-		spec.Template.StatefulSetTemplate = &v1alpha1.StatefulSetTemplate{Spec: appsv1.StatefulSetSpec{Template: newTemplate()}}
+		spec.Template.StatefulSetTemplate = &v1alpha1.StatefulSetTemplate{Spec: appsv1.StatefulSetSpec{Template: r.drawTemplate()}}
 	default:
-		spec.Template.DeploymentTemplate = &v1alpha1.DeploymentTemplate{Spec: appsv1.DeploymentSpec{Template: newTemplate()}}
+		spec.Template.DeploymentTemplate = &v1alpha1.DeploymentTemplate{Spec: appsv1.DeploymentSpec{Template: r.drawTemplate()}}
 	}
 	for _, zone := range zones {
 		spec.Topology.Subsets = append(spec.Topology.Subsets, v1alpha1.Subset{Name: zone, NodeSelectorTerm: corev1.NodeSelectorTerm{
@@ -49,7 +50,7 @@ func (r *run) changeUnited(what string, edit func(*v1alpha1.UnitedDeploymentSpec
 
 func (r *run) editUnited() {
 	type spec = v1alpha1.UnitedDeploymentSpec
-	switch n, workloads := int32(r.IntN(6)), subsetWorkloads(r.Store, r.workload); r.IntN(6) {
+	switch n, workloads := int32(r.IntN(6)), subsetWorkloads(r.Store); r.IntN(6) {
 	case 0:
 		r.changeUnited("adds or removes subset spare", func(s *spec) {
 			if s.Topology.Subsets = append(s.Topology.Subsets, v1alpha1.Subset{Name: "spare"}); len(s.Topology.Subsets) > len(zones)+1 {
@@ -62,6 +63,7 @@ func (r *run) editUnited() {
 		})
 	case 2:
 		if len(workloads) > 0 {
+			r.journal.note("user: deletes a subset's workload")
 			r.Store.Delete(simulation.User, pick(r.dice, workloads...))
 		}
 	default:
@@ -69,8 +71,13 @@ func (r *run) editUnited() {
 	}
 }
 
-func subsetWorkloads(store *apiserver.Store, ud client.Object) []client.Object {
-	return slices.DeleteFunc(store.Dependents(ud.GetUID()), func(o client.Object) bool { return subsetOf(o) == "" })
+// subsetWorkloads returns those of every subset, whether or not they have an owner.
+func subsetWorkloads(store *apiserver.Store) []client.Object {
+	return slices.Concat(
+		store.Table(reflect.TypeFor[*appsv1.Deployment]()).All(),
+		store.Table(reflect.TypeFor[*appsv1.StatefulSet]()).All(),
+		store.Table(reflect.TypeFor[*v1alpha1.StatefulSet]()).All(),
+	)
 }
 
 func subsetOf(object client.Object) string { return object.GetLabels()[v1alpha1.LabelSubsetName] }

@@ -1,22 +1,31 @@
 package faults
 
 import (
+	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
 // switches are the annotations that hold an ExtendedDaemonSet.
 var switches = []string{v1alpha1.AnnotationRollingUpdatePaused, v1alpha1.AnnotationRolloutFrozen}
 
+// annotationNodeResources gives the daemon's container other resources on one node.
+const annotationNodeResources = v1alpha1.AnnotationNodeResourcesPrefix + namespace + "." + name + ".app"
+
 func (r *run) drawExtended() client.Object {
+	if r.oneIn(4) {
+		r.editSetting()
+	}
 	return &v1alpha1.ExtendedDaemonSet{Spec: v1alpha1.ExtendedDaemonSetSpec{
-		Template: newTemplate(),
+		Template: r.drawTemplate(),
 		Strategy: v1alpha1.ExtendedDaemonSetStrategy{
 			RollingUpdate: v1alpha1.DaemonRollingUpdate{
 				MaxUnavailable: r.drawBudget(), SlowStartAdditiveIncrease: pick(r.dice, nil, new(intstr.FromInt32(5))),
@@ -39,7 +48,7 @@ func (r *run) editExtended() {
 	strategy := func(o client.Object) *v1alpha1.ExtendedDaemonSetStrategy {
 		return &o.(*v1alpha1.ExtendedDaemonSet).Spec.Strategy
 	}
-	switch r.IntN(5) {
+	switch r.IntN(8) {
 	case 0:
 		budget := r.drawBudget()
 		r.change("sets maxUnavailable to "+budget.String(), func(o client.Object) { strategy(o).RollingUpdate.MaxUnavailable = budget })
@@ -48,26 +57,34 @@ func (r *run) editExtended() {
 	case 2:
 		key, value := pick(r.dice, switches...), pick(r.dice, "true", "true", "false")
 		r.change("sets "+key+" to "+value, func(o client.Object) { annotate(o, key, value) })
+	case 3, 4:
+		r.editSetting()
+	case 5:
+		node, cpu := pick(r.dice, apiserver.List[*corev1.Node](r.Store)...).DeepCopy(), pick(r.dice, annotationCPUs...)
+		r.journal.note("user: annotates %s with a CPU of %s", node.Name, cpu)
+		annotate(node, annotationNodeResources, fmt.Sprintf(`{"requests":{"cpu":%q}}`, cpu))
+		r.Store.Put(simulation.User, node)
 	default:
 		r.addNode()
 	}
 }
 
-func (r *run) drawDaemonSet() client.Object {
-	ds := &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{
-		Selector: newSelector(), Template: newTemplate(), MinReadySeconds: pick[int32](r.dice, 0, 0, 3),
-		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType},
-	}}
-	annotate(ds, v1alpha1.AnnotationUpdateStrategy, string(v1alpha1.DaemonSetRolling))
-	annotate(ds, v1alpha1.AnnotationMaxUnavailable, r.drawBudget().String())
-	return ds
-}
-
-func (r *run) editDaemonSet() {
-	if r.oneIn(2) {
-		r.addNode()
-		return
+// editSetting creates, changes or deletes the one setting, which is for a zone.
+func (r *run) editSetting() {
+	zone, cpu := pick(r.dice, zones...), pick(r.dice, settingCPUs...)
+	setting := &v1alpha1.ExtendedDaemonsetSetting{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	setting.Spec.Reference.Name = name
+	setting.Spec.NodeSelector.MatchLabels = map[string]string{corev1.LabelTopologyZone: zone}
+	setting.Spec.Containers = []v1alpha1.SettingContainer{{Name: "app", Resources: requesting(cpu)}}
+	switch exists := r.Store.Latest(setting) != nil; {
+	case !exists:
+		r.journal.note("user: creates a setting of %s for %s", cpu, zone)
+		must(r.Client.Create(background, setting))
+	case r.oneIn(2):
+		r.journal.note("user: changes the setting to %s for %s", cpu, zone)
+		must(r.Client.Update(background, setting))
+	default:
+		r.journal.note("user: deletes the setting")
+		must(r.Client.Delete(background, setting))
 	}
-	budget := r.drawBudget().String()
-	r.change("sets max-unavailable to "+budget, func(o client.Object) { annotate(o, v1alpha1.AnnotationMaxUnavailable, budget) })
 }

@@ -1,0 +1,49 @@
+package faults
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+)
+
+type stop struct {
+	request   types.UID
+	container string
+}
+
+// stopped checks a stop that the runtime carries out. Asking again for the same
+// instance stops nothing more.
+func (c *checker) stopped(cause *request, pod *corev1.Pod, container *corev1.ContainerStatus) {
+	c.journal.note("runtime: stops %s#%d for %s", container.Name, container.RestartCount, cause.Name)
+	key := stop{cause.UID, container.Name}
+	if earlier, ok := c.stops[key]; ok && earlier != container.ContainerID {
+		c.fail(OneStop, "%s stopped %s a second time", cause.Name, container.Name)
+	}
+	c.stops[key] = container.ContainerID
+	if spec, _ := pods.LongRunning(pod, container.Name); spec.Lifecycle != nil && !c.hooked[container.ContainerID] {
+		c.fail(Hooks, "%s stopped %s before its preStop hook", cause.Name, container.Name)
+	}
+	live, _ := c.store.Latest(cause).(*request)
+	if live == nil || live.Status.Phase != v1alpha1.RecreateRecreating || live.Status.PodUID != pod.UID || !slices.Contains(live.Status.Released, container.Name) {
+		c.fail(OneStop, "%s stopped %s, which it does not release", cause.Name, container.Name)
+	}
+}
+
+// requestChanged checks that a pod has one request at work, and that one its order.
+func (c *checker) requestChanged(crr *request) {
+	atWork := func(r *request) bool {
+		return r.Status.Phase == v1alpha1.RecreateRecreating && r.DeletionTimestamp == nil
+	}
+	if all := slices.DeleteFunc(apiserver.List[*request](c.store), func(r *request) bool { return !atWork(r) }); len(all) > 1 {
+		c.fail(Budget, "%s and %s are at work on one pod", all[0].Name, all[1].Name)
+	}
+	if states := crr.Status.ContainerRecreateStates; crr.Spec.Strategy.OrderedRecreate && len(states) > 1 && slices.Contains(crr.Status.Released, states[1].Name) &&
+		states[0].Phase != v1alpha1.RecreateSucceeded && states[0].Phase != v1alpha1.RecreateFailed {
+		c.fail(Budget, "%s releases %s before %s is done", crr.Name, states[1].Name, states[0].Name)
+	}
+}

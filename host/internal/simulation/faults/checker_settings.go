@@ -1,0 +1,61 @@
+package faults
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// These CPU requests are only ever drawn for a node, and never for a template.
+var settingCPUs, annotationCPUs = []string{"400m", "500m"}, []string{"600m", "700m"}
+
+// tailoringOf returns the CPU that a pod got for its node, if it got any.
+func tailoringOf(pod *corev1.Pod) string {
+	if cpu := cpuOf(&pod.Spec.Containers[0].Resources); slices.Contains(settingCPUs, cpu) || slices.Contains(annotationCPUs, cpu) {
+		return cpu
+	}
+	return ""
+}
+
+// wantedOf is the version that a workload asks for, on a node with that tailoring.
+func wantedOf(workload client.Object, cpu string) string {
+	spec := &templateOf(workload).Spec
+	return versionWith(spec, cmp.Or(cpu, cpuOf(&spec.Containers[0].Resources)))
+}
+
+// cpusFor returns each tailoring that a node has called for since the horizon. The
+// empty one leaves the template as it is.
+func (c *checker) cpusFor(node string, horizon time.Time) (cpus []string) {
+	i := slices.IndexFunc(c.nodes, func(uid types.UID) bool { return c.versions[uid][0].object.GetName() == node })
+	if i < 0 {
+		return []string{""}
+	}
+	states, _ := since[*corev1.Node](c.versions[c.nodes[i]], horizon)
+	settings, throughout := since[*v1alpha1.ExtendedDaemonsetSetting](c.settings, horizon)
+	for _, state := range states {
+		if text, ok := state.Annotations[annotationNodeResources]; ok {
+			var resources corev1.ResourceRequirements
+			must(json.Unmarshal([]byte(text), &resources))
+			cpus = append(cpus, cpuOf(&resources))
+			continue
+		}
+		for _, setting := range settings {
+			cpu := ""
+			if setting.Spec.NodeSelector.MatchLabels[corev1.LabelTopologyZone] == state.Labels[corev1.LabelTopologyZone] {
+				cpu = cpuOf(&setting.Spec.Containers[0].Resources)
+			}
+			cpus = append(cpus, cpu)
+		}
+		if !throughout {
+			cpus = append(cpus, "")
+		}
+	}
+	return cpus
+}

@@ -1,0 +1,52 @@
+package faults_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"tack.dev/tack/host/internal/simulation/faults"
+)
+
+// everything is what the fixed seeds must show between them, as patterns of their
+// journals. A change to the dice, or to a controller, could quietly leave one out.
+var everything = []string{
+	// Writes and stops.
+	"is slow after", "is refused after", "conflicts after", "fails after", "is made but times out", "is lost in a crash", "is made before a crash",
+	"a stop is lost", "a stop fails", "a stop is slow", "a stop loses its answer", "a stop is followed by a crash",
+	"a preStop hook fails", "a preStop hook is followed by a crash",
+	// Mishaps.
+	"is deleted by force", "is evicted", "the probes of", "is cut off", "is replaced", `clock is now off by -?\d+m`, "a process crashes",
+	"a plugin is away", "the verdict is hold", "Aborted from", "Paused from",
+	// People.
+	"scales to", "sets the partition", "reserves only", "sets the retention policy", "for deletion", "removes subset", "deletes a subset's workload",
+	"changes the canary", "changes the setting", "deletes the setting", "deletes a request", "sets the strategy to",
+	"deletes the native set", "deletes the workload$", "orphans what it owns", "deletes replica set", "user: upgrades",
+	// What comes of it.
+	"PreparingNormal", "PreparingUpdate", "PreparingDelete", "serving .*Infeasible", `asts: PersistentVolumeClaim .* [2-5]Gi with 1Gi`,
+	`kube-controller-manager: PersistentVolumeClaim .* gone`, "eds: Pod .*@[45]00m", "eds: Pod .*@[67]00m", "PullImageSuccess", "PullImageFail",
+}
+
+// checklist has the patterns that no journal has matched yet.
+type checklist struct {
+	mu      sync.Mutex
+	missing []*regexp.Regexp
+}
+
+func newChecklist(patterns []string) *checklist {
+	c := &checklist{}
+	for _, pattern := range patterns {
+		c.missing = append(c.missing, regexp.MustCompile("(?m)"+pattern))
+	}
+	return c
+}
+
+func (c *checklist) tick(journal *faults.Journal) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.missing) > 0 {
+		history := strings.Join(journal.Lines(), "\n")
+		c.missing = slices.DeleteFunc(c.missing, func(pattern *regexp.Regexp) bool { return pattern.MatchString(history) })
+	}
+}
