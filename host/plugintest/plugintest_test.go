@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
@@ -14,10 +15,19 @@ import (
 const example = "testdata/youngest-first"
 
 func TestTheManualsExample(t *testing.T) {
-	p := Load(t, Build(t, example), WithMemory(32<<20))
+	p := Load(t, Build(t, example), WithMemory(32<<20), WithTimeout(20*time.Second))
 	req := &abi.SelectRequest{Items: []abi.Item{{Name: "a", Candidate: true}, {Name: "b"}}}
 
 	t.Run("passes its cases", func(t *testing.T) { p.RunCases(t, example+"/cases") })
+
+	t.Run("has the limits that were asked for, and describes itself", func(t *testing.T) {
+		if limits := p.trial.Guest().Limits(); limits.Memory != 32<<20 || limits.Timeout != 20*time.Second {
+			t.Errorf("got limits %+v", limits)
+		}
+		if hooks := p.Description().Hooks; !slices.Equal(hooks, []abi.Hook{abi.HookSelect}) {
+			t.Errorf("got hooks %v", hooks)
+		}
+	})
 
 	t.Run("answers typed calls", func(t *testing.T) {
 		resp, err := p.Select(req)
@@ -25,6 +35,9 @@ func TestTheManualsExample(t *testing.T) {
 			t.Errorf("got %+v and %v, with log %q", resp, err, p.Log())
 		}
 		if _, err := p.Judge(&abi.JudgeRequest{}); err == nil || !strings.Contains(err.Error(), "does not serve judge") {
+			t.Errorf("got %v", err)
+		}
+		if _, err := p.Allocate(&abi.AllocateRequest{}); err == nil || !strings.Contains(err.Error(), "does not serve allocate") {
 			t.Errorf("got %v", err)
 		}
 	})
