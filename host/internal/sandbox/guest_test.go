@@ -158,7 +158,7 @@ func TestGoProgramIsToldToBeALibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = load(t, wasm, patient).Call(t.Context(), act("clock"))
+	_, err = loadInto(t, newSandbox(t, Options{Code: codecache.User()}), wasm, patient).Call(t.Context(), act("clock"))
 	wantFailure(t, err, KindTrap, "-buildmode=c-shared")
 }
 

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"tack.dev/tack/host/internal/cputime"
 	"tack.dev/tack/host/internal/sandbox/wasmtest"
 )
 
@@ -37,17 +38,15 @@ func isolated(t *testing.T) bool {
 	return false
 }
 
-// usage returns the process's CPU time, which a busy machine does not inflate,
-// and its peak resident memory in MiB.
-func usage(t *testing.T) (time.Duration, int) {
+// peakMiB returns the most memory that the process has had resident.
+func peakMiB(t *testing.T) int {
 	t.Helper()
-	var r syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &r); err != nil {
-		t.Fatal(err)
-	}
-	cpu := time.Duration(r.Utime.Nano() + r.Stime.Nano())
 	if runtime.GOOS == "darwin" {
-		return cpu, int(r.Maxrss >> 20)
+		var r syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &r); err != nil {
+			t.Fatal(err)
+		}
+		return int(r.Maxrss >> 20)
 	}
 	// On Linux, Maxrss starts from the parent's peak.
 	status, err := os.ReadFile("/proc/self/status")
@@ -55,7 +54,7 @@ func usage(t *testing.T) (time.Duration, int) {
 		t.Fatal(err)
 	}
 	kib, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	return cpu, kib >> 10
+	return kib >> 10
 }
 
 type runaway struct {
@@ -176,7 +175,7 @@ func TestRunawaysAreStopped(t *testing.T) {
 					return
 				}
 				wasm := tc.module()
-				before, _ := usage(t)
+				before := cputime.Used(t)
 				m, err := newSandbox(t, Options{}).Load(t.Context(), wasm, tc.limits)
 				if err == nil {
 					_, err = m.Call(t.Context(), run)
@@ -184,7 +183,7 @@ func TestRunawaysAreStopped(t *testing.T) {
 				if err == nil || !strings.Contains(err.Error(), tc.want) {
 					t.Errorf("got %v, want an error that says %q", err, tc.want)
 				}
-				after, peak := usage(t)
+				after, peak := cputime.Used(t), peakMiB(t)
 				t.Logf("used %s and %d MiB", (after - before).Round(time.Millisecond), peak)
 				if after-before > 2*time.Second*raceSlowdown || peak > 320*raceSlowdown {
 					t.Error("that is more than 2 s or 320 MiB")
@@ -232,11 +231,11 @@ func TestSwapsLeaveTheProcessFlat(t *testing.T) {
 	for version := range 20 {
 		swap(version)
 	}
-	_, before := usage(t)
+	before := peakMiB(t)
 	for version := range 200 {
 		swap(version)
 	}
-	_, after := usage(t)
+	after := peakMiB(t)
 	t.Logf("used %d MiB after 20 swaps and %d MiB after %d", before, after, len(closed))
 	// Each version takes over 4 MiB while it is loaded.
 	if after-before > 32*raceSlowdown {

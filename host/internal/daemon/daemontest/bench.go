@@ -3,8 +3,9 @@ package daemontest
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
+
+	"tack.dev/tack/host/internal/cputime"
 )
 
 // Bench times one plan at 500 and at 5,000 nodes. Stage makes a fleet, and returns
@@ -21,20 +22,11 @@ func Bench(b *testing.B, stage func(b *testing.B, nodes int) (plan func())) {
 				plans[i] = stage(b, size.nodes)
 			}
 			b.ReportAllocs()
-			start := cpuTime(b)
-			for i := 0; b.Loop(); i++ {
-				plans[i%len(plans)]()
-			}
-			b.ReportMetric(float64(cpuTime(b)-start)/float64(b.N), "cpu-ns/op")
+			turn := 0
+			cputime.Loop(b, func() {
+				plans[turn%len(plans)]()
+				turn++
+			})
 		})
 	}
-}
-
-// cpuTime is the whole process's, in nanoseconds, so it includes the collector's.
-func cpuTime(b *testing.B) int64 {
-	var usage syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-		b.Fatal(err)
-	}
-	return usage.Utime.Nano() + usage.Stime.Nano()
 }
