@@ -28,13 +28,14 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 		}
 	}
 	change = undone.then(change)
-	disruptive := change.disrupts(pod)
-	if disruptive && readiness.Declares(&pod.Spec, Gate) {
+	// A pod without the gate cannot be drained, so it has no use for a grace period.
+	drains := change.disrupts(pod) && readiness.Declares(&pod.Spec, Gate)
+	if drains {
 		pod = readiness.Set(pod, corev1.PodCondition{Type: Gate, Status: corev1.ConditionFalse, Reason: "StartInPlaceUpdate"}, now)
 	}
 	pod = pod.DeepCopy()
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.ControllerRevisionHashLabelKey, revision)
-	if !disruptive || graceSeconds == 0 {
+	if !drains || graceSeconds == 0 {
 		p.apply(pod, change, now)
 		return pod
 	}
@@ -67,6 +68,18 @@ func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// WillRestart reports whether Continue has yet to send a change that restarts a
+// container. Unless a gate keeps the pod unready, only that takes it out of service.
+func (p Progress) WillRestart(pod *corev1.Pod) bool {
+	if p.Phase == Done || p.Phase == Infeasible {
+		return false
+	}
+	return p.Phase == Draining || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+		r, resized := p.state.Resizes[c.Name]
+		return resized && r.unsent(&c) && restartsFor(&c, r.To)
+	})
 }
 
 // Refused returns the pod with a note that the API server will not resize it,

@@ -73,6 +73,12 @@ func (m *member) inService() bool {
 		m.state != lifecycle.PreparingNormal && m.state != lifecycle.Updating && m.state != lifecycle.Updated
 }
 
+// leaving reports whether the pod is on its way out of service by Tack's doing: it
+// is to be deleted or updated, or its update has a restart still to come.
+func (m *member) leaving() bool {
+	return m.released || m.fate == remove || m.progress.WillRestart(m.pod)
+}
+
 // gather fills in the slots, ascending, and the surplus, descending.
 func (p *planner) gather() {
 	slots := make([]member, len(p.ordinals))

@@ -160,14 +160,14 @@ func (p *planner) updatable(m *member) bool {
 	return true
 }
 
-// admit lets labelled and then released pods go on, in order. The decision can be
-// old, if a hook held it up or the manager stopped, so one that would take a
-// serving pod down must still fit the budget now.
+// admit lets labelled pods and begun updates go on, and then released pods, in
+// order. The decision can be old, if a hook held it up or the manager stopped, so
+// one that would take a serving pod down must still fit the budget now.
 func (p *planner) admit(queue []*member) {
 	// Aside counts the ready pods that a hook keeps out of service, until they go.
 	down, aside, stalled := 0, 0, 0
 	for _, m := range p.slots {
-		if m.spent() && (!m.serving || (!m.released && m.fate != remove)) {
+		if m.spent() && (!m.serving || !m.leaving()) {
 			down++
 		} else if !m.inService() {
 			aside++
@@ -192,8 +192,8 @@ func (p *planner) admit(queue []*member) {
 		}
 	}
 	for _, m := range slices.Backward(p.slots) {
-		if m.fate == remove {
-			let(m, remove)
+		if m.leaving() && (m.fate == remove || !m.released) {
+			let(m, m.fate)
 		}
 	}
 	for _, m := range queue {

@@ -137,6 +137,33 @@ func TestTheGracePeriodComesBeforeTheImage(t *testing.T) {
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
 
+func TestAPodWithoutGatesHasNoGracePeriod(t *testing.T) {
+	w := settled(t, 1, rolling(inPlace+", inPlaceUpdateStrategy: {gracePeriodSeconds: 10}"))
+	w.pods[0].Spec.ReadinessGates = nil
+	w.setImage("v2")
+	w.settle()
+	w.did("patch 0")
+}
+
+func TestAResizeThatWasNotSentMustStillFitTheBudget(t *testing.T) {
+	w := settled(t, 2, parallel+rolling(inPlace))
+	serving := w.pods[1]
+	serving.Spec.ReadinessGates = nil
+	serving.Spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer}}
+	w.set.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
+	w.set.Generation++
+	w.pass()
+	w.did("patch 1")
+
+	w.pods[1].Spec = serving.Spec // The update is on record, but its last write is lost.
+	w.sicken(0)
+	w.settle()
+	w.equal("the CPU of the last pod in service", w.pods[1].Spec.Containers[0].Resources.Requests.Cpu(), 1)
+	w.sick[0] = false
+	w.settle()
+	w.equal("its CPU once the other is back", w.pods[1].Spec.Containers[0].Resources.Requests.Cpu(), 2)
+}
+
 func TestPlanADamagedRecordIsReportedAndSpendsBudget(t *testing.T) {
 	w := settled(t, 2, rolling(inPlace+", inPlaceUpdateStrategy: {gracePeriodSeconds: 10}"))
 	w.setImage("v2")

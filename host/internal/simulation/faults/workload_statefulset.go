@@ -62,9 +62,6 @@ func (r *run) drawSet() client.Object {
 		r.addHooks(&set.Spec)
 	}
 	if r.oneIn(4) {
-		// A known limit: a pod with no readiness gate serves on until the last step of its
-		// update in place, and Tack does not look at the budget again by then.
-		set.Spec.UpdateStrategy.RollingUpdate.InPlaceUpdateStrategy, set.Spec.Template.Spec.Containers[0].ResizePolicy = nil, nil
 		r.predecessor = nativeTwin(&set.Spec)
 	}
 	return set
