@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -61,13 +60,14 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	controller.Weigh(ctx, len(s.nodes))
-	wait, err := r.AwaitWrites(ctx, eds, func() expect.View {
+	view := func() expect.View {
 		return s.view(replicaSets, slices.Concat(pods, inherited), memory.oldDaemonSet.uid)
-	})
+	}
+	wait, err := r.AwaitWrites(ctx, eds, view)
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err
 	}
-	if behind, err := r.cacheIsBehind(ctx, s); behind || err != nil {
+	if behind, err := r.cacheIsBehind(ctx, s, view); behind || err != nil {
 		return nil, expect.Patience, err
 	}
 
@@ -167,22 +167,4 @@ func (s *snapshot) view(replicaSets []*v1alpha1.ExtendedDaemonSetReplicaSet, pod
 		}
 		return ownership.IsManaged(live) && slices.ContainsFunc(s.replicaSets, func(set *replicaSet) bool { return ownership.Claimable(live, set) })
 	}}
-}
-
-// cacheIsBehind reports whether status names a replica set that exists, but that
-// the cache has yet to show, as it can after a change of leader.
-func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot) (bool, error) {
-	rollout := s.eds.Status.Rollout
-	if rollout == nil {
-		return false, nil
-	}
-	for _, name := range []string{rollout.Revision, rollout.StableRevision} {
-		if !slices.Contains(s.taken, name) {
-			err := r.Live.Get(ctx, client.ObjectKey{Namespace: s.eds.Namespace, Name: name}, stored.New(replicaSetKind.Kind))
-			if !apierrors.IsNotFound(err) {
-				return true, err
-			}
-		}
-	}
-	return false, nil
 }

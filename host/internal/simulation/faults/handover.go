@@ -1,8 +1,6 @@
 package faults
 
 import (
-	"time"
-
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,11 +33,6 @@ func (r *run) moveIn() {
 func (r *run) replace() {
 	orphan := !r.oneIn(3)
 	r.presently(func(r *run) { r.delete(orphan) })
-	// A known limit: an ExtendedDaemonSet that is created before the caches show all
-	// of the last one's orphans can give their nodes a second pod.
-	if _, extended := r.workload.(*v1alpha1.ExtendedDaemonSet); extended && orphan {
-		r.RunUntil(r.Now().Add(2*r.lag + 15*time.Second))
-	}
 	r.presently((*run).create)
 }
 

@@ -1,0 +1,61 @@
+package extendeddaemonset
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/stored"
+)
+
+// cacheIsBehind reports whether the caches lack something that is no write of this
+// process, and without which nodes would look empty and get a second pod.
+func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot, view func() expect.View) (bool, error) {
+	if s.eds.Status.Rollout == nil {
+		return r.missesOrphans(ctx, s, view())
+	}
+	return r.missesRevision(ctx, s)
+}
+
+// missesOrphans reports whether an earlier ExtendedDaemonSet of the name has left
+// pods that the cache still shows as another's. Replica sets need no such check:
+// their cache has caught up once it shows the first that this one adopts or creates.
+func (r *reconciler) missesOrphans(ctx context.Context, s *snapshot, view expect.View) (bool, error) {
+	live := &metav1.PartialObjectMetadataList{}
+	live.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	err := r.Live.List(ctx, live, client.InNamespace(s.eds.Namespace), client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: s.eds.Name})
+	if err != nil {
+		return false, fmt.Errorf("look for orphaned pods: %w", err)
+	}
+	seen := sets.Set[types.UID]{}
+	for _, object := range view.Objects {
+		seen.Insert(object.GetUID())
+	}
+	return slices.ContainsFunc(live.Items, func(pod metav1.PartialObjectMetadata) bool {
+		return view.Covers("Pod", &pod) && !seen.Has(pod.UID)
+	}), nil
+}
+
+// missesRevision reports whether status names a replica set that exists, but that
+// the cache has yet to show, as it can after a change of leader.
+func (r *reconciler) missesRevision(ctx context.Context, s *snapshot) (bool, error) {
+	rollout := s.eds.Status.Rollout
+	for _, name := range []string{rollout.Revision, rollout.StableRevision} {
+		if !slices.Contains(s.taken, name) {
+			err := r.Live.Get(ctx, client.ObjectKey{Namespace: s.eds.Namespace, Name: name}, stored.New(replicaSetKind.Kind))
+			if !apierrors.IsNotFound(err) {
+				return true, err
+			}
+		}
+	}
+	return false, nil
+}
