@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -96,12 +97,10 @@ func (p *Pass) advance(ctx context.Context, step Step, ruling Ruling) (Progress,
 	}
 
 	progress := Progress{Release: release, Open: true}
+	tally := fmt.Sprintf("%d of %d updated and available", members.done, len(step.Items))
 	switch {
 	case len(release) > 0 || members.taken > members.done:
-		if reason == "" {
-			reason = fmt.Sprintf("%d of %d updated and available", members.done, len(step.Items))
-		}
-		p.setPhase(v1alpha1.RolloutProgressing, reason)
+		p.setPhase(v1alpha1.RolloutProgressing, cmp.Or(reason, tally))
 	case members.taken >= limit && judged:
 		p.setPhase(v1alpha1.RolloutHolding, ruling.Reason)
 	case members.taken >= limit:
@@ -109,6 +108,8 @@ func (p *Pass) advance(ctx context.Context, step Step, ruling Ruling) (Progress,
 		p.setPhase(v1alpha1.RolloutHolding, "the partition is reached; lower it to go on")
 	case reason != "":
 		p.setPhase(v1alpha1.RolloutHolding, reason)
+	case members.unavailable == 0:
+		p.setPhase(v1alpha1.RolloutProgressing, tally)
 	default:
 		p.setPhase(v1alpha1.RolloutProgressing,
 			fmt.Sprintf("waiting for %d of %d to become available", members.unavailable, len(step.Items)))

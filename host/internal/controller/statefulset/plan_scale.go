@@ -3,6 +3,7 @@ package statefulset
 import (
 	"slices"
 
+	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 )
 
@@ -49,9 +50,14 @@ func (p *planner) scale() {
 
 // mayLeaveFirst reports whether the highest surplus pod of an OrderedReady set may
 // go. If it is unavailable and so is a lower one, the set may need it to recover.
-// One that an abandoned revision has broken will not, and would block the fix.
+// One that an abandoned revision has broken will not, and would block the fix. Nor
+// does a pod that serves need to recover from a resize, which may never come.
 func (p *planner) mayLeaveFirst(highest *member) bool {
 	abandoned := !highest.serving && highest.revision != p.target && highest.revision != p.stable
-	return abandoned || highest.available || highest.state == lifecycle.PreparingDelete || highest.finished() ||
-		!slices.ContainsFunc(p.surplus[1:], func(m *member) bool { return !m.available })
+	ailing := func(m *member) bool {
+		resizing := m.progress.Phase == inplace.Resizing || m.progress.Phase == inplace.Infeasible
+		return !m.available && (!m.serving || !resizing)
+	}
+	return abandoned || !ailing(highest) || highest.state == lifecycle.PreparingDelete || highest.finished() ||
+		!slices.ContainsFunc(p.surplus[1:], ailing)
 }

@@ -69,6 +69,17 @@ func TestPodsThatAnAbandonedRevisionBrokeDoNotBlockAScaleDown(t *testing.T) {
 	w.runs("0:v2")
 }
 
+func TestResizesThatNeverComeDoNotBlockAScaleDown(t *testing.T) {
+	w := settled(t, 3, rolling(inPlace+", maxUnavailable: 2"))
+	w.set.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100")}
+	w.set.Generation++
+	w.pass()
+	w.did("patch 1, patch 2")
+	w.edit("replicas: 1")
+	w.settle()
+	w.runs("0:v1")
+}
+
 func TestPlanOrderedReadyWakesForMinReadySeconds(t *testing.T) {
 	w := settled(t, 2, rolling("minReadySeconds: 10"))
 	w.runs("0:v1")
