@@ -39,6 +39,9 @@ type checker struct {
 	origins map[types.UID]string
 	// gone has when each object went, and held since when its hook holds each pod.
 	gone, held map[types.UID]time.Time
+	// overtaken has the objects that got an owner which was deleted while that write
+	// was on its way. No write can have another object as its precondition.
+	overtaken map[types.UID]bool
 	// slots are by the name of a daemon's node, and else by that of the pod.
 	slots map[string]slot
 	// expanders has, by slot, the set that last spent budget on expanding its claim.
@@ -62,7 +65,7 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, lag time.Duration
 	c := &checker{
 		store: cluster.Store, now: cluster.Now, journal: journal, lag: lag,
 		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
-		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{},
+		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{}, overtaken: map[types.UID]bool{},
 		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
 	}
 	cluster.Store.Subscribe(c.changed)
@@ -153,7 +156,11 @@ func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	if _, notice := object.(*corev1.PodTemplate); !byTack || notice || owner.Kind == "Pod" || change.Old == nil || hasOwner(change.Old, owner.UID) {
 		return
 	}
-	if at, gone := c.gone[owner.UID]; gone && !at.After(c.passes[change.Actor]) {
+	switch at, gone := c.gone[owner.UID]; {
+	case !gone:
+	case at.After(c.passes[change.Actor]):
+		c.overtaken[object.GetUID()] = true
+	default:
 		c.fail(HandsOff, "%s gave %s to %s %s, which is gone", change.Actor, object.GetName(), owner.Kind, owner.Name)
 	}
 }
