@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,14 +47,20 @@ func (p *planner) collided() bool {
 	return !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == p.set.Status.Rollout.Revision })
 }
 
-// baseline returns the revision that the slots would have to be rolled from.
+// baseline returns the revision that the slots would have to be rolled from. Of
+// several it prefers one that serves, as that is where an abort would lead.
 func (p *planner) baseline(spec string) string {
+	var broken string
 	for _, m := range p.slots {
-		if m.revision != "" && m.revision != spec {
+		switch {
+		case m.revision == "" || m.revision == spec:
+		case m.serving:
 			return m.revision
+		case broken == "":
+			broken = m.revision
 		}
 	}
-	return spec
+	return cmp.Or(broken, spec)
 }
 
 func (p *planner) trimHistory() {

@@ -306,6 +306,23 @@ func TestASetWithoutPodsStartsFromItsLatestTemplate(t *testing.T) {
 	w.runs("0:v2")
 }
 
+func TestASetThatAdoptsAMixTakesWhatServesAsStable(t *testing.T) {
+	w := settled(t, 2, parallel+"updateStrategy: {type: OnDelete}")
+	sound := w.set.Status.CurrentRevision
+	w.setImage("bad")
+	delete(w.pods, 0)
+	w.settle()
+	w.runs("0:bad 1:v1")
+
+	w.set.Status = v1alpha1.StatefulSetStatus{}
+	w.edit("updateStrategy: {type: RollingUpdate}")
+	w.setImage("v2")
+	w.pass()
+	w.equal("the stable revision", w.set.Status.Rollout.StableRevision, sound)
+	w.settle()
+	w.runs("0:v2 1:v2")
+}
+
 func TestTwoRevisionsThatMeanTheSameAreOne(t *testing.T) {
 	w := settled(t, 2, "")
 	twin := w.revisions[w.set.Status.UpdateRevision].DeepCopy()
