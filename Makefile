@@ -77,13 +77,14 @@ bench: ## Time plugin decisions and controller plans (PKG, BENCH)
 bench-cluster: bin/benchcluster bin/tack bin/plugins/zone-by-zone.wasm ## Measure the manager beside Kubernetes' controllers (ROWS, BENCHFLAGS)
 	@bin/benchcluster -rows '$(ROWS)' $(BENCHFLAGS)
 
+# By default Go spends up to a minute shrinking each input that reaches new code.
 fuzz: PKG = $(call having,func Fuzz,.)
 fuzz: ## Run each fuzz target in turn (PKG, FUZZTIME)
 	@go test -list '^Fuzz' $(PKG) | \
 		awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { while (n) print $$2, names[--n] } /^FAIL/ { print > "/dev/stderr" }' | \
 		while read -r package name; do \
 			echo "$$package: $$name"; \
-			go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$package" </dev/null; \
+			go test -vet=off -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$$package" </dev/null; \
 		done
 
 demo: bin/demo bin/tack plugins bin/examples/spin.wasm ## Watch plugins steer a rollout on a local cluster
