@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -41,7 +42,7 @@ func CheckQuantities(data []byte) error {
 		case token == json.Delim('{'), token == json.Delim('['):
 			inner.awaitsKey = true
 			path = append(path, level{isObject: token == json.Delim('{'), awaitsKey: true})
-		case (isOneOf(quantityFields, inner.key) || isOneOf(quantityListFields, outer.key)) && hasHugeExponent(fmt.Append(nil, token)):
+		case (isOneOf(quantityFields, inner.key) || isOneOf(quantityListFields, outer.key)) && isHuge(fmt.Sprint(token)):
 			return errors.New("a quantity has an exponent above 99; write it as in 500m or 2Gi")
 		default:
 			inner.awaitsKey = true
@@ -58,6 +59,14 @@ type level struct {
 // isOneOf ignores case, as package json does.
 func isOneOf(fields []string, name string) bool {
 	return slices.ContainsFunc(fields, func(field string) bool { return strings.EqualFold(field, name) })
+}
+
+var scientific = regexp.MustCompile(`^[-+]?[0-9.]*[eE][-+]?[0-9]+$`)
+
+// isHuge also asks that the value be a number. A map by container can have a key
+// such as "limits", and a container's ID can end like an exponent.
+func isHuge(value string) bool {
+	return scientific.MatchString(strings.TrimSpace(value)) && hasHugeExponent([]byte(value))
 }
 
 // hasHugeExponent reports whether a word of the text ends in an exponent above 99.

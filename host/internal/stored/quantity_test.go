@@ -18,6 +18,8 @@ func TestCheckQuantities(t *testing.T) {
 		"the first of a repeated key":     {`{"requests":{"cpu":"1e100","cpu":"1"}}`, true},
 		"an escaped exponent":             {`{"requests":{"cpu":"1\u0065100"}}`, true},
 		"one with text after the JSON":    {`{"requests":{"cpu":"1e100"}} }`, true},
+		"one between spaces":              {`{"requests":{"cpu":" -.5e100 "}}`, true},
+		"a container named like a field":  {`{"capacity":{"containerID":"containerd://9ce123"}}`, false},
 		"an exponent of 99":               {`{"requests":{"cpu":"1e099"},"image":"1e100"}`, false},
 		"a commit in a label":             {`{"limits":{},"labels":{"limits":"12e4567"}}`, false},
 		"arguments that look like fields": {`{"args":["divisor","1e100"]}`, false},
