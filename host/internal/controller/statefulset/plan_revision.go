@@ -47,20 +47,25 @@ func (p *planner) collided() bool {
 	return !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == p.set.Status.Rollout.Revision })
 }
 
-// baseline returns the revision that the slots would have to be rolled from. Of
-// several it prefers one that serves, as that is where an abort would lead.
+// baseline returns the revision that the slots would have to be rolled from. An
+// abort would lead there, so one that serves comes first:
+//
+//  1. that of the lowest pod that serves on another revision than the spec's;
+//  2. the spec's, if the lowest pod serves on it, as updates reach that one last;
+//  3. that of the lowest pod on another revision;
+//  4. the spec's.
 func (p *planner) baseline(spec string) string {
-	var broken string
+	var fallback string
 	for _, m := range p.slots {
 		switch {
-		case m.revision == "" || m.revision == spec:
-		case m.serving:
+		case m.revision == "":
+		case m.revision != spec && m.serving:
 			return m.revision
-		case broken == "":
-			broken = m.revision
+		case fallback == "" && (m.revision != spec || (m.serving && m == p.slots[0])):
+			fallback = m.revision
 		}
 	}
-	return cmp.Or(broken, spec)
+	return cmp.Or(fallback, spec)
 }
 
 func (p *planner) trimHistory() {

@@ -202,7 +202,9 @@ func (p *planner) admit(queue []*member) {
 		case p.updatable(m):
 			let(m, update)
 		default:
-			m.assigned, m.released = m.revision, false
+			if m.assigned, m.released = m.revision, false; m.leaving() {
+				let(m, keep)
+			}
 		}
 	}
 }

@@ -323,6 +323,21 @@ func TestASetThatAdoptsAMixTakesWhatServesAsStable(t *testing.T) {
 	w.runs("0:v2 1:v2")
 }
 
+func TestASetThatAdoptsAFailedRolloutDoesNotTakeItAsStable(t *testing.T) {
+	w := settled(t, 3, "")
+	sound := w.set.Status.CurrentRevision
+	w.setImage("bad")
+	w.settle()
+	w.runs("0:v1 1:v1 2:bad")
+
+	w.set.Status = v1alpha1.StatefulSetStatus{}
+	w.setImage("v1")
+	w.pass()
+	w.equal("the stable revision", w.set.Status.Rollout.StableRevision, sound)
+	w.settle()
+	w.runs("0:v1 1:v1 2:v1")
+}
+
 func TestTwoRevisionsThatMeanTheSameAreOne(t *testing.T) {
 	w := settled(t, 2, "")
 	twin := w.revisions[w.set.Status.UpdateRevision].DeepCopy()
