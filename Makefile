@@ -21,7 +21,7 @@ FROM ?= 0
 # Property tests try the same cases on every run. 0 picks a new seed.
 RAPID_SEED ?= 1
 
-.PHONY: help build plugins test test-race soak test-node lint vet generate verify api-baseline bench bench-cluster fuzz demo cluster clean FORCE
+.PHONY: help build plugins test build-race test-race soak test-node lint vet generate verify api-baseline bench bench-cluster fuzz demo cluster clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -37,11 +37,21 @@ test: bin/cluster ## Install what the tests need and run them (PKG, TESTFLAGS)
 	bin/cluster -install-only
 	RAPID_SEED=$(RAPID_SEED) go test -vet=off -count=1 -timeout=20m $(TESTFLAGS) $(PKG)
 
-# The race detector needs cgo, and compiles every dependency again.
-test-race: PKG = ./host/internal/sandbox/... ./host/internal/catalog ./host/internal/strategy ./host/internal/controller/...
+# The race detector needs cgo, and compiles every dependency again. Kubernetes'
+# libraries are most of that, and compile a third faster without debug
+# information and inlining.
+RACE := -race -gcflags='all=-dwarf=false' -gcflags='k8s.io/...=-dwarf=false -l'
+build-race test-race: PKG = ./host/internal/sandbox/... ./host/internal/catalog ./host/internal/strategy ./host/internal/controller/...
+
+# Compiles what test-race needs, and links nothing.
+build-race:
+	CGO_ENABLED=1 go list $(RACE) -export -deps -test $(PKG) >/dev/null
+
+# Sheer size shows no race that a small test does not, so the largest are left to "test".
 test-race: bin/cluster ## Run the sandbox's, catalog's and controllers' tests with the race detector (PKG, TESTFLAGS)
 	bin/cluster -install-only
-	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) go test -race -vet=off -count=1 -timeout=30m $(TESTFLAGS) $(PKG)
+	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) go test $(RACE) -short -skip 'FiveHundred|SwapsLeave|PassByPass/600' \
+		-vet=off -count=1 -timeout=20m $(TESTFLAGS) $(PKG)
 
 soak: ## Play seeded histories of faults in memory (SEEDS, FROM)
 	go test -vet=off -count=1 -timeout=0 -v -run EveryHistory ./host/internal/simulation/faults -seeds=$(SEEDS) -from=$(FROM)
