@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -158,10 +157,11 @@ func realRollout(n *e2e.Namespace, kind, manifest, plugin string) (replaced []sc
 		if err != nil {
 			return err
 		}
-		if status, current := w.Status(); !current || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
-			return fmt.Errorf("it is not ready: %v", status.Conditions)
+		view, err := w.View(n.Context(), "")
+		if err == nil && view.State != v1alpha1.ConditionReady {
+			return fmt.Errorf("it is %s: %s", view.State, view.Message)
 		}
-		return nil
+		return err
 	}
 	object := n.Create("---\n" + manifest)
 	n.Eventually(ready)
