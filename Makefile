@@ -33,25 +33,32 @@ plugins: $(PLUGINS) ## Build each plugin into bin/plugins/NAME.wasm
 # Tests run other programs, whose changes Go's test cache cannot see: -count=1.
 # The vet target checks more than go test would, so that need not do it again.
 # Go's default -p already allows one package, and so one cluster, for each core.
+TEST = RAPID_SEED=$(RAPID_SEED) go test -vet=off -count=1 -timeout=20m $(TESTFLAGS)
+
+RACED := ./host/internal/sandbox/... ./host/internal/catalog ./host/internal/strategy ./host/internal/controller/...
+# Their tests that are slow for size alone, which shows no race that a small test does not.
+LARGE := FiveHundred|SwapsLeave|GoProgramIsTold|PassByPass|AnyFleet|AnyHistory|WhateverHappens|NoPluginOrAccident
+
+# CI sets LEAVE_RACED, so that no test runs here and again in test-race. Only the
+# runaways do, as the race detector needs their limits widened.
 test: bin/cluster ## Install what the tests need and run them (PKG, TESTFLAGS)
 	bin/cluster -install-only
-	RAPID_SEED=$(RAPID_SEED) go test -vet=off -count=1 -timeout=20m $(TESTFLAGS) $(PKG)
+ifdef LEAVE_RACED
+	$(TEST) $$(go list $(PKG) | grep -vxF "$$(go list $(RACED))")
+	$(TEST) -run '$(LARGE)|Runaways' $(RACED)
+else
+	$(TEST) $(PKG)
+endif
 
-# The race detector needs cgo, and compiles every dependency again. Kubernetes'
-# libraries are most of that, and compile a third faster without debug
-# information and inlining.
-RACE := -race -gcflags='all=-dwarf=false' -gcflags='k8s.io/...=-dwarf=false -l'
-build-race test-race: PKG = ./host/internal/sandbox/... ./host/internal/catalog ./host/internal/strategy ./host/internal/controller/...
+build-race test-race: PKG = $(RACED)
 
-# Compiles what test-race needs, and links nothing.
+# The race detector needs cgo, and compiles every dependency again. This does that, and links nothing.
 build-race:
-	CGO_ENABLED=1 go list $(RACE) -export -deps -test $(PKG) >/dev/null
+	CGO_ENABLED=1 go list -race -export -deps -test $(PKG) >/dev/null
 
-# Sheer size shows no race that a small test does not, so the largest are left to "test".
 test-race: bin/cluster ## Run the sandbox's, catalog's and controllers' tests with the race detector (PKG, TESTFLAGS)
 	bin/cluster -install-only
-	CGO_ENABLED=1 RAPID_SEED=$(RAPID_SEED) go test $(RACE) -short -skip 'FiveHundred|SwapsLeave|PassByPass/600' \
-		-vet=off -count=1 -timeout=20m $(TESTFLAGS) $(PKG)
+	CGO_ENABLED=1 $(TEST) -race -skip '$(LARGE)' $(PKG)
 
 soak: ## Play seeded histories of faults in memory (SEEDS, FROM)
 	go test -vet=off -count=1 -timeout=0 -v -run EveryHistory ./host/internal/simulation/faults -seeds=$(SEEDS) -from=$(FROM)
