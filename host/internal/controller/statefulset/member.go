@@ -79,6 +79,11 @@ func (m *member) leaving() bool {
 	return m.released || m.fate == remove || m.progress.WillRestart(m.pod)
 }
 
+// owesRestart reports whether the pod's update cannot end without a restart or a new pod.
+func (m *member) owesRestart() bool {
+	return !m.terminating() && (m.progress.Phase == inplace.Infeasible || m.progress.WillRestart(m.pod))
+}
+
 // gather fills in the slots, ascending, and the surplus, descending.
 func (p *planner) gather() {
 	slots := make([]member, len(p.ordinals))

@@ -3,6 +3,7 @@ package statefulset
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -136,7 +137,11 @@ func (p *planner) openingRollout() *v1alpha1.Rollout {
 		(last.Phase == v1alpha1.RolloutComplete && len(p.pods) > len(p.surplus)))
 	aborted := last.Phase == v1alpha1.RolloutAborted && last.Revision == p.revision.Name
 	if from := p.baseline(p.revision.Name); last.Revision == "" || (unproved && !aborted && from != last.StableRevision) {
-		return &v1alpha1.Rollout{Revision: from, StableRevision: from, Phase: v1alpha1.RolloutComplete, LastRequest: last.LastRequest}
+		last = v1alpha1.Rollout{Revision: from, StableRevision: from, Phase: v1alpha1.RolloutComplete, LastRequest: last.LastRequest}
+	}
+	// An adopted pod can carry the spec's revision with its update still to finish.
+	if last.Phase == v1alpha1.RolloutComplete && slices.ContainsFunc(p.slots, (*member).owesRestart) {
+		last.Phase = v1alpha1.RolloutProgressing
 	}
 	return &last
 }

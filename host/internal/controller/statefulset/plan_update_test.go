@@ -338,6 +338,23 @@ func TestASetThatAdoptsAFailedRolloutDoesNotTakeItAsStable(t *testing.T) {
 	w.runs("0:v1 1:v1 2:v1")
 }
 
+func TestAnAdoptedUpdateIsOnRecordBeforeItTakesItsPod(t *testing.T) {
+	w := settled(t, 1, rolling("podUpdatePolicy: InPlaceOnly"))
+	w.set.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100")}
+	w.set.Generation++
+	w.settle()
+	w.did("patch 0")
+
+	w.set.Status = v1alpha1.StatefulSetStatus{}
+	w.edit(rolling(inPlace))
+	w.pass()
+	w.did("delete 0")
+	w.equal("the phase", w.set.Status.Rollout.Phase, v1alpha1.RolloutProgressing)
+	w.settle()
+	w.did("create 0")
+	w.equal("the phase", w.set.Status.Rollout.Phase, v1alpha1.RolloutComplete)
+}
+
 func TestTwoRevisionsThatMeanTheSameAreOne(t *testing.T) {
 	w := settled(t, 2, "")
 	twin := w.revisions[w.set.Status.UpdateRevision].DeepCopy()
