@@ -2,7 +2,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 
-WASM := GOOS=wasip1 GOARCH=wasm
+WASM := GOOS=wasip1 GOARCH=wasm CGO_ENABLED=0
 PLUGINS := $(patsubst plugins/%/,bin/plugins/%.wasm,$(wildcard plugins/*/))
 
 # $(call having,REGEXP,FOLDER) lists the packages with a line that starts so.

@@ -85,3 +85,18 @@ func TestAFailedBuildQuotesTheCompiler(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheCgoSettingDoesNotChangeTheModule(t *testing.T) {
+	var modules [][]byte
+	for _, setting := range []string{"0", "1"} {
+		t.Setenv("CGO_ENABLED", setting)
+		wasm, err := build(example)
+		if err != nil {
+			t.Fatal(err)
+		}
+		modules = append(modules, wasm)
+	}
+	if !slices.Equal(modules[0], modules[1]) {
+		t.Error("the same source gave two modules")
+	}
+}

@@ -36,7 +36,8 @@ func Module(ctx context.Context, dir string) ([]byte, error) {
 	file := filepath.Join(scratch, "plugin.wasm")
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o", file, ".")
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	// WebAssembly has no cgo, but a module records the setting.
+	cmd.Env = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 	output, err := cmd.CombinedOutput()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):

@@ -27,7 +27,7 @@ func buildGuest(flags ...string) ([]byte, error) {
 	file := filepath.Join(dir, "guest.wasm")
 	args := slices.Concat([]string{"build", "-buildvcs=false", "-o", file}, flags, []string{"./testdata/guest"})
 	cmd := exec.CommandContext(context.Background(), "go", args...)
-	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	cmd.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, out)
 	}
