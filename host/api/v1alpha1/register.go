@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate go tool -modfile=../../../tools/controller-gen/go.mod controller-gen object paths=.
+//go:generate go run -modfile=../../../tools/controller-gen/go.mod sigs.k8s.io/controller-tools/cmd/controller-gen object paths=.
 //go:generate go run ../../internal/cmd/apidoc ../../../docs/api.md
 
 // GroupVersion is the API group and version of every kind in this package.

@@ -44,7 +44,9 @@ func run() error {
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(context.Background(), "go", "tool", "-modfile=../../../tools/controller-gen/go.mod", "controller-gen",
+	// "go tool" would ignore the build flags in GOFLAGS, and so compile everything again.
+	cmd := exec.CommandContext(context.Background(), "go", "run", "-modfile=../../../tools/controller-gen/go.mod",
+		"sigs.k8s.io/controller-tools/cmd/controller-gen",
 		"crd:generateEmbeddedObjectMeta=true", "paths=../../api/...", "output:stdout")
 	cmd.Stderr = os.Stderr
 	raw, err := cmd.Output()
