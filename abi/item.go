@@ -53,6 +53,10 @@ type Item struct {
 	// NodeNotReady is true if the node is down or out of reach, so that its pod
 	// may neither stop nor start until it returns.
 	NodeNotReady bool `json:"nodeNotReady,omitempty"`
+	// NodeLost is true if the node stopped being ready soon after it got a daemon's
+	// pod of this revision, and that loss counts against the budget. The Node may
+	// have been deleted since.
+	NodeLost bool `json:"nodeLost,omitempty"`
 
 	// Labels and Annotations are the pod's, or those of a subset's workload.
 	// Description says which keys a plugin gets, here and for the node.

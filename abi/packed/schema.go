@@ -37,6 +37,7 @@ func item(c codec, i *abi.Item) {
 	c.texts(23, &i.TerminationReason)
 	c.times(24, &i.Started)
 	c.bools(25, &i.Canary)
+	c.bools(26, &i.NodeLost)
 }
 
 func subset(c codec, s *abi.Subset) {

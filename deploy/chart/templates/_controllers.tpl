@@ -86,9 +86,10 @@ owner's finalizers.
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [get, list, watch, patch]
+# So is the copy of the rollout that outlasts it.
 - apiGroups: [apps]
   resources: [controllerrevisions]
-  verbs: [list]
+  verbs: [list, patch]
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, delete]

@@ -12,6 +12,9 @@ const (
 	LabelManaged = "apps.tack.dev/managed"
 	// AnnotationRolloutRequest holds a RolloutRequest as JSON.
 	AnnotationRolloutRequest = "apps.tack.dev/rollout-request"
+	// AnnotationRolloutRecord holds a Rollout as JSON, on the revision that it
+	// rolls out. It outlasts status, which a restore from backup drops.
+	AnnotationRolloutRecord = "apps.tack.dev/rollout-record"
 )
 
 // Conditions of every workload. Ready, Reconciling and Stalled follow kstatus:
@@ -38,6 +41,7 @@ const (
 	ReasonPartitionReached = "PartitionReached"
 	ReasonInvalidSpec      = "InvalidSpec"
 	ReasonWriteFailed      = "WriteFailed"
+	ReasonNodesLost        = "NodesLost"
 )
 
 // Reasons of the StrategyReady condition. All but the first mean False.
@@ -145,78 +149,4 @@ type ShadowStatus struct {
 	// Failing says, for each question that got no answer the last time, why.
 	// +optional
 	Failing map[string]string `json:"failing,omitempty"`
-}
-
-// RolloutPhase is where a rollout stands.
-type RolloutPhase string
-
-// The phases of a rollout.
-const (
-	// RolloutProgressing means that members are being updated.
-	RolloutProgressing RolloutPhase = "Progressing"
-	// RolloutHolding means that nothing is under way and a strategy, a failed
-	// plugin or a partition keeps the next member from starting.
-	RolloutHolding RolloutPhase = "Holding"
-	// RolloutPaused means that nothing new starts until a person resumes.
-	RolloutPaused RolloutPhase = "Paused"
-	// RolloutAborted means that members return to the stable revision and stay
-	// there until the template changes or a person retries.
-	RolloutAborted RolloutPhase = "Aborted"
-	// RolloutComplete means that the spec's revision is the stable one.
-	RolloutComplete RolloutPhase = "Complete"
-)
-
-// Rollout records a move from one revision to another. It is stored before
-// anything that it permits is done, and the revisions it names are kept.
-type Rollout struct {
-	// Revision is the revision of the spec's template.
-	Revision string `json:"revision"`
-	// StableRevision is the last revision that was rolled out in full.
-	StableRevision string `json:"stableRevision"`
-	// Started is when this rollout began or was last retried.
-	// +optional
-	Started *metav1.Time `json:"started,omitempty"`
-	// Phase is Progressing, Holding, Paused, Aborted or Complete.
-	Phase RolloutPhase `json:"phase"`
-	// Reason explains the phase.
-	// +optional
-	Reason string `json:"reason,omitempty"`
-	// Members maps each revision to the subsets or ordinal ranges on it.
-	// +optional
-	Members map[string][]string `json:"members,omitempty"`
-	// LastRequest is the id of the last rollout request that was dealt with.
-	// +optional
-	LastRequest string `json:"lastRequest,omitempty"`
-	// ResumedAt is when a person last resumed this rollout.
-	// +optional
-	ResumedAt *metav1.Time `json:"resumedAt,omitempty"`
-	// Promoted is true once a person has overruled this rollout's judges.
-	// +optional
-	Promoted bool `json:"promoted,omitempty"`
-	// Reverting is true while members return to the stable revision because the
-	// template was changed back to it.
-	// +optional
-	Reverting bool `json:"reverting,omitempty"`
-}
-
-// RolloutVerb is something that a person can ask of a rollout.
-type RolloutVerb string
-
-// The verbs.
-const (
-	VerbPause   RolloutVerb = "pause"
-	VerbResume  RolloutVerb = "resume"
-	VerbPromote RolloutVerb = "promote"
-	VerbAbort   RolloutVerb = "abort"
-	VerbRetry   RolloutVerb = "retry"
-)
-
-// RolloutRequest is the value of AnnotationRolloutRequest.
-type RolloutRequest struct {
-	// ID tells one request from the next. Each is obeyed once.
-	ID   string      `json:"id"`
-	Verb RolloutVerb `json:"verb"`
-	// Revision, if set, drops the request unless that revision is the one being
-	// rolled out.
-	Revision string `json:"revision,omitempty"`
 }

@@ -3853,17 +3853,61 @@ spec:
                 description: Rollout describes the running rollout, or else the last
                   one.
                 properties:
+                  canary:
+                    description: Canary is true until the revision has passed an ExtendedDaemonSet's
+                      canary.
+                    type: boolean
+                  cause:
+                    description: |-
+                      Cause says why, in a CamelCase word for programs to compare, such as Judge,
+                      Requested, Partition or NodesLost.
+                    type: string
+                  dryRunPending:
+                    description: |-
+                      DryRunPending is true until the API server has accepted a dry run of the
+                      revision's pods. No pod is given up for the revision before that.
+                    type: boolean
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
                       that was dealt with.
                     type: string
+                  lastRequestError:
+                    description: LastRequestError says why that request was not obeyed,
+                      if it was not.
+                    type: string
+                  lostNodes:
+                    description: |-
+                      LostNodes are the nodes that a daemon's revision may have taken down, and
+                      that have not returned.
+                    items:
+                      description: |-
+                        LostNode is a node that stopped being ready after it got a pod of the new
+                        revision, and before that pod had been available for 5 minutes.
+                      properties:
+                        name:
+                          description: Name of the Node.
+                          type: string
+                        state:
+                          description: State is Counted, Outweighed or Waived.
+                          type: string
+                        uid:
+                          description: UID tells the Node from a replacement of the
+                            same name.
+                          type: string
+                      required:
+                      - name
+                      - state
+                      - uid
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   members:
                     additionalProperties:
                       items:
                         type: string
                       type: array
-                    description: Members maps each revision to the subsets or ordinal
-                      ranges on it.
+                    description: Members maps each revision to the subsets, ordinal
+                      ranges or nodes on it.
                     type: object
                   phase:
                     description: Phase is Progressing, Holding, Paused, Aborted or
@@ -3873,8 +3917,13 @@ spec:
                     description: Promoted is true once a person has overruled this
                       rollout's judges.
                     type: boolean
+                  provisional:
+                    description: |-
+                      Provisional is true until a StatefulSet has had a pod. Until then, whichever
+                      template is in the spec is the stable one.
+                    type: boolean
                   reason:
-                    description: Reason explains the phase.
+                    description: Reason explains the phase to people.
                     type: string
                   resumedAt:
                     description: ResumedAt is when a person last resumed this rollout.
@@ -3888,12 +3937,34 @@ spec:
                   revision:
                     description: Revision is the revision of the spec's template.
                     type: string
+                  serial:
+                    description: |-
+                      Serial counts the changes to the copy of this rollout that is kept on its
+                      revision. Of two copies, the one with the higher serial is the later.
+                    format: int64
+                    type: integer
                   stableRevision:
                     description: StableRevision is the last revision that was rolled
                       out in full.
                     type: string
                   started:
-                    description: Started is when this rollout began or was last retried.
+                    description: |-
+                      Started is when this rollout began, was last retried, or got replicas again.
+                      It is unset while the rollout waits for replicas.
+                    format: date-time
+                    type: string
+                  suspectRevisions:
+                    description: |-
+                      SuspectRevisions are a daemon's earlier revisions that may have taken nodes
+                      down. Their pods are replaced even on nodes that are not ready.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  watchNodesUntil:
+                    description: |-
+                      WatchNodesUntil is how long a daemon's rollout that is complete can still
+                      lose nodes.
                     format: date-time
                     type: string
                 required:
