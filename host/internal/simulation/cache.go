@@ -67,38 +67,67 @@ func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) 
 	return i
 }
 
-// start lists the store as it is now.
+// start lists the store as it is now, or as it was a while ago.
 func (c *cache) start(i *informer) {
 	c.all = append(c.all, i)
-	for _, object := range c.process.cluster.Store.Table(i.view.Stored).All() {
+	p := c.process
+	for _, object := range p.cluster.Store.Table(i.view.Stored).All() {
 		if i.filter.Matches(object) {
 			c.deliver(i, client.ObjectKeyFromObject(object), object, nil)
 		}
 	}
+	if p.options.Stale == nil {
+		return
+	}
+	age, first := p.options.Stale(i.view.Kind), len(p.past)
+	for ; first > 0 && p.cluster.Now().Sub(p.past[first-1].at) < age; first-- {
+		if change := p.past[first-1]; i.hears(change.Change) {
+			c.deliver(i, client.ObjectKeyFromObject(change.Object()), i.selected(change.Old), nil)
+		}
+	}
+	for _, change := range p.past[first:] {
+		if i.hears(change.Change) {
+			c.send(i, change.Change, change.at.Add(age))
+		}
+	}
+}
+
+// hears reports whether the informer selects the object before or after a change.
+func (i *informer) hears(change apiserver.Change) bool {
+	return i.view.Stored == reflect.TypeOf(change.Object()) &&
+		(i.filter.Matches(change.New) || i.filter.Matches(change.Old))
+}
+
+// selected returns the object, or nil unless the informer selects it.
+func (i *informer) selected(object client.Object) client.Object {
+	if i.filter.Matches(object) {
+		return object
+	}
+	return nil
 }
 
 // changed sends a change on its way to each informer that selects the object.
 func (c *cache) changed(change apiserver.Change) {
-	p, stored := c.process, reflect.TypeOf(change.Object())
+	p := c.process
 	for _, i := range c.all {
-		if i.view.Stored != stored {
+		if !i.hears(change) {
 			continue
-		}
-		is := change.New
-		if !i.filter.Matches(is) {
-			if is = nil; !i.filter.Matches(change.Old) {
-				continue
-			}
 		}
 		arrival := p.cluster.Now()
 		if p.options.Lag != nil {
 			arrival = arrival.Add(p.options.Lag(i.view.Kind))
 		}
-		if arrival.After(i.last) {
-			i.last = arrival
-		}
-		p.cluster.At(i.last, func() { c.deliver(i, client.ObjectKeyFromObject(change.Object()), is, i.handlers) })
+		c.send(i, change, arrival)
 	}
+}
+
+// send has a change arrive at that time, or after those that are on their way.
+func (c *cache) send(i *informer, change apiserver.Change, arrival time.Time) {
+	if arrival.After(i.last) {
+		i.last = arrival
+	}
+	key, is := client.ObjectKeyFromObject(change.Object()), i.selected(change.New)
+	c.process.cluster.At(i.last, func() { c.deliver(i, key, is, i.handlers) })
 }
 
 // deliver puts the next state of an object, or nil, in an informer.

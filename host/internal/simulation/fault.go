@@ -18,12 +18,16 @@ type Fault struct {
 	Delay time.Duration
 	// Downtime is how long a manager that crashes stays down.
 	Downtime time.Duration
+	// Late is how long after its timeout a write lands, under TimesOutBefore.
+	Late time.Duration
+	// Landing, if set, is called in place of such a write, and must call land.
+	Landing func(land func())
 }
 
 // Outcome is how a write ends.
 type Outcome int
 
-// The outcomes. Only Succeeds and those that end in After reach the store.
+// The outcomes. Refused, Conflicts, Fails and CrashesBefore never reach the store.
 const (
 	// Succeeds leaves the answer to the store, which may refuse.
 	Succeeds Outcome = iota
@@ -39,6 +43,9 @@ const (
 	// CrashesBefore and CrashesAfter end the manager.
 	CrashesBefore
 	CrashesAfter
+	// TimesOutBefore answers with a timeout, and makes the write later. A manager that
+	// crashes meanwhile stays down until then, as its Lease would see to.
+	TimesOutBefore
 )
 
 var errInjected = errors.New("injected fault")
@@ -67,6 +74,9 @@ func (p *process) around(w apiserver.Write, do func() error) error {
 	case TimesOutAfter:
 		_ = do() // The answer is what gets lost.
 		return apierrors.NewTimeoutError(errInjected.Error(), 0)
+	case TimesOutBefore:
+		p.landLate(fault, func() { _ = do() }) // Nobody waits for the answer.
+		return apierrors.NewTimeoutError(errInjected.Error(), 0)
 	case CrashesBefore, CrashesAfter:
 		if fault.Outcome == CrashesAfter {
 			_ = do() // Nobody is left to hear the answer.
@@ -76,4 +86,16 @@ func (p *process) around(w apiserver.Write, do func() error) error {
 	case Succeeds:
 	}
 	return do()
+}
+
+func (p *process) landLate(fault Fault, land func()) {
+	at := p.cluster.Now().Add(fault.Late)
+	if at.After(p.lastLanding) {
+		p.lastLanding = at
+	}
+	if fault.Landing == nil {
+		p.cluster.At(at, land)
+	} else {
+		p.cluster.At(at, func() { fault.Landing(land) })
+	}
 }

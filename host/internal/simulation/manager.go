@@ -29,6 +29,9 @@ type ManagerOptions struct {
 	// Lag is asked how long each change takes to reach each watch of that kind. A
 	// watch keeps its own order, but one may overtake another.
 	Lag func(kind string) time.Duration
+	// Stale is asked how old the list is that a cache of that kind starts from, as from
+	// an API server that is behind. What has changed since arrives that much late.
+	Stale func(kind string) time.Duration
 	// Fault is asked before each write of a controller.
 	Fault func(apiserver.Write) Fault
 	// Event hears of the events that controllers record.
@@ -43,6 +46,15 @@ type Manager struct {
 	options ManagerOptions
 	// process is nil while the manager is down.
 	process *process
+	// past has every change, if caches may start stale.
+	past []pastChange
+	// lastLanding is when the last write that has timed out will be made.
+	lastLanding time.Time
+}
+
+type pastChange struct {
+	apiserver.Change
+	at time.Time
 }
 
 // StartManager starts a manager. A cluster may have several.
@@ -55,6 +67,9 @@ func (c *Cluster) StartManager(options ManagerOptions) *Manager {
 	}
 	m := &Manager{cluster: c, options: options}
 	c.Store.Subscribe(func(change apiserver.Change) {
+		if options.Stale != nil {
+			m.past = append(m.past, pastChange{change, c.Now()})
+		}
 		if m.process != nil {
 			m.process.cache.changed(change)
 		}
@@ -68,7 +83,7 @@ func (c *Cluster) StartManager(options ManagerOptions) *Manager {
 func (m *Manager) Crash(downtime time.Duration) {
 	if m.process != nil {
 		m.stop()
-		m.cluster.After(downtime, m.start)
+		m.cluster.After(max(downtime, m.lastLanding.Sub(m.cluster.Now())), m.start)
 	}
 }
 

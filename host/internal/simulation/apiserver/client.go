@@ -49,7 +49,7 @@ type Client struct {
 var _ client.Client = (*Client)(nil)
 
 // NewClient returns a client whose changes carry the actor's name. Around, if
-// not nil, stands in for each write: it may call do or not, and gives the answer.
+// not nil, stands in for each write: it may call do, later or never, and gives the answer.
 func NewClient(store *Store, actor string, around func(w Write, do func() error) error) *Client {
 	if around == nil {
 		around = func(_ Write, do func() error) error { return do() }
@@ -83,8 +83,8 @@ func (c *Client) write(ctx context.Context, w Write, object client.Object, do fu
 // Create implements client.Client.
 func (c *Client) Create(ctx context.Context, object client.Object, opts ...client.CreateOption) error {
 	dryRun := len((&client.CreateOptions{}).ApplyOptions(opts).DryRun) > 0
+	created, err := take(object)
 	return c.write(ctx, Write{Verb: "create", DryRun: dryRun}, object, func(view View, _ client.Object) (client.Object, error) {
-		created, err := view.take(object)
 		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
@@ -98,8 +98,8 @@ func (c *Client) Update(ctx context.Context, object client.Object, opts ...clien
 }
 
 func (c *Client) update(ctx context.Context, object client.Object, subresource string, dryRun bool) error {
+	sent, err := take(object)
 	return c.write(ctx, Write{Verb: "update", Subresource: subresource, DryRun: dryRun}, object, func(view View, old client.Object) (client.Object, error) {
-		sent, err := view.take(object)
 		switch {
 		case err != nil:
 			return nil, apierrors.NewBadRequest(err.Error())

@@ -106,7 +106,9 @@ func defaultDaemonSet(old, ds *appsv1.DaemonSet) {
 	defaultPodSpec(&ds.Spec.Template.Spec)
 	fill(&ds.Spec.RevisionHistoryLimit, 10)
 	ds.Spec.UpdateStrategy.Type = cmp.Or(ds.Spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
-	generation := 1
+	// A new DaemonSet keeps the number that it brings, as from a backup.
+	generation, _ := strconv.Atoi(ds.Annotations[appsv1.DeprecatedTemplateGeneration])
+	generation = max(generation, 1)
 	if old != nil {
 		generation, _ = strconv.Atoi(old.Annotations[appsv1.DeprecatedTemplateGeneration])
 		if !equality.Semantic.DeepEqual(old.Spec.Template, ds.Spec.Template) {

@@ -96,7 +96,11 @@ func (v View) copyTo(target reflect.Value, object client.Object, share bool) err
 }
 
 // take returns a client's object as one that can be stored.
-func (v View) take(object client.Object) (client.Object, error) {
+func take(object client.Object) (client.Object, error) {
+	v, err := ViewOf(object)
+	if err != nil {
+		return nil, err
+	}
 	if v.form == v.Stored {
 		return DeepCopy(object), nil
 	}

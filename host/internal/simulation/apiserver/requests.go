@@ -8,14 +8,20 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
+
+var errWebhook = errors.New(`failed calling webhook "pods.example.com": connection refused`)
 
 // create admits a new object, and keeps it.
 func (s *Store) create(actor string, view View, object client.Object, dryRun bool) error {
 	if object.GetResourceVersion() != "" {
 		return apierrors.NewBadRequest("resourceVersion should not be set on objects to be created")
+	}
+	if _, pod := object.(*corev1.Pod); pod && s.AdmissionDown {
+		return apierrors.NewInternalError(errWebhook)
 	}
 	// A node registers with its status.
 	if _, node := object.(*corev1.Node); !node && statusOf(object).IsValid() {
@@ -78,13 +84,14 @@ func (s *Store) delete(actor string, view View, object client.Object, options *c
 	}
 	switch ptr.Deref(options.PropagationPolicy, metav1.DeletePropagationBackground) {
 	case metav1.DeletePropagationForeground:
-		return apierrors.NewBadRequest("the simulation does not delete in the foreground")
+		object = WithFinalizer(object, metav1.FinalizerDeleteDependents)
 	case metav1.DeletePropagationOrphan:
+		if s.OrphansByFinalizer {
+			object = WithFinalizer(object, metav1.FinalizerOrphanDependents)
+			break
+		}
 		for _, dependent := range s.Dependents(object.GetUID()) {
-			next := ShallowCopy(dependent)
-			next.SetOwnerReferences(slices.DeleteFunc(slices.Clone(next.GetOwnerReferences()),
-				func(owner metav1.OwnerReference) bool { return owner.UID == object.GetUID() }))
-			s.Put(actor, next)
+			s.Put(actor, WithoutOwner(dependent, object.GetUID()))
 		}
 	case metav1.DeletePropagationBackground:
 	}
@@ -94,4 +101,19 @@ func (s *Store) delete(actor string, view View, object client.Object, options *c
 		s.Delete(actor, object)
 	}
 	return nil
+}
+
+// WithFinalizer returns a copy of an object that has one more finalizer.
+func WithFinalizer(object client.Object, finalizer string) client.Object {
+	next := ShallowCopy(object)
+	next.SetFinalizers(append(slices.Clip(object.GetFinalizers()), finalizer))
+	return next
+}
+
+// WithoutOwner returns a copy of an object that does not name that owner.
+func WithoutOwner(object client.Object, uid types.UID) client.Object {
+	next := ShallowCopy(object)
+	next.SetOwnerReferences(slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()),
+		func(owner metav1.OwnerReference) bool { return owner.UID == uid }))
+	return next
 }

@@ -19,7 +19,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-const ownerIndex = "owner"
+// ownerIndex has each object under the UIDs of its owners, and under noController if
+// none of them is its controller.
+const ownerIndex, noController = "owner", "none"
 
 // Change is one write that had an effect. Old is nil if the object is new, and
 // New if it is gone. Neither may be modified.
@@ -39,6 +41,11 @@ func (c Change) Object() client.Object {
 
 // Store holds every object.
 type Store struct {
+	// AdmissionDown has a client's creation of a pod fail with a 500.
+	AdmissionDown bool
+	// OrphansByFinalizer leaves it to a garbage collector to orphan dependents.
+	OrphansByFinalizer bool
+
 	now    func() time.Time
 	random *rand.Rand
 
@@ -67,6 +74,9 @@ func (s *Store) Table(stored reflect.Type) *Table {
 			for _, owner := range object.GetOwnerReferences() {
 				uids = append(uids, string(owner.UID))
 			}
+			if metav1.GetControllerOfNoCopy(object) == nil {
+				uids = append(uids, noController)
+			}
 			return uids
 		})
 		s.tables[stored], s.ordered = t, append(s.ordered, t)
@@ -87,6 +97,21 @@ func List[T client.Object](s *Store) []T { return objectsOf[T](s.Table(reflect.T
 // Owned returns the objects of a type that name an owner, in that order too.
 func Owned[T client.Object](s *Store, owner types.UID) []T {
 	return objectsOf[T](s.Table(reflect.TypeFor[T]()).index(ownerIndex).buckets[string(owner)])
+}
+
+// Orphans returns the objects of a type that have no controller.
+func Orphans[T client.Object](s *Store) []T { return Owned[T](s, noController) }
+
+// InNamespace returns the objects of every type in a namespace.
+func (s *Store) InNamespace(namespace string) (all []client.Object) {
+	for _, t := range s.ordered {
+		for _, e := range t.all {
+			if e.key.Namespace == namespace {
+				all = append(all, e.object)
+			}
+		}
+	}
+	return all
 }
 
 // Dependents returns the objects of every type that name an owner.

@@ -18,6 +18,8 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 	if err != nil || ds.DeletionTimestamp != nil {
 		return
 	}
+	adopt[*appsv1.ControllerRevision](m, ds, "DaemonSet", ds.Spec.Selector, nil)
+	adopt[*corev1.Pod](m, ds, "DaemonSet", ds.Spec.Selector, nil)
 	hash := m.keepRevision(ds, "DaemonSet", &ds.Spec.Template)
 	byNode := daemon.ByNode(apiserver.Owned[*corev1.Pod](m.store, ds.UID))
 	status := appsv1.DaemonSetStatus{ObservedGeneration: ds.Generation}
@@ -53,5 +55,5 @@ func (m *Models) addDaemon(ds *appsv1.DaemonSet, node, hash string) {
 	pod.Labels["pod-template-generation"] = ds.Annotations[appsv1.DeprecatedTemplateGeneration]
 	pod.Spec.Tolerations, pod.Spec.Affinity = daemon.Tolerations(&pod.Spec), pod.Spec.Affinity.DeepCopy()
 	daemon.Pin(&pod.Spec, node)
-	m.store.Add(ControllerManager, pod)
+	m.addPod(pod)
 }

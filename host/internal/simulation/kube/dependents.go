@@ -42,6 +42,21 @@ func newPod(metadata metav1.ObjectMeta, template *corev1.PodTemplateSpec) *corev
 	return &corev1.Pod{ObjectMeta: metadata, Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 }
 
+// addPod creates a pod, unless admission is down.
+func (m *Models) addPod(pod *corev1.Pod) {
+	if !m.store.AdmissionDown {
+		m.store.Add(ControllerManager, pod)
+	}
+}
+
+// SetAdmissionDown has every creation of a pod fail with a 500, dry runs too, as when
+// a webhook cannot be reached. Kubernetes' controllers try again as soon as it is back.
+func (m *Models) SetAdmissionDown(down bool) {
+	if m.store.AdmissionDown = down; !down {
+		m.queueWorkloads()
+	}
+}
+
 // keepRevision makes the template the owner's newest ControllerRevision, whose
 // name is the owner's and the hash that it returns.
 func (m *Models) keepRevision(owner client.Object, kind string, template *corev1.PodTemplateSpec) (hash string) {

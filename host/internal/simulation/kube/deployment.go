@@ -30,6 +30,7 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 	if d.DeletionTimestamp != nil {
 		return
 	}
+	adopt[*appsv1.ReplicaSet](m, d, "Deployment", d.Spec.Selector, nil)
 	_, hash := m.encode(&d.Spec.Template)
 	newest := &appsv1.ReplicaSet{
 		ObjectMeta: ownedBy(d, "Deployment", &d.Spec.Template, labelTemplateHash, hash),
@@ -41,6 +42,9 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 	var current *replicaSet
 	var old []*replicaSet
 	for _, stored := range apiserver.Owned[*appsv1.ReplicaSet](m.store, d.UID) {
+		adopt(m, stored, "ReplicaSet", d.Spec.Selector, func(pod *corev1.Pod) bool {
+			return pod.Labels[labelTemplateHash] == stored.Labels[labelTemplateHash]
+		})
 		if set := m.survey(stored, d.Spec.MinReadySeconds, next); set.Name == newest.Name {
 			current = set
 		} else {
@@ -128,7 +132,8 @@ func (m *Models) scale(set *replicaSet) {
 	}
 	for range set.size - len(set.active) {
 		template := &set.Spec.Template
-		m.store.Add(ControllerManager, newPod(ownedBy(set.ReplicaSet, "ReplicaSet", template, labelTemplateHash, set.Labels[labelTemplateHash]), template))
+		metadata := ownedBy(set.ReplicaSet, "ReplicaSet", template, labelTemplateHash, set.Labels[labelTemplateHash])
+		m.addPod(newPod(metadata, template))
 	}
 	if len(set.active) <= set.size {
 		return

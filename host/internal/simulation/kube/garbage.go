@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -17,12 +19,20 @@ func (m *Models) collectGarbage(change apiserver.Change) {
 	} else if slices.ContainsFunc(change.New.GetOwnerReferences(), m.isGone) {
 		suspects = append(suspects, change.New)
 	}
+	m.finalize(change)
 	for _, suspect := range suspects {
 		m.loop.Soon(loop.Event, func() { m.collect(m.store.Latest(suspect)) })
 	}
 }
 
-func (m *Models) isGone(owner metav1.OwnerReference) bool { return !m.store.Exists(owner.UID) }
+// isGone reports whether an owner no longer keeps its dependents.
+func (m *Models) isGone(owner metav1.OwnerReference) bool {
+	return !m.store.Exists(owner.UID) || m.isFinalizing(owner)
+}
+
+func (m *Models) isFinalizing(owner metav1.OwnerReference) bool {
+	return m.finalizing[owner.UID] != nil
+}
 
 // collect deletes an object whose owners are all gone, and has any other forget
 // those that are.
@@ -33,10 +43,75 @@ func (m *Models) collect(object client.Object) {
 	switch left := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), m.isGone); len(left) {
 	case len(object.GetOwnerReferences()):
 	case 0:
+		if slices.ContainsFunc(object.GetOwnerReferences(), m.isFinalizing) && len(m.store.Dependents(object.GetUID())) > 0 {
+			object = apiserver.WithFinalizer(object, metav1.FinalizerDeleteDependents)
+		}
 		m.store.Delete(ControllerManager, object)
 	default:
 		next := apiserver.ShallowCopy(object)
 		next.SetOwnerReferences(left)
 		m.store.Put(ControllerManager, next)
 	}
+}
+
+// finalize serves the finalizers of a deletion in the foreground, and of one that orphans.
+func (m *Models) finalize(change apiserver.Change) {
+	if change.Old == nil {
+		return
+	}
+	object := change.Object()
+	for _, owner := range change.Old.GetOwnerReferences() {
+		if m.isFinalizing(owner) {
+			m.loop.Soon(loop.Event, func() { m.finishForeground(owner.UID) })
+		}
+	}
+	switch {
+	case change.New == nil:
+		delete(m.finalizing, object.GetUID())
+	case object.GetDeletionTimestamp() == nil || change.Old.GetDeletionTimestamp() != nil:
+	case slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents):
+		m.loop.After(m.options.Orphaning, func() { m.orphan(object, m.store.Dependents(object.GetUID())) })
+	case slices.Contains(object.GetFinalizers(), metav1.FinalizerDeleteDependents):
+		m.finalizing[object.GetUID()] = object
+		m.loop.Soon(loop.Event, func() {
+			for _, dependent := range m.store.Dependents(object.GetUID()) {
+				m.collect(m.store.Latest(dependent))
+			}
+			m.finishForeground(object.GetUID())
+		})
+	}
+}
+
+// finishForeground lets an owner go once no dependent blocks that.
+func (m *Models) finishForeground(uid types.UID) {
+	blocks := func(dependent client.Object) bool {
+		return slices.ContainsFunc(dependent.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+			return owner.UID == uid && ptr.Deref(owner.BlockOwnerDeletion, false)
+		})
+	}
+	if owner := m.finalizing[uid]; owner != nil && !slices.ContainsFunc(m.store.Dependents(uid), blocks) {
+		m.removeFinalizer(owner, metav1.FinalizerDeleteDependents)
+	}
+}
+
+// orphan frees the dependents one at a time, and then lets their owner go. Like
+// Kubernetes' collector it lists them once, so what the owner gains meanwhile goes with it.
+func (m *Models) orphan(owner client.Object, dependents []client.Object) {
+	if len(dependents) == 0 {
+		m.removeFinalizer(owner, metav1.FinalizerOrphanDependents)
+		return
+	}
+	if latest := m.store.Latest(dependents[0]); latest != nil && latest.GetUID() == dependents[0].GetUID() {
+		m.store.Put(ControllerManager, apiserver.WithoutOwner(latest, owner.GetUID()))
+	}
+	m.loop.After(m.options.Orphaning, func() { m.orphan(owner, dependents[1:]) })
+}
+
+func (m *Models) removeFinalizer(object client.Object, finalizer string) {
+	if !m.store.Exists(object.GetUID()) {
+		return
+	}
+	next := apiserver.ShallowCopy(m.store.Latest(object))
+	next.SetFinalizers(slices.DeleteFunc(slices.Clone(next.GetFinalizers()), func(f string) bool { return f == finalizer }))
+	m.store.Put(ControllerManager, next)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/alarm"
@@ -33,6 +34,10 @@ type Conduct struct {
 	StartUp, ShutDown time.Duration
 	// Crashes puts it in a crash loop. Unready lets it run but never be ready.
 	Crashes, Unready bool
+	// BreaksNodeAfter, if set, is how long it runs before its node turns NotReady, as
+	// under a bad network daemon. The kubelet goes on stopping, starting and reporting
+	// pods, and the node returns once the pod has ended or has another image.
+	BreaksNodeAfter *time.Duration
 }
 
 // Options say how the nodes behave.
@@ -47,6 +52,9 @@ type Options struct {
 	MaxResize *resource.Quantity
 	// Expansion is how long a claim takes to grow.
 	Expansion time.Duration
+	// Orphaning is how long the garbage collector takes to orphan each dependent, while
+	// their owner waits with a finalizer. With zero the delete itself orphans them all.
+	Orphaning time.Duration
 }
 
 // Models are the running models of one cluster.
@@ -60,6 +68,12 @@ type Models struct {
 	workloads map[string]*loop.Queue[client.ObjectKey]
 	// nodeChanges has one key, as its work is to look at every pod.
 	nodeChanges *loop.Queue[struct{}]
+	// nodeReports has the nodes whose kubelet may have another condition to report.
+	nodeReports *loop.Queue[string]
+	// breakers has, by node, the pods that keep it from being ready.
+	breakers map[string]sets.Set[types.UID]
+	// finalizing has the objects that wait for their dependents to be deleted.
+	finalizing map[types.UID]client.Object
 
 	scheduler scheduler
 	runs      map[types.UID]*run
@@ -79,7 +93,10 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 	m := &Models{
 		loop: l, store: store, options: options, scheduler: newScheduler(),
 		runs: map[types.UID]*run{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
+		breakers: map[string]sets.Set[types.UID]{}, finalizing: map[types.UID]client.Object{},
 	}
+	store.OrphansByFinalizer = options.Orphaning > 0
+	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
 	m.pods = follow(m, loop.Event, m.syncPod)
 	m.claims = follow(m, loop.Native, m.syncClaim)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
@@ -110,6 +127,7 @@ func follow[T interface {
 
 func (m *Models) changed(change apiserver.Change) {
 	m.collectGarbage(change)
+	m.offerOrphan(change)
 	key := client.ObjectKeyFromObject(change.Object())
 	switch object := change.Object().(type) {
 	case *corev1.Pod:
@@ -131,6 +149,9 @@ func (m *Models) changed(change apiserver.Change) {
 }
 
 func (m *Models) podChanged(change apiserver.Change, pod *corev1.Pod) {
+	if change.New == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
+		m.setBreaksNode(pod, false)
+	}
 	if change.New == nil {
 		delete(m.runs, pod.UID)
 		for _, claim := range claimsOf(pod) {

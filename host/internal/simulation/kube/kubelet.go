@@ -37,6 +37,8 @@ type container struct {
 	// started is by the true clock. Stopping, if set, is when the container will
 	// have made way for the next.
 	started, stopping time.Time
+	// firstStarted is when it first ran this image.
+	firstStarted time.Time
 	// killed says that someone other than the kubelet has asked it to stop.
 	killed  bool
 	backoff time.Duration
@@ -92,11 +94,13 @@ func (m *Models) finish(pod *corev1.Pod, phase corev1.PodPhase) *corev1.Pod {
 }
 
 // nodeStamp returns the time by the clock of the pod's node.
-func (m *Models) nodeStamp(pod *corev1.Pod) metav1.Time {
+func (m *Models) nodeStamp(pod *corev1.Pod) metav1.Time { return m.stampOn(pod.Spec.NodeName) }
+
+func (m *Models) stampOn(node string) metav1.Time {
 	if m.options.NodeSkew == nil {
 		return m.stamp()
 	}
-	return metav1.NewTime(m.loop.Now().Add(m.options.NodeSkew(pod.Spec.NodeName)).Truncate(time.Second))
+	return metav1.NewTime(m.loop.Now().Add(m.options.NodeSkew(node)).Truncate(time.Second))
 }
 
 // runPod brings a pod's containers in line with its spec, and reports on them.
@@ -128,11 +132,21 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = report(pod.Spec.InitContainers, true), report(pod.Spec.Containers, false)
 
+	breaks := false
+	for _, c := range r.containers {
+		if after := c.conduct.BreaksNodeAfter; after != nil && next.Due(c.firstStarted.Add(*after), m.loop.Now()) {
+			breaks = true
+		}
+	}
+	m.setBreaksNode(pod, breaks)
+
 	shut := slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
 		c := pods.Condition(pod, gate.ConditionType)
 		return c == nil || c.Status != corev1.ConditionTrue
 	})
 	status.Conditions = withCondition(withResizeVerdict(pod, infeasible), corev1.PodInitialized, true, now)
+	// A pod that was created with its node's name has met no scheduler.
+	status.Conditions = withCondition(status.Conditions, corev1.PodScheduled, true, now)
 	status.Conditions = withCondition(status.Conditions, corev1.ContainersReady, ready, now)
 	status.Conditions = withCondition(status.Conditions, corev1.PodReady, ready && !shut, now)
 	if !reflect.DeepEqual(&status, &pod.Status) {
@@ -190,7 +204,7 @@ func (m *Models) runContainer(pod *corev1.Pod, r *run, spec *corev1.Container, n
 func (m *Models) start(pod *corev1.Pod, spec *corev1.Container, c *container) {
 	now, last := m.nodeStamp(pod), c.status
 	if last.Image != spec.Image {
-		c.conduct, c.backoff = m.options.Conduct(pod, spec), 0
+		c.conduct, c.backoff, c.firstStarted = m.options.Conduct(pod, spec), 0, m.loop.Now()
 	}
 	c.started, c.stopping, c.killed = m.loop.Now(), time.Time{}, false
 	c.status = corev1.ContainerStatus{

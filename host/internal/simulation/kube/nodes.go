@@ -7,12 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
@@ -31,21 +31,83 @@ func (m *Models) AddNode(name string, labels map[string]string) {
 // SetNodeReady loses contact with a node, or regains it. Meanwhile its pods are
 // unready, none starts or stops, and those that do not tolerate it are evicted.
 func (m *Models) SetNodeReady(name string, ready bool) {
-	node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name})
-	if node == nil || nodes.IsReady(node) == ready {
+	switch node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name}); {
+	case node == nil:
+	case ready:
+		m.setReadiness(node, m.healthOf(name))
+	default:
+		m.setReadiness(node, corev1.ConditionUnknown)
+	}
+}
+
+// healthOf returns what a node's kubelet says of it.
+func (m *Models) healthOf(node string) corev1.ConditionStatus {
+	if len(m.breakers[node]) > 0 {
+		return corev1.ConditionFalse
+	}
+	return corev1.ConditionTrue
+}
+
+// setBreaksNode records whether a pod keeps its node from being ready.
+func (m *Models) setBreaksNode(pod *corev1.Pod, breaks bool) {
+	node := pod.Spec.NodeName
+	switch {
+	case m.breakers[node].Has(pod.UID) == breaks:
+		return
+	case breaks:
+		m.breakers[node] = m.breakers[node].Union(sets.New(pod.UID))
+	default:
+		m.breakers[node].Delete(pod.UID)
+	}
+	m.nodeReports.Add(node)
+}
+
+func (m *Models) reportNode(name string) time.Time {
+	if node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name}); node != nil && isReachable(node) {
+		m.setReadiness(node, m.healthOf(name))
+	}
+	return time.Time{}
+}
+
+func readinessOf(node *corev1.Node) corev1.ConditionStatus {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition.Status
+		}
+	}
+	return corev1.ConditionUnknown
+}
+
+// isReachable reports whether a node's kubelet is at work.
+func isReachable(node *corev1.Node) bool { return readinessOf(node) != corev1.ConditionUnknown }
+
+// readinessTaints has the taint that goes with each status of a node that is not ready.
+var readinessTaints = map[corev1.ConditionStatus]string{
+	corev1.ConditionFalse: corev1.TaintNodeNotReady, corev1.ConditionUnknown: corev1.TaintNodeUnreachable,
+}
+
+// setReadiness sets a node's condition and its taints in one write.
+func (m *Models) setReadiness(node *corev1.Node, status corev1.ConditionStatus) {
+	if readinessOf(node) == status {
 		return
 	}
 	node = node.DeepCopy()
-	condition := corev1.NodeCondition{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: m.stamp()}
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeUnreachable })
-	if !ready {
-		condition.Status = corev1.ConditionUnknown
+	condition := corev1.NodeCondition{Type: corev1.NodeReady, Status: status, LastTransitionTime: m.stampOn(node.Name)}
+	if status == corev1.ConditionUnknown {
+		condition.LastTransitionTime = m.stamp()
+	}
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, isReadinessTaint)
+	if key, tainted := readinessTaints[status]; tainted {
 		node.Spec.Taints = append(node.Spec.Taints,
-			corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule},
-			corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute, TimeAdded: new(m.stamp())})
+			corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule},
+			corev1.Taint{Key: key, Effect: corev1.TaintEffectNoExecute, TimeAdded: new(m.stamp())})
 	}
 	node.Status.Conditions = []corev1.NodeCondition{condition}
 	m.store.Put(ControllerManager, node)
+}
+
+func isReadinessTaint(taint corev1.Taint) bool {
+	return taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable
 }
 
 // syncPod hands a pod to whoever is in charge of it.
@@ -57,7 +119,7 @@ func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Alarm) {
 		m.store.DeleteWithin(ControllerManager, pod, 0)
 	case pod.DeletionTimestamp == nil && m.isEvicted(pod, node, next):
 		m.store.Delete(ControllerManager, pod)
-	case nodes.IsReady(node):
+	case isReachable(node):
 		m.runPod(pod, next)
 	case pods.IsReady(pod):
 		lost := *pod
@@ -81,7 +143,7 @@ func (m *Models) isEvicted(pod *corev1.Pod, node *corev1.Node, next *alarm.Alarm
 			return false
 		case i >= 0:
 			patience = time.Duration(*pod.Spec.Tolerations[i].TolerationSeconds) * time.Second
-		case taint.Key == corev1.TaintNodeUnreachable:
+		case isReadinessTaint(taint):
 			patience = defaultToleration
 		}
 		return taint.TimeAdded == nil || next.Due(taint.TimeAdded.Add(patience), m.loop.Now())

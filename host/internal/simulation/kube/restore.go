@@ -49,7 +49,7 @@ func (m *Models) resumeContainers(pod *corev1.Pod) {
 			continue
 		}
 		c := &container{conduct: m.options.Conduct(pod, &specs[i]), status: status, started: m.loop.Now()}
-		if c.status.Resources == nil {
+		if c.firstStarted = c.started; c.status.Resources == nil {
 			c.status.Resources = &specs[i].Resources
 		}
 		if status.Ready {

@@ -24,6 +24,11 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
 	if set.DeletionTimestamp != nil {
 		return
 	}
+	adopt[*appsv1.ControllerRevision](m, set, "StatefulSet", set.Spec.Selector, nil)
+	adopt(m, set, "StatefulSet", set.Spec.Selector, func(pod *corev1.Pod) bool {
+		_, err := strconv.ParseUint(strings.TrimPrefix(pod.Name, set.Name+"-"), 10, 31)
+		return err == nil
+	})
 	status := appsv1.StatefulSetStatus{
 		ObservedGeneration: set.Generation, CurrentRevision: set.Status.CurrentRevision, UpdateRevision: set.Status.UpdateRevision,
 	}
@@ -112,7 +117,7 @@ func (m *Models) addMember(set *appsv1.StatefulSet, ordinal int, revision string
 	for i := range set.Spec.VolumeClaimTemplates {
 		m.addClaim(set, &set.Spec.VolumeClaimTemplates[i], pod)
 	}
-	m.store.Add(ControllerManager, pod)
+	m.addPod(pod)
 }
 
 // addClaim gives a new pod a volume, and makes its claim unless that exists.

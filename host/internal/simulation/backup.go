@@ -1,0 +1,90 @@
+package simulation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
+)
+
+// Backup is a namespace as a tool such as Velero restores it: without UIDs or owners,
+// and with each workload after what it may own. Restore a part by slicing it.
+type Backup []client.Object
+
+// BackUp copies a namespace, but for what is being deleted and the pods that have ended.
+func (c *Cluster) BackUp(namespace string) (backup Backup) {
+	for _, stored := range c.Store.InNamespace(namespace) {
+		object := apiserver.DeepCopy(stored)
+		pod, isPod := object.(*corev1.Pod)
+		if object.GetDeletionTimestamp() != nil || (isPod && !pods.IsActive(pod)) {
+			continue
+		}
+		if isPod {
+			pod.Spec.NodeName = ""
+		}
+		object.SetUID("")
+		object.SetResourceVersion("")
+		object.SetOwnerReferences(nil)
+		object.SetCreationTimestamp(metav1.Time{})
+		backup = append(backup, object)
+	}
+	slices.SortStableFunc(backup, func(a, b client.Object) int { return cmp.Compare(restoreOrder(a), restoreOrder(b)) })
+	return backup
+}
+
+func restoreOrder(object client.Object) int {
+	switch object.(type) {
+	case *corev1.PersistentVolumeClaim:
+		return 0
+	case *corev1.Pod:
+		return 1
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet, *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet:
+		return 3
+	case *v1alpha1.UnitedDeployment:
+		return 4
+	}
+	return 2
+}
+
+// WithoutPods returns the backup of someone who leaves pods to their controllers.
+func (b Backup) WithoutPods() Backup {
+	return slices.DeleteFunc(slices.Clone(b), func(object client.Object) bool {
+		_, pod := object.(*corev1.Pod)
+		return pod
+	})
+}
+
+// Wipe removes all that a namespace holds at once, whatever its finalizers, as the
+// loss of a cluster does.
+func (c *Cluster) Wipe(namespace string) {
+	for _, stored := range slices.Backward(c.Store.InNamespace(namespace)) {
+		object := apiserver.ShallowCopy(stored)
+		object.SetFinalizers(nil)
+		object.SetDeletionGracePeriodSeconds(nil)
+		c.Store.DeleteWithin(kube.Backup, object, 0)
+	}
+}
+
+// RestoreBackup creates a backup's objects, and leaves alone those that exist. They get
+// no status, so pods are scheduled and started afresh.
+func (c *Cluster) RestoreBackup(ctx context.Context, backup Backup) error {
+	var errs []error
+	api := apiserver.NewClient(c.Store, kube.Backup, nil)
+	for _, object := range backup {
+		if err := api.Create(ctx, apiserver.DeepCopy(object)); !apierrors.IsAlreadyExists(err) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
