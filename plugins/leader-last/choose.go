@@ -103,14 +103,18 @@ func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 			RequeueAfterSeconds: sdk.Seconds(end.Sub(req.Now)),
 		}
 	} else {
-		resp = g.next(req.Budget, s)
+		resp = g.next(req, s)
 	}
 	resp.State = sdk.EncodeState(m)
 	return resp, nil
 }
 
-func (g group) next(budget int, s settings) abi.SelectResponse {
+func (g group) next(req *abi.SelectRequest, s settings) abi.SelectResponse {
 	switch {
+	case !g.led && req.Workload.Kind == "UnitedDeployment":
+		return abi.SelectResponse{Names: names(g.followers), Reason: fmt.Sprintf(
+			"no subset's workload has the label %s with a value of %q; "+
+				"this plugin orders subsets here, and does not see the labels of their pods", s.Label, s.Values)}
 	case !g.led:
 		return abi.SelectResponse{Names: names(g.followers), Reason: fmt.Sprintf("no member has the label %s with a value of %q", s.Label, s.Values)}
 	case len(g.leaders) == 0:
@@ -118,7 +122,7 @@ func (g group) next(budget int, s settings) abi.SelectResponse {
 	}
 	leader := g.leaders[0]
 	// A slot may stay vacant until a broken pod before it has been replaced.
-	stuck := g.moving == "" && g.down == 0 && (budget == 0 || len(g.followers) == 0)
+	stuck := g.moving == "" && g.down == 0 && (req.Budget == 0 || len(g.followers) == 0)
 	switch {
 	case stuck && !serving(leader):
 		return abi.SelectResponse{Names: []string{leader.Name}, Reason: "the leader " + leader.Name + " is down and holds up the rest"}

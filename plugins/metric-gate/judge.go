@@ -15,18 +15,22 @@ type breaches map[string]time.Time
 // judge quotes a signal's value only when it aborts, so that a new sample causes
 // no status write.
 func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
-	updated, available := 0, 0
-	for i := range req.Items {
-		if item := &req.Items[i]; item.Updated {
-			updated++
-			if item.Available {
-				available++
-			}
-		}
+	c := takeCensus(req)
+	size := min(s.Canary, c.members)
+	canary := abi.JudgeResponse{
+		Verdict: abi.VerdictProceed, Target: new(size + c.hollow),
+		Reason: fmt.Sprintf("starting with a canary of %d", size),
 	}
-	size := min(s.Canary, req.Total)
-	canary := abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: &size, Reason: fmt.Sprintf("starting with a canary of %d", size)}
-	if size > 0 && updated == 0 {
+	switch {
+	case c.members <= 0 && req.Total > 0:
+		return abi.JudgeResponse{
+			Verdict: abi.VerdictProceed, Target: new(0), Reason: "no subset has pods to try the revision on",
+		}, nil
+	case size == c.members && c.taken < c.members && s.Canary < c.pods:
+		return abi.JudgeResponse{Verdict: abi.VerdictHold, Reason: fmt.Sprintf(
+			"canary counts subsets, not pods, so a canary of %d would update all %d pods whatever the signals say; "+
+				"lower it, or spread the pods over more subsets", s.Canary, c.pods)}, nil
+	case size > 0 && c.updated == 0:
 		return canary, nil // The signals still describe the old revision.
 	}
 
@@ -67,7 +71,7 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 
 	switch {
 	case resp.Reason != "":
-	case available < size:
+	case c.available < size:
 		resp = canary
 	case missing != "":
 		resp.Reason = missing

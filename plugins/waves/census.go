@@ -13,8 +13,13 @@ type census struct {
 	taken, done int
 	// left counts the others that could still be taken.
 	left int
-	// hollow counts the updated subsets with no pods, which prove nothing.
-	hollow int
+	// members leaves out the subsets with no pods, which prove nothing, and so does
+	// every count but hollow: how many of those are released or updated.
+	members, hollow int
+	// pods is how many the subsets have, or 0 for other kinds of member.
+	pods int
+	// lost is a node that the revision may have taken down, or nil.
+	lost *abi.Item
 	// awaited is a member that is taken but not available, or nil.
 	awaited *abi.Item
 	// crashing is the updated member with the most crashes, or nil.
@@ -32,11 +37,22 @@ type census struct {
 }
 
 func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
-	var c census
-	var lost *abi.Item
+	c := census{members: req.Total}
+	var down *abi.Item
 	stranded := 0
 	for i := range req.Items {
 		item := &req.Items[i]
+		if req.Workload.Kind == "UnitedDeployment" && item.Replicas == 0 {
+			c.members--
+			if item.Updated || item.Terminating {
+				c.hollow++
+			}
+			continue
+		}
+		c.pods += item.Replicas
+		if item.NodeLost {
+			c.lost = first(c.lost, item)
+		}
 		if item.Updated && crashes(item) > 0 && (c.crashing == nil || crashes(item) > crashes(c.crashing) ||
 			crashes(item) == crashes(c.crashing) && item.Name < c.crashing.Name) {
 			c.crashing = item
@@ -45,10 +61,6 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 			if !item.NodeNotReady {
 				c.left++
 			}
-			continue
-		}
-		if req.Workload.Kind == "UnitedDeployment" && item.Replicas == 0 && item.Available {
-			c.hollow++
 			continue
 		}
 		c.taken++
@@ -64,7 +76,7 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 			}
 		case item.NodeNotReady:
 			stranded++
-			lost = first(lost, item)
+			down = first(down, item)
 		default:
 			c.awaited = first(c.awaited, item)
 			c.relapsed = c.relapsed || watched
@@ -72,8 +84,8 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 	}
 	// A few dead nodes must not stop a fleet, but when half of the updated ones
 	// have gone down, the update may be why.
-	if lost != nil && 2*stranded >= c.taken {
-		c.awaited, c.relapsed = first(c.awaited, lost), true
+	if down != nil && 2*stranded >= c.taken {
+		c.awaited, c.relapsed = first(c.awaited, down), true
 	}
 	return c
 }

@@ -75,6 +75,9 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 // only while a member is awaited, so a pause, a partition or another plugin's
 // wait never uses it up.
 func (d *decision) failure(steps []step) string {
+	if d.lost != nil {
+		return "node " + d.lost.Name + " stopped being ready soon after it got the new revision"
+	}
 	if d.crashing != nil && crashes(d.crashing) > d.MaxRestarts {
 		return fmt.Sprintf("%s restarted more than the %d times that maxRestarts allows%s", d.crashing.Name, d.MaxRestarts, cause(d.crashing))
 	}
@@ -97,25 +100,48 @@ func (d *decision) failure(steps []step) string {
 
 // advance passes the steps that have soaked, and answers for the one after them.
 func (d *decision) advance(steps []step) abi.JudgeResponse {
+	if d.members <= 0 {
+		d.progress.Soak, d.Reached = soak{}, time.Time{}
+		return abi.JudgeResponse{
+			Verdict: abi.VerdictProceed, Target: new(0), Reason: "no subset has pods to try the revision on",
+		}
+	}
+	if reason := d.wrongUnit(steps[0]); reason != "" {
+		return abi.JudgeResponse{Verdict: abi.VerdictHold, Reason: reason}
+	}
 	for d.Step < len(steps) {
-		size := steps[d.Step].size(d.req.Total)
+		size := steps[d.Step].size(d.members)
 		if doing, busy := d.work(steps[d.Step], size); busy {
 			return abi.JudgeResponse{
 				Verdict: abi.VerdictProceed,
 				Target:  new(size + d.hollow),
-				Reason:  fmt.Sprintf("step %d of %d (%d of %d): %s", d.Step+1, len(steps), size, d.req.Total, doing),
+				Reason:  fmt.Sprintf("step %d of %d (%d of %d): %s", d.Step+1, len(steps), size, d.members, doing),
 			}
 		}
 		// In a small workload the next steps may add nobody, and nothing to learn.
 		passed := steps[d.Step]
 		for d.Step++; d.Step < len(steps); d.Step++ {
-			if next := steps[d.Step]; next.size(d.req.Total) > size || next.soak > passed.soak {
+			if next := steps[d.Step]; next.size(d.members) > size || next.soak > passed.soak {
 				break
 			}
 		}
 		d.progress.Soak, d.Reached = soak{}, time.Time{}
 	}
 	return abi.JudgeResponse{Verdict: abi.VerdictProceed, Reason: "every step has passed"}
+}
+
+// wrongUnit says why the first step must not start, if it covers every subset but
+// would not cover every pod. Whoever wrote it wanted a canary, and would get none.
+func (d *decision) wrongUnit(s step) string {
+	if d.Step > 0 || d.left == 0 || s.size(d.members) < d.members || s.size(d.pods) >= d.pods {
+		return ""
+	}
+	remedy := "spread the pods over more subsets"
+	if d.members > 1 {
+		remedy = fmt.Sprintf("make it less than the %d subsets that have pods", d.members)
+	}
+	return fmt.Sprintf(`steps count subsets, not pods, so the first step (%s) would update all %d pods at once; `+
+		`%s, or set steps to ["100%%"] if that is what you want`, s, d.pods, remedy)
 }
 
 // work starts or restarts a step's soak, and says what keeps it from passing.
@@ -129,7 +155,7 @@ func (d *decision) work(s step, size int) (doing string, busy bool) {
 		switch {
 		case d.awaited != nil:
 			return "waiting for " + d.awaited.Name + " to be available", true
-		case d.taken < size && (d.left > 0 || d.taken+d.hollow == 0):
+		case d.taken < size && (d.left > 0 || d.taken == 0):
 			return "updating", true
 		}
 		all := takeCensus(d.req, time.Time{})

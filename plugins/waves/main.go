@@ -1,5 +1,6 @@
 // Waves is a Tack plugin that lets a rollout through in steps, watches each
-// step for a while, and aborts if the new revision crashes or never comes up.
+// step for a while, and aborts if the new revision crashes, never comes up or
+// takes a node down.
 package main
 
 import (

@@ -40,6 +40,13 @@ func (s step) size(total int) int {
 	return min(s.amount, total)
 }
 
+func (s step) String() string {
+	if s.percent {
+		return strconv.Itoa(s.amount) + "%"
+	}
+	return strconv.Itoa(s.amount)
+}
+
 func (s settings) steps() ([]step, error) {
 	switch soak := s.Soak.Duration; {
 	case s.MaxRestarts < 0:

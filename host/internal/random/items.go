@@ -90,6 +90,10 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 		item.NodeLabels, item.NodeAnnotations = s.nodeLabels.draw(d), s.nodeAnnotations.draw(d)
 		item.Cordoned, item.NodeNotReady = d.oneIn(6), d.oneIn(3) && !item.Ready && !item.Candidate
 	}
+	// Only a daemon loses nodes, and never on its way back.
+	if item.NodeNotReady && kind != statefulSet && !header.Workload.Rollback && (at == updated || at == vacant) {
+		item.NodeLost = d.oneIn(2)
+	}
 	return item
 }
 

@@ -69,6 +69,7 @@ func illegal(req abi.Request) error {
 		case i > 0 && item.Candidate && !items[i-1].Candidate,
 			item.Candidate && (item.Updated || item.Terminating),
 			item.Available && !item.Ready,
+			item.NodeLost && (!item.NodeNotReady || header.Workload.Rollback || item.Name != item.Node),
 			item.Created.IsZero() && (item.Updated || item.Ready),
 			item.Created.After(header.Now), item.AvailableSince.After(header.Now),
 			item.RequestedRestarts > item.Restarts, item.ReadyReplicas > item.Replicas:
@@ -76,6 +77,18 @@ func illegal(req abi.Request) error {
 		}
 	}
 	return nil
+}
+
+func TestSomeJudgesHearOfALostNode(t *testing.T) {
+	lost := false
+	search(t, Search{Hook: abi.HookJudge, Seed: 1}, func(req abi.Request) trial.Outcome {
+		items := req.(*abi.JudgeRequest).Items
+		lost = lost || slices.ContainsFunc(items, func(item abi.Item) bool { return item.NodeLost })
+		return answer(req)
+	})
+	if !lost {
+		t.Error("no item has nodeLost")
+	}
 }
 
 func TestRequestsAreLegalAndFollowFromTheSeed(t *testing.T) {

@@ -125,3 +125,18 @@ request:
   - {name: b, candidate: true, ready: true, available: true}
 response:
   names: [b, a]
+---
+name: on a UnitedDeployment it says that the pods' labels are not read
+hook: select
+request:
+  workload: {kind: UnitedDeployment}
+  settings: {values: [primary]}
+  budget: 1
+  items:
+  - {name: a, candidate: true, ready: true, available: true, replicas: 3}
+response:
+  names: [a]
+  reason: >-
+    no subset's workload has the label role with a value of ["primary"];
+    this plugin orders subsets here, and does not see the labels of their pods
+  state: {}

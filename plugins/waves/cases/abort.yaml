@@ -115,3 +115,32 @@ response:
   verdict: proceed
   target: 1
   state: {step: 0}
+---
+name: a lost node aborts at once, however many others are well
+hook: judge
+request:
+  workload: {kind: DaemonSet}
+  state: {step: 3}
+  total: 4
+  items:
+  - {name: d, node: d, candidate: true, ready: true, available: true}
+  - {name: a, node: a, updated: true, ready: true, available: true}
+  - {name: b, node: b, updated: true, ready: true, available: true}
+  - {name: c, node: c, updated: true, nodeNotReady: true, nodeLost: true}
+response:
+  verdict: abort
+  reason: node c stopped being ready soon after it got the new revision
+---
+name: a lost node aborts without a deadline, and after its pod and Node are gone
+hook: judge
+request:
+  workload: {kind: ExtendedDaemonSet}
+  settings: {deadline: 0}
+  total: 3
+  items:
+  - {name: a, node: a, candidate: true, ready: true, available: true}
+  - {name: c, nodeLost: true}
+  - {name: b, nodeLost: true}
+response:
+  verdict: abort
+  reason: node b stopped being ready soon after it got the new revision
