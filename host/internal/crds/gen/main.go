@@ -1,8 +1,8 @@
 // Gen writes Tack's CRDs. Run it with "go generate" in the folder above.
 //
 // It takes controller-gen's CRD for each kind in host/api, trims the schemas of
-// Kubernetes' own types (trim.go), adds rules/PLURAL.yaml if there is one
-// (rules.go) and writes generated/PLURAL.yaml.
+// Kubernetes' own types (trim.go), gives status its default (status.go), adds
+// rules/PLURAL.yaml if there is one (rules.go) and writes generated/PLURAL.yaml.
 package main
 
 import (
@@ -74,6 +74,7 @@ func write(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme
 	file := crd.Spec.Names.Plural + ".yaml"
 	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	trimRoot(root, goType)
+	defaultStatus(root)
 	if err := addRules(root, filepath.Join("rules", file)); err != nil {
 		return err
 	}

@@ -230,6 +230,7 @@ spec:
                 c.name) && (!has(self.plugins) || self.plugins.map(p, p.name) == oldSelf.plugins.map(p,
                 p.name))
           status:
+            default: {}
             description: Status is how far the restarts have come.
             properties:
               admissionTime:
@@ -304,7 +305,7 @@ spec:
                       type: string
                     observedGeneration:
                       format: int64
-                      minimum: 0
+                      minimum: -1
                       type: integer
                     reason:
                       maxLength: 1024
@@ -421,6 +422,7 @@ spec:
                   by this field.
                 type: string
               observedGeneration:
+                default: -1
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64

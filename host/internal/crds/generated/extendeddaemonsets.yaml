@@ -3309,6 +3309,7 @@ spec:
             - template
             type: object
           status:
+            default: {}
             description: |-
               Status is how the nodes and the rollout stand. Revisions are named after
               their replica sets.
@@ -3370,7 +3371,7 @@ spec:
                       type: string
                     observedGeneration:
                       format: int64
-                      minimum: 0
+                      minimum: -1
                       type: integer
                     reason:
                       maxLength: 1024
@@ -3412,6 +3413,7 @@ spec:
                 format: int32
                 type: integer
               observedGeneration:
+                default: -1
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64

@@ -209,6 +209,7 @@ spec:
               reason: FieldValueRequired
               rule: has(self.sha256) || !(has(self.source.configMaps) || has(self.source.oci))
           status:
+            default: {}
             description: |-
               Status describes the version that serves, which is not the spec's if that
               could not be loaded.
@@ -226,7 +227,7 @@ spec:
                       type: string
                     observedGeneration:
                       format: int64
-                      minimum: 0
+                      minimum: -1
                       type: integer
                     reason:
                       maxLength: 1024
@@ -287,6 +288,7 @@ spec:
                     type: string
                 type: object
               observedGeneration:
+                default: -1
                 description: ObservedGeneration is the generation that the conditions
                   describe.
                 format: int64

@@ -3714,6 +3714,7 @@ spec:
                 ([dyn(c.?metadata.?name), dyn(c.?spec.?accessModes), dyn(c.?spec.?storageClassName)]))
                 : []]'
           status:
+            default: {}
             description: |-
               Status is how the pods and the rollout stand. Counts include pods that are
               due to be scaled away.
@@ -3741,7 +3742,7 @@ spec:
                       type: string
                     observedGeneration:
                       format: int64
-                      minimum: 0
+                      minimum: -1
                       type: integer
                     reason:
                       maxLength: 1024
@@ -3782,6 +3783,7 @@ spec:
                 description: LabelSelector finds the pods, for autoscalers.
                 type: string
               observedGeneration:
+                default: -1
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64

@@ -10464,6 +10464,7 @@ spec:
                 && has(self.topology.subsets) ? size(self.topology.subsets.filter(s,
                 s.name in (self.updateStrategy.manualUpdate.partitions))) : 0)'
           status:
+            default: {}
             description: Status is how the subsets and the rollout stand.
             properties:
               collisionCount:
@@ -10483,7 +10484,7 @@ spec:
                       type: string
                     observedGeneration:
                       format: int64
-                      minimum: 0
+                      minimum: -1
                       type: integer
                     reason:
                       maxLength: 1024
@@ -10520,6 +10521,7 @@ spec:
                   autoscalers.
                 type: string
               observedGeneration:
+                default: -1
                 description: ObservedGeneration is the generation that this status
                   describes.
                 format: int64
