@@ -57,19 +57,33 @@ func (c *Cluster) AddNodes(ctx context.Context, nodes ...Node) error {
 // kubelet is stopped, so nothing starts there and deletions hang. Its pods are
 // never evicted.
 func (c *Cluster) SetNodeReady(ctx context.Context, name string, ready bool) error {
-	if err := c.setNodeReady(ctx, name, ready); err != nil {
+	if err := c.setNodeState(ctx, name, ready, ready); err != nil {
 		return fmt.Errorf("set node %q to ready=%t: %w", name, ready, err)
 	}
 	return nil
 }
 
-func (c *Cluster) setNodeReady(ctx context.Context, name string, ready bool) error {
+// SetNodeUnhealthy makes a node report Ready=False with its kubelet alive, as when
+// its network plugin is broken. It has the not-ready taints, but its pods still
+// start, become ready and stop. SetNodeReady brings it back.
+func (c *Cluster) SetNodeUnhealthy(ctx context.Context, name string) error {
+	if err := c.setNodeState(ctx, name, false, true); err != nil {
+		return fmt.Errorf("make node %q unhealthy: %w", name, err)
+	}
+	return nil
+}
+
+func (c *Cluster) setNodeState(ctx context.Context, name string, ready, kubelet bool) error {
 	nodes := c.Client.CoreV1().Nodes()
 	node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	if running := node.Labels[labelKubelet] != ""; running == ready {
+	running := node.Labels[labelKubelet] != ""
+	wasReady := slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
+	})
+	if running == kubelet && wasReady == ready {
 		return nil
 	}
 	update := func() error {
@@ -84,12 +98,15 @@ func (c *Cluster) setNodeReady(ctx context.Context, name string, ready bool) err
 			if node, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
 				return err
 			}
-			markNode(node, ready)
+			markNode(node, ready, kubelet)
 			_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
 			return err
 		})
 	}
-	if ready {
+	switch {
+	case running == kubelet:
+		return update()
+	case kubelet:
 		return c.startKubelets(ctx, []string{name}, update)
 	}
 	if err := update(); err != nil {
@@ -199,15 +216,17 @@ func readyCondition(ready bool) corev1.NodeCondition {
 
 // markNode starts or stops a node's kubelet, and taints the node as Kubernetes'
 // node lifecycle controller would.
-func markNode(node *corev1.Node, ready bool) {
+func markNode(node *corev1.Node, ready, kubelet bool) {
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		return taint.Key == corev1.TaintNodeNotReady
 	})
-	if ready {
+	delete(node.Labels, labelKubelet)
+	if kubelet {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, labelKubelet, "running")
+	}
+	if ready {
 		return
 	}
-	delete(node.Labels, labelKubelet)
 	for _, effect := range []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute} {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect, TimeAdded: new(metav1.Now())})
 	}
