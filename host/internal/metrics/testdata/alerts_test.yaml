@@ -18,6 +18,18 @@ tests:
   promql_expr_test:
   - {expr: ALERTS, eval_time: 25h, exp_samples: []}
 
+- name: lost nodes alert, though the rollout only holds
+  interval: 5m
+  input_series:
+  - {series: 'tack_workload_state{kind="DaemonSet",namespace="n",name="cni",state="Stalled",reason="NodesLost"}', values: 1x3}
+  - {series: 'tack_rollout_phase{kind="DaemonSet",namespace="n",name="cni",phase="Holding"}', values: 1x3}
+  alert_rule_test:
+  - alertname: TackWorkloadStalled
+    eval_time: 5m
+    exp_alerts:
+    - exp_labels: {severity: warning, kind: DaemonSet, namespace: "n", name: cni, reason: NodesLost}
+      exp_annotations: {summary: 'DaemonSet n/cni needs a person: NodesLost.'}
+
 - name: each rule fires
   interval: 5m
   input_series:
