@@ -90,8 +90,7 @@ func (c connection) connect(ctx context.Context, resources ...string) (*rest.Con
 
 // newClient returns a client for Kubernetes' kinds and Tack's.
 func newClient(config *rest.Config, stderr io.Writer) (client.Client, error) {
-	// With no logger, controller-runtime answers a line logged after 30 s with a
-	// stack trace.
+	// This shows the API server's warnings.
 	if _, err := (logFlags{level: "warn", format: "text"}).start(stderr); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/hashicorp/go-hclog"
 	"k8s.io/klog/v2"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"tack.dev/tack/host/internal/text"
 )
@@ -31,10 +30,10 @@ func New(out io.Writer, level, format string) (hclog.Logger, error) {
 }
 
 // SetGlobal sends what client-go and controller-runtime log on their own to
-// logger. Call it once, before either is in use.
+// logger. Call it before client-go is in use.
 func SetGlobal(logger hclog.Logger) {
 	bridged := Logr(logger)
-	ctrllog.SetLogger(bridged)
+	global.Store(&bridged)
 	klog.SetLogger(bridged)
 }
 

@@ -19,6 +19,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	// Whatever runs a controller links this package, and needs a logger for controller-runtime.
+	_ "tack.dev/tack/host/internal/logging"
 )
 
 // syncTimeout bounds how long a worker waits for a new watch's first list. The

@@ -15,6 +15,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	// Installing a cluster takes longer than controller-runtime waits for a logger.
+	_ "tack.dev/tack/host/internal/logging"
 )
 
 const (

@@ -13,9 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-
 	"tack.dev/tack/host/internal/testcluster/playground"
 )
 
@@ -59,7 +56,6 @@ func main() {
 	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads")
 	flag.StringVar(&o.profiles, "profiles", "", "folder for the manager's CPU and heap profiles; taking them raises its figures")
 	flag.Parse()
-	log.SetLogger(logr.Discard())
 	playground.Main(func(ctx context.Context) (err error) {
 		if o.rounds < 1 || o.idle <= 0 {
 			return errors.New("-rounds and -idle must be above zero")

@@ -15,13 +15,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"tack.dev/tack/deploy"
 	"tack.dev/tack/host/internal/e2e"
@@ -75,7 +73,6 @@ func TestMain(m *testing.M) {
 		fmt.Fprintf(os.Stderr, "error: %v; run this test with \"make test-node\"\n", err)
 		os.Exit(1)
 	}
-	log.SetLogger(logr.Discard())
 	os.Exit(realnode.Main(nil, func(n *realnode.Node) int {
 		node = n
 		return m.Run()

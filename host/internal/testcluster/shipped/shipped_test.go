@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -17,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"tack.dev/tack/deploy"
 	"tack.dev/tack/host/internal/crds"
@@ -30,7 +28,6 @@ import (
 var rig = &e2e.Rig{}
 
 func TestMain(m *testing.M) {
-	log.SetLogger(logr.Discard())
 	if err := run(context.Background(), m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
