@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ func printAccount(out *screen.Screen, view *workload.View, account *explain.Acco
 		}
 	}
 	if account.Limits != nil {
-		section("Budget", describeBudget(account.Limits))
+		section("Budget", describeBudget(account.Limits, len(view.LostNodes()) > 0))
 	}
 	var answers []string
 	for i := range account.Answers {
@@ -49,10 +50,20 @@ func printAccount(out *screen.Screen, view *workload.View, account *explain.Acco
 	section("Caveats", account.Caveats)
 }
 
-func describeBudget(l *explain.Limits) []string {
+func describeBudget(l *explain.Limits, nodesLost bool) []string {
 	sum := "No budget limits how many go at once."
 	if l.MaxUnavailable != nil {
-		sum = fmt.Sprintf("Of %d that may be unavailable, %d spent and %d left.", *l.MaxUnavailable, l.Spent, l.Budget)
+		spent, left := countOf(l.Spent, "pod")+" are unavailable", "no"
+		if l.Spent == 1 {
+			spent = "1 pod is unavailable"
+		}
+		if nodesLost {
+			spent += " or lost with a node"
+		}
+		if l.Budget > 0 {
+			left = strconv.Itoa(l.Budget)
+		}
+		sum = fmt.Sprintf("maxUnavailable is %d and %s, so %s more can be updated.", *l.MaxUnavailable, spent, left)
 	}
 	return append([]string{sum}, byCause("Unavailable, ", l.Unavailable)...)
 }

@@ -11,6 +11,8 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/explain"
+	"tack.dev/tack/host/internal/screen"
 	"tack.dev/tack/host/internal/testcluster"
 	"tack.dev/tack/host/internal/workload"
 )
@@ -27,20 +29,33 @@ func TestOperatorScripts(t *testing.T) {
 	t.Cleanup(stop)
 	rig := get(t)
 	rig.Namespace(t).Install(e2e.Scripted)
-	testscript.Run(t, testscript.Params{Dir: "testdata/operate", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+	setup := func(env *testscript.Env) error {
+		env.Values[watchesKey{}] = watches{}
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))
 		return useCluster(t.Context(), env, rig.Cluster, rig.Namespace(t).NS)
-	}})
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/operate", RequireExplicitExec: true, Setup: setup, Cmds: watchCommands,
+	})
 }
 
 func TestWhenAPipelineGoesOn(t *testing.T) {
 	rolling := workload.View{State: v1alpha1.ConditionReconciling, Done: 95, Total: 100}
 	canary := rolling
 	canary.Canary = true
+	because := func(cause v1alpha1.RolloutCause) workload.View {
+		v := rolling
+		v.Rollout = &v1alpha1.Rollout{Phase: v1alpha1.RolloutHolding, Cause: cause}
+		return v
+	}
+	lost := because(v1alpha1.CauseNodesLost)
+	lost.State, lost.Reason = v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost
+	refused := workload.View{State: v1alpha1.ConditionReady, SettingsRefused: true}
 	for name, tc := range map[string]struct {
 		view         workload.View
 		maxBehind    string
 		throughPause bool
+		judged       bool
 		want         string
 	}{
 		"once ready":                     {view: workload.View{State: v1alpha1.ConditionReady}, want: "done"},
@@ -53,6 +68,16 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 		"never after a pause":            {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, want: "fail"},
 		"unless told to sit one out":     {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, throughPause: true, want: "wait"},
 		"which does not excuse an abort": {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Aborted"}, throughPause: true, want: "fail"},
+
+		"nor lost nodes":              {view: lost, maxBehind: "9", throughPause: true, want: "fail"},
+		"nor refused settings":        {view: refused, throughPause: true, want: "fail"},
+		"not while nodes are watched": {view: because("WatchingNodes"), maxBehind: "9", want: "wait"},
+		"not after a failed dry run":  {view: because("DryRunFailed"), maxBehind: "9", want: "wait"},
+		"not at a judge's step":       {view: because("Judge"), maxBehind: "9", want: "wait"},
+		"not on the way to one":       {view: because("Updating"), maxBehind: "9", judged: true, want: "wait"},
+		"but with no judge":           {view: because("Updating"), maxBehind: "9", want: "done"},
+		"or only dead nodes left":     {view: because("NodesNotReady"), maxBehind: "9", judged: true, want: "done"},
+		"not for an unknown cause":    {view: because("Later"), maxBehind: "9", want: "wait"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := statusOptions{throughPause: tc.throughPause}
@@ -61,7 +86,7 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			done, err := o.outcome("web", &tc.view)
+			done, err := o.outcome("web", &tc.view, func() bool { return tc.judged })
 			got := map[string]string{"true false": "done", "false false": "wait", "false true": "fail"}[fmt.Sprint(done, err != nil)]
 			if got != tc.want {
 				t.Errorf("got %v and %v, want %s", done, err, tc.want)
@@ -75,6 +100,7 @@ func TestAViewCannotSteerTheTerminal(t *testing.T) {
 	view := &workload.View{
 		Plugins: []v1alpha1.PluginUse{{Reason: hostile, State: map[string]string{"judge": hostile}}},
 		Pods:    []workload.Pod{{Waiting: hostile}},
+		Rollout: &v1alpha1.Rollout{LostNodes: []v1alpha1.LostNode{{Name: hostile, State: v1alpha1.LossCounted}}},
 	}
 	for _, asJSON := range []bool{false, true} {
 		for _, stream := range []bool{false, true} {
@@ -87,10 +113,44 @@ func TestAViewCannotSteerTheTerminal(t *testing.T) {
 	}
 }
 
-func TestNothingToDoDrawsNoFullBar(t *testing.T) {
-	var out strings.Builder
-	err := newViewPrinter(&out, false, false)(&workload.View{State: v1alpha1.ConditionStalled, Reason: v1alpha1.ReasonRefused})
-	if err != nil || strings.Contains(out.String(), "done") {
-		t.Errorf("got %q, %v", out.String(), err)
+func TestABarIsDrawnOnlyForTheSpecsTemplate(t *testing.T) {
+	const stalled = v1alpha1.ConditionStalled
+	complete := &v1alpha1.Rollout{Phase: v1alpha1.RolloutComplete}
+	aborted := &v1alpha1.Rollout{Phase: v1alpha1.RolloutAborted}
+	for name, view := range map[string]workload.View{
+		"nothing to do": {State: stalled, Reason: v1alpha1.ReasonRefused},
+		"aborted":       {State: stalled, Reason: "Aborted", Rollout: aborted, Done: 3, Total: 3},
+		"invalid":       {State: stalled, Reason: v1alpha1.ReasonInvalidSpec, Rollout: complete, Done: 3, Total: 3},
+		"unseen":        {State: workload.Unobserved, Rollout: complete, Done: 3, Total: 3},
+	} {
+		var out strings.Builder
+		err := newViewPrinter(&out, false, false)(&view)
+		if err != nil || strings.Contains(out.String(), "done") || strings.Contains(out.String(), "█") {
+			t.Errorf("%s: got %q, %v", name, out.String(), err)
+		}
+	}
+}
+
+func TestStatusAndExplainShowAPromotionAndTheLostNodesThatCount(t *testing.T) {
+	view := &workload.View{State: v1alpha1.ConditionReconciling, Rollout: &v1alpha1.Rollout{
+		Phase: v1alpha1.RolloutProgressing, Promoted: true, LostNodes: []v1alpha1.LostNode{
+			{Name: "a", State: v1alpha1.LossCounted}, {Name: "b", State: v1alpha1.LossWaived},
+			{Name: "c", State: v1alpha1.LossOutweighed}, {Name: "d", State: v1alpha1.LossCounted},
+		},
+	}}
+	var drawn, explained strings.Builder
+	if err := newViewPrinter(&drawn, false, false)(view); err != nil {
+		t.Fatal(err)
+	}
+	limits := &explain.Limits{MaxUnavailable: new(3), Spent: 2, Budget: 1}
+	printAccount(screen.New(&explained), view, &explain.Account{Limits: limits})
+	for _, out := range []string{drawn.String(), explained.String()} {
+		if !strings.Contains(out, "Promoted: ") || !strings.Contains(out, "against maxUnavailable: a, d\n") {
+			t.Errorf("got %q", out)
+		}
+	}
+	const budget = "maxUnavailable is 3 and 2 pods are unavailable or lost with a node, so 1 more can be updated."
+	if !strings.Contains(explained.String(), budget) {
+		t.Errorf("got %q, want %q", explained.String(), budget)
 	}
 }

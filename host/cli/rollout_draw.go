@@ -11,6 +11,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
+	"tack.dev/tack/host/internal/text"
 	"tack.dev/tack/host/internal/workload"
 )
 
@@ -61,19 +62,35 @@ func drawView(s *screen.Screen, v *workload.View) []string {
 		frame = append(frame, "  "+s.Paint(screen.Plain, fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
 	}
 
-	if v.Total == 0 || (v.State == workload.Unobserved && v.Rollout == nil) {
-		return append(frame, drawState(s, v)...)
+	return slices.Concat(frame, drawProgress(s, v), drawState(s, v))
+}
+
+// drawProgress draws a bar only for the spec's own template. While that is unseen,
+// invalid or aborted, Done counts the pods of another.
+func drawProgress(s *screen.Screen, v *workload.View) []string {
+	switch {
+	case v.Total == 0 || v.State == workload.Unobserved || v.Reason == v1alpha1.ReasonInvalidSpec:
+		return nil
+	case v.Rollout != nil && v.Rollout.Phase == v1alpha1.RolloutAborted:
+		return []string{fmt.Sprintf("  %d of %d ready on the stable revision", v.Done, v.Total)}
 	}
 	progress := fmt.Sprintf("  %s %d of %d done", s.Bar(v.Done, v.Total), v.Done, v.Total)
 	if v.Canary {
 		progress += ", in the canary stage"
 	}
-	return slices.Concat(frame, []string{progress}, drawState(s, v))
+	return []string{progress}
 }
 
 // drawState says what the workload's status does, without repeats.
 func drawState(s *screen.Screen, v *workload.View) []string {
 	frame := []string{s.Paint(stateStyles[v.State], joinReason(cmp.Or(v.Reason, v.State), v.Message))}
+	if r := v.Rollout; r != nil && r.Promoted && r.Phase != v1alpha1.RolloutAborted {
+		frame = append(frame, s.Paint(screen.Yellow, "Promoted: no judge or canary can hold or abort this revision"))
+	}
+	if lost := v.LostNodes(); len(lost) > 0 {
+		line := "Lost nodes that count against maxUnavailable: " + text.Some(lost, maxListed)
+		frame = append(frame, s.Paint(screen.Red, line))
+	}
 	for _, plugin := range v.Plugins {
 		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) && !strings.Contains(v.StrategyFault, plugin.Reason) {
 			frame = append(frame, s.Paint(screen.Dim, plugin.Name+": "+plugin.Reason))

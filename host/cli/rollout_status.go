@@ -25,8 +25,9 @@ func newRolloutStatusCommand() *cobra.Command {
 		Short: "Draw a workload's pods by zone or subset and revision, and say what it waits for",
 		Long: `Draw a workload's pods by zone or subset and revision, and say what it waits for.
 
-The exit status is 1 if the workload needs a person: it is paused, aborted or otherwise Stalled.
-With --watch it is 0 only once the present spec is rolled out, or has reached its partition.`,
+The exit status is 1 if the workload needs a person: it is paused, aborted or otherwise Stalled,
+or a plugin refuses its settings. With --watch it is 0 only once the template that the spec had
+at the start is rolled out, or has reached its partition. It is 1 if that is undone or replaced.`,
 		Example: "  kubectl apply -f db.yaml && tack rollout status asts/db --watch --timeout 30m",
 	}
 	var o statusOptions
@@ -46,7 +47,7 @@ With --watch it is 0 only once the present spec is rolled out, or has reached it
 		if err != nil {
 			return err
 		}
-		_, err = o.outcome(s.String(), view)
+		err = o.failure(s.String(), view)
 		return errors.Join(show(view), err)
 	})
 }
@@ -58,9 +59,13 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 		defer cancel()
 	}
 	waiting := "the API server has not answered"
+	release, judges := s.Release(), s.Judges()
 	err := s.Watch(ctx, s.config, o.by, func(view *workload.View) (bool, error) {
 		waiting = view.Message
-		done, err := o.outcome(s.String(), view)
+		if err := release.Check(view); err != nil {
+			return false, errors.Join(show(view), err)
+		}
+		done, err := o.outcome(s.String(), view, func() bool { return judges.HaveASay(ctx, view) })
 		return done, errors.Join(show(view), err)
 	})
 	switch {
@@ -72,14 +77,45 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 	return err
 }
 
-// outcome says whether a pipeline may go on, or has failed.
-func (o *statusOptions) outcome(name string, v *workload.View) (done bool, err error) {
+// failure says why the rollout will not go on by itself, if it will not.
+func (o *statusOptions) failure(name string, v *workload.View) error {
+	excused := o.throughPause && v.Reason == string(v1alpha1.RolloutPaused)
 	switch {
-	case v.State == v1alpha1.ConditionReady:
-		return true, nil
-	case v.State == v1alpha1.ConditionStalled && (!o.throughPause || v.Reason != string(v1alpha1.RolloutPaused)):
-		return false, fmt.Errorf("%s needs a person: %s", name, joinReason(v.Reason, v.Message))
+	case v.State == v1alpha1.ConditionStalled && !excused:
+		return fmt.Errorf("%s needs a person: %s", name, joinReason(v.Reason, v.Message))
+	case v.SettingsRefused:
+		return fmt.Errorf("%s needs a person: %s", name, v.StrategyFault)
+	}
+	return nil
+}
+
+// outcome says whether a pipeline may go on, or has failed.
+func (o *statusOptions) outcome(name string, v *workload.View, judged func() bool) (done bool, err error) {
+	if err := o.failure(name, v); err != nil || v.State == v1alpha1.ConditionReady {
+		return err == nil, err
 	}
 	tolerated := o.maxBehind.of(v.Total)
-	return tolerated > 0 && v.State == v1alpha1.ConditionReconciling && !v.Canary && v.Done > 0 && v.Total-v.Done <= tolerated, nil
+	nearlyDone := tolerated > 0 && v.State == v1alpha1.ConditionReconciling && v.Done > 0 && v.Total-v.Done <= tolerated
+	return nearlyDone && passedChecks(v, judged), nil
+}
+
+// passedChecks reports whether the pods that are behind are all that the rollout
+// waits for. A cause that this build does not know may be a check.
+func passedChecks(v *workload.View, judged func() bool) bool {
+	r := v.Rollout
+	switch {
+	case r == nil:
+		return !v.Canary
+	case v.Canary || r.Canary || r.DryRunPending:
+		return false
+	}
+	switch r.Cause {
+	case v1alpha1.CauseNodesNotReady, v1alpha1.CausePartition:
+		return true
+	case v1alpha1.CauseUpdating, v1alpha1.CauseLifecycleHook, v1alpha1.CauseNothingSelected,
+		v1alpha1.CauseOnDelete, v1alpha1.CauseOTA:
+		// Status shows a judge's target only once the rollout has reached it.
+		return !judged()
+	}
+	return r.Phase == v1alpha1.RolloutComplete
 }

@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"maps"
+
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/signals"
 	"tack.dev/tack/host/internal/strategy"
@@ -8,10 +10,11 @@ import (
 
 // feed waits for a plugin's signals, where a manager would come back later.
 func (p *plugins) feed(name string, _ func()) strategy.Feed {
-	f := &patientFeed{fetched: make(chan struct{}, 1)}
+	f := &patientFeed{fetched: make(chan struct{}, 1), offline: p.options.Prometheus.URL == ""}
 	f.Feed = p.fetcher.Feed(func() []signals.Signal {
 		if len(p.signals[name]) > 0 && p.options.Prometheus.URL == "" {
-			p.account.caveat("Plugin %s has no signals here. Give --prometheus-url to fetch them.", name)
+			p.account.caveat("Plugin %s has no signals here, so it may answer the manager differently. "+
+				"Give --prometheus-url to fetch them.", name)
 		}
 		return p.signals[name]
 	}, func() {
@@ -26,13 +29,27 @@ func (p *plugins) feed(name string, _ func()) strategy.Feed {
 type patientFeed struct {
 	*signals.Feed
 	fetched chan struct{}
+	// offline is true if this command has no Prometheus, whatever the manager has.
+	offline bool
 }
 
 func (f *patientFeed) Read(workload abi.Workload) (map[string]abi.Signal, bool) {
 	for {
-		if values, ready := f.Feed.Read(workload); ready {
+		switch values, ready := f.Feed.Read(workload); {
+		case ready && f.offline:
+			return unfetched(values), true
+		case ready:
 			return values, true
 		}
 		<-f.fetched // A fetch always ends, if only by its timeout.
 	}
+}
+
+// unfetched replaces the feed's errors, which blame the manager.
+func unfetched(values map[string]abi.Signal) map[string]abi.Signal {
+	failed := maps.Clone(values)
+	for name := range failed {
+		failed[name] = abi.Signal{Error: "tack explain was run without --prometheus-url"}
+	}
+	return failed
 }

@@ -42,6 +42,8 @@ type View struct {
 	Plugins []v1alpha1.PluginUse `json:"plugins,omitempty"`
 	// StrategyFault is the message of StrategyReady, if that is False.
 	StrategyFault string `json:"strategyFault,omitempty"`
+	// SettingsRefused is true if that fault is a plugin refusing its settings.
+	SettingsRefused bool `json:"settingsRefused,omitempty"`
 	// Pods are sorted by group and name.
 	Pods []Pod `json:"pods,omitempty"`
 	// Containers take the place of pods for a ContainerRecreateRequest.
@@ -71,6 +73,19 @@ func (v *View) Target() string {
 		return v.Rollout.StableRevision
 	}
 	return v.Rollout.Revision
+}
+
+// LostNodes names those that count against maxUnavailable.
+func (v *View) LostNodes() (names []string) {
+	if v.Rollout == nil {
+		return nil
+	}
+	for _, node := range v.Rollout.LostNodes {
+		if node.State == v1alpha1.LossCounted {
+			names = append(names, node.Name)
+		}
+	}
+	return names
 }
 
 // View reads the workload and its pods. By is the label of a pod, or else of its
@@ -132,6 +147,7 @@ func (w *Workload) summary() *View {
 	}
 	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Status == metav1.ConditionFalse {
 		v.StrategyFault = c.Reason + ": " + c.Message
+		v.SettingsRefused = current && c.Reason == v1alpha1.ReasonInvalidSettings
 	}
 	_, v.Canary, _ = unstructured.NestedFieldNoCopy(w.Object.Object, "status", "canary")
 	return v

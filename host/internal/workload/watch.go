@@ -53,6 +53,7 @@ func (w *Workload) Watch(ctx context.Context, config *rest.Config, by string, sh
 	}
 	go func() { cancel(informers.Start(ctx)) }()
 
+	generation := w.Object.GetGeneration()
 	for informers.WaitForCacheSync(ctx) {
 		view, err := w.view(ctx, informers, by)
 		if ctx.Err() != nil {
@@ -60,8 +61,11 @@ func (w *Workload) Watch(ctx context.Context, config *rest.Config, by string, sh
 		} else if err != nil {
 			return err
 		}
-		if done, err := show(view); done || err != nil {
-			return err
+		// A watch may start from a copy that is older than the one already read.
+		if w.Object.GetGeneration() >= generation {
+			if done, err := show(view); done || err != nil {
+				return err
+			}
 		}
 		select {
 		case <-changed:

@@ -1,0 +1,44 @@
+package workload
+
+import (
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// Judges finds out whether a plugin judges a workload's rollout. It reads each
+// module's Plugin once.
+type Judges struct {
+	api      client.Reader
+	byDigest map[string]bool
+}
+
+// Judges returns one that reads with the user's rights.
+func (w *Workload) Judges() *Judges { return &Judges{api: w.api, byDigest: map[string]bool{}} }
+
+// HaveASay reports whether a judge may still limit or abort the view's rollout. A
+// Plugin that cannot be read, or has not loaded, is taken for a judge.
+func (j *Judges) HaveASay(ctx context.Context, v *View) bool {
+	if r := v.Rollout; r == nil || r.Promoted || r.Revision == r.StableRevision {
+		return false
+	}
+	return slices.ContainsFunc(v.Plugins, func(use v1alpha1.PluginUse) bool {
+		return use.Shadow == nil && j.judges(ctx, use)
+	})
+}
+
+func (j *Judges) judges(ctx context.Context, use v1alpha1.PluginUse) bool {
+	judges, known := j.byDigest[use.SHA256]
+	if !known {
+		plugin := &v1alpha1.Plugin{}
+		err := j.api.Get(ctx, client.ObjectKey{Name: use.Name}, plugin)
+		judges = err != nil || use.SHA256 == "" || plugin.Status.SHA256 != use.SHA256 ||
+			slices.Contains(plugin.Status.Hooks, string(abi.HookJudge))
+		j.byDigest[use.SHA256] = judges
+	}
+	return judges
+}
