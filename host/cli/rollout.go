@@ -38,9 +38,13 @@ func newRolloutVerbCommand(verb v1alpha1.RolloutVerb, short string) *cobra.Comma
 			"the rollout as it stands, or would change nothing.",
 	}
 	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "How long to wait for the manager")
+	var force bool
+	if verb == v1alpha1.VerbPromote {
+		cmd.Flags().BoolVar(&force, "force", false, "Promote even if nothing could start now")
+	}
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckRolls, func(cmd *cobra.Command, s subject) error {
-		rollout, err := s.Request(cmd.Context(), verb, *timeout)
+		rollout, err := s.Request(cmd.Context(), verb, force, *timeout)
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,8 @@
 //  1. Load the workload, or Forget one that is gone.
 //  2. Observe the caches into a snapshot, or Postpone the pass.
 //  3. Plan on that snapshot alone, with no client and no clock.
-//  4. Apply the plan, and turn its alarm into a Result.
+//  4. CatchUp, if the plan is this process's first to write for the workload.
+//  5. Apply the plan, and turn its alarm into a Result.
 package controller
 
 import (
@@ -30,6 +31,7 @@ type Base struct {
 	kind      string
 	writes    *expect.Tracker
 	followers []Pods
+	freshness Memories[freshness]
 }
 
 // NewBase returns the base of the controller of a kind.
@@ -67,6 +69,7 @@ func (b *Base) Forget(name types.NamespacedName) {
 	b.writes.Forget(name)
 	b.Templates.Forget(name)
 	b.Pacer.Forget(name)
+	b.freshness.Forget(name)
 	for _, follower := range b.followers {
 		follower.Stop(name)
 	}

@@ -37,6 +37,8 @@ type Env struct {
 	NameSuffix func() string
 	// Unpaced has progress reported at once, for where a write costs nothing.
 	Unpaced bool
+	// FreshCache says that Cache has just been listed, so that it need not catch up.
+	FreshCache bool
 }
 
 // Pods follows pods that the caches leave out. See podwatch.Watcher.

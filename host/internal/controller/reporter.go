@@ -7,10 +7,13 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -67,5 +70,19 @@ func (r *Reporter[S]) Setback(ctx context.Context, err error, now time.Time, com
 	after := common(&next)
 	*after = *before.DeepCopy()
 	status.Edit(after, before.ObservedGeneration, now).Summarize(status.Health{Failure: message})
-	return errors.Join(err, r.Store(ctx, &next, status.Changes(before, after, "")...))
+	return errors.Join(err, r.Store(ctx, &next, status.Changes(before, after)...))
+}
+
+// StoreRevision makes the write of a revision, which carries the rollout's record and
+// so comes before status. If an earlier record exists, this one outranks it, and must
+// not come from a spec that has been edited since.
+func (b *Base) StoreRevision(
+	ctx context.Context, workload client.Object, kind schema.GroupVersionKind, c revision.Choice, stored rollout.Stored,
+) error {
+	if c.Wanted != nil && stored.Recorded() {
+		if err := b.Confirm(ctx, workload, kind); err != nil {
+			return err
+		}
+	}
+	return c.Apply(ctx, b.Writer(workload), b.Live)
 }

@@ -2,12 +2,15 @@ package daemon
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
@@ -53,7 +56,7 @@ const (
 	Old
 	// Stuck is left alone, and costs budget beyond Rules.ToleratedStuck.
 	Stuck
-	// Away is a node that is not ready, under Rules.SkipNotReady.
+	// Away is a node that is not ready. It costs budget only if it is lost.
 	Away
 
 	classes
@@ -65,9 +68,12 @@ type Rules struct {
 	MaxUnavailable int
 	// MinReady is how long an updated pod must be ready to be available.
 	MinReady time.Duration
-	// SkipNotReady takes nothing from a node that is not ready, and does not
-	// count it against the budget.
-	SkipNotReady bool
+	// ReplaceAway offers an old pod that is not ready even if its node is not either.
+	ReplaceAway bool
+	// Lost are the losses that count against the budget, whether or not they are members.
+	Lost []v1alpha1.LostNode
+	// Spent is how much of the budget other nodes than the members use up.
+	Spent int
 	// ToleratedStuck is how many stuck members cost no budget.
 	ToleratedStuck int
 }
@@ -81,12 +87,18 @@ type Fleet struct {
 	members []Member
 	rules   Rules
 	counts  [classes]int
+	// departed are the nodes that have the target, but are no members.
+	departed []abi.Item
 }
 
 // Survey classes the members, which are sorted by node, and sets the alarm for when
 // one of them will become available.
 func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fleet {
 	f := &Fleet{Items: make([]abi.Item, len(members)), members: members, rules: rules}
+	lost := sets.Set[string]{}
+	for _, n := range rules.Lost {
+		lost.Insert(n.Name)
+	}
 	for i := range members {
 		member, item := &members[i], &f.Items[i]
 		item.Name = member.Node.Name
@@ -98,14 +110,42 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 			describeTrouble(item, member.Pods[0])
 			item.Updated = member.Updated && !item.Terminating
 		}
-		class := rules.classify(member, item)
-		if class == Crowded {
+		class := Away
+		if !item.NodeNotReady {
+			class = classifyPods(member, item)
+		}
+		// A kubelet can go on calling a pod ready on a node that the pod has cut off.
+		if class == Crowded || (class == Away && item.Updated) {
 			item.Available, item.AvailableSince = false, time.Time{}
 		}
 		item.Candidate = class == Old || class == Broken
+		if class == Away && rules.ReplaceAway {
+			item.Candidate = classifyPods(member, item) == Broken
+		}
+		item.NodeLost = lost.Has(item.Name)
 		f.counts[class]++
 	}
 	return f
+}
+
+// Depart tells the judges of nodes that have the target, but are no members as they
+// have gone down, and of the lost nodes that are not even among those.
+func (f *Fleet) Depart(down []Member, now time.Time, next *alarm.Alarm) {
+	f.departed = Survey(down, f.rules, now, next).Items
+	if len(f.rules.Lost) == 0 {
+		return
+	}
+	seen := sets.Set[string]{}
+	for _, m := range slices.Concat(f.members, down) {
+		seen.Insert(m.Node.Name)
+	}
+	for _, n := range f.rules.Lost {
+		if !seen.Has(n.Name) {
+			seen.Insert(n.Name)
+			f.departed = append(f.departed,
+				abi.Item{Name: n.Name, Node: n.Name, Updated: true, NodeNotReady: true, NodeLost: true})
+		}
+	}
 }
 
 // describeTrouble fills in what a judge needs to tell why a pod does badly.
@@ -130,10 +170,8 @@ func describeTrouble(item *abi.Item, pod *corev1.Pod) {
 // inPassing lists the waiting reasons of a container that is going to be started.
 var inPassing = []string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
 
-func (r Rules) classify(member *Member, item *abi.Item) Class {
+func classifyPods(member *Member, item *abi.Item) Class {
 	switch {
-	case r.SkipNotReady && item.NodeNotReady:
-		return Away
 	case member.Stuck:
 		return Stuck
 	case len(member.Pods) == 0:
@@ -167,9 +205,10 @@ func (f *Fleet) Count(of ...Class) int {
 	return total
 }
 
-// Unavailable returns how many members count against the budget.
+// Unavailable returns how many nodes count against the budget.
 func (f *Fleet) Unavailable() int {
-	return f.Count(Empty, Leaving, Crowded, Starting, Broken) + max(f.Count(Stuck)-f.rules.ToleratedStuck, 0)
+	stuck := max(f.Count(Stuck)-f.rules.ToleratedStuck, 0)
+	return f.Count(Empty, Leaving, Crowded, Starting, Broken) + stuck + len(f.rules.Lost) + f.rules.Spent
 }
 
 // Budget returns how many more ready pods may be taken down.
@@ -177,5 +216,19 @@ func (f *Fleet) Budget() int { return max(f.rules.MaxUnavailable-f.Unavailable()
 
 // Step describes the fleet to strategy.Pass.Advance, which releases node names.
 func (f *Fleet) Step() strategy.Step {
-	return strategy.Step{Items: f.Items, Budget: f.Budget(), Ledger: &strategy.Ledger{MaxUnavailable: f.rules.MaxUnavailable, Spent: f.Unavailable()}}
+	step := strategy.Step{
+		Items: f.Items, Departed: f.departed, Budget: f.Budget(),
+		Ledger: &strategy.Ledger{MaxUnavailable: f.rules.MaxUnavailable, Spent: f.Unavailable()},
+	}
+	step.Empty = len(f.Items)+len(f.departed) == 0
+	return step
+}
+
+// Remark says, for the Ready condition, how many members are on nodes that are down.
+func (f *Fleet) Remark() string {
+	if f.Count(Away) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("everything is updated and available, apart from the %d of %d nodes that are not ready",
+		f.Count(Away), len(f.Items))
 }

@@ -104,3 +104,18 @@ func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
 	// Stored times are cut to the second.
 	return next.Due(limit.Add(time.Second), now)
 }
+
+// Baseline returns the stable revision of a daemon that is first met in the middle of
+// an update: the one that most pods have, of those that are not on the latest. It is
+// empty if there are none. Left is for rollout.Spec.
+func Baseline(all []*corev1.Pod, revisionOf func(*corev1.Pod) string, latest string) (_ string, left func(string) bool) {
+	counts, commonest := map[string]int{}, ""
+	for _, pod := range all {
+		revision := revisionOf(pod)
+		counts[revision]++
+		if revision != latest && counts[revision] > counts[commonest] {
+			commonest = revision
+		}
+	}
+	return commonest, func(revision string) bool { return len(all) > 0 && counts[revision] == 0 }
+}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -35,54 +36,82 @@ func Create(ctx context.Context, writer client.Writer, what string, object clien
 	return fmt.Errorf("make a dry run of its %s: %w", what, err)
 }
 
-// Refusal is what the API server has against an object. The zero value is none.
+// Refusal is what keeps the API server from accepting an object. The zero value is none.
 type Refusal struct {
 	Cause string
+	// Transient says that the server gave no verdict, as when a webhook is down.
+	Transient bool
 	// Retry is when to ask again.
 	Retry time.Time
 	since time.Time
 }
 
-// Renew calls try, unless it is too early, and returns what follows from that. If
-// try fails without an answer, Renew returns its error and the refusal as it was.
-func (r Refusal) Renew(now time.Time, try func() error) (Refusal, error) {
-	if now.Before(r.Retry) {
-		return r, nil
+// Invalid returns the cause if it is the object's fault, and else nothing.
+func (r Refusal) Invalid() string {
+	if r.Transient {
+		return ""
 	}
-	switch err := try(); {
-	case err == nil:
-		return Refusal{}, nil
-	case isVerdict(err):
-		since := cmp.Or(r.since, now)
-		return Refusal{err.Error(), now.Add(min(max(now.Sub(since), minGap), maxGap)), since}, nil
-	default:
-		return r, err
-	}
+	return r.Cause
 }
 
-// SpecCheck keeps the refusal of a workload's spec from pass to pass. The zero value
+// Failure returns the cause if it is not the object's fault, and else nothing.
+func (r Refusal) Failure() string {
+	if r.Transient {
+		return r.Cause
+	}
+	return ""
+}
+
+// Renew calls try, unless it is too early, and returns what follows from that. A
+// try that gets no verdict does not replace an earlier one that did.
+func (r Refusal) Renew(now time.Time, try func() error) Refusal {
+	if now.Before(r.Retry) {
+		return r
+	}
+	err := try()
+	if err == nil {
+		return Refusal{}
+	}
+	if isVerdict(err) || r.Invalid() == "" {
+		r.Cause, r.Transient = err.Error(), !isVerdict(err)
+	}
+	r.since = cmp.Or(r.since, now)
+	r.Retry = now.Add(min(max(now.Sub(r.since), minGap), maxGap))
+	return r
+}
+
+// SpecCheck keeps the outcome of a spec's dry run from pass to pass. The zero value
 // is ready for use.
 type SpecCheck struct {
 	refusal    Refusal
+	accepted   bool
 	generation int64
 }
 
-// Renew is Refusal.Renew for a generation of the spec. A refusal lapses with its
+// Renew is Refusal.Renew for a generation of the spec. The outcome lapses with its
 // generation, and once no dry run is needed.
-func (c *SpecCheck) Renew(needed bool, generation int64, now time.Time, try func() error) (_ Refusal, err error) {
+func (c *SpecCheck) Renew(needed bool, generation int64, now time.Time, try func() error) Refusal {
 	if !needed || c.generation != generation {
 		*c = SpecCheck{generation: generation}
 	}
-	if needed {
-		c.refusal, err = c.refusal.Renew(now, try)
+	if needed && !c.accepted {
+		c.refusal = c.refusal.Renew(now, try)
+		c.accepted = c.refusal.Cause == ""
 	}
-	return c.refusal, err
+	return c.refusal
 }
 
-// isVerdict reports whether an error is the server's answer about an object. A
-// lost connection or a busy server is no reason to call a spec invalid.
+// isVerdict reports whether an error is the server's answer about an object. A lost
+// connection, a busy server or a webhook that is down is no reason to call a spec invalid.
 func isVerdict(err error) bool {
 	var answer apierrors.APIStatus
-	return errors.As(err, &answer) && !apierrors.IsTooManyRequests(err) && !apierrors.IsServiceUnavailable(err) &&
-		!apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err) && !apierrors.IsUnauthorized(err)
+	if !errors.As(err, &answer) {
+		return false
+	}
+	switch code := answer.Status().Code; code {
+	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
+		return false
+	default:
+		return code >= http.StatusBadRequest && code < http.StatusInternalServerError
+	}
 }

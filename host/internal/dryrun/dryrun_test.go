@@ -16,20 +16,19 @@ func TestARefusalIsQuestionedEverMoreRarely(t *testing.T) {
 	var refusal Refusal
 	var tries []int
 	for second := range 200 {
-		var err error
-		refusal, err = refusal.Renew(noon.Add(time.Duration(second)*time.Second), func() error {
+		refusal = refusal.Renew(noon.Add(time.Duration(second)*time.Second), func() error {
 			tries = append(tries, second)
 			return apierrors.NewBadRequest("no")
 		})
-		if err != nil || refusal.Cause != "no" {
-			t.Fatalf("after %d s: got %+v and %v", second, refusal, err)
+		if refusal.Invalid() != "no" {
+			t.Fatalf("after %d s: got %+v", second, refusal)
 		}
 	}
 	if want := []int{0, 1, 2, 4, 8, 16, 32, 64, 124, 184}; !slices.Equal(tries, want) {
 		t.Errorf("it asked after %v s, want %v", tries, want)
 	}
-	if got, err := refusal.Renew(refusal.Retry, func() error { return nil }); got != (Refusal{}) || err != nil {
-		t.Errorf("once accepted: got %+v and %v", got, err)
+	if got := refusal.Renew(refusal.Retry, func() error { return nil }); got != (Refusal{}) {
+		t.Errorf("once accepted: got %+v", got)
 	}
 }
 
@@ -37,9 +36,14 @@ func TestNoAnswerIsNoRefusal(t *testing.T) {
 	for _, cause := range []error{
 		context.Canceled, errors.New("connection reset"), apierrors.NewTooManyRequests("busy", 1),
 		apierrors.NewServiceUnavailable("starting"), apierrors.NewTimeoutError("slow", 1),
+		apierrors.NewInternalError(errors.New("failed calling webhook")),
 	} {
-		if got, err := (Refusal{}).Renew(noon, func() error { return cause }); got.Cause != "" || !errors.Is(err, cause) {
-			t.Errorf("%v: got %+v and %v", cause, got, err)
+		fail := func() error { return cause }
+		if got := (Refusal{}).Renew(noon, fail); got.Invalid() != "" || got.Failure() != cause.Error() || !got.Retry.After(noon) {
+			t.Errorf("%v: got %+v", cause, got)
+		}
+		if got := (Refusal{Cause: "no"}).Renew(noon, fail); got.Invalid() != "no" {
+			t.Errorf("%v after a verdict: got %+v", cause, got)
 		}
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"tack.dev/tack/host/internal/casefile"
 	"tack.dev/tack/host/internal/record"
 	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/workload"
 )
 
 // Account is what one pass decided, and how. It is what -o json prints.
@@ -132,20 +131,11 @@ func (a *Account) cut(c strategy.Cutting) {
 	a.Limits = l
 }
 
-// apply corrects the step for a brake, which its controller applies afterwards.
-func (l *Limits) apply(brake workload.Brake) {
-	if l == nil || brake.Cause == "" || l.Taken == l.Members {
-		return
-	}
-	l.Unasked, l.Released, l.Cut = brake.Cause, nil, nil
-	if brake.ByHand {
-		l.MaxUnavailable, l.Spent, l.Budget, l.Partition = nil, 0, 0, 0
-	}
-}
-
 // trouble says why a member is not available.
 func trouble(item *abi.Item) string {
 	switch {
+	case item.NodeLost:
+		return "its node is lost"
 	case item.NodeNotReady:
 		return "its node is not ready"
 	case item.Terminating:

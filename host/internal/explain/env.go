@@ -44,7 +44,7 @@ func newEnv(ctx context.Context, fail func(error), config *rest.Config, api clie
 	go func() { fail(informers.Start(ctx)) }()
 	informers.WaitForCacheSync(ctx)
 	return controller.Env{
-		Cache: informers, Indexer: informers, Live: api,
+		Cache: informers, Indexer: informers, Live: api, FreshCache: true,
 		Client:    &bystander{Client: client.NewDryRunClient(api), account: account},
 		Events:    &events.FakeRecorder{},
 		Watch:     func(...controller.Watch) error { return nil },

@@ -67,7 +67,6 @@ func Pass(ctx context.Context, config *rest.Config, api client.Client, w *worklo
 	if err := plugins.checkModules(); err != nil {
 		return nil, err
 	}
-	account.Limits.apply(w.Brake())
 	if result.RequeueAfter > 0 {
 		account.NextTimer = new(account.Time.Add(result.RequeueAfter))
 	}

@@ -56,6 +56,8 @@ type deferred struct {
 	Revision string `json:"revision"`
 	Change
 	Seconds int32 `json:"graceSeconds"`
+	// From is the revision that the pod runs meanwhile, if it runs one in full.
+	From string `json:"fromRevision,omitempty"`
 }
 
 // Phase is where an update stands.

@@ -28,6 +28,10 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 		}
 	}
 	change = undone.then(change)
+	from := p.deferred.From
+	if p.Phase == Done {
+		from = pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+	}
 	// A pod without the gate cannot be drained, so it has no use for a grace period.
 	drains := change.disrupts(pod) && readiness.Declares(&pod.Spec, Gate)
 	if drains {
@@ -42,7 +46,7 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 	// Stored times are whole seconds. Rounding up keeps the period from being cut.
 	start := metav1.NewTime(now.Add(time.Second - 1).Truncate(time.Second))
 	annotate(pod, AnnotationState, state{Revision: revision, Time: start, Replaced: p.state.Replaced, Restarts: restartCounts(pod)})
-	annotate(pod, AnnotationGrace, deferred{Revision: revision, Change: change, Seconds: graceSeconds})
+	annotate(pod, AnnotationGrace, deferred{Revision: revision, Change: change, Seconds: graceSeconds, From: from})
 	return pod
 }
 
@@ -68,6 +72,21 @@ func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// Origin returns the revision that Cancel would leave the pod on, or nothing if the
+// update cannot be cancelled. Only one that is Draining can.
+func (p Progress) Origin() string { return p.deferred.From }
+
+// Cancel returns the pod as it was before an update that has an Origin, and its
+// progress then. Continue opens its gate.
+func (p Progress) Cancel(pod *corev1.Pod) (*corev1.Pod, Progress) {
+	pod = pod.DeepCopy()
+	p.state.Revision = p.Origin()
+	pod.Labels[appsv1.ControllerRevisionHashLabelKey] = p.Origin()
+	delete(pod.Annotations, AnnotationGrace)
+	annotate(pod, AnnotationState, p.state)
+	return pod, Progress{Since: p.Since, Restarts: p.Restarts, state: p.state}
 }
 
 // WillRestart reports whether Continue has yet to send a change that restarts a

@@ -87,6 +87,19 @@ func (h Hooks) Update(pod *corev1.Pod, now time.Time) (_ *corev1.Pod, proceed bo
 	return pod, true, err
 }
 
+// Awaited names the hook that a pod is waiting for, if any.
+func (h Hooks) Awaited(pod *corev1.Pod) string {
+	switch state := StateOf(pod); {
+	case state == PreparingDelete && holds(h.PreDelete, pod):
+		return "preDelete"
+	case state == PreparingUpdate && holds(h.InPlaceUpdate, pod), state == Updated && !full(h.InPlaceUpdate, pod):
+		return "inPlaceUpdate"
+	case state == PreparingNormal && !full(h.PreNormal, pod):
+		return "preNormal"
+	}
+	return ""
+}
+
 // Keep brings a pod that is wanted as it is back towards Normal. Updating says
 // that an in-place update is still under way.
 func (h Hooks) Keep(pod *corev1.Pod, updating bool, now time.Time) (*corev1.Pod, error) {

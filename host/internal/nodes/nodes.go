@@ -21,8 +21,10 @@ import (
 func Strip(object any) (any, error) {
 	if node, ok := object.(*corev1.Node); ok {
 		var status corev1.NodeStatus
-		if IsReady(node) {
-			status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		if ready := Readiness(node); ready.Status != "" {
+			status.Conditions = []corev1.NodeCondition{
+				{Type: ready.Type, Status: ready.Status, LastTransitionTime: ready.LastTransitionTime},
+			}
 		}
 		node.ManagedFields, node.Status = nil, status
 		node.Spec = corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints}
@@ -47,11 +49,44 @@ func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
 // ByName orders nodes as List does.
 func ByName(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) }
 
+// Readiness returns the node's Ready condition, which is empty if it has none.
+func Readiness(node *corev1.Node) corev1.NodeCondition {
+	for i := range node.Status.Conditions {
+		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
+			return *c
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
 // IsReady reports whether the node's Ready condition is True.
-func IsReady(node *corev1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+func IsReady(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionTrue }
+
+// IsBack reports whether the node is ready and rid of the taints of one that is
+// not, which outlast its return by a moment.
+func IsBack(node *corev1.Node) bool {
+	return IsReady(node) && !hasTaint(node, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+}
+
+// IsDraining reports whether a person or an autoscaler is taking the node out of service.
+func IsDraining(node *corev1.Node) bool {
+	return node.Spec.Unschedulable ||
+		hasTaint(node, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
+}
+
+func hasTaint(node *corev1.Node, keys ...string) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return slices.Contains(keys, taint.Key) })
+}
+
+// Find returns the node of that name in a list that is sorted like List's, or nil.
+func Find(sorted []*corev1.Node, name string) *corev1.Node {
+	i, found := slices.BinarySearchFunc(sorted, name, func(n *corev1.Node, name string) int {
+		return cmp.Compare(n.Name, name)
 	})
+	if !found {
+		return nil
+	}
+	return sorted[i]
 }
 
 // Changed passes the events that could change a decision.

@@ -26,6 +26,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // DefaultLimit is how many revisions are kept if the spec does not say.
@@ -54,10 +55,10 @@ func (h History) Get(name string) *appsv1.ControllerRevision {
 // Find returns the name of a revision that passes a test, or "". It tries those
 // that a stored rollout names first, so that of two with the same meaning it picks
 // the one that starts no rollout, and then the newest.
-func (h History) Find(rollout *v1alpha1.Rollout, test func(name string) (bool, error)) (string, error) {
+func (h History) Find(last *v1alpha1.Rollout, test func(name string) (bool, error)) (string, error) {
 	var names []string
-	if rollout != nil {
-		names = append(names, rollout.Revision, rollout.StableRevision)
+	if last != nil {
+		names = append(names, last.Revision, last.StableRevision)
 	}
 	for _, r := range slices.Backward(h) {
 		names = append(names, r.Name)
@@ -141,6 +142,21 @@ func name(t Template, collisions int32) string {
 	digest := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d/%s", t.Kind.Kind, t.Owner.GetName(), collisions, t.Data))
 	prefix := t.Owner.GetName()
 	return fmt.Sprintf("%s-%x", strings.TrimRight(prefix[:min(len(prefix), 52)], "-."), digest[:5])
+}
+
+// Keep chooses a revision as it is, whether or not it is stored.
+func (h History) Keep(name string, collisions int32) Choice {
+	return Choice{Name: name, Collisions: collisions, Stored: h.Get(name)}
+}
+
+// Mark has the choice's write put a rollout's record on the revision.
+func (c *Choice) Mark(record string) {
+	if c.Wanted == nil && c.Stored != nil && !rollout.IsMarked(c.Stored, record) {
+		c.Wanted = c.Stored.DeepCopy()
+	}
+	if c.Wanted != nil && record != "" {
+		rollout.Mark(c.Wanted, record)
+	}
 }
 
 // ErrNameTaken means that someone else's object has a new revision's name. The

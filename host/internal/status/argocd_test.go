@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -62,9 +63,15 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 	record := func(generation int64, phase v1alpha1.RolloutPhase, fault string, health Health) *v1alpha1.WorkloadStatus {
 		status := &v1alpha1.WorkloadStatus{}
 		Edit(status, generation, time.Time{}).Record(strategy.Outcome{
-			Rollout:   &v1alpha1.Rollout{Phase: phase, Reason: "the phase's reason"},
+			Result:    rollout.Result{Rollout: &v1alpha1.Rollout{Phase: phase, Reason: "the phase's reason"}},
 			Condition: metav1.Condition{Type: v1alpha1.ConditionStrategyReady, Status: Bool(fault == ""), Reason: fault, Message: "the plugin's fault"},
 		}, health)
+		return status
+	}
+	holding := func(cause v1alpha1.RolloutCause) *v1alpha1.WorkloadStatus {
+		status := record(2, v1alpha1.RolloutHolding, "", Health{})
+		status.Rollout.Cause = cause
+		Edit(status, 2, time.Time{}).Summarize(Health{})
 		return status
 	}
 	invalid := record(1, v1alpha1.RolloutComplete, "", Health{})
@@ -76,7 +83,9 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 		"no status yet":            {nil, "Progressing", "not seen"},
 		"the last spec's status":   {record(1, v1alpha1.RolloutComplete, "", Health{}), "Progressing", "not seen"},
 		"settled":                  {record(2, v1alpha1.RolloutComplete, "", Health{}), "Healthy", "Available"},
-		"at a partition":           {record(2, v1alpha1.RolloutHolding, "", Health{AtPartition: true}), "Healthy", "PartitionReached"},
+		"at a partition":           {holding(v1alpha1.CausePartition), "Healthy", "PartitionReached"},
+		"without replicas":         {holding(v1alpha1.CauseNoReplicas), "Healthy", "Available"},
+		"with lost nodes":          {holding(v1alpha1.CauseNodesLost), "Degraded", "NodesLost"},
 		"scaling":                  {record(2, v1alpha1.RolloutComplete, "", Health{Waiting: "for pods"}), "Progressing", "for pods"},
 		"soaking":                  {record(2, v1alpha1.RolloutHolding, "", Health{}), "Progressing", "the phase's reason"},
 		"paused":                   {record(2, v1alpha1.RolloutPaused, "", Health{}), "Suspended", "the phase's reason"},

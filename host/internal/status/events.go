@@ -44,30 +44,32 @@ func EmitAbout(recorder events.EventRecorder, object, related runtime.Object, li
 	}
 }
 
+// warningReasons are those of Ready that are announced.
+var warningReasons = []string{v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonWriteFailed, v1alpha1.ReasonNodesLost}
+
 // Changes returns the events that a status write amounts to. Deriving them from
-// the difference means that a state which lasts is announced once. Refused is
-// the pass's strategy.Outcome.Refused.
-func Changes(before, after *v1alpha1.WorkloadStatus, refused string) []Event {
+// the difference means that a state which lasts is announced once.
+func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
 	var list []Event
-	if refused != "" {
-		list = append(list, Event{true, "RolloutRequestIgnored", refused})
+	was, is := before.Rollout, after.Rollout
+	if is != nil && is.LastRequestError != "" && (was == nil || was.LastRequest != is.LastRequest) {
+		list = append(list, Event{true, "RolloutRequestIgnored",
+			fmt.Sprintf("Ignored annotation %s: %s.", v1alpha1.AnnotationRolloutRequest, is.LastRequestError)})
 	}
 	if c := newly(before, after, v1alpha1.ConditionStrategyReady); c != nil && c.Status == metav1.ConditionFalse {
 		list = append(list, Event{true, c.Reason, c.Message})
 	}
-	if c := newly(before, after, v1alpha1.ConditionReady); c != nil &&
-		(c.Reason == v1alpha1.ReasonInvalidSpec || c.Reason == v1alpha1.ReasonWriteFailed) {
+	if c := newly(before, after, v1alpha1.ConditionReady); c != nil && slices.Contains(warningReasons, c.Reason) {
 		list = append(list, Event{true, c.Reason, c.Message})
 	}
 	for _, use := range after.Plugins {
 		list = append(list, shadowChanges(before.Plugins, use)...)
 	}
 
-	was, is := before.Rollout, after.Rollout
 	if was == nil || is == nil {
 		return list
 	}
-	restarted := was.Revision != is.Revision || !was.Started.Equal(is.Started)
+	restarted := was.Revision != is.Revision || (is.Started != nil && !was.Started.Equal(is.Started))
 	if restarted {
 		list = append(list, Event{false, "RolloutStarted", fmt.Sprintf("Rolling out revision %s.", is.Revision)})
 	}

@@ -75,5 +75,8 @@ func ClearProgress(s *v1alpha1.WorkloadStatus) {
 	// Later passes carry the reason of a pause or an abort over.
 	if r := s.Rollout; r != nil && r.Phase != v1alpha1.RolloutPaused && r.Phase != v1alpha1.RolloutAborted {
 		r.Reason = ""
+		if r.Phase == v1alpha1.RolloutProgressing {
+			r.Cause = ""
+		}
 	}
 }

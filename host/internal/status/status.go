@@ -3,13 +3,14 @@
 package status
 
 import (
-	"strings"
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/text"
 )
@@ -59,8 +60,8 @@ type Health struct {
 	Waiting string
 	// Failure is a write that keeps failing, if any.
 	Failure string
-	// AtPartition is true if only a partition keeps the rollout from going on.
-	AtPartition bool
+	// Remark says what Ready leaves out, if anything.
+	Remark string
 }
 
 // Record stores the outcome of a pass and sums it up for kstatus.
@@ -84,29 +85,36 @@ func (e Editor) store(outcome strategy.Outcome) {
 
 // Summarize sets Ready, Reconciling and Stalled from the recorded rollout.
 func (e Editor) Summarize(health Health) {
-	rollout := e.status.Rollout
-	if rollout == nil {
-		rollout = &v1alpha1.Rollout{Phase: v1alpha1.RolloutComplete}
+	r := e.status.Rollout
+	if r == nil {
+		r = &v1alpha1.Rollout{Phase: v1alpha1.RolloutComplete}
 	}
-	switch phase := rollout.Phase; {
-	case phase == v1alpha1.RolloutPaused || phase == v1alpha1.RolloutAborted:
-		e.declare(v1alpha1.ConditionStalled, string(phase), rollout.Reason)
+	atPartition := r.Phase == v1alpha1.RolloutHolding &&
+		(r.Cause == v1alpha1.CausePartition || r.Cause == v1alpha1.CauseOnDelete)
+	atRest := r.Phase == v1alpha1.RolloutComplete || atPartition || r.Cause == v1alpha1.CauseNoReplicas
+	switch {
+	case r.Phase == v1alpha1.RolloutPaused || r.Phase == v1alpha1.RolloutAborted:
+		e.declare(v1alpha1.ConditionStalled, string(r.Phase), r.Reason)
+	case r.Cause == v1alpha1.CauseNodesLost:
+		e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost, r.Reason)
 	case health.Failure != "":
 		e.declare(v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed, health.Failure)
-	case phase != v1alpha1.RolloutComplete && !health.AtPartition:
-		e.declare(v1alpha1.ConditionReconciling, string(phase), rollout.Reason)
+	case !atRest:
+		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), r.Reason)
 	case health.Waiting != "":
 		e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), health.Waiting)
-	case health.AtPartition:
-		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, rollout.Reason)
+	case atPartition:
+		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, r.Reason)
 	default:
-		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "everything is updated and available")
+		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable,
+			cmp.Or(r.Reason, health.Remark, "everything is updated and available"))
 	}
 }
 
 // Invalid says that Tack changes nothing until the spec is corrected.
 func (e Editor) Invalid(cause error) {
-	e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec, halted+cause.Error())
+	e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec,
+		"Nothing is changed until the spec is corrected: "+cause.Error())
 }
 
 // Halt is all that a pass reports of an invalid spec. It marks the status Invalid,
@@ -114,16 +122,8 @@ func (e Editor) Invalid(cause error) {
 func Halt(status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, now time.Time) []Event {
 	before := status.DeepCopy()
 	Edit(status, workload.GetGeneration(), now).Invalid(cause)
-	return Changes(before, status, strategy.Decline(status.Rollout, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest]))
-}
-
-const halted = "Nothing is changed until the spec is corrected: "
-
-// IsHalted reports whether Invalid made the status, so that no request is obeyed.
-// A workload whose template alone is refused is invalid too, but carries on.
-func IsHalted(status *v1alpha1.WorkloadStatus) bool {
-	c := State(status)
-	return c != nil && strings.HasPrefix(c.Message, halted)
+	rollout.Decline(status.Rollout, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest], cause)
+	return Changes(before, status)
 }
 
 // State returns the one of Ready, Reconciling and Stalled that is True, or nil.

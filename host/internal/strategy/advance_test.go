@@ -9,6 +9,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
@@ -38,7 +39,7 @@ func TestFirstStep(t *testing.T) {
 			step: strategy.Step{InOrder: true}, down: []int{2}, phase: progressing,
 		},
 		"the partition caps unready candidates too": {
-			step: strategy.Step{Budget: 4, Partition: 3}, down: []int{0, 1}, phase: progressing, release: []string{"m0"},
+			step: strategy.Step{Budget: 4, Facts: rollout.Facts{Partition: 3}}, down: []int{0, 1}, phase: progressing, release: []string{"m0"},
 		},
 		"selecting none holds": {
 			step: strategy.Step{Budget: 4}, plugins: []*plugin{{Select: choose()}}, phase: holding,
@@ -111,7 +112,7 @@ func TestRolloutEndsOnlyWhenEveryJudgeLetsGo(t *testing.T) {
 	f.expect(progressing, "m0", "m1")
 	f.settle()
 	f.expect(holding)
-	if r := f.outcome.Rollout; r.StableRevision != "A" || f.progress.AtPartition || !strings.Contains(r.Reason, "judge: allows 2") {
+	if r := f.outcome.Rollout; r.StableRevision != "A" || r.Cause != v1alpha1.CauseJudge || !strings.Contains(r.Reason, "judge: allows 2") {
 		t.Fatalf("got %+v", r)
 	}
 	f.source.Set("judge", &plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)})
@@ -128,7 +129,7 @@ func TestPartitionIsReachedWithoutEndingTheRollout(t *testing.T) {
 	f.expect(progressing)
 	f.settle()
 	f.expect(holding)
-	if !f.progress.AtPartition || f.outcome.Rollout.StableRevision != "A" {
+	if f.outcome.Rollout.Cause != v1alpha1.CausePartition || f.outcome.Rollout.StableRevision != "A" {
 		t.Errorf("got %+v and %+v", f.progress, f.outcome.Rollout)
 	}
 }
@@ -149,7 +150,8 @@ func TestNoAnswerBreaksTheLimits(t *testing.T) {
 		f := newFleet(t, members)
 		f.workload.Revision = "B"
 		f.step = strategy.Step{
-			Budget: rapid.IntRange(-1, members).Draw(rt, "budget"), Partition: rapid.IntRange(0, members+1).Draw(rt, "partition"),
+			Budget:  rapid.IntRange(-1, members).Draw(rt, "budget"),
+			Facts:   rollout.Facts{Partition: rapid.IntRange(0, members+1).Draw(rt, "partition")},
 			InOrder: rapid.Bool().Draw(rt, "inOrder"),
 		}
 		updated := 0

@@ -77,6 +77,11 @@ func (a *adviser) serves(hook abi.Hook, purpose abi.Purpose) bool {
 	return a.plugin != nil && a.plugin.Serves(hook, purpose)
 }
 
+// guards reports whether the plugin has a say in a rollout's steps, or may have.
+func (a *adviser) guards() bool {
+	return a.holds() || a.serves(abi.HookJudge, "") || a.serves(abi.HookSelect, abi.PurposeUpdate)
+}
+
 // holds reports whether the workload must wait for this plugin.
 func (a *adviser) holds() bool {
 	return a.fault != nil && (a.fault.passing || a.listed.OnFailure != v1alpha1.FailureUseBuiltin)

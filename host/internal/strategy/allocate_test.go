@@ -56,7 +56,7 @@ func TestAllocate(t *testing.T) {
 			if err != nil || !maps.Equal(got, tc.want) {
 				t.Errorf("got %v, %v; want %v", got, err, tc.want)
 			}
-			f.outcome = pass.Outcome()
+			f.outcome = pass.Outcome(nil)
 			f.expectStrategy(tc.reason)
 		})
 	}

@@ -1,16 +1,18 @@
 package strategy
 
 import (
+	"cmp"
+
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // Cutting tells how one Advance got from the strategies' answers to a release.
 type Cutting struct {
+	// Step has all of its facts. It has no ledger if people replace the pods.
 	Step
-	// Target is the judges', and Taken counts the members that use it up.
+	// Target is how many members the judges allow.
 	Target *int
-	Taken  int
 	// Unasked says why no strategy was asked to select, if none was.
 	Unasked string
 	// Chosen is the answer of the chain, and Released what was left of it.
@@ -18,40 +20,30 @@ type Cutting struct {
 	Released []string
 	// Why is the limit that cut the rest.
 	Why string
-
-	// room is how many more the target and the partition allow. It is nil if the
-	// step ended before it came to that.
-	room  *int
-	asked bool
 }
 
-func (p *Pass) reportCutting(released []string) {
+func (p *Pass) reportCutting(step Step, facts rollout.Facts, progress Progress, choice Choice) {
 	if p.engine.services.Cut == nil {
 		return
 	}
-	c, members := p.cutting, count(p.cutting.Items)
-	c.Taken, c.Released, c.Why = members.taken, released, "the budget is spent"
-	if c.room != nil && len(released) >= *c.room {
-		if c.Why = "the partition is reached"; c.Target != nil && *c.Target < len(c.Items)-c.Partition {
-			c.Why = "the judges' target is reached"
-		}
+	c := Cutting{Step: step, Target: progress.Target, Chosen: choice.Items, Released: progress.Release}
+	c.Facts, c.Why = facts, "the budget is spent"
+	if len(progress.Release) >= progress.Room {
+		c.Why = progress.Limit
 	}
-	switch blocker := p.blocker(); {
-	case p.rollout.Phase == v1alpha1.RolloutComplete:
-		c.Unasked = "no rollout is running"
-	case p.rollout.Phase == v1alpha1.RolloutPaused:
-		c.Unasked = "the rollout is paused"
-	case blocker != nil && p.mustWait():
-		c.Unasked = "plugin " + blocker.name() + " holds the workload: " + blocker.fault.cause
-	case c.asked:
-	case c.room == nil && p.Aborted():
-		c.Unasked = "the way back starts once the abort is on record"
-	case c.room == nil:
-		c.Unasked = "a judge holds the rollout"
-	case members.candidates == 0 && *c.room > 0:
-		c.Unasked = "no member that is left can be updated now"
+	switch {
+	case !progress.Open:
+		c.Unasked = progress.Limit
+	case choice.asked:
+	case facts.Delay.Reason != "":
+		c.Unasked = facts.Delay.Reason
+	case facts.Candidates == 0 && progress.Room > 0:
+		c.Unasked = cmp.Or(facts.Shortage.Reason, "no member that is left can be updated now")
 	default:
 		c.Unasked = c.Why
+	}
+	if control := p.Control(); control == rollout.OnDelete || control == rollout.OTA {
+		c.Ledger, c.Budget, c.Partition = nil, 0, 0
 	}
 	p.engine.services.Cut(c)
 }

@@ -25,7 +25,7 @@ func TestCuttingNamesTheLimit(t *testing.T) {
 		"a target of none":   {judge(abi.VerdictProceed, new(0)), 0, "", "the judges' target is reached"},
 		"a hold":             {judge(abi.VerdictHold, nil), 0, "", "a judge holds the rollout"},
 		"a pause":            {func(f *fleet) { f.ask(v1alpha1.VerbPause) }, 0, "", "the rollout is paused"},
-		"a missing plugin":   {func(f *fleet) { f.use("p", nil, "") }, 0, "", "plugin p holds the workload: there is no Plugin of that name"},
+		"a missing plugin":   {func(f *fleet) { f.use("p", nil, "") }, 0, "", "a plugin holds the workload: p: there is no Plugin of that name"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 4)

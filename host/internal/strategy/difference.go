@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/text"
 )
 
@@ -78,9 +79,9 @@ func abridge(list []string) string {
 
 // sumUp shows the ruling of some judges. A target matters only if they proceed.
 func sumUp(responses ...*abi.JudgeResponse) string {
-	ruling := Ruling{Verdict: abi.VerdictProceed}
+	ruling := rollout.Ruling{Verdict: abi.VerdictProceed}
 	for _, response := range responses {
-		ruling.hear(response, "")
+		hear(&ruling, response, rollout.Wait{})
 	}
 	if ruling.Verdict == abi.VerdictProceed && ruling.Target != nil {
 		return fmt.Sprintf("proceed to %d", *ruling.Target)

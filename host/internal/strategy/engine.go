@@ -2,8 +2,9 @@
 // workload's plugins into decisions that a controller can act on.
 //
 // It knows no kind of workload. A controller begins a Pass, describes its
-// members as abi items, asks its questions and stores the Outcome in status
-// before it acts. The package has no client and no clock.
+// members as abi items, asks its questions and stores the Outcome before it
+// acts. Package rollout decides what the answers mean for the phase. Neither has a
+// client or a clock.
 package strategy
 
 import (

@@ -7,11 +7,14 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/guest"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
@@ -47,7 +50,7 @@ func newFleet(t *testing.T, members int) *fleet {
 	f.step.Budget = members
 	f.workload = strategy.Workload{
 		Ref: strategy.Ref{Kind: "Fleet", NamespacedName: types.NamespacedName{Namespace: "ns", Name: "web"}},
-		UID: "uid", Now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Revision: "A", Status: &v1alpha1.WorkloadStatus{},
+		UID: "uid", Now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Spec: rollout.Spec{Revision: "A"}, Status: &v1alpha1.WorkloadStatus{},
 	}
 	f.pass()
 	return f
@@ -65,10 +68,14 @@ func (f *fleet) ask(verb v1alpha1.RolloutVerb) {
 	f.workload.Request = fmt.Sprintf(`{"id":"%d","verb":%q}`, f.requests, verb)
 }
 
-func (f *fleet) restartManager()       { f.engine = strategy.NewEngine(f.source) }
-func (f *fleet) wait(d time.Duration)  { f.workload.Now = f.workload.Now.Add(d) }
-func (f *fleet) settle()               { clear(f.down) }
-func (f *fleet) begin() *strategy.Pass { return f.engine.Begin(f.t.Context(), f.workload) }
+func (f *fleet) restartManager()      { f.engine = strategy.NewEngine(f.source) }
+func (f *fleet) wait(d time.Duration) { f.workload.Now = f.workload.Now.Add(d) }
+func (f *fleet) settle()              { clear(f.down) }
+
+func (f *fleet) begin() *strategy.Pass {
+	f.workload.Stored = rollout.Load[*appsv1.ControllerRevision](f.workload.Status, nil)
+	return f.engine.Begin(f.t.Context(), f.workload)
+}
 
 // decide makes a pass whose status write is lost.
 func (f *fleet) decide() (target string) {
@@ -81,14 +88,14 @@ func (f *fleet) decide() (target string) {
 			Ready: !f.down[i], Available: !f.down[i],
 		})
 	}
-	ruling, err := pass.Judge(f.t.Context(), step.Items, nil)
+	ruling, err := pass.Judge(f.t.Context(), step)
 	if err == nil {
 		f.progress, err = pass.Advance(f.t.Context(), step, ruling)
 	}
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.outcome = pass.Outcome()
+	f.outcome = pass.Outcome(nil)
 	return target
 }
 

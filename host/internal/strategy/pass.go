@@ -14,6 +14,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // Workload is what a pass needs to know of the object that it decides for.
@@ -26,36 +27,29 @@ type Workload struct {
 	Plugins []v1alpha1.PluginReference
 	// Status is the stored status. It is not modified.
 	Status *v1alpha1.WorkloadStatus
-	// Request is the value of the rollout-request annotation.
-	Request string
-	// Revision names the spec's template.
-	Revision string
-	// Baseline is the stable revision to assume if Status records no rollout,
-	// as after adopting older members. Empty means Revision.
-	Baseline string
+	// Stored is the rollout on record, and Spec what is now asked of it.
+	Stored rollout.Stored
+	rollout.Spec
 }
 
-// Pass makes the decisions of one reconcile. Ask Allocate before Advance, as a
-// failure in the first holds the second.
+// Pass makes the decisions of one reconcile. Ask Allocate, Judge and Advance in
+// that order, as a failure in one holds those that follow.
 type Pass struct {
+	*rollout.Machine
 	engine   *Engine
 	workload Workload
-	rollout  v1alpha1.Rollout
 	advisers []*adviser
 	// shadows have no say in anything, so they are kept apart from the advisers.
 	shadows []*understudy
 	// feeds says, for each plugin's feed, whether this pass has read it.
-	feeds   map[Feed]bool
-	alarm   alarm.Alarm
-	refused string
-	// cutting is filled in as Advance goes.
-	cutting Cutting
+	feeds map[Feed]bool
+	alarm alarm.Alarm
 }
 
 // Begin brings the rollout up to date with the spec and with any request from
 // a person, finds the listed plugins and has them validate their settings.
 func (e *Engine) Begin(ctx context.Context, w Workload) *Pass {
-	p := &Pass{engine: e, workload: w, feeds: map[Feed]bool{}}
+	p := &Pass{Machine: rollout.Open(w.Stored, w.Spec, w.Now), engine: e, workload: w, feeds: map[Feed]bool{}}
 	memory := e.recall(&w)
 	for place, listed := range w.Plugins {
 		remembered := memory[listed.Name]
@@ -68,8 +62,11 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Pass {
 			p.advisers = append(p.advisers, newAdviser(listed, place, w.Status.Plugins, remembered))
 		}
 	}
-	p.openRollout()
-	p.obeyRequest()
+	if p.Restarted() {
+		p.forget(abi.HookSelect, abi.HookJudge)
+	} else if p.NewlyAborted() {
+		p.forget(abi.HookSelect)
+	}
 	for _, a := range p.advisers {
 		a.connect(e.source)
 		p.validate(ctx, a)
@@ -78,40 +75,28 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Pass {
 	return p
 }
 
-// Target is the revision that members are being moved to: the stable one after
-// an abort, else the spec's. Items must be described relative to it.
-func (p *Pass) Target() string {
-	if p.Aborted() {
-		return p.rollout.StableRevision
+// forget drops what every plugin has kept and said for the hooks.
+func (p *Pass) forget(hooks ...abi.Hook) {
+	for _, a := range p.advisers {
+		a.forget(hooks...)
 	}
-	return p.rollout.Revision
+	for _, u := range p.shadows {
+		u.memory.shadow.forget(hooks)
+	}
 }
-
-// Stable is the last revision that was rolled out in full.
-func (p *Pass) Stable() string { return p.rollout.StableRevision }
-
-// Aborted reports whether the rollout is aborted.
-func (p *Pass) Aborted() bool { return p.rollout.Phase == v1alpha1.RolloutAborted }
 
 // Steered reports whether a member must stay on the revision that it has until
 // it is released, and a new one must start on the stable revision.
-func (p *Pass) Steered() bool { return len(p.advisers) > 0 || p.Aborted() }
+func (p *Pass) Steered() bool { return len(p.advisers) > 0 || p.Stopped() }
+
+// Held reports whether a plugin that is failing or loading stops new steps. A
+// ruling then lacks that plugin's say.
+func (p *Pass) Held() bool { return p.blocker() != nil }
 
 // header returns the part of a request that is the same for every strategy.
 func (p *Pass) header() abi.Common {
-	w := abi.Workload{
-		Kind:      p.workload.Kind,
-		Namespace: p.workload.Namespace,
-		Name:      p.workload.Name,
-		Revision:  p.Target(),
-		Rollback:  p.Aborted() || p.rollout.Reverting,
-	}
-	if t := p.rollout.Started; t != nil {
-		w.RolloutStarted = t.UTC()
-	}
-	if t := p.rollout.ResumedAt; t != nil {
-		w.ResumedAt = new(t.UTC())
-	}
+	w := abi.Workload{Kind: p.workload.Kind, Namespace: p.workload.Namespace, Name: p.workload.Name}
+	p.Describe(&w)
 	return abi.Common{ABI: abi.Version, Now: p.workload.Now.UTC(), Workload: w}
 }
 
@@ -133,21 +118,20 @@ func (p *Pass) blocker() *adviser {
 
 // Outcome is what a pass leaves for the workload's status.
 type Outcome struct {
-	// Rollout lacks Members, which only the controller knows.
-	Rollout *v1alpha1.Rollout
+	// Result's alarm is also set for when a plugin must be asked again.
+	rollout.Result
 	Plugins []v1alpha1.PluginUse
 	// Condition is StrategyReady, without its generation and time.
 	Condition metav1.Condition
-	// Alarm is when a plugin must be asked again even if nothing changes.
-	Alarm alarm.Alarm
-	// Refused says why this pass did not obey a new rollout request.
-	Refused string
 }
 
-// Outcome sums up the pass so far. Signals that it has not needed stop being
-// fetched, until they are.
-func (p *Pass) Outcome() Outcome {
-	out := Outcome{Rollout: p.rollout.DeepCopy(), Condition: p.condition(), Alarm: p.alarm, Refused: p.refused}
+// Outcome sums up the pass so far. Members are the rollout's, if the controller lists
+// any. Signals that the pass has not needed stop being fetched, until they are.
+func (p *Pass) Outcome(members map[string][]string) Outcome {
+	// A daemon's members are too many for the record, and hold no data that a newer
+	// revision could have converted.
+	out := Outcome{Result: p.Close(members, p.Steered() && !p.workload.Daemon), Condition: p.condition()}
+	out.Alarm.Set(p.alarm.At())
 	for _, a := range p.advisers {
 		out.Plugins = append(out.Plugins, a.report())
 	}

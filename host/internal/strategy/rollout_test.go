@@ -2,12 +2,14 @@ package strategy_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
 
@@ -135,12 +137,18 @@ func TestUnfitRequestsAreReportedOnce(t *testing.T) {
 		t.Run(request, func(t *testing.T) {
 			f, _, _ := rolling(t)
 			f.workload.Request = request
+			before := f.workload.Status
 			f.expect(progressing, "m1")
-			if !strings.Contains(f.outcome.Refused, want) {
-				t.Errorf("got %q, want it to say %q", f.outcome.Refused, want)
+			if got := f.outcome.Rollout.LastRequestError; !strings.Contains(got, want) {
+				t.Errorf("got %q, want it to say %q", got, want)
 			}
-			if f.pass(); f.outcome.Refused != "" {
-				t.Errorf("reported again: %s", f.outcome.Refused)
+			ignored := func(e status.Event) bool { return e.Reason == "RolloutRequestIgnored" }
+			if !slices.ContainsFunc(status.Changes(before, f.workload.Status), ignored) {
+				t.Error("no event reports it")
+			}
+			before = f.workload.Status
+			if f.pass(); slices.ContainsFunc(status.Changes(before, f.workload.Status), ignored) {
+				t.Error("it is reported again")
 			}
 		})
 	}

@@ -25,6 +25,9 @@ type Choice struct {
 	Items []abi.Item
 	// Reason is the explanation of the last plugin that had a say, if any.
 	Reason string
+
+	// asked says that Advance put the question at all.
+	asked bool
 }
 
 // Select has the built-in order the candidates and each plugin narrow the

@@ -185,7 +185,7 @@ func TestAShadowComesToRestAndIsAnnouncedOnce(t *testing.T) {
 				before := f.workload.Status
 				f.pass()
 				synctest.Wait()
-				for _, event := range status.Changes(before, f.workload.Status, "") {
+				for _, event := range status.Changes(before, f.workload.Status) {
 					if strings.HasPrefix(event.Reason, "Shadow") {
 						events = append(events, event.Reason)
 					}

@@ -1,12 +1,12 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // pollInterval is how often a command looks whether the manager has answered.
@@ -24,13 +24,15 @@ const pollInterval = 100 * time.Millisecond
 
 // Request asks something of the rollout, waits up to timeout until the manager has
 // taken it up, and returns the rollout as it then is. A request that does not
-// fit, or would change nothing, is an error and is not sent.
-func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeout time.Duration) (*v1alpha1.Rollout, error) {
+// fit, or would change nothing, is an error and is not sent. Force is for a promotion.
+func (w *Workload) Request(
+	ctx context.Context, verb v1alpha1.RolloutVerb, force bool, timeout time.Duration,
+) (*v1alpha1.Rollout, error) {
 	// A request straight after an edit is meant for the rollout of that edit, and
 	// must not overwrite someone else's. An abort is too urgent to wait for that.
 	err := w.await(ctx, timeout, func(recorded *v1alpha1.WorkloadStatus, current bool) bool {
 		_, pending := w.pending()
-		return current && status.State(recorded) != nil && (!pending || verb == v1alpha1.VerbAbort || status.IsHalted(recorded))
+		return current && status.State(recorded) != nil && (!pending || verb == v1alpha1.VerbAbort)
 	})
 	if errors.Is(err, errNoAnswer) {
 		return nil, fmt.Errorf("nothing was asked, as the manager has not caught up with %s in %s; check that it runs", w, timeout)
@@ -38,11 +40,13 @@ func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeo
 		return nil, err
 	}
 	before, _ := w.recorded()
-	if err := w.check(&before, verb); err != nil {
+	if err := check(&before, verb); err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
 
-	request := v1alpha1.RolloutRequest{ID: strings.ToLower(rand.Text()[:12]), Verb: verb, Revision: before.Rollout.Revision}
+	request := v1alpha1.RolloutRequest{
+		ID: strings.ToLower(rand.Text()[:12]), Verb: verb, Revision: before.Rollout.Revision, Force: force,
+	}
 	value, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
@@ -50,9 +54,10 @@ func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeo
 	if err := w.annotate(ctx, v1alpha1.AnnotationRolloutRequest, new(string(value))); err != nil {
 		return nil, err
 	}
-	err = w.await(ctx, timeout, func(recorded *v1alpha1.WorkloadStatus, _ bool) bool {
+	// The answer counts only for the template that is in the spec by then.
+	err = w.await(ctx, timeout, func(recorded *v1alpha1.WorkloadStatus, current bool) bool {
 		latest, pending := w.pending()
-		return recorded.Rollout != nil && (!pending || latest.ID != request.ID)
+		return current && recorded.Rollout != nil && (!pending || latest.ID != request.ID)
 	})
 	if errors.Is(err, errNoAnswer) {
 		return nil, fmt.Errorf("the manager has not taken up the request in %s; it stays on %s, and is obeyed once a manager runs", timeout, w)
@@ -60,7 +65,11 @@ func (w *Workload) Request(ctx context.Context, verb v1alpha1.RolloutVerb, timeo
 		return nil, err
 	}
 	after, _ := w.recorded()
-	return after.Rollout, outcome(request, after.Rollout)
+	edited := after.ObservedGeneration != before.ObservedGeneration
+	if edited && status.IsInvalid(&after) {
+		return nil, fmt.Errorf("%s was edited meanwhile, so the request is not for its template. %s", w, status.State(&after).Message)
+	}
+	return after.Rollout, outcome(request, after.Rollout, edited)
 }
 
 // pending returns the request that the manager has yet to take up, if any.
@@ -71,36 +80,33 @@ func (w *Workload) pending() (request v1alpha1.RolloutRequest, ok bool) {
 }
 
 // check adds what would have no effect to what the manager would refuse.
-func (w *Workload) check(recorded *v1alpha1.WorkloadStatus, verb v1alpha1.RolloutVerb) error {
-	rollout, brake := recorded.Rollout, w.Brake()
-	if rollout == nil || status.IsHalted(recorded) {
-		return fmt.Errorf("cannot %s now. %s", verb, status.State(recorded).Message)
+func check(recorded *v1alpha1.WorkloadStatus, verb v1alpha1.RolloutVerb) error {
+	state := status.State(recorded)
+	if recorded.Rollout == nil {
+		return fmt.Errorf("cannot %s now. %s", verb, state.Message)
 	}
-	switch err := strategy.CheckVerb(rollout, verb); {
-	case err != nil:
-		return err
-	case slices.Contains(brake.futile, verb), verb == v1alpha1.VerbResume && brake.Cause != "" && rollout.Reason == brake.Cause:
-		return fmt.Errorf("to %s would change nothing, as %s; %s", verb, brake.Cause, brake.remedy)
-	case verb == v1alpha1.VerbPause && rollout.Phase == v1alpha1.RolloutPaused:
-		return fmt.Errorf("it is paused already: %s", rollout.Reason)
-	case verb == v1alpha1.VerbPromote && rollout.Promoted && rollout.Phase != v1alpha1.RolloutPaused:
-		return errors.New("it is promoted already")
+	err := cmp.Or(rollout.Check(recorded.Rollout, verb), rollout.Futile(recorded.Rollout, verb))
+	if err != nil && status.IsInvalid(recorded) {
+		return fmt.Errorf("%w. %s", err, state.Message)
 	}
-	return nil
+	return err
 }
 
-// outcome says why a request that the manager has seen came to nothing.
-func outcome(request v1alpha1.RolloutRequest, rollout *v1alpha1.Rollout) error {
-	paused, aborted := rollout.Phase == v1alpha1.RolloutPaused, rollout.Phase == v1alpha1.RolloutAborted
+// outcome says why a request that the manager has seen came to nothing. Edited says
+// that the spec has changed since it was made.
+func outcome(request v1alpha1.RolloutRequest, r *v1alpha1.Rollout, edited bool) error {
+	paused, aborted := r.Phase == v1alpha1.RolloutPaused, r.Phase == v1alpha1.RolloutAborted
 	switch verb := request.Verb; {
-	case rollout.LastRequest != request.ID:
+	case r.LastRequest != request.ID:
 		return errors.New("another request replaced this one before the manager saw it")
-	case rollout.Revision != request.Revision:
-		return fmt.Errorf("the request was dropped, as the template has changed to revision %s meanwhile", rollout.Revision)
+	case edited && r.Revision != request.Revision:
+		return fmt.Errorf("the request was dropped, as the template has changed to revision %s meanwhile", r.Revision)
+	case r.LastRequestError != "":
+		return errors.New(r.LastRequestError)
 	case verb == v1alpha1.VerbPause && !paused, verb == v1alpha1.VerbAbort && !aborted:
-		return fmt.Errorf("the request came too late: the rollout is %s", rollout.Phase)
+		return fmt.Errorf("the request came too late: the rollout is %s", r.Phase)
 	case verb != v1alpha1.VerbPause && verb != v1alpha1.VerbAbort && (paused || aborted):
-		return fmt.Errorf("the manager obeyed, but the rollout is %s even so: %s", rollout.Phase, rollout.Reason)
+		return fmt.Errorf("the manager obeyed, but the rollout is %s even so: %s", r.Phase, r.Reason)
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -98,6 +99,7 @@ func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 	} else {
 		w.decode(&recorded, "status")
 	}
+	recorded.Rollout, _ = rollout.Migrate(&recorded)
 	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration()
 }
 

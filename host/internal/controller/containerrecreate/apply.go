@@ -117,7 +117,7 @@ func (r *reconciler) writeMetadata(ctx context.Context, crr *request, a *actions
 
 // changes returns the events that a status write amounts to.
 func changes(before, after *v1alpha1.ContainerRecreateRequestStatus) []status.Event {
-	list := status.Changes(&before.WorkloadStatus, &after.WorkloadStatus, "")
+	list := status.Changes(&before.WorkloadStatus, &after.WorkloadStatus)
 	if c := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionPreRecreateGrace); c != nil && before.DrainTime == nil && after.DrainTime != nil {
 		list = append(list, status.Event{Warning: c.Reason == v1alpha1.ReasonNoReadinessGate, Reason: c.Reason, Message: c.Message})
 	}

@@ -41,7 +41,7 @@ func (p *planner) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome, edit := pass.Outcome(), p.edit()
+	outcome, edit := pass.Outcome(nil), p.edit()
 	serving := outcome.Condition.Status == metav1.ConditionTrue
 	edit.Set(outcome.Condition.Type, serving, outcome.Condition.Reason, outcome.Condition.Message)
 	p.alarm.Set(outcome.Alarm.At())

@@ -12,13 +12,13 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -26,6 +26,9 @@ import (
 // to show in status.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	writer := r.Writer(s.ds)
+	if err := r.storeRecord(ctx, s, a, memory); err != nil {
+		return err
+	}
 	if err := r.store(ctx, writer, s, a); err != nil {
 		return err
 	}
@@ -37,6 +40,32 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	)
 	memory.failure = controller.Summarize(err)
 	return err
+}
+
+// storeRecord puts the rollout's record on Kubernetes' own ControllerRevision, where
+// "kubectl replace" does not reach.
+func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
+	if a.record == "" {
+		return nil
+	}
+	if err := r.confirm(ctx, s); err != nil {
+		return err
+	}
+	from := s.revision(a.status.Rollout.Revision)
+	to := from.DeepCopy()
+	rollout.Mark(to, a.record)
+	if err := r.Client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})); err != nil {
+		// No watch shows the revisions, so they are read again.
+		memory.hash = ""
+		err = controller.Describe("keep the rollout's record on revision", from, err)
+		if cause := controller.Summarize(err); cause != "" {
+			status.Emit(r.Events, s.ds, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: cause})
+		}
+		return err
+	}
+	memory.revisions = slices.Clone(s.revisions)
+	memory.revisions[slices.Index(s.revisions, from)] = recordHolder(to)
+	return nil
 }
 
 // store writes the status if it has changed, and then emits the events. It fails
@@ -71,18 +100,8 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 // confirm checks that the DaemonSet has not been edited. Pods come on a watch of
 // their own, so those of a template that the cache has yet to show look old.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
-	live := blankMetadata()
-	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.ds), live); err != nil {
-		return fmt.Errorf("read the DaemonSet: %w", err)
-	}
-	edited := slices.ContainsFunc([]string{
-		v1alpha1.AnnotationUpdateStrategy, v1alpha1.AnnotationMaxUnavailable, v1alpha1.AnnotationPlugins,
-		v1alpha1.AnnotationRolloutRequest, v1alpha1.AnnotationStatus,
-	}, func(key string) bool { return live.Annotations[key] != s.ds.Annotations[key] })
-	if edited || !sameSpec(live, s.ds) || live.DeletionTimestamp != nil {
-		return apierrors.NewConflict(ownKind.GroupVersion().WithResource("daemonsets").GroupResource(), s.ds.Name, errors.New("it has been edited"))
-	}
-	return nil
+	return r.Confirm(ctx, s.ds, ownKind, v1alpha1.AnnotationUpdateStrategy, v1alpha1.AnnotationMaxUnavailable,
+		v1alpha1.AnnotationPlugins, v1alpha1.AnnotationStatus)
 }
 
 // remove deletes pods, with one event for those that went and one for the rest.

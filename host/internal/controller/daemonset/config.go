@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/userfile"
 )
 
@@ -26,6 +27,14 @@ type config struct {
 	ota     bool
 	budget  budget
 	plugins []v1alpha1.PluginReference
+}
+
+// control returns the setting that keeps Tack from replacing pods, if one is on.
+func (c config) control() rollout.Control {
+	if c.ota {
+		return rollout.OTA
+	}
+	return ""
 }
 
 type budget struct {

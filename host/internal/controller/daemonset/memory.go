@@ -2,12 +2,16 @@ package daemonset
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"tack.dev/tack/host/internal/daemon"
 )
 
 // memory is what passes from one pass of a DaemonSet to the next. Losing it
-// costs two reads.
+// costs two reads, and has nodes judged by their timestamps.
 type memory struct {
+	watch daemon.Watch
 	// read is the DaemonSet as it was last read in full.
 	read     *appsv1.DaemonSet
 	selector labels.Selector
@@ -17,4 +21,7 @@ type memory struct {
 	// with the whole object, and never with its metadata alone.
 	generation string
 	failure    string
+	// revisions are the metadata of the DaemonSet's, with the records that this
+	// process has written since it read them.
+	revisions []*metav1.PartialObjectMetadata
 }

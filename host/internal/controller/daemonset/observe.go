@@ -21,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -39,6 +40,7 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	s := &snapshot{
 		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: memory.read.Spec},
 		hash: memory.hash, generation: memory.generation, failure: memory.failure,
+		revisions: memory.revisions, watch: &memory.watch,
 	}
 
 	var err error
@@ -75,7 +77,7 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	if err != nil {
 		return fmt.Errorf("read the DaemonSet's selector: %w", err)
 	}
-	*into = memory{read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration]}
+	*into = memory{watch: into.watch, failure: into.failure, read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration]}
 	ds.ManagedFields, ds.Annotations = nil, nil
 	if ds.Status.ObservedGeneration < ds.Generation {
 		return nil
@@ -85,10 +87,26 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	if err := r.Live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return fmt.Errorf("list the DaemonSet's revisions: %w", err)
 	}
+	for i := range revisions.Items {
+		if revision := &revisions.Items[i]; metav1.IsControlledBy(revision, ds) {
+			into.revisions = append(into.revisions, recordHolder(revision))
+		}
+	}
 	if into.hash = currentHash(ds, revisions.Items); into.hash == "" {
 		return fmt.Errorf("no ControllerRevision holds the template of DaemonSet %s yet", name)
 	}
 	return nil
+}
+
+// recordHolder keeps of a revision what it takes to read and replace its record.
+// Kubernetes copies all the annotations of the DaemonSet to it.
+func recordHolder(revision metav1.Object) *metav1.PartialObjectMetadata {
+	holder := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+		Namespace: revision.GetNamespace(), Name: revision.GetName(), ResourceVersion: revision.GetResourceVersion(),
+	}}
+	holder.SetGroupVersionKind(controller.RevisionKind)
+	rollout.Mark(holder, revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
+	return holder
 }
 
 // currentHash returns the hash of the latest revision that holds the template. A
@@ -114,6 +132,14 @@ func (s *snapshot) view(selector labels.Selector) expect.View {
 	}}
 }
 
+// scopes are what a new manager may see too late. The watch of the pods begins with a
+// list that is current.
+func (s *snapshot) scopes() []controller.Scope {
+	return []controller.Scope{
+		controller.SelfScope(ownKind, s.ds), {Kind: controller.NodeKind, Seen: expect.Objects(s.nodes)},
+	}
+}
+
 // observePulls reads the pre-pull Jobs, which are too rare to be worth a cache.
 // Their pods are watched, for as long as a request is open.
 func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) {
@@ -135,6 +161,9 @@ func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) 
 	return nil
 }
 
+// timedConditions tell when a pod was bound, and since when it serves.
+var timedConditions = []corev1.PodConditionType{corev1.PodScheduled, corev1.ContainersReady, corev1.PodReady}
+
 // stripPod keeps what a plan reads.
 func stripPod(pod *corev1.Pod) {
 	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName}
@@ -142,9 +171,9 @@ func stripPod(pod *corev1.Pod) {
 		spec.Affinity = pod.Spec.Affinity
 	}
 	pod.Spec, pod.Status = spec, corev1.PodStatus{
-		Phase: pod.Status.Phase,
+		Phase: pod.Status.Phase, StartTime: pod.Status.StartTime,
 		Conditions: slices.Clone(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type != corev1.PodReady && !slices.Contains(otaConditions, c.Type)
+			return !slices.Contains(timedConditions, c.Type) && !slices.Contains(otaConditions, c.Type)
 		})),
 		InitContainerStatuses: troubled(pod.Status.InitContainerStatuses),
 		ContainerStatuses:     troubled(pod.Status.ContainerStatuses),

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -14,12 +13,15 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 )
 
 // actions are the writes of one pass, in order.
 type actions struct {
+	// record is for the revision that the status names, unless it is empty.
+	record string
 	// status is nil to remove it. The events are sent if it has changed.
 	status *v1alpha1.WorkloadStatus
 	events []status.Event
@@ -59,49 +61,57 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return a, nil
 	}
 
-	members := s.members(placement)
+	site := s.site()
+	pass := engine.Begin(ctx, s.workload(site, stored, c))
+	s.watch.Look(site, pass.Machine)
+	members := s.members(site, placement)
 	fleet := daemon.Survey(members, daemon.Rules{
-		MaxUnavailable: c.budget.of(len(members)),
-		MinReady:       time.Duration(s.ds.Spec.MinReadySeconds) * time.Second,
-		SkipNotReady:   true,
+		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: pass.CountedLosses(),
 	}, s.now, &a.alarm)
-	pass := engine.Begin(ctx, strategy.Workload{
-		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
-		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored,
-		Request:  s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Revision: s.revisionName(s.hash), Baseline: s.baseline(stored),
-	})
+	fleet.Depart(nil, s.now, &a.alarm)
+
+	var stranded []*corev1.Pod
 	if c.ota {
 		s.planOTA(a)
+	} else {
+		stranded = site.Stranded(pass.Suspects())
 	}
-	released, err := advance(ctx, pass, fleet, c)
+	step := fleet.Step()
+	// An abort only stops: a deleted pod would come back from the same template.
+	step.NoWayBack, step.Stranded = true, len(stranded)
+	ruling, err := pass.Judge(ctx, step)
 	if err != nil {
 		return nil, err
 	}
-	for _, node := range released[:min(len(released), daemon.MaxDeletes)] {
+	progress, err := pass.Advance(ctx, step, ruling)
+	if err != nil {
+		return nil, err
+	}
+	if progress.Rescue {
+		a.deletes = stranded
+	}
+	for _, node := range progress.Release {
 		a.deletes = append(a.deletes, fleet.Member(node).Pods[0])
 	}
-	s.report(a, stored, pass.Outcome(), fleet, c)
+	a.deletes = a.deletes[:min(len(a.deletes), daemon.MaxDeletes)]
+	s.report(a, stored, pass.Outcome(nil), fleet)
 	return a, nil
 }
 
-// advance returns the nodes whose pods may go.
-func advance(ctx context.Context, pass *strategy.Pass, fleet *daemon.Fleet, c config) (released []string, err error) {
-	var ruling strategy.Ruling
-	if !c.ota {
-		if ruling, err = pass.Judge(ctx, fleet.Items, nil); err != nil {
-			return nil, err
-		}
+// workload describes the DaemonSet to the strategies.
+func (s *snapshot) workload(site daemon.Site, stored *v1alpha1.WorkloadStatus, c config) strategy.Workload {
+	w := strategy.Workload{
+		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
+		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored, Stored: rollout.Load(stored, s.revisions),
+		Spec: rollout.Spec{
+			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(),
+			Request: s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],
+		},
 	}
-	// An abort only stops: a deleted pod would come back from the same template.
-	if pass.Aborted() {
-		return nil, nil
+	if stored.Rollout == nil {
+		w.Baseline, w.Left = daemon.Baseline(s.pods, site.RevisionOf, w.Revision)
 	}
-	progress, err := pass.Advance(ctx, fleet.Step(), ruling)
-	if c.ota {
-		return nil, err // The rollout is followed, but each node's owner drives it.
-	}
-	return progress.Release, err
+	return w
 }
 
 // newPlacement overlooks the taints of a node that is down. They outlast its
@@ -117,11 +127,10 @@ func newPlacement(template *corev1.PodSpec) (*daemon.Placement, error) {
 
 // members returns, by name, the nodes that keep a pod and the ready ones that are
 // about to get one. Kubernetes itself removes the pods of any other node.
-func (s *snapshot) members(placement *daemon.Placement) []daemon.Member {
-	byNode := daemon.ByNode(s.pods)
-	members := make([]daemon.Member, 0, len(byNode))
+func (s *snapshot) members(site daemon.Site, placement *daemon.Placement) []daemon.Member {
+	members := make([]daemon.Member, 0, len(site.Pods))
 	for _, node := range s.nodes {
-		switch pods, fit := byNode[node.Name], placement.Fit(node); {
+		switch pods, fit := site.Pods[node.Name], placement.Fit(node); {
 		case len(pods) > 0 && fit != daemon.Excluded:
 			members = append(members, daemon.Member{Node: node, Pods: pods, Updated: s.isUpdated(pods[0])})
 		case fit == daemon.Eligible && nodes.IsReady(node):
@@ -129,23 +138,4 @@ func (s *snapshot) members(placement *daemon.Placement) []daemon.Member {
 		}
 	}
 	return members
-}
-
-// baseline is the stable revision of a DaemonSet that Tack first meets in the
-// middle of an update: the one that most old pods have.
-func (s *snapshot) baseline(stored *v1alpha1.WorkloadStatus) string {
-	if stored.Rollout != nil {
-		return ""
-	}
-	counts, commonest := map[string]int{}, ""
-	for _, pod := range s.pods {
-		if s.isUpdated(pod) {
-			continue
-		}
-		name := s.revisionName(cmp.Or(hashOf(pod), "unknown"))
-		if counts[name]++; counts[name] > counts[commonest] {
-			commonest = name
-		}
-	}
-	return commonest
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -91,6 +92,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	a, err := plan(ctx, r.Engine, s)
 	if err != nil {
 		return reconcile.Result{}, err
+	}
+	stored := s.storedStatus()
+	writes := !a.idle() || a.record != "" || !equality.Semantic.DeepEqual(stored, a.status)
+	if wait, err := r.CatchUp(ctx, s.ds, stored.Rollout != nil, writes, s.scopes); err != nil || wait > 0 {
+		return r.Postpone(ctx, cached, wait, err)
 	}
 	err = r.apply(ctx, s, a, memory) // It may set the alarm too.
 	return r.Result(a.alarm, err)

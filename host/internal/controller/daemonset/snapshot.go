@@ -1,6 +1,8 @@
 package daemonset
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -8,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -32,6 +35,10 @@ type snapshot struct {
 	pullers []*corev1.Pod
 	// failure is why the last pass's writes failed, if they did.
 	failure string
+	// revisions hold the records. They are nil until the hash is known.
+	revisions []*metav1.PartialObjectMetadata
+	// watch is the one thing that a plan does modify.
+	watch *daemon.Watch
 }
 
 // isUpdated is Kubernetes' own test of a daemon's pod.
@@ -47,3 +54,26 @@ func hashOf(object metav1.Object) string {
 func (s *snapshot) revisionName(hash string) string { return s.ds.Name + "-" + hash }
 
 func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return status.OfDaemonSet(s.ds) }
+
+// site is where the daemon's pods are.
+func (s *snapshot) site() daemon.Site {
+	latest := s.revisionName(s.hash)
+	return daemon.Site{
+		Nodes: s.nodes, Pods: daemon.ByNode(s.pods), Now: s.now,
+		MinReady: time.Duration(s.ds.Spec.MinReadySeconds) * time.Second,
+		RevisionOf: func(pod *corev1.Pod) string {
+			if s.isUpdated(pod) {
+				return latest
+			}
+			return s.revisionName(cmp.Or(hashOf(pod), "unknown"))
+		},
+	}
+}
+
+// revision returns the one of that name, or nil.
+func (s *snapshot) revision(name string) *metav1.PartialObjectMetadata {
+	if i := slices.IndexFunc(s.revisions, func(r *metav1.PartialObjectMetadata) bool { return r.Name == name }); i >= 0 {
+		return s.revisions[i]
+	}
+	return nil
+}

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
@@ -40,14 +41,14 @@ func newWorld(t rapid.TB, fleet string, annotations ...string) *world {
 		Namespace: "ns", Name: "agent", UID: "uid", Generation: 3,
 		Annotations: map[string]string{v1alpha1.AnnotationUpdateStrategy: "AdvancedRollingUpdate"},
 	}}
-	w.generation = "3"
+	w.generation, w.watch = "3", &daemon.Watch{}
 	w.ds.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 	w.ds.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "app:new"}}
 	for pair := range slices.Chunk(annotations, 2) {
 		w.ds.Annotations[pair[0]] = pair[1]
 	}
 	for i, letter := range fleet {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("n%03d", i)}}
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("n%03d", i), UID: types.UID(fmt.Sprint(i))}}
 		if letter != 'O' && letter != 'T' && letter != '_' {
 			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 		}

@@ -69,6 +69,9 @@ func (w *applier) prepare(ctx context.Context, a *actions) error {
 	if a.draft != nil {
 		return controller.Describe("create replica set", a.draft, w.writer.Create(ctx, a.draft.ExtendedDaemonSetReplicaSet))
 	}
+	if a.record != nil {
+		return w.storeRecord(ctx, *a.record)
+	}
 	for _, set := range w.s.replicaSets {
 		if slices.ContainsFunc(a.adoptions, func(c change) bool { return controllerOf(c.to) == set.UID }) {
 			if err := ownership.Confirm(ctx, w.Live, set, replicaSetKind); err != nil {
@@ -79,6 +82,16 @@ func (w *applier) prepare(ctx context.Context, a *actions) error {
 	return controller.SlowStart(ctx, a.adoptions, func(c change) error {
 		return controller.Describe("adopt or release pod", c.from, client.IgnoreNotFound(w.writer.PatchUnchanged(ctx, c.from, c.to)))
 	})
+}
+
+// storeRecord puts the rollout's record on the latest replica set.
+func (w *applier) storeRecord(ctx context.Context, c change) error {
+	err := w.Confirm(ctx, w.s.eds, ownKind, v1alpha1.AnnotationRollingUpdatePaused, v1alpha1.AnnotationRolloutFrozen,
+		v1alpha1.AnnotationCanaryPaused)
+	if err != nil {
+		return err
+	}
+	return controller.Describe("keep the rollout's record on replica set", c.to, w.writer.PatchUnchanged(ctx, c.from, c.to))
 }
 
 // delete deletes the pods whose successors the API server would accept.

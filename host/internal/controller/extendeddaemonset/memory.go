@@ -1,18 +1,18 @@
 package extendeddaemonset
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// memory is what one pass leaves for the next. Losing it costs a request, a wait
-// that ends early, or one more update of a pod that was on its way.
+// memory is what one pass leaves for the next. Losing it costs a request or a wait
+// that ends early, and has nodes judged by their timestamps.
 type memory struct {
 	// searched says that nothing is known to hide from the caches, and present
 	// holds the pods whose absence would put that in doubt.
@@ -23,6 +23,7 @@ type memory struct {
 	oldDaemonSet oldDaemonSet
 	// lastSetStatus is when the status of a replica set was last written.
 	lastSetStatus time.Time
+	watch         daemon.Watch
 
 	past
 }
@@ -41,15 +42,6 @@ type past struct {
 	lastDeletion time.Time
 	deleter      string
 	strikes      map[strikeKey]strike
-	// moved is nil until a pass has been planned.
-	moved *moved
-}
-
-// moved names the nodes that have a revision or are released to it, while other
-// nodes must stay on the stable one.
-type moved struct {
-	revision string
-	nodes    sets.Set[string]
 }
 
 // The back-off of pods that keep coming back only to be deleted.
@@ -72,7 +64,6 @@ type strike struct {
 
 // record notes a plan whose status is stored and whose pods are about to be written.
 func (p *past) record(a *actions, now time.Time) {
-	p.moved = cmp.Or(a.moved, p.moved)
 	if len(a.deletes)+len(a.creates) > 0 {
 		p.lastBatch = now
 	}

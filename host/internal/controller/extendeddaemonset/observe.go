@@ -84,10 +84,8 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
-	if err := r.rehearseSpec(ctx, s, memory); err != nil {
-		return nil, 0, err
-	}
-	s.past = memory.past
+	r.rehearseSpec(ctx, s, memory)
+	s.past, s.watch = memory.past, &memory.watch
 	return s, 0, nil
 }
 

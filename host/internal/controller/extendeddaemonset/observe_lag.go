@@ -8,11 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -58,4 +60,23 @@ func (r *reconciler) missesRevision(ctx context.Context, s *snapshot) (bool, err
 		}
 	}
 	return false, nil
+}
+
+// scopes are what an earlier manager may have written to, or have seen go down.
+func (s *snapshot) scopes() []controller.Scope {
+	named := labels.Set{v1alpha1.LabelExtendedDaemonSet: s.eds.Name, v1alpha1.LabelManaged: "true"}
+	pods := controller.Scope{
+		Kind: controller.PodKind, Options: []client.ListOption{client.InNamespace(s.eds.Namespace), client.MatchingLabels(named)},
+		Covers: func(live metav1.Object) bool { return s.ownerOf(live) != nil },
+	}
+	for _, pod := range s.pods {
+		if pods.Covers(pod) && named.AsSelector().Matches(labels.Set(pod.Labels)) {
+			pods.Seen = append(pods.Seen, pod)
+		}
+	}
+	return []controller.Scope{
+		controller.SelfScope(ownKind, s.eds),
+		controller.OwnedScope(replicaSetKind, s.eds, named.AsSelector(), expect.Objects(s.replicaSets)),
+		pods, {Kind: controller.NodeKind, Seen: expect.Objects(s.nodes)},
+	}
 }

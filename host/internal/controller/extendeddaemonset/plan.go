@@ -3,9 +3,12 @@ package extendeddaemonset
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/abi"
@@ -13,6 +16,7 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -24,6 +28,8 @@ type actions struct {
 	adoptions []change
 	draft     *replicaSet
 
+	// record puts the rollout's on the latest replica set, unless it is nil.
+	record *change
 	// The events are sent if the status is written.
 	status *v1alpha1.ExtendedDaemonSetStatus
 	events []status.Event
@@ -34,8 +40,15 @@ type actions struct {
 	setStatuses []setStatus
 	expired     []*replicaSet
 
-	moved *moved
 	alarm alarm.Alarm
+}
+
+// changesAnything reports whether a plan changes anything. One that halts or only adopts relies
+// on nothing that an earlier manager may have done.
+func (a *actions) changesAnything(s *snapshot) bool {
+	return s.invalid == nil && a.handovers.Empty() && len(a.adoptions) == 0 &&
+		(a.draft != nil || a.record != nil || len(a.deletes)+len(a.creates)+len(a.changes)+len(a.expired) > 0 ||
+			!equality.Semantic.DeepEqual(a.status, &s.eds.Status))
 }
 
 // change patches an object, or creates it if from is nil.
@@ -56,15 +69,19 @@ type planner struct {
 	*actions
 	pass *strategy.Pass
 	// latest is the spec's revision, and target the one that nodes move to. Target
-	// and stable are nil only if a person has deleted an aborted rollout's way back.
+	// and stable are nil if the stable revision's replica set has been deleted.
 	latest, target, stable *replicaSet
 	// canary is nil unless one is running.
 	canary *canary
 	layout
-	byNode  map[string][]*corev1.Pod
-	tailors map[*replicaSet]*tailor
-	// held says why no old pod may be given up, if that is so.
-	held string
+	byNode map[string][]*corev1.Pod
+	// stranded are the pods of suspect revisions on nodes that are not ready.
+	stranded []*corev1.Pod
+	// released are the nodes that the stored rollout has on its revision.
+	released sets.Set[string]
+	tailors  map[*replicaSet]*tailor
+	// superseded says that it carries on with the last revision, not the spec's.
+	superseded bool
 }
 
 // plan decides what to do about a snapshot.
@@ -83,7 +100,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if err != nil {
 		return nil, err
 	}
-	if p.closeCanary(ruling) || ruling.Verdict == abi.VerdictAbort {
+	if p.closeCanary() || ruling.Verdict == abi.VerdictAbort || p.mixed != p.isMixed() {
 		p.layOut()
 	}
 	p.timeSlowStart()
@@ -107,10 +124,11 @@ func (p *planner) prepare() bool {
 		return false
 	}
 	p.latest = p.match
-	switch last := p.eds.Status.Rollout; {
-	case p.refusal.Cause != "":
-		// It carries on with the last revision, if it has any.
-		p.alarm.Set(p.refusal.Retry)
+	p.alarm.Set(p.refusal.Retry)
+	p.superseded = p.stored.CarriesOn(p.eds, p.refusal, p.matchName())
+	switch last := p.stored.Last; {
+	case p.superseded:
+		p.latest = nil
 		if last != nil {
 			p.latest = p.replicaSet(last.Revision)
 		}
@@ -132,35 +150,49 @@ func (p *planner) prepare() bool {
 	return len(p.adoptions) == 0
 }
 
-// begin starts the strategies' pass.
+// begin starts the strategies' pass, and tells it what has become of the nodes.
 func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
-	stored := p.eds.Status.WorkloadStatus.DeepCopy()
-	if r := stored.Rollout; r != nil {
-		if r.Phase == v1alpha1.RolloutPaused && (r.Reason == pausedBySwitch || r.Reason == frozenBySwitch) {
-			r.Phase = v1alpha1.RolloutProgressing
-		}
-		// With nothing to go back to, the latest is stable at once, unless it has failed.
-		if p.replicaSet(r.StableRevision) == nil && (r.Phase != v1alpha1.RolloutAborted || r.Revision != p.latest.Name) {
-			r.StableRevision = p.latest.Name
-		}
+	spec := rollout.Spec{
+		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.refusal, Control: p.control(),
+		Canary: p.limits.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
+	}
+	if p.eds.Status.Rollout == nil {
+		spec.Baseline, spec.Left = p.baseline()
 	}
 	p.pass = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.eds)},
-		UID: p.eds.UID, Now: p.now, Plugins: p.eds.Spec.Plugins, Status: stored,
-		Request:  p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Revision: p.latest.Name, Baseline: p.baseline(),
+		UID: p.eds.UID, Now: p.now, Plugins: p.eds.Spec.Plugins, Status: &p.eds.Status.WorkloadStatus,
+		Stored: p.stored, Spec: spec,
 	})
+	if last := p.stored.Last; last != nil {
+		p.released = sets.New(last.Members[p.latest.Name]...)
+	}
+	site := daemon.Site{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
+	p.watch.Look(site, p.pass.Machine)
+	p.stranded = site.Stranded(p.pass.Suspects())
 }
 
-// baseline is the stable revision after adopting replica sets: the one that was
-// active.
-func (p *planner) baseline() string {
+// baseline is the stable revision after adopting replica sets or pods, of these the
+// first that there is:
+//
+//  1. the replica set that was active;
+//  2. the revision of most old pods, leaving out those of a canary and of a DaemonSet;
+//  3. another replica set, if every pod is a canary's.
+func (p *planner) baseline() (_ string, left func(string) bool) {
+	own := slices.DeleteFunc(slices.Clone(p.pods), func(pod *corev1.Pod) bool {
+		return p.ownerOf(pod) == nil || hasCanaryLabel(pod)
+	})
+	stable, left := daemon.Baseline(own, p.revisionOf, p.latest.Name)
 	for _, set := range p.replicaSets {
-		if set.usable() && set.Status.Status == v1alpha1.RoleActive {
-			return set.Name
+		switch {
+		case !set.usable():
+		case set.Status.Status == v1alpha1.RoleActive:
+			return set.Name, left
+		case stable == "" && len(own) == 0 && set != p.latest:
+			stable = set.Name
 		}
 	}
-	return ""
+	return stable, left
 }
 
 // active is the revision that the nodes outside a canary should run.
@@ -171,18 +203,30 @@ func (p *planner) active() string {
 	return p.pass.Target()
 }
 
-// judge asks the judges. They also see the nodes that have gone down with the new
-// revision, which may be why, and those count towards a target.
-func (p *planner) judge(ctx context.Context) (strategy.Ruling, error) {
-	settings, err := p.canarySettings()
-	if err != nil {
-		return strategy.Ruling{}, err
+// judge asks the judges, of which the canary is the built-in one.
+func (p *planner) judge(ctx context.Context) (_ rollout.Ruling, err error) {
+	step := p.step()
+	if step.JudgeSettings, err = p.canarySettings(); err != nil {
+		return rollout.Ruling{}, err
 	}
-	items := p.items
-	if len(p.stranded) > 0 {
-		items = slices.Concat(items, daemon.Survey(p.stranded, daemon.Rules{}, p.now, &p.alarm).Items)
+	return p.pass.Judge(ctx, step)
+}
+
+// step describes the nodes that move to the target.
+func (p *planner) step() strategy.Step {
+	step := p.front.Step()
+	step.Empty, step.Stranded = step.Empty && len(p.rest.members) == 0, len(p.stranded)
+	if stuck := p.front.Count(daemon.Stuck); stuck > 0 {
+		reason := fmt.Sprintf("%d pods are stuck, unscheduled or terminating", stuck)
+		step.Delay = rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: reason}
 	}
-	return p.pass.Judge(ctx, items, settings)
+	if c := p.canary; c != nil {
+		// Its pods are replaced all at once.
+		lost := len(p.pass.CountedLosses())
+		step.Items, step.CanarySize, step.Shortage = p.items, c.size, c.shortage
+		step.Budget, step.MaxUnavailable, step.Ledger = c.size-lost, c.size, nil
+	}
+	return step
 }
 
 func (p *planner) variant(set *replicaSet, node *corev1.Node) *variant {

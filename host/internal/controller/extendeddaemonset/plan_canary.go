@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/text"
 )
@@ -35,9 +36,8 @@ type canary struct {
 	nodes sets.Set[string]
 	// pause is a person's reason to pause it in this pass, if any.
 	pause string
-	// shortage says why it cannot have its size, and delay why a plugin gives it
-	// fewer nodes.
-	shortage, delay string
+	// shortage says why it has fewer nodes than its size, if it has.
+	shortage rollout.Wait
 }
 
 // openCanary carries a running canary over or starts one, if the rollout is at
@@ -46,23 +46,42 @@ func (p *planner) openCanary(ctx context.Context) error {
 	last := p.status.Canary
 	p.status.Canary = nil
 	maps.DeleteFunc(p.status.SpentSwitches, func(key, value string) bool { return p.eds.Annotations[key] != value })
-	// Its pause goes with it, as no switch could end that any more.
-	if last != nil && p.limits.canary == nil && p.pass.Paused() && p.eds.Status.State == v1alpha1.StateCanaryPaused {
-		p.pass.Resume()
+	if p.stored.Restored() && p.switchedOn(v1alpha1.AnnotationCanaryUnpaused) {
+		// It may be older than the pause that the record has.
+		p.status.SpentSwitches = labels.Merge(p.status.SpentSwitches, labels.Set{v1alpha1.AnnotationCanaryUnpaused: "true"})
 	}
-	promoted := p.eds.Status.ActiveReplicaSet == p.latest.Name
-	if p.limits.canary == nil || promoted || p.pass.Target() == p.pass.Stable() || p.replicaSet(p.pass.Stable()) == nil {
+	if !p.pass.InCanary() {
 		return nil
 	}
 	next := &v1alpha1.CanaryStatus{ReplicaSet: p.latest.Name}
-	if last != nil && last.ReplicaSet == next.ReplicaSet {
+	switch {
+	case last == nil:
+		next.Nodes = p.canaryNodesByPods()
+	case last.ReplicaSet == next.ReplicaSet:
 		next = last
-	} else if last != nil {
+	default:
 		next.Nodes = last.Nodes
 	}
 	p.status.Canary, p.canary = next, &canary{CanaryStatus: next}
 	p.obeySwitches()
 	return p.chooseNodes(ctx)
+}
+
+// canaryNodesByPods returns the nodes of a canary that status does not have, as after
+// a restore: those that it has lost, and those that run its pods.
+func (p *planner) canaryNodesByPods() (names []string) {
+	for _, lost := range p.pass.CountedLosses() {
+		names = append(names, lost.Name)
+	}
+	for _, node := range p.nodes {
+		runs := slices.ContainsFunc(p.byNode[node.Name], func(pod *corev1.Pod) bool {
+			return p.latest.made(pod) && pod.DeletionTimestamp == nil
+		})
+		if runs && !slices.Contains(names, node.Name) {
+			names = append(names, node.Name)
+		}
+	}
+	return names
 }
 
 // obeySwitches acts on the annotations that steer a canary. Tack may not remove
@@ -99,16 +118,18 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 		}
 	}
 	c.size = limits.replicas.of(len(eligible))
-	c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool {
-		node := p.node(name)
-		return node == nil || p.latest.fit(node) != daemon.Eligible || !limits.selector.Matches(labels.Set(node.Labels))
-	})
+	c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool { return !p.staysInCanary(name) })
 	c.Nodes = c.Nodes[:min(len(c.Nodes), c.size)]
+	if len(c.Nodes) == 0 {
+		// What its earlier nodes have shown went with them.
+		c.FirstPod = nil
+	}
 	if c.nodes = sets.New(c.Nodes...); len(c.Nodes) == c.size {
 		return nil
 	}
 
-	// A canary that takes its nodes down must not be fed the whole fleet.
+	// Nor must a canary be fed the whole fleet if it takes its nodes down too late
+	// for them to count as lost.
 	lost := 0
 	for name := range down {
 		if slices.ContainsFunc(p.byNode[name], p.latest.made) {
@@ -116,12 +137,12 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 		}
 	}
 	if lost > c.size {
-		c.shortage = fmt.Sprintf("%d nodes have gone down while running the canary, so it gets no more; mend or remove them, or abort", lost)
+		c.tooFew("%d nodes have gone down while running the canary, so it gets no more; fix or remove them, or abort", lost)
 		return nil
 	}
 	room, capacity := limits.quotas(eligible, c.nodes, c.size)
 	if capacity < c.size {
-		c.shortage = fmt.Sprintf("the canary needs %d nodes, but only %d qualify; lower canary.replicas, "+
+		c.tooFew("the canary needs %d nodes, but only %d qualify; lower canary.replicas, "+
 			"or loosen canary.nodeSelector or canary.nodeAntiAffinityKeys", c.size, capacity)
 		return nil
 	}
@@ -138,9 +159,25 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 		}
 	}
 	if len(c.Nodes) < c.size {
-		c.delay = cmp.Or(choice.Reason, fmt.Sprintf("the plugins have chosen %d of %d canary nodes", len(c.Nodes), c.size))
+		reason := cmp.Or(choice.Reason, fmt.Sprintf("the plugins have chosen %d of %d canary nodes", len(c.Nodes), c.size))
+		c.shortage = rollout.Wait{Cause: v1alpha1.CauseNothingSelected, Reason: reason}
 	}
 	return err
+}
+
+// staysInCanary reports whether a node keeps its place. One that is lost does for as
+// long as that counts, so that no other is risked.
+func (p *planner) staysInCanary(name string) bool {
+	losses := p.pass.LostNodes()
+	if i := slices.IndexFunc(losses, func(n v1alpha1.LostNode) bool { return n.Name == name }); i >= 0 {
+		return losses[i].State == v1alpha1.LossCounted
+	}
+	node := p.node(name)
+	return node != nil && p.latest.fit(node) == daemon.Eligible && p.limits.canary.selector.Matches(labels.Set(node.Labels))
+}
+
+func (c *canary) tooFew(format string, args ...any) {
+	c.shortage = rollout.Wait{Cause: v1alpha1.CauseTooFewCanaryNodes, Reason: fmt.Sprintf(format, args...)}
 }
 
 // groupOf returns a node's anti-affinity group.
@@ -239,15 +276,9 @@ func timeOf(t *metav1.Time) time.Time {
 	return t.UTC()
 }
 
-// closeCanary ends a canary that has failed or that every judge lets grow, and
-// reports whether it did.
-func (p *planner) closeCanary(ruling strategy.Ruling) bool {
-	if p.canary == nil {
-		return false
-	}
-	passed := ruling.Verdict == abi.VerdictProceed && (ruling.Target == nil || *ruling.Target > p.canary.size) &&
-		!p.pass.Paused() && !p.pass.Held() && p.refusal.Cause == ""
-	if !passed && !p.pass.Aborted() {
+// closeCanary ends a canary that has failed or passed, and reports whether it did.
+func (p *planner) closeCanary() bool {
+	if p.canary == nil || p.pass.InCanary() {
 		return false
 	}
 	p.canary, p.status.Canary = nil, nil

@@ -337,12 +337,22 @@ func TestACanaryLeavesTheNodesThatItsTemplateExcludes(t *testing.T) {
 	w.expect("- v2 -", running)
 }
 
-func TestACanaryThatTakesNodesDownGetsNoMore(t *testing.T) {
+func TestACanaryThatTakesItsNodeDownGetsNoOtherUntilAPersonSaysSo(t *testing.T) {
 	w := trial(t, 4, "")
 	w.setReady("n1", false)
+	w.expect("v2 v1 v1 v1", onTrial)
+	w.says(v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost, "node n1")
+	w.request(v1alpha1.VerbResume)
 	w.expect("v2 v2 v1 v1", onTrial)
-	w.setReady("n2", false)
-	w.expect("v2 v2 v1 v1", onTrial)
+}
+
+func TestACanaryThatTakesNodesDownLateGetsNoMore(t *testing.T) {
+	w := trial(t, 4, "")
+	for _, node := range []string{"n1", "n2"} {
+		w.wait(7 * time.Minute)
+		w.setReady(node, false)
+		w.expect("v2 v2 v1 v1", onTrial)
+	}
 	w.says(v1alpha1.ConditionStalled, v1alpha1.ReasonTooFewCanaryNodes, "2 nodes have gone down")
 }
 
@@ -354,6 +364,9 @@ func TestWithoutAStableReplicaSet(t *testing.T) {
 	}
 	w := trial(t, 2, "")
 	drop(w)
+	w.expect("v2 -", onTrial)
+	w.says(v1alpha1.ConditionReconcileError, v1alpha1.ReasonStableRevisionGone, "until the rollout reaches it")
+	w.request(v1alpha1.VerbPromote)
 	w.expect("v2 v2", running)
 
 	w = trial(t, 2, "")
@@ -363,5 +376,7 @@ func TestWithoutAStableReplicaSet(t *testing.T) {
 	w.expect("- -", failed)
 	w.says(v1alpha1.ConditionReconcileError, v1alpha1.ReasonStableRevisionGone, "retry")
 	w.request(v1alpha1.VerbRetry)
+	w.expect("v2 -", onTrial)
+	w.wait(time.Hour)
 	w.expect("v2 v2", running)
 }

@@ -10,20 +10,21 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
 
 // fill orders pods for the empty nodes: a canary's at once, and the others in the
 // strategies' order and no faster than the slow start.
-func (p *planner) fill(ctx context.Context, limit *int, open bool) error {
-	orders := p.orders(limit, open)
+func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
+	orders := p.orders(allowed)
 	for _, m := range p.front.members {
 		if o, ok := orders[m.Node.Name]; ok && o.canary {
 			p.creates = append(p.creates, o)
 			delete(orders, o.node)
 		}
 	}
-	if len(orders) == 0 || p.held == frozenBySwitch {
+	if len(orders) == 0 || p.control() == rollout.Frozen {
 		return nil
 	}
 	var items []abi.Item
@@ -62,21 +63,21 @@ func (p *planner) fill(ctx context.Context, limit *int, open bool) error {
 	return err
 }
 
-// orders says which revision each empty node is to get. Limit is the judges'
-// target, and open says whether the rollout may take new steps.
-func (p *planner) orders(limit *int, open bool) map[string]order {
-	orders, moved, updated := map[string]order{}, p.moved.nodes, 0
+// orders says which revision each empty node is to get.
+func (p *planner) orders(allowed rollout.Allowance) map[string]order {
+	orders, moved, updated := map[string]order{}, p.moved, 0
 	for i := range p.front.Items {
 		if p.front.Items[i].Updated {
 			updated++
 		}
 	}
-	below := func(count int) bool { return limit == nil || count < *limit }
+	below := func(count int) bool { return allowed.Target == nil || count < *allowed.Target }
 	add := func(set *replicaSet, node *corev1.Node) {
 		orders[node.Name] = order{set, node.Name, p.variant(set, node), p.canary != nil && set == p.target}
 	}
 	for _, m := range p.front.members {
-		if len(m.Pods) > 0 {
+		// A canary keeps a node that it has lost, which may not be eligible.
+		if len(m.Pods) > 0 || p.target.fit(m.Node) != daemon.Eligible {
 			continue
 		}
 		if !p.mixed {
@@ -86,8 +87,9 @@ func (p *planner) orders(limit *int, open bool) map[string]order {
 		// A node that nobody has released starts on the stable revision, unless it is
 		// a canary's or cannot run that one.
 		fallback := p.stable.fit(m.Node) == daemon.Eligible
-		forward := m.Released || (open && below(len(moved)) && (p.canary != nil || !fallback))
-		if forward && below(updated) && (p.canary == nil || !p.pass.Paused()) {
+		forward := m.Released || (allowed.Open && below(len(moved)) && (p.canary != nil || !fallback))
+		barred := (p.canary != nil && p.pass.Paused()) || (fallback && p.pass.Distrusted())
+		if forward && below(updated) && !barred {
 			updated++
 			moved.Insert(m.Node.Name)
 			add(p.target, m.Node)

@@ -11,6 +11,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/pods"
 )
 
 // layout sorts the nodes and their pods by what is to become of them.
@@ -22,8 +23,12 @@ type layout struct {
 	front, rest group
 	// items are what the rollout's strategies see.
 	items []abi.Item
-	// stranded have the target and have gone down, so that they are not eligible.
-	stranded []daemon.Member
+	// moved names, while mixed, the nodes that have the target or are released to it.
+	moved sets.Set[string]
+	// down have the target and have gone down, so that they are not eligible. Tainted
+	// counts the other such nodes whose pod is not ready, as it may have caused the taint.
+	down    []daemon.Member
+	tainted int
 	// litter are the pods that go whatever the budget.
 	litter []deletion
 	// faults are the mistakes in the resources of single nodes.
@@ -36,11 +41,14 @@ type group struct {
 	*daemon.Fleet
 }
 
+func (p *planner) isMixed() bool {
+	return p.pass.Target() != p.pass.Stable() && (p.canary != nil || p.pass.Steered())
+}
+
 // layOut classes every node for the rollout as it now stands.
 func (p *planner) layOut() {
 	p.target, p.stable = p.replicaSet(p.pass.Target()), p.replicaSet(p.pass.Stable())
-	p.layout = layout{mixed: p.target != p.stable && (p.canary != nil || p.pass.Steered())}
-	p.moved = &moved{revision: p.pass.Target(), nodes: sets.Set[string]{}}
+	p.layout = layout{mixed: p.isMixed(), moved: sets.Set[string]{}}
 	if p.canary == nil {
 		p.front.members = make([]daemon.Member, 0, len(p.nodes))
 	} else {
@@ -60,8 +68,9 @@ func (p *planner) layOut() {
 		}
 	}
 
-	p.survey(&p.front)
-	p.survey(&p.rest)
+	p.survey(&p.front, p.target, daemon.Rules{Lost: p.pass.CountedLosses(), Spent: p.tainted})
+	p.survey(&p.rest, p.stable, daemon.Rules{})
+	p.front.Depart(p.down, p.now, &p.alarm)
 	if p.items = p.front.Items; p.canary != nil {
 		p.items = slices.Concat(p.front.Items, p.rest.Items)
 		for i := range p.items {
@@ -83,13 +92,17 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 	if p.mixed && forward != daemon.Eligible {
 		back = p.stable.fit(node)
 	}
+	// A node that is down keeps its release.
+	if p.mixed && forward == daemon.Closed && p.hasMoved(node, pods) {
+		p.moved.Insert(node.Name)
+	}
 	switch onTrial := p.canary != nil && p.canary.nodes.Has(node.Name); {
 	case onTrial || forward == daemon.Eligible:
 		m := p.member(node, pods, onTrial)
 		m.Updated = len(m.Pods) > 0 && p.target.made(m.Pods[0]) && p.suits(p.target, node, m.Pods[0])
-		m.Released = !p.mixed || p.hasMoved(&m)
+		m.Released = !p.mixed || p.hasMoved(node, m.Pods)
 		if p.mixed && m.Released {
-			p.moved.nodes.Insert(node.Name)
+			p.moved.Insert(node.Name)
 		}
 		p.front.members = append(p.front.members, m)
 	case back == daemon.Eligible:
@@ -106,9 +119,20 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 		p.evict(pods)
 	default:
 		m := p.member(node, pods, false)
-		if m.Updated = p.mixed && len(m.Pods) > 0 && p.target.made(m.Pods[0]); m.Updated && !nodes.IsReady(node) {
-			p.stranded = append(p.stranded, m)
-		}
+		m.Updated = p.target != p.stable && len(m.Pods) > 0 && p.target.made(m.Pods[0])
+		p.noteIneligible(m)
+	}
+}
+
+// noteIneligible keeps track of a node that can no longer get a pod, if the one that
+// it has is of a revision that is not stable yet.
+func (p *planner) noteIneligible(m daemon.Member) {
+	switch {
+	case !m.Updated:
+	case !nodes.IsReady(m.Node):
+		p.down = append(p.down, m)
+	case !pods.IsReady(m.Pods[0]):
+		p.tainted++
 	}
 }
 
@@ -192,29 +216,30 @@ func (p *planner) suits(set *replicaSet, node *corev1.Node, pod *corev1.Pod) boo
 }
 
 // hasMoved reports whether the next pod of a node is to be of the target.
-func (p *planner) hasMoved(m *daemon.Member) bool {
-	switch last := p.past.moved; {
-	case len(m.Pods) > 0 && p.target.made(m.Pods[0]):
+func (p *planner) hasMoved(node *corev1.Node, on []*corev1.Pod) bool {
+	switch {
+	case len(on) > 0 && p.target.made(on[0]):
 		return true
-	case len(m.Pods) > 0 && m.Pods[0].DeletionTimestamp == nil:
+	case len(on) > 0 && on[0].DeletionTimestamp == nil:
 		return false
-	case last != nil:
-		return last.revision == p.target.Name && last.nodes.Has(m.Node.Name)
+	case p.stored.Migrated:
+		// Format version 1 lists no nodes. A gap in a moving rollout is then its doing,
+		// unless the node has joined since.
+		last := p.stored.Last
+		return last.Revision == p.target.Name && last.Phase == v1alpha1.RolloutProgressing &&
+			!last.Started.Before(&node.CreationTimestamp)
 	}
-	// A new manager takes the gaps in a moving rollout for the last one's doing.
-	stored := p.eds.Status.Rollout
-	return stored != nil && stored.Revision == p.target.Name && stored.Phase == v1alpha1.RolloutProgressing
+	return p.released.Has(node.Name)
 }
 
-// survey classes a group, and spares the pods that should not go just now.
-func (p *planner) survey(g *group) {
-	size, set := len(g.members), p.target
-	g.Fleet = daemon.Survey(g.members, daemon.Rules{
-		MaxUnavailable: p.limits.maxUnavailable.of(size), ToleratedStuck: p.limits.toleratedStuck.of(size),
-	}, p.now, &p.alarm)
-	if g == &p.rest {
-		set = p.stable
-	}
+// survey classes a group that is to run a replica set, and spares the pods that
+// should not go just now.
+func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
+	size := len(g.members)
+	rules.MaxUnavailable, rules.ToleratedStuck = p.limits.maxUnavailable.of(size), p.limits.toleratedStuck.of(size)
+	// A node that is eligible although it is not ready may be waiting for this very daemon.
+	rules.ReplaceAway = true
+	g.Fleet = daemon.Survey(g.members, rules, p.now, &p.alarm)
 	for i := range g.members {
 		m, item := &g.members[i], &g.Items[i]
 		v := p.variant(set, m.Node)

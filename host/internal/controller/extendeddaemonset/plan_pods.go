@@ -1,34 +1,19 @@
 package extendeddaemonset
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout"
 )
 
-// The reasons of a rollout that a switch pauses. They are stored formats: they
-// tell these pauses, which end with the switch, from one that needs resuming.
-const (
-	pausedBySwitch = "annotation " + v1alpha1.AnnotationRollingUpdatePaused + " is true"
-	frozenBySwitch = "annotation " + v1alpha1.AnnotationRolloutFrozen + " is true"
-)
-
-// timeSlowStart reads the switches, and keeps the time that batches grow from.
+// timeSlowStart keeps the time that batches grow from.
 func (p *planner) timeSlowStart() {
-	switch {
-	case p.switchedOn(v1alpha1.AnnotationRolloutFrozen):
-		p.held = frozenBySwitch
-	case p.switchedOn(v1alpha1.AnnotationRollingUpdatePaused):
-		p.held = pausedBySwitch
-	}
-	if p.held != "" {
+	if p.control() != "" {
 		p.status.ActiveSince = nil
 	} else if p.status.ActiveSince == nil || p.status.ActiveReplicaSet != p.active() {
 		p.status.ActiveSince = &metav1.Time{Time: p.now.Truncate(time.Second)}
@@ -37,32 +22,26 @@ func (p *planner) timeSlowStart() {
 }
 
 // movePods takes the rollout a step, and plans the pods to delete and create.
-func (p *planner) movePods(ctx context.Context, ruling strategy.Ruling) error {
-	step, mayTake := p.front.Step(), p.held == ""
-	if c := p.canary; c != nil {
-		// Its pods are replaced all at once, whatever the switches.
-		step, mayTake = strategy.Step{Items: p.items, Budget: c.size}, true
-		ruling.Target = new(min(*cmp.Or(ruling.Target, &c.size), c.size))
-	} else if ruling.Target != nil {
-		ruling.Target = new(max(*ruling.Target-len(p.stranded), 0))
-	}
-	progress, err := p.pass.Advance(ctx, step, ruling)
+func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
+	progress, err := p.pass.Advance(ctx, p.step(), ruling)
 	if err != nil {
 		return err
 	}
-	p.deletes = p.litter
-	if mayTake && (p.refusal.Cause == "" || p.pass.Aborted()) {
-		p.replace(&p.front, p.target, progress.Release)
+	if !p.mixed && p.isMixed() {
+		p.layOut()
 	}
+	p.deletes = slices.Clone(p.litter)
+	p.rescue(progress.Rescue)
+	p.replace(&p.front, p.target, progress.Release)
 	// A plugin is asked one such question a pass, as it has one state for them all.
-	if p.canary != nil && p.held == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
+	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
 		release, err := p.pass.Release(ctx, p.rest.Step())
 		if err != nil {
 			return err
 		}
 		p.replace(&p.rest, p.stable, release)
 	}
-	if err := p.fill(ctx, ruling.Target, progress.Open); err != nil {
+	if err := p.fill(ctx, progress.Allowance); err != nil {
 		return err
 	}
 	if len(p.deletes)+len(p.creates) > 0 && !p.alarm.Due(p.lastBatch.Add(p.limits.frequency), p.now) {
@@ -83,12 +62,33 @@ func (p *planner) replace(g *group, set *replicaSet, release []string) {
 		if v := p.variant(set, m.Node); v.hash != "" {
 			d.successor = &order{set: set, node: node, variant: v}
 		}
-		if !slices.ContainsFunc(p.litter, func(other deletion) bool { return other.pod == d.pod }) {
-			p.deletes = append(p.deletes, d)
-		}
+		p.delete(d)
 		if p.mixed && set == p.target {
-			p.moved.nodes.Insert(node)
+			p.moved.Insert(node)
 		}
+	}
+}
+
+// rescue deletes the stranded pods, if the rollout allows that or their nodes are to
+// get the stable revision.
+func (p *planner) rescue(allowed bool) {
+	toStable := p.mixed && p.stable != nil && !p.pass.Paused() && p.control() == ""
+	for _, pod := range p.stranded[:min(len(p.stranded), daemon.MaxDeletes)] {
+		switch isStable := p.revisionOf(pod) == p.pass.Stable(); {
+		case p.target == nil:
+		case allowed && isStable && p.mixed:
+			p.moved.Insert(daemon.NodeOf(pod))
+			p.delete(deletion{pod: pod})
+		case allowed, toStable && !isStable:
+			p.delete(deletion{pod: pod})
+		}
+	}
+}
+
+// delete plans a deletion, unless there is one for that pod.
+func (p *planner) delete(d deletion) {
+	if !slices.ContainsFunc(p.deletes, func(other deletion) bool { return other.pod == d.pod }) {
+		p.deletes = append(p.deletes, d)
 	}
 }
 

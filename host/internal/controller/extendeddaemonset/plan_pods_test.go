@@ -175,7 +175,7 @@ func TestTheSwitchesStopUpdatesAndCreations(t *testing.T) {
 	w.expect("v1 v1 -", v1alpha1.StateRolloutFrozen)
 
 	w.eds.Annotations[v1alpha1.AnnotationRolloutFrozen] = "yes"
-	w.expect("v1 v1 v2", v1alpha1.StateRollingUpdatePaused)
+	w.expect("v1 v1 v1", v1alpha1.StateRollingUpdatePaused)
 	w.says(v1alpha1.ConditionStalled, "Paused", v1alpha1.AnnotationRollingUpdatePaused)
 
 	w.now = w.now.Add(time.Hour)

@@ -12,8 +12,8 @@ import (
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -44,8 +44,10 @@ func (p *planner) count() {
 	for g, manager := range map[*group]*replicaSet{&p.front: p.target, &p.rest: active} {
 		managed := bySet[manager]
 		managed.status.Desired += int32(len(g.members))
-		managed.status.IgnoredUnresponsiveNodes += int32(g.Count(daemon.Stuck))
 		for i, m := range g.members {
+			if m.Stuck {
+				managed.status.IgnoredUnresponsiveNodes++
+			}
 			if len(m.Pods) == 0 {
 				continue
 			}
@@ -101,7 +103,8 @@ func (p *planner) keepReplicaSets() {
 				continue
 			}
 		}
-		if !equality.Semantic.DeepEqual(s.status, &set.Status) {
+		// Writing the record changes the resource version, and queues another pass.
+		if !equality.Semantic.DeepEqual(s.status, &set.Status) && (p.actions.record == nil || set != p.latest) {
 			p.stamp(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
 			p.setStatuses = append(p.setStatuses, s)
 		}
@@ -142,10 +145,10 @@ func (p *planner) describe(s setStatus, newestPod time.Time) {
 	default:
 		s.status.Status = v1alpha1.RoleUnknown
 	}
-	p.mark(s, v1alpha1.ConditionActive, isActive && p.held == "", "", "")
+	p.mark(s, v1alpha1.ConditionActive, isActive && p.control() == "", "", "")
 	p.mark(s, v1alpha1.ConditionCanary, onTrial, "", "")
 	p.mark(s, v1alpha1.ConditionRollingUpdatePaused, isActive && p.switchedOn(v1alpha1.AnnotationRollingUpdatePaused), "", "")
-	p.mark(s, v1alpha1.ConditionRolloutFrozen, isActive && p.held == frozenBySwitch, "", "")
+	p.mark(s, v1alpha1.ConditionRolloutFrozen, isActive && p.control() == rollout.Frozen, "", "")
 	p.mark(s, v1alpha1.ConditionPodCannotStart, onTrial && builtin.CannotStart(p.status.Reason), p.status.Reason, p.status.Rollout.Reason)
 	listed := s.unschedulable[:min(len(s.unschedulable), maxListedNodes)]
 	p.mark(s, v1alpha1.ConditionUnschedule, len(listed) > 0, "", "nodes:"+strings.Join(listed, ";"))

@@ -10,17 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
 // Reasons for a pause or failure that no container has supplied.
 const (
 	reasonUnknown   = "Unknown"
-	reasonRequested = "Requested"
+	reasonRequested = string(v1alpha1.CauseRequested)
 )
 
 func (p *planner) edit() status.Editor {
@@ -34,51 +36,55 @@ func (p *planner) reportInvalid(cause error) {
 
 // report fills in the status of a full plan.
 func (p *planner) report() {
-	outcome := p.pass.Outcome()
+	var members map[string][]string
+	if p.mixed && len(p.moved) > 0 {
+		members = map[string][]string{p.target.Name: sets.List(p.moved)}
+	}
+	outcome := p.pass.Outcome(members)
 	p.alarm.Set(outcome.Alarm.At())
+	if !rollout.IsMarked(p.latest, outcome.Record) {
+		to := p.latest.DeepCopy()
+		rollout.Mark(to, outcome.Record)
+		p.actions.record = &change{p.latest.ExtendedDaemonSetReplicaSet, to}
+	}
 	p.count()
 	p.summarize(outcome.Rollout)
 
-	rollout, health := outcome.Rollout, status.Health{Waiting: p.waiting()}
-	moving := rollout.Phase == v1alpha1.RolloutProgressing || rollout.Phase == v1alpha1.RolloutHolding
-	switch c := p.canary; {
-	case !moving:
-	case c == nil && p.held != "" && p.front.Count(daemon.Done) < len(p.front.members):
-		rollout.Phase, rollout.Reason = v1alpha1.RolloutPaused, p.held
-	case c != nil && c.shortage+c.delay != "" && p.front.Count(daemon.Done) == len(p.front.members) && !p.pass.Held():
-		rollout.Phase, rollout.Reason = v1alpha1.RolloutHolding, cmp.Or(c.shortage, c.delay)
-	case c == nil && p.front.Count(daemon.Stuck) > 0 && len(p.deletes) == 0 && rollout.Phase == v1alpha1.RolloutProgressing:
-		rollout.Reason += fmt.Sprintf("; %d pods are stuck, unscheduled or terminating", p.front.Count(daemon.Stuck))
-	}
+	health := status.Health{Waiting: p.waiting(), Remark: p.front.Remark(), Failure: p.refusal.Failure()}
 	// A failure is shown for as long as writes are being retried.
 	if len(p.creates)+len(p.deletes)+len(p.changes)+len(p.expired) > 0 {
-		health.Failure = p.failure
+		health.Failure = cmp.Or(p.failure, health.Failure)
 	}
 
 	reason, message, stalls := p.trouble(health.Failure)
-	if stalls && (moving || reason == v1alpha1.ReasonInvalidSpec) {
+	r := outcome.Rollout
+	moving := r.Phase == v1alpha1.RolloutProgressing || r.Phase == v1alpha1.RolloutHolding
+	if stalls && ((moving && r.Cause != v1alpha1.CauseNodesLost) || reason == v1alpha1.ReasonInvalidSpec) {
 		p.edit().RecordStalled(outcome, reason, message)
 	} else {
 		p.edit().Record(outcome, health)
 	}
 	p.flag(v1alpha1.ConditionReconcileError, reason, message)
 	p.flag(v1alpha1.ConditionNoEligibleNodes, v1alpha1.ReasonNoNodeMatches, p.whyNoNodes())
-	p.announce(outcome.Refused)
+	p.announce()
 }
 
 // trouble returns the gravest thing that cannot be done as asked, and whether the
 // rollout needs a person for it.
 func (p *planner) trouble(failure string) (reason, message string, stalls bool) {
 	switch {
-	case p.refusal.Cause != "":
+	case p.refusal.Invalid() != "":
 		return v1alpha1.ReasonInvalidSpec, "No pod is updated until the spec is corrected: " + p.refusal.Cause, true
 	case p.target == nil:
 		return v1alpha1.ReasonStableRevisionGone, fmt.Sprintf(
 			"Replica set %s has been deleted, so there is no revision to go back to; change the template or retry", p.pass.Stable()), true
-	case p.canary != nil && p.canary.shortage != "":
-		return v1alpha1.ReasonTooFewCanaryNodes, p.canary.shortage, true
+	case p.canary != nil && p.canary.shortage.Cause == v1alpha1.CauseTooFewCanaryNodes && !p.step().Empty:
+		return v1alpha1.ReasonTooFewCanaryNodes, p.canary.shortage.Reason, true
 	case failure != "":
 		return v1alpha1.ReasonWriteFailed, failure, false
+	case p.mixed && p.stable == nil:
+		return v1alpha1.ReasonStableRevisionGone, fmt.Sprintf("There is no replica set of the stable revision, %s, "+
+			"so a node without a pod gets none until the rollout reaches it", p.pass.Stable()), false
 	case len(p.faults) > 1:
 		return v1alpha1.ReasonInvalidNodeResources, fmt.Sprintf("%s (and %d more)", p.faults[0], len(p.faults)-1), false
 	case len(p.faults) > 0:
@@ -98,27 +104,27 @@ func (p *planner) whyNoNodes() string {
 
 // waiting says what keeps the daemon from being ready, if anything does.
 func (p *planner) waiting() string {
-	if done := p.front.Count(daemon.Done); done < len(p.front.members) {
+	done, away := p.front.Count(daemon.Done), p.front.Count(daemon.Away)
+	if done+away < len(p.front.members) || !rollout.FewAway(away, done) {
 		return fmt.Sprintf("%d of %d nodes have an available, up-to-date pod", done, len(p.front.members))
 	}
 	return ""
 }
 
-// summarize sets the state, its reason and the canary's conditions. It comes before
-// a switch is shown as a pause.
-func (p *planner) summarize(rollout *v1alpha1.Rollout) {
+// summarize sets the state, its reason and the canary's conditions.
+func (p *planner) summarize(r *v1alpha1.Rollout) {
 	s := p.status
 	var paused, failed string
 	switch s.Reason = ""; {
 	case p.pass.Aborted():
-		s.State, s.Reason, failed = v1alpha1.StateCanaryFailed, inAWord(rollout.Reason), rollout.Reason
+		s.State, s.Reason, failed = v1alpha1.StateCanaryFailed, inAWord(r), r.Reason
 	case p.canary != nil && p.pass.Paused():
-		s.State, s.Reason, paused = v1alpha1.StateCanaryPaused, inAWord(rollout.Reason), rollout.Reason
+		s.State, s.Reason, paused = v1alpha1.StateCanaryPaused, inAWord(r), r.Reason
 	case p.canary != nil:
 		s.State = v1alpha1.StateCanary
-	case p.held == frozenBySwitch:
+	case p.control() == rollout.Frozen:
 		s.State = v1alpha1.StateRolloutFrozen
-	case p.held == pausedBySwitch || p.pass.Paused():
+	case p.control() == rollout.RollingUpdatePaused || p.pass.Paused():
 		s.State = v1alpha1.StateRollingUpdatePaused
 	default:
 		s.State = v1alpha1.StateRunning
@@ -129,14 +135,15 @@ func (p *planner) summarize(rollout *v1alpha1.Rollout) {
 
 // inAWord cuts the reason of a pause or an abort down to what the built-in judge
 // puts first, or to the name of the plugin that gave it.
-func inAWord(reason string) string {
-	if word, ok := strings.CutSuffix(reason, builtin.PausedOnRequest); ok {
-		return word
+func inAWord(r *v1alpha1.Rollout) string {
+	if r.Cause == v1alpha1.CauseRequested {
+		return reasonRequested
 	}
-	if word, _, ok := strings.Cut(reason, ": "); ok {
-		return word
+	word, byAnnotation := strings.CutSuffix(r.Reason, builtin.PausedOnRequest)
+	if !byAnnotation {
+		word, _, _ = strings.Cut(r.Reason, ": ")
 	}
-	return reasonRequested
+	return word
 }
 
 // conditionReason stands in for a text that a condition cannot have as its reason.
@@ -159,9 +166,9 @@ func (p *planner) flag(kind, reason, message string) {
 }
 
 // announce turns the change of status into events.
-func (p *planner) announce(refused string) {
+func (p *planner) announce() {
 	before, after := &p.eds.Status, p.status
-	p.events = status.Changes(&before.WorkloadStatus, &after.WorkloadStatus, refused)
+	p.events = status.Changes(&before.WorkloadStatus, &after.WorkloadStatus)
 	if before.Canary != nil && after.Canary == nil && after.ActiveReplicaSet == before.Canary.ReplicaSet {
 		p.events = append(p.events, status.Event{Reason: "CanaryPromoted", Message: fmt.Sprintf("Revision %s has passed its canary.", after.ActiveReplicaSet)})
 	}

@@ -116,6 +116,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	if wait, err := r.CatchUp(ctx, s.eds, s.eds.Status.Rollout != nil, a.changesAnything(s), s.scopes); err != nil || wait > 0 {
+		return r.Postpone(ctx, cached, wait, err)
+	}
 	err = errors.Join(r.apply(ctx, s, a, memory), settingsErr)
 	return r.PunctualResult(ctx, a.alarm, err)
 }

@@ -2,18 +2,21 @@ package extendeddaemonset
 
 import (
 	"context"
+	"errors"
 
 	"tack.dev/tack/host/internal/dryrun"
 )
 
 // rehearseSpec has the API server check a pod of a template that is new.
-func (r *reconciler) rehearseSpec(ctx context.Context, s *snapshot, memory *memory) (err error) {
-	s.refusal, err = memory.specCheck.Renew(s.match == nil, s.eds.Generation, s.now, func() error {
+func (r *reconciler) rehearseSpec(ctx context.Context, s *snapshot, memory *memory) {
+	last := s.stored.Last
+	proven := last != nil && last.StableRevision == s.matchName() && !last.DryRunPending
+	needed := s.stored.NeedsDryRun(s.matchName()) && !proven
+	s.refusal = memory.specCheck.Renew(needed, s.eds.Generation, s.now, func() error {
 		set := s.draft()
 		set.UID = s.eds.UID // An owner reference needs one.
 		return r.rehearse(ctx, order{set: set, node: "dry-run", variant: &variant{}})
 	})
-	return err
 }
 
 // accepts rehearses a variant, unless the outcome is known.
@@ -23,9 +26,9 @@ func (w *applier) accepts(ctx context.Context, o order) (bool, error) {
 	if known && last.Cause == "" {
 		return true, nil
 	}
-	next, err := last.Renew(w.s.now, func() error { return w.rehearse(ctx, o) })
-	if err != nil {
-		return false, err
+	next := last.Renew(w.s.now, func() error { return w.rehearse(ctx, o) })
+	if next.Transient {
+		return false, errors.New(next.Cause)
 	}
 	if w.memory.rehearsals == nil {
 		w.memory.rehearsals = map[variantKey]dryrun.Refusal{}

@@ -1,7 +1,6 @@
 package extendeddaemonset
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -10,9 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // site is where a daemon runs.
@@ -23,12 +25,7 @@ type site struct {
 }
 
 // node returns the one of that name, or nil.
-func (s *site) node(name string) *corev1.Node {
-	if i, found := slices.BinarySearchFunc(s.nodes, name, func(n *corev1.Node, name string) int { return cmp.Compare(n.Name, name) }); found {
-		return s.nodes[i]
-	}
-	return nil
-}
+func (s *site) node(name string) *corev1.Node { return nodes.Find(s.nodes, name) }
 
 // snapshot is all that a plan knows. Nothing in it may be modified.
 type snapshot struct {
@@ -54,8 +51,12 @@ type snapshot struct {
 	handovers        ownership.Changes
 	strays, outcasts []*corev1.Pod
 
-	// refusal is what the API server has against the pods of the spec.
+	// stored is the rollout on record, in status or on a replica set.
+	stored rollout.Stored
+	// refusal is what keeps the API server from accepting the pods of the spec.
 	refusal dryrun.Refusal
+	// watch is the one thing that a plan does modify.
+	watch *daemon.Watch
 
 	past
 }
@@ -79,7 +80,7 @@ func (s *snapshot) replicaSet(name string) *replicaSet {
 }
 
 // ownerOf returns the replica set that controls a pod, or nil.
-func (s *snapshot) ownerOf(pod *corev1.Pod) *replicaSet {
+func (s *snapshot) ownerOf(pod metav1.Object) *replicaSet {
 	uid := controllerOf(pod)
 	for _, set := range s.replicaSets {
 		if set.UID == uid {
@@ -97,11 +98,12 @@ func controllerOf(object metav1.Object) types.UID {
 }
 
 // compare finds the replica set that means the same as the spec. Of equals it
-// keeps the one that status names.
+// keeps the one that the rollout names.
 func (s *snapshot) compare(equal podtemplate.Equal) error {
+	s.stored = rollout.LoadExtended(&s.eds.Status, s.replicaSets)
 	var preferred []*replicaSet
-	if rollout := s.eds.Status.Rollout; rollout != nil {
-		preferred = append(preferred, s.replicaSet(rollout.Revision), s.replicaSet(rollout.StableRevision))
+	if last := s.stored.Last; last != nil {
+		preferred = append(preferred, s.replicaSet(last.Revision), s.replicaSet(last.StableRevision))
 	}
 	spec := podtemplate.Essence(&s.eds.Spec.Template)
 	for _, set := range slices.Concat(preferred, s.replicaSets) {
@@ -120,6 +122,34 @@ func (s *snapshot) compare(equal podtemplate.Equal) error {
 
 // switchedOn reports whether an annotation is "true".
 func (s *snapshot) switchedOn(key string) bool { return s.eds.Annotations[key] == "true" }
+
+// control returns the switch that keeps Tack from replacing pods, if one is on.
+func (s *snapshot) control() rollout.Control {
+	switch {
+	case s.switchedOn(v1alpha1.AnnotationRolloutFrozen):
+		return rollout.Frozen
+	case s.switchedOn(v1alpha1.AnnotationRollingUpdatePaused):
+		return rollout.RollingUpdatePaused
+	}
+	return ""
+}
+
+// matchName is empty if no replica set means the same as the spec.
+func (s *snapshot) matchName() string {
+	if s.match == nil {
+		return ""
+	}
+	return s.match.Name
+}
+
+// revisionOf names the replica set that a pod was made from. No replica set has the
+// name that it returns for any other pod.
+func (s *snapshot) revisionOf(pod *corev1.Pod) string {
+	if owner := s.ownerOf(pod); owner != nil && owner.made(pod) {
+		return owner.Name
+	}
+	return s.eds.Name + "-unknown"
+}
 
 func (s *snapshot) labelled(object metav1.Object) bool {
 	return object.GetLabels()[v1alpha1.LabelExtendedDaemonSet] == s.eds.Name

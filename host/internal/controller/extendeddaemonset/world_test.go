@@ -46,6 +46,7 @@ type world struct {
 	settings    []*v1alpha1.ExtendedDaemonsetSetting
 	podTemplate *corev1.PodTemplate
 	past        past
+	watch       daemon.Watch
 	serial      int
 
 	// log lists what was done to pods, as in "-n1" and "+n1:v2".
@@ -118,7 +119,7 @@ func (w *world) request(verb v1alpha1.RolloutVerb) {
 }
 
 func (w *world) addNode(name string, labels map[string]string) {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}, Annotations: map[string]string{}}}
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{"name": name}, Annotations: map[string]string{}}}
 	maps.Copy(node.Labels, labels)
 	w.nodes = append(w.nodes, node)
 	w.setReady(name, true)
@@ -223,7 +224,7 @@ func (w *world) snapshot() *snapshot {
 			s.pods = append(s.pods, pod)
 		}
 	}
-	s.podTemplate, s.past = w.podTemplate, w.past
+	s.podTemplate, s.past, s.watch = w.podTemplate, w.past, &w.watch
 	w.must(s.compare(podtemplate.Identical))
 	return s
 }
@@ -248,7 +249,10 @@ func (w *world) pass() bool {
 		w.identify(set)
 		w.sets = append(w.sets, set)
 	}
-	stored := !equality.Semantic.DeepEqual(&w.eds.Status, a.status)
+	if a.record != nil {
+		w.set(a.record.to.GetName()).Annotations = a.record.to.GetAnnotations()
+	}
+	stored := a.record != nil || !equality.Semantic.DeepEqual(&w.eds.Status, a.status)
 	if stored {
 		w.eds.Status = *a.status
 		for _, event := range a.events {

@@ -35,7 +35,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
 		return reporter.Setback(ctx, err, s.now, common)
 	}
-	switch err := a.revision.Apply(ctx, w.writer, r.Live); {
+	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
 	case errors.Is(err, revision.ErrNameTaken):
 		next := s.set.Status.DeepCopy()
 		next.CollisionCount = a.revision.Collisions + 1

@@ -40,6 +40,13 @@ type member struct {
 	seen bool
 	// released is set from the decision to update the pod until that is done.
 	released bool
+	// unconfirmed is set if that decision is an earlier pass's, and the pod is about to go.
+	unconfirmed bool
+	// cancelled is set if an update in place is called off during its grace period.
+	cancelled bool
+	// unreleased is set for an empty slot that can have only the new revision, although
+	// nobody has released it.
+	unreleased bool
 	// fate is what this plan wants of the pod.
 	fate fate
 }
@@ -180,7 +187,7 @@ func (p *planner) item(m *member) abi.Item {
 	item := abi.Item{Name: m.name, Ordinal: m.ordinal}
 	if m.pod == nil {
 		// The slot has its share of the rollout already, and no other may have it.
-		item.Terminating = m.assigned == p.target && p.rolling() && (m.seen || !p.steered)
+		item.Terminating = m.assigned == p.target && p.rolling() && (m.seen || !p.steered) && !m.unreleased
 		return item
 	}
 	item.Created, item.Labels, item.Annotations = m.pod.CreationTimestamp.UTC(), m.pod.Labels, m.pod.Annotations
@@ -195,6 +202,9 @@ func (p *planner) item(m *member) abi.Item {
 	item.Ready = m.inService()
 	if item.Available = !m.spent(); item.Available {
 		item.AvailableSince = m.availableSince
+	}
+	if m.unconfirmed {
+		p.describeAsUntouched(m, &item)
 	}
 	// Until they are replaced, the containers' troubles are the last revision's.
 	if len(p.plugins) > 0 && phase != inplace.Draining && phase != inplace.Stopping {

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -56,9 +57,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
-	if err := r.rehearse(ctx, s, memory); err != nil {
-		return nil, 0, err
-	}
+	r.rehearse(ctx, s, memory)
 	return s, 0, r.observeNodes(ctx, s)
 }
 
@@ -90,6 +89,24 @@ func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevisi
 		}
 		return ownership.IsManaged(live) && ownership.Claimable(live, s.set)
 	}}
+}
+
+// scopes are what an earlier manager may have written to.
+func (s *snapshot) scopes() []controller.Scope {
+	managed := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManaged: "true"})
+	requirements, _ := managed.Requirements()
+	claims := controller.Scope{Kind: corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), Options: []client.ListOption{
+		client.InNamespace(s.set.Namespace), client.MatchingLabels{v1alpha1.LabelManaged: "true", labelSet: s.set.Name},
+	}}
+	for _, claim := range s.claims {
+		claims.Seen = append(claims.Seen, claim)
+	}
+	return []controller.Scope{
+		controller.SelfScope(ownKind, s.set),
+		controller.OwnedScope(controller.PodKind, s.set, s.selector.Add(requirements...), expect.Objects(s.pods)),
+		controller.OwnedScope(controller.RevisionKind, s.set, managed, expect.Objects(s.history)),
+		claims,
+	}
 }
 
 func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {

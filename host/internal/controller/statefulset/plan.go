@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -31,6 +32,13 @@ type actions struct {
 	expired                    revision.History
 
 	alarm alarm.Alarm
+}
+
+// changesAnything reports whether a full plan changes anything. One that halts or only adopts
+// relies on nothing that an earlier manager may have done.
+func (a *actions) changesAnything(s *snapshot) bool {
+	return a.revision.Name != "" && (len(a.creates)+len(a.removals)+len(a.updates)+len(a.expired) > 0 ||
+		a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
 }
 
 // step is the writes for one ordinal. They are made in the order of the fields,
@@ -56,6 +64,8 @@ type planner struct {
 	// target is where pods go in this pass, and stable where they came from,
 	// whatever the strategies go on to decide.
 	target, stable string
+	// superseded says that the set carries on with its last revision, not the spec's.
+	superseded bool
 	// steered says that a slot keeps its revision until it is released.
 	steered bool
 	// frozen says that no pod may be given up for the target.
@@ -93,28 +103,28 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	p.begin(ctx, engine)
 	p.assign()
 	p.scale()
-	progress, err := p.roll(ctx)
-	if err != nil {
+	if err := p.roll(ctx); err != nil {
 		return nil, err
 	}
 	p.spellOut()
-	p.report(progress)
+	p.report()
 	p.trimHistory()
 	return p.actions, nil
 }
 
 // begin opens the strategies' pass.
 func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
-	stored := p.set.Status.WorkloadStatus
-	stored.Rollout = p.openingRollout()
 	p.pass = engine.Begin(ctx, strategy.Workload{
-		Ref:      strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.set)},
-		UID:      p.set.UID,
-		Now:      p.now,
-		Plugins:  p.plugins,
-		Status:   &stored,
-		Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Revision: p.revision.Name,
+		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.set)},
+		UID: p.set.UID, Now: p.now, Plugins: p.plugins, Status: &p.set.Status.WorkloadStatus, Stored: p.stored,
+		Spec: rollout.Spec{
+			Revision: p.revision.Name, Superseded: p.superseded, DryRun: p.refusal, Control: p.control(),
+			Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
+			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0,
+			Left: func(revision string) bool {
+				return len(p.pods) > 0 && !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == revision })
+			},
+		},
 	})
 	p.target, p.stable = p.pass.Target(), p.pass.Stable()
 	p.steered = p.pass.Steered() && !p.onDelete
@@ -125,29 +135,8 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	}
 }
 
-// openingRollout is the stored rollout as the strategies should see it.
-func (p *planner) openingRollout() *v1alpha1.Rollout {
-	last := ptr.Deref(p.set.Status.Rollout, v1alpha1.Rollout{})
-	if last.Phase == v1alpha1.RolloutPaused && last.Reason == pausedBySpec {
-		last.Phase, last.Reason = v1alpha1.RolloutProgressing, ""
-	}
-	// A set that has never had a pod in its slots has proved no revision stable.
-	// It starts from what it has adopted since, or else from its spec.
-	unproved := len(last.Members) == 0 && (len(p.pods) == 0 ||
-		(last.Phase == v1alpha1.RolloutComplete && len(p.pods) > len(p.surplus)))
-	aborted := last.Phase == v1alpha1.RolloutAborted && last.Revision == p.revision.Name
-	if from := p.baseline(p.revision.Name); last.Revision == "" || (unproved && !aborted && from != last.StableRevision) {
-		last = v1alpha1.Rollout{Revision: from, StableRevision: from, Phase: v1alpha1.RolloutComplete, LastRequest: last.LastRequest}
-	}
-	// An adopted pod can carry the spec's revision with its update still to finish.
-	if last.Phase == v1alpha1.RolloutComplete && slices.ContainsFunc(p.slots, (*member).owesRestart) {
-		last.Phase = v1alpha1.RolloutProgressing
-	}
-	return &last
-}
-
 // rolling reports whether pods are on their way to the target.
 func (p *planner) rolling() bool {
-	last := p.set.Status.Rollout
+	last := p.stored.Last
 	return last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != p.revision.Name
 }

@@ -16,7 +16,7 @@ func (p *planner) assign() {
 	recorded := p.recordedMembers()
 	// Only a steered set stores its members ahead of acting. Any other's may lag,
 	// and a slot's last revision would be mistaken for a release back to it.
-	binding := steers(&p.set.Status)
+	binding := steers(p.set.Status.Plugins, p.stored.Last)
 	old := 0
 	for _, m := range p.slots {
 		was := recorded(m.ordinal)
@@ -46,23 +46,24 @@ func (p *planner) assign() {
 		if p.refusal.Cause != "" && m.assigned == p.match {
 			m.assigned = p.stable
 		}
-		for _, fallback := range []string{p.stable, p.revision.Name} {
-			if p.templateOf(m.assigned) == nil {
-				m.assigned = fallback
-			}
+		if p.templateOf(m.assigned) == nil {
+			m.assigned = p.stable
+		}
+		if p.templateOf(m.assigned) == nil {
+			m.assigned, m.unreleased = p.revision.Name, p.steered && p.pass.Unproven()
 		}
 	}
 }
 
-// steers reports whether a status is that of a steered set.
-func steers(s *v1alpha1.StatefulSetStatus) bool {
-	return slices.ContainsFunc(s.Plugins, func(use v1alpha1.PluginUse) bool { return use.Shadow == nil }) ||
-		(s.Rollout != nil && s.Rollout.Phase == v1alpha1.RolloutAborted)
+// steers reports whether the parts of a status are those of a steered set.
+func steers(plugins []v1alpha1.PluginUse, r *v1alpha1.Rollout) bool {
+	return slices.ContainsFunc(plugins, func(use v1alpha1.PluginUse) bool { return use.Shadow == nil }) ||
+		(r != nil && (r.Phase == v1alpha1.RolloutAborted || r.Phase == v1alpha1.RolloutPaused))
 }
 
 // recordedMembers returns a function that looks an ordinal up in stored status.
 func (p *planner) recordedMembers() func(ordinal int) (revision string) {
-	members := ptr.Deref(p.set.Status.Rollout, v1alpha1.Rollout{}).Members
+	members := ptr.Deref(p.stored.Last, v1alpha1.Rollout{}).Members
 	names := slices.Sorted(maps.Keys(members))
 	ranges := make([]spans, len(names))
 	for i, name := range names {

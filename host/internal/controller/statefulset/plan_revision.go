@@ -15,11 +15,12 @@ import (
 // the spec's, the set carries on with the last one, if it has any.
 func (p *planner) chooseRevision() error {
 	stored := &p.set.Status
-	if p.refusal.Cause != "" {
-		p.revision = revision.Choice{Name: p.baseline(""), Collisions: stored.CollisionCount}
-		if stored.Rollout != nil {
-			p.revision.Name = stored.Rollout.Revision
+	if p.superseded = p.stored.CarriesOn(p.set, p.refusal, p.match); p.superseded {
+		name := p.baseline("")
+		if last := p.stored.Last; last != nil {
+			name = last.Revision
 		}
+		p.revision = p.history.Keep(name, stored.CollisionCount)
 		return nil
 	}
 	template := essence(&p.set.Spec.Template)
@@ -51,17 +52,17 @@ func (p *planner) collided() bool {
 // abort would lead there, so one that serves comes first:
 //
 //  1. that of the lowest pod that serves on another revision than the spec's;
-//  2. the spec's, if the lowest pod serves on it, as updates reach that one last;
+//  2. the spec's, if the lowest pod serves on it and updates reach that one last;
 //  3. that of the lowest pod on another revision;
 //  4. the spec's.
 func (p *planner) baseline(spec string) string {
 	var fallback string
-	for _, m := range p.slots {
+	for _, m := range p.members {
 		switch {
 		case m.revision == "":
 		case m.revision != spec && m.serving:
 			return m.revision
-		case fallback == "" && (m.revision != spec || (m.serving && m == p.slots[0])):
+		case fallback == "" && (m.revision != spec || (m.serving && m == p.members[0] && !p.unordered)):
 			fallback = m.revision
 		}
 	}

@@ -15,10 +15,6 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// pausedBySpec is the reason of a rollout that the spec pauses. It is a stored
-// format: it tells that pause, which ends by itself, from one that needs resuming.
-const pausedBySpec = "spec.updateStrategy.rollingUpdate.paused is true"
-
 func (p *planner) edit() status.Editor {
 	return status.Edit(&p.status.WorkloadStatus, p.set.Generation, p.now)
 }
@@ -35,18 +31,12 @@ func (p *planner) reportUnborn() {
 }
 
 // report fills in the status of a full plan.
-func (p *planner) report(progress progress) {
-	outcome := p.pass.Outcome()
-	rollout := outcome.Rollout
-	rollout.Members = p.listMembers()
-	switch moving := rollout.Phase == v1alpha1.RolloutProgressing || rollout.Phase == v1alpha1.RolloutHolding; {
-	case moving && progress.withheld:
-		rollout.Phase, rollout.Reason = v1alpha1.RolloutPaused, pausedBySpec
-	case moving && progress.AtPartition && p.onDelete:
-		rollout.Reason = "the update strategy is OnDelete; delete a pod to update it"
-	}
+func (p *planner) report() {
+	outcome := p.pass.Outcome(p.listMembers())
+	p.revision.Mark(outcome.Record)
 	s := p.status
-	s.CurrentRevision, s.UpdateRevision, s.CollisionCount = rollout.StableRevision, rollout.Revision, p.revision.Collisions
+	s.CurrentRevision, s.UpdateRevision = outcome.Rollout.StableRevision, outcome.Rollout.Revision
+	s.CollisionCount = p.revision.Collisions
 	p.count()
 
 	// A failure is shown for as long as writes of its sort are being retried.
@@ -57,10 +47,11 @@ func (p *planner) report(progress progress) {
 	if len(p.updates)+len(p.removals) > 0 {
 		failed.update = p.failures.update
 	}
-	health := status.Health{Waiting: p.waiting(), Failure: cmp.Or(failed.create, failed.update), AtPartition: progress.AtPartition}
+	failed.update = cmp.Or(failed.update, p.refusal.Failure())
+	health := status.Health{Waiting: p.waiting(), Failure: cmp.Or(failed.create, failed.update)}
 	p.flag(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, failed.create)
 	switch {
-	case p.refusal.Cause != "":
+	case p.refusal.Invalid() != "":
 		p.flag(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonInvalidSpec, p.refusal.Cause)
 		p.edit().RecordStalled(outcome, v1alpha1.ReasonInvalidSpec, "No pod is updated until the spec is corrected: "+p.refusal.Cause)
 	case len(p.problems) > 0:
@@ -75,7 +66,7 @@ func (p *planner) report(progress progress) {
 		p.edit().Record(outcome, health)
 	}
 	p.alarm.Set(outcome.Alarm.At())
-	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus, outcome.Refused)
+	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus)
 }
 
 // flag sets a condition that is only present while it has something to say.
@@ -161,7 +152,7 @@ func onlyProgress(a, b *v1alpha1.StatefulSetStatus) bool {
 		s = s.DeepCopy()
 		clearCounts(s)
 		status.ClearProgress(&s.WorkloadStatus)
-		if s.Rollout != nil && !steers(s) {
+		if s.Rollout != nil && !steers(s.Plugins, s.Rollout) {
 			s.Rollout.Members = nil
 		}
 		return s

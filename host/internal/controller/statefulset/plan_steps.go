@@ -97,10 +97,14 @@ func (p *planner) tended(m *member) *corev1.Pod {
 		return m.pod
 	}
 	pod := withIdentity(m.pod, m.ordinal)
-	if !m.damaged {
-		pod = m.progress.Continue(pod, p.now)
+	progress := m.progress
+	if m.cancelled {
+		pod, progress = progress.Cancel(pod)
 	}
-	phase := m.progress.Phase
+	if !m.damaged {
+		pod = progress.Continue(pod, p.now)
+	}
+	phase := progress.Phase
 	pod, err := p.hooks.Keep(pod, m.damaged || (phase != inplace.Done && phase != inplace.Infeasible), p.now)
 	p.note(m, err)
 	return pod

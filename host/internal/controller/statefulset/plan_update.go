@@ -10,31 +10,23 @@ import (
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// progress is the outcome of a pass's rolling update.
-type progress struct {
-	strategy.Progress
-	// withheld is set if only the spec's pause keeps some pod from being updated.
-	withheld bool
-}
-
 // roll decides which pods are updated now.
-func (p *planner) roll(ctx context.Context) (progress, error) {
+func (p *planner) roll(ctx context.Context) error {
 	p.endInfeasibleResizes()
 	p.deleteAsSpecified()
-	step, withheld := p.describe()
-	var ruling strategy.Ruling
-	if !p.onDelete {
-		var err error
-		if ruling, err = p.pass.Judge(ctx, step.Items, nil); err != nil {
-			return progress{}, err
-		}
-	}
-	advanced, err := p.pass.Advance(ctx, step, ruling)
+	p.reopenDelayed()
+	step := p.describe()
+	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
-		return progress{}, err
+		return err
+	}
+	progress, err := p.pass.Advance(ctx, step, ruling)
+	if err != nil {
+		return err
 	}
 
 	var queue []*member
@@ -42,18 +34,42 @@ func (p *planner) roll(ctx context.Context) (progress, error) {
 		if m.pod != nil && ruling.Verdict == abi.VerdictAbort {
 			m.assigned, m.released = m.revision, false
 		}
-		if m.released {
+		if m.released && !m.unconfirmed {
 			queue = append(queue, m)
 		}
 	}
-	for _, name := range advanced.Release {
+	for _, name := range progress.Release {
 		ordinal, _ := ordinalOf(name, p.set.Name)
 		m := p.slot(ordinal)
-		m.assigned, m.released = p.target, true
-		queue = append(queue, m)
+		m.assigned, m.unconfirmed = p.target, false
+		// One at the end of its grace period has only to go on.
+		if m.released = p.due(m); m.released {
+			queue = append(queue, m)
+		}
 	}
+	p.withdrawUnconfirmed(progress)
+	p.limitUnreleased(progress)
 	p.admit(queue)
-	return progress{advanced, withheld}, nil
+	return nil
+}
+
+// limitUnreleased keeps a set that has lost its stable revision from filling more
+// slots with the new one than the judges allow.
+func (p *planner) limitUnreleased(progress strategy.Progress) {
+	room := progress.Room - len(progress.Release)
+	for _, m := range p.slots {
+		switch {
+		case !m.unreleased:
+		case progress.Open && !p.pass.Aborted() && (progress.Target == nil || room > 0) && m.fate == create:
+			room--
+		default:
+			if m.fate == create {
+				p.problem(m, fmt.Sprintf("pod %s cannot start on the stable revision, as %s was deleted. "+
+					"It waits for the rollout to reach it; to go on, promote the rollout", m.name, p.stable))
+			}
+			m.assigned, m.fate = "", keep
+		}
+	}
 }
 
 // endInfeasibleResizes replaces the pods that cannot have the target's resources.
@@ -99,7 +115,7 @@ func (p *planner) budget() int {
 func (p *planner) ledger() *strategy.Ledger {
 	ledger := &strategy.Ledger{MaxUnavailable: p.updateBudget}
 	for _, m := range p.slots {
-		if m.spent() {
+		if m.spent() && (!m.unconfirmed || !m.couldServe()) {
 			ledger.Spent++
 		}
 	}
@@ -110,32 +126,36 @@ func (p *planner) ledger() *strategy.Ledger {
 }
 
 // describe puts the slots and their limits to the strategies.
-func (p *planner) describe() (step strategy.Step, withheld bool) {
-	step = strategy.Step{
+func (p *planner) describe() strategy.Step {
+	step := strategy.Step{
 		Items: make([]abi.Item, len(p.slots)), Budget: p.budget(), Ledger: p.ledger(), Settings: p.priorities,
 		// Under OrderedReady one broken pod stops everything, so it cannot wait its turn.
 		InOrder: !p.serial && !p.steered,
+		Facts: rollout.Facts{
+			Empty: len(p.slots) == 0, Guarded: p.partition > 0, Delay: p.hookDelay(),
+			// An adopted pod can carry the spec's revision with its update still to finish.
+			Unfinished: slices.ContainsFunc(p.slots, (*member).owesRestart),
+		},
 	}
 	if p.unordered {
 		step.Partition = p.partition
 	}
-	taken, suspect := 0, p.targetIsSuspect()
+	suspect := p.targetIsSuspect()
 	for i, m := range p.slots {
 		item := p.item(m)
 		switch {
 		case item.Updated || item.Terminating:
-			taken++
-		case p.onDelete || (!p.unordered && !p.steered && i < p.partition):
+		case p.onDelete || (!p.unordered && !p.pass.Aborted() && i < p.partition):
 			step.Partition++
 		case suspect && m.revision == p.stable:
-		case m.pod != nil && !p.frozen && p.updatable(m):
-			item.Candidate, withheld = !p.paused, p.paused
+		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
+			item.Candidate = true
 			// Nor can a pod that an abandoned revision has broken.
 			step.InOrder = step.InOrder && (item.Ready || m.revision == p.stable)
 		}
 		step.Items[i] = item
 	}
-	return step, withheld && taken < len(p.slots)-step.Partition
+	return step
 }
 
 // targetIsSuspect reports whether an OrderedReady set must keep even its unready

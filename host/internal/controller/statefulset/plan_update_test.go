@@ -84,10 +84,11 @@ func TestPausedStopsUpdatesButNotScaling(t *testing.T) {
 	w.edit("replicas: 3")
 	w.settle()
 	w.did("create 2")
+	w.runs("0:v1 1:v1 2:v1")
 	w.stands(v1alpha1.ConditionStalled, string(v1alpha1.RolloutPaused))
 	w.edit(rolling("paused: false"))
 	w.settle()
-	w.did("delete 0, create 0, delete 1, create 1")
+	w.did("delete 0, create 0, delete 2, create 2, delete 1, create 1")
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
 
@@ -236,26 +237,25 @@ func TestAPodThatItsHookHasNotTakenBackCountsAgainstOtherReleases(t *testing.T) 
 	w.equal("the image of the last pod in service", w.pods[2].Spec.Containers[0].Image, "v1")
 }
 
-func TestAReleaseSurvivesACrashButStillKeepsTheBudget(t *testing.T) {
+func TestAReleaseThatACrashInterruptsNeedsTheBudgetAndTheStrategiesAgain(t *testing.T) {
 	w := settled(t, 3, parallel+withPlugin)
 	w.plugins.Set("p", &strategytest.Plugin{Select: func(*abi.SelectRequest) abi.SelectResponse { return abi.SelectResponse{Names: []string{"db-1"}} }})
 	w.setImage("v2")
 	w.decide()
 	w.equal("members", w.set.Status.Rollout.Members[w.set.Status.UpdateRevision], "[1]")
 
-	var asked []abi.Item
-	w.plugins.Set("p", &strategytest.Plugin{Judge: func(r *abi.JudgeRequest) abi.JudgeResponse {
-		asked = r.Items
-		return abi.JudgeResponse{Verdict: abi.VerdictHold}
-	}})
 	w.sicken(0)
 	w.settle()
 	w.did("")
-	w.equal("the released item", []any{asked[2].Name, asked[2].Terminating, asked[2].Candidate}, "[db-1 true false]")
 	w.sick[0] = false
+	w.kubelet(0)
+	w.decide()
+	w.equal("members", w.set.Status.Rollout.Members[w.set.Status.UpdateRevision], "[1]")
+
+	w.plugins.Set("p", &strategytest.Plugin{Judge: strategytest.Rule(abi.VerdictHold, nil)})
 	w.settle()
-	w.did("delete 1, create 1")
-	w.runs("0:v1 1:v2 2:v1")
+	w.did("")
+	w.equal("members", w.set.Status.Rollout.Members[w.set.Status.UpdateRevision], "[]")
 }
 
 func TestAJudgeSeesOnlyWhatHappenedOnTheNewRevision(t *testing.T) {
@@ -383,7 +383,7 @@ func TestAShadowLeavesThePartitionOnTheLowestPods(t *testing.T) {
 	w.setImage("v2")
 	w.settle()
 	w.did("")
-	w.equal("steered", steers(&w.set.Status), false)
+	w.equal("steered", steers(w.set.Status.Plugins, w.set.Status.Rollout), false)
 }
 
 func TestAHookCannotDeadlockAnOrderedReadySet(t *testing.T) {

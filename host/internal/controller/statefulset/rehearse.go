@@ -11,16 +11,16 @@ import (
 // needsRehearsal reports whether pods may be about to go for a spec that the API
 // server has not been seen to accept.
 func (s *snapshot) needsRehearsal() bool {
-	stored := &s.set.Status
-	return stored.Rollout == nil || stored.Rollout.Revision != s.match || status.IsInvalid(&stored.WorkloadStatus) ||
-		(stored.ObservedGeneration != s.set.Generation && stored.Rollout.Phase != v1alpha1.RolloutComplete)
+	return s.stored.NeedsDryRun(s.match) || status.IsInvalid(&s.set.Status.WorkloadStatus) ||
+		(s.set.Status.ObservedGeneration != s.set.Generation && s.stored.Last.Phase != v1alpha1.RolloutComplete)
 }
 
 // rehearse has the API server check a pod of the spec, and its claims, before any
 // pod is given up for it.
-func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) (err error) {
-	s.refusal, err = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error { return r.dryRunMember(ctx, s) })
-	return err
+func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) {
+	s.refusal = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error {
+		return r.dryRunMember(ctx, s)
+	})
 }
 
 func (r *reconciler) dryRunMember(ctx context.Context, s *snapshot) error {

@@ -10,6 +10,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -85,6 +86,7 @@ type leg struct{ from, to string }
 // on pods are the same as another, and which can be changed in place.
 func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 	s.templates, s.aliases, s.routes = map[string]*corev1.PodTemplateSpec{}, map[string]string{}, map[leg]route{}
+	s.stored = rollout.Load(&s.set.Status.WorkloadStatus, s.history)
 	spec := essence(&s.set.Spec.Template)
 	same := func(name string, other *corev1.PodTemplateSpec) (bool, error) {
 		if template := s.templateOf(name); template != nil && other != nil {
@@ -93,12 +95,12 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 		return false, nil
 	}
 
-	s.match, err = s.history.Find(s.set.Status.Rollout, func(name string) (bool, error) { return same(name, spec) })
+	s.match, err = s.history.Find(s.stored.Last, func(name string) (bool, error) { return same(name, spec) })
 	if err != nil {
 		return err
 	}
 
-	stable := ptr.Deref(s.set.Status.Rollout, v1alpha1.Rollout{}).StableRevision
+	stable := ptr.Deref(s.stored.Last, v1alpha1.Rollout{}).StableRevision
 	running := map[string]bool{}
 	for _, pod := range s.pods {
 		running[revisionOf(pod)] = true
@@ -130,8 +132,8 @@ func (s *snapshot) findRoutes(name string, spec *corev1.PodTemplateSpec, equal p
 		return nil
 	}
 	destinations := map[string]*corev1.PodTemplateSpec{"": spec}
-	if rollout := s.set.Status.Rollout; rollout != nil {
-		destinations[rollout.StableRevision] = s.templateOf(rollout.StableRevision)
+	if last := s.stored.Last; last != nil {
+		destinations[last.StableRevision] = s.templateOf(last.StableRevision)
 	}
 	for _, destination := range sortedKeys(destinations) {
 		to := destinations[destination]

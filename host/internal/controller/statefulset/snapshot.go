@@ -13,6 +13,7 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // snapshot is all that a plan may know. Its objects are the caches' own.
@@ -34,6 +35,9 @@ type snapshot struct {
 	// nodes are those of the pods, and only there for plugins.
 	nodes map[string]*corev1.Node
 
+	// stored is the rollout on record, in status or in the history.
+	stored rollout.Stored
+
 	// These are the findings of compare. Match names the spec's revision, if it is
 	// stored. Aliases map a revision to a preferred one that means the same.
 	match     string
@@ -41,7 +45,7 @@ type snapshot struct {
 	routes    map[leg]route
 	templates map[string]*corev1.PodTemplateSpec
 
-	// refusal is what the API server has against the spec's pods or claims.
+	// refusal is what keeps the API server from accepting the spec's pods or claims.
 	refusal dryrun.Refusal
 	// failures are those of the last pass.
 	failures failures

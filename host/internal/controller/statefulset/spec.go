@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // policy is a spec with its defaults filled in and its percentages resolved.
@@ -97,6 +98,17 @@ func readPolicy(set *v1alpha1.StatefulSet) (policy, error) {
 		}
 	}
 	return p, checkClaimNames(spec)
+}
+
+// control returns the setting that keeps Tack from replacing pods, if one is on.
+func (p *policy) control() rollout.Control {
+	switch {
+	case p.onDelete:
+		return rollout.OnDelete
+	case p.paused:
+		return rollout.SpecPaused
+	}
+	return ""
 }
 
 func slotOrdinals(set *v1alpha1.StatefulSet, replicas int) ([]int, error) {

@@ -36,7 +36,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
 		return w.reportFailures(ctx, a, err, nil)
 	}
-	switch err := a.revision.Apply(ctx, w.writer, r.Live); {
+	switch err := r.StoreRevision(ctx, s.ud, ownKind, a.revision, s.stored); {
 	case errors.Is(err, revision.ErrNameTaken):
 		next := s.ud.Status.DeepCopy()
 		next.CollisionCount = a.revision.Collisions + 1
@@ -78,7 +78,7 @@ func (w *applier) reportFailures(ctx context.Context, a *actions, provisioning, 
 	}
 	health.Failure = failingWrite(next)
 	edit.Summarize(health)
-	events := status.Changes(&stored.WorkloadStatus, &next.WorkloadStatus, "")
+	events := status.Changes(&stored.WorkloadStatus, &next.WorkloadStatus)
 	return errors.Join(provisioning, updating, w.reporter.Store(ctx, next, events...))
 }
 

@@ -20,7 +20,7 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 		return err
 	}
 	var stable named
-	if r := s.ud.Status.Rollout; r != nil && r.StableRevision != s.match {
+	if r := s.stored.Last; r != nil && r.StableRevision != s.match {
 		stable = named{r.StableRevision, storedContent(s.history, r.StableRevision)}
 	}
 	s.runs = make(map[types.UID]likeness, len(s.workloads))
@@ -38,7 +38,7 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 }
 
 func (s *snapshot) findMatch(equal podtemplate.Equal) (string, error) {
-	return s.history.Find(s.ud.Status.Rollout, func(name string) (bool, error) {
+	return s.history.Find(s.stored.Last, func(name string) (bool, error) {
 		c := storedContent(s.history, name)
 		if c == nil || !c.samePatches(s.spec) {
 			return false, nil
@@ -48,7 +48,7 @@ func (s *snapshot) findMatch(equal podtemplate.Equal) (string, error) {
 }
 
 func (s *snapshot) isAmendment(equal podtemplate.Equal) (bool, error) {
-	r := s.ud.Status.Rollout
+	r := s.stored.Last
 	if r == nil || r.Revision == s.match {
 		return false, nil
 	}

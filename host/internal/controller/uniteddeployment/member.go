@@ -2,11 +2,13 @@ package uniteddeployment
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/pods"
 )
@@ -49,7 +51,7 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 	for i := range members {
 		subset := &s.ud.Spec.Topology.Subsets[i]
 		m := &member{Subset: subset, last: s.subsetStatus(subset.Name), live: s.workloadOf(subset.Name, kind)}
-		if r := s.ud.Status.Rollout; r != nil {
+		if r := s.stored.Last; r != nil {
 			for revision, names := range r.Members {
 				if slices.Contains(names, subset.Name) {
 					m.recorded = revision
@@ -152,8 +154,27 @@ func (m *member) available() bool {
 	return old <= m.partition && unready <= m.excused && (len(m.pods) == 0 || len(m.pods) == m.size)
 }
 
+// onlyScales reports whether a subset is updated and available but for the pods that
+// scaling is adding or removing. Those are no part of a rollout, and an autoscaler
+// could otherwise keep a soak from ever ending.
+func (m *member) onlyScales(now time.Time) bool {
+	t, kept := m.tally, min(m.note.UpdatedSize, m.size)
+	scaled := m.size != m.note.UpdatedSize || !t.current || t.replicas != m.size || len(m.pods) != m.size
+	if !m.onTarget || !scaled || kept == 0 || len(m.pods) < kept || slices.ContainsFunc(m.pods, m.isOld) {
+		return false
+	}
+	// The pods are oldest first, and the workload's status may be behind them.
+	return !slices.ContainsFunc(m.pods[:kept], func(pod *corev1.Pod) bool {
+		since, ready := pods.ReadySince(pod)
+		// An update in place shuts its gate before the pod's readiness follows.
+		gate := pods.Condition(pod, inplace.Gate)
+		return !ready || (gate != nil && gate.Status != corev1.ConditionTrue) ||
+			(m.live.minReady() > 0 && since.Add(m.live.minReady()).After(now))
+	})
+}
+
 // item describes the subset to the strategies.
-func (m *member) item(ordinal int, target named, podsKnown bool) abi.Item {
+func (m *member) item(ordinal int, target named, podsKnown bool, now time.Time) abi.Item {
 	item := abi.Item{Name: m.Name, Ordinal: ordinal, Replicas: m.size}
 	if m.live == nil {
 		// It comes back on its recorded revision, which may use up a judge's target.
@@ -163,10 +184,9 @@ func (m *member) item(ordinal int, target named, podsKnown bool) abi.Item {
 	item.Created = m.live.GetCreationTimestamp().UTC()
 	item.Labels, item.Annotations = m.live.GetLabels(), m.live.GetAnnotations()
 	item.Updated = m.onTarget && !m.gated
-	item.Terminating = !m.onTarget && m.recorded == target.name
-	item.Candidate = !item.Updated && !item.Terminating && target.content != nil
+	item.Candidate = !item.Updated && target.content != nil
 	item.Ready = m.tally.ready >= m.size-m.excused
-	item.Available = !item.Terminating && m.available()
+	item.Available = m.available() || m.onlyScales(now)
 	item.ReadyReplicas = m.tally.ready
 	item.UpdatedReplicas, _ = m.countAt(target.name, m.onTarget, podsKnown)
 	for i, pod := range m.pods {

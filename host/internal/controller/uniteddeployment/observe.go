@@ -102,6 +102,28 @@ func (s *snapshot) view(revisions []*appsv1.ControllerRevision, workloads []work
 	}}
 }
 
+// scopes are what an earlier manager may have written to.
+func (s *snapshot) scopes() []controller.Scope {
+	managed := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManaged: "true"})
+	scopes := []controller.Scope{
+		controller.SelfScope(ownKind, s.ud),
+		controller.OwnedScope(controller.RevisionKind, s.ud, managed, expect.Objects(s.history)),
+	}
+	for _, kind := range workloadKinds {
+		var seen []client.Object
+		for _, w := range s.workloads {
+			if w.groupVersionKind() == kind.gvk {
+				seen = append(seen, w.object())
+			}
+		}
+		scope := controller.OwnedScope(kind.gvk, s.ud, s.selector, seen)
+		owned := scope.Covers
+		scope.Covers = func(live metav1.Object) bool { return owned(live) && subsetOf(live) != "" }
+		scopes = append(scopes, scope)
+	}
+	return scopes
+}
+
 // specIsNew reports whether no pass has yet acted on this generation in full.
 func (s *snapshot) specIsNew() bool {
 	return s.ud.Status.ObservedGeneration != s.ud.Generation || status.IsInvalid(&s.ud.Status.WorkloadStatus)
@@ -150,8 +172,8 @@ func (s *snapshot) needsPods() bool {
 	if s.invalid != nil || len(s.workloads) == 0 {
 		return false
 	}
-	rollout := s.ud.Status.Rollout
-	rolling := rollout == nil || rollout.Phase != v1alpha1.RolloutComplete || rollout.Revision != s.match
+	last := s.stored.Last
+	rolling := last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != s.match
 	return rolling || reserving(&s.ud.Spec) || slices.ContainsFunc(s.workloads, func(w workload) bool {
 		t := w.tally()
 		return !s.runs[w.GetUID()].spec || t.updated < t.replicas || (adapting(&s.ud.Spec) && t.ready < w.size())

@@ -3,8 +3,10 @@ package uniteddeployment
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +16,7 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -36,6 +39,13 @@ type actions struct {
 	// health is what status was summed up from.
 	health status.Health
 	alarm  alarm.Alarm
+}
+
+// changesAnything reports whether a full plan changes anything. One that halts or only adopts
+// relies on nothing that an earlier manager may have done.
+func (a *actions) changesAnything(s *snapshot) bool {
+	return a.revision.Name != "" && (len(a.creates)+len(a.deletes)+len(a.updates)+len(a.obstacles)+len(a.expired) > 0 ||
+		a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
 }
 
 type change struct{ from, to client.Object }
@@ -81,7 +91,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if err := p.shapeWorkloads(progress); err != nil {
 		return nil, err
 	}
-	p.report(progress)
+	p.report()
 	p.trimHistory()
 	return p.actions, nil
 }
@@ -97,33 +107,19 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) error {
 		Labels: p.revisionLabels(),
 	})
 	p.pass = engine.Begin(ctx, strategy.Workload{
-		Ref:      strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.ud)},
-		UID:      p.ud.UID,
-		Now:      p.now,
-		Plugins:  p.ud.Spec.Plugins,
-		Status:   p.carriedStatus(),
-		Request:  p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Revision: p.revision.Name,
-		Baseline: p.baseline(),
+		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.ud)},
+		UID: p.ud.UID, Now: p.now, Plugins: p.ud.Spec.Plugins, Status: &p.ud.Status.WorkloadStatus, Stored: p.stored,
+		Spec: rollout.Spec{
+			// Adding or removing a subset is no new template, so it must not lift an
+			// abort or a pause, or start a rollout.
+			Revision: p.revision.Name, Amends: p.amends,
+			Request:  p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
+			Baseline: p.baseline(), Left: p.hasLeft,
+		},
 	})
 	p.target, p.stable = p.lookup(p.pass.Target()), p.lookup(p.pass.Stable())
 	p.members = p.snapshot.members(p.target, p.target.name == p.revision.Name)
 	return nil
-}
-
-// carriedStatus is the stored status, with its rollout moved to the spec's
-// revision if that only adds or removes subsets. Doing so is no new template, so
-// it must not lift an abort or a pause, or start a rollout.
-func (p *planner) carriedStatus() *v1alpha1.WorkloadStatus {
-	carried := p.ud.Status.WorkloadStatus
-	if r := carried.Rollout; p.amends && p.revision.Name != r.StableRevision {
-		carried.Rollout = r.DeepCopy()
-		carried.Rollout.Revision = p.revision.Name
-		if r.StableRevision == r.Revision {
-			carried.Rollout.StableRevision = p.revision.Name
-		}
-	}
-	return &carried
 }
 
 func (p *planner) revisionLabels() map[string]string {
@@ -140,6 +136,14 @@ func (p *planner) baseline() string {
 		}
 	}
 	return ""
+}
+
+// hasLeft reports whether there are workloads, and none runs the stable revision on record.
+func (p *planner) hasLeft(stable string) bool {
+	return len(p.workloads) > 0 && !slices.ContainsFunc(p.workloads, func(w workload) bool {
+		runs := p.runs[w.GetUID()]
+		return runs.stable || (runs.spec && stable == p.match)
+	})
 }
 
 // lookup returns a revision, without content if it is lost.
@@ -182,15 +186,20 @@ func (p *planner) allocate(ctx context.Context) (bool, error) {
 // advance has the strategies choose the subsets that get the target now.
 func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 	step := strategy.Step{Budget: len(p.members), Items: make([]abi.Item, len(p.members))}
+	step.Empty = true
 	for i, m := range p.members {
+		step.Empty = step.Empty && m.size == 0
+		step.Guarded = step.Guarded || partitions(&p.ud.Spec)[m.Name] > 0
 		m.partition = p.wantedPartition(m, m.live)
 		if m.onTarget && m.lagging() && m.presentPartition() > m.partition {
 			m.gated, m.partition = true, m.presentPartition()
 		}
-		step.Items[i] = m.item(i, p.target, p.podsKnown)
+		step.Items[i] = m.item(i, p.target, p.podsKnown, p.now)
+		// Pods that scaling adds do not hold a soak up, but must be available in the end.
+		step.Unfinished = step.Unfinished || (p.pass.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
 	}
-	ruling, err := p.pass.Judge(ctx, step.Items, nil)
+	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
 		return strategy.Progress{}, err
 	}

@@ -69,14 +69,18 @@ func TestALowerPartitionWaitsForItsSubsetsTurn(t *testing.T) {
 	}
 }
 
-func TestAReleaseOutlivesACrashButNotItsRevision(t *testing.T) {
+func TestAReleaseThatACrashInterruptsIsConfirmed(t *testing.T) {
 	w, p := oneByOne(t, "")
 	w.setImage("v2")
 	w.record(w.plan())
-	p.Select = func(*abi.SelectRequest) abi.SelectResponse { return abi.SelectResponse{} }
 	w.engine = strategy.NewEngine(w.plugins)
 	if a := w.plan(); len(a.updates) != 1 || subsetOf(a.updates[0].to) != "a" {
 		t.Errorf("after the crash, the plan updates %v", a.updates)
+	}
+	p.Select = func(*abi.SelectRequest) abi.SelectResponse { return abi.SelectResponse{} }
+	w.engine = strategy.NewEngine(w.plugins)
+	if a := w.plan(); len(a.updates) != 0 {
+		t.Errorf("after a change of mind, the plan updates %v", a.updates)
 	}
 	w.setImage("v3")
 	w.settle(nil)
@@ -153,8 +157,8 @@ func TestAnAbortToADeletedRevisionSaysSo(t *testing.T) {
 	w.request(v1alpha1.VerbAbort)
 	w.settle(nil)
 	w.expectImages("v2", "v1")
-	if reason := w.ud.Status.Rollout.Reason; !strings.Contains(reason, "was deleted") {
-		t.Errorf("the reason is %q", reason)
+	if c := meta.FindStatusCondition(w.ud.Status.Conditions, v1alpha1.ConditionStalled); !strings.Contains(c.Message, "was deleted") {
+		t.Errorf("the condition is %+v", c)
 	}
 }
 
@@ -269,6 +273,8 @@ func TestAnyHistoryConverges(t *testing.T) {
 		}
 		w.plugins.Set("p", p)
 		w.setImage("v9")
+		// Without a replica there would be nothing to try the template on.
+		w.edit(fmt.Sprintf(`{replicas: %d}`, max(*w.ud.Spec.Replicas, 1)))
 		w.settle(nil)
 		w.expectImages("v9", "v9")
 		if !meta.IsStatusConditionTrue(w.ud.Status.Conditions, v1alpha1.ConditionReady) || w.ud.Status.UpdatedReadyReplicas != *w.ud.Spec.Replicas {

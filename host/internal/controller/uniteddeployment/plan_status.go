@@ -37,24 +37,21 @@ func (p *planner) reportInvalid() {
 // reportWaiting is for an object whose first allocation a plugin holds up. No
 // rollout is recorded, so that whatever template it starts with is stable.
 func (p *planner) reportWaiting() {
-	outcome := p.pass.Outcome()
-	outcome.Rollout, outcome.Refused = nil, ""
+	outcome := p.pass.Outcome(nil)
+	outcome.Rollout = nil
 	p.health.Waiting = "no workload is made until the plugins can allocate. " + outcome.Condition.Message
 	p.record(outcome)
 }
 
 // report fills in the status of a full plan.
-func (p *planner) report(progress strategy.Progress) {
-	outcome := p.pass.Outcome()
+func (p *planner) report() {
+	members := map[string][]string{}
 	for _, m := range p.members {
-		if m.revision == "" {
-			continue
+		if m.revision != "" {
+			members[m.revision] = append(members[m.revision], m.Name)
 		}
-		if outcome.Rollout.Members == nil {
-			outcome.Rollout.Members = map[string][]string{}
-		}
-		outcome.Rollout.Members[m.revision] = append(outcome.Rollout.Members[m.revision], m.Name)
 	}
+	outcome := p.pass.Outcome(members)
 	p.status.CurrentRevision = outcome.Rollout.StableRevision
 	p.count()
 
@@ -75,10 +72,8 @@ func (p *planner) report(progress strategy.Progress) {
 	edit.Set(v1alpha1.ConditionUnitedDeploymentUpdated,
 		outcome.Rollout.StableRevision == p.revision.Name, string(outcome.Rollout.Phase), "")
 
-	p.health = status.Health{Waiting: p.waiting(), Failure: failingWrite(p.status), AtPartition: progress.AtPartition}
-	if p.target.content == nil {
-		outcome.Rollout.Reason = fmt.Sprintf("revision %s was deleted, so there is no going back to it; change the template", p.target.name)
-	}
+	p.health = status.Health{Waiting: p.waiting(), Failure: failingWrite(p.status)}
+	p.revision.Mark(outcome.Record)
 	p.record(outcome)
 }
 
@@ -88,9 +83,14 @@ func (p *planner) record(outcome strategy.Outcome) {
 	if reserving(&p.ud.Spec) {
 		p.status.LabelSelector += "," + v1alpha1.LabelReservedPod + "=false"
 	}
-	p.edit().Record(outcome, p.health)
+	if p.target.content == nil {
+		p.edit().RecordStalled(outcome, v1alpha1.ReasonStableRevisionGone,
+			fmt.Sprintf("revision %s was deleted, so there is no going back to it; change the template", p.target.name))
+	} else {
+		p.edit().Record(outcome, p.health)
+	}
 	p.alarm.Set(outcome.Alarm.At())
-	p.events = status.Changes(&p.ud.Status.WorkloadStatus, &p.status.WorkloadStatus, outcome.Refused)
+	p.events = status.Changes(&p.ud.Status.WorkloadStatus, &p.status.WorkloadStatus)
 }
 
 // reportWrites sets a condition that apply makes False when a write fails. It

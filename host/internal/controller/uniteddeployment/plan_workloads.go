@@ -1,6 +1,7 @@
 package uniteddeployment
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,13 +21,18 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 
 	for _, m := range p.members {
 		selected := slices.Contains(progress.Release, m.Name)
-		released := !m.onTarget && p.target.content != nil && (selected || m.recorded == p.target.name)
+		// A subset that was released but never got its template has been a candidate
+		// again, as the strategies may have changed their minds.
+		released := !m.onTarget && p.target.content != nil && selected
 		m.gated = m.gated && !selected
 		if err := p.shape(m, released, progress.Open); err != nil {
 			return err
 		}
+		if err := p.noteScaling(m); err != nil {
+			return err
+		}
 		m.next.setSize(m.size)
-		m.next.setPartition(m.partition)
+		m.next.setPartition(p.writtenPartition(m))
 		p.relax(m, released, &spare)
 		switch {
 		case m.next.GetUID() == "":
@@ -86,6 +92,26 @@ func (p *planner) shape(m *member, released, open bool) (err error) {
 		m.partition = max(m.partition, m.presentPartition())
 	}
 	return nil
+}
+
+// noteScaling keeps track of how many of a subset's pods have been there all through
+// the rollout. Only those have a say in a soak.
+func (p *planner) noteScaling(m *member) error {
+	if m.live == nil || m.size == m.live.size() || !p.pass.Unproven() || !stamped(m.next, m.Subset, p.target.name) {
+		return nil
+	}
+	note := noteOn(m.next)
+	note.UpdatedSize = min(cmp.Or(note.UpdatedSize, m.size), m.live.size(), m.size)
+	return note.leave(m.next, m.Subset)
+}
+
+// writtenPartition is the partition for a member's workload. One with no replicas
+// keeps that of the spec, or it would take its template for fully rolled out.
+func (p *planner) writtenPartition(m *member) int {
+	if m.size == 0 && p.pass.Unproven() && !p.pass.Aborted() {
+		return int(partitions(&p.ud.Spec)[m.Name])
+	}
+	return m.partition
 }
 
 // startingRevision is the revision for a subset that has no workload. Making one

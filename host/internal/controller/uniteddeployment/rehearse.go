@@ -29,7 +29,7 @@ func (r *reconciler) rehearse(ctx context.Context, s *snapshot) {
 	if !s.specIsNew() || !s.handovers.Empty() {
 		return
 	}
-	checked := s.ud.Status.Rollout != nil && s.ud.Status.Rollout.Revision == s.match
+	checked := !s.stored.NeedsDryRun(s.match)
 	kind := stamp(&s.spec.Spec.Template).kind()
 	for i := range s.ud.Spec.Topology.Subsets {
 		subset := &s.ud.Spec.Topology.Subsets[i]

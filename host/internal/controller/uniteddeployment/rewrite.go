@@ -36,7 +36,7 @@ type writeNote struct {
 	Term        corev1.NodeSelectorTerm `json:"nodeSelectorTerm,omitzero"`
 	Tolerations []corev1.Toleration     `json:"tolerations,omitempty"`
 	// UpdatedAt is when the pod template last changed, if it ever has, and
-	// UpdatedSize how many pods that was for.
+	// UpdatedSize how many pods that was for, less those scaled away since.
 	UpdatedAt   time.Time `json:"updatedAt,omitzero"`
 	UpdatedSize int       `json:"updatedSize,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // snapshot is all that a plan knows. A plan does not modify it.
@@ -31,6 +32,8 @@ type snapshot struct {
 	handovers ownership.Changes
 	history   revision.History
 	workloads []workload
+	// stored is the rollout on record, in status or in the history.
+	stored rollout.Stored
 	// pods are known only while they are needed.
 	pods      []*corev1.Pod
 	podsKnown bool
@@ -88,6 +91,8 @@ func (s *snapshot) claim(revisions []*appsv1.ControllerRevision, workloads []wor
 		// A subset's StatefulSet labels its own revisions like its pods.
 		return matches(r) && subsetOf(r) == ""
 	}, &s.handovers))
+
+	s.stored = rollout.Load(&s.ud.Status.WorkloadStatus, s.history)
 
 	s.workloads = nil
 	for _, w := range workloads {

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -18,6 +19,7 @@ type workload interface {
 	metav1.Object
 	object() client.Object
 	kind() string
+	groupVersionKind() schema.GroupVersionKind
 	clone() workload
 	// setSpec takes over the whole spec of another workload of the same kind.
 	setSpec(from workload)
@@ -55,6 +57,7 @@ type tally struct {
 type workloadKind struct {
 	// field is the template's name in the spec.
 	field string
+	gvk   schema.GroupVersionKind
 	// object and list are the types in which the kind is cached.
 	object client.Object
 	list   client.ObjectList
@@ -65,10 +68,17 @@ type workloadKind struct {
 }
 
 var workloadKinds = []workloadKind{
-	{"deploymentTemplate", &appsv1.Deployment{}, &appsv1.DeploymentList{}, wrapDeployment, stampDeployment},
-	{"statefulSetTemplate", &appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, wrapStatefulSet, stampStatefulSet},
 	{
-		"advancedStatefulSetTemplate", stored.New(v1alpha1.KindStatefulSet), stored.NewList(v1alpha1.KindStatefulSet),
+		"deploymentTemplate", deployment{}.groupVersionKind(),
+		&appsv1.Deployment{}, &appsv1.DeploymentList{}, wrapDeployment, stampDeployment,
+	},
+	{
+		"statefulSetTemplate", statefulSet{}.groupVersionKind(),
+		&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, wrapStatefulSet, stampStatefulSet,
+	},
+	{
+		"advancedStatefulSetTemplate", advancedStatefulSet{}.groupVersionKind(),
+		stored.New(v1alpha1.KindStatefulSet), stored.NewList(v1alpha1.KindStatefulSet),
 		wrapAdvancedStatefulSet, stampAdvancedStatefulSet,
 	},
 }

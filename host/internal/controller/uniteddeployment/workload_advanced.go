@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -35,6 +36,10 @@ func stampAdvancedStatefulSet(template *v1alpha1.SubsetTemplate) workload {
 func (s advancedStatefulSet) object() client.Object { return s.StatefulSet }
 func (s advancedStatefulSet) kind() string          { return "advanced StatefulSet" }
 func (s advancedStatefulSet) clone() workload       { return advancedStatefulSet{s.DeepCopy()} }
+
+func (advancedStatefulSet) groupVersionKind() schema.GroupVersionKind {
+	return v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet)
+}
 
 func (s advancedStatefulSet) setSpec(from workload) {
 	if other, ok := from.(advancedStatefulSet); ok {

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +32,10 @@ func stampDeployment(template *v1alpha1.SubsetTemplate) workload {
 func (d deployment) object() client.Object { return d.Deployment }
 func (d deployment) kind() string          { return "Deployment" }
 func (d deployment) clone() workload       { return deployment{d.DeepCopy()} }
+
+func (deployment) groupVersionKind() schema.GroupVersionKind {
+	return appsv1.SchemeGroupVersion.WithKind("Deployment")
+}
 
 func (d deployment) setSpec(from workload) {
 	if other, ok := from.(deployment); ok {

@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -34,6 +35,10 @@ func stampStatefulSet(template *v1alpha1.SubsetTemplate) workload {
 func (s statefulSet) object() client.Object { return s.StatefulSet }
 func (s statefulSet) kind() string          { return "StatefulSet" }
 func (s statefulSet) clone() workload       { return statefulSet{s.DeepCopy()} }
+
+func (statefulSet) groupVersionKind() schema.GroupVersionKind {
+	return appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+}
 
 func (s statefulSet) setSpec(from workload) {
 	if other, ok := from.(statefulSet); ok {

@@ -1,0 +1,147 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// catchUpGap is how long to wait for a cache that is behind, unless an event comes first.
+const catchUpGap = 500 * time.Millisecond
+
+// Kinds that several controllers have scopes of.
+var (
+	PodKind      = corev1.SchemeGroupVersion.WithKind("Pod")
+	NodeKind     = corev1.SchemeGroupVersion.WithKind("Node")
+	RevisionKind = appsv1.SchemeGroupVersion.WithKind("ControllerRevision")
+)
+
+// Scope is some cached objects of one kind, as far as a plan has read them.
+type Scope struct {
+	Kind schema.GroupVersionKind
+	// Options select them on the API server, and Covers, if set, narrows the result.
+	Options []client.ListOption
+	Covers  func(live metav1.Object) bool
+	// Seen are the objects that the plan has read.
+	Seen []client.Object
+}
+
+// OwnedScope returns the scope of the objects in an owner's namespace that have the
+// labels, and that it controls.
+func OwnedScope(kind schema.GroupVersionKind, owner client.Object, selector labels.Selector, seen []client.Object) Scope {
+	covers := func(o metav1.Object) bool {
+		return metav1.IsControlledBy(o, owner) && selector.Matches(labels.Set(o.GetLabels()))
+	}
+	return Scope{
+		Kind: kind, Covers: covers, Seen: slices.DeleteFunc(seen, func(o client.Object) bool { return !covers(o) }),
+		Options: []client.ListOption{client.InNamespace(owner.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}},
+	}
+}
+
+// SelfScope returns the scope of a workload itself.
+func SelfScope(kind schema.GroupVersionKind, workload client.Object) Scope {
+	return Scope{Kind: kind, Seen: []client.Object{workload}, Options: []client.ListOption{
+		client.InNamespace(workload.GetNamespace()), client.MatchingFields{metav1.ObjectNameField: workload.GetName()},
+	}}
+}
+
+// freshness is how far this process has checked its caches for one workload.
+type freshness struct {
+	caughtUp bool
+	// horizons has, by kind, the newest resource version at the first check.
+	horizons map[schema.GroupVersionKind]string
+}
+
+// CatchUp returns zero once the caches are known to show all that an earlier manager
+// has done to a workload, and else how long to postpone the pass at most. Expectations
+// cover only this process's own writes, and a cache can be behind from its start.
+//
+// It asks the API server only once for each workload, and only if the plan writes.
+// Inherited says that the workload had a status before this process saw it.
+func (b *Base) CatchUp(
+	ctx context.Context, workload client.Object, inherited, writes bool, scopes func() []Scope,
+) (time.Duration, error) {
+	f := b.freshness.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
+	f.caughtUp = f.caughtUp || b.FreshCache || !inherited
+	if f.caughtUp || !writes {
+		return 0, nil
+	}
+	if f.horizons == nil {
+		f.horizons = map[schema.GroupVersionKind]string{}
+	}
+	for _, scope := range scopes() {
+		if behind, err := b.isBehind(ctx, scope, f); behind || err != nil {
+			return catchUpGap, err
+		}
+	}
+	*f = freshness{caughtUp: true}
+	return 0, nil
+}
+
+// isBehind compares a scope with the API server. A watch keeps its order, so a cache
+// that shows a change made since the first check has all before it. That ends the
+// wait where objects never stop changing.
+func (b *Base) isBehind(ctx context.Context, scope Scope, f *freshness) (bool, error) {
+	horizon, checked := f.horizons[scope.Kind]
+	if checked && slices.ContainsFunc(scope.Seen, func(o client.Object) bool { return isNewer(o, horizon) }) {
+		return false, nil
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(scope.Kind.GroupVersion().WithKind(scope.Kind.Kind + "List"))
+	if err := b.Live.List(ctx, list, scope.Options...); err != nil {
+		return false, fmt.Errorf("compare the cache of %s with the API server: %w", scope.Kind.Kind, err)
+	}
+	live, newest := make(map[types.UID]string, len(list.Items)), "1"
+	for i := range list.Items {
+		o := &list.Items[i]
+		if scope.Covers == nil || scope.Covers(o) {
+			live[o.UID] = o.ResourceVersion
+		}
+		if isNewer(o, newest) {
+			newest = o.ResourceVersion
+		}
+	}
+	if !checked {
+		f.horizons[scope.Kind] = newest
+	}
+	differs := func(o client.Object) bool { return live[o.GetUID()] != o.GetResourceVersion() }
+	return len(live) != len(scope.Seen) || slices.ContainsFunc(scope.Seen, differs), nil
+}
+
+func isNewer(object metav1.Object, version string) bool {
+	order, err := resourceversion.CompareResourceVersion(object.GetResourceVersion(), version)
+	return err == nil && order > 0
+}
+
+// Confirm checks with the API server that a workload still has the cached spec, its
+// rollout request and the given annotations. It is for a write that the workload's
+// own resource version cannot guard, such as that of a record.
+func (b *Base) Confirm(ctx context.Context, cached client.Object, kind schema.GroupVersionKind, keys ...string) error {
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(kind)
+	if err := b.Live.Get(ctx, client.ObjectKeyFromObject(cached), live); err != nil {
+		return fmt.Errorf("read the %s: %w", kind.Kind, err)
+	}
+	edited := slices.ContainsFunc(append(keys, v1alpha1.AnnotationRolloutRequest), func(key string) bool {
+		return live.Annotations[key] != cached.GetAnnotations()[key]
+	})
+	if edited || live.UID != cached.GetUID() || live.Generation != cached.GetGeneration() || live.DeletionTimestamp != nil {
+		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Kind}
+		return apierrors.NewConflict(resource, cached.GetName(), errors.New("it has been edited"))
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/text"
+)
+
+const (
+	// LossWindow is how long a daemon's new pod must be available before its node can
+	// fail without casting doubt on the revision.
+	LossWindow = 5 * time.Minute
+	// nodesPerLoss is how many nodes must get through that time to outweigh one that
+	// did not. It lets a large fleet of spot or edge nodes finish unaided.
+	nodesPerLoss = 20
+
+	// maxSuspects bounds the revisions that are remembered as suspect.
+	maxSuspects = 8
+	// maxNamedNodes bounds the nodes that a reason names.
+	maxNamedNodes = 10
+)
+
+// NodeReport is what has become of the nodes that got a daemon's new revision.
+type NodeReport struct {
+	// Lost have gone down within LossWindow. Some may be on record already.
+	Lost []v1alpha1.LostNode
+	// Returned and Deleted are among those of Machine.LostNodes.
+	Returned, Deleted sets.Set[types.UID]
+	// Passed counts the nodes whose pod has been available for LossWindow. Passing has
+	// the time at which each of the other available pods will have been.
+	Passed  int
+	Passing []time.Time
+}
+
+// WatchesNodes reports whether a node that goes down now can be a loss.
+func (m *Machine) WatchesNodes() bool {
+	r := &m.state
+	if m.RollingBack() || m.spec.Control.manual() {
+		return false
+	}
+	return r.Phase != v1alpha1.RolloutComplete || m.withinWatch()
+}
+
+func (m *Machine) withinWatch() bool {
+	until := m.state.WatchNodesUntil
+	return until != nil && m.now.Before(until.Time)
+}
+
+// LostNodes returns the losses on record, whether or not they count.
+func (m *Machine) LostNodes() []v1alpha1.LostNode { return m.state.LostNodes }
+
+// CountedLosses returns the losses that count against the budget. None counts
+// against a rollback.
+func (m *Machine) CountedLosses() []v1alpha1.LostNode {
+	if m.Aborted() {
+		return nil
+	}
+	return Counted(&m.state)
+}
+
+// Counted returns a rollout's losses that are in state Counted.
+func Counted(r *v1alpha1.Rollout) []v1alpha1.LostNode {
+	return slices.DeleteFunc(slices.Clone(r.LostNodes), func(n v1alpha1.LostNode) bool {
+		return n.State != v1alpha1.LossCounted
+	})
+}
+
+// StoppedByLosses reports whether lost nodes keep a rollout from going on.
+func StoppedByLosses(r *v1alpha1.Rollout) bool {
+	return r.Cause == v1alpha1.CauseNodesLost || r.Cause == v1alpha1.CauseWatchingNodes
+}
+
+// NoteNodes brings the losses up to date.
+func (m *Machine) NoteNodes(report NodeReport) {
+	r := &m.state
+	ended := r.Phase == v1alpha1.RolloutComplete && !m.withinWatch()
+	if ended {
+		m.waiveLosses()
+	}
+	known := sets.Set[types.UID]{}
+	r.LostNodes = slices.DeleteFunc(r.LostNodes, func(n v1alpha1.LostNode) bool {
+		known.Insert(n.UID)
+		return report.Returned.Has(n.UID) || (report.Deleted.Has(n.UID) && (ended || n.State == v1alpha1.LossWaived))
+	})
+	for _, n := range report.Lost {
+		if !known.Has(n.UID) {
+			r.LostNodes = append(r.LostNodes, v1alpha1.LostNode{Name: n.Name, UID: n.UID, State: v1alpha1.LossCounted})
+		}
+	}
+	if len(r.LostNodes) > 0 && m.withinWatch() {
+		m.alarm.Set(r.WatchNodesUntil.Time)
+	}
+	if len(m.CountedLosses()) > 0 {
+		m.outweighLosses(report)
+	}
+}
+
+// outweighLosses stops counting the losses once enough nodes have passed. Those that
+// were outweighed before still raise the bar, so a release that takes down more
+// than one node in twenty never gets past it.
+func (m *Machine) outweighLosses(report NodeReport) {
+	missing := -report.Passed
+	for _, n := range m.state.LostNodes {
+		if n.State != v1alpha1.LossWaived {
+			missing += nodesPerLoss
+		}
+	}
+	switch {
+	case missing <= 0:
+		m.settleLosses(v1alpha1.LossOutweighed)
+	case missing <= len(report.Passing):
+		m.watching = true
+		m.alarm.Set(slices.SortedFunc(slices.Values(report.Passing), time.Time.Compare)[missing-1])
+	}
+}
+
+func (m *Machine) waiveLosses() { m.settleLosses(v1alpha1.LossWaived) }
+
+func (m *Machine) settleLosses(state v1alpha1.LossState) {
+	for i := range m.state.LostNodes {
+		if n := &m.state.LostNodes[i]; n.State == v1alpha1.LossCounted {
+			n.State = state
+		}
+	}
+}
+
+// lossesFill reports whether the losses alone use up the budget.
+func (m *Machine) lossesFill(f Facts) bool {
+	return len(m.CountedLosses()) >= max(f.MaxUnavailable, 1)
+}
+
+// lossesStop reports whether the losses use up the budget, or are all that stands
+// between the revision and being stable, or passing its canary.
+func (m *Machine) lossesStop(f Facts) bool {
+	nothingLeft := m.Unproven() && f.Candidates == 0 && f.Busy == 0
+	return m.lossesFill(f) || (nothingLeft && len(m.CountedLosses()) > 0)
+}
+
+func (m *Machine) lossWait(f Facts) Wait {
+	var names []string
+	for _, n := range m.CountedLosses() {
+		names = append(names, n.Name)
+	}
+	slices.Sort(names)
+	lost := "node " + names[0] + " stopped being ready after it got"
+	if len(names) > 1 {
+		lost = fmt.Sprintf("%d nodes (%s) stopped being ready after they got", len(names), text.Some(names, maxNamedNodes))
+	}
+	lost += " revision " + m.state.Revision
+	if m.lossesFill(f) {
+		lost += ", which uses up the budget"
+	}
+	if m.watching {
+		return Wait{v1alpha1.CauseWatchingNodes, fmt.Sprintf(
+			"%s; the rollout goes on once %d updated nodes for each loss have been available for %.0f minutes",
+			lost, nodesPerLoss, LossWindow.Minutes())}
+	}
+	return Wait{v1alpha1.CauseNodesLost,
+		lost + "; go back with `tack rollout undo`, or run `tack rollout resume` if the release is not to blame"}
+}
+
+// suspectsAfter returns the suspect revisions of a rollout that starts now.
+func (m *Machine) suspectsAfter(next string) []string {
+	r := &m.state
+	suspects := r.SuspectRevisions
+	if m.spec.Daemon && (m.Unproven() || len(r.LostNodes) > 0 || m.withinWatch()) {
+		suspects = append(suspects, r.Revision)
+	}
+	suspects = slices.DeleteFunc(suspects, func(revision string) bool { return revision == next })
+	return suspects[max(len(suspects)-maxSuspects, 0):]
+}
+
+// Suspects returns the revisions that may have taken nodes down, and that the
+// members are moving away from.
+func (m *Machine) Suspects() []string {
+	suspects := slices.Clone(m.state.SuspectRevisions)
+	if m.Aborted() {
+		suspects = append(suspects, m.state.Revision)
+	}
+	return slices.DeleteFunc(suspects, func(revision string) bool { return revision == m.Target() })
+}

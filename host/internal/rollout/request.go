@@ -1,0 +1,210 @@
+package rollout
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/text"
+)
+
+const (
+	// maxRequestBytes bounds the rollout-request annotation, as status quotes it.
+	maxRequestBytes = 512
+	// maxErrorBytes leaves room for a plugin's reason and Tack's words around it.
+	maxErrorBytes = 1536
+)
+
+// pending returns the request in an annotation, unless the rollout has dealt with
+// it. Even a broken request gets an id, so that it is reported once.
+func pending(r *v1alpha1.Rollout, annotation string) (*v1alpha1.RolloutRequest, error) {
+	if annotation == "" {
+		return nil, nil
+	}
+	var err error
+	request := &v1alpha1.RolloutRequest{}
+	if len(annotation) <= maxRequestBytes && json.Unmarshal([]byte(annotation), request) == nil && request.ID != "" {
+		request.ID = text.Clean(request.ID, maxRequestBytes)
+	} else {
+		digest := sha256.Sum256([]byte(annotation))
+		request = &v1alpha1.RolloutRequest{ID: fmt.Sprintf("unreadable-%x", digest[:6])}
+		err = fmt.Errorf(`it must be JSON of at most %d bytes such as {"id":"1","verb":"pause"}, with a new id each time`,
+			maxRequestBytes)
+	}
+	if request.ID == r.LastRequest {
+		return nil, nil
+	}
+	return request, err
+}
+
+// answer records that a request is dealt with, and why it is refused if it is.
+func answer(r *v1alpha1.Rollout, request *v1alpha1.RolloutRequest, refusal error) {
+	r.LastRequest, r.LastRequestError = request.ID, ""
+	if refusal != nil {
+		r.LastRequestError = text.Clean(refusal.Error(), maxErrorBytes)
+	}
+}
+
+func stops(verb v1alpha1.RolloutVerb) bool {
+	return verb == v1alpha1.VerbPause || verb == v1alpha1.VerbAbort
+}
+
+// CarriesOn reports whether a workload goes on with its last rollout, because the
+// API server refuses its template. Match is that template's revision, if it has one.
+//
+// A request to pause or abort puts an end to that. It must be on record for the
+// refused template, which would otherwise roll out as soon as it is accepted.
+func (s Stored) CarriesOn(workload metav1.Object, dryRun dryrun.Refusal, match string) bool {
+	if dryRun.Invalid() == "" {
+		return false
+	}
+	if s.Last == nil {
+		return true
+	}
+	request, _ := pending(s.Last, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest])
+	if request == nil || !stops(request.Verb) {
+		return match != s.Last.Revision
+	}
+	// The commands name the revision in status, once that describes the spec.
+	meant := request.Revision == "" || (request.Revision == s.Last.Revision && s.observed == workload.GetGeneration())
+	return match != s.Last.Revision && !meant
+}
+
+// obeyRequest deals with the rollout-request annotation, once for each id.
+func (m *Machine) obeyRequest() {
+	request, err := pending(&m.state, m.spec.Request)
+	if request == nil {
+		return
+	}
+	if err == nil {
+		err = m.check(request)
+	}
+	if err == nil && request.Verb == v1alpha1.VerbPromote && !request.Force {
+		m.promotion = request
+		return
+	}
+	if err == nil {
+		m.obey(request.Verb)
+	}
+	answer(&m.state, request, err)
+}
+
+// check says why a request cannot be obeyed for the template that is in the spec.
+func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
+	last, refused := m.stored.Last, m.spec.DryRun.Invalid() != ""
+	// See CarriesOn.
+	inherited := refused && stops(request.Verb) && last != nil && request.Revision == last.Revision
+	switch {
+	case m.spec.Superseded:
+		return fmt.Errorf("cannot %s, as the API server refuses the template in the spec; correct it and ask again",
+			request.Verb)
+	case request.Revision != "" && request.Revision != m.state.Revision && !inherited:
+		return fmt.Errorf("it is for revision %q, but the template is now revision %q", request.Revision, m.state.Revision)
+	case last == nil && request.Revision == "" && request.Verb == v1alpha1.VerbPromote:
+		return errors.New("it names no revision and is older than this rollout, so it may be meant for another")
+	}
+	return Check(&m.state, request.Verb)
+}
+
+func (m *Machine) obey(verb v1alpha1.RolloutVerb) {
+	switch verb {
+	case v1alpha1.VerbRetry:
+		m.restart()
+	case v1alpha1.VerbPause:
+		m.set(v1alpha1.RolloutPaused, Wait{v1alpha1.CauseRequested, "paused on request"})
+	case v1alpha1.VerbResume:
+		m.Resume()
+	case v1alpha1.VerbPromote:
+		m.state.Promoted = true
+		m.proceed()
+	case v1alpha1.VerbAbort:
+		m.abort(Wait{v1alpha1.CauseRequested, "aborted on request"})
+	}
+}
+
+// PromotionAsked reports whether a request waits for DecidePromotion.
+func (m *Machine) PromotionAsked() bool { return m.promotion != nil }
+
+// DecidePromotion promotes the rollout, unless members are left and none of them
+// could start now. All that a promotion would do then is to keep the judges from
+// aborting later, when nobody is watching. Obstacle says what the plugins have
+// against starting one.
+func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
+	switch {
+	case !left:
+		obstacle = ""
+	case m.spec.Control.pauses():
+		obstacle = m.spec.Control.wait().Reason
+	case m.spec.DryRun.Cause != "":
+		obstacle = m.dryRunWait().Reason
+	case m.lossesFill(f):
+		obstacle = "lost nodes use up the budget"
+	}
+	var refusal error
+	if obstacle == "" {
+		m.obey(v1alpha1.VerbPromote)
+	} else {
+		refusal = fmt.Errorf("nothing would start now (%s), and the judges could no longer abort the rollout; "+
+			`to promote it even so, use --force, or "force": true in the request`, obstacle)
+	}
+	answer(&m.state, m.promotion, refusal)
+	m.promotion = nil
+}
+
+// Check says why a verb does not fit a rollout as it stands, if it does not.
+func Check(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
+	unfit := func(why string) error { return fmt.Errorf("cannot %s, as %s", verb, why) }
+	switch verb {
+	case v1alpha1.VerbRetry:
+		if r.Phase != v1alpha1.RolloutAborted {
+			return unfit("the rollout is not aborted")
+		}
+		return nil
+	case v1alpha1.VerbPause, v1alpha1.VerbResume, v1alpha1.VerbPromote, v1alpha1.VerbAbort:
+	default:
+		return errors.New("the verb must be pause, resume, promote, abort or retry")
+	}
+	switch {
+	case r.Phase == v1alpha1.RolloutAborted:
+		return unfit("the rollout is aborted; retry it or change the template")
+	case r.Phase == v1alpha1.RolloutComplete:
+		return unfit("no rollout is running")
+	case verb == v1alpha1.VerbResume && r.Phase != v1alpha1.RolloutPaused && len(Counted(r)) == 0:
+		return unfit("the rollout is not paused")
+	case verb == v1alpha1.VerbAbort && r.Revision == r.StableRevision:
+		return unfit("the template is the stable revision, so there is nothing to go back to")
+	}
+	return nil
+}
+
+// Futile says why a verb that passes Check would change no pod's fate, if it would not.
+func Futile(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
+	control, paused := Control(r.Cause), r.Phase == v1alpha1.RolloutPaused
+	switch {
+	case control.pauses() && verb == v1alpha1.VerbResume && len(Counted(r)) == 0,
+		control.manual() && (verb == v1alpha1.VerbPause || verb == v1alpha1.VerbPromote),
+		control == OTA && verb == v1alpha1.VerbAbort:
+		return fmt.Errorf("to %s would change nothing, as %s; %s", verb, controls[control].reason, controls[control].remedy)
+	case verb == v1alpha1.VerbPause && paused:
+		return fmt.Errorf("it is paused already: %s", r.Reason)
+	case verb == v1alpha1.VerbPromote && r.Promoted && !paused:
+		return errors.New("it is promoted already")
+	}
+	return nil
+}
+
+// Decline refuses a request while the spec is invalid and no Machine can be opened.
+// Left waiting, an abort would strike the corrected template instead.
+func Decline(r *v1alpha1.Rollout, annotation string, invalid error) {
+	if r == nil {
+		return
+	}
+	if request, _ := pending(r, annotation); request != nil {
+		answer(r, request, fmt.Errorf("the spec is invalid, so correct it and ask again: %w", invalid))
+	}
+}
