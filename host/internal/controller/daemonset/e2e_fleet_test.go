@@ -40,16 +40,22 @@ func TestFiveHundredNodesRollZoneByZoneWhileTheyComeAndGo(t *testing.T) {
 	}
 	f.addNodes(size, size+len(leaving))
 	f.follow(func(s appsv1.DaemonSetStatus) bool { return int(s.UpdatedNumberScheduled) >= size-len(failing) })
-	f.awaitReady("Progressing", "nodes that are not ready")
+	// A node that had its new pod by the time that it failed is lost, and is waited for.
+	f.Eventually(func() error {
+		if r := f.status().Rollout; r == nil || (r.Phase != v1alpha1.RolloutComplete && r.Cause != v1alpha1.CauseWatchingNodes) {
+			return fmt.Errorf("the rollout is %+v", r)
+		}
+		return nil
+	})
 	// Kubernetes would collect these a minute later, and cause passes then.
 	for _, i := range leaving {
 		f.Must(f.Client.CoreV1().Pods(f.NS).DeleteCollection(f.Context(), *metav1.NewDeleteOptions(0),
 			metav1.ListOptions{FieldSelector: "spec.nodeName=" + f.node(i)}))
 	}
 	f.setNodesReady(true, failing...)
+	f.awaitPods("app:2", size)
 	f.awaitReady(v1alpha1.ReasonAvailable, "")
 	finish()
-	f.awaitPods("app:2", size)
 
 	f.flush()
 	f.ExpectRest("daemonset", f.node(0))
