@@ -64,22 +64,25 @@ func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) 
 	}
 	c.shared[view] = i
 	c.start(i)
+	if stale := c.process.options.Stale; stale != nil {
+		c.rewind(i, stale(view.Kind))
+	}
 	return i
 }
 
-// start lists the store as it is now, or as it was a while ago.
+// start lists the store as it is now.
 func (c *cache) start(i *informer) {
 	c.all = append(c.all, i)
-	p := c.process
-	for _, object := range p.cluster.Store.Table(i.view.Stored).All() {
+	for _, object := range c.process.cluster.Store.Table(i.view.Stored).All() {
 		if i.filter.Matches(object) {
 			c.deliver(i, client.ObjectKeyFromObject(object), object, nil)
 		}
 	}
-	if p.options.Stale == nil {
-		return
-	}
-	age, first := p.options.Stale(i.view.Kind), len(p.past)
+}
+
+// rewind takes a new informer back to the store as it was a while ago.
+func (c *cache) rewind(i *informer, age time.Duration) {
+	p, first := c.process, len(c.process.past)
 	for ; first > 0 && p.cluster.Now().Sub(p.past[first-1].at) < age; first-- {
 		if change := p.past[first-1]; i.hears(change.Change) {
 			c.deliver(i, client.ObjectKeyFromObject(change.Object()), i.selected(change.Old), nil)

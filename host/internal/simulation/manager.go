@@ -30,7 +30,8 @@ type ManagerOptions struct {
 	// watch keeps its own order, but one may overtake another.
 	Lag func(kind string) time.Duration
 	// Stale is asked how old the list is that a cache of that kind starts from, as from
-	// an API server that is behind. What has changed since arrives that much late.
+	// an API server that is behind. What has changed since arrives that much late. The
+	// watches of single workloads' pods ask for a current list, and get one.
 	Stale func(kind string) time.Duration
 	// Fault is asked before each write of a controller.
 	Fault func(apiserver.Write) Fault

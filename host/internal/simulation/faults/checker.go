@@ -25,7 +25,9 @@ type checker struct {
 	store   *apiserver.Store
 	now     func() time.Time
 	journal *Journal
-	lag     time.Duration
+	climate
+	// jumps is how far the manager's clock has been set, in all.
+	jumps time.Duration
 	// passes has when the latest pass of each of Tack's actors began.
 	passes map[string]time.Time
 	// versions has every state of each workload and node, and nodes their UIDs.
@@ -50,6 +52,21 @@ type checker struct {
 	stops map[stop]string
 	// hooked has the instances whose preStop hook has been run.
 	hooked map[string]bool
+
+	// workloads has every state of the workload and of its namesakes.
+	workloads []version
+	rollout   rollout
+	// revisions has the version that each revision holds, by its name.
+	revisions map[string]string
+	// requests has the verb of each request by its id, until Tack has dealt with it.
+	requests map[string]v1alpha1.RolloutVerb
+	answers  map[string]*answers
+	proofs   map[string]*proof
+	members  map[string]placement
+	// permits has, by member and revision, how many members may be there with it.
+	permits map[string]map[string]int
+	losses  []loss
+
 	// settled says that nothing more may be written.
 	settled   bool
 	violation *Violation
@@ -61,12 +78,14 @@ type version struct {
 	object client.Object
 }
 
-func newChecker(cluster *simulation.Cluster, journal *Journal, lag time.Duration) *checker {
+func newChecker(cluster *simulation.Cluster, journal *Journal, climate climate) *checker {
 	c := &checker{
-		store: cluster.Store, now: cluster.Now, journal: journal, lag: lag,
+		store: cluster.Store, now: cluster.Now, journal: journal, climate: climate,
 		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
 		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{}, overtaken: map[types.UID]bool{},
 		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
+		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
+		proofs: map[string]*proof{}, members: map[string]placement{}, permits: map[string]map[string]int{},
 	}
 	cluster.Store.Subscribe(c.changed)
 	return c
@@ -120,6 +139,9 @@ func (c *checker) changed(change apiserver.Change) {
 	switch object := object.(type) {
 	case *corev1.Pod:
 		c.podChanged(change, object, byTack)
+		c.followPod(change, object, byTack)
+	case *appsv1.ControllerRevision, *v1alpha1.ExtendedDaemonSetReplicaSet:
+		c.revisionChanged(change, byTack)
 	case *v1alpha1.ExtendedDaemonsetSetting:
 		c.settings = append(c.settings, version{c.now(), change.New})
 	case *corev1.PersistentVolumeClaim:
@@ -127,12 +149,16 @@ func (c *checker) changed(change apiserver.Change) {
 	case *request:
 		c.requestChanged(object)
 	case *corev1.Node:
-		if c.remember(change); change.Old == nil {
-			c.nodes = append(c.nodes, object.UID)
-		}
+		c.remember(change)
+		c.nodeChanged(change, object)
 	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet, *appsv1.Deployment, *appsv1.StatefulSet:
 		if c.remember(change); change.Actor == "ud" && subsetOf(object) != "" {
 			c.subsetChanged(change)
+		}
+		if isWorkload(object) {
+			c.workloadChanged(change, byTack)
+		} else if subsetOf(object) != "" {
+			c.followSubset(change)
 		}
 		if set, ok := change.New.(*v1alpha1.StatefulSet); ok && isReady(set) {
 			c.setIsReady(set)
@@ -144,7 +170,9 @@ func (c *checker) changed(change apiserver.Change) {
 // pass began. The garbage collector would take what a person has just orphaned.
 func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	object := change.Object()
-	if change.New == nil {
+	// An owner that waits for its dependents to be orphaned or deleted is as good as gone.
+	_, isPod := object.(*corev1.Pod)
+	if _, was := c.gone[object.GetUID()]; !was && (change.New == nil || (!isPod && object.GetDeletionTimestamp() != nil)) {
 		c.gone[object.GetUID()] = c.now()
 	}
 	owner := metav1.GetControllerOfNoCopy(object)
@@ -176,10 +204,25 @@ func (c *checker) pod(name string) *corev1.Pod {
 // workloadOf returns the workload that a pod belongs to, or last did.
 func (c *checker) workloadOf(pod *corev1.Pod) types.UID {
 	owner := c.controllers[pod.UID]
+	if isInherited(pod) {
+		return c.latestWorkload()
+	}
 	if pod.Labels[v1alpha1.LabelExtendedDaemonSet] != "" {
 		return c.controllers[owner]
 	}
 	return owner
+}
+
+// isInherited reports whether a pod is of the DaemonSet that the workload takes over from.
+func isInherited(pod *corev1.Pod) bool { return pod.Labels["app"] == oldName }
+
+func (c *checker) latestWorkload() types.UID {
+	for _, v := range slices.Backward(c.workloads) {
+		if v.object != nil {
+			return v.object.GetUID()
+		}
+	}
+	return ""
 }
 
 func (c *checker) remember(change apiserver.Change) {

@@ -33,7 +33,7 @@ func (c *checker) taken(actor string, pod *corev1.Pod) {
 	case "asts":
 		a = c.setAllowance(c.workloadOf(pod), c.horizon(actor))
 	case "eds", "ds":
-		a = c.daemonAllowance(pod, c.horizon(actor))
+		a = c.daemonAllowance(actor, pod)
 	case "crr":
 		return // A request asks for just that.
 	default:
@@ -49,7 +49,13 @@ func (c *checker) taken(actor string, pod *corev1.Pod) {
 	if len(down) >= a.budget {
 		c.fail(Budget, "%s took %s out of service while %v were down, with a budget of %d", actor, pod.Name, down, a.budget)
 	}
-	if pod.Labels[v1alpha1.LabelSpecifiedDelete] == "" {
+	// Nothing counts against the way back, and a canary has a budget of its own.
+	lost := c.countedLosses(actor)
+	if len(down)+len(lost) >= a.budget && c.rollout.stoppedBy == "" && canaryOf(a.workload) == nil {
+		c.fail(Containment, "%s took %s out of service while %v were lost and %v down, with a budget of %d",
+			actor, pod.Name, lost, down, a.budget)
+	}
+	if pod.Labels[v1alpha1.LabelSpecifiedDelete] == "" && !isInherited(pod) {
 		c.wantCause(actor, a, pod)
 	}
 }
@@ -70,7 +76,14 @@ func (c *checker) wantCause(actor string, a allowance, pod *corev1.Pod) {
 	// A daemon's pod is of another revision even if its node's resources hide the difference.
 	own, has := tailoringOf(pod), cmp.Or(c.origins[pod.UID], versionOf(&pod.Spec))
 	outdated := slices.ContainsFunc(a.specs, func(spec client.Object) bool { return versionOf(&templateOf(spec).Spec) != has })
-	switch phase := rolloutOf(a.workload).Phase; {
+	phase := rolloutOf(a.workload).Phase
+	if phase == "" && actor == "ds" {
+		// "kubectl replace" may drop the status between two writes of a pass.
+		for _, spec := range a.specs {
+			phase = cmp.Or(phase, rolloutOf(spec).Phase)
+		}
+	}
+	switch {
 	case slices.ContainsFunc(c.cpusFor(pinOf(pod), c.horizon(actor)), func(cpu string) bool { return cpu != own }):
 	case phase == "" || phase == v1alpha1.RolloutComplete:
 		c.fail(WriteAhead, "%s took %s out of service with no rollout in status", actor, pod.Name)
@@ -116,7 +129,8 @@ func canaryOf(object client.Object) *v1alpha1.CanaryStatus {
 
 // daemonAllowance counts the nodes that are up. A canary's nodes have a budget of
 // their own, which is the canary's size.
-func (c *checker) daemonAllowance(pod *corev1.Pod, horizon time.Time) (a allowance) {
+func (c *checker) daemonAllowance(actor string, pod *corev1.Pod) (a allowance) {
+	horizon := c.horizon(actor)
 	if a.specs, _ = since[client.Object](c.versions[c.workloadOf(pod)], horizon); len(a.specs) == 0 {
 		return a
 	}
@@ -125,24 +139,25 @@ func (c *checker) daemonAllowance(pod *corev1.Pod, horizon time.Time) (a allowan
 	if canary := canaryOf(a.workload); canary != nil {
 		canaries = canary.Nodes
 	}
-	onTrial, total := slices.Contains(canaries, pinOf(pod)), 0
+	onTrial, total := slices.Contains(canaries, pinOf(pod)), c.fleetSize(actor)
 	for _, uid := range c.nodes {
 		states, throughout := since[*corev1.Node](c.versions[uid], horizon)
-		if len(states) == 0 || slices.Contains(canaries, states[0].Name) != onTrial {
+		if len(states) == 0 {
 			continue
 		}
-		if total++; throughout && !slices.ContainsFunc(states, func(node *corev1.Node) bool { return !isUp(node) }) {
+		if slices.Contains(canaries, states[0].Name) != onTrial {
+			total--
+			continue
+		}
+		if throughout && !slices.ContainsFunc(states, func(node *corev1.Node) bool { return !isUp(node) }) {
 			a.slots = append(a.slots, states[0].Name)
 		}
 	}
 	for _, spec := range a.specs {
-		switch eds, extended := spec.(*v1alpha1.ExtendedDaemonSet); {
-		case !extended:
-			a.budget = max(a.budget, share(spec.GetAnnotations()[v1alpha1.AnnotationMaxUnavailable], total, true))
-		case !onTrial:
-			a.budget = max(a.budget, share(eds.Spec.Strategy.RollingUpdate.MaxUnavailable.String(), total, true))
-		case eds.Spec.Strategy.Canary != nil:
-			a.budget = max(a.budget, eds.Spec.Strategy.Canary.Replicas.IntValue())
+		if !onTrial {
+			a.budget = max(a.budget, share(maxUnavailableOf(spec), total, true))
+		} else if canary := canaryIn(spec); canary != nil {
+			a.budget = max(a.budget, canary.Replicas.IntValue())
 		}
 	}
 	return a

@@ -12,6 +12,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
 )
 
 const deleteClaims = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
@@ -63,7 +64,7 @@ func (c *checker) claimChanged(change apiserver.Change, claim *corev1.Persistent
 	switch deleted := old != nil && old.DeletionTimestamp == nil && (change.New == nil || claim.DeletionTimestamp != nil); {
 	case deleted && byTack:
 		c.fail(HandsOff, "%s deleted claim %s", change.Actor, claim.Name)
-	case deleted:
+	case deleted && change.Actor != kube.Backup:
 		c.collected(claim)
 	case byTack && old != nil && sizeOf(old) != sizeOf(claim):
 		c.resized(old, claim)

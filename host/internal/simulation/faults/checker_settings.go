@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -33,11 +32,16 @@ func wantedOf(workload client.Object, cpu string) string {
 // cpusFor returns each tailoring that a node has called for since the horizon. The
 // empty one leaves the template as it is.
 func (c *checker) cpusFor(node string, horizon time.Time) (cpus []string) {
-	i := slices.IndexFunc(c.nodes, func(uid types.UID) bool { return c.versions[uid][0].object.GetName() == node })
-	if i < 0 {
+	if node == "" {
 		return []string{""}
 	}
-	states, _ := since[*corev1.Node](c.versions[c.nodes[i]], horizon)
+	var states []*corev1.Node
+	for _, uid := range slices.Backward(c.nodes) {
+		if c.versions[uid][0].object.GetName() == node {
+			more, _ := since[*corev1.Node](c.versions[uid], horizon)
+			states = append(states, more...)
+		}
+	}
 	settings, throughout := since[*v1alpha1.ExtendedDaemonsetSetting](c.settings, horizon)
 	for _, state := range states {
 		if text, ok := state.Annotations[annotationNodeResources]; ok {

@@ -14,16 +14,26 @@ import (
 var everything = []string{
 	// Writes and stops.
 	"is slow after", "is refused after", "conflicts after", "fails after", "is made but times out", "is lost in a crash", "is made before a crash",
+	"times out and lands later", `a cache of Pod starts [\d.]+s behind`,
 	"a stop is lost", "a stop fails", "a stop is slow", "a stop loses its answer", "a stop is followed by a crash",
 	"a preStop hook fails", "a preStop hook is followed by a crash",
 	// Mishaps.
 	"is deleted by force", "is evicted", "the probes of", "is cut off", "is replaced", `clock is now off by -?\d+m`, "a process crashes",
 	"a plugin is away", "the verdict is hold", "Aborted from", "Paused from",
+	"admission is down", "nodes join during a failover", "the namespace is lost", "is down, and is replaced",
+	// Bad releases.
+	"template to app:crashing", "template to app:unready", `template to app:breaking\d`, `template to app:breaking-east\d`,
+	"template to app:breaking-later", "template to app:breaking-east-later", "the daemon tolerates everything",
 	// People.
+	"leaves the pods out of a backup", "runs kubectl replace", "wants the replicas back", "user: goes back",
+	"in the foreground", "taints the nodes against the old DaemonSet", "deletes Datadog's replica set",
 	"scales to", "sets the partition", "reserves only", "sets the retention policy", "for deletion", "removes subset", "deletes a subset's workload",
 	"changes the canary", "changes the setting", "deletes the setting", "deletes a request", "sets the strategy to",
 	"deletes the native set", "deletes the workload$", "orphans what it owns", "deletes replica set", "user: upgrades",
 	// What comes of it.
+	"eds: .* NodesLost:", "ds: DaemonSet .* NodesLost:", "is lost and Waived", "NoReplicas:", "DryRunFailed:",
+	"the first member soaks", "Aborted .* has failed", "waits for a person to promote", "eds: Pod old-.* terminating",
+	"kube-controller-manager: Pod .* orphan",
 	"PreparingNormal", "PreparingUpdate", "PreparingDelete", "serving .*Infeasible", `asts: PersistentVolumeClaim .* [2-5]Gi with 1Gi`,
 	`kube-controller-manager: PersistentVolumeClaim .* gone`, "eds: Pod .*@[45]00m", "eds: Pod .*@[67]00m", "PullImageSuccess", "PullImageFail",
 }

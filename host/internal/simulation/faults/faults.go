@@ -5,8 +5,6 @@
 package faults
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -15,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/controller/kinds"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -27,15 +26,16 @@ type Promise string
 
 // The promises.
 const (
-	Budget     Promise = "Tack takes no more than the budget"
-	OnePod     Promise = "no slot, node or subset is filled twice"
-	HandsOff   Promise = "no retained claim, orphan or foreign object is touched"
-	Hooks      Promise = "no hook is passed over"
-	OneStop    Promise = "only a released container is stopped, and only once"
-	WriteAhead Promise = "a step is on record before it is taken"
-	Cause      Promise = "nothing restarts without a cause"
-	Converges  Promise = "the workload converges once faults stop"
-	Quiet      Promise = "a settled workload costs no writes"
+	Budget      Promise = "Tack takes no more than the budget"
+	OnePod      Promise = "no slot, node or subset is filled twice"
+	HandsOff    Promise = "no retained claim, orphan or foreign object is touched"
+	Hooks       Promise = "no hook is passed over"
+	OneStop     Promise = "only a released container is stopped, and only once"
+	WriteAhead  Promise = "a step is on record before it is taken"
+	Cause       Promise = "nothing restarts without a cause"
+	Containment Promise = "a release spreads no further than its checks allow"
+	Converges   Promise = "the workload converges once faults stop"
+	Quiet       Promise = "a settled workload costs no writes"
 )
 
 // Violation is the first broken promise of a history.
@@ -58,19 +58,27 @@ type Result struct {
 type Tamper func(kinds.Kind) kinds.Kind
 
 // Play plays the history of a seed. Tamper may be nil.
-func Play(seed uint64, tamper Tamper) Result {
-	r := &run{dice: dice{rand.New(rand.NewPCG(seed, 1))}, tamper: tamper, plugins: strategytest.NewSource()}
+func Play(seed uint64, tamper Tamper) Result { return play(seed, &run{tamper: tamper}) }
+
+// PlayMisheard plays it with each answer of a plugin changed on its way to Tack, after
+// the checker has heard it.
+func PlayMisheard(seed uint64, mishear func(abi.Response)) Result {
+	return play(seed, &run{mishear: mishear})
+}
+
+func play(seed uint64, r *run) Result {
+	r.dice, r.plugins = dice{rand.New(rand.NewPCG(seed, 1))}, strategytest.NewSource()
 	r.family = families[seed%uint64(len(families))]
 	r.weather = drawWeather(r.dice, r.family)
 	r.Cluster = simulation.New(simulation.Options{
 		Start: start, Seed: seed,
 		Options: kube.Options{
 			Conduct: r.conduct, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
-			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second),
+			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.dice, 0, 300*time.Millisecond),
 		},
 	})
 	r.journal = &Journal{now: r.Now}
-	r.checker = newChecker(r.Cluster, r.journal, r.lag)
+	r.checker = newChecker(r.Cluster, r.journal, r.climate)
 	for _, act := range []func(){r.setUp, r.storm, r.recover, r.rest} {
 		if !r.over() {
 			act()
@@ -88,6 +96,7 @@ type run struct {
 	weather
 	family  family
 	tamper  Tamper
+	mishear func(abi.Response)
 	journal *Journal
 	checker *checker
 	plugins *strategytest.Source
@@ -96,8 +105,13 @@ type run struct {
 	// workload is the object as it was created, and templates all that it has had.
 	workload  client.Object
 	templates []corev1.PodTemplateSpec
-	// predecessor, if set, is the native workload that this one takes over from.
-	predecessor client.Object
+	// makeWay, if set, has another controller let go of the pods that the workload takes over.
+	makeWay func()
+	// tainted says that every node has the taint migrating.
+	tainted bool
+	// honest says that the first plugin judges by what it sees, and not at random.
+	honest     bool
+	reconciles int
 	// serial makes names distinct.
 	serial int
 }
@@ -131,13 +145,18 @@ func (r *run) setUp() {
 	r.workload.SetNamespace(namespace)
 	r.workload.SetName(name)
 	r.templates = append(r.templates, *templateOf(r.workload).DeepCopy())
-	if r.oneIn(2) {
+	if r.honest = r.oneIn(2); r.oneIn(2) {
 		r.installPlugins()
 		setPlugins(r.workload, r.drawPlugins())
 	}
 	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(kinds.All(),
 		func(k kinds.Kind) bool { return !slices.Contains(r.family.controllers, k.Name) })})
-	must(r.Client.Create(background, cmp.Or(r.predecessor, r.workload)))
+	if r.makeWay == nil {
+		must(r.Client.Create(background, r.workload))
+	}
+	if isDaemon(r.workload) && r.oneIn(3) {
+		r.Store.Subscribe(r.repairNode)
+	}
 	// Most histories spend their faults on a workload that is up.
 	if !r.oneIn(5) {
 		r.RunUntil(r.Now().Add(time.Minute))
@@ -148,15 +167,23 @@ func (r *run) setUp() {
 func (r *run) storm() {
 	r.stormy = true
 	r.journal.note("faults begin: caches lag by %v with %q ahead, clocks are off by %v, and 1 write in %d goes wrong", r.lag, r.ahead, r.skew, r.odds)
-	if r.predecessor != nil {
+	if r.makeWay != nil {
 		r.moveIn()
 	} else {
 		r.family.opening(r)
 	}
 	for range r.between(1, 5) {
-		if r.oneIn(10) {
+		switch choice := r.IntN(20); {
+		case r.over():
+		case choice < 2:
 			r.replace()
-		} else {
+		case choice < 4:
+			r.restore()
+		case choice == 4 && !isDaemon(r.workload):
+			r.scaleThroughZero()
+		case choice == 4:
+			r.presently((*run).kubectlReplace)
+		default:
 			r.presently(pick(r.dice, (*run).mishap, (*run).steer, r.family.edit))
 		}
 	}
@@ -180,17 +207,26 @@ func (r *run) recover() {
 	r.stormy = false
 	r.journal.note("faults end")
 	r.relent()
-	var err error
+	atRest := false
 	for round := range 10 {
-		if err = r.Settle(20 * time.Second << round); r.over() || (!r.unblock() && err == nil) {
+		if atRest = r.settle(20 * time.Second << round); r.over() || (!r.unblock(atRest) && atRest) {
 			break
 		}
 	}
-	if errors.Is(err, simulation.ErrRestless) {
-		r.checker.fail(Converges, "%v", err)
+	if !atRest {
+		r.checker.fail(Converges, "%v", simulation.ErrRestless)
 	} else if !r.over() {
 		r.checker.converged(r.live())
 	}
+}
+
+// settle is Settle, but ends at a broken promise. It reports whether nothing more is due.
+func (r *run) settle(limit time.Duration) bool {
+	for end, more := r.Now().Add(limit), true; more; {
+		more = !r.over() && r.Step(end)
+	}
+	_, due := r.Next()
+	return !due
 }
 
 // rest has new processes look at the settled workload.
@@ -223,4 +259,7 @@ func (r *run) addNode() {
 func (r *run) addNodeIn(zone, node string) {
 	r.nodeSkews[node] = r.drawSkew(r.dice)
 	r.AddNode(node, map[string]string{corev1.LabelTopologyZone: zone})
+	if r.tainted {
+		r.taint(node)
+	}
 }

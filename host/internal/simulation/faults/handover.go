@@ -1,7 +1,8 @@
 package faults
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -11,28 +12,20 @@ import (
 
 var orphaning = client.PropagationPolicy(metav1.DeletePropagationOrphan)
 
-// nativeTwin returns the StatefulSet of Kubernetes' that a set could be migrated from.
-func nativeTwin(spec *v1alpha1.StatefulSetSpec) *appsv1.StatefulSet {
-	spec = spec.DeepCopy()
-	return &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.StatefulSetSpec{
-		Replicas: spec.Replicas, Selector: spec.Selector, Template: spec.Template,
-		VolumeClaimTemplates: spec.VolumeClaimTemplates, PodManagementPolicy: spec.PodManagementPolicy,
-	}}
-}
-
-// moveIn hands the predecessor's pods to the workload, as the manual says to.
-func (r *run) moveIn() {
-	r.journal.note("user: deletes the native set, and orphans its pods")
-	must(r.Client.Delete(background, r.predecessor, orphaning))
-	r.presently((*run).create)
-	r.presently(r.family.opening)
-}
-
 // replace deletes the workload wherever its rollout stands, and later creates it
 // again with the spec that it had.
 func (r *run) replace() {
-	orphan := !r.oneIn(3)
-	r.presently(func(r *run) { r.delete(orphan) })
+	policy := pick(r.dice, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan,
+		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground)
+	r.presently(func(r *run) { r.delete(policy) })
+	r.awaitDeletion(r.workload)
+	if policy == metav1.DeletePropagationOrphan && r.oneIn(2) {
+		for _, set := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](r.Store) {
+			r.journal.note("user: deletes replica set %s, and orphans its pods", set.Name)
+			must(client.IgnoreNotFound(r.Client.Delete(background, set, orphaning)))
+			r.awaitDeletion(set)
+		}
+	}
 	r.presently((*run).create)
 }
 
@@ -41,21 +34,22 @@ func (r *run) create() {
 	must(r.Client.Create(background, r.workload))
 }
 
-func (r *run) delete(orphan bool) {
+var deletions = map[metav1.DeletionPropagation]string{
+	metav1.DeletePropagationOrphan: ", and orphans what it owns", metav1.DeletePropagationForeground: " in the foreground",
+}
+
+func (r *run) delete(policy metav1.DeletionPropagation) {
 	r.workload = apiserver.DeepCopy(r.live())
 	r.workload.SetResourceVersion("")
-	// It would be for Kubernetes to adopt a DaemonSet's pods, and its model adopts none.
-	if _, native := r.workload.(*appsv1.DaemonSet); native || !orphan {
-		r.journal.note("user: deletes the workload")
-		must(r.Client.Delete(background, r.workload))
-		return
-	}
-	r.journal.note("user: deletes the workload, and orphans what it owns")
-	must(r.Client.Delete(background, r.workload, orphaning))
-	if r.oneIn(2) {
-		for _, set := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](r.Store) {
-			r.journal.note("user: deletes replica set %s, and orphans its pods", set.Name)
-			must(r.Client.Delete(background, set, orphaning))
+	r.journal.note("user: deletes the workload%s", deletions[policy])
+	must(r.Client.Delete(background, r.workload, client.PropagationPolicy(policy)))
+}
+
+// awaitDeletion waits as kubectl does for an object to go.
+func (r *run) awaitDeletion(object client.Object) {
+	for limit := r.Now().Add(time.Hour); !r.over() && r.Store.Exists(object.GetUID()); {
+		if !r.Step(limit) {
+			r.checker.fail(Converges, "%s is deleted and does not go", object.GetName())
 		}
 	}
 }

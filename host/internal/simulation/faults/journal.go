@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/lifecycle"
@@ -96,6 +97,11 @@ func summary(object any) string {
 			return fmt.Sprint(rolloutSummary(rolloutOf(o)), ", canary on ", canary.Nodes)
 		}
 		return rolloutSummary(rolloutOf(o))
+	case *appsv1.ControllerRevision, *v1alpha1.ExtendedDaemonSetReplicaSet:
+		var r v1alpha1.Rollout
+		if json.Unmarshal([]byte(o.(client.Object).GetAnnotations()[v1alpha1.AnnotationRolloutRecord]), &r) == nil {
+			return fmt.Sprint("record ", r.Serial, ", ", rolloutSummary(r))
+		}
 	case *v1alpha1.UnitedDeployment:
 		return rolloutSummary(rolloutOf(o))
 	case *appsv1.DaemonSet:
@@ -109,7 +115,14 @@ func summary(object any) string {
 }
 
 func rolloutSummary(r v1alpha1.Rollout) string {
-	return fmt.Sprintf("%s from %s to %s %v %s", r.Phase, r.StableRevision, r.Revision, r.Members, r.Reason)
+	text := fmt.Sprintf("%s from %s to %s %v %s: %s", r.Phase, r.StableRevision, r.Revision, r.Members, r.Cause, r.Reason)
+	for _, lost := range r.LostNodes {
+		text += fmt.Sprintf(", %s is lost and %s", lost.Name, lost.State)
+	}
+	if r.LastRequest != "" {
+		text += fmt.Sprintf(", request %s is answered %s", r.LastRequest, r.LastRequestError)
+	}
+	return text
 }
 
 func podSummary(pod *corev1.Pod) string {

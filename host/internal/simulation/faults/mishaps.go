@@ -15,7 +15,7 @@ import (
 func (r *run) mishap() {
 	nodes, all := apiserver.List[*corev1.Node](r.Store), ownPods(r.Store)
 	node := pick(r.dice, nodes...)
-	switch choice := r.IntN(12); {
+	switch choice := r.IntN(15); {
 	case choice < 5 && len(all) > 0:
 		r.podMishap(pick(r.dice, all...))
 	case choice < 7:
@@ -28,12 +28,19 @@ func (r *run) mishap() {
 		r.Store.Delete(simulation.User, node)
 		r.addNodeIn(node.Labels[corev1.LabelTopologyZone], node.Name+"x")
 	case choice == 8:
-		r.managerSkew = r.drawSkew(r.dice)
+		skew := r.drawSkew(r.dice)
+		r.checker.jumps += (skew - r.managerSkew).Abs()
+		r.managerSkew = skew
 		r.journal.note("mishap: the manager's clock is now off by %v", r.managerSkew)
 	case choice == 9:
 		r.journal.note("mishap: a plugin is away")
 		r.plugins.Fail(pluginNames[0], pick(r.dice, catalog.ErrNotFound, catalog.ErrLoading))
+		r.checker.pluginIsAway(pluginNames[0], true)
 		r.After(r.upTo(20*time.Second), r.installPlugins)
+	case choice == 10:
+		r.loseAdmission()
+	case choice < 13 && isDaemon(r.workload):
+		r.failOver()
 	default:
 		r.journal.note("mishap: a process crashes")
 		pick(r.dice, r.processes...).Crash(r.upTo(10 * time.Second))

@@ -12,13 +12,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
 // steer does something that a person can do to a workload of any kind.
 func (r *run) steer() {
 	switch choice := r.IntN(11); {
 	case choice < 3:
-		r.release(pick(r.dice, working, working, working, crashing, unready))
+		r.release(r.drawSort())
 	case choice < 6:
 		r.setTemplate(pick(r.dice, r.templates...))
 	case choice < 9:
@@ -37,8 +39,16 @@ func (r *run) releaseAny() {
 	if r.oneIn(6) {
 		r.resize()
 	} else {
-		r.release(pick(r.dice, working, working, working, working, crashing, unready))
+		r.release(r.drawSort())
 	}
+}
+
+// drawSort decides how good a release is.
+func (r *run) drawSort() string {
+	if isDaemon(r.workload) && r.oneIn(3) {
+		return breaking + pick(r.dice, "", inOneZone) + pick(r.dice, "", later)
+	}
+	return pick(r.dice, working, working, working, working, crashing, unready)
 }
 
 // release rolls a new image out, at times with another size, or with a change that
@@ -69,7 +79,7 @@ func (r *run) setTemplate(template corev1.PodTemplateSpec) {
 }
 
 func (r *run) request(verb v1alpha1.RolloutVerb) {
-	data, err := json.Marshal(v1alpha1.RolloutRequest{ID: strconv.Itoa(r.next()), Verb: verb})
+	data, err := json.Marshal(v1alpha1.RolloutRequest{ID: strconv.Itoa(r.next()), Verb: verb, Force: !r.stormy || r.oneIn(2)})
 	must(err)
 	r.change("asks to "+string(verb), func(o client.Object) { annotate(o, v1alpha1.AnnotationRolloutRequest, string(data)) })
 }
@@ -81,7 +91,16 @@ func annotate(object client.Object, key, value string) {
 // relent takes back what would rightly keep the rollout from ending. It makes no
 // edit unless it must, as one would hide a lost wake-up.
 func (r *run) relent() {
-	if !strings.Contains(versionOf(&templateOf(r.live()).Spec), ":"+working) {
+	works := func(revision string) bool { return strings.Contains(revision, ":"+working) }
+	stable := slices.IndexFunc(r.templates, func(t corev1.PodTemplateSpec) bool {
+		return versionOf(&t.Spec) == r.checker.rollout.stable && works(versionOf(&t.Spec))
+	})
+	switch {
+	case works(versionOf(&templateOf(r.live()).Spec)):
+	case stable >= 0 && r.oneIn(2):
+		r.journal.note("user: goes back")
+		r.setTemplate(r.templates[stable])
+	default:
 		r.release(working)
 	}
 	switch o := r.live().(type) {
@@ -107,15 +126,34 @@ func (r *run) relent() {
 }
 
 // unblock does what a rollout waits for people to do, and reports whether there
-// was anything.
-func (r *run) unblock() bool {
-	switch rolloutOf(r.live()).Phase {
-	case v1alpha1.RolloutPaused:
+// was anything. AtRest says that nothing more is due.
+func (r *run) unblock(atRest bool) bool {
+	rollout, canary := rolloutOf(r.live()), canaryIn(r.live())
+	switch {
+	case rollout.Phase == v1alpha1.RolloutPaused, rollout.Cause == v1alpha1.CauseNodesLost:
 		r.request(v1alpha1.VerbResume)
-	case v1alpha1.RolloutAborted:
+	case rollout.Phase == v1alpha1.RolloutAborted:
 		r.request(v1alpha1.VerbRetry)
+	case rollout.Cause == v1alpha1.CauseNoReplicas && !isDaemon(r.workload):
+		r.scale(1)
+	case rollout.Canary && canary != nil && canary.ValidationMode == v1alpha1.CanaryValidationManual:
+		r.request(v1alpha1.VerbPromote)
 	default:
-		return r.upgradeEveryNode()
+		return r.upgradeEveryNode() || (atRest && r.freeNodes())
 	}
 	return true
+}
+
+// freeNodes deletes the pods that keep nodes down, and reports whether there were any.
+func (r *run) freeNodes() (freed bool) {
+	for _, pod := range ownPods(r.Store) {
+		node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
+		if node != nil && !isUp(node) && strings.Contains(pod.Spec.Containers[0].Image, breaking) {
+			r.checker.stranded(r.live(), pod)
+			r.journal.note("user: deletes %s to free its node", pod.Name)
+			r.Store.Delete(simulation.User, pod)
+			freed = true
+		}
+	}
+	return freed
 }

@@ -17,6 +17,7 @@ var pluginNames = []string{"first", "second"}
 func (r *run) installPlugins() {
 	for i, name := range pluginNames {
 		r.plugins.Set(name, &plugin{run: r, name: name, allocates: i == 0})
+		r.checker.pluginIsAway(name, false)
 	}
 }
 
@@ -31,7 +32,8 @@ func (r *run) drawPlugins() (list []v1alpha1.PluginReference) {
 	return list
 }
 
-// plugin answers at random in a storm, and otherwise lets everything through.
+// plugin answers at random in a storm, and otherwise lets everything through,
+// unless it is the honest judge.
 type plugin struct {
 	*run
 	name      string
@@ -57,6 +59,14 @@ func (*plugin) Fingerprint(request abi.Request) [32]byte {
 }
 
 func (p *plugin) Decide(_ context.Context, request abi.Request) (abi.Response, error) {
+	response, err := p.decide(request)
+	if p.checker.answered(p.name, request, response, err); p.mishear != nil {
+		p.mishear(response)
+	}
+	return response, err
+}
+
+func (p *plugin) decide(request abi.Request) (abi.Response, error) {
 	if p.stormy && p.oneIn(12) {
 		return nil, &guest.Error{Reason: pick(p.dice, guest.ReasonFailed, guest.ReasonTimedOut), Message: "at random"}
 	}
@@ -73,6 +83,10 @@ func (p *plugin) Decide(_ context.Context, request abi.Request) (abi.Response, e
 	case *abi.SelectRequest:
 		response = &abi.SelectResponse{Names: p.choose(request), State: state, RequeueAfterSeconds: requeue}
 	case *abi.JudgeRequest:
+		if p.honest && p.name == pluginNames[0] {
+			response = p.judgeHonestly(request)
+			break
+		}
 		verdict, target := p.judge(request)
 		response = &abi.JudgeResponse{Verdict: verdict, Target: target, State: state, RequeueAfterSeconds: requeue}
 	}

@@ -37,6 +37,7 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 		{"budget cut", "asts", withoutBudgetCut, faults.Budget},
 		{"budget cut", "eds", withoutBudgetCut, faults.Budget},
 		{"budget cut", "ds", withoutBudgetCut, faults.Budget},
+		{"catch-up", "eds", withoutCatchUp, faults.OnePod},
 		{"write-ahead", "crr", withoutWriteAhead, faults.OneStop},
 		{"status", "asts", withoutStatus, faults.WriteAhead},
 		{"retention", "asts", misreading(`"Retain"`, `"Delete"`), faults.HandsOff},
@@ -49,19 +50,27 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	for _, tc := range cases {
 		t.Run(tc.kind+" without "+tc.name, func(t *testing.T) {
 			t.Parallel()
-			for seed := uint64(slices.Index(order, tc.kind)); seed < 20_000; seed += uint64(len(order)) {
-				result := faults.Play(seed, tc.tamper)
-				if result.Violation == nil || result.Violation.Promise != tc.broken {
-					continue
-				}
-				if t.Logf("seed %d: %s", seed, result.Violation.Detail); result.Kind != tc.kind || faults.Play(seed, nil).Violation != nil {
-					t.Errorf("seed %d is of kind %s, or fails with the safeguard too", seed, result.Kind)
-				}
-				return
-			}
-			t.Errorf("no history breaks %q", tc.broken)
+			wantBroken(t, tc.kind, tc.broken, "", func(seed uint64) faults.Result { return faults.Play(seed, tc.tamper) })
 		})
 	}
+}
+
+// wantBroken plays a kind's histories until one breaks the promise, in a way that
+// matches the pattern, and keeps every promise if nothing is tampered with.
+func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern string, play func(seed uint64) faults.Result) {
+	t.Helper()
+	detail := regexp.MustCompile(pattern)
+	for seed := uint64(slices.Index(order, kind)); seed < 20_000; seed += uint64(len(order)) {
+		result := play(seed)
+		if v := result.Violation; v == nil || v.Promise != promise || !detail.MatchString(v.Detail) {
+			continue
+		}
+		if t.Logf("seed %d: %s", seed, result.Violation.Detail); result.Kind != kind || faults.Play(seed, nil).Violation != nil {
+			t.Errorf("seed %d is of kind %s, or fails with the safeguard too", seed, result.Kind)
+		}
+		return
+	}
+	t.Errorf("no history breaks %q", promise)
 }
 
 // withoutExpectations has a controller forget its writes after each pass.
@@ -113,12 +122,17 @@ func withoutBudgetCut(kind kinds.Kind) kinds.Kind {
 // misreading shows a controller another spec than its workload has.
 func misreading(pattern, replacement string) faults.Tamper {
 	part := regexp.MustCompile(pattern)
+	return rewriting("spec", func(spec string) string { return part.ReplaceAllString(spec, replacement) })
+}
+
+// rewriting changes the JSON of a workload's spec or status as a controller reads it.
+func rewriting(field string, rewrite func(string) string) faults.Tamper {
 	return func(kind kinds.Kind) kinds.Kind {
 		return showing(kind, func(object client.Object) {
 			if o, ok := object.(*unstructured.Unstructured); ok {
-				if spec, packed := o.Object["spec"].(string); packed {
+				if text, packed := o.Object[field].(string); packed {
 					o.Object = maps.Clone(o.Object)
-					o.Object["spec"] = part.ReplaceAllString(spec, replacement)
+					o.Object[field] = rewrite(text)
 				}
 			}
 		})
@@ -158,8 +172,13 @@ func (t trusting) Get(ctx context.Context, key client.ObjectKey, into client.Obj
 	}
 	cached := stored.New(metadata.Kind)
 	err := t.cache.Get(ctx, key, cached)
-	metadata.UID = cached.GetUID()
+	metadata.UID, metadata.Generation, metadata.Annotations = cached.GetUID(), cached.GetGeneration(), cached.GetAnnotations()
 	return err
+}
+
+// withoutCatchUp has a new process trust its caches.
+func withoutCatchUp(kind kinds.Kind) kinds.Kind {
+	return withEnv(kind, func(env *controller.Env) { env.FreshCache = true })
 }
 
 // withoutTimers has a controller act only on what its watches tell it.

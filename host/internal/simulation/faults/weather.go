@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
@@ -57,7 +58,7 @@ func (r *run) startProcess(options simulation.ManagerOptions) *simulation.Manage
 	}
 	options.Fault = r.fault
 	options.Skew = func() time.Duration { return r.managerSkew }
-	options.Lag = r.drawLag
+	options.Lag, options.Stale = r.drawLag, r.drawStaleness
 	process := r.StartManager(options)
 	r.processes = append(r.processes, process)
 	return process
@@ -71,13 +72,35 @@ func (r *run) drawLag(kind string) time.Duration {
 	return r.upTo(r.lag)
 }
 
-// timed tells the checker when each of a controller's passes begins.
+// drawStaleness has a cache start as far behind as it may lag.
+func (r *run) drawStaleness(kind string) time.Duration {
+	if !r.stormy || kind == r.ahead || r.oneIn(2) {
+		return 0
+	}
+	age := r.upTo(r.lag)
+	if age > 0 {
+		r.journal.note("fault: a cache of %s starts %v behind", kind, age)
+	}
+	return age
+}
+
+// maxReconciles is far more than a history that converges takes.
+const maxReconciles = 5000
+
+// timed tells the checker when each of a controller's passes begins. Once a promise is
+// broken it makes no more, as they may never end.
 func (r *run) timed(kind kinds.Kind) kinds.Kind {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)
 		return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			r.checker.passes[kind.Name] = r.Now()
+			if r.reconciles++; r.reconciles > maxReconciles {
+				r.checker.fail(Converges, "there is no end of reconciles")
+			}
+			if r.checker.violation != nil {
+				return reconcile.Result{}, nil
+			}
 			return inner.Reconcile(ctx, request)
 		}), err
 	}
@@ -87,6 +110,7 @@ func (r *run) timed(kind kinds.Kind) kinds.Kind {
 var outcomes = map[simulation.Outcome]string{
 	simulation.Succeeds: "is slow", simulation.Refused: "is refused", simulation.Conflicts: "conflicts", simulation.Fails: "fails",
 	simulation.TimesOutAfter: "is made but times out", simulation.CrashesBefore: "is lost in a crash", simulation.CrashesAfter: "is made before a crash",
+	simulation.TimesOutBefore: "times out and lands later",
 }
 
 func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
@@ -98,14 +122,44 @@ func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
 	if fault.Outcome == simulation.Succeeds || r.oneIn(4) {
 		fault.Delay = r.upTo(3 * time.Second)
 	}
+	if fault.Outcome == simulation.TimesOutBefore {
+		fault.Late, fault.Landing = r.upTo(maxLateness), r.landingOf(write.Actor)
+	}
 	r.journal.note("fault: %v %s after %v", write, outcomes[fault.Outcome], fault.Delay)
 	return fault
 }
 
+// maxLateness is how long after its timeout a write may land. A controller cannot wait
+// for ever before it takes the API server's word that a write was not made.
+const maxLateness = 1500 * time.Millisecond
+
+// landingOf has the checker hold a late write against the pass that made it.
+func (r *run) landingOf(actor string) func(land func()) {
+	began := r.checker.passes[actor]
+	return func(land func()) {
+		latest := r.checker.passes[actor]
+		r.checker.passes[actor] = began
+		land()
+		r.checker.passes[actor] = latest
+	}
+}
+
 // conduct lets an image say whether it works.
-func (r *run) conduct(_ *corev1.Pod, c *corev1.Container) kube.Conduct {
-	return kube.Conduct{
+func (r *run) conduct(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
+	conduct := kube.Conduct{
 		StartUp: pick(r.dice, 0, time.Second, 4*time.Second), ShutDown: pick(r.dice, 0, time.Second, 3*time.Second),
 		Crashes: strings.Contains(c.Image, crashing), Unready: strings.Contains(c.Image, unready),
 	}
+	if !strings.Contains(c.Image, breaking) {
+		return conduct
+	}
+	node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
+	switch {
+	case strings.Contains(c.Image, inOneZone) && node.Labels[corev1.LabelTopologyZone] != zones[0]:
+	case strings.Contains(c.Image, later):
+		conduct.BreaksNodeAfter = new(time.Second + r.upTo(12*time.Second))
+	default:
+		conduct.BreaksNodeAfter = new(time.Duration(0))
+	}
+	return conduct
 }

@@ -19,6 +19,8 @@ const (
 	namespace, name = "default", "web"
 	// An image's tag begins with one of these.
 	working, crashing, unready = "v", "crashing", "unready"
+	// A daemon's may also take down every node, or those of one zone, at once or later.
+	breaking, inOneZone, later = "breaking", "-east", "-later"
 )
 
 var (
@@ -69,6 +71,16 @@ func (r *run) drawTemplate() corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels}, Spec: corev1.PodSpec{Containers: []corev1.Container{app}},
 	}
+}
+
+// drawDaemonTemplate at times tolerates everything, as a network daemon's does.
+func (r *run) drawDaemonTemplate() corev1.PodTemplateSpec {
+	template := r.drawTemplate()
+	if r.oneIn(3) {
+		r.journal.note("user: the daemon tolerates everything")
+		template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	}
+	return template
 }
 
 // drawResources at times asks for more than maxResize.
@@ -139,6 +151,32 @@ func statusOf(object client.Object) *v1alpha1.WorkloadStatus {
 
 func rolloutOf(object client.Object) v1alpha1.Rollout {
 	return ptr.Deref(statusOf(object).Rollout, v1alpha1.Rollout{})
+}
+
+// replicasOf returns nil for a daemon.
+func replicasOf(object client.Object) *int32 {
+	switch o := object.(type) {
+	case *v1alpha1.StatefulSet:
+		return o.Spec.Replicas
+	case *v1alpha1.UnitedDeployment:
+		return o.Spec.Replicas
+	}
+	return nil
+}
+
+func pluginsOf(object client.Object) (plugins []v1alpha1.PluginReference) {
+	switch o := object.(type) {
+	case *v1alpha1.StatefulSet:
+		return o.Spec.Plugins
+	case *v1alpha1.ExtendedDaemonSet:
+		return o.Spec.Plugins
+	case *v1alpha1.UnitedDeployment:
+		return o.Spec.Plugins
+	}
+	if text, ok := object.GetAnnotations()[v1alpha1.AnnotationPlugins]; ok {
+		must(json.Unmarshal([]byte(text), &plugins))
+	}
+	return plugins
 }
 
 func setPlugins(object client.Object, plugins []v1alpha1.PluginReference) {

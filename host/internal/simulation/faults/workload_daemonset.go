@@ -24,7 +24,7 @@ const (
 
 func (r *run) drawDaemonSet() client.Object {
 	ds := &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{
-		Selector: newSelector(), Template: r.drawTemplate(), MinReadySeconds: pick[int32](r.dice, 0, 0, 3),
+		Selector: newSelector(), Template: r.drawDaemonTemplate(), MinReadySeconds: pick[int32](r.dice, 0, 0, 3),
 		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType},
 	}}
 	annotate(ds, v1alpha1.AnnotationUpdateStrategy, pick(r.dice, strategyRolling, strategyRolling, strategyOTA))

@@ -24,8 +24,8 @@ func (r *run) drawExtended() client.Object {
 	if r.oneIn(4) {
 		r.editSetting()
 	}
-	return &v1alpha1.ExtendedDaemonSet{Spec: v1alpha1.ExtendedDaemonSetSpec{
-		Template: r.drawTemplate(),
+	eds := &v1alpha1.ExtendedDaemonSet{Spec: v1alpha1.ExtendedDaemonSetSpec{
+		Template: r.drawDaemonTemplate(),
 		Strategy: v1alpha1.ExtendedDaemonSetStrategy{
 			RollingUpdate: v1alpha1.DaemonRollingUpdate{
 				MaxUnavailable: r.drawBudget(), SlowStartAdditiveIncrease: pick(r.dice, nil, new(intstr.FromInt32(5))),
@@ -34,14 +34,25 @@ func (r *run) drawExtended() client.Object {
 			ReconcileFrequency: pick(r.dice, nil, nil, nil, &metav1.Duration{Duration: 2 * time.Second}),
 		},
 	}}
+	switch choice := r.IntN(10); {
+	case choice == 0 && len(eds.Spec.Template.Spec.Tolerations) == 0:
+		r.precedeWithDaemonSet(eds)
+	case choice == 1:
+		r.precedeWithDatadog(eds)
+	}
+	return eds
 }
 
 func (r *run) drawCanary() *v1alpha1.CanaryStrategy {
 	if r.oneIn(2) {
 		return nil
 	}
+	replicas := new(intstr.FromInt(r.between(1, 2)))
+	if r.oneIn(4) {
+		return &v1alpha1.CanaryStrategy{Replicas: replicas, ValidationMode: v1alpha1.CanaryValidationManual}
+	}
 	trial := &metav1.Duration{Duration: pick(r.dice, 0, 5*time.Second, time.Minute)}
-	return &v1alpha1.CanaryStrategy{Replicas: new(intstr.FromInt(r.between(1, 2))), Duration: trial, NoRestartsDuration: trial}
+	return &v1alpha1.CanaryStrategy{Replicas: replicas, Duration: trial, NoRestartsDuration: trial}
 }
 
 func (r *run) editExtended() {

@@ -62,7 +62,7 @@ func (r *run) drawSet() client.Object {
 		r.addHooks(&set.Spec)
 	}
 	if r.oneIn(4) {
-		r.predecessor = nativeTwin(&set.Spec)
+		r.precedeSet(&set.Spec)
 	}
 	return set
 }
@@ -104,6 +104,6 @@ func (r *run) editSet() {
 			r.changeSet(fmt.Sprintf("sets the claims' size to %dGi", n+1), func(s *spec) { s.VolumeClaimTemplates = claimTemplates(int(n) + 1) })
 		}
 	default:
-		r.changeSet(fmt.Sprint("scales to ", n), func(s *spec) { s.Replicas = &n })
+		r.scale(n)
 	}
 }

@@ -67,7 +67,7 @@ func (r *run) editUnited() {
 			r.Store.Delete(simulation.User, pick(r.dice, workloads...))
 		}
 	default:
-		r.changeUnited(fmt.Sprint("scales to ", n), func(s *spec) { s.Replicas = &n })
+		r.scale(n)
 	}
 }
 

@@ -39,7 +39,7 @@ func (m *Models) schedule(pod *corev1.Pod) {
 		return
 	}
 	node := m.chooseNode(pod)
-	if node == nil && pods.IsUnschedulable(pod) {
+	if c := pods.Condition(pod, corev1.PodScheduled); node == nil && c != nil && c.Status == corev1.ConditionFalse {
 		return
 	}
 	next := *pod

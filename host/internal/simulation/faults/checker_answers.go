@@ -1,0 +1,121 @@
+package faults
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+const unlimited = math.MaxInt
+
+// answers is what one plugin has really told the workload.
+type answers struct {
+	// judged names the revision of its last ruling, which allows that many members.
+	judged string
+	allows int
+	// selected has the members that it has ever named, with the name of the revision.
+	selected sets.Set[placing]
+	// failing has the questions whose last answer was an error.
+	failing sets.Set[string]
+	// away says that it cannot be had, and returned is when it last came back.
+	away     bool
+	returned time.Time
+}
+
+// placing is a member on a revision.
+type placing struct{ member, revision string }
+
+func (c *checker) answersOf(plugin string) *answers {
+	if c.answers[plugin] == nil {
+		c.answers[plugin] = &answers{selected: sets.Set[placing]{}, failing: sets.Set[string]{}}
+	}
+	return c.answers[plugin]
+}
+
+func (c *checker) pluginIsAway(plugin string, away bool) {
+	a := c.answersOf(plugin)
+	if a.away && !away {
+		a.returned = c.now()
+	}
+	a.away = away
+}
+
+// answered hears a plugin's answer as it is given.
+func (c *checker) answered(plugin string, request abi.Request, response abi.Response, err error) {
+	workload, a, question := request.Header().Workload, c.answersOf(plugin), string(request.Hook())
+	if workload.Kind == v1alpha1.KindContainerRecreateRequest {
+		return
+	}
+	selection, _ := request.(*abi.SelectRequest)
+	if selection != nil {
+		question += string(selection.Purpose)
+	}
+	if a.failing.Delete(question); err != nil {
+		if a.failing.Insert(question); request.Hook() == abi.HookJudge {
+			a.allows = 0
+		}
+		return
+	}
+	switch response := response.(type) {
+	case *abi.SelectResponse:
+		for _, member := range response.Names {
+			if selection.Purpose != abi.PurposeCreate {
+				a.selected.Insert(placing{member, workload.Revision})
+			}
+		}
+	case *abi.JudgeResponse:
+		judged, allows := workload.Revision, 0
+		if response.Verdict == abi.VerdictProceed {
+			allows = ptr.Deref(response.Target, unlimited)
+		}
+		if allows != unlimited && (judged != a.judged || allows != a.allows) {
+			c.journal.note("plugin: %s says %s, and allows %d on %s", plugin, response.Verdict, allows, judged)
+		} else if judged != a.judged || allows != a.allows {
+			c.journal.note("plugin: %s lets %s go on", plugin, judged)
+		}
+		a.judged, a.allows = judged, allows
+	}
+}
+
+// bindingPlugins returns the answers of the plugins that a spec does not let Tack pass over.
+func (c *checker) bindingPlugins(actor string, spec client.Object) (binding []*answers) {
+	for _, listed := range pluginsOf(spec) {
+		a := c.answersOf(listed.Name)
+		failed := len(a.failing) > 0 || a.away || !a.returned.Before(c.passes[actor])
+		if listed.Mode != v1alpha1.PluginModeShadow && (listed.OnFailure != v1alpha1.FailureUseBuiltin || !failed) {
+			binding = append(binding, a)
+		}
+	}
+	return binding
+}
+
+// judgesAllow returns how many members the plugins now allow on the current revision.
+func (c *checker) judgesAllow(actor string, spec client.Object) int {
+	allowed := unlimited
+	for _, a := range c.bindingPlugins(actor, spec) {
+		if c.revisions[a.judged] != c.rollout.current {
+			return 0
+		}
+		allowed = min(allowed, a.allows)
+	}
+	return allowed
+}
+
+// isSelected reports whether every plugin has named a member for the current revision.
+func (c *checker) isSelected(actor string, spec client.Object, member string) bool {
+	return !slices.ContainsFunc(c.bindingPlugins(actor, spec), func(a *answers) bool {
+		for p := range a.selected {
+			if p.member == member && c.revisions[p.revision] == c.rollout.current {
+				return false
+			}
+		}
+		return true
+	})
+}
