@@ -73,8 +73,7 @@ func TestStuckPodsSpendTheBudgetBeyondWhatIsTolerated(t *testing.T) {
 	a := deploy(t, 6, "rollingUpdate: {maxUnavailable: 2}")
 	for node := range 3 {
 		pod := a.pod(node)
-		a.Must(a.SetNodeReady(a.Context(), a.node(node), false))
-		a.patchNode(node, "spec: {taints: null}")
+		a.Patch(pod, "metadata: {annotations: {"+testcluster.AnnotationSlowStop+": 'true'}}")
 		a.Must(a.API.Delete(a.Context(), pod, client.GracePeriodSeconds(1)))
 	}
 	a.await("stuck pods", func(s *status) bool { return s.IgnoredUnresponsiveNodes == 3 })
