@@ -38,7 +38,7 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&s.Zones, "zones", 3, "Number of zones, called zone-a, zone-b and so on")
 	flags.StringArrayVar(&o.nodeLabels, "node-label", nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
 	flags.StringArrayVar(&o.podLabels, "pod-label", nil, "Label for a pod, or for those of a node, as `NAME:KEY=VALUE`")
-	flags.StringVar(&o.newPods, "new-pods", "healthy", "How the new pods behave: healthy, crash or unready")
+	flags.StringVar(&o.newPods, "new-pods", "healthy", "How the new pods behave: healthy, crash, unready or break-node[@AFTER]")
 	flags.DurationVar(&s.Pods.StartUp, "pod-startup", 10*time.Second, "How long a container takes to become ready")
 	flags.DurationVar(&s.Pods.ShutDown, "pod-shutdown", 2*time.Second, "How long a container takes to stop")
 	flags.StringArrayVar(&o.downs, "zone-down", nil, "Take a zone's nodes down, as `ZONE[@AFTER]`")
@@ -52,7 +52,6 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 // parse returns the scenario, without what comes from files.
 func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 	s := &o.scenario
-	s.Pods.Crashes, s.Pods.Unready = o.newPods == "crash", o.newPods == "unready"
 	switch {
 	case o.file == "":
 		return nil, errors.New("-f is required: a manifest, or - for standard input")
@@ -62,14 +61,12 @@ func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 		return nil, fmt.Errorf("--nodes is %d; it must be from 1 to %d", s.Nodes, scenario.MaxSize)
 	case s.Zones < 1 || s.Zones > scenario.MaxSize:
 		return nil, fmt.Errorf("--zones is %d; it must be from 1 to %d", s.Zones, scenario.MaxSize)
-	case o.newPods != "healthy" && !s.Pods.Crashes && !s.Pods.Unready:
-		return nil, fmt.Errorf("--new-pods is %q; use healthy, crash or unready", o.newPods)
 	}
 	return s, errors.Join(
 		checkWait("--pod-startup", s.Pods.StartUp, time.Second),
 		checkWait("--pod-shutdown", s.Pods.ShutDown, 0),
 		checkWait("--stuck-after", s.StuckAfter, time.Second),
-		o.parseStart(), o.parseLabels(), o.parseSignals(),
+		o.parseNewPods(), o.parseStart(), o.parseLabels(), o.parseSignals(),
 		o.parseOutages("--zone-down", o.downs, false), o.parseOutages("--zone-up", o.backs, true),
 	)
 }
@@ -79,6 +76,19 @@ func checkWait(flag string, wait, least time.Duration) error {
 		return fmt.Errorf("%s: %s is not from %s to %.0fh", flag, wait, least, maxSimulatedWait.Hours())
 	}
 	return nil
+}
+
+func (o *simulateFlags) parseNewPods() error {
+	conduct := &o.scenario.Pods
+	switch behaviour, after, err := cutAfter("--new-pods", o.newPods); {
+	case behaviour == "break-node":
+		conduct.BreaksNodeAfter = &after
+		return err
+	case o.newPods == "healthy", o.newPods == "crash", o.newPods == "unready":
+		conduct.Crashes, conduct.Unready = o.newPods == "crash", o.newPods == "unready"
+		return nil
+	}
+	return fmt.Errorf("--new-pods is %q; use healthy, crash, unready or break-node", o.newPods)
 }
 
 func (o *simulateFlags) parseStart() error {

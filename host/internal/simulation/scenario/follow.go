@@ -46,7 +46,9 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		now := p.cluster.Now()
 		waited := now.Sub(p.moved)
 		next, due := p.cluster.Next()
-		if outcome.Finished() || !due || (waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0) {
+		// Pods that have all become ready may yet take their nodes down.
+		harmless := p.Pods.BreaksNodeAfter == nil || !p.begun()
+		if (outcome.Finished() && harmless) || !due || (waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0) {
 			return outcome, nil
 		}
 		if spaced := now.Add((waited / spacingShare).Truncate(time.Second)); wakeUps > exact && spaced.After(next) {
