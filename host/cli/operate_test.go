@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,8 @@ import (
 )
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the
-// plugin "scripted" and two nodes in each of zones a and b. Each has a namespace.
+// plugins "scripted" and "maintenance-window", and two nodes in each of zones a and
+// b. Each has a namespace.
 func TestOperatorScripts(t *testing.T) {
 	t.Parallel()
 	var options e2e.Options
@@ -28,9 +30,10 @@ func TestOperatorScripts(t *testing.T) {
 	get, stop := e2e.Shared(options)
 	t.Cleanup(stop)
 	rig := get(t)
-	rig.Namespace(t).Install(e2e.Scripted)
+	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window")
 	setup := func(env *testscript.Env) error {
 		env.Values[watchesKey{}] = watches{}
+		env.Setenv("ANOTHER_DAY", time.Now().UTC().AddDate(0, 0, 3).Format("Mon"))
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))
 		return useCluster(t.Context(), env, rig.Cluster, rig.Namespace(t).NS)
 	}
