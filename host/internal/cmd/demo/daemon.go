@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
@@ -51,11 +50,7 @@ func failCanary(ctx context.Context, s *stage) error {
 	if err != nil {
 		return err
 	}
-	// A pod that is in every state as it was at first has never been written.
-	spared := slices.Clone(history[0])
-	for _, pods := range history {
-		spared = slices.DeleteFunc(spared, func(p pod) bool { return !slices.Contains(pods, p) })
-	}
+	spared := neverTouched(history)
 	if len(spared) != agentNodes-1 {
 		return fmt.Errorf("%d pods were touched, want only the canary node's", agentNodes-len(spared))
 	}

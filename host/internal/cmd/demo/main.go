@@ -25,7 +25,7 @@ const sceneTimeout = 3 * time.Minute
 
 // scenes returns them in the order in which they play.
 func scenes() []scene {
-	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes())
+	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
 }
 
 func main() {

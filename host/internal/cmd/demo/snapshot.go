@@ -81,6 +81,19 @@ func (s snapshot) settledOn(version string, replicas int) bool {
 	})
 }
 
+func (s snapshot) allReady() bool {
+	return !slices.ContainsFunc(s, func(p pod) bool { return !p.ready || p.terminating })
+}
+
+// neverTouched returns the pods that are in every state as they were at first.
+func neverTouched(history []snapshot) snapshot {
+	spared := slices.Clone(history[0])
+	for _, pods := range history {
+		spared = slices.DeleteFunc(spared, func(p pod) bool { return !slices.Contains(pods, p) })
+	}
+	return spared
+}
+
 // rolledInTurn returns the order in which rows began to change, or an error if
 // two were ever in flux at once. A row is in flux unless it has as many pods as
 // at first, all ready and on one version. Pods on their way out do not count.
