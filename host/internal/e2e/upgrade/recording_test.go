@@ -35,6 +35,8 @@ type recording struct {
 	Time  time.Time `json:"time"`
 	// Released names the pods that may be disturbed during the standstill.
 	Released []string `json:"released,omitempty"`
+	// Interlude is a merge patch for the workload, after which it must still stand.
+	Interlude json.RawMessage `json:"interlude,omitempty"`
 	// Sequel is a merge patch for the workload, if it needs one to finish.
 	Sequel json.RawMessage `json:"sequel,omitempty"`
 	// Image is what every container runs in the end.

@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
@@ -30,18 +31,23 @@ type replay struct {
 	*simulation.Cluster
 	// objects are as recorded, with the workload first.
 	objects []client.Object
+	// cause is the one that the rollout must show while it stands still.
+	cause v1alpha1.RolloutCause
 	// still has the pods that must not be disturbed at present.
 	still  map[types.UID]bool
 	faults []error
 }
 
 // play returns all that today's build does wrong with a recording.
-func (r *recording) play(ctx context.Context, plugins simulation.Plugins) error {
+func (r *recording) play(ctx context.Context, plugins simulation.Plugins, cause v1alpha1.RolloutCause) error {
 	objects, err := r.open()
 	if err != nil {
 		return err
 	}
-	p := &replay{recording: r, objects: objects, still: map[types.UID]bool{}, Cluster: simulation.New(simulation.Options{Start: r.Time.Add(time.Minute)})}
+	p := &replay{
+		recording: r, objects: objects, cause: cause, still: map[types.UID]bool{},
+		Cluster: simulation.New(simulation.Options{Start: r.Time.Add(time.Minute)}),
+	}
 	for _, o := range objects {
 		p.Restore(apiserver.DeepCopy(o))
 		if _, ok := o.(*corev1.Pod); ok {
@@ -52,6 +58,11 @@ func (r *recording) play(ctx context.Context, plugins simulation.Plugins) error 
 	p.StartManager(simulation.ManagerOptions{Plugins: plugins})
 	p.note(p.RunFor(standstill))
 	p.checkStandstill()
+	if len(p.faults) == 0 && r.Interlude != nil {
+		p.patch(ctx, objects[0], r.Interlude)
+		p.note(p.RunFor(standstill))
+		p.checkStandstill()
+	}
 	if len(p.faults) == 0 {
 		p.finish(ctx)
 		p.checkEnd()
@@ -67,12 +78,19 @@ func (p *replay) note(err error) {
 
 func (p *replay) faultf(format string, args ...any) { p.note(fmt.Errorf(format, args...)) }
 
+func (p *replay) patch(ctx context.Context, object client.Object, patch []byte) {
+	p.note(p.Client.Patch(ctx, apiserver.DeepCopy(object), client.RawPatch(types.MergePatchType, patch)))
+}
+
 func (p *replay) watch(change apiserver.Change) {
 	switch o := change.Object().(type) {
 	case *corev1.Pod:
 		if was, _ := change.Old.(*corev1.Pod); p.still[o.UID] && (change.New == nil || bearing(o) != bearing(was)) {
 			p.still[o.UID] = false
 			p.faultf("%s moved pod %s, which was not released, from %q to %q", change.Actor, o.Name, bearing(was), bearing(o))
+		}
+		if image := o.Spec.Containers[0].Image; change.Old == nil && image != p.Image {
+			p.faultf("%s made pod %s with image %s", change.Actor, o.Name, image)
 		}
 	case *appsv1.ControllerRevision, *v1alpha1.ExtendedDaemonSetReplicaSet:
 		if change.Old == nil && change.Actor != kube.ControllerManager {
@@ -115,19 +133,26 @@ func statusOf(workload client.Object) *v1alpha1.WorkloadStatus {
 // checkStandstill compares where the rollout stands with where it stood.
 func (p *replay) checkStandstill() {
 	was, is := statusOf(p.objects[0]), statusOf(p.Store.Latest(p.objects[0]))
-	standing := func(s *v1alpha1.WorkloadStatus) (rollout v1alpha1.Rollout) {
+	standing := func(s *v1alpha1.WorkloadStatus) (r v1alpha1.Rollout) {
 		if s.Rollout != nil {
-			rollout = *s.Rollout
-			rollout.Reason = ""
+			r = *s.Rollout
+			r.Reason = ""
 		}
 		// Whether anything is under way may change once the released pods are done.
-		if rollout.Phase == v1alpha1.RolloutHolding {
-			rollout.Phase = v1alpha1.RolloutProgressing
+		if r.Phase == v1alpha1.RolloutHolding {
+			r.Phase = v1alpha1.RolloutProgressing
 		}
-		return rollout
+		return r
 	}
-	if !equality.Semantic.DeepEqual(standing(was), standing(is)) {
-		p.faultf("the rollout was %+v, and is %+v", was.Rollout, is.Rollout)
+	want, got := standing(was), standing(is)
+	if was.Rollout != nil && want.Serial == 0 {
+		p.addWhatV1Lacks(&want, got.Serial)
+	}
+	if !equality.Semantic.DeepEqual(want, got) || got.Cause != p.cause {
+		p.faultf("the rollout should be %+v with cause %q, and is %+v", want, p.cause, is.Rollout)
+	}
+	if is.Rollout != nil {
+		p.checkRecord(is.Rollout)
 	}
 	if !slices.EqualFunc(was.Plugins, is.Plugins, func(a, b v1alpha1.PluginUse) bool { return maps.Equal(a.State, b.State) }) {
 		p.faultf("the plugins' state was %+v, and is %+v", was.Plugins, is.Plugins)
@@ -137,15 +162,61 @@ func (p *replay) checkStandstill() {
 	}
 }
 
+// addWhatV1Lacks turns a rollout of format version 1 into what today's build should
+// make of it. It does without the migration, which is what is being tested.
+func (p *replay) addWhatV1Lacks(r *v1alpha1.Rollout, serial int64) {
+	r.Cause, r.Serial = p.cause, serial
+	eds, ok := p.objects[0].(*v1alpha1.ExtendedDaemonSet)
+	if !ok {
+		return
+	}
+	r.Canary = eds.Status.Canary != nil
+	if r.Phase == v1alpha1.RolloutAborted {
+		return
+	}
+	// The nodes that have had their turn are those without an old pod.
+	var moved []string
+	for _, node := range p.objects {
+		keepsOldPod := func(o client.Object) bool {
+			pod, ok := o.(*corev1.Pod)
+			return ok && pods.IsActive(pod) && pod.Spec.NodeName == node.GetName() &&
+				pod.Spec.Containers[0].Image != p.Image
+		}
+		if _, ok := node.(*corev1.Node); ok && !slices.ContainsFunc(p.objects, keepsOldPod) {
+			moved = append(moved, node.GetName())
+		}
+	}
+	r.Members = map[string][]string{r.Revision: moved}
+}
+
+// checkRecord checks that the revisions alone would now tell where the rollout stands.
+func (p *replay) checkRecord(r *v1alpha1.Rollout) {
+	var revisions []client.Object
+	for _, revision := range apiserver.List[*appsv1.ControllerRevision](p.Store) {
+		revisions = append(revisions, revision)
+	}
+	for _, revision := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](p.Store) {
+		revisions = append(revisions, revision)
+	}
+	record := rollout.Load(&v1alpha1.WorkloadStatus{}, revisions).Last
+	if record == nil || record.Serial != r.Serial || record.Revision != r.Revision ||
+		record.StableRevision != r.StableRevision || record.Canary != r.Canary {
+		p.faultf("the rollout is %+v, and its record is %+v", r, record)
+	}
+}
+
 // finish lets the rollout go on. Pods that it was done with must stay still.
 func (p *replay) finish(ctx context.Context) {
 	_, restarts := p.objects[0].(*v1alpha1.ContainerRecreateRequest)
 	clear(p.still)
 	for _, pod := range apiserver.List[*corev1.Pod](p.Store) {
 		p.still[pod.UID] = !restarts && p.isDone(pod)
+		if pod.DeletionTimestamp != nil {
+			p.patch(ctx, pod, []byte(`{"metadata":{"finalizers":null}}`))
+		}
 	}
 	if p.Sequel != nil {
-		p.note(p.Client.Patch(ctx, apiserver.DeepCopy(p.objects[0]), client.RawPatch(types.MergePatchType, p.Sequel)))
+		p.patch(ctx, p.objects[0], p.Sequel)
 	}
 	for more := true; more; more = restarts && p.stopReleased(ctx) {
 		p.note(p.Settle(24 * time.Hour))

@@ -32,9 +32,23 @@ var scenes = []struct {
 	{"statefulset", "The second wave soaks, after a pause and a resume.", soakingStatefulSet},
 	{"statefulset-aborted", "A person has aborted the rollout, and its pods are back.", abortedStatefulSet},
 	{"statefulset-in-place", "One pod waits for its hook after the update, one drains, and one waits for its hook before.", inPlaceStatefulSet},
+	{"statefulset-paused-by-spec", "Only its spec keeps the rollout from going on.", statefulSetPausedBySpec},
+	{"statefulset-paused-by-request", "Both its spec and a person have paused the rollout.", statefulSetPausedByRequest},
 	{"uniteddeployment", "The first of two Deployments soaks.", soakingUnitedDeployment},
+	{"uniteddeployment-paused", "A person has paused the rollout after the first Deployment.", pausedUnitedDeployment},
+	{"uniteddeployment-aborted", "A person has aborted the rollout, and its pods are back.", abortedUnitedDeployment},
 	{"extendeddaemonset", "A canary runs, and a setting and a node override resources.", canary},
+	{"extendeddaemonset-canary-paused", "A switch has paused a canary that would pass in a minute.", pausedCanary},
+	{"extendeddaemonset-canary-failed", "A canary has timed out, and its node is back.", failedCanary},
+	{"extendeddaemonset-frozen", "A switch freezes the rollout halfway.", switchedOff(v1alpha1.AnnotationRolloutFrozen)},
+	{"extendeddaemonset-paused", "A switch pauses it halfway.", switchedOff(v1alpha1.AnnotationRollingUpdatePaused)},
+	{
+		"extendeddaemonset-plugin", "In a wave of three, one node is updated, and the next has a pod that lingers.",
+		lingeringPod,
+	},
 	{"daemonset", "The first wave soaks.", soakingDaemonSet},
+	{"daemonset-paused", "A person has paused the rollout halfway.", pausedDaemonSet},
+	{"daemonset-aborted", "A plugin has aborted the rollout halfway.", abortedDaemonSet},
 	{"containerrecreaterequest", "The pod is drained, one container is back, the next is being stopped and the last waits.", halfRecreated},
 }
 
@@ -74,6 +88,18 @@ func (s *stage) await(phase v1alpha1.RolloutPhase, v1, v2 int) {
 		r := statusOf(s.typed()).Rollout
 		if r == nil || r.Phase != phase || ready["v1"] != v1 || ready["v2"] != v2 {
 			return fmt.Errorf("the ready pods are %v, and the rollout is %+v", ready, r)
+		}
+		return nil
+	})
+}
+
+// edit patches the workload, and waits until its status is of that generation.
+func (s *stage) edit(patch string) {
+	s.Helper()
+	s.Patch(s.workload, patch)
+	s.Eventually(func() error {
+		if seen := statusOf(s.typed()).ObservedGeneration; seen != s.workload.GetGeneration() {
+			return fmt.Errorf("the status is that of generation %d", seen)
 		}
 		return nil
 	})
@@ -121,7 +147,7 @@ func abortedStatefulSet(s *stage) {
 	s.Request(s.workload, v1alpha1.VerbAbort)
 	s.await(v1alpha1.RolloutAborted, 4, 0)
 	s.Patch(s.workload, `{spec: {updateStrategy: {rollingUpdate: {partition: 0}}}}`)
-	s.Sequel = fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRolloutRequest, `{"id":"again","verb":"retry"}`)
+	s.Sequel = asking(v1alpha1.VerbRetry)
 }
 
 func inPlaceStatefulSet(s *stage) {
@@ -136,13 +162,7 @@ func inPlaceStatefulSet(s *stage) {
 	s.Patch(s.awaitPod("db-3", in("PreparingUpdate")), letGo)
 	s.awaitPod("db-3", in("Updated"))
 
-	s.Patch(s.workload, `{spec: {updateStrategy: {rollingUpdate: {inPlaceUpdateStrategy: {gracePeriodSeconds: 600}}}}}`)
-	s.Eventually(func() error {
-		if seen := statusOf(s.typed()).ObservedGeneration; seen != s.workload.GetGeneration() {
-			return fmt.Errorf("the status is that of generation %d", seen)
-		}
-		return nil
-	})
+	s.edit(`{spec: {updateStrategy: {rollingUpdate: {inPlaceUpdateStrategy: {gracePeriodSeconds: 600}}}}}`)
 	s.Patch(s.awaitPod("db-2", in("PreparingUpdate")), letGo)
 	s.awaitPod("db-2", func(pod *corev1.Pod) bool { return pod.Annotations[inplace.AnnotationGrace] != "" })
 	s.awaitPod("db-1", in("PreparingUpdate"))

@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/trial"
@@ -20,6 +21,28 @@ import (
 )
 
 var recordAs = flag.String("record", "", "first record this build's objects on a real cluster, in this new folder of testdata/stored")
+
+// causes has what the rollout of each scene must show while it stands still. They are
+// kept apart from the scenes, which must also compile in a release that has no causes.
+var causes = map[string]v1alpha1.RolloutCause{
+	"statefulset":                     v1alpha1.CauseJudge,
+	"statefulset-aborted":             v1alpha1.CauseRequested,
+	"statefulset-in-place":            v1alpha1.CauseLifecycleHook,
+	"statefulset-paused-by-spec":      v1alpha1.CauseSpecPaused,
+	"statefulset-paused-by-request":   v1alpha1.CauseRequested,
+	"uniteddeployment":                v1alpha1.CauseJudge,
+	"uniteddeployment-paused":         v1alpha1.CauseRequested,
+	"uniteddeployment-aborted":        v1alpha1.CauseRequested,
+	"extendeddaemonset":               v1alpha1.CauseCanary,
+	"extendeddaemonset-canary-paused": v1alpha1.CauseCanary,
+	"extendeddaemonset-canary-failed": v1alpha1.CauseCanary,
+	"extendeddaemonset-frozen":        v1alpha1.CauseFrozen,
+	"extendeddaemonset-paused":        v1alpha1.CauseRollingUpdatePaused,
+	"extendeddaemonset-plugin":        v1alpha1.CauseUpdating,
+	"daemonset":                       v1alpha1.CauseJudge,
+	"daemonset-paused":                v1alpha1.CauseRequested,
+	"daemonset-aborted":               v1alpha1.CauseJudge,
+}
 
 func TestWhatEarlierBuildsStored(t *testing.T) {
 	if *recordAs != "" && !t.Run("record", func(t *testing.T) { record(t, filepath.Join(root, *recordAs)) }) {
@@ -40,7 +63,8 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 	for _, file := range files {
 		t.Run(strings.TrimPrefix(file, root+"/"), func(t *testing.T) {
 			r := parse(t, read(t, file))
-			must(t, errors.Join(r.admit(t.Context()), r.play(t.Context(), plugins)))
+			cause := causes[strings.TrimSuffix(filepath.Base(file), ".yaml")]
+			must(t, errors.Join(r.admit(t.Context()), r.play(t.Context(), plugins, cause)))
 		})
 	}
 
@@ -55,10 +79,24 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 		"an abort is forgotten":            {"statefulset-aborted", `phase: Aborted`, "phase: Holding", "which was not released"},
 		"a node's hash is computed anew":   {"extendeddaemonset", `nodehash: \w+`, "nodehash: other", "which was not released"},
 		"a hold is not recognised":         {"containerrecreaterequest", `"userAgent":"`, `"userAgent":"old`, "ends as"},
+
+		"a request is taken for the spec's pause": {
+			"statefulset-paused-by-request", `reason: paused on request`,
+			"reason: spec.updateStrategy.rollingUpdate.paused is true", `with cause "Requested"`,
+		},
+		"a switch is taken for a lasting pause": {
+			"extendeddaemonset-frozen", `reason: annotation`, "reason: switch", `with cause "Frozen"`,
+		},
+		"a canary's pause is forgotten": {
+			"extendeddaemonset-canary-paused", `phase: Paused`, "phase: Holding", "which was not released",
+		},
+		"a node's release is forgotten": {
+			"extendeddaemonset-plugin", `phase: Progressing`, "phase: Holding", ":[n0]] ",
+		},
 	} {
 		t.Run("the guard fails if "+name, func(t *testing.T) {
 			r := parse(t, regexp.MustCompile(tc.pattern).ReplaceAll(read(t, filepath.Join(root, "v1", tc.file+".yaml")), []byte(tc.replacement)))
-			err := r.play(t.Context(), plugins)
+			err := r.play(t.Context(), plugins, causes[tc.file])
 			if strings.HasPrefix(tc.want, "the CRD") {
 				err = r.admit(t.Context())
 			}
