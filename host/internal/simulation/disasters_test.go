@@ -26,7 +26,8 @@ func TestANodeIsNotReadyUntilThePodThatBrokeItIsGone(t *testing.T) {
 		return kube.Conduct{ShutDown: time.Second, BreaksNodeAfter: new(5 * time.Second)}
 	}
 	w := newWorld(t, simulation.Options{Options: kube.Options{Conduct: conduct}})
-	pod := w.create("{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {nodeName: n0, containers: [{name: c, image: v1}]}}")
+	pod := w.create(`{apiVersion: v1, kind: Pod, metadata: {name: p},
+  spec: {nodeName: n0, containers: [{name: c, image: v1}]}}`)
 	after := func(wait time.Duration, what, want string) {
 		t.Helper()
 		w.must(w.RunFor(wait))
@@ -56,12 +57,14 @@ func TestNativeWorkloadsAdoptWhatABackupRestores(t *testing.T) {
 		w.must(w.RestoreBackup(t.Context(), backup))
 		w.want(kind+": pods that serve at once", w.serving(""), 0)
 		w.settle()
-		w.want(kind+": ready pods and objects", []int{w.serving("v1"), len(w.Store.InNamespace("ns"))}, []int{6, len(backup)})
+		w.want(kind+": ready pods and objects",
+			[]int{w.serving("v1"), len(w.Store.InNamespace("ns"))}, []int{6, len(backup)})
 		for _, was := range before {
 			is := w.pod(was.Name)
 			w.want(kind+": new and adopted", is != nil && is.UID != was.UID && len(is.OwnerReferences) == 1, true)
 		}
-		orphans := len(apiserver.Orphans[*appsv1.ControllerRevision](w.Store)) + len(apiserver.Orphans[*appsv1.ReplicaSet](w.Store))
+		orphans := len(apiserver.Orphans[*appsv1.ControllerRevision](w.Store)) +
+			len(apiserver.Orphans[*appsv1.ReplicaSet](w.Store))
 		w.want(kind+": orphaned revisions", orphans, 0)
 		w.want(kind+": objects without the pods", len(backup.WithoutPods()), len(backup)-6)
 	}
@@ -100,7 +103,8 @@ func TestASlowCollectorOrphansOneObjectAtATime(t *testing.T) {
 	w.settle()
 	w.must(w.Client.Delete(t.Context(), set, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 	w.must(w.RunFor(3 * time.Second))
-	w.want("the set, and dependents of 7", []any{w.Store.Exists(set.GetUID()), len(w.Store.Dependents(set.GetUID()))}, "[true 4]")
+	w.want("the set, and dependents of 7",
+		[]any{w.Store.Exists(set.GetUID()), len(w.Store.Dependents(set.GetUID()))}, "[true 4]")
 	w.settle()
 	w.want("the set, and pods", []any{w.Store.Exists(set.GetUID()), w.serving("v1")}, "[false 6]")
 }

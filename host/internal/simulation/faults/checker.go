@@ -172,7 +172,8 @@ func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	object := change.Object()
 	// An owner that waits for its dependents to be orphaned or deleted is as good as gone.
 	_, isPod := object.(*corev1.Pod)
-	if _, was := c.gone[object.GetUID()]; !was && (change.New == nil || (!isPod && object.GetDeletionTimestamp() != nil)) {
+	goes := change.New == nil || (!isPod && object.GetDeletionTimestamp() != nil)
+	if _, was := c.gone[object.GetUID()]; goes && !was {
 		c.gone[object.GetUID()] = c.now()
 	}
 	owner := metav1.GetControllerOfNoCopy(object)

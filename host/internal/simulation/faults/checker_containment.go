@@ -101,7 +101,8 @@ func (c *checker) place(actor, member, revision string, moved bool) {
 			allowed = max(allowed, c.limit(actor, member))
 		}
 		if on := c.membersOn(actor, member, revision); len(on) > allowed {
-			c.fail(Containment, "%s moved %s to %s, which makes %v where %d are allowed", actor, member, revision, on, allowed)
+			c.fail(Containment, "%s moved %s to %s, which makes %v where %d are allowed",
+				actor, member, revision, on, allowed)
 		}
 	}
 	if moved {
@@ -172,8 +173,9 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 		limit = canary.Replicas.IntValue()
 	}
 	// A partition keeps the lowest slots old, unless something else sets the order.
-	if set, ok := spec.(*v1alpha1.StatefulSet); ok && slices.Index(slotsOf(set), member) < partitionOf(set) && partitionOf(set) > 0 {
-		limit = max(int(*set.Spec.Replicas)-partitionOf(set), 0)
+	set, _ := spec.(*v1alpha1.StatefulSet)
+	if partition := partitionOf(spec); partition > 0 && slices.Index(slotsOf(set), member) < partition {
+		limit = max(int(*set.Spec.Replicas)-partition, 0)
 	}
 	if !r.promoted {
 		limit = min(limit, c.judgesAllow(actor, spec))

@@ -90,8 +90,9 @@ func (c *checker) lossesStored(stored []v1alpha1.LostNode) {
 // those that Tack has had on record, and those that are there to be seen with their pod.
 func (c *checker) countedLosses(actor string) (nodes []string) {
 	for _, l := range c.losses {
+		isItsPod := func(pod *corev1.Pod) bool { return pod.UID == l.pod && pods.IsActive(pod) }
 		visible := !l.doubtful && l.at.Before(c.horizon(actor)) && c.store.Exists(l.uid) &&
-			slices.ContainsFunc(ownPods(c.store), func(pod *corev1.Pod) bool { return pod.UID == l.pod && pods.IsActive(pod) })
+			slices.ContainsFunc(ownPods(c.store), isItsPod)
 		if l.revision == c.rollout.current && l.revision != c.rollout.stable && (l.stored || visible) {
 			nodes = append(nodes, l.node)
 		}
@@ -146,6 +147,7 @@ func (c *checker) stranded(workload client.Object, pod *corev1.Pod) {
 	r := &c.rollout
 	guarded := r.current != r.stable && (len(pluginsOf(workload)) > 0 || canaryIn(workload) != nil)
 	if r.abandoned.Has(c.revisionOf(pod)) && r.stoppedBy == "" && !guarded && !isOTA(workload) {
-		c.fail(Containment, "%s is left on %s, which it has taken down, though its release was given up", pod.Name, pinOf(pod))
+		c.fail(Containment, "%s is left on %s, which it has taken down, though its release was given up",
+			pod.Name, pinOf(pod))
 	}
 }

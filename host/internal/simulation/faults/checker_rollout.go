@@ -141,7 +141,8 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 		}
 	}
 	c.followCanary(actor)
-	if r.Phase == v1alpha1.RolloutAborted || (r.Phase == v1alpha1.RolloutPaused && slices.Contains(lastingCauses, r.Cause)) {
+	if r.Phase == v1alpha1.RolloutAborted ||
+		(r.Phase == v1alpha1.RolloutPaused && slices.Contains(lastingCauses, r.Cause)) {
 		c.rollout.stoppedBy = r.Cause
 	}
 	c.lossesStored(r.LostNodes)
@@ -206,7 +207,8 @@ func (c *checker) followCanary(actor string) {
 		case canary == nil:
 			r.inCanary = false
 		case canary.ValidationMode == v1alpha1.CanaryValidationManual, proof == nil:
-		case len(proof.ready) >= canary.Replicas.IntValue() && c.now().Sub(proof.first)+c.jumps >= canary.Duration.Duration:
+		case len(proof.ready) >= canary.Replicas.IntValue() &&
+			c.now().Sub(proof.first)+c.jumps >= canary.Duration.Duration:
 			r.inCanary = false
 		}
 	}

@@ -22,7 +22,8 @@ var everything = []string{
 	"a plugin is away", "the verdict is hold", "Aborted from", "Paused from",
 	"admission is down", "nodes join during a failover", "the namespace is lost", "is down, and is replaced",
 	// Bad releases.
-	"template to app:crashing", "template to app:unready", `template to app:breaking\d`, `template to app:breaking-east\d`,
+	"template to app:crashing", "template to app:unready",
+	`template to app:breaking\d`, `template to app:breaking-east\d`,
 	"template to app:breaking-later", "template to app:breaking-east-later", "the daemon tolerates everything",
 	// People.
 	"leaves the pods out of a backup", "runs kubectl replace", "wants the replicas back", "user: goes back",

@@ -15,7 +15,8 @@ var orphaning = client.PropagationPolicy(metav1.DeletePropagationOrphan)
 // replace deletes the workload wherever its rollout stands, and later creates it
 // again with the spec that it had.
 func (r *run) replace() {
-	policy := pick(r.dice, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan,
+	policy := pick(r.dice,
+		metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan,
 		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground)
 	r.presently(func(r *run) { r.delete(policy) })
 	r.awaitDeletion(r.workload)
@@ -35,7 +36,8 @@ func (r *run) create() {
 }
 
 var deletions = map[metav1.DeletionPropagation]string{
-	metav1.DeletePropagationOrphan: ", and orphans what it owns", metav1.DeletePropagationForeground: " in the foreground",
+	metav1.DeletePropagationOrphan:     ", and orphans what it owns",
+	metav1.DeletePropagationForeground: " in the foreground",
 }
 
 func (r *run) delete(policy metav1.DeletionPropagation) {

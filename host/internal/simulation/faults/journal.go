@@ -115,14 +115,16 @@ func summary(object any) string {
 }
 
 func rolloutSummary(r v1alpha1.Rollout) string {
-	text := fmt.Sprintf("%s from %s to %s %v %s: %s", r.Phase, r.StableRevision, r.Revision, r.Members, r.Cause, r.Reason)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s from %s to %s %v %s: %s",
+		r.Phase, r.StableRevision, r.Revision, r.Members, r.Cause, r.Reason)
 	for _, lost := range r.LostNodes {
-		text += fmt.Sprintf(", %s is lost and %s", lost.Name, lost.State)
+		fmt.Fprintf(&text, ", %s is lost and %s", lost.Name, lost.State)
 	}
 	if r.LastRequest != "" {
-		text += fmt.Sprintf(", request %s is answered %s", r.LastRequest, r.LastRequestError)
+		fmt.Fprintf(&text, ", request %s is answered %s", r.LastRequest, r.LastRequestError)
 	}
-	return text
+	return text.String()
 }
 
 func podSummary(pod *corev1.Pod) string {

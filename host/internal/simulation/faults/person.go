@@ -79,7 +79,8 @@ func (r *run) setTemplate(template corev1.PodTemplateSpec) {
 }
 
 func (r *run) request(verb v1alpha1.RolloutVerb) {
-	data, err := json.Marshal(v1alpha1.RolloutRequest{ID: strconv.Itoa(r.next()), Verb: verb, Force: !r.stormy || r.oneIn(2)})
+	force := !r.stormy || r.oneIn(2)
+	data, err := json.Marshal(v1alpha1.RolloutRequest{ID: strconv.Itoa(r.next()), Verb: verb, Force: force})
 	must(err)
 	r.change("asks to "+string(verb), func(o client.Object) { annotate(o, v1alpha1.AnnotationRolloutRequest, string(data)) })
 }

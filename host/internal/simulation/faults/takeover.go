@@ -26,10 +26,11 @@ var migrating = corev1.Taint{Key: "example.com/migrating", Effect: corev1.TaintE
 // precedeSet has a StatefulSet of Kubernetes' run the pods first.
 func (r *run) precedeSet(spec *v1alpha1.StatefulSetSpec) {
 	spec = spec.DeepCopy()
-	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: appsv1.StatefulSetSpec{
+	set := &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	set.Spec = appsv1.StatefulSetSpec{
 		Replicas: spec.Replicas, Selector: spec.Selector, Template: spec.Template,
 		VolumeClaimTemplates: spec.VolumeClaimTemplates, PodManagementPolicy: spec.PodManagementPolicy,
-	}}
+	}
 	must(r.Client.Create(background, set))
 	r.makeWay = func() {
 		r.journal.note("user: deletes the native set, and orphans its pods")
@@ -69,6 +70,7 @@ func (r *run) taint(name string) {
 func (r *run) precedeWithDatadog(eds *v1alpha1.ExtendedDaemonSet) {
 	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: oldName}}
 	must(r.Client.Create(background, owner))
+	reference := metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))
 	for _, node := range apiserver.List[*corev1.Node](r.Store) {
 		template := eds.Spec.Template.DeepCopy()
 		if r.oneIn(4) {
@@ -79,9 +81,10 @@ func (r *run) precedeWithDatadog(eds *v1alpha1.ExtendedDaemonSet) {
 		pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 			Namespace: namespace, GenerateName: oldName + "-",
 			Labels:          labels.Merge(template.Labels, labels.Set{v1alpha1.LabelExtendedDaemonSet: name}),
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))},
+			OwnerReferences: []metav1.OwnerReference{*reference},
 		}}
-		annotate(pod, v1alpha1.AnnotationTemplateHash, fmt.Sprintf("%x", md5.Sum(data))) //nolint:gosec // See the import.
+		hash := md5.Sum(data) //nolint:gosec // See the import.
+		annotate(pod, v1alpha1.AnnotationTemplateHash, fmt.Sprintf("%x", hash))
 		pod.Spec.Tolerations = daemon.Tolerations(&pod.Spec)
 		daemon.Pin(&pod.Spec, node.Name)
 		must(r.Client.Create(background, pod))

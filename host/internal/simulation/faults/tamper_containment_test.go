@@ -56,7 +56,9 @@ func (c misfiling) Create(ctx context.Context, object client.Object, options ...
 	return c.Client.Create(ctx, object, options...)
 }
 
-func (c misfiling) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (c misfiling) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption,
+) error {
 	data, err := patch.Data(object)
 	if err != nil {
 		return err

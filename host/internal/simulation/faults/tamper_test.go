@@ -50,14 +50,16 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	for _, tc := range cases {
 		t.Run(tc.kind+" without "+tc.name, func(t *testing.T) {
 			t.Parallel()
-			wantBroken(t, tc.kind, tc.broken, "", func(seed uint64) faults.Result { return faults.Play(seed, tc.tamper) })
+			wantBroken(t, tc.kind, tc.broken, "", func(seed uint64) faults.Result {
+				return faults.Play(seed, tc.tamper)
+			})
 		})
 	}
 }
 
 // wantBroken plays a kind's histories until one breaks the promise, in a way that
 // matches the pattern, and keeps every promise if nothing is tampered with.
-func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern string, play func(seed uint64) faults.Result) {
+func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern string, play func(uint64) faults.Result) {
 	t.Helper()
 	detail := regexp.MustCompile(pattern)
 	for seed := uint64(slices.Index(order, kind)); seed < 20_000; seed += uint64(len(order)) {
@@ -65,7 +67,8 @@ func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern strin
 		if v := result.Violation; v == nil || v.Promise != promise || !detail.MatchString(v.Detail) {
 			continue
 		}
-		if t.Logf("seed %d: %s", seed, result.Violation.Detail); result.Kind != kind || faults.Play(seed, nil).Violation != nil {
+		t.Logf("seed %d: %s", seed, result.Violation.Detail)
+		if result.Kind != kind || faults.Play(seed, nil).Violation != nil {
 			t.Errorf("seed %d is of kind %s, or fails with the safeguard too", seed, result.Kind)
 		}
 		return
@@ -172,7 +175,8 @@ func (t trusting) Get(ctx context.Context, key client.ObjectKey, into client.Obj
 	}
 	cached := stored.New(metadata.Kind)
 	err := t.cache.Get(ctx, key, cached)
-	metadata.UID, metadata.Generation, metadata.Annotations = cached.GetUID(), cached.GetGeneration(), cached.GetAnnotations()
+	metadata.UID, metadata.Generation = cached.GetUID(), cached.GetGeneration()
+	metadata.Annotations = cached.GetAnnotations()
 	return err
 }
 

@@ -43,7 +43,8 @@ func (m *Models) collect(object client.Object) {
 	switch left := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), m.isGone); len(left) {
 	case len(object.GetOwnerReferences()):
 	case 0:
-		if slices.ContainsFunc(object.GetOwnerReferences(), m.isFinalizing) && len(m.store.Dependents(object.GetUID())) > 0 {
+		foreground := slices.ContainsFunc(object.GetOwnerReferences(), m.isFinalizing)
+		if foreground && len(m.store.Dependents(object.GetUID())) > 0 {
 			object = apiserver.WithFinalizer(object, metav1.FinalizerDeleteDependents)
 		}
 		m.store.Delete(ControllerManager, object)
@@ -112,6 +113,7 @@ func (m *Models) removeFinalizer(object client.Object, finalizer string) {
 		return
 	}
 	next := apiserver.ShallowCopy(m.store.Latest(object))
-	next.SetFinalizers(slices.DeleteFunc(slices.Clone(next.GetFinalizers()), func(f string) bool { return f == finalizer }))
+	isDone := func(f string) bool { return f == finalizer }
+	next.SetFinalizers(slices.DeleteFunc(slices.Clone(next.GetFinalizers()), isDone))
 	m.store.Put(ControllerManager, next)
 }
