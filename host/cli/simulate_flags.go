@@ -38,7 +38,8 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.IntVar(&s.Zones, "zones", 3, "Number of zones, called zone-a, zone-b and so on")
 	flags.StringArrayVar(&o.nodeLabels, "node-label", nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
 	flags.StringArrayVar(&o.podLabels, "pod-label", nil, "Label for a pod, or for those of a node, as `NAME:KEY=VALUE`")
-	flags.StringVar(&o.newPods, "new-pods", "healthy", "How the new pods behave: healthy, crash, unready or break-node[@AFTER]")
+	flags.StringVar(&o.newPods, "new-pods", "healthy",
+		"How the new pods behave: healthy, crash, unready or break-node[@AFTER]")
 	flags.DurationVar(&s.Pods.StartUp, "pod-startup", 10*time.Second, "How long a container takes to become ready")
 	flags.DurationVar(&s.Pods.ShutDown, "pod-shutdown", 2*time.Second, "How long a container takes to stop")
 	flags.StringArrayVar(&o.downs, "zone-down", nil, "Take a zone's nodes down, as `ZONE[@AFTER]`")

@@ -138,6 +138,10 @@ type Rollout struct {
 	// lose nodes.
 	// +optional
 	WatchNodesUntil *metav1.Time `json:"watchNodesUntil,omitempty"`
+	// PreviousRevision was stable before. It is so again if nodes that are lost by
+	// WatchNodesUntil use up the budget.
+	// +optional
+	PreviousRevision string `json:"previousRevision,omitempty"`
 	// SuspectRevisions are a daemon's earlier revisions that may have taken nodes
 	// down. Their pods are replaced even on nodes that are not ready.
 	// +listType=atomic

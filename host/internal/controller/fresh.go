@@ -42,13 +42,17 @@ type Scope struct {
 
 // OwnedScope returns the scope of the objects in an owner's namespace that have the
 // labels, and that it controls.
-func OwnedScope(kind schema.GroupVersionKind, owner client.Object, selector labels.Selector, seen []client.Object) Scope {
+func OwnedScope(
+	kind schema.GroupVersionKind, owner client.Object, selector labels.Selector, seen []client.Object,
+) Scope {
 	covers := func(o metav1.Object) bool {
 		return metav1.IsControlledBy(o, owner) && selector.Matches(labels.Set(o.GetLabels()))
 	}
 	return Scope{
 		Kind: kind, Covers: covers, Seen: slices.DeleteFunc(seen, func(o client.Object) bool { return !covers(o) }),
-		Options: []client.ListOption{client.InNamespace(owner.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}},
+		Options: []client.ListOption{
+			client.InNamespace(owner.GetNamespace()), client.MatchingLabelsSelector{Selector: selector},
+		},
 	}
 }
 
@@ -139,7 +143,8 @@ func (b *Base) Confirm(ctx context.Context, cached client.Object, kind schema.Gr
 	edited := slices.ContainsFunc(append(keys, v1alpha1.AnnotationRolloutRequest), func(key string) bool {
 		return live.Annotations[key] != cached.GetAnnotations()[key]
 	})
-	if edited || live.UID != cached.GetUID() || live.Generation != cached.GetGeneration() || live.DeletionTimestamp != nil {
+	replaced := live.UID != cached.GetUID() || live.DeletionTimestamp != nil
+	if edited || replaced || live.Generation != cached.GetGeneration() {
 		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Kind}
 		return apierrors.NewConflict(resource, cached.GetName(), errors.New("it has been edited"))
 	}

@@ -107,8 +107,8 @@ func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
 
 // Baseline returns the stable revision of a daemon that is first met in the middle of
 // an update: the one that most pods have, of those that are not on the latest. It is
-// empty if there are none. Left is for rollout.Spec.
-func Baseline(all []*corev1.Pod, revisionOf func(*corev1.Pod) string, latest string) (_ string, left func(string) bool) {
+// empty if there are none. The function is rollout.Spec.Left.
+func Baseline(all []*corev1.Pod, revisionOf func(*corev1.Pod) string, latest string) (string, func(string) bool) {
 	counts, commonest := map[string]int{}, ""
 	for _, pod := range all {
 		revision := revisionOf(pod)

@@ -200,7 +200,11 @@ func latest(a, b time.Time) time.Time {
 
 // Stranded returns the pods of suspect revisions on nodes that are not ready, in the
 // order of the nodes. Such a node may need a good pod in order to return.
-func (s *Site) Stranded(suspects []string) (stranded []*corev1.Pod) {
+//
+// Any revision but the stable one may be worse still, and goes to these nodes beside
+// the budget. So unless it is a rollback, the pod must look like the cause.
+func (s *Site) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
+	suspects := m.Suspects()
 	if len(suspects) == 0 {
 		return nil
 	}
@@ -209,7 +213,8 @@ func (s *Site) Stranded(suspects []string) (stranded []*corev1.Pod) {
 			continue
 		}
 		for _, pod := range s.Pods[node.Name] {
-			if pod.DeletionTimestamp == nil && slices.Contains(suspects, s.RevisionOf(pod)) {
+			suspect := pod.DeletionTimestamp == nil && slices.Contains(suspects, s.RevisionOf(pod))
+			if suspect && (m.RollingBack() || wentDownWith(node, pod, s.MinReady, true)) {
 				stranded = append(stranded, pod)
 			}
 		}

@@ -75,7 +75,7 @@ func IsDraining(node *corev1.Node) bool {
 }
 
 func hasTaint(node *corev1.Node, keys ...string) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return slices.Contains(keys, taint.Key) })
+	return slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(keys, t.Key) })
 }
 
 // Find returns the node of that name in a list that is sorted like List's, or nil.

@@ -312,6 +312,16 @@ func TestAPromotionThatWouldStartNothingNeedsForce(t *testing.T) {
 	})
 }
 
+func TestAPromotionAtAPartitionNeedsForce(t *testing.T) {
+	w := newWorld(t, "asts", 6, "spec: {updateStrategy: {rollingUpdate: {partition: 5}}}")
+	w.use(oneCanary)
+	w.setImage("v2")
+	w.wait(time.Minute)
+	if refusal := w.ask(v1alpha1.VerbPromote, false); !strings.Contains(refusal, "the partition is reached") {
+		t.Errorf("the refusal is %q", refusal)
+	}
+}
+
 func TestScalingDoesNotFailASoak(t *testing.T) {
 	forEach(t, "asts ud", func(t *testing.T, kind string) {
 		w := newWorld(t, kind, 6)

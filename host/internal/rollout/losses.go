@@ -82,6 +82,7 @@ func (m *Machine) NoteNodes(report NodeReport) {
 	ended := r.Phase == v1alpha1.RolloutComplete && !m.withinWatch()
 	if ended {
 		m.waiveLosses()
+		r.PreviousRevision = ""
 	}
 	known := sets.Set[types.UID]{}
 	r.LostNodes = slices.DeleteFunc(r.LostNodes, func(n v1alpha1.LostNode) bool {
@@ -93,7 +94,7 @@ func (m *Machine) NoteNodes(report NodeReport) {
 			r.LostNodes = append(r.LostNodes, v1alpha1.LostNode{Name: n.Name, UID: n.UID, State: v1alpha1.LossCounted})
 		}
 	}
-	if len(r.LostNodes) > 0 && m.withinWatch() {
+	if (len(r.LostNodes) > 0 || r.PreviousRevision != "") && m.withinWatch() {
 		m.alarm.Set(r.WatchNodesUntil.Time)
 	}
 	if len(m.CountedLosses()) > 0 {
@@ -142,6 +143,14 @@ func (m *Machine) lossesStop(f Facts) bool {
 	return m.lossesFill(f) || (nothingLeft && len(m.CountedLosses()) > 0)
 }
 
+// revokeStability takes back a completion that came too early to see the losses, so
+// that going back is a rollback, and new nodes get the revision that worked.
+func (m *Machine) revokeStability() {
+	if r := &m.state; r.PreviousRevision != "" {
+		r.StableRevision, r.PreviousRevision = r.PreviousRevision, ""
+	}
+}
+
 func (m *Machine) lossWait(f Facts) Wait {
 	var names []string
 	for _, n := range m.CountedLosses() {
@@ -150,7 +159,8 @@ func (m *Machine) lossWait(f Facts) Wait {
 	slices.Sort(names)
 	lost := "node " + names[0] + " stopped being ready after it got"
 	if len(names) > 1 {
-		lost = fmt.Sprintf("%d nodes (%s) stopped being ready after they got", len(names), text.Some(names, maxNamedNodes))
+		some := text.Some(names, maxNamedNodes)
+		lost = fmt.Sprintf("%d nodes (%s) stopped being ready after they got", len(names), some)
 	}
 	lost += " revision " + m.state.Revision
 	if m.lossesFill(f) {

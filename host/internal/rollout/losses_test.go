@@ -114,6 +114,64 @@ func TestLateLossesStopTheRolloutOnceTheyShow(t *testing.T) {
 	}
 }
 
+func TestACompletionThatCameBeforeTheLossesIsTakenBack(t *testing.T) {
+	for name, guard := range map[string]func(*world){
+		"eds, waves":  func(w *world) { w.use("[{name: waves, settings: {steps: [1], soak: 30s}}]") },
+		"ds, waves":   func(w *world) { w.use("[{name: waves, settings: {steps: [1], soak: 30s}}]") },
+		"eds, canary": func(w *world) { w.patch("spec: {strategy: {canary: {duration: 1m}}}") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			kind, _, _ := strings.Cut(name, ",")
+			w := newWorld(t, kind, 6)
+			stable := w.rollout().StableRevision
+			guard(w)
+			w.setImage("breaks-4m")
+			w.wait(3 * time.Minute)
+			w.stands("Ready/Available", "")
+			w.wait(time.Hour)
+			if r := w.rollout(); r.StableRevision != stable {
+				t.Fatalf("the rollout is %+v", r)
+			}
+			w.setImage("v1")
+			w.wait(time.Hour)
+			w.isComplete("v1", 6)
+		})
+	}
+}
+
+func TestALaterRevisionLeavesAloneANodeThatIsMerelyOffline(t *testing.T) {
+	w := newWorld(t, "ds", 10)
+	w.setImage("v2")
+	w.wait(40 * time.Second)
+	w.do(v1alpha1.VerbPause)
+	w.wait(time.Hour)
+	for _, node := range []string{"n0", "n1", "n2"} {
+		w.SetNodeReady(node, false)
+	}
+	w.setImage("crashes")
+	w.wait(time.Minute)
+	for _, node := range []string{"n0", "n1", "n2"} {
+		w.SetNodeReady(node, true)
+	}
+	w.wait(time.Hour)
+	if got := w.count("crashes"); got != 1 {
+		t.Errorf("%d pods crash, with a budget of 1", got)
+	}
+}
+
+func TestASmallFleetWithANodeDownCompletesOncePromoted(t *testing.T) {
+	w := newWorld(t, "ds", 10)
+	w.SetNodeReady("n3", false)
+	w.setImage("v2")
+	w.wait(time.Hour)
+	w.stands("Reconciling/Progressing", v1alpha1.CauseNodesNotReady)
+	w.do(v1alpha1.VerbPromote)
+	w.isComplete("v2", 9)
+	w.SetNodeReady("n3", true)
+	w.wait(time.Hour)
+	w.isComplete("v2", 10)
+}
+
 func TestALaterRevisionReachesALostNode(t *testing.T) {
 	forEachDaemon(t, 10, func(_ *testing.T, w *world) {
 		w.setImage(breaksSoon)

@@ -183,6 +183,9 @@ func (m *Machine) complete() {
 	r := &m.state
 	if m.spec.Daemon && r.Phase != v1alpha1.RolloutComplete && !r.Reverting {
 		r.WatchNodesUntil = &metav1.Time{Time: m.timestamp().Add(LossWindow)}
+		if m.Unproven() {
+			r.PreviousRevision = r.StableRevision
+		}
 	}
 	r.StableRevision, r.SuspectRevisions = r.Revision, nil
 	r.Promoted, r.Reverting, r.Canary = false, false, false

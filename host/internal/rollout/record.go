@@ -148,5 +148,6 @@ func IsMarked(revision metav1.Object, record string) bool {
 
 // Mark puts a record on a revision.
 func Mark(revision metav1.Object, record string) {
-	revision.SetAnnotations(labels.Merge(revision.GetAnnotations(), labels.Set{v1alpha1.AnnotationRolloutRecord: record}))
+	mark := labels.Set{v1alpha1.AnnotationRolloutRecord: record}
+	revision.SetAnnotations(labels.Merge(revision.GetAnnotations(), mark))
 }

@@ -33,8 +33,8 @@ func pending(r *v1alpha1.Rollout, annotation string) (*v1alpha1.RolloutRequest, 
 	} else {
 		digest := sha256.Sum256([]byte(annotation))
 		request = &v1alpha1.RolloutRequest{ID: fmt.Sprintf("unreadable-%x", digest[:6])}
-		err = fmt.Errorf(`it must be JSON of at most %d bytes such as {"id":"1","verb":"pause"}, with a new id each time`,
-			maxRequestBytes)
+		err = fmt.Errorf(`it must be JSON of at most %d bytes such as {"id":"1","verb":"pause"}, `+
+			"with a new id each time", maxRequestBytes)
 	}
 	if request.ID == r.LastRequest {
 		return nil, nil
@@ -104,7 +104,8 @@ func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
 		return fmt.Errorf("cannot %s, as the API server refuses the template in the spec; correct it and ask again",
 			request.Verb)
 	case request.Revision != "" && request.Revision != m.state.Revision && !inherited:
-		return fmt.Errorf("it is for revision %q, but the template is now revision %q", request.Revision, m.state.Revision)
+		return fmt.Errorf("it is for revision %q, but the template is now revision %q",
+			request.Revision, m.state.Revision)
 	case last == nil && request.Revision == "" && request.Verb == v1alpha1.VerbPromote:
 		return errors.New("it names no revision and is older than this rollout, so it may be meant for another")
 	}
@@ -135,7 +136,10 @@ func (m *Machine) PromotionAsked() bool { return m.promotion != nil }
 // aborting later, when nobody is watching. Obstacle says what the plugins have
 // against starting one.
 func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
+	partitioned := (f.Partition > 0 && f.Taken >= f.Total-f.Partition && f.Taken < f.Total) || (f.Partial && !left)
 	switch {
+	case partitioned && !m.spec.Control.manual():
+		obstacle = "the partition is reached"
 	case !left:
 		obstacle = ""
 	case m.spec.Control.pauses():
@@ -189,7 +193,8 @@ func Futile(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	case control.pauses() && verb == v1alpha1.VerbResume && len(Counted(r)) == 0,
 		control.manual() && (verb == v1alpha1.VerbPause || verb == v1alpha1.VerbPromote),
 		control == OTA && verb == v1alpha1.VerbAbort:
-		return fmt.Errorf("to %s would change nothing, as %s; %s", verb, controls[control].reason, controls[control].remedy)
+		return fmt.Errorf("to %s would change nothing, as %s; %s",
+			verb, controls[control].reason, controls[control].remedy)
 	case verb == v1alpha1.VerbPause && paused:
 		return fmt.Errorf("it is paused already: %s", r.Reason)
 	case verb == v1alpha1.VerbPromote && r.Promoted && !paused:

@@ -54,8 +54,10 @@ type Facts struct {
 // proof enough of a revision.
 func FewAway(away, done int) bool { return away*nodesPerLoss <= done }
 
-func (f *Facts) finished() bool {
-	return f.Done+f.Away == f.Total && FewAway(f.Away, f.Done) && !f.Partial && !f.Unfinished && f.Stranded == 0
+// finished reports whether no member is left to wait for.
+func (m *Machine) finished(f Facts) bool {
+	proof := FewAway(f.Away, f.Done) || m.state.Promoted
+	return f.Done+f.Away == f.Total && proof && !f.Partial && !f.Unfinished && f.Stranded == 0
 }
 
 // Allowance is how far a rollout may go now.
@@ -88,8 +90,9 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	case m.Paused():
 		return Allowance{Limit: "the rollout is paused", settled: true}
 	case m.lossesStop(f):
+		m.revokeStability()
 		return m.stop(v1alpha1.RolloutHolding, m.lossWait(f))
-	case !m.Unproven() && (f.finished() || m.idle(f)):
+	case !m.Unproven() && (m.finished(f) || m.idle(f)):
 		m.complete()
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.pauses() && m.withholds(f):
@@ -117,11 +120,11 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	case ruling.Verdict == abi.VerdictHold:
 		m.set(v1alpha1.RolloutHolding, ruling.Wait)
 		return Allowance{Limit: "a judge holds the rollout", settled: true}
-	case f.finished() && target == nil && f.Done == 0 && m.needsEvidence(f):
+	case m.finished(f) && target == nil && f.Done == 0 && m.needsEvidence(f):
 		return m.stop(v1alpha1.RolloutHolding, Wait{v1alpha1.CauseUnproven,
 			"no node is eligible for the new template, so nothing can show that it works; " +
 				"change the template, or promote it"})
-	case f.finished() && target == nil:
+	case m.finished(f) && target == nil:
 		m.complete()
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.manual():
@@ -131,7 +134,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	a := Allowance{Open: true, Target: target, Limit: "every member is updated or on its way"}
 	limit := max(f.Total-f.Partition, 0)
 	switch {
-	case target != nil && (*target < limit || (f.finished() && f.Partition == 0)):
+	case target != nil && (*target < limit || (m.finished(f) && f.Partition == 0)):
 		limit = min(limit, *target)
 		a.Limit, a.reached = "the judges' target is reached", ruling.Wait
 		if a.reached.Cause == "" {
@@ -183,7 +186,7 @@ func (m *Machine) idle(f Facts) bool {
 // withholds reports whether a control that pauses makes a difference.
 func (m *Machine) withholds(f Facts) bool {
 	waiting := (f.Candidates > 0 && f.Taken < f.Total-f.Partition) || f.Stranded > 0
-	return waiting || (f.Total == 0 && m.Unproven()) || (m.Control() == Frozen && !f.finished())
+	return waiting || (f.Total == 0 && m.Unproven()) || (m.Control() == Frozen && !m.finished(f))
 }
 
 // needsEvidence reports whether the revision may become stable only once one of
@@ -248,8 +251,11 @@ func (m *Machine) Settle(f Facts, a Allowance, released int, selection string) {
 	case selection != "":
 		m.set(v1alpha1.RolloutHolding, Wait{v1alpha1.CauseNothingSelected, selection})
 	case f.Away > 0 && f.Done+f.Away == f.Total:
-		m.set(v1alpha1.RolloutProgressing, Wait{v1alpha1.CauseNodesNotReady,
-			fmt.Sprintf("waiting for the %d of %d nodes that are not ready", f.Away, f.Total)})
+		reason := fmt.Sprintf("waiting for the %d of %d nodes that are not ready", f.Away, f.Total)
+		if f.Stranded > 0 && !a.Rescue {
+			reason += "; promote the rollout to replace the pods that may have taken them down"
+		}
+		m.set(v1alpha1.RolloutProgressing, Wait{v1alpha1.CauseNodesNotReady, reason})
 	case f.Unavailable == 0:
 		progressing(f.tally())
 	default:

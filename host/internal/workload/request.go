@@ -67,7 +67,8 @@ func (w *Workload) Request(
 	after, _ := w.recorded()
 	edited := after.ObservedGeneration != before.ObservedGeneration
 	if edited && status.IsInvalid(&after) {
-		return nil, fmt.Errorf("%s was edited meanwhile, so the request is not for its template. %s", w, status.State(&after).Message)
+		return nil, fmt.Errorf("%s was edited meanwhile, so the request is not for its template. %s",
+			w, status.State(&after).Message)
 	}
 	return after.Rollout, outcome(request, after.Rollout, edited)
 }

@@ -54,7 +54,8 @@ func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, m
 	from := s.revision(a.status.Rollout.Revision)
 	to := from.DeepCopy()
 	rollout.Mark(to, a.record)
-	if err := r.Client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})); err != nil {
+	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
+	if err := r.Client.Patch(ctx, to, patch); err != nil {
 		// No watch shows the revisions, so they are read again.
 		memory.hash = ""
 		err = controller.Describe("keep the rollout's record on revision", from, err)

@@ -77,7 +77,10 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	if err != nil {
 		return fmt.Errorf("read the DaemonSet's selector: %w", err)
 	}
-	*into = memory{watch: into.watch, failure: into.failure, read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration]}
+	*into = memory{
+		read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration],
+		watch: into.watch, failure: into.failure,
+	}
 	ds.ManagedFields, ds.Annotations = nil, nil
 	if ds.Status.ObservedGeneration < ds.Generation {
 		return nil

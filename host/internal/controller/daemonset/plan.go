@@ -74,7 +74,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if c.ota {
 		s.planOTA(a)
 	} else {
-		stranded = site.Stranded(pass.Suspects())
+		stranded = site.Stranded(pass.Machine)
 	}
 	step := fleet.Step()
 	// An abort only stops: a deleted pod would come back from the same template.

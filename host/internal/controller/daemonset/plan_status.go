@@ -19,7 +19,7 @@ func (s *snapshot) report(a *actions, stored *v1alpha1.WorkloadStatus, outcome s
 		a.record = outcome.Record
 	}
 	health := status.Health{Remark: fleet.Remark()}
-	if unavailable := fleet.Count(daemon.Empty, daemon.Leaving, daemon.Crowded, daemon.Starting, daemon.Broken); unavailable > 0 {
+	if unavailable := len(fleet.Items) - fleet.Count(daemon.Done, daemon.Old, daemon.Away); unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, len(fleet.Items))
 	}
 	if !a.idle() {

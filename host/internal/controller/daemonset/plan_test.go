@@ -19,6 +19,7 @@ import (
 	"tack.dev/tack/host/internal/daemon/daemontest"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
@@ -239,6 +240,8 @@ func TestAnyFleetIsUpdatedWithinTheBudgetAndThenLeftAlone(t *testing.T) {
 				}
 			}
 		}
+		w.now = w.now.Add(rollout.LossWindow)
+		w.pass()
 		stored := w.ds.Annotations[v1alpha1.AnnotationStatus]
 		w.now = w.now.Add(time.Hour)
 		if a := w.pass(); !a.idle() || !a.alarm.At().IsZero() || stored != w.ds.Annotations[v1alpha1.AnnotationStatus] ||

@@ -91,7 +91,8 @@ func (w *applier) storeRecord(ctx context.Context, c change) error {
 	if err != nil {
 		return err
 	}
-	return controller.Describe("keep the rollout's record on replica set", c.to, w.writer.PatchUnchanged(ctx, c.from, c.to))
+	err = w.writer.PatchUnchanged(ctx, c.from, c.to)
+	return controller.Describe("keep the rollout's record on replica set", c.to, err)
 }
 
 // delete deletes the pods whose successors the API server would accept.

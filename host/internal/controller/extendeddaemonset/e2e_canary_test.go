@@ -28,6 +28,7 @@ func TestACanaryOfFivePercentIsOnePodForItsWholeDuration(t *testing.T) {
 		}
 	}
 	a.AwaitEvent("CanaryPromoted", s.ActiveReplicaSet)
+	a.endWatch()
 	a.Eventually(func() error {
 		sets, template := a.replicaSets(), &corev1.PodTemplate{}
 		a.Must(a.API.Get(a.Context(), a.Key("agent"), template))

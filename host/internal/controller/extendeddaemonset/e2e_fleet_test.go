@@ -125,6 +125,7 @@ func (a *agent) rollByZoneWhileNodesComeAndGo(budget int) {
 	a.awaitTag("v2", size, size)
 	finish()
 	a.await("the end", func(s *status) bool { return s.Rollout.Phase == v1alpha1.RolloutComplete && int(s.UpToDate) == size })
+	a.endWatch()
 	a.Eventually(func() error {
 		if all := a.replicaSets(); len(all) > 1 || int(all[0].Status.Ready) != size {
 			return fmt.Errorf("there are %d replica sets, the first with %+v", len(all), all[0].Status)

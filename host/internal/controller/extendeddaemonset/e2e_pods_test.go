@@ -61,6 +61,7 @@ func TestAReplicaSetStaysUntilItsLastPodIsGone(t *testing.T) {
 	a.equal("the replica sets", len(a.replicaSets()), 2)
 	a.Patch(old, "metadata: {finalizers: null}")
 	a.awaitPods("v2")
+	a.endWatch()
 	a.Eventually(func() error {
 		if left := len(a.replicaSets()); left != 1 {
 			return fmt.Errorf("there are %d replica sets", left)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -248,4 +249,13 @@ func (a *agent) equal(what string, got, want any) {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		a.Errorf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+// endWatch waits for the rollout to complete, and skips the time in which it can still
+// lose nodes.
+func (a *agent) endWatch() {
+	a.Helper()
+	a.await("the end", func(s *status) bool { return s.Rollout.Phase == v1alpha1.RolloutComplete })
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"status":{"rollout":{"watchNodesUntil":null}}}`))
+	a.Must(a.API.Status().Patch(a.Context(), a.eds, patch))
 }

@@ -66,8 +66,9 @@ func (r *reconciler) missesRevision(ctx context.Context, s *snapshot) (bool, err
 func (s *snapshot) scopes() []controller.Scope {
 	named := labels.Set{v1alpha1.LabelExtendedDaemonSet: s.eds.Name, v1alpha1.LabelManaged: "true"}
 	pods := controller.Scope{
-		Kind: controller.PodKind, Options: []client.ListOption{client.InNamespace(s.eds.Namespace), client.MatchingLabels(named)},
-		Covers: func(live metav1.Object) bool { return s.ownerOf(live) != nil },
+		Kind:    controller.PodKind,
+		Options: []client.ListOption{client.InNamespace(s.eds.Namespace), client.MatchingLabels(named)},
+		Covers:  func(live metav1.Object) bool { return s.ownerOf(live) != nil },
 	}
 	for _, pod := range s.pods {
 		if pods.Covers(pod) && named.AsSelector().Matches(labels.Set(pod.Labels)) {

@@ -169,7 +169,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	}
 	site := daemon.Site{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
 	p.watch.Look(site, p.pass.Machine)
-	p.stranded = site.Stranded(p.pass.Suspects())
+	p.stranded = site.Stranded(p.pass.Machine)
 }
 
 // baseline is the stable revision after adopting replica sets or pods, of these the
@@ -215,7 +215,7 @@ func (p *planner) judge(ctx context.Context) (_ rollout.Ruling, err error) {
 // step describes the nodes that move to the target.
 func (p *planner) step() strategy.Step {
 	step := p.front.Step()
-	step.Empty, step.Stranded = step.Empty && len(p.rest.members) == 0, len(p.stranded)
+	step.Empty, step.Stranded = step.Empty && len(p.rest.members)+len(p.stranded) == 0, len(p.stranded)
 	if stuck := p.front.Count(daemon.Stuck); stuck > 0 {
 		reason := fmt.Sprintf("%d pods are stuck, unscheduled or terminating", stuck)
 		step.Delay = rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: reason}

@@ -48,7 +48,8 @@ func (p *planner) openCanary(ctx context.Context) error {
 	maps.DeleteFunc(p.status.SpentSwitches, func(key, value string) bool { return p.eds.Annotations[key] != value })
 	if p.stored.Restored() && p.switchedOn(v1alpha1.AnnotationCanaryUnpaused) {
 		// It may be older than the pause that the record has.
-		p.status.SpentSwitches = labels.Merge(p.status.SpentSwitches, labels.Set{v1alpha1.AnnotationCanaryUnpaused: "true"})
+		spent := labels.Set{v1alpha1.AnnotationCanaryUnpaused: "true"}
+		p.status.SpentSwitches = labels.Merge(p.status.SpentSwitches, spent)
 	}
 	if !p.pass.InCanary() {
 		return nil
@@ -137,7 +138,8 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 		}
 	}
 	if lost > c.size {
-		c.tooFew("%d nodes have gone down while running the canary, so it gets no more; fix or remove them, or abort", lost)
+		c.tooFew("%d nodes have gone down while running the canary, so it gets no more; "+
+			"fix or remove them, or abort", lost)
 		return nil
 	}
 	room, capacity := limits.quotas(eligible, c.nodes, c.size)
@@ -159,8 +161,8 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 		}
 	}
 	if len(c.Nodes) < c.size {
-		reason := cmp.Or(choice.Reason, fmt.Sprintf("the plugins have chosen %d of %d canary nodes", len(c.Nodes), c.size))
-		c.shortage = rollout.Wait{Cause: v1alpha1.CauseNothingSelected, Reason: reason}
+		chosen := fmt.Sprintf("the plugins have chosen %d of %d canary nodes", len(c.Nodes), c.size)
+		c.shortage = rollout.Wait{Cause: v1alpha1.CauseNothingSelected, Reason: cmp.Or(choice.Reason, chosen)}
 	}
 	return err
 }
@@ -173,7 +175,8 @@ func (p *planner) staysInCanary(name string) bool {
 		return losses[i].State == v1alpha1.LossCounted
 	}
 	node := p.node(name)
-	return node != nil && p.latest.fit(node) == daemon.Eligible && p.limits.canary.selector.Matches(labels.Set(node.Labels))
+	return node != nil && p.latest.fit(node) == daemon.Eligible &&
+		p.limits.canary.selector.Matches(labels.Set(node.Labels))
 }
 
 func (c *canary) tooFew(format string, args ...any) {

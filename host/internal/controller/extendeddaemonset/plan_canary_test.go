@@ -11,6 +11,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 const (
@@ -100,6 +101,8 @@ func TestASmallPercentageIsOnePodForTheWholeDuration(t *testing.T) {
 	w.wait(time.Second)
 	w.equal("the images", w.images(), "v2 v2 v2 v2 v2 v2 v2 v2")
 	w.equal("a label is left", slices.ContainsFunc(w.pods, hasCanaryLabel), false)
+	w.equal("the replica sets, while nodes may yet be lost", len(w.sets), 2)
+	w.wait(rollout.LossWindow)
 	w.equal("the replica sets", len(w.sets), 1)
 	w.equal("the events", w.events, "[RolloutStarted RolloutHolding RolloutProgressing CanaryPromoted RolloutComplete]")
 }

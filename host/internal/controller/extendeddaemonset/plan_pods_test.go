@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 const running = v1alpha1.StateRunning
@@ -226,6 +227,7 @@ func TestAReplicaSetStaysWhileItOwnsAPodThatNoCounterShows(t *testing.T) {
 	w.setImage("v2")
 	w.expect("v1 v2", running)
 	w.equal("its role and counts", fmt.Sprint(old.Status.Status, old.Status.DaemonCounts), "unknown{0 0 0 0 0}")
+	w.wait(rollout.LossWindow)
 	w.equal("the replica sets", len(w.sets), 2)
 	w.setReady("n1", true)
 	w.expect("v2 v2", running)

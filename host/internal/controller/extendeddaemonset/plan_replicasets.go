@@ -96,7 +96,9 @@ func (p *planner) keepReplicaSets() {
 		}
 		p.describe(s, newest[set])
 		// Its counters leave pods out, and the garbage collector knows no budget.
-		if _, hasPods := newest[set]; !hasPods && set != p.latest && set.Name != p.status.Rollout.StableRevision {
+		r := p.status.Rollout
+		wayBack := set.Name == r.StableRevision || set.Name == r.PreviousRevision
+		if _, hasPods := newest[set]; !hasPods && set != p.latest && !wayBack {
 			failed := findCondition(s.status, v1alpha1.ConditionCanaryFailed)
 			if failed == nil || failed.Status != metav1.ConditionTrue || p.alarm.Due(failed.LastTransitionTime.Add(failedLinger), p.now) {
 				p.expired = append(p.expired, set)

@@ -108,14 +108,14 @@ func TestPausedStopsUpdatesAndSpecifiedDeletesButNotScaling(t *testing.T) {
 	a.sync(0)
 	a.setImage("v2")
 	a.scale(3)
-	a.rests("0:v1 1:v1 2:v2")
+	a.rests("0:v1 1:v1 2:v1")
 	a.awaitCondition(v1alpha1.ConditionStalled, string(v1alpha1.RolloutPaused), "paused is true")
 
 	order := a.watchRollout(3, 1, "v2")
 	a.Patch(a.set, "{spec: {updateStrategy: {rollingUpdate: {paused: false}}}}")
 	a.awaitReady()
 	order()
-	a.equal("deletes", a.deleted(), "db-0 db-1")
+	a.equal("deletes", a.deleted(), "db-0 db-2 db-1")
 }
 
 func TestADeleteThatAHookHeldMustStillFitTheBudget(t *testing.T) {

@@ -95,9 +95,11 @@ func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevisi
 func (s *snapshot) scopes() []controller.Scope {
 	managed := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManaged: "true"})
 	requirements, _ := managed.Requirements()
-	claims := controller.Scope{Kind: corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), Options: []client.ListOption{
-		client.InNamespace(s.set.Namespace), client.MatchingLabels{v1alpha1.LabelManaged: "true", labelSet: s.set.Name},
-	}}
+	claims := controller.Scope{Kind: corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")}
+	claims.Options = []client.ListOption{
+		client.InNamespace(s.set.Namespace),
+		client.MatchingLabels{v1alpha1.LabelManaged: "true", labelSet: s.set.Name},
+	}
 	for _, claim := range s.claims {
 		claims.Seen = append(claims.Seen, claim)
 	}

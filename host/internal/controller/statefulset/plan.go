@@ -122,7 +122,8 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 			Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
 			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0,
 			Left: func(revision string) bool {
-				return len(p.pods) > 0 && !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == revision })
+				runs := func(m *member) bool { return m.revision == revision }
+				return len(p.pods) > 0 && !slices.ContainsFunc(p.members, runs)
 			},
 		},
 	})

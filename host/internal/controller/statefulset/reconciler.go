@@ -119,7 +119,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := a.status.Rollout
 	memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
-	if wait, err := r.CatchUp(ctx, s.set, s.set.Status.Rollout != nil, a.changesAnything(s), s.scopes); err != nil || wait > 0 {
+	wait, err = r.CatchUp(ctx, s.set, s.set.Status.Rollout != nil, a.changesAnything(s), s.scopes)
+	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}
 	err = r.apply(ctx, s, a, memory)

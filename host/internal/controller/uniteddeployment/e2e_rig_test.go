@@ -203,7 +203,7 @@ func (a *app) revisions() map[string]int64 {
 }
 
 // flush returns once the manager has made a whole pass that began after the
-// call. It costs one status write.
+// call. It costs a receipt: one write of the record, and one of status.
 func (a *app) flush() {
 	a.Helper()
 	id := a.Request(a.Object, "flush")
@@ -222,7 +222,7 @@ func (a *app) expectQuiet() {
 	before := len(a.Writes())
 	a.flush()
 	a.flush()
-	if writes := a.Writes()[before:]; len(writes) != 2 {
+	if writes := a.Writes()[before:]; len(writes) != 2*2 {
 		a.Errorf("a settled object was written to: %+v", writes)
 	}
 }

@@ -82,7 +82,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if wait, err := r.CatchUp(ctx, s.ud, s.ud.Status.Rollout != nil, a.changesAnything(s), s.scopes); err != nil || wait > 0 {
+	wait, err = r.CatchUp(ctx, s.ud, s.ud.Status.Rollout != nil, a.changesAnything(s), s.scopes)
+	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}
 	err = r.apply(ctx, s, a) // It may set the alarm too.

@@ -3915,6 +3915,11 @@ spec:
                     description: Phase is Progressing, Holding, Paused, Aborted or
                       Complete.
                     type: string
+                  previousRevision:
+                    description: |-
+                      PreviousRevision was stable before. It is so again if nodes that are lost by
+                      WatchNodesUntil use up the budget.
+                    type: string
                   promoted:
                     description: Promoted is true once a person has overruled this
                       rollout's judges.

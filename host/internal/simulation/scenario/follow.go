@@ -48,7 +48,8 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		next, due := p.cluster.Next()
 		// Pods that have all become ready may yet take their nodes down.
 		harmless := p.Pods.BreaksNodeAfter == nil || !p.begun()
-		if (outcome.Finished() && harmless) || !due || (waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0) {
+		overdue := waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0
+		if (outcome.Finished() && harmless) || !due || overdue {
 			return outcome, nil
 		}
 		if spaced := now.Add((waited / spacingShare).Truncate(time.Second)); wakeUps > exact && spaced.After(next) {
