@@ -30,7 +30,8 @@ func TestControllerRuntimeHasALoggerFromTheStart(t *testing.T) {
 	logging.SetGlobal(logger)
 	early.Info("in time")
 	early.V(1).Info("too detailed")
-	if got := out.String(); !strings.HasSuffix(got, "tack.cache: in time: kind=Pod\n") || strings.Count(got, "\n") != 1 {
+	got := out.String()
+	if !strings.HasSuffix(got, "tack.cache: in time: kind=Pod\n") || strings.Count(got, "\n") != 1 {
 		t.Errorf("after SetGlobal, logged %q", got)
 	}
 }

@@ -17,7 +17,7 @@ import (
 func TestWhichEditsEndARelease(t *testing.T) {
 	// A state with no revision is one that the manager has not seen. The stable revision is r1.
 	type state struct{ image, subsets, revision string }
-	const a, patched = "{name: a}", "{name: a, patch: {x: 1}}"
+	const a, ab, patched = "{name: a}", "{name: a}, {name: b}", "{name: a, patch: {x: 1}}"
 	for name, tc := range map[string]struct {
 		states []state
 		want   string
@@ -27,7 +27,7 @@ func TestWhichEditsEndARelease(t *testing.T) {
 		"another template":              {[]state{{"2", a, "r2"}, {"3", a, "r3"}}, "was replaced"},
 		"another patch":                 {[]state{{"2", a, "r2"}, {"2", patched, "r3"}}, "was replaced"},
 		"a release during a rollback":   {[]state{{"1", a, "r1"}, {"3", a, "r3"}}, "was replaced"},
-		"an undo after a new subset":    {[]state{{"2", a, "r2"}, {"2", a + ", {name: b}", "r3"}, {"1", a, "r1"}}, "undone"},
+		"an undo after a new subset":    {[]state{{"2", a, "r2"}, {"2", ab, "r3"}, {"1", a, "r1"}}, "undone"},
 		"not the rollback that it saw":  {[]state{{"1", a, ""}, {"1", a, "r1"}}, ""},
 		"not a new subset with a patch": {[]state{{"2", a, "r2"}, {"2", a + ", {name: b, patch: {x: 1}}", "r3"}}, ""},
 		"not a subset that is removed":  {[]state{{"2", patched + ", {name: b}", "r2"}, {"2", "{name: b}", "r3"}}, ""},
@@ -72,10 +72,12 @@ func TestWhenAJudgeHasASay(t *testing.T) {
 	}
 	serving := func(hook string) *v1alpha1.Plugin {
 		return &v1alpha1.Plugin{
-			ObjectMeta: metav1.ObjectMeta{Name: hook}, Status: v1alpha1.PluginStatus{SHA256: hook, Hooks: []string{hook}},
+			ObjectMeta: metav1.ObjectMeta{Name: hook},
+			Status:     v1alpha1.PluginStatus{SHA256: hook, Hooks: []string{hook}},
 		}
 	}
-	w := &Workload{api: fake.NewClientBuilder().WithScheme(scheme).WithObjects(serving("judge"), serving("select")).Build()}
+	api := fake.NewClientBuilder().WithScheme(scheme).WithObjects(serving("judge"), serving("select")).Build()
+	w := &Workload{api: api}
 	for name, tc := range map[string]struct {
 		plugin                 string
 		shadow, promoted, want bool

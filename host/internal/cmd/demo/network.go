@@ -60,7 +60,8 @@ func loseNode(ctx context.Context, s *stage) error {
 	if len(lost) != 1 || len(spared) != agentNodes-1 {
 		return fmt.Errorf("nodes %v were lost and %d pods touched, want one of each", lost, agentNodes-len(spared))
 	}
-	s.checked("Only %s was lost. It is ready again on v1, and the other %d pods were never touched.", lost[0], len(spared))
+	s.checked("Only %s was lost. It is ready again on v1, and the other %d pods were never touched.",
+		lost[0], len(spared))
 	return nil
 }
 

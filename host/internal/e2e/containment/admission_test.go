@@ -29,18 +29,21 @@ func (a *app) breakAdmission() (repair func()) {
 	closed, err := a.ReserveAddress(a.Context())
 	reserving.Unlock()
 	a.Must(err)
+	here := &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.NS}}
 	config := &admissionv1.ValidatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: a.NS},
 		Webhooks: []admissionv1.ValidatingWebhook{{
 			Name:                    "down.example.com",
 			ClientConfig:            admissionv1.WebhookClientConfig{URL: new("https://" + closed)},
-			NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.NS}},
+			NamespaceSelector:       here,
 			FailurePolicy:           new(admissionv1.Fail),
 			SideEffects:             new(admissionv1.SideEffectClassNone),
 			AdmissionReviewVersions: []string{"v1"},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+				Rule: admissionv1.Rule{
+					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
+				},
 			}, {
 				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 				Rule: admissionv1.Rule{
