@@ -75,7 +75,7 @@ type freshness struct {
 // cover only this process's own writes, and a cache can be behind from its start.
 //
 // It asks the API server only once for each workload, and only if the plan writes.
-// Inherited says that the workload had a status before this process saw it.
+// Inherited says that a manager had begun on the workload before this process saw it.
 func (b *Base) CatchUp(
 	ctx context.Context, workload client.Object, inherited, writes bool, scopes func() []Scope,
 ) (time.Duration, error) {

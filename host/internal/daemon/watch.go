@@ -44,8 +44,10 @@ type watched struct {
 	available time.Time
 	// passed says that the pod has been available for the whole window.
 	passed bool
-	// decided says that lost is the verdict on its present outage.
+	// decided says that lost is the verdict on the outage that began at down. A node can
+	// return and fail again between two looks.
 	decided, lost bool
+	down          time.Time
 }
 
 // Site is what a watch looks at.
@@ -95,7 +97,7 @@ func (w *Watch) follow(site Site, report *rollout.NodeReport) {
 		pod := site.boundPod(node, w.revision)
 		if nodes.IsReady(node) {
 			n.seeReady(node, pod, site, w.looks == 1)
-		} else if !n.decided {
+		} else if !n.lost && (!n.decided || !n.down.Equal(nodes.Readiness(node).LastTransitionTime.Time)) {
 			n.seeDown(node, pod, site)
 		}
 	}
@@ -154,8 +156,8 @@ func (n *watched) servedUntil(t time.Time) bool {
 	return !n.available.IsZero() && !t.Before(n.available.Add(rollout.LossWindow))
 }
 
-// seeDown decides whether a node that is not ready is lost. Until it shows a pod of
-// the revision the question stays open, as the cache of pods may be behind.
+// seeDown decides whether a node that is not ready is lost. Until it shows a started pod
+// of the revision the question stays open, as the cache of pods may be behind.
 func (n *watched) seeDown(node *corev1.Node, pod *corev1.Pod, site Site) {
 	draining := n.draining || (!n.wasReady && nodes.IsDraining(node))
 	switch {
@@ -163,9 +165,10 @@ func (n *watched) seeDown(node *corev1.Node, pod *corev1.Pod, site Site) {
 		n.passed = n.passed || n.servedUntil(site.Now)
 		n.decided, n.lost = true, !n.passed && !draining
 	case pod != nil && pod.DeletionTimestamp == nil:
-		n.decided, n.lost = true, !draining && wentDownWith(node, pod, site.MinReady, n.wasReady)
+		n.lost = !draining && wentDownWith(node, pod, site.MinReady, n.wasReady)
+		n.decided = n.lost || pod.Status.StartTime != nil
 	}
-	n.available = time.Time{}
+	n.available, n.down = time.Time{}, nodes.Readiness(node).LastTransitionTime.Time
 }
 
 // wentDownWith reports whether the timestamps allow that a node went down within the
@@ -204,6 +207,10 @@ func latest(a, b time.Time) time.Time {
 // Any revision but the stable one may be worse still, and goes to these nodes beside
 // the budget. So unless it is a rollback, the pod must look like the cause.
 func (s *Site) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
+	// A first revision is stable without proof, and may have left no node to try a fix on.
+	if m.Unproven() && !m.RollingBack() && s.allDown() {
+		m.SuspectStable()
+	}
 	suspects := m.Suspects()
 	if len(suspects) == 0 {
 		return nil
@@ -220,4 +227,11 @@ func (s *Site) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
 		}
 	}
 	return stranded
+}
+
+// allDown reports whether the daemon has pods, and all on nodes that are not ready.
+func (s *Site) allDown() bool {
+	return len(s.Pods) > 0 && !slices.ContainsFunc(s.Nodes, func(node *corev1.Node) bool {
+		return nodes.IsReady(node) && len(s.Pods[node.Name]) > 0
+	})
 }

@@ -9,6 +9,7 @@ package expect
 import (
 	"context"
 	"fmt"
+	"maps"
 	"reflect"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -38,6 +40,8 @@ type Tracker struct {
 
 	mu      sync.Mutex
 	pending map[types.NamespacedName]map[key]expectation
+	// forgotten are the owners that are gone, and still have records.
+	forgotten sets.Set[types.NamespacedName]
 }
 
 // NewTracker returns a tracker that writes through c and checks on overdue
@@ -46,6 +50,7 @@ func NewTracker(c client.Client, live client.Reader, clock clock.PassiveClock) *
 	return &Tracker{
 		NameSuffix: func() string { return utilrand.String(5) },
 		client:     c, live: live, clock: clock, pending: map[types.NamespacedName]map[key]expectation{},
+		forgotten: sets.Set[types.NamespacedName]{},
 	}
 }
 
@@ -107,6 +112,7 @@ func (t *Tracker) Wait(ctx context.Context, owner types.NamespacedName, view fun
 	// An owner's passes never overlap, so its records need no lock meanwhile.
 	t.mu.Lock()
 	pending := t.pending[owner]
+	t.forgotten.Delete(owner)
 	t.mu.Unlock()
 	if len(pending) == 0 {
 		return 0, nil
@@ -161,11 +167,23 @@ func (t *Tracker) reread(ctx context.Context, namespace string, k key, seen View
 	return e, nil
 }
 
-// Forget drops the records of an owner that no longer exists.
+// Forget drops the records of an owner that no longer exists. A write whose outcome is
+// unknown may still land, so that record stays until it is due, for a successor of the
+// same name. A later call drops it.
 func (t *Tracker) Forget(owner types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.pending, owner)
+	now := t.clock.Now()
+	t.forgotten.Insert(owner)
+	for owner := range t.forgotten {
+		maps.DeleteFunc(t.pending[owner], func(_ key, e expectation) bool {
+			return e.version != "" || e.gone || !now.Before(e.due)
+		})
+		if len(t.pending[owner]) == 0 {
+			delete(t.pending, owner)
+			t.forgotten.Delete(owner)
+		}
+	}
 }
 
 func (t *Tracker) record(owner types.NamespacedName, object client.Object, e expectation) {

@@ -345,12 +345,13 @@ func TestADelayedPodIsChosenAgainBeforeItGoes(t *testing.T) {
 	const hook = "{labelsHandler: {hook: 'true'}, markPodNotReady: true}"
 	for name, spec := range map[string]string{
 		"preDelete":     "lifecycle: {preDelete: " + hook + "}",
+		"preNormal too": "lifecycle: {preDelete: " + hook + ", preNormal: " + hook + "}",
 		"inPlaceUpdate": "lifecycle: {inPlaceUpdate: " + hook + "}, updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}",
 		"grace period": "updateStrategy: {rollingUpdate: " +
 			"{podUpdatePolicy: InPlaceOnly, inPlaceUpdateStrategy: {gracePeriodSeconds: 90}}}",
 	} {
 		t.Run(name, func(t *testing.T) {
-			forEach(t, "nothing select pause abort", func(t *testing.T, change string) {
+			forEach(t, "nothing select order pause abort", func(t *testing.T, change string) {
 				w := newWorld(t, "asts", 6, "spec: {template: {metadata: {labels: {hook: 'true'}}}, "+spec+"}")
 				// Like most plugins, it names no pod while another is unavailable.
 				w.plugins.Set("p", &strategytest.Plugin{Select: func(r *abi.SelectRequest) abi.SelectResponse {
@@ -371,6 +372,17 @@ func TestADelayedPodIsChosenAgainBeforeItGoes(t *testing.T) {
 					updated = 1
 				case "select":
 					w.plugins.Set("p", &strategytest.Plugin{Select: selectNone})
+				case "order":
+					// It still names the pod, but last, and the others' hooks never let go.
+					w.plugins.Set("p", &strategytest.Plugin{Select: func(r *abi.SelectRequest) abi.SelectResponse {
+						var names []string
+						for _, item := range r.Items {
+							if item.Candidate && name != "grace period" {
+								names = append([]string{item.Name}, names...)
+							}
+						}
+						return abi.SelectResponse{Names: names}
+					}})
 				default:
 					w.do(v1alpha1.RolloutVerb(change))
 				}
@@ -383,6 +395,9 @@ func TestADelayedPodIsChosenAgainBeforeItGoes(t *testing.T) {
 					w.wait(time.Hour)
 				}
 				w.runs("v2", updated, updated)
+				if w.runs("v1", 6-updated, 6); change == "order" {
+					return
+				}
 				set := apiserver.List[*v1alpha1.StatefulSet](w.Store)[0]
 				if s := set.Status; s.AvailableReplicas != 6 || int(s.UpdatedReplicas) != updated {
 					t.Errorf("%d pods are available and %d updated; the rollout is %+v", s.AvailableReplicas, s.UpdatedReplicas, s.Rollout)

@@ -186,6 +186,13 @@ func (m *Machine) suspectsAfter(next string) []string {
 	return suspects[max(len(suspects)-maxSuspects, 0):]
 }
 
+// SuspectStable adds the stable revision to the suspects.
+func (m *Machine) SuspectStable() {
+	if r := &m.state; !slices.Contains(r.SuspectRevisions, r.StableRevision) {
+		r.SuspectRevisions = append(r.SuspectRevisions, r.StableRevision)
+	}
+}
+
 // Suspects returns the revisions that may have taken nodes down, and that the
 // members are moving away from.
 func (m *Machine) Suspects() []string {

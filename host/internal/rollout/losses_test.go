@@ -139,6 +139,15 @@ func TestACompletionThatCameBeforeTheLossesIsTakenBack(t *testing.T) {
 	}
 }
 
+func TestTheFixReachesNodesThatTheFirstRevisionTookDown(t *testing.T) {
+	forEach(t, "eds ds", func(t *testing.T, kind string) {
+		w := newWorld(t, kind, 3, "spec: {template: {spec: {containers: [{name: app, image: breaks-1s}]}}}")
+		w.setImage("v2")
+		w.wait(time.Hour)
+		w.isComplete("v2", 3)
+	})
+}
+
 func TestALaterRevisionLeavesAloneANodeThatIsMerelyOffline(t *testing.T) {
 	w := newWorld(t, "ds", 10)
 	w.setImage("v2")

@@ -126,11 +126,13 @@ func (m *Machine) carryOver() {
 	}
 }
 
-// recordIsOutdated reports whether every member has left the revision that the
-// record calls complete. Another controller must have had the workload since.
+// recordIsOutdated reports whether every member has left the revision that the record
+// calls complete, for one that is not the spec's either. Another controller must have
+// had the workload since.
 func (m *Machine) recordIsOutdated() bool {
 	last := m.stored.Last
 	return m.stored.Restored() && last.Phase == v1alpha1.RolloutComplete &&
+		cmp.Or(m.spec.Baseline, m.spec.Revision) != m.spec.Revision &&
 		m.spec.Left != nil && m.spec.Left(last.StableRevision)
 }
 

@@ -104,6 +104,14 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 	if s.Last != nil {
 		next.Serial = s.Last.Serial
 	}
+	// Status has no serial if the CRD is an earlier release's, which drops it.
+	if next.Serial == 0 && s.record != nil {
+		next.Serial = latest
+		if record := encode(next, keepMembers); record == encode(s.record, keepMembers) {
+			return record
+		}
+		next.Serial = 0
+	}
 	// A record must outrank every other, also one that was left with the same serial.
 	outranks := next.Serial > latest || (s.record != nil && next.Serial == latest && s.record.Revision == next.Revision)
 	record := encode(next, keepMembers)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
@@ -81,7 +82,8 @@ func (p *Pass) forget(hooks ...abi.Hook) {
 		a.forget(hooks...)
 	}
 	for _, u := range p.shadows {
-		u.memory.shadow.forget(hooks)
+		stored := ptr.Deref(p.workload.Status.Rollout, v1alpha1.Rollout{})
+		u.memory.shadow.forget(hooks, fmt.Sprint(p.workload.Revision, " ", stored.Serial))
 	}
 }
 

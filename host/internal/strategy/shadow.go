@@ -48,6 +48,10 @@ type shadow struct {
 	// running is the trial under way, unless its result is no longer wanted.
 	running *trial
 	tally   Tally
+	// forgotten has, by hook, the occasion on which it was last forgotten.
+	forgotten map[string]string
+	// explained is the question whose answer gave the reason, if this process asked it.
+	explained question
 }
 
 // Tally counts a shadow's answers by how they compare with those enforced.
@@ -97,10 +101,15 @@ func (s *shadow) connect(plugin Plugin, settings json.RawMessage, err error) {
 	}
 }
 
-// forget drops the state, answers and findings of the hooks.
-func (s *shadow) forget(hooks []abi.Hook) {
+// forget drops the state, answers and findings of the hooks, once for an occasion.
+// Until status is stored every pass asks for that, and each new answer wakes another.
+func (s *shadow) forget(hooks []abi.Hook, occasion string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(hook abi.Hook) bool { return s.forgotten[string(hook)] == occasion })
+	for _, hook := range hooks {
+		set(&s.forgotten, string(hook), occasion)
+	}
 	maps.DeleteFunc(s.answers, func(q question, _ *answer) bool { return slices.Contains(hooks, q.hook) })
 	s.waiting = slices.DeleteFunc(s.waiting, func(t *trial) bool { return slices.Contains(hooks, t.question.hook) })
 	if s.running != nil && slices.Contains(hooks, s.running.question.hook) {
@@ -238,7 +247,10 @@ func (s *shadow) compare(t *trial, response abi.Response, fresh bool) {
 	}
 	if fresh {
 		keep(&s.use, t.question.hook, response.Remarks().State)
-		s.use.Reason = text.Clean(response.Remarks().Reason, abi.MaxReasonBytes)
+		// Silence on one question says nothing of another.
+		if reason := response.Remarks().Reason; reason != "" || s.explained == t.question {
+			s.use.Reason, s.explained = text.Clean(reason, abi.MaxReasonBytes), t.question
+		}
 	}
 	switch {
 	case !fresh && !changed:

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,23 +28,27 @@ func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot, view func()
 	return r.missesRevision(ctx, s)
 }
 
-// missesOrphans reports whether an earlier ExtendedDaemonSet of the name has left
-// pods that the cache still shows as another's. Replica sets need no such check:
-// their cache has caught up once it shows the first that this one adopts or creates.
+// missesOrphans reports whether an earlier ExtendedDaemonSet of the name, or a restore,
+// has left replica sets or pods that the caches do not show yet, or as another's.
 func (r *reconciler) missesOrphans(ctx context.Context, s *snapshot, view expect.View) (bool, error) {
-	live := &metav1.PartialObjectMetadataList{}
-	live.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	err := r.Live.List(ctx, live, client.InNamespace(s.eds.Namespace), client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: s.eds.Name})
-	if err != nil {
-		return false, fmt.Errorf("look for orphaned pods: %w", err)
-	}
 	seen := sets.Set[types.UID]{}
 	for _, object := range view.Objects {
 		seen.Insert(object.GetUID())
 	}
-	return slices.ContainsFunc(live.Items, func(pod metav1.PartialObjectMetadata) bool {
-		return view.Covers("Pod", &pod) && !seen.Has(pod.UID)
-	}), nil
+	named := client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: s.eds.Name}
+	for _, kind := range []schema.GroupVersionKind{replicaSetKind, controller.PodKind} {
+		live := &metav1.PartialObjectMetadataList{}
+		live.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err := r.Live.List(ctx, live, client.InNamespace(s.eds.Namespace), named); err != nil {
+			return false, fmt.Errorf("look for an orphaned %s: %w", kind.Kind, err)
+		}
+		if slices.ContainsFunc(live.Items, func(o metav1.PartialObjectMetadata) bool {
+			return view.Covers(kind.Kind, &o) && !seen.Has(o.UID)
+		}) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // missesRevision reports whether status names a replica set that exists, but that

@@ -175,6 +175,12 @@ func (p *planner) staysInCanary(name string) bool {
 		return losses[i].State == v1alpha1.LossCounted
 	}
 	node := p.node(name)
+	// Its pod may have been bound by now, and then it is about to be lost.
+	if node != nil && !nodes.IsReady(node) && slices.ContainsFunc(p.byNode[name], func(pod *corev1.Pod) bool {
+		return p.latest.made(pod) && pod.Spec.NodeName == "" && !daemon.IsStuck(pod, p.now, &p.alarm)
+	}) {
+		return true
+	}
 	return node != nil && p.latest.fit(node) == daemon.Eligible &&
 		p.limits.canary.selector.Matches(labels.Set(node.Labels))
 }

@@ -24,8 +24,16 @@ func setDefaults(old, object client.Object) {
 	switch o := object.(type) {
 	case *v1alpha1.UnitedDeployment:
 		fill(&o.Spec.Replicas, 1)
+		defaultObserved(&o.Status.ObservedGeneration)
 	case *v1alpha1.StatefulSet:
 		fill(&o.Spec.Replicas, 1)
+		defaultObserved(&o.Status.ObservedGeneration)
+	case *v1alpha1.ExtendedDaemonSet:
+		defaultObserved(&o.Status.ObservedGeneration)
+	case *v1alpha1.ContainerRecreateRequest:
+		defaultObserved(&o.Status.ObservedGeneration)
+	case *v1alpha1.Plugin:
+		defaultObserved(&o.Status.ObservedGeneration)
 	case *corev1.Pod:
 		if defaultPodSpec(&o.Spec); old == nil {
 			o.Status.Phase = corev1.PodPending
@@ -45,6 +53,8 @@ func setDefaults(old, object client.Object) {
 		defaultDaemonSet(was, o)
 	}
 }
+
+func defaultObserved(generation *int64) { *generation = cmp.Or(*generation, -1) }
 
 func fill[T any](field **T, value T) {
 	if *field == nil {

@@ -111,7 +111,8 @@ func TestEveryDefaultOfTheCRDsIsSet(t *testing.T) {
 		content := must(runtime.DefaultUnstructuredConverter.ToUnstructured(must(object, api.Create(t.Context(), object))))
 		var check func(apiextensionsv1.JSONSchemaProps, ...string)
 		check = func(s apiextensionsv1.JSONSchemaProps, path ...string) {
-			if s.Default != nil {
+			// An empty object only lets the defaults inside it apply.
+			if s.Default != nil && string(s.Default.Raw) != "{}" {
 				found++
 				value, _, _ := unstructured.NestedFieldNoCopy(content, path...)
 				if got := must(json.Marshal(value)); string(got) != string(s.Default.Raw) {

@@ -27,6 +27,8 @@ type rollout struct {
 	// current is being rolled out, and stable may be given to any member. Both are
 	// empty until a workload's first template is on record, which nobody judges.
 	current, stable string
+	// previous was stable before, and is again if lost nodes take a completion back.
+	previous string
 	// last is the latest copy that Tack has stored.
 	last v1alpha1.Rollout
 	// abandoned has the revisions that were left before they had become stable.
@@ -125,7 +127,11 @@ func versionIn(revision client.Object) string {
 // stored follows a copy of the rollout that Tack has put in status or on a revision.
 func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 	current, stable := c.revisions[r.Revision], c.revisions[r.StableRevision]
-	if r.Provisional || current == "" || stable == "" {
+	if r.Provisional || current == "" {
+		return
+	}
+	if stable == "" {
+		c.rollout.stable = "" // With no revision to keep members on, there is nothing to contain.
 		return
 	}
 	if c.rollout.stable == "" {
@@ -146,7 +152,12 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 		c.rollout.stoppedBy = r.Cause
 	}
 	c.lossesStored(r.LostNodes)
-	if stable != c.rollout.stable {
+	isCounted := func(n v1alpha1.LostNode) bool { return n.State == v1alpha1.LossCounted }
+	switch {
+	case stable == c.rollout.stable:
+	case stable == c.rollout.previous && current == c.rollout.stable && slices.ContainsFunc(r.LostNodes, isCounted):
+		c.rollout.stable, c.rollout.previous = stable, ""
+	default:
 		c.calledStable(actor, stable)
 	}
 	c.membersStored(actor, r.Members)
@@ -235,7 +246,7 @@ func (c *checker) calledStable(actor, revision string) {
 	if why != "" && (revision == r.current || !c.runsOnly(revision)) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
-	r.stable, r.promoted = revision, false
+	r.previous, r.stable, r.promoted = r.stable, revision, false
 	clear(r.abandoned)
 }
 
