@@ -114,6 +114,10 @@ rules:
 - apiGroups: [""]
   resources: [podtemplates]
   verbs: [create]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -145,6 +149,10 @@ rules:
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [get]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -175,6 +183,10 @@ rules:
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [list, create, delete]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]

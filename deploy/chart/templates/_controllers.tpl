@@ -57,6 +57,10 @@ owner's finalizers.
 - apiGroups: [""]
   resources: [podtemplates]
   verbs: [create]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "tack.rules.eds" -}}
@@ -79,6 +83,10 @@ owner's finalizers.
 - apiGroups: [apps]
   resources: [daemonsets]
   verbs: [get]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "tack.rules.ds" -}}
@@ -100,6 +108,10 @@ owner's finalizers.
 - apiGroups: [batch]
   resources: [jobs]
   verbs: [list, create, delete]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "tack.rules.crr" -}}

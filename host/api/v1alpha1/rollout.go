@@ -66,6 +66,8 @@ const (
 	// CauseDryRunFailed means that it could not check them, for example because a
 	// webhook is down. Tack tries again.
 	CauseDryRunFailed RolloutCause = "DryRunFailed"
+	// CauseQuota means that a ResourceQuota has no room for the next new pod.
+	CauseQuota RolloutCause = "Quota"
 	// CauseNoReplicas means that the workload has no pod to try the revision on.
 	CauseNoReplicas RolloutCause = "NoReplicas"
 	// CauseUnproven means that it has pods, but no node can run the new revision.

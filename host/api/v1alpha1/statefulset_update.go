@@ -71,6 +71,14 @@ type InPlaceUpdateStrategy struct {
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	GracePeriodSeconds int32 `json:"gracePeriodSeconds,omitempty"`
+	// RestartOnAnnotations are patterns for the template's annotations whose change is
+	// meant to restart pods. In a pattern, * stands for any text. If unset, they are
+	// "*checksum*", "*restartedAt" and "reloader.stakater.com/*".
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=317
+	// +listType=atomic
+	// +optional
+	RestartOnAnnotations *[]string `json:"restartOnAnnotations,omitempty"`
 	// ImagePreDownloadParallelism is accepted for OpenKruise's manifests, and has
 	// no effect.
 	// +optional

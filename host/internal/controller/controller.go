@@ -10,6 +10,7 @@ package controller
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,10 +29,11 @@ type Base struct {
 	Templates *podtemplate.Comparer
 	Pacer     status.Pacer
 
-	kind      string
-	writes    *expect.Tracker
-	followers []Pods
-	freshness Memories[freshness]
+	kind        string
+	writes      *expect.Tracker
+	followers   []Pods
+	freshness   Memories[freshness]
+	awaitsQuota Memories[atomic.Bool]
 }
 
 // NewBase returns the base of the controller of a kind.
@@ -70,6 +72,7 @@ func (b *Base) Forget(name types.NamespacedName) {
 	b.Templates.Forget(name)
 	b.Pacer.Forget(name)
 	b.freshness.Forget(name)
+	b.awaitsQuota.Forget(name)
 	for _, follower := range b.followers {
 		follower.Stop(name)
 	}

@@ -14,6 +14,7 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -231,4 +232,19 @@ func (f *Fleet) Remark() string {
 	}
 	return fmt.Sprintf("everything is updated and available, apart from the %d of %d nodes that are not ready",
 		f.Count(Away), len(f.Items))
+}
+
+// Admit returns strategy.Step.Admit for the fleet. Specs gives those of a member's pod,
+// if it has one, and of its next.
+func (f *Fleet) Admit(quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec)) func(string) error {
+	if len(quotas) == 0 {
+		return nil
+	}
+	room := quota.NewLedger(quotas)
+	for i := range f.members {
+		if item := &f.Items[i]; item.Terminating && !item.NodeNotReady {
+			room.Charge(specs(&f.members[i]))
+		}
+	}
+	return func(node string) error { return room.Admit(specs(f.Member(node))) }
 }

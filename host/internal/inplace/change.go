@@ -9,7 +9,9 @@ package inplace
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -65,6 +67,27 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 		return Change{}, fmt.Sprintf("environment variable %s is read from a value that changes", name), nil
 	}
 	return change, "", nil
+}
+
+// DefaultRestartPatterns match the annotations that Helm charts, "kubectl rollout restart"
+// and Reloader change in order to restart pods.
+var DefaultRestartPatterns = []string{"*checksum*", "*restartedAt", "reloader.stakater.com/*"}
+
+// MissesRestart names an annotation that changes and matches a pattern, unless the
+// change restarts all of the spec's containers anyway. Init containers never run again.
+func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
+	if len(c.Images) == len(spec.Containers) && len(spec.InitContainers) == 0 {
+		return ""
+	}
+	for _, key := range slices.Sorted(maps.Keys(c.Annotations)) {
+		for _, pattern := range patterns {
+			expression := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
+			if matched, _ := regexp.MatchString(expression, key); matched { // It is quoted, so it compiles.
+				return key
+			}
+		}
+	}
+	return ""
 }
 
 // DiffMaps returns the keys that differ, with nil for those that are gone, which

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -82,7 +83,7 @@ const (
 // Progress is what a pod shows of its latest update.
 type Progress struct {
 	Phase Phase
-	// Cause explains Infeasible.
+	// Cause explains Infeasible, or says why the node puts off Resizing.
 	Cause string
 	// Due is when Draining ends.
 	Due time.Time
@@ -183,7 +184,30 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	if status.State.Running == nil {
 		return Starting
 	}
+	if obstacle := resizeObstacle(pod); obstacle != nil {
+		p.Cause = "its node does not resize it: " + obstacle.Message
+	}
 	return Resizing
+}
+
+// resizePatience is how long a node may put a resize off before it counts as infeasible.
+const resizePatience = 5 * time.Minute
+
+// AsOf gives up on a resize that the node has put off for too long, or else sets the
+// alarm for that.
+func (p Progress) AsOf(now time.Time, next *alarm.Alarm) Progress {
+	if p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(resizePatience), now) {
+		p.Phase = Infeasible
+	}
+	return p
+}
+
+// resizeObstacle returns the node's reason to defer the resize or to fail at it, if any.
+func resizeObstacle(pod *corev1.Pod) *corev1.PodCondition {
+	if c := pods.Condition(pod, corev1.PodResizeInProgress); c != nil && c.Reason == corev1.PodReasonError {
+		return c
+	}
+	return resizePending(pod)
 }
 
 // unsent reports whether the container's spec is still as before the resize.

@@ -30,7 +30,7 @@ func merged(under, over corev1.ResourceList) corev1.ResourceList {
 
 // resizable reports whether at most existing values of CPU and memory differ.
 func resizable(from, to corev1.ResourceRequirements) bool {
-	alike := func(a, b corev1.ResourceList) bool {
+	sameShape := func(a, b corev1.ResourceList) bool {
 		for name, was := range a {
 			is, kept := b[name]
 			if !kept || was.IsZero() != is.IsZero() || (!slices.Contains(resizableNames, name) && !was.Equal(is)) {
@@ -39,7 +39,8 @@ func resizable(from, to corev1.ResourceRequirements) bool {
 		}
 		return len(a) == len(b)
 	}
-	return alike(from.Requests, to.Requests) && alike(from.Limits, to.Limits) && equality.Semantic.DeepEqual(from.Claims, to.Claims)
+	return sameShape(from.Requests, to.Requests) && sameShape(from.Limits, to.Limits) &&
+		equality.Semantic.DeepEqual(from.Claims, to.Claims)
 }
 
 func cpuAndMemory(r corev1.ResourceRequirements) corev1.ResourceRequirements {
@@ -66,7 +67,15 @@ func has(r, want corev1.ResourceRequirements) bool {
 func differs(r, want corev1.ResourceRequirements, name corev1.ResourceName) bool {
 	request, hasRequest := want.Requests[name]
 	limit, hasLimit := want.Limits[name]
-	return (hasRequest && !request.Equal(r.Requests[name])) || (hasLimit && !limit.Equal(r.Limits[name]))
+	return (hasRequest && !alike(name, request, r.Requests[name])) || (hasLimit && !alike(name, limit, r.Limits[name]))
+}
+
+// alike compares as a node does. It reports memory in whole bytes, which 1.2Gi is not.
+func alike(name corev1.ResourceName, a, b resource.Quantity) bool {
+	if name == corev1.ResourceMemory {
+		return a.Value() == b.Value()
+	}
+	return a.Equal(b)
 }
 
 // restartsFor reports whether the node restarts the container to resize it.

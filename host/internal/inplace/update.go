@@ -57,7 +57,7 @@ func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 	case p.Phase == Draining && !now.Before(p.Due):
 		pod = pod.DeepCopy()
 		p.apply(pod, p.deferred.Change, now)
-	case p.Phase == Done, p.Phase == Infeasible, p.Phase == Resizing && resizePending(pod) != nil:
+	case p.Phase == Done, p.Phase == Infeasible, p.Phase == Resizing && resizeObstacle(pod) != nil:
 		// A pod that must wait for room on its node can serve meanwhile.
 		if readiness.Declares(&pod.Spec, Gate) {
 			pod = readiness.Set(pod, corev1.PodCondition{Type: Gate, Status: corev1.ConditionTrue}, now)
@@ -73,6 +73,9 @@ func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 	}
 	return pod
 }
+
+// IsDraining reports whether the pod has a change that waits for its grace period.
+func IsDraining(pod *corev1.Pod) bool { return metav1.HasAnnotation(pod.ObjectMeta, AnnotationGrace) }
 
 // Origin returns the revision that Cancel would leave the pod on, or nothing if the
 // update cannot be cancelled. Only one that is Draining can.
@@ -112,6 +115,12 @@ func Refused(pod *corev1.Pod, cause error) (*corev1.Pod, error) {
 	pod = pod.DeepCopy()
 	annotate(pod, AnnotationState, p.state)
 	return pod, nil
+}
+
+// CannotDrain reports whether the change would disturb a pod that has no gate to take it
+// out of service first, as one that was adopted may not.
+func (c Change) CannotDrain(pod *corev1.Pod) bool {
+	return c.disrupts(pod) && !readiness.Declares(&pod.Spec, Gate)
 }
 
 // disrupts is false only for a resize that restarts nothing.

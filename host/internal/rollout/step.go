@@ -134,7 +134,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	a := Allowance{Open: true, Target: target, Limit: "every member is updated or on its way"}
 	limit := max(f.Total-f.Partition, 0)
 	switch {
-	case target != nil && (*target < limit || (m.finished(f) && f.Partition == 0)):
+	case target != nil && (*target < limit || (f.Done+f.Away == f.Total && f.Partition == 0 && !f.Partial)):
 		limit = min(limit, *target)
 		a.Limit, a.reached = "the judges' target is reached", ruling.Wait
 		if a.reached.Cause == "" {
@@ -231,8 +231,8 @@ func (m *Machine) dryRunWait() Wait {
 func (f *Facts) tally() string { return fmt.Sprintf("%d of %d updated and available", f.Done, f.Total) }
 
 // Settle names the phase once the members to release are known. Selection is what a
-// plugin said of its choice, if anything.
-func (m *Machine) Settle(f Facts, a Allowance, released int, selection string) {
+// plugin said of its choice, and refusal why that could not be followed, if anything.
+func (m *Machine) Settle(f Facts, a Allowance, released int, selection string, refusal Wait) {
 	progressing := func(reason string) {
 		why := Wait{v1alpha1.CauseUpdating, reason}
 		if released == 0 && f.Delay.Cause != "" {
@@ -244,6 +244,8 @@ func (m *Machine) Settle(f Facts, a Allowance, released int, selection string) {
 	case a.settled:
 	case released > 0 || f.Busy > 0:
 		progressing(cmp.Or(selection, f.tally()))
+	case refusal.Cause != "":
+		m.set(v1alpha1.RolloutHolding, refusal)
 	case f.Shortage.Cause != "" && f.Candidates == 0:
 		m.set(v1alpha1.RolloutHolding, f.Shortage)
 	case a.Room <= 0 && a.reached.Cause != "":

@@ -24,6 +24,9 @@ type Step struct {
 	// InOrder ends the step at the first chosen member that the budget cannot
 	// pay for. Otherwise unready members further down still go.
 	InOrder bool
+	// Admit, if set, is asked about each ready member before it is released, and says
+	// why its successor would be refused by a quota.
+	Admit func(name string) error
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
@@ -60,7 +63,7 @@ func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (P
 	}
 	blocker := p.blocker()
 	progress.Undecided = blocker != nil && blocker.fault.passing && !p.Stopped()
-	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason)
+	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason, choice.refusal)
 	p.reportCutting(step, facts, progress, choice)
 	return progress, nil
 }
@@ -88,13 +91,22 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if len(names) == room || (item.Ready && budget == 0 && step.InOrder) {
 			break
 		}
-		switch {
-		case !item.Ready:
+		if !item.Ready {
 			names = append(names, item.Name)
-		case budget > 0:
-			names = append(names, item.Name)
-			budget--
+			continue
 		}
+		if budget == 0 {
+			continue
+		}
+		// A later member must not overtake it, as the order may matter.
+		if step.Admit != nil {
+			if err := step.Admit(item.Name); err != nil {
+				choice.refusal = rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: item.Name + " is not updated, as " + err.Error()}
+				break
+			}
+		}
+		names = append(names, item.Name)
+		budget--
 	}
 	return names, choice, err
 }

@@ -30,6 +30,8 @@ func (p *Pass) reportCutting(step Step, facts rollout.Facts, progress Progress, 
 	c.Facts, c.Why = facts, "the budget is spent"
 	if len(progress.Release) >= progress.Room {
 		c.Why = progress.Limit
+	} else if choice.refusal.Cause != "" {
+		c.Why = choice.refusal.Reason
 	}
 	switch {
 	case !progress.Open:

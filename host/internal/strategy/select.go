@@ -7,6 +7,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/builtin"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // Selection asks which candidates may go.
@@ -26,8 +27,10 @@ type Choice struct {
 	// Reason is the explanation of the last plugin that had a say, if any.
 	Reason string
 
-	// asked says that Advance put the question at all.
-	asked bool
+	// asked says that Advance put the question at all, and refusal why it then could
+	// not release the next of the items.
+	asked   bool
+	refusal rollout.Wait
 }
 
 // Select has the built-in order the candidates and each plugin narrow the

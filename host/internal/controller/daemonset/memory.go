@@ -2,6 +2,7 @@ package daemonset
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -24,4 +25,6 @@ type memory struct {
 	// revisions are the metadata of the DaemonSet's, with the records that this
 	// process has written since it read them.
 	revisions []*metav1.PartialObjectMetadata
+	// specs have, by revision, what a quota charges its pods for.
+	specs map[string]*corev1.PodSpec
 }

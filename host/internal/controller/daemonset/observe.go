@@ -21,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -40,7 +41,7 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	s := &snapshot{
 		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: memory.read.Spec},
 		hash: memory.hash, generation: memory.generation, failure: memory.failure,
-		revisions: memory.revisions, watch: &memory.watch,
+		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs,
 	}
 
 	var err error
@@ -55,6 +56,9 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	}
 
 	if s.nodes, err = nodes.List(ctx, r.Cache); err != nil {
+		return nil, 0, err
+	}
+	if s.quotas, err = r.Quotas(ctx, s.ds, s.storedStatus().Rollout); err != nil {
 		return nil, 0, err
 	}
 	err = r.observePulls(ctx, s)
@@ -90,9 +94,13 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	if err := r.Live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
 		return fmt.Errorf("list the DaemonSet's revisions: %w", err)
 	}
+	into.specs = map[string]*corev1.PodSpec{}
 	for i := range revisions.Items {
 		if revision := &revisions.Items[i]; metav1.IsControlledBy(revision, ds) {
 			into.revisions = append(into.revisions, recordHolder(revision))
+			if template := templateOf(revision); template != nil {
+				into.specs[revision.Name] = quota.Strip(&template.Spec)
+			}
 		}
 	}
 	if into.hash = currentHash(ds, revisions.Items); into.hash == "" {
@@ -112,16 +120,23 @@ func recordHolder(revision metav1.Object) *metav1.PartialObjectMetadata {
 	return holder
 }
 
+// templateOf returns nil for a revision that cannot be read.
+func templateOf(revision *appsv1.ControllerRevision) *corev1.PodTemplateSpec {
+	var content appsv1.DaemonSet
+	if stored.CheckQuantities(revision.Data.Raw) != nil || json.Unmarshal(revision.Data.Raw, &content) != nil {
+		return nil
+	}
+	return &content.Spec.Template
+}
+
 // currentHash returns the hash of the latest revision that holds the template. A
 // hash that Tack computed itself could differ from the cluster's.
 func currentHash(ds *appsv1.DaemonSet, revisions []appsv1.ControllerRevision) (hash string) {
 	var latest int64
 	for i := range revisions {
 		revision := &revisions[i]
-		var content appsv1.DaemonSet
 		if metav1.IsControlledBy(revision, ds) && revision.Revision >= latest &&
-			stored.CheckQuantities(revision.Data.Raw) == nil && json.Unmarshal(revision.Data.Raw, &content) == nil &&
-			equality.Semantic.DeepEqual(content.Spec.Template, ds.Spec.Template) {
+			equality.Semantic.DeepEqual(templateOf(revision), &ds.Spec.Template) {
 			hash, latest = hashOf(revision), revision.Revision
 		}
 	}
@@ -186,7 +201,12 @@ func stripPod(pod *corev1.Pod) {
 func troubled(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 	for _, c := range all {
 		if c.RestartCount > 0 || c.State.Waiting != nil {
-			kept = append(kept, corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount, State: corev1.ContainerState{Waiting: c.State.Waiting}})
+			status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount}
+			status.State.Waiting = c.State.Waiting
+			if last := c.LastTerminationState.Terminated; last != nil {
+				status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: last.Reason}
+			}
+			kept = append(kept, status)
 		}
 	}
 	return kept

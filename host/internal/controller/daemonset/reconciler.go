@@ -35,6 +35,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r.pullers = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
 	return r, env.Watch(
 		controller.Watch{Object: blankMetadata(), Keys: controller.Itself, Filter: concerned, Strip: stripMetadata},
+		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
 	)
 }

@@ -30,6 +30,9 @@ type snapshot struct {
 	// pods are those that the DaemonSet controls. They and nodes are sorted by name.
 	pods  []*corev1.Pod
 	nodes []*corev1.Node
+	// quotas are the namespace's, and specs those of the revisions, by name.
+	quotas []corev1.ResourceQuota
+	specs  map[string]*corev1.PodSpec
 	// jobs and their pods, the pullers, are read only while a pull is requested.
 	jobs    []metav1.PartialObjectMetadata
 	pullers []*corev1.Pod

@@ -85,6 +85,9 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	r.rehearseSpec(ctx, s, memory)
+	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
+		return nil, 0, err
+	}
 	s.past, s.watch = memory.past, &memory.watch
 	return s, 0, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/daemon"
@@ -23,7 +24,9 @@ func (p *planner) timeSlowStart() {
 
 // movePods takes the rollout a step, and plans the pods to delete and create.
 func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
-	progress, err := p.pass.Advance(ctx, p.step(), ruling)
+	step := p.step()
+	step.Admit = p.admit(&p.front, p.target)
+	progress, err := p.pass.Advance(ctx, step, ruling)
 	if err != nil {
 		return err
 	}
@@ -35,7 +38,9 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	p.replace(&p.front, p.target, progress.Release)
 	// A plugin is asked one such question a pass, as it has one state for them all.
 	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
-		release, err := p.pass.Release(ctx, p.rest.Step())
+		step := p.rest.Step()
+		step.Admit = p.admit(&p.rest, p.stable)
+		release, err := p.pass.Release(ctx, step)
 		if err != nil {
 			return err
 		}
@@ -49,6 +54,26 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	}
 	p.labelCanaries()
 	return nil
+}
+
+// admit checks the quotas for the pods that a group is to get of a replica set.
+func (p *planner) admit(g *group, set *replicaSet) func(node string) error {
+	return g.Admit(p.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
+		to = &order{set: set, node: m.Node.Name, variant: p.variant(set, m.Node)}.render().Spec
+		if len(m.Pods) == 0 {
+			return nil, to
+		}
+		// Templates are compared if possible, as admission adds the same to both pods.
+		pod := m.Pods[0]
+		if owner := p.ownerOf(pod); owner != nil && owner.made(pod) && p.suits(owner, m.Node, pod) {
+			return &order{set: owner, node: m.Node.Name, variant: p.variant(owner, m.Node)}.render().Spec, to
+		}
+		// The pod of a DaemonSet is cached without its containers, and is taken to be alike.
+		if len(pod.Spec.Containers) == 0 {
+			return to, to
+		}
+		return &pod.Spec, to
+	})
 }
 
 // replace deletes the old pods of some nodes of a group.

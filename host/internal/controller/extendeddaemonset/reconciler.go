@@ -54,6 +54,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		controller.Watch{Object: &corev1.Pod{}, Keys: claimant},
 		controller.Watch{Object: &corev1.PodTemplate{}, Keys: controller.Itself},
 		controller.Watch{Object: setting, Keys: referent},
+		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
 	)
 }

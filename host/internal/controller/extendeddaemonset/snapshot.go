@@ -45,6 +45,7 @@ type snapshot struct {
 	pods []*corev1.Pod
 	// podTemplate is whichever has its name.
 	podTemplate *corev1.PodTemplate
+	quotas      []corev1.ResourceQuota
 
 	// handovers are of replica sets. Strays are pods to adopt, and outcasts its
 	// own that have lost its label.

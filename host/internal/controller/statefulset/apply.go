@@ -17,6 +17,7 @@ import (
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/status"
 )
 
 // applier makes the writes of one plan.
@@ -47,6 +48,10 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		return err
 	}
 
+	for _, pod := range a.undrained {
+		status.EmitAbout(r.Events, s.set, pod, status.Event{Warning: true, Reason: "NoReadinessGate", Message: "Pod " +
+			pod.Name + " is updated with no grace period, as it has no readiness gate. Its successor will have one."})
+	}
 	take := func(s step) error { return w.take(ctx, s) }
 	creating := controller.SlowStart(ctx, a.creates, take)
 	updating := errors.Join(controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))

@@ -135,6 +135,7 @@ func (p *planner) examine(m *member) {
 		m.damaged = true
 		p.problem(m, err.Error())
 	}
+	m.progress = m.progress.AsOf(p.now, &p.alarm)
 	if m.progress.Phase == inplace.Draining {
 		p.alarm.Due(m.progress.Due, p.now)
 	}
@@ -178,8 +179,16 @@ func (p *planner) route(m *member) route {
 		return route{obstacle: "the record of its last update is damaged"}
 	case !known:
 		return route{obstacle: fmt.Sprintf("its revision %q is not stored", way.from)}
+	case p.skipsGracePeriod(m, r) && !p.inPlaceOnly:
+		return route{obstacle: "it has no readiness gate to be drained by"}
 	}
 	return r
+}
+
+// skipsGracePeriod reports whether a route would restart a pod that is still in service,
+// although the spec asks for a grace period.
+func (p *planner) skipsGracePeriod(m *member, r route) bool {
+	return p.graceSeconds > 0 && r.obstacle == "" && r.change.CannotDrain(m.pod)
 }
 
 // item describes a slot to the strategies.
@@ -203,9 +212,7 @@ func (p *planner) item(m *member) abi.Item {
 	if item.Available = !m.spent(); item.Available {
 		item.AvailableSince = m.availableSince
 	}
-	if m.unconfirmed {
-		p.describeAsUntouched(m, &item)
-	}
+	p.describeDelayed(m, &item)
 	// Until they are replaced, the containers' troubles are the last revision's.
 	if len(p.plugins) > 0 && phase != inplace.Draining && phase != inplace.Stopping {
 		pods.AddTrouble(&item, m.pod, m.progress.Restarts)

@@ -58,6 +58,9 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	r.rehearse(ctx, s, memory)
+	if s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout); err != nil {
+		return nil, 0, err
+	}
 	return s, 0, r.observeNodes(ctx, s)
 }
 

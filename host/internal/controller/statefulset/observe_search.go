@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 )
 
@@ -30,6 +31,8 @@ func (r *reconciler) search(ctx context.Context, s *snapshot) error {
 		revisions[i] = &list.Items[i]
 		withheld[revisions[i].Name] = !ownership.Claimable(revisions[i], s.set)
 	}
+	s.begun = slices.ContainsFunc(slices.Concat(expect.Objects(pods), expect.Objects(revisions)),
+		func(o client.Object) bool { return metav1.IsControlledBy(o, s.set) })
 	// The garbage collector orphans objects one by one. A pod that came without
 	// its revision would look old, and be restarted.
 	s.sortOut(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {

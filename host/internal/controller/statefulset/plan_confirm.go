@@ -8,6 +8,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/rollout"
@@ -35,20 +36,44 @@ func (p *planner) reopenDelayed() {
 	}
 }
 
-// couldServe reports whether nothing but its preparation keeps a pod out of service.
-func (m *member) couldServe() bool {
+// annotationSetAside names, on a pod, the revision whose update has taken it out of
+// service ahead of time. It stays until the pod is updated or back in service.
+const annotationSetAside = "apps.tack.dev/set-aside-for"
+
+// isSetAside reports whether nothing but the preparation of its update keeps a pod out
+// of service. Such a pod is not broken, so it is not free to take.
+func (p *planner) isSetAside(m *member) bool {
+	if m.pod == nil || m.terminating() || m.pod.Annotations[annotationSetAside] != p.target {
+		return false
+	}
 	containers := pods.Condition(m.pod, corev1.ContainersReady)
 	return m.serving || (containers != nil && containers.Status == corev1.ConditionTrue)
 }
 
-// describeAsUntouched shows the strategies a pod as it would be had they not chosen
-// it. Otherwise one that waits for every pod to be available could never confirm it.
-func (p *planner) describeAsUntouched(m *member, item *abi.Item) {
-	item.Updated, item.Terminating = false, false
-	item.Ready, item.Available = m.couldServe(), m.couldServe()
-	if containers := pods.Condition(m.pod, corev1.ContainersReady); containers != nil && item.Available {
-		item.AvailableSince = containers.LastTransitionTime.UTC().Add(p.minReady)
+// hasPaid reports whether a pod that is to be confirmed has spent its share of the budget.
+func (p *planner) hasPaid(m *member) bool { return m.unconfirmed && (m.inService() || p.isSetAside(m)) }
+
+// describeDelayed shows the strategies a pod as it would be had they not chosen it.
+// Otherwise one that waits for every pod to be available could never confirm it.
+func (p *planner) describeDelayed(m *member, item *abi.Item) {
+	if m.unconfirmed {
+		item.Updated, item.Terminating = false, false
 	}
+	item.Ready = item.Ready || (!item.Updated && !item.Terminating && p.isSetAside(m))
+	if p.hasPaid(m) {
+		item.Available, item.AvailableSince = true, m.availableSince
+		if containers := pods.Condition(m.pod, corev1.ContainersReady); containers != nil && !m.available {
+			item.AvailableSince = containers.LastTransitionTime.UTC().Add(p.minReady)
+		}
+	}
+}
+
+// setAside marks a pod whose update is delayed, if it was in service until now.
+func (p *planner) setAside(m *member, pod *corev1.Pod) *corev1.Pod {
+	if !m.inService() {
+		return pod
+	}
+	return withAnnotation(pod, annotationSetAside, p.target)
 }
 
 // withdrawUnconfirmed gives back the pods that were not chosen again.
@@ -65,11 +90,14 @@ func (p *planner) withdrawUnconfirmed(progress strategy.Progress) {
 	}
 }
 
-// hookDelay names a pod that a lifecycle hook keeps, if there is one.
-func (p *planner) hookDelay() rollout.Wait {
+// holdup names a pod that a lifecycle hook or its node keeps waiting, if there is one.
+func (p *planner) holdup() rollout.Wait {
 	for _, m := range p.members {
 		if m.pod == nil || m.terminating() {
 			continue
+		}
+		if m.progress.Phase == inplace.Resizing && m.progress.Cause != "" {
+			return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: "pod " + m.name + " waits, as " + m.progress.Cause}
 		}
 		if hook := p.hooks.Awaited(m.pod); hook != "" {
 			reason := fmt.Sprintf("pod %s waits for its %s hook", m.name, hook)

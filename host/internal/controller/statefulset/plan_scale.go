@@ -7,13 +7,17 @@ import (
 	"tack.dev/tack/host/internal/lifecycle"
 )
 
+// maxCreates bounds the pods that one pass renders and creates, so that memory does not
+// follow a size that a quota will never admit.
+const maxCreates = 500
+
 // scale fills the slots upward and then removes the surplus downward.
 func (p *planner) scale() {
 	budget := p.scaleBudget
 	if p.serial {
 		budget = 1
 	}
-	whole := true
+	whole, creates := true, 0
 	for _, m := range p.slots {
 		if m.available {
 			continue
@@ -32,8 +36,9 @@ func (p *planner) scale() {
 			m.fate = remove
 		case m.pod == nil && m.storage.blocker != "":
 			p.delay = m.storage.blocker
-		case m.pod == nil && p.templateOf(m.assigned) != nil:
+		case m.pod == nil && p.templateOf(m.assigned) != nil && creates < maxCreates:
 			m.fate = create
+			creates++
 		}
 		budget--
 	}

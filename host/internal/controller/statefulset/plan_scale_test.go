@@ -45,6 +45,14 @@ volumeClaimTemplates: [{metadata: {name: z}}, {metadata: {name: a}}]`)
 	w.equal("gates", spec.ReadinessGates, "[{InPlaceUpdateReady} {KruisePodReady}]")
 	w.equal("volumes", []any{len(spec.Volumes), spec.Volumes[0].Name, spec.Volumes[1].PersistentVolumeClaim.ClaimName}, "[3 z a-db-0]")
 	w.equal("the claim's labels", w.claims["z-db-0"].Labels["app"], "db")
+	w.equal("its mark for Argo CD", w.claims["z-db-0"].Annotations["argocd.argoproj.io/sync-options"], "Prune=false")
+}
+
+func TestOnePassCreatesOnlySoManyPods(t *testing.T) {
+	a, _ := newWorld(t, 10*maxCreates, parallel).decide()
+	if len(a.creates) != maxCreates {
+		t.Errorf("it creates %d pods, want %d", len(a.creates), maxCreates)
+	}
 }
 
 func TestOrderedReadyFillsBeforeItRemoves(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/lifecycle"
 )
 
 // annotationReleased names, on a pod, the revision that it was released to while
@@ -70,26 +71,45 @@ func (p *planner) updated(m *member) *corev1.Pod {
 		return p.kept(m) // Only its claims were due.
 	}
 	if len(m.storage.undersized) > 0 || m.storage.provisioning {
-		return withRelease(p.tended(m), p.target)
+		return p.delayed(m, p.tended(m))
 	}
 	// A pod that never started has nothing to keep, and may not fit where it is.
 	route := p.route(m)
 	if infeasible || !p.inPlace || route.obstacle != "" || (m.pod.Status.Phase != corev1.PodRunning && !p.inPlaceOnly) {
 		if pod := p.removed(m); pod != nil {
-			return withRelease(pod, p.target)
+			return p.delayed(m, pod)
 		}
 		return nil
 	}
 	pod, proceed, err := p.hooks.Update(m.pod, p.now)
 	p.note(m, err)
 	if !proceed {
-		return withRelease(pod, p.target)
+		return p.delayed(m, pod)
 	}
-	return m.progress.Begin(withRelease(pod, ""), route.change, p.target, p.graceSeconds, p.now)
+	if p.skipsGracePeriod(m, route) {
+		p.undrained = append(p.undrained, m.pod)
+	}
+	pod = m.progress.Begin(withAnnotation(pod, annotationReleased, ""), route.change, p.target, p.graceSeconds, p.now)
+	if inplace.IsDraining(pod) {
+		return p.setAside(m, pod)
+	}
+	return withAnnotation(pod, annotationSetAside, "")
+}
+
+// delayed returns a pod with the record that its update is held up.
+func (p *planner) delayed(m *member, pod *corev1.Pod) *corev1.Pod {
+	return p.setAside(m, withAnnotation(pod, annotationReleased, p.target))
 }
 
 // kept returns the pod as it should be while nothing new is wanted of it.
-func (p *planner) kept(m *member) *corev1.Pod { return withRelease(p.tended(m), "") }
+func (p *planner) kept(m *member) *corev1.Pod {
+	pod := withAnnotation(p.tended(m), annotationReleased, "")
+	if (m.inService() && m.state == lifecycle.Normal) ||
+		(m.revision == p.target && !m.cancelled && !inplace.IsDraining(pod)) {
+		return withAnnotation(pod, annotationSetAside, "")
+	}
+	return pod
+}
 
 // tended takes the pod's update and its hooks as far as they can go.
 func (p *planner) tended(m *member) *corev1.Pod {
@@ -116,16 +136,16 @@ func (p *planner) note(m *member, err error) {
 	}
 }
 
-// withRelease returns the pod with its release recorded, or with none.
-func withRelease(pod *corev1.Pod, revision string) *corev1.Pod {
-	if pod.Annotations[annotationReleased] == revision {
+// withAnnotation returns the pod with an annotation, or without it if the value is empty.
+func withAnnotation(pod *corev1.Pod, key, value string) *corev1.Pod {
+	if pod.Annotations[key] == value {
 		return pod
 	}
 	pod = pod.DeepCopy()
-	if revision == "" {
-		delete(pod.Annotations, annotationReleased)
+	if value == "" {
+		delete(pod.Annotations, key)
 	} else {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, annotationReleased, revision)
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, value)
 	}
 	return pod
 }

@@ -10,6 +10,7 @@ import (
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -19,6 +20,7 @@ func (p *planner) roll(ctx context.Context) error {
 	p.endInfeasibleResizes()
 	p.deleteAsSpecified()
 	p.reopenDelayed()
+	p.chargeQuotas()
 	step := p.describe()
 	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
@@ -80,7 +82,13 @@ func (p *planner) endInfeasibleResizes() {
 		case p.inPlaceOnly:
 			p.problem(m, fmt.Sprintf("pod %s cannot be updated in place, as %s. Change the template or use InPlaceIfPossible", m.name, m.progress.Cause))
 		case !p.frozen:
-			m.released = true
+			// The quotas are charged for the pod's spec, which may or may not have been resized.
+			if err := quota.NewLedger(p.quotas).Admit(&m.pod.Spec, p.podSpecOf(p.target)); err != nil {
+				p.problem(m, fmt.Sprintf("pod %s can be neither resized nor replaced, as %v", m.name, err))
+				p.alarm.Set(p.now.Add(quotaRetry))
+			} else {
+				m.released = true
+			}
 		}
 	}
 }
@@ -115,7 +123,7 @@ func (p *planner) budget() int {
 func (p *planner) ledger() *strategy.Ledger {
 	ledger := &strategy.Ledger{MaxUnavailable: p.updateBudget}
 	for _, m := range p.slots {
-		if m.spent() && (!m.unconfirmed || !m.couldServe()) {
+		if m.spent() && !p.hasPaid(m) {
 			ledger.Spent++
 		}
 	}
@@ -129,10 +137,11 @@ func (p *planner) ledger() *strategy.Ledger {
 func (p *planner) describe() strategy.Step {
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.slots)), Budget: p.budget(), Ledger: p.ledger(), Settings: p.priorities,
+		Admit: p.admitSuccessor,
 		// Under OrderedReady one broken pod stops everything, so it cannot wait its turn.
 		InOrder: !p.serial && !p.steered,
 		Facts: rollout.Facts{
-			Empty: len(p.slots) == 0, Guarded: p.partition > 0, Delay: p.hookDelay(),
+			Empty: len(p.slots) == 0, Guarded: p.partition > 0, Delay: p.holdup(),
 			// An adopted pod can carry the spec's revision with its update still to finish.
 			Unfinished: slices.ContainsFunc(p.slots, (*member).owesRestart),
 		},
@@ -140,8 +149,11 @@ func (p *planner) describe() strategy.Step {
 	if p.unordered {
 		step.Partition = p.partition
 	}
-	suspect := p.targetIsSuspect()
+	suspect, paid := p.targetIsSuspect(), 0
 	for i, m := range p.slots {
+		if p.hasPaid(m) {
+			paid++
+		}
 		item := p.item(m)
 		switch {
 		case item.Updated || item.Terminating:
@@ -155,6 +167,8 @@ func (p *planner) describe() strategy.Step {
 		}
 		step.Items[i] = item
 	}
+	// Whether those still fit the budget is for admit to say.
+	step.Budget = max(step.Budget, paid)
 	return step
 }
 

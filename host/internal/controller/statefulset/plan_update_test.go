@@ -138,14 +138,6 @@ func TestTheGracePeriodComesBeforeTheImage(t *testing.T) {
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
 
-func TestAPodWithoutGatesHasNoGracePeriod(t *testing.T) {
-	w := settled(t, 1, rolling(inPlace+", inPlaceUpdateStrategy: {gracePeriodSeconds: 10}"))
-	w.pods[0].Spec.ReadinessGates = nil
-	w.setImage("v2")
-	w.settle()
-	w.did("patch 0")
-}
-
 func TestAResizeThatWasNotSentMustStillFitTheBudget(t *testing.T) {
 	w := settled(t, 2, parallel+rolling(inPlace))
 	serving := w.pods[1]

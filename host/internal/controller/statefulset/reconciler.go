@@ -50,6 +50,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	})
 	return r, env.Watch(
 		controller.Watch{Object: stored.New(ownKind.Kind), Keys: controller.Itself},
+		r.WatchQuotas(),
 		controller.Watch{Object: &appsv1.ControllerRevision{}, Keys: controller.OwnerOf(ownKind)},
 		controller.Watch{Object: &corev1.Pod{}, Keys: claimant, Filter: r.noteDepartures()},
 		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, Keys: claimant, Filter: r.noteDepartures()},
@@ -119,7 +120,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := a.status.Rollout
 	memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
-	wait, err = r.CatchUp(ctx, s.set, s.set.Status.Rollout != nil, a.changesAnything(s), s.scopes)
+	wait, err = r.CatchUp(ctx, s.set, s.set.Status.Rollout != nil || s.begun, a.changesAnything(s), s.scopes)
 	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}

@@ -20,6 +20,12 @@ import (
 // to find it by.
 const labelSet = "apps.tack.dev/statefulset"
 
+// keepFromArgoCD is on every claim. When Argo CD tracks by label, it takes a claim with
+// no owner for one of its own that has left git, and prunes it.
+var keepFromArgoCD = labels.Set{
+	"argocd.argoproj.io/sync-options": "Prune=false", "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+}
+
 // gates are on every pod that a set creates, and in no revision.
 var gates = []corev1.PodConditionType{inplace.Gate, readiness.Gate}
 
@@ -95,9 +101,11 @@ func (s *snapshot) newClaim(template *corev1.PersistentVolumeClaim, pod string) 
 	return s.labelled(claim)
 }
 
-// labelled returns the claim with the labels that bring it into the cache.
+// labelled returns the claim with the labels that bring it into the cache, and the
+// annotations that protect it.
 func (s *snapshot) labelled(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	claim = claim.DeepCopy()
 	claim.Labels = labels.Merge(claim.Labels, labels.Set{v1alpha1.LabelManaged: "true", labelSet: s.set.Name})
+	claim.Annotations = labels.Merge(keepFromArgoCD, claim.Annotations)
 	return claim
 }

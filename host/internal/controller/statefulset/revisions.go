@@ -144,6 +144,9 @@ func (s *snapshot) findRoutes(name string, spec *corev1.PodTemplateSpec, equal p
 		if err != nil {
 			return err
 		}
+		if key := change.MissesRestart(&to.Spec, s.restartPatterns); key != "" {
+			obstacle = "a change of annotation " + key + " calls for a restart"
+		}
 		s.routes[leg{name, destination}] = route{change, obstacle}
 	}
 	return nil

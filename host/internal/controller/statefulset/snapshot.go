@@ -29,11 +29,14 @@ type snapshot struct {
 	pods      []*corev1.Pod
 	history   revision.History
 	handovers ownership.Changes
+	// begun says that the search has found the set in control of something, status or not.
+	begun bool
 	// claims are by name. Strays are the set's too, but lack its labels.
 	claims map[string]*corev1.PersistentVolumeClaim
 	strays []*corev1.PersistentVolumeClaim
 	// nodes are those of the pods, and only there for plugins.
-	nodes map[string]*corev1.Node
+	nodes  map[string]*corev1.Node
+	quotas []corev1.ResourceQuota
 
 	// stored is the rollout on record, in status or in the history.
 	stored rollout.Stored

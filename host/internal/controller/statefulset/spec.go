@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/rollout"
 )
@@ -42,6 +43,7 @@ type policy struct {
 
 	inPlace, inPlaceOnly bool
 	graceSeconds         int32
+	restartPatterns      []string
 	hooks                lifecycle.Hooks
 
 	expandClaims                                    bool
@@ -53,6 +55,7 @@ func readPolicy(set *v1alpha1.StatefulSet) (policy, error) {
 	spec := &set.Spec
 	rolling := ptr.Deref(spec.UpdateStrategy.RollingUpdate, v1alpha1.StatefulSetRollingUpdate{})
 	retention := ptr.Deref(spec.PersistentVolumeClaimRetentionPolicy, v1alpha1.ClaimRetentionPolicy{})
+	tuning := ptr.Deref(rolling.InPlaceUpdateStrategy, v1alpha1.InPlaceUpdateStrategy{})
 	p := policy{
 		serial:       spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		onDelete:     spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType,
@@ -61,8 +64,10 @@ func readPolicy(set *v1alpha1.StatefulSet) (policy, error) {
 		minReady:     time.Duration(ptr.Deref(rolling.MinReadySeconds, 0)) * time.Second,
 		inPlace:      rolling.PodUpdatePolicy == v1alpha1.PodUpdateInPlaceIfPossible || rolling.PodUpdatePolicy == v1alpha1.PodUpdateInPlaceOnly,
 		inPlaceOnly:  rolling.PodUpdatePolicy == v1alpha1.PodUpdateInPlaceOnly,
-		graceSeconds: ptr.Deref(rolling.InPlaceUpdateStrategy, v1alpha1.InPlaceUpdateStrategy{}).GracePeriodSeconds,
+		graceSeconds: tuning.GracePeriodSeconds,
 		hooks:        lifecycle.Hooks(ptr.Deref(spec.Lifecycle, v1alpha1.Lifecycle{})),
+
+		restartPatterns: ptr.Deref(tuning.RestartOnAnnotations, inplace.DefaultRestartPatterns),
 
 		deleteClaimsWithSet:        retention.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType,
 		deleteClaimsWhenScaledAway: retention.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType,

@@ -13,12 +13,15 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
+// maxReplicas is also the most that a StatefulSet can have.
+const maxReplicas = 100_000
+
 // resolveSizes returns the allocation request as far as the spec determines it,
 // or why the sizes cannot be met.
 func resolveSizes(spec *v1alpha1.UnitedDeploymentSpec) (abi.AllocateRequest, error) {
 	request := abi.AllocateRequest{Replicas: int(ptr.Deref(spec.Replicas, 1)), Mode: abi.ModeEven}
-	if request.Replicas < 0 {
-		return request, errors.New("spec.replicas must be at least 0")
+	if request.Replicas < 0 || request.Replicas > maxReplicas {
+		return request, fmt.Errorf("spec.replicas must be at least 0 and at most %d", maxReplicas)
 	}
 	var exactSum, exact, bounded, capped int
 	for _, listed := range spec.Topology.Subsets {

@@ -3392,6 +3392,17 @@ spec:
                                           has no effect either.
                                         format: int32
                                         type: integer
+                                      restartOnAnnotations:
+                                        description: |-
+                                          RestartOnAnnotations are patterns for the template's annotations whose change is
+                                          meant to restart pods. In a pattern, * stands for any text. If unset, they are
+                                          "*checksum*", "*restartedAt" and "reloader.stakater.com/*".
+                                        items:
+                                          maxLength: 317
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: atomic
                                     type: object
                                   maxUnavailable:
                                     anyOf:

@@ -42,8 +42,8 @@ type spec struct {
 	size int
 	// canary stops a release at one pod, for an hour at least.
 	canary bool
-	// podAnnotations are in YAML's flow style, without the braces.
-	podAnnotations string
+	// podAnnotations and resources are in YAML's flow style, without the braces.
+	podAnnotations, resources string
 }
 
 func (k kind) render(s spec) string {
@@ -54,7 +54,8 @@ func (k kind) render(s spec) string {
 		plugins = "[{name: waves, settings: {steps: [1], soak: 1h}}]"
 	}
 	template := fmt.Sprintf(`{metadata: {labels: {app: app}, annotations: {%s}},
-		spec: {nodeSelector: {pool: %s}, containers: [{name: app, image: %q}]}}`, s.podAnnotations, s.pool, s.image)
+		spec: {nodeSelector: {pool: %s}, containers: [{name: app, image: %q, resources: {%s}}]}}`,
+		s.podAnnotations, s.pool, s.image, s.resources)
 	return strings.NewReplacer(
 		"$template", template, "$plugins", plugins, "$canary", canary, "$size", fmt.Sprint(s.size),
 	).Replace(k.manifest)

@@ -32,7 +32,9 @@ const (
 // small is a workload on the nodes that tests share, and so must not harm.
 var small = spec{image: stable, pool: "shared", size: 3}
 
-var rig, stopRig = e2e.Shared(e2e.Options{Nodes: poolOf(small)})
+var rig, stopRig = e2e.Shared(e2e.Options{
+	Nodes: poolOf(small), Cluster: testcluster.Options{Controllers: []string{"resourcequota-controller"}},
+})
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them fit than there are cores. -parallel overrides this.
