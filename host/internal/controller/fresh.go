@@ -65,8 +65,8 @@ func SelfScope(kind schema.GroupVersionKind, workload client.Object) Scope {
 
 // freshness is how far this process has checked its caches for one workload.
 type freshness struct {
-	caughtUp bool
-	// horizons has, by kind, the newest resource version at the first check.
+	asked, caughtUp bool
+	// horizons has, by kind, the resource version of the first check.
 	horizons map[schema.GroupVersionKind]string
 }
 
@@ -80,7 +80,9 @@ func (b *Base) CatchUp(
 	ctx context.Context, workload client.Object, inherited, writes bool, scopes func() []Scope,
 ) (time.Duration, error) {
 	f := b.freshness.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
-	f.caughtUp = f.caughtUp || b.FreshCache || !inherited
+	if !f.asked {
+		f.asked, f.caughtUp = true, b.FreshCache || !inherited
+	}
 	if f.caughtUp || !writes {
 		return 0, nil
 	}
@@ -92,7 +94,7 @@ func (b *Base) CatchUp(
 			return catchUpGap, err
 		}
 	}
-	*f = freshness{caughtUp: true}
+	*f = freshness{asked: true, caughtUp: true}
 	return 0, nil
 }
 
@@ -109,18 +111,15 @@ func (b *Base) isBehind(ctx context.Context, scope Scope, f *freshness) (bool, e
 	if err := b.Live.List(ctx, list, scope.Options...); err != nil {
 		return false, fmt.Errorf("compare the cache of %s with the API server: %w", scope.Kind.Kind, err)
 	}
-	live, newest := make(map[types.UID]string, len(list.Items)), "1"
+	live := make(map[types.UID]string, len(list.Items))
 	for i := range list.Items {
 		o := &list.Items[i]
 		if scope.Covers == nil || scope.Covers(o) {
 			live[o.UID] = o.ResourceVersion
 		}
-		if isNewer(o, newest) {
-			newest = o.ResourceVersion
-		}
 	}
 	if !checked {
-		f.horizons[scope.Kind] = newest
+		f.horizons[scope.Kind] = list.ResourceVersion
 	}
 	differs := func(o client.Object) bool { return live[o.GetUID()] != o.GetResourceVersion() }
 	return len(live) != len(scope.Seen) || slices.ContainsFunc(scope.Seen, differs), nil

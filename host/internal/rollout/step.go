@@ -93,7 +93,7 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		m.revokeStability()
 		return m.stop(v1alpha1.RolloutHolding, m.lossWait(f))
 	case !m.Unproven() && (m.finished(f) || m.idle(f)):
-		m.complete()
+		m.complete(f)
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.pauses() && m.withholds(f):
 		return m.stop(v1alpha1.RolloutPaused, control.wait())
@@ -125,7 +125,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 			"no node is eligible for the new template, so nothing can show that it works; " +
 				"change the template, or promote it"})
 	case m.finished(f) && target == nil:
-		m.complete()
+		m.complete(f)
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.manual():
 		return m.follow(f, control)
@@ -180,7 +180,7 @@ func (m *Machine) allowAbort(f Facts, ruling Ruling) Allowance {
 
 // idle reports whether a rollout that is complete has no reason to start again.
 func (m *Machine) idle(f Facts) bool {
-	return m.state.Phase == v1alpha1.RolloutComplete && f.Candidates == 0 && !f.Unfinished
+	return m.state.Phase == v1alpha1.RolloutComplete && f.Candidates == 0 && !f.Unfinished && f.Stranded == 0
 }
 
 // withholds reports whether a control that pauses makes a difference.

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/rollout"
@@ -17,6 +19,9 @@ type Step struct {
 	// Departed are nodes that have the target but are no members any more, as they
 	// are down or deleted. Only the judges see them.
 	Departed []abi.Item
+	// Ahead names the items that run the target, yet are not updated, as when a claim must
+	// grow. They have had their place in a judge's step, so nobody else may take it.
+	Ahead []string
 	// Budget is how many more ready members may be taken down.
 	Budget int
 	// Ledger is how the budget came about. It is nil if there is no limit.
@@ -48,6 +53,9 @@ type Progress struct {
 // Advance takes the rollout one step: it runs the select chain, cuts the answer to
 // what the ruling of Judge and the step's limits allow, and sets the phase.
 func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
+	if ruling.Target != nil {
+		step.Items = aheadFirst(step.Items, step.Ahead)
+	}
 	facts := p.facts(step)
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
@@ -66,6 +74,22 @@ func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (P
 	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason, choice.refusal)
 	p.reportCutting(step, facts, progress, choice)
 	return progress, nil
+}
+
+// aheadFirst returns the items with no other candidates than those ahead, if any of
+// these has yet to be released.
+func aheadFirst(items []abi.Item, ahead []string) []abi.Item {
+	names := sets.New(ahead...)
+	if len(ahead) == 0 || !slices.ContainsFunc(items, func(item abi.Item) bool {
+		return names.Has(item.Name) && !item.Updated && !item.Terminating
+	}) {
+		return items
+	}
+	items = slices.Clone(items)
+	for i := range items {
+		items[i].Candidate = items[i].Candidate && names.Has(items[i].Name)
+	}
+	return items
 }
 
 // Release is Advance for members that are replaced beside the rollout, not as

@@ -215,6 +215,7 @@ func (p *planner) judge(ctx context.Context) (_ rollout.Ruling, err error) {
 // step describes the nodes that move to the target.
 func (p *planner) step() strategy.Step {
 	step := p.front.Step()
+	step.Ahead = p.ahead
 	step.Empty, step.Stranded = step.Empty && len(p.rest.members)+len(p.stranded) == 0, len(p.stranded)
 	if stuck := p.front.Count(daemon.Stuck); stuck > 0 {
 		reason := fmt.Sprintf("%d pods are stuck, unscheduled or terminating", stuck)

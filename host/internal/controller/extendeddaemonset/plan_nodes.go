@@ -25,6 +25,8 @@ type layout struct {
 	items []abi.Item
 	// moved names, while mixed, the nodes that have the target or are released to it.
 	moved sets.Set[string]
+	// ahead have the target, but not with the resources that they now call for.
+	ahead []string
 	// down have the target and have gone down, so that they are not eligible. Tainted
 	// counts the other such nodes whose pod is not ready, as it may have caused the taint.
 	down    []daemon.Member
@@ -104,6 +106,9 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 		if p.mixed && m.Released {
 			p.moved.Insert(node.Name)
 		}
+		if !m.Updated && len(m.Pods) > 0 && p.target.made(m.Pods[0]) && nodes.IsReady(node) {
+			p.ahead = append(p.ahead, node.Name)
+		}
 		p.front.members = append(p.front.members, m)
 	case back == daemon.Eligible:
 		m := p.member(node, pods, false)
@@ -139,7 +144,7 @@ func (p *planner) noteIneligible(m daemon.Member) {
 // mayKeep reports whether a node that should get no new pod may keep its present one.
 func (p *planner) mayKeep(node *corev1.Node, pod *corev1.Pod, forward, back daemon.Fit) bool {
 	switch {
-	case !p.mixed:
+	case !p.mixed, p.stable == nil && hasCanaryLabel(pod): // Nothing else could take its place.
 		return forward != daemon.Excluded
 	case hasCanaryLabel(pod) && p.canary != nil:
 		return back != daemon.Excluded || forward == daemon.Closed

@@ -34,6 +34,9 @@ func (p *planner) reopenDelayed() {
 			m.unconfirmed = m.revision != p.target || !p.now.Before(m.progress.Due)
 		}
 	}
+	for _, m := range p.surplus {
+		m.cancelled = m.progress.Origin() != ""
+	}
 }
 
 // annotationSetAside names, on a pod, the revision whose update has taken it out of

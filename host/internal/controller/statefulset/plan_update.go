@@ -149,21 +149,26 @@ func (p *planner) describe() strategy.Step {
 	if p.unordered {
 		step.Partition = p.partition
 	}
-	suspect, paid := p.targetIsSuspect(), 0
+	suspect, blocked, paid := p.targetIsSuspect(), false, 0
 	for i, m := range p.slots {
 		if p.hasPaid(m) {
 			paid++
+		}
+		if m.revision == p.target && p.due(m) {
+			step.Ahead = append(step.Ahead, m.name)
 		}
 		item := p.item(m)
 		switch {
 		case item.Updated || item.Terminating:
 		case p.onDelete || (!p.unordered && !p.pass.Aborted() && i < p.partition):
 			step.Partition++
-		case suspect && m.revision == p.stable:
+		case suspect && m.revision == p.stable, blocked && item.Ready:
 		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
 			item.Candidate = true
 			// Nor can a pod that an abandoned revision has broken.
 			step.InOrder = step.InOrder && (item.Ready || m.revision == p.stable)
+			// A pod above it would not be created again, and would use up the judges' step.
+			blocked = blocked || (p.serial && p.steered && !item.Ready)
 		}
 		step.Items[i] = item
 	}

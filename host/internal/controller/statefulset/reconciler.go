@@ -120,7 +120,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := a.status.Rollout
 	memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
-	wait, err = r.CatchUp(ctx, s.set, s.set.Status.Rollout != nil || s.begun, a.changesAnything(s), s.scopes)
+	wait, err = r.CatchUp(ctx, s.set, s.set.Status.ObservedGeneration > 0 || s.begun, a.changesAnything(s), s.scopes)
 	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}

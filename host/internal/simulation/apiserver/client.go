@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +55,11 @@ func NewClient(store *Store, actor string, around func(w Write, do func() error)
 	if around == nil {
 		around = func(_ Write, do func() error) error { return do() }
 	}
-	return &Client{Reader{Table: func(v View) *Table { return store.Table(v.Stored) }}, store, actor, around}
+	reader := Reader{
+		Table:   func(v View) *Table { return store.Table(v.Stored) },
+		Version: func() string { return strconv.Itoa(store.version) },
+	}
+	return &Client{reader, store, actor, around}
 }
 
 // write makes a request. Do gets the stored object, which only a create may lack,

@@ -20,6 +20,8 @@ type Reader struct {
 	Table func(View) *Table
 	// Indexed makes a field selector name an index, as it does in a cache.
 	Indexed bool
+	// Version, if set, returns the resource version of a list.
+	Version func() string
 }
 
 // Get implements client.Reader.
@@ -46,6 +48,9 @@ func (r Reader) List(_ context.Context, into client.ObjectList, opts ...client.L
 	found, err := r.search(r.Table(view), options)
 	if err != nil {
 		return err
+	}
+	if r.Version != nil {
+		into.SetResourceVersion(r.Version())
 	}
 	items := reflect.ValueOf(into).Elem().FieldByName("Items")
 	items.Set(reflect.MakeSlice(items.Type(), len(found), len(found)))

@@ -162,8 +162,9 @@ func (c *checker) limit(actor, member string) (limit int) {
 
 func (c *checker) limitUnder(actor string, spec client.Object, member string) int {
 	r, canary, limit := &c.rollout, canaryIn(spec), unlimited
-	// The pod on a node that is down is replaced without select and budget.
-	rescue := isDaemon(spec) && !c.stayedUp(actor, member)
+	// The pod on a node that is down is replaced without select and budget. Nor is select
+	// asked about an empty slot that has no stable revision to start on.
+	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) || (!isDaemon(spec) && c.startsWithoutStable(member))
 	switch {
 	case isSwitchedOff(spec) && canary == nil, c.lossesFill(actor, spec):
 		return 0
@@ -181,6 +182,11 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 		limit = min(limit, c.judgesAllow(actor, spec))
 	}
 	return limit
+}
+
+func (c *checker) startsWithoutStable(member string) bool {
+	pod := c.pod(member)
+	return !c.hasRevisions() && pod != nil && pod.Spec.NodeName == ""
 }
 
 // chosen gives a member a permit for the current revision.

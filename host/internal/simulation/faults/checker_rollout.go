@@ -242,7 +242,7 @@ func (c *checker) calledStable(actor, revision string) {
 			}
 		}
 	}
-	// Going by what every member runs moves nothing forward.
+	// Going by what all the old members run moves nothing forward.
 	if why != "" && (revision == r.current || !c.runsOnly(revision)) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
@@ -250,13 +250,15 @@ func (c *checker) calledStable(actor, revision string) {
 	clear(r.abandoned)
 }
 
-func (c *checker) runsOnly(revision string) bool {
+// runsOnly reports whether some members have a revision, and the rest the current one.
+func (c *checker) runsOnly(revision string) (some bool) {
 	for _, p := range c.members {
-		if p.revision != revision {
+		if p.revision != revision && p.revision != c.rollout.current {
 			return false
 		}
+		some = some || p.revision == revision
 	}
-	return len(c.members) > 0
+	return some
 }
 
 // objection says why a spec does not let the current revision become stable, if it does not.
