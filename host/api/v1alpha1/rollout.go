@@ -144,8 +144,8 @@ type Rollout struct {
 	// WatchNodesUntil use up the budget.
 	// +optional
 	PreviousRevision string `json:"previousRevision,omitempty"`
-	// SuspectRevisions are a daemon's earlier revisions that may have taken nodes
-	// down. Their pods are replaced even on nodes that are not ready.
+	// SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
+	// nodes down. Their pods are replaced even on nodes that are not ready.
 	// +listType=atomic
 	// +optional
 	SuspectRevisions []string `json:"suspectRevisions,omitempty"`

@@ -181,7 +181,7 @@ func (m *Machine) abort(why Wait) {
 	m.set(v1alpha1.RolloutAborted, why)
 }
 
-func (m *Machine) complete(f Facts) {
+func (m *Machine) complete() {
 	r := &m.state
 	if m.spec.Daemon && r.Phase != v1alpha1.RolloutComplete && !r.Reverting {
 		r.WatchNodesUntil = &metav1.Time{Time: m.timestamp().Add(LossWindow)}
@@ -189,10 +189,8 @@ func (m *Machine) complete(f Facts) {
 			r.PreviousRevision = r.StableRevision
 		}
 	}
-	// A node that is down may have a suspect pod that the cache has yet to show.
-	if r.StableRevision = r.Revision; f.Away == 0 {
-		r.SuspectRevisions = nil
-	}
+	// The suspects stay, as a node that is down may have a pod that the cache has yet to show.
+	r.StableRevision = r.Revision
 	r.Promoted, r.Reverting, r.Canary = false, false, false
 	m.set(v1alpha1.RolloutComplete, Wait{})
 }

@@ -93,7 +93,7 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		m.revokeStability()
 		return m.stop(v1alpha1.RolloutHolding, m.lossWait(f))
 	case !m.Unproven() && (m.finished(f) || m.idle(f)):
-		m.complete(f)
+		m.complete()
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.pauses() && m.withholds(f):
 		return m.stop(v1alpha1.RolloutPaused, control.wait())
@@ -125,7 +125,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 			"no node is eligible for the new template, so nothing can show that it works; " +
 				"change the template, or promote it"})
 	case m.finished(f) && target == nil:
-		m.complete(f)
+		m.complete()
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.manual():
 		return m.follow(f, control)

@@ -72,6 +72,10 @@ func (w *world) addPod(node, hash string, ready bool) *corev1.Pod {
 		Labels: map[string]string{appsv1.DefaultDaemonSetUniqueLabelKey: hash, labelTemplateGeneration: "1"},
 	}}
 	pod.Spec.NodeName, pod.Status.Phase = node, corev1.PodRunning
+	if hash == "old" {
+		// Its node has not gone down with it, whatever happens in a test.
+		pod.CreationTimestamp = metav1.NewTime(w.now.Add(-time.Hour))
+	}
 	if ready {
 		pod.Status.Conditions = []corev1.PodCondition{
 			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(w.now.Add(-20 * time.Second))},

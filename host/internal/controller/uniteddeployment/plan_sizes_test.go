@@ -27,7 +27,7 @@ func TestFixedSizes(t *testing.T) {
 		"a minimum wins over a percentage that has shrunk below it": {
 			4, `[{name: a, minReplicas: 3, maxReplicas: 50%}, {name: b}]`, nil, []int{3, 1},
 		},
-		"the largest count does not overflow": {1<<31 - 1, `[{name: a, replicas: 100%}, {name: b}]`, nil, []int{1<<31 - 1, 0}},
+		"the largest count": {maxReplicas, `[{name: a, replicas: 100%}, {name: b}]`, nil, []int{maxReplicas, 0}},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -61,6 +61,7 @@ func TestInvalidSpecs(t *testing.T) {
 		"a quantity that would never parse": {
 			subsets(`[{name: a, patch: {spec: {containers: [{name: app, resources: {limits: {cpu: "1e-999999999"}}}]}}}]`), "exponent",
 		},
+		"too many replicas":            {`{replicas: 2147483647}`, "at most 100000"},
 		"no template":                  {`{template: {deploymentTemplate: null}}`, "spec.template is empty"},
 		"two templates":                {`{template: {statefulSetTemplate: {spec: {}}}}`, "keep one"},
 		"a CloneSet":                   {`{template: {cloneSetTemplate: {spec: {}}}}`, "not offered"},

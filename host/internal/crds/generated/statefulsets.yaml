@@ -3973,8 +3973,8 @@ spec:
                     type: string
                   suspectRevisions:
                     description: |-
-                      SuspectRevisions are a daemon's earlier revisions that may have taken nodes
-                      down. Their pods are replaced even on nodes that are not ready.
+                      SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
+                      nodes down. Their pods are replaced even on nodes that are not ready.
                     items:
                       type: string
                     type: array
