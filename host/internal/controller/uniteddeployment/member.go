@@ -39,6 +39,8 @@ type member struct {
 	size, partition int
 	revision        string
 	next            workload
+	// withheld says that the next workload may not be created yet.
+	withheld bool
 }
 
 // members returns the listed subsets, each with its workload and pods.

@@ -305,3 +305,17 @@ func TestOnlyCountsOfPodsMayBeStoredLate(t *testing.T) {
 		}
 	}
 }
+
+func TestALostSubsetDoesNotStartOnAnAbortedRevision(t *testing.T) {
+	w, _ := oneByOne(t, "")
+	stable := w.ud.Status.Rollout.StableRevision
+	w.setImage("v2")
+	w.pass()
+	w.request(v1alpha1.VerbAbort)
+	w.pass()
+	w.revisions = slices.DeleteFunc(w.revisions, func(r *appsv1.ControllerRevision) bool { return r.Name == stable })
+	w.workloads = w.workloads[:1]
+	if a := w.pass(); len(a.creates) > 0 {
+		t.Errorf("it creates %s, with the rollout at %+v", a.creates[0].GetName(), a.status.Rollout)
+	}
+}

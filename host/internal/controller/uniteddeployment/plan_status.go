@@ -157,6 +157,9 @@ func (p *planner) waiting() string {
 	var placed int
 	for _, m := range p.members {
 		switch {
+		case m.withheld:
+			return fmt.Sprintf("subset %s cannot start on the stable revision, as %s is not stored. "+
+				"It waits for the rollout to reach it; to go on, promote the rollout", m.Name, p.stable.name)
 		case m.live == nil:
 			return fmt.Sprintf("subset %s has no workload yet", m.Name)
 		case !m.available():

@@ -18,6 +18,7 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 		spare += m.tally.ready
 	}
 	spare = max(spare, 0)
+	room := progress.Room - len(progress.Release)
 
 	for _, m := range p.members {
 		selected := slices.Contains(progress.Release, m.Name)
@@ -35,7 +36,12 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 		m.next.setPartition(p.writtenPartition(m))
 		p.relax(m, released, &spare)
 		switch {
+		case p.startsUnreleased(m) && (!progress.Open || p.pass.Aborted() || (progress.Target != nil && room <= 0)):
+			m.revision, m.withheld = "", true
 		case m.next.GetUID() == "":
+			if p.startsUnreleased(m) {
+				room--
+			}
 			if !p.nameIsDraining(m.next) {
 				p.creates = append(p.creates, m.next)
 			}
@@ -128,6 +134,12 @@ func (p *planner) startingRevision(m *member, open bool) named {
 		}
 	}
 	return p.lookup(p.revision.Name)
+}
+
+// startsUnreleased reports whether a subset with no workload can start only on the spec's
+// revision, which it has not had, as the stable one is not stored.
+func (p *planner) startsUnreleased(m *member) bool {
+	return m.live == nil && p.stable.content == nil && m.revision == p.revision.Name && m.recorded != m.revision
 }
 
 // nameIsDraining reports whether a workload's predecessor is still being deleted.
