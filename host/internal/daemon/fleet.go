@@ -234,9 +234,9 @@ func (f *Fleet) Remark() string {
 		f.Count(Away), len(f.Items))
 }
 
-// Admit returns strategy.Step.Admit for the fleet. Specs gives those of a member's pod,
+// Quotas returns strategy.Step.Quotas for the fleet. Specs gives those of a member's pod,
 // if it has one, and of its next.
-func (f *Fleet) Admit(quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec)) func(string) error {
+func (f *Fleet) Quotas(quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec)) *strategy.Quotas {
 	if len(quotas) == 0 {
 		return nil
 	}
@@ -246,5 +246,5 @@ func (f *Fleet) Admit(quotas []corev1.ResourceQuota, specs func(*Member) (from, 
 			room.Charge(specs(&f.members[i]))
 		}
 	}
-	return func(node string) error { return room.Admit(specs(f.Member(node))) }
+	return &strategy.Quotas{Room: room, Specs: func(node string) (from, to *corev1.PodSpec) { return specs(f.Member(node)) }}
 }

@@ -41,6 +41,30 @@ func Strip(spec *corev1.PodSpec) *corev1.PodSpec {
 	}
 }
 
+// WithDefaults returns a pod's template with the values that admission has added to the pod,
+// as far as the next template names them and so will not get them too.
+func WithDefaults(template, pod, next *corev1.PodSpec) *corev1.PodSpec {
+	resourcesIn := func(spec *corev1.PodSpec, name string) (r corev1.ResourceRequirements) {
+		if i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
+			r = spec.Containers[i].Resources
+		}
+		return r
+	}
+	fill := func(own, given, named corev1.ResourceList) corev1.ResourceList {
+		filled := arithmetic.Mask(given, arithmetic.ResourceNames(named))
+		maps.Copy(filled, own)
+		return filled
+	}
+	spec := Strip(template)
+	for i := range spec.Containers {
+		c := &spec.Containers[i]
+		given, named := resourcesIn(pod, c.Name), resourcesIn(next, c.Name)
+		c.Resources.Requests = fill(c.Resources.Requests, given.Requests, arithmetic.Add(named.Requests, named.Limits))
+		c.Resources.Limits = fill(c.Resources.Limits, given.Limits, named.Limits)
+	}
+	return spec
+}
+
 // Ledger adds the replacements that are under way to what the quotas have charged.
 type Ledger struct {
 	quotas []corev1.ResourceQuota

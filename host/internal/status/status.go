@@ -62,11 +62,14 @@ type Health struct {
 	Failure string
 	// Remark says what Ready leaves out, if anything.
 	Remark string
+
+	refusal string
 }
 
 // Record stores the outcome of a pass and sums it up for kstatus.
 func (e Editor) Record(outcome strategy.Outcome, health Health) {
 	e.store(outcome)
+	health.refusal = outcome.Refusal
 	e.Summarize(health)
 }
 
@@ -93,6 +96,8 @@ func (e Editor) Summarize(health Health) {
 		(r.Cause == v1alpha1.CausePartition || r.Cause == v1alpha1.CauseOnDelete)
 	atRest := r.Phase == v1alpha1.RolloutComplete || atPartition || r.Cause == v1alpha1.CauseNoReplicas
 	switch {
+	case r.Phase == v1alpha1.RolloutAborted && health.refusal != "":
+		e.declare(v1alpha1.ConditionStalled, string(r.Phase), r.Reason+"; on the way back, "+health.refusal)
 	case r.Phase == v1alpha1.RolloutPaused || r.Phase == v1alpha1.RolloutAborted:
 		e.declare(v1alpha1.ConditionStalled, string(r.Phase), r.Reason)
 	case r.Cause == v1alpha1.CauseNodesLost:

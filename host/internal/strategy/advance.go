@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
 )
 
@@ -29,13 +31,19 @@ type Step struct {
 	// InOrder ends the step at the first chosen member that the budget cannot
 	// pay for. Otherwise unready members further down still go.
 	InOrder bool
-	// Admit, if set, is asked about each ready member before it is released, and says
-	// why its successor would be refused by a quota.
-	Admit func(name string) error
+	// Quotas, if set, is asked about each member before it is released.
+	Quotas *Quotas
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
 	rollout.Facts
+}
+
+// Quotas says whether the successors of members will be admitted.
+type Quotas struct {
+	Room *quota.Ledger
+	// Specs returns those of a member's pod and its successor, or nil if there will be none.
+	Specs func(name string) (from, to *corev1.PodSpec)
 }
 
 // Ledger is the arithmetic of a budget, for those who ask why it is what it is.
@@ -53,15 +61,16 @@ type Progress struct {
 // Advance takes the rollout one step: it runs the select chain, cuts the answer to
 // what the ruling of Judge and the step's limits allow, and sets the phase.
 func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
-	if ruling.Target != nil {
-		step.Items = aheadFirst(step.Items, step.Ahead)
-	}
 	facts := p.facts(step)
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
 	var err error
 	if progress.Open {
-		if progress.Release, choice, err = p.release(ctx, step, facts.Members, progress.Room); err != nil {
+		room := progress.Room
+		if ruling.Target != nil {
+			step.Items, room = reserveForAhead(step, room)
+		}
+		if progress.Release, choice, err = p.release(ctx, step, count(step.Items, p.workload.Daemon), room); err != nil {
 			return Progress{}, err
 		}
 	}
@@ -71,25 +80,30 @@ func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (P
 	}
 	blocker := p.blocker()
 	progress.Undecided = blocker != nil && blocker.fault.passing && !p.Stopped()
+	p.refusal = choice.refusal.Reason
 	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason, choice.refusal)
 	p.reportCutting(step, facts, progress, choice)
 	return progress, nil
 }
 
-// aheadFirst returns the items with no other candidates than those ahead, if any of
-// these has yet to be released.
-func aheadFirst(items []abi.Item, ahead []string) []abi.Item {
-	names := sets.New(ahead...)
-	if len(ahead) == 0 || !slices.ContainsFunc(items, func(item abi.Item) bool {
-		return names.Has(item.Name) && !item.Updated && !item.Terminating
-	}) {
-		return items
+// reserveForAhead keeps a place in the room for each member that is ahead and has yet to be
+// released. If that leaves none, it returns the items with only those as candidates.
+func reserveForAhead(step Step, room int) ([]abi.Item, int) {
+	if len(step.Ahead) == 0 {
+		return step.Items, room
 	}
-	items = slices.Clone(items)
+	ahead, items, rest := sets.New(step.Ahead...), slices.Clone(step.Items), room
 	for i := range items {
-		items[i].Candidate = items[i].Candidate && names.Has(items[i].Name)
+		item := &items[i]
+		if ahead.Has(item.Name) && !item.Updated && !item.Terminating {
+			rest--
+		}
+		item.Candidate = item.Candidate && ahead.Has(item.Name)
 	}
-	return items
+	if rest > 0 {
+		return step.Items, rest
+	}
+	return items, room
 }
 
 // Release is Advance for members that are replaced beside the rollout, not as
@@ -110,9 +124,15 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		Purpose: abi.PurposeUpdate, Items: step.Items, Budget: budget, Settings: step.Settings,
 	})
 	choice.asked = true
+	// Those that are not ready go in any case, so the others must fit beside them.
+	for _, item := range choice.Items[:min(len(choice.Items), room)] {
+		if step.Quotas != nil && !item.Ready {
+			step.Quotas.Room.Charge(step.Quotas.Specs(item.Name))
+		}
+	}
 	var names []string
 	for _, item := range choice.Items {
-		if len(names) == room || (item.Ready && budget == 0 && step.InOrder) {
+		if len(names) == room || (item.Ready && budget == 0 && step.InOrder && choice.refusal.Cause == "") {
 			break
 		}
 		if !item.Ready {
@@ -122,11 +142,11 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if budget == 0 {
 			continue
 		}
-		// A later member must not overtake it, as the order may matter.
-		if step.Admit != nil {
-			if err := step.Admit(item.Name); err != nil {
+		if step.Quotas != nil {
+			if err := step.Quotas.Room.Admit(step.Quotas.Specs(item.Name)); err != nil {
 				choice.refusal = rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: item.Name + " is not updated, as " + err.Error()}
-				break
+				budget = 0 // No ready member may overtake it, as the order may matter.
+				continue
 			}
 		}
 		names = append(names, item.Name)

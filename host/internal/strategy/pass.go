@@ -45,6 +45,8 @@ type Pass struct {
 	// feeds says, for each plugin's feed, whether this pass has read it.
 	feeds map[Feed]bool
 	alarm alarm.Alarm
+	// refusal is for Outcome.
+	refusal string
 }
 
 // Begin brings the rollout up to date with the spec and with any request from
@@ -125,6 +127,8 @@ type Outcome struct {
 	Plugins []v1alpha1.PluginUse
 	// Condition is StrategyReady, without its generation and time.
 	Condition metav1.Condition
+	// Refusal says why a quota keeps the next member back, which an abort's reason does not.
+	Refusal string
 }
 
 // Outcome sums up the pass so far. Members are the rollout's, if the controller lists
@@ -134,6 +138,7 @@ func (p *Pass) Outcome(members map[string][]string) Outcome {
 	// revision could have converted.
 	out := Outcome{Result: p.Close(members, p.Steered() && !p.workload.Daemon), Condition: p.condition()}
 	out.Alarm.Set(p.alarm.At())
+	out.Refusal = p.refusal
 	for _, a := range p.advisers {
 		out.Plugins = append(out.Plugins, a.report())
 	}

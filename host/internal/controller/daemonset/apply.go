@@ -12,6 +12,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -57,7 +58,9 @@ func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, m
 	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
 	if err := r.Client.Patch(ctx, to, patch); err != nil {
 		// No watch shows the revisions, so they are read again.
-		memory.hash = ""
+		if memory.hash = ""; !apierrors.IsConflict(err) {
+			memory.doubtUntil = r.Clock.Now().Add(expect.Patience)
+		}
 		err = controller.Describe("keep the rollout's record on revision", from, err)
 		if cause := controller.Summarize(err); cause != "" {
 			status.Emit(r.Events, s.ds, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: cause})

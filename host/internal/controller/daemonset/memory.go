@@ -1,6 +1,8 @@
 package daemonset
 
 import (
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +27,8 @@ type memory struct {
 	// revisions are the metadata of the DaemonSet's, with the records that this
 	// process has written since it read them.
 	revisions []*metav1.PartialObjectMetadata
+	// doubtUntil is how long a record whose write has failed may still land.
+	doubtUntil time.Time
 	// specs have, by revision, what a quota charges its pods for.
 	specs map[string]*corev1.PodSpec
 }

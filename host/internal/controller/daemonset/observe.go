@@ -30,6 +30,9 @@ import (
 // catch up.
 func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMetadata, memory *memory) (*snapshot, time.Duration, error) {
 	name := client.ObjectKeyFromObject(cached)
+	if wait := memory.doubtUntil.Sub(r.Clock.Now()); wait > 0 {
+		return nil, min(wait, expect.Patience), nil
+	}
 	if memory.hash == "" || !sameSpec(memory.read, cached) {
 		if err := r.read(ctx, name, memory); err != nil {
 			return nil, 0, err

@@ -80,7 +80,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	// An abort only stops: a deleted pod would come back from the same template.
 	step.NoWayBack, step.Stranded = true, len(stranded)
 	next := &s.ds.Spec.Template.Spec
-	step.Admit = fleet.Admit(s.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
+	step.Quotas = fleet.Quotas(s.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
 		if len(m.Pods) > 0 {
 			from = cmp.Or(s.specs[site.RevisionOf(m.Pods[0])], next)
 		}

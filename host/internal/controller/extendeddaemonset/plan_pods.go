@@ -9,7 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // timeSlowStart keeps the time that batches grow from.
@@ -25,7 +27,7 @@ func (p *planner) timeSlowStart() {
 // movePods takes the rollout a step, and plans the pods to delete and create.
 func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	step := p.step()
-	step.Admit = p.admit(&p.front, p.target)
+	step.Quotas = p.quotasFor(&p.front, p.target)
 	progress, err := p.pass.Advance(ctx, step, ruling)
 	if err != nil {
 		return err
@@ -39,7 +41,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	// A plugin is asked one such question a pass, as it has one state for them all.
 	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
 		step := p.rest.Step()
-		step.Admit = p.admit(&p.rest, p.stable)
+		step.Quotas = p.quotasFor(&p.rest, p.stable)
 		release, err := p.pass.Release(ctx, step)
 		if err != nil {
 			return err
@@ -56,9 +58,9 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	return nil
 }
 
-// admit checks the quotas for the pods that a group is to get of a replica set.
-func (p *planner) admit(g *group, set *replicaSet) func(node string) error {
-	return g.Admit(p.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
+// quotasFor returns the quotas for the pods that a group is to get of a replica set.
+func (p *planner) quotasFor(g *group, set *replicaSet) *strategy.Quotas {
+	return g.Quotas(p.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
 		to = &order{set: set, node: m.Node.Name, variant: p.variant(set, m.Node)}.render().Spec
 		if len(m.Pods) == 0 {
 			return nil, to
@@ -66,7 +68,8 @@ func (p *planner) admit(g *group, set *replicaSet) func(node string) error {
 		// Templates are compared if possible, as admission adds the same to both pods.
 		pod := m.Pods[0]
 		if owner := p.ownerOf(pod); owner != nil && owner.made(pod) && p.suits(owner, m.Node, pod) {
-			return &order{set: owner, node: m.Node.Name, variant: p.variant(owner, m.Node)}.render().Spec, to
+			from = &order{set: owner, node: m.Node.Name, variant: p.variant(owner, m.Node)}.render().Spec
+			return quota.WithDefaults(from, &pod.Spec, to), to
 		}
 		// The pod of a DaemonSet is cached without its containers, and is taken to be alike.
 		if len(pod.Spec.Containers) == 0 {

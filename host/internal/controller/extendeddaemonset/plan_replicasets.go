@@ -106,7 +106,7 @@ func (p *planner) keepReplicaSets() {
 			}
 		}
 		// Writing the record changes the resource version, and queues another pass.
-		if !equality.Semantic.DeepEqual(s.status, &set.Status) && (p.actions.record == nil || set != p.latest) {
+		if !equality.Semantic.DeepEqual(s.status, &set.Status) && (p.record == nil || set != p.latest) {
 			p.stamp(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
 			p.setStatuses = append(p.setStatuses, s)
 		}

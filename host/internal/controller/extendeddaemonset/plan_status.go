@@ -45,7 +45,7 @@ func (p *planner) report() {
 	if !rollout.IsMarked(p.latest, outcome.Record) {
 		to := p.latest.DeepCopy()
 		rollout.Mark(to, outcome.Record)
-		p.actions.record = &change{p.latest.ExtendedDaemonSetReplicaSet, to}
+		p.record = &change{p.latest.ExtendedDaemonSetReplicaSet, to}
 	}
 	p.count()
 	p.summarize(outcome.Rollout)

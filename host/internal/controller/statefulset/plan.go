@@ -12,7 +12,6 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/revision"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
@@ -73,9 +72,6 @@ type planner struct {
 	steered bool
 	// frozen says that no pod may be given up for the target.
 	frozen bool
-
-	// room is what the quotas have left for pods of the target.
-	room *quota.Ledger
 
 	// problems need a person, and delay says what the set is waiting for.
 	problems []string

@@ -110,7 +110,8 @@ func (p *planner) missingClaims(m *member) []*corev1.PersistentVolumeClaim {
 
 // ownClaims returns, by ordinal, the changes that give every claim of the set the
 // owner that the retention policy calls for. That includes the claims of pods
-// that are long gone, which a change of policy must reach too.
+// that are long gone, which a change of policy must reach too. They also restore the
+// annotations for Argo CD.
 func (p *planner) ownClaims() map[int][]claimChange {
 	changes := map[int][]claimChange{}
 	surplus := map[int]*corev1.Pod{}
@@ -123,8 +124,13 @@ func (p *planner) ownClaims() map[int][]claimChange {
 		if !ok || claim.DeletionTimestamp != nil {
 			continue
 		}
-		if owners := p.ownersOf(claim, ordinal, surplus[ordinal]); !equality.Semantic.DeepEqual(owners, claim.OwnerReferences) {
+		owners := p.ownersOf(claim, ordinal, surplus[ordinal])
+		exposed := !isKeptFromArgoCD(claim) && p.fromTemplate(claim)
+		if exposed || !equality.Semantic.DeepEqual(owners, claim.OwnerReferences) {
 			to := claim.DeepCopy()
+			if exposed {
+				to = p.labelled(claim)
+			}
 			to.OwnerReferences = owners
 			changes[ordinal] = append(changes[ordinal], claimChange{claim, to})
 		}

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/internal/quota"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // quotaRetry is how often a pod that can be neither resized nor replaced is looked at again.
@@ -20,30 +21,38 @@ func (p *planner) podSpecOf(revision string) *corev1.PodSpec {
 	return nil
 }
 
-// madeFrom returns the spec that a member's pod is compared with its successor by. That
-// is its template if possible, as admission adds the same to both pods.
-func (p *planner) madeFrom(m *member) *corev1.PodSpec {
-	return cmp.Or(p.podSpecOf(cmp.Or(m.progress.Origin(), m.revision)), &m.pod.Spec)
+// specsAround returns those of a member's pod and its successor, or nil if its update
+// will ask nothing of a quota.
+func (p *planner) specsAround(m *member) (from, to *corev1.PodSpec) {
+	revision, to := cmp.Or(m.progress.Origin(), m.revision), p.podSpecOf(p.target)
+	way := p.route(m)
+	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 && m.pod.Status.Phase == corev1.PodRunning
+	if to == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
+		return nil, nil
+	}
+	// Templates are compared if possible, as admission adds the same to both pods.
+	if template := p.podSpecOf(revision); template != nil {
+		return quota.WithDefaults(template, &m.pod.Spec, to), to
+	}
+	return &m.pod.Spec, to
 }
 
-// chargeQuotas opens the ledger, with the updates that earlier passes have begun.
-func (p *planner) chargeQuotas() {
-	p.room = quota.NewLedger(p.quotas)
+// quotaRoom returns strategy.Step.Quotas, charged with the updates that earlier passes began.
+func (p *planner) quotaRoom() *strategy.Quotas {
 	if len(p.quotas) == 0 {
-		return
+		return nil
 	}
+	room := quota.NewLedger(p.quotas)
 	for _, m := range p.slots {
 		switch {
 		case m.pod == nil && m.seen:
-			p.room.Charge(nil, p.podSpecOf(m.assigned))
+			room.Charge(nil, p.podSpecOf(m.assigned))
 		case m.pod != nil && !m.unconfirmed && (m.terminating() || m.leaving()):
-			p.room.Charge(p.madeFrom(m), p.podSpecOf(p.target))
+			room.Charge(p.specsAround(m))
 		}
 	}
-}
-
-// admitSuccessor is strategy.Step.Admit.
-func (p *planner) admitSuccessor(name string) error {
-	ordinal, _ := ordinalOf(name, p.set.Name)
-	return p.room.Admit(p.madeFrom(p.slot(ordinal)), p.podSpecOf(p.target))
+	return &strategy.Quotas{Room: room, Specs: func(name string) (from, to *corev1.PodSpec) {
+		ordinal, _ := ordinalOf(name, p.set.Name)
+		return p.specsAround(p.slot(ordinal))
+	}}
 }

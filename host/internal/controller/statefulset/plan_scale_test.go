@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/lifecycle"
@@ -265,4 +266,11 @@ func TestHistoryKeepsWhatIsInUseAndHealsItself(t *testing.T) {
 	delete(w.revisions, w.set.Status.UpdateRevision)
 	w.settle()
 	w.did("")
+}
+
+func TestAClaimGetsItsMarksForArgoCDBack(t *testing.T) {
+	w := settled(t, 1, withClaims)
+	w.claims["data-db-0"].Annotations = nil
+	w.settle()
+	w.equal("its annotations", labels.Set(w.claims["data-db-0"].Annotations), keepFromArgoCD)
 }

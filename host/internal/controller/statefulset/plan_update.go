@@ -20,7 +20,6 @@ func (p *planner) roll(ctx context.Context) error {
 	p.endInfeasibleResizes()
 	p.deleteAsSpecified()
 	p.reopenDelayed()
-	p.chargeQuotas()
 	step := p.describe()
 	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
@@ -137,7 +136,7 @@ func (p *planner) ledger() *strategy.Ledger {
 func (p *planner) describe() strategy.Step {
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.slots)), Budget: p.budget(), Ledger: p.ledger(), Settings: p.priorities,
-		Admit: p.admitSuccessor,
+		Quotas: p.quotaRoom(),
 		// Under OrderedReady one broken pod stops everything, so it cannot wait its turn.
 		InOrder: !p.serial && !p.steered,
 		Facts: rollout.Facts{

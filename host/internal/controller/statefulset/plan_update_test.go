@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"strings"
 	"testing"
 	"time"
 
@@ -430,4 +431,19 @@ func TestARecordOfAnUpdateThatWouldNeverParseCountsAsDamaged(t *testing.T) {
 		w.settle()
 		w.stands(v1alpha1.ConditionStalled, v1alpha1.ReasonCannotUpdate)
 	}
+}
+
+func TestACanaryWhoseClaimMustGrowKeepsItsPlaceInTheStep(t *testing.T) {
+	w := settled(t, 3, withPlugin+withClaims+"volumeClaimUpdateStrategy: {type: OnPodRollingUpdate}")
+	w.allow(1)
+	w.setImage("v2")
+	w.settle()
+	w.did("delete 2, create 2")
+	w.sicken(0)
+	w.edit(strings.Replace(withClaims, "1Gi", "2Gi", 1))
+	w.settle()
+	w.equal("claims that grow beyond the step", w.claims["data-db-0"].Spec.Resources.Requests.Storage(), "1Gi")
+	w.allow(2)
+	w.settle()
+	w.equal("the unready pod's claim", w.claims["data-db-0"].Spec.Resources.Requests.Storage(), "2Gi")
 }

@@ -26,6 +26,15 @@ var keepFromArgoCD = labels.Set{
 	"argocd.argoproj.io/sync-options": "Prune=false", "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
 }
 
+func isKeptFromArgoCD(claim *corev1.PersistentVolumeClaim) bool {
+	for key := range keepFromArgoCD {
+		if !metav1.HasAnnotation(claim.ObjectMeta, key) {
+			return false
+		}
+	}
+	return true
+}
+
 // gates are on every pod that a set creates, and in no revision.
 var gates = []corev1.PodConditionType{inplace.Gate, readiness.Gate}
 

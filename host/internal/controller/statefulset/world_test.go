@@ -46,6 +46,7 @@ type world struct {
 	sick map[int]bool
 	// refusal is the API server's answer to a dry run.
 	refusal string
+	quotas  []corev1.ResourceQuota
 	// lagging drops the status writes that only report progress.
 	lagging bool
 	// log lists what was done to pods, as in "delete 2".
@@ -114,7 +115,7 @@ func (w *world) decide() (*actions, bool) {
 		all = append(all, w.pods[ordinal].DeepCopy())
 	}
 	if s.invalid == nil {
-		s.claims = maps.Clone(w.claims)
+		s.claims, s.quotas = maps.Clone(w.claims), w.quotas
 		s.pods, s.history = s.sortOut(all, slices.Collect(maps.Values(w.revisions)))
 		if err := s.compare(podtemplate.Identical); err != nil {
 			w.t.Fatalf("%v", err)

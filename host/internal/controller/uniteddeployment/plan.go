@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -187,6 +188,10 @@ func (p *planner) allocate(ctx context.Context) (bool, error) {
 func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 	step := strategy.Step{Budget: len(p.members), Items: make([]abi.Item, len(p.members))}
 	step.Empty = true
+	// Pods that find no node are excused, but the template may be why they find none.
+	doubtful := p.pass.Judged() && !slices.ContainsFunc(p.members, func(m *member) bool {
+		return m.onTarget && m.size > m.excused && m.tally.available > 0
+	})
 	for i, m := range p.members {
 		step.Empty = step.Empty && m.size == 0
 		step.Guarded = step.Guarded || partitions(&p.ud.Spec)[m.Name] > 0
@@ -195,6 +200,9 @@ func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 			m.gated, m.partition = true, m.presentPartition()
 		}
 		step.Items[i] = m.item(i, p.target, p.podsKnown, p.now)
+		if doubtful && m.onTarget && m.excused > 0 {
+			step.Items[i].Available, step.Items[i].AvailableSince = false, time.Time{}
+		}
 		// Pods that scaling adds do not hold a soak up, but must be available in the end.
 		step.Unfinished = step.Unfinished || (p.pass.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
