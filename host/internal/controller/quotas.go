@@ -15,7 +15,9 @@ import (
 
 // Quotas returns those of a workload's namespace. Until its stored rollout is complete,
 // a change to any of them queues another pass, if WatchQuotas has been started.
-func (b *Base) Quotas(ctx context.Context, workload client.Object, r *v1alpha1.Rollout) ([]corev1.ResourceQuota, error) {
+func (b *Base) Quotas(
+	ctx context.Context, workload client.Object, r *v1alpha1.Rollout,
+) ([]corev1.ResourceQuota, error) {
 	waits := b.awaitsQuota.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
 	waits.Store(r != nil && r.Phase != v1alpha1.RolloutComplete)
 	return quota.List(ctx, b.Cache, workload.GetNamespace())

@@ -236,7 +236,9 @@ func (f *Fleet) Remark() string {
 
 // Quotas returns strategy.Step.Quotas for the fleet. Specs gives those of a member's pod,
 // if it has one, and of its next.
-func (f *Fleet) Quotas(quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec)) *strategy.Quotas {
+func (f *Fleet) Quotas(
+	quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec),
+) *strategy.Quotas {
 	if len(quotas) == 0 {
 		return nil
 	}
@@ -246,5 +248,7 @@ func (f *Fleet) Quotas(quotas []corev1.ResourceQuota, specs func(*Member) (from,
 			room.Charge(specs(&f.members[i]))
 		}
 	}
-	return &strategy.Quotas{Room: room, Specs: func(node string) (from, to *corev1.PodSpec) { return specs(f.Member(node)) }}
+	return &strategy.Quotas{Room: room, Specs: func(node string) (from, to *corev1.PodSpec) {
+		return specs(f.Member(node))
+	}}
 }

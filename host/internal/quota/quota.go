@@ -154,7 +154,8 @@ func covers(q *corev1.ResourceQuota, spec *corev1.PodSpec, requests corev1.Resou
 		scopes = slices.Clone(q.Spec.ScopeSelector.MatchExpressions)
 	}
 	for _, name := range q.Spec.Scopes {
-		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
+		scopes = append(scopes,
+			corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
 	}
 	bestEffort := requests.Cpu().IsZero() && requests.Memory().IsZero()
 	in := map[corev1.ResourceQuotaScope]bool{

@@ -144,7 +144,8 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		}
 		if step.Quotas != nil {
 			if err := step.Quotas.Room.Admit(step.Quotas.Specs(item.Name)); err != nil {
-				choice.refusal = rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: item.Name + " is not updated, as " + err.Error()}
+				reason := item.Name + " is not updated, as " + err.Error()
+				choice.refusal = rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason}
 				budget = 0 // No ready member may overtake it, as the order may matter.
 				continue
 			}

@@ -106,7 +106,7 @@ func (s *shadow) connect(plugin Plugin, settings json.RawMessage, err error) {
 func (s *shadow) forget(hooks []abi.Hook, occasion string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	hooks = slices.DeleteFunc(slices.Clone(hooks), func(hook abi.Hook) bool { return s.forgotten[string(hook)] == occasion })
+	hooks = slices.DeleteFunc(slices.Clone(hooks), func(h abi.Hook) bool { return s.forgotten[string(h)] == occasion })
 	for _, hook := range hooks {
 		set(&s.forgotten, string(hook), occasion)
 	}

@@ -26,7 +26,8 @@ func (p *planner) podSpecOf(revision string) *corev1.PodSpec {
 func (p *planner) specsAround(m *member) (from, to *corev1.PodSpec) {
 	revision, to := cmp.Or(m.progress.Origin(), m.revision), p.podSpecOf(p.target)
 	way := p.route(m)
-	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 && m.pod.Status.Phase == corev1.PodRunning
+	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 &&
+		m.pod.Status.Phase == corev1.PodRunning
 	if to == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
 		return nil, nil
 	}
