@@ -3,14 +3,17 @@ package containerrecreate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -32,6 +35,11 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	// No pass waits for the cache: the pod is read live, and a write that follows
 	// from an old copy of the request fails on its resource version.
 	w := r.UntrackedWriter()
+	if a.hold == takeHold {
+		if err := r.confirm(ctx, s); err != nil {
+			return err
+		}
+	}
 	switch err := writePod(ctx, w, s, a); {
 	case err == nil:
 	case controller.IsStale(err):
@@ -57,6 +65,23 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	}
 	if a.expired {
 		return w.Delete(ctx, s.crr)
+	}
+	return nil
+}
+
+// confirm checks that a request whose hold is not on the pod yet is as cached. One that
+// has ended since would never release the hold.
+func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
+	if held, err := readiness.Add(s.pod, holdOf(s.crr), s.now); err == nil && held == s.pod {
+		return nil
+	}
+	live := stored.New(ownKind)
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.crr), live); err != nil {
+		return fmt.Errorf("read the request: %w", err)
+	}
+	if live.GetResourceVersion() != s.crr.ResourceVersion {
+		resource := schema.GroupResource{Group: live.GroupVersionKind().Group, Resource: ownKind}
+		return apierrors.NewConflict(resource, s.crr.Name, errors.New("the cache is behind"))
 	}
 	return nil
 }

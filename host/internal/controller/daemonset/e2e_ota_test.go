@@ -45,7 +45,7 @@ func TestOTAMarksOldPodsAndLeavesNoTrace(t *testing.T) {
 	message := f.awaitCondition(2, v1alpha1.PodNeedUpgrade, "True", "")
 	allow()
 	f.awaitCondition(0, v1alpha1.PodNeedUpgrade, "True", "")
-	f.awaitReady("Holding", "wait for their nodes to ask")
+	f.awaitReady("Holding", "each node's owner upgrades it")
 
 	f.Must(f.API.Delete(f.Context(), f.pod(1)))
 	f.awaitCondition(1, v1alpha1.PodNeedUpgrade, "False", "")

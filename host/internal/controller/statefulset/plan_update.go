@@ -166,9 +166,11 @@ func (p *planner) describe() strategy.Step {
 			item.Candidate = true
 			// Nor can a pod that an abandoned revision has broken.
 			step.InOrder = step.InOrder && (item.Ready || m.revision == p.stable)
-			// A pod above it would not be created again, and would use up the judges' step.
-			blocked = blocked || (p.serial && p.steered && !item.Ready)
 		}
+		// A pod above one that may never be ready would not be created again, and would use up
+		// the judges' step.
+		abandoned := m.assigned != p.target && m.assigned != p.stable && m.assigned != ""
+		blocked = blocked || (p.serial && p.steered && !item.Ready && (item.Candidate || abandoned))
 		step.Items[i] = item
 	}
 	// Whether those still fit the budget is for admit to say.

@@ -243,7 +243,8 @@ func TestRestartingTheManagerMovesNoPod(t *testing.T) {
 		})
 	})
 	for _, w := range a.Writes()[before:] {
-		if w.Subresource != "status" {
+		// The requests that flush sends go on the rollout's record.
+		if w.Subresource != "status" && (w.Resource != "controllerrevisions" || w.Verb != "patch") {
 			t.Errorf("the new manager wrote %+v", w)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -31,6 +32,8 @@ type placement struct {
 	since    time.Time
 	// moved says that Tack has put it there, in this rollout.
 	moved bool
+	// filled says that the member had no pod or workload just before.
+	filled bool
 }
 
 // revisionOf returns the revision of a pod, which its node's resources may hide.
@@ -69,7 +72,8 @@ func (c *checker) followPod(change apiserver.Change, pod *corev1.Pod, byTack boo
 	case revision != c.revisionOf(old):
 		// An update in place may take two writes, and what lies between is no revision.
 		c.place(change.Actor, member, revision, revision == c.rollout.current || revision == c.rollout.stable)
-	case byTack && pod.Annotations[annotationReleased] != old.Annotations[annotationReleased]:
+	case byTack && (pod.Annotations[annotationReleased] != old.Annotations[annotationReleased] ||
+		pod.Labels[appsv1.StatefulSetRevisionLabel] != old.Labels[appsv1.StatefulSetRevisionLabel]):
 		c.chosen(change.Actor, member)
 	}
 }
@@ -93,8 +97,8 @@ func (c *checker) followSubset(change apiserver.Change) {
 
 // place notes that a member has got a revision, and checks that if Tack has moved it.
 func (c *checker) place(actor, member, revision string, moved bool) {
-	was := c.members[member]
-	c.members[member] = placement{revision, c.now(), moved || (was.moved && was.revision == revision)}
+	was, existed := c.members[member]
+	c.members[member] = placement{revision, c.now(), moved || (was.moved && was.revision == revision), !existed}
 	if r := &c.rollout; moved && r.stable != "" && revision != r.stable {
 		allowed := c.permits[member][revision]
 		if revision == r.current {
@@ -164,7 +168,8 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 	r, canary, limit := &c.rollout, canaryIn(spec), unlimited
 	// The pod on a node that is down is replaced without select and budget. Nor is select
 	// asked about an empty slot that has no stable revision to start on.
-	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) || (!isDaemon(spec) && c.startsWithoutStable(member))
+	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) ||
+		(!isDaemon(spec) && c.members[member].filled && !c.hasRevisions())
 	switch {
 	case isSwitchedOff(spec) && canary == nil, c.lossesFill(actor, spec):
 		return 0
@@ -182,11 +187,6 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 		limit = min(limit, c.judgesAllow(actor, spec))
 	}
 	return limit
-}
-
-func (c *checker) startsWithoutStable(member string) bool {
-	pod := c.pod(member)
-	return !c.hasRevisions() && pod != nil && pod.Spec.NodeName == ""
 }
 
 // chosen gives a member a permit for the current revision.

@@ -28,6 +28,8 @@ type loss struct {
 	stored bool
 	// doubtful says that its timestamps are also those of a node that has never been ready.
 	doubtful bool
+	// relapse says that a cache may still show the node's last outage, and then its return.
+	relapse bool
 }
 
 func isDaemon(workload client.Object) bool {
@@ -53,6 +55,10 @@ func (c *checker) nodeChanged(change apiserver.Change, node *corev1.Node) {
 }
 
 func (c *checker) wentDown(node *corev1.Node) {
+	states, _ := since[*corev1.Node](c.versions[node.UID], c.now().Add(-c.lag))
+	relapse := slices.ContainsFunc(states, func(was *corev1.Node) bool {
+		return !isUp(was) && was.ResourceVersion != node.ResourceVersion
+	})
 	// A canary may put another node in the place of one that it did not take down.
 	if p, ok := c.members[node.Name]; ok && node.Status.Conditions[0].Status == corev1.ConditionUnknown {
 		p.moved = false
@@ -64,7 +70,7 @@ func (c *checker) wentDown(node *corev1.Node) {
 		if pinOf(pod) == node.Name && pod.Spec.NodeName != "" && pods.IsActive(pod) && age < lossWindow {
 			c.losses = append(c.losses, loss{
 				node: node.Name, uid: node.UID, pod: pod.UID, revision: c.revisionOf(pod), at: c.now(),
-				doubtful: c.mayBeRegistering(node, pod),
+				doubtful: c.mayBeRegistering(node, pod), relapse: relapse,
 			})
 		}
 	}
@@ -82,6 +88,9 @@ func (c *checker) mayBeRegistering(node *corev1.Node, pod *corev1.Pod) bool {
 func (c *checker) lossesStored(stored []v1alpha1.LostNode) {
 	for i := range c.losses {
 		l := &c.losses[i]
+		if l.relapse && c.now().Sub(l.at) <= c.lag {
+			continue
+		}
 		l.stored = l.stored || slices.ContainsFunc(stored, func(n v1alpha1.LostNode) bool { return n.UID == l.uid })
 	}
 }

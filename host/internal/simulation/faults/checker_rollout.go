@@ -243,17 +243,21 @@ func (c *checker) calledStable(actor, revision string) {
 		}
 	}
 	// Going by what all the old members run moves nothing forward.
-	if why != "" && (revision == r.current || !c.runsOnly(revision)) {
+	if why != "" && (revision == r.current || !c.runsOnly(actor, revision)) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
 	r.previous, r.stable, r.promoted = r.stable, revision, false
 	clear(r.abandoned)
 }
 
-// runsOnly reports whether some members have a revision, and the rest the current one.
-func (c *checker) runsOnly(revision string) (some bool) {
-	for _, p := range c.members {
-		if p.revision != revision && p.revision != c.rollout.current {
+// runsOnly reports whether some members have a revision, and the rest the current one,
+// apart from those that are being scaled away.
+func (c *checker) runsOnly(actor, revision string) (some bool) {
+	for member, p := range c.members {
+		surplus := slices.ContainsFunc(c.specs(actor), func(spec client.Object) bool {
+			return !isDaemon(spec) && !c.wants(actor, spec, member)
+		})
+		if p.revision != revision && p.revision != c.rollout.current && !surplus {
 			return false
 		}
 		some = some || p.revision == revision
