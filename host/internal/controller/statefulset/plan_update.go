@@ -134,6 +134,7 @@ func (p *planner) ledger() *strategy.Ledger {
 
 // describe puts the slots and their limits to the strategies.
 func (p *planner) describe() strategy.Step {
+	stableServes := slices.ContainsFunc(p.slots, func(m *member) bool { return m.revision == p.stable && m.serving })
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.slots)), Budget: p.budget(), Ledger: p.ledger(), Settings: p.priorities,
 		Quotas: p.quotaRoom(),
@@ -164,8 +165,8 @@ func (p *planner) describe() strategy.Step {
 		case suspect && m.revision == p.stable, blocked && item.Ready:
 		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
 			item.Candidate = true
-			// Nor can a pod that an abandoned revision has broken.
-			step.InOrder = step.InOrder && (item.Ready || m.revision == p.stable)
+			// Nor can a pod that an abandoned revision has broken, or a stable one that serves nowhere.
+			step.InOrder = step.InOrder && (item.Ready || (m.revision == p.stable && stableServes))
 		}
 		// A pod above one that may never be ready would not be created again, and would use up
 		// the judges' step.

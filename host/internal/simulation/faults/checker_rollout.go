@@ -131,7 +131,8 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 		return
 	}
 	if stable == "" {
-		c.rollout.stable = "" // With no revision to keep members on, there is nothing to contain.
+		// With no revision to keep members on, there is nothing to contain.
+		c.rollout, c.losses = rollout{}, nil
 		return
 	}
 	if c.rollout.stable == "" {
