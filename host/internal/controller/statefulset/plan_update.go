@@ -162,7 +162,7 @@ func (p *planner) describe() strategy.Step {
 		case item.Updated || item.Terminating:
 		case p.onDelete || (!p.unordered && !p.pass.Aborted() && i < p.partition):
 			step.Partition++
-		case suspect && m.revision == p.stable, blocked && item.Ready:
+		case suspect && m.revision == p.stable, blocked:
 		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
 			item.Candidate = true
 			// Nor can a pod that an abandoned revision has broken, or a stable one that serves nowhere.

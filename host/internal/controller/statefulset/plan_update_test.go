@@ -447,3 +447,13 @@ func TestACanaryWhoseClaimMustGrowKeepsItsPlaceInTheStep(t *testing.T) {
 	w.settle()
 	w.equal("the unready pod's claim", w.claims["data-db-0"].Spec.Resources.Requests.Storage(), "2Gi")
 }
+
+func TestUnderOrderedReadyAJudgesStepGoesToTheLowestBrokenPod(t *testing.T) {
+	w := settled(t, 3, withPlugin+rolling("maxUnavailable: 3"))
+	w.allow(1)
+	w.sicken(0)
+	w.sicken(2)
+	w.setImage("v2")
+	w.settle()
+	w.did("delete 0, create 0")
+}
