@@ -21,7 +21,7 @@ type Step struct {
 	// Departed are nodes that have the target but are no members any more, as they
 	// are down or deleted. Only the judges see them.
 	Departed []abi.Item
-	// Ahead names the items that run the target, yet are not updated, as when a claim must
+	// Ahead names the items that have been moved, yet are not updated, as when a claim must
 	// grow. They have had their place in a judge's step, so nobody else may take it.
 	Ahead []string
 	// Budget is how many more ready members may be taken down.

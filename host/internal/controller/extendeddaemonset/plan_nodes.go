@@ -25,7 +25,7 @@ type layout struct {
 	items []abi.Item
 	// moved names, while mixed, the nodes that have the target or are released to it.
 	moved sets.Set[string]
-	// ahead have the target, but not with the resources that they now call for.
+	// ahead are moved, but have a pod with other resources, or an old one as they are down.
 	ahead []string
 	// down have the target and have gone down, so that they are not eligible. Tainted
 	// counts the other such nodes whose pod is not ready, as it may have caused the taint.
@@ -105,9 +105,9 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 		m.Released = !p.mixed || p.hasMoved(node, m.Pods)
 		if p.mixed && m.Released {
 			p.moved.Insert(node.Name)
-		}
-		if !m.Updated && len(m.Pods) > 0 && p.target.made(m.Pods[0]) && nodes.IsReady(node) {
-			p.ahead = append(p.ahead, node.Name)
+			if !m.Updated && len(m.Pods) > 0 {
+				p.ahead = append(p.ahead, node.Name)
+			}
 		}
 		p.front.members = append(p.front.members, m)
 	case back == daemon.Eligible:
@@ -226,7 +226,8 @@ func (p *planner) hasMoved(node *corev1.Node, on []*corev1.Pod) bool {
 	case len(on) > 0 && p.target.made(on[0]):
 		return true
 	case len(on) > 0 && on[0].DeletionTimestamp == nil:
-		return false
+		// Its old pod may be what keeps it down, and would do so again.
+		return !nodes.IsReady(node) && p.released.Has(node.Name)
 	case p.stored.Migrated:
 		// Format version 1 lists no nodes. A gap in a moving rollout is then its doing,
 		// unless the node has joined since.

@@ -173,7 +173,7 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 	switch {
 	case isSwitchedOff(spec) && canary == nil, c.lossesFill(actor, spec):
 		return 0
-	case canary == nil && !rescue && !c.isSelected(actor, spec, member):
+	case canary == nil && !rescue && c.permits[member][r.current] == 0 && !c.isSelected(actor, spec, member):
 		return 0
 	case canary != nil && (isSwitchedOff(spec) || (r.inCanary && !r.promoted)):
 		limit = canary.Replicas.IntValue()
