@@ -97,10 +97,22 @@ func (p *replay) watch(change apiserver.Change) {
 			p.faultf("%s made the new revision %s", change.Actor, o.GetName())
 		}
 	case *corev1.PersistentVolumeClaim:
-		if change.Actor != kube.ControllerManager {
+		if change.Actor != kube.ControllerManager && !onlyMarksForArgoCD(change.Old, change.New) {
 			p.faultf("%s wrote claim %s", change.Actor, o.Name)
 		}
 	}
+}
+
+// onlyMarksForArgoCD reports whether a claim has gained Argo CD's annotations, and
+// is otherwise as it was.
+func onlyMarksForArgoCD(from, to client.Object) bool {
+	if from == nil || to == nil {
+		return false
+	}
+	rest := to.(*corev1.PersistentVolumeClaim).DeepCopy()
+	maps.DeleteFunc(rest.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, "argocd.argoproj.io/") })
+	rest.ResourceVersion = from.GetResourceVersion()
+	return len(rest.Annotations) < len(to.GetAnnotations()) && equality.Semantic.DeepEqual(from, client.Object(rest))
 }
 
 // bearing is what a pod's users would notice a change of.
