@@ -26,6 +26,9 @@ func (p *planner) reopenDelayed() {
 	for _, m := range p.slots {
 		switch {
 		case m.pod == nil || m.terminating() || m.fate != keep:
+		case m.progress.Origin() == p.target && len(m.storage.undersized) == 0:
+			// It has never stopped running the target, so there is nothing to ask.
+			m.revision, m.assigned, m.released, m.cancelled = p.target, p.target, false, true
 		case m.released && p.due(m):
 			growing := m.storage.provisioning && len(m.storage.undersized) == 0
 			preparing := m.state == lifecycle.PreparingDelete || m.state == lifecycle.PreparingUpdate

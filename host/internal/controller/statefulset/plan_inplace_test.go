@@ -82,3 +82,13 @@ func TestAResizeEndsAlthoughTheNodeReportsWholeBytes(t *testing.T) {
 	}
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
+
+func TestGoingBackDuringAGracePeriodReturnsThePodAtOnce(t *testing.T) {
+	w := settled(t, 1, rolling(inPlace+", inPlaceUpdateStrategy: {gracePeriodSeconds: 10}"))
+	w.setImage("v2")
+	w.settle()
+	w.setImage("v1")
+	w.settle()
+	w.did("")
+	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
+}

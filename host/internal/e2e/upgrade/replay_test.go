@@ -111,7 +111,7 @@ func onlyMarksForArgoCD(from, to client.Object) bool {
 	}
 	rest := to.(*corev1.PersistentVolumeClaim).DeepCopy()
 	maps.DeleteFunc(rest.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, "argocd.argoproj.io/") })
-	rest.ResourceVersion = from.GetResourceVersion()
+	rest.TypeMeta, rest.ResourceVersion = from.(*corev1.PersistentVolumeClaim).TypeMeta, from.GetResourceVersion()
 	return len(rest.Annotations) < len(to.GetAnnotations()) && equality.Semantic.DeepEqual(from, client.Object(rest))
 }
 
