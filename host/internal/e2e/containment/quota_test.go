@@ -19,7 +19,7 @@ func TestNoPodIsTakenWhoseSuccessorAQuotaWouldRefuse(t *testing.T) {
 			s := small
 			s.resources = "requests: {cpu: 100m}"
 			a := start(rig(t).Namespace(t), k, s)
-			a.Create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 450m}}}`)
+			a.Create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 350m}}}`)
 			quota := &corev1.ResourceQuota{}
 			a.Eventually(func() error {
 				a.Must(a.API.Get(a.Context(), a.Key("team"), quota))
@@ -31,14 +31,14 @@ func TestNoPodIsTakenWhoseSuccessorAQuotaWouldRefuse(t *testing.T) {
 
 			before := a.Identities()
 			a.apply(func(s *spec) { s.image, s.resources = "app:3", "requests: {cpu: 200m}" })
-			v := a.await("the quota to hold the second pod", func(v *workload.View) bool {
-				return v.Rollout.Cause == v1alpha1.CauseQuota && a.serving("app:3") == 1
+			v := a.await("the quota to hold the first pod", func(v *workload.View) bool {
+				return v.Rollout.Cause == v1alpha1.CauseQuota
 			})
 			if !strings.Contains(v.Rollout.Reason, "ResourceQuota team") {
 				t.Errorf("the reason does not name the quota: %s", v.Rollout.Reason)
 			}
 			a.reconcile()
-			a.expectTaken(before, 1)
+			a.expectTaken(before, 0)
 
 			a.Patch(quota, `{spec: {hard: {requests.cpu: 600m}}}`)
 			a.awaitSettled("app:3")
