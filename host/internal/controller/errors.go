@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tack.dev/tack/host/internal/apierror"
 )
 
 // Describe says which write an error, if there is one, comes from.
@@ -30,11 +32,13 @@ func Causes(err error) []string {
 // Summarize returns Causes on one line.
 func Summarize(err error) string { return strings.Join(Causes(err), "; ") }
 
-// IsStale reports whether all that an error says is that the cache was behind.
+// IsStale reports whether all that an error says is that the cache was behind, or that the
+// workload is about to go with its namespace.
 func IsStale(err error) bool {
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, &joined) {
-		return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err)
+		return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) ||
+			apierror.NamespaceIsGoing(err)
 	}
 	for _, part := range joined.Unwrap() {
 		if !IsStale(part) {

@@ -5,14 +5,14 @@ package dryrun
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/apierror"
 )
 
 // A refused dry run is repeated ever more rarely, within these bounds. The cause
@@ -30,7 +30,7 @@ func Create(ctx context.Context, writer client.Writer, what string, object clien
 	// fault: the pod that is replaced will make room.
 	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
 		return nil
-	case isVerdict(err):
+	case apierror.IsRefusal(err):
 		return fmt.Errorf("the API server refuses a dry run of its %s: %w", what, err)
 	}
 	return fmt.Errorf("make a dry run of its %s: %w", what, err)
@@ -72,8 +72,8 @@ func (r Refusal) Renew(now time.Time, try func() error) Refusal {
 	if err == nil {
 		return Refusal{}
 	}
-	if isVerdict(err) || r.Invalid() == "" {
-		r.Cause, r.Transient = err.Error(), !isVerdict(err)
+	if apierror.IsRefusal(err) || r.Invalid() == "" {
+		r.Cause, r.Transient = err.Error(), !apierror.IsRefusal(err)
 	}
 	r.since = cmp.Or(r.since, now)
 	r.Retry = now.Add(min(max(now.Sub(r.since), minGap), maxGap))
@@ -99,19 +99,4 @@ func (c *SpecCheck) Renew(needed bool, generation int64, now time.Time, try func
 		c.accepted = c.refusal.Cause == ""
 	}
 	return c.refusal
-}
-
-// isVerdict reports whether an error is the server's answer about an object. A lost
-// connection, a busy server or a webhook that is down is no reason to call a spec invalid.
-func isVerdict(err error) bool {
-	var answer apierrors.APIStatus
-	if !errors.As(err, &answer) {
-		return false
-	}
-	switch code := answer.Status().Code; code {
-	case http.StatusUnauthorized, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
-		return false
-	default:
-		return code >= http.StatusBadRequest && code < http.StatusInternalServerError
-	}
 }

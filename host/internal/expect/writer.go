@@ -3,9 +3,7 @@ package expect
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"tack.dev/tack/host/internal/apierror"
 )
 
 // Writer writes on behalf of one owner and records what to expect. Its methods
@@ -138,19 +138,10 @@ func (w *Writer) settle(object client.Object, e expectation, err error) error {
 	case w.owner == nil:
 	case err == nil:
 		w.tracker.record(*w.owner, object, e)
-	case !refused(err):
+	case !apierror.NotStored(err):
 		w.tracker.record(*w.owner, object, expectation{})
 	}
 	return err
-}
-
-func refused(err error) bool {
-	var status apierrors.APIStatus
-	if !errors.As(err, &status) {
-		return false
-	}
-	code := status.Status().Code
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 
 func clone(object client.Object) client.Object {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -82,7 +83,8 @@ func Confirm(ctx context.Context, live client.Reader, owner metav1.Object, kind 
 		return fmt.Errorf("confirm the owner before adopting: %w", err)
 	}
 	if fresh.UID != owner.GetUID() || fresh.DeletionTimestamp != nil {
-		return fmt.Errorf("adopted nothing, as %s %s is being deleted or was replaced", kind.Kind, owner.GetName())
+		resource := schema.GroupResource{Group: kind.Group, Resource: kind.Kind}
+		return apierrors.NewConflict(resource, owner.GetName(), errors.New("it is being deleted or was replaced"))
 	}
 	return nil
 }

@@ -6,11 +6,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"tack.dev/tack/host/internal/apierror"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/readiness"
 )
 
@@ -45,7 +44,7 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 	}
 	_, err = send(ctx, w, from, "resize", fields{}, resized)
 	// A server that cannot resize pods does not know the subresource.
-	if !podtemplate.IsRefusal(err) && !apierrors.IsNotFound(err) {
+	if !apierror.IsRefusal(err) {
 		return err
 	}
 	noted, err := inplace.Refused(latest, err)

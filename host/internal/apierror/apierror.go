@@ -1,0 +1,45 @@
+// Package apierror tells the API server's refusals from failures that will pass.
+package apierror
+
+import (
+	"errors"
+	"net/http"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// IsRefusal reports whether the API server has judged a request and refused it, so that
+// repeating the request will not help until the request or a policy changes. A lost
+// connection, a busy server, a conflict and a webhook that is down are not refusals.
+func IsRefusal(err error) bool {
+	switch codeOf(err) {
+	case http.StatusUnauthorized, http.StatusConflict, http.StatusTooManyRequests:
+		return false
+	default:
+		return NotStored(err) && !NamespaceIsGoing(err)
+	}
+}
+
+// FaultsContent reports whether a refusal finds fault with the object that was sent. Other
+// refusals may be about who sent it, or about a quota.
+func FaultsContent(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }
+
+// NotStored reports whether a failed write certainly had no effect.
+func NotStored(err error) bool {
+	code := codeOf(err)
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
+}
+
+// NamespaceIsGoing reports whether a creation failed because its namespace is being deleted.
+func NamespaceIsGoing(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+func codeOf(err error) int32 {
+	var answer apierrors.APIStatus
+	if !errors.As(err, &answer) {
+		return 0
+	}
+	return answer.Status().Code
+}
