@@ -91,9 +91,10 @@ metadata:
     app.kubernetes.io/name: tack
     app.kubernetes.io/component: manager
 rules:
+# It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
   resources: [statefulsets]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [apps.tack.dev]
   resources: [statefulsets/status]
   verbs: [patch]

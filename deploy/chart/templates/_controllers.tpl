@@ -34,9 +34,10 @@ owner's finalizers.
 {{- end }}
 
 {{- define "tack.rules.asts" -}}
+# It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
   resources: [statefulsets]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [apps.tack.dev]
   resources: [statefulsets/status]
   verbs: [patch]

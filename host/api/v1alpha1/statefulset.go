@@ -11,6 +11,10 @@ import (
 // replaced as soon as the budget allows. It keeps OpenKruise's spelling.
 const LabelSpecifiedDelete = "apps.kruise.io/specified-delete"
 
+// FinalizerClaimRetention is on a workload whose claims are to be deleted with it. It lets
+// Tack read the last word of the retention policy before any claim goes.
+const FinalizerClaimRetention = "apps.tack.dev/claim-retention"
+
 // Conditions of a StatefulSet, beside those of every workload. Each is present
 // only while it is True.
 const (

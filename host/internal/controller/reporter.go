@@ -58,6 +58,11 @@ func (r *Reporter[S]) StorePaced(ctx context.Context, next *S, list []status.Eve
 	return r.Store(ctx, next, list...)
 }
 
+// SetFinalizer adds a finalizer to the workload or removes it. No status can be stored after that.
+func (r *Reporter[S]) SetFinalizer(ctx context.Context, name string, present bool) error {
+	return r.base.Writer(r.workload).SetFinalizer(ctx, r.workload, r.version, name, present)
+}
+
 // Setback shows and returns a failure that keeps the plan's own status from being
 // stored. The generation stays unobserved, so its checks are made again. Common
 // finds the part of a status that all kinds have.

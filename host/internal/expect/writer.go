@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -129,6 +130,27 @@ func (w *Writer) SetStatus(ctx context.Context, object client.Object, version st
 	target := reference(kind, object)
 	err = w.tracker.client.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, data))
 	return target.GetResourceVersion(), w.settle(object, expectation{version: target.GetResourceVersion()}, err)
+}
+
+// SetFinalizer adds a finalizer or removes it, under the same terms as SetStatus.
+func (w *Writer) SetFinalizer(ctx context.Context, object client.Object, version, name string, present bool) error {
+	kind, err := apiutil.GVKForObject(object, w.tracker.client.Scheme())
+	if err != nil {
+		return err
+	}
+	finalizers := slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(f string) bool { return f == name })
+	if present {
+		finalizers = append(finalizers, name)
+	}
+	data, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": version, "finalizers": finalizers}})
+	if err != nil {
+		return err
+	}
+	target := reference(kind, object)
+	if err = w.tracker.client.Patch(ctx, target, client.RawPatch(types.MergePatchType, data)); err != nil {
+		err = fmt.Errorf("write finalizer %s: %w", name, err)
+	}
+	return w.settle(object, expectation{version: target.GetResourceVersion()}, err)
 }
 
 // settle records e after a success, nothing after a clear refusal, and an

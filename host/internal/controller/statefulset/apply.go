@@ -52,9 +52,13 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		status.EmitAbout(r.Events, s.set, pod, status.Event{Warning: true, Reason: "NoReadinessGate", Message: "Pod " +
 			pod.Name + " is updated with no grace period, as it has no readiness gate. Its successor will have one."})
 	}
+	var toggling error
+	if a.togglesFinalizer {
+		toggling = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
+	}
 	take := func(s step) error { return w.take(ctx, s) }
 	creating := controller.SlowStart(ctx, a.creates, take)
-	updating := errors.Join(controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
+	updating := errors.Join(toggling, controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
 	memory.failures = failures{create: controller.Summarize(creating), update: controller.Summarize(updating)}
 	trimming := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
@@ -79,9 +83,9 @@ func (w *applier) take(ctx context.Context, s step) error {
 		}
 	}
 	for _, c := range s.claims {
-		// A claim that lacks its set as an owner may just have been orphaned.
-		if metav1.IsControlledBy(c.to, w.s.set) && !metav1.IsControlledBy(c.from, w.s.set) {
-			if err := ownership.Confirm(ctx, w.Live, w.s.set, ownKind); err != nil {
+		// The cache may not show that the claim has just been retained, or is wanted again.
+		if c.discards() {
+			if err := w.Confirm(ctx, w.s.set, ownKind); err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/lifecycle"
 )
 
 // awaitClaims waits for claims and owners as in "data-db-0:db data-db-1:".
@@ -43,9 +44,49 @@ func TestClaimsFollowTheRetentionPolicy(t *testing.T) {
 
 	a.Patch(a.set, "{spec: {replicas: 1, persistentVolumeClaimRetentionPolicy: {whenScaled: Retain, whenDeleted: Delete}}}")
 	a.awaitPods("1:v1")
-	a.awaitClaims("data-db-1:db data-db-2:db")
-	a.Patch(a.set, "{spec: {persistentVolumeClaimRetentionPolicy: null}}")
+	a.awaitReady()
 	a.awaitClaims("data-db-1: data-db-2:")
+	a.remove(metav1.DeletePropagationForeground)
+	a.awaitClaims("")
+}
+
+// The manager is down meanwhile, so that it cannot be the faster one.
+func TestTheLastWordOfThePolicyDecides(t *testing.T) {
+	const retain, kept = "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}}}", "data-db-0: data-db-1:"
+	cases := []struct {
+		edit    string
+		cascade metav1.DeletionPropagation
+		want    string
+		*app
+	}{
+		{edit: retain, cascade: metav1.DeletePropagationBackground, want: kept},
+		{edit: retain, cascade: metav1.DeletePropagationForeground, want: kept},
+		{edit: "{}", cascade: metav1.DeletePropagationOrphan, want: kept},
+		{edit: "{spec: {replicas: 0}}", cascade: metav1.DeletePropagationBackground},
+		{edit: "{}", cascade: metav1.DeletePropagationForeground},
+	}
+	for i := range cases {
+		cases[i].app = deploy(t, spec{replicas: 2, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"})
+	}
+	cases[0].RestartManager(t, func() {
+		for _, tc := range cases {
+			tc.Patch(tc.set, tc.edit)
+			tc.Must(tc.API.Delete(t.Context(), tc.set, client.PropagationPolicy(tc.cascade)))
+		}
+		for _, tc := range cases {
+			tc.Eventually(func() error {
+				tc.Must(tc.API.Get(t.Context(), tc.Key("db"), tc.set))
+				if left := tc.set.GetFinalizers(); len(left) > 1 {
+					return fmt.Errorf("the garbage collector is not done: %v", left)
+				}
+				return nil
+			})
+		}
+	})
+	for _, tc := range cases {
+		tc.awaitRemoval()
+		tc.awaitClaims(tc.want)
+	}
 }
 
 // startExpanding returns a set of two pods whose claims follow their template.
@@ -106,7 +147,7 @@ func TestAClaimThatCannotGrowCostsNoPod(t *testing.T) {
 	a.rests("0:v1 1:v1")
 }
 
-func TestASurplusPodOwnsItsClaimAndTheSetTheOthers(t *testing.T) {
+func TestOnlyTheSetsOwnClaimsAreDeleted(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, spec{replicas: 3, claims: true, more: preDelete + "\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"})
 	// A copy that came with the labels is none of the set's.
@@ -115,13 +156,14 @@ func TestASurplusPodOwnsItsClaimAndTheSetTheOthers(t *testing.T) {
 	a.label(2, "hook: x")
 	a.sync(2)
 	a.scale(2)
-	a.awaitClaims("data-db-0:db data-db-1:db data-db-2:db-2 restored-2:")
+	a.awaitState(2, lifecycle.PreparingDelete, false)
 	a.scale(3)
-	a.awaitClaims("data-db-0:db data-db-1:db data-db-2:db restored-2:")
+	a.awaitReady()
+	a.awaitClaims("data-db-0: data-db-1: data-db-2: restored-2:")
 
 	a.scale(2)
 	a.label(2, "hook: null")
-	a.awaitClaims("data-db-0:db data-db-1:db restored-2:")
+	a.awaitClaims("data-db-0: data-db-1: restored-2:")
 	a.remove(metav1.DeletePropagationBackground)
 	a.awaitClaims("restored-2:")
 }

@@ -28,7 +28,7 @@ func TestANativeSetIsTakenOverWithoutARestart(t *testing.T) {
 	s := a.awaitReady().Status
 	a.equal("revisions", []any{s.CurrentRevision, s.UpdateRevision, s.UpdatedReplicas}, []any{revision, revision, 2})
 	a.equal("pods", a.Identities(), identities)
-	a.awaitClaims("data-db-0:db data-db-1:db")
+	a.awaitClaims("data-db-0: data-db-1:")
 
 	// They have no gates, and their revision has its defaults spelled out.
 	uids := a.uids()
@@ -144,7 +144,9 @@ func TestALivingNamesakeKeepsItsPodsAndClaims(t *testing.T) {
 	a.flush()
 	a.awaitReady()
 	a.equal("pods", a.Identities(), identities)
-	a.awaitClaims("data-db-0:db data-db-1:db")
+	a.awaitClaims("data-db-0: data-db-1:")
+	a.remove(metav1.DeletePropagationBackground)
+	a.awaitClaims("")
 }
 
 func TestASetCanBeReplacedOverItsPods(t *testing.T) {
@@ -158,7 +160,9 @@ func TestASetCanBeReplacedOverItsPods(t *testing.T) {
 	a.setContainer("terminationMessagePolicy", "File")
 	a.equal("updated", a.rests("0:v1 1:v1").UpdatedReplicas, 2)
 	a.equal("pods", a.Identities(), identities)
-	a.awaitClaims("data-db-0:db data-db-1:db")
+	a.awaitClaims("data-db-0: data-db-1:")
+	a.remove(metav1.DeletePropagationBackground)
+	a.awaitClaims("")
 }
 
 // The manager is down meanwhile, so that the new one finds everything at once.

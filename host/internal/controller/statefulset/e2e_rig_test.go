@@ -307,6 +307,11 @@ func (a *app) evict(ordinal int) {
 func (a *app) remove(dependents metav1.DeletionPropagation) {
 	a.Helper()
 	a.Must(a.API.Delete(a.Context(), a.set, client.PropagationPolicy(dependents)))
+	a.awaitRemoval()
+}
+
+func (a *app) awaitRemoval() {
+	a.Helper()
 	a.Eventually(func() error {
 		if err := a.API.Get(a.Context(), a.Key("db"), a.set); !apierrors.IsNotFound(err) {
 			return fmt.Errorf("the set is still there: %w", err)

@@ -16,9 +16,8 @@ import (
 	"tack.dev/tack/host/internal/simulation/kube"
 )
 
-// The watch on claims can show that they have lost their owner before any other
-// shows why. A set that is not ready then has no status to write, which would fail.
-func TestOrphanedClaimsAreNotGivenBackToTheDeletedSet(t *testing.T) {
+// By the time that the manager hears of the deletion, nothing on the set says how it was deleted.
+func TestAnOrphanedSetLeavesItsClaims(t *testing.T) {
 	cluster, set := simulation.New(simulation.Options{
 		Start:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
 		Options: kube.Options{Conduct: func(*corev1.Pod, *corev1.Container) kube.Conduct { return kube.Conduct{Unready: true} }},

@@ -26,6 +26,8 @@ type actions struct {
 	// reports progress.
 	status *v1alpha1.StatefulSetStatus
 	events []status.Event
+	// togglesFinalizer says that the set must gain or lose its finalizer.
+	togglesFinalizer bool
 
 	// creates and removals, which scale the set down, are in order.
 	creates, removals, updates []step
@@ -40,12 +42,12 @@ type actions struct {
 // relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return a.revision.Name != "" && (len(a.creates)+len(a.removals)+len(a.updates)+len(a.expired) > 0 ||
-		a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
+		a.togglesFinalizer || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
 }
 
 // step is the writes for one ordinal. They are made in the order of the fields,
-// and each only if those before it succeeded: a pod never goes while its claims
-// have the wrong owner.
+// and each only if those before it succeeded: a pod never goes before its claims
+// are marked as scaled away.
 type step struct {
 	newClaims []*corev1.PersistentVolumeClaim
 	claims    []claimChange

@@ -7,15 +7,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
-
-// Tack never deletes a claim. It only chooses the claim's owner, and the garbage
-// collector does the rest.
 
 // storage is the state of one member's claims.
 type storage struct {
@@ -66,18 +61,6 @@ func (p *planner) examineStorage(m *member) storage {
 	return s
 }
 
-// doomed reports whether a claim of a pod that does not exist is on its way out.
-func (s *snapshot) doomed(claim *corev1.PersistentVolumeClaim, pod string) bool {
-	return claim.DeletionTimestamp != nil || slices.ContainsFunc(claim.OwnerReferences, func(r metav1.OwnerReference) bool {
-		earlierSet := r.APIVersion == ownKind.GroupVersion().String() && r.Kind == ownKind.Kind && r.Name == s.set.Name && r.UID != s.set.UID
-		return earlierSet || refersToPod(r, pod)
-	})
-}
-
-func refersToPod(r metav1.OwnerReference, name string) bool {
-	return r.APIVersion == "v1" && r.Kind == "Pod" && r.Name == name
-}
-
 func compatible(claim, template *corev1.PersistentVolumeClaim) bool {
 	class := template.Spec.StorageClassName
 	return (class == nil || *class == ptr.Deref(claim.Spec.StorageClassName, "")) &&
@@ -106,61 +89,6 @@ func (p *planner) missingClaims(m *member) []*corev1.PersistentVolumeClaim {
 		}
 	}
 	return missing
-}
-
-// ownClaims returns, by ordinal, the changes that give every claim of the set the
-// owner that the retention policy calls for. That includes the claims of pods
-// that are long gone, which a change of policy must reach too. They also restore the
-// annotations for Argo CD.
-func (p *planner) ownClaims() map[int][]claimChange {
-	changes := map[int][]claimChange{}
-	surplus := map[int]*corev1.Pod{}
-	for _, m := range p.surplus {
-		surplus[m.ordinal] = m.pod
-	}
-	for _, name := range sortedKeys(p.claims) {
-		claim := p.claims[name]
-		ordinal, ok := ordinalOf(name, stem(name))
-		if !ok || claim.DeletionTimestamp != nil {
-			continue
-		}
-		owners := p.ownersOf(claim, ordinal, surplus[ordinal])
-		exposed := !isKeptFromArgoCD(claim) && p.fromTemplate(claim)
-		if exposed || !equality.Semantic.DeepEqual(owners, claim.OwnerReferences) {
-			to := claim.DeepCopy()
-			if exposed {
-				to = p.labelled(claim)
-			}
-			to.OwnerReferences = owners
-			changes[ordinal] = append(changes[ordinal], claimChange{claim, to})
-		}
-	}
-	return changes
-}
-
-// ownersOf returns the owners that a claim should have. Surplus is its pod, if
-// that is one.
-func (p *planner) ownersOf(claim *corev1.PersistentVolumeClaim, ordinal int, surplus *corev1.Pod) []metav1.OwnerReference {
-	pod := podName(p.set, ordinal)
-	isPod := func(r metav1.OwnerReference) bool { return refersToPod(r, pod) }
-	owners := slices.DeleteFunc(slices.Clone(claim.OwnerReferences),
-		func(r metav1.OwnerReference) bool { return r.UID == p.set.UID || isPod(r) })
-	slot := p.slot(ordinal)
-	switch {
-	case slices.ContainsFunc(owners, func(r metav1.OwnerReference) bool { return ptr.Deref(r.Controller, false) }):
-		return owners // Its fate is another controller's to decide.
-	case len(owners) == len(claim.OwnerReferences) && !p.fromTemplate(claim):
-		// It may be a copy that came with the labels, such as a restored backup.
-		return owners
-	case p.deleteClaimsWhenScaledAway && surplus != nil:
-		// The pod is not to wait for the claim, which in turn waits for the pod.
-		return append(owners, metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: pod, UID: surplus.UID, Controller: new(true)})
-	case p.deleteClaimsWhenScaledAway && (slot == nil || slot.pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
-		return claim.OwnerReferences // It was scaled away, and the collector is about to take it.
-	case p.deleteClaimsWithSet:
-		return append(owners, *metav1.NewControllerRef(p.set, ownKind))
-	}
-	return owners
 }
 
 // expanded adds to a member's claim changes those that raise its requests.

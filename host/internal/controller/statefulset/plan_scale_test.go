@@ -163,7 +163,7 @@ func TestACancelledScaleDownIsUndone(t *testing.T) {
 	w.settle()
 	w.did("")
 	w.equal("states", w.states(), "[Normal Normal]")
-	w.equal("the claim's owners", w.claims["data-db-1"].OwnerReferences, "[]")
+	w.equal("the claim's mark", w.claims["data-db-1"].Annotations[annotationScaledAway], "")
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
 
@@ -179,17 +179,39 @@ func TestPlanANewPodIsUnavailableUntilPreNormalIsFull(t *testing.T) {
 
 func TestClaimOwners(t *testing.T) {
 	const both = withClaims + "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"
-	t.Run("a surplus pod owns its claim, and the set the others", func(t *testing.T) {
+	t.Run("a claim gets an owner only once its surplus pod is gone", func(t *testing.T) {
 		w := settled(t, 3, both)
 		w.edit("replicas: 2")
 		w.pass()
-		w.equal("owners", []any{len(w.claims["data-db-2"].OwnerReferences), w.claims["data-db-2"].OwnerReferences[0].Name, w.claims["data-db-1"].OwnerReferences[0].Name}, "[1 db-2 db]")
+		w.pass()
+		w.equal("owners", w.claims["data-db-2"].OwnerReferences, "[]")
+		w.settle()
+		w.equal("owners", []any{w.claims["data-db-2"].OwnerReferences[0].Name, w.claims["data-db-1"].OwnerReferences}, "[db-2 []]")
+	})
+	for _, regret := range []string{"replicas: 1", "persistentVolumeClaimRetentionPolicy: {whenScaled: Retain}"} {
+		t.Run("until then it is kept by "+regret, func(t *testing.T) {
+			w := settled(t, 1, both)
+			w.edit("replicas: 0")
+			w.pass()
+			delete(w.pods, 0)
+			w.edit(regret)
+			w.settle()
+			claim := w.claims["data-db-0"]
+			w.equal("owners and mark", []any{claim.OwnerReferences, claim.Annotations[annotationScaledAway]}, "[[] ]")
+		})
+	}
+	t.Run("a claim that was retained in a scale-down outlives a change to Delete", func(t *testing.T) {
+		w := settled(t, 2, withClaims)
+		w.edit("replicas: 1")
+		w.settle()
+		w.edit(both)
+		w.settle()
+		w.equal("owners", w.claims["data-db-1"].OwnerReferences, "[]")
 	})
 	t.Run("no pod is created while an earlier namesake owns its claim", func(t *testing.T) {
 		w := settled(t, 1, both)
 		w.edit("replicas: 0")
-		w.pass()
-		delete(w.pods, 0)
+		w.settle()
 		w.edit("replicas: 1")
 		w.settle()
 		w.did("delete 0")
@@ -205,13 +227,14 @@ func TestClaimOwners(t *testing.T) {
 		w.settle()
 		w.equal("the same claim", w.claims["data-db-1"] == before, true)
 	})
-	t.Run("the set is not ready while it owns a claim that is to be retained", func(t *testing.T) {
+	t.Run("a claim that version 1 gave to the set is taken back", func(t *testing.T) {
 		w := settled(t, 1, both)
-		w.edit("persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}")
+		w.set.Finalizers = nil
+		w.claims["data-db-0"].OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(w.set, ownKind)}
 		w.decide()
 		w.stands(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing))
 		w.settle()
-		w.equal("owners", w.claims["data-db-0"].OwnerReferences, "[]")
+		w.equal("owners and finalizers", []any{w.claims["data-db-0"].OwnerReferences, len(w.set.Finalizers)}, "[[] 1]")
 		w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 	})
 	t.Run("a pending pod gets its lost claim again", func(t *testing.T) {

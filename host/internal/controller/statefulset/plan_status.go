@@ -44,7 +44,7 @@ func (p *planner) report() {
 	if len(p.creates) > 0 {
 		failed.create = p.failures.create
 	}
-	if len(p.updates)+len(p.removals) > 0 {
+	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer {
 		failed.update = p.failures.update
 	}
 	failed.update = cmp.Or(failed.update, p.refusal.Failure())

@@ -1,8 +1,6 @@
 package statefulset
 
 import (
-	"cmp"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,11 +14,7 @@ const annotationReleased = "apps.tack.dev/released-to"
 
 // spellOut turns each member's fate into writes.
 func (p *planner) spellOut() {
-	changes := p.ownClaims()
-	if len(changes) > 0 {
-		// Someone who has just chosen Retain waits for Ready, and deletes the set.
-		p.delay = cmp.Or(p.delay, "the retention policy has yet to reach every claim")
-	}
+	changes := p.retainClaims()
 	for _, m := range p.members {
 		s := step{claims: changes[m.ordinal], from: m.pod, to: m.pod}
 		delete(changes, m.ordinal)

@@ -5,6 +5,7 @@ package statefulset
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -106,7 +107,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return reconcile.Result{}, nil
+		if !slices.Contains(cached.GetFinalizers(), v1alpha1.FinalizerClaimRetention) {
+			return reconcile.Result{}, nil
+		}
+		return r.Finalized(cached, r.finalize(ctx, request.NamespacedName))
 	}
 
 	memory := r.memories.Of(request.NamespacedName, cached.GetUID())

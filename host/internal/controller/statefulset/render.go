@@ -16,8 +16,7 @@ import (
 	"tack.dev/tack/host/internal/readiness"
 )
 
-// labelSet names, on a claim, the set that uses it. A retained claim has no owner
-// to find it by.
+// labelSet names, on a claim, the set that uses it. A claim has no owner to find it by.
 const labelSet = "apps.tack.dev/statefulset"
 
 // keepFromArgoCD is on every claim. When Argo CD tracks by label, it takes a claim with
@@ -103,9 +102,6 @@ func (s *snapshot) newClaim(template *corev1.PersistentVolumeClaim, pod string) 
 			Annotations: maps.Clone(template.Annotations), Finalizers: slices.Clone(template.Finalizers),
 		},
 		Spec: *template.Spec.DeepCopy(),
-	}
-	if s.deleteClaimsWithSet {
-		ownership.Own(claim, s.set, ownKind)
 	}
 	return s.labelled(claim)
 }

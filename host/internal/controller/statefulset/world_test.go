@@ -144,8 +144,11 @@ func (w *world) decide() (*actions, bool) {
 	if store {
 		w.set.Status = *a.status
 	}
+	if a.togglesFinalizer {
+		w.set.Finalizers = map[bool][]string{true: {v1alpha1.FinalizerClaimRetention}}[s.needsFinalizer()]
+	}
 	w.alarm = a.alarm.At()
-	return a, store || a.revision.Wanted != nil
+	return a, store || a.togglesFinalizer || a.revision.Wanted != nil
 }
 
 // pass makes and applies one plan, and reports whether it wrote anything.
@@ -195,7 +198,6 @@ func (w *world) kubelet(ordinal int) bool {
 	pod := w.pods[ordinal]
 	if pod.DeletionTimestamp != nil {
 		delete(w.pods, ordinal)
-		maps.DeleteFunc(w.claims, func(_ string, c *corev1.PersistentVolumeClaim) bool { return metav1.IsControlledBy(c, pod) })
 		return true
 	}
 	if pod.Status.Phase == corev1.PodFailed {

@@ -41,9 +41,8 @@ type checker struct {
 	origins map[types.UID]string
 	// gone has when each object went, and held since when its hook holds each pod.
 	gone, held map[types.UID]time.Time
-	// overtaken has the objects that got an owner which was deleted while that write
-	// was on its way. No write can have another object as its precondition.
-	overtaken map[types.UID]bool
+	// orphaned has the workloads that were deleted with --cascade=orphan.
+	orphaned map[types.UID]bool
 	// slots are by the name of a daemon's node, and else by that of the pod.
 	slots map[string]slot
 	// expanders has, by slot, the set that last spent budget on expanding its claim.
@@ -82,7 +81,7 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, climate climate) 
 	c := &checker{
 		store: cluster.Store, now: cluster.Now, journal: journal, climate: climate,
 		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
-		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{}, overtaken: map[types.UID]bool{},
+		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{}, orphaned: map[types.UID]bool{},
 		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
 		proofs: map[string]*proof{}, members: map[string]placement{}, permits: map[string]map[string]int{},
@@ -160,9 +159,6 @@ func (c *checker) changed(change apiserver.Change) {
 		} else if subsetOf(object) != "" {
 			c.followSubset(change)
 		}
-		if set, ok := change.New.(*v1alpha1.StatefulSet); ok && isReady(set) {
-			c.setIsReady(set)
-		}
 	}
 }
 
@@ -181,15 +177,15 @@ func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 		return
 	}
 	c.controllers[object.GetUID()] = owner.UID
-	// A claim is meant to go with its pod, and a PodTemplate is only a notice.
-	if _, notice := object.(*corev1.PodTemplate); !byTack || notice || owner.Kind == "Pod" || change.Old == nil || hasOwner(change.Old, owner.UID) {
+	switch object.(type) {
+	case *corev1.PersistentVolumeClaim, *corev1.PodTemplate:
+		return // A claim gets an owner in order to go, and a PodTemplate is only a notice.
+	}
+	if !byTack || change.Old == nil || hasOwner(change.Old, owner.UID) {
 		return
 	}
-	switch at, gone := c.gone[owner.UID]; {
-	case !gone:
-	case at.After(c.passes[change.Actor]):
-		c.overtaken[object.GetUID()] = true
-	default:
+	// No write can have another object as its precondition, so a later deletion is no fault.
+	if at, gone := c.gone[owner.UID]; gone && !at.After(c.passes[change.Actor]) {
 		c.fail(HandsOff, "%s gave %s to %s %s, which is gone", change.Actor, object.GetName(), owner.Kind, owner.Name)
 	}
 }

@@ -71,8 +71,8 @@ func (c *checker) claimsConverged(set *v1alpha1.StatefulSet) {
 			switch claim := c.claimOf(pod); {
 			case claim == nil:
 				c.fail(Converges, "pod %s is left with no claim", pod)
-			case c.overtaken[claim.UID]:
-			case claim.DeletionTimestamp != nil, hasOwner(claim, set.UID) != deletesWithSet(set),
+			case claim.DeletionTimestamp != nil, len(claim.OwnerReferences) > 0,
+				slices.Contains(set.Finalizers, v1alpha1.FinalizerClaimRetention) != deletesWithSet(set),
 				expandsClaims(set) && sizeOf(claim) < sizeOf(&set.Spec.VolumeClaimTemplates[i]):
 				c.fail(Converges, "claim %s is left as %s", claim.Name, summary(claim))
 			}

@@ -102,11 +102,6 @@ func (c *checker) replicaSetVersion(pod *corev1.Pod) string {
 
 func (c *checker) deleted(actor string, pod *corev1.Pod) {
 	c.wantLetGo(actor, pod)
-	for _, claim := range apiserver.Owned[*corev1.PersistentVolumeClaim](c.store, pod.UID) {
-		if !c.mayGoWithPod(claim, pod.UID) {
-			c.fail(HandsOff, "%s deleted %s, and retained claim %s goes with it", actor, pod.Name, claim.Name)
-		}
-	}
 	specs, _ := since[client.Object](c.versions[c.workloadOf(pod)], c.horizon(actor))
 	if actor == "ds" && !slices.ContainsFunc(specs, func(ds client.Object) bool { return !isOTA(ds) }) {
 		c.fail(Budget, "ds deleted %s, and under OTA that is for the node's owner to do", pod.Name)

@@ -41,8 +41,13 @@ var deletions = map[metav1.DeletionPropagation]string{
 }
 
 func (r *run) delete(policy metav1.DeletionPropagation) {
+	if setSpecOf(r.live()) != nil && r.oneIn(2) {
+		r.changeRetention()
+	}
 	r.workload = apiserver.DeepCopy(r.live())
 	r.workload.SetResourceVersion("")
+	r.workload.SetFinalizers(nil)
+	r.checker.orphaned[r.workload.GetUID()] = policy == metav1.DeletePropagationOrphan
 	r.journal.note("user: deletes the workload%s", deletions[policy])
 	must(r.Client.Delete(background, r.workload, client.PropagationPolicy(policy)))
 }

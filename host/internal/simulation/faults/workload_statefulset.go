@@ -78,6 +78,20 @@ func (r *run) changeSet(what string, edit func(*v1alpha1.StatefulSetSpec)) {
 	r.change(what, func(o client.Object) { edit(&o.(*v1alpha1.StatefulSet).Spec) })
 }
 
+// setSpecOf returns nil for a workload that is no StatefulSet of Tack's, and makes none.
+func setSpecOf(workload client.Object) *v1alpha1.StatefulSetSpec {
+	if set, ok := workload.(*v1alpha1.StatefulSet); ok {
+		return &set.Spec
+	}
+	return nil
+}
+
+func (r *run) changeRetention() {
+	policy := r.drawRetention()
+	r.change(fmt.Sprintf("sets the retention policy to %+v", *policy),
+		func(o client.Object) { setSpecOf(o).PersistentVolumeClaimRetentionPolicy = policy })
+}
+
 func (r *run) editSet() {
 	type spec = v1alpha1.StatefulSetSpec
 	switch n, all := int32(r.IntN(5)), ownPods(r.Store); r.IntN(12) {
@@ -91,8 +105,7 @@ func (r *run) editSet() {
 	case 3:
 		r.changeSet(fmt.Sprint("reserves only ordinal ", n), func(s *spec) { s.ReserveOrdinals = []intstr.IntOrString{intstr.FromInt32(n)} })
 	case 4:
-		policy := r.drawRetention()
-		r.changeSet(fmt.Sprintf("sets the retention policy to %+v", *policy), func(s *spec) { s.PersistentVolumeClaimRetentionPolicy = policy })
+		r.changeRetention()
 	case 5:
 		if len(all) > 0 {
 			pod := pick(r.dice, all...)
