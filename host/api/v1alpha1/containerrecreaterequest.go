@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"time"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,7 +43,13 @@ const (
 	ReasonNoAgent          = "NoAgent"
 	ReasonDeadlineExceeded = "DeadlineExceeded"
 	ReasonStopFailed       = "StopFailed"
+
+	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
 )
+
+// AgentTimeout is how long a node's agent has to acknowledge a request, and to
+// answer each later probe, before the request fails with ReasonNoAgent.
+const AgentTimeout = time.Minute
 
 // ContainerRecreateRequest restarts containers of a running pod, which keeps its
 // node, address and volumes.
@@ -101,7 +109,8 @@ type ContainerRecreateRequestSpec struct {
 	// +optional
 	Strategy RecreateStrategy `json:"strategy,omitzero"`
 	// ActiveDeadlineSeconds fails the request if it has not completed this long
-	// after its creation. Unset means no limit.
+	// after its creation. If unset, the request fails once it has made no progress
+	// for 10 minutes beyond the periods in its strategy.
 	// +kubebuilder:validation:Minimum=3
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
@@ -210,6 +219,13 @@ type ContainerRecreateRequestStatus struct {
 	// DrainTime is when the drain began.
 	// +optional
 	DrainTime *metav1.MicroTime `json:"drainTime,omitempty"`
+	// ProgressTime is when the request last took a step. It is unset while the
+	// request is queued, or a plugin holds it with the pod in service.
+	// +optional
+	ProgressTime *metav1.Time `json:"progressTime,omitempty"`
+	// AgentProbeTime is when the manager last asked whether the agent is still there.
+	// +optional
+	AgentProbeTime *metav1.Time `json:"agentProbeTime,omitempty"`
 	// CompletionTime is set when the request has finished for good.
 	// +optional
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
@@ -283,6 +299,9 @@ type ContainerReplacement struct {
 type RecreateAgentStatus struct {
 	// NodeName is the node whose agent has seen the request.
 	NodeName string `json:"nodeName"`
+	// ProbeTime is the last agentProbeTime that the agent has seen.
+	// +optional
+	ProbeTime *metav1.Time `json:"probeTime,omitempty"`
 	// Message says what keeps the agent from its next stop.
 	// +optional
 	Message string `json:"message,omitempty"`

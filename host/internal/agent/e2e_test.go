@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -91,6 +92,17 @@ func TestRequestsForOnePodTakeTurnsAndALongStopHidesNoAgent(t *testing.T) {
 	s.request("r2", spec)
 	s.request("r3", spec)
 	s.await("r3", v1alpha1.ReasonQueued, "r1")
+	// The manager would send this probe only after 30 s.
+	probe := metav1.Now().Rfc3339Copy()
+	patch := fmt.Appendf(nil, `{"status":{"agentProbeTime":%q}}`, probe.UTC().Format(time.RFC3339))
+	stopping := s.await("r1", v1alpha1.ReasonRecreating, "a: stopping")
+	s.Must(s.API.Status().Patch(t.Context(), stopping, client.RawPatch(types.MergePatchType, patch)))
+	s.Eventually(func() error {
+		if agent := s.await("r1", v1alpha1.ReasonRecreating, "a: stopping").Status.Agent; !agent.ProbeTime.Equal(&probe) {
+			return fmt.Errorf("the agent has not answered the probe: %+v", agent)
+		}
+		return nil
+	})
 	release()
 	for i := range 3 {
 		crr := s.await(fmt.Sprint("r", i+1), v1alpha1.ReasonSucceeded, "")

@@ -132,7 +132,9 @@ func (s *snapshot) consider(name string) (next step, passOver bool) {
 	switch {
 	case !slices.ContainsFunc(s.instances, func(i instance) bool { return i.name == name }):
 		return step{message: "the runtime has no instance of " + name, poll: true}, false
-	case !running, !s.crr.Spec.Strategy.ForceRecreate && current.ContainerID != stateOf(s.crr, name).StatusContext.ContainerID:
+	case !running:
+		return step{message: "container " + name + " is not running", poll: true}, true
+	case !s.crr.Spec.Strategy.ForceRecreate && current.ContainerID != stateOf(s.crr, name).StatusContext.ContainerID:
 		return step{poll: true}, true
 	case s.crr.Spec.Strategy.UnreadyGracePeriodSeconds != nil && readiness.HasGate(s.pod) && pods.IsReady(s.pod):
 		return step{message: "the pod is still in service", poll: true}, false

@@ -10,6 +10,7 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -55,17 +56,22 @@ func decode(object client.Object) *request {
 	return crr
 }
 
-// acknowledge tells the manager that the request's node has an agent.
+// acknowledge tells the manager that the request's node has an agent, at first and
+// at each probe.
 func (a *agent) acknowledge(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	cached := stored.New(requestKind)
 	if err := a.cache.Get(ctx, key.NamespacedName, cached); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	crr := decode(cached)
-	if crr == nil || crr.Status.Agent != nil {
+	if crr == nil {
 		return reconcile.Result{}, nil
 	}
-	_, err := a.report(ctx, crr, step{})
+	var same step
+	if last := crr.Status.Agent; last != nil {
+		same.message = last.Message
+	}
+	_, err := a.report(ctx, crr, same)
 	return endPass(false, err)
 }
 
@@ -106,7 +112,7 @@ func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error
 		_, _ = a.report(ctx, crr, step{message: err.Error()}) // The retry reports again.
 		return false, err
 	}
-	next := plan(s)
+	next, began := plan(s), time.Now()
 	// The write fails if the request has changed at all, so nothing is stopped for
 	// one that has just ended, and a crash from here on finds the ID on record.
 	recorded, err := a.report(ctx, crr, next)
@@ -117,7 +123,7 @@ func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error
 	result := *next.record
 	if isOverdue(recorded) {
 		result.Error = "the deadline had passed"
-	} else if err := a.stop(ctx, s, result); ctx.Err() != nil || isUnreachable(err) {
+	} else if err := a.stop(ctx, s, result, began); ctx.Err() != nil || isInterruption(err) {
 		return false, errors.Join(ctx.Err(), err)
 	} else if err != nil {
 		result.Error = text.Clean(grpcstatus.Convert(err).Message(), maxErrorBytes)
@@ -151,8 +157,12 @@ func (a *agent) observe(ctx context.Context, crr *request) (*snapshot, error) {
 // report stores a step in status.agent, unless the request has changed since it
 // was read, and returns the request as the server then has it.
 func (a *agent) report(ctx context.Context, crr *request, next step) (*request, error) {
-	message := text.Clean(next.message, maxErrorBytes)
-	if last := crr.Status.Agent; last != nil && next.record == nil && last.Message == message {
+	message, probe := next.message, crr.Status.AgentProbeTime
+	last := crr.Status.Agent
+	if last == nil || message != last.Message {
+		message = text.Clean(message, maxErrorBytes)
+	}
+	if last != nil && next.record == nil && last.Message == message && last.ProbeTime.Equal(probe) {
 		return crr, nil
 	}
 	changed := crr.DeepCopy()
@@ -160,7 +170,7 @@ func (a *agent) report(ctx context.Context, crr *request, next step) (*request, 
 		changed.Status.Agent = &v1alpha1.RecreateAgentStatus{}
 	}
 	own := changed.Status.Agent
-	own.NodeName, own.Message = a.node, message
+	own.NodeName, own.Message, own.ProbeTime = a.node, message, probe
 	if next.record != nil {
 		if stop := stopOf(own, next.record.Name); stop != nil {
 			*stop = *next.record
@@ -183,8 +193,9 @@ func isOverdue(crr *request) bool {
 }
 
 // stop runs the container's hook and then stops it, within one grace period. It
-// goes on if the request ends meanwhile, as a hook may leave a container of no use.
-func (a *agent) stop(ctx context.Context, s *snapshot, target v1alpha1.ContainerStop) error {
+// goes on if the request ends meanwhile, as a hook may leave a container of no use,
+// unless the manager has given this agent up.
+func (a *agent) stop(ctx context.Context, s *snapshot, target v1alpha1.ContainerStop, recorded time.Time) error {
 	announce := func(event status.Event) {
 		status.Emit(a.events, s.crr, event)
 		status.Emit(a.events, s.pod, event)
@@ -200,5 +211,34 @@ func (a *agent) stop(ctx context.Context, s *snapshot, target v1alpha1.Container
 	} else if err != nil {
 		announce(status.Event{Warning: true, Reason: "FailedPreStopHook", Message: fmt.Sprintf("The preStop hook of container %s failed: %v", target.Name, err)})
 	}
+	if err := a.checkNotGivenUp(ctx, s.crr, recorded); err != nil {
+		return err
+	}
 	return a.runtime.stop(ctx, target.ContainerID, stopTimeout(grace, time.Since(began)))
+}
+
+var (
+	errGivenUp     = errors.New("the request had failed for want of an agent")
+	errUnconfirmed = errors.New("cannot confirm that the request still stands")
+)
+
+// isInterruption reports whether a stop should be taken up again.
+func isInterruption(err error) bool { return isUnreachable(err) || errors.Is(err, errUnconfirmed) }
+
+// checkNotGivenUp is for an agent that was frozen or cut off during a hook. The pod
+// of a request that has failed for that is back in service.
+func (a *agent) checkNotGivenUp(ctx context.Context, crr *request, recorded time.Time) error {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	latest := &request{}
+	err := a.live.Get(ctx, client.ObjectKeyFromObject(crr), latest)
+	// Recording the stop answered the manager, which waits a whole timeout for the next answer.
+	if client.IgnoreNotFound(err) != nil && time.Since(recorded) > v1alpha1.AgentTimeout/2 {
+		return fmt.Errorf("%w: %w", errUnconfirmed, err)
+	}
+	ready := meta.FindStatusCondition(latest.Status.Conditions, v1alpha1.ConditionReady)
+	if latest.UID == crr.UID && ready != nil && ready.Reason == v1alpha1.ReasonNoAgent {
+		return errGivenUp
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -17,9 +18,11 @@ import (
 	"google.golang.org/grpc/codes"
 	grpcstatus "google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/tools/events"
 	criv1 "k8s.io/cri-api/pkg/apis/runtime/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
@@ -104,13 +107,13 @@ func TestHookAndStopShareTheGracePeriod(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				service, recorder := &slowService{execTakes: tc.takes, began: time.Now()}, events.NewFakeRecorder(4)
-				a := &agent{runtime: &containerRuntime{service: service, name: "cri"}, events: recorder}
+				a := &agent{runtime: &containerRuntime{service: service, name: "cri"}, events: recorder, live: liveRequest{}}
 				s := &snapshot{crr: &request{}, pod: &corev1.Pod{Spec: corev1.PodSpec{
 					TerminationGracePeriodSeconds: new(int64(45)),
 					Containers:                    []corev1.Container{{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: tc.hook}}},
 				}}}
 				s.crr.Spec.Strategy.TerminationGracePeriodSeconds = tc.grace
-				err := a.stop(t.Context(), s, v1alpha1.ContainerStop{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"}})
+				err := a.stop(t.Context(), s, v1alpha1.ContainerStop{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"}}, time.Now())
 				close(recorder.Events)
 				var last string
 				for event := range recorder.Events {
@@ -118,6 +121,50 @@ func TestHookAndStopShareTheGracePeriod(t *testing.T) {
 				}
 				if err != nil || service.stopped != tc.want || strings.HasPrefix(last, "Warning") != (tc.warning != "") || !strings.Contains(last, tc.warning) {
 					t.Errorf("stopped %q with %v and event %q; want %q and warning %q", service.stopped, err, last, tc.want, tc.warning)
+				}
+			})
+		})
+	}
+}
+
+// liveRequest is an API server that has a request with that reason, or fails.
+type liveRequest struct {
+	client.Reader
+	reason string
+	err    error
+}
+
+func (l liveRequest) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if crr, ok := into.(*request); ok && l.err == nil {
+		crr.Status.Conditions = []metav1.Condition{{Type: v1alpha1.ConditionReady, Reason: l.reason}}
+	}
+	return l.err
+}
+
+func TestAnAgentThatMayHaveBeenGivenUpStopsNothingAfterTheHook(t *testing.T) {
+	cutOff := liveRequest{err: errors.New("no route to host")}
+	for name, tc := range map[string]struct {
+		live        liveRequest
+		hookSeconds int64
+		want        error
+	}{
+		"the request has failed for want of it":   {liveRequest{reason: v1alpha1.ReasonNoAgent}, 100, errGivenUp},
+		"it cannot tell":                          {cutOff, 100, errUnconfirmed},
+		"it cannot ask, but it is too early":      {cutOff, 10, nil},
+		"another end does not cut the stop short": {liveRequest{reason: v1alpha1.ReasonDeadlineExceeded}, 100, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				service := &slowService{}
+				a := &agent{runtime: &containerRuntime{service: service}, events: events.NewFakeRecorder(4), live: tc.live}
+				hook := &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: tc.hookSeconds}}
+				s := &snapshot{crr: &request{}, pod: &corev1.Pod{Spec: corev1.PodSpec{
+					TerminationGracePeriodSeconds: new(int64(600)),
+					Containers:                    []corev1.Container{{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: hook}}},
+				}}}
+				err := a.stop(t.Context(), s, v1alpha1.ContainerStop{Name: "a"}, time.Now())
+				if !errors.Is(err, tc.want) || (service.stopped != "") != (tc.want == nil) {
+					t.Errorf("stopped %q with %v, want %v", service.stopped, err, tc.want)
 				}
 			})
 		})

@@ -88,6 +88,9 @@ func (m *Manager) Crash(downtime time.Duration) {
 	}
 }
 
+// Running reports whether the manager is up.
+func (m *Manager) Running() bool { return m.process != nil }
+
 func (m *Manager) stop() {
 	m.process.cancel()
 	for _, timer := range m.process.timers {

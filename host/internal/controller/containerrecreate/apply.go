@@ -48,7 +48,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		status.Emit(r.Events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
 		return err
 	case a.status.CompletionTime == nil:
-		a.status = s.crr.Status.DeepCopy()
+		a.status = withoutDecisions(&s.crr.Status, a.status)
 		status.Edit(&a.status.WorkloadStatus, s.crr.Generation, s.now).Working(v1alpha1.ReasonWriteFailed, err.Error())
 		a.alarm.Set(s.now.Add(podRetry))
 	}
@@ -67,6 +67,19 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		return w.Delete(ctx, s.crr)
 	}
 	return nil
+}
+
+// withoutDecisions returns the status to store if the pod could not be written. It
+// releases nothing, but keeps the clocks running that can end the request.
+func withoutDecisions(last, planned *v1alpha1.ContainerRecreateRequestStatus) *v1alpha1.ContainerRecreateRequestStatus {
+	next := last.DeepCopy()
+	next.AgentProbeTime = planned.AgentProbeTime
+	next.ContainerRecreateStates = planned.ContainerRecreateStates
+	next.ContainerStatusSnapshot = planned.ContainerStatusSnapshot
+	if next.ProgressTime == nil || steps(next) > steps(last) {
+		next.ProgressTime = planned.ProgressTime
+	}
+	return next
 }
 
 // confirm checks that a request whose hold is not on the pod yet is as cached. One that

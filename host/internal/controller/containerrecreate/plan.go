@@ -20,9 +20,6 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// agentPatience is how long a node's agent has to acknowledge a request.
-const agentPatience = time.Minute
-
 // generatedTTL is how long a finished request with a generated name and no TTL
 // of its own is kept. Those are the ones that pile up. One with a name of its own
 // stays, as a sync tool would create it again and so repeat the restart.
@@ -162,7 +159,9 @@ func (p *planner) advance(ctx context.Context) error {
 	p.mark()
 	p.status.NodeName = p.pod.Spec.NodeName
 	if p.status.Phase == v1alpha1.RecreateRecreating {
-		if p.assess(); p.conclude() || p.overdue() {
+		p.assess()
+		p.noteProgress()
+		if p.conclude() || p.overdue() || p.stuck() || (p.needsAgent() && !p.probeAgent()) {
 			return nil
 		}
 		return p.release(ctx)
@@ -177,7 +176,7 @@ func (p *planner) advance(ctx context.Context) error {
 		p.edit().Working(v1alpha1.ReasonQueued, "waiting for request "+ahead(p.crr, p.queue).Name+", which is for the same pod")
 	default:
 		// This ends the pass, so that no plugin runs under the pod's lock.
-		p.status.Phase = v1alpha1.RecreateRecreating
+		p.status.Phase, p.status.ProgressTime = v1alpha1.RecreateRecreating, p.timestamp()
 		p.edit().Working(v1alpha1.ReasonRecreating, "starting")
 	}
 	return nil
@@ -195,26 +194,6 @@ func (p *planner) podGone() string {
 		return "has " + strings.ToLower(string(p.pod.Status.Phase))
 	}
 	return ""
-}
-
-// overdue fails the request if its deadline has passed, and reports whether it has.
-func (p *planner) overdue() bool {
-	limit := p.crr.Spec.ActiveDeadlineSeconds
-	if limit == nil || !p.alarm.Due(p.crr.CreationTimestamp.Add(seconds(*limit)), p.now) {
-		return false
-	}
-	p.fail(v1alpha1.ReasonDeadlineExceeded, fmt.Sprintf("the deadline of %d s has passed", *limit))
-	return true
-}
-
-// awaitAgent counts from admission, as no agent can see a request before that.
-func (p *planner) awaitAgent() {
-	if p.alarm.Due(p.status.AdmissionTime.Add(agentPatience), p.now) {
-		p.fail(v1alpha1.ReasonNoAgent, fmt.Sprintf("no agent on node %s answered within %.0f s; check that tack agent runs there",
-			p.status.NodeName, agentPatience.Seconds()))
-	} else {
-		p.edit().Working(v1alpha1.ReasonWaitingForAgent, "waiting for the agent on node "+p.status.NodeName)
-	}
 }
 
 // ahead returns the request whose turn it is, or nil if that is crr. Those that

@@ -50,21 +50,37 @@ func (p *planner) release(ctx context.Context) error {
 		return nil
 	}
 
+	// Until the choice is acted on, the plugins' state is not kept either.
+	p.status.ProgressTime = cmp.Or(p.status.ProgressTime, p.timestamp())
+	if len(choice.Items) > 0 && !p.drains() && len(p.status.Released) == 0 {
+		// The last answer may be from before a long wait, and no pod is drained on that.
+		if !p.probeAgent() {
+			return nil
+		} else if !p.hasAnswer() {
+			p.awaitAgent()
+			return nil
+		}
+	}
 	if (len(choice.Items) > 0 || p.status.DrainTime != nil) && !p.drain() {
-		// The choice is not acted on yet, so the plugins' state is not kept either.
 		return nil
 	}
 	p.status.Plugins = outcome.Plugins
 	for _, item := range choice.Items {
 		p.status.Released = append(p.status.Released, item.Name)
 	}
+	p.noteProgress()
 
-	if progress := p.progress(); progress != "" {
+	switch progress := p.progress(); {
+	case progress != "":
 		edit.Working(v1alpha1.ReasonRecreating, progress)
-	} else if serving || choice.Reason != "" {
+	case serving:
 		edit.Working(string(v1alpha1.RolloutHolding), cmp.Or(choice.Reason, "waiting for the plugins"))
-	} else {
-		edit.Working(string(v1alpha1.RolloutHolding), outcome.Condition.Message)
+		// A plugin may wait for a maintenance window, as long as that costs no pod.
+		if !p.drains() {
+			p.status.ProgressTime = nil
+		}
+	default:
+		edit.Working(string(v1alpha1.RolloutHolding), cmp.Or(choice.Reason, outcome.Condition.Message))
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -27,6 +26,13 @@ func instanceOf(c *corev1.ContainerStatus) v1alpha1.ContainerInstance {
 
 func isSettled(s state) bool {
 	return s.Phase == v1alpha1.RecreateSucceeded || s.Phase == v1alpha1.RecreateFailed
+}
+
+// messageStopping is the message of a container whose hook or grace period is running.
+const messageStopping = "stopping"
+
+func isStopping(s state) bool {
+	return s.Phase == v1alpha1.RecreateRecreating && s.Message == messageStopping
 }
 
 // stopOf returns the agent's record of a container, or nil.
@@ -78,7 +84,7 @@ func (p *planner) phaseOf(s state, stop *v1alpha1.ContainerStop) (v1alpha1.Recre
 	case running && current.ContainerID != old:
 		return p.watchReplacement(current)
 	case stop != nil && !stop.Done:
-		return v1alpha1.RecreateRecreating, "stopping"
+		return v1alpha1.RecreateRecreating, messageStopping
 	case current.State.Waiting != nil && current.State.Waiting.Reason != "":
 		return v1alpha1.RecreateRecreating, "waiting for a replacement: " + text.Clean(current.State.Waiting.Reason, maxMessageBytes)
 	}
@@ -144,10 +150,6 @@ func (p *planner) fail(reason, cause string) {
 			s.Phase, s.Message = v1alpha1.RecreateFailed, cmp.Or(s.Message, "not stopped")
 			unfinished = append(unfinished, fmt.Sprintf("%s (%s)", s.Name, s.Message))
 		}
-	}
-	if last := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady); last != nil && reason == v1alpha1.ReasonDeadlineExceeded &&
-		last.Reason != v1alpha1.ReasonRecreating {
-		cause += fmt.Sprintf(" (%s: %s)", last.Reason, last.Message)
 	}
 	if len(unfinished) > 0 && reason != v1alpha1.ReasonRefused {
 		cause += "; unfinished: " + strings.Join(unfinished, ", ")

@@ -39,6 +39,10 @@ type world struct {
 	// wake is the last plan's alarm.
 	wake    time.Time
 	deleted bool
+	// silent says that the agent answers no probe.
+	silent bool
+	// unwritable says that the record of restarts cannot be written to the pod.
+	unwritable bool
 }
 
 // newWorld has a gated pod with containers a, b and c and sidecar s, and a request
@@ -103,13 +107,18 @@ func (w *world) apply(a *actions) {
 		w.pod, err = readiness.Remove(w.pod, holdOf(w.crr), w.now)
 	}
 	w.must(err)
-	if a.restarts != nil {
+	if a.restarts != nil && w.unwritable && a.status.CompletionTime == nil {
+		a.status = withoutDecisions(&w.crr.Status, a.status)
+	} else if a.restarts != nil {
 		record, err := json.Marshal(a.restarts)
 		w.must(err)
 		w.pod.Annotations = map[string]string{pods.AnnotationRequestedRestarts: string(record)}
 	}
 	w.crr.Labels, w.crr.Finalizers, w.crr.Status = a.labels, a.finalizers, *a.status
 	w.wake, w.deleted = a.alarm.At(), a.expired
+	if agent := w.crr.Status.Agent; agent != nil && !w.silent {
+		agent.ProbeTime = w.crr.Status.AgentProbeTime
+	}
 }
 
 // start has the request admitted and acknowledged.
@@ -147,6 +156,18 @@ func (w *world) stop(name, cause string) *world {
 		w.exit(name)
 	}
 	return w.settle()
+}
+
+// beginStop plays an agent that is in a container's hook.
+func (w *world) beginStop(name string) *world {
+	agent := w.crr.Status.Agent
+	agent.Stops = append(agent.Stops, v1alpha1.ContainerStop{Name: name, ContainerInstance: instanceOf(w.container(name))})
+	return w.settle()
+}
+
+func (w *world) vanish() *world {
+	w.silent = true
+	return w
 }
 
 func (w *world) exit(name string) *world {

@@ -68,7 +68,8 @@ spec:
               activeDeadlineSeconds:
                 description: |-
                   ActiveDeadlineSeconds fails the request if it has not completed this long
-                  after its creation. Unset means no limit.
+                  after its creation. If unset, the request fails once it has made no progress
+                  for 10 minutes beyond the periods in its strategy.
                 format: int64
                 maximum: 2147483647
                 minimum: 3
@@ -247,6 +248,11 @@ spec:
                   nodeName:
                     description: NodeName is the node whose agent has seen the request.
                     type: string
+                  probeTime:
+                    description: ProbeTime is the last agentProbeTime that the agent
+                      has seen.
+                    format: date-time
+                    type: string
                   stops:
                     description: Stops has an entry for each container that the agent
                       set out to stop.
@@ -288,6 +294,11 @@ spec:
                 required:
                 - nodeName
                 type: object
+              agentProbeTime:
+                description: AgentProbeTime is when the manager last asked whether
+                  the agent is still there.
+                format: date-time
+                type: string
               completionTime:
                 description: CompletionTime is set when the request has finished for
                   good.
@@ -489,6 +500,12 @@ spec:
                 x-kubernetes-list-type: map
               podUID:
                 description: PodUID is the UID that the pod had at admission.
+                type: string
+              progressTime:
+                description: |-
+                  ProgressTime is when the request last took a step. It is unset while the
+                  request is queued, or a plugin holds it with the pod in service.
+                format: date-time
                 type: string
               released:
                 description: Released lists the containers that the agent may stop,

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/kinds"
 	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -60,6 +62,34 @@ func (r *run) startAgent(node string) {
 				c.cause = crr
 			}
 		},
+	})
+	r.Store.Subscribe(func(change apiserver.Change) {
+		if _, ok := change.New.(*request); ok && r.stormy && r.oneIn(40) {
+			r.After(r.upTo(time.Second), c.vanish)
+		}
+	})
+}
+
+// vanish takes the agent away for far longer than a request may wait for it.
+func (c *cri) vanish() {
+	if !c.stormy || !c.agent.Running() {
+		return
+	}
+	c.journal.note("fault: the agent vanishes")
+	c.agent.Crash(30 * time.Minute)
+	c.awaitGivingUp(2*time.Minute, c.checker.jumps)
+}
+
+// awaitGivingUp checks the requests after a wait, and after as much again as the
+// manager's clock has jumped meanwhile.
+func (c *cri) awaitGivingUp(wait, jumps time.Duration) {
+	atWork := slices.DeleteFunc(apiserver.List[*request](c.Store), func(crr *request) bool { return !awaitsAgent(crr) })
+	c.After(wait, func() {
+		if c.checker.jumps > jumps {
+			c.awaitGivingUp(c.checker.jumps-jumps+2*time.Minute, c.checker.jumps)
+		} else if !c.agent.Running() {
+			c.checker.gaveUp(atWork)
+		}
 	})
 }
 

@@ -47,3 +47,23 @@ func (c *checker) requestChanged(crr *request) {
 		c.fail(Budget, "%s releases %s before %s is done", crr.Name, states[1].Name, states[0].Name)
 	}
 }
+
+// awaitsAgent reports whether a request has drained its pod or released a container,
+// and has yet to stop it.
+func awaitsAgent(crr *request) bool {
+	status := &crr.Status
+	return status.Phase == v1alpha1.RecreateRecreating && crr.DeletionTimestamp == nil &&
+		slices.ContainsFunc(status.ContainerRecreateStates, func(s v1alpha1.ContainerRecreateState) bool {
+			return s.Phase == v1alpha1.RecreatePending && (status.DrainTime != nil || slices.Contains(status.Released, s.Name))
+		})
+}
+
+// gaveUp checks the requests that were waiting when their agent vanished, 2 minutes later.
+func (c *checker) gaveUp(waiting []*request) {
+	for _, crr := range waiting {
+		live, _ := c.store.Latest(crr).(*request)
+		if live != nil && (awaitsAgent(live) || (live.Status.CompletionTime != nil && len(live.Finalizers) > 0)) {
+			c.fail(Converges, "the agent has vanished, and request %s is still %s", crr.Name, summary(live))
+		}
+	}
+}

@@ -16,7 +16,7 @@ var everything = []string{
 	"is slow after", "is refused after", "conflicts after", "fails after", "is made but times out", "is lost in a crash", "is made before a crash",
 	"times out and lands later", `a cache of Pod starts [\d.]+s behind`,
 	"a stop is lost", "a stop fails", "a stop is slow", "a stop loses its answer", "a stop is followed by a crash",
-	"a preStop hook fails", "a preStop hook is followed by a crash",
+	"a preStop hook fails", "a preStop hook is followed by a crash", "the agent vanishes",
 	// Mishaps.
 	"is deleted by force", "is evicted", "the probes of", "is cut off", "is replaced", `clock is now off by -?\d+m`, "a process crashes",
 	"a plugin is away", "the verdict is hold", "Aborted from", "Paused from",
