@@ -7,6 +7,7 @@
 package inplace
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,12 +17,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/podtemplate"
 )
 
 // Change is the difference between two templates. It is a stored format.
 type Change struct {
-	// Images and Resources are by container.
+	// Images are by container or native sidecar, and Resources by container.
 	Images    map[string]string                      `json:"containerImages,omitempty"`
 	Resources map[string]corev1.ResourceRequirements `json:"containerResources,omitempty"`
 	// In Labels and Annotations, nil removes a key.
@@ -33,7 +35,9 @@ type Change struct {
 // in place, what stands in the way.
 func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Change, obstacle string, err error) {
 	const otherFields = "more than images, labels, annotations, CPU and memory differ"
-	if len(from.Spec.Containers) != len(to.Spec.Containers) {
+	sameName := func(a, b corev1.Container) bool { return a.Name == b.Name }
+	if !slices.EqualFunc(from.Spec.Containers, to.Spec.Containers, sameName) ||
+		!slices.EqualFunc(from.Spec.InitContainers, to.Spec.InitContainers, sameName) {
 		return Change{}, otherFields, nil
 	}
 	change = Change{
@@ -43,17 +47,26 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 	// With all that can change in place put back, the two must mean the same.
 	rest := to.DeepCopy()
 	rest.Labels, rest.Annotations = from.Labels, from.Annotations
+	for i := range rest.Spec.InitContainers {
+		was, is := &from.Spec.InitContainers[i], &rest.Spec.InitContainers[i]
+		if is.Image != was.Image && !pods.IsSidecar(is) {
+			// The kubelet would accept the image, and not run it until the node restarts.
+			obstacle = fmt.Sprintf("the image of init container %s changes, and only a new pod runs that again", is.Name)
+		}
+		obstacle = cmp.Or(obstacle, change.takeImage(was, is))
+	}
 	for i := range rest.Spec.Containers {
 		was, is := &from.Spec.Containers[i], &rest.Spec.Containers[i]
-		if is.Image != was.Image {
-			change.Images[is.Name], is.Image = is.Image, was.Image
-		}
+		obstacle = cmp.Or(obstacle, change.takeImage(was, is))
 		if before, after := effective(was.Resources), effective(is.Resources); resizable(before, after) {
 			if !equality.Semantic.DeepEqual(before, after) {
 				change.Resources[is.Name] = cpuAndMemory(after)
 			}
 			is.Resources = was.Resources
 		}
+	}
+	if obstacle != "" {
+		return Change{}, obstacle, nil
 	}
 	switch same, err := equal(from, rest); {
 	case err != nil:
@@ -69,14 +82,40 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 	return change, "", nil
 }
 
+// takeImage moves a new image from a container into the change, or says what stands
+// in the way.
+func (c Change) takeImage(was, is *corev1.Container) (obstacle string) {
+	if is.Image == was.Image {
+		return ""
+	}
+	if before, after := pullPolicy(was), pullPolicy(is); before != after {
+		return fmt.Sprintf("the imagePullPolicy of container %s would change from %s to %s", is.Name, before, after)
+	}
+	c.Images[is.Name] = is.Image
+	is.Image, is.ImagePullPolicy = was.Image, was.ImagePullPolicy
+	return ""
+}
+
+// pullPolicy returns the policy that a new pod would have, and could never change. The
+// default is Always for tag latest, which an image with no tag and no digest has too.
+func pullPolicy(c *corev1.Container) corev1.PullPolicy {
+	name, _, pinned := strings.Cut(c.Image, "@")
+	_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
+	if tag == "latest" || (!tagged && !pinned) {
+		return cmp.Or(c.ImagePullPolicy, corev1.PullAlways)
+	}
+	return cmp.Or(c.ImagePullPolicy, corev1.PullIfNotPresent)
+}
+
 // DefaultRestartPatterns match the annotations that Helm charts, "kubectl rollout restart"
 // and Reloader change in order to restart pods.
 var DefaultRestartPatterns = []string{"*checksum*", "*restartedAt", "reloader.stakater.com/*"}
 
 // MissesRestart names an annotation that changes and matches a pattern, unless the
-// change restarts all of the spec's containers anyway. Init containers never run again.
+// change restarts all of the spec's containers anyway. Of the init containers, only
+// native sidecars ever run again.
 func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
-	if len(c.Images) == len(spec.Containers) && len(spec.InitContainers) == 0 {
+	if len(c.Images) == len(spec.Containers)+len(spec.InitContainers) {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Annotations)) {

@@ -3,6 +3,7 @@ package inplace
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -76,7 +77,7 @@ const (
 	Stopping
 	// Draining means that the grace period is running.
 	Draining
-	// Infeasible means that the resize will not happen.
+	// Infeasible means that the resize, or the restart of a sidecar, will not happen.
 	Infeasible
 )
 
@@ -94,6 +95,9 @@ type Progress struct {
 
 	state    state
 	deferred deferred
+	// sidecar names one that its node has yet to stop, which may rightly take stopTime.
+	sidecar  string
+	stopTime time.Duration
 }
 
 // Read returns the progress of the pod's latest update. A damaged record is an
@@ -121,12 +125,39 @@ func Read(pod *corev1.Pod) (Progress, error) {
 	case p.state.Revision != pod.Labels[appsv1.ControllerRevisionHashLabelKey]:
 		return Progress{}, nil
 	default:
-		for i := range pod.Spec.Containers {
-			c := &pod.Spec.Containers[i]
-			p.Phase = max(p.Phase, p.restartPhase(pod, c), p.resizePhase(pod, c))
+		for _, c := range longRunning(pod) {
+			restart := p.restartPhase(pod, c)
+			p.Phase = max(p.Phase, restart, p.resizePhase(pod, c))
+			if restart == Stopping && isUntouchedSidecar(pod, c.Name) {
+				p.sidecar = c.Name
+			}
 		}
+		// The kubelet may stop the containers one after another before it reports.
+		grace := time.Duration(min(pods.GraceSeconds(pod, nil), maxGraceSeconds)) * time.Second
+		p.stopTime = time.Duration(len(p.state.Replaced)) * grace
 	}
 	return p, nil
+}
+
+// longRunning returns the pod's own native sidecars and containers.
+func longRunning(pod *corev1.Pod) []*corev1.Container {
+	var list []*corev1.Container
+	for i := range pod.Spec.InitContainers {
+		if c := &pod.Spec.InitContainers[i]; pods.IsSidecar(c) {
+			list = append(list, c)
+		}
+	}
+	for i := range pod.Spec.Containers {
+		list = append(list, &pod.Spec.Containers[i])
+	}
+	return list
+}
+
+// isUntouchedSidecar reports whether a container that is due to stop is a native
+// sidecar that still runs.
+func isUntouchedSidecar(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Status.InitContainerStatuses,
+		func(s corev1.ContainerStatus) bool { return s.Name == name && s.State.Running != nil })
 }
 
 func decode(annotation []byte, into any) error {
@@ -190,14 +221,22 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	return Resizing
 }
 
-// resizePatience is how long a node may put a resize off before it counts as infeasible.
-const resizePatience = 5 * time.Minute
+// nodePatience is how long a node may put a step off before it counts as infeasible.
+const nodePatience = 5 * time.Minute
 
-// AsOf gives up on a resize that the node has put off for too long, or else sets the
+// maxGraceSeconds keeps the sum of a pod's grace periods from overflowing a Duration.
+const maxGraceSeconds = 30 * 24 * 60 * 60
+
+// AsOf gives up on a step that the node has put off for too long, or else sets the
 // alarm for that.
 func (p Progress) AsOf(now time.Time, next *alarm.Alarm) Progress {
-	if p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(resizePatience), now) {
+	if p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(nodePatience), now) {
 		p.Phase = Infeasible
+	}
+	// An old kubelet ignores a sidecar's new image, and any does until it has seen the
+	// sidecar's startup probe pass.
+	if p.Phase == Stopping && p.sidecar != "" && next.Due(p.state.Time.Add(p.stopTime+nodePatience), now) {
+		p.Phase, p.Cause = Infeasible, "its node does not restart sidecar "+p.sidecar+" for the new image"
 	}
 	return p
 }
@@ -229,9 +268,9 @@ func resizePending(pod *corev1.Pod) *corev1.PodCondition {
 
 // statusOf returns an empty status for a container that the node has not reported.
 func statusOf(pod *corev1.Pod, name string) *corev1.ContainerStatus {
-	for i := range pod.Status.ContainerStatuses {
-		if pod.Status.ContainerStatuses[i].Name == name {
-			return &pod.Status.ContainerStatuses[i]
+	for status := range pods.Containers(pod) {
+		if status.Name == name {
+			return status
 		}
 	}
 	return &corev1.ContainerStatus{}

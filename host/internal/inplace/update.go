@@ -135,8 +135,7 @@ func (p Progress) apply(pod *corev1.Pod, change Change, now time.Time) {
 		Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey], Time: metav1.NewTime(now.Truncate(time.Second)),
 		Replaced: map[string]instance{}, Restarts: restartCounts(pod), Resizes: map[string]resize{},
 	}
-	for i := range pod.Spec.Containers {
-		c := &pod.Spec.Containers[i]
+	for _, c := range longRunning(pod) {
 		status, restarts := statusOf(pod, c.Name), false
 		old := instance{ImageID: status.ImageID, ID: status.ContainerID, Image: c.Image, Waiting: waitingReason(status)}
 		if earlier := p.state.Replaced[c.Name]; earlier.Image != "" && earlier.ID == old.ID {

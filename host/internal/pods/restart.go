@@ -19,7 +19,7 @@ func LongRunning(pod *corev1.Pod, name string) (*corev1.Container, *corev1.Conta
 	var statuses []corev1.ContainerStatus
 	if i := slices.IndexFunc(pod.Spec.Containers, named); i >= 0 {
 		spec, statuses = &pod.Spec.Containers[i], pod.Status.ContainerStatuses
-	} else if i := slices.IndexFunc(pod.Spec.InitContainers, named); i >= 0 && isSidecar(&pod.Spec.InitContainers[i]) {
+	} else if i := slices.IndexFunc(pod.Spec.InitContainers, named); i >= 0 && IsSidecar(&pod.Spec.InitContainers[i]) {
 		spec, statuses = &pod.Spec.InitContainers[i], pod.Status.InitContainerStatuses
 	}
 	if i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == name }); i >= 0 {
@@ -28,7 +28,8 @@ func LongRunning(pod *corev1.Pod, name string) (*corev1.Container, *corev1.Conta
 	return spec, nil
 }
 
-func isSidecar(init *corev1.Container) bool {
+// IsSidecar reports whether an init container is a native sidecar.
+func IsSidecar(init *corev1.Container) bool {
 	return ptr.Deref(init.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
 

@@ -28,7 +28,8 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 		return err
 	}
 	sameInstance := func(a, b corev1.ContainerStatus) bool { return a.ContainerID == b.ContainerID }
-	confirmed := latest != from && slices.EqualFunc(from.Status.ContainerStatuses, latest.Status.ContainerStatuses, sameInstance)
+	confirmed := latest != from && slices.EqualFunc(from.Status.ContainerStatuses, latest.Status.ContainerStatuses, sameInstance) &&
+		slices.EqualFunc(from.Status.InitContainerStatuses, latest.Status.InitContainerStatuses, sameInstance)
 	latest, err = patchPod(ctx, w, from, to, confirmed)
 	if err != nil {
 		return err
@@ -42,7 +43,7 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 	if len(resized) == 0 {
 		return nil
 	}
-	_, err = send(ctx, w, from, "resize", fields{}, resized)
+	_, err = send(ctx, w, from, "resize", fields{}, fields{"containers": resized})
 	// A server that cannot resize pods does not know the subresource.
 	if !apierror.IsRefusal(err) {
 		return err
@@ -70,26 +71,34 @@ func patchPod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod, confi
 	if added := slices.DeleteFunc(slices.Clone(to.Finalizers), func(f string) bool { return slices.Contains(from.Finalizers, f) }); len(added) > 0 {
 		metadata["finalizers"] = added
 	}
-	var containers []fields
-	for i, c := range to.Spec.Containers {
-		if from.Spec.Containers[i].Image != c.Image {
-			containers = append(containers, fields{"name": c.Name, "image": c.Image})
-		}
-	}
-	if len(metadata)+len(containers) == 0 {
+	spec := fields{}
+	addImages(spec, "initContainers", from.Spec.InitContainers, to.Spec.InitContainers)
+	addImages(spec, "containers", from.Spec.Containers, to.Spec.Containers)
+	if len(metadata)+len(spec) == 0 {
 		return from, nil
 	}
-	if len(containers) > 0 && !confirmed {
+	if len(spec) > 0 && !confirmed {
 		metadata["resourceVersion"] = from.ResourceVersion
 	}
-	return send(ctx, w, from, "", metadata, containers)
+	return send(ctx, w, from, "", metadata, spec)
 }
 
-func send(ctx context.Context, w *expect.Writer, pod *corev1.Pod, subresource string, metadata fields, containers []fields) (*corev1.Pod, error) {
+// addImages adds the images that differ to one list of a patch's spec.
+func addImages(spec fields, list string, from, to []corev1.Container) {
+	var changed []fields
+	for i, c := range to {
+		if from[i].Image != c.Image {
+			changed = append(changed, fields{"name": c.Name, "image": c.Image})
+			spec[list] = changed
+		}
+	}
+}
+
+func send(ctx context.Context, w *expect.Writer, pod *corev1.Pod, subresource string, metadata, spec fields) (*corev1.Pod, error) {
 	metadata["uid"] = pod.UID
 	patch := fields{"metadata": metadata}
-	if len(containers) > 0 {
-		patch["spec"] = fields{"containers": containers}
+	if len(spec) > 0 {
+		patch["spec"] = spec
 	}
 	return w.PatchPod(ctx, pod, subresource, patch)
 }
