@@ -23,7 +23,13 @@ const (
 	// ConditionFailedUpdatePod is True while a pod or claim cannot be updated or
 	// deleted.
 	ConditionFailedUpdatePod = "FailedUpdatePod"
+	// ConditionClaimsDiffer is True while a claim is not as its template says, and
+	// Tack will not change it. The set can be Ready all the same.
+	ConditionClaimsDiffer = "ClaimsDiffer"
 )
+
+// ReasonNotApplied is the reason of ClaimsDiffer.
+const ReasonNotApplied = "NotApplied"
 
 // ReasonCannotUpdate is the reason of Stalled and FailedUpdatePod while a pod
 // needs something that the spec does not allow, or that only a person can do.

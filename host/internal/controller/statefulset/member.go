@@ -18,6 +18,8 @@ import (
 // member is one ordinal: a slot, with or without a pod, or a surplus pod.
 type member struct {
 	ordinal int
+	// rank is a slot's place among all of the spec's.
+	rank    int
 	name    string
 	surplus bool
 
@@ -91,21 +93,33 @@ func (m *member) owesRestart() bool {
 	return !m.terminating() && (m.progress.Phase == inplace.Infeasible || m.progress.WillRestart(m.pod))
 }
 
-// gather fills in the slots, ascending, and the surplus, descending.
+// gather fills in the slots, ascending, and the surplus, descending. Of the slots that have
+// never had a pod it takes only as many as one pass can fill, so that memory does not follow
+// a size that a quota will never admit.
 func (p *planner) gather() {
-	slots := make([]member, len(p.ordinals))
-	p.slots = make([]*member, len(slots))
-	for i, ordinal := range p.ordinals {
-		slots[i].ordinal, p.slots[i] = ordinal, &slots[i]
-	}
+	byOrdinal := make(map[int]*corev1.Pod, len(p.pods))
 	for _, pod := range p.pods {
 		ordinal, _ := ordinalOf(pod.Name, p.set.Name)
-		m := p.slot(ordinal)
-		if m == nil {
-			m = &member{ordinal: ordinal, surplus: true}
-			p.surplus = append(p.surplus, m)
+		if _, wanted := slices.BinarySearch(p.ordinals, ordinal); wanted {
+			byOrdinal[ordinal] = pod
+		} else {
+			p.surplus = append(p.surplus, &member{ordinal: ordinal, surplus: true, name: pod.Name, pod: pod, seen: true})
 		}
-		m.name, m.pod, m.seen = pod.Name, pod, true
+	}
+	recorded, unfilled := p.recordedMembers(), 0
+	for rank, ordinal := range p.ordinals {
+		pod := byOrdinal[ordinal]
+		if pod == nil && recorded(ordinal) == "" {
+			if unfilled++; unfilled > maxCreates {
+				p.omitted++
+				continue
+			}
+		}
+		m := &member{ordinal: ordinal, rank: rank, pod: pod, seen: pod != nil}
+		if pod != nil {
+			m.name = pod.Name
+		}
+		p.slots = append(p.slots, m)
 	}
 	slices.SortFunc(p.surplus, func(a, b *member) int { return cmp.Compare(b.ordinal, a.ordinal) })
 	p.members = slices.Concat(p.slots, p.surplus)
@@ -121,7 +135,8 @@ func (p *planner) gather() {
 
 // slot returns the slot of an ordinal, or nil.
 func (p *planner) slot(ordinal int) *member {
-	if i, found := slices.BinarySearch(p.ordinals, ordinal); found {
+	i, found := slices.BinarySearchFunc(p.slots, ordinal, func(m *member, n int) int { return cmp.Compare(m.ordinal, n) })
+	if found {
 		return p.slots[i]
 	}
 	return nil

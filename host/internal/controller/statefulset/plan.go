@@ -64,6 +64,8 @@ type planner struct {
 	pass *strategy.Pass
 	// members are the slots and then the surplus.
 	members, slots, surplus []*member
+	// omitted counts the empty slots that gather has left out.
+	omitted int
 
 	// target is where pods go in this pass, and stable where they came from,
 	// whatever the strategies go on to decide.

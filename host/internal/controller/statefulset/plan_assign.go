@@ -30,14 +30,14 @@ func (p *planner) assign() {
 			old++
 		}
 	}
-	for i, m := range p.slots {
+	for _, m := range p.slots {
 		if m.pod != nil {
 			continue
 		}
 		switch {
 		case p.steered:
 			m.assigned = cmp.Or(m.assigned, p.stable)
-		case p.unordered && old < p.partition, !p.unordered && i < p.partition:
+		case p.unordered && old < p.partition, !p.unordered && m.rank < p.partition:
 			m.assigned = p.stable
 			old++
 		default:

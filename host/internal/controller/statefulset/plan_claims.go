@@ -21,9 +21,12 @@ type storage struct {
 	// for more than their claims, and mismatch is a difference that cannot be made up.
 	undersized []*corev1.PersistentVolumeClaim
 	mismatch   string
-	// growing is set while a claim has less than it requests, and provisioning
-	// until only the file system is left to grow.
+	// growing is set while a claim has less than both it and its template request, and
+	// provisioning until only the file system is left to grow. Awaited says so for people.
 	growing, provisioning bool
+	awaited               string
+	// oversized are the templates that ask for less than their claims have failed to get.
+	oversized []*corev1.PersistentVolumeClaim
 }
 
 func (p *planner) examineStorage(m *member) storage {
@@ -51,8 +54,19 @@ func (p *planner) examineStorage(m *member) storage {
 		if !requestsEnough(claim, template) {
 			s.undersized = append(s.undersized, template)
 		}
-		if !hasCapacity(claim) {
+		if mustLower(claim, template) {
+			s.oversized = append(s.oversized, template)
+		} else if isInfeasible(claim) && !holds(claim, template) && requestsEnough(claim, template) {
+			p.problem(m, fmt.Sprintf("claim %s cannot grow to %s; lower its template's request to what the storage allows",
+				claim.Name, claim.Spec.Resources.Requests.Storage()))
+		}
+		// A request cannot be lowered to the capacity, so one that was taken back stays for good.
+		if !holds(claim, claim) && !holds(claim, template) {
 			s.growing = true
+			s.awaited = fmt.Sprintf("waits for claim %s to grow to %s", claim.Name, claim.Spec.Resources.Requests.Storage())
+			if cause := expansionError(claim); cause != "" {
+				s.awaited += ": " + cause
+			}
 			s.provisioning = s.provisioning || !slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
 				return c.Type == corev1.PersistentVolumeClaimFileSystemResizePending && c.Status == corev1.ConditionTrue
 			})
@@ -71,8 +85,36 @@ func requestsEnough(claim, template *corev1.PersistentVolumeClaim) bool {
 	return claim.Spec.Resources.Requests.Storage().Cmp(*template.Spec.Resources.Requests.Storage()) >= 0
 }
 
-func hasCapacity(claim *corev1.PersistentVolumeClaim) bool {
-	return claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0
+// holds reports whether a claim's volume is as large as a claim or a template requests.
+func holds(claim, request *corev1.PersistentVolumeClaim) bool {
+	return claim.Status.Capacity.Storage().Cmp(*request.Spec.Resources.Requests.Storage()) >= 0
+}
+
+// isInfeasible reports whether the storage has given up on the size that a claim now requests.
+func isInfeasible(claim *corev1.PersistentVolumeClaim) bool {
+	verdict := claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage]
+	return claim.Status.AllocatedResources.Storage().Equal(*claim.Spec.Resources.Requests.Storage()) &&
+		(verdict == corev1.PersistentVolumeClaimControllerResizeInfeasible ||
+			verdict == corev1.PersistentVolumeClaimNodeResizeInfeasible)
+}
+
+// expansionError returns why the last try to expand a claim failed, if it did.
+func expansionError(claim *corev1.PersistentVolumeClaim) string {
+	for _, c := range claim.Status.Conditions {
+		failed := c.Type == corev1.PersistentVolumeClaimControllerResizeError ||
+			c.Type == corev1.PersistentVolumeClaimNodeResizeError
+		if failed && c.Status == corev1.ConditionTrue {
+			return cmp.Or(c.Message, string(c.Type))
+		}
+	}
+	return ""
+}
+
+// mustLower reports whether a template corrects an expansion that fails. One that does not
+// fail is left alone, as an autoscaler may have asked for it.
+func mustLower(claim, template *corev1.PersistentVolumeClaim) bool {
+	return (isInfeasible(claim) || expansionError(claim) != "") &&
+		!holds(claim, template) && !requestsEnough(template, claim)
 }
 
 // missingClaims returns the claims that a member needs and lacks. A pod that is
@@ -82,18 +124,22 @@ func (p *planner) missingClaims(m *member) []*corev1.PersistentVolumeClaim {
 	for i := range p.set.Spec.VolumeClaimTemplates {
 		template := &p.set.Spec.VolumeClaimTemplates[i]
 		name := claimName(template, m.name)
-		if p.claims[name] == nil && (m.pod == nil || slices.ContainsFunc(m.pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == name
-		})) {
+		if p.claims[name] == nil && (m.pod == nil || usesClaim(m.pod, name)) {
 			missing = append(missing, p.newClaim(template, m.name))
 		}
 	}
 	return missing
 }
 
-// expanded adds to a member's claim changes those that raise its requests.
-func (p *planner) expanded(m *member, changes []claimChange) []claimChange {
-	for _, template := range m.storage.undersized {
+func usesClaim(pod *corev1.Pod, name string) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
+		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == name
+	})
+}
+
+// resized adds to a member's claim changes those that give it the requests of some templates.
+func (p *planner) resized(m *member, changes []claimChange, templates []*corev1.PersistentVolumeClaim) []claimChange {
+	for _, template := range templates {
 		claim := p.claims[claimName(template, m.name)]
 		i := slices.IndexFunc(changes, func(c claimChange) bool { return c.from == claim })
 		if i < 0 {
@@ -113,7 +159,7 @@ func (p *planner) countClaims() []v1alpha1.VolumeClaimStatus {
 		for _, m := range p.members {
 			if claim := p.claims[claimName(template, m.name)]; m.pod != nil && claim != nil && requestsEnough(claim, template) {
 				count.CompatibleReplicas++
-				if hasCapacity(claim) {
+				if holds(claim, claim) {
 					count.CompatibleReadyReplicas++
 				}
 			}

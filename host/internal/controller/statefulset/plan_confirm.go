@@ -2,16 +2,12 @@ package statefulset
 
 import (
 	"cmp"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -94,21 +90,4 @@ func (p *planner) withdrawUnconfirmed(progress strategy.Progress) {
 			m.cancelled = m.progress.Origin() != ""
 		}
 	}
-}
-
-// holdup names a pod that a lifecycle hook or its node keeps waiting, if there is one.
-func (p *planner) holdup() rollout.Wait {
-	for _, m := range p.members {
-		if m.pod == nil || m.terminating() {
-			continue
-		}
-		if m.progress.Phase == inplace.Resizing && m.progress.Cause != "" {
-			return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: "pod " + m.name + " waits, as " + m.progress.Cause}
-		}
-		if hook := p.hooks.Awaited(m.pod); hook != "" {
-			reason := fmt.Sprintf("pod %s waits for its %s hook", m.name, hook)
-			return rollout.Wait{Cause: v1alpha1.CauseLifecycleHook, Reason: reason}
-		}
-	}
-	return rollout.Wait{}
 }

@@ -7,8 +7,7 @@ import (
 	"tack.dev/tack/host/internal/lifecycle"
 )
 
-// maxCreates bounds the pods that one pass renders and creates, so that memory does not
-// follow a size that a quota will never admit.
+// maxCreates bounds the pods that one pass renders and creates.
 const maxCreates = 500
 
 // scale fills the slots upward and then removes the surplus downward.

@@ -297,3 +297,14 @@ func TestAClaimGetsItsMarksForArgoCDBack(t *testing.T) {
 	w.settle()
 	w.equal("its annotations", labels.Set(w.claims["data-db-0"].Annotations), keepFromArgoCD)
 }
+
+func TestAPlanFollowsThePodsThatExistAndNotTheReplicas(t *testing.T) {
+	w := settled(t, 3, parallel+rolling("maxUnavailable: 50%"))
+	w.edit("replicas: 100000")
+	w.setImage("v2")
+	var a *actions
+	if allocations := testing.AllocsPerRun(1, func() { a, _ = w.decide() }); allocations > 50_000 {
+		t.Errorf("a plan made %v allocations, which is in step with the replicas", allocations)
+	}
+	w.equal("creates and updates", []int{len(a.creates), len(a.updates)}, []int{maxCreates, 0})
+}

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/status"
 )
@@ -67,6 +65,12 @@ func (p *planner) report() {
 	}
 	p.alarm.Set(outcome.Alarm.At())
 	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus)
+
+	drift := p.claimDrift()
+	p.flag(v1alpha1.ConditionClaimsDiffer, v1alpha1.ReasonNotApplied, drift)
+	if drift != "" && meta.FindStatusCondition(p.set.Status.Conditions, v1alpha1.ConditionClaimsDiffer) == nil {
+		p.events = append(p.events, status.Event{Warning: true, Reason: v1alpha1.ConditionClaimsDiffer, Message: drift})
+	}
 }
 
 // flag sets a condition that is only present while it has something to say.
@@ -120,29 +124,6 @@ func (p *planner) count() {
 func clearCounts(s *v1alpha1.StatefulSetStatus) {
 	s.Replicas, s.ReadyReplicas, s.AvailableReplicas, s.CurrentReplicas = 0, 0, 0, 0
 	s.UpdatedReplicas, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas, s.VolumeClaims = 0, 0, 0, nil
-}
-
-// waiting says what keeps the set from being ready, if anything does.
-func (p *planner) waiting() string {
-	if p.delay != "" {
-		return p.delay
-	}
-	if i := slices.IndexFunc(p.members, func(m *member) bool { return m.pod != nil && m.state != lifecycle.Normal }); i >= 0 {
-		return fmt.Sprintf("pod %s is in lifecycle state %s", p.members[i].name, p.members[i].state)
-	}
-	available := 0
-	for _, m := range p.slots {
-		if !m.spent() {
-			available++
-		}
-	}
-	switch {
-	case available < len(p.slots):
-		return fmt.Sprintf("%d of %d pods are available", available, len(p.slots))
-	case len(p.surplus) > 0:
-		return fmt.Sprintf("%d of %d pods are yet to be scaled away", len(p.surplus), len(p.pods))
-	}
-	return ""
 }
 
 // onlyProgress reports whether two statuses differ in nothing that a later pass

@@ -16,7 +16,7 @@ const annotationReleased = "apps.tack.dev/released-to"
 func (p *planner) spellOut() {
 	changes := p.retainClaims()
 	for _, m := range p.members {
-		s := step{claims: changes[m.ordinal], from: m.pod, to: m.pod}
+		s := step{claims: p.resized(m, changes[m.ordinal], m.storage.oversized), from: m.pod, to: m.pod}
 		delete(changes, m.ordinal)
 		switch {
 		case m.fate == create:
@@ -25,7 +25,7 @@ func (p *planner) spellOut() {
 		case m.fate == remove:
 			s.to = p.removed(m)
 		case m.fate == update:
-			s.claims, s.to = p.expanded(m, s.claims), p.updated(m)
+			s.claims, s.to = p.resized(m, s.claims, m.storage.undersized), p.updated(m)
 		default:
 			s.to = p.kept(m)
 			if m.pod.Status.Phase == corev1.PodPending && !m.surplus {

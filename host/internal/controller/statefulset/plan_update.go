@@ -120,7 +120,7 @@ func (p *planner) budget() int {
 }
 
 func (p *planner) ledger() *strategy.Ledger {
-	ledger := &strategy.Ledger{MaxUnavailable: p.updateBudget}
+	ledger := &strategy.Ledger{MaxUnavailable: p.updateBudget, Spent: p.omitted}
 	for _, m := range p.slots {
 		if m.spent() && !p.hasPaid(m) {
 			ledger.Spent++
@@ -147,7 +147,7 @@ func (p *planner) describe() strategy.Step {
 		},
 	}
 	if p.unordered {
-		step.Partition = p.partition
+		step.Partition = max(p.partition-p.omitted, 0)
 	}
 	suspect, blocked, paid := p.targetIsSuspect(), false, 0
 	for i, m := range p.slots {
@@ -160,7 +160,7 @@ func (p *planner) describe() strategy.Step {
 		item := p.item(m)
 		switch {
 		case item.Updated || item.Terminating:
-		case p.onDelete || (!p.unordered && !p.pass.Aborted() && i < p.partition):
+		case p.onDelete || (!p.unordered && !p.pass.Aborted() && m.rank < p.partition):
 			step.Partition++
 		case suspect && m.revision == p.stable, blocked:
 		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
@@ -206,7 +206,7 @@ func (p *planner) updatable(m *member) bool {
 // one that would take a serving pod down must still fit the budget now.
 func (p *planner) admit(queue []*member) {
 	// Aside counts the ready pods that a hook keeps out of service, until they go.
-	down, aside, stalled := 0, 0, 0
+	down, aside, stalled := p.omitted, 0, p.omitted
 	for _, m := range p.slots {
 		if m.spent() && (!m.serving || !m.leaving()) {
 			down++

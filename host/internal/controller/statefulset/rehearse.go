@@ -2,6 +2,9 @@ package statefulset
 
 import (
 	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/dryrun"
@@ -11,8 +14,16 @@ import (
 // needsRehearsal reports whether pods may be about to go for a spec that the API
 // server has not been seen to accept.
 func (s *snapshot) needsRehearsal() bool {
-	return s.stored.NeedsDryRun(s.match) || status.IsInvalid(&s.set.Status.WorkloadStatus) ||
-		(s.set.Status.ObservedGeneration != s.set.Generation && s.stored.Last.Phase != v1alpha1.RolloutComplete)
+	if s.stored.NeedsDryRun(s.match) || status.IsInvalid(&s.set.Status.WorkloadStatus) {
+		return true
+	}
+	// A claim template is no part of a revision, yet a pod that mounts it cannot do without.
+	sameClaims := slices.EqualFunc(s.set.Status.VolumeClaims, s.set.Spec.VolumeClaimTemplates,
+		func(c v1alpha1.VolumeClaimStatus, t corev1.PersistentVolumeClaim) bool {
+			return c.VolumeClaimName == t.Name
+		})
+	return s.set.Status.ObservedGeneration != s.set.Generation &&
+		(s.stored.Last.Phase != v1alpha1.RolloutComplete || !sameClaims)
 }
 
 // rehearse has the API server check a pod of the spec, and its claims, before any

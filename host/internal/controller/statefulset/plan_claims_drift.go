@@ -1,0 +1,79 @@
+package statefulset
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+)
+
+// claimDrift names the first claim that is not as its template says and that Tack will not
+// change, and says what would.
+func (p *planner) claimDrift() string {
+	templates := p.set.Spec.VolumeClaimTemplates
+	for _, m := range p.slots {
+		for i := range templates {
+			name := claimName(&templates[i], m.name)
+			if m.pod != nil && !p.due(m) && !usesClaim(m.pod, name) {
+				return fmt.Sprintf("pod %s is older than claim template %s, and gets that claim when it is next replaced",
+					m.name, templates[i].Name)
+			}
+			if claim := p.claims[name]; claim != nil {
+				if drift := p.driftOf(claim, &templates[i]); drift != "" {
+					return "claim " + name + " " + drift
+				}
+			}
+		}
+		if name := p.formerClaim(m); name != "" {
+			return fmt.Sprintf("pod %s uses claim %s until it is next replaced, although its template is gone", m.name, name)
+		}
+	}
+	return ""
+}
+
+// formerClaim names a claim that a member's pod has from a template that was removed.
+func (p *planner) formerClaim(m *member) string {
+	if m.pod == nil || p.due(m) {
+		return ""
+	}
+	for i := range m.pod.Spec.Volumes {
+		name := m.pod.Spec.Volumes[i].Name + "-" + m.name
+		if claim := p.claims[name]; claim != nil && !p.fromTemplate(claim) && usesClaim(m.pod, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (p *planner) driftOf(claim, template *corev1.PersistentVolumeClaim) string {
+	has, wanted := claim.Spec.Resources.Requests.Storage(), template.Spec.Resources.Requests.Storage()
+	switch order := has.Cmp(*wanted); {
+	case order > 0 && !(p.expandClaims && mustLower(claim, template)):
+		return fmt.Sprintf("requests %s and its template %s, but a claim cannot shrink", has, wanted)
+	case order < 0 && !p.expandClaims:
+		return fmt.Sprintf("requests %s and its template %s; to expand it, edit the claim, or use a rolling update "+
+			"with volumeClaimUpdateStrategy.type OnPodRollingUpdate", has, wanted)
+	}
+
+	const editable = "differs from its template in %s; Tack gives that only to new claims, so edit the claim"
+	switch {
+	case !equality.Semantic.DeepEqual(claim.Spec.VolumeAttributesClassName, template.Spec.VolumeAttributesClassName):
+		return fmt.Sprintf(editable, "volumeAttributesClassName")
+	case !equality.Semantic.DeepDerivative(template.Labels, claim.Labels):
+		return fmt.Sprintf(editable, "its labels")
+	case !equality.Semantic.DeepDerivative(template.Annotations, claim.Annotations):
+		return fmt.Sprintf(editable, "its annotations")
+	case slices.ContainsFunc(template.Finalizers, func(f string) bool { return !slices.Contains(claim.Finalizers, f) }):
+		return fmt.Sprintf(editable, "its finalizers")
+	}
+
+	// Whatever the template leaves out is for Kubernetes to fill in.
+	rest := template.Spec
+	rest.AccessModes, rest.Resources.Requests = nil, nil
+	if !compatible(claim, template) || !equality.Semantic.DeepDerivative(&rest, &claim.Spec) {
+		return "differs from its template in a field that cannot change, such as its storage class; " +
+			"only new claims get that"
+	}
+	return ""
+}
