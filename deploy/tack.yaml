@@ -71,10 +71,18 @@ rules:
 - apiGroups: [apps]
   resources: [controllerrevisions, deployments, statefulsets]
   verbs: [get, list, watch, create, patch, delete]
-# It labels reserved pods, and deletes those that block a native StatefulSet.
+# It labels reserved pods, and deletes those that block a native StatefulSet. It creates
+# pods and claims only as a dry run, to learn whether a subset's workload could.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [get, list, watch, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [get, create]
+# A subset gets no template whose pods a quota has no room for.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
 # Only as a dry run, which shows a template's defaults.
 - apiGroups: [""]
   resources: [podtemplates]

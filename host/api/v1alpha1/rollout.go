@@ -35,6 +35,9 @@ const (
 	CauseUpdating RolloutCause = "Updating"
 	// CauseLifecycleHook means that a lifecycle hook delays a chosen pod.
 	CauseLifecycleHook RolloutCause = "LifecycleHook"
+	// CauseSubset means that the workload of a UnitedDeployment's subset fails, or
+	// holds its own update.
+	CauseSubset RolloutCause = "Subset"
 	// CauseNodesNotReady means that only nodes that are not ready are left.
 	CauseNodesNotReady RolloutCause = "NodesNotReady"
 

@@ -48,6 +48,9 @@ const (
 	ReasonRecover    = "recover"
 )
 
+// ReasonSubsetStalled is the reason of Stalled while a subset's workload is stalled.
+const ReasonSubsetStalled = "SubsetStalled"
+
 // UnitedDeployment spreads pods over named subsets, with one workload for each.
 //
 // +kubebuilder:object:root=true

@@ -100,12 +100,13 @@ func Diff(from, to client.Object) (client.Patch, error) {
 	return client.RawPatch(types.MergePatchType, data), err
 }
 
-// Delete deletes the object in the background, if it still has the same UID. An
+// Delete deletes the object, by default in the background, if it still has the same UID. An
 // object that is already gone counts as deleted.
-func (w *Writer) Delete(ctx context.Context, object client.Object) error {
+func (w *Writer) Delete(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
 	uid := object.GetUID()
-	err := w.tracker.client.Delete(ctx, object,
-		client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err := w.tracker.client.Delete(ctx, object, append([]client.DeleteOption{
+		client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground),
+	}, options...)...)
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		err = nil
 	}

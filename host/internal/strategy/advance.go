@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -33,6 +34,9 @@ type Step struct {
 	InOrder bool
 	// Quotas, if set, is asked about each member before it is released.
 	Quotas *Quotas
+	// Admit is in place of Quotas where a member has many pods. It is asked about unready
+	// members too, as some of their pods may serve.
+	Admit func(name string) error
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
@@ -134,6 +138,13 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 	for _, item := range choice.Items {
 		if len(names) == room || (item.Ready && budget == 0 && step.InOrder && choice.refusal.Cause == "") {
 			break
+		}
+		if step.Admit != nil && (!item.Ready || budget > 0) {
+			if err := step.Admit(item.Name); err != nil {
+				reason := item.Name + " is not updated, as " + err.Error()
+				choice.refusal, budget = cmp.Or(choice.refusal, rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason}), 0
+				continue
+			}
 		}
 		if !item.Ready {
 			names = append(names, item.Name)

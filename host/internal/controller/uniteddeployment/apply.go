@@ -3,6 +3,7 @@ package uniteddeployment
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -51,6 +52,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	provisioning := errors.Join(
 		controller.SlowStart(ctx, a.creates, func(next workload) error { return w.create(ctx, next) }),
 		controller.InParallel(ctx, a.deletes, func(old client.Object) error { return w.remove(ctx, old) }),
+		controller.InParallel(ctx, a.orphanings, func(old client.Object) error {
+			return w.remove(ctx, old, client.PropagationPolicy(metav1.DeletePropagationOrphan))
+		}),
 	)
 	updating := errors.Join(
 		controller.InParallel(ctx, a.updates, func(c change) error {
@@ -95,6 +99,10 @@ func (w *applier) create(ctx context.Context, next workload) error {
 			renamed.SetName("")
 			return controller.Describe("create", next.object(), w.writer.Create(ctx, renamed.object()))
 		}
+		// Any other holder is about to be adopted, which is only a matter of caches.
+		if !ownership.Claimable(holder, w.s.ud) || holder.GetDeletionTimestamp() != nil {
+			return fmt.Errorf("subset %s gets a workload once the earlier %s", subsetOf(next), describeDeletion(holder))
+		}
 	}
 	return controller.Describe("create", next.object(), err)
 }
@@ -123,6 +131,6 @@ func (w *applier) willYield(holder metav1.Object, subset string) bool {
 	return owner.APIVersion == ownKind.GroupVersion().String() && owner.Kind == ownKind.Kind && owner.Name == ud.Name
 }
 
-func (w *applier) remove(ctx context.Context, object client.Object) error {
-	return controller.Describe("delete", object, w.writer.Delete(ctx, object))
+func (w *applier) remove(ctx context.Context, object client.Object, options ...client.DeleteOption) error {
+	return controller.Describe("delete", object, w.writer.Delete(ctx, object, options...))
 }

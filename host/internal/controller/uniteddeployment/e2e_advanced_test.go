@@ -36,6 +36,7 @@ func TestAdvancedSubsetsAreUpdatedInPlaceUpToTheirPartitions(t *testing.T) {
 
 	a.setContainer("workingDir", "/data")
 	a.awaitCondition(v1alpha1.ConditionSubsetFailure, v1alpha1.ReasonError, "cannot be updated in place")
+	a.awaitCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonSubsetStalled, "cannot be updated in place")
 	if after := uids(); !maps.Equal(before, after) {
 		t.Errorf("pods changed from %v to %v", before, after)
 	}

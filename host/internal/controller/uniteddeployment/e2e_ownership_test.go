@@ -159,10 +159,7 @@ func TestFailedWritesAreShownAndRetried(t *testing.T) {
 	n := rig(t).Namespace(t)
 	quota := &corev1.ResourceQuota{}
 	allow := func(limits string) {
-		// No quota controller runs here, so the test keeps the books.
 		n.Patch(quota, fmt.Sprintf(`{spec: {hard: %s}}`, limits))
-		quota.Status = corev1.ResourceQuotaStatus{Hard: quota.Spec.Hard, Used: corev1.ResourceList{"count/deployments.apps": {}, "pods": {}}}
-		n.Must(n.API.Status().Update(t.Context(), quota))
 	}
 	quota.Namespace, quota.Name = n.NS, "tight"
 	n.Must(n.API.Create(t.Context(), quota))

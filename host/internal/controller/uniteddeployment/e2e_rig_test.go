@@ -20,6 +20,7 @@ import (
 )
 
 var rig, stopRig = e2e.Shared(e2e.Options{
+	Cluster: testcluster.Options{Controllers: []string{"resourcequota-controller"}},
 	Manager: manager.Options{Controllers: []string{"ud", "asts"}},
 	Nodes: []testcluster.Node{
 		{Name: "n1", Labels: map[string]string{"zone": "a"}},

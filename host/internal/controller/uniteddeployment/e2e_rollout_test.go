@@ -243,8 +243,9 @@ func TestRestartingTheManagerMovesNoPod(t *testing.T) {
 		})
 	})
 	for _, w := range a.Writes()[before:] {
-		// The requests that flush sends go on the rollout's record.
-		if w.Subresource != "status" && (w.Resource != "controllerrevisions" || w.Verb != "patch") {
+		// The requests that flush sends go on the rollout's record, and the edit has the
+		// subset that is still to be updated checked again.
+		if !w.DryRun && w.Subresource != "status" && (w.Resource != "controllerrevisions" || w.Verb != "patch") {
 			t.Errorf("the new manager wrote %+v", w)
 		}
 	}

@@ -1,6 +1,7 @@
 package uniteddeployment
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -62,6 +63,7 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 		}
 		if m.live != nil {
 			m.tally, m.note, m.pods = m.live.tally(), noteOn(m.live), s.podsOf(m.live)
+			m.tally.failure = cmp.Or(m.tally.failure, s.missing[m.live.GetUID()].Cause)
 			runs := s.runs[m.live.GetUID()]
 			m.onTarget = stamped(m.live, subset, target.name) || (isSpec && runs.spec) || (!isSpec && runs.stable)
 		}

@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -60,8 +61,13 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := r.lookBeyondCaches(ctx, s, revisions, workloads); err != nil {
 		return nil, 0, err
 	}
-	r.rehearse(ctx, s)
-	return s, 0, nil
+	memory := r.memories.Of(key, s.ud.UID)
+	if err := r.dryRunSpec(ctx, s, memory); err != nil || s.invalid != nil {
+		return s, 0, err
+	}
+	r.observeMissingPods(ctx, s, memory)
+	s.quotas, err = r.Quotas(ctx, s.ud, s.ud.Status.Rollout)
+	return s, 0, err
 }
 
 func listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]workload, error) {
@@ -184,7 +190,9 @@ func (s *snapshot) needsPods() bool {
 func stripPod(pod *corev1.Pod) {
 	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return key != pods.AnnotationRequestedRestarts })
 	pod.Finalizers = nil
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName}
+	node := pod.Spec.NodeName
+	pod.Spec = *quota.Strip(&pod.Spec)
+	pod.Spec.NodeName = node
 	pod.Status = corev1.PodStatus{
 		Phase:                 pod.Status.Phase,
 		Conditions:            pod.Status.Conditions,

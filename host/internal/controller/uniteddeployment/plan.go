@@ -32,6 +32,8 @@ type actions struct {
 
 	creates []workload
 	deletes []client.Object
+	// orphanings are workloads that are deleted without their pods and claims.
+	orphanings []client.Object
 	// updates change workloads and the labels of pods.
 	updates   []change
 	obstacles []*corev1.Pod
@@ -45,8 +47,9 @@ type actions struct {
 // changesAnything reports whether a full plan changes anything. One that halts or only adopts
 // relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
-	return a.revision.Name != "" && (len(a.creates)+len(a.deletes)+len(a.updates)+len(a.obstacles)+len(a.expired) > 0 ||
-		a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
+	writes := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.obstacles) + len(a.expired)
+	return a.revision.Name != "" &&
+		(writes > 0 || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
 }
 
 type change struct{ from, to client.Object }
@@ -65,6 +68,10 @@ type planner struct {
 // plan decides what to do about a snapshot.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
 	p := &planner{snapshot: s, actions: &actions{status: s.ud.Status.DeepCopy()}}
+	p.alarm.Set(s.refusal.Retry)
+	for _, missing := range s.missing {
+		p.alarm.Set(missing.Retry)
+	}
 	if s.invalid != nil {
 		p.reportInvalid()
 		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
@@ -113,9 +120,11 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) error {
 		Spec: rollout.Spec{
 			// Adding or removing a subset is no new template, so it must not lift an
 			// abort or a pause, or start a rollout.
-			Revision: p.revision.Name, Amends: p.amends,
+			Revision: p.revision.Name, Amends: p.amends, Superseded: p.superseded, DryRun: p.refusal,
 			Request:  p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
 			Baseline: p.baseline(), Left: p.hasLeft,
+			// A first template that could not be checked may yet be refused.
+			Provisional: len(p.workloads) == 0 && p.refusal.Cause != "",
 		},
 	})
 	p.target, p.stable = p.lookup(p.pass.Target()), p.lookup(p.pass.Stable())
@@ -207,6 +216,7 @@ func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 		step.Unfinished = step.Unfinished || (p.pass.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
 	}
+	step.Delay, step.Admit = p.delay(), p.admitByQuota()
 	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
 		return strategy.Progress{}, err

@@ -1,14 +1,13 @@
 package uniteddeployment
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/status"
@@ -22,10 +21,6 @@ func (p *planner) edit() status.Editor {
 // reportInvalid names the cause, and keeps counting pods for autoscalers.
 func (p *planner) reportInvalid() {
 	p.events = status.Halt(&p.status.WorkloadStatus, p.ud, p.invalid, p.now)
-	if r, ok := errors.AsType[refusal](p.invalid); ok {
-		p.edit().Set(r.condition, false, v1alpha1.ReasonError, r.Error())
-		p.alarm.Set(p.now.Add(refusalRetry))
-	}
 	p.status.Replicas, p.status.ReadyReplicas = -p.status.ReservedPods, 0
 	for _, w := range p.workloads {
 		p.status.Replicas += int32(w.tally().replicas)
@@ -57,7 +52,7 @@ func (p *planner) report() {
 
 	edit := p.edit()
 	p.reportWrites(edit, v1alpha1.ConditionSubsetUpdated, len(p.updates)+len(p.obstacles) > 0)
-	p.reportWrites(edit, v1alpha1.ConditionSubsetProvisioned, len(p.creates)+len(p.deletes) > 0)
+	p.reportWrites(edit, v1alpha1.ConditionSubsetProvisioned, len(p.creates)+len(p.deletes)+len(p.orphanings) > 0)
 	var failures []string
 	for _, m := range p.members {
 		if m.tally.failure != "" {
@@ -72,7 +67,7 @@ func (p *planner) report() {
 	edit.Set(v1alpha1.ConditionUnitedDeploymentUpdated,
 		outcome.Rollout.StableRevision == p.revision.Name, string(outcome.Rollout.Phase), "")
 
-	p.health = status.Health{Waiting: p.waiting(), Failure: failingWrite(p.status)}
+	p.health = status.Health{Waiting: p.waiting(), Failure: cmp.Or(failingWrite(p.status), p.refusal.Failure())}
 	p.revision.Mark(outcome.Record)
 	p.record(outcome)
 }
@@ -83,10 +78,16 @@ func (p *planner) record(outcome strategy.Outcome) {
 	if reserving(&p.ud.Spec) {
 		p.status.LabelSelector += "," + v1alpha1.LabelReservedPod + "=false"
 	}
-	if p.target.content == nil {
+	switch stalled := p.stalledSubset(); {
+	case p.refusal.Invalid() != "":
+		p.edit().RecordStalled(outcome, v1alpha1.ReasonInvalidSpec,
+			"No subset is updated until the spec is corrected: "+p.refusal.Cause)
+	case p.target.content == nil:
 		p.edit().RecordStalled(outcome, v1alpha1.ReasonStableRevisionGone,
 			fmt.Sprintf("revision %s was deleted, so there is no going back to it; change the template", p.target.name))
-	} else {
+	case stalled != "" && !p.pass.Paused() && !p.pass.Aborted():
+		p.edit().RecordStalled(outcome, v1alpha1.ReasonSubsetStalled, stalled)
+	default:
 		p.edit().Record(outcome, p.health)
 	}
 	p.alarm.Set(outcome.Alarm.At())
@@ -148,30 +149,6 @@ func (p *planner) addedAfter(m *member) string {
 	stable := p.status.CurrentRevision
 	if (p.isAdded(m.Name) && stable != p.revision.Name) || (m.last != nil && m.last.AddedAfter == stable) {
 		return stable
-	}
-	return ""
-}
-
-// waiting says what keeps the object from being ready, if anything does.
-func (p *planner) waiting() string {
-	var placed int
-	for _, m := range p.members {
-		switch {
-		case m.withheld:
-			return fmt.Sprintf("subset %s cannot start on the stable revision, as %s is not stored. "+
-				"It waits for the rollout to reach it; to go on, promote the rollout", m.Name, p.stable.name)
-		case m.live == nil:
-			return fmt.Sprintf("subset %s has no workload yet", m.Name)
-		case !m.available():
-			return fmt.Sprintf("subset %s has %d of %d pods available", m.Name, min(m.tally.available, m.size), m.size)
-		}
-		placed += m.size - m.excused
-	}
-	if wanted := int(ptr.Deref(p.ud.Spec.Replicas, 1)); placed < wanted {
-		return fmt.Sprintf("only %d of %d replicas have a place, as every subset with room is blocked", placed, wanted)
-	}
-	if len(p.deletes) > 0 {
-		return "a workload that is no longer needed is being deleted"
 	}
 	return ""
 }

@@ -57,30 +57,25 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 		}
 	}
 	slices.SortFunc(p.creates, func(a, b workload) int { return strings.Compare(subsetOf(a), subsetOf(b)) })
-
-	// That leaves unlisted subsets, duplicates, and workloads that one of another
-	// kind has replaced.
-	for _, w := range p.workloads {
-		serving := func(m *member) bool { return m.live != nil && m.live.GetUID() == w.GetUID() }
-		if w.GetDeletionTimestamp() == nil && !slices.ContainsFunc(p.members, serving) {
-			p.deletes = append(p.deletes, w.object())
-		}
-	}
+	p.retireWorkloads()
 	return nil
 }
 
 // shape sets a member's next workload, revision and partition.
 func (p *planner) shape(m *member, released, open bool) (err error) {
 	to := p.target
+	// unchecked is true if the API server may refuse the rest of a workload whose pods are as they should be.
+	unchecked := p.refusal.Cause != "" && to.name == p.revision.Name && !p.superseded &&
+		m.live != nil && !stamped(m.live, m.Subset, to.name)
 	switch {
 	case m.live == nil:
 		to = p.startingRevision(m, open)
 		m.next, err = p.create(m.Subset, to)
 	case released && stamp(&to.content.Spec.Template).kind() != m.live.kind():
 		m.next, err = p.create(m.Subset, to)
-	case released, m.onTarget && to.content != nil && !stamped(m.live, m.Subset, to.name):
+	case released, m.onTarget && !unchecked && to.content != nil && !stamped(m.live, m.Subset, to.name):
 		m.next, err = p.rewrite(m.live, m.Subset, to, p.stable.name, released)
-	case m.onTarget:
+	case m.onTarget && !unchecked:
 		m.next = m.live.clone()
 	default:
 		// The subset keeps its template. If that goes by the target's name, the

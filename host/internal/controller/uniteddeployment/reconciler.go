@@ -23,14 +23,15 @@ var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment)
 
 type reconciler struct {
 	*controller.Base
-	pods controller.Pods
+	pods     controller.Pods
+	memories controller.Memories[memory]
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(stripPod)
-	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), Keys: controller.Itself}}
+	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), Keys: controller.Itself}, r.WatchQuotas()}
 	dependents := []client.Object{&appsv1.ControllerRevision{}}
 	for _, kind := range workloadKinds {
 		dependents = append(dependents, kind.object)
@@ -71,6 +72,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if !alive {
 		r.Forget(request.NamespacedName)
+		r.memories.Forget(request.NamespacedName)
 		return reconcile.Result{}, nil
 	}
 

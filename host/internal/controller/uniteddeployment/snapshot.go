@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
 	"tack.dev/tack/host/internal/rollout"
@@ -45,6 +46,14 @@ type snapshot struct {
 	amends bool
 	// runs says, by workload, which revisions would leave its pods as they are.
 	runs map[types.UID]likeness
+
+	// refusal is what keeps the API server from accepting the spec. If superseded is
+	// set, spec and match are then the last rollout's.
+	refusal    dryrun.Refusal
+	superseded bool
+	// missing has, by workload, the pod that a native StatefulSet has yet to create.
+	missing map[types.UID]missingPod
+	quotas  []corev1.ResourceQuota
 }
 
 type likeness struct{ spec, stable bool }

@@ -34,11 +34,21 @@ type workload interface {
 	partition() (count int, ok bool)
 	setPartition(int)
 	minReady() time.Duration
+	// deletesFirst reports whether an update deletes a ready pod without knowing that
+	// its successor will be admitted.
+	deletesFirst() bool
 
 	tally() tally
 	owns(*corev1.Pod) bool
 	// obstacles returns the pods that the workload would wait on for ever.
 	obstacles([]*corev1.Pod) []*corev1.Pod
+}
+
+// ordered is a workload that is either kind of StatefulSet.
+type ordered interface {
+	firstOrdinal() int
+	serviceName() string
+	claimTemplates() []corev1.PersistentVolumeClaim
 }
 
 // tally is a workload's status.
@@ -49,8 +59,13 @@ type tally struct {
 	replicas, ready, available, updated int
 	// busy is true while the workload has a rollout of its own to finish.
 	busy bool
-	// failure is a problem that the workload reports.
+	// failure is a problem that the workload reports, and stalled says that it needs a person.
 	failure string
+	stalled bool
+	// hold says why it leaves old pods as they are, apart from its partition.
+	hold string
+	// detail is whatever else it says that it is waiting for.
+	detail string
 }
 
 // workloadKind is one kind of workload that a template can ask for.

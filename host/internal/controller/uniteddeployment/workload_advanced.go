@@ -87,8 +87,38 @@ func (s advancedStatefulSet) tally() tally {
 	}
 	ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady)
 	t.busy = ready == nil || ready.Status != metav1.ConditionTrue
-	if ready != nil && (ready.Reason == v1alpha1.ReasonWriteFailed || meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)) {
+	var r v1alpha1.Rollout
+	if s.Status.Rollout != nil {
+		r = *s.Status.Rollout
+	}
+	stalled := meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)
+	held := r.Phase == v1alpha1.RolloutHolding && r.Cause != v1alpha1.CausePartition
+	switch {
+	case ready == nil:
+	case stalled || ready.Reason == v1alpha1.ReasonWriteFailed:
 		t.failure = ready.Reason + ": " + ready.Message
+		// A pause is no failure of the whole, for those who wait through pauses.
+		t.stalled = stalled && ready.Reason != string(v1alpha1.RolloutPaused)
+	case held || r.Cause == v1alpha1.CauseLifecycleHook:
+		t.hold = string(r.Cause) + ": " + r.Reason
+	case t.busy:
+		t.detail = ready.Message
 	}
 	return t
+}
+
+// deletesFirst is false, as this kind asks the quotas before it takes each pod.
+func (s advancedStatefulSet) deletesFirst() bool { return false }
+
+func (s advancedStatefulSet) firstOrdinal() int {
+	if s.Spec.Ordinals == nil {
+		return 0
+	}
+	return int(s.Spec.Ordinals.Start)
+}
+
+func (s advancedStatefulSet) serviceName() string { return s.Spec.ServiceName }
+
+func (s advancedStatefulSet) claimTemplates() []corev1.PersistentVolumeClaim {
+	return s.Spec.VolumeClaimTemplates
 }

@@ -1,6 +1,7 @@
 package uniteddeployment
 
 import (
+	"cmp"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -67,7 +68,23 @@ func (d deployment) tally() tally {
 			t.failure = c.Reason + ": " + c.Message
 		}
 	}
+	if d.Spec.Paused {
+		t.hold = "its Deployment is paused; remove deploymentTemplate.spec.paused to go on"
+	}
 	return t
+}
+
+func (d deployment) deletesFirst() bool {
+	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return true
+	}
+	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	// A value that cannot be read has failed its dry run.
+	resolve := func(value *intstr.IntOrString, roundUp bool) int {
+		count, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(value, new(intstr.FromString("25%"))), d.size(), roundUp)
+		return count
+	}
+	return resolve(update.MaxUnavailable, false) > 0 || resolve(update.MaxSurge, true) == 0
 }
 
 // owns goes by the name of the pod's ReplicaSet, which saves caching those.

@@ -75,13 +75,31 @@ func (s statefulSet) setPartition(count int) {
 }
 
 func (s statefulSet) tally() tally {
-	return tally{
+	t := tally{
 		current:   s.Status.ObservedGeneration >= s.Generation,
 		replicas:  int(s.Status.Replicas),
 		ready:     int(s.Status.ReadyReplicas),
 		available: int(s.Status.AvailableReplicas),
 		updated:   int(s.Status.UpdatedReplicas),
 	}
+	if !s.deletesFirst() && t.updated < t.replicas {
+		t.hold = "the update strategy is OnDelete, so a pod is updated when someone deletes it"
+	}
+	return t
+}
+
+func (s statefulSet) deletesFirst() bool {
+	return s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType
+}
+
+func (s statefulSet) firstOrdinal() int {
+	return int(ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+}
+
+func (s statefulSet) serviceName() string { return s.Spec.ServiceName }
+
+func (s statefulSet) claimTemplates() []corev1.PersistentVolumeClaim {
+	return s.Spec.VolumeClaimTemplates
 }
 
 // obstacles returns the unready pods that are due for an update. Kubernetes
@@ -91,9 +109,7 @@ func (s statefulSet) obstacles(active []*corev1.Pod) []*corev1.Pod {
 	if !rolling || !s.tally().current {
 		return nil
 	}
-	if s.Spec.Ordinals != nil {
-		first += int(s.Spec.Ordinals.Start)
-	}
+	first += s.firstOrdinal()
 	var stuck []*corev1.Pod
 	for _, pod := range active {
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, s.Name+"-"))

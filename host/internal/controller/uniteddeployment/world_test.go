@@ -126,7 +126,7 @@ func (w *world) pass() *actions {
 	for _, next := range a.creates {
 		w.add(next.clone())
 	}
-	for _, old := range a.deletes {
+	for _, old := range slices.Concat(a.deletes, a.orphanings) {
 		w.workloads = slices.DeleteFunc(w.workloads, func(x workload) bool { return x.GetUID() == old.GetUID() })
 	}
 	for _, c := range a.updates {
@@ -237,7 +237,7 @@ func (w *world) settle(room map[string]int) *actions {
 }
 
 func (a *actions) writes() int {
-	count := len(a.creates) + len(a.deletes) + len(a.updates) + len(a.obstacles) + len(a.expired)
+	count := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.obstacles) + len(a.expired)
 	if a.revision.Wanted != nil {
 		count++
 	}

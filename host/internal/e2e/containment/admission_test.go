@@ -84,10 +84,6 @@ func TestAWebhookThatIsDownDelaysAReleaseAndIsNoInvalidSpec(t *testing.T) {
 				return strings.Contains(v.Message, "down.example.com")
 			})
 			retried := v.Rollout.Cause == v1alpha1.CauseDryRunFailed
-			if k.name == unitedDeployment.name {
-				// It goes on to the write, which fails in the same way and takes no pod.
-				retried = v.Reason == v1alpha1.ReasonWriteFailed
-			}
 			if v.State != v1alpha1.ConditionReconciling || !retried {
 				t.Fatalf("it is %s (%s: %s) with %+v, want a retry", v.State, v.Reason, v.Message, v.Rollout)
 			}
