@@ -13,15 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-var errWebhook = errors.New(`failed calling webhook "pods.example.com": connection refused`)
-
 // create admits a new object, and keeps it.
 func (s *Store) create(actor string, view View, object client.Object, dryRun bool) error {
 	if object.GetResourceVersion() != "" {
 		return apierrors.NewBadRequest("resourceVersion should not be set on objects to be created")
-	}
-	if _, pod := object.(*corev1.Pod); pod && s.AdmissionDown {
-		return apierrors.NewInternalError(errWebhook)
 	}
 	// A node registers with its status.
 	if _, node := object.(*corev1.Node); !node && statusOf(object).IsValid() {
@@ -29,7 +24,12 @@ func (s *Store) create(actor string, view View, object client.Object, dryRun boo
 	}
 	object.GetObjectKind().SetGroupVersionKind(noKind)
 	object.SetDeletionTimestamp(nil)
-	switch err := admit(view, nil, object); {
+	err := admit(view, nil, object)
+	if pod, ok := object.(*corev1.Pod); ok && err == nil {
+		// Kubernetes looks at the name last, but gives back what it has charged in vain.
+		err = s.AdmitPod(Review{Pod: pod}, dryRun || s.Latest(pod) != nil)
+	}
+	switch {
 	case err != nil:
 		return err
 	case s.Latest(object) != nil:
@@ -51,7 +51,8 @@ func (s *Store) update(actor string, view View, old, sent client.Object, subreso
 	if err != nil {
 		return nil, err
 	}
-	if subresource != "status" && !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
+	respecified := subresource != "status" && !equality.Semantic.DeepEqual(specOf(old), specOf(next))
+	if respecified {
 		// Defaults are set in place.
 		next = DeepCopy(next)
 		if subresource == "" {
@@ -59,9 +60,16 @@ func (s *Store) update(actor string, view View, old, sent client.Object, subreso
 				return nil, err
 			}
 		}
-		if !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
-			next.SetGeneration(old.GetGeneration() + 1)
+	}
+	if pod, ok := next.(*corev1.Pod); ok && subresource != "status" && s.HasPolicies() {
+		pod = pod.DeepCopy()
+		if err := s.AdmitPod(Review{old.(*corev1.Pod), pod, subresource}, dryRun); err != nil {
+			return nil, err
 		}
+		next = pod
+	}
+	if respecified && !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
+		next.SetGeneration(old.GetGeneration() + 1)
 	}
 	if !dryRun && (next.GetGeneration() != old.GetGeneration() || !sameMetadataAndStatus(old, next)) {
 		s.Put(actor, next)

@@ -43,6 +43,8 @@ func (c Change) Object() client.Object {
 type Store struct {
 	// AdmissionDown has a client's creation of a pod fail with a 500.
 	AdmissionDown bool
+	// Webhook, if set, may refuse or modify each write of a pod.
+	Webhook func(Review) error
 	// OrphansByFinalizer leaves it to a garbage collector to orphan dependents.
 	OrphansByFinalizer bool
 

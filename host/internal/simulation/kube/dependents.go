@@ -42,11 +42,14 @@ func newPod(metadata metav1.ObjectMeta, template *corev1.PodTemplateSpec) *corev
 	return &corev1.Pod{ObjectMeta: metadata, Spec: template.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
 }
 
-// addPod creates a pod, unless admission is down.
+// addPod creates a pod, unless its name is taken or admission refuses it.
 func (m *Models) addPod(pod *corev1.Pod) {
-	if !m.store.AdmissionDown {
-		m.store.Add(ControllerManager, pod)
+	if m.store.HasPolicies() {
+		if pod = pod.DeepCopy(); m.store.Latest(pod) != nil || m.store.AdmitPod(apiserver.Review{Pod: pod}, false) != nil {
+			return
+		}
 	}
+	m.store.Add(ControllerManager, pod)
 }
 
 // SetAdmissionDown has every creation of a pod fail with a 500, dry runs too, as when

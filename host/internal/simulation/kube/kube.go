@@ -1,5 +1,5 @@
 // Package kube models what Kubernetes does around Tack: the scheduler, the
-// kubelets, the garbage collector, and the controllers of nodes, claims,
+// kubelets, the garbage collector, and the controllers of nodes, claims, quotas,
 // Deployments, StatefulSets and DaemonSets. They read the store itself, and take
 // no time unless they say so.
 package kube
@@ -52,6 +52,8 @@ type Options struct {
 	MaxResize *resource.Quantity
 	// Expansion is how long a claim takes to grow.
 	Expansion time.Duration
+	// QuotaDelay is how long a quota takes to notice that a pod has gone.
+	QuotaDelay time.Duration
 	// Orphaning is how long the garbage collector takes to orphan each dependent, while
 	// their owner waits with a finalizer. With zero the delete itself orphans them all.
 	Orphaning time.Duration
@@ -63,7 +65,7 @@ type Models struct {
 	store   *apiserver.Store
 	options Options
 
-	pods, claims *loop.Queue[client.ObjectKey]
+	pods, claims, quotas *loop.Queue[client.ObjectKey]
 	// workloads has the queue of each native controller, by kind.
 	workloads map[string]*loop.Queue[client.ObjectKey]
 	// nodeChanges has one key, as its work is to look at every pod.
@@ -99,6 +101,7 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
 	m.pods = follow(m, loop.Event, m.syncPod)
 	m.claims = follow(m, loop.Native, m.syncClaim)
+	m.quotas = follow(m, loop.Event, m.syncQuota)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
 		"Deployment":  follow(m, loop.Native, m.syncDeployment),
 		"StatefulSet": follow(m, loop.Native, m.syncStatefulSet),
@@ -132,6 +135,14 @@ func (m *Models) changed(change apiserver.Change) {
 	switch object := change.Object().(type) {
 	case *corev1.Pod:
 		m.podChanged(change, object)
+		m.recountQuotas(change)
+	case *corev1.ResourceQuota:
+		if change.Old == nil || change.Old.GetGeneration() != object.Generation {
+			m.quotas.Add(key)
+		}
+		m.queueWorkloads()
+	case *corev1.LimitRange:
+		m.queueWorkloads()
 	case *corev1.Node:
 		m.scheduler.forgetNodes()
 		m.nodeChanges.Add(struct{}{})
