@@ -62,7 +62,7 @@ func newGroup(items []abi.Item, s settings) group {
 
 // memory is the plugin's state.
 type memory struct {
-	// Seen tells an election from a workload that has no leaders.
+	// Seen tells an election from a label that no member has had.
 	Seen bool `json:"seen,omitempty"`
 	// Troubled is since when the leader has been down or gone.
 	Troubled time.Time `json:"troubled,omitzero"`
@@ -73,6 +73,13 @@ type memory struct {
 // Roles are read anew each time, which is all that a switchover needs.
 func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 	g := newGroup(req.Items, s)
+	// State that cannot be read is as good as none.
+	m, _ := sdk.DecodeState[memory](req)
+	if m.Seen = m.Seen || g.led; !m.Seen && len(req.Items) > 1 && !req.Workload.Rollback {
+		// The label may be the wrong one, and then any member that serves could be the leader.
+		return abi.SelectResponse{Names: names(g.followers[:g.down]), Reason: "no ready member is updated, as " +
+			s.noLeader(req) + "; correct the settings label and values, or take this plugin off the list"}, nil
+	}
 	if req.Purpose == abi.PurposeCanary {
 		return abi.SelectResponse{Names: names(append(g.followers, g.leaders...))}, nil
 	}
@@ -81,9 +88,6 @@ func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 		return abi.SelectResponse{Names: names(g.leaders[:1]), Reason: "rolling back the leader " + g.leaders[0].Name + ", as it is down"}, nil
 	}
 
-	// State that cannot be read is as good as none.
-	m, _ := sdk.DecodeState[memory](req)
-	m.Seen = m.Seen || g.led
 	if troubled := fallen || m.Seen && !g.led; !troubled {
 		m.Troubled = time.Time{}
 	} else if m.Troubled.IsZero() {
@@ -111,12 +115,8 @@ func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 
 func (g group) next(req *abi.SelectRequest, s settings) abi.SelectResponse {
 	switch {
-	case !g.led && req.Workload.Kind == "UnitedDeployment":
-		return abi.SelectResponse{Names: names(g.followers), Reason: fmt.Sprintf(
-			"no subset's workload has the label %s with a value of %q; "+
-				"this plugin orders subsets here, and does not see the labels of their pods", s.Label, s.Values)}
 	case !g.led:
-		return abi.SelectResponse{Names: names(g.followers), Reason: fmt.Sprintf("no member has the label %s with a value of %q", s.Label, s.Values)}
+		return abi.SelectResponse{Names: names(g.followers), Reason: s.noLeader(req)}
 	case len(g.leaders) == 0:
 		return abi.SelectResponse{Names: names(g.followers), Reason: "updating followers"}
 	}
@@ -132,6 +132,15 @@ func (g group) next(req *abi.SelectRequest, s settings) abi.SelectResponse {
 		return abi.SelectResponse{Reason: "waiting for " + first(g.moving, g.vacant) + " to be available; last is " + leader.Name}
 	}
 	return abi.SelectResponse{Names: []string{leader.Name}, Reason: "the followers are done; now the leader " + leader.Name}
+}
+
+// noLeader says where the plugin has looked for a leader in vain.
+func (s settings) noLeader(req *abi.SelectRequest) string {
+	if req.Workload.Kind == "UnitedDeployment" {
+		return fmt.Sprintf("no subset's workload has the label %s with a value of %q; "+
+			"this plugin orders subsets here, and does not see the labels of their pods", s.Label, s.Values)
+	}
+	return fmt.Sprintf("no member has the label %s with a value of %q", s.Label, s.Values)
 }
 
 func serving(item *abi.Item) bool { return item.Ready || item.Available }

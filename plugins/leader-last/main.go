@@ -25,7 +25,7 @@ type settings struct {
 
 var plugin = sdk.Plugin[settings]{
 	Name:     "leader-last",
-	Version:  "1.0.0",
+	Version:  "1.1.0",
 	Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary},
 	// The label is a setting, so all of the pod's are needed.
 	NodeLabels: sdk.None,

@@ -104,7 +104,44 @@ response:
   names: [b]
   state: {seen: true}
 ---
-name: without a leader it goes on and says so
+name: with a label that no member has had, only those that are down go
+hook: select
+request:
+  budget: 1
+  items:
+  - {name: a, candidate: true, ready: true, available: true, labels: {spilo-role: master}}
+  - {name: b, candidate: true, ready: true, available: true}
+  - {name: c, candidate: true}
+response:
+  names: [c]
+  reason: >-
+    no ready member is updated, as no member has the label role with a value of ["leader" "primary" "master"];
+    correct the settings label and values, or take this plugin off the list
+---
+name: without a leader no ready member becomes a canary
+hook: select
+request:
+  purpose: canary
+  budget: 1
+  items:
+  - {name: a, candidate: true, ready: true, available: true}
+  - {name: b, candidate: true, ready: true, available: true}
+response:
+  names: []
+---
+name: a rollback needs no leader
+hook: select
+request:
+  workload: {rollback: true}
+  budget: 1
+  items:
+  - {name: a, candidate: true, ready: true, available: true}
+  - {name: b, updated: true, ready: true, available: true}
+response:
+  names: [a]
+  state: {}
+---
+name: a lone member needs no leader
 hook: select
 request:
   budget: 1
