@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,13 +35,20 @@ func PullSecret(secret *corev1.Secret) (authn.Keychain, error) {
 // secretKeychain holds credentials by registry, or by a path within one.
 type secretKeychain map[string]authn.AuthConfig
 
-// Resolve implements authn.Keychain. The longest match wins.
+// Resolve implements authn.Keychain. The match with the longest path wins, and then
+// a host that is spelled out, or else the longest pattern.
 func (k secretKeychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
-	var best string
+	var best []int
 	var found authn.Authenticator
 	for _, key := range slices.Sorted(maps.Keys(k)) {
-		if prefix := scopeOf(key); strings.HasPrefix(target.String()+"/", prefix) && len(prefix) > len(best) {
-			best, found = prefix, authn.FromConfig(k[key])
+		host, folder, _ := strings.Cut(scopeOf(key), "/")
+		registry, repository, _ := strings.Cut(target.String()+"/", "/")
+		if !hostMatches(host, registry) || !strings.HasPrefix(repository, folder) {
+			continue
+		}
+		rank := []int{len(folder), -strings.Count(host, "*"), len(host)}
+		if slices.Compare(rank, best) > 0 {
+			best, found = rank, authn.FromConfig(k[key])
 		}
 	}
 	if found == nil {
@@ -49,16 +57,29 @@ func (k secretKeychain) Resolve(target authn.Resource) (authn.Authenticator, err
 	return found, nil
 }
 
+// hostMatches reports whether a key's host names a registry. As for the kubelet, a *
+// stands for all or part of one label, and the ports must be the same.
+func hostMatches(pattern, registry string) bool {
+	if !strings.Contains(pattern, "*") {
+		return pattern == registry
+	}
+	pattern, patternPort, _ := strings.Cut(pattern, ":")
+	registry, port, _ := strings.Cut(registry, ":")
+	// A * of path.Match stops at a slash.
+	matched, _ := path.Match(strings.ReplaceAll(pattern, ".", "/"), strings.ReplaceAll(registry, ".", "/"))
+	return matched && patternPort == port
+}
+
 // scopeOf turns a key, which may be a URL of the registry's API, into what the
 // names of its repositories start with.
 func scopeOf(key string) string {
 	key = strings.TrimPrefix(strings.TrimPrefix(key, "https://"), "http://")
-	host, path, _ := strings.Cut(strings.TrimSuffix(key, "/"), "/")
+	host, folder, _ := strings.Cut(strings.TrimSuffix(key, "/"), "/")
 	if host == "docker.io" {
 		host = name.DefaultRegistry
 	}
-	if path == "" || path == "v1" || path == "v2" {
+	if folder == "" || folder == "v1" || folder == "v2" {
 		return host + "/"
 	}
-	return host + "/" + path + "/"
+	return host + "/" + folder + "/"
 }
