@@ -101,6 +101,8 @@ func addPrometheusFlags(cmd *cobra.Command, options *signals.Options) {
 	flags.StringVar(&options.URL, "prometheus-url", "", "Prometheus that answers the plugins' signals")
 	flags.StringVar(&options.BearerTokenFile, "prometheus-bearer-token-file", "", "File with a token for it, read for each query")
 	flags.StringVar(&options.CAFile, "prometheus-ca-file", "", "PEM file of the authorities to trust for it (default the system's)")
+	flags.StringVar(&options.Tenant, "prometheus-tenant", "",
+		"Tenant to send it as X-Scope-OrgID, as Mimir needs; $namespace stands for the workload's")
 }
 
 // memoryPattern is the form of a Plugin's limits.memory. It is checked first, as a

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/api"
 	promv1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/internal/userfile"
 	"tack.dev/tack/host/internal/webclient"
@@ -36,6 +37,9 @@ type Options struct {
 	BearerTokenFile string
 	// CAFile holds the authorities to trust in place of the system's, as PEM.
 	CAFile string
+	// Tenant is sent as X-Scope-OrgID, with a workload's namespace in place of
+	// $namespace. Empty means that the header is not sent.
+	Tenant string
 	// Interval is how often signals are fetched. Zero means DefaultInterval.
 	Interval time.Duration
 }
@@ -58,6 +62,9 @@ func newClient(o Options) (*client, error) {
 	if o.URL == "" {
 		if o.BearerTokenFile != "" || o.CAFile != "" {
 			return nil, errors.New("--prometheus-bearer-token-file and --prometheus-ca-file do nothing without --prometheus-url")
+		}
+		if o.Tenant != "" {
+			return nil, errors.New("--prometheus-tenant does nothing without --prometheus-url")
 		}
 		return nil, nil
 	}
@@ -83,6 +90,13 @@ func newClient(o Options) (*client, error) {
 			return nil, err
 		}
 		transport = withToken(transport, o.BearerTokenFile)
+	}
+	if o.Tenant != "" {
+		// The longest name that a namespace can have.
+		if _, err := tenantOf(o.Tenant, strings.Repeat("n", validation.DNS1123LabelMaxLength)); err != nil {
+			return nil, err
+		}
+		transport = withTenant(transport, o.Tenant)
 	}
 	raw, err := api.NewClient(api.Config{Address: o.URL, Client: &http.Client{
 		Transport: transport,
@@ -126,6 +140,9 @@ func (c *client) query(ctx context.Context, query string) (float64, error) {
 	now := time.Now()
 	result, warnings, _, err := c.api.Query(ctx, query, now, promv1.WithTimeout(queryTimeout))
 	if refusal, ok := errors.AsType[*promv1.Error](err); ok {
+		if strings.Contains(refusal.Detail+refusal.Msg, "no org id") {
+			return 0, errors.New("the server needs a tenant; set --prometheus-tenant")
+		}
 		return 0, fmt.Errorf("the query failed: %s", cmp.Or(refusal.Msg, string(refusal.Type)))
 	} else if err != nil {
 		return 0, fmt.Errorf("cannot ask Prometheus: %s", webclient.Cause(err))

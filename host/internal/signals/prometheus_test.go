@@ -106,6 +106,27 @@ func TestWithARealPrometheus(t *testing.T) {
 		}
 	})
 
+	t.Run("behind a front that needs a tenant", func(t *testing.T) {
+		target, err := url.Parse(prometheus.URL)
+		must(t, err)
+		front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch r.Header.Get("X-Scope-OrgID") {
+			case "":
+				http.Error(w, "no org id", http.StatusUnauthorized)
+			case "shop", "shop-prod|platform":
+				httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+			default:
+				w.WriteHeader(http.StatusForbidden)
+			}
+		}))
+		defer front.Close()
+		wantPart(t, ask(t, Options{URL: front.URL}, "1", web), "set --prometheus-tenant")
+		for _, tenant := range []string{"shop", "$namespace", "${namespace}-prod|platform"} {
+			wantPart(t, ask(t, Options{URL: front.URL, Tenant: tenant}, "1", web), "value 1.")
+		}
+		wantPart(t, ask(t, Options{URL: front.URL, Tenant: "$namespace"}, "1", abi.Workload{Namespace: "bank"}), "403")
+	})
+
 	t.Run("behind TLS and a token", func(t *testing.T) {
 		target, err := url.Parse(prometheus.URL)
 		must(t, err)
@@ -159,6 +180,13 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"http or https URL":        {URL: "localhost:9090"},
 		"without --prometheus-url": {CAFile: "ca.pem"},
 		"no certificate":           {URL: server, CAFile: writeFile(t, "text")},
+		"tenant does nothing":      {Tenant: "team"},
+		`"a b" cannot`:             {URL: server, Tenant: "a b"},
+		`"a\r\nHost: b" cannot`:    {URL: server, Tenant: "a\r\nHost: b"},
+		`"a|" cannot`:              {URL: server, Tenant: "a|"},
+		`".." cannot`:              {URL: server, Tenant: ".."},
+		`"$name" cannot`:           {URL: server, Tenant: "$name"},
+		"up to 150":                {URL: server, Tenant: strings.Repeat("x", 100) + "$namespace"},
 		"one token":                {URL: server, BearerTokenFile: writeFile(t, "Bearer abc")},
 		"absent":                   {URL: server, BearerTokenFile: filepath.Join(t.TempDir(), "absent")},
 	} {

@@ -27,14 +27,13 @@ const (
 	queryTimeout = 10 * time.Second
 	// maxAge is how old a value may be when a plugin gets it.
 	maxAge = 90 * time.Second
-	// maxQueries bounds the queries in flight.
-	maxQueries = 16
 )
 
 var (
 	errNoServer = errors.New("the manager has no --prometheus-url")
 	errStale    = fmt.Errorf("the value is more than %.0f s old", maxAge.Seconds())
 	errTimedOut = fmt.Errorf("no answer from Prometheus within %s", queryTimeout)
+	errNotSent  = fmt.Errorf("the query was not sent within %s, as Prometheus is slow to answer others", queryTimeout)
 )
 
 // Signal is a named query.
@@ -45,7 +44,7 @@ type Fetcher struct {
 	// query is nil without a server.
 	query    func(context.Context, string) (float64, error)
 	interval time.Duration
-	turns    chan struct{}
+	limiter  limiter
 	closed   chan struct{}
 	release  func()
 }
@@ -58,7 +57,6 @@ func New(options Options) (*Fetcher, error) {
 	}
 	f := &Fetcher{
 		interval: cmp.Or(options.Interval, DefaultInterval),
-		turns:    make(chan struct{}, maxQueries),
 		closed:   make(chan struct{}),
 	}
 	if c != nil {
@@ -163,9 +161,11 @@ func (f *Feed) stop() {
 func (f *Feed) run(ctx context.Context, p *poll) {
 	ticker := time.NewTicker(f.fetcher.interval)
 	defer ticker.Stop()
+	// slow has an entry for each signal: whether its query hung when it was last sent.
+	slow := make([]bool, len(p.signals))
 	for {
 		began := time.Now()
-		if f.store(p, f.fetcher.fetch(ctx, p.signals, p.workload), began) {
+		if f.store(p, f.fetcher.fetch(ctx, p.signals, slow, p.workload), began) {
 			f.wake()
 		}
 		select {
@@ -201,15 +201,15 @@ func (f *Feed) renew(p *poll) bool {
 	return f.poll == p
 }
 
-func (f *Fetcher) fetch(ctx context.Context, signals []Signal, workload abi.Workload) map[string]abi.Signal {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+func (f *Fetcher) fetch(ctx context.Context, signals []Signal, slow []bool, w abi.Workload) map[string]abi.Signal {
+	ctx, cancel := context.WithTimeout(forNamespace(ctx, w.Namespace), queryTimeout)
 	defer cancel()
 	var mu sync.Mutex
 	var running sync.WaitGroup
 	values := make(map[string]abi.Signal, len(signals))
-	for _, signal := range signals {
+	for i, signal := range signals {
 		running.Go(func() {
-			value, err := f.fetchOne(ctx, signal.Query, workload)
+			value, err := f.fetchOne(ctx, signal.Query, &slow[i], w)
 			mu.Lock()
 			defer mu.Unlock()
 			if values[signal.Name] = (abi.Signal{Value: &value}); err != nil {
@@ -221,18 +221,22 @@ func (f *Fetcher) fetch(ctx context.Context, signals []Signal, workload abi.Work
 	return values
 }
 
-func (f *Fetcher) fetchOne(ctx context.Context, query string, workload abi.Workload) (float64, error) {
+func (f *Fetcher) fetchOne(ctx context.Context, query string, slow *bool, workload abi.Workload) (float64, error) {
 	query, err := expand(query, workload)
 	if err != nil {
 		return 0, err
 	}
-	select {
-	case f.turns <- struct{}{}:
-		defer func() { <-f.turns }()
-	case <-ctx.Done():
-		return 0, errTimedOut
+	release, err := f.limiter.acquire(ctx, workload.Namespace, *slow)
+	if err != nil {
+		return 0, errNotSent
 	}
+	defer release()
+	sent := time.Now()
 	value, err := f.query(ctx, query)
+	// A query that was sent late and then cut short has shown nothing either way.
+	if hung := time.Since(sent) > queryTimeout/2; hung || ctx.Err() == nil {
+		*slow = hung
+	}
 	if err != nil && ctx.Err() != nil {
 		return 0, errTimedOut
 	}
