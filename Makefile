@@ -91,7 +91,8 @@ bench: PKG = $(call having,func Benchmark,.)
 bench: ## Time plugin decisions and controller plans (PKG, BENCH)
 	go test -vet=off -p 1 -timeout=30m -run '^$$' -bench '$(BENCH)' $(PKG)
 
-bench-cluster: bin/benchcluster bin/tack bin/plugins/zone-by-zone.wasm ## Measure the manager beside Kubernetes' controllers (ROWS, BENCHFLAGS)
+BENCH_PLUGINS = bin/plugins/zone-by-zone.wasm bin/host/internal/cmd/benchcluster/testdata/spinner.wasm
+bench-cluster: bin/benchcluster bin/tack $(BENCH_PLUGINS) ## Measure the manager beside Kubernetes' controllers (ROWS, BENCHFLAGS)
 	@bin/benchcluster -rows '$(ROWS)' $(BENCHFLAGS)
 
 # By default Go spends up to a minute shrinking each input that reaches new code.

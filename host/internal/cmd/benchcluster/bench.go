@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,8 @@ import (
 
 const (
 	nodeCount, zoneCount = 500, 5
+	// fewNodes are enough for a run that has no daemon, and start sooner.
+	fewNodes = 10
 	// labelSmall marks smallPool of the nodes, for daemons that are to stay small.
 	labelSmall = "example.com/small"
 	smallPool  = 2
@@ -40,7 +43,11 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 	if _, err := readUsage(os.Getpid()); err != nil {
 		return nil, fmt.Errorf("this needs Linux: %w", err)
 	}
-	b.say("Starting a cluster of %d nodes.", nodeCount)
+	count := nodeCount
+	if slices.Equal(o.rows, []string{rowNeighbours}) {
+		count = fewNodes
+	}
+	b.say("Starting a cluster of %d nodes.", count)
 	var err error
 	b.cluster, err = testcluster.Start(ctx, testcluster.Options{
 		CRDs:         [][]byte{crds.YAML()},
@@ -51,7 +58,7 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 		return nil, err
 	}
 	if b.api, err = dynamic.NewForConfig(b.cluster.Config); err == nil {
-		err = b.cluster.AddNodes(ctx, nodes()...)
+		err = b.cluster.AddNodes(ctx, nodes(count)...)
 	}
 	if err != nil {
 		return nil, errors.Join(err, b.cluster.Stop())
@@ -59,8 +66,8 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 	return b, nil
 }
 
-func nodes() []testcluster.Node {
-	list := make([]testcluster.Node, nodeCount)
+func nodes(count int) []testcluster.Node {
+	list := make([]testcluster.Node, count)
 	for i := range list {
 		list[i] = testcluster.Node{Name: fmt.Sprintf("node-%03d", i), Labels: map[string]string{
 			corev1.LabelTopologyZone: fmt.Sprint("zone-", i%zoneCount),

@@ -12,7 +12,7 @@ func TestRowsArePickedByName(t *testing.T) {
 	if got, err := pickRows("daemon, settled"); err != nil || !slices.Equal(got, []string{rowDaemon, rowSettled}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if got, err := pickRows(""); err != nil || len(got) != 7 {
+	if got, err := pickRows(""); err != nil || len(got) != 8 {
 		t.Errorf("with no list, got %v, %v", got, err)
 	}
 	if _, err := pickRows("demon"); err == nil || !strings.Contains(err.Error(), rowDaemon) {
@@ -41,7 +41,9 @@ func TestATargetIsJudgedBeforeRounding(t *testing.T) {
 	figures.against("", "", 3.001, 9, "", 2, 1.5)
 	figures.grows("", "", growth{10, 120}, growth{1, 1}, 12)
 	figures.grows("", "", growth{10, 121}, growth{1, 1}, 12)
-	for i, want := range []bool{true, false, false, true, false, true, false} {
+	figures.beside("", "", 4, 2, 2)
+	figures.beside("", "", 4.001, 2, 2)
+	for i, want := range []bool{true, false, false, true, false, true, false, true, false} {
 		if figures[i].met != want {
 			t.Errorf("%+v: want met to be %t", figures[i], want)
 		}

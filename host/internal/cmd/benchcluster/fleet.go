@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -50,32 +52,53 @@ func (f *fleet) workloads() dynamic.ResourceInterface {
 
 // set changes the field at a JSON pointer, and waits until that has been carried out.
 func (f *fleet) set(ctx context.Context, path, value string) error {
-	patch := fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, value)
+	if err := f.patch(ctx, map[string]string{path: value}); err != nil {
+		return err
+	}
+	return f.awaitDone(ctx)
+}
+
+// patch changes fields, given as JSON by their pointers, and does not wait.
+func (f *fleet) patch(ctx context.Context, values map[string]string) error {
+	var operations []string
+	for path, value := range values {
+		operations = append(operations, fmt.Sprintf(`{"op": "add", "path": %q, "value": %s}`, path, value))
+	}
+	patch := []byte("[" + strings.Join(operations, ",") + "]")
 	if err := each(ctx, f.size, func(ctx context.Context, i int) error {
 		_, err := f.workloads().Patch(ctx, workloadName(i), types.JSONPatchType, patch, metav1.PatchOptions{})
 		return err
 	}); err != nil {
-		return fmt.Errorf("set %s of a %s: %w", path, f.kind.name, err)
+		return fmt.Errorf("set %v of a %s: %w", values, f.kind.name, err)
 	}
 	f.generation++
-	return f.awaitDone(ctx)
+	return nil
 }
 
-// awaitDone watches, as asking again and again would slow the API server down.
 func (f *fleet) awaitDone(ctx context.Context) error {
+	return f.awaitAll(ctx, "ready", func(workloads []*unstructured.Unstructured) bool {
+		return !slices.ContainsFunc(workloads, func(w *unstructured.Unstructured) bool { return !f.kind.done(w, f.podsEach) })
+	})
+}
+
+// awaitAll waits until the workloads' status is current and passes a test. It
+// watches, as asking again and again would slow the API server down.
+func (f *fleet) awaitAll(ctx context.Context, state string, test func([]*unstructured.Unstructured) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	informer := dynamicinformer.NewFilteredDynamicInformer(f.api, f.kind.resource, f.namespace, 0, cache.Indexers{}, nil).Informer()
 	go informer.RunWithContext(ctx)
-	return f.await(ctx, f.owner, fmt.Sprintf("%d of kind %s to be ready", f.size, f.kind.name), func(context.Context) (bool, error) {
-		seen := informer.GetStore().List()
-		for _, object := range seen {
+	what := fmt.Sprintf("%d of kind %s to be %s", f.size, f.kind.name, state)
+	return f.await(ctx, f.owner, what, func(context.Context) (bool, error) {
+		var seen []*unstructured.Unstructured
+		for _, object := range informer.GetStore().List() {
 			workload, _ := object.(*unstructured.Unstructured)
-			if statusNumber(workload, "observedGeneration") != f.generation || !f.kind.done(workload, f.podsEach) {
+			if statusNumber(workload, "observedGeneration") != f.generation {
 				return false, nil
 			}
+			seen = append(seen, workload)
 		}
-		return len(seen) == f.size, nil
+		return len(seen) == f.size && test(seen), nil
 	})
 }
 

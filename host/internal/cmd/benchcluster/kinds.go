@@ -85,7 +85,10 @@ func pool(pods int) fields {
 
 func selector(name string) fields { return fields{"matchLabels": fields{"app": name}} }
 
-const firstImage = "example.com/app:v0"
+const (
+	firstImage = "example.com/app:v0"
+	imagePath  = "/spec/template/spec/containers/0/image"
+)
 
 func template(name string, nodeSelector fields) fields {
 	return fields{
@@ -111,10 +114,17 @@ func counts(names ...string) func(*unstructured.Unstructured, int) bool {
 }
 
 func isReady(object *unstructured.Unstructured, _ int) bool {
+	return condition(object, v1alpha1.ConditionReady)["status"] == "True"
+}
+
+// condition returns the condition of a type, or nil.
+func condition(object *unstructured.Unstructured, kind string) fields {
 	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, "status", "conditions")
 	conditions, _ := found.([]any)
-	return slices.ContainsFunc(conditions, func(c any) bool {
-		condition, _ := c.(fields)
-		return condition["type"] == v1alpha1.ConditionReady && condition["status"] == "True"
-	})
+	for _, c := range conditions {
+		if c, _ := c.(fields); c["type"] == kind {
+			return c
+		}
+	}
+	return nil
 }

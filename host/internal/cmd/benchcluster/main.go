@@ -22,6 +22,7 @@ const (
 	rowInPlace    = "in-place"
 	rowDaemon     = "daemon"
 	rowZoneByZone = "zone-by-zone"
+	rowNeighbours = "neighbours"
 	rowSettled    = "settled"
 	rowUnrelated  = "unrelated"
 	rowWorkloads  = "workloads"
@@ -36,6 +37,7 @@ type trial struct {
 var trials = []trial{
 	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
+	{[]string{rowNeighbours}, (*bench).neighbours},
 	// It leaves its pods behind, so it comes last.
 	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
 }

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
@@ -113,13 +114,7 @@ func (f *fleet) roll(ctx context.Context, name string) (cost, error) {
 	}
 	var costs []cost
 	for range f.rounds {
-		image := fmt.Sprint("example.com/app:v", f.generation)
-		spent, err := f.measure(ctx, f.owner, name, func() error {
-			return f.set(ctx, "/spec/template/spec/containers/0/image", strconv.Quote(image))
-		})
-		if err == nil {
-			err = f.verify(ctx, image)
-		}
+		spent, err := f.rollOnce(ctx, name)
 		if err != nil {
 			return cost{}, err
 		}
@@ -128,24 +123,41 @@ func (f *fleet) roll(ctx context.Context, name string) (cost, error) {
 	return median(costs), nil
 }
 
-// rollUnder is roll with a bundled plugin, which is compiled before the meters run.
-func (f *fleet) rollUnder(ctx context.Context, name string) (cost, error) {
-	plugins := f.api.Resource(v1alpha1.GroupVersion.WithResource("plugins"))
-	if _, err := plugins.Create(ctx, &unstructured.Unstructured{Object: fields{
-		"apiVersion": v1alpha1.GroupVersion.String(), "kind": "Plugin",
-		"metadata": fields{"name": name}, "spec": fields{"source": fields{"bundled": name}},
-	}}, metav1.CreateOptions{}); err != nil {
+func (f *fleet) rollOnce(ctx context.Context, name string) (cost, error) {
+	image := fmt.Sprint("example.com/app:v", f.generation)
+	spent, err := f.measure(ctx, f.owner, name, func() error { return f.set(ctx, imagePath, strconv.Quote(image)) })
+	if err != nil {
 		return cost{}, err
 	}
-	if err := f.await(ctx, f.owner, "plugin "+name, func(ctx context.Context) (bool, error) {
-		plugin, err := plugins.Get(ctx, name, metav1.GetOptions{})
-		return err == nil && isReady(plugin, 0), err
-	}); err != nil {
+	return spent, f.verify(ctx, image)
+}
+
+// rollUnder is roll with a bundled plugin, which is compiled before the meters run.
+func (f *fleet) rollUnder(ctx context.Context, name string) (cost, error) {
+	if err := f.install(ctx, f.owner, name); err != nil {
 		return cost{}, err
 	}
 	if err := f.set(ctx, "/spec/plugins", fmt.Sprintf(`[{"name": %q}]`, name)); err != nil {
 		return cost{}, err
 	}
 	spent, err := f.roll(ctx, name)
-	return spent, errors.Join(err, plugins.Delete(ctx, name, metav1.DeleteOptions{}))
+	return spent, errors.Join(err, f.plugins().Delete(ctx, name, metav1.DeleteOptions{}))
+}
+
+func (b *bench) plugins() dynamic.ResourceInterface {
+	return b.api.Resource(v1alpha1.GroupVersion.WithResource("plugins"))
+}
+
+// install makes a Plugin of a bundled module, and waits until it serves.
+func (b *bench) install(ctx context.Context, tack *contender, name string) error {
+	if _, err := b.plugins().Create(ctx, &unstructured.Unstructured{Object: fields{
+		"apiVersion": v1alpha1.GroupVersion.String(), "kind": "Plugin",
+		"metadata": fields{"name": name}, "spec": fields{"source": fields{"bundled": name}},
+	}}, metav1.CreateOptions{}); err != nil {
+		return err
+	}
+	return b.await(ctx, tack, "plugin "+name, func(ctx context.Context) (bool, error) {
+		plugin, err := b.plugins().Get(ctx, name, metav1.GetOptions{})
+		return err == nil && isReady(plugin, 0), err
+	})
 }

@@ -35,6 +35,15 @@ func (t *table) against(row, figure string, tack, native float64, baseline strin
 	})
 }
 
+// beside adds a figure that may be so many times the same one alone, and that
+// Kubernetes has no counterpart of.
+func (t *table) beside(row, figure string, tack, alone, limit float64) {
+	*t = append(*t, line{
+		row, figure, fmt.Sprintf("%.2f (%.2fx)", tack, tack/alone), "-",
+		fmt.Sprintf("at most %gx %.2f alone", limit, alone), tack <= limit*alone,
+	})
+}
+
 // growth is a figure before and after something.
 type growth struct{ from, to float64 }
 
