@@ -23,6 +23,7 @@ data:
     elseif strategy and strategy.status == "False" and ready.status ~= "True" then
       -- A plugin that is applied in the same sync needs a moment to load.
       local passing = strategy.reason == "PluginNotFound" or strategy.reason == "PluginNotReady"
+        or strategy.reason == "PluginBusy"
       return health(passing and "Progressing" or "Degraded", strategy)
     elseif ready.status == "True" then
       return health("Healthy", ready)

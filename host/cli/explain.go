@@ -54,6 +54,10 @@ serve, and writes nothing to the cluster. KIND is ud, asts, eds, ds, crr or a fu
 		if err != nil {
 			return fmt.Errorf("cannot explain %s: %w", s, err)
 		}
+		if view.PluginBusy {
+			account.Caveats = append(account.Caveats,
+				"The manager does none of this until the plugin's turn comes. Here the plugin was asked at once.")
+		}
 		view.Pods = nil // The account names those that matter.
 		if format.isJSON() {
 			err = printJSON(cmd.OutOrStdout(), struct {

@@ -51,6 +51,9 @@ const (
 	CauseNothingSelected RolloutCause = "NothingSelected"
 	// CausePluginUnavailable means that a plugin is missing, loading or failing.
 	CausePluginUnavailable RolloutCause = "PluginUnavailable"
+	// CausePluginBusy means that a plugin's call is slow, and waits for its turn
+	// behind the slow calls of other workloads.
+	CausePluginBusy RolloutCause = "PluginBusy"
 	// CausePartition means that the partition is reached.
 	CausePartition RolloutCause = "Partition"
 

@@ -49,6 +49,7 @@ const (
 	ReasonStrategyServing = "Serving"
 	ReasonPluginNotFound  = "PluginNotFound"
 	ReasonPluginNotReady  = "PluginNotReady"
+	ReasonPluginBusy      = "PluginBusy"
 	ReasonInvalidSettings = "InvalidSettings"
 	ReasonPluginTimedOut  = "PluginTimedOut"
 	ReasonPluginFailed    = "PluginFailed"

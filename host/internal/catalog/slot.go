@@ -119,7 +119,7 @@ func (s *slot) compile(ctx context.Context, wasm []byte, b build) (*guest.Plugin
 		}
 	}
 	plugin, err := guest.Load(ctx, s.box, wasm, guest.Options{Limits: b.limits, Log: s.logLine, Observe: s.counts.observe})
-	if err == nil || ctx.Err() != nil || errors.Is(err, sandbox.ErrBusy) || errors.Is(err, sandbox.ErrClosed) {
+	if err == nil || ctx.Err() != nil || errors.Is(err, sandbox.ErrClosed) {
 		return plugin, err
 	}
 	// A busy machine can make a sound module miss its deadline, or lack memory.

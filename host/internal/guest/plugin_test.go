@@ -27,7 +27,7 @@ import (
 var patient = sandbox.Limits{Timeout: 20 * time.Second}
 
 func newSandbox(tb testing.TB) *sandbox.Sandbox {
-	box := sandbox.New(sandbox.Options{MaxWait: time.Minute, Code: codecache.User()})
+	box := sandbox.New(sandbox.Options{Code: codecache.User()})
 	tb.Cleanup(func() { _ = box.Close() })
 	return box
 }

@@ -31,6 +31,8 @@ const (
 	LeaseName = "tack-manager"
 	// shutdownTimeout fits in a pod's default grace period of 30 s.
 	shutdownTimeout = 20 * time.Second
+	// maxLongCalls keeps more workers from raising the memory that plugins can take.
+	maxLongCalls = 4
 )
 
 // Run runs a manager until ctx ends, and then returns nil once it has stopped.
@@ -63,7 +65,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	defer stop()
 	go tendHeap(ctx)
 
-	box := sandbox.New(sandbox.Options{Code: options.Code})
+	// A long call keeps a worker, so the two sorts together may have half of them.
+	box := sandbox.New(sandbox.Options{Code: options.Code, MaxLongCalls: min(max(options.Workers/4, 1), maxLongCalls)})
 	if err = wire(mgr, box, services, options, kinds); err == nil {
 		options.Logger.Info("Starting", "server", config.Host, "systemNamespace", options.SystemNamespace)
 		err = mgr.Start(ctx)
@@ -133,7 +136,7 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		return fmt.Errorf("setting up the catalog of plugins: %w", err)
 	}
 	shared := controller.Shared{
-		Engine: services.newEngine(plugins),
+		Engine: services.newEngine(plugins, box),
 		Clock:  options.Clock,
 	}
 	for _, k := range kinds {

@@ -7,6 +7,7 @@ import (
 
 	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/record"
+	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/signals"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -33,10 +34,13 @@ func openServices(options Options) (s *services, err error) {
 	return s, nil
 }
 
-func (s *services) newEngine(plugins *catalog.Catalog) *strategy.Engine {
+func (s *services) newEngine(plugins *catalog.Catalog, box *sandbox.Sandbox) *strategy.Engine {
 	with := strategy.Services{Signals: func(plugin string, wake func()) strategy.Feed {
 		return s.signals.Feed(func() []signals.Signal { return plugins.Signals(plugin) }, wake)
 	}}
+	with.Caller = func(namespace string, shadow bool, wake func()) strategy.Caller {
+		return box.NewCaller(sandbox.CallerOptions{Namespace: namespace, Background: shadow, Wake: wake})
+	}
 	if s.recorder != nil {
 		with.Observe = s.recorder.Record
 	}

@@ -9,15 +9,19 @@ import (
 	"time"
 )
 
-// call runs one export, in the convention that the call names.
-func (inst *instance) call(ctx context.Context, call Call) (Result, error) {
+// call runs one export, in the convention that the call names. See allowance for extend.
+func (inst *instance) call(ctx context.Context, call Call, extend func() bool) (Result, error) {
 	inst.begin(ctx, call.Now)
 	defer inst.end()
+	inst.allowance = newAllowance(len(call.Input), inst.used, time.Now(), extend)
 	convention := inst.callExtism
 	if call.Buffer != "" {
 		convention = inst.callDirect
 	}
 	output, err := convention(call)
+	if errors.Is(err, ErrBusy) {
+		return Result{}, err // The repeat will log the same lines.
+	}
 	if inst.used >= inst.resident()/2 {
 		inst.lastFilled = time.Now()
 	}
@@ -117,8 +121,12 @@ func (inst *instance) checkDeadline() {
 	if err := inst.ctx.Err(); err != nil {
 		inst.stop(err)
 	}
-	if time.Until(inst.deadline) <= 0 {
+	now := time.Now()
+	if !now.Before(inst.deadline) {
 		inst.stop(failure(KindTimeout, "the call timed out after %s", inst.module.limits.Timeout))
+	}
+	if !inst.allowance.permits(now, inst.used) {
+		inst.stop(ErrBusy)
 	}
 }
 

@@ -8,8 +8,9 @@ import (
 )
 
 var (
-	// ErrBusy means that a call found no free slot and did not run.
-	ErrBusy = errors.New("the plugin has too many calls in flight")
+	// ErrBusy means that a Caller's call was stopped because it is long and other
+	// callers have the turns for that. The caller is queued, and will be woken.
+	ErrBusy = errors.New("the call must wait for its turn")
 	// ErrClosed means that the module or its sandbox has been closed.
 	ErrClosed = errors.New("the plugin has been unloaded")
 )

@@ -1,107 +1,55 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
+	"slices"
 	"testing"
-	"time"
+	"testing/synctest"
 )
 
-var errTimedOut = &Error{Kind: KindTimeout}
-
-// fill takes every slot that the gate gives a lane.
-func fill(t *testing.T, g *gate, l *lane) (slots []*slot) {
-	t.Helper()
-	for {
-		s, err := g.enter(t.Context(), l)
-		if errors.Is(err, ErrBusy) {
-			return slots
-		} else if err != nil {
-			t.Fatal(err)
+func TestTheGateAdmitsInOrderWithinItsBounds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := &gate{options: Options{MaxCalls: 3}.withDefaults()}
+		a, b, c := &Module{}, &Module{}, &Module{}
+		slots := make([]*slot, 6)
+		for i, m := range []*Module{a, a, a, b, c, b} {
+			go func() { slots[i], _ = g.enter(t.Context(), m) }()
+			synctest.Wait()
 		}
-		slots = append(slots, s)
-	}
-}
-
-func TestSpinningModulesLeaveRoom(t *testing.T) {
-	cases := map[string]struct {
-		modules   int
-		suspect   bool
-		wantTaken int
-	}{
-		"one module gets its share":          {1, false, 2},
-		"second calls stop at half":          {8, false, 12},
-		"a suspect gets one slot":            {1, true, 1},
-		"all suspects together get a fourth": {30, true, 4},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			g := &gate{options: Options{MaxWait: 1}.withDefaults()}
-			for range tc.modules {
-				fill(t, g, &lane{suspect: tc.suspect})
+		expect := func(want ...int) {
+			t.Helper()
+			synctest.Wait()
+			var got []int
+			for i, s := range slots {
+				if s != nil && s.held {
+					got = append(got, i)
+				}
 			}
-			if g.calls != tc.wantTaken {
-				t.Errorf("they took %d slots, want %d", g.calls, tc.wantTaken)
+			if !slices.Equal(got, want) {
+				t.Fatalf("calls %v run, want %v", got, want)
 			}
-			if len(fill(t, g, &lane{})) == 0 {
-				t.Error("a healthy module got no slot")
-			}
-		})
-	}
-}
-
-func TestTheOverallBoundHolds(t *testing.T) {
-	g := &gate{options: Options{MaxCalls: 5, MaxWait: 1}.withDefaults()}
-	for range 20 {
-		fill(t, g, &lane{})
-	}
-	if g.calls != 5 {
-		t.Errorf("%d calls are in flight, want 5", g.calls)
-	}
-}
-
-func TestWaitingEndsWithTheCallAhead(t *testing.T) {
-	cases := map[string]struct{ ahead, want error }{
-		"a success passes the slot on":   {nil, nil},
-		"a timeout turns the queue away": {errTimedOut, ErrBusy},
-	}
-	for name, tc := range cases {
-		t.Run(name, func(t *testing.T) {
-			g, l := &gate{options: Options{MaxWait: time.Hour}.withDefaults()}, &lane{}
-			first, _ := g.enter(t.Context(), l)
-			_, _ = g.enter(t.Context(), l)
-			done := make(chan error)
-			go func() {
-				_, err := g.enter(t.Context(), l)
-				done <- err
-			}()
-			eventually(t, "the third call waits", func() bool {
-				g.mu.Lock()
-				defer g.mu.Unlock()
-				return len(g.waiting) == 1
-			})
-			g.leave(first, tc.ahead)
-			if err := <-done; !errors.Is(err, tc.want) {
-				t.Errorf("got %v, want %v", err, tc.want)
-			}
-		})
-	}
-}
-
-func TestASuspectIsClearedByAnAnswer(t *testing.T) {
-	// A suspect must not wait, or this test would for an hour.
-	g, l := &gate{options: Options{MaxWait: time.Hour}.withDefaults()}, &lane{}
-	s, _ := g.enter(t.Context(), l)
-	for _, outcome := range []error{errTimedOut, &Error{Kind: KindTrap}} {
-		g.leave(s, outcome)
-		slots := fill(t, g, l)
-		if len(slots) != 1 {
-			t.Fatalf("after a %s the module got %d slots, want 1", kindOf(outcome), len(slots))
 		}
-		s = slots[0]
+		expect(0, 1, 3)
+		g.leave(slots[3])
+		g.leave(slots[3])
+		expect(0, 1, 4) // The third call of a module is passed over.
+		g.leave(slots[0])
+		expect(1, 2, 4)
+		g.leave(slots[1])
+		expect(2, 4, 5)
+	})
+}
+
+func TestACancelledWaitLeavesNothingBehind(t *testing.T) {
+	g, m := &gate{options: Options{MaxCalls: 1}.withDefaults()}, &Module{}
+	first, _ := g.enter(t.Context(), m)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := g.enter(ctx, m); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
-	g.leave(s, nil)
-	g.options.MaxWait = 1
-	if got := len(fill(t, g, l)); got != 2 {
-		t.Errorf("after a success the module got %d slots, want 2", got)
+	if g.leave(first); g.calls+m.calls+len(g.waiting) != 0 {
+		t.Errorf("%d calls run and %d wait", g.calls, len(g.waiting))
 	}
 }

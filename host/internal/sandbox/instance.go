@@ -45,10 +45,11 @@ type hostState struct {
 
 // callState is what lasts for one call.
 type callState struct {
-	ctx      context.Context
-	deadline time.Time
-	now      time.Time
-	function *function
+	ctx       context.Context
+	deadline  time.Time
+	now       time.Time
+	function  *function
+	allowance allowance
 	// stackCharged is the part of used that is for the call stack.
 	stackCharged int64
 

@@ -12,7 +12,8 @@ type Module struct {
 	program  *program
 	limits   Limits
 	snapshot *snapshot
-	lane     lane
+	// calls counts its slots at the gate, whose lock guards it.
+	calls int
 
 	mu     sync.Mutex
 	closed bool
@@ -54,7 +55,7 @@ func (m *Module) Exports(name string) bool {
 func (m *Module) Limits() Limits { return m.limits }
 
 // Call runs an export from clean state. A failure of the guest is an *Error; the
-// call can also end in ErrBusy, ErrClosed or the context's error.
+// call can also end in ErrClosed, the context's error or, for a Caller, ErrBusy.
 func (m *Module) Call(ctx context.Context, call Call) (result Result, err error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -66,17 +67,33 @@ func (m *Module) Call(ctx context.Context, call Call) (result Result, err error)
 	if err := m.program.checkCall(call); err != nil {
 		return Result{}, err
 	}
-	slot, err := m.sandbox.gate.enter(ctx, &m.lane)
+	slot, err := m.sandbox.gate.enter(ctx, m)
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { m.sandbox.gate.leave(slot, err) }()
+	defer m.sandbox.gate.leave(slot)
+
+	var extend func() bool
+	if caller, ok := ctx.Value(callerKey{}).(*Caller); ok {
+		var long *turn
+		extend = func() bool {
+			if long = caller.scheduler.begin(caller, m); long != nil {
+				m.sandbox.gate.leave(slot)
+			}
+			return long != nil
+		}
+		defer func() {
+			if long != nil {
+				caller.scheduler.end(long, err)
+			}
+		}()
+	}
 
 	inst, err := m.cleanInstance(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err = inst.call(ctx, call)
+	result, err = inst.call(ctx, call, extend)
 	if answered(err) && inst.rewind() {
 		m.sandbox.idle.put(inst)
 	} else {

@@ -21,14 +21,14 @@ import (
 // Options bounds what all the modules of a Sandbox may use. A field that is not
 // positive takes its default.
 type Options struct {
-	// MaxCalls bounds the calls in flight. Half of it is kept for modules that
-	// have no call in flight and whose latest did not time out. Default 16.
+	// MaxCalls bounds the calls in flight, apart from callers' long ones. Default 16.
 	MaxCalls int
-	// MaxCallsPerModule bounds one module's calls in flight, and so its
-	// instances, busy or idle. Default 2.
+	// MaxCallsPerModule is the same for one module. With its two long calls, that
+	// bounds its instances, busy or idle. Default 2.
 	MaxCallsPerModule int
-	// MaxWait is how long a call waits for a slot. Default 250 ms.
-	MaxWait time.Duration
+	// MaxLongCalls bounds the long calls in flight of callers whose latest long call
+	// was answered, and separately those of all other callers. Default 4.
+	MaxLongCalls int
 	// MaxIdle bounds the instances kept for later calls. Default 32.
 	MaxIdle int
 	// MaxIdleBytes bounds the memory that they hold. Default 256 MiB.
@@ -44,7 +44,7 @@ func (o Options) withDefaults() Options {
 	return Options{
 		MaxCalls:          positiveOr(o.MaxCalls, 16),
 		MaxCallsPerModule: positiveOr(o.MaxCallsPerModule, 2),
-		MaxWait:           positiveOr(o.MaxWait, 250*time.Millisecond),
+		MaxLongCalls:      positiveOr(o.MaxLongCalls, 4),
 		MaxIdle:           positiveOr(o.MaxIdle, 32),
 		MaxIdleBytes:      positiveOr(o.MaxIdleBytes, 256<<20),
 		IdleTimeout:       positiveOr(o.IdleTimeout, time.Minute),
@@ -66,10 +66,11 @@ const maxStarting = 2
 // Sandbox loads modules and shares out calls among them. It is safe for
 // concurrent use.
 type Sandbox struct {
-	programs *programs
-	gate     *gate
-	idle     *pool
-	starting chan struct{}
+	programs  *programs
+	gate      *gate
+	scheduler *scheduler
+	idle      *pool
+	starting  chan struct{}
 
 	mu      sync.Mutex
 	modules map[*Module]struct{} // nil once closed
@@ -79,11 +80,12 @@ type Sandbox struct {
 func New(options Options) *Sandbox {
 	options = options.withDefaults()
 	return &Sandbox{
-		programs: newPrograms(options.Code),
-		gate:     &gate{options: options},
-		idle:     &pool{options: options},
-		starting: make(chan struct{}, maxStarting),
-		modules:  map[*Module]struct{}{},
+		programs:  newPrograms(options.Code),
+		gate:      &gate{options: options},
+		scheduler: &scheduler{options: options},
+		idle:      &pool{options: options},
+		starting:  make(chan struct{}, maxStarting),
+		modules:   map[*Module]struct{}{},
 	}
 }
 

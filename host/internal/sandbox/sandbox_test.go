@@ -128,15 +128,23 @@ func TestCloseLetsCallsFinish(t *testing.T) {
 }
 
 func TestABusyModuleLeavesOthersAlone(t *testing.T) {
-	s := newSandbox(t, Options{MaxCallsPerModule: 1, MaxWait: time.Millisecond})
+	s := newSandbox(t, Options{MaxCallsPerModule: 1})
 	busy, other := loadInto(t, s, spinOnInput, patient), loadInto(t, s, spinOnInput, patient)
 	stop := spinning(t, busy)
-	if _, err := busy.Call(t.Context(), run); !errors.Is(err, ErrBusy) {
-		t.Errorf("got %v, want ErrBusy", err)
-	}
+	done := make(chan error)
+	go func() {
+		_, err := busy.Call(t.Context(), run)
+		done <- err
+	}()
+	eventually(t, "the second call waits", func() bool {
+		_, _, _, waiting := s.holdings()
+		return waiting == 1
+	})
 	mustCall(t, other, run)
 	stop()
-	mustCall(t, busy, run)
+	if err := <-done; err != nil {
+		t.Errorf("the call that waited ended with %v", err)
+	}
 }
 
 func TestIdleInstancesAreBounded(t *testing.T) {
@@ -179,7 +187,7 @@ func TestSmallCallsDoNotKeepALargeCallsMemory(t *testing.T) {
 }
 
 func TestConcurrentCallsTimeoutsAndSwaps(t *testing.T) {
-	s := New(Options{MaxCalls: 6, MaxWait: 5 * time.Millisecond, IdleTimeout: time.Millisecond})
+	s := New(Options{MaxCalls: 6, IdleTimeout: time.Millisecond})
 	// It counts its calls, so an instance that is shared or stale shows.
 	counter := func(version int) []byte {
 		return plugin(wasmtest.Module{Data: fmt.Sprint("    ", version)}, `
@@ -216,12 +224,14 @@ func hammer(t *testing.T, m *Module) {
 	var callers sync.WaitGroup
 	for caller := range 4 {
 		callers.Go(func() {
+			c := m.sandbox.NewCaller(CallerOptions{Wake: func() {}})
+			defer c.Release()
 			for i := range 10 {
 				call := run
 				if (caller+i)%7 == 6 {
 					call = spin
 				}
-				result, err := m.Call(t.Context(), call)
+				result, err := m.Call(c.Context(t.Context()), call)
 				switch {
 				case errors.Is(err, ErrBusy), errors.Is(err, ErrClosed), kindOf(err) == KindTimeout:
 				case err != nil || le.Uint64(result.Output) != ' '+1:

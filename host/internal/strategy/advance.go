@@ -177,7 +177,11 @@ func (p *Pass) blockerWait() *rollout.Wait {
 		return nil
 	}
 	wait := &rollout.Wait{Reason: a.name() + ": " + a.fault.cause}
-	if !a.fault.passing || !a.known {
+	switch {
+	case a.fault.quiet() && a.known:
+	case a.fault.reason == v1alpha1.ReasonPluginBusy:
+		wait.Cause = v1alpha1.CausePluginBusy
+	default:
 		wait.Cause = v1alpha1.CausePluginUnavailable
 	}
 	return wait

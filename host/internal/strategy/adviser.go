@@ -24,6 +24,8 @@ type adviser struct {
 	plugin  Plugin
 	fault   *fault
 	reasons []string
+	// queued says that a question of this pass waits for a turn in the sandbox.
+	queued bool
 }
 
 func newAdviser(listed v1alpha1.PluginReference, place int, stored []v1alpha1.PluginUse, memory *pluginMemory) *adviser {
@@ -61,6 +63,7 @@ func (a *adviser) connect(source Source) {
 	plugin, err := source.Lookup(a.name())
 	if a.memory.plugin != plugin || !bytes.Equal(a.memory.settings, a.settings()) {
 		a.memory.plugin, a.memory.settings, a.memory.answers = plugin, a.settings(), nil
+		a.memory.timeouts = nil
 	}
 	if err != nil {
 		a.fault = lookupFault(err)
@@ -144,7 +147,7 @@ func (a *adviser) report() v1alpha1.PluginUse {
 	switch {
 	case a.fault == nil:
 		use.Reason = text.Clean(strings.Join(a.reasons, "; "), abi.MaxReasonBytes)
-	case !a.fault.passing || !a.known:
+	case !a.fault.quiet() || !a.known:
 		use.Reason = text.Clean(a.fault.cause, abi.MaxReasonBytes)
 	}
 	if len(use.State) == 0 {

@@ -11,6 +11,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/guest"
+	"tack.dev/tack/host/internal/sandbox"
 )
 
 const (
@@ -26,15 +27,21 @@ type pluginMemory struct {
 	plugin   Plugin
 	settings json.RawMessage
 	answers  map[question]*answer
+	// timeouts holds the fault of each question whose latest finished call timed out.
+	timeouts map[question]*fault
+	// queuedSince is when the workload began to wait for a turn in the sandbox, if it does.
+	queuedSince time.Time
 
 	// feed is nil if the engine has no signals, and shadow unless the plugin is
-	// one. Neither changes, so they can be read outside a pass.
+	// one. These three do not change, so they can be read outside a pass.
+	caller Caller
 	feed   Feed
 	shadow *shadow
 }
 
 // retire ends the background work for a plugin that is no longer listed.
 func (m *pluginMemory) retire() {
+	m.caller.Release()
 	if m.feed != nil {
 		m.feed.Close()
 	}
@@ -68,14 +75,20 @@ type answer struct {
 	// failure is behind the fault, if that is the plugin's doing.
 	failure  *guest.Error
 	failures int
+	// queued says that the call did not finish, and waits for a turn in the sandbox.
+	queued bool
 	// expires is when to ask again regardless; zero is never.
 	expires time.Time
 }
 
 // stands reports whether the answer still holds for a request.
-func (a *answer) stands(fingerprint [32]byte, now time.Time) bool {
+func (a *answer) stands(fingerprint [32]byte, now time.Time, caller Caller) bool {
 	if a == nil || (!a.expires.IsZero() && !now.Before(a.expires)) {
 		return false
+	}
+	if a.queued {
+		// Another request may need only a short call, for which there is no queue.
+		return a.fingerprint == fingerprint && caller.Waiting()
 	}
 	// A timeout costs a worker a whole deadline. Paying that for every pod that
 	// changes would slow the scaling that must go on meanwhile.
@@ -126,14 +139,25 @@ func (p *Pass) ask(ctx context.Context, a *adviser, purpose abi.Purpose, request
 // consult returns a plugin's answer, or nil after recording a fault.
 func (p *Pass) consult(ctx context.Context, a *adviser, q question, header *abi.Common, request abi.Request) *answer {
 	last := a.memory.answers[q]
-	result := recallOrCall(ctx, a.plugin, last, header, request)
+	result := recallOrCall(ctx, a.memory.caller, a.plugin, last, header, request)
 	if a.memory.answers == nil {
 		a.memory.answers = map[question]*answer{}
+	}
+	if a.memory.timeouts == nil {
+		a.memory.timeouts = map[question]*fault{}
 	}
 	a.memory.answers[q] = result
 	p.engine.observe(Decision{Plugin: a.name(), Remembered: result == last, Request: request}, a.plugin, header, result)
 	p.alarm.Set(result.expires)
-	if a.fault = result.fault; a.fault != nil {
+	switch a.fault = result.fault; {
+	case result.queued:
+		a.fault = p.awaitTurn(a, q, result)
+	case a.fault != nil && a.fault.reason == v1alpha1.ReasonPluginTimedOut:
+		a.memory.timeouts[q] = a.fault
+	default:
+		delete(a.memory.timeouts, q)
+	}
+	if a.fault != nil {
 		return nil
 	}
 	return result
@@ -141,14 +165,17 @@ func (p *Pass) consult(ctx context.Context, a *adviser, q question, header *abi.
 
 // recallOrCall returns the last answer if it stands, and else makes the call.
 // Without a request it has the header's settings validated.
-func recallOrCall(ctx context.Context, plugin Plugin, last *answer, header *abi.Common, request abi.Request) *answer {
+func recallOrCall(
+	ctx context.Context, caller Caller, plugin Plugin, last *answer, header *abi.Common, request abi.Request,
+) *answer {
 	result := &answer{state: header.State}
 	if request != nil {
 		result.fingerprint = plugin.Fingerprint(request)
 	}
-	if last.stands(result.fingerprint, header.Now) {
+	if last.stands(result.fingerprint, header.Now, caller) {
 		return last
 	}
+	ctx = caller.Context(ctx)
 	var err error
 	if request == nil {
 		err = plugin.Validate(ctx, *header)
@@ -158,6 +185,7 @@ func recallOrCall(ctx context.Context, plugin Plugin, last *answer, header *abi.
 	if err != nil {
 		result.response, result.fault = nil, callFault(err)
 		result.failure, _ = errors.AsType[*guest.Error](err)
+		result.queued = errors.Is(err, sandbox.ErrBusy)
 	}
 	result.schedule(last, header.Now)
 	return result
@@ -178,9 +206,12 @@ func (a *answer) schedule(last *answer, now time.Time) {
 		a.failures = last.failures
 	}
 	a.expires = now.Add(min(firstBackoff<<min(a.failures, 16), maxBackoff))
+	if a.queued {
+		a.expires = now.Add(maxBackoff) // The turn wakes the workload, so there is no need to poll.
+	}
 	if !a.fault.passing {
 		a.failures++
-	} else if last != nil && last.fault != nil {
+	} else if last != nil && last.fault != nil && !last.fault.passing {
 		// The plugin was not heard, so a failure that it is known for stands.
 		a.fault = last.fault
 	}

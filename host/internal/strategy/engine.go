@@ -79,6 +79,9 @@ type Services struct {
 	// Signals returns the feed of one plugin for one workload, which calls wake
 	// when it has something new. It must not call the engine.
 	Signals func(plugin string, wake func()) Feed
+	// Caller returns the share of the sandbox of one plugin for one workload, which
+	// calls wake when a turn that it waits for has come. It must not call the engine.
+	Caller func(namespace string, shadow bool, wake func()) Caller
 	// Observe is told of each answer and failure that a pass uses, in order and
 	// before the pass goes on, and from other goroutines of each call of a shadow.
 	// It must not block.
@@ -108,8 +111,8 @@ func NewEngineWith(source Source, services Services) *Engine {
 }
 
 // OnPluginChange has wake called for each workload of the kind that lists a
-// plugin which appears, changes or goes, gets new signals or, as a shadow, has
-// something new to report. It must not block.
+// plugin which appears, changes or goes, gets new signals, gets its turn in the
+// sandbox or, as a shadow, has something new to report. It must not block.
 func (e *Engine) OnPluginChange(kind string, wake func(types.NamespacedName)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -185,13 +188,17 @@ func (e *Engine) recall(w *Workload) map[string]*pluginMemory {
 }
 
 func (e *Engine) newMemory(w *Workload, listed v1alpha1.PluginReference) *pluginMemory {
-	memory, wake := &pluginMemory{}, e.waker(w.Ref)
+	memory, wake := &pluginMemory{caller: soleCaller{}}, e.waker(w.Ref)
+	isShadow := listed.Mode == v1alpha1.PluginModeShadow
+	if e.services.Caller != nil {
+		memory.caller = e.services.Caller(w.Namespace, isShadow, wake)
+	}
 	if e.services.Signals != nil {
 		memory.feed = e.services.Signals(listed.Name, wake)
 	}
-	if listed.Mode == v1alpha1.PluginModeShadow {
+	if isShadow {
 		use, _ := storedUse(listed.Name, w.Status.Plugins)
-		memory.shadow = &shadow{engine: e, name: listed.Name, wake: wake, use: use}
+		memory.shadow = &shadow{engine: e, name: listed.Name, wake: wake, caller: memory.caller, use: use}
 	}
 	return memory
 }

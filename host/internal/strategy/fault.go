@@ -24,9 +24,14 @@ type fault struct {
 	// cause is the same for every repeat, so that a repeat costs no write.
 	cause string
 	// passing marks a delay that is not the plugin's doing, such as its first
-	// load. It holds whatever onFailure says, and leaves status as it is.
+	// load. It holds whatever onFailure says.
 	passing bool
+	// overdue marks a passing delay that has lasted long enough to be reported.
+	overdue bool
 }
+
+// quiet reports whether the fault leaves status as it is.
+func (f *fault) quiet() bool { return f.passing && !f.overdue }
 
 func lookupFault(err error) *fault {
 	switch {
@@ -42,9 +47,12 @@ func callFault(err error) *fault {
 	if failure, ok := errors.AsType[*guest.Error](err); ok {
 		return &fault{reason: string(failure.Reason), cause: text.Clean(failure.Message, maxCauseBytes)}
 	}
-	if errors.Is(err, sandbox.ErrBusy) || errors.Is(err, sandbox.ErrClosed) ||
-		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return &fault{reason: v1alpha1.ReasonPluginNotReady, cause: "it is busy with other workloads", passing: true}
+	if errors.Is(err, sandbox.ErrBusy) {
+		const cause = "its call is slow, and waits for its turn behind slow calls for other workloads"
+		return &fault{reason: v1alpha1.ReasonPluginBusy, cause: cause, passing: true}
+	}
+	if errors.Is(err, sandbox.ErrClosed) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return &fault{reason: v1alpha1.ReasonPluginNotReady, cause: "its call was interrupted", passing: true}
 	}
 	return &fault{reason: v1alpha1.ReasonPluginFailed, cause: text.Clean(err.Error(), maxCauseBytes)}
 }
@@ -53,6 +61,7 @@ func callFault(err error) *fault {
 var remedies = map[string]string{
 	v1alpha1.ReasonPluginNotFound:  "Install it with `tack plugin install`, or take it off the list.",
 	v1alpha1.ReasonPluginNotReady:  "See the Plugin's Ready condition.",
+	v1alpha1.ReasonPluginBusy:      "Tack will call it when the turn comes. Look for workloads with reason PluginTimedOut.",
 	v1alpha1.ReasonInvalidSettings: "Correct its entry in the list of plugins.",
 	v1alpha1.ReasonPluginTimedOut:  "Tack will retry. Mend the plugin or raise its timeout.",
 	v1alpha1.ReasonPluginFailed:    "Tack will retry. See the plugin's lines in the manager's log.",

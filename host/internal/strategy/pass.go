@@ -113,7 +113,7 @@ func (p *Pass) blocker() *adviser {
 		case !a.holds():
 		case !a.fault.passing:
 			return a
-		case delayed == nil:
+		case delayed == nil, a.fault.overdue && !delayed.fault.overdue:
 			delayed = a
 		}
 	}
@@ -141,6 +141,7 @@ func (p *Pass) Outcome(members map[string][]string) Outcome {
 	out.Refusal = p.refusal
 	for _, a := range p.advisers {
 		out.Plugins = append(out.Plugins, a.report())
+		a.endTurn()
 	}
 	for _, u := range p.shadows {
 		use, expiries := u.memory.shadow.report(u.asked)
@@ -174,7 +175,7 @@ func (p *Pass) condition() metav1.Condition {
 	if a := p.blocker(); a != nil {
 		// A restart must not make every workload's condition flicker.
 		last := meta.FindStatusCondition(p.workload.Status.Conditions, v1alpha1.ConditionStrategyReady)
-		if last != nil && a.known {
+		if last != nil && a.known && a.fault.quiet() {
 			return *last
 		}
 		return failed(a)

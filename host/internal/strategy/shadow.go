@@ -35,6 +35,7 @@ type shadow struct {
 	engine *Engine
 	name   string
 	wake   func()
+	caller Caller
 
 	mu       sync.Mutex
 	plugin   Plugin
@@ -139,7 +140,7 @@ func (s *shadow) retire() {
 func (s *shadow) leave(t *trial) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t.question == validation && s.answers[validation].stands([32]byte{}, t.request.Header().Now) {
+	if t.question == validation && s.answers[validation].stands([32]byte{}, t.request.Header().Now, s.caller) {
 		return
 	}
 	if i := slices.IndexFunc(s.waiting, func(old *trial) bool { return old.question == t.question }); i >= 0 {
@@ -205,7 +206,7 @@ func (s *shadow) try(t *trial, plugin Plugin, last *answer) *answer {
 		request = nil
 	}
 	// The pass is over by now. The sandbox's limits bound the call.
-	result := recallOrCall(context.Background(), plugin, last, header, request)
+	result := recallOrCall(context.Background(), s.caller, plugin, last, header, request)
 	if result != last {
 		s.engine.observe(Decision{Plugin: s.name, Shadow: true, Request: request}, plugin, header, result)
 	}
@@ -227,7 +228,7 @@ func (s *shadow) finish(t *trial, last, result *answer) (news bool) {
 		if t.question != validation {
 			s.compare(t, result.response, fresh)
 		}
-	case fresh && !result.fault.passing:
+	case fresh && !result.fault.passing && !result.queued:
 		s.tally.Failed++
 		set(&findings.Failing, key, result.fault.String())
 		set(&findings.Differing, key, "")

@@ -44,6 +44,8 @@ type View struct {
 	StrategyFault string `json:"strategyFault,omitempty"`
 	// SettingsRefused is true if that fault is a plugin refusing its settings.
 	SettingsRefused bool `json:"settingsRefused,omitempty"`
+	// PluginBusy is true if it is a wait for a turn in the sandbox.
+	PluginBusy bool `json:"pluginBusy,omitempty"`
 	// Pods are sorted by group and name.
 	Pods []Pod `json:"pods,omitempty"`
 	// Containers take the place of pods for a ContainerRecreateRequest.
@@ -148,6 +150,7 @@ func (w *Workload) summary() *View {
 	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Status == metav1.ConditionFalse {
 		v.StrategyFault = c.Reason + ": " + c.Message
 		v.SettingsRefused = current && c.Reason == v1alpha1.ReasonInvalidSettings
+		v.PluginBusy = c.Reason == v1alpha1.ReasonPluginBusy
 	}
 	_, v.Canary, _ = unstructured.NestedFieldNoCopy(w.Object.Object, "status", "canary")
 	return v
