@@ -139,7 +139,7 @@ func TestAPullSecretGivesOnlyItsRegistrysCredentials(t *testing.T) {
 		"the longest path":  {corev1.DockerConfigJsonKey, `{"auths": {"registry.example": {}, "registry.example/team": ` + entry + `}}`, "ann"},
 		"a wildcard":        {corev1.DockerConfigKey, `{"*.example": ` + entry + `}`, "ann"},
 		"one with a path":   {corev1.DockerConfigKey, `{"reg*.example/team": ` + entry + `}`, "ann"},
-		"a host before one": {corev1.DockerConfigKey, `{"registry*.example": {}, "registry.example": ` + entry + `}`, "ann"},
+		"a host before one": {corev1.DockerConfigKey, `{"reg*.example": {}, "registry.example": ` + entry + `}`, "ann"},
 		"one for 2 labels":  {corev1.DockerConfigKey, `{"*": ` + entry + `}`, "no entry"},
 		"one for no label":  {corev1.DockerConfigKey, `{"*.registry.example": ` + entry + `}`, "no entry"},
 		"one with a port":   {corev1.DockerConfigKey, `{"*.example:5000": ` + entry + `}`, "no entry"},

@@ -118,7 +118,8 @@ func TestRetriesAndFirstCallsAlternate(t *testing.T) {
 		running := r.run("a")
 		r.enqueue(hundred("a")...)
 		r.enqueue("a-new", "a-newer")
-		if got, want := r.timeOut(running, 5), []string{"a0", "a-new", "a1", "a-newer", "a2"}; !slices.Equal(got, want) {
+		want := []string{"a0", "a-new", "a1", "a-newer", "a2"}
+		if got := r.timeOut(running, 5); !slices.Equal(got, want) {
 			r.t.Errorf("the order is %v, want %v", got, want)
 		}
 	})
@@ -179,9 +180,9 @@ func TestAnUnusedTurnPassesOnAndIsKeptLongerNextTime(t *testing.T) {
 			r.enqueue("late", "a-next")
 			r.end(running, context.Canceled)
 			r.expectNext("late")
-			time.Sleep(hold - 1)
+			time.Sleep(hold - time.Millisecond)
 			r.expectNext("")
-			time.Sleep(1)
+			time.Sleep(time.Millisecond)
 			r.expectNext("a-next")
 			r.caller("a-next").Release()
 			running = r.run("a")

@@ -16,9 +16,9 @@ func TestQueriesThatHangLeaveRoomForOthers(t *testing.T) {
 		// after is how long they have been hanging. Each such time is that of a new fetch.
 		after time.Duration
 	}{
-		"in another namespace, from the start": {func(int) string { return "other" }, 0},
-		"in the same namespace, once known":    {func(int) string { return web.Namespace }, 30 * DefaultInterval},
-		"in many namespaces, once known":       {func(i int) string { return fmt.Sprint("ns", i) }, 30 * DefaultInterval},
+		"in another namespace, at once": {func(int) string { return "other" }, 0},
+		"in the same one, once known":   {func(int) string { return web.Namespace }, 30 * DefaultInterval},
+		"in many, once known":           {func(i int) string { return fmt.Sprint("ns", i) }, 30 * DefaultInterval},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -94,7 +94,9 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 		"refused writes":           {record(2, v1alpha1.RolloutProgressing, "", Health{Failure: "quota"}), "Degraded", "quota"},
 		"held by a failing plugin": {record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginFailed, Health{}), "Degraded", "the plugin's fault"},
 		"waiting for a new plugin": {record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginNotFound, Health{}), "Progressing", "PluginNotFound"},
-		"waiting for its turn":     {record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginBusy, Health{}), "Progressing", "PluginBusy"},
+		"waiting for its turn": {
+			record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginBusy, Health{}), "Progressing", "PluginBusy",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, kind := range []string{

@@ -46,14 +46,15 @@ func TestAWaitForTheSandboxHasACauseAndAnEnd(t *testing.T) {
 	f.wait(2 * time.Second)
 	f.expect(holding)
 	f.expectStrategy(v1alpha1.ReasonPluginBusy)
-	if r := f.outcome.Rollout; r.Cause != v1alpha1.CausePluginBusy || !strings.Contains(r.Reason, "waits for its turn") {
+	r := f.outcome.Rollout
+	if r.Cause != v1alpha1.CausePluginBusy || !strings.Contains(r.Reason, "waits for its turn") {
 		t.Errorf("the rollout holds for %s: %s", r.Cause, r.Reason)
 	}
 	reported := f.workload.Status
 	f.wait(time.Minute)
 	f.expect(holding)
 	if diff := cmp.Diff(reported, f.workload.Status); diff != "" || p.Calls != 1 || caller.releases != 0 {
-		t.Errorf("waiting made %d calls, gave up its place %d times and changed status by %q", p.Calls, caller.releases, diff)
+		t.Errorf("%d calls, %d releases, and status changed by %q", p.Calls, caller.releases, diff)
 	}
 
 	p.Err, caller.waiting = nil, false
@@ -91,4 +92,30 @@ func TestADeletedWorkloadLeavesTheQueue(t *testing.T) {
 	if f.engine.Forget(f.workload.Ref); caller.releases != 1 {
 		t.Errorf("its place was given up %d times, want once", caller.releases)
 	}
+}
+
+func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
+	f, p, caller := newFleet(t, 2), &plugin{Select: choose("m0"), Err: sandbox.ErrBusy}, &queuedCaller{waiting: true}
+	var pending []func()
+	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+		Caller: func(string, bool, func()) strategy.Caller { return caller },
+		Go:     func(work func()) { pending = append(pending, work) },
+	})
+	f.use("enforcing", &plugin{Select: choose()}, "")
+	f.use("p", p, "")
+	f.workload.Plugins[1].Mode, f.workload.Revision = v1alpha1.PluginModeShadow, "B"
+	expect := func(calls int, want strategy.Tally) {
+		t.Helper()
+		for range 3 {
+			for f.expect(holding); len(pending) > 0; pending = pending[1:] {
+				pending[0]()
+			}
+		}
+		if got := f.engine.ShadowTallies()[0].Tally; got != want || p.Calls != calls {
+			t.Fatalf("%d calls gave %+v, want %d and %+v", p.Calls, got, calls, want)
+		}
+	}
+	expect(1, strategy.Tally{})
+	p.Err, caller.waiting = nil, false
+	expect(2, strategy.Tally{Different: 1})
 }

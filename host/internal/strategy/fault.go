@@ -51,7 +51,8 @@ func callFault(err error) *fault {
 		const cause = "its call is slow, and waits for its turn behind slow calls for other workloads"
 		return &fault{reason: v1alpha1.ReasonPluginBusy, cause: cause, passing: true}
 	}
-	if errors.Is(err, sandbox.ErrClosed) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, sandbox.ErrClosed) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return &fault{reason: v1alpha1.ReasonPluginNotReady, cause: "its call was interrupted", passing: true}
 	}
 	return &fault{reason: v1alpha1.ReasonPluginFailed, cause: text.Clean(err.Error(), maxCauseBytes)}
@@ -61,7 +62,7 @@ func callFault(err error) *fault {
 var remedies = map[string]string{
 	v1alpha1.ReasonPluginNotFound:  "Install it with `tack plugin install`, or take it off the list.",
 	v1alpha1.ReasonPluginNotReady:  "See the Plugin's Ready condition.",
-	v1alpha1.ReasonPluginBusy:      "Tack will call it when the turn comes. Look for workloads with reason PluginTimedOut.",
+	v1alpha1.ReasonPluginBusy:      "Tack calls it in turn. Look for workloads whose plugins time out.",
 	v1alpha1.ReasonInvalidSettings: "Correct its entry in the list of plugins.",
 	v1alpha1.ReasonPluginTimedOut:  "Tack will retry. Mend the plugin or raise its timeout.",
 	v1alpha1.ReasonPluginFailed:    "Tack will retry. See the plugin's lines in the manager's log.",

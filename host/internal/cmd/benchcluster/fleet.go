@@ -77,7 +77,8 @@ func (f *fleet) patch(ctx context.Context, values map[string]string) error {
 
 func (f *fleet) awaitDone(ctx context.Context) error {
 	return f.awaitAll(ctx, "ready", func(workloads []*unstructured.Unstructured) bool {
-		return !slices.ContainsFunc(workloads, func(w *unstructured.Unstructured) bool { return !f.kind.done(w, f.podsEach) })
+		unfinished := func(w *unstructured.Unstructured) bool { return !f.kind.done(w, f.podsEach) }
+		return !slices.ContainsFunc(workloads, unfinished)
 	})
 }
 

@@ -25,7 +25,8 @@ func TestAWorkloadThatSpinsHoldsOnlyOthersThatSpin(t *testing.T) {
 	healthy := deploy(n, "[{name: "+n.NS+"}]")
 	var spinning []*app
 	for range 2 {
-		spinning = append(spinning, deploy(rig(t).Namespace(t), "[{name: "+n.NS+", settings: {fault: spin, in: select}}]"))
+		plugins := "[{name: " + n.NS + ", settings: {fault: spin, in: select}}]"
+		spinning = append(spinning, deploy(rig(t).Namespace(t), plugins))
 	}
 	for _, a := range spinning {
 		a.setImage("v2")
@@ -33,12 +34,15 @@ func TestAWorkloadThatSpinsHoldsOnlyOthersThatSpin(t *testing.T) {
 
 	var queued *app
 	n.Eventually(func() error {
-		i := slices.IndexFunc(spinning, func(a *app) bool { return a.status().Rollout.Cause == v1alpha1.CausePluginBusy })
+		i := slices.IndexFunc(spinning, func(a *app) bool {
+			return a.status().Rollout.Cause == v1alpha1.CausePluginBusy
+		})
 		if i < 0 {
 			return errors.New("no rollout waits for its turn")
 		}
 		queued = spinning[i]
-		return e2e.Condition(queued.status().Conditions, v1alpha1.ConditionStrategyReady, v1alpha1.ReasonPluginBusy, "turn")
+		conditions := queued.status().Conditions
+		return e2e.Condition(conditions, v1alpha1.ConditionStrategyReady, v1alpha1.ReasonPluginBusy, "turn")
 	})
 
 	// Another module answers here, so that explain need not spin too.
