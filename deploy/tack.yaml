@@ -182,9 +182,10 @@ rules:
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [list, patch]
+# It creates pods only as a dry run, before it deletes one.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [get, list, watch, delete]
+  verbs: [get, list, watch, create, delete]
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]

@@ -107,9 +107,10 @@ owner's finalizers.
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [list, patch]
+# It creates pods only as a dry run, before it deletes one.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [get, list, watch, delete]
+  verbs: [get, list, watch, create, delete]
 - apiGroups: [""]
   resources: [pods/status]
   verbs: [patch]

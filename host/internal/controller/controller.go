@@ -10,7 +10,6 @@ package controller
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,11 +28,11 @@ type Base struct {
 	Templates *podtemplate.Comparer
 	Pacer     status.Pacer
 
-	kind        string
-	writes      *expect.Tracker
-	followers   []Pods
-	freshness   Memories[freshness]
-	awaitsQuota Memories[atomic.Bool]
+	kind       string
+	writes     *expect.Tracker
+	followers  []Pods
+	freshness  Memories[freshness]
+	admissions Memories[admissionState]
 }
 
 // NewBase returns the base of the controller of a kind.
@@ -72,7 +71,7 @@ func (b *Base) Forget(name types.NamespacedName) {
 	b.Templates.Forget(name)
 	b.Pacer.Forget(name)
 	b.freshness.Forget(name)
-	b.awaitsQuota.Forget(name)
+	b.admissions.Forget(name)
 	for _, follower := range b.followers {
 		follower.Stop(name)
 	}

@@ -11,10 +11,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -86,6 +86,7 @@ type Fleet struct {
 	Items []abi.Item
 
 	members []Member
+	classes []Class
 	rules   Rules
 	counts  [classes]int
 	// departed are the nodes that have the target, but are no members.
@@ -96,6 +97,7 @@ type Fleet struct {
 // one of them will become available.
 func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fleet {
 	f := &Fleet{Items: make([]abi.Item, len(members)), members: members, rules: rules}
+	f.classes = make([]Class, len(members))
 	lost := sets.Set[string]{}
 	for _, n := range rules.Lost {
 		lost.Insert(n.Name)
@@ -124,6 +126,7 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 			item.Candidate = classifyPods(member, item) == Broken
 		}
 		item.NodeLost = lost.Has(item.Name)
+		f.classes[i] = class
 		f.counts[class]++
 	}
 	return f
@@ -234,21 +237,19 @@ func (f *Fleet) Remark() string {
 		f.Count(Away), len(f.Items))
 }
 
-// Quotas returns strategy.Step.Quotas for the fleet. Specs gives those of a member's pod,
-// if it has one, and of its next.
-func (f *Fleet) Quotas(
-	quotas []corev1.ResourceQuota, specs func(*Member) (from, to *corev1.PodSpec),
-) *strategy.Quotas {
-	if len(quotas) == 0 {
-		return nil
-	}
-	room := quota.NewLedger(quotas)
-	for i := range f.members {
+// ChargeBegun tells a gate of the nodes whose old pod is going or gone.
+func (f *Fleet) ChargeBegun(gate *admission.Gate) {
+	for i := range f.Items {
 		if item := &f.Items[i]; item.Terminating && !item.NodeNotReady {
-			room.Charge(specs(&f.members[i]))
+			gate.Charge(item.Name)
 		}
 	}
-	return &strategy.Quotas{Room: room, Specs: func(node string) (from, to *corev1.PodSpec) {
-		return specs(f.Member(node))
-	}}
+}
+
+// First returns the first member of any of the classes, or nil.
+func (f *Fleet) First(of ...Class) *Member {
+	if i := slices.IndexFunc(f.classes, func(class Class) bool { return slices.Contains(of, class) }); i >= 0 {
+		return &f.members[i]
+	}
+	return nil
 }

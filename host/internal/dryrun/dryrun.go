@@ -24,7 +24,11 @@ const (
 
 // Create makes an object in a dry run. What is its name in an error, such as "pod".
 func Create(ctx context.Context, writer client.Writer, what string, object client.Object) error {
-	err := writer.Create(ctx, object, client.DryRunAll)
+	return objection(what, writer.Create(ctx, object, client.DryRunAll))
+}
+
+// objection returns what the result of a dry run holds against an object, if anything.
+func objection(what string, err error) error {
 	switch {
 	// The server looks at the name and the quota last, and neither is the spec's
 	// fault: the pod that is replaced will make room.

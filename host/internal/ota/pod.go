@@ -56,6 +56,8 @@ type Pod struct {
 	Images   Images `json:"images"`
 	// Message is why a pull failed.
 	Message string `json:"message,omitempty"`
+	// Obstacle is why an old pod would not be replaced if it were deleted now.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
 func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
@@ -66,8 +68,8 @@ func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
 	if need := pods.Condition(pod, v1alpha1.PodNeedUpgrade); need != nil {
 		if target := strings.TrimPrefix(need.Message, v1alpha1.OTAMessagePrefix); isTemplate(ds, target) {
 			p.State, p.Target = Current, target
-			if need.Status == corev1.ConditionTrue {
-				p.State = Old
+			if need.Status != corev1.ConditionFalse {
+				p.State, p.Obstacle = Old, obstacle(ds, need)
 			}
 		}
 	}
@@ -88,6 +90,18 @@ func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
 		p.Images = Outdated
 	}
 	return p
+}
+
+// obstacle says what keeps the API server from admitting the DaemonSet's new pods, if anything.
+func obstacle(ds *appsv1.DaemonSet, need *corev1.PodCondition) string {
+	if r := status.OfDaemonSet(ds).Rollout; r != nil && (r.Cause == v1alpha1.CauseQuota ||
+		r.Cause == v1alpha1.CauseDryRunRefused || r.Cause == v1alpha1.CauseDryRunFailed) {
+		return r.Reason
+	}
+	if need.Status == corev1.ConditionUnknown {
+		return need.Reason
+	}
+	return ""
 }
 
 // isTemplate reports whether a hash is that of the template. Just after an edit,
@@ -117,6 +131,9 @@ func (p Pod) mayPull() error {
 func (p Pod) mayUpgrade() error {
 	if err := p.mayPull(); err != nil {
 		return err
+	}
+	if p.Obstacle != "" {
+		return fmt.Errorf("its successor would not be admitted: %s", p.Obstacle)
 	}
 	switch p.Images {
 	case Pulling:

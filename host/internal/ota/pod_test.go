@@ -34,7 +34,14 @@ func TestWhenAPodMayBeUpgraded(t *testing.T) {
 		"it is new":                            {status(2, "h2"), conditions{condition(v1alpha1.PodNeedUpgrade, "False", "h2")}, "up to date"},
 		"its images are on their way":          {status(2, "h2"), conditions{old, condition(v1alpha1.PodImageReady, "False", "h2")}, "still being pulled"},
 		"other images are on their way":        {status(2, "h2"), conditions{old, condition(v1alpha1.PodImageReady, "False", "h1")}, "those of revision h2"},
-		"other images are pulled":              {status(2, "h2"), conditions{old, condition(v1alpha1.PodImageReady, "True", "h1")}, "those of revision h2"},
+		"its upgrade is withdrawn": {
+			status(2, "h2"), conditions{{Type: old.Type, Status: "Unknown", Reason: "Quota", Message: old.Message}}, "Quota",
+		},
+		"the last dry run has failed": {
+			`{"uid":"uid","observedGeneration":2,"rollout":{"revision":"agent-h2","cause":"DryRunFailed","reason":"down"}}`,
+			conditions{old}, "would not be admitted: down",
+		},
+		"other images are pulled": {status(2, "h2"), conditions{old, condition(v1alpha1.PodImageReady, "True", "h1")}, "those of revision h2"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -18,9 +19,9 @@ import (
 )
 
 // List returns the quotas of a namespace, by name. They must not be modified.
-func List(ctx context.Context, cache client.Reader, namespace string) ([]corev1.ResourceQuota, error) {
+func List(ctx context.Context, reader client.Reader, namespace string) ([]corev1.ResourceQuota, error) {
 	list := &corev1.ResourceQuotaList{}
-	if err := cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("list resource quotas: %w", err)
 	}
 	slices.SortFunc(list.Items, func(a, b corev1.ResourceQuota) int { return cmp.Compare(a.Name, b.Name) })
@@ -38,31 +39,8 @@ func Strip(spec *corev1.PodSpec) *corev1.PodSpec {
 	return &corev1.PodSpec{
 		InitContainers: strip(spec.InitContainers), Containers: strip(spec.Containers), Resources: spec.Resources,
 		ActiveDeadlineSeconds: spec.ActiveDeadlineSeconds, PriorityClassName: spec.PriorityClassName,
+		RuntimeClassName: spec.RuntimeClassName, Overhead: spec.Overhead,
 	}
-}
-
-// WithDefaults returns a pod's template with the values that admission has added to the pod,
-// as far as the next template names them and so will not get them too.
-func WithDefaults(template, pod, next *corev1.PodSpec) *corev1.PodSpec {
-	resourcesIn := func(spec *corev1.PodSpec, name string) (r corev1.ResourceRequirements) {
-		if i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-			r = spec.Containers[i].Resources
-		}
-		return r
-	}
-	fill := func(own, given, named corev1.ResourceList) corev1.ResourceList {
-		filled := arithmetic.Mask(given, arithmetic.ResourceNames(named))
-		maps.Copy(filled, own)
-		return filled
-	}
-	spec := Strip(template)
-	for i := range spec.Containers {
-		c := &spec.Containers[i]
-		given, named := resourcesIn(pod, c.Name), resourcesIn(next, c.Name)
-		c.Resources.Requests = fill(c.Resources.Requests, given.Requests, arithmetic.Add(named.Requests, named.Limits))
-		c.Resources.Limits = fill(c.Resources.Limits, given.Limits, named.Limits)
-	}
-	return spec
 }
 
 // Ledger adds the replacements that are under way to what the quotas have charged.
@@ -81,21 +59,48 @@ func NewLedger(quotas []corev1.ResourceQuota) *Ledger {
 	return l
 }
 
+// Counts reports whether quotas are charged for a pod. They are not once it has finished,
+// or has outlasted its grace period.
+func Counts(pod *corev1.Pod, now time.Time) bool {
+	if deleted, grace := pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds; deleted != nil && grace != nil &&
+		now.After(deleted.Add(time.Duration(*grace)*time.Second)) {
+		return false
+	}
+	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+}
+
+// AtLeast raises what the quotas have charged to what some pods add up to. Kubernetes
+// counts again from a cache when a pod goes, and so can miss the one that has just come.
+func (l *Ledger) AtLeast(pods []*corev1.Pod, now time.Time) {
+	for i := range l.quotas {
+		sum := corev1.ResourceList{}
+		for _, pod := range pods {
+			if Counts(pod, now) {
+				sum = arithmetic.Add(sum, usage(&l.quotas[i], &pod.Spec))
+			}
+		}
+		l.used[i] = arithmetic.Max(l.used[i], sum)
+	}
+}
+
 // Charge accounts for a replacement that has begun. From is nil if the old pod is gone.
 // What it frees is not counted on, as the next pod may come first.
-func (l *Ledger) Charge(from, to *corev1.PodSpec) {
+func (l *Ledger) Charge(from *corev1.PodSpec, to Demand) {
 	for i := range l.quotas {
-		growth := arithmetic.SubtractWithNonNegativeResult(usage(&l.quotas[i], to), usage(&l.quotas[i], from))
+		growth := arithmetic.SubtractWithNonNegativeResult(to.of(&l.quotas[i]), usage(&l.quotas[i], from))
 		l.used[i] = arithmetic.Add(l.used[i], growth)
 	}
 }
 
-// Admit is Charge for a replacement that may begin only if every quota has room for
+// Admit is Reserve for a pod whose spec is known.
+func (l *Ledger) Admit(from, to *corev1.PodSpec) error { return l.Reserve(from, Demand{Spec: to}) }
+
+// Reserve is Charge for a replacement that may begin only if every quota has room for
 // the new pod once the old one is gone. Otherwise it says which has not.
-func (l *Ledger) Admit(from, to *corev1.PodSpec) error {
+func (l *Ledger) Reserve(from *corev1.PodSpec, to Demand) error {
 	for i := range l.quotas {
 		q := &l.quotas[i]
-		needed, rest := usage(q, to), arithmetic.SubtractWithNonNegativeResult(l.used[i], usage(q, from))
+		needed, rest := to.of(q), arithmetic.SubtractWithNonNegativeResult(l.used[i], usage(q, from))
 		for _, name := range slices.Sorted(maps.Keys(q.Status.Hard)) {
 			need, hard, total := needed[name], q.Status.Hard[name], rest[name].DeepCopy()
 			if total.Add(need); !need.IsZero() && total.Cmp(hard) > 0 {
@@ -114,11 +119,11 @@ func usage(q *corev1.ResourceQuota, spec *corev1.PodSpec) corev1.ResourceList {
 		return nil
 	}
 	pod := &corev1.Pod{Spec: withDefaultRequests(spec)}
-	requests := podresource.PodRequests(pod, podresource.PodResourcesOptions{})
-	limits := podresource.PodLimits(pod, podresource.PodResourcesOptions{})
-	if !covers(q, spec, requests) {
+	if !covers(q, pod) {
 		return nil
 	}
+	requests := podresource.PodRequests(pod, podresource.PodResourcesOptions{})
+	limits := podresource.PodLimits(pod, podresource.PodResourcesOptions{})
 	one := resource.MustParse("1")
 	used := corev1.ResourceList{corev1.ResourcePods: one, "count/pods": one}
 	for name, quantity := range requests {
@@ -137,48 +142,15 @@ func withDefaultRequests(spec *corev1.PodSpec) corev1.PodSpec {
 	s.InitContainers, s.Containers = slices.Clone(s.InitContainers), slices.Clone(s.Containers)
 	for _, containers := range [][]corev1.Container{s.InitContainers, s.Containers} {
 		for i := range containers {
-			requests := corev1.ResourceList{}
-			maps.Copy(requests, containers[i].Resources.Limits)
-			maps.Copy(requests, containers[i].Resources.Requests)
-			containers[i].Resources.Requests = requests
+			containers[i].Resources.Requests = requestsOf(containers[i].Resources)
 		}
 	}
 	return s
 }
 
-// covers reports whether a pod is in all of a quota's scopes. It is in none that Tack
-// does not know, so such a quota holds no rollout up.
-func covers(q *corev1.ResourceQuota, spec *corev1.PodSpec, requests corev1.ResourceList) bool {
-	var scopes []corev1.ScopedResourceSelectorRequirement
-	if q.Spec.ScopeSelector != nil {
-		scopes = slices.Clone(q.Spec.ScopeSelector.MatchExpressions)
-	}
-	for _, name := range q.Spec.Scopes {
-		scopes = append(scopes,
-			corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
-	}
-	bestEffort := requests.Cpu().IsZero() && requests.Memory().IsZero()
-	in := map[corev1.ResourceQuotaScope]bool{
-		corev1.ResourceQuotaScopeTerminating:    spec.ActiveDeadlineSeconds != nil,
-		corev1.ResourceQuotaScopeNotTerminating: spec.ActiveDeadlineSeconds == nil,
-		corev1.ResourceQuotaScopeBestEffort:     bestEffort,
-		corev1.ResourceQuotaScopeNotBestEffort:  !bestEffort,
-	}
-	return !slices.ContainsFunc(scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool {
-		if scope.ScopeName == corev1.ResourceQuotaScopePriorityClass {
-			return !hasPriorityClass(scope, spec.PriorityClassName)
-		}
-		return !in[scope.ScopeName]
-	})
-}
-
-func hasPriorityClass(scope corev1.ScopedResourceSelectorRequirement, class string) bool {
-	listed := slices.Contains(scope.Values, class)
-	switch scope.Operator {
-	case corev1.ScopeSelectorOpIn:
-		return listed
-	case corev1.ScopeSelectorOpNotIn:
-		return !listed
-	}
-	return (class != "") == (scope.Operator == corev1.ScopeSelectorOpExists)
+func requestsOf(r corev1.ResourceRequirements) corev1.ResourceList {
+	requests := corev1.ResourceList{}
+	maps.Copy(requests, r.Limits)
+	maps.Copy(requests, r.Requests)
+	return requests
 }

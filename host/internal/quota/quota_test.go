@@ -63,7 +63,7 @@ func TestWhatAReplacementFreesIsNotSpentInAdvance(t *testing.T) {
 	ledger := NewLedger([]corev1.ResourceQuota{*parse[corev1.ResourceQuota](t, "status: {hard: {cpu: 4}, used: {cpu: 4}}")})
 	one, two, three := parse[corev1.PodSpec](t, requesting("1")), parse[corev1.PodSpec](t, requesting("2")),
 		parse[corev1.PodSpec](t, requesting("3"))
-	ledger.Charge(three, two)
+	ledger.Charge(three, Demand{Spec: two})
 	if ledger.Admit(one, two) == nil {
 		t.Error("a pod may grow into room that another still has")
 	}

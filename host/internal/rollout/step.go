@@ -46,7 +46,8 @@ type Facts struct {
 	// Stranded counts the pods of suspect revisions on nodes that are not ready.
 	Stranded int
 
-	// Delay says what keeps the busy members, and Shortage why a canary lacks nodes.
+	// Delay says what keeps the busy members. Shortage says why the others cannot start,
+	// as when a canary lacks nodes.
 	Delay, Shortage Wait
 }
 
@@ -199,9 +200,12 @@ func (m *Machine) needsEvidence(f Facts) bool {
 func (m *Machine) follow(f Facts, control Control) Allowance {
 	why := control.wait()
 	why.Reason = fmt.Sprintf("%s; %s", why.Reason, controls[control].remedy)
-	if f.Taken == f.Total || (control == OnDelete && f.Busy > 0) {
+	switch {
+	case f.Shortage.Cause != "":
+		m.set(v1alpha1.RolloutHolding, f.Shortage)
+	case f.Taken == f.Total || (control == OnDelete && f.Busy > 0):
 		m.set(v1alpha1.RolloutProgressing, Wait{why.Cause, f.tally()})
-	} else {
+	default:
 		m.set(v1alpha1.RolloutHolding, why)
 	}
 	return Allowance{Limit: control.wait().Reason, settled: true}

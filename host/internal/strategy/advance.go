@@ -6,12 +6,11 @@ import (
 	"encoding/json"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/quota"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/rollout"
 )
 
@@ -32,22 +31,15 @@ type Step struct {
 	// InOrder ends the step at the first chosen member that the budget cannot
 	// pay for. Otherwise unready members further down still go.
 	InOrder bool
-	// Quotas, if set, is asked about each member before it is released.
-	Quotas *Quotas
-	// Admit is in place of Quotas where a member has many pods. It is asked about unready
+	// Admission, if set, is asked about each ready member before it is released.
+	Admission *admission.Gate
+	// Admit is in place of Admission where a member has many pods. It is asked about unready
 	// members too, as some of their pods may serve.
 	Admit func(name string) error
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
 	rollout.Facts
-}
-
-// Quotas says whether the successors of members will be admitted.
-type Quotas struct {
-	Room *quota.Ledger
-	// Specs returns those of a member's pod and its successor, or nil if there will be none.
-	Specs func(name string) (from, to *corev1.PodSpec)
 }
 
 // Ledger is the arithmetic of a budget, for those who ask why it is what it is.
@@ -130,8 +122,8 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 	choice.asked = true
 	// Those that are not ready go in any case, so the others must fit beside them.
 	for _, item := range choice.Items[:min(len(choice.Items), room)] {
-		if step.Quotas != nil && !item.Ready {
-			step.Quotas.Room.Charge(step.Quotas.Specs(item.Name))
+		if step.Admission != nil && !item.Ready {
+			step.Admission.Charge(item.Name)
 		}
 	}
 	var names []string
@@ -153,10 +145,11 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if budget == 0 {
 			continue
 		}
-		if step.Quotas != nil {
-			if err := step.Quotas.Room.Admit(step.Quotas.Specs(item.Name)); err != nil {
-				reason := item.Name + " is not updated, as " + err.Error()
-				choice.refusal = rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason}
+		if step.Admission != nil {
+			if obstacle := step.Admission.Admit(item.Name); obstacle != nil {
+				reason := item.Name + " is not updated, as " + obstacle.Reason
+				choice.refusal = rollout.Wait{Cause: obstacle.Cause, Reason: reason}
+				p.alarm.Set(obstacle.Retry)
 				budget = 0 // No ready member may overtake it, as the order may matter.
 				continue
 			}

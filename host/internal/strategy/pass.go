@@ -127,7 +127,7 @@ type Outcome struct {
 	Plugins []v1alpha1.PluginUse
 	// Condition is StrategyReady, without its generation and time.
 	Condition metav1.Condition
-	// Refusal says why a quota keeps the next member back, which an abort's reason does not.
+	// Refusal says why admission keeps the next member back, which an abort's reason does not.
 	Refusal string
 }
 

@@ -138,7 +138,11 @@ func (r *reconciler) remove(ctx context.Context, writer *expect.Writer, s *snaps
 func (r *reconciler) mark(ctx context.Context, writer *expect.Writer, m mark) error {
 	var conditions []any
 	for _, condition := range m.set {
-		conditions = append(conditions, condition)
+		// A reason that was left out would stay as it is.
+		conditions = append(conditions, struct {
+			corev1.PodCondition
+			Reason string `json:"reason"`
+		}{condition, condition.Reason})
 	}
 	for _, kind := range m.remove {
 		conditions = append(conditions, map[string]any{"type": kind, "$patch": "delete"})

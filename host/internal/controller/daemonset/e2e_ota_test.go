@@ -116,7 +116,9 @@ func TestAPrePullFailsAndSucceedsOnANewRequest(t *testing.T) {
 	namespace := &corev1.Namespace{}
 	namespace.Name = f.NS
 	f.Patch(namespace, "{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}")
-	f.Patch(f.ds, `{spec: {template: {spec: {containers: [{name: app, image: "app:2"}],
+	f.Patch(f.ds, `{spec: {template: {spec: {containers: [{name: app, image: "app:2", securityContext: {
+		allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, runAsNonRoot: true,
+		seccompProfile: {type: RuntimeDefault}}}],
 		imagePullSecrets: [{name: regcred}], tolerations: [{key: edge, operator: Exists}]}}}}`)
 	target := f.awaitCondition(0, v1alpha1.PodNeedUpgrade, "True", "")
 

@@ -257,3 +257,26 @@ spec:
 	})
 	return func() { f.Must(f.API.Delete(f.Context(), binding)) }
 }
+
+// admitPodsOnlyFromTheManager lets Tack's dry runs pass, and refuses the pods of Kubernetes.
+func (f *fleet) admitPodsOnlyFromTheManager() {
+	f.Helper()
+	const header = "apiVersion: admissionregistration.k8s.io/v1\nmetadata: {name: %[1]s}\n"
+	f.Create(fmt.Sprintf(header+`kind: ValidatingAdmissionPolicy
+spec:
+  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]}
+  validations:
+  - {expression: "request.namespace != '%[1]s' || request.userInfo.username == '%s'", message: only from Tack}
+`, f.NS, f.ManagerUser().Name))
+	f.Create(fmt.Sprintf(header+"kind: ValidatingAdmissionPolicyBinding\n"+
+		"spec: {policyName: %[1]s, validationActions: [Deny]}", f.NS))
+	f.Eventually(func() error {
+		probe := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}}}
+		probe.Namespace, probe.Name = f.NS, "probe"
+		err := f.API.Create(f.Context(), probe, client.DryRunAll)
+		if err == nil || !strings.Contains(err.Error(), "only from Tack") {
+			return fmt.Errorf("the policy is not in force: %w", err)
+		}
+		return nil
+	})
+}

@@ -7,9 +7,6 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/testcluster"
 )
@@ -91,10 +88,9 @@ func TestBrokenPodsGoFirstAndSpendTheBudget(t *testing.T) {
 func TestAPodThatIsNotRecreatedSpendsTheBudget(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 3, budget("1"))
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.NS}}
-	f.Patch(namespace, "{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}")
+	f.admitPodsOnlyFromTheManager()
 	f.setImage("app:2")
-	f.AwaitEvent("FailedCreate", "restricted")
+	f.AwaitEvent("FailedCreate", "only from Tack")
 	f.expectDeletes(1)
 }
 

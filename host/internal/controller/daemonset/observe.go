@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
@@ -66,6 +67,7 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	}
 	err = r.observePulls(ctx, s)
 	s.now = r.Clock.Now()
+	s.server = r.Admission(ctx, s.ds, s.now)
 	return s, 0, err
 }
 
@@ -187,11 +189,7 @@ var timedConditions = []corev1.PodConditionType{corev1.PodScheduled, corev1.Cont
 
 // stripPod keeps what a plan reads.
 func stripPod(pod *corev1.Pod) {
-	spec := corev1.PodSpec{NodeName: pod.Spec.NodeName}
-	if spec.NodeName == "" {
-		spec.Affinity = pod.Spec.Affinity
-	}
-	pod.Spec, pod.Status = spec, corev1.PodStatus{
+	pod.Spec, pod.Status = daemon.StripSpec(&pod.Spec), corev1.PodStatus{
 		Phase: pod.Status.Phase, StartTime: pod.Status.StartTime,
 		Conditions: slices.Clone(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return !slices.Contains(timedConditions, c.Type) && !slices.Contains(otaConditions, c.Type)

@@ -62,30 +62,28 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	}
 
 	site := s.site()
-	pass := engine.Begin(ctx, s.workload(site, stored, c))
+	members, w := s.members(site, placement), s.workload(site, stored, c)
+	w.DryRun = s.checkTemplate(w.Stored, members)
+	a.alarm.Set(w.DryRun.Retry)
+	pass := engine.Begin(ctx, w)
 	s.watch.Look(site, pass.Machine)
-	members := s.members(site, placement)
 	fleet := daemon.Survey(members, daemon.Rules{
 		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: pass.CountedLosses(),
 	}, s.now, &a.alarm)
 	fleet.Depart(nil, s.now, &a.alarm)
 
 	var stranded []*corev1.Pod
+	step := fleet.Step()
+	step.Admission = s.gate(site, fleet)
 	if c.ota {
-		s.planOTA(a)
+		step.Shortage = s.checkOTA(a, step.Admission, members)
+		s.planOTA(a, step.Shortage.Cause)
 	} else {
+		fleet.ChargeBegun(step.Admission)
 		stranded = site.Stranded(pass.Machine)
 	}
-	step := fleet.Step()
 	// An abort only stops: a deleted pod would come back from the same template.
 	step.NoWayBack, step.Stranded = true, len(stranded)
-	next := &s.ds.Spec.Template.Spec
-	step.Quotas = fleet.Quotas(s.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
-		if len(m.Pods) > 0 {
-			from = cmp.Or(s.specs[site.RevisionOf(m.Pods[0])], next)
-		}
-		return from, next
-	})
 	ruling, err := pass.Judge(ctx, step)
 	if err != nil {
 		return nil, err

@@ -50,8 +50,9 @@ func (s *snapshot) wantsPull(pod *corev1.Pod) bool {
 		pod.DeletionTimestamp == nil && pod.Spec.NodeName != "" && !s.isUpdated(pod)
 }
 
-// planOTA tells each pod whether it is old, and serves the requests for images.
-func (s *snapshot) planOTA(a *actions) {
+// planOTA tells each pod whether it is old, and serves the requests for images. Obstacle
+// is what keeps the API server from admitting a new pod, if anything does.
+func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause) {
 	jobs := make(map[string]*metav1.PartialObjectMetadata, len(s.jobs))
 	for i := range s.jobs {
 		jobs[s.jobs[i].Name] = &s.jobs[i]
@@ -67,11 +68,15 @@ func (s *snapshot) planOTA(a *actions) {
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
-		m, need := mark{pod: pod}, corev1.ConditionTrue
-		if s.isUpdated(pod) {
-			need = corev1.ConditionFalse
+		m, need, reason := mark{pod: pod}, corev1.ConditionFalse, ""
+		if !s.isUpdated(pod) {
+			was := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
+			if was != nil && was.Message != s.target() {
+				was = nil
+			}
+			need, reason = offer(was, obstacle)
 		}
-		s.set(&m, v1alpha1.PodNeedUpgrade, need, "", s.target())
+		s.set(&m, v1alpha1.PodNeedUpgrade, need, reason, s.target())
 
 		if s.wantsPull(pod) {
 			if job := jobs[jobName(pod, s.hash)]; job == nil {
@@ -95,7 +100,7 @@ func (s *snapshot) planOTA(a *actions) {
 func (s *snapshot) set(m *mark, kind corev1.PodConditionType, holds corev1.ConditionStatus, reason, message string) {
 	next := corev1.PodCondition{Type: kind, Status: holds, Reason: reason, Message: message, LastTransitionTime: metav1.NewTime(s.now)}
 	if last := pods.Condition(m.pod, kind); last != nil && last.Status == holds {
-		if last.Message == message {
+		if last.Message == message && (holds != corev1.ConditionUnknown || last.Reason == reason) {
 			return
 		}
 		next.LastTransitionTime = last.LastTransitionTime

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/status"
 )
@@ -33,6 +34,8 @@ type snapshot struct {
 	// quotas are the namespace's, and specs those of the revisions, by name.
 	quotas []corev1.ResourceQuota
 	specs  map[string]*corev1.PodSpec
+	// server says whether a pod's successor will be admitted.
+	server *admission.Server
 	// jobs and their pods, the pullers, are read only while a pull is requested.
 	jobs    []metav1.PartialObjectMetadata
 	pullers []*corev1.Pod

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"sync"
@@ -16,7 +15,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 )
@@ -46,7 +44,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	memory.record(a, s.now)
 
 	err := errors.Join(
-		w.delete(ctx, a),
+		w.delete(ctx, a.deletes),
 		w.create(ctx, a.creates),
 		controller.InParallel(ctx, a.changes, func(c change) error { return w.change(ctx, c) }),
 		w.storeSetStatuses(ctx, a, equality.Semantic.DeepEqual(reporter.Stored(), a.status)),
@@ -95,25 +93,8 @@ func (w *applier) storeRecord(ctx context.Context, c change) error {
 	return controller.Describe("keep the rollout's record on replica set", c.to, err)
 }
 
-// delete deletes the pods whose successors the API server would accept.
-func (w *applier) delete(ctx context.Context, a *actions) error {
-	maps.DeleteFunc(w.memory.rehearsals, func(key variantKey, _ dryrun.Refusal) bool { return w.s.replicaSet(key.replicaSet) == nil })
-	var cleared []deletion
-	for _, d := range a.deletes {
-		if d.successor != nil {
-			accepted, err := w.accepts(ctx, *d.successor)
-			if err != nil {
-				return err
-			}
-			if !accepted {
-				// The next pass says why, and gives another node the turn.
-				a.alarm.Set(w.s.now)
-				continue
-			}
-		}
-		cleared = append(cleared, d)
-	}
-	return controller.InParallel(ctx, cleared, func(d deletion) error {
+func (w *applier) delete(ctx context.Context, deletes []deletion) error {
+	return controller.InParallel(ctx, deletes, func(d deletion) error {
 		if err := w.writer.Delete(ctx, d.pod); err != nil {
 			return controller.Describe("delete pod", d.pod, err)
 		}

@@ -30,8 +30,6 @@ type memory struct {
 
 // past is the part of memory that a plan reads.
 type past struct {
-	// rehearsals has the outcome of the dry run of each variant that needed one.
-	rehearsals map[variantKey]dryrun.Refusal
 	// failure is why the last pass's writes failed, and unfilled lists the nodes
 	// whose pods could not be created.
 	failure  string

@@ -88,7 +88,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
 		return nil, 0, err
 	}
-	s.past, s.watch = memory.past, &memory.watch
+	s.past, s.watch, s.server = memory.past, &memory.watch, r.Admission(ctx, s.eds, s.now)
 	return s, 0, nil
 }
 

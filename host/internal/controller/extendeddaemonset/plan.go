@@ -59,8 +59,6 @@ type deletion struct {
 	pod *corev1.Pod
 	// strike makes the next such deletion on the node wait.
 	strike bool
-	// successor, if set, must pass a dry run first.
-	successor *order
 }
 
 // planner holds the working state of one plan.

@@ -73,7 +73,7 @@ func (p *planner) orders(allowed rollout.Allowance) map[string]order {
 	}
 	below := func(count int) bool { return allowed.Target == nil || count < *allowed.Target }
 	add := func(set *replicaSet, node *corev1.Node) {
-		orders[node.Name] = order{set, node.Name, p.variant(set, node), p.canary != nil && set == p.target}
+		orders[node.Name] = p.orderFor(set, node)
 	}
 	for _, m := range p.front.members {
 		// A canary keeps a node that it has lost, which may not be eligible.

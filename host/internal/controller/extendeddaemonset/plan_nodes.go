@@ -255,7 +255,7 @@ func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 		if !item.Candidate {
 			continue
 		}
-		if refused := p.rehearsals[variantKey{set.Name, v.hash}]; refused.Cause != "" {
+		if refused := p.server.Refusal(v.keyIn(set)); v.hash != "" && refused.Invalid() != "" {
 			p.faults = append(p.faults, "node "+m.Node.Name+" keeps its pod, as with its resources "+refused.Cause)
 			item.Candidate = p.alarm.Due(refused.Retry, p.now)
 		}

@@ -5,13 +5,10 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // timeSlowStart keeps the time that batches grow from.
@@ -27,7 +24,7 @@ func (p *planner) timeSlowStart() {
 // movePods takes the rollout a step, and plans the pods to delete and create.
 func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	step := p.step()
-	step.Quotas = p.quotasFor(&p.front, p.target)
+	step.Admission = p.gate(&p.front, p.target)
 	progress, err := p.pass.Advance(ctx, step, ruling)
 	if err != nil {
 		return err
@@ -41,7 +38,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	// A plugin is asked one such question a pass, as it has one state for them all.
 	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
 		step := p.rest.Step()
-		step.Quotas = p.quotasFor(&p.rest, p.stable)
+		step.Admission = p.gate(&p.rest, p.stable)
 		release, err := p.pass.Release(ctx, step)
 		if err != nil {
 			return err
@@ -58,27 +55,6 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	return nil
 }
 
-// quotasFor returns the quotas for the pods that a group is to get of a replica set.
-func (p *planner) quotasFor(g *group, set *replicaSet) *strategy.Quotas {
-	return g.Quotas(p.quotas, func(m *daemon.Member) (from, to *corev1.PodSpec) {
-		to = &order{set: set, node: m.Node.Name, variant: p.variant(set, m.Node)}.render().Spec
-		if len(m.Pods) == 0 {
-			return nil, to
-		}
-		// Templates are compared if possible, as admission adds the same to both pods.
-		pod := m.Pods[0]
-		if owner := p.ownerOf(pod); owner != nil && owner.made(pod) && p.suits(owner, m.Node, pod) {
-			from = &order{set: owner, node: m.Node.Name, variant: p.variant(owner, m.Node)}.render().Spec
-			return quota.WithDefaults(from, &pod.Spec, to), to
-		}
-		// The pod of a DaemonSet is cached without its containers, and is taken to be alike.
-		if len(pod.Spec.Containers) == 0 {
-			return to, to
-		}
-		return &pod.Spec, to
-	})
-}
-
 // replace deletes the old pods of some nodes of a group.
 func (p *planner) replace(g *group, set *replicaSet, release []string) {
 	if p.canary == nil {
@@ -86,11 +62,13 @@ func (p *planner) replace(g *group, set *replicaSet, release []string) {
 	}
 	for _, node := range release {
 		m := g.Member(node)
-		d := deletion{pod: m.Pods[0], strike: p.ownerOf(m.Pods[0]) == nil}
-		if v := p.variant(set, m.Node); v.hash != "" {
-			d.successor = &order{set: set, node: node, variant: v}
+		if next := p.orderFor(set, m.Node); next.variant.hash != "" &&
+			p.server.Ask(next.successor()).Refusal.Invalid() != "" {
+			// The next pass says why, and gives another node the turn.
+			p.alarm.Set(p.now)
+			continue
 		}
-		p.delete(d)
+		p.delete(deletion{pod: m.Pods[0], strike: p.ownerOf(m.Pods[0]) == nil})
 		if p.mixed && set == p.target {
 			p.moved.Insert(node)
 		}

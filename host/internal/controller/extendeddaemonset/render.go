@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/podtemplate"
@@ -38,6 +39,17 @@ func (o order) render() *corev1.Pod {
 	pod.Spec.Tolerations = tolerations(&pod.Spec)
 	daemon.Pin(&pod.Spec, o.node)
 	return pod
+}
+
+// renderForDryRun gives the pod a fixed name, so that a refusal reads the same at each try.
+func (o order) renderForDryRun() *corev1.Pod {
+	pod := o.render()
+	pod.Name, pod.GenerateName = o.set.Name, ""
+	return pod
+}
+
+func (o order) successor() admission.Successor {
+	return admission.Successor{Key: o.variant.keyIn(o.set), Render: o.renderForDryRun}
 }
 
 // putOn records on a pod that it is one of the replica set's.

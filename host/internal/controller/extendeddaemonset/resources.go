@@ -43,7 +43,13 @@ type variant struct {
 	fault error
 }
 
-type variantKey struct{ replicaSet, hash string }
+// keyIn names the pods of a replica set that have this variant.
+func (v *variant) keyIn(set *replicaSet) string {
+	if v.hash == "" {
+		return set.Name
+	}
+	return set.Name + "/" + v.hash
+}
 
 // tailor finds the variants of one template.
 type tailor struct {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/nodes"
@@ -46,6 +47,8 @@ type snapshot struct {
 	// podTemplate is whichever has its name.
 	podTemplate *corev1.PodTemplate
 	quotas      []corev1.ResourceQuota
+	// server says whether a pod's successor will be admitted.
+	server *admission.Server
 
 	// handovers are of replica sets. Strays are pods to adopt, and outcasts its
 	// own that have lost its label.

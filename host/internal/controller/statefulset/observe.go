@@ -58,6 +58,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	r.rehearse(ctx, s, memory)
+	s.server = r.Admission(ctx, s.set, s.now)
 	if s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout); err != nil {
 		return nil, 0, err
 	}

@@ -6,8 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/quota"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/admission"
 )
 
 // quotaRetry is how often a pod that can be neither resized nor replaced is looked at again.
@@ -21,39 +20,42 @@ func (p *planner) podSpecOf(revision string) *corev1.PodSpec {
 	return nil
 }
 
-// specsAround returns those of a member's pod and its successor, or nil if its update
-// will ask nothing of a quota.
-func (p *planner) specsAround(m *member) (from, to *corev1.PodSpec) {
-	revision, to := cmp.Or(m.progress.Origin(), m.revision), p.podSpecOf(p.target)
-	way := p.route(m)
-	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 &&
-		m.pod.Status.Phase == corev1.PodRunning
-	if to == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
-		return nil, nil
-	}
-	// Templates are compared if possible, as admission adds the same to both pods.
-	if template := p.podSpecOf(revision); template != nil {
-		return quota.WithDefaults(template, &m.pod.Spec, to), to
-	}
-	return &m.pod.Spec, to
+// successor is the pod that a revision makes for a member. The revision must exist.
+func (p *planner) successor(m *member, revision string) admission.Successor {
+	return admission.Successor{Key: revision, Render: func() *corev1.Pod {
+		ordinal, _ := ordinalOf(m.name, p.set.Name)
+		return p.newPod(ordinal, revision, p.templateOf(revision))
+	}}
 }
 
-// quotaRoom returns strategy.Step.Quotas, charged with the updates that earlier passes began.
-func (p *planner) quotaRoom() *strategy.Quotas {
-	if len(p.quotas) == 0 {
+// replacement returns nil if a member's update will neither make a pod nor resize one.
+func (p *planner) replacement(m *member) *admission.Replacement {
+	if m.pod == nil {
+		if p.templateOf(m.assigned) == nil {
+			return nil
+		}
+		return &admission.Replacement{Next: p.successor(m, m.assigned)}
+	}
+	revision, way := cmp.Or(m.progress.Origin(), m.revision), p.route(m)
+	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 &&
+		m.pod.Status.Phase == corev1.PodRunning
+	if p.templateOf(p.target) == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
 		return nil
 	}
-	room := quota.NewLedger(p.quotas)
+	return &admission.Replacement{Old: m.pod, Template: p.podSpecOf(revision), Next: p.successor(m, p.target)}
+}
+
+// gate returns strategy.Step.Admission, charged with the updates that earlier passes began.
+func (p *planner) gate() *admission.Gate {
+	gate := &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas, Pods: p.pods}
+	gate.Replacement = func(name string) *admission.Replacement {
+		ordinal, _ := ordinalOf(name, p.set.Name)
+		return p.replacement(p.slot(ordinal))
+	}
 	for _, m := range p.slots {
-		switch {
-		case m.pod == nil && m.seen:
-			room.Charge(nil, p.podSpecOf(m.assigned))
-		case m.pod != nil && !m.unconfirmed && (m.terminating() || m.leaving()):
-			room.Charge(p.specsAround(m))
+		if (m.pod == nil && m.seen) || (m.pod != nil && !m.unconfirmed && (m.terminating() || m.leaving())) {
+			gate.Charge(m.name)
 		}
 	}
-	return &strategy.Quotas{Room: room, Specs: func(name string) (from, to *corev1.PodSpec) {
-		ordinal, _ := ordinalOf(name, p.set.Name)
-		return p.specsAround(p.slot(ordinal))
-	}}
+	return gate
 }

@@ -137,7 +137,7 @@ func (p *planner) describe() strategy.Step {
 	stableServes := slices.ContainsFunc(p.slots, func(m *member) bool { return m.revision == p.stable && m.serving })
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.slots)), Budget: p.budget(), Ledger: p.ledger(), Settings: p.priorities,
-		Quotas: p.quotaRoom(),
+		Admission: p.gate(),
 		// Under OrderedReady one broken pod stops everything, so it cannot wait its turn.
 		InOrder: !p.serial && !p.steered,
 		Facts: rollout.Facts{

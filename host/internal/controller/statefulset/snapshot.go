@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
@@ -37,6 +38,8 @@ type snapshot struct {
 	// nodes are those of the pods, and only there for plugins.
 	nodes  map[string]*corev1.Node
 	quotas []corev1.ResourceQuota
+	// server says whether a pod's successor will be admitted.
+	server *admission.Server
 
 	// stored is the rollout on record, in status or in the history.
 	stored rollout.Stored

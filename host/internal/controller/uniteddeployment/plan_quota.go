@@ -39,8 +39,13 @@ func (p *planner) admitByQuota() func(name string) error {
 		replacements := p.replacements(m, next)
 		if next.deletesFirst() && !startsBeside(next, m.live) && slices.ContainsFunc(m.pods, pods.IsReady) {
 			ledger := quota.NewLedger(p.quotas)
+			var all []*corev1.Pod
+			for _, m := range p.members {
+				all = append(all, m.pods...)
+			}
+			ledger.AtLeast(all, p.now)
 			for _, r := range begun {
-				ledger.Charge(r.from, r.to)
+				ledger.Charge(r.from, quota.Demand{Spec: r.to})
 			}
 			for _, r := range replacements {
 				if err := ledger.Admit(r.from, r.to); err != nil {
@@ -60,7 +65,6 @@ func (p *planner) replacements(m *member, next workload) []replacement {
 	if m.onTarget {
 		label = revisionOf(m.live.podTemplate())
 	}
-	// Templates are compared if possible, as admission adds the same to both pods.
 	templates := map[string]*corev1.PodSpec{revisionOf(m.live.podTemplate()): &m.live.podTemplate().Spec}
 	var left []replacement
 	for _, pod := range m.pods {
@@ -71,11 +75,11 @@ func (p *planner) replacements(m *member, next workload) []replacement {
 		if _, seen := templates[revision]; !seen {
 			templates[revision] = p.podSpecAt(revision, m)
 		}
-		from := &pod.Spec
+		admitted := to
 		if template := templates[revision]; template != nil {
-			from = quota.WithDefaults(template, from, to)
+			admitted = quota.Predict(to, template, &pod.Spec)
 		}
-		left = append(left, replacement{from, to})
+		left = append(left, replacement{&pod.Spec, admitted})
 	}
 	spared := p.wantedPartition(m, next) + max(len(m.pods)-m.size, 0)
 	return left[:max(len(left)-spared, 0)]

@@ -74,7 +74,7 @@ func (a *app) breakAdmission() (repair func()) {
 
 func TestAWebhookThatIsDownDelaysAReleaseAndIsNoInvalidSpec(t *testing.T) {
 	t.Parallel()
-	for _, k := range dryRunning {
+	for _, k := range append([]kind{daemonSet}, dryRunning...) {
 		t.Run(k.name, func(t *testing.T) {
 			t.Parallel()
 			a := start(rig(t).Namespace(t), k, small)

@@ -44,6 +44,8 @@ type spec struct {
 	canary bool
 	// podAnnotations and resources are in YAML's flow style, without the braces.
 	podAnnotations, resources string
+	// podSpec has more fields of the pod's spec in that style, each with a comma after it.
+	podSpec string
 }
 
 func (k kind) render(s spec) string {
@@ -54,8 +56,8 @@ func (k kind) render(s spec) string {
 		plugins = "[{name: waves, settings: {steps: [1], soak: 1h}}]"
 	}
 	template := fmt.Sprintf(`{metadata: {labels: {app: app}, annotations: {%s}},
-		spec: {nodeSelector: {pool: %s}, containers: [{name: app, image: %q, resources: {%s}}]}}`,
-		s.podAnnotations, s.pool, s.image, s.resources)
+		spec: {%s nodeSelector: {pool: %s}, containers: [{name: app, image: %q, resources: {%s}}]}}`,
+		s.podAnnotations, s.podSpec, s.pool, s.image, s.resources)
 	return strings.NewReplacer(
 		"$template", template, "$plugins", plugins, "$canary", canary, "$size", fmt.Sprint(s.size),
 	).Replace(k.manifest)

@@ -1,0 +1,129 @@
+package admission
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/quota"
+)
+
+// When to look again at a quota that has no room, and at quotas that could not be read. A
+// quota is watched, but what admission adds to a pod is not.
+const (
+	quotaRetry = time.Minute
+	readRetry  = 5 * time.Second
+)
+
+// Replacement is a pod and its successor.
+type Replacement struct {
+	// Old is nil if it is gone. Template is what it was made from, if that is known.
+	Old      *corev1.Pod
+	Template *corev1.PodSpec
+	Next     Successor
+	// Optional says that the caller leaves the pod alone if the API server refuses
+	// this very successor, so that it need not hold up the others.
+	Optional bool
+}
+
+// Obstacle is why a pod must not be taken now.
+type Obstacle struct {
+	Cause  v1alpha1.RolloutCause
+	Reason string
+	// Retry is when to ask again.
+	Retry time.Time
+}
+
+// ObstacleOf returns nil if there is no refusal.
+func ObstacleOf(r dryrun.Refusal) *Obstacle {
+	switch {
+	case r.Cause == "":
+		return nil
+	case r.Transient:
+		return &Obstacle{v1alpha1.CauseDryRunFailed, "Tack could not " + r.Cause, r.Retry}
+	}
+	return &Obstacle{v1alpha1.CauseDryRunRefused, r.Cause, r.Retry}
+}
+
+// Gate decides, in one reconcile, which of a workload's pods may be taken.
+type Gate struct {
+	Server *Server
+	Now    time.Time
+	// Quotas are the namespace's, as the cache has them, and Pods are the workload's.
+	Quotas []corev1.ResourceQuota
+	Pods   []*corev1.Pod
+	// Replacement describes the update of a member. It returns nil for one that
+	// makes no pod and resizes none.
+	Replacement func(member string) *Replacement
+
+	// begun are the members that the ledger has yet to be charged for.
+	begun  []string
+	ledger *quota.Ledger
+}
+
+// Charge accounts for a member that is updated in any case.
+func (g *Gate) Charge(member string) { g.begun = append(g.begun, member) }
+
+// Admit is Charge for a member that is updated only if the API server accepts its
+// successor, and every quota has room for that once the old pod is gone.
+func (g *Gate) Admit(member string) *Obstacle {
+	r := g.Replacement(member)
+	if r == nil {
+		return nil
+	}
+	answer := g.Server.Ask(r.Next)
+	switch obstacle := ObstacleOf(answer.Refusal); {
+	case r.Optional && answer.Refusal.Invalid() != "":
+		return nil
+	case obstacle != nil:
+		return obstacle
+	case len(g.Quotas) == 0 && answer.Excess == nil:
+		return nil
+	}
+	if err := g.updateLedger(); err != nil {
+		return &Obstacle{v1alpha1.CauseDryRunFailed, "Tack could not " + err.Error(), g.Now.Add(readRetry)}
+	}
+	if err := g.ledger.Reserve(g.demands(r)); err != nil {
+		return &Obstacle{v1alpha1.CauseQuota, err.Error(), g.Now.Add(quotaRetry)}
+	}
+	return nil
+}
+
+// updateLedger reads the quotas past the cache, which may not show what the last pod took.
+func (g *Gate) updateLedger() (err error) {
+	if g.ledger == nil {
+		quotas := g.Quotas
+		if g.Server != nil {
+			if quotas, err = g.Server.listQuotas(); err != nil {
+				return err
+			}
+		}
+		g.ledger = quota.NewLedger(quotas)
+		g.ledger.AtLeast(g.Pods, g.Now)
+	}
+	for _, member := range g.begun {
+		if r := g.Replacement(member); r != nil {
+			g.ledger.Charge(g.demands(r))
+		}
+	}
+	g.begun = nil
+	return nil
+}
+
+// demands returns what a replacement frees and what it needs.
+func (g *Gate) demands(r *Replacement) (from *corev1.PodSpec, to quota.Demand) {
+	if r.Old != nil && quota.Counts(r.Old, g.Now) {
+		from = &r.Old.Spec
+	}
+	answer := g.Server.Ask(r.Next)
+	if answer.Admitted != nil {
+		return from, quota.Demand{Spec: &answer.Admitted.Spec}
+	}
+	to = quota.Demand{Spec: answer.written, Written: answer.written, Fits: answer.Exists, Excess: answer.Excess}
+	if r.Old != nil && r.Template != nil {
+		to.Spec = quota.Predict(answer.written, r.Template, &r.Old.Spec)
+	}
+	return from, to
+}

@@ -1,0 +1,123 @@
+package quota
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	arithmetic "k8s.io/apiserver/pkg/quota/v1"
+)
+
+// Demand is what is known of the size of a pod that is yet to be created.
+type Demand struct {
+	// Spec is the pod as admission will make it. If Written is set, Spec is only a
+	// prediction, and Written is the pod before admission.
+	Spec, Written *corev1.PodSpec
+	// Fits says that a dry run found room in every quota, beside the pods that exist.
+	// Excess is the quota in which it found none.
+	Fits   bool
+	Excess *Excess
+}
+
+// Excess is what the API server tells of a pod for which a quota has no room.
+type Excess struct {
+	Quota string
+	// Requested has the pod's size, after admission, in the resources that are short.
+	Requested corev1.ResourceList
+}
+
+var exceeded = regexp.MustCompile(`exceeded quota: ([a-z0-9.-]+), requested: (\S+), used: `)
+
+// ExcessIn returns nil unless an error says that a quota has no room.
+func ExcessIn(err error) *Excess {
+	if !apierrors.IsForbidden(err) {
+		return nil
+	}
+	match := exceeded.FindStringSubmatch(err.Error())
+	if match == nil {
+		return nil
+	}
+	excess := &Excess{Quota: match[1], Requested: corev1.ResourceList{}}
+	for pair := range strings.SplitSeq(match[2], ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		if quantity, err := resource.ParseQuantity(value); err == nil {
+			excess.Requested[corev1.ResourceName(name)] = quantity
+		}
+	}
+	return excess
+}
+
+// of returns what a quota will charge for the pod. What a dry run has shown comes
+// before a prediction.
+func (d Demand) of(q *corev1.ResourceQuota) corev1.ResourceList {
+	needed, short := usage(q, d.Spec), d.Excess != nil && d.Excess.Quota == q.Name
+	if d.Written == nil || (!d.Fits && !short) || !scopesAreKnown(q) {
+		return needed
+	}
+	// The pod fits in every resource that the dry run did not name.
+	written, free := usage(q, d.Written), arithmetic.Subtract(q.Status.Hard, q.Status.Used)
+	checked := corev1.ResourceList{}
+	for name := range q.Status.Hard {
+		checked[name] = needed[name]
+		if predicted := needed[name]; predicted.Cmp(free[name]) > 0 {
+			checked[name] = written[name]
+		}
+	}
+	if short {
+		maps.Copy(checked, d.Excess.Requested)
+	}
+	return checked
+}
+
+// Predict returns the spec that admission will make of next, if it adds what it added to
+// a pod that was made from template: containers, default resources, overhead and a
+// priority class.
+func Predict(next, template, pod *corev1.PodSpec) *corev1.PodSpec {
+	spec := Strip(next)
+	spec.InitContainers = predictContainers(spec.InitContainers, template.InitContainers, pod.InitContainers)
+	spec.Containers = predictContainers(spec.Containers, template.Containers, pod.Containers)
+	if spec.Overhead == nil && runtimeClass(next) == runtimeClass(template) {
+		spec.Overhead = pod.Overhead
+	}
+	if template.PriorityClassName == "" {
+		spec.PriorityClassName = cmp.Or(spec.PriorityClassName, pod.PriorityClassName)
+	}
+	return spec
+}
+
+func runtimeClass(spec *corev1.PodSpec) string { return *cmp.Or(spec.RuntimeClassName, new("")) }
+
+// predictContainers may modify next, but not the maps in it.
+func predictContainers(next, template, pod []corev1.Container) []corev1.Container {
+	find := func(in []corev1.Container, name string) int {
+		return slices.IndexFunc(in, func(c corev1.Container) bool { return c.Name == name })
+	}
+	// withDefaults adds the values that were given to the old container, not written for it.
+	withDefaults := func(own, given, written corev1.ResourceList) corev1.ResourceList {
+		filled := corev1.ResourceList{}
+		for name, quantity := range given {
+			if _, ok := written[name]; !ok {
+				filled[name] = quantity
+			}
+		}
+		maps.Copy(filled, own)
+		return filled
+	}
+	for i := range pod {
+		was, is := find(template, pod[i].Name), find(next, pod[i].Name)
+		switch {
+		case was < 0 && is < 0:
+			next = slices.Insert(next, min(i, len(next)), pod[i])
+		case was >= 0 && is >= 0:
+			own, given, written := &next[is].Resources, pod[i].Resources, template[was].Resources
+			own.Requests = withDefaults(requestsOf(*own), given.Requests, requestsOf(written))
+			own.Limits = withDefaults(own.Limits, given.Limits, written.Limits)
+		}
+	}
+	return next
+}
