@@ -57,6 +57,8 @@ type Gate struct {
 	// Replacement describes the update of a member. It returns nil for one that
 	// makes no pod and resizes none.
 	Replacement func(member string) *Replacement
+	// Check, if set, comes first, and is for the other writes that a member's update needs.
+	Check func(member string) *Obstacle
 
 	// begun are the members that the ledger has yet to be charged for.
 	begun  []string
@@ -69,7 +71,16 @@ func (g *Gate) Charge(member string) { g.begun = append(g.begun, member) }
 // Admit is Charge for a member that is updated only if the API server accepts its
 // successor, and every quota has room for that once the old pod is gone.
 func (g *Gate) Admit(member string) *Obstacle {
-	r := g.Replacement(member)
+	if g.Check != nil {
+		if obstacle := g.Check(member); obstacle != nil {
+			return obstacle
+		}
+	}
+	return g.AdmitReplacement(g.Replacement(member))
+}
+
+// AdmitReplacement is Admit for a replacement, which may be nil, and without Check.
+func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 	if r == nil {
 		return nil
 	}

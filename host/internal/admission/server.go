@@ -20,7 +20,11 @@ const refusalLapse = 5 * time.Minute
 
 // Refusals has the dry runs that failed, by Successor.Key, and spaces their repeats. It
 // lasts from one reconcile to the next. The zero value is ready for use.
-type Refusals struct{ byKey map[string]dryrun.Refusal }
+type Refusals struct {
+	byKey map[string]dryrun.Refusal
+	// accepted has when a dry run last succeeded, by Write.Alike.
+	accepted map[string]time.Time
+}
 
 // Successor is a pod that is yet to be created.
 type Successor struct {
@@ -44,6 +48,7 @@ type Answer struct {
 // the plan that asks. A nil Server accepts every pod, and shows none.
 type Server struct {
 	dryRun     func(*corev1.Pod) (dryrun.Outcome, error)
+	run func(func(context.Context, client.Client) error) error
 	listQuotas func() ([]corev1.ResourceQuota, error)
 	refusals   *Refusals
 	now        time.Time
@@ -52,13 +57,18 @@ type Server struct {
 
 // NewServer returns the server for one reconcile of a workload in a namespace.
 func NewServer(
-	ctx context.Context, writer client.Writer, live client.Reader, namespace string, refusals *Refusals, now time.Time,
+	ctx context.Context, writer client.Client, live client.Reader, namespace string, refusals *Refusals, now time.Time,
 ) *Server {
+	if refusals.byKey == nil {
+		refusals.byKey, refusals.accepted = map[string]dryrun.Refusal{}, map[string]time.Time{}
+	}
+	maps.DeleteFunc(refusals.accepted, func(_ string, at time.Time) bool { return now.Sub(at).Abs() >= trust })
 	maps.DeleteFunc(refusals.byKey, func(_ string, r dryrun.Refusal) bool { return now.Sub(r.Retry) > refusalLapse })
 	return &Server{
 		dryRun:     func(pod *corev1.Pod) (dryrun.Outcome, error) { return dryrun.Pod(ctx, writer, pod) },
+		run: func(try func(context.Context, client.Client) error) error { return try(ctx, writer) },
 		listQuotas: func() ([]corev1.ResourceQuota, error) { return quota.List(ctx, live, namespace) },
-		refusals:   refusals, now: now,
+		refusals:   refusals, now: now, answers: map[string]*Answer{},
 	}
 }
 
@@ -77,17 +87,16 @@ func (s *Server) Ask(next Successor) *Answer {
 		answer.Outcome, err = s.dryRun(pod)
 		return err
 	})
-	if s.answers == nil {
-		s.answers = map[string]*Answer{}
-	}
-	s.answers[next.Key] = answer
-	if delete(s.refusals.byKey, next.Key); answer.Refusal.Cause != "" {
-		if s.refusals.byKey == nil {
-			s.refusals.byKey = map[string]dryrun.Refusal{}
-		}
-		s.refusals.byKey[next.Key] = answer.Refusal
-	}
+	s.keep(next.Key, answer)
 	return answer
+}
+
+func (s *Server) keep(key string, answer *Answer) {
+	s.answers[key] = answer
+	delete(s.refusals.byKey, key)
+	if answer.Refusal.Cause != "" {
+		s.refusals.byKey[key] = answer.Refusal
+	}
 }
 
 // Refusal returns the outcome of a successor's last dry run, and makes none.

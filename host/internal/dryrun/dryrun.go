@@ -34,6 +34,15 @@ func objection(what string, err error) error {
 	// fault: the pod that is replaced will make room.
 	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
 		return nil
+	}
+	return Describe(what, err)
+}
+
+// Describe says what a dry run that failed was of. It returns nil if err is.
+func Describe(what string, err error) error {
+	switch {
+	case err == nil:
+		return nil
 	case apierror.IsRefusal(err):
 		return fmt.Errorf("the API server refuses a dry run of its %s: %w", what, err)
 	}

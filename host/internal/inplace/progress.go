@@ -33,8 +33,6 @@ type state struct {
 	// Restarts is each container's count once the update has restarted it.
 	Restarts map[string]int32  `json:"restartCounts,omitempty"`
 	Resizes  map[string]resize `json:"resizes,omitempty"`
-	// Refusal is what the API server had against the resizes.
-	Refusal string `json:"resizeRefusal,omitempty"`
 }
 
 // instance is a container as it was when its image was changed.
@@ -199,9 +197,6 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	switch {
 	case !resized:
 		return Done
-	case r.unsent(c) && p.state.Refusal != "":
-		p.Cause = "the API server refuses to resize it: " + p.state.Refusal
-		return Infeasible
 	case r.unsent(c):
 		return Resizing
 	case !has(c.Resources, r.To), status.Resources != nil && has(*status.Resources, r.To):

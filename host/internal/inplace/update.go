@@ -9,11 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/readiness"
-	"tack.dev/tack/host/internal/text"
 )
-
-const maxRefusalBytes = 512
 
 // Begin returns the pod at the start of an update to a revision. What its last
 // update, p, has left undone becomes part of this one.
@@ -53,17 +51,30 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 // Continue returns the pod with the next step of its update taken, if one is due.
 // The last is to open the gate, which a new pod needs too.
 func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
-	switch {
-	case p.Phase == Draining && !now.Before(p.Due):
-		pod = pod.DeepCopy()
-		p.apply(pod, p.deferred.Change, now)
-	case p.Phase == Done, p.Phase == Infeasible, p.Phase == Resizing && resizeObstacle(pod) != nil:
-		// A pod that must wait for room on its node can serve meanwhile.
-		if readiness.Declares(&pod.Spec, Gate) {
-			pod = readiness.Set(pod, corev1.PodCondition{Type: Gate, Status: corev1.ConditionTrue}, now)
+	if p.Phase == Draining {
+		switch gate := pods.Condition(pod, Gate); {
+		case now.Before(p.Due):
+			return pod
+		case gate != nil && gate.Status == corev1.ConditionTrue:
+			// It went back into service while the update could not go on.
+			return p.Begin(pod, Change{}, p.deferred.Revision, p.deferred.Seconds, now)
 		}
 	}
-	if p.Phase != Done && p.Phase != Draining && p.Phase != Infeasible {
+	// A pod that must wait for room on its node can serve meanwhile.
+	if p.Phase == Done || p.Phase == Infeasible || (p.Phase == Resizing && resizeObstacle(pod) != nil) {
+		pod = p.Release(pod, now)
+	}
+	return p.Finish(pod, now)
+}
+
+// Finish returns the pod with all the changes that its update has yet to send.
+func (p Progress) Finish(pod *corev1.Pod, now time.Time) *corev1.Pod {
+	switch p.Phase {
+	case Done, Infeasible:
+	case Draining:
+		pod = pod.DeepCopy()
+		p.apply(pod, p.deferred.Change, now)
+	default:
 		for i := range pod.Spec.Containers {
 			if r, ok := p.state.Resizes[pod.Spec.Containers[i].Name]; ok && r.unsent(&pod.Spec.Containers[i]) {
 				pod = pod.DeepCopy()
@@ -72,6 +83,14 @@ func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 		}
 	}
 	return pod
+}
+
+// Release returns the pod with its gate open, unless its node is restarting a container.
+func (p Progress) Release(pod *corev1.Pod, now time.Time) *corev1.Pod {
+	if p.Phase == Stopping || p.Phase == Starting || !readiness.Declares(&pod.Spec, Gate) {
+		return pod
+	}
+	return readiness.Set(pod, corev1.PodCondition{Type: Gate, Status: corev1.ConditionTrue}, now)
 }
 
 // IsDraining reports whether the pod has a change that waits for its grace period.
@@ -102,19 +121,6 @@ func (p Progress) WillRestart(pod *corev1.Pod) bool {
 		r, resized := p.state.Resizes[c.Name]
 		return resized && r.unsent(&c) && restartsFor(&c, r.To)
 	})
-}
-
-// Refused returns the pod with a note that the API server will not resize it,
-// which makes its update Infeasible.
-func Refused(pod *corev1.Pod, cause error) (*corev1.Pod, error) {
-	p, err := Read(pod)
-	if err != nil {
-		return pod, err
-	}
-	p.state.Refusal = text.Clean(cause.Error(), maxRefusalBytes)
-	pod = pod.DeepCopy()
-	annotate(pod, AnnotationState, p.state)
-	return pod, nil
 }
 
 // CannotDrain reports whether the change would disturb a pod that has no gate to take it

@@ -136,6 +136,14 @@ func (h Hooks) move(pod *corev1.Pod, state State, now time.Time) (*corev1.Pod, e
 	return setHold(pod, updateHold, (state == PreparingUpdate || state == Updating) && marksUnready(h.InPlaceUpdate), now)
 }
 
+// Release returns the pod without the hooks' readiness holds, and leaves its state alone.
+// It leaves holds that cannot be read as they are.
+func Release(pod *corev1.Pod, now time.Time) *corev1.Pod {
+	pod, _ = readiness.Remove(pod, deleteHold, now)
+	pod, _ = readiness.Remove(pod, updateHold, now)
+	return pod
+}
+
 func setHold(pod *corev1.Pod, hold readiness.Hold, wanted bool, now time.Time) (*corev1.Pod, error) {
 	if wanted {
 		return readiness.Add(pod, hold, now)

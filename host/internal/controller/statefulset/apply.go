@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/apierror"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
@@ -26,6 +28,8 @@ type applier struct {
 	s      *snapshot
 	memory *memory
 	writer *expect.Writer
+	// failing guards the server's note of a failure.
+	failing sync.Mutex
 }
 
 // apply carries a plan out. What fails is returned, and the next pass shows it in
@@ -33,8 +37,15 @@ type applier struct {
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.set)}
 	reporter := controller.NewReporter(r.Base, s.set, &s.set.Status)
+	take := func(s step) error { return w.take(ctx, s) }
+	giveUp := func(err error) error {
+		if !apierror.IsRefusal(err) {
+			return err
+		}
+		return errors.Join(err, controller.InParallel(ctx, s.standDown(), take))
+	}
 	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
-		return reporter.Setback(ctx, err, s.now, common)
+		return giveUp(reporter.Setback(ctx, err, s.now, common))
 	}
 	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
 	case errors.Is(err, revision.ErrNameTaken):
@@ -42,10 +53,10 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		next.CollisionCount = a.revision.Collisions + 1
 		return reporter.Store(ctx, next)
 	case err != nil:
-		return reporter.Setback(ctx, err, s.now, common)
+		return giveUp(reporter.Setback(ctx, err, s.now, common))
 	}
 	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
-		return err
+		return giveUp(err)
 	}
 
 	for _, pod := range a.undrained {
@@ -56,10 +67,12 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	if a.togglesFinalizer {
 		toggling = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
 	}
-	take := func(s step) error { return w.take(ctx, s) }
 	creating := controller.SlowStart(ctx, a.creates, take)
 	updating := errors.Join(toggling, controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
 	memory.failures = failures{create: controller.Summarize(creating), update: controller.Summarize(updating)}
+	if memory.failures.create != "" {
+		memory.failures.createSince = cmp.Or(s.failures.createSince, s.now)
+	}
 	trimming := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
 	})
@@ -101,7 +114,16 @@ func (w *applier) take(ctx context.Context, s step) error {
 	case s.to == nil:
 		return controller.Describe("delete pod", s.from, w.writer.Delete(ctx, s.from))
 	}
-	return controller.Describe("update pod", s.from, client.IgnoreNotFound(writePod(ctx, w.writer, s.from, s.to)))
+	err := writePod(ctx, w.writer, s.from, s.to)
+	if isGone(err) {
+		return nil
+	}
+	if s.key != "" && controller.Summarize(err) != "" {
+		w.failing.Lock()
+		defer w.failing.Unlock()
+		w.s.server.Failed(s.key, err)
+	}
+	return controller.Describe("update pod", s.from, err)
 }
 
 // createClaim leaves a claim that exists to the next pass, which sees whether it

@@ -2,12 +2,17 @@ package statefulset
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/apierror"
+	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/readiness"
@@ -15,6 +20,9 @@ import (
 
 // fields is a part of a strategic merge patch.
 type fields = map[string]any
+
+// sender sends a patch to a pod or its subresource, and returns the pod as the server then has it.
+type sender func(ctx context.Context, pod *corev1.Pod, subresource string, patch fields) (*corev1.Pod, error)
 
 // writePod changes a pod in up to three requests. Conditions come first, so that
 // it is unready before anything restarts, and resources last, so that a resize is
@@ -28,31 +36,43 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 		return err
 	}
 	sameInstance := func(a, b corev1.ContainerStatus) bool { return a.ContainerID == b.ContainerID }
-	confirmed := latest != from && slices.EqualFunc(from.Status.ContainerStatuses, latest.Status.ContainerStatuses, sameInstance) &&
+	confirmed := latest != from &&
+		slices.EqualFunc(from.Status.ContainerStatuses, latest.Status.ContainerStatuses, sameInstance) &&
 		slices.EqualFunc(from.Status.InitContainerStatuses, latest.Status.InitContainerStatuses, sameInstance)
-	latest, err = patchPod(ctx, w, from, to, confirmed)
-	if err != nil {
+	if err := patchPod(ctx, w.PatchPod, from, to, confirmed); err != nil {
 		return err
 	}
-	var resized []fields
-	for i, c := range to.Spec.Containers {
-		if !equality.Semantic.DeepEqual(from.Spec.Containers[i].Resources, c.Resources) {
-			resized = append(resized, fields{"name": c.Name, "resources": c.Resources})
+	return resizePod(ctx, w.PatchPod, from, to)
+}
+
+// dryRunPod has the API server check what writePod would send after the conditions.
+func dryRunPod(ctx context.Context, c client.Client, from, to *corev1.Pod) error {
+	send := func(ctx context.Context, pod *corev1.Pod, subresource string, patch fields) (*corev1.Pod, error) {
+		data, err := json.Marshal(patch)
+		if err != nil {
+			return nil, err
 		}
+		raw := client.RawPatch(types.StrategicMergePatchType, data)
+		patched := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+		if subresource == "" {
+			return patched, c.Patch(ctx, patched, raw, client.DryRunAll)
+		}
+		return patched, c.SubResource(subresource).Patch(ctx, patched, raw, client.DryRunAll)
 	}
-	if len(resized) == 0 {
-		return nil
+	err := patchPod(ctx, send, from, to, true)
+	if isGone(err) {
+		return nil // The write will find that out too, and the next reconcile will see it.
 	}
-	_, err = send(ctx, w, from, "resize", fields{}, fields{"containers": resized})
-	// A server that cannot resize pods does not know the subresource.
-	if !apierror.IsRefusal(err) {
-		return err
+	if err != nil {
+		return dryrun.Describe("update", err)
 	}
-	noted, err := inplace.Refused(latest, err)
-	if err == nil {
-		_, err = patchPod(ctx, w, latest, noted, true)
-	}
-	return err
+	return dryrun.Describe("resize", resizePod(ctx, send, from, to))
+}
+
+// isGone reports whether a patch failed because its pod is gone, or has a successor.
+func isGone(err error) bool {
+	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
+	return apierrors.IsNotFound(err) || (invalid && cause.Field == "metadata.uid")
 }
 
 // patchPod writes labels, annotations, new finalizers and images.
@@ -60,7 +80,7 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 // An update is done when the containers that it recorded are replaced, so they
 // must be the present ones. Unless the server has just confirmed that, a new image
 // does need the resource version.
-func patchPod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod, confirmed bool) (*corev1.Pod, error) {
+func patchPod(ctx context.Context, send sender, from, to *corev1.Pod, confirmed bool) error {
 	metadata := fields{}
 	if diff := inplace.DiffMaps(from.Labels, to.Labels); len(diff) > 0 {
 		metadata["labels"] = diff
@@ -68,19 +88,26 @@ func patchPod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod, confi
 	if diff := inplace.DiffMaps(from.Annotations, to.Annotations); len(diff) > 0 {
 		metadata["annotations"] = diff
 	}
-	if added := slices.DeleteFunc(slices.Clone(to.Finalizers), func(f string) bool { return slices.Contains(from.Finalizers, f) }); len(added) > 0 {
+	had := func(finalizer string) bool { return slices.Contains(from.Finalizers, finalizer) }
+	if added := slices.DeleteFunc(slices.Clone(to.Finalizers), had); len(added) > 0 {
 		metadata["finalizers"] = added
 	}
 	spec := fields{}
 	addImages(spec, "initContainers", from.Spec.InitContainers, to.Spec.InitContainers)
 	addImages(spec, "containers", from.Spec.Containers, to.Spec.Containers)
 	if len(metadata)+len(spec) == 0 {
-		return from, nil
+		return nil
 	}
-	if len(spec) > 0 && !confirmed {
-		metadata["resourceVersion"] = from.ResourceVersion
+	metadata["uid"] = from.UID
+	patch := fields{"metadata": metadata}
+	if len(spec) > 0 {
+		patch["spec"] = spec
+		if !confirmed {
+			metadata["resourceVersion"] = from.ResourceVersion
+		}
 	}
-	return send(ctx, w, from, "", metadata, spec)
+	_, err := send(ctx, from, "", patch)
+	return err
 }
 
 // addImages adds the images that differ to one list of a patch's spec.
@@ -94,11 +121,30 @@ func addImages(spec fields, list string, from, to []corev1.Container) {
 	}
 }
 
-func send(ctx context.Context, w *expect.Writer, pod *corev1.Pod, subresource string, metadata, spec fields) (*corev1.Pod, error) {
-	metadata["uid"] = pod.UID
-	patch := fields{"metadata": metadata}
-	if len(spec) > 0 {
-		patch["spec"] = spec
+// resizePod writes the containers' resources, if they differ.
+func resizePod(ctx context.Context, send sender, from, to *corev1.Pod) error {
+	containers := resizes(from, to)
+	if len(containers) == 0 {
+		return nil
 	}
-	return w.PatchPod(ctx, pod, subresource, patch)
+	patch := fields{"metadata": fields{"uid": from.UID}, "spec": fields{"containers": containers}}
+	switch resized, err := send(ctx, from, "resize", patch); {
+	case apierrors.IsNotFound(err):
+		return apierrors.NewBadRequest("it serves no pods/resize, which is on by default from Kubernetes 1.33")
+	case err != nil:
+		return err
+	case len(resized.Spec.Containers) == len(from.Spec.Containers) && len(resizes(from, resized)) == 0:
+		return apierrors.NewBadRequest("a webhook puts the old resources back")
+	}
+	return nil
+}
+
+// resizes returns the containers of a patch that changes one pod's resources into another's.
+func resizes(from, to *corev1.Pod) (containers []fields) {
+	for i, c := range to.Spec.Containers {
+		if !equality.Semantic.DeepEqual(from.Spec.Containers[i].Resources, c.Resources) {
+			containers = append(containers, fields{"name": c.Name, "resources": c.Resources})
+		}
+	}
+	return containers
 }

@@ -27,6 +27,7 @@ import (
 )
 
 var rig, stopRig = e2e.Shared(e2e.Options{
+	Cluster: testcluster.Options{Controllers: []string{"resourcequota-controller"}},
 	Manager: manager.Options{Controllers: []string{"asts"}},
 	Nodes:   []testcluster.Node{{Name: "n1"}, {Name: "n2"}, {Name: "n3"}},
 })

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/nodes"
@@ -28,6 +29,8 @@ type member struct {
 	revision string
 	state    lifecycle.State
 	progress inplace.Progress
+	// refusal is what keeps the API server from accepting the rest of that update.
+	refusal dryrun.Refusal
 	// damaged is set if the pod's record of an in-place update cannot be read.
 	damaged bool
 	// serving is ready with no gate shut. Available is that for long enough, with
@@ -44,6 +47,8 @@ type member struct {
 	released bool
 	// unconfirmed is set if that decision is an earlier pass's, and the pod is about to go.
 	unconfirmed bool
+	// cleared is set if the strategies' gate has checked the update in this plan.
+	cleared bool
 	// cancelled is set if an update in place is called off during its grace period.
 	cancelled bool
 	// unreleased is set for an empty slot that can have only the new revision, although
@@ -142,6 +147,11 @@ func (p *planner) slot(ordinal int) *member {
 	return nil
 }
 
+func (p *planner) slotNamed(name string) *member {
+	ordinal, _ := ordinalOf(name, p.set.Name)
+	return p.slot(ordinal)
+}
+
 // examine reads the facts about a member from its pod.
 func (p *planner) examine(m *member) {
 	m.revision, m.state = p.runs(m.pod), lifecycle.StateOf(m.pod)
@@ -151,6 +161,7 @@ func (p *planner) examine(m *member) {
 		p.problem(m, err.Error())
 	}
 	m.progress = m.progress.AsOf(p.now, &p.alarm)
+	p.examineRefusal(m)
 	if m.progress.Phase == inplace.Draining {
 		p.alarm.Due(m.progress.Due, p.now)
 	}
@@ -184,6 +195,28 @@ func (p *planner) due(m *member) bool {
 
 // route returns the way to update a member's pod in place.
 func (p *planner) route(m *member) route {
+	if cause := p.updateRefusal(m).Invalid(); cause != "" {
+		return route{obstacle: cause}
+	}
+	return p.comparedRoute(m)
+}
+
+// updateRefusal returns the outcome of the last try to bring a member's pod to the target in place.
+func (p *planner) updateRefusal(m *member) dryrun.Refusal {
+	if !p.inPlace {
+		return dryrun.Refusal{}
+	}
+	return p.server.Refusal(updateKey(m.pod, p.target))
+}
+
+// staysInPlace reports whether a member's update by a route keeps its pod. One that never
+// started has nothing to keep, and may not fit where it is.
+func (p *planner) staysInPlace(m *member, r route) bool {
+	return p.inPlace && r.obstacle == "" && (m.pod.Status.Phase == corev1.PodRunning || p.inPlaceOnly)
+}
+
+// comparedRoute is route as far as the revisions tell, whatever the API server has refused.
+func (p *planner) comparedRoute(m *member) route {
 	way := leg{revisionOf(m.pod), p.target}
 	if p.target == p.revision.Name {
 		way.to = ""

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
@@ -53,6 +54,8 @@ type step struct {
 	claims    []claimChange
 	// from is nil to create the pod and to is nil to delete it.
 	from, to *corev1.Pod
+	// key, if set, is that of the dry run that the change to the pod has had.
+	key string
 }
 
 type claimChange struct{ from, to *corev1.PersistentVolumeClaim }
@@ -80,6 +83,10 @@ type planner struct {
 	// problems need a person, and delay says what the set is waiting for.
 	problems []string
 	delay    string
+	// unchecked names a pod that is left alone because a dry run got no verdict.
+	unchecked string
+	// spare is the result of spareGate.
+	spare *admission.Gate
 }
 
 // plan decides what to do about a snapshot.

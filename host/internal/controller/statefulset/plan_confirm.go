@@ -45,7 +45,11 @@ const annotationSetAside = "apps.tack.dev/set-aside-for"
 // isSetAside reports whether nothing but the preparation of its update keeps a pod out
 // of service. Such a pod is not broken, so it is not free to take.
 func (p *planner) isSetAside(m *member) bool {
-	if m.pod == nil || m.terminating() || m.pod.Annotations[annotationSetAside] != p.target {
+	if m.pod == nil || m.terminating() {
+		return false
+	}
+	// If its patch has failed, its gate is shut but it lacks the annotation.
+	if m.pod.Annotations[annotationSetAside] != p.target && p.updateRefusal(m).Cause == "" {
 		return false
 	}
 	containers := pods.Condition(m.pod, corev1.ContainersReady)

@@ -45,7 +45,9 @@ func (p *planner) scale() {
 	for i, m := range p.surplus {
 		switch {
 		case !p.serial || (i == 0 && whole && p.mayLeaveFirst(m)):
-			m.fate = remove
+			if p.passes(m, "scaled away", p.checkHook(m)) {
+				m.fate = remove
+			}
 		case m.state == lifecycle.PreparingDelete:
 			m.fate = wait
 		}

@@ -18,6 +18,7 @@ func (p *planner) edit() status.Editor {
 }
 
 func (p *planner) reportInvalid(cause error) {
+	p.updates = p.standDown()
 	p.events = status.Halt(&p.status.WorkloadStatus, p.set, cause, p.now)
 }
 
@@ -45,7 +46,7 @@ func (p *planner) report() {
 	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer {
 		failed.update = p.failures.update
 	}
-	failed.update = cmp.Or(failed.update, p.refusal.Failure())
+	failed.update = cmp.Or(failed.update, p.refusal.Failure(), p.unchecked)
 	health := status.Health{Waiting: p.waiting(), Failure: cmp.Or(failed.create, failed.update)}
 	p.flag(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, failed.create)
 	switch {

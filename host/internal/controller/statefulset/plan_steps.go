@@ -20,7 +20,8 @@ func (p *planner) spellOut() {
 		delete(changes, m.ordinal)
 		switch {
 		case m.fate == create:
-			s.newClaims, s.to = p.missingClaims(m), p.newPod(m.ordinal, m.assigned, p.templateOf(m.assigned))
+			revision := p.creatable(m)
+			s.newClaims, s.to = p.missingClaims(m), p.newPod(m.ordinal, revision, p.templateOf(revision))
 		case m.pod == nil || m.terminating() || m.fate == wait:
 		case m.fate == remove:
 			s.to = p.removed(m)
@@ -32,6 +33,7 @@ func (p *planner) spellOut() {
 				s.newClaims = p.missingClaims(m)
 			}
 		}
+		s.key = p.keyOf(m, s)
 		switch {
 		case s.from == s.to && len(s.claims)+len(s.newClaims) == 0:
 		case s.from == nil && s.to != nil:
@@ -45,6 +47,21 @@ func (p *planner) spellOut() {
 	for _, ordinal := range sortedKeys(changes) {
 		p.updates = append(p.updates, step{claims: changes[ordinal]})
 	}
+}
+
+// keyOf returns step.key.
+func (p *planner) keyOf(m *member, s step) string {
+	switch {
+	case s.from == nil || s.to == nil || s.from == s.to:
+		return ""
+	case lifecycle.StateOf(s.to) == lifecycle.PreparingDelete:
+		return prepareKey(m.pod)
+	case m.fate == update && m.revision != p.target:
+		return updateKey(m.pod, p.target)
+	case !m.cancelled && m.progress.Finish(m.pod, p.now) != m.pod:
+		return updateKey(m.pod, p.runs(m.pod))
+	}
+	return ""
 }
 
 // removed returns nil, or the pod as it waits for the preDelete hook.
@@ -67,9 +84,8 @@ func (p *planner) updated(m *member) *corev1.Pod {
 	if len(m.storage.undersized) > 0 || m.storage.provisioning {
 		return p.delayed(m, p.tended(m))
 	}
-	// A pod that never started has nothing to keep, and may not fit where it is.
 	route := p.route(m)
-	if infeasible || !p.inPlace || route.obstacle != "" || (m.pod.Status.Phase != corev1.PodRunning && !p.inPlaceOnly) {
+	if infeasible || !p.staysInPlace(m, route) {
 		if pod := p.removed(m); pod != nil {
 			return p.delayed(m, pod)
 		}

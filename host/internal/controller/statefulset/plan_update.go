@@ -7,10 +7,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -40,8 +40,7 @@ func (p *planner) roll(ctx context.Context) error {
 		}
 	}
 	for _, name := range progress.Release {
-		ordinal, _ := ordinalOf(name, p.set.Name)
-		m := p.slot(ordinal)
+		m := p.slotNamed(name)
 		m.assigned, m.unconfirmed = p.target, false
 		// One at the end of its grace period has only to go on.
 		if m.released = p.due(m); m.released {
@@ -78,17 +77,21 @@ func (p *planner) endInfeasibleResizes() {
 	for _, m := range p.slots {
 		switch {
 		case m.progress.Phase != inplace.Infeasible || m.revision != p.target || m.terminating():
+		case m.refusal.Transient:
+			p.passes(m, "resized", admission.ObstacleOf(m.refusal))
 		case p.inPlaceOnly:
-			p.problem(m, fmt.Sprintf("pod %s cannot be updated in place, as %s. Change the template or use InPlaceIfPossible", m.name, m.progress.Cause))
+			p.cannotUpdateInPlace(m, m.progress.Cause)
 		case !p.frozen:
-			// The quotas are charged for the pod's spec, which may or may not have been resized.
-			if err := quota.NewLedger(p.quotas).Admit(&m.pod.Spec, p.podSpecOf(p.target)); err != nil {
-				p.problem(m, fmt.Sprintf("pod %s can be neither resized nor replaced, as %v", m.name, err))
-				p.alarm.Set(p.now.Add(quotaRetry))
-			} else {
-				m.released = true
-			}
+			m.released = p.mayReplace(m, p.target)
 		}
+	}
+}
+
+func (p *planner) cannotUpdateInPlace(m *member, cause string) {
+	text := fmt.Sprintf("pod %s cannot be updated in place, as %s. Change the template or use InPlaceIfPossible",
+		m.name, cause)
+	if !slices.Contains(p.problems, text) {
+		p.problem(m, text)
 	}
 }
 
@@ -102,15 +105,26 @@ func (p *planner) deleteAsSpecified() {
 		}
 		switch _, specified := m.pod.Labels[v1alpha1.LabelSpecifiedDelete]; {
 		case !specified:
-		case m.state == lifecycle.PreparingDelete, open && !m.inService():
-			m.fate = remove
-		case open && budget > 0:
-			m.fate = remove
-			budget--
-		default:
+		case m.state != lifecycle.PreparingDelete && (!open || (m.inService() && budget == 0)),
+			!p.mayReplace(m, p.returnsOn(m)):
 			open = false
+		default:
+			if m.fate = remove; m.state != lifecycle.PreparingDelete && m.inService() {
+				budget--
+			}
 		}
 	}
+}
+
+// returnsOn returns the revision that a member's pod would come back on, were it deleted now.
+func (p *planner) returnsOn(m *member) string {
+	switch {
+	case p.steered:
+		return m.assigned
+	case p.frozen, m.rank < p.partition && !p.unordered, m.revision == p.stable && p.partition > 0 && p.unordered:
+		return p.stable
+	}
+	return p.target
 }
 
 // budget is how many more pods in service may be taken.
@@ -194,8 +208,10 @@ func (p *planner) updatable(m *member) bool {
 		p.problem(m, m.storage.mismatch)
 		return false
 	}
-	if obstacle := p.route(m).obstacle; p.inPlaceOnly && m.revision != p.target && obstacle != "" {
-		p.problem(m, fmt.Sprintf("pod %s cannot be updated in place, as %s. Change the template or use InPlaceIfPossible", m.name, obstacle))
+	// A refusal leaves the pod a candidate, so that it is asked about again and no other overtakes it.
+	obstacle := p.comparedRoute(m).obstacle
+	if p.inPlaceOnly && m.revision != p.target && obstacle != "" && (m.refusal.Cause == "" || p.runs(m.pod) != p.target) {
+		p.cannotUpdateInPlace(m, obstacle)
 		return false
 	}
 	return true
@@ -240,10 +256,11 @@ func (p *planner) admit(queue []*member) {
 	for _, m := range queue {
 		switch {
 		case m.fate != keep:
-		case p.updatable(m):
+		case p.updatable(m) && p.mayUpdate(m):
 			let(m, update)
 		default:
-			if m.assigned, m.released = m.revision, false; m.leaving() {
+			m.assigned, m.released, m.cancelled = m.revision, false, m.progress.Origin() != ""
+			if m.leaving() {
 				let(m, keep)
 			}
 		}

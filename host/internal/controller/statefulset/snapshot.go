@@ -30,6 +30,8 @@ type snapshot struct {
 	pods      []*corev1.Pod
 	history   revision.History
 	handovers ownership.Changes
+	// controlled are the pods that the set controls, whatever its selector says.
+	controlled []*corev1.Pod
 	// begun says that the search has found the set in control of something, status or not.
 	begun bool
 	// claims are by name. Strays are the set's too, but lack its labels.
@@ -58,7 +60,11 @@ type snapshot struct {
 }
 
 // failures are the errors of a pass's writes, by the condition that shows them.
-type failures struct{ create, update string }
+type failures struct {
+	create, update string
+	// createSince is when creating began to fail.
+	createSince time.Time
+}
 
 func newSnapshot(set *v1alpha1.StatefulSet, undecodable error, now time.Time) *snapshot {
 	s := &snapshot{now: now, set: set, invalid: undecodable}

@@ -66,6 +66,9 @@ type checker struct {
 	permits map[string]map[string]int
 	losses  []loss
 
+	// disturbed is when something last changed what a successor would meet.
+	disturbed time.Time
+
 	// settled says that nothing more may be written.
 	settled   bool
 	violation *Violation
@@ -135,6 +138,7 @@ func (c *checker) changed(change apiserver.Change) {
 		return
 	}
 	c.ownersChanged(change, byTack)
+	c.noteDisturbance(change, byTack)
 	switch object := object.(type) {
 	case *corev1.Pod:
 		c.podChanged(change, object, byTack)

@@ -6,11 +6,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
@@ -21,6 +23,9 @@ type slot struct {
 	since  time.Time
 	// taker is who ended its service.
 	taker string
+	// deletedBy is who of Tack's then deleted that pod while it was healthy, and horizon theirs.
+	deletedBy string
+	horizon   time.Time
 }
 
 func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bool) {
@@ -50,12 +55,19 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 		}
 		c.slots[key] = slot{since: c.now(), taker: change.Actor}
 	}
+	if s := c.slots[key]; byTack && old != nil && pods.IsActive(old) && !pods.IsActive(pod) && s.taker == change.Actor {
+		s.deletedBy, s.horizon = change.Actor, c.horizon(change.Actor)
+		c.slots[key] = s
+	}
 }
 
 // podWritten checks a write of Tack's, whether or not the pod is in service.
 func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
 	actor := change.Actor
 	switch at, gone := c.gone[c.workloadOf(pod)]; {
+	case old != nil && len(pod.OwnerReferences) == 0 && c.latestWorkload() != c.workloadOf(pod) &&
+		equality.Semantic.DeepEqual(old.Spec, pod.Spec) && pod.DeletionTimestamp == nil:
+		// A namesake that may not adopt the pod can still open its gates.
 	case gone && at.Before(c.horizon(actor)) && actor != "crr" && actor != "ud":
 		c.fail(HandsOff, "%s wrote to %s, whose workload is deleted", actor, pod.Name)
 	case old == nil:

@@ -17,6 +17,7 @@ import (
 func (r *run) restore() {
 	var backup simulation.Backup
 	r.presently(func(r *run) {
+		r.liftPolicies()
 		// Without their owner the bystanders would be anyone's to adopt, so they are made anew.
 		if backup = slices.DeleteFunc(r.BackUp(namespace), isForeign); r.oneIn(3) {
 			r.journal.note("user: leaves the pods out of a backup")

@@ -21,6 +21,10 @@ var everything = []string{
 	"is deleted by force", "is evicted", "the probes of", "is cut off", "is replaced", `clock is now off by -?\d+m`, "a process crashes",
 	"a plugin is away", "the verdict is hold", "Aborted from", "Paused from",
 	"admission is down", "nodes join during a failover", "the namespace is lost", "is down, and is replaced",
+	// Policies.
+	"a quota of .* requests.cpu", "a quota of .* pods", "a limit range", "webhook that refuses new pods", "webhook that refuses updates",
+	"webhook that refuses resizes", "webhook that refuses to change", "webhook that refuses all", "at a mirror", "injects a sidecar", "undoes resizes",
+	"Holding .* Quota:", "Holding .* DryRunRefused:",
 	// Bad releases.
 	"template to app:crashing", "template to app:unready",
 	`template to app:breaking\d`, `template to app:breaking-east\d`,

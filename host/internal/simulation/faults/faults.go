@@ -34,6 +34,7 @@ const (
 	WriteAhead  Promise = "a step is on record before it is taken"
 	Cause       Promise = "nothing restarts without a cause"
 	Containment Promise = "a release spreads no further than its checks allow"
+	InService   Promise = "once faults stop, Tack leaves no healthy pod out of service"
 	Converges   Promise = "the workload converges once faults stop"
 	Quiet       Promise = "a settled workload costs no writes"
 )
@@ -75,6 +76,7 @@ func play(seed uint64, r *run) Result {
 		Options: kube.Options{
 			Conduct: r.conduct, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
 			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.dice, 0, 300*time.Millisecond),
+			QuotaDelay: pick(r.dice, 0, time.Second),
 		},
 	})
 	r.journal = &Journal{now: r.Now}
@@ -161,6 +163,10 @@ func (r *run) setUp() {
 	if !r.oneIn(5) {
 		r.RunUntil(r.Now().Add(time.Minute))
 	}
+	for r.oneIn(4) {
+		r.addPolicy()
+		r.RunUntil(r.Now().Add(r.upTo(30 * time.Second)))
+	}
 }
 
 // storm makes edits and has mishaps, while writes and caches go wrong.
@@ -206,6 +212,13 @@ func (r *run) presently(act func(*run)) {
 func (r *run) recover() {
 	r.stormy = false
 	r.journal.note("faults end")
+	// The check takes minutes, during which a bad release goes on crashing.
+	if r.Store.HasPolicies() || r.oneIn(8) {
+		if r.settle(recovery); !r.over() {
+			r.checker.inService(r.live())
+		}
+		r.liftPolicies()
+	}
 	r.relent()
 	atRest := false
 	for round := range 10 {

@@ -15,7 +15,9 @@ import (
 func (r *run) mishap() {
 	nodes, all := apiserver.List[*corev1.Node](r.Store), ownPods(r.Store)
 	node := pick(r.dice, nodes...)
-	switch choice := r.IntN(15); {
+	switch choice := r.IntN(17); {
+	case choice >= 15:
+		r.addPolicy()
 	case choice < 5 && len(all) > 0:
 		r.podMishap(pick(r.dice, all...))
 	case choice < 7:

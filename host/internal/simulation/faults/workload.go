@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -100,7 +101,7 @@ func versionOf(spec *corev1.PodSpec) string {
 }
 
 func versionWith(spec *corev1.PodSpec, cpu string) string {
-	return spec.Containers[0].Image + spec.Containers[0].WorkingDir + "@" + cpu
+	return strings.TrimPrefix(spec.Containers[0].Image, mirror) + spec.Containers[0].WorkingDir + "@" + cpu
 }
 
 func (r *run) drawBudget() *intstr.IntOrString {

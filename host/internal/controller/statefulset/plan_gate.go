@@ -2,15 +2,11 @@ package statefulset
 
 import (
 	"cmp"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/internal/admission"
 )
-
-// quotaRetry is how often a pod that can be neither resized nor replaced is looked at again.
-const quotaRetry = time.Minute
 
 // podSpecOf returns nil for a revision that is gone.
 func (p *planner) podSpecOf(revision string) *corev1.PodSpec {
@@ -37,20 +33,34 @@ func (p *planner) replacement(m *member) *admission.Replacement {
 		return &admission.Replacement{Next: p.successor(m, m.assigned)}
 	}
 	revision, way := cmp.Or(m.progress.Origin(), m.revision), p.route(m)
-	keepsSize := p.inPlace && way.obstacle == "" && len(way.change.Resources) == 0 &&
-		m.pod.Status.Phase == corev1.PodRunning
+	keepsSize := p.staysInPlace(m, way) && len(way.change.Resources) == 0
 	if p.templateOf(p.target) == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
 		return nil
 	}
 	return &admission.Replacement{Old: m.pod, Template: p.podSpecOf(revision), Next: p.successor(m, p.target)}
 }
 
+func (p *planner) newGate() *admission.Gate {
+	return &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas, Pods: p.pods}
+}
+
+// spareGate is for the pods that the strategies' gate does not check. It counts only their
+// replacements, so it refuses those that could not succeed even if nothing else went on.
+func (p *planner) spareGate() *admission.Gate {
+	if p.spare == nil {
+		p.spare = p.newGate()
+	}
+	return p.spare
+}
+
 // gate returns strategy.Step.Admission, charged with the updates that earlier passes began.
 func (p *planner) gate() *admission.Gate {
-	gate := &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas, Pods: p.pods}
-	gate.Replacement = func(name string) *admission.Replacement {
-		ordinal, _ := ordinalOf(name, p.set.Name)
-		return p.replacement(p.slot(ordinal))
+	gate := p.newGate()
+	gate.Replacement = func(name string) *admission.Replacement { return p.replacement(p.slotNamed(name)) }
+	gate.Check = func(name string) *admission.Obstacle {
+		m := p.slotNamed(name)
+		m.cleared = true
+		return p.checkUpdate(m)
 	}
 	for _, m := range p.slots {
 		if (m.pod == nil && m.seen) || (m.pod != nil && !m.unconfirmed && (m.terminating() || m.leaving())) {
