@@ -18,10 +18,12 @@ BENCHFLAGS ?=
 FUZZTIME ?= 30s
 SEEDS ?= 20000
 FROM ?= 0
+# The oldest Kubernetes that the README claims.
+OLDEST ?= 1.32.3
 # Property tests try the same cases on every run. 0 picks a new seed.
 RAPID_SEED ?= 1
 
-.PHONY: help build plugins test build-race test-race soak test-node lint vet generate verify api-baseline bench bench-cluster fuzz demo cluster clean FORCE
+.PHONY: help build plugins test build-race test-race soak test-oldest test-node lint vet generate verify api-baseline bench bench-cluster fuzz demo cluster clean FORCE
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -62,6 +64,12 @@ test-race: bin/cluster ## Run the sandbox's, catalog's and controllers' tests wi
 
 soak: ## Play seeded histories of faults in memory (SEEDS, FROM)
 	go test -vet=off -count=1 -timeout=0 -v -run EveryHistory ./host/internal/simulation/faults -seeds=$(SEEDS) -from=$(FROM)
+
+test-oldest: PKG = ./host/internal/e2e/versions
+test-oldest: export TACK_KUBERNETES = $(OLDEST)
+test-oldest: bin/cluster ## Take each kind through its life on the oldest Kubernetes (OLDEST, PKG, TESTFLAGS)
+	bin/cluster -install-only
+	$(TEST) $(PKG)
 
 test-node: bin/tack plugins ## Run the tests on a real kubelet, as root on Linux (TESTFLAGS)
 	go test -vet=off -tags=realnode -count=1 -timeout=8m -parallel=16 $(TESTFLAGS) ./host/internal/realnode/...

@@ -1,6 +1,7 @@
 package testcluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 )
@@ -22,11 +24,11 @@ const (
 	prometheusVersion = "2.34.0"
 )
 
-var condaPackages = []string{
-	"kubernetes-server=" + kubernetesVersion,
-	"kubernetes-client=" + kubernetesVersion,
-	"etcd=" + etcdCondaVersion,
-}
+// VersionVariable names the environment variable that chooses another version of
+// Kubernetes, such as 1.32.3. Programs that the machine has are then passed over.
+const VersionVariable = "TACK_KUBERNETES"
+
+var versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
 
 // installer finds programs, and installs the missing ones into a cache that all
 // of a user's checkouts and test processes share.
@@ -34,7 +36,11 @@ type installer struct {
 	cache    string
 	releases releases
 	progress io.Writer
+	// chosen is the version of Kubernetes that was asked for, if any.
+	chosen string
 }
+
+func (i *installer) version() string { return cmp.Or(i.chosen, kubernetesVersion) }
 
 func newInstaller(progress io.Writer) (*installer, error) {
 	if progress == nil {
@@ -48,8 +54,13 @@ func newInstaller(progress io.Writer) (*installer, error) {
 		}
 		cache = filepath.Join(userCache, "tack")
 	}
+	chosen := os.Getenv(VersionVariable)
+	if chosen != "" && !versionPattern.MatchString(chosen) {
+		return nil, fmt.Errorf("%s is %q, but must be a whole version such as %s",
+			VersionVariable, chosen, kubernetesVersion)
+	}
 	cache, err := filepath.Abs(cache)
-	return &installer{cache: cache, releases: officialReleases, progress: progress}, err
+	return &installer{cache: cache, releases: officialReleases, progress: progress, chosen: chosen}, err
 }
 
 // Install fetches the programs that Start and StartPrometheus would, so that the
@@ -93,10 +104,10 @@ func (i *installer) programs(ctx context.Context, apiOnly bool) (map[string]stri
 // find returns the paths of some programs. If one is missing, it installs them
 // all, so that their versions match.
 func (i *installer) find(ctx context.Context, names ...string) (map[string]string, error) {
-	if paths, ok := lookUp(names); ok {
+	if paths, ok := lookUp(names); ok && i.chosen == "" {
 		return paths, nil
 	}
-	conda := filepath.Join(i.cache, "conda-kubernetes-"+kubernetesVersion+"-etcd-"+etcdCondaVersion)
+	conda := filepath.Join(i.cache, "conda-kubernetes-"+i.version()+"-etcd-"+etcdCondaVersion)
 	paths := map[string]string{}
 	downloaded := true
 	for _, name := range names {
@@ -106,7 +117,9 @@ func (i *installer) find(ctx context.Context, names ...string) (map[string]strin
 	// A machine that has had to download does not try conda again on every run.
 	var condaErr error
 	if isComplete(conda) || !downloaded {
-		if condaErr = i.installWithConda(ctx, conda, "Kubernetes "+kubernetesVersion+" and etcd", condaPackages...); condaErr == nil {
+		condaErr = i.installWithConda(ctx, conda, "Kubernetes "+i.version()+" and etcd",
+			"kubernetes-server="+i.version(), "kubernetes-client="+i.version(), "etcd="+etcdCondaVersion)
+		if condaErr == nil {
 			return paths, nil
 		}
 	}
@@ -120,7 +133,7 @@ func (i *installer) find(ctx context.Context, names ...string) (map[string]strin
 Install micromamba or conda, or put etcd and Kubernetes %s's kube-apiserver,
 kube-controller-manager, kube-scheduler and kubectl on PATH or in the folder that KUBEBUILDER_ASSETS names.
   conda-forge: %w
-  official release: %w`, strings.Join(names, ", "), kubernetesVersion, condaErr, err)
+  official release: %w`, strings.Join(names, ", "), i.version(), condaErr, err)
 		}
 	}
 	return paths, nil
@@ -165,12 +178,12 @@ func (i *installer) download(ctx context.Context, name string) (string, error) {
 	dir := i.releaseDir(name)
 	path := filepath.Join(dir, name)
 	return path, i.once(ctx, dir, "Downloading "+name, func() error {
-		return i.releases.fetch(ctx, name, path)
+		return i.releases.fetch(ctx, i.version(), name, path)
 	})
 }
 
 func (i *installer) releaseDir(name string) string {
-	version := kubernetesVersion
+	version := i.version()
 	if name == etcd {
 		version = etcdVersion
 	}

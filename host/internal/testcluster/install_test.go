@@ -140,6 +140,21 @@ func TestReleasesAreDownloadedOnceWhenCondaFails(t *testing.T) {
 	m.wantProgram(t, "released kube-apiserver", apiServer)
 }
 
+func TestAChosenVersionIsInstalledWhateverTheMachineHas(t *testing.T) {
+	m := newBareMachine(t)
+	m.wantProgram(t, "released kube-apiserver", apiServer)
+	writeProgram(t, m.path, apiServer, "the machine's own")
+
+	m.chosen = "1.32.3"
+	older := strings.Replace(apiServerPath, kubernetesVersion, m.chosen, 1)
+	m.published[older], m.published[older+".sha256"] = "older kube-apiserver", sum("older kube-apiserver")
+	m.wantProgram(t, "older kube-apiserver", apiServer)
+
+	t.Setenv(VersionVariable, "../1.32")
+	_, err := newInstaller(nil)
+	wantError(t, err, "must be a whole version")
+}
+
 func TestBadReleaseIsRefusedAndNotKept(t *testing.T) {
 	cases := map[string]struct {
 		program string

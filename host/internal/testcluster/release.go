@@ -40,7 +40,8 @@ var officialReleases = releases{
 
 // fetch downloads a program to target, and checks it against the checksum that
 // is published beside it. It may leave files in target's folder if it fails.
-func (r releases) fetch(ctx context.Context, name, target string) error {
+// Kubernetes is the version, for any program but etcd.
+func (r releases) fetch(ctx context.Context, kubernetes, name, target string) error {
 	if r.os != "linux" && name != kubectl {
 		return fmt.Errorf("the servers are released only for Linux, not for %s", r.os)
 	}
@@ -50,7 +51,7 @@ func (r releases) fetch(ctx context.Context, name, target string) error {
 		return err
 	}
 	if name != etcd {
-		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", r.kubernetesURL, kubernetesVersion, r.os, r.arch, name)
+		url := fmt.Sprintf("%s/v%s/bin/%s/%s/%s", r.kubernetesURL, kubernetes, r.os, r.arch, name)
 		return fetchChecked(ctx, url, url+".sha256", target)
 	}
 	base := r.etcdURL + "/v" + etcdVersion + "/"
