@@ -57,10 +57,10 @@ type SettingReference struct {
 	// Name of the ExtendedDaemonSet.
 	// +optional
 	Name string `json:"name,omitempty"`
-	// Kind is not read.
+	// Kind selects nothing. Status names any other than ExtendedDaemonSet as ignored.
 	// +optional
 	Kind string `json:"kind,omitempty"`
-	// APIVersion is not read.
+	// APIVersion selects nothing. Status names any other version than v1alpha1 as ignored.
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
 }
@@ -90,4 +90,7 @@ type ExtendedDaemonsetSettingStatus struct {
 	// Error says why it applies to no node.
 	// +optional
 	Error string `json:"error,omitempty"`
+	// FieldsIgnored names the fields of the spec that have no effect, if any.
+	// +optional
+	FieldsIgnored string `json:"fieldsIgnored,omitempty"`
 }

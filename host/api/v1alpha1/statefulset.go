@@ -28,7 +28,7 @@ const (
 	ConditionClaimsDiffer = "ClaimsDiffer"
 )
 
-// ReasonNotApplied is the reason of ClaimsDiffer.
+// ReasonNotApplied is the reason of ClaimsDiffer and FieldsIgnored.
 const ReasonNotApplied = "NotApplied"
 
 // ReasonCannotUpdate is the reason of Stalled and FailedUpdatePod while a pod

@@ -263,7 +263,7 @@ type UnitedDeploymentUpdateStrategy struct {
 // ManualUpdate holds the partitions.
 type ManualUpdate struct {
 	// Partitions maps a subset to how many of its pods stay on their old
-	// revision. Deployments have no partition.
+	// revision. Deployments have no partition, which status then says.
 	// +kubebuilder:validation:MaxProperties=256
 	// +optional
 	Partitions map[string]int32 `json:"partitions,omitempty"`

@@ -32,6 +32,9 @@ const (
 	// ConditionStrategyReady is True when every listed plugin is serving and
 	// its latest answers were accepted.
 	ConditionStrategyReady = "StrategyReady"
+	// ConditionFieldsIgnored is present, and True, while the spec has fields that
+	// have no effect. Its message names them.
+	ConditionFieldsIgnored = "FieldsIgnored"
 )
 
 // Reasons of the Ready, Reconciling and Stalled conditions. A RolloutPhase

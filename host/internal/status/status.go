@@ -4,6 +4,7 @@ package status
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -37,6 +38,16 @@ func (e Editor) Set(kind string, holds bool, reason, message string) {
 	}, e.now)
 }
 
+// NotApplied sets a condition that is present only while it has something to say about a
+// part of the spec that has no effect.
+func (e Editor) NotApplied(kind, message string) {
+	if message == "" {
+		meta.RemoveStatusCondition(&e.status.Conditions, kind)
+	} else {
+		e.Set(kind, true, v1alpha1.ReasonNotApplied, message)
+	}
+}
+
 // SetCondition sets a condition in a list. Its time moves only with its status,
 // and its message is made safe to show.
 func SetCondition(conditions *[]metav1.Condition, c metav1.Condition, now time.Time) {
@@ -60,6 +71,8 @@ type Health struct {
 	Waiting string
 	// Failure is a write that keeps failing, if any.
 	Failure string
+	// Obstacle is added to the reason of a running rollout, if that does not name it.
+	Obstacle string
 	// Remark says what Ready leaves out, if anything.
 	Remark string
 
@@ -104,6 +117,8 @@ func (e Editor) Summarize(health Health) {
 		e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost, r.Reason)
 	case health.Failure != "":
 		e.declare(v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed, health.Failure)
+	case !atRest && !strings.Contains(r.Reason, health.Obstacle):
+		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), r.Reason+"; "+health.Obstacle)
 	case !atRest:
 		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), r.Reason)
 	case health.Waiting != "":

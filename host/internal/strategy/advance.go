@@ -134,7 +134,8 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if step.Admit != nil && (!item.Ready || budget > 0) {
 			if err := step.Admit(item.Name); err != nil {
 				reason := item.Name + " is not updated, as " + err.Error()
-				choice.refusal, budget = cmp.Or(choice.refusal, rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason}), 0
+				choice.refusal = cmp.Or(choice.refusal, rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason})
+				budget = 0
 				continue
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/ignored"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
@@ -66,6 +67,12 @@ func (p *planner) report() {
 	}
 	p.flag(v1alpha1.ConditionReconcileError, reason, message)
 	p.flag(v1alpha1.ConditionNoEligibleNodes, v1alpha1.ReasonNoNodeMatches, p.whyNoNodes())
+	var unused ignored.List
+	unused.Metadata("spec.template.metadata", &p.eds.Spec.Template.ObjectMeta)
+	for _, set := range p.replicaSets {
+		unused.Metadata("replica set "+set.Name+"'s spec.template.metadata", &set.Spec.Template.ObjectMeta)
+	}
+	p.edit().NotApplied(v1alpha1.ConditionFieldsIgnored, unused.String())
 	p.announce()
 }
 

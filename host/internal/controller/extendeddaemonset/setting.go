@@ -13,6 +13,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/ignored"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/stored"
 	"tack.dev/tack/host/internal/text"
@@ -79,7 +80,9 @@ func (s *setting) verdict() v1alpha1.ExtendedDaemonsetSettingStatus {
 	if s.fault != nil {
 		return v1alpha1.ExtendedDaemonsetSettingStatus{Status: v1alpha1.SettingError, Error: text.Clean(s.fault.Error(), maxErrorBytes)}
 	}
-	return v1alpha1.ExtendedDaemonsetSettingStatus{Status: v1alpha1.SettingValid}
+	return v1alpha1.ExtendedDaemonsetSettingStatus{
+		Status: v1alpha1.SettingValid, FieldsIgnored: ignored.InSetting(&s.Spec).String(),
+	}
 }
 
 // storeVerdicts writes in each setting's status whether it applies. No plan reads

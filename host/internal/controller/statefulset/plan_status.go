@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/ignored"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/status"
 )
@@ -67,6 +68,7 @@ func (p *planner) report() {
 	p.alarm.Set(outcome.Alarm.At())
 	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus)
 
+	p.edit().NotApplied(v1alpha1.ConditionFieldsIgnored, ignored.InStatefulSet("spec", &p.set.Spec).String())
 	drift := p.claimDrift()
 	p.flag(v1alpha1.ConditionClaimsDiffer, v1alpha1.ReasonNotApplied, drift)
 	if drift != "" && meta.FindStatusCondition(p.set.Status.Conditions, v1alpha1.ConditionClaimsDiffer) == nil {

@@ -91,7 +91,8 @@ func TestNoSubsetGetsATemplateThatAQuotaHasNoRoomFor(t *testing.T) {
 			// There is room for one larger pod, but not for both of a subset.
 			quota := a.limit(corev1.ResourceRequestsCPU, "550m", "400m")
 			a.expectUntouched(func() {
-				a.setWorkloadField("template/spec/containers", `[{name: app, image: "app:v2", resources: {requests: {cpu: 200m}}}]`)
+				a.setWorkloadField("template/spec/containers",
+					`[{name: app, image: "app:v2", resources: {requests: {cpu: 200m}}}]`)
 				a.awaitCause(v1alpha1.CauseQuota, "ResourceQuota team")
 			})
 
@@ -200,4 +201,25 @@ func TestAWorkloadThatIsSlowToGoIsNamed(t *testing.T) {
 	a.awaitCondition(v1alpha1.ConditionReady, string(v1alpha1.RolloutProgressing), "finalizer example.com/keep")
 	a.Patch(old, `{metadata: {finalizers: null}}`)
 	a.settle(census{"a app:v1": 1, "b app:v1": 1})
+}
+
+func TestAStuckSubsetIsNamedWhileAJudgeHolds(t *testing.T) {
+	t.Parallel()
+	const plugins = `plugins: [{name: waves, settings: {steps: [1], soak: 1h}}]`
+	a := deploy(t, spec{kind: statefulSets, replicas: 2, more: plugins}, "waves")
+	a.settle(census{"a app:v1": 1, "b app:v1": 1})
+	a.setImage("app:v2")
+	a.awaitCause(v1alpha1.CauseJudge, "soaking")
+	a.limit(corev1.ResourcePods, "2", "2")
+	a.edit(`{spec: {replicas: 3}}`)
+	a.awaitCondition(v1alpha1.ConditionReady, string(v1alpha1.RolloutHolding), "exceeded quota: team")
+}
+
+func TestAFieldThatTheAPIServerDropsIsReported(t *testing.T) {
+	t.Parallel()
+	a := deploy(t, spec{kind: statefulSets, replicas: 2})
+	a.settle(census{"a app:v1": 1, "b app:v1": 1})
+	a.setWorkloadField("updateStrategy", "{rollingUpdate: {maxUnavailable: 2}}")
+	a.awaitCondition(v1alpha1.ConditionFieldsIgnored, v1alpha1.ReasonNotApplied, "MaxUnavailableStatefulSet")
+	a.expectQuiet()
 }

@@ -17,7 +17,8 @@ func TestAChangeOfKindKeepsASubsetServing(t *testing.T) {
 		from, to string
 		serving  int
 	}{
-		{deployments, statefulSets, 3}, {advanced, deployments, 3}, {statefulSets, advanced, 2}, {advanced, statefulSets, 2},
+		{deployments, statefulSets, 3}, {advanced, deployments, 3},
+		{statefulSets, advanced, 2}, {advanced, statefulSets, 2},
 	} {
 		t.Run(tc.from+" to "+tc.to, func(t *testing.T) {
 			t.Parallel()

@@ -67,7 +67,17 @@ func (p *planner) report() {
 	edit.Set(v1alpha1.ConditionUnitedDeploymentUpdated,
 		outcome.Rollout.StableRevision == p.revision.Name, string(outcome.Rollout.Phase), "")
 
+	var differing string
+	if m := p.firstMember(func(m *member) bool { return m.tally.claimsDiffer != "" }); m != nil {
+		differing = fmt.Sprintf("subset %s: %s", m.Name, m.tally.claimsDiffer)
+	}
+	edit.NotApplied(v1alpha1.ConditionClaimsDiffer, differing)
+	edit.NotApplied(v1alpha1.ConditionFieldsIgnored, p.ignoredFields().String())
+
 	p.health = status.Health{Waiting: p.waiting(), Failure: cmp.Or(failingWrite(p.status), p.refusal.Failure())}
+	if m := p.firstMember((*member).isStuck); m != nil {
+		p.health.Obstacle = p.waitOf(m)
+	}
 	p.revision.Mark(outcome.Record)
 	p.record(outcome)
 }

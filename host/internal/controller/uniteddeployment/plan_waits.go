@@ -96,7 +96,8 @@ func (p *planner) waitOf(m *member) string {
 		wait += fmt.Sprintf(": the controller of %s %s has yet to act on it", m.live.kind(), m.live.GetName())
 	}
 	if old := p.predecessorOf(m); old != nil {
-		wait += fmt.Sprintf("; %s %s shrinks as they become available, or delete it to make room", old.kind(), old.GetName())
+		wait += fmt.Sprintf("; %s %s shrinks as they become available, or delete it to make room",
+			old.kind(), old.GetName())
 	}
 	return wait
 }

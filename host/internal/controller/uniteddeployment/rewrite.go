@@ -3,12 +3,14 @@ package uniteddeployment
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/ownership"
@@ -132,6 +134,12 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 		was := stamp(&old.Spec.Template)
 		removeKeys(w.GetLabels(), was.GetLabels())
 		removeKeys(w.GetAnnotations(), was.GetAnnotations())
+		w.SetFinalizers(slices.DeleteFunc(w.GetFinalizers(), func(f string) bool {
+			return slices.Contains(was.GetFinalizers(), f) && !slices.Contains(fresh.GetFinalizers(), f)
+		}))
+	}
+	for _, finalizer := range fresh.GetFinalizers() {
+		controllerutil.AddFinalizer(w.object(), finalizer)
 	}
 	for _, key := range []string{v1alpha1.AnnotationSubsetPatch, annotationStablePods, annotationOwnMaxUnavailable} {
 		setAnnotation(w, key, "")

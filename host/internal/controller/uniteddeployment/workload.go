@@ -64,6 +64,8 @@ type tally struct {
 	stalled bool
 	// hold says why it leaves old pods as they are, apart from its partition.
 	hold string
+	// claimsDiffer is the message of that condition.
+	claimsDiffer string
 	// detail is whatever else it says that it is waiting for.
 	detail string
 }
@@ -106,6 +108,11 @@ func stamp(template *v1alpha1.SubsetTemplate) workload {
 		}
 	}
 	return nil
+}
+
+// inherited returns the part of a template's metadata that its workloads get.
+func inherited(m *metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Labels: m.Labels, Annotations: m.Annotations, Finalizers: m.Finalizers}
 }
 
 func subsetOf(object metav1.Object) string { return object.GetLabels()[v1alpha1.LabelSubsetName] }

@@ -30,7 +30,7 @@ func stampAdvancedStatefulSet(template *v1alpha1.SubsetTemplate) workload {
 	if t == nil {
 		return nil
 	}
-	return advancedStatefulSet{&v1alpha1.StatefulSet{ObjectMeta: t.ObjectMeta, Spec: t.Spec}}
+	return advancedStatefulSet{&v1alpha1.StatefulSet{ObjectMeta: inherited(&t.ObjectMeta), Spec: t.Spec}}
 }
 
 func (s advancedStatefulSet) object() client.Object { return s.StatefulSet }
@@ -87,6 +87,9 @@ func (s advancedStatefulSet) tally() tally {
 	}
 	ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady)
 	t.busy = ready == nil || ready.Status != metav1.ConditionTrue
+	if c := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionClaimsDiffer); c != nil {
+		t.claimsDiffer = c.Message
+	}
 	var r v1alpha1.Rollout
 	if s.Status.Rollout != nil {
 		r = *s.Status.Rollout

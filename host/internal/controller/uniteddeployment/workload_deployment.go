@@ -27,7 +27,7 @@ func stampDeployment(template *v1alpha1.SubsetTemplate) workload {
 	if t == nil {
 		return nil
 	}
-	return deployment{&appsv1.Deployment{ObjectMeta: t.ObjectMeta, Spec: t.Spec}}
+	return deployment{&appsv1.Deployment{ObjectMeta: inherited(&t.ObjectMeta), Spec: t.Spec}}
 }
 
 func (d deployment) object() client.Object { return d.Deployment }
@@ -81,7 +81,8 @@ func (d deployment) deletesFirst() bool {
 	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
 	// A value that cannot be read has failed its dry run.
 	resolve := func(value *intstr.IntOrString, roundUp bool) int {
-		count, _ := intstr.GetScaledValueFromIntOrPercent(cmp.Or(value, new(intstr.FromString("25%"))), d.size(), roundUp)
+		value = cmp.Or(value, new(intstr.FromString("25%")))
+		count, _ := intstr.GetScaledValueFromIntOrPercent(value, d.size(), roundUp)
 		return count
 	}
 	return resolve(update.MaxUnavailable, false) > 0 || resolve(update.MaxSurge, true) == 0

@@ -29,7 +29,7 @@ func stampStatefulSet(template *v1alpha1.SubsetTemplate) workload {
 	if t == nil {
 		return nil
 	}
-	return statefulSet{&appsv1.StatefulSet{ObjectMeta: t.ObjectMeta, Spec: t.Spec}}
+	return statefulSet{&appsv1.StatefulSet{ObjectMeta: inherited(&t.ObjectMeta), Spec: t.Spec}}
 }
 
 func (s statefulSet) object() client.Object { return s.StatefulSet }

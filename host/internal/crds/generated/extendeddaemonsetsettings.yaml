@@ -152,10 +152,12 @@ spec:
                 description: Reference names an ExtendedDaemonSet in the same namespace.
                 properties:
                   apiVersion:
-                    description: APIVersion is not read.
+                    description: APIVersion selects nothing. Status names any other
+                      version than v1alpha1 as ignored.
                     type: string
                   kind:
-                    description: Kind is not read.
+                    description: Kind selects nothing. Status names any other than
+                      ExtendedDaemonSet as ignored.
                     type: string
                   name:
                     description: Name of the ExtendedDaemonSet.
@@ -170,6 +172,10 @@ spec:
             properties:
               error:
                 description: Error says why it applies to no node.
+                type: string
+              fieldsIgnored:
+                description: FieldsIgnored names the fields of the spec that have
+                  no effect, if any.
                 type: string
               status:
                 description: Status is valid or error.

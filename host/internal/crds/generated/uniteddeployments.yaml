@@ -10388,7 +10388,7 @@ spec:
                           type: integer
                         description: |-
                           Partitions maps a subset to how many of its pods stay on their old
-                          revision. Deployments have no partition.
+                          revision. Deployments have no partition, which status then says.
                         maxProperties: 256
                         type: object
                     type: object

@@ -1,0 +1,107 @@
+// Package ignored lists the fields of a spec that the schema accepts and that have no
+// effect, so that status can say so. Most are accepted because OpenKruise's or exported
+// manifests have them.
+package ignored
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// List has a sentence for each field, or for several with one cause.
+type List []string
+
+// Add notes that a field has no effect, and why, if it is set.
+func (l *List) Add(isSet bool, path, why string) {
+	if isSet {
+		*l = append(*l, fmt.Sprintf("%s has no effect, as %s", path, why))
+	}
+}
+
+// String is empty if the list is.
+func (l *List) String() string { return strings.Join(*l, "; ") }
+
+// Metadata adds what a template's metadata has besides labels, annotations and finalizers.
+func (l *List) Metadata(path string, m *metav1.ObjectMeta) {
+	for _, field := range []struct {
+		name  string
+		isSet bool
+	}{
+		{"name", m.Name != ""},
+		{"generateName", m.GenerateName != ""},
+		{"namespace", m.Namespace != ""},
+		{"selfLink", m.SelfLink != ""}, //nolint:staticcheck // Exported manifests may still have it.
+		{"uid", m.UID != ""},
+		{"resourceVersion", m.ResourceVersion != ""},
+		{"generation", m.Generation != 0},
+		{"creationTimestamp", !m.CreationTimestamp.IsZero()},
+		{"deletionTimestamp", m.DeletionTimestamp != nil},
+		{"deletionGracePeriodSeconds", m.DeletionGracePeriodSeconds != nil},
+		{"ownerReferences", len(m.OwnerReferences) > 0},
+		{"managedFields", len(m.ManagedFields) > 0},
+	} {
+		l.Add(field.isSet, path+"."+field.name, "a template passes on only labels, annotations and finalizers")
+	}
+}
+
+// Claims adds what claim templates have that no claim gets. It passes over the values that
+// the API server fills in, as every exported StatefulSet has those.
+func (l *List) Claims(path string, templates []corev1.PersistentVolumeClaim) {
+	for i := range templates {
+		t, path := &templates[i], fmt.Sprintf("%s[%d]", path, i)
+		metadata := t.ObjectMeta
+		metadata.Name = ""
+		l.Metadata(path+".metadata", &metadata)
+
+		const always = "it is always a template of a v1 PersistentVolumeClaim"
+		l.Add(t.APIVersion != "" && t.APIVersion != "v1", path+".apiVersion", always)
+		l.Add(t.Kind != "" && t.Kind != "PersistentVolumeClaim", path+".kind", always)
+		status := t.Status
+		if status.Phase == corev1.ClaimPending {
+			status.Phase = ""
+		}
+		l.Add(!equality.Semantic.DeepEqual(status, corev1.PersistentVolumeClaimStatus{}), path+".status",
+			"Kubernetes writes a claim's status")
+	}
+}
+
+// InStatefulSet returns the list for one of Tack's StatefulSets, whose spec is at that path.
+func InStatefulSet(path string, spec *v1alpha1.StatefulSetSpec) *List {
+	l := &List{}
+	l.Metadata(path+".template.metadata", &spec.Template.ObjectMeta)
+	l.Claims(path+".volumeClaimTemplates", spec.VolumeClaimTemplates)
+	if spec.Lifecycle != nil && spec.Lifecycle.PreNormal != nil {
+		l.Add(spec.Lifecycle.PreNormal.MarkPodNotReady, path+".lifecycle.preNormal.markPodNotReady",
+			"only preDelete and inPlaceUpdate make a pod unready")
+	}
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.InPlaceUpdateStrategy != nil {
+		const why = "Tack pulls no image ahead of an update"
+		s, path := rolling.InPlaceUpdateStrategy, path+".updateStrategy.rollingUpdate.inPlaceUpdateStrategy"
+		l.Add(s.ImagePreDownloadParallelism != nil, path+".imagePreDownloadParallelism", why)
+		l.Add(s.ImagePreDownloadTimeoutSeconds != nil, path+".imagePreDownloadTimeoutSeconds", why)
+		l.Add(s.ImagePreDownloadMinUpdatedReadyPods != nil, path+".imagePreDownloadMinUpdatedReadyPods", why)
+
+		const recreates = "podUpdatePolicy is ReCreate"
+		recreating := rolling.PodUpdatePolicy == "" || rolling.PodUpdatePolicy == v1alpha1.PodUpdateRecreate
+		l.Add(recreating && s.GracePeriodSeconds > 0, path+".gracePeriodSeconds", recreates)
+		l.Add(recreating && s.RestartOnAnnotations != nil, path+".restartOnAnnotations", recreates)
+	}
+	return l
+}
+
+// InSetting returns the list for an ExtendedDaemonsetSetting. Datadog's manifests spell the
+// kind in several ways, and may name Datadog's group or none.
+func InSetting(spec *v1alpha1.ExtendedDaemonsetSettingSpec) *List {
+	const why = "a setting always refers to one of Tack's ExtendedDaemonSets"
+	l, r := &List{}, spec.Reference
+	l.Add(r.Kind != "" && !strings.EqualFold(r.Kind, v1alpha1.KindExtendedDaemonSet), "spec.reference.kind", why)
+	l.Add(r.APIVersion != "" && !strings.HasSuffix(r.APIVersion, v1alpha1.GroupVersion.Version),
+		"spec.reference.apiVersion", why)
+	return l
+}
