@@ -56,9 +56,10 @@ metadata:
     app.kubernetes.io/name: tack
     app.kubernetes.io/component: manager
 rules:
+# It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
   resources: [uniteddeployments]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [apps.tack.dev]
   resources: [uniteddeployments/status]
   verbs: [patch]
@@ -76,9 +77,10 @@ rules:
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
+# It deletes claims under whenDeleted: Delete.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [get, create]
+  verbs: [get, list, create, delete]
 # A subset gets no template whose pods a quota has no room for.
 - apiGroups: [""]
   resources: [resourcequotas]

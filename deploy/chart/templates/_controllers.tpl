@@ -8,9 +8,10 @@ owner's finalizers.
 */}}
 
 {{- define "tack.rules.ud" -}}
+# It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
   resources: [uniteddeployments]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [apps.tack.dev]
   resources: [uniteddeployments/status]
   verbs: [patch]
@@ -28,9 +29,10 @@ owner's finalizers.
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
+# It deletes claims under whenDeleted: Delete.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [get, create]
+  verbs: [get, list, create, delete]
 # A subset gets no template whose pods a quota has no room for.
 - apiGroups: [""]
   resources: [resourcequotas]

@@ -58,9 +58,13 @@ func (r *Reporter[S]) StorePaced(ctx context.Context, next *S, list []status.Eve
 	return r.Store(ctx, next, list...)
 }
 
-// SetFinalizer adds a finalizer to the workload or removes it. No status can be stored after that.
+// SetFinalizer adds a finalizer to the workload or removes it.
 func (r *Reporter[S]) SetFinalizer(ctx context.Context, name string, present bool) error {
-	return r.base.Writer(r.workload).SetFinalizer(ctx, r.workload, r.version, name, present)
+	version, err := r.base.Writer(r.workload).SetFinalizer(ctx, r.workload, r.version, name, present)
+	if err == nil {
+		r.version = version
+	}
+	return err
 }
 
 // Setback shows and returns a failure that keeps the plan's own status from being

@@ -40,15 +40,6 @@ func (b *Base) Postpone(ctx context.Context, workload client.Object, wait time.D
 	return b.Result(alarm.Alarm{}, err)
 }
 
-// Finalized ends a pass on a workload that is being deleted. Such a pass writes no status,
-// so an event says what keeps the workload from going.
-func (b *Base) Finalized(workload client.Object, err error) (reconcile.Result, error) {
-	if cause := Summarize(err); cause != "" {
-		status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
-	}
-	return b.Result(alarm.Alarm{}, err)
-}
-
 // Result turns the end of a pass into what the work queue needs. A write that
 // lost a race is no failure: the next pass sees who won.
 func (b *Base) Result(next alarm.Alarm, err error) (reconcile.Result, error) {

@@ -134,24 +134,27 @@ func (w *Writer) SetStatus(ctx context.Context, object client.Object, version st
 }
 
 // SetFinalizer adds a finalizer or removes it, under the same terms as SetStatus.
-func (w *Writer) SetFinalizer(ctx context.Context, object client.Object, version, name string, present bool) error {
+func (w *Writer) SetFinalizer(
+	ctx context.Context, object client.Object, version, name string, present bool,
+) (string, error) {
 	kind, err := apiutil.GVKForObject(object, w.tracker.client.Scheme())
 	if err != nil {
-		return err
+		return "", err
 	}
 	finalizers := slices.DeleteFunc(slices.Clone(object.GetFinalizers()), func(f string) bool { return f == name })
 	if present {
 		finalizers = append(finalizers, name)
 	}
-	data, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": version, "finalizers": finalizers}})
+	metadata := map[string]any{"resourceVersion": version, "finalizers": finalizers}
+	data, err := json.Marshal(map[string]any{"metadata": metadata})
 	if err != nil {
-		return err
+		return "", err
 	}
 	target := reference(kind, object)
 	if err = w.tracker.client.Patch(ctx, target, client.RawPatch(types.MergePatchType, data)); err != nil {
 		err = fmt.Errorf("write finalizer %s: %w", name, err)
 	}
-	return w.settle(object, expectation{version: target.GetResourceVersion()}, err)
+	return target.GetResourceVersion(), w.settle(object, expectation{version: target.GetResourceVersion()}, err)
 }
 
 // settle records e after a success, nothing after a clear refusal, and an

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 )
 
 // Tack never deletes a claim. It gives the claim to an owner that is gone or going, and the
@@ -21,13 +21,9 @@ import (
 // It tells the claim from those that were retained in an earlier scale-down.
 const annotationScaledAway = "apps.tack.dev/scaled-away"
 
-// needsFinalizer reports whether the set's deletion must wait for finalize.
+// needsFinalizer reports whether the set's deletion must wait for settleClaims.
 func (s *snapshot) needsFinalizer() bool {
 	return s.deleteClaimsWithSet && len(s.set.Spec.VolumeClaimTemplates) > 0
-}
-
-func (s *snapshot) hasFinalizer() bool {
-	return slices.Contains(s.set.Finalizers, v1alpha1.FinalizerClaimRetention)
 }
 
 // retainClaims returns, by ordinal, the changes that bring every claim of the set in line
@@ -61,7 +57,7 @@ func (p *planner) retainClaims() map[int][]claimChange {
 		}
 		changes[ordinal] = append(changes[ordinal], claimChange{claim, to})
 	}
-	p.togglesFinalizer = p.needsFinalizer() != p.hasFinalizer()
+	p.togglesFinalizer = p.needsFinalizer() != controller.RetainsClaims(p.set)
 	if p.togglesFinalizer || len(changes) > 0 {
 		p.delay = cmp.Or(p.delay, "the retention policy has yet to reach every claim")
 	}

@@ -5,7 +5,6 @@ package statefulset
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -107,10 +106,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		if !slices.Contains(cached.GetFinalizers(), v1alpha1.FinalizerClaimRetention) {
-			return reconcile.Result{}, nil
-		}
-		return r.Finalized(cached, r.finalize(ctx, request.NamespacedName))
+		return r.Finalize(ctx, cached, r.settleClaims)
 	}
 
 	memory := r.memories.Of(request.NamespacedName, cached.GetUID())

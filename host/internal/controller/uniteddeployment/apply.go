@@ -49,9 +49,14 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		return err
 	}
 
+	var toggling error
+	if a.togglesFinalizer {
+		toggling = w.reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, !controller.RetainsClaims(s.ud))
+	}
 	provisioning := errors.Join(
+		toggling,
 		controller.SlowStart(ctx, a.creates, func(next workload) error { return w.create(ctx, next) }),
-		controller.InParallel(ctx, a.deletes, func(old client.Object) error { return w.remove(ctx, old) }),
+		controller.InParallel(ctx, a.deletes, func(old client.Object) error { return w.retire(ctx, old) }),
 		controller.InParallel(ctx, a.orphanings, func(old client.Object) error {
 			return w.remove(ctx, old, client.PropagationPolicy(metav1.DeletePropagationOrphan))
 		}),

@@ -29,6 +29,8 @@ type actions struct {
 	// status is stored before anything that it permits is done.
 	status *v1alpha1.UnitedDeploymentStatus
 	events []status.Event
+	// togglesFinalizer says that the UnitedDeployment must gain or lose its finalizer.
+	togglesFinalizer bool
 
 	creates []workload
 	deletes []client.Object
@@ -49,7 +51,7 @@ type actions struct {
 func (a *actions) changesAnything(s *snapshot) bool {
 	writes := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.obstacles) + len(a.expired)
 	return a.revision.Name != "" &&
-		(writes > 0 || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
+		(writes > 0 || a.togglesFinalizer || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
 }
 
 type change struct{ from, to client.Object }

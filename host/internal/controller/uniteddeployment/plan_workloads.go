@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -33,6 +34,7 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 			return err
 		}
 		m.next.setSize(m.size)
+		p.setRetention(m.next)
 		m.next.setPartition(p.writtenPartition(m))
 		p.relax(m, released, &spare)
 		switch {
@@ -58,6 +60,7 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 	}
 	slices.SortFunc(p.creates, func(a, b workload) int { return strings.Compare(subsetOf(a), subsetOf(b)) })
 	p.retireWorkloads()
+	p.togglesFinalizer = (len(doomedTemplates(p.ud)) > 0) != controller.RetainsClaims(p.ud)
 	return nil
 }
 

@@ -73,7 +73,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return reconcile.Result{}, nil
+		return r.Finalize(ctx, cached, r.settleClaims)
 	}
 
 	s, wait, err := r.observe(ctx, cached)

@@ -57,6 +57,7 @@ func (c *checker) anyState(uid types.UID, horizon time.Time, allows func(*v1alph
 func (c *checker) claimChanged(change apiserver.Change, claim *corev1.PersistentVolumeClaim, byTack bool) {
 	old, _ := change.Old.(*corev1.PersistentVolumeClaim)
 	switch deleted := old != nil && old.DeletionTimestamp == nil && (change.New == nil || claim.DeletionTimestamp != nil); {
+	case deleted && change.Actor == "ud" && c.mayGoWithSubset(claim):
 	case deleted && byTack:
 		c.fail(HandsOff, "%s deleted claim %s", change.Actor, claim.Name)
 	case byTack && old != nil && sizeOf(old) != sizeOf(claim):
@@ -79,6 +80,16 @@ func (c *checker) mayGoWith(claim *corev1.PersistentVolumeClaim, owner metav1.Ow
 	// The set may be a namesake of the pod's, or come from a backup.
 	return !c.store.Exists(owner.UID) && c.anySet(began, func(set *v1alpha1.StatefulSet) bool {
 		return strings.HasPrefix(owner.Name, set.Name+"-") && deletesWithPod(set, claim)
+	})
+}
+
+// mayGoWithSubset is mayGoWith for a claim that a UnitedDeployment deletes.
+func (c *checker) mayGoWithSubset(claim *corev1.PersistentVolumeClaim) bool {
+	states, _ := since[*v1alpha1.UnitedDeployment](c.workloads, c.passes["ud"])
+	return slices.ContainsFunc(states, func(ud *v1alpha1.UnitedDeployment) bool {
+		listed := slices.ContainsFunc(ud.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool { return s.Name == subsetOf(claim) })
+		return deletesWithSet(&v1alpha1.StatefulSet{Spec: *setSpecOf(ud)}) &&
+			(!listed || (ud.DeletionTimestamp != nil && !c.orphaned[ud.UID]))
 	})
 }
 

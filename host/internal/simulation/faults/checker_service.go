@@ -10,6 +10,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
@@ -35,7 +36,8 @@ func (c *checker) noteDisturbance(change apiserver.Change, byTack bool) {
 	case *corev1.Node, *v1alpha1.ExtendedDaemonsetSetting:
 		c.disturb()
 	default:
-		isNew := change.Old == nil || change.Old.GetGeneration() != object.GetGeneration()
+		isNew := change.Old == nil || change.Old.GetGeneration() != object.GetGeneration() ||
+			change.Actor == simulation.User
 		if isNew && (isWorkload(object) || subsetOf(object) != "") {
 			c.disturb()
 		}

@@ -80,8 +80,13 @@ func (r *run) changeSet(what string, edit func(*v1alpha1.StatefulSetSpec)) {
 
 // setSpecOf returns nil for a workload that is no StatefulSet of Tack's, and makes none.
 func setSpecOf(workload client.Object) *v1alpha1.StatefulSetSpec {
-	if set, ok := workload.(*v1alpha1.StatefulSet); ok {
-		return &set.Spec
+	switch o := workload.(type) {
+	case *v1alpha1.StatefulSet:
+		return &o.Spec
+	case *v1alpha1.UnitedDeployment:
+		if template := o.Spec.Template.AdvancedStatefulSetTemplate; template != nil {
+			return &template.Spec
+		}
 	}
 	return nil
 }

@@ -1,0 +1,44 @@
+package controller
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/stored"
+)
+
+// RetainsClaims reports whether a workload has the finalizer that Finalize serves.
+func RetainsClaims(workload client.Object) bool {
+	return slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerClaimRetention)
+}
+
+// Finalize is the pass on a workload that is gone or being deleted. If the deletion waits for
+// the retention policy, it calls settleClaims and then lets the workload go. That gets the
+// workload from the API server, as the last edit of the policy may not be in the cache.
+func (b *Base) Finalize(
+	ctx context.Context, cached client.Object, settleClaims func(context.Context, *unstructured.Unstructured) error,
+) (reconcile.Result, error) {
+	if !RetainsClaims(cached) {
+		return reconcile.Result{}, nil
+	}
+	live := stored.New(b.kind)
+	err := b.Live.Get(ctx, client.ObjectKeyFromObject(cached), live)
+	if err != nil || live.GetDeletionTimestamp() == nil || !RetainsClaims(live) {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if err = settleClaims(ctx, live); err == nil {
+		_, err = b.UntrackedWriter().SetFinalizer(ctx, live, live.GetResourceVersion(), v1alpha1.FinalizerClaimRetention, false)
+	}
+	// Such a pass writes no status, so an event says what keeps the workload from going.
+	if cause := Summarize(err); cause != "" {
+		status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
+	}
+	return b.Result(alarm.Alarm{}, err)
+}
