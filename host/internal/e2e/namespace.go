@@ -44,13 +44,21 @@ func (r *Rig) Namespace(tb testing.TB) *Namespace {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	n := &Namespace{TB: tb, Rig: r, NS: name}
 	tb.Cleanup(func() {
-		if log, err := os.ReadFile(r.logFile); err == nil && tb.Failed() {
-			lines := slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, name) })
+		if tb.Failed() {
+			lines := n.LogLines()
 			tb.Logf("the manager's log:\n%s", strings.Join(lines[max(len(lines)-20, 0):], "\n"))
 		}
 	})
-	return &Namespace{TB: tb, Rig: r, NS: name}
+	return n
+}
+
+// LogLines returns the lines of the manager's log that name the namespace.
+func (n *Namespace) LogLines() []string {
+	log, err := os.ReadFile(n.logFile)
+	n.Must(err)
+	return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, n.NS) })
 }
 
 // Must fails the test if there is an error.

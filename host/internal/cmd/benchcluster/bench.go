@@ -44,14 +44,14 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 		return nil, fmt.Errorf("this needs Linux: %w", err)
 	}
 	count := nodeCount
-	if slices.Equal(o.rows, []string{rowNeighbours}) {
+	if !slices.ContainsFunc(o.rows, func(row string) bool { return row != rowNeighbours && row != rowQuota }) {
 		count = fewNodes
 	}
 	b.say("Starting a cluster of %d nodes.", count)
 	var err error
 	b.cluster, err = testcluster.Start(ctx, testcluster.Options{
 		CRDs:         [][]byte{crds.YAML()},
-		Controllers:  []string{"-" + nativeStatefulSets, "-" + nativeDaemonSets},
+		Controllers:  []string{"-" + nativeStatefulSets, "-" + nativeDaemonSets, "resourcequota-controller"},
 		FeatureGates: []string{"MaxUnavailableStatefulSet=true"},
 	})
 	if err != nil {

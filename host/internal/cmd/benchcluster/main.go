@@ -23,6 +23,7 @@ const (
 	rowDaemon     = "daemon"
 	rowZoneByZone = "zone-by-zone"
 	rowNeighbours = "neighbours"
+	rowQuota      = "quota"
 	rowSettled    = "settled"
 	rowUnrelated  = "unrelated"
 	rowWorkloads  = "workloads"
@@ -38,6 +39,7 @@ var trials = []trial{
 	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
+	{[]string{rowQuota}, (*bench).overQuota},
 	// It leaves its pods behind, so it comes last.
 	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
 }
@@ -55,7 +57,7 @@ func main() {
 	var o options
 	rows := flag.String("rows", "", "rows to measure, with commas between (default all)")
 	flag.IntVar(&o.rounds, "rounds", 3, "rollouts of each sort, of which the table has the median")
-	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads")
+	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
 	flag.StringVar(&o.profiles, "profiles", "", "folder for the manager's CPU and heap profiles; taking them raises its figures")
 	flag.Parse()
 	playground.Main(func(ctx context.Context) (err error) {
