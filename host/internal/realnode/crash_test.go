@@ -6,10 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	runtimeapi "k8s.io/cri-api/pkg/apis/runtime/v1"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/e2e"
 )
 
 // The requests force a restart, so only the agent's record tells it that a
@@ -76,4 +82,77 @@ func TestAKilledAgentRestartsNoContainerTwice(t *testing.T) {
 			f.expectNoCalls(f.pod("web"))
 		})
 	}
+}
+
+// withHook returns a pod whose container "app" has a preStop command.
+func withHook(script string) corev1.PodSpec {
+	spec := journaling("app", "other")
+	spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
+		Exec: &corev1.ExecAction{Command: []string{"sh", "-c", script}},
+	}}
+	return spec
+}
+
+// The agent is frozen and not killed, so it comes back with its old view of the requests.
+func TestAVanishedAgentFailsItsRequestsAndThePodsServeAgain(t *testing.T) {
+	draining, hooked := newFixture(t), newFixture(t)
+	// The hook must not use up the grace period while the agent is away.
+	const spec = `{podName: db-0, containers: [{name: app}],
+  strategy: {unreadyGracePeriodSeconds: %d, terminationGracePeriodSeconds: 600}}`
+	before := map[fixture]*corev1.Pod{}
+	for _, f := range []fixture{draining, hooked} {
+		f.createStatefulSet(v1alpha1.PodUpdateRecreate, withHook("true"))
+		before[f] = f.awaitPod(member, ready)
+	}
+	frozen := make(chan error, 1)
+	cri.setTrap(criCall{"ExecSync", containerID(before[hooked], "app")}, func(forward func() error) error {
+		frozen <- agent.Signal(syscall.SIGSTOP)
+		return forward()
+	})
+	t.Cleanup(func() { hooked.Must(agent.Signal(syscall.SIGCONT)) })
+
+	draining.request("restart", fmt.Sprintf(spec, 20))
+	draining.awaitRequest("restart", func(crr *request) bool { return crr.Status.DrainTime != nil })
+	hooked.request("restart", fmt.Sprintf(spec, 0))
+	hooked.Must(receive(hooked, frozen))
+	vanished := time.Now()
+
+	for f := range before {
+		f.Must(hasCondition(f.pod(member), corev1.PodReady, corev1.ConditionFalse))
+	}
+	for f := range before {
+		crr := f.awaitRequest("restart", func(crr *request) bool { return crr.Status.CompletionTime != nil })
+		f.Must(e2e.Condition(crr.Status.Conditions, v1alpha1.ConditionStalled, v1alpha1.ReasonNoAgent, "has not answered"))
+		f.awaitPod(member, ready)
+	}
+	took := time.Since(vanished)
+	if t.Logf("the pods served again after %s", took); took > 2*time.Minute {
+		t.Error("that is more than 2 minutes")
+	}
+	account, err := hooked.run("tack", "explain", "crr/restart")
+	if hooked.Must(err); !strings.Contains(account, v1alpha1.ReasonNoAgent) {
+		t.Errorf("tack explain does not name the cause:\n%s", account)
+	}
+
+	hooked.Must(agent.Signal(syscall.SIGCONT))
+	// An agent serves a pod's requests in turn, so one more shows that it is done with the first.
+	for f := range before {
+		f.request("next", `{podName: db-0, containers: [{name: other}]}`)
+	}
+	for f, pod := range before {
+		f.awaitSuccess("next")
+		f.expectRestarted(pod, "other")
+		f.expectEvents(pod, "stop other", "start other")
+	}
+}
+
+func TestAnAgentInALongHookIsNotTakenForGone(t *testing.T) {
+	inParallelIfPatient(t)
+	f := newFixture(t)
+	pod := f.startPod("web", withHook("sleep 150; echo hook >>/journal/events"))
+
+	f.request("restart", `{podName: web, containers: [{name: app}], strategy: {terminationGracePeriodSeconds: 600}}`)
+	f.awaitSuccess("restart")
+
+	f.expectEvents(pod, "hook", "stop app", "start app")
 }

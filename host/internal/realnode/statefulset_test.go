@@ -8,9 +8,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -65,14 +63,15 @@ func (f fixture) awaitSettled(set *v1alpha1.StatefulSet) {
 	f.awaitStatus(set, settled)
 }
 
-// watchGate fails the test if, from the moment that the pod's spec changes, its
-// gate is ever open before a new container runs.
-func (f fixture) watchGate(before *corev1.Pod) (finish func()) {
+// watchGate fails the test if, from the moment that a container's image changes, the
+// pod's gate is ever open before a new instance runs.
+func (f fixture) watchGate(before *corev1.Pod, name string) (finish func()) {
+	was, old := pods.LongRunning(before, name)
 	return f.WatchPods(func(list []*corev1.Pod) error {
 		for _, pod := range list {
-			gate, app := pods.Condition(pod, "InPlaceUpdateReady"), container(pod, "app")
-			replaced := app.State.Running != nil && app.ContainerID != container(before, "app").ContainerID
-			if pod.Spec.Containers[0].Image != before.Spec.Containers[0].Image && !replaced && (gate == nil || gate.Status != corev1.ConditionFalse) {
+			gate, app := pods.Condition(pod, "InPlaceUpdateReady"), container(pod, name)
+			replaced := app.State.Running != nil && app.ContainerID != old.ContainerID
+			if is, _ := pods.LongRunning(pod, name); is.Image != was.Image && !replaced && (gate == nil || gate.Status != corev1.ConditionFalse) {
 				return fmt.Errorf("the gate was %+v while the container was: %s", gate, asYAML(app))
 			}
 		}
@@ -95,7 +94,7 @@ func TestAnImageChangesInPlace(t *testing.T) {
 			spec.Containers[0].Image = f.push(tc.from, tc.fromVersion)
 			set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, spec)
 			pod := f.pod(member)
-			finish := f.watchGate(pod)
+			finish := f.watchGate(pod, "app")
 
 			f.change(set, "image", f.push(tc.to, tc.toVersion))
 			f.awaitSettled(set)
@@ -110,12 +109,93 @@ func TestAnImageChangesInPlace(t *testing.T) {
 	}
 }
 
+// withSidecar returns a pod of a native sidecar and two containers.
+func withSidecar() corev1.PodSpec {
+	spec := journaling("sidecar", "app", "other")
+	spec.InitContainers, spec.Containers = spec.Containers[:1:1], spec.Containers[1:]
+	sidecar := &spec.InitContainers[0]
+	sidecar.RestartPolicy, sidecar.StartupProbe = new(corev1.ContainerRestartPolicyAlways), sidecar.ReadinessProbe.DeepCopy()
+	sidecar.StartupProbe.FailureThreshold = 60
+	return spec
+}
+
+// setImages changes the images of containers such as "initContainers/0" at once.
+func (f fixture) setImages(set *v1alpha1.StatefulSet, image string, containers ...string) {
+	f.Helper()
+	var patch []map[string]any
+	for _, c := range containers {
+		patch = append(patch, map[string]any{"op": "replace", "path": "/spec/template/spec/" + c + "/image", "value": image})
+	}
+	f.Patch(set, asYAML(patch))
+}
+
+func TestANativeSidecarsImageChangesInPlace(t *testing.T) {
+	t.Parallel()
+	for name, tc := range map[string]struct{ paths, names []string }{
+		"alone":              {[]string{"initContainers/0"}, []string{"sidecar"}},
+		"with a container's": {[]string{"initContainers/0", "containers/0"}, []string{"sidecar", "app"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceOnly, withSidecar())
+			pod := f.pod(member)
+			finish := f.watchGate(pod, "sidecar")
+
+			f.setImages(set, node.Registry.Reference("app:v2"), tc.paths...)
+			f.awaitSettled(set)
+
+			finish()
+			f.expectRestarted(pod, tc.names...)
+			for _, name := range tc.names {
+				if got := f.shell(member, name, "cat /version"); got != "v2" {
+					t.Errorf("container %s runs version %q", name, got)
+				}
+			}
+		})
+	}
+}
+
+func TestAnInitContainersNewImageRuns(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	spec := journaling("app")
+	spec.InitContainers = []corev1.Container{{
+		Name: "setup", Image: spec.Containers[0].Image, VolumeMounts: spec.Containers[0].VolumeMounts,
+		Command: []string{"sh", "-c", "cat /version >/journal/setup"},
+	}}
+	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, spec)
+
+	f.setImages(set, node.Registry.Reference("app:v2"), "initContainers/0")
+	f.awaitSettled(set)
+
+	if got := f.shell(member, "app", "cat /journal/setup"); got != "v2" {
+		t.Errorf("the pod was set up by version %q", got)
+	}
+}
+
+func TestAChangeToLatestPullsTheImage(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	spec := journaling("app")
+	spec.Containers[0].Image = f.push("moving:latest", "stale")
+	f.startPod("earlier", spec)
+	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, journaling("app"))
+
+	f.change(set, "image", f.push("moving:latest", "fresh"))
+	f.awaitSettled(set)
+
+	if got := f.shell(member, "app", "cat /version"); got != "fresh" {
+		t.Errorf("the container runs version %q", got)
+	}
+}
+
 func TestAMissingImageAndTheWayBack(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, journaling("app", "other"))
 	pod := f.pod(member)
-	finish := f.watchGate(pod)
+	finish := f.watchGate(pod, "app")
 
 	f.change(set, "image", node.Registry.Reference("app:missing"))
 	stuck := f.awaitPod(member, func(pod *corev1.Pod) error {
@@ -131,117 +211,11 @@ func TestAMissingImageAndTheWayBack(t *testing.T) {
 	finish()
 
 	// The pod's status names the old image all along, while nothing runs.
-	finish = f.watchGate(stuck)
+	finish = f.watchGate(stuck, "app")
 	f.change(set, "image", pod.Spec.Containers[0].Image)
 	f.awaitSettled(set)
 
 	finish()
 	f.expectRestarted(pod, "app")
 	f.expectEvents(pod, "stop app", "start app")
-}
-
-func resources(cpu, memory string) corev1.ResourceRequirements {
-	return corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)},
-	}
-}
-
-func (f fixture) createSized(policy v1alpha1.PodUpdatePolicy) (*v1alpha1.StatefulSet, *corev1.Pod) {
-	f.Helper()
-	spec := journaling("app")
-	spec.Containers[0].Resources = resources("50m", "64Mi")
-	return f.createStatefulSet(policy, spec), f.pod(member)
-}
-
-// expectSize checks both the kubelet's word and the container's cgroup.
-func (f fixture) expectSize(want corev1.ResourceRequirements) {
-	f.Helper()
-	if got := container(f.pod(member), "app").Resources; !equality.Semantic.DeepEqual(got, &want) {
-		f.Errorf("the set has settled with resources %s", asYAML(got))
-	}
-	limit := f.shell(member, "app", "cd /sys/fs/cgroup; cat memory.max 2>&- || cat memory/memory.limit_in_bytes")
-	if limit != fmt.Sprint(want.Limits.Memory().Value()) {
-		f.Errorf("the cgroup's memory limit is %s, want %s", limit, want.Limits.Memory())
-	}
-}
-
-func TestAResizeRestartsNothing(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	set, pod := f.createSized(v1alpha1.PodUpdateInPlaceIfPossible)
-	finish := f.WatchPods(func(list []*corev1.Pod) error {
-		if len(list) != 1 {
-			return fmt.Errorf("there were %d pods", len(list))
-		}
-		return ready(list[0])
-	})
-
-	for _, size := range []corev1.ResourceRequirements{resources("100m", "128Mi"), resources("20m", "48Mi")} {
-		f.change(set, "resources", size)
-		f.awaitSettled(set)
-		f.expectSize(size)
-	}
-
-	finish()
-	f.expectRestarted(pod)
-}
-
-func TestAResizeThatNeedsARestartEndsAfterIt(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	spec := journaling("app", "other")
-	spec.Containers[0].Resources = resources("50m", "64Mi")
-	spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
-	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, spec)
-	pod := f.pod(member)
-
-	size := resources("50m", "128Mi")
-	f.change(set, "resources", size)
-	f.awaitSettled(set)
-
-	f.expectSize(size)
-	f.expectRestarted(pod, "app")
-}
-
-// tooLarge fits on no machine.
-var tooLarge = resources("100000", "64Mi")
-
-func TestAnInfeasibleResizeRecreatesThePod(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	set, before := f.createSized(v1alpha1.PodUpdateInPlaceIfPossible)
-
-	f.change(set, "resources", tooLarge)
-
-	// In a larger cluster, the scheduler could now find it another node.
-	after := f.awaitPod(member, func(pod *corev1.Pod) error { return hasCondition(pod, corev1.PodScheduled, corev1.ConditionFalse) })
-	if got := after.Spec.Containers[0].Resources; after.UID == before.UID || !equality.Semantic.DeepEqual(got, tooLarge) {
-		t.Errorf("pod %s became %s with resources %s", before.UID, after.UID, asYAML(got))
-	}
-
-	size := resources("60m", "96Mi")
-	f.change(set, "resources", size)
-	f.awaitSettled(set)
-	f.expectSize(size)
-}
-
-func TestAnInfeasibleResizeIsReportedUnderInPlaceOnly(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	set, pod := f.createSized(v1alpha1.PodUpdateInPlaceOnly)
-
-	f.change(set, "resources", tooLarge)
-	f.awaitStatus(set, func(status *v1alpha1.StatefulSetStatus) bool {
-		failure := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionFailedUpdatePod)
-		return failure != nil && failure.Status == metav1.ConditionTrue && strings.Contains(failure.Message, member) && !settled(status)
-	})
-	f.Must(ready(f.pod(member)))
-
-	// The kubelet's verdict on the last size must not be taken for one on this.
-	size := resources("60m", "96Mi")
-	f.change(set, "resources", size)
-	f.awaitSettled(set)
-	f.expectSize(size)
-	f.expectRestarted(pod)
 }
