@@ -69,6 +69,7 @@ spec:
         kubernetes.io/os: linux
       tolerations:
       - operator: Exists
+      hostNetwork: true
       containers:
       - name: agent
         image: "registry.example/tack:v0.1.0"
@@ -87,6 +88,8 @@ spec:
             - ALL
           readOnlyRootFilesystem: true
           runAsUser: 0
+          seLinuxOptions:
+            type: spc_t
           seccompProfile:
             type: RuntimeDefault
         startupProbe:
@@ -105,9 +108,10 @@ spec:
         - agent
         - --log-level=info
         - --log-format=text
-        - "--cri-socket=/run/cri/containerd.sock"
+        - --host-root=/host
+        - --health-probe-bind-address=:19782
         ports:
-        - {name: health, containerPort: 8082}
+        - {name: health, containerPort: 19782}
         env:
         - name: NODE_NAME
           valueFrom:
@@ -115,10 +119,13 @@ spec:
         volumeMounts:
         # The folder, as a runtime that restarts makes a new socket. Without the
         # propagation, the agent would keep finished containers' mounts alive.
-        - {name: cri, mountPath: /run/cri, readOnly: true, mountPropagation: HostToContainer}
+        - name: cri
+          mountPath: /host/run
+          readOnly: true
+          mountPropagation: HostToContainer
       volumes:
       - name: cri
-        hostPath: {path: "/run/containerd", type: Directory}
+        hostPath: {path: /run, type: Directory}
 ---
 # All agents share an account, so RBAC cannot tell them apart. The API server
 # can: a pod's token names its node.

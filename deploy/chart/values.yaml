@@ -67,11 +67,15 @@ manager:
 # container runtime's socket, which is as good as root there.
 agent:
   enabled: false
-  # On the node. CRI-O has /run/crio/crio.sock, k3s /run/k3s/containerd/containerd.sock.
-  criSocket: /run/containerd/containerd.sock
-  # Send HTTP preStop hooks from the node's address, as the kubelet does, if
-  # NetworkPolicies would block them. It takes port 8082 of the node.
-  hostNetwork: false
+  # The runtime's socket on the nodes. If this is empty, each agent looks in its
+  # node's /run for those of containerd, CRI-O, k3s and k0s. MicroK8s needs
+  # /var/snap/microk8s/common/run/containerd.sock.
+  criSocket: ""
+  # Send HTTP preStop hooks from the node's address, as the kubelet does, so that
+  # no NetworkPolicy blocks them.
+  hostNetwork: true
+  # For the probes. With hostNetwork it must be free on every node.
+  healthPort: 19782
   args: []
   resources:
     requests: {cpu: 10m, memory: 32Mi}
@@ -79,6 +83,8 @@ agent:
   securityContext:
     # The socket belongs to root.
     runAsUser: 0
+    # SELinux keeps a container of the usual type from the socket.
+    seLinuxOptions: {type: spc_t}
     readOnlyRootFilesystem: true
     allowPrivilegeEscalation: false
     capabilities: {drop: [ALL]}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,8 @@ func newAgentCommand() *cobra.Command {
 		Long: `Stop the containers on one node that ContainerRecreateRequests name, until
 SIGINT or SIGTERM. Run one on every node, with access to the runtime's socket.
 
-Without --cri-socket it uses the first of these that serves the CRI:
+Without --cri-socket it uses the first of these that serves the CRI, under
+--host-root:
   ` + strings.Join(agent.UsualSockets(), "\n  "),
 		Example: "  tack agent --node-name worker-1",
 		Args:    arguments(),
@@ -29,6 +31,7 @@ Without --cri-socket it uses the first of these that serves the CRI:
 	flags := cmd.Flags()
 	flags.StringVar(&options.NodeName, "node-name", "", "Name of this node (default $NODE_NAME)")
 	socket := flags.String("cri-socket", "", "Path of the container runtime's socket")
+	hostRoot := flags.String("host-root", "/", "Where the node's files are mounted, for the search without --cri-socket")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", "0", "Address of /metrics, or 0 for none")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8082", "Address of /healthz and /readyz, or 0 for none")
 	var log logFlags
@@ -44,7 +47,9 @@ Without --cri-socket it uses the first of these that serves the CRI:
 		} else if len(validation.IsDNS1123Subdomain(options.NodeName)) > 0 {
 			return fmt.Errorf("%q cannot be the name of a node; give --node-name as 'kubectl get nodes' shows it", options.NodeName)
 		}
-		options.Sockets = agent.UsualSockets()
+		for _, usual := range agent.UsualSockets() {
+			options.Sockets = append(options.Sockets, path.Join(*hostRoot, usual))
+		}
 		if *socket != "" {
 			options.Sockets = []string{*socket}
 		}

@@ -3,6 +3,8 @@
 {{- fail "the agent has nothing to do without controller crr; add it to controllers, or set agent.enabled=false" }}
 {{- end }}
 {{- $shared := dict "root" . "component" "agent" -}}
+{{- $socket := .Values.agent.criSocket -}}
+{{- $port := .Values.agent.healthPort | default 8082 | int -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -102,12 +104,17 @@ spec:
       {{- end }}
       containers:
       - {{ include "tack.container" $shared | indent 8 | trim }}
-        - {{ print "--cri-socket=/run/cri/" (base .Values.agent.criSocket) | quote }}
+        {{- if $socket }}
+        - {{ print "--cri-socket=/run/cri/" (base $socket) | quote }}
+        {{- else }}
+        - --host-root=/host
+        {{- end }}
+        - --health-probe-bind-address=:{{ $port }}
         {{- range .Values.agent.args }}
         - {{ quote . }}
         {{- end }}
         ports:
-        - {name: health, containerPort: 8082}
+        - {name: health, containerPort: {{ $port }}}
         env:
         - name: NODE_NAME
           valueFrom:
@@ -118,8 +125,11 @@ spec:
         volumeMounts:
         # The folder, as a runtime that restarts makes a new socket. Without the
         # propagation, the agent would keep finished containers' mounts alive.
-        - {name: cri, mountPath: /run/cri, readOnly: true, mountPropagation: HostToContainer}
+        - name: cri
+          mountPath: {{ if $socket }}/run/cri{{ else }}/host/run{{ end }}
+          readOnly: true
+          mountPropagation: HostToContainer
       volumes:
       - name: cri
-        hostPath: {path: {{ dir .Values.agent.criSocket | quote }}, type: Directory}
+        hostPath: {path: {{ if $socket }}{{ dir $socket | quote }}{{ else }}/run{{ end }}, type: Directory}
 {{- end }}

@@ -21,6 +21,10 @@ const (
 	FinalizerRecreateUnready = "crr.apps.kruise.io/unready-acquired"
 )
 
+// FinalizerRequestedRestarts keeps an unfinished request until its pod no longer
+// announces a restart that will not happen.
+const FinalizerRequestedRestarts = "apps.tack.dev/requested-restarts"
+
 // ConditionPreRecreateGrace is True once a request's drain has begun. Its reason
 // is ReasonDraining, or ReasonNoReadinessGate if the pod is still in service.
 const ConditionPreRecreateGrace = "PreRecreateGrace"

@@ -225,13 +225,19 @@ func TestARequestThatEndsWhileTheAgentDecidesStopsNothing(t *testing.T) {
 	s.wait(deciding)
 	crr := s.await("cancelled", v1alpha1.ReasonRecreating, "a: waiting for the agent")
 	// It stays, so only its resource version can refuse the agent's record.
-	s.Patch(crr, `{metadata: {finalizers: [example.com/keep]}}`)
+	s.Patch(crr, `[{op: add, path: /metadata/finalizers/-, value: example.com/keep}]`)
 	s.Must(s.API.Delete(t.Context(), crr))
 	close(ended)
 
 	s.request("next", `podName: web, containers: [{name: b}]`)
 	s.await("next", v1alpha1.ReasonSucceeded, "")
 	s.wantCalls("stop web/b#0")
+	s.Eventually(func() error {
+		if record := pods.Requested(s.awaitReady("web")); len(record) != 1 {
+			return fmt.Errorf("the pod records %v, and only b restarted", record)
+		}
+		return nil
+	})
 }
 
 func TestAFailedStopIsPlainAndNotRepeated(t *testing.T) {

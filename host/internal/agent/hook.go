@@ -24,6 +24,8 @@ const (
 	minStopSeconds = 2
 	// maxSeconds keeps a pod's periods from overflowing a Duration.
 	maxSeconds = math.MaxInt32
+	// maxRedirects is the kubelet's limit.
+	maxRedirects = 10
 )
 
 // stopTimeout returns the seconds that are left of a grace period after a hook.
@@ -31,14 +33,25 @@ func stopTimeout(graceSeconds int64, hook time.Duration) int64 {
 	return max(minStopSeconds, graceSeconds-int64(hook/time.Second))
 }
 
-// hookClient uses no proxy and follows no redirect, so that a hook reaches only
-// the address in the pod's spec.
+// hookClient uses no proxy, so that a hook reaches only the host in the pod's spec.
 var hookClient = &http.Client{
 	Transport: &http.Transport{
 		DisableKeepAlives: true,
 		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // As the kubelet: no certificate names a pod's IP.
 	},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	CheckRedirect: stayOnHost,
+}
+
+// stayOnHost follows the redirects that the kubelet would. One to another host ends
+// the hook, and is no failure.
+func stayOnHost(next *http.Request, earlier []*http.Request) error {
+	switch {
+	case next.URL.Hostname() != earlier[0].URL.Hostname():
+		return http.ErrUseLastResponse
+	case len(earlier) >= maxRedirects:
+		return fmt.Errorf("it was redirected %d times", maxRedirects)
+	}
+	return nil
 }
 
 // preStop runs a container's hook, if it has one, for at most the grace period.

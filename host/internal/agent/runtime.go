@@ -35,13 +35,14 @@ const (
 )
 
 // UsualSockets returns where containerd and CRI-O listen on common distributions.
+// A distribution's own runtime comes first, as the machine may have another beside it.
 func UsualSockets() []string {
 	return []string{
-		"/run/containerd/containerd.sock",
-		"/run/crio/crio.sock",
 		"/run/k3s/containerd/containerd.sock",
 		"/run/k0s/containerd.sock",
 		"/var/snap/microk8s/common/run/containerd.sock",
+		"/run/crio/crio.sock",
+		"/run/containerd/containerd.sock",
 	}
 }
 
@@ -65,7 +66,8 @@ func findRuntime(ctx context.Context, sockets []string) (*containerRuntime, erro
 		}
 		fmt.Fprintf(&tried, "\n  %s: %v", socket, err)
 	}
-	return nil, fmt.Errorf("found no container runtime; name its socket with --cri-socket, and mount the socket's directory. Tried:%s", tried.String())
+	return nil, fmt.Errorf("found no container runtime; name its socket with --cri-socket and mount the socket's "+
+		"directory, or set agent.criSocket in the chart. Tried:%s", tried.String())
 }
 
 func connect(ctx context.Context, socket string) (*containerRuntime, error) {

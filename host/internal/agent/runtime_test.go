@@ -179,6 +179,12 @@ func TestNetworkHooks(t *testing.T) {
 			<-r.Context().Done()
 		case r.URL.Path == "/moved":
 			http.Redirect(w, r, "/missing", http.StatusFound)
+		case r.URL.Path == "/loop":
+			http.Redirect(w, r, "/loop", http.StatusFound)
+		case r.URL.Path == "/away":
+			// It is this server again, under another name.
+			_, port, _ := net.SplitHostPort(fmt.Sprint(r.Context().Value(http.LocalAddrContextKey)))
+			http.Redirect(w, r, "https://localhost:"+port+"/missing", http.StatusFound)
 		case r.URL.RequestURI() != "/drain?now=1" || r.Host != "web" || r.Header.Get("X-Why") != "restart":
 			http.NotFound(w, r)
 		}
@@ -198,7 +204,9 @@ func TestNetworkHooks(t *testing.T) {
 	}{
 		"a GET goes to the pod's IP, with its query and headers": {get("/drain?now=1", "admin"), 600, ""},
 		"a port may be a number":                                 {get("drain?now=1", fmt.Sprint(address.Port)), 600, ""},
-		"a redirect is not followed":                             {get("/moved", "admin"), 600, ""},
+		"a redirect on the same host is followed":                {get("/moved", "admin"), 600, "status 404"},
+		"but not for ever":                                       {get("/loop", "admin"), 600, "redirected 10 times"},
+		"one to another host is not":                             {get("/away", "admin"), 600, ""},
 		"an error status is a failure":                           {get("/missing", "admin"), 600, "status 404"},
 		"an unknown port is named":                               {get("/", "http"), 600, `no port "http"`},
 		"a GET that hangs is cut off":                            {get("/hang", "admin"), 1, "within the grace period"},

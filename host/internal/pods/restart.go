@@ -47,6 +47,11 @@ func CheckRestartable(pod *corev1.Pod, name string) error {
 	if policy := ptr.Deref(spec.RestartPolicy, corev1.ContainerRestartPolicy(pod.Spec.RestartPolicy)); policy != corev1.ContainerRestartPolicyAlways {
 		return fmt.Errorf("container %s of pod %s has restartPolicy %s, so it might not come back; delete the pod instead", name, pod.Name, policy)
 	}
+	// Nobody knows the exit code beforehand, so any such rule may match.
+	if slices.ContainsFunc(spec.RestartPolicyRules, restartsAll) {
+		return fmt.Errorf("container %s of pod %s has a RestartAllContainers rule, so stopping it might restart the whole pod; "+
+			"delete the pod instead", name, pod.Name)
+	}
 	// Its containers carry a UID that only a writable annotation tells.
 	if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static {
 		return fmt.Errorf("pod %s is a static pod; restart it through its manifest on the node", pod.Name)
@@ -65,6 +70,10 @@ func CheckRestartable(pod *corev1.Pod, name string) error {
 		return fmt.Errorf("container %s of pod %s has ID %q, which is not of the form RUNTIME://ID", name, pod.Name, status.ContainerID)
 	}
 	return nil
+}
+
+func restartsAll(rule corev1.ContainerRestartRule) bool {
+	return rule.Action == corev1.ContainerRestartRuleActionRestartAllContainers
 }
 
 func longRunningNames(pod *corev1.Pod) []string {

@@ -35,11 +35,23 @@ func isOver(crr *request) bool {
 	return crr.Status.CompletionTime != nil || crr.DeletionTimestamp != nil
 }
 
+// owesPod reports whether a request that is over may have something to undo on its pod.
+func owesPod(crr *request) bool {
+	return slices.Contains(crr.Finalizers, v1alpha1.FinalizerRecreateUnready) || isCancelled(crr)
+}
+
+// isCancelled reports whether a request was deleted before it could finish, and has
+// yet to be cleaned up.
+func isCancelled(crr *request) bool {
+	return crr.DeletionTimestamp != nil && crr.Status.CompletionTime == nil &&
+		slices.Contains(crr.Finalizers, v1alpha1.FinalizerRequestedRestarts)
+}
+
 // observe fills in the rest of a snapshot that has its request.
 func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 	defer func() { s.now = r.Clock.Now() }()
 	crr := s.crr
-	if crr.Spec.PodName == "" || (isOver(crr) && !slices.Contains(crr.Finalizers, v1alpha1.FinalizerRecreateUnready)) {
+	if crr.Spec.PodName == "" || (isOver(crr) && !owesPod(crr)) {
 		return nil
 	}
 	if !isOver(crr) {

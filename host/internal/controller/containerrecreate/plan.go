@@ -131,7 +131,7 @@ func (p *planner) refusal() error {
 	return nil
 }
 
-// mark gives an unfinished request its labels, and its finalizer if it drains.
+// mark gives an unfinished request its labels and finalizers.
 func (p *planner) mark() {
 	if p.labels == nil {
 		p.labels = map[string]string{}
@@ -144,6 +144,9 @@ func (p *planner) mark() {
 	}
 	if p.node != nil && p.node.Labels[labelNodeType] == virtualKubelet {
 		p.labels[labelNodeType] = virtualKubelet
+	}
+	if !slices.Contains(p.finalizers, v1alpha1.FinalizerRequestedRestarts) {
+		p.finalizers = append(p.finalizers, v1alpha1.FinalizerRequestedRestarts)
 	}
 	if p.crr.Spec.Strategy.UnreadyGracePeriodSeconds != nil && !slices.Contains(p.finalizers, v1alpha1.FinalizerRecreateUnready) {
 		p.finalizers = append(p.finalizers, v1alpha1.FinalizerRecreateUnready)
@@ -233,6 +236,10 @@ func (p *planner) cleanUp() {
 	if i := slices.Index(p.finalizers, v1alpha1.FinalizerRecreateUnready); i >= 0 {
 		p.hold, p.finalizers = dropHold, slices.Delete(p.finalizers, i, i+1)
 	}
+	if isCancelled(p.crr) {
+		p.recordRestarts()
+	}
+	p.finalizers = slices.DeleteFunc(p.finalizers, func(f string) bool { return f == v1alpha1.FinalizerRequestedRestarts })
 	delete(p.labels, v1alpha1.LabelRecreateActive)
 	switch ttl := p.crr.Spec.TTLSecondsAfterFinished; {
 	case p.crr.DeletionTimestamp != nil:

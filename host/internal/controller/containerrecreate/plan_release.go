@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -202,6 +203,9 @@ func (p *planner) recordRestarts() {
 	if record == nil {
 		record = pods.RequestedRestarts{}
 	}
+	// An agent that has been given up does not finish its stop.
+	ready := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady)
+	abandoned := ready != nil && ready.Reason == v1alpha1.ReasonNoAgent
 	for _, s := range p.status.ContainerRecreateStates {
 		_, current := pods.LongRunning(p.pod, s.Name)
 		if current == nil || !slices.Contains(p.status.Released, s.Name) {
@@ -210,9 +214,9 @@ func (p *planner) recordRestarts() {
 		// Reached is the highest count that the request can account for.
 		reached, asked := current.RestartCount+1, true
 		switch stop := p.stopOf(s.Name); {
-		case stop != nil && stop.Error == "":
+		case stop != nil && stop.Error == "" && (stop.Done || !abandoned):
 			reached = stop.RestartCount + 1
-		case isSettled(s) || p.status.CompletionTime != nil:
+		case isSettled(s) || p.status.CompletionTime != nil || p.crr.DeletionTimestamp != nil:
 			reached, asked = current.RestartCount, false
 		case s.Phase != v1alpha1.RecreatePending:
 			continue

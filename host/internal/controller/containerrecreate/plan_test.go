@@ -41,6 +41,9 @@ func TestRefusals(t *testing.T) {
 		"a container's own policy": {
 			func(w *world) { w.pod.Spec.Containers[1].RestartPolicy = new(corev1.ContainerRestartPolicyNever) }, "container b",
 		},
+		"a rule that restarts the whole pod": {func(w *world) {
+			w.pod.Spec.Containers[1].RestartPolicyRules = []corev1.ContainerRestartRule{{Action: "RestartAllContainers"}}
+		}, "might restart the whole pod"},
 		"a static pod":  {func(w *world) { w.pod.Annotations = map[string]string{corev1.MirrorPodAnnotationKey: "x"} }, "static pod"},
 		"a broken spec": {func(w *world) { w.unreadable = errors.New("spec.x: bad") }, "cannot be read: spec.x"},
 	} {
@@ -175,6 +178,10 @@ func TestLifecycles(t *testing.T) {
 		"a node without an agent fails after a minute": {"", func(w *world) {
 			w.settle().until(59).want("Pending/WaitingForAgent " + untouched)
 			w.until(60).want("Completed/NoAgent a=Failed b=Failed []", "node n1")
+		}},
+		"a deleted request takes back the restarts that it has not begun": {"", func(w *world) {
+			w.start().beginStop("a").crr.DeletionTimestamp = &metav1.Time{}
+			w.check(fmt.Sprint(pods.Requested(w.settle().pod)) == "map[a:[1]]" && len(w.crr.Finalizers) == 0, "only a is on record")
 		}},
 		"a replaced pod ends the request": {"", func(w *world) {
 			w.start().pod.UID = "successor"

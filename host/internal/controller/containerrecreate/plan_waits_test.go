@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/readiness"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
@@ -45,7 +46,7 @@ func TestEveryWaitEnds(t *testing.T) {
 		"the agent vanishes in a hook": {drained, func(w *world) {
 			w.start().stop("a", "").replace("a", true).beginStop("b").vanish()
 			w.until(90).want("Completed/NoAgent a=Succeeded* b=Failed* [a b]", "b (stopping)")
-			w.check(!w.held(), "the pod is let go")
+			w.check(!w.held() && len(pods.Requested(w.pod)) == 1, "the pod is let go, and a crash of b will count as one")
 		}},
 		"an agent that has made its last stop is not missed": {drained, func(w *world) {
 			w.start().stop("a", "").stop("b", "").vanish().until(300).replace("a", true).replace("b", true)
