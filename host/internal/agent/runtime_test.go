@@ -113,7 +113,8 @@ func TestHookAndStopShareTheGracePeriod(t *testing.T) {
 					Containers:                    []corev1.Container{{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: tc.hook}}},
 				}}}
 				s.crr.Spec.Strategy.TerminationGracePeriodSeconds = tc.grace
-				err := a.stop(t.Context(), s, v1alpha1.ContainerStop{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"}}, time.Now())
+				target := v1alpha1.ContainerStop{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"}}
+				err := a.stop(t.Context(), s, target, time.Now())
 				close(recorder.Events)
 				var last string
 				for event := range recorder.Events {

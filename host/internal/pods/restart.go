@@ -49,8 +49,8 @@ func CheckRestartable(pod *corev1.Pod, name string) error {
 	}
 	// Nobody knows the exit code beforehand, so any such rule may match.
 	if slices.ContainsFunc(spec.RestartPolicyRules, restartsAll) {
-		return fmt.Errorf("container %s of pod %s has a RestartAllContainers rule, so stopping it might restart the whole pod; "+
-			"delete the pod instead", name, pod.Name)
+		return fmt.Errorf("container %s of pod %s has a RestartAllContainers rule, "+
+			"so stopping it might restart the whole pod; delete the pod instead", name, pod.Name)
 	}
 	// Its containers carry a UID that only a writable annotation tells.
 	if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static {

@@ -63,7 +63,9 @@ func TestAResizeRestartsNothing(t *testing.T) {
 	})
 
 	// 1.2Gi is no whole number of bytes.
-	for _, size := range []corev1.ResourceRequirements{resources("100m", "128Mi"), resources("100m", "1.2Gi"), resources("20m", "48Mi")} {
+	for _, size := range []corev1.ResourceRequirements{
+		resources("100m", "128Mi"), resources("100m", "1.2Gi"), resources("20m", "48Mi"),
+	} {
 		f.change(set, "resources", size)
 		f.awaitSettled(set)
 		f.expectSize(size)

@@ -71,7 +71,8 @@ func (f fixture) watchGate(before *corev1.Pod, name string) (finish func()) {
 		for _, pod := range list {
 			gate, app := pods.Condition(pod, "InPlaceUpdateReady"), container(pod, name)
 			replaced := app.State.Running != nil && app.ContainerID != old.ContainerID
-			if is, _ := pods.LongRunning(pod, name); is.Image != was.Image && !replaced && (gate == nil || gate.Status != corev1.ConditionFalse) {
+			is, _ := pods.LongRunning(pod, name)
+			if is.Image != was.Image && !replaced && (gate == nil || gate.Status != corev1.ConditionFalse) {
 				return fmt.Errorf("the gate was %+v while the container was: %s", gate, asYAML(app))
 			}
 		}
@@ -114,7 +115,8 @@ func withSidecar() corev1.PodSpec {
 	spec := journaling("sidecar", "app", "other")
 	spec.InitContainers, spec.Containers = spec.Containers[:1:1], spec.Containers[1:]
 	sidecar := &spec.InitContainers[0]
-	sidecar.RestartPolicy, sidecar.StartupProbe = new(corev1.ContainerRestartPolicyAlways), sidecar.ReadinessProbe.DeepCopy()
+	sidecar.RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
+	sidecar.StartupProbe = sidecar.ReadinessProbe.DeepCopy()
 	sidecar.StartupProbe.FailureThreshold = 60
 	return spec
 }

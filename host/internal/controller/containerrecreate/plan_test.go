@@ -181,7 +181,8 @@ func TestLifecycles(t *testing.T) {
 		}},
 		"a deleted request takes back the restarts that it has not begun": {"", func(w *world) {
 			w.start().beginStop("a").crr.DeletionTimestamp = &metav1.Time{}
-			w.check(fmt.Sprint(pods.Requested(w.settle().pod)) == "map[a:[1]]" && len(w.crr.Finalizers) == 0, "only a is on record")
+			record := pods.Requested(w.settle().pod)
+			w.check(fmt.Sprint(record) == "map[a:[1]]" && len(w.crr.Finalizers) == 0, "only a is on record")
 		}},
 		"a replaced pod ends the request": {"", func(w *world) {
 			w.start().pod.UID = "successor"

@@ -80,15 +80,17 @@ func TestTheAPIServerAcceptsEveryOption(t *testing.T) {
 		"image.digest=sha256:"+strings.Repeat("a", 64), "image.pullSecrets={regcred}", "plugins.waves=null", "plugins.weighted=false",
 		"manager.args={--workers=4}", "manager.env[0].name=A", "manager.podLabels.team=a", "manager.podAnnotations.note=a",
 		"manager.volumes[0].name=ca", "manager.volumeMounts[0].name=ca", "manager.volumeMounts[0].mountPath=/ca", "manager.priorityClassName=high",
-		"agent.enabled=true", "agent.hostNetwork=false", "agent.healthPort=9001", "agent.criSocket=/run/crio/crio.sock", "agent.args={--metrics-bind-address=:9000}", "agent.env[0].name=A")
+		"agent.enabled=true", "agent.hostNetwork=false", "agent.healthPort=9001",
+		"agent.criSocket=/run/crio/crio.sock", "agent.args={--metrics-bind-address=:9000}", "agent.env[0].name=A")
 	n.Must(err)
 	workloads, err := shipped.Objects(manifests, "Deployment", "DaemonSet")
 	n.Must(err)
 	for _, workload := range workloads {
 		n.Must(n.API.Create(t.Context(), workload, client.DryRunAll, client.FieldValidation("Strict")))
 	}
-	if len(workloads) != 2 || !strings.Contains(manifests, "/run/cri/crio.sock") || strings.Count(manifests, "9001") != 2 ||
-		strings.Contains(manifests, "hostNetwork") || strings.Contains(manifests, "waves") || strings.Contains(manifests, "weighted") {
+	if len(workloads) != 2 || !strings.Contains(manifests, "/run/cri/crio.sock") ||
+		strings.Count(manifests, "9001") != 2 || strings.Contains(manifests, "hostNetwork") ||
+		strings.Contains(manifests, "waves") || strings.Contains(manifests, "weighted") {
 		t.Errorf("the values were not all followed:\n%s", manifests)
 	}
 }
