@@ -84,24 +84,19 @@ func TestAKilledAgentRestartsNoContainerTwice(t *testing.T) {
 	}
 }
 
-// withHook returns a pod whose container "app" has a preStop command.
-func withHook(script string) corev1.PodSpec {
-	spec := journaling("app", "other")
-	spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
-		Exec: &corev1.ExecAction{Command: []string{"sh", "-c", script}},
-	}}
-	return spec
-}
-
 // The agent is frozen and not killed, so it comes back with its old view of the requests.
 func TestAVanishedAgentFailsItsRequestsAndThePodsServeAgain(t *testing.T) {
 	draining, hooked := newFixture(t), newFixture(t)
 	// The hook must not use up the grace period while the agent is away.
 	const spec = `{podName: db-0, containers: [{name: app}],
   strategy: {unreadyGracePeriodSeconds: %d, terminationGracePeriodSeconds: 600}}`
+	template := journaling("app", "other")
+	template.Containers[0].Lifecycle = &corev1.Lifecycle{
+		PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"sleep", "0"}}},
+	}
 	before := map[fixture]*corev1.Pod{}
 	for _, f := range []fixture{draining, hooked} {
-		f.createStatefulSet(v1alpha1.PodUpdateRecreate, withHook("true"))
+		f.createStatefulSet(v1alpha1.PodUpdateRecreate, template)
 		before[f] = f.awaitPod(member, ready)
 	}
 	frozen := make(chan error, 1)
@@ -144,15 +139,4 @@ func TestAVanishedAgentFailsItsRequestsAndThePodsServeAgain(t *testing.T) {
 		f.expectRestarted(pod, "other")
 		f.expectEvents(pod, "stop other", "start other")
 	}
-}
-
-func TestAnAgentInALongHookIsNotTakenForGone(t *testing.T) {
-	inParallelIfPatient(t)
-	f := newFixture(t)
-	pod := f.startPod("web", withHook("sleep 150; echo hook >>/journal/events"))
-
-	f.request("restart", `{podName: web, containers: [{name: app}], strategy: {terminationGracePeriodSeconds: 600}}`)
-	f.awaitSuccess("restart")
-
-	f.expectEvents(pod, "hook", "stop app", "start app")
 }

@@ -110,16 +110,6 @@ func (p *program) revive() error {
 	return err
 }
 
-// inParallelIfPatient is t.Parallel for a test that waits for minutes, and so runs
-// only on request.
-func inParallelIfPatient(t *testing.T) {
-	t.Helper()
-	if os.Getenv("TACK_PATIENT") == "" {
-		t.Skip("it waits for minutes; set TACK_PATIENT=1 to run it")
-	}
-	t.Parallel()
-}
-
 // fixture is one test's namespace on the node.
 type fixture struct{ *e2e.Namespace }
 

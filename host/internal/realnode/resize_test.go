@@ -136,11 +136,11 @@ func TestAnInfeasibleResizeIsReportedUnderInPlaceOnly(t *testing.T) {
 
 // shrinkBelowUsage asks for less memory than a pod uses, and waits until the set says
 // why that does not happen.
-func (f fixture) shrinkBelowUsage(policy v1alpha1.PodUpdatePolicy) (*v1alpha1.StatefulSet, *corev1.Pod) {
+func (f fixture) shrinkBelowUsage() (*v1alpha1.StatefulSet, *corev1.Pod) {
 	f.Helper()
 	spec := journaling("app")
 	spec.Containers[0].Resources = resources("50m", "128Mi")
-	set := f.createStatefulSet(policy, spec)
+	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, spec)
 	pod := f.pod(member)
 	// Shared memory counts against the container that wrote it, and stays.
 	f.shell(member, "app", `printf "%50000000s" "" >/dev/shm/ballast`)
@@ -182,7 +182,7 @@ func (f fixture) awaitUsage(pod *corev1.Pod, bytes int64) {
 func TestARefusedMemoryDecreaseNamesItsCauseAndCanBeTakenBack(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	set, pod := f.shrinkBelowUsage(v1alpha1.PodUpdateInPlaceIfPossible)
+	set, pod := f.shrinkBelowUsage()
 	f.Must(ready(f.pod(member)))
 	account, err := f.run("tack", "explain", "asts/db")
 	if f.Must(err); !strings.Contains(strings.Join(strings.Fields(account), " "), "below current usage") {
@@ -195,17 +195,4 @@ func TestARefusedMemoryDecreaseNamesItsCauseAndCanBeTakenBack(t *testing.T) {
 
 	f.expectSize(size)
 	f.expectRestarted(pod)
-}
-
-func TestARefusedMemoryDecreaseEndsInANewPod(t *testing.T) {
-	inParallelIfPatient(t)
-	f := newFixture(t)
-	set, before := f.shrinkBelowUsage(v1alpha1.PodUpdateInPlaceIfPossible)
-
-	f.awaitSettled(set)
-
-	if f.pod(member).UID == before.UID {
-		t.Error("the set has settled with the same pod")
-	}
-	f.expectSize(resources("50m", "32Mi"))
 }

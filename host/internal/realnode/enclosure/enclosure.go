@@ -44,7 +44,7 @@ const prefix = "tack-node-"
 var initScript string
 
 // inherited is all of the environment that gets inside. Proxy settings must not.
-var inherited = []string{"TACK_PATIENT", "HOME", "XDG_CACHE_HOME", "TACK_CACHE", "KUBEBUILDER_ASSETS"}
+var inherited = []string{"HOME", "XDG_CACHE_HOME", "TACK_CACHE", "KUBEBUILDER_ASSETS"}
 
 // Main calls prepare on the machine itself and then body in a new enclosure, in
 // another process with the same arguments. It returns an exit status, which is

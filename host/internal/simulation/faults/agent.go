@@ -2,7 +2,6 @@ package faults
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -64,7 +63,7 @@ func (r *run) startAgent(node string) {
 		},
 	})
 	r.Store.Subscribe(func(change apiserver.Change) {
-		if _, ok := change.New.(*request); ok && r.stormy && r.oneIn(40) {
+		if _, ok := change.New.(*request); ok && r.stormy && r.oneIn(20) {
 			r.After(r.upTo(time.Second), c.vanish)
 		}
 	})
@@ -83,12 +82,11 @@ func (c *cri) vanish() {
 // awaitGivingUp checks the requests after a wait, and after as much again as the
 // manager's clock has jumped meanwhile.
 func (c *cri) awaitGivingUp(wait, jumps time.Duration) {
-	atWork := slices.DeleteFunc(apiserver.List[*request](c.Store), func(crr *request) bool { return !awaitsAgent(crr) })
 	c.After(wait, func() {
 		if c.checker.jumps > jumps {
 			c.awaitGivingUp(c.checker.jumps-jumps+2*time.Minute, c.checker.jumps)
 		} else if !c.agent.Running() {
-			c.checker.gaveUp(atWork)
+			c.checker.gaveUp()
 		}
 	})
 }

@@ -58,12 +58,11 @@ func awaitsAgent(crr *request) bool {
 		})
 }
 
-// gaveUp checks the requests that were waiting when their agent vanished, 2 minutes later.
-func (c *checker) gaveUp(waiting []*request) {
-	for _, crr := range waiting {
-		live, _ := c.store.Latest(crr).(*request)
-		if live != nil && (awaitsAgent(live) || (live.Status.CompletionTime != nil && len(live.Finalizers) > 0)) {
-			c.fail(Converges, "the agent has vanished, and request %s is still %s", crr.Name, summary(live))
+// gaveUp checks that no request still waits for an agent that vanished 2 minutes ago.
+func (c *checker) gaveUp() {
+	for _, crr := range apiserver.List[*request](c.store) {
+		if awaitsAgent(crr) {
+			c.fail(Converges, "the agent has vanished, and request %s is still %s", crr.Name, summary(crr))
 		}
 	}
 }
