@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/apierror"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/pods"
@@ -35,18 +37,25 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	// No pass waits for the cache: the pod is read live, and a write that follows
 	// from an old copy of the request fails on its resource version.
 	w := r.UntrackedWriter()
-	if a.hold == takeHold {
+	var err error
+	if a.hold == takeHold && !isHeld(s) {
 		if err := r.confirm(ctx, s); err != nil {
 			return err
 		}
+		err = r.dryRunRecord(ctx, s.pod)
 	}
-	switch err := writePod(ctx, w, s, a); {
+	if err == nil {
+		err = writePod(ctx, w, s, a)
+	}
+	switch {
 	case err == nil:
 	case controller.IsStale(err):
 		return err
 	case isOver(s.crr):
 		status.Emit(r.Events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
 		return err
+	case a.status.CompletionTime == nil && apierror.IsRefusal(err):
+		a = planRefusal(s, a, err)
 	case a.status.CompletionTime == nil:
 		a.status = withoutDecisions(&s.crr.Status, a.status)
 		status.Edit(&a.status.WorkloadStatus, s.crr.Generation, s.now).Working(v1alpha1.ReasonWriteFailed, err.Error())
@@ -82,12 +91,34 @@ func withoutDecisions(last, planned *v1alpha1.ContainerRecreateRequestStatus) *v
 	return next
 }
 
+// planRefusal ends a request whose pod the API server will not let Tack write to. The
+// next pass drops its hold, if it has one.
+func planRefusal(s *snapshot, planned *actions, cause error) *actions {
+	p := &planner{snapshot: s, actions: actions{
+		labels: planned.labels, finalizers: planned.finalizers, status: s.crr.Status.DeepCopy(),
+	}}
+	p.fail(v1alpha1.ReasonRefused, cause.Error())
+	return &p.actions
+}
+
+func isHeld(s *snapshot) bool {
+	held, err := readiness.Add(s.pod, holdOf(s.crr), s.now)
+	return err == nil && held == s.pod
+}
+
+// dryRunRecord finds out, while the pod still serves, whether a restart can be recorded on it.
+func (r *reconciler) dryRunRecord(ctx context.Context, pod *corev1.Pod) error {
+	changed := pod.DeepCopy()
+	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, pods.AnnotationRequestedRestarts, "{}")
+	if err := r.Client.Patch(ctx, changed, client.MergeFrom(pod), client.DryRunAll); err != nil {
+		return fmt.Errorf("cannot record the restart on the pod: %w", err)
+	}
+	return nil
+}
+
 // confirm checks that a request whose hold is not on the pod yet is as cached. One that
 // has ended since would never release the hold.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
-	if held, err := readiness.Add(s.pod, holdOf(s.crr), s.now); err == nil && held == s.pod {
-		return nil
-	}
 	live := stored.New(ownKind)
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.crr), live); err != nil {
 		return fmt.Errorf("read the request: %w", err)

@@ -149,6 +149,19 @@ func TestARollbackFindsUntouchedPodsUpToDate(t *testing.T) {
 	}
 }
 
+func TestGoingBackToTheStablePodsInAnotherRevisionFindsThemUpToDate(t *testing.T) {
+	w, _ := oneByOne(t, "")
+	original := w.workload("a").podTemplate().DeepCopy()
+	w.setImage("v2")
+	w.pass()
+	w.setImage("v1")
+	w.ud.Spec.Template.DeploymentTemplate.Spec.MinReadySeconds = 1
+	w.pass()
+	if diff := cmp.Diff(original, w.workload("a").podTemplate()); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestAnAbortToADeletedRevisionSaysSo(t *testing.T) {
 	w, _ := oneByOne(t, "")
 	w.setImage("v2")

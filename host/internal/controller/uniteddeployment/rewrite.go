@@ -122,7 +122,12 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 	fresh.setSelector(w.selector())
 	fresh.setSize(w.size())
 	if restart {
-		setLabel(fresh.podTemplate(), v1alpha1.LabelSubsetRevision, podRevision(live, to.name))
+		// Pods of the stable revision may be left, and need no restart for a label alone.
+		origin := to.name
+		if s.hasSamePods(to, stable, subset) {
+			origin = stable
+		}
+		setLabel(fresh.podTemplate(), v1alpha1.LabelSubsetRevision, podRevision(live, origin))
 		note.UpdatedAt, note.UpdatedSize = s.now.UTC().Truncate(time.Second), w.size()
 	} else {
 		*fresh.podTemplate() = *w.podTemplate()
@@ -150,6 +155,18 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 		setAnnotation(w, annotationStablePods, stable+"="+label)
 	}
 	return w, note.leave(w, subset)
+}
+
+// hasSamePods reports whether two revisions give a subset the same pod template.
+func (s *snapshot) hasSamePods(one named, other string, subset *v1alpha1.Subset) bool {
+	stored := storedContent(s.history, other)
+	if stored == nil {
+		return false
+	}
+	a, errA := s.render(one, subset)
+	b, errB := s.render(named{other, stored}, subset)
+	return errA == nil && errB == nil && a.kind() == b.kind() &&
+		equality.Semantic.DeepEqual(a.podTemplate(), b.podTemplate())
 }
 
 func removeKeys(from, keys map[string]string) {
