@@ -242,6 +242,7 @@ rules:
   resources:
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
+  - extendeddaemonsetreplicasets/scale
   - extendeddaemonsets
   - extendeddaemonsetsettings
   - plugins

@@ -10,6 +10,7 @@ rules:
   resources:
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
+  - extendeddaemonsetreplicasets/scale
   - extendeddaemonsets
   - extendeddaemonsetsettings
   - plugins

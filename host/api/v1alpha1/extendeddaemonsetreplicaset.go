@@ -36,6 +36,7 @@ const (
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=ers,categories=tack
 // +kubebuilder:subresource:status
+// +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.current
 // +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.status`
 // +kubebuilder:printcolumn:name=Desired,type=integer,JSONPath=`.status.desired`
 // +kubebuilder:printcolumn:name=Current,type=integer,JSONPath=`.status.current`
@@ -73,6 +74,13 @@ type ExtendedDaemonSetReplicaSetSpec struct {
 	// TemplateGeneration is the template's hash.
 	// +optional
 	TemplateGeneration string `json:"templateGeneration,omitempty"`
+	// Replicas is what a PodDisruptionBudget adds up to learn how many pods to expect.
+	// One replica set that has pods has the number of all the daemon's nodes, and the
+	// others have 0. Tack restores it, and a change creates or deletes no pod.
+	// +kubebuilder:default=0
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	Replicas int32 `json:"replicas"`
 }
 
 // ReplicaSetRole is the part that a replica set plays for its owner.

@@ -44,6 +44,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	memory.record(a, s.now)
 
 	err := errors.Join(
+		w.changeInOrder(ctx, a.specs),
 		w.delete(ctx, a.deletes),
 		w.create(ctx, a.creates),
 		controller.InParallel(ctx, a.changes, func(c change) error { return w.change(ctx, c) }),
@@ -136,6 +137,15 @@ func (e namelessError) Unwrap() error { return e.cause }
 func (e namelessError) Error() string {
 	name := regexp.MustCompile(`"` + regexp.QuoteMeta(e.prefix[:min(len(e.prefix), 58)]) + `[a-z0-9]+"`)
 	return "create pod: " + name.ReplaceAllLiteralString(e.cause.Error(), `"`+e.prefix+`*"`)
+}
+
+func (w *applier) changeInOrder(ctx context.Context, changes []change) error {
+	for _, c := range changes {
+		if err := w.change(ctx, c); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *applier) change(ctx context.Context, c change) error {

@@ -21,7 +21,10 @@ import (
 )
 
 var (
-	options      = e2e.Options{Manager: manager.Options{Controllers: []string{"eds"}}}
+	options = e2e.Options{
+		Manager: manager.Options{Controllers: []string{"eds"}},
+		Cluster: testcluster.Options{Controllers: []string{"disruption-controller"}},
+	}
 	rig, stopRig = e2e.Shared(options)
 )
 

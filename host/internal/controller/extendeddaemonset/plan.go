@@ -34,6 +34,10 @@ type actions struct {
 	status *v1alpha1.ExtendedDaemonSetStatus
 	events []status.Event
 
+	// specs are those of replica sets. They go before the pods, as Kubernetes reads a
+	// scale for a PodDisruptionBudget only when a pod changes.
+	specs []change
+
 	deletes     []deletion
 	creates     []order
 	changes     []change
@@ -47,8 +51,12 @@ type actions struct {
 // on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return s.invalid == nil && a.handovers.Empty() && len(a.adoptions) == 0 &&
-		(a.draft != nil || a.record != nil || len(a.deletes)+len(a.creates)+len(a.changes)+len(a.expired) > 0 ||
-			!equality.Semantic.DeepEqual(a.status, &s.eds.Status))
+		(a.draft != nil || a.record != nil || a.writes() > 0 || !equality.Semantic.DeepEqual(a.status, &s.eds.Status))
+}
+
+// writes counts those that follow the status, apart from the status of replica sets.
+func (a *actions) writes() int {
+	return len(a.specs) + len(a.deletes) + len(a.creates) + len(a.changes) + len(a.expired)
 }
 
 // change patches an object, or creates it if from is nil.

@@ -16,7 +16,7 @@ func (p *planner) mayWrite(template *corev1.PodTemplate) bool {
 	return ownership.Claimable(template, p.eds) && (marked || controllerOf(template) != "")
 }
 
-// keepPodTemplate shows the cluster autoscaler the pod that a new node would get.
+// keepPodTemplate publishes the pod that a new node would get, as Datadog's controller does.
 func (p *planner) keepPodTemplate() {
 	if p.target == nil {
 		return

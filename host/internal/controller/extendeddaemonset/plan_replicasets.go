@@ -87,7 +87,7 @@ func (p *planner) keepReplicaSets() {
 			newest[owner] = created
 		}
 	}
-	all := p.setStatuses
+	all, carrier := p.setStatuses, p.carrier()
 	p.setStatuses = nil
 	for _, s := range all {
 		set := s.set
@@ -105,15 +105,11 @@ func (p *planner) keepReplicaSets() {
 				continue
 			}
 		}
-		// Writing the record changes the resource version, and queues another pass.
-		if !equality.Semantic.DeepEqual(s.status, &set.Status) && (p.record == nil || set != p.latest) {
+		// Writing the spec or the record changes the resource version, and queues another pass.
+		written := p.keepSpec(set, carrier) || (p.record != nil && set == p.latest)
+		if !written && !equality.Semantic.DeepEqual(s.status, &set.Status) {
 			p.stamp(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
 			p.setStatuses = append(p.setStatuses, s)
-		}
-		if set.usable() && !equality.Semantic.DeepEqual(set.Spec.Selector, p.eds.Spec.Selector) {
-			to := set.DeepCopy()
-			to.Spec.Selector = p.eds.Spec.Selector
-			p.changes = append(p.changes, change{set.ExtendedDaemonSetReplicaSet, to})
 		}
 	}
 }

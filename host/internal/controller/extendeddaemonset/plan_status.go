@@ -53,7 +53,7 @@ func (p *planner) report() {
 
 	health := status.Health{Waiting: p.waiting(), Remark: p.front.Remark(), Failure: p.refusal.Failure()}
 	// A failure is shown for as long as writes are being retried.
-	if len(p.creates)+len(p.deletes)+len(p.changes)+len(p.expired) > 0 {
+	if p.writes() > 0 {
 		health.Failure = cmp.Or(p.failure, health.Failure)
 	}
 

@@ -261,7 +261,7 @@ func (w *world) pass() bool {
 	}
 	w.past.record(a, w.now)
 	w.write(a)
-	return stored || a.draft != nil || len(a.adoptions)+len(a.deletes)+len(a.creates)+len(a.changes)+len(a.setStatuses)+len(a.expired) > 0
+	return stored || a.draft != nil || len(a.adoptions)+a.writes()+len(a.setStatuses) > 0
 }
 
 func (w *world) write(a *actions) {
@@ -280,7 +280,7 @@ func (w *world) write(a *actions) {
 		w.identify(pod)
 		w.pods, w.log = append(w.pods, pod), append(w.log, "+"+o.node+":"+imageOf(pod))
 	}
-	for _, c := range slices.Concat(a.adoptions, a.changes) {
+	for _, c := range slices.Concat(a.adoptions, a.specs, a.changes) {
 		switch to := c.to.(type) {
 		case *corev1.PodTemplate:
 			w.podTemplate = to

@@ -60,6 +60,15 @@ spec:
           spec:
             description: Spec is one template of the daemon.
             properties:
+              replicas:
+                default: 0
+                description: |-
+                  Replicas is what a PodDisruptionBudget adds up to learn how many pods to expect.
+                  One replica set that has pods has the number of all the daemon's nodes, and the
+                  others have 0. Tack restores it, and a change creates or deletes no pod.
+                format: int32
+                minimum: 0
+                type: integer
               selector:
                 description: Selector follows the owner's selector of nodes.
                 properties:
@@ -3057,4 +3066,7 @@ spec:
     served: true
     storage: true
     subresources:
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.current
       status: {}
