@@ -39,8 +39,8 @@ const (
 // Conditions of a pod under DaemonSetOTA. Their message is OTAMessagePrefix and
 // the controller-revision-hash of the DaemonSet's template.
 const (
-	// PodNeedUpgrade is True if the pod is old. It is Unknown instead, with the
-	// rollout's cause as its reason, while a new pod would not be admitted.
+	// PodNeedUpgrade is True if the pod is old. It is Unknown instead, and its
+	// reason says why, while the pod would not be replaced if it were deleted.
 	PodNeedUpgrade corev1.PodConditionType = "PodNeedUpgrade"
 	// PodImageReady is set to False to have the template's images pulled to the
 	// pod's node. Tack answers with ReasonPullImageSuccess or ReasonPullImageFail.

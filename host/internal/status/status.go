@@ -71,12 +71,20 @@ type Health struct {
 	Waiting string
 	// Failure is a write that keeps failing, if any.
 	Failure string
-	// Obstacle is added to the reason of a running rollout, if that does not name it.
+	// Obstacle is added to Waiting or to the reason of a running rollout, if that does not name it.
 	Obstacle string
 	// Remark says what Ready leaves out, if anything.
 	Remark string
 
 	refusal string
+}
+
+// explain adds the obstacle to a message that does not have it.
+func (h Health) explain(message string) string {
+	if strings.Contains(message, h.Obstacle) {
+		return message
+	}
+	return message + "; " + h.Obstacle
 }
 
 // Record stores the outcome of a pass and sums it up for kstatus.
@@ -117,18 +125,21 @@ func (e Editor) Summarize(health Health) {
 		e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost, r.Reason)
 	case health.Failure != "":
 		e.declare(v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed, health.Failure)
-	case !atRest && !strings.Contains(r.Reason, health.Obstacle):
-		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), r.Reason+"; "+health.Obstacle)
 	case !atRest:
-		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), r.Reason)
+		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), health.explain(r.Reason))
 	case health.Waiting != "":
-		e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), health.Waiting)
+		e.Wait(health.explain(health.Waiting))
 	case atPartition:
 		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, r.Reason)
 	default:
 		e.declare(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable,
 			cmp.Or(r.Reason, health.Remark, "everything is updated and available"))
 	}
+}
+
+// Wait says that the workload is not as its spec asks yet, and why.
+func (e Editor) Wait(message string) {
+	e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), message)
 }
 
 // Invalid says that Tack changes nothing until the spec is corrected.

@@ -104,9 +104,10 @@ func reserveForAhead(step Step, room int) ([]abi.Item, int) {
 
 // Release is Advance for members that are replaced beside the rollout, not as
 // part of it: it asks select and keeps the budget, and leaves the phase alone.
-func (p *Pass) Release(ctx context.Context, step Step) ([]string, error) {
-	names, _, err := p.release(ctx, step, p.facts(step).Members, len(step.Items))
-	return names, err
+// Refusal says why admission keeps the next member back, if it does.
+func (p *Pass) Release(ctx context.Context, step Step) (names []string, refusal string, err error) {
+	names, choice, err := p.release(ctx, step, p.facts(step).Members, len(step.Items))
+	return names, choice.refusal.Reason, err
 }
 
 // release returns up to room members that the strategies chose and the budget

@@ -20,6 +20,8 @@ type memory struct {
 	selector labels.Selector
 	// hash is the snapshot's, for read's template.
 	hash string
+	// readSince is when that generation was first read.
+	readSince time.Time
 	// generation counts the templates so far. The API server gives that annotation
 	// with the whole object, and never with its metadata alone.
 	generation string

@@ -45,7 +45,7 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 	s := &snapshot{
 		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: memory.read.Spec},
 		hash: memory.hash, generation: memory.generation, failure: memory.failure,
-		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs,
+		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs, unseenSince: memory.readSince,
 	}
 
 	var err error
@@ -86,9 +86,13 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	if err != nil {
 		return fmt.Errorf("read the DaemonSet's selector: %w", err)
 	}
+	since := r.Clock.Now()
+	if into.read != nil && sameSpec(into.read, ds) {
+		since = into.readSince
+	}
 	*into = memory{
 		read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration],
-		watch: into.watch, failure: into.failure,
+		readSince: since, watch: into.watch, failure: into.failure,
 	}
 	ds.ManagedFields, ds.Annotations = nil, nil
 	if ds.Status.ObservedGeneration < ds.Generation {

@@ -58,11 +58,13 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return a, nil
 	}
 	if s.hash == "" {
+		s.awaitKubernetes(a)
 		return a, nil
 	}
 
 	site := s.site()
-	members, w := s.members(site, placement), s.workload(site, stored, c)
+	members, spared := s.members(site, placement)
+	w := s.workload(site, stored, c)
 	w.DryRun = s.checkTemplate(w.Stored, members)
 	a.alarm.Set(w.DryRun.Retry)
 	pass := engine.Begin(ctx, w)
@@ -74,10 +76,10 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 
 	var stranded []*corev1.Pod
 	step := fleet.Step()
-	step.Admission = s.gate(site, fleet)
+	step.Admission, step.Delay = s.gate(site, fleet), s.whyEmpty(a, fleet)
 	if c.ota {
 		step.Shortage = s.checkOTA(a, step.Admission, members)
-		s.planOTA(a, step.Shortage.Cause)
+		s.planOTA(a, step.Shortage.Cause, spared)
 	} else {
 		fleet.ChargeBegun(step.Admission)
 		stranded = site.Stranded(pass.Machine)
@@ -99,7 +101,11 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		a.deletes = append(a.deletes, fleet.Member(node).Pods[0])
 	}
 	a.deletes = a.deletes[:min(len(a.deletes), daemon.MaxDeletes)]
-	s.report(a, stored, pass.Outcome(nil), fleet)
+	health := status.Health{Remark: cmp.Or(describeSpared(spared), fleet.Remark())}
+	if health.Obstacle = fleet.Holdup(s.now, &a.alarm); health.Obstacle == "" && w.DryRun.Cause == "" {
+		health.Obstacle = step.Delay.Reason
+	}
+	s.report(a, stored, pass.Outcome(nil), fleet, health)
 	return a, nil
 }
 
@@ -131,16 +137,19 @@ func newPlacement(template *corev1.PodSpec) (*daemon.Placement, error) {
 }
 
 // members returns, by name, the nodes that keep a pod and the ready ones that are
-// about to get one. Kubernetes itself removes the pods of any other node.
-func (s *snapshot) members(site daemon.Site, placement *daemon.Placement) []daemon.Member {
-	members := make([]daemon.Member, 0, len(site.Pods))
+// about to get one. Kubernetes itself removes the pods of any other node. Spared
+// names the nodes that are left out as their pod could not be replaced.
+func (s *snapshot) members(site daemon.Site, placement *daemon.Placement) (members []daemon.Member, spared []string) {
+	members = make([]daemon.Member, 0, len(site.Pods))
 	for _, node := range s.nodes {
 		switch pods, fit := site.Pods[node.Name], placement.Fit(node); {
+		case len(pods) > 0 && s.isIrreplaceable(pods[0], node, fit):
+			spared = append(spared, node.Name)
 		case len(pods) > 0 && fit != daemon.Excluded:
 			members = append(members, daemon.Member{Node: node, Pods: pods, Updated: s.isUpdated(pods[0])})
 		case fit == daemon.Eligible && nodes.IsReady(node):
 			members = append(members, daemon.Member{Node: node, Released: true})
 		}
 	}
-	return members
+	return members, spared
 }

@@ -2,6 +2,7 @@ package daemonset
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,8 +52,9 @@ func (s *snapshot) wantsPull(pod *corev1.Pod) bool {
 }
 
 // planOTA tells each pod whether it is old, and serves the requests for images. Obstacle
-// is what keeps the API server from admitting a new pod, if anything does.
-func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause) {
+// is what keeps the API server from admitting a new pod, if anything does. The
+// spared nodes, which are sorted, would get none.
+func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause, spared []string) {
 	jobs := make(map[string]*metav1.PartialObjectMetadata, len(s.jobs))
 	for i := range s.jobs {
 		jobs[s.jobs[i].Name] = &s.jobs[i]
@@ -75,6 +77,9 @@ func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause) {
 				was = nil
 			}
 			need, reason = offer(was, obstacle)
+			if _, tainted := slices.BinarySearch(spared, pod.Spec.NodeName); tainted {
+				need, reason = corev1.ConditionUnknown, reasonTainted
+			}
 		}
 		s.set(&m, v1alpha1.PodNeedUpgrade, need, reason, s.target())
 

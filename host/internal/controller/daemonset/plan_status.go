@@ -13,12 +13,13 @@ import (
 )
 
 // report turns the outcome into status and events.
-func (s *snapshot) report(a *actions, stored *v1alpha1.WorkloadStatus, outcome strategy.Outcome, fleet *daemon.Fleet) {
+func (s *snapshot) report(
+	a *actions, stored *v1alpha1.WorkloadStatus, outcome strategy.Outcome, fleet *daemon.Fleet, health status.Health,
+) {
 	a.alarm.Set(outcome.Alarm.At())
 	if holder := s.revision(outcome.Rollout.Revision); holder != nil && !rollout.IsMarked(holder, outcome.Record) {
 		a.record = outcome.Record
 	}
-	health := status.Health{Remark: fleet.Remark()}
 	if unavailable := len(fleet.Items) - fleet.Count(daemon.Done, daemon.Old, daemon.Away); unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, len(fleet.Items))
 	}

@@ -55,6 +55,7 @@ func TestWhatAPassDeletes(t *testing.T) {
 		"a pod with the template's hash is new":            {"no", "2", nil, "n001"},
 		"nothing goes before Kubernetes sees the template": {"bo", "2", func(w *world) { w.hash = "" }, ""},
 		"a node that the daemon avoids spends nothing":     {"-o", "1", taint("gpu", corev1.TaintEffectNoSchedule), "n001"},
+		"a pod that would not be replaced stays":           {"oo", "1", taint("gpu", corev1.TaintEffectNoSchedule), "n001"},
 		"a node that has just returned spends the budget":  {"-o", "1", taint(corev1.TaintNodeUnreachable, corev1.TaintEffectNoSchedule), ""},
 		"a pod that Kubernetes will evict is left to it":   {"oo", "1", taint("gpu", corev1.TaintEffectNoExecute), "n001"},
 		"the old name works, in any case":                  {"o", "", func(w *world) { w.ds.Annotations[keyStrategy] = "auto" }, "n000"},

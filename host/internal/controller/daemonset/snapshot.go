@@ -26,6 +26,8 @@ type snapshot struct {
 	// hash is that of the template's ControllerRevision, or empty until
 	// Kubernetes has seen the template.
 	hash string
+	// unseenSince is when the spec was first found not to have been seen.
+	unseenSince time.Time
 	// generation counts the templates so far, if the DaemonSet says.
 	generation string
 	// pods are those that the DaemonSet controls. They and nodes are sorted by name.

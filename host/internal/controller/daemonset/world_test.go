@@ -41,7 +41,7 @@ func newWorld(t rapid.TB, fleet string, annotations ...string) *world {
 		Namespace: "ns", Name: "agent", UID: "uid", Generation: 3,
 		Annotations: map[string]string{v1alpha1.AnnotationUpdateStrategy: "AdvancedRollingUpdate"},
 	}}
-	w.generation, w.watch = "3", &daemon.Watch{}
+	w.generation, w.watch, w.unseenSince = "3", &daemon.Watch{}, w.now
 	w.ds.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 	w.ds.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "app:new"}}
 	for pair := range slices.Chunk(annotations, 2) {

@@ -86,6 +86,8 @@ type planner struct {
 	// released are the nodes that the stored rollout has on its revision.
 	released sets.Set[string]
 	tailors  map[*replicaSet]*tailor
+	// holdup is why a pod is not deleted or created now, if its node does not show that.
+	holdup string
 	// superseded says that it carries on with the last revision, not the spec's.
 	superseded bool
 }
@@ -226,6 +228,9 @@ func (p *planner) step() strategy.Step {
 	if stuck := p.front.Count(daemon.Stuck); stuck > 0 {
 		reason := fmt.Sprintf("%d pods are stuck, unscheduled or terminating", stuck)
 		step.Delay = rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: reason}
+	}
+	if p.refused != "" {
+		step.Delay = rollout.Wait{Cause: v1alpha1.CauseDryRunRefused, Reason: p.refused}
 	}
 	if c := p.canary; c != nil {
 		// Its pods are replaced all at once.

@@ -24,7 +24,11 @@ func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
 			delete(orders, o.node)
 		}
 	}
-	if len(orders) == 0 || p.control() == rollout.Frozen {
+	if len(orders) == 0 {
+		return nil
+	}
+	if p.control() == rollout.Frozen {
+		p.holdup = "empty nodes get no pod while the rollout is frozen"
 		return nil
 	}
 	var items []abi.Item
@@ -46,6 +50,12 @@ func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
 	choice, err := p.pass.Select(ctx, strategy.Selection{Purpose: abi.PurposeCreate, Items: items, Budget: batch})
 	// A plugin that fails does not keep a node from its daemon.
 	if !p.pass.Held() {
+		if len(choice.Items) == 0 {
+			p.holdup = "node " + names[0] + " has no pod, as a plugin selects no node to create one on"
+			if choice.Reason != "" {
+				p.holdup += ": " + choice.Reason
+			}
+		}
 		names = names[:0]
 		for i := range choice.Items {
 			names = append(names, choice.Items[i].Name)

@@ -1,6 +1,7 @@
 package extendeddaemonset
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -35,6 +36,9 @@ type layout struct {
 	litter []deletion
 	// faults are the mistakes in the resources of single nodes.
 	faults []string
+	// refused is the first fault that keeps a pod from being replaced, and returning
+	// says that the pod of a DaemonSet keeps coming back.
+	refused, returning string
 }
 
 // group is some eligible nodes, by name, with a budget of their own.
@@ -256,12 +260,15 @@ func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 			continue
 		}
 		if refused := p.server.Refusal(v.keyIn(set)); v.hash != "" && refused.Invalid() != "" {
-			p.faults = append(p.faults, "node "+m.Node.Name+" keeps its pod, as with its resources "+refused.Cause)
+			fault := "node " + m.Node.Name + " keeps its pod, as with its resources " + refused.Cause
+			p.faults, p.refused = append(p.faults, fault), cmp.Or(p.refused, fault)
 			item.Candidate = p.alarm.Due(refused.Retry, p.now)
 		}
 		// A DaemonSet that has not been stopped puts its pod back at once.
 		if len(p.strikes) > 0 && p.ownerOf(m.Pods[0]) == nil && p.backedOff(m.Pods[0]) {
 			item.Candidate = false
+			p.returning = cmp.Or(p.returning, "the old DaemonSet has put its pod back on node "+m.Node.Name+
+				", which is deleted again after a back-off; stop it from creating pods")
 		}
 	}
 }

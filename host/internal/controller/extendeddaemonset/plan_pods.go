@@ -2,6 +2,7 @@ package extendeddaemonset
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -39,10 +40,11 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
 		step := p.rest.Step()
 		step.Admission = p.gate(&p.rest, p.stable)
-		release, err := p.pass.Release(ctx, step)
+		release, refusal, err := p.pass.Release(ctx, step)
 		if err != nil {
 			return err
 		}
+		p.holdup = refusal
 		p.replace(&p.rest, p.stable, release)
 	}
 	if err := p.fill(ctx, progress.Allowance); err != nil {
@@ -50,6 +52,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	}
 	if len(p.deletes)+len(p.creates) > 0 && !p.alarm.Due(p.lastBatch.Add(p.limits.frequency), p.now) {
 		p.deletes, p.creates = nil, nil
+		p.holdup = fmt.Sprintf("the next batch waits for reconcileFrequency, which is %s", p.limits.frequency)
 	}
 	p.labelCanaries()
 	return nil

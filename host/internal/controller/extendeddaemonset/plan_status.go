@@ -52,6 +52,7 @@ func (p *planner) report() {
 	p.summarize(outcome.Rollout)
 
 	health := status.Health{Waiting: p.waiting(), Remark: p.front.Remark(), Failure: p.refusal.Failure()}
+	health.Obstacle = cmp.Or(p.front.Holdup(p.now, &p.alarm), p.rest.Holdup(p.now, &p.alarm), p.returning, p.holdup)
 	// A failure is shown for as long as writes are being retried.
 	if p.writes() > 0 {
 		health.Failure = cmp.Or(p.failure, health.Failure)
