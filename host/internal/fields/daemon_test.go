@@ -50,6 +50,7 @@ func daemonSuites() []suite {
 			w.must(w.Client.Patch(w.Context(), w.parseObject(daemon), client.RawPatch(types.MergePatchType, patch)))
 		},
 		changes: each(slices.Concat(templateChanges, []change{{field: "templateGeneration", value: "other"}},
+			[]change{{field: "replicas", value: "77", reaches: "Tack scales a replica set from 77"}},
 			each(under("selector.", nodeSelectorChanges...), func(c *change) { c.reaches = "Tack restores" }),
 		), func(c *change) { c.life = addNode }),
 	}}

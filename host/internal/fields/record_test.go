@@ -33,8 +33,14 @@ func (w *world) record(c apiserver.Change) {
 		w.noteStatus(object)
 	}
 	if old, ok := c.Old.(*v1alpha1.ExtendedDaemonSetReplicaSet); ok && c.Actor != simulation.User {
-		if set, ok := c.New.(*v1alpha1.ExtendedDaemonSetReplicaSet); ok && !reflect.DeepEqual(old.Spec, set.Spec) {
-			w.noteEffect("Tack restores the spec of a replica set")
+		if set, ok := c.New.(*v1alpha1.ExtendedDaemonSetReplicaSet); ok {
+			was := old.Spec
+			if was.Replicas != set.Spec.Replicas {
+				w.noteEffect(fmt.Sprint("Tack scales a replica set from ", was.Replicas))
+			}
+			if was.Replicas = set.Spec.Replicas; !reflect.DeepEqual(was, set.Spec) {
+				w.noteEffect("Tack restores the spec of a replica set")
+			}
 		}
 	}
 	state, counts := w.describe(object)
