@@ -42,7 +42,7 @@ type Item struct {
 	// "CrashLoopBackOff".
 	WaitingReason string `json:"waitingReason,omitempty"`
 	// TerminationReason is why the container with the most restarts last stopped,
-	// such as "OOMKilled". Only daemons report it.
+	// such as "OOMKilled". A ContainerRecreateRequest does not report it.
 	TerminationReason string `json:"terminationReason,omitempty"`
 	// Started is when the node began to start the pod. Only daemons report it.
 	Started time.Time `json:"started,omitzero"`

@@ -13,8 +13,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -104,13 +103,13 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 	}
 	for i := range members {
 		member, item := &members[i], &f.Items[i]
-		item.Name = member.Node.Name
-		nodes.Describe(item, member.Node)
 		if len(member.Pods) == 0 {
+			*item = items.New(member.Node.Name, nil, member.Node)
 			item.Terminating = member.Released
 		} else {
-			pods.Describe(item, member.Pods[0], rules.MinReady, now, next)
-			describeTrouble(item, member.Pods[0])
+			*item = items.New(member.Node.Name, member.Pods[0], member.Node)
+			items.AddProgress(item, member.Pods[0], rules.MinReady, now, next)
+			items.AddTrouble(item, member.Pods[0], nil)
 			item.Updated = member.Updated && !item.Terminating
 		}
 		class := Away
@@ -151,28 +150,6 @@ func (f *Fleet) Depart(down []Member, now time.Time, next *alarm.Alarm) {
 		}
 	}
 }
-
-// describeTrouble fills in what a judge needs to tell why a pod does badly.
-func describeTrouble(item *abi.Item, pod *corev1.Pod) {
-	if start := pod.Status.StartTime; start != nil {
-		item.Started = start.UTC()
-	}
-	most := int32(0)
-	for c := range pods.Containers(pod) {
-		if last := c.LastTerminationState.Terminated; last != nil && c.RestartCount > most {
-			most, item.TerminationReason = c.RestartCount, last.Reason
-		}
-		// An item has room for one reason. A container that is merely waiting its
-		// turn must not hide one that cannot start.
-		if waiting := c.State.Waiting; waiting != nil && item.WaitingReason == "" && !slices.Contains(inPassing, waiting.Reason) {
-			item.WaitingReason = waiting.Reason
-		}
-	}
-	pods.AddTrouble(item, pod, nil)
-}
-
-// inPassing lists the waiting reasons of a container that is going to be started.
-var inPassing = []string{"ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
 
 func classifyPods(member *Member, item *abi.Item) Class {
 	switch {

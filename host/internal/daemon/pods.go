@@ -10,7 +10,6 @@ import (
 
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/quota"
 )
 
 // NodeOf returns the node that a pod runs on or is pinned to, or "" if neither.
@@ -27,15 +26,6 @@ func NodeOf(pod *corev1.Pod) string {
 		}
 	}
 	return ""
-}
-
-// StripSpec keeps what NodeOf and a quota's ledger read.
-func StripSpec(spec *corev1.PodSpec) corev1.PodSpec {
-	kept := *quota.Strip(spec)
-	if kept.NodeName = spec.NodeName; kept.NodeName == "" {
-		kept.Affinity = spec.Affinity
-	}
-	return kept
 }
 
 // Pin lets the scheduler put a pod on one node only.

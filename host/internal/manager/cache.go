@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller/kinds"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/stored"
 )
 
@@ -16,7 +16,7 @@ import (
 // memory does not grow with the rest of the cluster.
 func CacheOptions(options Options) (cache.Options, error) {
 	byObject := map[client.Object]cache.ByObject{
-		&corev1.Node{}: {Transform: nodes.Strip},
+		&corev1.Node{}: {Transform: items.StripNode},
 		&corev1.ConfigMap{}: {
 			Namespaces: map[string]cache.Config{options.SystemNamespace: {}},
 			Transform:  stripConfigMap,

@@ -1,5 +1,4 @@
-// Package nodes keeps of a node only what decisions depend on, so that its
-// heartbeats cost neither memory nor a reconcile.
+// Package nodes reads the facts about a node that decisions depend on.
 package nodes
 
 import (
@@ -13,24 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-
-	"tack.dev/tack/abi"
 )
-
-// Strip is the cache's transform for nodes.
-func Strip(object any) (any, error) {
-	if node, ok := object.(*corev1.Node); ok {
-		var status corev1.NodeStatus
-		if ready := Readiness(node); ready.Status != "" {
-			status.Conditions = []corev1.NodeCondition{
-				{Type: ready.Type, Status: ready.Status, LastTransitionTime: ready.LastTransitionTime},
-			}
-		}
-		node.ManagedFields, node.Status = nil, status
-		node.Spec = corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints}
-	}
-	return object, nil
-}
 
 // List returns the cached nodes, sorted by name. They must not be modified.
 func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
@@ -99,9 +81,3 @@ var Changed = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 			return a.MatchTaint(&b) && a.Value == b.Value
 		})
 }}
-
-// Describe fills in what an item takes from its node. The maps are the node's own.
-func Describe(item *abi.Item, node *corev1.Node) {
-	item.Node, item.Cordoned, item.NodeNotReady = node.Name, node.Spec.Unschedulable, !IsReady(node)
-	item.NodeLabels, item.NodeAnnotations = node.Labels, node.Annotations
-}

@@ -14,7 +14,7 @@ import (
 
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/kinds"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
 )
@@ -55,7 +55,7 @@ func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) 
 	}
 	i := &informer{view: view, strip: strip, filter: apiserver.Filter{Fields: c.process.options.Fields}}
 	if view.Stored == reflect.TypeFor[*corev1.Node]() {
-		i.strip = nodes.Strip
+		i.strip = items.StripNode
 	}
 	for object, label := range kinds.CacheLabels() {
 		if reflect.TypeOf(object) == view.Stored {

@@ -26,6 +26,8 @@ type Workload struct {
 	Now time.Time
 	// Plugins is the list in the spec.
 	Plugins []v1alpha1.PluginReference
+	// RevisionPrefix is what the name of a revision has before the value of its pods' label.
+	RevisionPrefix string
 	// Status is the stored status. It is not modified.
 	Status *v1alpha1.WorkloadStatus
 	// Stored is the rollout on record, and Spec what is now asked of it.

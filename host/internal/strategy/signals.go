@@ -1,6 +1,10 @@
 package strategy
 
-import "tack.dev/tack/abi"
+import (
+	"strings"
+
+	"tack.dev/tack/abi"
+)
 
 // Feed keeps a plugin's signals current for one workload. No method blocks.
 // Values must be comparable.
@@ -36,5 +40,8 @@ func (p *Pass) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready boo
 		return nil, true
 	}
 	p.feeds[memory.feed] = true
-	return memory.feed.Read(p.header().Workload)
+	// A query finds pods by their label.
+	w := p.header().Workload
+	w.Revision = strings.TrimPrefix(w.Revision, p.workload.RevisionPrefix)
+	return memory.feed.Read(w)
 }

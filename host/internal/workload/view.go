@@ -16,6 +16,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/status"
 )
@@ -169,7 +170,7 @@ func (w *Workload) addContainers(v *View) {
 
 func (w *Workload) describe(pod *corev1.Pod) Pod {
 	var trouble abi.Item
-	pods.AddTrouble(&trouble, pod, nil)
+	items.AddTrouble(&trouble, pod, nil)
 	p := Pod{
 		Name: pod.Name, Node: pod.Spec.NodeName, Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
 		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: trouble.Restarts, Waiting: trouble.WaitingReason,

@@ -13,7 +13,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/readiness"
 	"tack.dev/tack/host/internal/strategy"
@@ -98,17 +98,13 @@ func (p *planner) hasHopelessSettings(strategyReady metav1.Condition) bool {
 // items describes the containers to the strategies. Under orderedRecreate only
 // the first unfinished one can be a candidate.
 func (p *planner) items() []abi.Item {
-	items := make([]abi.Item, len(p.status.ContainerRecreateStates))
+	all := make([]abi.Item, len(p.status.ContainerRecreateStates))
 	requested, open := pods.Requested(p.pod), true
 	for i, s := range p.status.ContainerRecreateStates {
 		underWay := s.Phase == v1alpha1.RecreateRecreating || (s.Phase == v1alpha1.RecreatePending && slices.Contains(p.status.Released, s.Name))
-		item := abi.Item{
-			Name: s.Name, Ordinal: i, Node: p.pod.Spec.NodeName, Created: p.pod.CreationTimestamp.UTC(),
-			Labels: p.pod.Labels, Annotations: p.pod.Annotations,
-			Candidate:   open && s.Phase == v1alpha1.RecreatePending && !underWay,
-			Terminating: underWay,
-			Updated:     s.Phase == v1alpha1.RecreateSucceeded,
-		}
+		item := items.New(s.Name, p.pod, p.node)
+		item.Ordinal, item.Candidate = i, open && s.Phase == v1alpha1.RecreatePending && !underWay
+		item.Terminating, item.Updated = underWay, s.Phase == v1alpha1.RecreateSucceeded
 		open = open && (isSettled(s) || !p.crr.Spec.Strategy.OrderedRecreate)
 		if _, current := pods.LongRunning(p.pod, s.Name); current != nil {
 			item.Ready, item.Restarts = current.Ready && !underWay, int(current.RestartCount)
@@ -122,12 +118,9 @@ func (p *planner) items() []abi.Item {
 			}
 		}
 		item.Available = item.Updated || (item.Ready && s.Phase == v1alpha1.RecreatePending)
-		if p.node != nil {
-			nodes.Describe(&item, p.node)
-		}
-		items[i] = item
+		all[i] = item
 	}
-	return items
+	return all
 }
 
 // drain holds the pod unready if the request asks for that, and reports whether

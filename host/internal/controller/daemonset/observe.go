@@ -18,7 +18,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/podwatch"
@@ -186,33 +185,4 @@ func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) 
 	}
 	s.jobs = jobs.Items
 	return nil
-}
-
-// timedConditions tell when a pod was bound, and since when it serves.
-var timedConditions = []corev1.PodConditionType{corev1.PodScheduled, corev1.ContainersReady, corev1.PodReady}
-
-// stripPod keeps what a plan reads.
-func stripPod(pod *corev1.Pod) {
-	pod.Spec, pod.Status = daemon.StripSpec(&pod.Spec), corev1.PodStatus{
-		Phase: pod.Status.Phase, StartTime: pod.Status.StartTime,
-		Conditions: slices.Clone(slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return !slices.Contains(timedConditions, c.Type) && !slices.Contains(otaConditions, c.Type)
-		})),
-		InitContainerStatuses: troubled(pod.Status.InitContainerStatuses),
-		ContainerStatuses:     troubled(pod.Status.ContainerStatuses),
-	}
-}
-
-func troubled(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
-	for _, c := range all {
-		if c.RestartCount > 0 || c.State.Waiting != nil {
-			status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount}
-			status.State.Waiting = c.State.Waiting
-			if last := c.LastTerminationState.Terminated; last != nil {
-				status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: last.Reason}
-			}
-			kept = append(kept, status)
-		}
-	}
-	return kept
 }

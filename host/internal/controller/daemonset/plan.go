@@ -114,6 +114,7 @@ func (s *snapshot) workload(site daemon.Site, stored *v1alpha1.WorkloadStatus, c
 	w := strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
 		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored, Stored: rollout.Load(stored, s.revisions),
+		RevisionPrefix: s.revisionName(""),
 		Spec: rollout.Spec{
 			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(),
 			Request: s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],

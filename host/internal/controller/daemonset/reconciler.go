@@ -16,6 +16,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/nodes"
 )
 
@@ -31,7 +32,7 @@ type reconciler struct {
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
-	r.pods = r.FollowPods(stripPod)
+	r.pods = r.FollowPods(items.StripPod)
 	r.pullers = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
 	return r, env.Watch(
 		controller.Watch{Object: blankMetadata(), Keys: controller.Itself, Filter: concerned, Strip: stripMetadata},

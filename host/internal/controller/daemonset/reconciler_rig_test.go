@@ -24,6 +24,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/podwatch"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
@@ -74,8 +75,8 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 	b.must(b.api.Create(t.Context(), b.ds))
 	b.publish("new")
 
-	spied, watcher := spy{b.api, b}, podwatch.New(b, stripPod)
-	b.r = &reconciler{pods: watcher, pullers: podwatch.New(b, stripPod), Base: controller.NewBase(controller.Env{
+	spied, watcher := spy{b.api, b}, podwatch.New(b, items.StripPod)
+	b.r = &reconciler{pods: watcher, pullers: podwatch.New(b, items.StripPod), Base: controller.NewBase(controller.Env{
 		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins), Clock: b.clock},
 		Cache:  spied, Live: b.api, Client: spied, Events: &events.FakeRecorder{},
 	}, ownKind.Kind)}

@@ -16,7 +16,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/stored"
@@ -40,7 +40,7 @@ type reconciler struct {
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
-	r.inherited = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = daemon.StripSpec(&pod.Spec) })
+	r.inherited = r.FollowPods(items.StripPod)
 	if err := ownership.Index(context.Background(), env.Indexer, &corev1.Pod{}); err != nil {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
 )
 
@@ -247,11 +247,8 @@ func (p *planner) item(m *member) abi.Item {
 		item.Terminating = m.assigned == p.target && p.rolling() && (m.seen || !p.steered) && !m.unreleased
 		return item
 	}
-	item.Created, item.Labels, item.Annotations = m.pod.CreationTimestamp.UTC(), m.pod.Labels, m.pod.Annotations
-	item.Node = m.pod.Spec.NodeName
-	if node := p.nodes[item.Node]; node != nil {
-		nodes.Describe(&item, node)
-	}
+	item = items.New(m.name, m.pod, p.nodes[m.pod.Spec.NodeName])
+	item.Ordinal = m.ordinal
 	phase := m.progress.Phase
 	item.Updated = m.revision == p.target && len(m.storage.undersized) == 0
 	item.Terminating = m.terminating() || m.released || m.fate == remove ||
@@ -263,7 +260,7 @@ func (p *planner) item(m *member) abi.Item {
 	p.describeDelayed(m, &item)
 	// Until they are replaced, the containers' troubles are the last revision's.
 	if len(p.plugins) > 0 && phase != inplace.Draining && phase != inplace.Stopping {
-		pods.AddTrouble(&item, m.pod, m.progress.Restarts)
+		items.AddTrouble(&item, m.pod, m.progress.Restarts)
 	}
 	return item
 }

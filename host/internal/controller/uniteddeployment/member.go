@@ -10,6 +10,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/pods"
 )
@@ -203,7 +204,7 @@ func (m *member) item(ordinal int, target named, podsKnown bool, now time.Time) 
 			}
 		}
 		if !m.isOld(pod) {
-			pods.AddTrouble(&item, pod, nil)
+			items.AddTrouble(&item, pod, nil)
 		}
 	}
 	return item

@@ -3,12 +3,10 @@ package uniteddeployment
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,9 +16,7 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/quota"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -184,26 +180,4 @@ func (s *snapshot) needsPods() bool {
 		t := w.tally()
 		return !s.runs[w.GetUID()].spec || t.updated < t.replicas || (adapting(&s.ud.Spec) && t.ready < w.size())
 	})
-}
-
-// stripPod keeps what a plan reads.
-func stripPod(pod *corev1.Pod) {
-	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return key != pods.AnnotationRequestedRestarts })
-	pod.Finalizers = nil
-	node := pod.Spec.NodeName
-	pod.Spec = *quota.Strip(&pod.Spec)
-	pod.Spec.NodeName = node
-	pod.Status = corev1.PodStatus{
-		Phase:                 pod.Status.Phase,
-		Conditions:            pod.Status.Conditions,
-		InitContainerStatuses: pod.Status.InitContainerStatuses,
-		ContainerStatuses:     pod.Status.ContainerStatuses,
-	}
-	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
-		for i, c := range statuses {
-			statuses[i] = corev1.ContainerStatus{
-				Name: c.Name, RestartCount: c.RestartCount, State: corev1.ContainerState{Waiting: c.State.Waiting},
-			}
-		}
-	}
 }

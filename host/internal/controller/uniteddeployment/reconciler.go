@@ -15,6 +15,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -30,7 +31,7 @@ type reconciler struct {
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
-	r.pods = r.FollowPods(stripPod)
+	r.pods = r.FollowPods(items.StripPod)
 	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), Keys: controller.Itself}, r.WatchQuotas()}
 	dependents := []client.Object{&appsv1.ControllerRevision{}}
 	for _, kind := range workloadKinds {

@@ -1,4 +1,4 @@
-package pods
+package items
 
 import (
 	"testing"
@@ -9,9 +9,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/pods"
 )
 
-func TestDescribe(t *testing.T) {
+func TestAddProgress(t *testing.T) {
 	now := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 	cases := map[string]struct {
 		readyFor, minReady, wait time.Duration
@@ -29,7 +30,7 @@ func TestDescribe(t *testing.T) {
 			}}}
 			var item abi.Item
 			var next alarm.Alarm
-			if Describe(&item, pod, tc.minReady, now, &next); !item.Ready || item.Available != tc.available || next.After(now) != tc.wait {
+			if AddProgress(&item, pod, tc.minReady, now, &next); !item.Ready || item.Available != tc.available || next.After(now) != tc.wait {
 				t.Errorf("got %+v and a wait of %s", item, next.After(now))
 			}
 		})
@@ -51,12 +52,29 @@ func TestAddTrouble(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{AnnotationRequestedRestarts: tc.annotation}}}
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{pods.AnnotationRequestedRestarts: tc.annotation}}}
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", RestartCount: 3}, {Name: "proxy", RestartCount: 2}}
 			var item abi.Item
 			if AddTrouble(&item, pod, tc.before); item.Restarts != tc.restarts || item.RequestedRestarts != tc.requested {
 				t.Errorf("got %d restarts, %d requested", item.Restarts, item.RequestedRestarts)
 			}
 		})
+	}
+}
+
+func TestTheReasonsAreThoseOfTheWorstContainer(t *testing.T) {
+	container := func(restarts int32, waiting, ended string) corev1.ContainerStatus {
+		c := corev1.ContainerStatus{RestartCount: restarts}
+		c.State.Waiting = &corev1.ContainerStateWaiting{Reason: waiting}
+		c.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: ended}
+		return c
+	}
+	pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+		container(1, "ContainerCreating", "Error"), container(3, "ErrImagePull", "OOMKilled"),
+		container(2, "CrashLoopBackOff", "Completed"),
+	}}}
+	var item abi.Item
+	if AddTrouble(&item, pod, nil); item.WaitingReason != "ErrImagePull" || item.TerminationReason != "OOMKilled" {
+		t.Errorf("got %+v", item)
 	}
 }
