@@ -34,8 +34,8 @@ func TestASettingThatSharesANodeWithANewerOneAppliesNowhere(t *testing.T) {
 	w.expectCPUs("0 2")
 	w.equal("the pod's setting", w.pod("n2").Labels[v1alpha1.LabelSettingName], "b")
 	verdicts := w.snapshot().settings
-	w.equal("the newer", verdicts[0].verdict(), "{valid }")
-	w.equal("the older", verdicts[1].verdict(), "{error the newer setting b also selects node n2; make their nodeSelectors disjoint}")
+	w.equal("the newer", verdicts[0].verdict(), "{valid  }")
+	w.equal("the older", verdicts[1].verdict(), "{error the newer setting b also selects node n2; make their nodeSelectors disjoint }")
 
 	newer.CreationTimestamp, older.Name = older.CreationTimestamp, "c"
 	w.expectCPUs("1 1")

@@ -1,14 +1,17 @@
 package extendeddaemonset
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
 
@@ -46,6 +49,12 @@ func TestAPodThatStaysUnreadyIsNamedUnprompted(t *testing.T) {
 	w.says(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), "on node n1 is not ready")
 }
 
+// lenient is an API server that admits every pod and has no quotas.
+type lenient struct{ client.Client }
+
+func (lenient) Create(context.Context, client.Object, ...client.CreateOption) error { return nil }
+func (lenient) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
+
 func TestAPlanRendersNoPodForEachEmptyNode(t *testing.T) {
 	const nodes = 500
 	// Rendering a pod copies each container's arguments.
@@ -61,6 +70,7 @@ func TestAPlanRendersNoPodForEachEmptyNode(t *testing.T) {
 		s := w.snapshot()
 		s.quotas = make([]corev1.ResourceQuota, 1)
 		return testing.AllocsPerRun(1, func() {
+			s.server = admission.NewServer(t.Context(), lenient{}, lenient{}, "ns", &admission.Refusals{}, w.now)
 			if a, err := plan(t.Context(), w.engine, s); err != nil || len(a.creates) == 0 || len(a.deletes) != 1 {
 				t.Fatalf("the plan takes no step: %v", err)
 			}

@@ -68,9 +68,9 @@ func TestOutcomes(t *testing.T) {
 		"each pod takes its stop and its start": {"statefulset", nil, nil, "Complete after 60s, 5 updated, at worst 1 down"},
 		"in place":                              {"statefulset", update("podUpdatePolicy: InPlaceOnly"), nil, "Complete after 60s, 5 updated, at worst 1 down"},
 		"a partition":                           {"statefulset", update("partition: 3"), nil, "PartitionReached after 24s, 2 updated, at worst 1 down"},
-		"a crash stops at the first pod":        {"statefulset", nil, crash, "Stuck after 2s, 0 updated, at worst 1 down"},
+		"a crash stops at the first pod":        {"statefulset", nil, crash, "Stuck after 2s, 1 updated, at worst 1 down"},
 		"a crashing canary is rolled back":      {"extendeddaemonset", nil, crash, "Aborted after 624s, 0 updated, at worst 1 down"},
-		"unready pods use up the budget":        {"daemonset", []string{"10%", `"2"`}, unready, "Stuck after 2s, 0 updated, at worst 2 down"},
+		"unready pods use up the budget":        {"daemonset", []string{"10%", `"2"`}, unready, "Stuck after 2s, 2 updated, at worst 2 down"},
 		"subsets of native StatefulSets":        {"uniteddeployment", []string{"deploymentT", "statefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down"},
 		"subsets of Tack's StatefulSets":        {"uniteddeployment", []string{"deploymentT", "advancedStatefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down"},
 		"a daemon goes past a zone that is down": {
