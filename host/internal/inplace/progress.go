@@ -212,6 +212,8 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	}
 	if obstacle := resizeObstacle(pod); obstacle != nil {
 		p.Cause = "its node does not resize it: " + obstacle.Message
+	} else if status.Resources == nil {
+		p.Cause = "its node does not report its resources, and so may not support resizing"
 	}
 	return Resizing
 }
