@@ -13,10 +13,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/apierror"
 )
 
 // Equal reports whether two templates make the same pods.
@@ -109,7 +110,7 @@ func (c *Comparer) dryRun(ctx context.Context, namespace string, template *corev
 	}
 	standIns := standInForClaims(&probe.Template.Spec)
 	switch err := c.client.Create(ctx, probe, client.DryRunAll); {
-	case IsRefusal(err):
+	case apierror.FaultsContent(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("ask the API server for a pod template's defaults: %w", err)
@@ -140,6 +141,3 @@ func standInForClaims(spec *corev1.PodSpec) (added []string) {
 	}
 	return added
 }
-
-// IsRefusal reports whether the server found fault with an object's content.
-func IsRefusal(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }

@@ -120,7 +120,13 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 	}
 	c.size = limits.replicas.of(len(eligible))
 	c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool { return !p.staysInCanary(name) })
-	c.Nodes = c.Nodes[:min(len(c.Nodes), c.size)]
+	if len(c.Nodes) > c.size {
+		// Those that have the revision stay first, or a smaller canary would spread it further.
+		exposed := p.canaryNodesByPods()
+		untouched := slices.DeleteFunc(slices.Clone(c.Nodes), func(name string) bool { return slices.Contains(exposed, name) })
+		c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool { return !slices.Contains(exposed, name) })
+		c.Nodes = append(c.Nodes, untouched...)[:c.size]
+	}
 	if len(c.Nodes) == 0 {
 		// What its earlier nodes have shown went with them.
 		c.FirstPod = nil

@@ -93,6 +93,13 @@ func TestACanaryFollowsItsSizeAndItsNodes(t *testing.T) {
 	w.expect("v3 v1 v1 v1", onTrial)
 }
 
+func TestACanaryThatShrinksKeepsTheNodesThatHaveItsPods(t *testing.T) {
+	w := trial(t, 3, "replicas: 1")
+	w.eds.Status.Canary.Nodes = []string{"n2", "n1"} // As if n2 had been chosen first, and had yet to be released.
+	w.edit(withCanary("replicas: 1"))
+	w.expect("v2 v1 v1", onTrial)
+}
+
 func TestASmallPercentageIsOnePodForTheWholeDuration(t *testing.T) {
 	w := trial(t, 8, "replicas: 5%")
 	w.wait(10 * time.Minute)
