@@ -3,7 +3,6 @@ package daemon
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,7 +26,9 @@ func (f *Fleet) Holdup(now time.Time, next *alarm.Alarm) string {
 		case Crowded:
 			cause = "is not the only one there; all but one must go"
 		case Leaving, Starting, Broken, Stuck:
-			cause = describeDelay(m.Pods[0], now, next)
+			if pod := m.Pods[0]; isLate(pod, now, next) {
+				cause = pods.WhyUnready(pod)
+			}
 		case Empty, Done, Old, Away, classes:
 		}
 		if cause != "" {
@@ -37,31 +38,20 @@ func (f *Fleet) Holdup(now time.Time, next *alarm.Alarm) string {
 	return ""
 }
 
-func describeDelay(pod *corev1.Pod, now time.Time, next *alarm.Alarm) string {
+// isLate reports whether a pod is not simply starting or stopping.
+func isLate(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
 	switch {
-	case pod.DeletionTimestamp != nil && !next.Due(pod.DeletionTimestamp.Time, now):
-		return ""
-	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0:
-		return "waits for finalizer " + strings.Join(pod.Finalizers, ", ")
 	case pod.DeletionTimestamp != nil:
-		return "is still terminating after its grace period; check the node's kubelet"
-	case !pods.IsActive(pod):
-		return "has " + strings.ToLower(string(pod.Status.Phase)) + ", and is replaced after a back-off"
-	case pods.IsUnschedulable(pod):
-		return "cannot be scheduled: " + pods.Condition(pod, corev1.PodScheduled).Message
+		return next.Due(pod.DeletionTimestamp.Time, now)
+	case !pods.IsActive(pod), pods.IsUnschedulable(pod):
+		return true
 	case pods.IsReady(pod):
-		return ""
+		return false
 	}
 	for c := range pods.Containers(pod) {
 		if w := c.State.Waiting; w != nil && !slices.Contains(startingReasons, w.Reason) {
-			return fmt.Sprintf("has container %s in %s", c.Name, w.Reason)
+			return true
 		}
 	}
-	switch {
-	case !next.Due(pod.CreationTimestamp.Add(slowStart), now):
-		return ""
-	case pod.Spec.NodeName == "":
-		return "has not been scheduled"
-	}
-	return "is not ready"
+	return next.Due(pod.CreationTimestamp.Add(slowStart), now)
 }

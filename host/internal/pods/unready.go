@@ -9,26 +9,21 @@ import (
 
 // WhyUnready says, after a pod's name, what keeps it from being ready.
 func WhyUnready(pod *corev1.Pod) string {
-	switch scheduled := Condition(pod, corev1.PodScheduled); {
+	switch {
 	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0:
-		return "is being deleted, and has the finalizers " + strings.Join(pod.Finalizers, ", ")
+		return "is terminating, and waits for finalizer " + strings.Join(pod.Finalizers, ", ")
 	case pod.DeletionTimestamp != nil:
-		return "is being deleted, and waits for node " + pod.Spec.NodeName + " to stop it"
+		return "is terminating, and waits for its kubelet"
 	case !IsActive(pod):
-		return "has ended in phase " + string(pod.Status.Phase)
-	case scheduled != nil && scheduled.Status == corev1.ConditionFalse:
-		return "is not scheduled: " + scheduled.Message
+		return "has " + strings.ToLower(string(pod.Status.Phase)) + ", and has yet to be replaced"
+	case IsUnschedulable(pod):
+		return "cannot be scheduled: " + Condition(pod, corev1.PodScheduled).Message
 	case pod.Spec.NodeName == "":
-		return "is not scheduled yet"
+		return "has not been scheduled"
 	}
 	for c := range Containers(pod) {
-		if c.State.Waiting != nil {
-			return fmt.Sprintf("is not ready, as container %s is in %s", c.Name, c.State.Waiting.Reason)
-		}
-	}
-	for _, c := range pod.Status.ContainerStatuses {
-		if !c.Ready {
-			return fmt.Sprintf("is not ready, as container %s is not", c.Name)
+		if c.State.Waiting != nil && c.State.Waiting.Reason != "" {
+			return fmt.Sprintf("has container %s in %s", c.Name, c.State.Waiting.Reason)
 		}
 	}
 	for _, gate := range pod.Spec.ReadinessGates {
@@ -36,5 +31,5 @@ func WhyUnready(pod *corev1.Pod) string {
 			return fmt.Sprintf("waits for readiness gate %s", gate.ConditionType)
 		}
 	}
-	return "is not reported ready by node " + pod.Spec.NodeName
+	return "is not ready"
 }

@@ -27,7 +27,7 @@ func TestAWaitNamesItsPodAndItsCause(t *testing.T) {
 	}{
 		"no pod":          {"-o", nil, "node n000 has no pod"},
 		"a silent pod":    {"so", nil, "pod n000 on node n000 is not ready"},
-		"a pod that lags": {"to", nil, "is still terminating after its grace period"},
+		"a pod that lags": {"to", nil, "is terminating, and waits for its kubelet"},
 		"a finalizer":     {"to", func(p *corev1.Pod) { p.Finalizers = []string{"a.io/b"} }, "waits for finalizer a.io/b"},
 		"an image": {"so", func(p *corev1.Pod) {
 			waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}

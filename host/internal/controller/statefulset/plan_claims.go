@@ -29,6 +29,9 @@ type storage struct {
 	oversized []*corev1.PersistentVolumeClaim
 }
 
+// comesFirst reports whether a pod's update must wait for its claims.
+func (s storage) comesFirst() bool { return len(s.undersized) > 0 || s.provisioning }
+
 func (p *planner) examineStorage(m *member) storage {
 	var s storage
 	for i := range p.set.Spec.VolumeClaimTemplates {

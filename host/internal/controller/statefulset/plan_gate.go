@@ -34,6 +34,10 @@ func (p *planner) replacement(m *member) *admission.Replacement {
 	}
 	revision, way := cmp.Or(m.progress.Origin(), m.revision), p.route(m)
 	keepsSize := p.staysInPlace(m, way) && len(way.change.Resources) == 0
+	if m.revision == p.target && m.progress.Origin() != "" {
+		// It is in its grace period, so its route is on the pod.
+		keepsSize = len(resizes(m.pod, m.progress.Finish(m.pod, p.now))) == 0
+	}
 	if p.templateOf(p.target) == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
 		return nil
 	}

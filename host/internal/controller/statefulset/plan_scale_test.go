@@ -308,3 +308,33 @@ func TestAPlanFollowsThePodsThatExistAndNotTheReplicas(t *testing.T) {
 	}
 	w.equal("creates and updates", []int{len(a.creates), len(a.updates)}, []int{maxCreates, 0})
 }
+
+func TestStatusNamesThePodThatASetWaitsFor(t *testing.T) {
+	waiting := func(pod *corev1.Pod) {
+		pod.Status.ContainerStatuses[0].State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
+	}
+	cases := map[string]func(*corev1.Pod){
+		"pod db-1 is not ready":                         func(*corev1.Pod) {},
+		"pod db-1 has container db in CrashLoopBackOff": waiting,
+		"pod db-1 cannot be scheduled: no room": func(pod *corev1.Pod) {
+			pod.Spec.NodeName, pod.Status.Phase = "", corev1.PodPending
+			pod.Status.Conditions = []corev1.PodCondition{{
+				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: "no room",
+			}}
+		},
+		"pod db-1 is terminating, and waits for finalizer a.io/b": func(pod *corev1.Pod) {
+			pod.DeletionTimestamp, pod.Finalizers = &metav1.Time{}, []string{"a.io/b"}
+		},
+		"pod db-1 waits for readiness gate a.io/lb": func(pod *corev1.Pod) {
+			pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: "a.io/lb"})
+		},
+	}
+	for want, change := range cases {
+		w := settled(t, 2, "")
+		w.sicken(1)
+		w.pods[1].Spec.NodeName = "node"
+		change(w.pods[1])
+		w.decide()
+		w.says(v1alpha1.ConditionReady, want)
+	}
+}

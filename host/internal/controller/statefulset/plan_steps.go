@@ -56,7 +56,7 @@ func (p *planner) keyOf(m *member, s step) string {
 		return ""
 	case lifecycle.StateOf(s.to) == lifecycle.PreparingDelete:
 		return prepareKey(m.pod)
-	case m.fate == update && m.revision != p.target:
+	case m.fate == update && m.revision != p.target && !m.storage.comesFirst():
 		return updateKey(m.pod, p.target)
 	case !m.cancelled && m.progress.Finish(m.pod, p.now) != m.pod:
 		return updateKey(m.pod, p.runs(m.pod))
@@ -81,7 +81,7 @@ func (p *planner) updated(m *member) *corev1.Pod {
 	if m.revision == p.target && !infeasible {
 		return p.kept(m) // Only its claims were due.
 	}
-	if len(m.storage.undersized) > 0 || m.storage.provisioning {
+	if m.storage.comesFirst() {
 		return p.delayed(m, p.tended(m))
 	}
 	route := p.route(m)

@@ -21,9 +21,10 @@ type slot struct {
 	// server is the pod that serves there, if any, and since when that is so.
 	server types.UID
 	since  time.Time
-	// taker is who ended its service.
+	// taker is who ended the service of pod taken.
 	taker string
-	// deletedBy is who of Tack's then deleted that pod while it was healthy, and horizon theirs.
+	taken types.UID
+	// deletedBy is who of Tack's has deleted that pod, at that horizon, until it has a successor.
 	deletedBy string
 	horizon   time.Time
 }
@@ -53,9 +54,13 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 		if byTack && was.since.Before(c.horizon(change.Actor)) {
 			c.taken(change.Actor, old)
 		}
-		c.slots[key] = slot{since: c.now(), taker: change.Actor}
+		c.slots[key] = slot{since: c.now(), taker: change.Actor, taken: pod.UID}
 	}
-	if s := c.slots[key]; byTack && old != nil && pods.IsActive(old) && !pods.IsActive(pod) && s.taker == change.Actor {
+	switch s := c.slots[key]; {
+	case old == nil && s.deletedBy != "":
+		s.deletedBy = ""
+		c.slots[key] = s
+	case byTack && s.taken == pod.UID && s.taker == change.Actor && pods.IsActive(old) && !pods.IsActive(pod):
 		s.deletedBy, s.horizon = change.Actor, c.horizon(change.Actor)
 		c.slots[key] = s
 	}
