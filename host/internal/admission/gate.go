@@ -61,12 +61,17 @@ type Gate struct {
 	Check func(member string) *Obstacle
 
 	// begun are the members that the ledger has yet to be charged for.
-	begun  []string
-	ledger *quota.Ledger
+	begun []string
+	// pending are the replacements that it has yet to be charged for.
+	pending []*Replacement
+	ledger  *quota.Ledger
 }
 
 // Charge accounts for a member that is updated in any case.
 func (g *Gate) Charge(member string) { g.begun = append(g.begun, member) }
+
+// ChargeReplacements is Charge for the pods of a member that has many.
+func (g *Gate) ChargeReplacements(all ...*Replacement) { g.pending = append(g.pending, all...) }
 
 // Admit is Charge for a member that is updated only if the API server accepts its
 // successor, and every quota has room for that once the old pod is gone.
@@ -119,7 +124,10 @@ func (g *Gate) updateLedger() (err error) {
 			g.ledger.Charge(g.demands(r))
 		}
 	}
-	g.begun = nil
+	for _, r := range g.pending {
+		g.ledger.Charge(g.demands(r))
+	}
+	g.begun, g.pending = nil, nil
 	return nil
 }
 

@@ -35,7 +35,7 @@ type Step struct {
 	Admission *admission.Gate
 	// Admit is in place of Admission where a member has many pods. It is asked about unready
 	// members too, as some of their pods may serve.
-	Admit func(name string) error
+	Admit func(name string) *admission.Obstacle
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
@@ -132,32 +132,25 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if len(names) == room || (item.Ready && budget == 0 && step.InOrder && choice.refusal.Cause == "") {
 			break
 		}
-		if step.Admit != nil && (!item.Ready || budget > 0) {
-			if err := step.Admit(item.Name); err != nil {
-				reason := item.Name + " is not updated, as " + err.Error()
-				choice.refusal = cmp.Or(choice.refusal, rollout.Wait{Cause: v1alpha1.CauseQuota, Reason: reason})
-				budget = 0
-				continue
-			}
-		}
-		if !item.Ready {
-			names = append(names, item.Name)
+		if item.Ready && budget == 0 {
 			continue
 		}
-		if budget == 0 {
+		var obstacle *admission.Obstacle
+		if step.Admit != nil {
+			obstacle = step.Admit(item.Name)
+		} else if step.Admission != nil && item.Ready {
+			obstacle = step.Admission.Admit(item.Name)
+		}
+		if obstacle != nil {
+			reason := item.Name + " is not updated, as " + obstacle.Reason
+			choice.refusal = cmp.Or(choice.refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
+			p.alarm.Set(obstacle.Retry)
+			budget = 0 // No ready member may overtake it, as the order may matter.
 			continue
 		}
-		if step.Admission != nil {
-			if obstacle := step.Admission.Admit(item.Name); obstacle != nil {
-				reason := item.Name + " is not updated, as " + obstacle.Reason
-				choice.refusal = rollout.Wait{Cause: obstacle.Cause, Reason: reason}
-				p.alarm.Set(obstacle.Retry)
-				budget = 0 // No ready member may overtake it, as the order may matter.
-				continue
-			}
+		if names = append(names, item.Name); item.Ready {
+			budget--
 		}
-		names = append(names, item.Name)
-		budget--
 	}
 	return names, choice, err
 }

@@ -1,6 +1,7 @@
 package uniteddeployment_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -222,4 +223,30 @@ func TestAFieldThatTheAPIServerDropsIsReported(t *testing.T) {
 	a.setWorkloadField("updateStrategy", "{rollingUpdate: {maxUnavailable: 2}}")
 	a.awaitCondition(v1alpha1.ConditionFieldsIgnored, v1alpha1.ReasonNotApplied, "MaxUnavailableStatefulSet")
 	a.expectQuiet()
+}
+
+func TestAPolicyThatComesInMidRolloutCostsTheNextSubsetNoPod(t *testing.T) {
+	t.Parallel()
+	const plugins = `plugins: [{name: waves, settings: {steps: [1], soak: 1h}}]`
+	a := deploy(t, spec{kind: statefulSets, replicas: 2, more: plugins}, "waves")
+	a.settle(census{"a app:v1": 1, "b app:v1": 1})
+	a.setImage("app:v2")
+	a.awaitCause(v1alpha1.CauseJudge, "soaking")
+
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.NS}}
+	a.Patch(namespace, `{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
+	a.Eventually(func() error {
+		probe := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}}
+		probe.Namespace, probe.Name = a.NS, "probe"
+		if a.API.Create(t.Context(), probe, client.DryRunAll) == nil {
+			return errors.New("the policy is not in force")
+		}
+		return nil
+	})
+	a.expectUntouched(func() {
+		a.Request(a.Object, v1alpha1.VerbPromote)
+		a.awaitCause(v1alpha1.CauseDryRunRefused, "PodSecurity")
+	})
+	a.Patch(namespace, `{metadata: {labels: {pod-security.kubernetes.io/enforce: null}}}`)
+	a.settle(census{"a app:v2": 1, "b app:v2": 1})
 }

@@ -62,6 +62,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return s, 0, err
 	}
 	r.observeMissingPods(ctx, s, memory)
+	s.server = r.Admission(ctx, s.ud, s.now)
 	s.quotas, err = r.Quotas(ctx, s.ud, s.ud.Status.Rollout)
 	return s, 0, err
 }

@@ -14,6 +14,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
@@ -65,6 +66,9 @@ type planner struct {
 	// target is where members go in this pass, and stable where they came from,
 	// whatever the strategies go on to decide.
 	target, stable named
+	// admitted has the pods that this pass releases. The gate, once it is needed, is charged for them.
+	admitted []*admission.Replacement
+	gate     *admission.Gate
 }
 
 // plan decides what to do about a snapshot.
@@ -218,7 +222,7 @@ func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 		step.Unfinished = step.Unfinished || (p.pass.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
 	}
-	step.Delay, step.Admit = p.delay(), p.admitByQuota()
+	step.Delay, step.Admit = p.delay(), p.admit
 	ruling, err := p.pass.Judge(ctx, step)
 	if err != nil {
 		return strategy.Progress{}, err

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
@@ -54,6 +55,7 @@ type snapshot struct {
 	// missing has, by workload, the pod that a native StatefulSet has yet to create.
 	missing map[types.UID]missingPod
 	quotas  []corev1.ResourceQuota
+	server  *admission.Server
 }
 
 type likeness struct{ spec, stable bool }
