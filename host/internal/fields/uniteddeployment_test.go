@@ -61,7 +61,7 @@ func unitedDeploymentSuites() []suite {
 				partition,
 				{field: "minReadySeconds", value: "77", reaches: `"minReadySeconds":77`},
 				{field: "ordinals.start", value: "77", reaches: `"start":77`},
-				{field: retention + "whenDeleted", value: "Delete", reaches: `"whenDeleted":"Delete"`},
+				{field: retention + "whenDeleted", value: "Delete", reaches: "Claim gone", life: (*world).delete},
 				{field: retention + "whenScaled", value: "Delete", reaches: `"whenScaled":"Delete"`},
 				{field: "podManagementPolicy", value: "Parallel", fixed: true, reaches: "Parallel"},
 				{field: "revisionHistoryLimit", value: "77", fixed: true, reaches: `"revisionHistoryLimit":77`},

@@ -15,7 +15,7 @@ func (p *planner) admit(name string) *admission.Obstacle {
 	m := p.firstMember(func(m *member) bool { return m.Name == name })
 	next, err := p.create(m.Subset, p.target)
 	if err != nil {
-		return nil //nolint:nilerr // Shaping the workload fails in the same way, before any write.
+		return nil // Shaping the workload fails in the same way, before any write.
 	}
 	next.setSize(m.size)
 	replacements := p.replacements(m, next)

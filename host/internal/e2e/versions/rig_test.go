@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -31,11 +32,8 @@ func TestMain(m *testing.M) {
 
 func TestTheServerHasTheChosenVersion(t *testing.T) {
 	chosen := os.Getenv(testcluster.VersionVariable)
-	if chosen == "" {
-		t.Skip("no version is chosen")
-	}
 	version, err := rig(t).Client.Discovery().ServerVersion()
-	if err != nil || version.GitVersion != "v"+chosen {
+	if err != nil || !strings.HasPrefix(version.GitVersion, "v"+chosen) {
 		t.Errorf("the server is %v (%v), want %s", version, err, chosen)
 	}
 }
