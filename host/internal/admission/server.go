@@ -48,7 +48,7 @@ type Answer struct {
 // the plan that asks. A nil Server accepts every pod, and shows none.
 type Server struct {
 	dryRun     func(*corev1.Pod) (dryrun.Outcome, error)
-	run func(func(context.Context, client.Client) error) error
+	run        func(func(context.Context, client.Client) error) error
 	listQuotas func() ([]corev1.ResourceQuota, error)
 	refusals   *Refusals
 	now        time.Time
@@ -66,7 +66,7 @@ func NewServer(
 	maps.DeleteFunc(refusals.byKey, func(_ string, r dryrun.Refusal) bool { return now.Sub(r.Retry) > refusalLapse })
 	return &Server{
 		dryRun:     func(pod *corev1.Pod) (dryrun.Outcome, error) { return dryrun.Pod(ctx, writer, pod) },
-		run: func(try func(context.Context, client.Client) error) error { return try(ctx, writer) },
+		run:        func(try func(context.Context, client.Client) error) error { return try(ctx, writer) },
 		listQuotas: func() ([]corev1.ResourceQuota, error) { return quota.List(ctx, live, namespace) },
 		refusals:   refusals, now: now, answers: map[string]*Answer{},
 	}

@@ -30,7 +30,8 @@ func TestAddProgress(t *testing.T) {
 			}}}
 			var item abi.Item
 			var next alarm.Alarm
-			if AddProgress(&item, pod, tc.minReady, now, &next); !item.Ready || item.Available != tc.available || next.After(now) != tc.wait {
+			AddProgress(&item, pod, tc.minReady, now, &next)
+			if !item.Ready || item.Available != tc.available || next.After(now) != tc.wait {
 				t.Errorf("got %+v and a wait of %s", item, next.After(now))
 			}
 		})
@@ -52,7 +53,8 @@ func TestAddTrouble(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{pods.AnnotationRequestedRestarts: tc.annotation}}}
+			pod := &corev1.Pod{}
+			pod.Annotations = map[string]string{pods.AnnotationRequestedRestarts: tc.annotation}
 			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", RestartCount: 3}, {Name: "proxy", RestartCount: 2}}
 			var item abi.Item
 			if AddTrouble(&item, pod, tc.before); item.Restarts != tc.restarts || item.RequestedRestarts != tc.requested {

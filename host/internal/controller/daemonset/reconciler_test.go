@@ -57,6 +57,8 @@ func brokenPodsGoInBatches(b *bench) {
 }
 
 func expectationsTrackPods(b *bench) {
+	// The API server dates deletions, and a grace period that is still running sets a timer.
+	b.clock.SetTime(time.Now())
 	b.add("old", true, "lagging")
 	b.add("new", true, "sibling")
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Annotations[keyPlugins] = "[{name: absent}]" })

@@ -160,3 +160,13 @@ func TestWhatAdmissionAddedToTheOldPodOnlyIsFreed(t *testing.T) {
 		a.awaitSettled("app:3")
 	})
 }
+
+func TestADaemonSetSaysThatAQuotaKeepsANodeEmpty(t *testing.T) {
+	t.Parallel()
+	a := start(rig(t).Namespace(t), daemonSet, requesting("100m"))
+	a.limitCPU("200m", "300m")
+	a.Must(a.API.Delete(a.Context(), &a.Pods()[0]))
+	a.await("the quota to be named", func(v *workload.View) bool {
+		return strings.Contains(v.Message, "has no pod, as ResourceQuota team has no room for it")
+	})
+}

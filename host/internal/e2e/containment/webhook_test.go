@@ -28,7 +28,7 @@ func awaitAdmission(n *e2e.Namespace, expected func(*corev1.Pod, error) bool) {
 			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
 		}
 		if err := n.API.Create(n.Context(), pod, client.DryRunAll); !expected(pod, err) {
-			return fmt.Errorf("admission is not as expected yet: the dry run gives %v", err)
+			return fmt.Errorf("admission is not as expected yet: the dry run gives %w", err)
 		}
 		return nil
 	})
