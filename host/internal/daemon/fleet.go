@@ -171,9 +171,13 @@ func classifyPods(member *Member, item *abi.Item) Class {
 	return Broken
 }
 
-// Member returns the member that one of the items names.
+// Member returns the member on a node, or nil.
 func (f *Fleet) Member(node string) *Member {
-	i, _ := slices.BinarySearchFunc(f.members, node, func(m Member, name string) int { return cmp.Compare(m.Node.Name, name) })
+	i, found := slices.BinarySearchFunc(f.members, node,
+		func(m Member, name string) int { return cmp.Compare(m.Node.Name, name) })
+	if !found {
+		return nil
+	}
 	return &f.members[i]
 }
 

@@ -18,6 +18,7 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 var ownKind = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet)
@@ -97,7 +98,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	stored := s.storedStatus()
 	writes := !a.idle() || a.record != "" || !equality.Semantic.DeepEqual(stored, a.status)
-	if wait, err := r.CatchUp(ctx, s.ds, stored.Rollout != nil, writes, s.scopes); err != nil || wait > 0 {
+	inherited := stored.Rollout != nil || rollout.Load(stored, s.revisions).Recorded()
+	if wait, err := r.CatchUp(ctx, s.ds, inherited, writes, s.scopes); err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}
 	err = r.apply(ctx, s, a, memory) // It may set the alarm too.

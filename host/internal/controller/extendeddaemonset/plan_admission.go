@@ -11,23 +11,36 @@ func (p *planner) orderFor(set *replicaSet, node *corev1.Node) order {
 	return order{set, node.Name, p.variant(set, node), p.canary != nil && set == p.target}
 }
 
-// gate says which nodes of a group can be given a replica set's pod in place of theirs.
-func (p *planner) gate(g *group, set *replicaSet) *admission.Gate {
-	if set == nil {
-		return nil
-	}
+// gate says which nodes can be given a new pod in place of theirs.
+func (p *planner) gate() *admission.Gate {
 	gate := &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas, Pods: p.pods}
 	gate.Replacement = func(node string) *admission.Replacement {
-		m := g.Member(node)
-		next := p.orderFor(set, m.Node)
+		m, source := p.front.Member(node), p.target
+		if m == nil {
+			m, source = p.rest.Member(node), p.stable
+		}
+		if source == nil {
+			return nil
+		}
+		next := p.orderFor(source, m.Node)
 		// Resources that are wrong for some nodes do not hold up the rest.
 		r := &admission.Replacement{Next: next.successor(), Optional: next.variant.hash != ""}
 		if len(m.Pods) > 0 {
 			r.Old, r.Template = m.Pods[0], p.originOf(m.Pods[0], m.Node)
+		} else if !m.Released && p.server.Ask(r.Next).Excess != nil {
+			return nil // There is no room for it, and a smaller template must be able to make some.
 		}
 		return r
 	}
-	g.ChargeBegun(gate)
+	// Empty nodes are filled in the same pass, and may come first.
+	for _, g := range []*group{&p.front, &p.rest} {
+		g.ChargeBegun(gate)
+		for i, m := range g.members {
+			if item := &g.Items[i]; len(m.Pods) == 0 && !item.Terminating && !item.NodeNotReady {
+				gate.Charge(m.Node.Name)
+			}
+		}
+	}
 	return gate
 }
 

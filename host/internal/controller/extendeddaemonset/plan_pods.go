@@ -25,7 +25,7 @@ func (p *planner) timeSlowStart() {
 // movePods takes the rollout a step, and plans the pods to delete and create.
 func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	step := p.step()
-	step.Admission = p.gate(&p.front, p.target)
+	step.Admission = p.gate()
 	progress, err := p.pass.Advance(ctx, step, ruling)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	// A plugin is asked one such question a pass, as it has one state for them all.
 	if p.canary != nil && p.control() == "" && p.front.Count(daemon.Old, daemon.Broken) == 0 {
 		step := p.rest.Step()
-		step.Admission = p.gate(&p.rest, p.stable)
+		step.Admission = p.gate()
 		release, refusal, err := p.pass.Release(ctx, step)
 		if err != nil {
 			return err

@@ -83,14 +83,14 @@ func (m *member) spent() bool {
 // or an earlier update keeps unavailable has done so already, and could otherwise
 // block its own fix.
 func (m *member) inService() bool {
-	return m.serving && m.progress.Phase == inplace.Done &&
+	return m.serving && (m.progress.Phase == inplace.Done || m.progress.Phase == inplace.Draining) &&
 		m.state != lifecycle.PreparingNormal && m.state != lifecycle.Updating && m.state != lifecycle.Updated
 }
 
 // leaving reports whether the pod is on its way out of service by Tack's doing: it
 // is to be deleted or updated, or its update has a restart still to come.
 func (m *member) leaving() bool {
-	return m.released || m.fate == remove || m.progress.WillRestart(m.pod)
+	return m.released || m.fate == remove || (!m.cancelled && m.progress.WillRestart(m.pod))
 }
 
 // owesRestart reports whether the pod's update cannot end without a restart or a new pod.

@@ -25,6 +25,9 @@ func (p *planner) reopenDelayed() {
 		case m.progress.Origin() == p.target && len(m.storage.undersized) == 0:
 			// It has never stopped running the target, so there is nothing to ask.
 			m.revision, m.assigned, m.released, m.cancelled = p.target, p.target, false, true
+		case m.progress.Origin() != "" && m.serving && m.refusal.Cause == "":
+			// It went back into service while the set could not go on, so it takes its turn anew.
+			m.assigned, m.released, m.cancelled = m.progress.Origin(), false, true
 		case m.released && p.due(m):
 			growing := m.storage.provisioning && len(m.storage.undersized) == 0
 			preparing := m.state == lifecycle.PreparingDelete || m.state == lifecycle.PreparingUpdate

@@ -47,9 +47,12 @@ func (s *snapshot) setRetention(w workload) {
 	if retentionOf(stamp(&s.ud.Spec.Template)).WhenScaled == deleteClaims {
 		whenScaled = deleteClaims
 	}
-	if present.WhenDeleted != deleteClaims && (present.WhenScaled == deleteClaims) == (whenScaled == deleteClaims) {
-		return
+	if present.WhenDeleted == deleteClaims || (present.WhenScaled == deleteClaims) != (whenScaled == deleteClaims) {
+		writeRetention(w, whenScaled)
 	}
+}
+
+func writeRetention(w workload, whenScaled appsv1.PersistentVolumeClaimRetentionPolicyType) {
 	switch w := w.(type) {
 	case statefulSet:
 		w.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{

@@ -68,13 +68,15 @@ func (c *content) samePatches(other *content) bool {
 	return len(c.Patches)+len(other.Patches) == 0 || reflect.DeepEqual(c.Patches, other.Patches)
 }
 
-// sameTemplate reports whether two revisions differ in no more than patches.
+// sameTemplate reports whether two revisions differ in no more than patches and the
+// retention policy.
 func (c *content) sameTemplate(other *content, equal podtemplate.Equal) (bool, error) {
 	a, b := stamp(&c.Spec.Template), stamp(&other.Spec.Template)
 	podsA, podsB := *a.podTemplate(), *b.podTemplate()
 	for _, w := range []workload{a, b} {
 		*w.podTemplate() = corev1.PodTemplateSpec{}
 		w.setSelector(nil)
+		writeRetention(w, "")
 	}
 	if !equality.Semantic.DeepEqual(a.object(), b.object()) {
 		return false, nil

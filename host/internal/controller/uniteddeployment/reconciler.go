@@ -85,7 +85,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	wait, err = r.CatchUp(ctx, s.ud, s.ud.Status.Rollout != nil, a.changesAnything(s), s.scopes)
+	wait, err = r.CatchUp(ctx, s.ud, s.ud.Status.Rollout != nil || s.stored.Recorded(), a.changesAnything(s), s.scopes)
 	if err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}

@@ -55,8 +55,13 @@ func (r *recording) play(ctx context.Context, plugins simulation.Plugins, cause 
 		}
 	}
 	p.Store.Subscribe(p.watch)
+	p.Store.Subscribe(p.answerProbe)
 	p.StartManager(simulation.ManagerOptions{Plugins: plugins})
-	p.note(p.RunFor(standstill))
+	wait := standstill
+	if _, restarts := objects[0].(*v1alpha1.ContainerRecreateRequest); restarts {
+		wait = 5 * time.Minute // A request gives up on a stop that takes ten.
+	}
+	p.note(p.RunFor(wait))
 	p.checkStandstill()
 	if len(p.faults) == 0 && r.Interlude != nil {
 		p.patch(ctx, objects[0], r.Interlude)
@@ -231,13 +236,31 @@ func (p *replay) finish(ctx context.Context) {
 		p.patch(ctx, p.objects[0], p.Sequel)
 	}
 	for more := true; more; more = restarts && p.stopReleased(ctx) {
-		p.note(p.Settle(24 * time.Hour))
+		if restarts {
+			p.note(p.RunFor(time.Minute)) // Any longer, and the request would give up on its agent.
+		} else {
+			p.note(p.Settle(24 * time.Hour))
+		}
 	}
 }
 
 func (p *replay) isDone(pod *corev1.Pod) bool {
 	return pods.IsActive(pod) && pods.IsReady(pod) &&
 		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Image != p.Image })
+}
+
+// answerProbe does the agent's work of showing that it is still there.
+func (p *replay) answerProbe(change apiserver.Change) {
+	if _, ok := change.New.(*v1alpha1.ContainerRecreateRequest); !ok {
+		return
+	}
+	p.After(0, func() {
+		crr := p.Store.Latest(change.New).(*v1alpha1.ContainerRecreateRequest).DeepCopy()
+		if agent := crr.Status.Agent; !agent.ProbeTime.Equal(crr.Status.AgentProbeTime) {
+			agent.ProbeTime = crr.Status.AgentProbeTime
+			p.Store.Put("agent", crr)
+		}
+	})
 }
 
 // stopReleased does the agent's work for one container, if there is one to stop.

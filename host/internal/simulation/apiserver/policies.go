@@ -18,7 +18,8 @@ import (
 const quotaAdmission = "kube-apiserver"
 
 var (
-	errWebhook  = errors.New(`failed calling webhook "pods.example.com": connection refused`)
+	errAdmissionDown = apierrors.NewInternalError(
+		errors.New(`failed calling webhook "pods.example.com": connection refused`))
 	podResource = corev1.Resource("pods")
 )
 
@@ -39,7 +40,7 @@ func (s *Store) HasPolicies() bool {
 // and the quotas. Unless it is a dry run, the quotas are then charged.
 func (s *Store) AdmitPod(r Review, dryRun bool) error {
 	if r.Old == nil && s.AdmissionDown {
-		return apierrors.NewInternalError(errWebhook)
+		return errAdmissionDown
 	}
 	var ranges []corev1.LimitRangeItem
 	for _, limits := range List[*corev1.LimitRange](s) {

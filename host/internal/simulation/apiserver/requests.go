@@ -25,7 +25,7 @@ func (s *Store) create(actor string, view View, object client.Object, dryRun boo
 	object.GetObjectKind().SetGroupVersionKind(noKind)
 	object.SetDeletionTimestamp(nil)
 	err := admit(view, nil, object)
-	if pod, ok := object.(*corev1.Pod); ok && err == nil {
+	if pod, ok := object.(*corev1.Pod); ok && (err == nil || s.AdmissionDown) {
 		// Kubernetes looks at the name last, but gives back what it has charged in vain.
 		err = s.AdmitPod(Review{Pod: pod}, dryRun || s.Latest(pod) != nil)
 	}

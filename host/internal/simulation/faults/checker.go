@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -55,6 +56,8 @@ type checker struct {
 	// workloads has every state of the workload and of its namesakes.
 	workloads []version
 	rollout   rollout
+	// proven has every revision that has been stable.
+	proven sets.Set[string]
 	// revisions has the version that each revision holds, by its name.
 	revisions map[string]string
 	// requests has the verb of each request by its id, until Tack has dealt with it.
@@ -87,6 +90,7 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, climate climate) 
 		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{}, orphaned: map[types.UID]bool{},
 		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
+		proven: sets.New[string](),
 		proofs: map[string]*proof{}, members: map[string]placement{}, permits: map[string]map[string]int{},
 	}
 	cluster.Store.Subscribe(c.changed)

@@ -78,7 +78,9 @@ func (c *checker) mayGoWith(claim *corev1.PersistentVolumeClaim, owner metav1.Ow
 		return deleted && !c.orphaned[owner.UID] && c.anyState(owner.UID, began, deletesWithSet)
 	}
 	// The set may be a namesake of the pod's, or come from a backup.
-	return !c.store.Exists(owner.UID) && c.anySet(began, func(set *v1alpha1.StatefulSet) bool {
+	pod := c.pod(owner.Name)
+	gone := pod == nil || pod.UID != owner.UID || (pod.DeletionTimestamp != nil && !c.store.Exists(c.workloadOf(pod)))
+	return gone && c.anySet(began, func(set *v1alpha1.StatefulSet) bool {
 		return strings.HasPrefix(owner.Name, set.Name+"-") && deletesWithPod(set, claim)
 	})
 }

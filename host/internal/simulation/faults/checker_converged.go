@@ -58,7 +58,11 @@ func (c *checker) converged(workload client.Object) {
 
 // isFinished reports whether a pod has an owner, and serves as the workload asks.
 func (c *checker) isFinished(workload client.Object, pod *corev1.Pod) bool {
-	cpu := c.cpusFor(pinOf(pod), c.now().Add(time.Nanosecond))[0]
+	cpus := c.cpusFor(pinOf(pod), c.now().Add(time.Nanosecond))
+	if len(cpus) == 0 {
+		return false // Its node is gone.
+	}
+	cpu := cpus[0]
 	need := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
 	marked := (need != nil) == isOTA(workload) && (need == nil || need.Status == corev1.ConditionFalse)
 	return serves(pod) && versionOf(&pod.Spec) == wantedOf(workload, cpu) && !isMissized(pod) && marked &&

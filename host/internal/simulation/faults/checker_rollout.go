@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -105,12 +106,18 @@ func (c *checker) revisionChanged(change apiserver.Change, byTack bool) {
 	}
 	owner, record := metav1.GetControllerOfNoCopy(revision), revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
 	// What is stored for a workload that is deleted goes with it.
-	if !byTack || record == was || (owner != nil && (owner.Name != name || !c.store.Exists(owner.UID))) {
+	if !byTack || record == was || (owner != nil && (owner.Name != name || c.takesItsOwn(owner.UID))) {
 		return
 	}
 	var r v1alpha1.Rollout
 	must(json.Unmarshal([]byte(record), &r))
 	c.stored(change.Actor, &r)
+}
+
+// takesItsOwn reports whether a workload is gone, or is being deleted with all that it owns.
+func (c *checker) takesItsOwn(uid types.UID) bool {
+	_, deleted := c.gone[uid]
+	return !c.store.Exists(uid) || (deleted && !c.orphaned[uid])
 }
 
 // versionIn reads the one pod template in a revision, wherever its kind keeps that.
@@ -137,6 +144,7 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 	}
 	if c.rollout.stable == "" {
 		c.rollout.stable, c.rollout.abandoned = stable, sets.Set[string]{}
+		c.proven.Insert(stable)
 	}
 	if c.rollout.last = *r; current != c.rollout.current {
 		c.begin(actor, current)
@@ -244,11 +252,22 @@ func (c *checker) calledStable(actor, revision string) {
 		}
 	}
 	// Going by what all the old members run moves nothing forward.
-	if why != "" && (revision == r.current || !c.runsOnly(actor, revision)) {
+	if why != "" && (revision == r.current || !(c.runsOnly(actor, revision) || c.isFallback(revision))) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
 	r.previous, r.stable, r.promoted = r.stable, revision, false
 	clear(r.abandoned)
+	c.proven.Insert(revision)
+}
+
+// isFallback reports whether a revision has been stable and a member runs it, while none runs
+// the current one. Tack takes a restored record that no member bears out to be outdated.
+func (c *checker) isFallback(revision string) bool {
+	running := sets.New[string]()
+	for _, p := range c.members {
+		running.Insert(p.revision)
+	}
+	return c.proven.Has(revision) && running.Has(revision) && !running.Has(c.rollout.current)
 }
 
 // runsOnly reports whether some members have a revision, and the rest the current one,

@@ -4,6 +4,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/daemon"
@@ -41,6 +42,11 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 		status.NumberReady += int32(count(pods.IsReady(present[0])))
 		status.NumberAvailable += int32(count(m.isAvailable(present[0], ds.Spec.MinReadySeconds, next)))
 		status.UpdatedNumberScheduled += int32(count(present[0].Labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash))
+	}
+	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, ds.UID) {
+		if pod.Spec.NodeName == "" && apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: daemon.NodeOf(pod)}) == nil {
+			m.store.Delete(ControllerManager, pod)
+		}
 	}
 	status.NumberUnavailable = status.DesiredNumberScheduled - status.NumberAvailable
 	if !equality.Semantic.DeepEqual(status, ds.Status) {

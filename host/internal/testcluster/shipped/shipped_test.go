@@ -92,7 +92,8 @@ func TestTheManagerAndTheAgentHaveFewRights(t *testing.T) {
 	n := rig.Namespace(t)
 	never := []string{
 		"list secrets", "watch secrets", "create secrets", "create pods/exec", "create serviceaccounts/token", "patch nodes",
-		"create rolebindings.rbac.authorization.k8s.io", "patch plugins.apps.tack.dev", "patch uniteddeployments.apps.tack.dev",
+		"create rolebindings.rbac.authorization.k8s.io", "patch plugins.apps.tack.dev", "patch extendeddaemonsets.apps.tack.dev",
+		"update uniteddeployments.apps.tack.dev", "delete uniteddeployments.apps.tack.dev",
 	}
 	expectRights(n, account("tack-manager"), shipped.Namespace, []string{"get secrets", "get configmaps"}, never)
 	expectRights(n, account("tack-manager"), n.NS, []string{"delete pods"},
