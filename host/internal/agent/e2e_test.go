@@ -93,7 +93,7 @@ func TestRequestsForOnePodTakeTurnsAndALongStopHidesNoAgent(t *testing.T) {
 	s.request("r3", spec)
 	s.await("r3", v1alpha1.ReasonQueued, "r1")
 	// The manager would send this probe only after 30 s.
-	probe := metav1.Now().Rfc3339Copy()
+	probe := metav1.NewTime(time.Now().Add(time.Second)).Rfc3339Copy() // Admission sent one too.
 	patch := fmt.Appendf(nil, `{"status":{"agentProbeTime":%q}}`, probe.UTC().Format(time.RFC3339))
 	stopping := s.await("r1", v1alpha1.ReasonRecreating, "a: stopping")
 	s.Must(s.API.Status().Patch(t.Context(), stopping, client.RawPatch(types.MergePatchType, patch)))

@@ -31,6 +31,14 @@ import (
 // queue's own back-off would put off the request's deadline.
 const podRetry = 5 * time.Second
 
+// recordError is a failed write of the pod's record of requested restarts.
+type recordError struct{ cause error }
+
+func (e recordError) Error() string {
+	return "cannot record the restart on the pod: " + e.cause.Error()
+}
+func (e recordError) Unwrap() error { return e.cause }
+
 // apply writes the pod first, so that its hold goes before the finalizer, and a
 // restart is on record before the container is released.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
@@ -53,7 +61,10 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		return err
 	case isOver(s.crr):
 		status.Emit(r.Events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
-		return err
+		// A stale record can only hide one crash, which is not worth a request that cannot be deleted.
+		if _, record := errors.AsType[recordError](err); !record || !apierror.IsRefusal(err) {
+			return err
+		}
 	case a.status.CompletionTime == nil && apierror.IsRefusal(err):
 		a = planRefusal(s, a, err)
 	case a.status.CompletionTime == nil:
@@ -111,7 +122,7 @@ func (r *reconciler) dryRunRecord(ctx context.Context, pod *corev1.Pod) error {
 	changed := pod.DeepCopy()
 	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, pods.AnnotationRequestedRestarts, "{}")
 	if err := r.Client.Patch(ctx, changed, client.MergeFrom(pod), client.DryRunAll); err != nil {
-		return fmt.Errorf("cannot record the restart on the pod: %w", err)
+		return recordError{err}
 	}
 	return nil
 }
@@ -158,7 +169,7 @@ func writePod(ctx context.Context, w *expect.Writer, s *snapshot, a *actions) er
 		delete(changed.Annotations, pods.AnnotationRequestedRestarts)
 	}
 	if err := w.PatchUnchanged(ctx, pod, changed); err != nil {
-		return fmt.Errorf("cannot record the restart on the pod: %w", err)
+		return recordError{err}
 	}
 	return nil
 }

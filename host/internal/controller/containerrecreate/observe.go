@@ -37,13 +37,7 @@ func isOver(crr *request) bool {
 
 // owesPod reports whether a request that is over may have something to undo on its pod.
 func owesPod(crr *request) bool {
-	return slices.Contains(crr.Finalizers, v1alpha1.FinalizerRecreateUnready) || isCancelled(crr)
-}
-
-// isCancelled reports whether a request was deleted before it could finish, and has
-// yet to be cleaned up.
-func isCancelled(crr *request) bool {
-	return crr.DeletionTimestamp != nil && crr.Status.CompletionTime == nil &&
+	return slices.Contains(crr.Finalizers, v1alpha1.FinalizerRecreateUnready) ||
 		slices.Contains(crr.Finalizers, v1alpha1.FinalizerRequestedRestarts)
 }
 

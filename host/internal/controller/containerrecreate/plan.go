@@ -104,6 +104,7 @@ func (p *planner) admit() {
 		state.StatusContext = instanceOf(current)
 	}
 	p.status.Phase, p.status.AdmissionTime = v1alpha1.RecreatePending, p.timestamp()
+	p.status.AgentProbeTime = p.timestamp()
 	p.status.PodUID, p.status.NodeName = p.pod.UID, p.pod.Spec.NodeName
 	p.status.TerminationGracePeriodSeconds = new(pods.GraceSeconds(p.pod, p.crr.Spec.Strategy.TerminationGracePeriodSeconds))
 	if !p.overdue() {
@@ -236,10 +237,10 @@ func (p *planner) cleanUp() {
 	if i := slices.Index(p.finalizers, v1alpha1.FinalizerRecreateUnready); i >= 0 {
 		p.hold, p.finalizers = dropHold, slices.Delete(p.finalizers, i, i+1)
 	}
-	if isCancelled(p.crr) {
+	if i := slices.Index(p.finalizers, v1alpha1.FinalizerRequestedRestarts); i >= 0 {
 		p.recordRestarts()
+		p.finalizers = slices.Delete(p.finalizers, i, i+1)
 	}
-	p.finalizers = slices.DeleteFunc(p.finalizers, func(f string) bool { return f == v1alpha1.FinalizerRequestedRestarts })
 	delete(p.labels, v1alpha1.LabelRecreateActive)
 	switch ttl := p.crr.Spec.TTLSecondsAfterFinished; {
 	case p.crr.DeletionTimestamp != nil:

@@ -214,8 +214,11 @@ func (p *planner) recordRestarts() {
 		case s.Phase != v1alpha1.RecreatePending:
 			continue
 		}
-		before := record[s.Name]
-		after := slices.DeleteFunc(slices.Clone(before), func(count int32) bool { return count > reached })
+		before, highest := record[s.Name], reached
+		if isOver(p.crr) {
+			highest = max(reached, current.RestartCount) // A later request may have restarted it since.
+		}
+		after := slices.DeleteFunc(slices.Clone(before), func(count int32) bool { return count > highest })
 		if asked && !slices.Contains(after, reached) {
 			after = append(after, reached)
 		}

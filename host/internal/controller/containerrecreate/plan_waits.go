@@ -43,9 +43,12 @@ func (p *planner) lastWait() string {
 	return ""
 }
 
-// hasAnswer reports whether the agent has answered the last probe. Admission is the first.
+// hasAnswer reports whether the agent has answered the last probe. Admission sends
+// the first. An agent that acknowledges without repeating it makes no promise to
+// answer, so its silence means nothing and only the deadlines end a wait for it.
 func (p *planner) hasAnswer() bool {
-	return p.status.Agent != nil && p.status.Agent.ProbeTime.Equal(p.status.AgentProbeTime)
+	agent := p.status.Agent
+	return agent != nil && (agent.ProbeTime == nil || agent.ProbeTime.Equal(p.status.AgentProbeTime))
 }
 
 // probeAgent renews the probe if its answer has grown old, and fails the request if
@@ -68,6 +71,9 @@ func (p *planner) probeAgent() bool {
 	cause := "no agent on node %s answered within %.0f s; check that tack agent runs there"
 	if p.status.Agent != nil {
 		cause = "the agent on node %s has not answered for %.0f s; check that tack agent runs there"
+	}
+	if slices.ContainsFunc(p.status.ContainerRecreateStates, isStopping) {
+		cause += ", and request the restart again, as a preStop hook may have run"
 	}
 	p.fail(v1alpha1.ReasonNoAgent, fmt.Sprintf(cause, p.status.NodeName, v1alpha1.AgentTimeout.Seconds()))
 	return false

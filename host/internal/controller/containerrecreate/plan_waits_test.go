@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/readiness"
 	"tack.dev/tack/host/internal/strategy/strategytest"
@@ -45,7 +46,7 @@ func TestEveryWaitEnds(t *testing.T) {
 		}},
 		"the agent vanishes in a hook": {drained, func(w *world) {
 			w.start().stop("a", "").replace("a", true).beginStop("b").vanish()
-			w.until(90).want("Completed/NoAgent a=Succeeded* b=Failed* [a b]", "b (stopping)")
+			w.until(90).want("Completed/NoAgent a=Succeeded* b=Failed* [a b]", "b (stopping)", "hook may have run")
 			w.check(!w.held() && len(pods.Requested(w.pod)) == 1, "the pod is let go, and a crash of b will count as one")
 		}},
 		"an agent that has made its last stop is not missed": {drained, func(w *world) {
@@ -68,6 +69,23 @@ func TestEveryWaitEnds(t *testing.T) {
 			w.start().vanish().until(100).queue = nil
 			w.check(!w.settle().until(159).want("Recreating/WaitingForAgent "+untouched).held(), "the pod serves")
 			w.until(160).want("Completed/NoAgent a=Failed b=Failed []")
+		}},
+		"an agent that answers no probes may queue, and run a long hook": {drained, func(w *world) {
+			w.queue, w.silent = []*request{{ObjectMeta: metav1.ObjectMeta{Name: "first"}}}, true
+			w.start().until(100).queue = nil
+			w.settle().want("Recreating/Recreating a=Pending b=Pending [a b]").stop("a", "").beginStop("b").until(400)
+			w.replace("a", true).replace("b", true).settle().want("Completed/Succeeded a=Succeeded* b=Succeeded* [a b]")
+		}},
+		"an agent that answers no probes vanishes": {drained, func(w *world) {
+			w.silent = true
+			w.start().until(600).want("Completed/ProgressDeadlineExceeded a=Failed b=Failed [a b]")
+			w.check(!w.held(), "the pod is let go")
+		}},
+		"a late clean-up keeps the restarts of later requests": {"containers: [{name: a}]", func(w *world) {
+			w.start().stop("a", "").replace("a", true).settle().replace("a", true)
+			w.crr.Finalizers = []string{v1alpha1.FinalizerRequestedRestarts}
+			w.pod.Annotations[pods.AnnotationRequestedRestarts] = `{"a":[1,2]}`
+			w.check(len(pods.Requested(w.settle().pod)["a"]) == 2, "both are on record")
 		}},
 		"a replacement never gets ready": {"strategy: {orderedRecreate: true, unreadyGracePeriodSeconds: 0}", func(w *world) {
 			w.start().until(100).stop("a", "").until(400).replace("a", false).settle()
@@ -107,7 +125,7 @@ func TestEveryWaitEnds(t *testing.T) {
 			var next string
 			w.plugins.Set("p", only(&next))
 			w.start().until(day - 1).want("Recreating/Holding " + untouched)
-			w.check(w.crr.Status.AgentProbeTime == nil, "the agent is left alone")
+			w.check(w.crr.Status.AgentProbeTime.Equal(w.crr.Status.AdmissionTime), "the agent is left alone")
 			next = "a"
 			w.until(day + 599).want("Recreating/Recreating a=Pending b=Pending [a]")
 		}},

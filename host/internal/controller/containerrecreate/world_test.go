@@ -116,6 +116,11 @@ func (w *world) apply(a *actions) {
 	}
 	w.crr.Labels, w.crr.Finalizers, w.crr.Status = a.labels, a.finalizers, *a.status
 	w.wake, w.deleted = a.alarm.At(), a.expired
+	w.answer()
+}
+
+// answer plays an agent that sees a probe.
+func (w *world) answer() {
 	if agent := w.crr.Status.Agent; agent != nil && !w.silent {
 		agent.ProbeTime = w.crr.Status.AgentProbeTime
 	}
@@ -124,6 +129,7 @@ func (w *world) apply(a *actions) {
 // start has the request admitted and acknowledged.
 func (w *world) start() *world {
 	w.settle().crr.Status.Agent = &v1alpha1.RecreateAgentStatus{NodeName: "n1"}
+	w.answer()
 	return w.settle()
 }
 
