@@ -11,7 +11,7 @@ const (
 	maxQueries = 16
 	// maxPerNamespace leaves room for the others when one namespace's queries hang.
 	maxPerNamespace = maxQueries / 2
-	// maxSlow bounds the queries in flight that hung the last time.
+	// maxSlow bounds the queries in flight that timed out the last time.
 	maxSlow = maxQueries / 4
 )
 

@@ -22,9 +22,11 @@ import (
 const (
 	// DefaultInterval is how often signals are fetched.
 	DefaultInterval = 30 * time.Second
-	// queryTimeout includes the wait for a turn, so it also bounds how long a
-	// workload waits for its first signals.
+	// queryTimeout counts from when a query is sent.
 	queryTimeout = 10 * time.Second
+	// queueTimeout bounds the wait to be sent. Two fetches that each use up both
+	// timeouts still take less than maxAge.
+	queueTimeout = 30 * time.Second
 	// maxAge is how old a value may be when a plugin gets it.
 	maxAge = 90 * time.Second
 )
@@ -33,7 +35,7 @@ var (
 	errNoServer = errors.New("the manager has no --prometheus-url")
 	errStale    = fmt.Errorf("the value is more than %.0f s old", maxAge.Seconds())
 	errTimedOut = fmt.Errorf("no answer from Prometheus within %s", queryTimeout)
-	errNotSent  = fmt.Errorf("the query was not sent within %s, as Prometheus is slow to answer others", queryTimeout)
+	errNotSent  = fmt.Errorf("the query was not sent within %s, as Prometheus is slow to answer others", queueTimeout)
 )
 
 // Signal is a named query.
@@ -161,7 +163,7 @@ func (f *Feed) stop() {
 func (f *Feed) run(ctx context.Context, p *poll) {
 	ticker := time.NewTicker(f.fetcher.interval)
 	defer ticker.Stop()
-	// slow has an entry for each signal: whether its query hung when it was last sent.
+	// slow has an entry for each signal: whether its query timed out when it was last sent.
 	slow := make([]bool, len(p.signals))
 	for {
 		began := time.Now()
@@ -202,8 +204,7 @@ func (f *Feed) renew(p *poll) bool {
 }
 
 func (f *Fetcher) fetch(ctx context.Context, signals []Signal, slow []bool, w abi.Workload) map[string]abi.Signal {
-	ctx, cancel := context.WithTimeout(forNamespace(ctx, w.Namespace), queryTimeout)
-	defer cancel()
+	ctx = forNamespace(ctx, w.Namespace)
 	var mu sync.Mutex
 	var running sync.WaitGroup
 	values := make(map[string]abi.Signal, len(signals))
@@ -226,18 +227,17 @@ func (f *Fetcher) fetchOne(ctx context.Context, query string, slow *bool, worklo
 	if err != nil {
 		return 0, err
 	}
-	release, err := f.limiter.acquire(ctx, workload.Namespace, *slow)
+	queued, leave := context.WithTimeout(ctx, queueTimeout)
+	defer leave()
+	release, err := f.limiter.acquire(queued, workload.Namespace, *slow)
 	if err != nil {
 		return 0, errNotSent
 	}
 	defer release()
-	sent := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
 	value, err := f.query(ctx, query)
-	// A query that was sent late and then cut short has shown nothing either way.
-	if hung := time.Since(sent) > queryTimeout/2; hung || ctx.Err() == nil {
-		*slow = hung
-	}
-	if err != nil && ctx.Err() != nil {
+	if *slow = err != nil && ctx.Err() != nil; *slow {
 		return 0, errTimedOut
 	}
 	return value, err
