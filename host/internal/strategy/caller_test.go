@@ -98,8 +98,13 @@ func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
 	f, p, caller := newFleet(t, 2), &plugin{Select: choose("m0"), Err: sandbox.ErrBusy}, &queuedCaller{waiting: true}
 	var pending []func()
 	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
-		Caller: func(string, bool, func()) strategy.Caller { return caller },
-		Go:     func(work func()) { pending = append(pending, work) },
+		Caller: func(_ string, shadow bool, _ func()) strategy.Caller {
+			if shadow {
+				return caller
+			}
+			return &queuedCaller{}
+		},
+		Go: func(work func()) { pending = append(pending, work) },
 	})
 	f.use("enforcing", &plugin{Select: choose()}, "")
 	f.use("p", p, "")
@@ -116,6 +121,12 @@ func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
 		}
 	}
 	expect(1, strategy.Tally{})
+	before := caller.releases
+	if expect(1, strategy.Tally{}); caller.releases != before {
+		t.Error("it gave up its place in the queue")
+	}
 	p.Err, caller.waiting = nil, false
-	expect(2, strategy.Tally{Different: 1})
+	if expect(2, strategy.Tally{Different: 1}); caller.releases == before {
+		t.Error("it keeps the turn, though its repeat may have been a short call")
+	}
 }

@@ -222,6 +222,7 @@ func (s *shadow) finish(t *trial, last, result *answer) (news bool) {
 	}
 	before, fresh := s.use.DeepCopy(), result != last
 	s.running, s.answers[t.question] = nil, result
+	s.endTurn(t.request.Header().Now)
 	switch findings, key := s.use.Shadow, t.question.String(); {
 	case result.fault == nil:
 		set(&findings.Failing, key, "")
@@ -234,6 +235,17 @@ func (s *shadow) finish(t *trial, last, result *answer) (news bool) {
 		set(&findings.Differing, key, "")
 	}
 	return (fresh && !result.expires.IsZero()) || !reflect.DeepEqual(before, &s.use)
+}
+
+// endTurn hands on the shadow's turn, unless a question still waits for it. The
+// sandbox does that only after a long call, and a repeat may turn out short.
+func (s *shadow) endTurn(now time.Time) {
+	for _, a := range s.answers {
+		if a.queued && now.Before(a.expires) {
+			return
+		}
+	}
+	s.caller.Release()
 }
 
 // compare notes how an answer differs. One that is not fresh is compared again,
