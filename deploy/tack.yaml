@@ -77,10 +77,10 @@ rules:
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, create, patch, delete]
-# It deletes claims under whenDeleted: Delete.
+# It deletes claims under whenDeleted: Delete, and takes them from a set that it adopts.
 - apiGroups: [""]
   resources: [persistentvolumeclaims]
-  verbs: [get, list, create, delete]
+  verbs: [get, list, create, patch, delete]
 # A subset gets no template whose pods a quota has no room for.
 - apiGroups: [""]
   resources: [resourcequotas]

@@ -26,6 +26,8 @@ type Replacement struct {
 	// Optional says that the caller leaves the pod alone if the API server refuses
 	// this very successor, so that it need not hold up the others.
 	Optional bool
+	// InPlace says that Old is resized to be like Next, and no pod is created.
+	InPlace bool
 }
 
 // Obstacle is why a pod must not be taken now.
@@ -93,7 +95,7 @@ func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 	switch obstacle := ObstacleOf(answer.Refusal); {
 	case r.Optional && answer.Refusal.Invalid() != "":
 		return nil
-	case obstacle != nil:
+	case obstacle != nil && !r.InPlace:
 		return obstacle
 	case len(g.Quotas) == 0 && answer.Excess == nil:
 		return nil
@@ -138,9 +140,10 @@ func (g *Gate) demands(r *Replacement) (from *corev1.PodSpec, to quota.Demand) {
 	}
 	answer := g.Server.Ask(r.Next)
 	if answer.Admitted != nil {
-		return from, quota.Demand{Spec: &answer.Admitted.Spec}
+		return from, quota.Demand{Spec: &answer.Admitted.Spec, InPlace: r.InPlace}
 	}
 	to = quota.Demand{Spec: answer.written, Written: answer.written, Fits: answer.Exists, Excess: answer.Excess}
+	to.Known, to.InPlace = g.Server.known(r.Next.Key), r.InPlace
 	if r.Old != nil && r.Template != nil {
 		to.Spec = quota.Predict(answer.written, r.Template, &r.Old.Spec)
 	}

@@ -24,6 +24,9 @@ type Refusals struct {
 	byKey map[string]dryrun.Refusal
 	// accepted has when a dry run last succeeded, by Write.Alike.
 	accepted map[string]time.Time
+	// excess is what Remember was last told, of the successor with excessKey.
+	excess    *quota.Excess
+	excessKey string
 }
 
 // Successor is a pod that is yet to be created.
@@ -105,4 +108,17 @@ func (s *Server) Refusal(key string) dryrun.Refusal {
 		return dryrun.Refusal{}
 	}
 	return s.refusals.byKey[key]
+}
+
+// Remember keeps the size that a quota has refused for a successor whose pod is gone. A dry run
+// names only the first quota that is full, so while the old pod ran it may have shown less.
+func (s *Server) Remember(key string, excess *quota.Excess) {
+	s.refusals.excessKey, s.refusals.excess = key, excess
+}
+
+func (s *Server) known(key string) *quota.Excess {
+	if s == nil || s.refusals.excessKey != key {
+		return nil
+	}
+	return s.refusals.excess
 }

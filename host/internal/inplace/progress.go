@@ -1,6 +1,7 @@
 package inplace
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -214,9 +215,14 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 		p.Cause = "its node does not resize it: " + obstacle.Message
 	} else if status.Resources == nil {
 		p.Cause = "its node does not report its resources, and so may not support resizing"
+	} else {
+		p.Cause = cmp.Or(p.Cause, CauseUnfinished)
 	}
 	return Resizing
 }
+
+// CauseUnfinished is the Cause of a resize of which the node says nothing.
+const CauseUnfinished = "its node has not finished resizing it"
 
 // nodePatience is how long a node may put a step off before it counts as infeasible.
 const nodePatience = 5 * time.Minute

@@ -79,10 +79,19 @@ func (p Progress) Finish(pod *corev1.Pod, now time.Time) *corev1.Pod {
 			if r, ok := p.state.Resizes[pod.Spec.Containers[i].Name]; ok && r.unsent(&pod.Spec.Containers[i]) {
 				pod = pod.DeepCopy()
 				setResources(&pod.Spec.Containers[i], r.To)
+				p.restartClock(pod, now)
 			}
 		}
 	}
 	return pod
+}
+
+// restartClock gives the node its full time for a resize that is sent late.
+func (p Progress) restartClock(pod *corev1.Pod, now time.Time) {
+	if now.Sub(p.state.Time.Time) > nodePatience/5 {
+		p.state.Time = metav1.NewTime(now.Truncate(time.Second))
+		annotate(pod, AnnotationState, p.state)
+	}
 }
 
 // Release returns the pod with its gate open, unless its node is restarting a container.

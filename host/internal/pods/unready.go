@@ -2,10 +2,39 @@ package pods
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/host/internal/alarm"
 )
+
+// SlowStart is how long a pod may be unready for no known cause before it is named.
+const SlowStart = time.Minute
+
+// startingReasons are why a container waits when all is well.
+var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
+
+// IsLate reports whether a pod is not simply starting or stopping, or else sets the
+// alarm for when it will be late.
+func IsLate(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return next.Due(pod.DeletionTimestamp.Time, now)
+	case !IsActive(pod), IsUnschedulable(pod):
+		return true
+	case IsReady(pod):
+		return false
+	}
+	for c := range Containers(pod) {
+		if w := c.State.Waiting; w != nil && !slices.Contains(startingReasons, w.Reason) {
+			return true
+		}
+	}
+	return next.Due(pod.CreationTimestamp.Add(SlowStart), now)
+}
 
 // WhyUnready says, after a pod's name, what keeps it from being ready.
 func WhyUnready(pod *corev1.Pod) string {

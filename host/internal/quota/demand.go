@@ -22,6 +22,10 @@ type Demand struct {
 	// Excess is the quota in which it found none.
 	Fits   bool
 	Excess *Excess
+	// Known is what a quota charged for such a pod when there was no old one to make room.
+	Known *Excess
+	// InPlace says that the old pod is resized instead, and so is charged only for growing.
+	InPlace bool
 }
 
 // Excess is what the API server tells of a pod for which a quota has no room.
@@ -55,6 +59,14 @@ func ExcessIn(err error) *Excess {
 // of returns what a quota will charge for the pod. What a dry run has shown comes
 // before a prediction.
 func (d Demand) of(q *corev1.ResourceQuota) corev1.ResourceList {
+	needed := d.estimate(q)
+	if d.Known != nil && d.Known.Quota == q.Name {
+		return arithmetic.Max(needed, d.Known.Requested)
+	}
+	return needed
+}
+
+func (d Demand) estimate(q *corev1.ResourceQuota) corev1.ResourceList {
 	needed, short := usage(q, d.Spec), d.Excess != nil && d.Excess.Quota == q.Name
 	if d.Written == nil || (!d.Fits && !short) || !scopesAreKnown(q) {
 		return needed

@@ -100,9 +100,13 @@ func (l *Ledger) Admit(from, to *corev1.PodSpec) error { return l.Reserve(from, 
 func (l *Ledger) Reserve(from *corev1.PodSpec, to Demand) error {
 	for i := range l.quotas {
 		q := &l.quotas[i]
-		needed, rest := to.of(q), arithmetic.SubtractWithNonNegativeResult(l.used[i], usage(q, from))
+		needed, freed := to.of(q), usage(q, from)
+		rest := arithmetic.SubtractWithNonNegativeResult(l.used[i], freed)
 		for _, name := range slices.Sorted(maps.Keys(q.Status.Hard)) {
 			need, hard, total := needed[name], q.Status.Hard[name], rest[name].DeepCopy()
+			if to.InPlace && need.Cmp(freed[name]) <= 0 {
+				continue
+			}
 			if total.Add(need); !need.IsZero() && total.Cmp(hard) > 0 {
 				return fmt.Errorf("the new pod needs %s of %s, which would exceed the %s of ResourceQuota %s "+
 					"even with the old pod gone; raise the quota or change the template", &need, name, &hard, q.Name)

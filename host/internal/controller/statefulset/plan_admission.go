@@ -162,8 +162,12 @@ func (p *planner) creatable(m *member) string {
 	if m.assigned == p.stable || p.templateOf(p.stable) == nil || since.IsZero() || p.now.Sub(since) < createPatience {
 		return m.assigned
 	}
-	if answer := p.server.Ask(p.successor(m, m.assigned)); answer.Refusal.Invalid() != "" || answer.Excess != nil {
-		return p.stable
+	next := p.successor(m, m.assigned)
+	switch answer := p.server.Ask(next); {
+	case answer.Excess != nil:
+		p.server.Remember(next.Key, answer.Excess)
+	case answer.Refusal.Invalid() == "":
+		return m.assigned
 	}
-	return m.assigned
+	return p.stable
 }

@@ -33,15 +33,18 @@ func (p *planner) replacement(m *member) *admission.Replacement {
 		return &admission.Replacement{Next: p.successor(m, m.assigned)}
 	}
 	revision, way := cmp.Or(m.progress.Origin(), m.revision), p.route(m)
-	keepsSize := p.staysInPlace(m, way) && len(way.change.Resources) == 0
+	inPlace, resized := p.staysInPlace(m, way), len(way.change.Resources) > 0
 	if m.revision == p.target && m.progress.Origin() != "" {
 		// It is in its grace period, so its route is on the pod.
-		keepsSize = len(resizes(m.pod, m.progress.Finish(m.pod, p.now))) == 0
+		inPlace, resized = true, len(resizes(m.pod, m.progress.Finish(m.pod, p.now))) > 0
 	}
-	if p.templateOf(p.target) == nil || (!m.terminating() && m.fate != remove && (revision == p.target || keepsSize)) {
+	stays := !m.terminating() && m.fate != remove
+	if p.templateOf(p.target) == nil || (stays && (revision == p.target || (inPlace && !resized))) {
 		return nil
 	}
-	return &admission.Replacement{Old: m.pod, Template: p.podSpecOf(revision), Next: p.successor(m, p.target)}
+	return &admission.Replacement{
+		Old: m.pod, Template: p.podSpecOf(revision), Next: p.successor(m, p.target), InPlace: stays && inPlace,
+	}
 }
 
 func (p *planner) newGate() *admission.Gate {

@@ -49,21 +49,29 @@ func TestAnAnnotationThatIsMeantToRestartPodsDoes(t *testing.T) {
 	}
 }
 
-func TestAResizeThatTheNodeKeepsDeferringEnds(t *testing.T) {
-	w := settled(t, 1, rolling(inPlace))
-	w.set.Spec.Template.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("2")
-	w.set.Generation++
-	w.pass()
-	w.did("patch 0")
-	w.setCondition(w.pods[0], corev1.PodResizePending, true).Reason = corev1.PodReasonDeferred
-	w.pass()
-	w.equal("the alarm", w.alarm, w.now.Add(5*time.Minute))
-	w.sleep(5*time.Minute - time.Second)
-	w.pass()
-	w.did("")
-	w.sleep(time.Second)
-	w.pass()
-	w.did("delete 0")
+func TestAResizeThatTheNodeDoesNotFinishEnds(t *testing.T) {
+	for _, report := range []corev1.PodCondition{
+		{Type: corev1.PodResizePending, Reason: corev1.PodReasonDeferred},
+		{Type: corev1.PodResizeInProgress, Reason: corev1.PodReasonError},
+		{Type: corev1.PodResizeInProgress},
+	} {
+		w := settled(t, 1, rolling(inPlace))
+		w.set.Spec.Template.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("2")
+		w.set.Generation++
+		w.pass()
+		w.did("patch 0")
+		w.setCondition(w.pods[0], report.Type, true).Reason = report.Reason
+		w.sleep(time.Minute)
+		w.pass()
+		w.says(v1alpha1.ConditionReady, "pod db-0 waits, as its node")
+		w.equal("the alarm", w.alarm, w.now.Add(4*time.Minute))
+		w.sleep(4*time.Minute - time.Second)
+		w.pass()
+		w.did("")
+		w.sleep(time.Second)
+		w.pass()
+		w.did("delete 0")
+	}
 }
 
 func TestAResizeEndsAlthoughTheNodeReportsWholeBytes(t *testing.T) {

@@ -333,6 +333,7 @@ func TestStatusNamesThePodThatASetWaitsFor(t *testing.T) {
 		w := settled(t, 2, "")
 		w.sicken(1)
 		w.pods[1].Spec.NodeName = "node"
+		w.sleep(time.Minute)
 		change(w.pods[1])
 		w.decide()
 		w.says(v1alpha1.ConditionReady, want)

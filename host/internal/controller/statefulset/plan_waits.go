@@ -24,41 +24,39 @@ func (p *planner) holdup() rollout.Wait {
 			return rollout.Wait{Cause: v1alpha1.CauseLifecycleHook, Reason: reason}
 		}
 	}
-	// An empty slot is usually waiting for a pod that exists.
-	for _, exists := range []bool{true, false} {
-		for _, m := range p.members {
-			if (m.pod != nil) == exists && (!m.available || m.storage.growing) {
-				return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: "pod " + m.name + " " + p.trouble(m)}
-			}
+	for _, m := range p.members {
+		if trouble := p.trouble(m); trouble != "" {
+			return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: "pod " + m.name + " " + trouble}
 		}
 	}
 	return rollout.Wait{}
 }
 
-// trouble says, after a pod's name, why it is not available.
+// trouble says, after a pod's name, why it is not available. It says nothing of a pod that is
+// simply on its way.
 func (p *planner) trouble(m *member) string {
 	phase := m.progress.Phase
+	late := func() bool { return p.alarm.Due(m.progress.Since.Add(pods.SlowStart), p.now) }
 	switch {
-	case m.pod == nil:
-		return "has yet to be created"
+	case m.pod == nil, m.available && !m.storage.growing:
 	case m.terminating():
-		return pods.WhyUnready(m.pod)
+		if pods.IsLate(m.pod, p.now, &p.alarm) {
+			return pods.WhyUnready(m.pod)
+		}
 	case m.storage.growing:
 		return m.storage.awaited
-	case m.progress.Cause != "":
-		return "waits, as " + m.progress.Cause
 	case phase == inplace.Draining:
 		return "is in its grace period"
-	case phase == inplace.Stopping:
+	case m.progress.Cause != "" && (m.progress.Cause != inplace.CauseUnfinished || late()):
+		return "waits, as " + m.progress.Cause
+	case phase == inplace.Stopping && late():
 		return "waits for node " + m.pod.Spec.NodeName + " to restart a container"
-	case phase == inplace.Resizing:
-		return "waits for node " + m.pod.Spec.NodeName + " to resize it"
-	case !m.serving:
+	case !m.serving && (m.progress.Since.IsZero() || late()) && pods.IsLate(m.pod, p.now, &p.alarm):
 		return pods.WhyUnready(m.pod)
-	case m.state != lifecycle.Normal:
+	case m.serving && phase == inplace.Done && m.state != lifecycle.Normal:
 		return fmt.Sprintf("is in lifecycle state %s", m.state)
 	}
-	return "has not been ready for minReadySeconds"
+	return ""
 }
 
 // waiting says what keeps the set from being ready, if anything does.
@@ -76,6 +74,9 @@ func (p *planner) waiting() string {
 	switch {
 	case available < len(p.ordinals):
 		counts = fmt.Sprintf("%d of %d pods are available", available, len(p.ordinals))
+		if p.minReady > 0 {
+			counts += fmt.Sprintf(", which takes being ready for %s", p.minReady)
+		}
 	case len(p.surplus) > 0:
 		counts = fmt.Sprintf("%d of %d pods are yet to be scaled away", len(p.surplus), len(p.pods))
 	}

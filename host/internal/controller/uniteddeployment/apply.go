@@ -63,6 +63,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	)
 	updating := errors.Join(
 		controller.InParallel(ctx, a.updates, func(c change) error {
+			if err := w.freeClaims(ctx, c.from); err != nil {
+				return err
+			}
 			return controller.Describe("update", c.from, client.IgnoreNotFound(w.writer.Patch(ctx, c.from, c.to)))
 		}),
 		controller.InParallel(ctx, a.obstacles, func(pod *corev1.Pod) error { return w.remove(ctx, pod) }),

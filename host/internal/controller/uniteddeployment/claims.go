@@ -99,10 +99,9 @@ func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstru
 // deleteClaimsOf deletes the doomed claims of some sets, apart from those that another
 // controller has taken.
 func (r *reconciler) deleteClaimsOf(ctx context.Context, ud *v1alpha1.UnitedDeployment, sets ...string) error {
-	claims := &metav1.PartialObjectMetadataList{}
-	claims.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaimList"))
-	if err := r.Live.List(ctx, claims, client.InNamespace(ud.Namespace)); err != nil {
-		return fmt.Errorf("list claims: %w", err)
+	claims, err := r.listClaims(ctx, ud.Namespace)
+	if err != nil {
+		return err
 	}
 	doomed := map[string]bool{}
 	for _, template := range doomedTemplates(ud) {
@@ -111,13 +110,46 @@ func (r *reconciler) deleteClaimsOf(ctx context.Context, ud *v1alpha1.UnitedDepl
 		}
 	}
 	for i := range claims.Items {
-		claim := &corev1.PersistentVolumeClaim{ObjectMeta: claims.Items[i].ObjectMeta}
+		claim := &claims.Items[i]
 		parts := claimName.FindStringSubmatch(claim.Name)
 		if parts == nil || !doomed[parts[1]] || claim.DeletionTimestamp != nil || metav1.GetControllerOf(claim) != nil {
 			continue
 		}
 		if err := r.UntrackedWriter().Delete(ctx, claim); err != nil {
 			return controller.Describe("delete claim", claim, err)
+		}
+	}
+	return nil
+}
+
+func (r *reconciler) listClaims(ctx context.Context, namespace string) (*corev1.PersistentVolumeClaimList, error) {
+	claims := &corev1.PersistentVolumeClaimList{}
+	if err := r.Live.List(ctx, claims, client.InNamespace(namespace)); err != nil {
+		return nil, fmt.Errorf("list claims: %w", err)
+	}
+	return claims, nil
+}
+
+// freeClaims takes its claims from a native set that is about to lose whenDeleted: Delete, as
+// one that was adopted may have. Kubernetes frees only those that have a pod.
+func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
+	set, ok := object.(*appsv1.StatefulSet)
+	if !ok || retentionOf(statefulSet{set}).WhenDeleted != deleteClaims {
+		return nil
+	}
+	claims, err := w.listClaims(ctx, set.Namespace)
+	if err != nil {
+		return err
+	}
+	for i := range claims.Items {
+		claim := &claims.Items[i]
+		freed := claim.DeepCopy()
+		freed.OwnerReferences = slices.DeleteFunc(freed.OwnerReferences,
+			func(owner metav1.OwnerReference) bool { return owner.UID == set.UID })
+		if len(freed.OwnerReferences) < len(claim.OwnerReferences) {
+			if err := w.UntrackedWriter().PatchUnchanged(ctx, claim, freed); err != nil {
+				return controller.Describe("update claim", claim, err)
+			}
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,4 +98,19 @@ func TestTheRetentionPolicyDoesNotWaitForARollout(t *testing.T) {
 			a.awaitClaims(2)
 		})
 	}
+}
+
+func TestAnAdoptedSetNoLongerOwnsTheClaimsThatItHasScaledAway(t *testing.T) {
+	t.Parallel()
+	a := deployWithClaims(t, statefulSets)
+	a.setRetention("null", "replicas: 2,")
+	a.awaitPods(census{"a app:v1": 1, "b app:v1": 1})
+
+	// This is how Kubernetes leaves a set that has had whenDeleted: Delete.
+	set, claim := &appsv1.StatefulSet{}, &corev1.PersistentVolumeClaim{}
+	a.Must(a.API.Get(t.Context(), a.Key(a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "").SubsetStatuses[0].Workload), set))
+	a.Must(a.API.Get(t.Context(), a.Key("data-"+set.Name+"-1"), claim))
+	a.Patch(claim, fmt.Sprintf("{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: %s, uid: %s}]}}", set.Name, set.UID))
+	a.Patch(set, "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
+	a.awaitClaims(4)
 }

@@ -12,6 +12,11 @@ func (p *planner) retireWorkloads() {
 		}
 		m := p.firstMember(func(m *member) bool { return m.Name == subsetOf(w) })
 		switch {
+		case retentionOf(w).WhenDeleted == deleteClaims:
+			// It was adopted that way, and would take claims with it that the spec retains.
+			retaining := w.clone()
+			p.setRetention(retaining)
+			p.updates = append(p.updates, change{w.object(), retaining.object()})
 		case m == nil || m.live.kind() == w.kind():
 			p.deletes = append(p.deletes, w.object())
 		case !startsBeside(m.live, w):
