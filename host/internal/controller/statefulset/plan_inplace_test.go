@@ -100,3 +100,22 @@ func TestGoingBackDuringAGracePeriodReturnsThePodAtOnce(t *testing.T) {
 	w.did("")
 	w.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
+
+func TestABrokenPodGoesBackOutOfTurnAfterItsGracePeriod(t *testing.T) {
+	w := settled(t, 3, rolling(inPlace+", maxUnavailable: 1"))
+	w.setImage("v2")
+	w.edit(rolling("partition: 2"))
+	w.settle()
+	w.setImage("bad")
+	delete(w.pods, 1)
+	w.edit(rolling("partition: 1"))
+	w.settle()
+	w.runs("0:v1 1:bad 2:v2")
+
+	w.edit(rolling("partition: 0, inPlaceUpdateStrategy: {gracePeriodSeconds: 2}"))
+	w.setImage("v1")
+	w.settle()
+	w.sleep(2 * time.Second)
+	w.settle()
+	w.runs("0:v1 1:v1 2:v2")
+}

@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -180,7 +181,8 @@ func (p *planner) describe() strategy.Step {
 		case m.pod != nil && p.templateOf(p.target) != nil && p.updatable(m):
 			item.Candidate = true
 			// Nor can a pod that an abandoned revision has broken, or a stable one that serves nowhere.
-			step.InOrder = step.InOrder && (item.Ready || (m.revision == p.stable && stableServes))
+			runsStable := cmp.Or(m.progress.Origin(), m.revision) == p.stable
+			step.InOrder = step.InOrder && (item.Ready || (runsStable && stableServes))
 		}
 		// A pod above one that may never be ready would not be created again, and would use up
 		// the judges' step.
