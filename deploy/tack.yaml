@@ -272,7 +272,7 @@ rules:
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]
 - apiGroups: [apps.tack.dev]
-  resources: [statefulsets/scale, uniteddeployments/scale]
+  resources: [extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
   verbs: [update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -31,7 +31,8 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 	flags := cmd.Flags()
 	flags.StringVar(&options.NodeName, "node-name", "", "Name of this node (default $NODE_NAME)")
 	socket := flags.String("cri-socket", "", "Path of the container runtime's socket")
-	hostRoot := flags.String("host-root", "/", "Where the node's files are mounted, for the search without --cri-socket")
+	hostRoot := flags.String("host-root", "/",
+		"Where the node's files are mounted, for the search without --cri-socket")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", "0", "Address of /metrics, or 0 for none")
 	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8082", "Address of /healthz and /readyz, or 0 for none")
 	var log logFlags

@@ -65,7 +65,7 @@ func TestTheAgentSearchesUnderItsHostRoot(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			defer os.RemoveAll(dir)
+			t.Cleanup(func() { _ = os.RemoveAll(dir) })
 			asked := make(chan string, 8)
 			for _, path := range tc.runtimes {
 				server := grpc.NewServer()

@@ -39,5 +39,5 @@ rules:
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]
 - apiGroups: [apps.tack.dev]
-  resources: [statefulsets/scale, uniteddeployments/scale]
+  resources: [extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
   verbs: [update, patch]

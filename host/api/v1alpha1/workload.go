@@ -43,6 +43,7 @@ const (
 	ReasonAvailable        = "Available"
 	ReasonPartitionReached = "PartitionReached"
 	ReasonInvalidSpec      = "InvalidSpec"
+	ReasonReadFailed       = "ReadFailed"
 	ReasonWriteFailed      = "WriteFailed"
 	ReasonNodesLost        = "NodesLost"
 )

@@ -34,7 +34,8 @@ func (b *Base) Finalize(
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if err = settleClaims(ctx, live); err == nil {
-		_, err = b.UntrackedWriter().SetFinalizer(ctx, live, live.GetResourceVersion(), v1alpha1.FinalizerClaimRetention, false)
+		_, err = b.UntrackedWriter().SetFinalizer(ctx, live,
+			live.GetResourceVersion(), v1alpha1.FinalizerClaimRetention, false)
 	}
 	// Such a pass writes no status, so an event says what keeps the workload from going.
 	if cause := Summarize(err); cause != "" {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/status"
 )
@@ -28,14 +30,14 @@ func NewBackoff() workqueue.TypedRateLimiter[reconcile.Request] {
 }
 
 // Postpone ends a pass that has no snapshot to plan on, because reading failed or
-// else because the caches need up to wait to catch up. Such a pass writes no
-// status, so an event tells of the failure.
+// else because the caches need up to wait to catch up.
 func (b *Base) Postpone(ctx context.Context, workload client.Object, wait time.Duration, err error) (reconcile.Result, error) {
 	if err == nil {
 		return reconcile.Result{RequeueAfter: wait}, nil
 	}
 	if cause := Summarize(err); cause != "" && ctx.Err() == nil {
-		status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "ReadFailed", Message: cause})
+		status.Emit(b.Events, workload, status.Event{Warning: true, Reason: v1alpha1.ReasonReadFailed, Message: cause})
+		err = errors.Join(err, b.reportUnread(ctx, workload, cause))
 	}
 	return b.Result(alarm.Alarm{}, err)
 }

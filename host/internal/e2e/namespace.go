@@ -46,7 +46,7 @@ func (r *Rig) Namespace(tb testing.TB) *Namespace {
 	}
 	n := &Namespace{TB: tb, Rig: r, NS: name}
 	tb.Cleanup(func() {
-		if tb.Failed() {
+		if tb.Failed() && n.logFile != "" {
 			lines := n.LogLines()
 			tb.Logf("the manager's log:\n%s", strings.Join(lines[max(len(lines)-20, 0):], "\n"))
 		}
@@ -58,7 +58,8 @@ func (r *Rig) Namespace(tb testing.TB) *Namespace {
 func (n *Namespace) LogLines() []string {
 	log, err := os.ReadFile(n.logFile)
 	n.Must(err)
-	return slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool { return !strings.Contains(line, n.NS) })
+	return slices.DeleteFunc(strings.Split(string(log), "\n"),
+		func(line string) bool { return !strings.Contains(line, n.NS) })
 }
 
 // Must fails the test if there is an error.

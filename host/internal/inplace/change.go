@@ -51,7 +51,8 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 		was, is := &from.Spec.InitContainers[i], &rest.Spec.InitContainers[i]
 		if is.Image != was.Image && !pods.IsSidecar(is) {
 			// The kubelet would accept the image, and not run it until the node restarts.
-			obstacle = fmt.Sprintf("the image of init container %s changes, and only a new pod runs that again", is.Name)
+			obstacle = fmt.Sprintf("the image of init container %s changes, and only a new pod runs that again",
+				is.Name)
 		}
 		obstacle = cmp.Or(obstacle, change.takeImage(was, is))
 	}

@@ -39,7 +39,8 @@ func (b *bench) growthOverQuota(ctx context.Context, c *contender) (float64, err
 		return 0, err
 	}
 	quotas, quota := b.cluster.Client.CoreV1().ResourceQuotas(f.namespace), &corev1.ResourceQuota{}
-	quota.Name, quota.Spec.Hard = "pods", corev1.ResourceList{"pods": *resource.NewQuantity(quotaPods, resource.DecimalSI)}
+	quota.Name = "pods"
+	quota.Spec.Hard = corev1.ResourceList{"pods": *resource.NewQuantity(quotaPods, resource.DecimalSI)}
 	if _, err := quotas.Create(ctx, quota, metav1.CreateOptions{}); err != nil {
 		return 0, err
 	}

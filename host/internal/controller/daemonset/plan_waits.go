@@ -43,7 +43,8 @@ func (s *snapshot) whyEmpty(a *actions, fleet *daemon.Fleet) rollout.Wait {
 	}
 	if answer.Excess != nil {
 		return rollout.Wait{
-			Cause: v1alpha1.CauseQuota, Reason: lacks + ", as ResourceQuota " + answer.Excess.Quota + " has no room for it",
+			Cause:  v1alpha1.CauseQuota,
+			Reason: lacks + ", as ResourceQuota " + answer.Excess.Quota + " has no room for it",
 		}
 	}
 	return rollout.Wait{Reason: lacks + " yet; if that lasts, see the DaemonSet's events"}
@@ -64,7 +65,8 @@ func describeSpared(spared []string) string {
 	case 0:
 		return ""
 	case 1:
-		return "node " + spared[0] + " keeps its old pod, as it has a NoSchedule taint that the template does not tolerate"
+		return "node " + spared[0] +
+			" keeps its old pod, as it has a NoSchedule taint that the template does not tolerate"
 	}
 	return fmt.Sprintf("%s and %d more nodes keep their old pods, as they have NoSchedule taints that the template "+
 		"does not tolerate", spared[0], len(spared)-1)

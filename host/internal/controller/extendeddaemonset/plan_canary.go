@@ -123,8 +123,9 @@ func (p *planner) chooseNodes(ctx context.Context) error {
 	if len(c.Nodes) > c.size {
 		// Those that have the revision stay first, or a smaller canary would spread it further.
 		exposed := p.canaryNodesByPods()
-		untouched := slices.DeleteFunc(slices.Clone(c.Nodes), func(name string) bool { return slices.Contains(exposed, name) })
-		c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool { return !slices.Contains(exposed, name) })
+		isExposed := func(name string) bool { return slices.Contains(exposed, name) }
+		untouched := slices.DeleteFunc(slices.Clone(c.Nodes), isExposed)
+		c.Nodes = slices.DeleteFunc(c.Nodes, func(name string) bool { return !isExposed(name) })
 		c.Nodes = append(c.Nodes, untouched...)[:c.size]
 	}
 	if len(c.Nodes) == 0 {

@@ -68,7 +68,8 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		toggling = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
 	}
 	creating := controller.SlowStart(ctx, a.creates, take)
-	updating := errors.Join(toggling, controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
+	updating := errors.Join(toggling,
+		controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
 	memory.failures = failures{create: controller.Summarize(creating), update: controller.Summarize(updating)}
 	if memory.failures.create != "" {
 		memory.failures.createSince = cmp.Or(s.failures.createSince, s.now)

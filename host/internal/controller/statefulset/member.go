@@ -108,7 +108,8 @@ func (p *planner) gather() {
 		if _, wanted := slices.BinarySearch(p.ordinals, ordinal); wanted {
 			byOrdinal[ordinal] = pod
 		} else {
-			p.surplus = append(p.surplus, &member{ordinal: ordinal, surplus: true, name: pod.Name, pod: pod, seen: true})
+			p.surplus = append(p.surplus,
+				&member{ordinal: ordinal, surplus: true, name: pod.Name, pod: pod, seen: true})
 		}
 	}
 	recorded, unfilled := p.recordedMembers(), 0
@@ -140,7 +141,8 @@ func (p *planner) gather() {
 
 // slot returns the slot of an ordinal, or nil.
 func (p *planner) slot(ordinal int) *member {
-	i, found := slices.BinarySearchFunc(p.slots, ordinal, func(m *member, n int) int { return cmp.Compare(m.ordinal, n) })
+	i, found := slices.BinarySearchFunc(p.slots, ordinal,
+		func(m *member, n int) int { return cmp.Compare(m.ordinal, n) })
 	if found {
 		return p.slots[i]
 	}

@@ -130,8 +130,9 @@ func (p *planner) mayUpdate(m *member) bool {
 func (p *planner) mayReplace(m *member, revision string) bool {
 	obstacle := cmp.Or(p.checkHook(m), p.checkClaims(m))
 	if obstacle == nil && p.templateOf(revision) != nil {
-		replacement := &admission.Replacement{Old: m.pod, Template: p.podSpecOf(m.revision), Next: p.successor(m, revision)}
-		obstacle = p.spareGate().AdmitReplacement(replacement)
+		obstacle = p.spareGate().AdmitReplacement(&admission.Replacement{
+			Old: m.pod, Template: p.podSpecOf(m.revision), Next: p.successor(m, revision),
+		})
 	}
 	return p.passes(m, "replaced", obstacle)
 }

@@ -60,13 +60,15 @@ func (p *planner) examineStorage(m *member) storage {
 		if mustLower(claim, template) {
 			s.oversized = append(s.oversized, template)
 		} else if isInfeasible(claim) && !holds(claim, template) && requestsEnough(claim, template) {
-			p.problem(m, fmt.Sprintf("claim %s cannot grow to %s; lower its template's request to what the storage allows",
+			p.problem(m, fmt.Sprintf(
+				"claim %s cannot grow to %s; lower its template's request to what the storage allows",
 				claim.Name, claim.Spec.Resources.Requests.Storage()))
 		}
 		// A request cannot be lowered to the capacity, so one that was taken back stays for good.
 		if !holds(claim, claim) && !holds(claim, template) {
 			s.growing = true
-			s.awaited = fmt.Sprintf("waits for claim %s to grow to %s", claim.Name, claim.Spec.Resources.Requests.Storage())
+			s.awaited = fmt.Sprintf("waits for claim %s to grow to %s",
+				claim.Name, claim.Spec.Resources.Requests.Storage())
 			if cause := expansionError(claim); cause != "" {
 				s.awaited += ": " + cause
 			}

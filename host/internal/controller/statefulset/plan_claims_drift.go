@@ -16,7 +16,8 @@ func (p *planner) claimDrift() string {
 		for i := range templates {
 			name := claimName(&templates[i], m.name)
 			if m.pod != nil && !p.due(m) && !usesClaim(m.pod, name) {
-				return fmt.Sprintf("pod %s is older than claim template %s, and gets that claim when it is next replaced",
+				return fmt.Sprintf(
+					"pod %s is older than claim template %s, and gets that claim when it is next replaced",
 					m.name, templates[i].Name)
 			}
 			if claim := p.claims[name]; claim != nil {
@@ -26,7 +27,8 @@ func (p *planner) claimDrift() string {
 			}
 		}
 		if name := p.formerClaim(m); name != "" {
-			return fmt.Sprintf("pod %s uses claim %s until it is next replaced, although its template is gone", m.name, name)
+			return fmt.Sprintf("pod %s uses claim %s until it is next replaced, although its template is gone",
+				m.name, name)
 		}
 	}
 	return ""
@@ -49,7 +51,7 @@ func (p *planner) formerClaim(m *member) string {
 func (p *planner) driftOf(claim, template *corev1.PersistentVolumeClaim) string {
 	has, wanted := claim.Spec.Resources.Requests.Storage(), template.Spec.Resources.Requests.Storage()
 	switch order := has.Cmp(*wanted); {
-	case order > 0 && !(p.expandClaims && mustLower(claim, template)):
+	case order > 0 && (!p.expandClaims || !mustLower(claim, template)):
 		return fmt.Sprintf("requests %s and its template %s, but a claim cannot shrink", has, wanted)
 	case order < 0 && !p.expandClaims:
 		return fmt.Sprintf("requests %s and its template %s; to expand it, edit the claim, or use a rolling update "+

@@ -84,8 +84,9 @@ func (p *planner) retentionOf(
 	case (slot == nil || slot.pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
 		return claim.OwnerReferences, mark // The collector is about to take it.
 	case !wanted && mark != "":
-		gone := metav1.OwnerReference{APIVersion: "v1", Kind: "Pod", Name: pod, UID: types.UID(mark), Controller: new(true)}
-		return append(owners, gone), mark
+		return append(owners, metav1.OwnerReference{
+			APIVersion: "v1", Kind: "Pod", Name: pod, UID: types.UID(mark), Controller: new(true),
+		}), mark
 	}
 	return owners, ""
 }
@@ -97,10 +98,11 @@ func (c claimChange) discards() bool {
 
 // doomed reports whether a claim of a pod that does not exist is on its way out.
 func (s *snapshot) doomed(claim *corev1.PersistentVolumeClaim, pod string) bool {
-	return claim.DeletionTimestamp != nil || slices.ContainsFunc(claim.OwnerReferences, func(r metav1.OwnerReference) bool {
+	isGone := func(r metav1.OwnerReference) bool {
 		isSet := r.APIVersion == ownKind.GroupVersion().String() && r.Kind == ownKind.Kind && r.Name == s.set.Name
 		return (isSet && r.UID != s.set.UID) || refersToPod(r, pod)
-	})
+	}
+	return claim.DeletionTimestamp != nil || slices.ContainsFunc(claim.OwnerReferences, isGone)
 }
 
 func refersToPod(r metav1.OwnerReference, name string) bool {

@@ -211,8 +211,8 @@ func (p *planner) updatable(m *member) bool {
 		return false
 	}
 	// A refusal leaves the pod a candidate, so that it is asked about again and no other overtakes it.
-	obstacle := p.comparedRoute(m).obstacle
-	if p.inPlaceOnly && m.revision != p.target && obstacle != "" && (m.refusal.Cause == "" || p.runs(m.pod) != p.target) {
+	obstacle, refused := p.comparedRoute(m).obstacle, m.refusal.Cause != "" && p.runs(m.pod) == p.target
+	if p.inPlaceOnly && m.revision != p.target && obstacle != "" && !refused {
 		p.cannotUpdateInPlace(m, obstacle)
 		return false
 	}

@@ -80,5 +80,6 @@ func (p *planner) waiting() string {
 	case len(p.surplus) > 0:
 		counts = fmt.Sprintf("%d of %d pods are yet to be scaled away", len(p.surplus), len(p.pods))
 	}
-	return strings.Join(slices.DeleteFunc([]string{counts, p.holdup().Reason}, func(s string) bool { return s == "" }), "; ")
+	parts := slices.DeleteFunc([]string{counts, p.holdup().Reason}, func(s string) bool { return s == "" })
+	return strings.Join(parts, "; ")
 }

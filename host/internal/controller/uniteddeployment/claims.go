@@ -33,7 +33,8 @@ const (
 func retentionOf(w workload) v1alpha1.ClaimRetentionPolicy {
 	switch w := w.(type) {
 	case statefulSet:
-		policy := ptr.Deref(w.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+		policy := ptr.Deref(w.Spec.PersistentVolumeClaimRetentionPolicy,
+			appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
 		return v1alpha1.ClaimRetentionPolicy{WhenDeleted: policy.WhenDeleted, WhenScaled: policy.WhenScaled}
 	case advancedStatefulSet:
 		return ptr.Deref(w.Spec.PersistentVolumeClaimRetentionPolicy, v1alpha1.ClaimRetentionPolicy{})

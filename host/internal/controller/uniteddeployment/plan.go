@@ -52,7 +52,8 @@ type actions struct {
 func (a *actions) changesAnything(s *snapshot) bool {
 	writes := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.obstacles) + len(a.expired)
 	return a.revision.Name != "" &&
-		(writes > 0 || a.togglesFinalizer || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.ud.Status))
+		(writes > 0 || a.togglesFinalizer || a.revision.Wanted != nil ||
+			!equality.Semantic.DeepEqual(a.status, &s.ud.Status))
 }
 
 type change struct{ from, to client.Object }

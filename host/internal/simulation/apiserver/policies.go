@@ -99,14 +99,15 @@ func firstAbove(values, bounds corev1.ResourceList) corev1.ResourceName {
 func (s *Store) chargeQuotas(r Review, dryRun bool) error {
 	var charged []*corev1.ResourceQuota
 	for _, q := range List[*corev1.ResourceQuota](s) {
-		growth := arithmetic.RemoveZeros(arithmetic.Mask(
-			arithmetic.SubtractWithNonNegativeResult(Usage(r.Pod), Usage(r.Old)), arithmetic.ResourceNames(q.Status.Hard)))
+		growth := arithmetic.SubtractWithNonNegativeResult(Usage(r.Pod), Usage(r.Old))
+		growth = arithmetic.RemoveZeros(arithmetic.Mask(growth, arithmetic.ResourceNames(q.Status.Hard)))
 		if q.Namespace != r.Pod.Namespace || len(growth) == 0 {
 			continue
 		}
 		next := *q
 		next.Status.Used = arithmetic.Add(q.Status.Used, growth)
-		if name := firstAbove(arithmetic.Mask(next.Status.Used, arithmetic.ResourceNames(growth)), q.Status.Hard); name != "" {
+		grown := arithmetic.Mask(next.Status.Used, arithmetic.ResourceNames(growth))
+		if name := firstAbove(grown, q.Status.Hard); name != "" {
 			requested, used, hard := growth[name], q.Status.Used[name], q.Status.Hard[name]
 			return apierrors.NewForbidden(podResource, r.Pod.Name,
 				fmt.Errorf("exceeded quota: %s, requested: %[2]s=%[3]s, used: %[2]s=%[4]s, limited: %[2]s=%[5]s",

@@ -89,7 +89,8 @@ func (c *checker) mayGoWith(claim *corev1.PersistentVolumeClaim, owner metav1.Ow
 func (c *checker) mayGoWithSubset(claim *corev1.PersistentVolumeClaim) bool {
 	states, _ := since[*v1alpha1.UnitedDeployment](c.workloads, c.passes["ud"])
 	return slices.ContainsFunc(states, func(ud *v1alpha1.UnitedDeployment) bool {
-		listed := slices.ContainsFunc(ud.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool { return s.Name == subsetOf(claim) })
+		listed := slices.ContainsFunc(ud.Spec.Topology.Subsets,
+			func(s v1alpha1.Subset) bool { return s.Name == subsetOf(claim) })
 		return deletesWithSet(&v1alpha1.StatefulSet{Spec: *setSpecOf(ud)}) &&
 			(!listed || (ud.DeletionTimestamp != nil && !c.orphaned[ud.UID]))
 	})

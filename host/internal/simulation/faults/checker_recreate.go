@@ -54,7 +54,8 @@ func awaitsAgent(crr *request) bool {
 	status := &crr.Status
 	return status.Phase == v1alpha1.RecreateRecreating && crr.DeletionTimestamp == nil &&
 		slices.ContainsFunc(status.ContainerRecreateStates, func(s v1alpha1.ContainerRecreateState) bool {
-			return s.Phase == v1alpha1.RecreatePending && (status.DrainTime != nil || slices.Contains(status.Released, s.Name))
+			return s.Phase == v1alpha1.RecreatePending &&
+				(status.DrainTime != nil || slices.Contains(status.Released, s.Name))
 		})
 }
 

@@ -252,7 +252,7 @@ func (c *checker) calledStable(actor, revision string) {
 		}
 	}
 	// Going by what all the old members run moves nothing forward.
-	if why != "" && (revision == r.current || !(c.runsOnly(actor, revision) || c.isFallback(revision))) {
+	if why != "" && (revision == r.current || (!c.runsOnly(actor, revision) && !c.isFallback(revision))) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
 	r.previous, r.stable, r.promoted = r.stable, revision, false

@@ -73,7 +73,8 @@ func summary(object any) string {
 	case *corev1.Pod:
 		return podSummary(o)
 	case *corev1.ResourceQuota:
-		return fmt.Sprint(o.Status.Used.Pods(), " pods and ", o.Status.Used.Name(corev1.ResourceRequestsCPU, ""), " CPU are used")
+		return fmt.Sprint(o.Status.Used.Pods(), " pods and ",
+			o.Status.Used.Name(corev1.ResourceRequestsCPU, ""), " CPU are used")
 	case *corev1.Node:
 		return fmt.Sprint("ready ", isUp(o))
 	case *corev1.PersistentVolumeClaim:

@@ -95,8 +95,9 @@ func (r *run) addPolicy() {
 		q.Spec.Hard = corev1.ResourceList{limited: hard}
 		r.Store.Add(simulation.User, q)
 	case 2:
-		item, cpu := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer}, requesting(pick(r.dice, "250m", "1")).Requests
-		if item.Max = cpu; r.oneIn(2) {
+		cpu := requesting(pick(r.dice, "250m", "1")).Requests
+		item := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, Max: cpu}
+		if r.oneIn(2) {
 			item.Default = cpu
 		}
 		r.journal.note("admin: sets a limit range of %s, with the defaults %t", cpu.Cpu(), item.Default != nil)

@@ -42,6 +42,9 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 		{"status", "asts", withoutStatus, faults.WriteAhead},
 		{"retention", "asts", misreading(`"Retain"`, `"Delete"`), faults.HandsOff},
 		{"live reads", "asts", withoutLiveReads, faults.HandsOff},
+		{"dry runs", "asts", withoutDryRuns, faults.InService},
+		{"dry runs", "eds", withoutDryRuns, faults.InService},
+		{"dry runs", "ds", withoutDryRuns, faults.InService},
 		{"hooks", "asts", misreading(`"labelsHandler":{[^}]*}`, `"labelsHandler":{}`), faults.Hooks},
 		{"equality", "asts", misreading(`"name":"app"`, `"name":"app","tty":true`), faults.Cause},
 		{"timers", "eds", withoutTimers, faults.Converges},
@@ -238,4 +241,18 @@ func (w droppingPatches) Patch(ctx context.Context, object client.Object, patch 
 		return nil
 	}
 	return w.SubResourceClient.Patch(ctx, object, patch, options...)
+}
+
+// withoutDryRuns tells a controller that every pod would be admitted.
+func withoutDryRuns(kind kinds.Kind) kinds.Kind {
+	return withEnv(kind, func(env *controller.Env) { env.Client = admitting{env.Client} })
+}
+
+type admitting struct{ client.Client }
+
+func (a admitting) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
+	if _, pod := object.(*corev1.Pod); pod && slices.Contains(options, client.CreateOption(client.DryRunAll)) {
+		return nil
+	}
+	return a.Client.Create(ctx, object, options...)
 }

@@ -44,7 +44,8 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 		status.UpdatedNumberScheduled += int32(count(present[0].Labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash))
 	}
 	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, ds.UID) {
-		if pod.Spec.NodeName == "" && apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: daemon.NodeOf(pod)}) == nil {
+		if pod.Spec.NodeName == "" &&
+			apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: daemon.NodeOf(pod)}) == nil {
 			m.store.Delete(ControllerManager, pod)
 		}
 	}

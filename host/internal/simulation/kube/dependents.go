@@ -45,7 +45,8 @@ func newPod(metadata metav1.ObjectMeta, template *corev1.PodTemplateSpec) *corev
 // addPod creates a pod, unless its name is taken or admission refuses it.
 func (m *Models) addPod(pod *corev1.Pod) {
 	if m.store.HasPolicies() {
-		if pod = pod.DeepCopy(); m.store.Latest(pod) != nil || m.store.AdmitPod(apiserver.Review{Pod: pod}, false) != nil {
+		pod = pod.DeepCopy()
+		if m.store.Latest(pod) != nil || m.store.AdmitPod(apiserver.Review{Pod: pod}, false) != nil {
 			return
 		}
 	}

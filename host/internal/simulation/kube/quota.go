@@ -18,7 +18,8 @@ func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *alarm.Alarm) {
 			used = arithmetic.Add(used, arithmetic.Mask(apiserver.Usage(pod), arithmetic.ResourceNames(q.Spec.Hard)))
 		}
 	}
-	if status := (corev1.ResourceQuotaStatus{Hard: q.Spec.Hard, Used: used}); !equality.Semantic.DeepEqual(status, q.Status) {
+	status := corev1.ResourceQuotaStatus{Hard: q.Spec.Hard, Used: used}
+	if !equality.Semantic.DeepEqual(status, q.Status) {
 		counted := *q
 		counted.Status = status
 		m.store.Put(ControllerManager, &counted)
