@@ -30,10 +30,13 @@ var workloadKinds = []schema.GroupVersionKind{
 	v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment),
 	v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet),
 	v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonSet),
-	appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet),
+	daemonSetKind,
 }
 
-var settingKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
+var (
+	daemonSetKind = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet)
+	settingKind   = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
+)
 
 // Manifest is the one workload of a file, and the settings that go with it.
 type Manifest struct {
@@ -50,8 +53,8 @@ type object struct {
 }
 
 // ParseManifest checks the documents as an API server would, and ignores those of
-// kinds that have no part in a rollout. Old is the manifest that this one is
-// applied over, or nil.
+// kinds that have no part in a rollout, and DaemonSets without Tack's annotation.
+// Old is the manifest that this one is applied over, or nil.
 func ParseManifest(ctx context.Context, documents []userfile.Document, old *Manifest) (*Manifest, error) {
 	documents, err := unlist(documents)
 	if err != nil {
@@ -65,6 +68,9 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 		apiVersion, _ := document.Field("apiVersion")
 		name, _ := document.Field("kind")
 		switch kind := schema.FromAPIVersionAndKind(apiVersion, name); {
+		case kind == daemonSetKind && !optsIn(document):
+			none = fmt.Errorf("%s: Tack leaves this DaemonSet alone; give it the annotation %s: %s",
+				document.Position(), v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetRolling)
 		case slices.Contains(workloadKinds, kind) && m.workload != nil:
 			return nil, fmt.Errorf("%s: this is a second workload, after the one at %s; simulate one at a time", document.Position(), m.workload.position)
 		case slices.Contains(workloadKinds, kind):
@@ -152,8 +158,6 @@ func (o *object) check(ctx context.Context, before map[string]any) error {
 			return err
 		}
 		faults = append(faults, more...)
-	} else if !optsIn(o) {
-		return o.errorf("Tack leaves this DaemonSet alone; give it the annotation %s: %s", v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetRolling)
 	}
 	if size := replicasOf(o.Object); size > MaxSize {
 		faults = append(faults, field.Invalid(field.NewPath("spec", "replicas"), size, fmt.Sprintf("a simulation takes at most %d", MaxSize)))
@@ -166,8 +170,19 @@ func (o *object) check(ctx context.Context, before map[string]any) error {
 	return errors.Join(errs...)
 }
 
-func optsIn(ds metav1.Object) bool {
-	_, ok := ds.GetAnnotations()[v1alpha1.AnnotationUpdateStrategy]
+// optsIn reports whether a DaemonSet has Tack's annotation. One whose annotations
+// cannot be read counts as having it, so that parsing it reports the fault.
+func optsIn(daemonSet userfile.Document) bool {
+	var object struct {
+		Metadata struct {
+			Annotations map[string]any `json:"annotations"`
+		} `json:"metadata"`
+	}
+	data, err := daemonSet.KubectlJSON()
+	if err != nil || json.Unmarshal(data, &object) != nil {
+		return true
+	}
+	_, ok := object.Metadata.Annotations[v1alpha1.AnnotationUpdateStrategy]
 	return ok
 }
 
