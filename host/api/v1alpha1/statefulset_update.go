@@ -13,7 +13,8 @@ type StatefulSetUpdateStrategy struct {
 	// +kubebuilder:validation:Enum="";RollingUpdate;OnDelete
 	// +optional
 	Type appsv1.StatefulSetUpdateStrategyType `json:"type,omitempty"`
-	// RollingUpdate tunes the RollingUpdate type.
+	// RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
+	// minReadySeconds.
 	// +optional
 	RollingUpdate *StatefulSetRollingUpdate `json:"rollingUpdate,omitempty"`
 }
@@ -43,8 +44,8 @@ type StatefulSetRollingUpdate struct {
 	// +optional
 	InPlaceUpdateStrategy *InPlaceUpdateStrategy `json:"inPlaceUpdateStrategy,omitempty"`
 	// MinReadySeconds is how long a pod must be ready to be available; 0 if unset.
+	// It also applies under OnDelete.
 	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=300
 	// +optional
 	MinReadySeconds *int32 `json:"minReadySeconds,omitempty"`
 }

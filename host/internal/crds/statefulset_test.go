@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/crds/validation"
 )
 
 const validStatefulSet = `
@@ -56,7 +58,8 @@ func TestStatefulSetAdmission(t *testing.T) {
 		"two at a time, in order":        {ordered("maxUnavailable: 2"), "one pod at a time"},
 		"a percentage, in order":         {ordered("maxUnavailable: 1%"), "one pod at a time"},
 		"unordered, in order":            {ordered("unorderedUpdate: {}"), "needs podManagementPolicy Parallel"},
-		"a long wait":                    {ordered("minReadySeconds: 301"), "less than or equal to 300"},
+		"a long wait":                    {ordered("minReadySeconds: 600"), ""},
+		"a negative wait":                {ordered("minReadySeconds: -1"), "greater than or equal to 0"},
 		"two priority lists":             {priority(weight + ", orderPriority: [{orderedKey: a}]"), "only one of"},
 		"a weight for every pod":         {priority("weightPriority: [{weight: 1, matchSelector: {}}]"), "an empty selector"},
 		"a claim without a name":         {"volumeClaimTemplates: [{spec: {}}]", "needs metadata.name"},
@@ -64,6 +67,21 @@ func TestStatefulSetAdmission(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			verdict(t, api.Create(t.Context(), statefulSet(t, tc.patches), client.DryRunAll), tc.want)
+		})
+	}
+}
+
+func TestOnDeleteAllowsOnlyMinReadySeconds(t *testing.T) {
+	values := map[string]string{"integer": "1", "": "1", "boolean": "true", "string": "ReCreate", "object": "{}"}
+	strategy := validation.Schemas()["StatefulSet"].Properties["spec"].Properties["updateStrategy"]
+	for name, field := range strategy.Properties["rollingUpdate"].Properties {
+		t.Run(name, func(t *testing.T) {
+			want := "OnDelete makes no rolling update"
+			if name == "minReadySeconds" {
+				want = ""
+			}
+			set := statefulSet(t, "updateStrategy: {type: OnDelete, rollingUpdate: {"+name+": "+values[field.Type]+"}}")
+			verdict(t, api.Create(t.Context(), set, client.DryRunAll), want)
 		})
 	}
 }

@@ -186,7 +186,7 @@ func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare str
 
 func unknownField(bare string) string {
 	if bare == "spec.minReadySeconds" {
-		return "belongs under updateStrategy.rollingUpdate; move it there or, under OnDelete, remove it"
+		return "belongs under updateStrategy.rollingUpdate; move it there"
 	}
 	return isUnknown
 }

@@ -32,6 +32,14 @@ func TestFile(t *testing.T) {
 	scaler := func(group, name string) string {
 		return "---\napiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nspec:\n  scaleTargetRef: {apiVersion: " + group + ", kind: StatefulSet, name: " + name + "}\n"
 	}
+	vertical := func(group, kind string) string {
+		return "---\napiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\n" +
+			"spec: {targetRef: {apiVersion: " + group + ", kind: " + kind + ", name: db}}\n"
+	}
+	const cannotTarget = "spec.targetRef: left as it is, as a VerticalPodAutoscaler cannot target a Tack StatefulSet"
+	set := func(group string) string {
+		return "{apiVersion: " + group + ", kind: StatefulSet, metadata: {name: db}}\n"
+	}
 	cases := map[string]struct {
 		in, want string
 		notes    []string
@@ -43,6 +51,32 @@ func TestFile(t *testing.T) {
 			in: "apiVersion: apps/v1\nkind: StatefulSet\nspec:\n  minReadySeconds: 10 # warm-up\n  # Three for a quorum.\n  replicas: 3\n",
 			want: "apiVersion: " + tack + "\nkind: StatefulSet\nspec:\n  # Three for a quorum.\n  replicas: 3\n" +
 				"  updateStrategy:\n    rollingUpdate:\n      minReadySeconds: 10 # warm-up\n",
+		},
+		"minReadySeconds moves under OnDelete too": {
+			in: "apiVersion: apps/v1\nkind: StatefulSet\nspec:\n  minReadySeconds: 600\n" +
+				"  updateStrategy:\n    type: OnDelete\n",
+			want: "apiVersion: " + tack + "\nkind: StatefulSet\nspec:\n" +
+				"  updateStrategy:\n    type: OnDelete\n    rollingUpdate:\n      minReadySeconds: 600\n",
+		},
+		"templates lose their null timestamps": {
+			in: "apiVersion: apps/v1\nkind: StatefulSet\nspec:\n  template: {metadata: {creationTimestamp: null}}\n" +
+				"  volumeClaimTemplates: [{metadata: {creationTimestamp: null, name: a}}]\n",
+			want: "apiVersion: " + tack + "\nkind: StatefulSet\nspec:\n  template: {metadata: {}}\n" +
+				"  volumeClaimTemplates: [{metadata: {name: a}}]\n",
+			notes: []string{"template.metadata.creationTimestamp, spec.volumeClaimTemplates[0].metadata.creation"},
+		},
+		"a vertical autoscaler is not pointed at a set that moves": {
+			in:    set("apps/v1") + vertical("apps/v1", "StatefulSet") + vertical("null", "StatefulSet"),
+			want:  set(tack) + vertical("apps/v1", "StatefulSet") + vertical("null", "StatefulSet"),
+			notes: []string{cannotTarget, cannotTarget},
+		},
+		"a vertical autoscaler of OpenKruise's or Tack's set is named": {
+			in:    vertical("apps.kruise.io/v1beta1", "StatefulSet") + vertical(tack, "StatefulSet"),
+			notes: []string{cannotTarget, cannotTarget},
+		},
+		"a vertical autoscaler of a set that stays native is fine": {in: vertical("apps/v1", "StatefulSet")},
+		"a vertical autoscaler follows a UnitedDeployment": {
+			in: vertical("apps.kruise.io/v1alpha1", "UnitedDeployment"), want: vertical(tack, "UnitedDeployment"),
 		},
 		"an autoscaler follows only a set that moves": {
 			in:   "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db}}\n" + scaler("apps/v1", "db") + scaler("apps/v1", "other"),
@@ -104,8 +138,11 @@ func TestEveryFieldThatTackCannotHonourIsNamedAndKept(t *testing.T) {
 		group, kind, body, field string
 		blocking                 bool
 	}{
-		{"apps/v1", "StatefulSet", "spec: {minReadySeconds: 301}", "spec.updateStrategy.rollingUpdate.minReadySeconds", true},
-		{"apps/v1", "StatefulSet", "spec: {minReadySeconds: 5, updateStrategy: {type: OnDelete}}", "spec.minReadySeconds", true},
+		{
+			"apps/v1", "StatefulSet", "spec: {minReadySeconds: -1}",
+			"spec.updateStrategy.rollingUpdate.minReadySeconds", true,
+		},
+		{"apps.kruise.io/v1beta1", "StatefulSet", "spec: {minReadySeconds: 5}", "spec.minReadySeconds", true},
 		{"apps/v1", "StatefulSet", "spec: {template: {spec: {containers: [{name: a}, {imag: b}]}}}", "spec.template.spec.containers[1].imag", true},
 		{"apps/v1", "StatefulSet", "spec: {podManagementPolicy: Random}", "spec.podManagementPolicy", true},
 		{"apps/v1", "StatefulSet", "spec: {replicas: '3'}", "spec.replicas", true},

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -136,10 +137,20 @@ func (r *rewriter) object(object *yaml.Node) bool {
 // only if this file holds it.
 func (r *rewriter) reference(object *yaml.Node, field string) {
 	ref := get(object, "spec", field)
-	switch moved := r.moved[identity(object, value(ref, "name"))]; {
-	case hasCounterpart(ref) && (groupOf(ref) != nativeGroup || moved):
+	moved := r.moved[identity(object, value(ref, "name"))]
+	follows := hasCounterpart(ref) && (groupOf(ref) != nativeGroup || moved)
+	isSet := value(ref, "kind") == v1alpha1.KindStatefulSet
+	lacksGroup := isSet && moved && groupOf(ref) == ""
+	meansTackSet := isSet && (follows || lacksGroup || groupOf(ref) == v1alpha1.GroupVersion.Group)
+	switch {
+	// The VerticalPodAutoscaler looks up any target of this kind among native
+	// StatefulSets, whatever its apiVersion.
+	case meansTackSet && value(object, "kind") == "VerticalPodAutoscaler":
+		r.note(object, "spec."+field, "left as it is, as a VerticalPodAutoscaler cannot target a Tack StatefulSet; "+
+			"set the pods' resources in the template, or keep the StatefulSet native")
+	case follows:
 		r.setAPIVersion(ref)
-	case moved && groupOf(ref) == "" && value(ref, "kind") == v1alpha1.KindStatefulSet:
+	case lacksGroup:
 		r.note(object, "spec."+field, "still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
 	}
 }
@@ -164,23 +175,45 @@ func (r *rewriter) dropServerFields(object *yaml.Node) {
 	}
 	drop("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 	drop("status")
+	dropped = append(dropped, dropNullTimestamps(get(object, "spec"), "spec")...)
 	if len(dropped) > 0 {
 		r.reshaped = true
 		r.note(object, "", "took out what describes the old object on its server: "+strings.Join(dropped, ", "))
 	}
 }
 
-// moveMinReadySeconds puts the field where Tack's kind has it. OnDelete has no
-// such place, so there it stays, for check to name.
+// dropNullTimestamps takes "creationTimestamp: null" out of the templates below a
+// node, and returns the paths. Kubernetes prints it up to 1.33, and a server-side
+// apply of a custom resource refuses it.
+func dropNullTimestamps(node *yaml.Node, path string) (dropped []string) {
+	const field = "creationTimestamp"
+	if node == nil {
+		return nil
+	}
+	if strings.HasSuffix(path, ".metadata") {
+		if get(node, field) == nil && take(node, field) != nil {
+			return []string{path + "." + field}
+		}
+		return nil
+	}
+	for i, child := range node.Content {
+		if node.Kind == yaml.SequenceNode {
+			dropped = append(dropped, dropNullTimestamps(child, fmt.Sprintf("%s[%d]", path, i))...)
+		} else if i%2 == 1 {
+			dropped = append(dropped, dropNullTimestamps(child, path+"."+node.Content[i-1].Value)...)
+		}
+	}
+	return dropped
+}
+
+// moveMinReadySeconds puts the field where Tack's kind has it.
 func (r *rewriter) moveMinReadySeconds(spec *yaml.Node) {
 	const field = "minReadySeconds"
-	onDelete := value(spec, "updateStrategy", "type") == "OnDelete"
-	if get(spec, field) == nil || (onDelete && value(spec, field) != "0") {
+	if get(spec, field) == nil {
 		return
 	}
 	r.reshaped = true
-	if moving := take(spec, field); !onDelete {
-		update := ensure(spec, "updateStrategy", "rollingUpdate")
-		update.Content = append(update.Content, moving...)
-	}
+	moving := take(spec, field)
+	update := ensure(spec, "updateStrategy", "rollingUpdate")
+	update.Content = append(update.Content, moving...)
 }

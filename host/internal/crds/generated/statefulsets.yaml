@@ -3244,7 +3244,9 @@ spec:
                 description: UpdateStrategy says how pods get a new template.
                 properties:
                   rollingUpdate:
-                    description: RollingUpdate tunes the RollingUpdate type.
+                    description: |-
+                      RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
+                      minReadySeconds.
                     properties:
                       inPlaceUpdateStrategy:
                         description: InPlaceUpdateStrategy tunes in-place updates.
@@ -3302,10 +3304,10 @@ spec:
                             : {''0%'':0,''1%'':1,''2%'':2,''3%'':3,''4%'':4,''5%'':5,''6%'':6,''7%'':7,''8%'':8,''9%'':9,''10%'':10,''11%'':11,''12%'':12,''13%'':13,''14%'':14,''15%'':15,''16%'':16,''17%'':17,''18%'':18,''19%'':19,''20%'':20,''21%'':21,''22%'':22,''23%'':23,''24%'':24,''25%'':25,''26%'':26,''27%'':27,''28%'':28,''29%'':29,''30%'':30,''31%'':31,''32%'':32,''33%'':33,''34%'':34,''35%'':35,''36%'':36,''37%'':37,''38%'':38,''39%'':39,''40%'':40,''41%'':41,''42%'':42,''43%'':43,''44%'':44,''45%'':45,''46%'':46,''47%'':47,''48%'':48,''49%'':49,''50%'':50,''51%'':51,''52%'':52,''53%'':53,''54%'':54,''55%'':55,''56%'':56,''57%'':57,''58%'':58,''59%'':59,''60%'':60,''61%'':61,''62%'':62,''63%'':63,''64%'':64,''65%'':65,''66%'':66,''67%'':67,''68%'':68,''69%'':69,''70%'':70,''71%'':71,''72%'':72,''73%'':73,''74%'':74,''75%'':75,''76%'':76,''77%'':77,''78%'':78,''79%'':79,''80%'':80,''81%'':81,''82%'':82,''83%'':83,''84%'':84,''85%'':85,''86%'':86,''87%'':87,''88%'':88,''89%'':89,''90%'':90,''91%'':91,''92%'':92,''93%'':93,''94%'':94,''95%'':95,''96%'':96,''97%'':97,''98%'':98,''99%'':99,''100%'':100}[?self].orValue(0)
                             > 0'
                       minReadySeconds:
-                        description: MinReadySeconds is how long a pod must be ready
-                          to be available; 0 if unset.
+                        description: |-
+                          MinReadySeconds is how long a pod must be ready to be available; 0 if unset.
+                          It also applies under OnDelete.
                         format: int32
-                        maximum: 300
                         minimum: 0
                         type: integer
                       partition:
@@ -3439,10 +3441,13 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .rollingUpdate
-                  message: 'OnDelete makes no rolling update: remove this field, or
-                    set type to RollingUpdate'
+                  message: 'OnDelete makes no rolling update: keep only minReadySeconds
+                    here, or set type to RollingUpdate'
                   reason: FieldValueForbidden
                   rule: self.?type.orValue('') != 'OnDelete' || !has(self.rollingUpdate)
+                    || !( has(self.rollingUpdate.partition) || has(self.rollingUpdate.maxUnavailable)
+                    || has(self.rollingUpdate.podUpdatePolicy) || has(self.rollingUpdate.paused)
+                    || has(self.rollingUpdate.unorderedUpdate) || has(self.rollingUpdate.inPlaceUpdateStrategy))
               volumeClaimTemplates:
                 description: VolumeClaimTemplates give each pod claims named TEMPLATE-POD.
                 items:

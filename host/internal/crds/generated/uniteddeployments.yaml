@@ -3360,8 +3360,9 @@ spec:
                             description: UpdateStrategy says how pods get a new template.
                             properties:
                               rollingUpdate:
-                                description: RollingUpdate tunes the RollingUpdate
-                                  type.
+                                description: |-
+                                  RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
+                                  minReadySeconds.
                                 properties:
                                   inPlaceUpdateStrategy:
                                     description: InPlaceUpdateStrategy tunes in-place
@@ -3414,10 +3415,10 @@ spec:
                                       at least 1. It is 1 if unset, and anything else needs the Parallel policy.
                                     x-kubernetes-int-or-string: true
                                   minReadySeconds:
-                                    description: MinReadySeconds is how long a pod
-                                      must be ready to be available; 0 if unset.
+                                    description: |-
+                                      MinReadySeconds is how long a pod must be ready to be available; 0 if unset.
+                                      It also applies under OnDelete.
                                     format: int32
-                                    maximum: 300
                                     minimum: 0
                                     type: integer
                                   partition:

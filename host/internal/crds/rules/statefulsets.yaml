@@ -95,10 +95,14 @@
 
 - at: [spec.updateStrategy]
   rules:
-  - rule: self.?type.orValue('') != 'OnDelete' || !has(self.rollingUpdate)
+  - rule: |
+      self.?type.orValue('') != 'OnDelete' || !has(self.rollingUpdate) || !(
+        has(self.rollingUpdate.partition) || has(self.rollingUpdate.maxUnavailable) ||
+        has(self.rollingUpdate.podUpdatePolicy) || has(self.rollingUpdate.paused) ||
+        has(self.rollingUpdate.unorderedUpdate) || has(self.rollingUpdate.inPlaceUpdateStrategy))
     fieldPath: .rollingUpdate
     reason: FieldValueForbidden
-    message: "OnDelete makes no rolling update: remove this field, or set type to RollingUpdate"
+    message: "OnDelete makes no rolling update: keep only minReadySeconds here, or set type to RollingUpdate"
 
 - at: [spec.updateStrategy.rollingUpdate.maxUnavailable, spec.scaleStrategy.maxUnavailable]
   rules:
