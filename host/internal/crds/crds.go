@@ -10,6 +10,7 @@ import (
 )
 
 //go:generate go run ./gen
+//go:generate go run ./kustomize ../../../deploy/kustomize
 
 //go:embed generated/*.yaml
 var generated embed.FS

@@ -80,6 +80,17 @@ func Install(ctx context.Context, progress io.Writer) error {
 	return ctx.Err()
 }
 
+// Kubectl returns the path of kubectl for a test that needs no cluster, and
+// installs it if there is none.
+func Kubectl(ctx context.Context) (string, error) {
+	i, err := newInstaller(nil)
+	if err != nil {
+		return "", err
+	}
+	paths, err := i.find(ctx, kubectl)
+	return paths[kubectl], err
+}
+
 // programs returns the paths of what a cluster runs, by name.
 func (i *installer) programs(ctx context.Context, apiOnly bool) (map[string]string, error) {
 	paths, err := i.find(ctx, etcd)
