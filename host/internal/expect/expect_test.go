@@ -178,3 +178,16 @@ func TestAPatchNamesItsObjectsUID(t *testing.T) {
 		t.Errorf("the patch is %s", data)
 	}
 }
+
+func TestALaterWriteDoesNotEndTheWaitForOneThatMayStillLand(t *testing.T) {
+	b := newBench(t)
+	b.answer, b.dropped = apierrors.NewTimeoutError("slow", 0), true
+	if err := b.writer.Create(b.Context(), pod("old")); !apierrors.IsTimeout(err) {
+		t.Fatalf("got %v", err)
+	}
+	b.must(b.relabel(map[string]string{"cached": "still"}))
+	b.refresh()
+	b.expectWait(true)
+	b.clock.Step(expect.Patience)
+	b.expectWait(false)
+}

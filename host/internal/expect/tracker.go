@@ -193,5 +193,9 @@ func (t *Tracker) record(owner types.NamespacedName, object client.Object, e exp
 	if t.pending[owner] == nil {
 		t.pending[owner] = map[key]expectation{}
 	}
+	// A write of unknown outcome may land after this one, so it is still the one to wait for.
+	if earlier, found := t.pending[owner][keyOf(object)]; found && earlier.version == "" && !earlier.gone {
+		e = expectation{due: e.due}
+	}
 	t.pending[owner][keyOf(object)] = e
 }

@@ -54,6 +54,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	}
 	if err == nil {
 		err = writePod(ctx, w, s, a)
+		if err != nil && a.hold == takeHold && !apierror.NotStored(err) {
+			*r.doubts.Of(client.ObjectKeyFromObject(s.crr), s.crr.UID) = r.Clock.Now().Add(expect.Patience)
+		}
 	}
 	switch {
 	case err == nil:

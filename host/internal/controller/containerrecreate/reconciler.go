@@ -7,6 +7,7 @@ package containerrecreate
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -41,6 +43,9 @@ type reconciler struct {
 	pods controller.Pods
 	// turns keeps two requests for one pod from starting at once.
 	turns keymutex.KeyMutex
+	// doubts has until when a write to a request's pod that timed out may still land. A hold
+	// that landed after the request had ended would never be dropped.
+	doubts controller.Memories[time.Time]
 }
 
 // New returns the controller.
@@ -103,9 +108,17 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	cached := stored.New(ownKind)
 	if err := r.Cache.Get(ctx, key.NamespacedName, cached, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
 		r.Forget(key.NamespacedName)
+		r.doubts.Forget(key.NamespacedName)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
+	}
+	if until := r.doubts.Find(key.NamespacedName); until != nil {
+		// A longer wait means that the clock has been set back.
+		if wait := until.Sub(r.Clock.Now()); wait > 0 && wait <= expect.Patience {
+			return r.Postpone(ctx, cached, wait, nil)
+		}
+		r.doubts.Forget(key.NamespacedName)
 	}
 	s := &snapshot{crr: &request{}}
 	s.unreadable = stored.Decode(cached, s.crr)

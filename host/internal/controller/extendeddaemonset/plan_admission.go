@@ -27,12 +27,10 @@ func (p *planner) gate() *admission.Gate {
 		r := &admission.Replacement{Next: next.successor(), Optional: next.variant.hash != ""}
 		if len(m.Pods) > 0 {
 			r.Old, r.Template = m.Pods[0], p.originOf(m.Pods[0], m.Node)
-		} else if !m.Released && p.server.Ask(r.Next).Excess != nil {
-			return nil // There is no room for it, and a smaller template must be able to make some.
 		}
 		return r
 	}
-	// Empty nodes are filled in the same pass, and may come first.
+	// Empty nodes may be filled first, with the very room that an old pod frees.
 	for _, g := range []*group{&p.front, &p.rest} {
 		g.ChargeBegun(gate)
 		for i, m := range g.members {

@@ -182,9 +182,12 @@ func (p *planner) staysInCanary(name string) bool {
 		return losses[i].State == v1alpha1.LossCounted
 	}
 	node := p.node(name)
-	// Its pod may have been bound by now, and then it is about to be lost.
+	// Its pod may have been bound or started by now, and then it is about to be lost.
 	if node != nil && !nodes.IsReady(node) && slices.ContainsFunc(p.byNode[name], func(pod *corev1.Pod) bool {
-		return p.latest.made(pod) && pod.Spec.NodeName == "" && !daemon.IsStuck(pod, p.now, &p.alarm)
+		if pod.Spec.NodeName == "" {
+			return p.latest.made(pod) && !daemon.IsStuck(pod, p.now, &p.alarm)
+		}
+		return p.latest.made(pod) && !p.alarm.Due(pod.CreationTimestamp.Add(pods.SlowStart), p.now)
 	}) {
 		return true
 	}

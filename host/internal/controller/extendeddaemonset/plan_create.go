@@ -97,7 +97,9 @@ func (p *planner) orders(allowed rollout.Allowance) map[string]order {
 		// A node that nobody has released starts on the stable revision, unless it is
 		// a canary's or cannot run that one.
 		fallback := p.stable.fit(m.Node) == daemon.Eligible
-		forward := m.Released || (allowed.Open && below(len(moved)) && (p.canary != nil || !fallback))
+		// If no node runs the revision yet, one that can run nothing else is the best to try it on.
+		hasTurn := below(len(moved)) || (updated == 0 && !fallback && p.canary == nil)
+		forward := m.Released || (allowed.Open && hasTurn && (p.canary != nil || !fallback))
 		barred := (p.canary != nil && p.pass.Paused()) || (fallback && p.pass.Distrusted())
 		if forward && below(updated) && !barred {
 			updated++

@@ -31,6 +31,9 @@ type member struct {
 	progress inplace.Progress
 	// refusal is what keeps the API server from accepting the rest of that update.
 	refusal dryrun.Refusal
+	// unannounced is set if the rest of that update can be sent after all, but the pod has
+	// meanwhile been given back to its inPlaceUpdate hook.
+	unannounced bool
 	// damaged is set if the pod's record of an in-place update cannot be read.
 	damaged bool
 	// serving is ready with no gate shut. Available is that for long enough, with
@@ -90,7 +93,7 @@ func (m *member) inService() bool {
 // leaving reports whether the pod is on its way out of service by Tack's doing: it
 // is to be deleted or updated, or its update has a restart still to come.
 func (m *member) leaving() bool {
-	return m.released || m.fate == remove || (!m.cancelled && m.progress.WillRestart(m.pod))
+	return m.released || m.fate == remove || m.unannounced || (!m.cancelled && m.progress.WillRestart(m.pod))
 }
 
 // owesRestart reports whether the pod's update cannot end without a restart or a new pod.
@@ -164,6 +167,8 @@ func (p *planner) examine(m *member) {
 	}
 	m.progress = m.progress.AsOf(p.now, &p.alarm)
 	p.examineRefusal(m)
+	m.unannounced = p.hooks.InPlaceUpdate != nil && m.state != lifecycle.Updating &&
+		m.progress.Phase != inplace.Draining && m.progress.Finish(m.pod, p.now) != m.pod
 	if m.progress.Phase == inplace.Draining {
 		p.alarm.Due(m.progress.Due, p.now)
 	}

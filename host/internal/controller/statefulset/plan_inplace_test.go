@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/lifecycle"
 )
 
 func TestAPodWithoutGatesIsReplacedIfItShouldBeDrained(t *testing.T) {
@@ -118,4 +119,23 @@ func TestABrokenPodGoesBackOutOfTurnAfterItsGracePeriod(t *testing.T) {
 	w.sleep(2 * time.Second)
 	w.settle()
 	w.runs("0:v1 1:v1 2:v2")
+}
+
+func TestAResizeThatIsSentLateWaitsForTheHookAgain(t *testing.T) {
+	w := settled(t, 1, rolling(inPlace)+"lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}}}")
+	before := w.pods[0].Spec.DeepCopy()
+	w.set.Spec.Template.Spec.Containers[0].Resources.Requests[corev1.ResourceCPU] = resource.MustParse("2")
+	w.set.Generation++
+	w.pass()
+	w.did("patch 0")
+
+	// As if the resize had been refused, and the pod had gone back into service.
+	w.pods[0].Spec = *before
+	w.pods[0].Labels[lifecycle.LabelState], w.pods[0].Labels["hook"] = string(lifecycle.Normal), "x"
+	w.settle()
+	w.did("")
+	w.equal("states", w.states(), "[PreparingUpdate]")
+	delete(w.pods[0].Labels, "hook")
+	w.settle()
+	w.did("patch 0")
 }

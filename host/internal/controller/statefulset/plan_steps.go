@@ -131,6 +131,13 @@ func (p *planner) tended(m *member) *corev1.Pod {
 	if m.cancelled {
 		pod, progress = progress.Cancel(pod)
 	}
+	if m.unannounced {
+		prepared, proceed, err := p.hooks.Update(pod, p.now)
+		if p.note(m, err); !proceed {
+			return prepared
+		}
+		pod = prepared
+	}
 	if !m.damaged {
 		pod = progress.Continue(pod, p.now)
 	}

@@ -57,16 +57,16 @@ func (p *planner) roll(ctx context.Context) error {
 // limitUnreleased keeps a set that has lost its stable revision from filling more
 // slots with the new one than the judges allow.
 func (p *planner) limitUnreleased(progress strategy.Progress) {
-	room := progress.Room - len(progress.Release)
+	room, open := progress.Room-len(progress.Release), progress.Open && !p.pass.Aborted() && !p.paused
 	for _, m := range p.slots {
 		switch {
 		case !m.unreleased:
-		case progress.Open && !p.pass.Aborted() && (progress.Target == nil || room > 0) && m.fate == create:
+		case open && (progress.Target == nil || room > 0) && m.fate == create:
 			room--
 		default:
 			if m.fate == create {
 				p.problem(m, fmt.Sprintf("pod %s cannot start on the stable revision, as %s was deleted. "+
-					"It waits for the rollout to reach it; to go on, promote the rollout", m.name, p.stable))
+					"It waits for the rollout to reach it; to go on, lift any pause or promote the rollout", m.name, p.stable))
 			}
 			m.assigned, m.fate = "", keep
 		}

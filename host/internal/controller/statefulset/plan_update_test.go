@@ -457,3 +457,17 @@ func TestUnderOrderedReadyAJudgesStepGoesToTheLowestBrokenPod(t *testing.T) {
 	w.settle()
 	w.did("delete 0, create 0")
 }
+
+func TestAPauseHoldsAlthoughTheStableRevisionAndEveryPodAreGone(t *testing.T) {
+	w := settled(t, 2, rolling("paused: true"))
+	w.setImage("v2")
+	w.settle()
+	delete(w.revisions, w.set.Status.CurrentRevision)
+	clear(w.pods)
+	w.settle()
+	w.runs("")
+	w.says(v1alpha1.ConditionStalled, "lift any pause")
+	w.edit(rolling("paused: false"))
+	w.settle()
+	w.runs("0:v2 1:v2")
+}

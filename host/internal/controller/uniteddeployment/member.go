@@ -55,7 +55,7 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 	for i := range members {
 		subset := &s.ud.Spec.Topology.Subsets[i]
 		m := &member{Subset: subset, last: s.subsetStatus(subset.Name), live: s.workloadOf(subset.Name, kind)}
-		if r := s.stored.Last; r != nil {
+		if r := s.stored.Last; r != nil && !r.Provisional {
 			for revision, names := range r.Members {
 				if slices.Contains(names, subset.Name) {
 					m.recorded = revision

@@ -168,8 +168,9 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 	r, canary, limit := &c.rollout, canaryIn(spec), unlimited
 	// The pod on a node that is down is replaced without select and budget. Nor is select
 	// asked about an empty slot that has no stable revision to start on.
+	placed, exists := c.members[member]
 	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) ||
-		(!isDaemon(spec) && c.members[member].filled && !c.hasRevisions())
+		(!isDaemon(spec) && (placed.filled || !exists) && !c.hasRevisions())
 	switch {
 	case isSwitchedOff(spec) && canary == nil, c.lossesFill(actor, spec):
 		return 0
