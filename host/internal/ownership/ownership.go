@@ -59,7 +59,7 @@ func IsManaged(object metav1.Object) bool {
 
 // Own makes owner the controller of an object and labels it as Tack's.
 func Own(object, owner metav1.Object, kind schema.GroupVersionKind) {
-	object.SetOwnerReferences(append(otherOwners(object, owner), *metav1.NewControllerRef(owner, kind)))
+	object.SetOwnerReferences(append(OtherOwners(object, owner), *metav1.NewControllerRef(owner, kind)))
 	labels := object.GetLabels()
 	if labels == nil {
 		labels = map[string]string{}
@@ -68,7 +68,8 @@ func Own(object, owner metav1.Object, kind schema.GroupVersionKind) {
 	object.SetLabels(labels)
 }
 
-func otherOwners(object, owner metav1.Object) []metav1.OwnerReference {
+// OtherOwners returns a copy of an object's owners, without one of them.
+func OtherOwners(object, owner metav1.Object) []metav1.OwnerReference {
 	return slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()),
 		func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() })
 }
@@ -109,7 +110,7 @@ func (c *Changes) Apply(ctx context.Context, w *expect.Writer, live client.Reade
 	}
 	for _, object := range c.Release {
 		patch("release", object, func(o client.Object) {
-			o.SetOwnerReferences(otherOwners(o, owner))
+			o.SetOwnerReferences(OtherOwners(o, owner))
 			delete(o.GetLabels(), v1alpha1.LabelManaged)
 		})
 	}

@@ -3,7 +3,6 @@ package statefulset
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,8 +38,7 @@ func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstru
 	for i := range claims.Items {
 		claim := &claims.Items[i]
 		next := claim.DeepCopy()
-		next.OwnerReferences = slices.DeleteFunc(next.OwnerReferences,
-			func(owner metav1.OwnerReference) bool { return owner.UID == live.GetUID() })
+		next.OwnerReferences = ownership.OtherOwners(claim, live)
 		if discard && s.fromTemplate(claim) && !hasController(next.OwnerReferences) {
 			next.OwnerReferences = append(next.OwnerReferences, *metav1.NewControllerRef(live, ownKind))
 		}

@@ -66,7 +66,8 @@ func (p *planner) limitUnreleased(progress strategy.Progress) {
 		default:
 			if m.fate == create {
 				p.problem(m, fmt.Sprintf("pod %s cannot start on the stable revision, as %s was deleted. "+
-					"It waits for the rollout to reach it; to go on, lift any pause or promote the rollout", m.name, p.stable))
+					"It waits for the rollout to reach it; to go on, lift any pause or promote the rollout",
+					m.name, p.stable))
 			}
 			m.assigned, m.fate = "", keep
 		}

@@ -145,8 +145,7 @@ func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
 	for i := range claims.Items {
 		claim := &claims.Items[i]
 		freed := claim.DeepCopy()
-		freed.OwnerReferences = slices.DeleteFunc(freed.OwnerReferences,
-			func(owner metav1.OwnerReference) bool { return owner.UID == set.UID })
+		freed.OwnerReferences = ownership.OtherOwners(claim, set)
 		if len(freed.OwnerReferences) < len(claim.OwnerReferences) {
 			if err := w.UntrackedWriter().PatchUnchanged(ctx, claim, freed); err != nil {
 				return controller.Describe("update claim", claim, err)

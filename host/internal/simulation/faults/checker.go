@@ -87,9 +87,9 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, climate climate) 
 	c := &checker{
 		store: cluster.Store, now: cluster.Now, journal: journal, climate: climate,
 		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
-		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{}, held: map[types.UID]time.Time{},
-		orphaned: map[types.UID]bool{},
-		slots:    map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
+		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{},
+		held: map[types.UID]time.Time{}, orphaned: map[types.UID]bool{},
+		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
 		proven: sets.New[string](),
 		proofs: map[string]*proof{}, members: map[string]placement{}, permits: map[string]map[string]int{},

@@ -110,7 +110,8 @@ func (c *checker) created(actor string, pod *corev1.Pod) {
 // lacksRevision reports whether a revision that a StatefulSet's pod names is gone. That of
 // a UnitedDeployment is part of the template.
 func (c *checker) lacksRevision(pod *corev1.Pod) bool {
-	return slices.ContainsFunc([]string{appsv1.StatefulSetRevisionLabel, v1alpha1.LabelSubsetRevision}, func(label string) bool {
+	names := []string{appsv1.StatefulSetRevisionLabel, v1alpha1.LabelSubsetRevision}
+	return slices.ContainsFunc(names, func(label string) bool {
 		key := client.ObjectKey{Namespace: namespace, Name: pod.Labels[label]}
 		return pinOf(pod) == "" && key.Name != "" && apiserver.Get[*appsv1.ControllerRevision](c.store, key) == nil
 	})
