@@ -75,7 +75,22 @@ func (w *Writer) send(ctx context.Context, object client.Object, patch client.Pa
 // PatchPod sends a strategic merge patch to a pod or, if one is named, to its
 // subresource. The patch must carry its own precondition. It returns the pod as the
 // server then has it, for a further write to build on.
-func (w *Writer) PatchPod(ctx context.Context, pod *corev1.Pod, subresource string, fields map[string]any) (*corev1.Pod, error) {
+func (w *Writer) PatchPod(
+	ctx context.Context, pod *corev1.Pod, subresource string, fields map[string]any,
+) (*corev1.Pod, error) {
+	patched, err := SendPodPatch(ctx, w.tracker.client, pod, subresource, fields, &client.PatchOptions{})
+	if patched == nil {
+		return nil, err
+	}
+	return patched, w.settle(pod, expectation{version: patched.ResourceVersion}, err)
+}
+
+// SendPodPatch is PatchPod with options, and with nothing recorded. It returns no pod if it
+// sent nothing.
+func SendPodPatch(
+	ctx context.Context, c client.Client, pod *corev1.Pod, subresource string, fields map[string]any,
+	options *client.PatchOptions,
+) (*corev1.Pod, error) {
 	data, err := json.Marshal(fields)
 	if err != nil {
 		return nil, err
@@ -83,11 +98,10 @@ func (w *Writer) PatchPod(ctx context.Context, pod *corev1.Pod, subresource stri
 	patch := client.RawPatch(types.StrategicMergePatchType, data)
 	patched := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 	if subresource == "" {
-		err = w.tracker.client.Patch(ctx, patched, patch)
-	} else {
-		err = w.tracker.client.SubResource(subresource).Patch(ctx, patched, patch)
+		return patched, c.Patch(ctx, patched, patch, options)
 	}
-	return patched, w.settle(pod, expectation{version: patched.ResourceVersion}, err)
+	return patched, c.SubResource(subresource).Patch(ctx, patched, patch,
+		&client.SubResourcePatchOptions{PatchOptions: *options})
 }
 
 // Diff returns a merge patch from one state of an object to another, which the

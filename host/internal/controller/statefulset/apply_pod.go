@@ -2,14 +2,12 @@ package statefulset
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/dryrun"
@@ -48,16 +46,8 @@ func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error
 // dryRunPod has the API server check what writePod would send after the conditions.
 func dryRunPod(ctx context.Context, c client.Client, from, to *corev1.Pod) error {
 	send := func(ctx context.Context, pod *corev1.Pod, subresource string, patch fields) (*corev1.Pod, error) {
-		data, err := json.Marshal(patch)
-		if err != nil {
-			return nil, err
-		}
-		raw := client.RawPatch(types.StrategicMergePatchType, data)
-		patched := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
-		if subresource == "" {
-			return patched, c.Patch(ctx, patched, raw, client.DryRunAll)
-		}
-		return patched, c.SubResource(subresource).Patch(ctx, patched, raw, client.DryRunAll)
+		options := &client.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		return expect.SendPodPatch(ctx, c, pod, subresource, patch, options)
 	}
 	err := patchPod(ctx, send, from, to, true)
 	if isGone(err) {

@@ -39,9 +39,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := r.observeClaims(ctx, s); err != nil {
 		return nil, 0, err
 	}
-	s.controlled = slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool {
-		return !metav1.IsControlledBy(pod, set)
-	})
+	s.claimable = pods
 	controller.Weigh(ctx, len(pods))
 	wait, err := r.AwaitWrites(ctx, set, func() expect.View { return s.view(pods, revisions) })
 	if wait > 0 || err != nil || s.invalid != nil {

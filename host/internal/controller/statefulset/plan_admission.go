@@ -46,7 +46,10 @@ func (p *planner) examineRefusal(m *member) {
 		return
 	}
 	key := updateKey(m.pod, m.revision)
-	if finished := m.progress.Finish(m.pod, p.now); finished != m.pod && p.server.Refusal(key).Cause != "" {
+	if p.server.Refusal(key).Cause == "" {
+		return
+	}
+	if finished := m.progress.Finish(m.pod, p.now); finished != m.pod {
 		m.refusal = p.tryPatch(key, "", m.pod, finished)
 	}
 	switch {
@@ -54,11 +57,9 @@ func (p *planner) examineRefusal(m *member) {
 	case m.progress.Origin() != "":
 		m.revision = m.progress.Origin() // Nothing has changed yet, so it is due as before.
 	default:
-		m.progress.Phase, m.progress.Cause = inplace.Infeasible, describeRefusal(m.refusal)
+		m.progress.Phase, m.progress.Cause = inplace.Infeasible, admission.ObstacleOf(m.refusal).Reason
 	}
 }
-
-func describeRefusal(r dryrun.Refusal) string { return admission.ObstacleOf(r).Reason }
 
 // checkUpdate says what keeps a member from being updated, other than its successor.
 func (p *planner) checkUpdate(m *member) *admission.Obstacle {

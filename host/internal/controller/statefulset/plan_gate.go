@@ -19,8 +19,7 @@ func (p *planner) podSpecOf(revision string) *corev1.PodSpec {
 // successor is the pod that a revision makes for a member. The revision must exist.
 func (p *planner) successor(m *member, revision string) admission.Successor {
 	return admission.Successor{Key: revision, Render: func() *corev1.Pod {
-		ordinal, _ := ordinalOf(m.name, p.set.Name)
-		return p.newPod(ordinal, revision, p.templateOf(revision))
+		return p.newPod(m.ordinal, revision, p.templateOf(revision))
 	}}
 }
 

@@ -30,8 +30,8 @@ type snapshot struct {
 	pods      []*corev1.Pod
 	history   revision.History
 	handovers ownership.Changes
-	// controlled are the pods that the set controls, whatever its selector says.
-	controlled []*corev1.Pod
+	// claimable are the cached pods that the set controls or could adopt, whatever its selector says.
+	claimable []*corev1.Pod
 	// begun says that the search has found the set in control of something, status or not.
 	begun bool
 	// claims are by name. Strays are the set's too, but lack its labels.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/lifecycle"
@@ -14,7 +15,8 @@ import (
 // its spec is invalid or the API server refuses its first writes. Otherwise a pod that was being
 // prepared for an update would stay out of service for as long as that lasts.
 func (s *snapshot) standDown() []step {
-	all := slices.Clone(s.controlled)
+	isOrphan := func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.set) }
+	all := slices.DeleteFunc(slices.Clone(s.claimable), isOrphan)
 	for _, object := range s.handovers.Adopt {
 		if pod, ok := object.(*corev1.Pod); ok {
 			all = append(all, pod)
