@@ -47,6 +47,13 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
 		return giveUp(reporter.Setback(ctx, err, s.now, common))
 	}
+	for _, choice := range a.restored {
+		if err := choice.Apply(ctx, w.writer, r.Live); err != nil {
+			// The revision may exist after all, without the label that the cache needs.
+			memory.search.Store(true)
+			return giveUp(reporter.Setback(ctx, err, s.now, common))
+		}
+	}
 	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
 	case errors.Is(err, revision.ErrNameTaken):
 		next := s.set.Status.DeepCopy()

@@ -11,6 +11,7 @@ import (
 type memory struct {
 	specCheck dryrun.SpecCheck
 	failures  failures
+	lost      lostRevisions
 
 	// Event handlers use these two. Search says that the set may have objects that
 	// the caches leave out, and followsNodes that its plugins are deciding.

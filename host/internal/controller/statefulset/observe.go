@@ -53,12 +53,16 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err != nil || s.changingHands() {
 		// One find can lead to another, as a pod does to its claims.
 		memory.search.Store(true)
+		if err == nil && s.takesOver() {
+			r.rehearse(ctx, s, memory, true)
+		}
 		return s, 0, err
 	}
 	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
-	r.rehearse(ctx, s, memory)
+	r.rehearse(ctx, s, memory, s.needsRehearsal())
+	r.recoverRevisions(ctx, s, &memory.lost)
 	s.server = r.Admission(ctx, s.set, s.now)
 	if s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout); err != nil {
 		return nil, 0, err

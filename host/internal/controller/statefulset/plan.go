@@ -22,7 +22,9 @@ import (
 // actions is a plan. The fields are in the order in which they are applied.
 type actions struct {
 	handovers ownership.Changes
-	revision  revision.Choice
+	// restored are revisions that were gone, to be stored again.
+	restored []revision.Choice
+	revision revision.Choice
 	// status is stored before anything that it permits is done, unless it only
 	// reports progress.
 	status *v1alpha1.StatefulSetStatus
@@ -96,6 +98,11 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportInvalid(s.invalid)
 		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
 	}
+	p.alarm.Set(s.refusal.Retry)
+	if s.changingHands() && s.refusal.Cause != "" {
+		p.reportNotAdopting()
+		return p.actions, nil
+	}
 	if s.changingHands() {
 		// Everything else depends on what is owned, so it waits a pass.
 		p.actions.handovers = s.handovers
@@ -104,8 +111,10 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		}
 		return p.actions, nil
 	}
+	if len(s.recovered) > 0 {
+		return p.actions, p.restoreRevisions()
+	}
 	p.gather()
-	p.alarm.Set(s.refusal.Retry)
 	if err := p.chooseRevision(); err != nil {
 		return nil, err
 	}

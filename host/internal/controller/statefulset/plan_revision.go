@@ -42,6 +42,22 @@ func (p *planner) chooseRevision() error {
 	return nil
 }
 
+// restoreRevisions stores the spec's template under the name of each recovered revision. The pods
+// keep their labels, so the controller that made them could take them back without a restart.
+func (p *planner) restoreRevisions() error {
+	template := essence(&p.set.Spec.Template)
+	data, err := encodeRevision(template)
+	if err != nil {
+		return fmt.Errorf("encode the revision: %w", err)
+	}
+	for _, name := range p.recovered {
+		choice := p.history.Choose(revision.Template{Owner: p.set, Kind: ownKind, Labels: template.Labels, Data: data})
+		choice.Name, choice.Wanted.Name = name, name
+		p.restored = append(p.restored, choice)
+	}
+	return nil
+}
+
 // collided reports whether no pod runs the recorded revision, which is so if its
 // name has turned out to be someone else's.
 func (p *planner) collided() bool {

@@ -30,6 +30,17 @@ func (p *planner) reportUnborn() {
 	p.reportInvalid(errors.New(p.refusal.Cause))
 }
 
+// reportNotAdopting is for a set that leaves orphans alone until a dry run of its spec succeeds.
+func (p *planner) reportNotAdopting() {
+	if p.refusal.Invalid() != "" {
+		p.reportInvalid(errors.New(p.refusal.Cause))
+		return
+	}
+	failure := status.Health{Failure: "adopt pods: " + p.refusal.Cause}
+	status.Edit(&p.status.WorkloadStatus, p.status.ObservedGeneration, p.now).Summarize(failure)
+	p.events = status.Changes(&p.set.Status.WorkloadStatus, &p.status.WorkloadStatus)
+}
+
 // report fills in the status of a full plan.
 func (p *planner) report() {
 	outcome := p.pass.Outcome(p.listMembers())

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/dryrun"
@@ -28,22 +29,22 @@ func (s *snapshot) needsRehearsal() bool {
 
 // rehearse has the API server check a pod of the spec, and its claims, before any
 // pod is given up for it.
-func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory) {
-	s.refusal = memory.specCheck.Renew(s.needsRehearsal(), s.set.Generation, s.now, func() error {
-		return r.dryRunMember(ctx, s)
+func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory, needed bool) {
+	s.refusal = memory.specCheck.Renew(needed, s.set.Generation, s.now, func() error {
+		return dryRunMember(ctx, r.Client, s)
 	})
 }
 
-func (r *reconciler) dryRunMember(ctx context.Context, s *snapshot) error {
+func dryRunMember(ctx context.Context, writer client.Writer, s *snapshot) error {
 	ordinal := 0
 	if len(s.ordinals) > 0 {
 		ordinal = s.ordinals[0]
 	}
 	for i := range s.set.Spec.VolumeClaimTemplates {
 		claim := s.newClaim(&s.set.Spec.VolumeClaimTemplates[i], podName(s.set, ordinal))
-		if err := dryrun.Create(ctx, r.Client, "claim", claim); err != nil {
+		if err := dryrun.Create(ctx, writer, "claim", claim); err != nil {
 			return err
 		}
 	}
-	return dryrun.Create(ctx, r.Client, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
+	return dryrun.Create(ctx, writer, "pod", s.newPod(ordinal, "dry-run", &s.set.Spec.Template))
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/adoption"
 	"tack.dev/tack/host/internal/inplace"
 	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/rollout"
@@ -47,7 +48,7 @@ func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
 		if stored.CheckQuantities(r.Data.Raw) == nil && json.Unmarshal(r.Data.Raw, &data) == nil && len(data.Spec.Template.Spec.Containers) > 0 {
 			template = essence(&data.Spec.Template.PodTemplateSpec)
 			if _, adopted := r.Labels[labelForeignHash]; adopted {
-				dropPullDefault(template, &s.set.Spec.Template)
+				adoption.DropKruiseDefaults(&template.Spec, &s.set.Spec.Template.Spec)
 			}
 		}
 		s.templates[name] = template
@@ -58,19 +59,6 @@ func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
 // labelForeignHash is on the revisions that Kubernetes and OpenKruise store, and
 // not on Tack's.
 const labelForeignHash = "controller.kubernetes.io/hash"
-
-// dropPullDefault takes imagePullPolicy Always out of an adopted template wherever
-// the spec has no policy. OpenKruise's webhook fills that in, and the API server,
-// whose default is another, would take it for a change.
-func dropPullDefault(adopted, spec *corev1.PodTemplateSpec) {
-	for i := range adopted.Spec.Containers {
-		c := &adopted.Spec.Containers[i]
-		if c.ImagePullPolicy == corev1.PullAlways && slices.ContainsFunc(spec.Spec.Containers,
-			func(other corev1.Container) bool { return other.Name == c.Name && other.ImagePullPolicy == "" }) {
-			c.ImagePullPolicy = ""
-		}
-	}
-}
 
 // route is the way from one revision to another without replacing the pod.
 type route struct {

@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
@@ -53,6 +55,9 @@ type snapshot struct {
 	routes    map[leg]route
 	templates map[string]*corev1.PodTemplateSpec
 
+	// recovered are revisions that are gone, but whose pods turn out to run the spec's template.
+	recovered []string
+
 	// refusal is what keeps the API server from accepting the spec's pods or claims.
 	refusal dryrun.Refusal
 	// failures are those of the last pass.
@@ -78,11 +83,13 @@ func newSnapshot(set *v1alpha1.StatefulSet, undecodable error, now time.Time) *s
 // it should adopt or release.
 func (s *snapshot) sortOut(pods []*corev1.Pod, revisions []*appsv1.ControllerRevision) ([]*corev1.Pod, revision.History) {
 	pods = ownership.Claim(s.set, pods, s.isMember, &s.handovers)
-	revisions = ownership.Claim(s.set, revisions, func(r *appsv1.ControllerRevision) bool {
-		return metav1.IsControlledBy(r, s.set) ||
-			(strings.HasPrefix(s.set.Name, stem(r.Name)) && s.selector.Matches(labels.Set(r.Labels)))
-	}, &s.handovers)
+	revisions = ownership.Claim(s.set, revisions, s.isOwnRevision, &s.handovers)
 	return pods, revision.NewHistory(revisions)
+}
+
+func (s *snapshot) isOwnRevision(r *appsv1.ControllerRevision) bool {
+	return metav1.IsControlledBy(r, s.set) ||
+		(strings.HasPrefix(s.set.Name, stem(r.Name)) && s.selector.Matches(labels.Set(r.Labels)))
 }
 
 func (s *snapshot) isMember(pod *corev1.Pod) bool {
@@ -114,3 +121,14 @@ func (s *snapshot) fromTemplate(claim *corev1.PersistentVolumeClaim) bool {
 
 // changingHands reports whether the plan must wait for ownership to be put right.
 func (s *snapshot) changingHands() bool { return !s.handovers.Empty() || len(s.strays) > 0 }
+
+// takesOver reports whether the set is about to adopt what another workload has left. It must
+// not do so with an invalid spec: whoever then deleted the set would lose the pods with it.
+func (s *snapshot) takesOver() bool {
+	isOrphanPod := func(o client.Object) bool {
+		_, isPod := o.(*corev1.Pod)
+		return isPod && !metav1.IsControlledBy(o, s.set)
+	}
+	return len(s.pods) == 0 && s.changingHands() &&
+		(s.set.Status.Rollout == nil || slices.ContainsFunc(s.handovers.Adopt, isOrphanPod))
+}

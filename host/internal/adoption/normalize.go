@@ -1,0 +1,91 @@
+package adoption
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/readiness"
+)
+
+// tokenVolumePrefix begins the random name of the volume with the service account's token.
+const tokenVolumePrefix = "kube-api-access-"
+
+// normalize returns a pod's spec without what says nothing about its template, and with the
+// defaults that the API server gives to pods but not to templates. wanted is the spec that the
+// pod is compared with.
+func normalize(pod *corev1.Pod, wanted *corev1.PodSpec) *corev1.PodSpec {
+	spec := pod.Spec.DeepCopy()
+	// These change while a pod runs.
+	spec.EphemeralContainers, spec.SchedulingGates = nil, nil
+	if wanted.NodeName == "" {
+		spec.NodeName = ""
+	}
+	// Admission derives these from priorityClassName and runtimeClassName.
+	spec.Priority, spec.PreemptionPolicy, spec.Overhead = nil, nil, nil
+	if spec.ServiceAccountName == "" {
+		spec.ServiceAccountName = spec.DeprecatedServiceAccount
+	}
+	spec.DeprecatedServiceAccount = ""
+	if spec.ServiceAccountName == "" {
+		spec.ServiceAccountName = "default"
+	}
+	if spec.EnableServiceLinks == nil {
+		spec.EnableServiceLinks = new(corev1.DefaultEnableServiceLinks)
+	}
+	spec.ReadinessGates = slices.DeleteFunc(spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return gate.ConditionType == inplace.Gate || gate.ConditionType == readiness.Gate
+	})
+	spec.Tolerations = slices.DeleteFunc(spec.Tolerations, func(t corev1.Toleration) bool {
+		return isDefaultToleration(t) && !slices.ContainsFunc(wanted.Tolerations,
+			func(own corev1.Toleration) bool { return own.Key == t.Key })
+	})
+	DropKruiseDefaults(spec, wanted)
+	dropKruiseSidecars(spec, wanted)
+	dropVolumes(spec, wanted, func(name string) bool { return strings.HasPrefix(name, tokenVolumePrefix) })
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			setPodDefaults(&containers[i], spec.HostNetwork)
+		}
+	}
+	return spec
+}
+
+// isDefaultToleration reports whether a toleration is one that admission gives to every pod.
+func isDefaultToleration(t corev1.Toleration) bool {
+	return (t.Key == corev1.TaintNodeNotReady || t.Key == corev1.TaintNodeUnreachable) &&
+		t.Effect == corev1.TaintEffectNoExecute && t.TolerationSeconds != nil
+}
+
+// setPodDefaults gives a container the defaults that it has in a pod but not in a template.
+func setPodDefaults(c *corev1.Container, hostNetwork bool) {
+	for name, limit := range c.Resources.Limits {
+		if _, requested := c.Resources.Requests[name]; !requested {
+			if c.Resources.Requests == nil {
+				c.Resources.Requests = corev1.ResourceList{}
+			}
+			c.Resources.Requests[name] = limit
+		}
+	}
+	for i := range c.Ports {
+		if hostNetwork && c.Ports[i].HostPort == 0 {
+			c.Ports[i].HostPort = c.Ports[i].ContainerPort
+		}
+	}
+}
+
+// dropVolumes removes the volumes whose names match and that wanted lacks, with their mounts.
+func dropVolumes(spec, wanted *corev1.PodSpec, matches func(name string) bool) {
+	drops := func(name string) bool {
+		return matches(name) && !slices.ContainsFunc(wanted.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+	}
+	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return drops(v.Name) })
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			containers[i].VolumeMounts = slices.DeleteFunc(containers[i].VolumeMounts,
+				func(m corev1.VolumeMount) bool { return drops(m.Name) })
+		}
+	}
+}
