@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/internal/explain"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/screen"
 	"tack.dev/tack/host/internal/workload"
@@ -25,7 +26,7 @@ func newExplainCommand() *cobra.Command {
 reason, what Tack cut from it and why, and the next timer.
 
 It runs the manager's own plan here, on the live objects and with the modules that
-serve, and writes nothing to the cluster. KIND is ud, asts, eds, ds, crr or a full name.`,
+serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + " or a full name.",
 		Example: "  tack explain asts/db\n  tack explain asts/db --save cases/stuck.yaml\n  tack explain asts/db --plugin waves=next.wasm",
 	}
 	var options explain.Options

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/screen"
 	"tack.dev/tack/host/internal/workload"
 )
@@ -26,7 +27,8 @@ func newRolloutGroup() *cobra.Command {
 		newRolloutFreezeCommand("freeze", true, "Stop an ExtendedDaemonSet from replacing pods and from filling new nodes"),
 		newRolloutFreezeCommand("unfreeze", false, "End a freeze"),
 	)
-	group.Long = group.Short + ".\n\nKIND is ud, asts, eds, ds or a resource's full name. Status also takes crr."
+	group.Long = group.Short + ".\n\nKIND is " + kinds.ShortNames(true) +
+		" or a resource's full name. Status also takes crr."
 	return group
 }
 
@@ -53,7 +55,7 @@ func newRolloutVerbCommand(verb v1alpha1.RolloutVerb, short string) *cobra.Comma
 		}
 		out := screen.New(cmd.OutOrStdout())
 		out.Say(screen.Plain, fmt.Sprintf("%s is %s", s, joinReason(string(rollout.Phase), rollout.Reason)))
-		if verb == v1alpha1.VerbAbort && s.Kind() == workload.DaemonSet {
+		if verb == v1alpha1.VerbAbort && s.Kind().IsNative() {
 			out.Say(screen.Plain, "Updated pods stay, as Kubernetes makes them from the spec. To go back: tack rollout undo "+s.Argument())
 		}
 		return nil

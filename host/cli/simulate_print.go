@@ -31,7 +31,7 @@ func printSimulation(out io.Writer, r *scenario.Report) error {
 			reason = "[" + strings.Join(step.Events, ", ") + "] " + reason
 		}
 		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%s\n", simulatedTime(step.Seconds), step.Updated, step.Unavailable,
-			step.Phase, clean(describeReplaced(r.Kind, step.Replaced)), clean(reason))
+			step.Phase, clean(describeReplaced(r.OnePerNode, step.Replaced)), clean(reason))
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -65,14 +65,14 @@ func describeShadow(use v1alpha1.PluginUse) string {
 
 // describeReplaced names a few pods, or a daemon's nodes. More are counted by zone,
 // and a UnitedDeployment's always by subset.
-func describeReplaced(kind string, replaced []scenario.Pod) string {
+func describeReplaced(onePerNode bool, replaced []scenario.Pod) string {
 	var parts []string
 	counts := map[string]int{}
 	for _, pod := range replaced {
 		switch {
 		case pod.Subset != "" || len(replaced) > maxNamed:
 			counts[cmp.Or(pod.Subset, pod.Zone, "no zone")]++
-		case kind == v1alpha1.KindStatefulSet:
+		case !onePerNode:
 			parts = append(parts, pod.Name)
 		default:
 			parts = append(parts, cmp.Or(pod.Node, pod.Name))

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -19,10 +20,16 @@ func (b *Base) reportUnread(ctx context.Context, workload client.Object, cause s
 	if !ok {
 		return nil
 	}
-	object, whole, common := newWorkload(b.kind)
-	if object == nil || stored.Decode(cached, object) != nil {
+	kind := kinds.Find(cached.GroupVersionKind().GroupKind())
+	if kind == nil || !kind.RollsOut() {
+		return nil
+	}
+	object := kind.Empty()
+	if stored.Decode(cached, object) != nil {
 		return nil //nolint:nilerr // A pass that can read reports what cannot be decoded.
 	}
+	parts := kinds.Of(object)
+	common := parts.Status
 	state, current := status.State(common), common.ObservedGeneration == object.GetGeneration()
 	if state != nil && (state.Type == v1alpha1.ConditionStalled || (state.Type == v1alpha1.ConditionReady && current)) {
 		return nil
@@ -33,23 +40,6 @@ func (b *Base) reportUnread(ctx context.Context, workload client.Object, cause s
 	if equality.Semantic.DeepEqual(&before, common) {
 		return nil
 	}
-	_, err := b.Writer(object).SetStatus(ctx, object, object.GetResourceVersion(), whole)
+	_, err := b.Writer(object).SetStatus(ctx, object, object.GetResourceVersion(), parts.WholeStatus)
 	return err
-}
-
-// newWorkload returns an empty object of a kind that rolls out, its status, and the part of
-// that which all kinds have.
-func newWorkload(kind string) (object client.Object, whole any, common *v1alpha1.WorkloadStatus) {
-	switch kind {
-	case v1alpha1.KindStatefulSet:
-		o := &v1alpha1.StatefulSet{}
-		return o, &o.Status, &o.Status.WorkloadStatus
-	case v1alpha1.KindUnitedDeployment:
-		o := &v1alpha1.UnitedDeployment{}
-		return o, &o.Status, &o.Status.WorkloadStatus
-	case v1alpha1.KindExtendedDaemonSet:
-		o := &v1alpha1.ExtendedDaemonSet{}
-		return o, &o.Status, &o.Status.WorkloadStatus
-	}
-	return nil, nil, nil
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -16,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/signals"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/workload"
@@ -33,10 +32,9 @@ type Options struct {
 
 // Pass runs one pass for a workload. It writes nothing.
 func Pass(ctx context.Context, config *rest.Config, api client.Client, w *workload.Workload, options Options) (*Account, error) {
-	all, kind, key := kinds.All(), w.Kind().Kind, w.Key()
-	i := slices.IndexFunc(all, func(k kinds.Kind) bool { return k.Kind == kind })
-	if i < 0 {
-		return nil, fmt.Errorf("no controller knows a %s", kind)
+	key, newController := w.Key(), registry.Constructors[w.Kind()]
+	if newController == nil {
+		return nil, fmt.Errorf("no controller knows a %s", w.Object.GetKind())
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -54,7 +52,7 @@ func Pass(ctx context.Context, config *rest.Config, api client.Client, w *worklo
 	env.Shared = controller.Shared{Clock: clocks.NewFakePassiveClock(account.Time), Engine: strategy.NewEngineWith(plugins, strategy.Services{
 		Signals: plugins.feed, Observe: account.hear, Cut: account.cut, NoShadows: true,
 	})}
-	reconciler, err := all[i].New(env)
+	reconciler, err := newController(env)
 	var result reconcile.Result
 	if err == nil {
 		result, err = reconciler.Reconcile(controller.InOrder(ctx), reconcile.Request{NamespacedName: key})

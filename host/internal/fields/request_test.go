@@ -18,7 +18,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/agent"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/stored"
@@ -73,7 +73,7 @@ const runtimeName = "simulated"
 
 // startAgent runs the agent's own loops, on a runtime that stops the simulated containers.
 func (w *world) startAgent(node string) {
-	var loops []kinds.Kind
+	var loops []registry.Controller
 	for _, name := range []string{"acknowledge", "stop"} {
 		build := func(env controller.Env) (reconcile.Reconciler, error) {
 			all, err := agent.NewLoops(w.Context(), agent.Env{
@@ -86,7 +86,7 @@ func (w *world) startAgent(node string) {
 			requests := stored.New(v1alpha1.KindContainerRecreateRequest)
 			return loop.Pass, env.Watch(controller.Watch{Object: requests, Keys: loop.Keys})
 		}
-		loops = append(loops, kinds.Kind{Name: "agent/" + name, New: build})
+		loops = append(loops, registry.Controller{Name: "agent/" + name, New: build})
 	}
 	w.StartManager(simulation.ManagerOptions{Kinds: loops, Fields: agent.Selector(node)})
 }

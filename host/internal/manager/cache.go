@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -22,7 +22,7 @@ func CacheOptions(options Options) (cache.Options, error) {
 			Transform:  stripConfigMap,
 		},
 	}
-	for object, label := range kinds.CacheLabels() {
+	for object, label := range registry.CacheLabels() {
 		selector, err := labels.Parse(label)
 		if err != nil {
 			return cache.Options{}, err

@@ -20,22 +20,21 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/podwatch"
 )
 
-type kind = kinds.Kind
-
 // Controllers returns the name of every controller.
 func Controllers() (names []string) {
-	for _, k := range kinds.All() {
-		names = append(names, k.Name)
+	for _, k := range kinds.All {
+		names = append(names, k.ShortName)
 	}
 	return names
 }
 
 // addController adds the controller of a kind to a manager.
-func addController(mgr ctrl.Manager, k kind, shared controller.Shared, workers int) error {
+func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, workers int) error {
 	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("make a client for pods: %w", err)
@@ -54,7 +53,7 @@ func addController(mgr ctrl.Manager, k kind, shared controller.Shared, workers i
 		return err
 	}
 	sources := []source.Source{pluginChanges(shared, k.Kind)}
-	reconciler.Reconciler, err = k.New(controller.Env{
+	reconciler.Reconciler, err = registry.Constructors[k](controller.Env{
 		Shared:  shared,
 		Cache:   mgr.GetCache(),
 		Live:    mgr.GetAPIReader(),

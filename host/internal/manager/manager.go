@@ -22,6 +22,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/sandbox"
 )
@@ -125,7 +126,7 @@ func unlimited(config *rest.Config) *rest.Config {
 }
 
 // wire adds the catalog, the controllers and the probes to a manager.
-func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Options, kinds []kind) error {
+func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Options, enabled []*kinds.Kind) error {
 	plugins, err := catalog.Setup(mgr, catalog.Options{
 		Sandbox:         box,
 		SystemNamespace: options.SystemNamespace,
@@ -139,15 +140,15 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		Engine: services.newEngine(plugins, box),
 		Clock:  options.Clock,
 	}
-	for _, k := range kinds {
+	for _, k := range enabled {
 		if err := addController(mgr, k, shared, options.Workers); err != nil {
-			return fmt.Errorf("setting up controller %s: %w", k.Name, err)
+			return fmt.Errorf("setting up controller %s: %w", k.ShortName, err)
 		}
 	}
 
 	// No plugin has a say in readiness, or a bad one would keep the manager out.
 	return errors.Join(
-		registerMetrics(services.metrics, mgr, plugins, shared.Engine, kinds),
+		registerMetrics(services.metrics, mgr, plugins, shared.Engine, enabled),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", func(*http.Request) error {
 			if !plugins.Synced() {

@@ -13,6 +13,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tack.dev/tack/host/internal/catalog"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/metrics"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -26,14 +27,10 @@ func metricsOptions(address string, own prometheus.Gatherer) metricsserver.Optio
 	}}
 }
 
-func registerMetrics(own prometheus.Registerer, mgr ctrl.Manager, plugins *catalog.Catalog, engine *strategy.Engine, kinds []kind) error {
-	var names []string
-	for _, k := range kinds {
-		names = append(names, k.Kind)
-	}
+func registerMetrics(own prometheus.Registerer, mgr ctrl.Manager, plugins *catalog.Catalog, engine *strategy.Engine, enabled []*kinds.Kind) error {
 	return errors.Join(
 		own.Register(metrics.Collector(plugins.Collect)),
 		own.Register(metrics.Shadows(engine)),
-		own.Register(metrics.Objects(mgr.GetCache(), names, mgr.Elected())),
+		own.Register(metrics.Objects(mgr.GetCache(), enabled, mgr.Elected())),
 	)
 }

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/utils/clock"
 
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/record"
 	"tack.dev/tack/host/internal/sandbox/codecache"
 	"tack.dev/tack/host/internal/signals"
@@ -155,8 +155,8 @@ func checkAddress(flag, address string) error {
 	return nil
 }
 
-func (o Options) kinds() []kind {
-	return slices.DeleteFunc(kinds.All(), func(k kind) bool {
-		return o.Controllers != nil && !slices.Contains(o.Controllers, k.Name)
+func (o Options) kinds() []*kinds.Kind {
+	return slices.DeleteFunc(slices.Clone(kinds.All), func(k *kinds.Kind) bool {
+		return o.Controllers != nil && !slices.Contains(o.Controllers, k.ShortName)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 const (
@@ -23,10 +24,10 @@ const (
 )
 
 // preflight finds at once what controller-runtime would retry for minutes.
-func preflight(ctx context.Context, config *rest.Config, options Options, kinds []kind) error {
+func preflight(ctx context.Context, config *rest.Config, options Options, enabled []*kinds.Kind) error {
 	resources := []string{"plugins"}
-	for _, k := range kinds {
-		resources = append(resources, k.Resources...)
+	for _, k := range enabled {
+		resources = append(resources, k.CRDs...)
 	}
 	if err := CheckCluster(ctx, config, resources...); err != nil || !options.LeaderElect {
 		return err

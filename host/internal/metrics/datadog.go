@@ -14,14 +14,12 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// extendedDaemonSets reports them as workloads, and also under the names of
-// Datadog's controller, so that dashboards made for that go on working.
-func (s scrape) extendedDaemonSets() {
+// datadogMetrics reports ExtendedDaemonSets under the names of Datadog's controller, so that
+// dashboards made for that controller go on working.
+func (s scrape) datadogMetrics() {
 	stuck := map[types.NamespacedName]bool{}
 	each(s, v1alpha1.KindExtendedDaemonSet, func(eds *v1alpha1.ExtendedDaemonSet) {
 		status := &eds.Status
-		s.pods(s.workload(v1alpha1.KindExtendedDaemonSet, eds, &status.WorkloadStatus), status.Desired, status.Ready, status.UpToDate)
-
 		report := s.daemon("eds", eds, status.DaemonCounts)
 		canary := status.Canary
 		if canary == nil {

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/stored"
 )
@@ -42,7 +43,7 @@ var (
 // Objects reports the Plugins, and the workloads of the given kinds, from the
 // controllers' caches. Until elected is closed it reports only that, so that a
 // sum over several managers counts each object once.
-func Objects(cache client.Reader, kinds []string, elected <-chan struct{}) Collector {
+func Objects(cache client.Reader, enabled []*kinds.Kind, elected <-chan struct{}) Collector {
 	return func(out chan<- prometheus.Metric) {
 		select {
 		case <-elected:
@@ -55,8 +56,11 @@ func Objects(cache client.Reader, kinds []string, elected <-chan struct{}) Colle
 		defer cancel()
 		s := scrape{ctx, cache, out}
 		s.plugins()
-		for _, kind := range kinds {
-			reporters[kind](s)
+		for _, kind := range enabled {
+			s.workloads(kind)
+			if extra := extraMetrics[kind]; extra != nil {
+				extra(s)
+			}
 		}
 	}
 }
@@ -68,27 +72,29 @@ type scrape struct {
 	out   chan<- prometheus.Metric
 }
 
-var reporters = map[string]func(scrape){
-	v1alpha1.KindUnitedDeployment:         scrape.unitedDeployments,
-	v1alpha1.KindStatefulSet:              scrape.statefulSets,
-	v1alpha1.KindExtendedDaemonSet:        scrape.extendedDaemonSets,
-	v1alpha1.KindDaemonSet:                scrape.daemonSets,
-	v1alpha1.KindContainerRecreateRequest: scrape.recreateRequests,
+// extraMetrics are those that only one kind has.
+var extraMetrics = map[*kinds.Kind]func(scrape){
+	kinds.ExtendedDaemonSet:        scrape.datadogMetrics,
+	kinds.ContainerRecreateRequest: scrape.recreateRequests,
 }
 
-// each visits the objects of one of Tack's kinds. One that cannot be decoded in
-// full is visited too, for the status that says so.
+// list returns the cached objects of one of Tack's kinds. It returns none while the cache is still
+// filling, which the probes and the log tell.
+func (s scrape) list(kind string) []unstructured.Unstructured {
+	list := stored.NewList(kind)
+	_ = s.cache.List(s.ctx, list, client.UnsafeDisableDeepCopy)
+	return list.Items
+}
+
+// each visits the objects of one of Tack's kinds. An object that cannot be decoded in full is
+// visited too, for the status that says so.
 func each[T any, P interface {
 	*T
 	client.Object
 }](s scrape, kind string, visit func(P)) {
-	list := stored.NewList(kind)
-	if s.cache.List(s.ctx, list, client.UnsafeDisableDeepCopy) != nil {
-		return // The cache is still filling, which the probes and the log tell.
-	}
-	for i := range list.Items {
+	for _, item := range s.list(kind) {
 		object := P(new(T))
-		_ = stored.Decode(&list.Items[i], object)
+		_ = stored.Decode(&item, object)
 		visit(object)
 	}
 }
@@ -101,37 +107,33 @@ func (s scrape) plugins() {
 	})
 }
 
-func (s scrape) unitedDeployments() {
-	each(s, v1alpha1.KindUnitedDeployment, func(ud *v1alpha1.UnitedDeployment) {
-		id, desired := s.workload(v1alpha1.KindUnitedDeployment, ud, &ud.Status.WorkloadStatus), ud.Status.Replicas
-		if ud.Spec.Replicas != nil {
-			desired = *ud.Spec.Replicas
+// workloads reports the metrics that all kinds with rollouts share.
+func (s scrape) workloads(kind *kinds.Kind) {
+	switch {
+	case kind.IsNative():
+		s.nativeWorkloads(kind)
+	case kind.RollsOut():
+		for _, item := range s.list(kind.Kind) {
+			object := kind.Empty()
+			_ = stored.Decode(&item, object)
+			w := kinds.Of(object)
+			id := s.workload(kind.Kind, object, w.Status)
+			gauge(s.out, workloadPods, w.Pods.Desired, id.with("desired")...)
+			gauge(s.out, workloadPods, w.Pods.Ready, id.with("ready")...)
+			gauge(s.out, workloadPods, w.Pods.Updated, id.with("updated")...)
 		}
-		s.pods(id, desired, ud.Status.ReadyReplicas, ud.Status.UpdatedReplicas)
-	})
-}
-
-func (s scrape) statefulSets() {
-	each(s, v1alpha1.KindStatefulSet, func(set *v1alpha1.StatefulSet) {
-		id, desired := s.workload(v1alpha1.KindStatefulSet, set, &set.Status.WorkloadStatus), int32(1)
-		if set.Spec.Replicas != nil {
-			desired = *set.Spec.Replicas
-		}
-		s.pods(id, desired, set.Status.ReadyReplicas, set.Status.UpdatedReplicas)
-	})
-}
-
-// daemonSets leaves the counts of pods to kube-state-metrics, as Tack caches only
-// the metadata of DaemonSets.
-func (s scrape) daemonSets() {
-	list := &metav1.PartialObjectMetadataList{}
-	list.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet + "List"))
-	if s.cache.List(s.ctx, list, client.UnsafeDisableDeepCopy) != nil {
-		return
 	}
-	for i := range list.Items {
-		if ds := &list.Items[i]; ds.Annotations[v1alpha1.AnnotationStatus] != "" {
-			s.workload(v1alpha1.KindDaemonSet, ds, status.OfDaemonSet(ds))
+}
+
+// nativeWorkloads leaves the counts of pods to kube-state-metrics, as Tack caches only the
+// metadata of native objects.
+func (s scrape) nativeWorkloads(kind *kinds.Kind) {
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	_ = s.cache.List(s.ctx, list, client.UnsafeDisableDeepCopy)
+	for _, object := range list.Items {
+		if object.Annotations[v1alpha1.AnnotationStatus] != "" {
+			s.workload(kind.Kind, &object, kinds.NativeStatus(&object))
 		}
 	}
 }
@@ -181,10 +183,4 @@ func (s scrape) workload(kind string, object metav1.Object, recorded *v1alpha1.W
 		}
 	}
 	return id
-}
-
-func (s scrape) pods(id identity, desired, ready, updated int32) {
-	for count, value := range map[string]int32{"desired": desired, "ready": ready, "updated": updated} {
-		gauge(s.out, workloadPods, value, id.with(count)...)
-	}
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
@@ -49,10 +50,13 @@ func restoreOrder(object client.Object) int {
 		return 0
 	case *corev1.Pod:
 		return 1
-	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet, *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet:
+	case *appsv1.Deployment, *appsv1.StatefulSet:
 		return 3
 	case *v1alpha1.UnitedDeployment:
 		return 4
+	}
+	if kind, _ := kinds.Inspect(object); kind != nil && kind.RollsOut() {
+		return 3
 	}
 	return 2
 }

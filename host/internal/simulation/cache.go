@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
@@ -57,7 +57,7 @@ func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) 
 	if view.Stored == reflect.TypeFor[*corev1.Node]() {
 		i.strip = items.StripNode
 	}
-	for object, label := range kinds.CacheLabels() {
+	for object, label := range registry.CacheLabels() {
 		if reflect.TypeOf(object) == view.Stored {
 			i.filter.Labels, _ = labels.Parse(label) // These are constants.
 		}

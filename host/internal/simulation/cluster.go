@@ -18,7 +18,7 @@ import (
 )
 
 // User is the actor of the changes made through Cluster.Client. A controller's
-// actor is its name in kinds.All, and package kube has the rest.
+// actor is its name in registry.All, and package kube has the rest.
 const User = "user"
 
 // Options describe a cluster.

@@ -12,7 +12,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
@@ -42,8 +42,8 @@ func TestADryRunThatTimesOutMovesNoPodAndBlamesNoSpec(t *testing.T) {
 func TestAHeartbeatCausesNoPass(t *testing.T) {
 	for _, example := range []string{"daemonset", "extendeddaemonset"} {
 		w, passes := newWorld(t, simulation.Options{}), 0
-		var counted []kinds.Kind
-		for _, kind := range kinds.All() {
+		var counted []registry.Controller
+		for _, kind := range registry.All() {
 			build := kind.New
 			kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 				r, err := build(env)

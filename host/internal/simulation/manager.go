@@ -8,15 +8,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/strategy"
 )
 
 // ManagerOptions describe a manager. All may be left out.
 type ManagerOptions struct {
-	// Kinds are the controllers to run. The default is kinds.All.
-	Kinds   []kinds.Kind
+	// Kinds are the controllers to run. The default is registry.All.
+	Kinds   []registry.Controller
 	Plugins strategy.Source
 	// Services go to the strategy engine.
 	Services strategy.Services
@@ -61,7 +61,7 @@ type pastChange struct {
 // StartManager starts a manager. A cluster may have several.
 func (c *Cluster) StartManager(options ManagerOptions) *Manager {
 	if options.Kinds == nil {
-		options.Kinds = kinds.All()
+		options.Kinds = registry.All()
 	}
 	if options.Plugins == nil {
 		options.Plugins = Plugins{}

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
@@ -79,8 +79,8 @@ func BenchmarkAHistoryOfFaults(b *testing.B) {
 }
 
 // probe is a controller that calls pass for each change to a ConfigMap.
-func probe(pass func(context.Context, controller.Env) error) []kinds.Kind {
-	return []kinds.Kind{{Name: "probe", New: func(env controller.Env) (reconcile.Reconciler, error) {
+func probe(pass func(context.Context, controller.Env) error) []registry.Controller {
+	return []registry.Controller{{Name: "probe", New: func(env controller.Env) (reconcile.Reconciler, error) {
 		return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 			return reconcile.Result{}, pass(ctx, env)
 		}), env.Watch(controller.Watch{Object: &corev1.ConfigMap{}, Keys: controller.Itself})

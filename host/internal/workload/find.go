@@ -12,16 +12,18 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // resources spells out the names that are short, or that two groups share. Those
 // of OpenKruise and Datadog, whose CRDs may be there too, never win.
 var resources = func() map[string]string {
 	names := map[string]string{"po": "pods", "deploy": "deployments.apps", "rs": "replicasets.apps", "sts": "statefulsets.apps"}
-	for kind, short := range shortNames {
-		singular := strings.ToLower(kind.Kind)
-		full := singular + "s." + kind.Group
-		names[short], names[singular], names[singular+"s"] = full, full, full
+	for _, kind := range kinds.All {
+		for _, name := range []string{kind.ShortName, strings.ToLower(kind.Kind), kind.Resource()} {
+			names[name] = kind.Resource() + "." + kind.Group
+		}
 	}
 	names["statefulset"], names["statefulsets"] = names["sts"], names["sts"]
 	return names
@@ -40,7 +42,8 @@ func Find(ctx context.Context, api client.Client, namespace, argument string) (*
 	}
 	gvk, err := api.RESTMapper().KindFor(resource)
 	if err != nil {
-		return nil, fmt.Errorf("the cluster has no kind %q; use a short name such as ud, asts, eds or ds, or a resource's full name: %w", kind, err)
+		return nil, fmt.Errorf("the cluster has no kind %q; use a short name (%s) or a resource's full name: %w",
+			kind, kinds.ShortNames(false), err)
 	}
 	w := &Workload{api: api, Object: &unstructured.Unstructured{}, nodes: map[string]map[string]string{}}
 	w.Object.SetGroupVersionKind(gvk)
@@ -54,7 +57,7 @@ func Find(ctx context.Context, api client.Client, namespace, argument string) (*
 }
 
 func hint(kind schema.GroupKind, name string) string {
-	if kind.Kind == StatefulSet.Kind && kind != StatefulSet {
+	if kind.Kind == kinds.StatefulSet.Kind && kind.Group != kinds.StatefulSet.Group {
 		return "; Tack's would be asts/" + name
 	}
 	return ""

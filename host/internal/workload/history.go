@@ -62,7 +62,7 @@ type History []Revision
 // History reads the workload's revisions.
 func (w *Workload) History(ctx context.Context) (History, error) {
 	read := w.controllerRevisions
-	if w.Kind() == ExtendedDaemonSet {
+	if w.Kind().HasReplicaSets {
 		read = w.replicaSets
 	}
 	history, err := read(ctx)
@@ -146,7 +146,7 @@ func (w *Workload) earlier(history History, which string) (previous Revision, er
 	switch {
 	case previous.Name != "":
 		return previous, nil
-	case w.Kind() == ExtendedDaemonSet:
+	case w.Kind().HasReplicaSets:
 		return previous, fmt.Errorf("%s has no earlier revision, as it keeps one only while that has pods", w)
 	}
 	return previous, fmt.Errorf("%s has no earlier revision", w)

@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"tack.dev/tack/host/api/v1alpha1"
 )
 
 // maxOwnerDepth is how far above a pod its workload is looked for.
@@ -59,9 +57,8 @@ func (w *Workload) pods(ctx context.Context, from client.Reader) (pods []*corev1
 }
 
 func (w *Workload) selector() (labels.Selector, error) {
-	// An ExtendedDaemonSet's own selector is for nodes.
-	if w.Object.GetKind() == v1alpha1.KindExtendedDaemonSet {
-		return labels.SelectorFromSet(labels.Set{v1alpha1.LabelExtendedDaemonSet: w.Object.GetName()}), nil
+	if key := w.Kind().NameLabel; key != "" {
+		return labels.SelectorFromSet(labels.Set{key: w.Object.GetName()}), nil
 	}
 	var selector metav1.LabelSelector
 	fields, ok, _ := unstructured.NestedMap(w.Object.Object, "spec", "selector")

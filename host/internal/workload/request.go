@@ -115,7 +115,7 @@ func outcome(request v1alpha1.RolloutRequest, r *v1alpha1.Rollout, edited bool) 
 // Freeze turns an ExtendedDaemonSet's freeze on or off. While it is on, no pod is
 // replaced and no empty node gets one.
 func (w *Workload) Freeze(ctx context.Context, on bool) error {
-	if w.Kind() != ExtendedDaemonSet {
+	if !w.Kind().CanFreeze {
 		return fmt.Errorf("%s cannot be frozen, as only an ExtendedDaemonSet can; use pause", w)
 	}
 	switch frozen := w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutFrozen] == "true"; {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,6 +16,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/items"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/status"
 )
@@ -100,7 +100,7 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 		return nil, err
 	}
 	v := w.summary()
-	if w.Kind() == ContainerRecreateRequest {
+	if w.Kind() == kinds.ContainerRecreateRequest {
 		w.addContainers(v)
 		return v, nil
 	}
@@ -108,12 +108,7 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 	if err != nil {
 		return nil, err
 	}
-	if by == "" {
-		by = corev1.LabelTopologyZone
-		if w.Kind() == UnitedDeployment {
-			by = v1alpha1.LabelSubsetName
-		}
-	}
+	by = cmp.Or(by, w.Kind().GroupLabel, corev1.LabelTopologyZone)
 	for _, pod := range all {
 		p := w.describe(pod)
 		if p.Group, err = w.groupOf(ctx, pod, by); err != nil {
@@ -171,19 +166,10 @@ func (w *Workload) addContainers(v *View) {
 func (w *Workload) describe(pod *corev1.Pod) Pod {
 	var trouble abi.Item
 	items.AddTrouble(&trouble, pod, nil)
-	p := Pod{
-		Name: pod.Name, Node: pod.Spec.NodeName, Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
+	return Pod{
+		Name: pod.Name, Node: pod.Spec.NodeName, Revision: w.Kind().RevisionOf(w.Object.GetName(), pod),
 		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: trouble.Restarts, Waiting: trouble.WaitingReason,
 	}
-	switch w.Kind() {
-	case UnitedDeployment:
-		p.Revision = pod.Labels[v1alpha1.LabelSubsetRevision]
-	case ExtendedDaemonSet:
-		p.Revision = pod.Labels[v1alpha1.LabelReplicaSet]
-	case DaemonSet:
-		p.Revision = w.Object.GetName() + "-" + p.Revision
-	}
-	return p
 }
 
 // groupOf returns the value of a label on a pod, or else on its node. Someone who

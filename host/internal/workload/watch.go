@@ -12,6 +12,8 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // frameInterval spaces the views of a busy workload.
@@ -23,7 +25,7 @@ func (w *Workload) Watch(ctx context.Context, config *rest.Config, by string, sh
 	watched := map[client.Object]cache.ByObject{
 		w.Object.DeepCopy(): {Field: fields.OneTermEqualSelector("metadata.name", w.Object.GetName())},
 	}
-	if w.Kind() != ContainerRecreateRequest {
+	if w.Kind() != kinds.ContainerRecreateRequest {
 		selector, err := w.selector()
 		if err != nil {
 			return err

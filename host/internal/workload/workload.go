@@ -4,35 +4,20 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
 )
-
-// The kinds that Tack steers.
-var (
-	UnitedDeployment         = v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment).GroupKind()
-	StatefulSet              = v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet).GroupKind()
-	ExtendedDaemonSet        = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonSet).GroupKind()
-	DaemonSet                = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet).GroupKind()
-	ContainerRecreateRequest = v1alpha1.GroupVersion.WithKind(v1alpha1.KindContainerRecreateRequest).GroupKind()
-)
-
-// shortNames are those of the kinds that Tack steers.
-var shortNames = map[schema.GroupKind]string{
-	UnitedDeployment: "ud", StatefulSet: "asts", ExtendedDaemonSet: "eds", DaemonSet: "ds", ContainerRecreateRequest: "crr",
-}
 
 // Workload is an object that has pods, or a pod.
 type Workload struct {
@@ -47,8 +32,11 @@ type Workload struct {
 	nodesHidden bool
 }
 
-// Kind returns the workload's group and kind.
-func (w *Workload) Kind() schema.GroupKind { return w.Object.GroupVersionKind().GroupKind() }
+// Kind returns the descriptor of the workload's kind. The descriptor is empty if Tack has no
+// controller for the kind.
+func (w *Workload) Kind() *kinds.Kind {
+	return cmp.Or(kinds.Find(w.Object.GroupVersionKind().GroupKind()), &kinds.Kind{})
+}
 
 // Key returns its namespace and name.
 func (w *Workload) Key() client.ObjectKey { return client.ObjectKeyFromObject(w.Object) }
@@ -56,25 +44,27 @@ func (w *Workload) Key() client.ObjectKey { return client.ObjectKeyFromObject(w.
 func (w *Workload) String() string { return w.Object.GetKind() + " " + w.Object.GetName() }
 
 // Argument returns how a command line names a workload that Tack steers.
-func (w *Workload) Argument() string { return shortNames[w.Kind()] + "/" + w.Object.GetName() }
+func (w *Workload) Argument() string { return w.Kind().ShortName + "/" + w.Object.GetName() }
 
 // CheckSteered says why Tack has no say in the workload, if it has none.
 func (w *Workload) CheckSteered() error {
 	switch kind := w.Kind(); {
-	case shortNames[kind] == "":
-		return fmt.Errorf("%s is a %s, which Tack does not steer; name a ud, asts, eds, ds or crr", w.Object.GetName(), kind)
-	case kind == DaemonSet && w.Object.GetAnnotations()[v1alpha1.AnnotationUpdateStrategy] == "":
-		return fmt.Errorf("%s is left to Kubernetes, as it lacks annotation %s; use kubectl rollout", w, v1alpha1.AnnotationUpdateStrategy)
+	case kind.ShortName == "":
+		return fmt.Errorf("%s is a %s, which Tack does not steer; name one of: %s",
+			w.Object.GetName(), w.Object.GroupVersionKind().GroupKind(), kinds.ShortNames(false))
+	case kind.IsNative() && w.Object.GetAnnotations()[kind.OptIn] == "":
+		return fmt.Errorf("%s is left to Kubernetes, as it lacks annotation %s; use kubectl rollout", w, kind.OptIn)
 	}
 	return nil
 }
 
 // CheckRolls is CheckSteered for what only a workload with revisions can do.
 func (w *Workload) CheckRolls() error {
-	if w.Kind() == ContainerRecreateRequest {
+	err := w.CheckSteered()
+	if err == nil && !w.Kind().RollsOut() {
 		return fmt.Errorf("%s has no revisions and cannot be steered; delete it to cancel it", w)
 	}
-	return w.CheckSteered()
+	return err
 }
 
 // refresh reads the object again. Another of the same name does not count.
@@ -94,8 +84,8 @@ func (w *Workload) refresh(ctx context.Context, from client.Reader) error {
 // recorded returns the status that Tack keeps for the workload, as it was last
 // read, and whether that describes its spec.
 func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
-	if w.Kind() == DaemonSet {
-		recorded = *status.OfDaemonSet(w.Object)
+	if w.Kind().IsNative() {
+		recorded = *kinds.NativeStatus(w.Object)
 	} else {
 		w.decode(&recorded, "status")
 	}

@@ -17,7 +17,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/strategy/strategytest"
@@ -80,7 +80,7 @@ func newModel(t *testing.T) *model {
 }
 
 func (m *model) startManager() {
-	watched := kinds.All()
+	watched := registry.All()
 	for i, kind := range watched {
 		watched[i].New = func(env controller.Env) (reconcile.Reconciler, error) {
 			r, err := kind.New(env)

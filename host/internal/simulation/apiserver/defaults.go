@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // ClaimProtection is the finalizer that keeps a claim while a pod uses it.
@@ -21,17 +22,13 @@ const ClaimProtection = "kubernetes.io/pvc-protection"
 
 // setDefaults sets all of the CRDs' defaults, and the commoner ones of Kubernetes.
 func setDefaults(old, object client.Object) {
+	if kind, parts := kinds.Inspect(object); kind != nil && !kind.IsNative() {
+		defaultObserved(&parts.Status.ObservedGeneration)
+		if parts.Replicas != nil {
+			fill(parts.Replicas, 1)
+		}
+	}
 	switch o := object.(type) {
-	case *v1alpha1.UnitedDeployment:
-		fill(&o.Spec.Replicas, 1)
-		defaultObserved(&o.Status.ObservedGeneration)
-	case *v1alpha1.StatefulSet:
-		fill(&o.Spec.Replicas, 1)
-		defaultObserved(&o.Status.ObservedGeneration)
-	case *v1alpha1.ExtendedDaemonSet:
-		defaultObserved(&o.Status.ObservedGeneration)
-	case *v1alpha1.ContainerRecreateRequest:
-		defaultObserved(&o.Status.ObservedGeneration)
 	case *v1alpha1.Plugin:
 		defaultObserved(&o.Status.ObservedGeneration)
 	case *corev1.Pod:

@@ -18,7 +18,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/agent"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/stored"
@@ -40,8 +40,8 @@ type cri struct {
 // startAgent runs the agent's own loops, as a process beside the manager.
 func (r *run) startAgent(node string) {
 	c := &cri{run: r, exited: map[string]bool{}}
-	loop := func(name string) kinds.Kind {
-		return kinds.Kind{Name: "agent/" + name, New: func(env controller.Env) (reconcile.Reconciler, error) {
+	loop := func(name string) registry.Controller {
+		return registry.Controller{Name: "agent/" + name, New: func(env controller.Env) (reconcile.Reconciler, error) {
 			loops, err := agent.NewLoops(background, agent.Env{
 				Node: node, Runtime: c, RuntimeName: runtimeName, Persistence: wait.Backoff{Steps: 3},
 				Cache: env.Cache, Live: env.Live, Indexer: env.Indexer, Client: env.Client, Events: env.Events,
@@ -55,7 +55,7 @@ func (r *run) startAgent(node string) {
 		}}
 	}
 	c.agent = r.startProcess(simulation.ManagerOptions{
-		Kinds: []kinds.Kind{loop("acknowledge"), loop("stop")}, Fields: agent.Selector(node),
+		Kinds: []registry.Controller{loop("acknowledge"), loop("stop")}, Fields: agent.Selector(node),
 		Event: func(object runtime.Object, _, _, _ string) {
 			if crr, ok := object.(*request); ok {
 				c.cause = crr

@@ -44,11 +44,7 @@ type rollout struct {
 
 // isWorkload reports whether an object is the one that the history is about.
 func isWorkload(object client.Object) bool {
-	switch object.(type) {
-	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet:
-		return object.GetName() == name
-	}
-	return false
+	return object.GetName() == name && statusOf(object) != nil
 }
 
 // specs returns the states of the workload, or its namesakes, that a pass can have seen.

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
@@ -56,7 +56,7 @@ type Result struct {
 }
 
 // Tamper stands in for a controller, or for one of the agent's loops.
-type Tamper func(kinds.Kind) kinds.Kind
+type Tamper func(registry.Controller) registry.Controller
 
 // Play plays the history of a seed. Tamper may be nil.
 func Play(seed uint64, tamper Tamper) Result { return play(seed, &run{tamper: tamper}) }
@@ -151,8 +151,8 @@ func (r *run) setUp() {
 		r.installPlugins()
 		setPlugins(r.workload, r.drawPlugins())
 	}
-	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(kinds.All(),
-		func(k kinds.Kind) bool { return !slices.Contains(r.family.controllers, k.Name) })})
+	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(registry.All(),
+		func(k registry.Controller) bool { return !slices.Contains(r.family.controllers, k.Name) })})
 	if r.makeWay == nil {
 		must(r.Client.Create(background, r.workload))
 	}

@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation/faults"
 )
 
@@ -45,7 +45,7 @@ func TestTheCheckerNoticesAReleaseThatIsNotContained(t *testing.T) {
 }
 
 // withoutRecord has a controller keep its record where nobody looks for it.
-func withoutRecord(kind kinds.Kind) kinds.Kind {
+func withoutRecord(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Client = misfiling{env.Client} })
 }
 
@@ -68,7 +68,7 @@ func (c misfiling) Patch(
 }
 
 // withoutLosses shows a controller every node as ready.
-func withoutLosses(kind kinds.Kind) kinds.Kind {
+func withoutLosses(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Cache = allReady{env.Cache} })
 }
 

@@ -16,7 +16,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/simulation/faults"
 	"tack.dev/tack/host/internal/stored"
@@ -80,7 +80,7 @@ func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern strin
 }
 
 // withoutExpectations has a controller forget its writes after each pass.
-func withoutExpectations(kind kinds.Kind) kinds.Kind {
+func withoutExpectations(kind registry.Controller) registry.Controller {
 	return afterEachPass(kind, func(p pass) {
 		(*expect.Tracker)(reflect.ValueOf(p.reconciler).Elem().FieldByName("writes").UnsafePointer()).Forget(p.request.NamespacedName)
 	})
@@ -94,7 +94,7 @@ type pass struct {
 	result     *reconcile.Result
 }
 
-func afterEachPass(kind kinds.Kind, then func(pass)) kinds.Kind {
+func afterEachPass(kind registry.Controller, then func(pass)) registry.Controller {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)
@@ -107,7 +107,7 @@ func afterEachPass(kind kinds.Kind, then func(pass)) kinds.Kind {
 	return kind
 }
 
-func withEnv(kind kinds.Kind, change func(*controller.Env)) kinds.Kind {
+func withEnv(kind registry.Controller, change func(*controller.Env)) registry.Controller {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		change(&env)
@@ -117,7 +117,7 @@ func withEnv(kind kinds.Kind, change func(*controller.Env)) kinds.Kind {
 }
 
 // withoutBudgetCut shows a controller a budget that cuts nothing.
-func withoutBudgetCut(kind kinds.Kind) kinds.Kind {
+func withoutBudgetCut(kind registry.Controller) registry.Controller {
 	return showing(misreading(`"maxUnavailable":[^,}]+`, `"maxUnavailable":100`)(kind), func(object client.Object) {
 		if ds, ok := object.(*metav1.PartialObjectMetadata); ok {
 			metav1.SetMetaDataAnnotation(&ds.ObjectMeta, v1alpha1.AnnotationMaxUnavailable, "100")
@@ -133,7 +133,7 @@ func misreading(pattern, replacement string) faults.Tamper {
 
 // rewriting changes the JSON of a workload's spec or status as a controller reads it.
 func rewriting(field string, rewrite func(string) string) faults.Tamper {
-	return func(kind kinds.Kind) kinds.Kind {
+	return func(kind registry.Controller) registry.Controller {
 		return showing(kind, func(object client.Object) {
 			if o, ok := object.(*unstructured.Unstructured); ok {
 				if text, packed := o.Object[field].(string); packed {
@@ -145,7 +145,7 @@ func rewriting(field string, rewrite func(string) string) faults.Tamper {
 	}
 }
 
-func showing(kind kinds.Kind, distort func(client.Object)) kinds.Kind {
+func showing(kind registry.Controller, distort func(client.Object)) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) {
 		env.Cache, env.Live = distorting{env.Cache, distort}, distorting{env.Live, distort}
 	})
@@ -162,7 +162,7 @@ func (d distorting) Get(ctx context.Context, key client.ObjectKey, into client.O
 }
 
 // withoutLiveReads has a controller take its cache's word that its workload exists.
-func withoutLiveReads(kind kinds.Kind) kinds.Kind {
+func withoutLiveReads(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Live = trusting{env.Live, env.Cache} })
 }
 
@@ -184,31 +184,31 @@ func (t trusting) Get(ctx context.Context, key client.ObjectKey, into client.Obj
 }
 
 // withoutCatchUp has a new process trust its caches.
-func withoutCatchUp(kind kinds.Kind) kinds.Kind {
+func withoutCatchUp(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.FreshCache = true })
 }
 
 // withoutTimers has a controller act only on what its watches tell it.
-func withoutTimers(kind kinds.Kind) kinds.Kind {
+func withoutTimers(kind registry.Controller) registry.Controller {
 	return afterEachPass(kind, func(p pass) { *p.result = reconcile.Result{} })
 }
 
 // withoutRestraint has a controller make a write that changes nothing in each pass.
-func withoutRestraint(kind kinds.Kind) kinds.Kind {
+func withoutRestraint(kind registry.Controller) registry.Controller {
 	return afterEachPass(kind, func(p pass) {
 		_ = p.env.Client.Delete(context.Background(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "none"}}) // There is none.
 	})
 }
 
 // withoutStatus has a controller believe that it has stored its status.
-func withoutStatus(kind kinds.Kind) kinds.Kind {
+func withoutStatus(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) {
 		env.Client = dropping{env.Client, func(object client.Object) bool { _, pod := object.(*corev1.Pod); return !pod }}
 	})
 }
 
 // withoutWriteAhead has the agent record a stop only once it is done.
-func withoutWriteAhead(kind kinds.Kind) kinds.Kind {
+func withoutWriteAhead(kind registry.Controller) registry.Controller {
 	if kind.Name != "agent/stop" {
 		return kind
 	}
@@ -244,7 +244,7 @@ func (w droppingPatches) Patch(ctx context.Context, object client.Object, patch 
 }
 
 // withoutDryRuns tells a controller that every pod would be admitted.
-func withoutDryRuns(kind kinds.Kind) kinds.Kind {
+func withoutDryRuns(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Client = admitting{env.Client} })
 }
 

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/controller/kinds"
+	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
@@ -89,7 +89,7 @@ const maxReconciles = 5000
 
 // timed tells the checker when each of a controller's passes begins. Once a promise is
 // broken it makes no more, as they may never end.
-func (r *run) timed(kind kinds.Kind) kinds.Kind {
+func (r *run) timed(kind registry.Controller) registry.Controller {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)

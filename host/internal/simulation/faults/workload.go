@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 const (
@@ -108,44 +109,21 @@ func (r *run) drawBudget() *intstr.IntOrString {
 	return new(intstr.Parse(pick(r.dice, "1", "1", "1", "2", "30%", "50%")))
 }
 
+// templateOf also takes the workloads of a UnitedDeployment's subsets.
 func templateOf(object client.Object) *corev1.PodTemplateSpec {
 	switch o := object.(type) {
-	case *v1alpha1.StatefulSet:
-		return &o.Spec.Template
-	case *v1alpha1.ExtendedDaemonSet:
-		return &o.Spec.Template
-	case *appsv1.DaemonSet:
-		return &o.Spec.Template
 	case *appsv1.Deployment:
 		return &o.Spec.Template
 	case *appsv1.StatefulSet:
 		return &o.Spec.Template
 	}
-	switch t := object.(*v1alpha1.UnitedDeployment).Spec.Template; {
-	case t.DeploymentTemplate != nil:
-		return &t.DeploymentTemplate.Spec.Template
-	case t.StatefulSetTemplate != nil:
-		return &t.StatefulSetTemplate.Spec.Template
-	default:
-		return &t.AdvancedStatefulSetTemplate.Spec.Template
-	}
+	return kinds.Of(object).Template
 }
 
-// statusOf returns nil for an object that Tack gives no such status.
+// statusOf returns nil for an object whose kind has no rollouts.
 func statusOf(object client.Object) *v1alpha1.WorkloadStatus {
-	switch o := object.(type) {
-	case *v1alpha1.StatefulSet:
-		return &o.Status.WorkloadStatus
-	case *v1alpha1.ExtendedDaemonSet:
-		return &o.Status.WorkloadStatus
-	case *v1alpha1.UnitedDeployment:
-		return &o.Status.WorkloadStatus
-	case *appsv1.DaemonSet:
-		var status v1alpha1.DaemonSetStatus
-		if text, ok := o.Annotations[v1alpha1.AnnotationStatus]; ok {
-			must(json.Unmarshal([]byte(text), &status))
-		}
-		return &status.WorkloadStatus
+	if kind, parts := kinds.Inspect(object); kind != nil && kind.RollsOut() {
+		return parts.Status
 	}
 	return nil
 }
@@ -156,23 +134,12 @@ func rolloutOf(object client.Object) v1alpha1.Rollout {
 
 // replicasOf returns nil for a daemon.
 func replicasOf(object client.Object) *int32 {
-	switch o := object.(type) {
-	case *v1alpha1.StatefulSet:
-		return o.Spec.Replicas
-	case *v1alpha1.UnitedDeployment:
-		return o.Spec.Replicas
-	}
-	return nil
+	return ptr.Deref(kinds.Of(object).Replicas, nil)
 }
 
 func pluginsOf(object client.Object) (plugins []v1alpha1.PluginReference) {
-	switch o := object.(type) {
-	case *v1alpha1.StatefulSet:
-		return o.Spec.Plugins
-	case *v1alpha1.ExtendedDaemonSet:
-		return o.Spec.Plugins
-	case *v1alpha1.UnitedDeployment:
-		return o.Spec.Plugins
+	if inSpec := kinds.Of(object).Plugins; inSpec != nil {
+		return *inSpec
 	}
 	if text, ok := object.GetAnnotations()[v1alpha1.AnnotationPlugins]; ok {
 		must(json.Unmarshal([]byte(text), &plugins))
@@ -181,18 +148,14 @@ func pluginsOf(object client.Object) (plugins []v1alpha1.PluginReference) {
 }
 
 func setPlugins(object client.Object, plugins []v1alpha1.PluginReference) {
-	switch o := object.(type) {
-	case *v1alpha1.StatefulSet:
-		o.Spec.Plugins = plugins
-	case *v1alpha1.ExtendedDaemonSet:
-		o.Spec.Plugins = plugins
-	case *v1alpha1.UnitedDeployment:
-		o.Spec.Plugins = plugins
-	case *appsv1.DaemonSet:
-		data, err := json.Marshal(plugins)
-		must(err)
-		if annotate(o, v1alpha1.AnnotationPlugins, string(data)); plugins == nil {
-			delete(o.Annotations, v1alpha1.AnnotationPlugins)
-		}
+	if inSpec := kinds.Of(object).Plugins; inSpec != nil {
+		*inSpec = plugins
+		return
+	}
+	data, err := json.Marshal(plugins)
+	must(err)
+	annotate(object, v1alpha1.AnnotationPlugins, string(data))
+	if plugins == nil {
+		delete(object.GetAnnotations(), v1alpha1.AnnotationPlugins)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // A strategy that polls for days would take a simulation minutes. So a wait is
@@ -27,7 +28,7 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 	for {
 		err := p.cluster.RunFor(0)
 		live := p.live()
-		current := statusOf(live)
+		current := kinds.Of(live).Status
 		if err = cmp.Or(err, ctx.Err(), p.check(current)); err != nil {
 			return "", err
 		}

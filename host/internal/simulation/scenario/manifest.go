@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/crds/validation"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/userfile"
 )
@@ -26,17 +26,10 @@ import (
 // maxFaults is how many of a manifest's faults one error lists.
 const maxFaults = 10
 
-var workloadKinds = []schema.GroupVersionKind{
-	v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment),
-	v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet),
-	v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonSet),
-	daemonSetKind,
-}
+var settingKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
 
-var (
-	daemonSetKind = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet)
-	settingKind   = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
-)
+// workloadKinds are the kinds that can be simulated.
+var workloadKinds = slices.DeleteFunc(slices.Clone(kinds.All), func(k *kinds.Kind) bool { return !k.RollsOut() })
 
 // Manifest is the one workload of a file, and the settings that go with it.
 type Manifest struct {
@@ -61,19 +54,26 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 		return nil, err
 	}
 	m := &Manifest{}
+	var names []string
+	for _, kind := range workloadKinds {
+		names = append(names, kind.Kind)
+	}
 	first, _ := documents[0].Field("kind")
-	none := fmt.Errorf("%s: kind is %.64q, and there is no UnitedDeployment, StatefulSet, ExtendedDaemonSet or DaemonSet to simulate",
-		documents[0].Position(), first)
+	none := fmt.Errorf("%s: kind is %.64q, and there is no %s to simulate",
+		documents[0].Position(), first, strings.Join(names[:len(names)-1], ", ")+" or "+names[len(names)-1])
 	for _, document := range documents {
 		apiVersion, _ := document.Field("apiVersion")
 		name, _ := document.Field("kind")
-		switch kind := schema.FromAPIVersionAndKind(apiVersion, name); {
-		case kind == daemonSetKind && !optsIn(document):
-			none = fmt.Errorf("%s: Tack leaves this DaemonSet alone; give it the annotation %s: %s",
-				document.Position(), v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetRolling)
-		case slices.Contains(workloadKinds, kind) && m.workload != nil:
+		kind := schema.FromAPIVersionAndKind(apiVersion, name)
+		namesake := slices.IndexFunc(workloadKinds, func(k *kinds.Kind) bool { return k.Kind == name })
+		isWorkload := namesake >= 0 && workloadKinds[namesake].GroupVersionKind == kind
+		switch {
+		case isWorkload && workloadKinds[namesake].IsNative() && !optsIn(document):
+			none = fmt.Errorf("%s: Tack leaves this %s alone; give it the annotation %s: %s",
+				document.Position(), name, v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetRolling)
+		case isWorkload && m.workload != nil:
 			return nil, fmt.Errorf("%s: this is a second workload, after the one at %s; simulate one at a time", document.Position(), m.workload.position)
-		case slices.Contains(workloadKinds, kind):
+		case isWorkload:
 			if m.workload, err = parseObject(ctx, document, kind, old); err != nil {
 				return nil, err
 			}
@@ -83,11 +83,9 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 				return nil, err
 			}
 			m.settings = append(m.settings, setting)
-		default:
-			if i := slices.IndexFunc(workloadKinds, func(k schema.GroupVersionKind) bool { return k.Kind == name }); i >= 0 {
-				none = fmt.Errorf("%s: apiVersion is %.64q, but Tack runs a %s of %s; 'tack migrate' converts other projects' manifests",
-					document.Position(), apiVersion, name, workloadKinds[i].GroupVersion())
-			}
+		case namesake >= 0:
+			none = fmt.Errorf("%s: apiVersion is %.64q, but Tack runs a %s of %s; 'tack migrate' converts other projects' manifests",
+				document.Position(), apiVersion, name, workloadKinds[namesake].GroupVersion())
 		}
 	}
 	if m.workload == nil {
@@ -152,7 +150,7 @@ func parseObject(ctx context.Context, document userfile.Document, kind schema.Gr
 
 func (o *object) check(ctx context.Context, before map[string]any) error {
 	faults := apivalidation.ValidateObjectMetaAccessor(o, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	if o.kind != v1alpha1.KindDaemonSet {
+	if kind, _ := kinds.Inspect(o.Object); kind == nil || !kind.IsNative() {
 		more, err := validation.Admit(ctx, o.kind, o.admitted, before)
 		if err != nil {
 			return err
@@ -195,7 +193,7 @@ func (o *object) errorf(format string, args ...any) error {
 func (m *Manifest) withNextImage() *Manifest {
 	next := *m.workload
 	next.Object = apiserver.DeepCopy(next.Object)
-	if containers := templateOf(next.Object).Spec.Containers; len(containers) > 0 {
+	if containers := kinds.Of(next.Object).Template.Spec.Containers; len(containers) > 0 {
 		image, _, _ := strings.Cut(containers[0].Image, "@")
 		if strings.Contains(image[strings.LastIndex(image, "/")+1:], ":") {
 			containers[0].Image = image + "-next"

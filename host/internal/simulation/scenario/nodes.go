@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // defaultNodes is enough to see a strategy take its turns.
@@ -23,7 +24,7 @@ type pool = corev1.NodeSelectorTerm
 
 // poolsOf returns the sorts of node that a workload asks for.
 func poolsOf(workload client.Object) (pools []pool) {
-	base := needsOf(&templateOf(workload).Spec)
+	base := needsOf(&kinds.Of(workload).Template.Spec)
 	switch w := workload.(type) {
 	case *v1alpha1.UnitedDeployment:
 		for _, subset := range w.Spec.Topology.Subsets {

@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
@@ -73,7 +74,9 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := p.finish(outcome, statusOf(p.live()))
+	report := p.finish(outcome, kinds.Of(p.live()).Status)
+	kind, _ := kinds.Inspect(p.workload.Object)
+	report.OnePerNode = kind.OnePerNode
 	report.Kind, report.Namespace, report.Name = p.workload.kind, p.workload.GetNamespace(), p.workload.GetName()
 	report.Nodes, report.Zones = len(nodes), len(zones)
 	return report, nil
@@ -115,7 +118,7 @@ func (p *play) create(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !outcome.Finished() || p.cluster.Now().After(p.Start):
-		_, reason := phaseOf(statusOf(p.live()))
+		_, reason := phaseOf(kinds.Of(p.live()).Status)
 		return p.workload.errorf("the workload does not become ready even before it is changed: %s", reason)
 	}
 	if err := p.labelPods(); err != nil {
@@ -232,7 +235,7 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	if err := p.cluster.RunFor(0); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.apply(ctx, cmp.Or(p.To, p.From.withNextImage())), p.cluster.RunFor(0), p.check(statusOf(p.live()))); err != nil {
+	if err := cmp.Or(p.apply(ctx, cmp.Or(p.To, p.From.withNextImage())), p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {

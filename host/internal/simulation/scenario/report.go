@@ -23,13 +23,15 @@ func (o Outcome) Finished() bool { return o == Complete || o == PartitionReached
 
 // Report is what "tack simulate -o json" prints. Seconds count from Start.
 type Report struct {
-	Kind      string    `json:"kind"`
-	Namespace string    `json:"namespace"`
-	Name      string    `json:"name"`
-	Nodes     int       `json:"nodes"`
-	Zones     int       `json:"zones"`
-	Pods      int       `json:"pods"`
-	Start     time.Time `json:"start"`
+	// OnePerNode says that the workload is a daemon.
+	OnePerNode bool      `json:"-"`
+	Kind       string    `json:"kind"`
+	Namespace  string    `json:"namespace"`
+	Name       string    `json:"name"`
+	Nodes      int       `json:"nodes"`
+	Zones      int       `json:"zones"`
+	Pods       int       `json:"pods"`
+	Start      time.Time `json:"start"`
 
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason"`

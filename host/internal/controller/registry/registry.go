@@ -1,6 +1,5 @@
-// Package kinds lists Tack's controllers and what their caches hold, for
-// everything that runs one.
-package kinds
+// Package registry pairs each kind with its controller, for everything that runs controllers.
+package registry
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,30 +14,35 @@ import (
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
 	"tack.dev/tack/host/internal/controller/statefulset"
 	"tack.dev/tack/host/internal/controller/uniteddeployment"
+	"tack.dev/tack/host/internal/kinds"
 )
 
-// Kind is a controller that can be turned on or off.
-type Kind struct {
-	// Name is how --controllers knows it.
+// Constructor makes a controller, and asks for its indexes and watches.
+type Constructor = func(controller.Env) (reconcile.Reconciler, error)
+
+// Constructors has the controller of each kind.
+var Constructors = map[*kinds.Kind]Constructor{
+	kinds.UnitedDeployment:         uniteddeployment.New,
+	kinds.StatefulSet:              statefulset.New,
+	kinds.ExtendedDaemonSet:        extendeddaemonset.New,
+	kinds.DaemonSet:                daemonset.New,
+	kinds.ContainerRecreateRequest: containerrecreate.New,
+}
+
+// Controller is a controller under its name. Tests wrap New to inject faults.
+type Controller struct {
 	Name string
-	// Kind is that of the objects that it reconciles.
+	// Kind is that of the objects that the controller reconciles.
 	Kind string
-	// Resources are the CRDs that it needs, as plurals.
-	Resources []string
-	// New makes the controller, and asks for its indexes and watches.
-	New func(controller.Env) (reconcile.Reconciler, error)
+	New  Constructor
 }
 
 // All returns every controller.
-func All() []Kind {
-	return []Kind{
-		{"ud", v1alpha1.KindUnitedDeployment, []string{"uniteddeployments", "statefulsets"}, uniteddeployment.New},
-		{"asts", v1alpha1.KindStatefulSet, []string{"statefulsets"}, statefulset.New},
-		{"eds", v1alpha1.KindExtendedDaemonSet,
-			[]string{"extendeddaemonsets", "extendeddaemonsetreplicasets", "extendeddaemonsetsettings"}, extendeddaemonset.New},
-		{"ds", v1alpha1.KindDaemonSet, nil, daemonset.New},
-		{"crr", v1alpha1.KindContainerRecreateRequest, []string{"containerrecreaterequests"}, containerrecreate.New},
+func All() (all []Controller) {
+	for _, kind := range kinds.All {
+		all = append(all, Controller{kind.ShortName, kind.Kind, Constructors[kind]})
 	}
+	return all
 }
 
 // CacheLabels gives, for each kind that is cached only in part, the label that
