@@ -149,6 +149,9 @@ func (c *cache) deliver(i *informer, key client.ObjectKey, is client.Object, han
 			c.process.fail(fmt.Errorf("cache %s %s: %w", i.view.Kind, key, err))
 			return
 		}
+		if cached := c.process.options.Cached; cached != nil {
+			cached(is)
+		}
 	}
 	was := i.table.Put(key, is)
 	for _, handle := range handlers {

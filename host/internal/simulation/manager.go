@@ -37,6 +37,8 @@ type ManagerOptions struct {
 	Fault func(apiserver.Write) Fault
 	// Event hears of the events that controllers record.
 	Event func(object runtime.Object, kind, reason, message string)
+	// Cached hears of each object that enters a cache. Controllers must never modify these objects.
+	Cached func(client.Object)
 	// Passed is called after each pass, with its error.
 	Passed func(controller string, key client.ObjectKey, err error)
 }
@@ -51,6 +53,8 @@ type Manager struct {
 	past []pastChange
 	// lastLanding is when the last write that has timed out will be made.
 	lastLanding time.Time
+	// paused keeps queued reconciles from running.
+	paused bool
 }
 
 type pastChange struct {

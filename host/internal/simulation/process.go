@@ -32,6 +32,8 @@ type process struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	cache  *cache
+	// workers has the controllers, by the kind that they reconcile.
+	workers map[string]*worker
 
 	// waiting has the step at which each pass was called for.
 	waiting map[pass]uint64
@@ -59,10 +61,12 @@ func (m *Manager) start() {
 	p := &process{Manager: m, waiting: map[pass]uint64{}, timers: map[pass]*loop.Timer{}, repeats: map[pass]int{}}
 	p.ctx, p.cancel = context.WithCancel(controller.InOrder(logr.NewContext(context.Background(), logr.Discard())))
 	p.cache, m.process = newCache(p), p
+	p.workers = map[string]*worker{}
 
 	shared := controller.Shared{Engine: strategy.NewEngineWith(m.options.Plugins, p.services()), Clock: m}
 	for _, kind := range m.options.Kinds {
 		w := &worker{name: kind.Name, backoff: controller.NewBackoff()}
+		p.workers[kind.Kind] = w
 		queue := func(key types.NamespacedName) { p.add(pass{w, key}) }
 		shared.Engine.OnPluginChange(kind.Kind, queue)
 		api := apiserver.NewClient(m.cluster.Store, kind.Name, p.around)
@@ -95,7 +99,7 @@ func (p *process) add(next pass) {
 }
 
 func (p *process) dispatch() {
-	if p.busy || len(p.waiting) == 0 {
+	if p.paused || p.busy || len(p.waiting) == 0 {
 		return
 	}
 	p.busy = true

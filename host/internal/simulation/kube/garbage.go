@@ -40,6 +40,10 @@ func (m *Models) collect(object client.Object) {
 	if object == nil || object.GetDeletionTimestamp() != nil {
 		return
 	}
+	if m.paused&GarbageCollector != 0 {
+		m.postponed = append(m.postponed, func() { m.collect(m.store.Latest(object)) })
+		return
+	}
 	switch left := slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), m.isGone); len(left) {
 	case len(object.GetOwnerReferences()):
 	case 0:

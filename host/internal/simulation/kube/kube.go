@@ -83,6 +83,10 @@ type Models struct {
 	expansions map[types.UID]time.Time
 	// hashes has those of the restored templates, by their encoding.
 	hashes map[string]string
+
+	// paused are the components that a test has stopped, and postponed is the work that they have missed.
+	paused    Components
+	postponed []func()
 }
 
 // Start has the models follow a store, which must still be empty.
@@ -99,13 +103,13 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 	}
 	store.OrphansByFinalizer = options.Orphaning > 0
 	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
-	m.pods = follow(m, loop.Event, m.syncPod)
-	m.claims = follow(m, loop.Native, m.syncClaim)
-	m.quotas = follow(m, loop.Event, m.syncQuota)
+	m.pods = follow(m, Nodes, loop.Event, m.syncPod)
+	m.claims = follow(m, Storage, loop.Native, m.syncClaim)
+	m.quotas = follow(m, Quotas, loop.Event, m.syncQuota)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
-		"Deployment":  follow(m, loop.Native, m.syncDeployment),
-		"StatefulSet": follow(m, loop.Native, m.syncStatefulSet),
-		"DaemonSet":   follow(m, loop.Native, m.syncDaemonSet),
+		"Deployment":  follow(m, Workloads, loop.Native, m.syncDeployment),
+		"StatefulSet": follow(m, Workloads, loop.Native, m.syncStatefulSet),
+		"DaemonSet":   follow(m, Workloads, loop.Native, m.syncDaemonSet),
 	}
 	m.nodeChanges = loop.NewQueue(l, loop.Event, m.nodesChanged)
 	store.Subscribe(m.changed)
@@ -116,9 +120,14 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 func follow[T interface {
 	client.Object
 	comparable
-}](m *Models, rank loop.Rank, sync func(T, *alarm.Alarm),
+}](m *Models, component Components, rank loop.Rank, sync func(T, *alarm.Alarm),
 ) *loop.Queue[client.ObjectKey] {
-	return loop.NewQueue(m.loop, rank, func(key client.ObjectKey) time.Time {
+	var queue *loop.Queue[client.ObjectKey]
+	queue = loop.NewQueue(m.loop, rank, func(key client.ObjectKey) time.Time {
+		if m.paused&component != 0 {
+			m.postponed = append(m.postponed, func() { queue.Add(key) })
+			return time.Time{}
+		}
 		var next alarm.Alarm
 		var none T
 		if object := apiserver.Get[T](m.store, key); object != none {
@@ -126,6 +135,7 @@ func follow[T interface {
 		}
 		return next.At()
 	})
+	return queue
 }
 
 func (m *Models) changed(change apiserver.Change) {

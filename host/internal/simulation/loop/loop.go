@@ -37,6 +37,14 @@ func (t *Timer) Stop() {
 	}
 }
 
+// When returns the time at which the timer is due. That of a nil timer is zero.
+func (t *Timer) When() time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.at
+}
+
 // Loop runs timers by time, then rank, then the order in which they were set.
 type Loop struct {
 	now        time.Time

@@ -1,0 +1,78 @@
+package simtest
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+)
+
+// Namespace holds every object of a test.
+const Namespace = "ns"
+
+func key(name string) client.ObjectKey { return client.ObjectKey{Namespace: Namespace, Name: name} }
+
+// Get returns the stored object of that name in Namespace, or nil. The object must not be modified.
+func Get[O client.Object](c *Cluster, name string) O { return apiserver.Get[O](c.Store, key(name)) }
+
+// List returns the stored objects of a type, ordered by name. They must not be modified.
+func List[O client.Object](c *Cluster) []O { return apiserver.List[O](c.Store) }
+
+// Decode lays YAML over a value. Fields that the YAML leaves out stay as they are, even in the elements of a list.
+func (c *Cluster) Decode(text string, into any) {
+	c.T.Helper()
+	c.Must(yaml.UnmarshalStrict([]byte(text), into))
+}
+
+// Create lays a manifest over an object, and creates the object in Namespace.
+func (c *Cluster) Create(object client.Object, manifest string) {
+	c.T.Helper()
+	c.Decode(manifest, object)
+	object.SetNamespace(Namespace)
+	c.Must(c.Client.Create(context.Background(), object))
+}
+
+// Update changes the metadata or spec of an object through the API server, as a user would. The
+// function gets a copy of the object's latest version.
+func Update[O client.Object](c *Cluster, object O, change func(O)) {
+	c.T.Helper()
+	c.Must(c.Client.Update(context.Background(), changed(c, object, change)))
+}
+
+// Overwrite is Update without the API server's checks, defaults and new generation. It can change
+// anything, such as a status or the immutable fields of a pod.
+func Overwrite[O client.Object](c *Cluster, object O, change func(O)) {
+	c.Store.Put(simulation.User, changed(c, object, change))
+}
+
+func changed[O client.Object](c *Cluster, object O, change func(O)) O {
+	latest := apiserver.DeepCopy(c.Store.Latest(object)).(O)
+	change(latest)
+	return latest
+}
+
+// Request asks for an action on a workload's rollout, as `tack rollout` does.
+func (c *Cluster) Request(workload client.Object, verb v1alpha1.RolloutVerb) {
+	c.T.Helper()
+	Update(c, workload, func(latest client.Object) {
+		request := fmt.Sprintf(`{"id":%q,"verb":%q}`, latest.GetResourceVersion(), verb)
+		annotation := labels.Set{v1alpha1.AnnotationRolloutRequest: request}
+		latest.SetAnnotations(labels.Merge(latest.GetAnnotations(), annotation))
+	})
+}
+
+// Remove makes an object vanish at once, whatever its finalizers and grace period.
+func (c *Cluster) Remove(object client.Object) {
+	Overwrite(c, object, func(latest client.Object) {
+		latest.SetDeletionTimestamp(&metav1.Time{Time: c.Now()})
+		latest.SetDeletionGracePeriodSeconds(nil)
+		latest.SetFinalizers(nil)
+	})
+}
