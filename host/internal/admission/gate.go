@@ -8,6 +8,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/quota"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // When to look again at a quota that has no room, and at quotas that could not be read. A
@@ -30,13 +31,8 @@ type Replacement struct {
 	InPlace bool
 }
 
-// Obstacle is why a pod must not be taken now.
-type Obstacle struct {
-	Cause  v1alpha1.RolloutCause
-	Reason string
-	// Retry is when to ask again.
-	Retry time.Time
-}
+// Obstacle is why a member's pod must not be replaced now.
+type Obstacle = strategy.Obstacle
 
 // ObstacleOf returns nil if there is no refusal.
 func ObstacleOf(r dryrun.Refusal) *Obstacle {
@@ -44,9 +40,9 @@ func ObstacleOf(r dryrun.Refusal) *Obstacle {
 	case r.Cause == "":
 		return nil
 	case r.Transient:
-		return &Obstacle{v1alpha1.CauseDryRunFailed, "Tack could not " + r.Cause, r.Retry}
+		return &Obstacle{Cause: v1alpha1.CauseDryRunFailed, Reason: "Tack could not " + r.Cause, Retry: r.Retry}
 	}
-	return &Obstacle{v1alpha1.CauseDryRunRefused, r.Cause, r.Retry}
+	return &Obstacle{Cause: v1alpha1.CauseDryRunRefused, Reason: r.Cause, Retry: r.Retry}
 }
 
 // Gate decides, in one reconcile, which of a workload's pods may be taken.
@@ -101,10 +97,11 @@ func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 		return nil
 	}
 	if err := g.updateLedger(); err != nil {
-		return &Obstacle{v1alpha1.CauseDryRunFailed, "Tack could not " + err.Error(), g.Now.Add(readRetry)}
+		reason := "Tack could not " + err.Error()
+		return &Obstacle{Cause: v1alpha1.CauseDryRunFailed, Reason: reason, Retry: g.Now.Add(readRetry)}
 	}
 	if err := g.ledger.Reserve(g.demands(r)); err != nil {
-		return &Obstacle{v1alpha1.CauseQuota, err.Error(), g.Now.Add(quotaRetry)}
+		return &Obstacle{Cause: v1alpha1.CauseQuota, Reason: err.Error(), Retry: g.Now.Add(quotaRetry)}
 	}
 	return nil
 }

@@ -4,7 +4,6 @@
 package catalog
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -16,14 +15,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
-)
-
-var (
-	// ErrNotFound means that there is no Plugin of that name.
-	ErrNotFound = errors.New("no such Plugin")
-	// ErrLoading means that this process has not finished its first attempt at
-	// the Plugin, or does not know yet which Plugins there are.
-	ErrLoading = errors.New("the plugin is still loading")
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // Options configure a Catalog.
@@ -66,7 +58,7 @@ func newCatalog() *Catalog {
 }
 
 // Lookup returns the module that serves a Plugin, and never blocks. The error
-// is ErrNotFound, ErrLoading, or else says why no version could be loaded.
+// is strategy.ErrPluginNotFound, strategy.ErrPluginLoading, or else says why no version could be loaded.
 //
 // The module is closed when another takes its place, so look it up for each use.
 func (c *Catalog) Lookup(name string) (*guest.Plugin, error) {
@@ -76,10 +68,22 @@ func (c *Catalog) Lookup(name string) (*guest.Plugin, error) {
 		return known.plugin, known.err
 	}
 	if c.synced {
-		return nil, ErrNotFound
+		return nil, strategy.ErrPluginNotFound
 	}
-	c.answers[name] = answer{err: ErrLoading, guessed: true}
-	return nil, ErrLoading
+	c.answers[name] = answer{err: strategy.ErrPluginLoading, guessed: true}
+	return nil, strategy.ErrPluginLoading
+}
+
+// Source adapts a Catalog to strategy.Source.
+type Source struct{ *Catalog }
+
+// Lookup implements strategy.Source.
+func (s Source) Lookup(name string) (strategy.Plugin, error) {
+	plugin, err := s.Catalog.Lookup(name)
+	if err != nil {
+		return nil, err // A nil *guest.Plugin would make a strategy.Plugin that is not nil.
+	}
+	return plugin, nil
 }
 
 // Signals returns the queries of the version that serves a Plugin. The list is
@@ -124,7 +128,7 @@ func (c *Catalog) expect(name string) {
 		if ok && !known.guessed {
 			return nil
 		}
-		c.answers[name] = answer{err: ErrLoading}
+		c.answers[name] = answer{err: strategy.ErrPluginLoading}
 		if ok {
 			return nil
 		}

@@ -21,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 func awaitClosed(t *testing.T, plugin *guest.Plugin) {
@@ -51,7 +52,7 @@ func TestAModuleIsServedSwappedAndFreed(t *testing.T) {
 	}
 
 	must(t, api.Delete(t.Context(), named("p")))
-	p.await("p", ErrNotFound.Error())
+	p.await("p", strategy.ErrPluginNotFound.Error())
 	awaitClosed(t, second)
 }
 
@@ -87,15 +88,15 @@ func TestTheLastGoodVersionOutlivesABadOneAndARestart(t *testing.T) {
 
 	p = f.prepare(false)
 	for _, name := range []string{"p", "absent"} {
-		if _, err := p.Lookup(name); !errors.Is(err, ErrLoading) {
+		if _, err := p.Lookup(name); !errors.Is(err, strategy.ErrPluginLoading) {
 			t.Errorf("before the first list, %s gives %v", name, err)
 		}
 	}
 	p.start()
-	p.await("absent", ErrNotFound.Error())
+	p.await("absent", strategy.ErrPluginNotFound.Error())
 	p.await("p", good.Digest)
 	for _, seen := range p.history("p") {
-		if seen != good.Digest && seen != ErrLoading.Error() {
+		if seen != good.Digest && seen != strategy.ErrPluginLoading.Error() {
 			t.Errorf("on the way to the last good version, Lookup said %q", seen)
 		}
 	}

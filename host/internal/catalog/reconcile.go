@@ -12,6 +12,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // reconciler keeps a Catalog in step with the Plugin objects.
@@ -143,7 +144,7 @@ func (r *reconciler) slotFor(plugin client.Object) *slot {
 	r.slots[name] = s
 	r.mu.Unlock()
 
-	r.catalog.publish(name, answer{err: ErrLoading})
+	r.catalog.publish(name, answer{err: strategy.ErrPluginLoading})
 	old.close()
 	return s
 }

@@ -61,7 +61,7 @@ func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 	case own != nil:
 		p.account.caveat("Plugin %s is the file given, and not what serves.", name)
 	case apierrors.IsNotFound(err):
-		return nil, catalog.ErrNotFound
+		return nil, strategy.ErrPluginNotFound
 	case err != nil:
 		return p.leaveOut(name, err)
 	case plugin.Status.SHA256 == "":

@@ -11,11 +11,10 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
 	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // Case returns a decision as the case that would be recorded of it.
-func Case(d strategy.Decision) (casefile.Case, error) {
+func Case(d guest.Decision) (casefile.Case, error) {
 	// All labels are kept, for a later version that reads more of them. Not so
 	// annotations, which can hold anything, a whole manifest included.
 	request, err := guest.Trim(d.Request, abi.Description{
@@ -33,7 +32,7 @@ func Case(d strategy.Decision) (casefile.Case, error) {
 
 // fileName is the same for two cases unless they differ in more than the time,
 // the state and the remarks, so a plugin that keeps saying "wait" fills no disk.
-func fileName(d strategy.Decision, c casefile.Case) (string, error) {
+func fileName(d guest.Decision, c casefile.Case) (string, error) {
 	var outcome any = c.Error
 	switch r := c.Response.(type) {
 	case *abi.AllocateResponse:

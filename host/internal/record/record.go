@@ -9,7 +9,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 const (
@@ -47,8 +46,8 @@ func Open(dir string, limit int64, log hclog.Logger) (*Recorder, error) {
 	r := &Recorder{
 		shelf:     s,
 		log:       log,
-		decisions: queue{waiting: make(chan strategy.Decision, backlog)},
-		failures:  queue{waiting: make(chan strategy.Decision, backlog)},
+		decisions: queue{waiting: make(chan guest.Decision, backlog)},
+		failures:  queue{waiting: make(chan guest.Decision, backlog)},
 		closing:   make(chan struct{}),
 	}
 	r.running.Go(r.run)
@@ -57,7 +56,7 @@ func Open(dir string, limit int64, log hclog.Logger) (*Recorder, error) {
 
 // Record keeps what comes of a call of a plugin. It never blocks: if the disk has
 // fallen behind, the decision is dropped.
-func (r *Recorder) Record(d strategy.Decision) {
+func (r *Recorder) Record(d guest.Decision) {
 	if d.Plugin == "" || d.Remembered {
 		return
 	}
@@ -72,11 +71,11 @@ func (r *Recorder) Record(d strategy.Decision) {
 
 // queue is a backlog.
 type queue struct {
-	waiting chan strategy.Decision
+	waiting chan guest.Decision
 	items   atomic.Int64
 }
 
-func (q *queue) offer(d strategy.Decision) (taken bool) {
+func (q *queue) offer(d guest.Decision) (taken bool) {
 	size := itemsOf(d)
 	if q.items.Add(size) <= max(size, maxBacklogItems) {
 		select {
@@ -89,7 +88,7 @@ func (q *queue) offer(d strategy.Decision) (taken bool) {
 	return false
 }
 
-func itemsOf(d strategy.Decision) int64 { return int64(len(guest.Items(d.Request))) }
+func itemsOf(d guest.Decision) int64 { return int64(len(guest.Items(d.Request))) }
 
 // Close writes what is waiting, and stops.
 func (r *Recorder) Close() {
@@ -121,7 +120,7 @@ func (r *Recorder) run() {
 }
 
 // write logs only the first of a run of errors, as a full disk fails them all.
-func (r *Recorder) write(d strategy.Decision) {
+func (r *Recorder) write(d guest.Decision) {
 	err := r.save(d)
 	if err != nil && !r.failing {
 		r.log.Warn("Could not record a decision", "plugin", d.Plugin, "error", err)
@@ -129,7 +128,7 @@ func (r *Recorder) write(d strategy.Decision) {
 	r.failing = err != nil
 }
 
-func (r *Recorder) save(d strategy.Decision) error {
+func (r *Recorder) save(d guest.Decision) error {
 	c, err := Case(d)
 	if err != nil {
 		return err

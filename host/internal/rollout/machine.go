@@ -23,7 +23,6 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/dryrun"
 )
 
 // Spec is what a workload asks of its rollout.
@@ -35,8 +34,9 @@ type Spec struct {
 	// Amends says that Revision differs from the last rollout's in nothing that any
 	// member runs. The rollout then goes on under the new name.
 	Amends bool
-	// DryRun is what keeps the API server from accepting the template's pods.
-	DryRun dryrun.Refusal
+	// DryRun is the result of creating one of the template's pods in a dry run. Nil means that the
+	// dry run succeeded or was not needed.
+	DryRun DryRunResult
 	// Control is the setting that keeps Tack from replacing pods, if one is on.
 	Control Control
 	// Canary says that a new revision starts with a canary.
@@ -54,6 +54,14 @@ type Spec struct {
 	// Provisional says that there is no pod. If there has never been one either, no
 	// revision deserves to be stable more than the spec's does.
 	Provisional bool
+}
+
+// DryRunResult says why a dry run did not succeed. After a success, both methods return "".
+type DryRunResult interface {
+	// Invalid returns the API server's reason for rejecting the object.
+	Invalid() string
+	// Failure returns why the API server gave no verdict, as when a webhook is down.
+	Failure() string
 }
 
 // Wait is a cause and the text that explains it. The zero value is none.
@@ -79,6 +87,8 @@ type Machine struct {
 	now    time.Time
 	alarm  alarm.Alarm
 
+	// dryRunHold is why the template's dry run holds the rollout. It has no cause after a success.
+	dryRunHold Wait
 	// restarted is true once this reconcile has begun the rollout anew.
 	restarted bool
 	// promotion is a request to promote that has yet to be decided.
@@ -89,7 +99,7 @@ type Machine struct {
 
 // Open brings the stored rollout up to date with the spec and its request.
 func Open(stored Stored, spec Spec, now time.Time) *Machine {
-	m := &Machine{stored: stored, spec: spec, now: now}
+	m := &Machine{stored: stored, spec: spec, now: now, dryRunHold: holdForDryRun(spec.DryRun)}
 	m.carryOver()
 	switch r := &m.state; {
 	case r.Revision == spec.Revision:
@@ -102,7 +112,7 @@ func Open(stored Stored, spec Spec, now time.Time) *Machine {
 		m.restart()
 	}
 	if !spec.Superseded {
-		m.state.DryRunPending = spec.DryRun.Cause != ""
+		m.state.DryRunPending = m.dryRunHold.Cause != ""
 	}
 	m.liftLapsedPause()
 	m.obeyRequest()
@@ -229,7 +239,7 @@ func (m *Machine) Hear(ruling Ruling, canarySize int, heard bool) {
 	case m.Paused():
 	case ruling.Verdict == abi.VerdictPause:
 		m.set(v1alpha1.RolloutPaused, ruling.Wait)
-	case ruling.Verdict == abi.VerdictProceed && heard && m.spec.DryRun.Cause == "":
+	case ruling.Verdict == abi.VerdictProceed && heard && m.dryRunHold.Cause == "":
 		allowsMore := ruling.Target == nil || *ruling.Target > canarySize
 		if m.state.Promoted || (allowsMore && len(m.CountedLosses()) == 0) {
 			m.state.Canary = false

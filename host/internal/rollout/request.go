@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/text"
 )
 
@@ -59,7 +58,7 @@ func stops(verb v1alpha1.RolloutVerb) bool {
 //
 // A request to pause or abort puts an end to that. It must be on record for the
 // refused template, which would otherwise roll out as soon as it is accepted.
-func (s Stored) CarriesOn(workload metav1.Object, dryRun dryrun.Refusal, match string) bool {
+func (s Stored) CarriesOn(workload metav1.Object, dryRun DryRunResult, match string) bool {
 	if dryRun.Invalid() == "" {
 		return false
 	}
@@ -96,7 +95,7 @@ func (m *Machine) obeyRequest() {
 
 // check says why a request cannot be obeyed for the template that is in the spec.
 func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
-	last, refused := m.stored.Last, m.spec.DryRun.Invalid() != ""
+	last, refused := m.stored.Last, m.dryRunHold.Cause == v1alpha1.CauseDryRunRefused
 	// See CarriesOn.
 	inherited := refused && stops(request.Verb) && last != nil && request.Revision == last.Revision
 	switch {
@@ -144,8 +143,8 @@ func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
 		obstacle = ""
 	case m.spec.Control.pauses():
 		obstacle = m.spec.Control.wait().Reason
-	case m.spec.DryRun.Cause != "":
-		obstacle = m.dryRunWait().Reason
+	case m.dryRunHold.Cause != "":
+		obstacle = m.dryRunHold.Reason
 	case m.lossesFill(f):
 		obstacle = "lost nodes use up the budget"
 	}

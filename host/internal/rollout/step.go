@@ -116,8 +116,8 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	switch control := m.Control(); {
 	case blocker != nil:
 		return m.Block(*blocker)
-	case m.spec.DryRun.Cause != "":
-		return m.stop(v1alpha1.RolloutHolding, m.dryRunWait())
+	case m.dryRunHold.Cause != "":
+		return m.stop(v1alpha1.RolloutHolding, m.dryRunHold)
 	case ruling.Verdict == abi.VerdictHold:
 		m.set(v1alpha1.RolloutHolding, ruling.Wait)
 		return Allowance{Limit: "a judge holds the rollout", settled: true}
@@ -224,12 +224,16 @@ func (m *Machine) Block(blocker Wait) Allowance {
 	return Allowance{Limit: "a plugin holds the workload: " + blocker.Reason, settled: true}
 }
 
-func (m *Machine) dryRunWait() Wait {
-	d := m.spec.DryRun
-	if d.Transient {
-		return Wait{v1alpha1.CauseDryRunFailed, "no pod is updated until a dry run succeeds: " + d.Cause}
+// holdForDryRun returns why a dry run holds the rollout, or the zero Wait if it does not.
+func holdForDryRun(result DryRunResult) Wait {
+	switch {
+	case result == nil:
+	case result.Failure() != "":
+		return Wait{v1alpha1.CauseDryRunFailed, "no pod is updated until a dry run succeeds: " + result.Failure()}
+	case result.Invalid() != "":
+		return Wait{v1alpha1.CauseDryRunRefused, "no pod is updated until the spec is corrected: " + result.Invalid()}
 	}
-	return Wait{v1alpha1.CauseDryRunRefused, "no pod is updated until the spec is corrected: " + d.Cause}
+	return Wait{}
 }
 
 func (f *Facts) tally() string { return fmt.Sprintf("%d of %d updated and available", f.Done, f.Total) }

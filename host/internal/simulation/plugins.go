@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/strategy"
 )
 
@@ -13,7 +12,7 @@ func (p Plugins) Lookup(name string) (strategy.Plugin, error) {
 	if plugin, ok := p[name]; ok {
 		return plugin, nil
 	}
-	return nil, catalog.ErrNotFound
+	return nil, strategy.ErrPluginNotFound
 }
 
 // Subscribe implements strategy.Source. There is never anything to tell.

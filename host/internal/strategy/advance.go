@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/rollout"
 )
 
@@ -31,15 +31,33 @@ type Step struct {
 	// InOrder ends the step at the first chosen member that the budget cannot
 	// pay for. Otherwise unready members further down still go.
 	InOrder bool
-	// Admission, if set, is asked about each ready member before it is released.
-	Admission *admission.Gate
+	// Admission, if set, is asked about each ready member before the member is approved.
+	Admission Admission
 	// Admit is in place of Admission where a member has many pods. It is asked about unready
 	// members too, as some of their pods may serve.
-	Admit func(name string) *admission.Obstacle
+	Admit func(name string) *Obstacle
 	// Settings are the built-in's for select, and JudgeSettings those for judge.
 	Settings, JudgeSettings json.RawMessage
 	// Facts need not have what follows from the other fields.
 	rollout.Facts
+}
+
+// Admission checks that a member's pod can be replaced before the old pod is deleted, so that a
+// full quota or an admission webhook cannot leave the member without a pod.
+type Admission interface {
+	// Admit returns why the member cannot be updated now. If nothing is in the way, Admit reserves
+	// quota for the member's new pod and returns nil.
+	Admit(member string) *Obstacle
+	// Charge reserves quota for a member that is updated whether or not its new pod fits.
+	Charge(member string)
+}
+
+// Obstacle is why a member's pod must not be replaced now.
+type Obstacle struct {
+	Cause  v1alpha1.RolloutCause
+	Reason string
+	// Retry is when to check again.
+	Retry time.Time
 }
 
 // Ledger is the arithmetic of a budget, for those who ask why it is what it is.
@@ -135,7 +153,7 @@ func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, 
 		if item.Ready && budget == 0 {
 			continue
 		}
-		var obstacle *admission.Obstacle
+		var obstacle *Obstacle
 		if step.Admit != nil {
 			obstacle = step.Admit(item.Name)
 		} else if step.Admission != nil && item.Ready {

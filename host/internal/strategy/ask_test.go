@@ -14,9 +14,9 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
+	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
 
@@ -127,7 +127,7 @@ func TestFailures(t *testing.T) {
 
 func TestADelayHoldsWhateverThePolicyAndLeavesStatusAlone(t *testing.T) {
 	delays := map[string]func(*fleet, *plugin){
-		"first load": func(f *fleet, _ *plugin) { f.source.Fail("p", catalog.ErrLoading) },
+		"first load": func(f *fleet, _ *plugin) { f.source.Fail("p", strategy.ErrPluginLoading) },
 		"busy":       func(_ *fleet, p *plugin) { p.Err = sandbox.ErrBusy },
 	}
 	for name, delay := range delays {

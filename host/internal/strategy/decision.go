@@ -1,39 +1,12 @@
 package strategy
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/guest"
 )
 
-// Decision is one strategy's answer to one request. It is read-only, and lasts
-// only as long as the call of Observe, unless it is detached.
-type Decision struct {
-	// Plugin is empty for the built-in strategy.
-	Plugin string
-	Digest string
-	// Description is the module's, if it has one.
-	Description abi.Description
-	// Shadow marks an answer that nothing acts on.
-	Shadow bool
-	// Remembered marks an earlier answer that still stands, so no call was made.
-	Remembered bool
-	// Request is whole: a plugin saw only the keys that it asked for.
-	Request abi.Request
-	// Either Response or Failure is set. Settings that are refused show as the
-	// failure of a request with nothing to decide.
-	Response abi.Response
-	Failure  *guest.Error
-}
-
-// Detach returns a copy that may be kept.
-func (d Decision) Detach() Decision {
-	d.Request, d.Response = detach(d.Request), detachResponse(d.Response)
-	return d
-}
+// Decision is one strategy's answer to one request, as Services.Observe gets it.
+type Decision = guest.Decision
 
 // observeBuiltin reports an answer of the built-in strategy.
 func (e *Engine) observeBuiltin(request abi.Request, response abi.Response) {
@@ -68,34 +41,4 @@ func descriptionOf(plugin Plugin) abi.Description {
 		return described.Description()
 	}
 	return abi.Description{}
-}
-
-// detach returns a copy of a request that outlives the pass. The items' maps
-// are shared, as they are read-only.
-func detach(request abi.Request) abi.Request {
-	switch r := request.(type) {
-	case *abi.AllocateRequest:
-		r = new(*r)
-		r.Subsets = slices.Clone(r.Subsets)
-		return r
-	case *abi.SelectRequest:
-		r = new(*r)
-		r.Items = slices.Clone(r.Items)
-		return r
-	case *abi.JudgeRequest:
-		r = new(*r)
-		r.Items = slices.Clone(r.Items)
-		return r
-	}
-	panic(fmt.Sprintf("%T is not a request of package abi", request))
-}
-
-// detachResponse copies the one kind of response that controllers get to edit.
-func detachResponse(response abi.Response) abi.Response {
-	if r, ok := response.(*abi.AllocateResponse); ok {
-		r = new(*r)
-		r.Sizes = maps.Clone(r.Sizes)
-		return r
-	}
-	return response
 }

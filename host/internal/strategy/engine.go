@@ -9,13 +9,13 @@ package strategy
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/catalog"
 )
 
 // Plugin is a loaded module. See guest.Plugin for what the methods promise.
@@ -28,25 +28,22 @@ type Plugin interface {
 	Fingerprint(abi.Request) [32]byte
 }
 
-// Source finds plugins by name. See catalog.Catalog for what the methods
-// promise, including which errors mean what.
+// Source finds plugins by name.
 type Source interface {
+	// Lookup must not block. Its error is ErrPluginNotFound, ErrPluginLoading, or says why no
+	// version of the plugin could be loaded.
 	Lookup(name string) (Plugin, error)
+	// Subscribe registers a function to call whenever the result of Lookup for a name changes.
 	Subscribe(func(name string))
 }
 
-// FromCatalog serves the plugins of a cluster.
-func FromCatalog(c *catalog.Catalog) Source { return catalogSource{c} }
-
-type catalogSource struct{ *catalog.Catalog }
-
-func (s catalogSource) Lookup(name string) (Plugin, error) {
-	plugin, err := s.Catalog.Lookup(name)
-	if err != nil {
-		return nil, err
-	}
-	return plugin, nil
-}
+var (
+	// ErrPluginNotFound means that there is no Plugin object with that name.
+	ErrPluginNotFound = errors.New("no such Plugin")
+	// ErrPluginLoading means that this process has not finished its first attempt to load the
+	// plugin, or has not listed the Plugin objects yet.
+	ErrPluginLoading = errors.New("the plugin is still loading")
+)
 
 // Ref names a workload.
 type Ref struct {

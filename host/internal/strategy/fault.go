@@ -8,7 +8,6 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/text"
@@ -35,9 +34,9 @@ func (f *fault) quiet() bool { return f.passing && !f.overdue }
 
 func lookupFault(err error) *fault {
 	switch {
-	case errors.Is(err, catalog.ErrNotFound):
+	case errors.Is(err, ErrPluginNotFound):
 		return &fault{reason: v1alpha1.ReasonPluginNotFound, cause: "there is no Plugin of that name"}
-	case errors.Is(err, catalog.ErrLoading):
+	case errors.Is(err, ErrPluginLoading):
 		return &fault{reason: v1alpha1.ReasonPluginNotReady, cause: "it is still loading", passing: true}
 	}
 	return &fault{reason: v1alpha1.ReasonPluginNotReady, cause: text.Clean(err.Error(), maxCauseBytes)}

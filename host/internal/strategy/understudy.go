@@ -3,6 +3,7 @@ package strategy
 import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/guest"
 )
 
 // understudy is a plugin in mode Shadow for the length of one pass. The pass
@@ -49,7 +50,7 @@ func (p *Pass) offerToShadows(a *adviser, purpose abi.Purpose, request abi.Reque
 		if !ready {
 			continue
 		}
-		t := &trial{question: q, request: detach(request), enforced: detachResponse(enforced)}
+		t := &trial{question: q, request: guest.CopyRequest(request), enforced: guest.CopyResponse(enforced)}
 		if a != nil {
 			t.counterpart = a.name()
 		}

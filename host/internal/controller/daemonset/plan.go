@@ -65,8 +65,9 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	site := s.site()
 	members, spared := s.members(site, placement)
 	w := s.workload(site, stored, c)
-	w.DryRun = s.checkTemplate(w.Stored, members)
-	a.alarm.Set(w.DryRun.Retry)
+	refusal := s.checkTemplate(w.Stored, members)
+	w.DryRun = refusal
+	a.alarm.Set(refusal.Retry)
 	pass := engine.Begin(ctx, w)
 	s.watch.Look(site, pass.Machine)
 	fleet := daemon.Survey(members, daemon.Rules{
@@ -76,12 +77,13 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 
 	var stranded []*corev1.Pod
 	step := fleet.Step()
-	step.Admission, step.Delay = s.gate(site, fleet), s.whyEmpty(a, fleet)
+	gate := s.gate(site, fleet)
+	step.Admission, step.Delay = gate, s.whyEmpty(a, fleet)
 	if c.ota {
-		step.Shortage = s.checkOTA(a, step.Admission, members)
+		step.Shortage = s.checkOTA(a, gate, members)
 		s.planOTA(a, step.Shortage.Cause, spared)
 	} else {
-		fleet.ChargeBegun(step.Admission)
+		fleet.ChargeBegun(gate)
 		stranded = site.Stranded(pass.Machine)
 	}
 	// An abort only stops: a deleted pod would come back from the same template.
@@ -102,7 +104,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	}
 	a.deletes = a.deletes[:min(len(a.deletes), daemon.MaxDeletes)]
 	health := status.Health{Remark: cmp.Or(describeSpared(spared), fleet.Remark())}
-	if health.Obstacle = fleet.Holdup(s.now, &a.alarm); health.Obstacle == "" && w.DryRun.Cause == "" {
+	if health.Obstacle = fleet.Holdup(s.now, &a.alarm); health.Obstacle == "" && refusal.Cause == "" {
 		health.Obstacle = step.Delay.Reason
 	}
 	s.report(a, stored, pass.Outcome(nil), fleet, health)

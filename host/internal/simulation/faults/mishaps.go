@@ -6,9 +6,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/strategy"
 )
 
 // mishap is something that befalls a pod, a node or a process.
@@ -36,7 +36,7 @@ func (r *run) mishap() {
 		r.journal.note("mishap: the manager's clock is now off by %v", r.managerSkew)
 	case choice == 9:
 		r.journal.note("mishap: a plugin is away")
-		r.plugins.Fail(pluginNames[0], pick(r.dice, catalog.ErrNotFound, catalog.ErrLoading))
+		r.plugins.Fail(pluginNames[0], pick(r.dice, strategy.ErrPluginNotFound, strategy.ErrPluginLoading))
 		r.checker.pluginIsAway(pluginNames[0], true)
 		r.After(r.upTo(20*time.Second), r.installPlugins)
 	case choice == 10:

@@ -9,7 +9,6 @@ import (
 	"maps"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/guest"
 	"tack.dev/tack/host/internal/strategy"
 )
@@ -98,7 +97,7 @@ func (s *Source) Lookup(name string) (strategy.Plugin, error) {
 	if err, ok := s.errs[name]; ok {
 		return nil, err
 	}
-	return nil, catalog.ErrNotFound
+	return nil, strategy.ErrPluginNotFound
 }
 
 // Subscribe implements strategy.Source.
