@@ -1,0 +1,48 @@
+package statefulset
+
+import (
+	"context"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/strategy"
+)
+
+const (
+	MaxCreates           = maxCreates
+	AnnotationScaledAway = annotationScaledAway
+)
+
+var (
+	KeepFromArgoCD = keepFromArgoCD
+	OrdinalOf      = ordinalOf
+	Steers         = steers
+)
+
+// Inputs are the cached objects that a plan is made from. They let a test measure the planner alone.
+type Inputs struct {
+	Now       time.Time
+	Set       *v1alpha1.StatefulSet
+	Pods      []*corev1.Pod
+	Revisions []*appsv1.ControllerRevision
+	Claims    map[string]*corev1.PersistentVolumeClaim
+}
+
+// Plan returns how many pods a plan would create and update.
+func (in Inputs) Plan(ctx context.Context, engine *strategy.Engine) (creates, updates int, err error) {
+	s := newSnapshot(in.Set, nil, in.Now)
+	s.claims = in.Claims
+	s.pods, s.history = s.sortOut(in.Pods, in.Revisions)
+	if err := s.compare(podtemplate.Identical); err != nil {
+		return 0, 0, err
+	}
+	a, err := plan(ctx, engine, s)
+	if err != nil {
+		return 0, 0, err
+	}
+	return len(a.creates), len(a.updates), nil
+}
