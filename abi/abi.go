@@ -14,45 +14,6 @@ import (
 // Version is the ABI version that this package speaks.
 const Version = 1
 
-// Hook names a question, and the export of a module that answers it.
-type Hook string
-
-// The three hooks.
-const (
-	// HookAllocate asks how many replicas each subset gets.
-	HookAllocate Hook = "allocate"
-	// HookSelect asks which candidates may go now, and in what order.
-	HookSelect Hook = "select"
-	// HookJudge asks how far a rollout may go.
-	HookJudge Hook = "judge"
-)
-
-// NewRequest returns an empty request for the hook, or nil if it is unknown.
-func (h Hook) NewRequest() Request {
-	switch h {
-	case HookAllocate:
-		return &AllocateRequest{}
-	case HookSelect:
-		return &SelectRequest{}
-	case HookJudge:
-		return &JudgeRequest{}
-	}
-	return nil
-}
-
-// NewResponse returns an empty response for the hook, or nil if it is unknown.
-func (h Hook) NewResponse() Response {
-	switch h {
-	case HookAllocate:
-		return &AllocateResponse{}
-	case HookSelect:
-		return &SelectResponse{}
-	case HookJudge:
-		return &JudgeResponse{}
-	}
-	return nil
-}
-
 // Request is an *AllocateRequest, a *SelectRequest or a *JudgeRequest.
 type Request interface {
 	// Hook names the question.
@@ -73,7 +34,7 @@ type Common struct {
 	ABI int `json:"abi"`
 	// Now is the time of the decision. A guest's clock reads the same.
 	Now time.Time `json:"now,omitzero"`
-	// Workload says who is asking.
+	// Workload identifies the object that the decision is for.
 	Workload Workload `json:"workload"`
 	// Settings is the JSON that the workload lists beside the plugin's name.
 	Settings json.RawMessage `json:"settings,omitempty"`
@@ -99,8 +60,8 @@ type Workload struct {
 	// Rollback is true on the way back to the stable revision, whether by an
 	// edit or an abort.
 	Rollback bool `json:"rollback,omitempty"`
-	// ResumedAt is when a person last resumed this rollout. A judge that
-	// paused it reads this to learn that it may go on.
+	// ResumedAt is when a user last resumed this rollout. A judge that paused the rollout reads
+	// ResumedAt to learn that it may continue.
 	ResumedAt *time.Time `json:"resumedAt,omitempty"`
 }
 
@@ -113,8 +74,8 @@ type Signal struct {
 // Remarks is what any hook may add to its answer. Each response declares these
 // fields itself, so that a strategy can write its answer as one flat literal.
 type Remarks struct {
-	// Reason tells people why, in the workload's status. The host keeps the
-	// first MaxReasonBytes.
+	// Reason explains the answer to users, in the workload's status. The host keeps the first
+	// MaxReasonBytes.
 	Reason string
 	// State is any JSON of up to MaxStateBytes, handed back in the hook's next
 	// request. Nil keeps the stored state and the JSON value null clears it.

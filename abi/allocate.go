@@ -16,7 +16,7 @@ type AllocateRequest struct {
 // Hook implements Request.
 func (*AllocateRequest) Hook() Hook { return HookAllocate }
 
-// Mode is a UnitedDeployment's way of scheduling, as far as it bears on sizes.
+// Mode is the part of a UnitedDeployment's scheduling strategy that affects the subsets' sizes.
 type Mode string
 
 // The modes.
@@ -28,8 +28,8 @@ const (
 	// ModeAdaptive moves replicas away from blocked subsets. Sizes sum to
 	// Replicas, or to less once no unblocked subset has room.
 	ModeAdaptive Mode = "adaptive"
-	// ModeReserve is ModeAdaptive, but pods that cannot run keep their place
-	// while others stand in for them, so sizes may sum to more than Replicas.
+	// ModeReserve is like ModeAdaptive, but pods that cannot run stay in their subset while extra
+	// pods run elsewhere. Sizes may therefore sum to more than Replicas.
 	ModeReserve Mode = "reserve"
 )
 
@@ -51,7 +51,7 @@ type Subset struct {
 	Size int `json:"size"`
 	// Ready counts the pods that are ready.
 	Ready int `json:"ready"`
-	// Reserved counts the pods that hold a place but cannot be relied on.
+	// Reserved counts the pods that stay in the subset but cannot be relied on to run.
 	Reserved int `json:"reserved"`
 	// Blocked is true while the subset cannot be trusted to run more pods. In
 	// ModeReserve only Size - Reserved of its pods count toward Replicas.

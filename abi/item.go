@@ -2,9 +2,9 @@ package abi
 
 import "time"
 
-// Item is one member of a workload: a StatefulSet's slot, a daemon's node, a
-// UnitedDeployment's subset or a container to restart. A slot or node without
-// a pod has no Created time, and is not updated, available or a candidate.
+// Item is one member of a workload: a StatefulSet's ordinal, a daemon's node, a UnitedDeployment's
+// subset or a container to restart. An ordinal or node without a pod has no Created time, and is
+// not updated, available or a candidate.
 //
 // Items with equal labels may share one map, so treat the maps as read-only.
 type Item struct {
@@ -12,8 +12,7 @@ type Item struct {
 	Name string `json:"name"`
 	// Node is where the pod runs or will run.
 	Node string `json:"node,omitempty"`
-	// Ordinal is a slot's number, or the place of a subset or container in its
-	// list.
+	// Ordinal is a StatefulSet pod's ordinal, or the index of a subset or container in its list.
 	Ordinal int `json:"ordinal,omitempty"`
 	// Created is when the pod, or a subset's workload, was created.
 	Created time.Time `json:"created,omitzero"`
@@ -22,8 +21,8 @@ type Item struct {
 	// Updated is true if the item is on Workload.Revision. A subset is updated
 	// once its workload has the template.
 	Updated bool `json:"updated,omitempty"`
-	// Ready is true if the item is serving, however briefly. Taking a ready
-	// candidate spends budget; taking any other does not.
+	// Ready is true if the item is serving, however briefly. Updating a ready candidate uses one
+	// unit of budget. Updating an unready candidate uses none.
 	Ready bool `json:"ready,omitempty"`
 	// Available is true once the item has been ready for minReadySeconds. A
 	// subset is available once all its pods are and, if it is updated, all that
@@ -31,12 +30,12 @@ type Item struct {
 	Available bool `json:"available,omitempty"`
 	// AvailableSince is when Available last became true, if that is known.
 	AvailableSince time.Time `json:"availableSince,omitzero"`
-	// Terminating is true from the item's release until it is replaced, in
-	// place or not.
+	// Terminating is true from when the item is approved for update until it has been replaced or
+	// updated in place.
 	Terminating bool `json:"terminating,omitempty"`
 	// Restarts is the highest restart count of a container on this revision.
 	Restarts int `json:"restarts,omitempty"`
-	// RequestedRestarts is how many of those a ContainerRecreateRequest caused.
+	// RequestedRestarts is how many of the Restarts a ContainerRecreateRequest caused.
 	RequestedRestarts int `json:"requestedRestarts,omitempty"`
 	// WaitingReason is why a container is not running, such as
 	// "CrashLoopBackOff".

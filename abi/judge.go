@@ -5,7 +5,7 @@ import "encoding/json"
 // JudgeRequest asks how far a rollout may go.
 type JudgeRequest struct {
 	Common
-	// Total is the number of members: slots, eligible nodes or subsets.
+	// Total is the number of members: ordinals, eligible nodes or subsets.
 	Total int `json:"total"`
 	// Items is every member, candidates first.
 	Items []Item `json:"items"`
@@ -21,9 +21,9 @@ type Verdict string
 const (
 	// VerdictProceed lets the rollout go on, up to the target if there is one.
 	VerdictProceed Verdict = "proceed"
-	// VerdictHold starts nothing new until the judge says otherwise.
+	// VerdictHold starts no new update until the judge gives another verdict.
 	VerdictHold Verdict = "hold"
-	// VerdictPause starts nothing new until a person resumes the rollout.
+	// VerdictPause starts no new update until a user resumes the rollout.
 	VerdictPause Verdict = "pause"
 	// VerdictAbort returns every member to the stable revision.
 	VerdictAbort Verdict = "abort"
@@ -33,8 +33,8 @@ const (
 type JudgeResponse struct {
 	// Verdict is required.
 	Verdict Verdict `json:"verdict"`
-	// Target caps how many members are updated; lowering it reverts nothing.
-	// A rollout does not end until every judge proceeds without one.
+	// Target caps how many members are updated. Lowering the target reverts no member. A rollout
+	// does not complete until every judge proceeds without a target.
 	Target *int `json:"target,omitempty"`
 
 	// See Remarks for these three.

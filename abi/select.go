@@ -2,28 +2,13 @@ package abi
 
 import "encoding/json"
 
-// Purpose says what will happen to the items that a strategy selects.
-type Purpose string
-
-// The purposes.
-const (
-	// PurposeUpdate moves pods or subsets to Workload.Revision.
-	PurposeUpdate Purpose = "update"
-	// PurposeCanary makes nodes the canary nodes of a daemon.
-	PurposeCanary Purpose = "canary"
-	// PurposeCreate starts a daemon's pods on empty nodes.
-	PurposeCreate Purpose = "create"
-	// PurposeRecreate restarts containers.
-	PurposeRecreate Purpose = "recreate"
-)
-
-// SelectRequest asks which candidates may go now, and in what order.
+// SelectRequest asks which candidates to act on now, and in what order.
 type SelectRequest struct {
 	Common
 	// Purpose is what the selected items are for. Empty means PurposeUpdate.
 	Purpose Purpose `json:"purpose,omitempty"`
-	// Budget is how many ready candidates the host will take. A candidate that
-	// is not ready already counts against the budget, so it may go even at 0.
+	// Budget is how many ready candidates the host will act on. An unready candidate is unavailable
+	// already, so the host may act on one even when Budget is 0.
 	Budget int `json:"budget"`
 	// Items is every member, candidates first, in the order of the previous
 	// strategy's answer.
@@ -33,10 +18,10 @@ type SelectRequest struct {
 // Hook implements Request.
 func (*SelectRequest) Hook() Hook { return HookSelect }
 
-// SelectResponse names the candidates that may go.
+// SelectResponse names the selected candidates.
 type SelectResponse struct {
-	// Names lists distinct candidates, first to go first. None is an answer,
-	// and so is more than the budget.
+	// Names lists distinct candidates, in the order to act on them. The list may be empty, and may
+	// be longer than the budget.
 	Names []string `json:"names"`
 
 	// See Remarks for these three.

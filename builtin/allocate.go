@@ -60,7 +60,7 @@ func Allocate(req *abi.AllocateRequest) (abi.AllocateResponse, error) {
 
 func hasBounds(s *abi.Subset) bool { return s.Min > 0 || s.Max != nil }
 
-// allocation is an answer in the making.
+// allocation is an answer that is being computed.
 type allocation struct {
 	sizes map[string]int
 	free  []*abi.Subset // those without an exact size
@@ -89,9 +89,9 @@ func (a *allocation) spreadEvenly() {
 	a.rest = 0
 }
 
-// fillInOrder grants the minimums and then the maximums, until no replica is
-// left. With reserve, a blocked subset is sized as usual, but only its sound
-// pods count, so later subsets stand in for the others.
+// fillInOrder grants the minimums and then the maximums, until no replica is left. If reserve is
+// true, a blocked subset is sized as usual but only its healthy pods count towards the total, so
+// later subsets get extra replicas.
 func (a *allocation) fillInOrder(reserve bool) {
 	for _, subset := range a.free {
 		a.move(subset, subset.Min, reserve)
@@ -109,7 +109,7 @@ func (a *allocation) fillInOrder(reserve bool) {
 	}
 }
 
-// move takes a subset as near to goal as the remaining replicas allow.
+// move brings a subset's size as close to goal as the remaining replicas allow.
 func (a *allocation) move(subset *abi.Subset, goal int, reserve bool) {
 	if a.rest == 0 {
 		return

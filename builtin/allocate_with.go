@@ -50,7 +50,7 @@ type division struct {
 	grow Grow
 }
 
-// least starts each subset at its least size.
+// least returns a share for each subset, at the smallest size that the subset may have.
 func (d division) least() []Share {
 	shares := make([]Share, len(d.Subsets))
 	for i, subset := range d.Subsets {
@@ -72,14 +72,15 @@ func (d division) topUp(shares []Share) {
 	}
 }
 
-// aroundBlocked relies on a blocked subset only for the pods that it runs.
+// aroundBlocked divides the replicas, counting on a blocked subset only for the pods that it
+// already runs.
 func (d division) aroundBlocked(least []Share) []Share {
 	shares := slices.Clone(least)
 	for i, subset := range d.Subsets {
 		switch share := &shares[i]; {
 		case subset.Blocked && d.Mode == abi.ModeReserve:
-			sound := max(subset.Size-subset.Reserved, 0)
-			*share = Share{min(share.Size, sound), min(share.Limit, sound)}
+			healthy := max(subset.Size-subset.Reserved, 0)
+			*share = Share{min(share.Size, healthy), min(share.Limit, healthy)}
 		case subset.Blocked:
 			share.Limit = min(share.Limit, max(share.Size, subset.Ready))
 		}
@@ -89,8 +90,8 @@ func (d division) aroundBlocked(least []Share) []Share {
 		d.keepPlaces(shares, least)
 		return shares
 	}
-	// What fits nowhere else waits in a blocked subset. The adaptive mode allows
-	// that only up to a maximum, which there counts the pods that have a node.
+	// Replicas that fit nowhere else go to a blocked subset. The adaptive mode allows that only up
+	// to the subset's maximum, which in that mode is the number of scheduled pods.
 	for i, subset := range d.Subsets {
 		if d.Mode != abi.ModeAdaptive || subset.Max != nil {
 			shares[i].Limit = least[i].Limit
@@ -100,8 +101,9 @@ func (d division) aroundBlocked(least []Share) []Share {
 	return shares
 }
 
-// keepPlaces gives each blocked subset what it would have had, on top of the pods
-// that stand in for it. It gains nothing while it has pods that cannot run.
+// keepPlaces gives each blocked subset the size that it would have if it were not blocked, in
+// addition to the extra pods that run elsewhere. A subset does not grow while it has pods that
+// cannot run.
 func (d division) keepPlaces(shares, least []Share) {
 	ideal := slices.Clone(least)
 	d.topUp(ideal)

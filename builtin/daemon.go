@@ -11,7 +11,7 @@ import (
 //  1. those whose pod is not ready, as replacing it loses nothing;
 //  2. by name.
 //
-// For a canary, those that are least likely to fail it by themselves:
+// For a canary, first the nodes that are least likely to fail for reasons of their own:
 //
 //  1. nodes that are ready;
 //  2. fewest restarts;

@@ -16,7 +16,7 @@ import (
 type Canary struct {
 	// Replicas is how many nodes the canary should have.
 	Replicas int `json:"replicas"`
-	// Manual leaves promotion to a person.
+	// Manual is true if only a user may promote the canary.
 	Manual bool `json:"manual,omitempty"`
 	// Seconds is how long the canary runs from FirstPod, and NoRestartsSeconds how
 	// long from LastRestart.
@@ -31,14 +31,14 @@ type Canary struct {
 	FirstPod     time.Time `json:"firstPod,omitzero"`
 	FirstRestart time.Time `json:"firstRestart,omitzero"`
 	LastRestart  time.Time `json:"lastRestart,omitzero"`
-	// Pause is a person's reason to pause the canary now, if any.
+	// Pause is a user's reason for pausing the canary now, if there is one.
 	Pause string `json:"pause,omitempty"`
-	// Validated is true if a person vouches for the canary.
+	// Validated is true if a user has declared the canary valid.
 	Validated bool `json:"validated,omitempty"`
 }
 
-// AutoPause says when a canary stops to wait for a person. It no longer applies
-// once a person has resumed the rollout.
+// AutoPause says when a canary pauses by itself. It no longer applies once a user has resumed the
+// rollout.
 type AutoPause struct {
 	MaxRestarts int `json:"maxRestarts"`
 	// MaxSlowStartSeconds is how long a pod may take to start. Without it, an error
@@ -71,15 +71,15 @@ var cannotStart = []string{
 // judgeCanary gives the first of these that applies:
 //
 //  1. abort, if AutoFail says so;
-//  2. proceed, if a person has validated the canary;
-//  3. pause, if a person or AutoPause says so;
+//  2. proceed, if a user has validated the canary;
+//  3. pause, if a user or AutoPause says so;
 //  4. proceed up to the canary's size, until it is all ready and its time is up;
 //  5. proceed.
 //
 // The reason of an abort or a pause starts with one word and a colon. It names
 // limits and not counts, so that it stays the same while its cause lasts.
 func judgeCanary(req *abi.JudgeRequest) (abi.JudgeResponse, error) {
-	t := trial{req: req}
+	t := canaryCheck{req: req}
 	if err := json.Unmarshal(req.Settings, &t.Canary); err != nil {
 		return abi.JudgeResponse{}, fmt.Errorf("the canary's settings: %w", err)
 	}
@@ -100,14 +100,16 @@ func judgeCanary(req *abi.JudgeRequest) (abi.JudgeResponse, error) {
 		return abi.JudgeResponse{Verdict: abi.VerdictPause, Reason: reason, RequeueAfterSeconds: t.requeue}, nil
 	}
 	if reason := t.wait(); reason != "" {
-		return abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: &t.Replicas, Reason: reason, RequeueAfterSeconds: t.requeue}, nil
+		return abi.JudgeResponse{
+			Verdict: abi.VerdictProceed, Target: &t.Replicas, Reason: reason, RequeueAfterSeconds: t.requeue,
+		}, nil
 	}
 	// A plugin may keep the canary going, and then its limits still apply.
 	return abi.JudgeResponse{Verdict: abi.VerdictProceed, RequeueAfterSeconds: t.requeue}, nil
 }
 
-// trial is one look at a canary.
-type trial struct {
+// canaryCheck is one evaluation of a canary. pods has the canary's updated pods, by name.
+type canaryCheck struct {
 	Canary
 	req  *abi.JudgeRequest
 	pods []*abi.Item
@@ -115,9 +117,8 @@ type trial struct {
 	requeue int
 }
 
-// past reports whether a deadline has passed, and otherwise asks to be woken
-// when it has.
-func (t *trial) past(deadline time.Time) bool {
+// checkDeadline reports whether a deadline has passed. If not, it schedules a requeue for then.
+func (t *canaryCheck) checkDeadline(deadline time.Time) bool {
 	if t.req.Now.After(deadline) {
 		return true
 	}
@@ -127,7 +128,8 @@ func (t *trial) past(deadline time.Time) bool {
 	return false
 }
 
-func (t *trial) failure() string {
+// failure returns why AutoFail aborts the canary, or "".
+func (t *canaryCheck) failure() string {
 	limits := t.AutoFail
 	if limits == nil {
 		return ""
@@ -138,13 +140,17 @@ func (t *trial) failure() string {
 	if limit := limits.MaxRestartsSeconds; limit != nil && t.LastRestart.Sub(t.FirstRestart) > span(*limit) {
 		return fmt.Sprintf("RestartsTimeoutExceeded: the canary kept restarting for more than %s", span(*limit))
 	}
-	if limit := limits.TimeoutSeconds; limit != nil && t.past(t.req.Workload.RolloutStarted.Add(span(*limit))) {
-		return fmt.Sprintf("TimeoutExceeded: the canary was not promoted within %s", span(*limit))
+	if limit := limits.TimeoutSeconds; limit != nil {
+		timedOut := t.checkDeadline(t.req.Workload.RolloutStarted.Add(span(*limit)))
+		if timedOut {
+			return fmt.Sprintf("TimeoutExceeded: the canary was not promoted within %s", span(*limit))
+		}
 	}
 	return ""
 }
 
-func (t *trial) pause() string {
+// pause returns why the canary must pause, or "".
+func (t *canaryCheck) pause() string {
 	if t.Pause != "" {
 		return t.Pause + PausedOnRequest
 	}
@@ -153,28 +159,36 @@ func (t *trial) pause() string {
 		return ""
 	}
 	limit := limits.MaxSlowStartSeconds
-	overdue := func(pod *abi.Item) bool {
-		return limit != nil && t.past(cmp.Or(pod.Started, pod.Created).Add(span(*limit)))
-	}
-	for _, pod := range t.pods {
-		if CannotStart(pod.WaitingReason) && (limit == nil || overdue(pod)) {
-			return fmt.Sprintf("%s: the canary pod on node %s cannot start", pod.WaitingReason, pod.Name)
+	// firstOverdue returns the first of the waiting pods that has run out of time to start.
+	firstOverdue := func(waiting func(reason string) bool) *abi.Item {
+		for _, pod := range t.pods {
+			if !waiting(pod.WaitingReason) {
+				continue
+			}
+			overdue := limit == nil || t.checkDeadline(cmp.Or(pod.Started, pod.Created).Add(span(*limit)))
+			if overdue {
+				return pod
+			}
 		}
+		return nil
 	}
-	for _, pod := range t.pods {
-		if pod.WaitingReason == "ContainerCreating" && overdue(pod) {
-			return fmt.Sprintf("SlowStartTimeoutExceeded: the canary pod on node %s has not started within %s", pod.Name, span(*limit))
-		}
+	if pod := firstOverdue(CannotStart); pod != nil {
+		return fmt.Sprintf("%s: the canary pod on node %s cannot start", pod.WaitingReason, pod.Name)
+	}
+	slow := func(reason string) bool { return limit != nil && reason == "ContainerCreating" }
+	if pod := firstOverdue(slow); pod != nil {
+		return fmt.Sprintf("SlowStartTimeoutExceeded: the canary pod on node %s has not started within %s",
+			pod.Name, span(*limit))
 	}
 	return t.restartedOver(limits.MaxRestarts)
 }
 
-// restartedOver describes the first pod with too many restarts, not counting
-// those that someone asked for.
-func (t *trial) restartedOver(limit int) string {
+// restartedOver describes the first pod that has restarted too often, or returns "". Restarts that
+// a ContainerRecreateRequest caused do not count.
+func (t *canaryCheck) restartedOver(limit int) string {
 	for _, pod := range t.pods {
 		if pod.Restarts-pod.RequestedRestarts > limit {
-			return fmt.Sprintf("%s: the canary pod on node %s has restarted more often than the %d allowed",
+			return fmt.Sprintf("%s: the canary pod on node %s has restarted too often; maxRestarts is %d",
 				cmp.Or(pod.TerminationReason, "Unknown"), pod.Name, limit)
 		}
 	}
@@ -182,7 +196,7 @@ func (t *trial) restartedOver(limit int) string {
 }
 
 // wait says what keeps a healthy canary from being promoted, if anything.
-func (t *trial) wait() string {
+func (t *canaryCheck) wait() string {
 	ready := 0
 	for _, pod := range t.pods {
 		if pod.Available {
@@ -191,9 +205,9 @@ func (t *trial) wait() string {
 	}
 	switch {
 	case t.Manual:
-		return "the canary waits for a person to promote it"
+		return "the canary will not continue until you promote it"
 	case t.Replicas == 0:
-		return "the canary has no nodes, so only a person can promote it"
+		return "the canary has no nodes, so it will not continue until you promote it"
 	case ready < t.Replicas:
 		return fmt.Sprintf("%d of %d canary pods are ready", ready, t.Replicas)
 	}
@@ -204,7 +218,8 @@ func (t *trial) wait() string {
 	if quiet := t.LastRestart.Add(span(t.NoRestartsSeconds)); !t.LastRestart.IsZero() && quiet.After(end) {
 		end = quiet
 	}
-	if !t.past(end) {
+	finished := t.checkDeadline(end)
+	if !finished {
 		return "the canary runs until " + end.UTC().Format(time.RFC3339)
 	}
 	return ""

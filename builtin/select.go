@@ -7,15 +7,15 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// Select orders every candidate and cuts nothing, as the host applies the
-// budget after the last plugin has spoken. Subsets and containers go:
+// Select orders all the candidates and leaves none out, because the host applies the budget after
+// the last plugin has answered. The order for subsets and containers is:
 //
 //  1. lowest ordinal first;
 //  2. by name.
 func Select(req *abi.SelectRequest) (abi.SelectResponse, error) {
 	switch req.Workload.Kind {
 	case "StatefulSet":
-		return selectSlots(req)
+		return selectOrdinals(req)
 	case "DaemonSet", "ExtendedDaemonSet":
 		return selectNodes(req)
 	}

@@ -21,13 +21,13 @@ type priorities struct {
 	} `json:"orderPriority"`
 }
 
-// selectSlots orders a StatefulSet's pods:
+// selectOrdinals orders a StatefulSet's pods:
 //
 //  1. the larger sum of matching weights first;
 //  2. those with none of the ordered keys, then by the first key that they have;
 //  3. the larger number at the end of that label's value first;
 //  4. highest ordinal first.
-func selectSlots(req *abi.SelectRequest) (abi.SelectResponse, error) {
+func selectOrdinals(req *abi.SelectRequest) (abi.SelectResponse, error) {
 	var p priorities
 	if len(req.Settings) == 0 {
 		return inOrder(req, func(a, b *abi.Item) int { return cmp.Compare(b.Ordinal, a.Ordinal) }), nil
@@ -35,18 +35,19 @@ func selectSlots(req *abi.SelectRequest) (abi.SelectResponse, error) {
 	if err := json.Unmarshal(req.Settings, &p); err != nil {
 		return abi.SelectResponse{}, fmt.Errorf("priorityStrategy: %w", err)
 	}
-	ranks := make(map[string]slotRank, len(req.Items))
+	ranks := make(map[string]podRank, len(req.Items))
 	for i := range req.Items {
 		ranks[req.Items[i].Name] = p.rank(req.Items[i].Labels)
 	}
 	return inOrder(req, func(a, b *abi.Item) int {
 		x, y := ranks[a.Name], ranks[b.Name]
 		return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.key, y.key),
-			cmp.Compare(len(y.number), len(x.number)), cmp.Compare(y.number, x.number), cmp.Compare(b.Ordinal, a.Ordinal))
+			cmp.Compare(len(y.number), len(x.number)), cmp.Compare(y.number, x.number),
+			cmp.Compare(b.Ordinal, a.Ordinal))
 	}), nil
 }
 
-type slotRank struct {
+type podRank struct {
 	weight int
 	// key counts from 1, so that having none comes first.
 	key int
@@ -54,8 +55,8 @@ type slotRank struct {
 	number string
 }
 
-func (p priorities) rank(labels map[string]string) slotRank {
-	var r slotRank
+func (p priorities) rank(labels map[string]string) podRank {
+	var r podRank
 	for _, term := range p.WeightPriority {
 		if term.MatchSelector.matches(labels) {
 			r.weight += term.Weight
@@ -63,14 +64,15 @@ func (p priorities) rank(labels map[string]string) slotRank {
 	}
 	for i, term := range p.OrderPriority {
 		if value, ok := labels[term.OrderedKey]; ok {
-			r.key, r.number = i+1, strings.TrimLeft(value[len(strings.TrimRight(value, "0123456789")):], "0")
+			digits := value[len(strings.TrimRight(value, "0123456789")):]
+			r.key, r.number = i+1, strings.TrimLeft(digits, "0")
 			break
 		}
 	}
 	return r
 }
 
-// labelSelector is Kubernetes' own, which this package cannot import.
+// labelSelector mirrors metav1.LabelSelector, which this package must not import.
 type labelSelector struct {
 	MatchLabels      map[string]string `json:"matchLabels"`
 	MatchExpressions []struct {

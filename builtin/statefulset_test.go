@@ -12,7 +12,8 @@ import (
 func TestStatefulSetPriorities(t *testing.T) {
 	type labels = map[string]string
 	term := func(weight int, operator, values string) string {
-		return fmt.Sprintf(`{"weight":%d,"matchSelector":{"matchExpressions":[{"key":"a","operator":%q,"values":[%s]}]}}`, weight, operator, values)
+		return fmt.Sprintf(`{"weight":%d,"matchSelector":{"matchExpressions":`+
+			`[{"key":"a","operator":%q,"values":[%s]}]}}`, weight, operator, values)
 	}
 	cases := map[string]struct {
 		settings string
@@ -20,7 +21,8 @@ func TestStatefulSetPriorities(t *testing.T) {
 		want     string
 	}{
 		"weights add up": {
-			`{"weightPriority":[{"weight":30,"matchSelector":{"matchLabels":{"a":"1"}}},{"weight":20,"matchSelector":{"matchLabels":{"b":""}}}]}`,
+			`{"weightPriority":[{"weight":30,"matchSelector":{"matchLabels":{"a":"1"}}},` +
+				`{"weight":20,"matchSelector":{"matchLabels":{"b":""}}}]}`,
 			[]labels{{"b": ""}, {"a": "1", "b": ""}, {"a": "1"}, {"a": "2"}, nil}, "1 2 0 4 3",
 		},
 		"In and DoesNotExist": {
@@ -37,7 +39,8 @@ func TestStatefulSetPriorities(t *testing.T) {
 		},
 		"an earlier key comes first, and numbers may be long or padded": {
 			`{"orderPriority":[{"orderedKey":"a"},{"orderedKey":"b"}]}`,
-			[]labels{{"a": "99999999999999999999"}, {"a": "x10"}, {"a": "x009"}, {"a": "x", "b": "7"}, {"b": "8"}}, "0 1 2 3 4",
+			[]labels{{"a": "99999999999999999999"}, {"a": "x10"}, {"a": "x009"}, {"a": "x", "b": "7"}, {"b": "8"}},
+			"0 1 2 3 4",
 		},
 	}
 	for name, tc := range cases {

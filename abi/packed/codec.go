@@ -44,9 +44,9 @@ type shape struct {
 	stride uintptr
 }
 
-// at returns the field in the given row that first is in row 0. A function to
-// reach each field would be safe, but calls are dear in WebAssembly, and this
-// is the inner loop of every decision. The row must be below shape.rows.
+// at returns the address of a field in the given row, where first is that field's address in row 0.
+// An accessor function for each field would avoid unsafe, but calls are expensive in WebAssembly,
+// and this is the inner loop of every decision. The row must be below shape.rows.
 func at[T any](first *T, stride uintptr, row int) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(first), stride*uintptr(row)))
 }
@@ -125,8 +125,8 @@ func repaired(s string) string {
 	return string([]rune(s))
 }
 
-// isASCII tells at a glance that none of the strings in b needs repair. That b is
-// valid UTF-8 would not: one string may end in a rune that the next completes.
+// isASCII is a quick test that none of the strings in b needs repair. Testing b for valid UTF-8
+// would not do, because one string may end in a partial rune that the next string completes.
 func isASCII(b []byte) bool {
 	var bits uint64
 	for ; len(b) >= 8; b = b[8:] {

@@ -40,7 +40,8 @@ func TestRecordedMessagesKeepTheirMeaning(t *testing.T) {
 			t.Errorf("%s: %v\n%s", hook, err, diff)
 		}
 		// A later field is zero here, and so has no column.
-		if !bytes.Equal(AppendRequest(nil, wantReq, wantsAll), packedReq) || !bytes.Equal(AppendResponse(nil, wantResp), packedResp) {
+		if !bytes.Equal(AppendRequest(nil, wantReq, wantsAll), packedReq) ||
+			!bytes.Equal(AppendResponse(nil, wantResp), packedResp) {
 			t.Errorf("%s is written otherwise than recorded, so an older reader may misread it", hook)
 		}
 	}

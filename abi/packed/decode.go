@@ -17,7 +17,7 @@ import (
 // cost of a decision in WebAssembly.
 type decoder struct {
 	wants  *abi.Description
-	repair bool // whether to mend text that is not UTF-8
+	repair bool // whether to replace bytes that are not UTF-8
 	err    error
 
 	current shape
@@ -167,7 +167,8 @@ func (d *decoder) labels(tag byte, first *map[string]string, wanted keys) {
 	sets, ok := readSets(b[4*rows:], wanted.only)
 	for i := 0; ok && i < rows; i++ {
 		number := le.Uint32(b[4*i:])
-		if ok = uint64(number) < uint64(len(sets)); ok {
+		ok = uint64(number) < uint64(len(sets))
+		if ok {
 			*at(first, stride, i) = sets[number]
 		}
 	}

@@ -16,7 +16,7 @@ var le = binary.LittleEndian
 type encoder struct {
 	out    []byte
 	wants  *abi.Description
-	repair bool // whether to mend text that is not UTF-8
+	repair bool // whether to replace bytes that are not UTF-8
 
 	current shape
 	// started is false until the table has a column. The first is written even
@@ -133,7 +133,8 @@ func (e *encoder) texts(tag byte, first *string) {
 		}
 		e.out = out
 	}
-	if fill(false); e.repair && !isASCII(e.out[base:]) {
+	fill(false)
+	if e.repair && !isASCII(e.out[base:]) {
 		fill(true)
 	}
 	e.close(start)
@@ -173,7 +174,8 @@ func (e *encoder) labels(tag byte, first *map[string]string, wanted keys) {
 	for i := range rows {
 		if m := *at(first, stride, i); wanted.all {
 			// Neighbours tend to have the same keys, which saves sorting them.
-			if found = lookUp(found[:0], m, order); countPresent(found) < len(m) {
+			found = lookUp(found[:0], m, order)
+			if countPresent(found) < len(m) {
 				order = sortedKeys(m)
 				found = lookUp(found[:0], m, order)
 			}

@@ -1,6 +1,6 @@
-// Package packed is the fast wire form of the ABI. It is private to the SDK and
-// the host: its Go API may change in any release, and plugins should not import
-// it. Its bytes are another matter, as compiled plugins depend on them.
+// Package packed is the fast wire form of the ABI. It is private to the SDK and the host: its Go
+// API may change in any release, and plugins should not import it. The encoding itself is stable,
+// because compiled plugins depend on it.
 //
 // Parsing JSON inside WebAssembly costs about a hundred times as much as the
 // decision that follows. So a message is a table that is stored by column:
@@ -35,8 +35,8 @@ const (
 	ExportDecide = "tack_packed_v1_decide"
 )
 
-// hooks gives each hook its number on the wire.
-var hooks = []abi.Hook{abi.HookAllocate, abi.HookSelect, abi.HookJudge}
+// hooks is indexed by a hook's number on the wire.
+var hooks = abi.Hooks()
 
 // AppendRequest appends req to dst with only the labels and annotations that
 // wants asks for. Like JSON, it replaces bytes that are not UTF-8; times lose

@@ -117,7 +117,9 @@ func TestSparseMessagesSurvive(t *testing.T) {
 }
 
 func TestEncodingIgnoresWhatWasInTheBuffer(t *testing.T) {
-	req := &abi.SelectRequest{Items: []abi.Item{{Name: "a", Ready: true, Labels: map[string]string{"a": "1", "b": "2", "c": "3"}}, {}}}
+	req := &abi.SelectRequest{
+		Items: []abi.Item{{Name: "a", Ready: true, Labels: map[string]string{"a": "1", "b": "2", "c": "3"}}, {}},
+	}
 	dirty := bytes.Repeat([]byte{0xff}, 1<<10)
 	if !bytes.Equal(AppendRequest(nil, req, wantsAll), AppendRequest(dirty[:0], req, wantsAll)) {
 		t.Error("equal requests gave different bytes")
@@ -136,7 +138,8 @@ func TestEqualLabelsAreBuiltOnce(t *testing.T) {
 	}
 	items := got.(*abi.JudgeRequest).Items
 	items[0].NodeLabels["mark"] = "x"
-	if want := map[string]string{"zone": "a", "mark": "x"}; !reflect.DeepEqual(items[2].NodeLabels, want) || len(items[1].NodeLabels) != 1 {
+	if want := map[string]string{"zone": "a", "mark": "x"}; !reflect.DeepEqual(items[2].NodeLabels, want) ||
+		len(items[1].NodeLabels) != 1 {
 		t.Errorf("got %v", items)
 	}
 }
@@ -179,7 +182,8 @@ func FuzzDecodeResponse(f *testing.F) {
 			if DecodeResponse(data, first) != nil {
 				continue
 			}
-			if err := DecodeResponse(AppendResponse(nil, first), second); err != nil || !reflect.DeepEqual(first, second) {
+			if err := DecodeResponse(AppendResponse(nil, first), second); err != nil ||
+				!reflect.DeepEqual(first, second) {
 				t.Fatalf("%+v came back as %+v, %v", first, second, err)
 			}
 		}

@@ -23,7 +23,7 @@ import (
 // Plugin is a strategy with settings of type S, a struct with JSON tags. One
 // that has no settings uses struct{}. At least one hook must be set.
 type Plugin[S any] struct {
-	// Name and Version identify the plugin to people.
+	// Name and Version identify the plugin to users.
 	Name, Version string
 
 	// Purposes lists what Select is asked for. Nil means updating pods or
@@ -36,8 +36,8 @@ type Plugin[S any] struct {
 	// none.
 	Annotations, NodeAnnotations []string
 
-	// Defaults returns the settings that a workload's own are laid over. Nil
-	// means the zero value of S.
+	// Defaults returns the default settings, which a workload's own settings override. Nil means
+	// the zero value of S.
 	Defaults func() S
 	// Validate refuses settings that the hooks cannot work with. Its error is
 	// shown in the workload's status. Unknown fields and values of the wrong
@@ -46,7 +46,7 @@ type Plugin[S any] struct {
 
 	// Allocate says how many replicas each subset gets.
 	Allocate func(req *abi.AllocateRequest, settings S) (abi.AllocateResponse, error)
-	// Select says which candidates may go now, and in what order.
+	// Select says which candidates to act on now, and in what order.
 	Select func(req *abi.SelectRequest, settings S) (abi.SelectResponse, error)
 	// Judge says how far a rollout may go.
 	Judge func(req *abi.JudgeRequest, settings S) (abi.JudgeResponse, error)
@@ -98,7 +98,7 @@ func answer[R any, P interface {
 	if err != nil {
 		return nil, err
 	}
-	// One wire form could carry such a state and the other could not.
+	// Reject invalid JSON here, because the packed form could carry it and the JSON form could not.
 	if state := P(&resp).Remarks().State; len(state) > 0 && !json.Valid(state) {
 		return nil, errors.New("the state in the answer is not valid JSON")
 	}
@@ -106,7 +106,7 @@ func answer[R any, P interface {
 }
 
 func (p Plugin[S]) describe() abi.Description {
-	// Go cannot leave an export out, so the description says which are real.
+	// A Go module exports all three hooks, so the description says which of them are implemented.
 	hooks := []abi.Hook{}
 	if p.Allocate != nil {
 		hooks = append(hooks, abi.HookAllocate)

@@ -26,14 +26,22 @@ func TestSettings(t *testing.T) {
 		"absent settings are the defaults": {given: ``, want: settings{minute, []int{1, 2}}},
 		"null leaves a default":            {given: `{"pause":null}`, want: settings{minute, []int{1, 2}}},
 		"a setting replaces its default":   {given: `{"steps":[5]}`, want: settings{minute, []int{5}}},
-		"a duration has units":             {given: `{"pause":"1h30m"}`, want: settings{sdk.Duration{Duration: 90 * time.Minute}, []int{1, 2}}},
-		"zero needs no unit":               {given: `{"pause":0}`, want: settings{Steps: []int{1, 2}}},
-		"another number does":              {given: `{"pause":5}`, err: `setting "pause": expected a duration such as "90s" or "10m", got 5`},
-		"a duration is not negative":       {given: `{"pause":"-1s"}`, err: `setting "pause": expected a duration such as "90s" or "10m", got "-1s"`},
-		"an unknown field is named":        {given: `{"paws":"1s"}`, err: `unknown setting "paws"; this plugin has pause, steps`},
-		"a wrong type is named":            {given: `{"steps":3}`, err: `setting "steps": expected a list, got number`},
-		"settings are an object":           {given: `[]`, err: `settings: expected an object, got array`},
-		"Validate guards the hooks":        {given: `{"steps":[]}`, err: `steps is empty`},
+		"a duration has units": {
+			given: `{"pause":"1h30m"}`, want: settings{sdk.Duration{Duration: 90 * time.Minute}, []int{1, 2}},
+		},
+		"zero needs no unit": {given: `{"pause":0}`, want: settings{Steps: []int{1, 2}}},
+		"another number does": {
+			given: `{"pause":5}`, err: `setting "pause": expected a duration such as "90s" or "10m", got 5`,
+		},
+		"a duration is not negative": {
+			given: `{"pause":"-1s"}`, err: `setting "pause": expected a duration such as "90s" or "10m", got "-1s"`,
+		},
+		"an unknown field is named": {
+			given: `{"paws":"1s"}`, err: `unknown setting "paws"; this plugin has pause, steps`,
+		},
+		"a wrong type is named":     {given: `{"steps":3}`, err: `setting "steps": expected a list, got number`},
+		"settings are an object":    {given: `[]`, err: `settings: expected an object, got array`},
+		"Validate guards the hooks": {given: `{"steps":[]}`, err: `steps is empty`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got settings
@@ -70,19 +78,24 @@ func TestMistakesInNestedSettings(t *testing.T) {
 	type nested struct {
 		Zones map[string][]step `json:"zones"`
 	}
-	plugin := sdk.Plugin[nested]{Judge: func(*abi.JudgeRequest, nested) (abi.JudgeResponse, error) { return abi.JudgeResponse{}, nil }}
+	plugin := sdk.Plugin[nested]{Judge: func(*abi.JudgeRequest, nested) (abi.JudgeResponse, error) {
+		return abi.JudgeResponse{}, nil
+	}}
 	for given, want := range map[string]string{
 		`{"zones": {"a": [{"sise": 1}]}}`:  `unknown setting "sise"; this plugin has zones (size, soak, then)`,
 		`{"zones": {"a": [{"size": -1}]}}`: `setting "zones.size": expected a whole number from 0, got number -1`,
 	} {
-		if _, err := plugin.Decide(&abi.JudgeRequest{Common: abi.Common{Settings: []byte(given)}}); err == nil || err.Error() != want {
+		if _, err := plugin.Decide(&abi.JudgeRequest{Common: abi.Common{Settings: []byte(given)}}); err == nil ||
+			err.Error() != want {
 			t.Errorf("%s gave %v, want %q", given, err, want)
 		}
 	}
 }
 
 func TestSecondsNeverWakesEarlyOrNotAtAll(t *testing.T) {
-	for wait, want := range map[time.Duration]int{-time.Hour: 1, 0: 1, time.Second: 1, time.Second + 1: 2, time.Minute: 60} {
+	for wait, want := range map[time.Duration]int{
+		-time.Hour: 1, 0: 1, time.Second: 1, time.Second + 1: 2, time.Minute: 60,
+	} {
 		if got := sdk.Seconds(wait); got != want {
 			t.Errorf("Seconds(%v) = %d, want %d", wait, got, want)
 		}

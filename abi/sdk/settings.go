@@ -34,8 +34,8 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 // MarshalJSON implements json.Marshaler.
 func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(d.String()) }
 
-// decodeSettings lays raw over the defaults in settings. Its errors are for the
-// workload's owner, who has seen the plugin's manual but not its Go types.
+// decodeSettings decodes raw on top of the defaults in settings. Its errors are written for the
+// workload's owner, who has read the plugin's manual but not its Go types.
 func decodeSettings(raw json.RawMessage, settings any) error {
 	if len(raw) == 0 {
 		return nil

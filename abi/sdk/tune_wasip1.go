@@ -13,9 +13,9 @@ import (
 // would let garbage take too much of the memory limit.
 const gcPercent = 200
 
-// tune does once, before the host takes its snapshot, what every decision would
-// otherwise do afresh: fill encoding/json's caches, and have the allocator set
-// up the size classes that a request needs. It calls none of the author's hooks.
+// tune runs once, before the host takes its snapshot, and does the work that every decision would
+// otherwise repeat: it fills encoding/json's caches, and makes the allocator set up the size
+// classes that a request needs. It calls none of the author's hooks.
 func tune(s strategy) {
 	debug.SetGCPercent(gcPercent)
 	s.warmUp()

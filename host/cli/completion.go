@@ -10,12 +10,14 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/manager"
+	"tack.dev/tack/host/internal/text"
 )
 
 // flagChoices are the values of flags that mean the same in every command.
 var flagChoices = map[string][]string{
-	"hook":       {"allocate", "select", "judge"},
+	"hook":       text.Strings(abi.Hooks()),
 	"log-level":  {"trace", "debug", "info", "warn", "error"},
 	"log-format": {"text", "json"},
 }

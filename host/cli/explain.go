@@ -22,21 +22,26 @@ func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain KIND/NAME",
 		Short: "Say why a workload is waiting",
-		Long: `Say why a workload is waiting: the budget's arithmetic, each strategy's answer and
-reason, what Tack cut from it and why, and the next timer.
+		Long: `Say why a workload is waiting: how much of its budget is left, each strategy's answer
+and reason, which selected members Tack holds back and why, and the next timer.
 
 It runs the manager's own plan here, on the live objects and with the modules that
 serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + " or a full name.",
-		Example: "  tack explain asts/db\n  tack explain asts/db --save cases/stuck.yaml\n  tack explain asts/db --plugin waves=next.wasm",
+		Example: `  tack explain asts/db
+  tack explain asts/db --save cases/stuck.yaml
+  tack explain asts/db --plugin waves=next.wasm`,
 	}
 	var options explain.Options
 	flags := cmd.Flags()
 	save := flags.String("save", "", "Write a plugin's decisions to this new case file")
-	saveOf := flags.String("save-plugin", "", "Whose decisions to save (default the last plugin asked, or else the built-in's)")
+	saveOf := flags.String("save-plugin", "",
+		"Whose decisions to save (default the last plugin asked, or else the built-in's)")
 	files := moduleFiles{}
 	flags.Var(files, "plugin", "Ask this module in place of the one that serves; repeatable")
-	flags.StringVar(&options.PluginDir, "plugin-dir", "", "Directory of the bundled plugins (default tack-plugins or plugins, beside this program)")
-	flags.StringVar(&options.SystemNamespace, "system-namespace", manager.DefaultSystemNamespace, "The manager's --system-namespace")
+	flags.StringVar(&options.PluginDir, "plugin-dir", "",
+		"Directory of the bundled plugins (default tack-plugins or plugins, beside this program)")
+	flags.StringVar(&options.SystemNamespace, "system-namespace", manager.DefaultSystemNamespace,
+		"The manager's --system-namespace")
 	addPrometheusFlags(cmd, &options.Prometheus)
 	format := addOutputFlag(cmd, "text")
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
@@ -51,27 +56,27 @@ serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + 
 		if err != nil {
 			return err
 		}
-		account, err := explain.Pass(cmd.Context(), s.config, s.api, s.Workload, options)
+		report, err := explain.Run(cmd.Context(), s.config, s.api, s.Workload, options)
 		if err != nil {
 			return fmt.Errorf("cannot explain %s: %w", s, err)
 		}
 		if view.PluginBusy {
-			account.Caveats = append(account.Caveats,
+			report.Caveats = append(report.Caveats,
 				"The manager does none of this until the plugin's turn comes. Here the plugin was asked at once.")
 		}
-		view.Pods = nil // The account names those that matter.
+		view.Pods = nil // The report already names the pods that matter.
 		if format.isJSON() {
 			err = printJSON(cmd.OutOrStdout(), struct {
 				Status *workload.View `json:"status"`
-				*explain.Account
-			}{view, account})
+				*explain.Report
+			}{view, report})
 		} else {
-			printAccount(screen.New(cmd.OutOrStdout()), view, account)
+			printReport(screen.New(cmd.OutOrStdout()), view, report)
 		}
 		if err != nil || *save == "" {
 			return err
 		}
-		return saveCases(cmd, account, *saveOf, *save)
+		return saveCases(cmd, report, *saveOf, *save)
 	})
 }
 
@@ -83,7 +88,7 @@ func pluginsBesideProgram() string {
 	if err != nil {
 		return ""
 	}
-	// The first is a checkout's, and the second a release archive's.
+	// A source checkout has "plugins" beside the program, and a release archive has "tack-plugins".
 	dir := filepath.Join(filepath.Dir(program), "plugins")
 	if _, err := os.Stat(dir); err != nil {
 		return filepath.Join(filepath.Dir(program), "tack-plugins")
@@ -101,8 +106,8 @@ func readModules(files moduleFiles) (modules map[string][]byte, err error) {
 	return modules, nil
 }
 
-func saveCases(cmd *cobra.Command, account *explain.Account, plugin, path string) error {
-	cases, err := account.Cases(plugin)
+func saveCases(cmd *cobra.Command, report *explain.Report, plugin, path string) error {
+	cases, err := report.Cases(plugin)
 	if err != nil {
 		return err
 	}
@@ -112,14 +117,16 @@ func saveCases(cmd *cobra.Command, account *explain.Account, plugin, path string
 			return err
 		}
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666) //nolint:gosec // The user names it, and the umask narrows it.
+	//nolint:gosec // The user names the file, and the umask narrows its mode.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%s exists; give --save a new name", path)
 	} else if err != nil {
 		return err
 	}
 	_, err = file.Write(bytes.Join(documents, []byte("---\n")))
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Saved %s in %s.\n", countOf(len(cases), "case"), path)
 	}
 	return err

@@ -16,10 +16,10 @@ import (
 	"tack.dev/tack/host/internal/workload"
 )
 
-// maxListed is how many of a long list are named. JSON has them all.
+// maxListed is how many names the text shows from a long list. The JSON output has them all.
 const maxListed = 8
 
-func printAccount(out *screen.Screen, view *workload.View, account *explain.Account) {
+func printReport(out *screen.Screen, view *workload.View, report *explain.Report) {
 	out.Say(screen.Bold, view.Kind+" "+view.Namespace+"/"+view.Name)
 	for _, line := range drawState(out, view) {
 		fmt.Fprintln(out.Out, line)
@@ -33,25 +33,25 @@ func printAccount(out *screen.Screen, view *workload.View, account *explain.Acco
 			out.Say(screen.Plain, "  "+line)
 		}
 	}
-	if account.Limits != nil {
-		section("Budget", describeBudget(account.Limits, len(view.LostNodes()) > 0))
+	if report.Limits != nil {
+		section("Budget", describeBudget(report.Limits, len(view.LostNodes()) > 0))
 	}
 	var answers []string
-	for i := range account.Answers {
-		answers = append(answers, describeAnswer(&account.Answers[i])...)
+	for i := range report.Answers {
+		answers = append(answers, describeAnswer(&report.Answers[i])...)
 	}
 	section("Strategies", answers)
-	if len(account.LeftOut) == 0 {
-		if account.Limits != nil {
-			section("What Tack makes of that", describeCuts(account.Limits))
+	if len(report.LeftOut) == 0 {
+		if report.Limits != nil {
+			section("After Tack's limits", describeCuts(report.Limits))
 		}
-		section("Next", describeNext(account))
+		section("Next", describeNext(report))
 	}
-	section("Caveats", account.Caveats)
+	section("Caveats", report.Caveats)
 }
 
 func describeBudget(l *explain.Limits, nodesLost bool) []string {
-	sum := "No budget limits how many go at once."
+	sum := "No budget limits how many can be updated at once."
 	if l.MaxUnavailable != nil {
 		spent, left := countOf(l.Spent, "pod")+" are unavailable", "no"
 		if l.Spent == 1 {
@@ -112,7 +112,7 @@ func describeAnswer(a *explain.Answer) []string {
 }
 
 func describeCuts(l *explain.Limits) []string {
-	progress := fmt.Sprintf("%d of %d are updated or on their way.", l.Taken, l.Members)
+	progress := fmt.Sprintf("%d of %d are updated or being updated.", l.Begun, l.Members)
 	if l.Target != nil {
 		progress += fmt.Sprintf(" The judges allow %d.", *l.Target)
 	}
@@ -123,30 +123,32 @@ func describeCuts(l *explain.Limits) []string {
 	switch {
 	case l.Unasked != "":
 		lines = append(lines, "Nothing is selected, as "+l.Unasked+".")
-	case len(l.Released) > 0:
-		lines = append(lines, "Going now: "+text.Some(l.Released, maxListed))
+	case len(l.Approved) > 0:
+		lines = append(lines, "Updating now: "+text.Some(l.Approved, maxListed))
 	case len(l.Cut) == 0:
-		lines = append(lines, "Nothing goes, as the strategies chose nothing.")
+		lines = append(lines, "Nothing is updated, as the strategies selected nothing.")
 	}
-	return append(lines, byCause("Cut, as ", l.Cut)...)
+	return append(lines, byCause("Held back, as ", l.Cut)...)
 }
 
-func describeNext(account *explain.Account) (lines []string) {
+func describeNext(report *explain.Report) (lines []string) {
 	var writes []explain.Member
-	for _, w := range account.Writes {
+	for _, w := range report.Writes {
 		what := w.Kind
 		if w.Subresource != "" {
 			what = "the " + w.Subresource + " of " + what
 		}
 		writes = append(writes, explain.Member{Name: w.Name, Why: w.Verb + " " + what})
 	}
-	if lines = byCause("The manager would now ", writes); len(lines) == 0 {
+	lines = byCause("The manager would now ", writes)
+	if len(lines) == 0 {
 		lines = []string{"There is nothing to write."}
 	}
-	if at := account.NextTimer; at != nil {
-		return append(lines, fmt.Sprintf("The next timer is in %s, at %s.", at.Sub(account.Time).Round(time.Second), at.Format(time.RFC3339)))
+	if at := report.NextTimer; at != nil {
+		wait := at.Sub(report.Time).Round(time.Second)
+		return append(lines, fmt.Sprintf("The next timer is in %s, at %s.", wait, at.Format(time.RFC3339)))
 	}
-	return append(lines, "No timer is set: the next pass follows a change.")
+	return append(lines, "No timer is set: the next reconcile follows a change.")
 }
 
 // byCause returns a line for each cause, in order of first mention.

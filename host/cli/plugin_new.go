@@ -24,13 +24,13 @@ The plugin is named after the folder.
 		Example: "  tack plugin new youngest-first --hook select",
 		Args:    arguments("DIR"),
 	}
-	hook := cmd.Flags().String("hook", "", "What the plugin decides: allocate, select or judge")
+	hook := cmd.Flags().String("hook", "", "What the plugin decides: "+hookChoices)
 	format := addOutputFlag(cmd, "text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		dir := args[0]
 		switch {
 		case *hook == "":
-			return errors.New("--hook is required: allocate, select or judge")
+			return errors.New("--hook is required: " + hookChoices)
 		case dir == "":
 			return errors.New("DIR is empty; use . for this folder")
 		}

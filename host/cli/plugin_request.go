@@ -10,14 +10,18 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
+	"tack.dev/tack/host/internal/text"
 	"tack.dev/tack/host/internal/userfile"
 )
+
+// hookChoices lists the values of --hook, for help and errors.
+var hookChoices = text.Alternatives(abi.Hooks())
 
 // requestFlags are --hook, --input and --settings.
 type requestFlags struct{ hook, input, settings string }
 
 func (o *requestFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.hook, "hook", "", "What to ask: allocate, select or judge")
+	cmd.Flags().StringVar(&o.hook, "hook", "", "What to ask: "+hookChoices)
 	cmd.Flags().StringVar(&o.input, "input", "", "File with the request or case, or - for standard input")
 	cmd.Flags().StringVar(&o.settings, "settings", "", "File with settings to use in place of the request's")
 }
@@ -26,7 +30,7 @@ func (o *requestFlags) read(stdin io.Reader) ([]casefile.Case, error) {
 	hook := abi.Hook(o.hook)
 	switch {
 	case hook != "" && hook.NewRequest() == nil:
-		return nil, fmt.Errorf("--hook is %q; it must be allocate, select or judge", hook)
+		return nil, fmt.Errorf("--hook is %q; it must be %s", hook, hookChoices)
 	case o.input == "":
 		return nil, errors.New("--input is required: a file with the request, or - for standard input")
 	}

@@ -61,7 +61,7 @@ manager's sandbox. A failing case shows a diff and the plugin's log.
 
 If they pass, each hook gets seeded random requests with the settings of those
 cases. A crash or an illegal answer is shrunk to a small case, and saved in
-DIR/cases. Mend the plugin, and --update gives that case its expected answer.
+DIR/cases. Fix the plugin, and --update gives that case its expected answer.
 
 --update rewrites the expectations that differ, and nothing else in the files. It
 never accepts a crash, an illegal answer, or an error in place of a response.`,

@@ -39,7 +39,8 @@ func (g graph) cycle() []string {
 		if left[name] {
 			return false
 		}
-		if path = append(path, name); entered[name] {
+		path = append(path, name)
+		if entered[name] {
 			path = path[slices.Index(path, name):]
 			return true
 		}
@@ -56,8 +57,8 @@ func (g graph) cycle() []string {
 	return nil
 }
 
-// after maps each container that comes after any of the given ones, however
-// indirectly, to the first of those.
+// after finds every container that comes after one of the given containers, directly or not. It
+// maps each to the first of the given containers that it comes after.
 func (g graph) after(containers []string) map[string]string {
 	found := map[string]string{}
 	for _, origin := range containers {

@@ -45,8 +45,8 @@ func (s settings) graph() (graph, error) {
 	return g, nil
 }
 
-// choose releases each candidate that has nothing unfinished before it. One that
-// failed is finished: the request's failure policy says whether to go on.
+// choose selects each candidate that has no unfinished container before it. A container that failed
+// counts as finished, because the request's failure policy decides whether to continue.
 func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 	g, err := s.graph()
 	if err != nil || len(req.Items) == 0 {

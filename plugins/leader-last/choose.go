@@ -9,17 +9,17 @@ import (
 	"tack.dev/tack/abi/sdk"
 )
 
-// group is a request, sorted by role.
+// group is the members of a request, sorted by role.
 type group struct {
-	// followers and leaders are the candidates: those that are down first, as
-	// they may hold the budget, then the youngest, then in the order given.
+	// followers and leaders are the candidates. Those that are down come first, because they may be
+	// using up the budget. Then come the youngest, and ties keep the request's order.
 	followers, leaders []*abi.Item
 	// down counts the followers that are down.
 	down int
-	// led is true if any member leads, candidate or not.
+	// led is true if any member is a leader, whether or not it is a candidate.
 	led bool
-	// moving is a member that is released or updated but not yet available, and
-	// vacant one that has no pod. Each is the first by name, or empty.
+	// moving names a member that is being updated or is not available yet after its update. vacant
+	// names a member that has no pod. Each is the first such member by name, or empty.
 	moving, vacant string
 }
 
@@ -43,8 +43,8 @@ func newGroup(items []abi.Item, s settings) group {
 		case item.Created.IsZero():
 			g.vacant = first(g.vacant, item.Name)
 		}
-		// Any other is an old pod that something else holds back. It is not
-		// due, and waiting would not heal it.
+		// Any other member is an old pod that something else holds back, such as a partition.
+		// Waiting for that pod would not make it available.
 	}
 	for _, candidates := range [][]*abi.Item{g.followers, g.leaders} {
 		slices.SortStableFunc(candidates, func(a, b *abi.Item) int {
@@ -62,20 +62,22 @@ func newGroup(items []abi.Item, s settings) group {
 
 // memory is the plugin's state.
 type memory struct {
-	// Seen tells an election from a label that no member has had.
+	// Seen is true once any member has had the label. It tells an election in progress from a wrong
+	// label in the settings.
 	Seen bool `json:"seen,omitempty"`
-	// Troubled is since when the leader has been down or gone.
+	// Troubled is when the leader went down or disappeared, or zero.
 	Troubled time.Time `json:"troubled,omitzero"`
 }
 
-// choose never names a leader together with a follower, so a partition or a
-// judge's target, which cut the answer short, always leave the leader behind.
-// Roles are read anew each time, which is all that a switchover needs.
+// choose never selects a leader together with a follower. A partition or a judge's target cuts an
+// answer short, and so always leaves the leader for later. Roles are read from the labels in every
+// call, so a switchover needs no special handling.
 func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 	g := newGroup(req.Items, s)
-	// State that cannot be read is as good as none.
+	// Treat unreadable state as no state.
 	m, _ := sdk.DecodeState[memory](req)
-	if m.Seen = m.Seen || g.led; !m.Seen && len(req.Items) > 1 && !req.Workload.Rollback {
+	m.Seen = m.Seen || g.led
+	if !m.Seen && len(req.Items) > 1 && !req.Workload.Rollback {
 		// The label may be the wrong one, and then any member that serves could be the leader.
 		return abi.SelectResponse{Names: names(g.followers[:g.down]), Reason: "no ready member is updated, as " +
 			s.noLeader(req) + "; correct the settings label and values, or take this plugin off the list"}, nil
@@ -85,7 +87,8 @@ func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 	}
 	fallen := len(g.leaders) > 0 && !serving(g.leaders[0])
 	if fallen && req.Workload.Rollback && g.down == 0 {
-		return abi.SelectResponse{Names: names(g.leaders[:1]), Reason: "rolling back the leader " + g.leaders[0].Name + ", as it is down"}, nil
+		reason := "rolling back the leader " + g.leaders[0].Name + ", as it is down"
+		return abi.SelectResponse{Names: names(g.leaders[:1]), Reason: reason}, nil
 	}
 
 	if troubled := fallen || m.Seen && !g.led; !troubled {
@@ -121,20 +124,23 @@ func (g group) next(req *abi.SelectRequest, s settings) abi.SelectResponse {
 		return abi.SelectResponse{Names: names(g.followers), Reason: "updating followers"}
 	}
 	leader := g.leaders[0]
-	// A slot may stay vacant until a broken pod before it has been replaced.
+	// An ordinal may stay without a pod until a broken pod before it has been replaced.
 	stuck := g.moving == "" && g.down == 0 && (req.Budget == 0 || len(g.followers) == 0)
 	switch {
 	case stuck && !serving(leader):
-		return abi.SelectResponse{Names: []string{leader.Name}, Reason: "the leader " + leader.Name + " is down and holds up the rest"}
+		reason := "the leader " + leader.Name + " is down and holds up the rest"
+		return abi.SelectResponse{Names: []string{leader.Name}, Reason: reason}
 	case len(g.followers) > 0:
 		return abi.SelectResponse{Names: names(g.followers), Reason: "followers first; last is " + leader.Name}
 	case g.moving != "" || g.vacant != "":
-		return abi.SelectResponse{Reason: "waiting for " + first(g.moving, g.vacant) + " to be available; last is " + leader.Name}
+		reason := "waiting for " + first(g.moving, g.vacant) + " to be available; last is " + leader.Name
+		return abi.SelectResponse{Reason: reason}
 	}
-	return abi.SelectResponse{Names: []string{leader.Name}, Reason: "the followers are done; now the leader " + leader.Name}
+	reason := "the followers are done; now the leader " + leader.Name
+	return abi.SelectResponse{Names: []string{leader.Name}, Reason: reason}
 }
 
-// noLeader says where the plugin has looked for a leader in vain.
+// noLeader says where the plugin has looked for a leader without finding one.
 func (s settings) noLeader(req *abi.SelectRequest) string {
 	if req.Workload.Kind == "UnitedDeployment" {
 		return fmt.Sprintf("no subset's workload has the label %s with a value of %q; "+

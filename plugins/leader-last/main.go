@@ -16,7 +16,7 @@ import (
 type settings struct {
 	// Label is the key of the label that marks a leader.
 	Label string `json:"label"`
-	// Values are those of its values that do.
+	// Values are the values of that label that mark a leader.
 	Values []string `json:"values"`
 	// Failover is how long to wait for a leader that is down or gone to recover
 	// or be replaced.
@@ -27,10 +27,14 @@ var plugin = sdk.Plugin[settings]{
 	Name:     "leader-last",
 	Version:  "1.1.0",
 	Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary},
-	// The label is a setting, so all of the pod's are needed.
+	// The label's key is a setting, so the plugin needs all of the pod's labels, and none of the
+	// node's.
 	NodeLabels: sdk.None,
 	Defaults: func() settings {
-		return settings{Label: "role", Values: []string{"leader", "primary", "master"}, Failover: sdk.Duration{Duration: time.Minute}}
+		return settings{
+			Label: "role", Values: []string{"leader", "primary", "master"},
+			Failover: sdk.Duration{Duration: time.Minute},
+		}
 	},
 	Validate: func(s settings) error {
 		if s.Label == "" || strings.ContainsAny(s.Label, "=: ") {

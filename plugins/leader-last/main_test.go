@@ -22,7 +22,10 @@ func TestTheLeaderGoesLastWhereverItMoves(t *testing.T) {
 		items := make([]abi.Item, rapid.IntRange(1, 7).Draw(t, "pods"))
 		anyPod := rapid.IntRange(0, len(items)-1)
 		for i := range items {
-			items[i] = abi.Item{Name: fmt.Sprint(i), Candidate: true, Ready: true, Available: true, Created: time.Unix(int64(anyPod.Draw(t, "age")), 0)}
+			items[i] = abi.Item{
+				Name: fmt.Sprint(i), Candidate: true, Ready: true, Available: true,
+				Created: time.Unix(int64(anyPod.Draw(t, "age")), 0),
+			}
 		}
 		leader, req := anyPod.Draw(t, "leader"), &abi.SelectRequest{Items: items}
 		for slices.ContainsFunc(items, func(item abi.Item) bool { return item.Candidate }) {
@@ -41,7 +44,8 @@ func TestTheLeaderGoesLastWhereverItMoves(t *testing.T) {
 			}
 			chosen := resp.(*abi.SelectResponse).Names
 			for _, item := range items {
-				if slices.Contains(chosen, items[leader].Name) && item.Name != items[leader].Name && (!item.Updated || !item.Available) {
+				if slices.Contains(chosen, items[leader].Name) && item.Name != items[leader].Name &&
+					(!item.Updated || !item.Available) {
 					t.Fatalf("the leader goes before %+v", item)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 var plugin = sdk.Plugin[settings]{
 	Name:    "maintenance-window",
 	Version: "1.0.0",
-	// Not create: a new node needs its daemon now.
+	// PurposeCreate is left out, because a new node needs its daemon at once.
 	Purposes:   []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeRecreate},
 	Labels:     sdk.None,
 	NodeLabels: sdk.None,

@@ -60,8 +60,10 @@ func TestItAgreesWithWatchingTheClock(t *testing.T) {
 				next = next.Add(tick)
 			}
 			resp, err := choose(req, s)
-			if err != nil || (len(resp.Names) == 1) != open || resp.RequeueAfterSeconds != int(next.Sub(req.Now).Seconds()) {
-				t.Fatalf("at %s got %+v and error %v; want open %t until %s", req.Now.In(zone), resp, err, open, next.In(zone))
+			if err != nil || (len(resp.Names) == 1) != open ||
+				resp.RequeueAfterSeconds != int(next.Sub(req.Now).Seconds()) {
+				t.Fatalf("at %s got %+v and error %v; want open %t until %s", req.Now.In(zone),
+					resp, err, open, next.In(zone))
 			}
 		}
 	})

@@ -36,7 +36,8 @@ func (s *schedule) nextChange(now time.Time) (time.Time, bool) {
 	open := s.open(now)
 	// Daylight saving can swallow a whole window, but not two weeks running.
 	for t := now.Truncate(time.Second); t.Sub(now) < 3*week; {
-		if t = s.nextEdge(t); s.open(t) != open {
+		t = s.nextEdge(t)
+		if s.open(t) != open {
 			return t, true
 		}
 	}
@@ -53,7 +54,8 @@ func (s *schedule) nextEdge(t time.Time) time.Time {
 			}
 		}
 	}
-	// If the clocks are set before then, that is the edge. No zone sets them twice a day.
+	// If the zone's offset changes before then, that is the edge. No zone changes it twice in a
+	// day.
 	offset := s.offset(t)
 	seconds := sort.Search(int(wait/time.Second), func(n int) bool {
 		return s.offset(t.Add(time.Duration(n)*time.Second)) != offset

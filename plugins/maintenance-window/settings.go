@@ -31,7 +31,8 @@ func (s settings) schedule() (*schedule, error) {
 		return nil, fmt.Errorf("timeZone %q is unknown; use an IANA name such as Europe/Berlin", s.TimeZone)
 	}
 	if len(s.Windows) == 0 {
-		return nil, errors.New(`windows is empty; list at least one, such as {days: [Mon-Fri], from: "22:00", to: "04:00"}`)
+		return nil, errors.New(
+			`windows is empty; list at least one, such as {days: [Mon-Fri], from: "22:00", to: "04:00"}`)
 	}
 	hours := &schedule{zone: zone}
 	for i, w := range s.Windows {

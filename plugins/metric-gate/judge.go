@@ -9,16 +9,16 @@ import (
 	"tack.dev/tack/abi/sdk"
 )
 
-// breaches is the plugin's state: since when each signal has been out of bounds.
+// breaches is the plugin's state. It maps a signal to the time at which it went out of bounds.
 type breaches map[string]time.Time
 
 // judge quotes a signal's value only when it aborts, so that a new sample causes
 // no status write.
 func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
-	c := takeCensus(req)
+	c := countMembers(req)
 	size := min(s.Canary, c.members)
 	canary := abi.JudgeResponse{
-		Verdict: abi.VerdictProceed, Target: new(size + c.hollow),
+		Verdict: abi.VerdictProceed, Target: new(size + c.empty),
 		Reason: fmt.Sprintf("starting with a canary of %d", size),
 	}
 	switch {
@@ -26,7 +26,7 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 		return abi.JudgeResponse{
 			Verdict: abi.VerdictProceed, Target: new(0), Reason: "no subset has pods to try the revision on",
 		}, nil
-	case size == c.members && c.taken < c.members && s.Canary < c.pods:
+	case size == c.members && c.begun < c.members && s.Canary < c.pods:
 		return abi.JudgeResponse{Verdict: abi.VerdictHold, Reason: fmt.Sprintf(
 			"canary counts subsets, not pods, so a canary of %d would update all %d pods whatever the signals say; "+
 				"lower it, or spread the pods over more subsets", s.Canary, c.pods)}, nil
@@ -34,7 +34,7 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 		return canary, nil // The signals still describe the old revision.
 	}
 
-	// State that cannot be read is as good as none.
+	// Treat unreadable state as no state.
 	before, _ := sdk.DecodeState[breaches](req)
 	running, missing := breaches{}, ""
 	resp := abi.JudgeResponse{Verdict: abi.VerdictHold}
@@ -45,7 +45,8 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 			if !defined {
 				signal.Error = "the Plugin object defines no such signal"
 			}
-			missing = cmp.Or(missing, fmt.Sprintf("no data for %s: %s", name, cmp.Or(signal.Error, "it has no value")))
+			cause := cmp.Or(signal.Error, "it has no value")
+			missing = cmp.Or(missing, fmt.Sprintf("no data for %s: %s", name, cause))
 			if known {
 				running[name] = since // A gap in the data is no recovery.
 			}
@@ -60,12 +61,14 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 		}
 		end := since.Add(s.For.Duration)
 		if !req.Now.Before(end) {
-			return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: fmt.Sprintf("%s is %g, %s", name, *signal.Value, breach)}, nil
+			reason := fmt.Sprintf("%s is %g, %s", name, *signal.Value, breach)
+			return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: reason}, nil
 		}
 		running[name] = since
 		if wait := sdk.Seconds(end.Sub(req.Now)); resp.Reason == "" || wait < resp.RequeueAfterSeconds {
 			resp.RequeueAfterSeconds = wait
-			resp.Reason = fmt.Sprintf("%s is %s; aborting at %s unless it recovers", name, breach, end.UTC().Format(time.RFC3339))
+			resp.Reason = fmt.Sprintf("%s is %s; aborting at %s unless it recovers",
+				name, breach, end.UTC().Format(time.RFC3339))
 		}
 	}
 

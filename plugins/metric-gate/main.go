@@ -15,11 +15,11 @@ import (
 type settings struct {
 	// Signals maps the name of a signal to the values that it may have.
 	Signals map[string]bounds `json:"signals"`
-	// For is how long a signal may be out of bounds, holding the rollout, before
-	// it aborts. The default is not at all.
+	// For is how long a signal may be out of bounds before the plugin aborts the rollout. The
+	// rollout is held meanwhile. The default is to abort at once.
 	For sdk.Duration `json:"for"`
-	// Canary is how many members are updated first, whatever the data. A query
-	// about the new revision has none until then.
+	// Canary is how many members are updated first, whatever the signals say. A query about the new
+	// revision has no data until then.
 	Canary int `json:"canary"`
 }
 
@@ -62,7 +62,7 @@ func validate(s settings) error {
 
 func (s settings) names() []string { return slices.Sorted(maps.Keys(s.Signals)) }
 
-// breach says how a value is out of bounds, or nothing.
+// breach says how a value is out of bounds, or returns "".
 func (b bounds) breach(value float64) string {
 	switch {
 	case b.Max != nil && value > *b.Max:

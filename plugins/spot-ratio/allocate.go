@@ -9,7 +9,7 @@ import (
 	"tack.dev/tack/builtin"
 )
 
-// side lists the spot subsets, or those on demand, by their place in the request.
+// side lists the spot subsets, or the on-demand subsets, by their index in the request.
 type side []int
 
 func allocate(req *abi.AllocateRequest, s settings) (abi.AllocateResponse, error) {
@@ -18,7 +18,7 @@ func allocate(req *abi.AllocateRequest, s settings) (abi.AllocateResponse, error
 		return abi.AllocateResponse{}, err
 	}
 	due := req.Replicas * s.SpotPercent / 100
-	// Spot up to its share, then on demand, and spot again if on demand is full.
+	// Fill spot up to its share, then on demand, and then spot again if on demand is full.
 	resp, err := builtin.AllocateWith(req, func(shares []builtin.Share, amount int) {
 		amount -= spot.fill(shares, min(amount, due-spot.total(shares)))
 		amount -= onDemand.fill(shares, amount)
@@ -36,7 +36,8 @@ func allocate(req *abi.AllocateRequest, s settings) (abi.AllocateResponse, error
 			blocked = append(blocked, subset.Name)
 		}
 	}
-	resp.Reason = fmt.Sprintf("%d on spot and %d on demand, for a share of %d%%", spot.total(sizes), onDemand.total(sizes), s.SpotPercent)
+	resp.Reason = fmt.Sprintf("%d on spot and %d on demand, for a share of %d%%",
+		spot.total(sizes), onDemand.total(sizes), s.SpotPercent)
 	if len(blocked) > 0 {
 		resp.Reason += "; blocked: " + strings.Join(blocked, ", ")
 	}
@@ -50,7 +51,7 @@ func (s side) fill(shares []builtin.Share, amount int) (added int) {
 		return 0
 	}
 	room := func(i, level int) int { return max(min(level, shares[i].Limit)-shares[i].Size, 0) }
-	// The lowest level that takes the whole amount, found without counting up.
+	// Find, by bisection, the lowest size to which the subsets must rise to take the whole amount.
 	level := sort.Search(s.total(shares)+amount, func(level int) bool {
 		needed := 0
 		for _, i := range s {

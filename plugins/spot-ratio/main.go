@@ -54,7 +54,8 @@ func (s settings) sides(subsets []abi.Subset) (spot, onDemand side, err error) {
 		}
 	}
 	if len(spot) == 0 {
-		return nil, nil, fmt.Errorf(`none of the subsets %q has the word "spot" in its name; list the spot subsets in the setting spotSubsets`, names)
+		return nil, nil, fmt.Errorf(`none of the subsets %q has the word "spot" in its name; `+
+			"list the spot subsets in the setting spotSubsets", names)
 	}
 	return spot, onDemand, nil
 }

@@ -21,7 +21,8 @@ func anyRequest(t *rapid.T) *abi.AllocateRequest {
 	count := rapid.IntRange(0, 12)
 	req := &abi.AllocateRequest{
 		Replicas: rapid.IntRange(0, 40).Draw(t, "replicas"),
-		Mode:     rapid.SampledFrom([]abi.Mode{abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve}).Draw(t, "mode"),
+		Mode: rapid.SampledFrom([]abi.Mode{abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive,
+			abi.ModeReserve}).Draw(t, "mode"),
 	}
 	for i := range rapid.IntRange(1, 5).Draw(t, "subsets") {
 		s := abi.Subset{Name: fmt.Sprint("pool-", i), Min: count.Draw(t, "min"), Size: count.Draw(t, "size")}
@@ -69,7 +70,8 @@ func TestAddingAReplicaMovesNoOther(t *testing.T) {
 			Subsets:  []abi.Subset{{Name: "a"}, {Name: "a-spot"}, {Name: "b"}, {Name: "b-spot"}, {Name: "c"}},
 		}
 		before, err := allocate(req, s)
-		if got, want := before.Sizes["a-spot"]+before.Sizes["b-spot"], req.Replicas*s.SpotPercent/100; err != nil || got != want {
+		if got, want := before.Sizes["a-spot"]+before.Sizes["b-spot"], req.Replicas*s.SpotPercent/100; err != nil ||
+			got != want {
 			t.Fatalf("got %d on spot and error %v, want %d", got, err, want)
 		}
 		req.Replicas++

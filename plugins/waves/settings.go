@@ -13,15 +13,15 @@ import (
 )
 
 type settings struct {
-	// Steps are the sizes to stop at, each written as 1, "10%" or
-	// {target: "10%", soak: 1h}. The rest follow the last one.
+	// Steps are the sizes to stop at, each written as 1, "10%" or {target: "10%", soak: 1h}. The
+	// remaining members are updated after the last step.
 	Steps []json.RawMessage `json:"steps"`
 	// Soak is how long a step must stay available, unless it has its own.
 	Soak sdk.Duration `json:"soak"`
-	// MaxRestarts is how often an updated member may restart unasked.
+	// MaxRestarts is how often an updated member may restart. Requested restarts do not count.
 	MaxRestarts int `json:"maxRestarts"`
-	// Deadline is how long updated members may be unavailable while no other
-	// becomes available. Zero is for ever.
+	// Deadline is how long updated members may be unavailable while no other member becomes
+	// available. Zero means no limit.
 	Deadline sdk.Duration `json:"deadline"`
 }
 
@@ -65,7 +65,8 @@ func (s settings) steps() ([]step, error) {
 			return nil, fmt.Errorf("steps[%d] is %.64s; %w", i, raw, err)
 		}
 		if next.amount < largest[next.percent] {
-			return nil, fmt.Errorf("steps[%d] is smaller than an earlier step; each is the total updated so far, so list them in rising order", i)
+			return nil, fmt.Errorf("steps[%d] is smaller than an earlier step; "+
+				"each is the total updated so far, so list them in rising order", i)
 		}
 		steps[i], largest[next.percent] = next, next.amount
 	}

@@ -73,7 +73,8 @@ func (s settings) inOrder(subsets []abi.Subset) ([]int, error) {
 	}
 	for _, subset := range subsets {
 		if _, listed := s.Weights[subset.Name]; !listed && len(s.Weights) > 0 && subset.Exact == nil {
-			return nil, fmt.Errorf("subset %q has no weight; add it to weights, with 0 if it should take only overflow", subset.Name)
+			return nil, fmt.Errorf(
+				"subset %q has no weight; add it to weights, with 0 if it should take only overflow", subset.Name)
 		}
 	}
 	return weights, nil
@@ -81,10 +82,10 @@ func (s settings) inOrder(subsets []abi.Subset) ([]int, error) {
 
 // grow adds up to amount replicas and returns how many it added.
 //
-// This is Webster's method. At a common level, each subset is due its weight's
-// part of that level, rounded to the nearest; the level rises until the amount
-// is used, and ties go to earlier subsets. Nobody's due falls as the level rises,
-// which is why nothing moves, and the level can be found by bisection.
+// This is Webster's method. At a common level, each subset is due its weight's share of that level,
+// rounded to the nearest replica. The level rises until the amount is used, and ties go to earlier
+// subsets. No subset's share falls as the level rises, which is why no replica moves and why the
+// level can be found by bisection.
 func grow(shares []builtin.Share, weights []int, amount int) (added int) {
 	if amount == 0 {
 		return 0

@@ -24,7 +24,10 @@ func anyWorkload(t *rapid.T, modes ...abi.Mode) (*abi.AllocateRequest, settings)
 		Replicas: rapid.OneOf(rapid.IntRange(0, 40), rapid.IntRange(0, math.MaxInt32-1)).Draw(t, "replicas"),
 	}
 	for i := range rapid.IntRange(1, 5).Draw(t, "subsets") {
-		subset := abi.Subset{Name: fmt.Sprint(i), Min: small.Draw(t, "min"), Size: small.Draw(t, "size"), Blocked: rapid.Bool().Draw(t, "blocked")}
+		subset := abi.Subset{
+			Name: fmt.Sprint(i), Min: small.Draw(t, "min"), Size: small.Draw(t, "size"),
+			Blocked: rapid.Bool().Draw(t, "blocked"),
+		}
 		if bound := small.Draw(t, "bound"); bound == 9 {
 			subset.Exact, subset.Min = new(subset.Min), 0
 		} else if bound > 4 {
@@ -75,7 +78,8 @@ func TestAddingAReplicaMovesNoOther(t *testing.T) {
 
 func TestAWholeMultipleIsDividedExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		times, req, s := rapid.IntRange(0, 40_000).Draw(t, "times"), &abi.AllocateRequest{}, settings{Weights: map[string]int{}}
+		times, req, s := rapid.IntRange(0, 40_000).Draw(t,
+			"times"), &abi.AllocateRequest{}, settings{Weights: map[string]int{}}
 		for i, weight := range rapid.SliceOfN(rapid.IntRange(0, maxWeight), 1, 5).Draw(t, "weights") {
 			req.Subsets, s.Weights[fmt.Sprint(i)] = append(req.Subsets, abi.Subset{Name: fmt.Sprint(i)}), weight
 			req.Replicas += times * weight

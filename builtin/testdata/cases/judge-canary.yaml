@@ -71,7 +71,7 @@ request:
 response:
   verdict: proceed
   target: 1
-  reason: the canary waits for a person to promote it
+  reason: the canary will not continue until you promote it
 ---
 name: a third pauses
 hook: judge
@@ -85,7 +85,7 @@ request:
   - {name: n1, canary: true, updated: true, restarts: 3, terminationReason: OOMKilled}
 response:
   verdict: pause
-  reason: "OOMKilled: the canary pod on node n1 has restarted more often than the 2 allowed"
+  reason: "OOMKilled: the canary pod on node n1 has restarted too often; maxRestarts is 2"
 ---
 name: unless a person has resumed
 hook: judge
@@ -100,7 +100,7 @@ request:
 response:
   verdict: proceed
   target: 1
-  reason: the canary waits for a person to promote it
+  reason: the canary will not continue until you promote it
 ---
 name: a sixth fails even a validated canary
 hook: judge
@@ -114,7 +114,7 @@ request:
   - {name: n1, canary: true, updated: true, restarts: 6}
 response:
   verdict: abort
-  reason: "Unknown: the canary pod on node n1 has restarted more often than the 5 allowed"
+  reason: "Unknown: the canary pod on node n1 has restarted too often; maxRestarts is 5"
 ---
 name: validation outranks a pause
 hook: judge
@@ -170,7 +170,7 @@ request:
 response:
   verdict: proceed
   target: 1
-  reason: the canary waits for a person to promote it
+  reason: the canary will not continue until you promote it
   requeueAfterSeconds: 31
 ---
 name: and no more

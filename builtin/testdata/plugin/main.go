@@ -20,7 +20,9 @@ func init() {
 }
 
 // adapt drops the settings, which a built-in reads from its request.
-func adapt[Request, Response any](hook func(Request) (Response, error)) func(Request, json.RawMessage) (Response, error) {
+func adapt[Request, Response any](
+	hook func(Request) (Response, error),
+) func(Request, json.RawMessage) (Response, error) {
 	return func(req Request, _ json.RawMessage) (Response, error) { return hook(req) }
 }
 

@@ -4,7 +4,6 @@ package casefile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,11 +12,12 @@ import (
 	"strings"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/text"
 	"tack.dev/tack/host/internal/userfile"
 )
 
 // ErrNoHook means that neither a document nor the caller named the hook.
-var ErrNoHook = errors.New("no hook (allocate, select or judge) is named")
+var ErrNoHook = fmt.Errorf("no hook (%s) is named", text.Alternatives(abi.Hooks()))
 
 // Case is one request and its expected outcome, if the file gives one.
 type Case struct {
@@ -124,7 +124,8 @@ func decode(document userfile.Document, asked abi.Hook) (Case, error) {
 		}
 		return Case{}, fmt.Errorf("%s: %w", document.Position(), ErrNoHook)
 	case hook.NewRequest() == nil:
-		return Case{}, fmt.Errorf("%s: unknown hook %.64q; it must be allocate, select or judge", document.Position(), hook)
+		return Case{}, fmt.Errorf("%s: unknown hook %.64q; it must be %s",
+			document.Position(), hook, text.Alternatives(abi.Hooks()))
 	case asked != "" && hook != asked:
 		return Case{}, fmt.Errorf("%s: the case is for %s, not %s", document.Position(), hook, asked)
 	case !isCase:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/text"
 )
 
 // checkRequest refuses a request that the host would never send, so that a
@@ -18,8 +19,12 @@ func checkRequest(req abi.Request) error {
 	case *abi.AllocateRequest:
 		return checkAllocate(r)
 	case *abi.SelectRequest:
-		if !slices.Contains([]abi.Purpose{"", abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate}, r.Purpose) {
-			return fmt.Errorf("unknown purpose %.64q; it must be update, canary, create or recreate", r.Purpose)
+		var purposes []abi.Purpose
+		for _, info := range abi.Purposes() {
+			purposes = append(purposes, info.Purpose)
+		}
+		if r.Purpose != "" && !slices.Contains(purposes, r.Purpose) {
+			return fmt.Errorf("unknown purpose %.64q; it must be %s", r.Purpose, text.Alternatives(purposes))
 		}
 		return checkItems(r.Items, "budget", r.Budget)
 	case *abi.JudgeRequest:

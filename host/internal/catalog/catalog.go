@@ -1,6 +1,6 @@
-// Package catalog turns Plugin objects into verified, compiled modules, and
-// keeps them current while the manager runs. Installation is the other end: it
-// puts a module into a cluster.
+// Package catalog is the controller of Plugin objects. It turns them into verified, compiled
+// modules, and keeps those up to date while the manager runs. Installation does the opposite job
+// for "tack plugin install": it stores a module in a cluster.
 package catalog
 
 import (
@@ -28,7 +28,7 @@ type Options struct {
 	PluginDir string
 	// PullTimeout bounds each attempt at a registry. Zero means oci.DefaultTimeout.
 	PullTimeout time.Duration
-	// Logger gets a child for each plugin, with the guest's own log.
+	// Logger is the parent of one logger for each plugin, which also gets the module's own output.
 	Logger hclog.Logger
 }
 
@@ -36,41 +36,42 @@ type Options struct {
 // use.
 type Catalog struct {
 	mu      sync.Mutex
-	answers map[string]answer
-	// synced is true once answers has an entry for every Plugin.
+	entries map[string]entry
+	// synced is true once entries has an entry for every Plugin.
 	synced      bool
 	subscribers []func(string)
 }
 
-// answer is what Lookup returns for one name.
-type answer struct {
+// entry is what Lookup returns for one name.
+type entry struct {
 	plugin  *guest.Plugin
 	signals []v1alpha1.PluginSignal
-	// counts is set with plugin.
-	counts *counts
-	err    error
-	// guessed marks a name that was asked for before the Plugins were listed.
+	// metrics is set with plugin.
+	metrics *pluginMetrics
+	err     error
+	// guessed is true for a name that was looked up before the Plugins had been listed, so the
+	// Plugin may not exist.
 	guessed bool
 }
 
 func newCatalog() *Catalog {
-	return &Catalog{answers: map[string]answer{}}
+	return &Catalog{entries: map[string]entry{}}
 }
 
-// Lookup returns the module that serves a Plugin, and never blocks. The error
-// is strategy.ErrPluginNotFound, strategy.ErrPluginLoading, or else says why no version could be loaded.
+// Lookup returns the module that serves a Plugin, and never blocks. Its errors are those of
+// strategy.Source.
 //
-// The module is closed when another takes its place, so look it up for each use.
+// A module is closed when a new version replaces it, so look the module up for each use.
 func (c *Catalog) Lookup(name string) (*guest.Plugin, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known, ok := c.answers[name]; ok {
+	if known, ok := c.entries[name]; ok {
 		return known.plugin, known.err
 	}
 	if c.synced {
 		return nil, strategy.ErrPluginNotFound
 	}
-	c.answers[name] = answer{err: strategy.ErrPluginLoading, guessed: true}
+	c.entries[name] = entry{err: strategy.ErrPluginLoading, guessed: true}
 	return nil, strategy.ErrPluginLoading
 }
 
@@ -91,23 +92,23 @@ func (s Source) Lookup(name string) (strategy.Plugin, error) {
 func (c *Catalog) Signals(name string) []v1alpha1.PluginSignal {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.answers[name].signals
+	return c.entries[name].signals
 }
 
 // Collect reports the metrics of each Plugin that serves.
 func (c *Catalog) Collect(out chan<- prometheus.Metric) {
 	c.mu.Lock()
-	answers := slices.Collect(maps.Values(c.answers))
+	entries := slices.Collect(maps.Values(c.entries))
 	c.mu.Unlock()
-	for _, known := range answers {
-		if known.counts != nil {
-			known.counts.collect(out, known.plugin)
+	for _, known := range entries {
+		if known.metrics != nil {
+			known.metrics.collect(out, known.plugin)
 		}
 	}
 }
 
-// Subscribe has changed called whenever the answer of Lookup or Signals for a
-// name changes. It may call them, but must not block.
+// Subscribe registers a function to call whenever the result of Lookup or Signals for a name
+// changes. The function may call those methods, but must not block.
 func (c *Catalog) Subscribe(changed func(pluginName string)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,11 +125,11 @@ func (c *Catalog) Synced() bool {
 // expect notes that a Plugin exists, before the first attempt to load it.
 func (c *Catalog) expect(name string) {
 	c.update(func() []string {
-		known, ok := c.answers[name]
+		known, ok := c.entries[name]
 		if ok && !known.guessed {
 			return nil
 		}
-		c.answers[name] = answer{err: strategy.ErrPluginLoading}
+		c.entries[name] = entry{err: strategy.ErrPluginLoading}
 		if ok {
 			return nil
 		}
@@ -136,14 +137,13 @@ func (c *Catalog) expect(name string) {
 	})
 }
 
-// markSynced notes that every Plugin has been expected, so any other name is
-// not one.
+// markSynced records that expect has been called for every Plugin, so any other name is not found.
 func (c *Catalog) markSynced() {
 	c.update(func() (changed []string) {
 		c.synced = true
-		for name, known := range c.answers {
+		for name, known := range c.entries {
 			if known.guessed {
-				delete(c.answers, name)
+				delete(c.entries, name)
 				changed = append(changed, name)
 			}
 		}
@@ -151,32 +151,33 @@ func (c *Catalog) markSynced() {
 	})
 }
 
-// publish sets the answer for a name: a module, or else an error.
-func (c *Catalog) publish(name string, next answer) {
+// publish sets the entry for a name: a module, or else an error.
+func (c *Catalog) publish(name string, next entry) {
 	c.update(func() []string {
-		known := c.answers[name]
-		c.answers[name] = next
-		if known.plugin == next.plugin && errorText(known.err) == errorText(next.err) && slices.Equal(known.signals, next.signals) {
+		known := c.entries[name]
+		c.entries[name] = next
+		sameError := errorText(known.err) == errorText(next.err)
+		if known.plugin == next.plugin && sameError && slices.Equal(known.signals, next.signals) {
 			return nil
 		}
 		return []string{name}
 	})
 }
 
-// remove forgets a name if gone says so. It asks under the lock, so that a
-// Plugin which is made again at that moment is not forgotten after expect.
+// remove deletes the entry for a name if gone returns true. It calls gone under the lock, so that a
+// Plugin which is created again at that moment does not lose the entry that expect gave it.
 func (c *Catalog) remove(name string, gone func() bool) {
 	c.update(func() []string {
-		if _, ok := c.answers[name]; !ok || !gone() {
+		if _, ok := c.entries[name]; !ok || !gone() {
 			return nil
 		}
-		delete(c.answers, name)
+		delete(c.entries, name)
 		return []string{name}
 	})
 }
 
-// update runs edit under the lock, and then tells the subscribers of the names
-// that it returns.
+// update runs edit under the lock, and then notifies the subscribers of each name that edit
+// returns.
 func (c *Catalog) update(edit func() (changed []string)) {
 	c.mu.Lock()
 	changed, subscribers := edit(), c.subscribers

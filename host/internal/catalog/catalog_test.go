@@ -40,7 +40,8 @@ func TestAModuleIsServedSwappedAndFreed(t *testing.T) {
 	one := f.install("p", largeModule())
 	first := p.await("p", one.Digest)
 	status := f.awaitReady("p", v1alpha1.ReasonLoaded).Status
-	if status.SHA256 != one.Digest || len(status.Source.ConfigMaps) != 3 || !slices.Equal(status.Hooks, []string{"judge"}) {
+	if status.SHA256 != one.Digest || len(status.Source.ConfigMaps) != 3 ||
+		!slices.Equal(status.Hooks, []string{"judge"}) {
 		t.Errorf("status is %+v", status)
 	}
 
@@ -124,12 +125,14 @@ func TestEachFailureIsExplainedAndStopsNoOtherPlugin(t *testing.T) {
 		must(t, errors.Join(err, w.Close()))
 		return out.Bytes()
 	}
-	spinning := wasmtest.Module{Memory: []int{1}, Start: "spin", Funcs: []wasmtest.Func{{Name: "spin", Type: "->", Code: "loop br 0 end"}}}.Bytes()
+	spinning := wasmtest.Module{Memory: []int{1}, Start: "spin",
+		Funcs: []wasmtest.Func{{Name: "spin", Type: "->", Code: "loop br 0 end"}}}.Bytes()
 	outside := filepath.Join(t.TempDir(), "outside.wasm")
 	must(t, os.WriteFile(outside, module(""), 0o600))
 	must(t, os.Symlink(outside, filepath.Join(f.dir, "link.wasm")))
 	must(t, os.WriteFile(filepath.Join(f.dir, "other.wasm"), module("other"), 0o600))
-	must(t, api.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "keyless"}}))
+	must(t, api.Create(t.Context(),
+		&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "keyless"}}))
 
 	cases := map[string]struct {
 		chunk, digestOf []byte
@@ -140,13 +143,23 @@ func TestEachFailureIsExplainedAndStopsNoOtherPlugin(t *testing.T) {
 		"keyless":      {reason: v1alpha1.ReasonSourceInvalid, words: `no binaryData under the key "chunk"`},
 		"uncompressed": {chunk: module(""), reason: v1alpha1.ReasonSourceInvalid, words: "one gzip file"},
 		"cut-short":    {chunk: zipped(module(""))[:40], reason: v1alpha1.ReasonSourceInvalid, words: "unexpected EOF"},
-		"too-large":    {chunk: zipped(make([]byte, sandbox.MaxModuleBytes+1)), reason: v1alpha1.ReasonSourceInvalid, words: "limit of 32 MiB"},
-		"other-bytes":  {chunk: zipped(module("other")), reason: v1alpha1.ReasonDigestMismatch, words: digestOf(module("other"))},
-		"not-wasm":     {chunk: zipped([]byte("text")), digestOf: []byte("text"), reason: v1alpha1.ReasonModuleInvalid, words: "WebAssembly"},
-		"spinning":     {chunk: zipped(spinning), digestOf: spinning, reason: v1alpha1.ReasonModuleInvalid, words: "10ms"},
-		"no-file":      {bundled: "absent", reason: v1alpha1.ReasonSourceNotFound, words: "absent.wasm"},
-		"other-file":   {bundled: "other", reason: v1alpha1.ReasonDigestMismatch, words: "remove it to accept"},
-		"leads-out":    {bundled: "link", digestOf: module(""), reason: v1alpha1.ReasonSourceInvalid, words: "escapes"},
+		"too-large": {
+			chunk: zipped(make([]byte, sandbox.MaxModuleBytes+1)), reason: v1alpha1.ReasonSourceInvalid,
+			words: "limit of 32 MiB",
+		},
+		"other-bytes": {
+			chunk: zipped(module("other")), reason: v1alpha1.ReasonDigestMismatch, words: digestOf(module("other")),
+		},
+		"not-wasm": {
+			chunk: zipped([]byte("text")), digestOf: []byte("text"), reason: v1alpha1.ReasonModuleInvalid,
+			words: "WebAssembly",
+		},
+		"spinning": {
+			chunk: zipped(spinning), digestOf: spinning, reason: v1alpha1.ReasonModuleInvalid, words: "10ms",
+		},
+		"no-file":    {bundled: "absent", reason: v1alpha1.ReasonSourceNotFound, words: "absent.wasm"},
+		"other-file": {bundled: "other", reason: v1alpha1.ReasonDigestMismatch, words: "remove it to accept"},
+		"leads-out":  {bundled: "link", digestOf: module(""), reason: v1alpha1.ReasonSourceInvalid, words: "escapes"},
 	}
 	for name, tc := range cases {
 		spec := v1alpha1.PluginSpec{
@@ -205,7 +218,8 @@ func TestAStatusThatCannotBeDecodedIsReplaced(t *testing.T) {
 	f := newFixture(t)
 	f.start()
 	f.install("p", module(""))
-	must(t, api.Status().Patch(t.Context(), named("p"), client.RawPatch(types.MergePatchType, []byte(`{"status": {"limits": {"timeout": "soon"}}}`))))
+	must(t, api.Status().Patch(t.Context(), named("p"),
+		client.RawPatch(types.MergePatchType, []byte(`{"status": {"limits": {"timeout": "soon"}}}`))))
 	f.awaitReady("p", v1alpha1.ReasonLoaded)
 }
 

@@ -50,7 +50,8 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) (err error) {
-	if cluster, err = testcluster.Start(context.Background(), testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true}); err != nil {
+	if cluster, err = testcluster.Start(context.Background(),
+		testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true}); err != nil {
 		return err
 	}
 	scheme := runtime.NewScheme()
@@ -67,9 +68,11 @@ func run(m *testing.M) (err error) {
 func module(data string) []byte {
 	return wasmtest.Module{
 		Imports: []string{"wasi_snapshot_preview1 fd_write i32 i32 i32 i32 -> i32"},
-		Funcs:   []wasmtest.Func{{Name: "judge", Type: "-> i32", Code: "i32.const 1 i32.const 0 i32.const 1 i32.const 16 call $fd_write"}},
-		Memory:  []int{32},
-		Data:    "\x08\x00\x00\x00\x06\x00\x00\x00hello\n" + data,
+		Funcs: []wasmtest.Func{
+			{Name: "judge", Type: "-> i32", Code: "i32.const 1 i32.const 0 i32.const 1 i32.const 16 call $fd_write"},
+		},
+		Memory: []int{32},
+		Data:   "\x08\x00\x00\x00\x06\x00\x00\x00hello\n" + data,
 	}.Bytes()
 }
 
@@ -160,7 +163,8 @@ func (f *fixture) awaitReady(name, reason string, words ...string) *v1alpha1.Plu
 	var plugin v1alpha1.Plugin
 	eventually(f.t, func() error {
 		object := named(name)
-		if err := errors.Join(api.Get(f.t.Context(), client.ObjectKey{Name: name}, object), stored.Decode(object, &plugin)); err != nil {
+		if err := errors.Join(api.Get(f.t.Context(), client.ObjectKey{Name: name}, object),
+			stored.Decode(object, &plugin)); err != nil {
 			return err
 		}
 		ready := meta.FindStatusCondition(plugin.Status.Conditions, v1alpha1.ConditionReady)
@@ -205,7 +209,9 @@ func (f *fixture) prepare(leaderElect bool) *process {
 	user, err := shipped.Manager(t.Context(), cluster, f.namespace)
 	must(t, err)
 	mgr, err := manager.New(user.Config, manager.Options{
-		Cache:          cache.Options{DefaultTransform: stored.Transform, DefaultNamespaces: map[string]cache.Config{f.namespace: {}}},
+		Cache: cache.Options{
+			DefaultTransform: stored.Transform, DefaultNamespaces: map[string]cache.Config{f.namespace: {}},
+		},
 		Controller:     config.Controller{SkipNameValidation: new(true)},
 		Metrics:        metricsserver.Options{BindAddress: "0"},
 		LeaderElection: leaderElect, LeaderElectionID: "tack-manager", LeaderElectionNamespace: f.namespace,

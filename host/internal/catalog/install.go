@@ -24,15 +24,15 @@ import (
 )
 
 const (
-	// chunkBytes fits a ConfigMap's 1 MiB, also as base64 in a manifest, and the
-	// largest module needs fewer such chunks than a Plugin may list.
+	// chunkBytes keeps a chunk within a ConfigMap's limit of 1 MiB, even as base64 in a manifest.
+	// The largest module needs fewer chunks of this size than a Plugin may list.
 	chunkBytes = 720 << 10
 	// pollInterval is how often Await looks at the Plugin.
 	pollInterval = 100 * time.Millisecond
 )
 
-// Installation puts one module into a cluster as one Plugin: Apply, Await and
-// then Prune. Any step may be repeated or interrupted.
+// Installation stores one module in a cluster as one Plugin. Call Apply, Await and then Prune. Any
+// step may be repeated or interrupted.
 type Installation struct {
 	// Digest is the module's SHA-256.
 	Digest string
@@ -54,12 +54,13 @@ func NewInstallation(c client.Client, systemNamespace, name string, wasm []byte)
 	_ = w.Close()
 
 	in := &Installation{Digest: digestOf(wasm), client: c, namespace: systemNamespace, name: name}
-	// A chunk is named after its content, so a new version never overwrites the
-	// serving one, and after its Plugin, so no two share it.
+	// A chunk's name depends on its content, so a new version never overwrites the version that is
+	// serving. It also depends on the Plugin's name, so no two Plugins share a chunk.
 	prefix := strings.TrimRight(name[:min(len(name), 200)], ".-")
 	for chunk := range slices.Chunk(zipped.Bytes(), chunkBytes) {
 		in.chunks = append(in.chunks, chunk)
-		in.ConfigMaps = append(in.ConfigMaps, fmt.Sprintf("plugin-%s-%.16s", prefix, digestOf([]byte(name+digestOf(chunk)))))
+		hash := digestOf([]byte(name + digestOf(chunk)))
+		in.ConfigMaps = append(in.ConfigMaps, fmt.Sprintf("plugin-%s-%.16s", prefix, hash))
 	}
 	return in
 }
@@ -76,8 +77,8 @@ func (in *Installation) Plugin(ctx context.Context) (*v1alpha1.Plugin, error) {
 	return plugin, nil
 }
 
-// Apply makes or updates the namespace, the chunks and the Plugin, of which it
-// sets only the digest and the source. It reports whether the Plugin changed.
+// Apply creates or updates the namespace, the chunks and the Plugin. In the Plugin it sets only the
+// digest and the source. It reports whether the Plugin changed.
 func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 	plugin, err := in.Plugin(ctx)
 	if err != nil {
@@ -100,7 +101,7 @@ func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 		} else if err != nil {
 			return false, fmt.Errorf("creating the Plugin: %w", err)
 		}
-		// Only now is there an owner to name.
+		// The Plugin now has a UID, so the chunks can get their owner reference.
 		return true, in.putChunks(ctx, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{UID: object.GetUID()}})
 	}
 	if plugin.Spec.SHA256 == in.Digest && slices.Equal(plugin.Spec.Source.ConfigMaps, in.ConfigMaps) {
@@ -116,12 +117,14 @@ func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 	return true, nil
 }
 
-// putChunks makes or mends each chunk. With no owner it clears the chunks' own,
-// which belong to a deleted Plugin and would have them collected.
+// putChunks creates or repairs each chunk. If owner is nil, it clears the chunks' owner references:
+// those point to a deleted Plugin, and the garbage collector would delete the chunks.
 func (in *Installation) putChunks(ctx context.Context, owner *v1alpha1.Plugin) error {
 	var owners []metav1.OwnerReference
 	if owner != nil {
-		owners = []metav1.OwnerReference{{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindPlugin, Name: in.name, UID: owner.UID}}
+		owners = []metav1.OwnerReference{{
+			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindPlugin, Name: in.name, UID: owner.UID,
+		}}
 	}
 	lostRace := func(err error) bool {
 		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
@@ -136,7 +139,8 @@ func (in *Installation) putChunks(ctx context.Context, owner *v1alpha1.Plugin) e
 				chunk.Data, chunk.BinaryData = nil, map[string][]byte{v1alpha1.ChunkKey: in.chunks[i]}
 				return nil
 			})
-			// Asking only now spares those with no right to namespaces.
+			// Create the namespace only when it is missing, so that users need no rights to
+			// namespaces otherwise.
 			if apierrors.IsNotFound(err) {
 				namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: in.namespace}}
 				if err := client.IgnoreAlreadyExists(in.client.Create(ctx, namespace)); err != nil {
@@ -152,10 +156,10 @@ func (in *Installation) putChunks(ctx context.Context, owner *v1alpha1.Plugin) e
 	return nil
 }
 
-// Await waits until the module serves. It gives up at once if the manager has
-// refused the module, and otherwise after the timeout, saying what is amiss.
+// Await waits until the module is serving. It fails at once if the manager has rejected the module,
+// and otherwise after the timeout, with the Plugin's Ready message.
 func (in *Installation) Await(ctx context.Context, timeout time.Duration) error {
-	var mendedAt string
+	var repairedAt string
 	deadline := time.Now().Add(timeout)
 	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		plugin, err := in.Plugin(ctx)
@@ -178,38 +182,42 @@ func (in *Installation) Await(ctx context.Context, timeout time.Duration) error 
 		if ready.Status == metav1.ConditionTrue && plugin.Status.SHA256 == in.Digest {
 			return true, nil
 		}
-		// A complaint about the source may be older than the chunks, as mending
-		// them makes no new generation.
-		if ready.Reason == v1alpha1.ReasonModuleInvalid || ready.Reason == v1alpha1.ReasonInvalidSpec || time.Now().After(deadline) {
+		// Keep waiting after an error about the source. The error may be out of date, because
+		// repairing the chunks does not change the Plugin's generation.
+		rejected := ready.Reason == v1alpha1.ReasonModuleInvalid || ready.Reason == v1alpha1.ReasonInvalidSpec
+		if rejected || time.Now().After(deadline) {
 			return false, fmt.Errorf("%s: %s", ready.Reason, ready.Message)
 		}
-		// Another installation's Prune can take chunks that no spec names yet.
-		if ready.Reason == v1alpha1.ReasonSourceNotFound && mendedAt != plugin.ResourceVersion {
-			mendedAt = plugin.ResourceVersion
+		// A concurrent installation's Prune can delete chunks that no spec names yet.
+		if ready.Reason == v1alpha1.ReasonSourceNotFound && repairedAt != plugin.ResourceVersion {
+			repairedAt = plugin.ResourceVersion
 			return false, in.putChunks(ctx, plugin)
 		}
 		return false, nil
 	})
 }
 
-// Prune deletes the chunks made for this Plugin that neither its spec nor its
-// status names. It leaves them while status is behind the spec, as a manager
-// may be about to record one of them as the last good version.
+// Prune deletes this Plugin's chunks that neither its spec nor its status names. It deletes nothing
+// while status is behind the spec, because a manager may be about to record an older version as the
+// last good one.
 func (in *Installation) Prune(ctx context.Context) error {
 	chunks := &metav1.PartialObjectMetadataList{}
 	chunks.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMapList"))
-	if err := in.client.List(ctx, chunks, client.InNamespace(in.namespace), client.HasLabels{v1alpha1.LabelChunk}); err != nil {
+	err := in.client.List(ctx, chunks, client.InNamespace(in.namespace), client.HasLabels{v1alpha1.LabelChunk})
+	if err != nil {
 		return fmt.Errorf("listing old chunks: %w", err)
 	}
 	plugin, err := in.Plugin(ctx)
-	if err != nil || plugin == nil || plugin.Spec.SHA256 != in.Digest || plugin.Status.ObservedGeneration != plugin.Generation {
+	if err != nil || plugin == nil || plugin.Spec.SHA256 != in.Digest ||
+		plugin.Status.ObservedGeneration != plugin.Generation {
 		return err
 	}
 	for _, chunk := range chunks.Items {
-		if chunk.Annotations[v1alpha1.AnnotationChunkOf] != in.name || names(plugin, chunk.Name) {
+		if chunk.Annotations[v1alpha1.AnnotationChunkOf] != in.name || usesConfigMap(plugin, chunk.Name) {
 			continue
 		}
-		err := in.client.Delete(ctx, &corev1.ConfigMap{ObjectMeta: chunk.ObjectMeta}, client.Preconditions{UID: &chunk.UID})
+		err := in.client.Delete(ctx, &corev1.ConfigMap{ObjectMeta: chunk.ObjectMeta},
+			client.Preconditions{UID: &chunk.UID})
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 			return fmt.Errorf("deleting the old chunk %s: %w", chunk.Name, err)
 		}

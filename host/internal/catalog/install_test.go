@@ -97,7 +97,9 @@ func (c *interrupted) Update(ctx context.Context, o client.Object, options ...cl
 	return c.write(func() error { return c.Client.Update(ctx, o, options...) })
 }
 
-func (c *interrupted) Patch(ctx context.Context, o client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (c *interrupted) Patch(
+	ctx context.Context, o client.Object, patch client.Patch, options ...client.PatchOption,
+) error {
 	return c.write(func() error { return c.Client.Patch(ctx, o, patch, options...) })
 }
 
@@ -111,7 +113,8 @@ func TestInstallCanBeInterruptedAtAnyWriteAndRepeated(t *testing.T) {
 		}
 		f.wantChunks(f.apply("p", wasm))
 
-		if changed, err := NewInstallation(&interrupted{api, 0}, f.namespace, "p", wasm).Apply(t.Context()); changed || err != nil {
+		if changed, err := NewInstallation(&interrupted{api, 0}, f.namespace, "p", wasm).Apply(t.Context()); changed ||
+			err != nil {
 			t.Errorf("a finished installation wrote again: changed %t, error %v", changed, err)
 		}
 		must(t, api.Delete(t.Context(), named("p")))

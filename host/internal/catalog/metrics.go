@@ -9,8 +9,8 @@ import (
 	"tack.dev/tack/host/internal/guest"
 )
 
-// counts are the metrics of one Plugin object, over all its versions.
-type counts struct {
+// pluginMetrics are the metrics of one Plugin object, over all its versions.
+type pluginMetrics struct {
 	name     string
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
@@ -19,26 +19,29 @@ type counts struct {
 }
 
 var (
-	pluginPeak  = prometheus.NewDesc("tack_plugin_memory_peak_bytes", "Most memory that one call of the serving version has used.", []string{"plugin"}, nil)
-	pluginLimit = prometheus.NewDesc("tack_plugin_memory_limit_bytes", "Memory that one call may use.", []string{"plugin"}, nil)
-	pluginInfo  = prometheus.NewDesc("tack_plugin_info", "The version that serves.", []string{"plugin", "sha256", "version"}, nil)
+	pluginPeak = prometheus.NewDesc("tack_plugin_memory_peak_bytes",
+		"Most memory that one call of the serving version has used.", []string{"plugin"}, nil)
+	pluginLimit = prometheus.NewDesc("tack_plugin_memory_limit_bytes",
+		"Memory that one call may use.", []string{"plugin"}, nil)
+	pluginInfo = prometheus.NewDesc("tack_plugin_info",
+		"The version that serves.", []string{"plugin", "sha256", "version"}, nil)
 )
 
-func newCounts(name string) *counts {
+func newPluginMetrics(name string) *pluginMetrics {
 	own := prometheus.Labels{"plugin": name}
-	return &counts{
+	return &pluginMetrics{
 		name: name,
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "tack_plugin_calls_total", Help: "Calls of a plugin, by how they ended.", ConstLabels: own,
 		}, []string{"hook", "result"}),
 		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tack_plugin_call_duration_seconds", Help: "Time of a call, with its encoding and checking.", ConstLabels: own,
-			Buckets: []float64{.0005, .002, .01, .05, .25, 1, 5},
+			Name: "tack_plugin_call_duration_seconds", Help: "Time of a call, with its encoding and checking.",
+			ConstLabels: own, Buckets: []float64{.0005, .002, .01, .05, .25, 1, 5},
 		}, []string{"hook"}),
 	}
 }
 
-func (c *counts) observe(call guest.Call) {
+func (c *pluginMetrics) observe(call guest.Call) {
 	c.calls.WithLabelValues(call.Export, cmp.Or(string(call.Failure), "ok")).Inc()
 	c.duration.WithLabelValues(call.Export).Observe(call.Elapsed.Seconds())
 	for peak := c.peak.Load(); call.Memory > peak && !c.peak.CompareAndSwap(peak, call.Memory); {
@@ -46,14 +49,15 @@ func (c *counts) observe(call guest.Call) {
 	}
 }
 
-// swapped says that another version serves.
-func (c *counts) swapped() { c.peak.Store(0) }
+// swapped resets the peak when another version starts serving.
+func (c *pluginMetrics) swapped() { c.peak.Store(0) }
 
-// collect reports the counts, and the version that serves.
-func (c *counts) collect(out chan<- prometheus.Metric, serving *guest.Plugin) {
+// collect reports the metrics, and which version is serving.
+func (c *pluginMetrics) collect(out chan<- prometheus.Metric, serving *guest.Plugin) {
 	c.calls.Collect(out)
 	c.duration.Collect(out)
 	out <- prometheus.MustNewConstMetric(pluginPeak, prometheus.GaugeValue, float64(c.peak.Load()), c.name)
 	out <- prometheus.MustNewConstMetric(pluginLimit, prometheus.GaugeValue, float64(serving.Limits().Memory), c.name)
-	out <- prometheus.MustNewConstMetric(pluginInfo, prometheus.GaugeValue, 1, c.name, serving.Digest(), serving.Description().Version)
+	out <- prometheus.MustNewConstMetric(pluginInfo, prometheus.GaugeValue, 1,
+		c.name, serving.Digest(), serving.Description().Version)
 }

@@ -11,7 +11,7 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// named returns a Plugin with only a name, for a request to fill.
+// named returns a Plugin that has only a name, for a request to the API server to fill in.
 func named(name string) *unstructured.Unstructured {
 	object := stored.New(v1alpha1.KindPlugin)
 	object.SetName(name)

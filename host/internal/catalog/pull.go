@@ -16,9 +16,9 @@ import (
 	"tack.dev/tack/host/internal/webclient"
 )
 
-// pull gets one module from a registry, in the background so that a slow
-// registry keeps no worker from the other Plugins. It tries until it succeeds
-// or is stopped. The zero value is idle.
+// pull downloads one module from a registry. It runs in the background, so that a slow registry
+// does not occupy a worker that other Plugins need. It retries until it succeeds or is stopped. The
+// zero value is idle.
 type pull struct {
 	target pullTarget
 	cancel context.CancelFunc
@@ -38,8 +38,8 @@ type pullResult struct {
 	failure *failure
 }
 
-// get returns the latest result for a target, and starts on the target if it
-// is new. Wake is called after each attempt.
+// get returns the latest result for a target, and starts pulling if the target is new. Wake is
+// called after each attempt.
 func (p *pull) get(ctx context.Context, from sources, target pullTarget, wake func()) ([]byte, error) {
 	if p.latest == nil || p.target != target {
 		p.stop()
@@ -93,7 +93,8 @@ func (s sources) pull(ctx context.Context, target pullTarget) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if options.Keychain, err = oci.PullSecret(secret); err != nil {
+		options.Keychain, err = oci.PullSecret(secret)
+		if err != nil {
 			return nil, failf(v1alpha1.ReasonSourceInvalid, "Secret %s: %v", key, err)
 		}
 	}
@@ -113,7 +114,8 @@ func (s sources) readSecret(ctx context.Context, key client.ObjectKey) (*corev1.
 	secret := &corev1.Secret{}
 	switch err := s.live.Get(ctx, key, secret); {
 	case apierrors.IsNotFound(err):
-		return nil, failf(v1alpha1.ReasonSourceNotFound, "Secret %s does not exist; make it with `kubectl create secret docker-registry`", key)
+		return nil, failf(v1alpha1.ReasonSourceNotFound,
+			"Secret %s does not exist; make it with `kubectl create secret docker-registry`", key)
 	case apierrors.IsForbidden(err):
 		return nil, failf(v1alpha1.ReasonSourceInvalid, "the manager may not get Secret %s; grant it that right", key)
 	case err != nil:

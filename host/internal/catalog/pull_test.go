@@ -15,7 +15,9 @@ import (
 )
 
 func fromRegistry(reference string, wasm []byte) v1alpha1.PluginSpec {
-	return v1alpha1.PluginSpec{SHA256: digestOf(wasm), Source: v1alpha1.PluginSource{OCI: &v1alpha1.OCISource{Reference: reference}}}
+	return v1alpha1.PluginSpec{
+		SHA256: digestOf(wasm), Source: v1alpha1.PluginSource{OCI: &v1alpha1.OCISource{Reference: reference}},
+	}
 }
 
 func (f *fixture) point(name, reference string, wasm []byte) {
@@ -113,7 +115,10 @@ func TestAPullSecretMayComeLate(t *testing.T) {
 	must(t, api.Create(t.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f.namespace, Name: "regcred"},
 		Type:       corev1.SecretTypeDockerConfigJson,
-		StringData: map[string]string{corev1.DockerConfigJsonKey: `{"auths": {"` + registry.Host + `": {"username": "ann", "password": "hunter2"}}}`},
+		StringData: map[string]string{
+			corev1.DockerConfigJsonKey: `{"auths": {"` + registry.Host +
+				`": {"username": "ann", "password": "hunter2"}}}`,
+		},
 	}))
 	f.awaitCopy("p")
 
@@ -135,7 +140,8 @@ func TestAModuleServesThoughNoCopyCanBeKept(t *testing.T) {
 	must(t, api.Delete(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.namespace}}))
 	f.create("p", fromRegistry(ocitest.New(t).Push("p:v1", one), one))
 	p.await("p", digestOf(one))
-	if status := f.awaitReady("p", v1alpha1.ReasonLoaded, "no copy could be kept", "forbidden").Status; status.Copy != nil {
+	if status := f.awaitReady("p", v1alpha1.ReasonLoaded, "no copy could be kept",
+		"forbidden").Status; status.Copy != nil {
 		t.Errorf("status names the copy %v", status.Copy)
 	}
 }

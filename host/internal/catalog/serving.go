@@ -11,19 +11,20 @@ import (
 	"tack.dev/tack/host/internal/sandbox"
 )
 
-// Serving reads, from outside the manager, the module that a Plugin's status names.
-// One from a registry is read from its copy, and a bundled one from dir.
+// Serving reads the module that a Plugin's status names, for use outside the manager. A module from
+// a registry is read from its copy in the cluster, and a bundled module from dir.
 func Serving(ctx context.Context, api client.Client, namespace, dir string, plugin *v1alpha1.Plugin) ([]byte, error) {
-	source, digest := atHand(plugin.Status.Source, plugin.Status.Copy), plugin.Status.SHA256
+	source, digest := localSource(plugin.Status.Source, plugin.Status.Copy), plugin.Status.SHA256
 	wasm, _, err := sources{live: api, namespace: namespace, dir: dir}.fetch(ctx, source, digest)
-	// The failures advise whoever runs the manager, so they are not passed on.
+	// The errors of fetch give advice on the manager's flags, which would mislead this caller.
 	switch {
 	case err == nil:
 		return wasm, nil
 	case source.Bundled != "":
 		return nil, fmt.Errorf("%s has no %s.wasm with sha256 %s", dir, source.Bundled, ShortDigest(digest))
 	}
-	return nil, fmt.Errorf("module %s cannot be read from the ConfigMaps of namespace %s", ShortDigest(digest), namespace)
+	return nil, fmt.Errorf("module %s cannot be read from the ConfigMaps of namespace %s",
+		ShortDigest(digest), namespace)
 }
 
 // Load compiles a module under a Plugin's limits.

@@ -28,13 +28,15 @@ const workers = 4
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// Setup returns a catalog that follows the cluster while mgr runs. Closing the
-// sandbox frees what it holds after that.
+// Setup returns a catalog that follows the cluster while mgr runs. After that, close the sandbox to
+// free the modules.
 //
 // A manager that is not the leader loads every Plugin too, so that it can take
 // over at once, but writes no status.
 func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
-	live, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), FieldOwner: "tack"})
+	live, err := client.New(mgr.GetConfig(), client.Options{
+		HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), FieldOwner: "tack",
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +45,11 @@ func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
 		catalog: newCatalog(),
 		cache:   mgr.GetCache(),
 		client:  mgr.GetClient(),
-		sources: sources{live: live, pullTimeout: options.PullTimeout, namespace: options.SystemNamespace, dir: options.PluginDir},
+		sources: sources{
+			live: live, pullTimeout: options.PullTimeout, namespace: options.SystemNamespace, dir: options.PluginDir,
+		},
 		elected: mgr.Elected(),
-		slots:   map[string]*slot{},
+		loaders: map[string]*loader{},
 	}
 	configMap := &metav1.PartialObjectMetadata{}
 	configMap.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
@@ -60,14 +64,15 @@ func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
 		WithOptions(controller.Options{
 			NeedLeaderElection:      new(false),
 			MaxConcurrentReconciles: workers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 10*time.Second),
+			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](
+				100*time.Millisecond, 10*time.Second),
 		}).
 		Complete(r)
 }
 
-// watchPlugins queues each Plugin that changes, and all of them on election. It
-// has its own handler because the catalog must know when that handler has seen
-// the whole first list.
+// watchPlugins enqueues each Plugin that changes, and all Plugins when this manager is elected. It
+// registers its own event handler because the catalog must know when that handler has seen the
+// whole initial list.
 func (r *reconciler) watchPlugins(ctx context.Context, informers cache.Informers, q queue) error {
 	informer, err := informers.GetInformer(ctx, stored.New(v1alpha1.KindPlugin), cache.BlockUntilSynced(false))
 	if err != nil {
@@ -113,7 +118,7 @@ func (r *reconciler) watchPlugins(ctx context.Context, informers cache.Informers
 // readersOf finds the Plugins whose spec or last good version is in a ConfigMap.
 func (r *reconciler) readersOf(ctx context.Context, configMap client.Object) []reconcile.Request {
 	return r.matching(ctx, func(plugin *v1alpha1.Plugin) bool {
-		return names(plugin, configMap.GetName())
+		return usesConfigMap(plugin, configMap.GetName())
 	})
 }
 
@@ -135,7 +140,8 @@ func (r *reconciler) matching(ctx context.Context, match func(*v1alpha1.Plugin) 
 	return requests
 }
 
-// names reports whether a Plugin's spec or status names a ConfigMap.
-func names(plugin *v1alpha1.Plugin, configMap string) bool {
-	return slices.Contains(slices.Concat(plugin.Spec.Source.ConfigMaps, plugin.Status.Source.ConfigMaps, plugin.Status.Copy), configMap)
+// usesConfigMap reports whether a Plugin's spec or status names a ConfigMap.
+func usesConfigMap(plugin *v1alpha1.Plugin, configMap string) bool {
+	used := slices.Concat(plugin.Spec.Source.ConfigMaps, plugin.Status.Source.ConfigMaps, plugin.Status.Copy)
+	return slices.Contains(used, configMap)
 }

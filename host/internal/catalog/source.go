@@ -24,10 +24,10 @@ import (
 
 const reinstall = "run `tack plugin install` again"
 
-// failure is why a version cannot be loaded. Any other error of this package's
-// loading says nothing about the version, only that the attempt did not finish.
+// failure is why a version cannot be loaded. Any other type of error from loading says nothing
+// about the version, only that the attempt did not finish.
 type failure struct {
-	// reason is one of the Ready condition's.
+	// reason is one of the reasons of the Ready condition.
 	reason  string
 	message string
 	// retry is true if the cause can go away without an event to say so.
@@ -36,35 +36,37 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
-// pending reports whether there is no verdict yet, as a first pull is under way.
+// pending reports whether the result is not known yet, because a first pull is in progress.
 func (f *failure) pending() bool { return f != nil && f.reason == v1alpha1.ReasonPulling }
 
 func failf(reason, format string, args ...any) *failure {
 	return &failure{reason: reason, message: fmt.Sprintf(format, args...)}
 }
 
-// sources reads modules from where Plugins say that they are.
+// sources reads modules from the places that Plugins name.
 type sources struct {
-	// live has no cache. Chunks are too large for one, one that lagged would miss
-	// those made just before their Plugin, and Secrets are not Tack's to keep.
+	// live reads from the API server, not a cache. Chunks are too large to cache, a stale cache
+	// would miss chunks created just before their Plugin, and Tack should not keep Secrets.
 	live        client.Client
 	pullTimeout time.Duration
 	namespace   string
 	dir         string
 }
 
-// atHand returns a source that needs no pull: for a registry, the copy that is
-// kept in those ConfigMaps.
-func atHand(source v1alpha1.PluginSource, backup []string) v1alpha1.PluginSource {
+// localSource returns a source that needs no pull. For a registry, that is the copy in the
+// ConfigMaps that backup names.
+func localSource(source v1alpha1.PluginSource, backup []string) v1alpha1.PluginSource {
 	if source.OCI != nil {
 		return v1alpha1.PluginSource{ConfigMaps: backup}
 	}
 	return source
 }
 
-// fetch returns a module that is at hand, and its digest, which is want unless
-// that is empty. One in a registry needs a pull.
-func (s sources) fetch(ctx context.Context, source v1alpha1.PluginSource, want string) (wasm []byte, digest string, err error) {
+// fetch reads a module from ConfigMaps or from the bundled plugins, and returns it with its digest.
+// The digest must equal want, unless want is empty.
+func (s sources) fetch(
+	ctx context.Context, source v1alpha1.PluginSource, want string,
+) (wasm []byte, digest string, err error) {
 	remedy := "correct spec.sha256, or " + reinstall
 	switch {
 	case len(source.ConfigMaps) > 0:
@@ -73,12 +75,14 @@ func (s sources) fetch(ctx context.Context, source v1alpha1.PluginSource, want s
 		wasm, err = s.readBundled(source.Bundled)
 		remedy = "correct spec.sha256, or remove it to accept whatever is bundled"
 	default:
-		err = failf(v1alpha1.ReasonSourceInvalid, "this manager knows no such source; use oci, configMaps or bundled, or upgrade Tack")
+		err = failf(v1alpha1.ReasonSourceInvalid,
+			"this manager knows no such source; use oci, configMaps or bundled, or upgrade Tack")
 	}
 	if err == nil {
 		digest = digestOf(wasm)
 		if want != "" && digest != want {
-			err = failf(v1alpha1.ReasonDigestMismatch, "the source holds a module with sha256 %s, not %s; %s", digest, want, remedy)
+			err = failf(v1alpha1.ReasonDigestMismatch,
+				"the source holds a module with sha256 %s, not %s; %s", digest, want, remedy)
 		}
 	}
 	if f, ok := errors.AsType[*failure](err); ok && source.Bundled != "" {
@@ -94,7 +98,8 @@ func (s sources) readConfigMaps(ctx context.Context, names []string) ([]byte, er
 		var configMap corev1.ConfigMap
 		switch err := s.live.Get(ctx, key, &configMap); {
 		case apierrors.IsNotFound(err):
-			return nil, failf(v1alpha1.ReasonSourceNotFound, "ConfigMap %s does not exist; %s, with --system-namespace=%s", key, reinstall, s.namespace)
+			return nil, failf(v1alpha1.ReasonSourceNotFound,
+				"ConfigMap %s does not exist; %s, with --system-namespace=%s", key, reinstall, s.namespace)
 		case apierrors.IsForbidden(err):
 			f := failf(v1alpha1.ReasonSourceInvalid, "the manager may not get ConfigMap %s; grant it that right", key)
 			f.retry = true
@@ -104,7 +109,8 @@ func (s sources) readConfigMaps(ctx context.Context, names []string) ([]byte, er
 		}
 		chunk, ok := configMap.BinaryData[v1alpha1.ChunkKey]
 		if !ok {
-			return nil, failf(v1alpha1.ReasonSourceInvalid, "ConfigMap %s has no binaryData under the key %q; %s", key, v1alpha1.ChunkKey, reinstall)
+			return nil, failf(v1alpha1.ReasonSourceInvalid,
+				"ConfigMap %s has no binaryData under the key %q; %s", key, v1alpha1.ChunkKey, reinstall)
 		}
 		chunks[i] = bytes.NewReader(chunk)
 	}
@@ -118,27 +124,30 @@ func (s sources) readConfigMaps(ctx context.Context, names []string) ([]byte, er
 	case errors.Is(err, errTooLarge):
 		return nil, failf(v1alpha1.ReasonSourceInvalid, "%v", err)
 	case err != nil:
-		return nil, failf(v1alpha1.ReasonSourceInvalid, "the ConfigMaps do not join up into one gzip file (%v); %s", err, reinstall)
+		return nil, failf(v1alpha1.ReasonSourceInvalid,
+			"the ConfigMaps do not join up into one gzip file (%v); %s", err, reinstall)
 	}
 	return wasm, nil
 }
 
 func (s sources) readBundled(name string) ([]byte, error) {
 	if s.dir == "" {
-		return nil, failf(v1alpha1.ReasonSourceNotFound, "the manager has no bundled plugins; start it with --plugin-dir, or use `tack plugin install`")
+		return nil, failf(v1alpha1.ReasonSourceNotFound,
+			"the manager has no bundled plugins; start it with --plugin-dir, or use `tack plugin install`")
 	}
 	file := name + ".wasm"
 	wasm, err := readInside(s.dir, file)
 	switch path := filepath.Join(s.dir, file); {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, failf(v1alpha1.ReasonSourceNotFound, "the manager has no file %s; correct spec.source.bundled or --plugin-dir", path)
+		return nil, failf(v1alpha1.ReasonSourceNotFound,
+			"the manager has no file %s; correct spec.source.bundled or --plugin-dir", path)
 	case err != nil:
 		return nil, failf(v1alpha1.ReasonSourceInvalid, "%s cannot be used: %v", path, err)
 	}
 	return wasm, nil
 }
 
-// readInside reads a module that is in dir. No link can lead it outside.
+// readInside reads a module from dir. It does not follow a symbolic link out of dir.
 func readInside(dir, name string) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -159,7 +168,8 @@ func readInside(dir, name string) ([]byte, error) {
 	return readModule(file)
 }
 
-var errTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB; build a smaller one", sandbox.MaxModuleBytes>>20)
+var errTooLarge = fmt.Errorf("the module is larger than the limit of %d MiB; build a smaller one",
+	sandbox.MaxModuleBytes>>20)
 
 // readModule reads a module, and stops as soon as it is too large for the
 // sandbox.
@@ -176,7 +186,7 @@ func digestOf(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// ShortDigest is as much of a digest as messages show.
+// ShortDigest returns the part of a digest that messages show.
 func ShortDigest(digest string) string {
 	return digest[:min(len(digest), 12)]
 }

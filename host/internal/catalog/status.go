@@ -19,8 +19,8 @@ import (
 // maxCauseBytes leaves room for a guest's error text and Tack's words around it.
 const maxCauseBytes = 2 << 10
 
-// nextStatus describes a Plugin after an attempt at its spec. While nothing is
-// serving it keeps the record of the last good version, whose source may return.
+// nextStatus returns a Plugin's status after an attempt to load its spec. While nothing is serving,
+// status keeps describing the last good version, because that version's source may come back.
 func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1alpha1.PluginStatus {
 	status := plugin.Status.DeepCopy()
 	status.ObservedGeneration = plugin.Generation
@@ -28,14 +28,12 @@ func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1al
 	if serving != nil {
 		description := serving.plugin.Description()
 		status.SHA256, status.Source, status.Limits = serving.spec.SHA256, serving.spec.Source, serving.spec.Limits
-		status.Signals, status.Version, status.Hooks = serving.spec.Signals, description.Version, nil
+		status.Signals, status.Version = serving.spec.Signals, description.Version
+		status.Hooks = text.Strings(description.Hooks)
 		if serving.backup != nil && result.uncopied == nil {
 			status.Copy = serving.backup.ConfigMaps
 		} else if serving.backup == nil || status.SHA256 != plugin.Status.SHA256 {
 			status.Copy = nil
-		}
-		for _, hook := range description.Hooks {
-			status.Hooks = append(status.Hooks, string(hook))
 		}
 		effect = fmt.Sprintf("The last good version, %s, is still serving.", ShortDigest(status.SHA256))
 	}
@@ -59,13 +57,15 @@ func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1al
 	return status
 }
 
-// report writes a status that has changed, and deletes a copy that it no longer
-// names.
-func (r *reconciler) report(ctx context.Context, s *slot, plugin *v1alpha1.Plugin, status *v1alpha1.PluginStatus) error {
+// writeStatus writes a status that has changed, and deletes a copy of a module that the status no
+// longer names.
+func (r *reconciler) writeStatus(
+	ctx context.Context, s *loader, plugin *v1alpha1.Plugin, status *v1alpha1.PluginStatus,
+) error {
 	if equality.Semantic.DeepEqual(&plugin.Status, status) {
 		return nil
 	}
-	// A patch, as an update would need a spec that could be decoded.
+	// Use a patch, because an update would have to send a spec that may not be decodable.
 	patch, err := jsonPatch(
 		operation{"replace", "/metadata/resourceVersion", plugin.ResourceVersion},
 		operation{"add", "/status", status},
@@ -75,15 +75,18 @@ func (r *reconciler) report(ctx context.Context, s *slot, plugin *v1alpha1.Plugi
 	}
 	switch err := r.client.Status().Patch(ctx, named(plugin.Name), patch); {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-		return nil // The newer object is on its way, and brings another pass.
+		return nil // The watch will deliver the newer object, and that requeues the Plugin.
 	case err != nil:
 		return fmt.Errorf("writing status: %w", err)
 	}
-	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPulling {
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	if ready.Status != metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonPulling {
 		s.log.Warn("Not ready", "reason", ready.Reason, "message", ready.Message)
 	}
 	if !slices.Equal(plugin.Status.Copy, status.Copy) {
-		current := Installation{Digest: plugin.Spec.SHA256, client: r.sources.live, namespace: r.sources.namespace, name: plugin.Name}
+		current := Installation{
+			Digest: plugin.Spec.SHA256, client: r.sources.live, namespace: r.sources.namespace, name: plugin.Name,
+		}
 		if err := current.Prune(ctx); err != nil && ctx.Err() == nil {
 			s.log.Warn("An old copy stays until the next version loads", "error", err)
 		}

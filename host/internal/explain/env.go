@@ -20,9 +20,11 @@ import (
 	"tack.dev/tack/host/internal/podwatch"
 )
 
-// newEnv returns a world in which a controller reads one namespace as the manager
-// does, and writes only to the account. A read that is forbidden calls fail.
-func newEnv(ctx context.Context, fail func(error), config *rest.Config, api client.Client, namespace string, account *Account) (controller.Env, error) {
+// newEnv returns an environment in which a controller reads one namespace as the manager does, and
+// writes only to the report. A forbidden read calls fail.
+func newEnv(
+	ctx context.Context, fail func(error), config *rest.Config, api client.Client, namespace string, report *Report,
+) (controller.Env, error) {
 	options, err := manager.CacheOptions(manager.Options{Namespaces: []string{namespace}, SystemNamespace: namespace})
 	if err != nil {
 		return controller.Env{}, err
@@ -45,7 +47,7 @@ func newEnv(ctx context.Context, fail func(error), config *rest.Config, api clie
 	informers.WaitForCacheSync(ctx)
 	return controller.Env{
 		Cache: informers, Indexer: informers, Live: api, FreshCache: true,
-		Client:    &bystander{Client: client.NewDryRunClient(api), account: account},
+		Client:    &recordingClient{Client: client.NewDryRunClient(api), report: report},
 		Events:    &events.FakeRecorder{},
 		Watch:     func(...controller.Watch) error { return nil },
 		WatchPods: func(strip func(*corev1.Pod)) controller.Pods { return podLister{core, strip} },
@@ -59,7 +61,8 @@ type podLister struct {
 }
 
 func (l podLister) Pods(ctx context.Context, owner types.NamespacedName, scope podwatch.Scope) ([]*corev1.Pod, error) {
-	list, err := l.core.Pods(owner.Namespace).List(ctx, metav1.ListOptions{LabelSelector: scope.Labels, FieldSelector: scope.Fields})
+	options := metav1.ListOptions{LabelSelector: scope.Labels, FieldSelector: scope.Fields}
+	list, err := l.core.Pods(owner.Namespace).List(ctx, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,6 @@
-// Package explain says why a workload is where it is. It runs one pass of the
-// workload's own controller on the live cluster, with the plugins that serve it,
-// and keeps what is decided in place of writing it.
+// Package explain says why a workload is in its present state. It runs one reconcile of the
+// workload's own controller against the live cluster, with the plugins that the manager uses, and
+// reports the decisions instead of writing them.
 package explain
 
 import (
@@ -23,15 +23,17 @@ import (
 
 // Options say where the plugins and their signals are.
 type Options struct {
-	// SystemNamespace and PluginDir stand for the manager's.
+	// SystemNamespace and PluginDir have the same meaning as the manager's flags.
 	SystemNamespace, PluginDir string
-	// Modules take the place of what serves, by the Plugin's name.
+	// Modules replace the installed modules, by the name of the Plugin.
 	Modules    map[string][]byte
 	Prometheus signals.Options
 }
 
-// Pass runs one pass for a workload. It writes nothing.
-func Pass(ctx context.Context, config *rest.Config, api client.Client, w *workload.Workload, options Options) (*Account, error) {
+// Run runs one reconcile of a workload, and writes nothing to the cluster.
+func Run(
+	ctx context.Context, config *rest.Config, api client.Client, w *workload.Workload, options Options,
+) (*Report, error) {
 	key, newController := w.Key(), registry.Constructors[w.Kind()]
 	if newController == nil {
 		return nil, fmt.Errorf("no controller knows a %s", w.Object.GetKind())
@@ -39,19 +41,20 @@ func Pass(ctx context.Context, config *rest.Config, api client.Client, w *worklo
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	account := &Account{Time: time.Now()}
-	plugins, err := newPlugins(ctx, api, options, account)
+	report := &Report{Time: time.Now()}
+	plugins, err := newPlugins(ctx, api, options, report)
 	if err != nil {
 		return nil, err
 	}
 	defer plugins.close()
-	env, err := newEnv(ctx, cancel, config, api, key.Namespace, account)
+	env, err := newEnv(ctx, cancel, config, api, key.Namespace, report)
 	if err != nil {
 		return nil, err
 	}
-	env.Shared = controller.Shared{Clock: clocks.NewFakePassiveClock(account.Time), Engine: strategy.NewEngineWith(plugins, strategy.Services{
-		Signals: plugins.feed, Observe: account.hear, Cut: account.cut, NoShadows: true,
-	})}
+	engine := strategy.NewEngineWith(plugins, strategy.Services{
+		Signals: plugins.feed, Observe: report.addDecision, Trace: report.setLimits, NoShadows: true,
+	})
+	env.Shared = controller.Shared{Clock: clocks.NewFakePassiveClock(report.Time), Engine: engine}
 	reconciler, err := newController(env)
 	var result reconcile.Result
 	if err == nil {
@@ -66,7 +69,7 @@ func Pass(ctx context.Context, config *rest.Config, api client.Client, w *worklo
 		return nil, err
 	}
 	if result.RequeueAfter > 0 {
-		account.NextTimer = new(account.Time.Add(result.RequeueAfter))
+		report.NextTimer = new(report.Time.Add(result.RequeueAfter))
 	}
-	return account, nil
+	return report, nil
 }

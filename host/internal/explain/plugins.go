@@ -19,47 +19,47 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// plugins is a strategy.Source of the modules that serve in a cluster.
+// plugins is a strategy.Source that loads the modules that are serving in a cluster.
 type plugins struct {
 	ctx     context.Context // Lookup takes none.
 	api     client.Client
 	options Options
-	account *Account
+	report  *Report
 	box     *sandbox.Sandbox
 	fetcher *signals.Fetcher
 	// signals are those of each plugin that has been looked up.
 	signals map[string][]signals.Signal
-	// unfit says why a module that the user gave does not load.
-	unfit error
+	// loadError says why a module from --plugin does not load.
+	loadError error
 }
 
-func newPlugins(ctx context.Context, api client.Client, options Options, account *Account) (*plugins, error) {
+func newPlugins(ctx context.Context, api client.Client, options Options, report *Report) (*plugins, error) {
 	fetcher, err := signals.New(options.Prometheus)
 	if err != nil {
 		return nil, err
 	}
 	return &plugins{
-		ctx: ctx, api: api, options: options, account: account, fetcher: fetcher,
+		ctx: ctx, api: api, options: options, report: report, fetcher: fetcher,
 		box: sandbox.New(sandbox.Options{Code: codecache.User()}), signals: map[string][]signals.Signal{},
 	}, nil
 }
 
 func (p *plugins) close() {
 	p.fetcher.Close()
-	_ = p.box.Close() // The account is complete, whatever this says.
+	_ = p.box.Close() // The report is complete, so this error changes nothing.
 }
 
 func (*plugins) Subscribe(func(string)) {}
 
-// Lookup fails as the manager's does. A module that serves there but cannot be had
-// here is left out, so that the rest can still be explained.
+// Lookup fails in the same cases as the manager's Lookup. If the manager has a module that cannot
+// be loaded here, the plugin is left out, so that the other answers can still be shown.
 func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 	plugin, own := &v1alpha1.Plugin{}, p.options.Modules[name]
 	err := p.api.Get(p.ctx, client.ObjectKey{Name: name}, plugin)
 	p.signals[name] = plugin.Status.Signals
 	switch {
 	case own != nil:
-		p.account.caveat("Plugin %s is the file given, and not what serves.", name)
+		p.report.caveat("Plugin %s is the file given, and not what serves.", name)
 	case apierrors.IsNotFound(err):
 		return nil, strategy.ErrPluginNotFound
 	case err != nil:
@@ -67,7 +67,8 @@ func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 	case plugin.Status.SHA256 == "":
 		return nil, errors.New("no version of it has loaded")
 	default:
-		if own, err = catalog.Serving(p.ctx, p.api, p.options.SystemNamespace, p.options.PluginDir, plugin); err != nil {
+		own, err = catalog.Serving(p.ctx, p.api, p.options.SystemNamespace, p.options.PluginDir, plugin)
+		if err != nil {
 			return p.leaveOut(name, err)
 		}
 	}
@@ -76,26 +77,28 @@ func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 		return module, nil
 	}
 	if p.options.Modules[name] != nil {
-		p.unfit = fmt.Errorf("the file of --plugin %s cannot be used: %w", name, err)
+		p.loadError = fmt.Errorf("the file of --plugin %s cannot be used: %w", name, err)
 	}
 	return p.leaveOut(name, err)
 }
 
-// checkModules fails unless the pass had every module that the user gave. Else
-// the account would pass for that of a module which had no part in it.
+// checkModules fails unless the reconcile used every module from --plugin. Otherwise the user would
+// take the report for the result of a module that was never called.
 func (p *plugins) checkModules() error {
 	for _, name := range slices.Sorted(maps.Keys(p.options.Modules)) {
 		if _, wanted := p.signals[name]; !wanted {
-			return fmt.Errorf("--plugin names %q, which is not asked: name one that the workload lists, and not as a shadow; it now asks %q",
+			return fmt.Errorf("--plugin names %q, which is not asked: "+
+				"name one that the workload lists, and not as a shadow; it now asks %q",
 				name, slices.Sorted(maps.Keys(p.signals)))
 		}
 	}
-	return p.unfit
+	return p.loadError
 }
 
 func (p *plugins) leaveOut(name string, cause error) (strategy.Plugin, error) {
-	p.account.caveat("Plugin %s is left out of this account, as %v. Give its module with --plugin %[1]s=FILE.", name, cause)
-	p.account.LeftOut = append(p.account.LeftOut, name)
+	p.report.caveat("Plugin %s is left out of this report, as %v. "+
+		"Give its module with --plugin %[1]s=FILE.", name, cause)
+	p.report.LeftOut = append(p.report.LeftOut, name)
 	return absent{}, nil
 }
 

@@ -8,12 +8,13 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// feed waits for a plugin's signals, where a manager would come back later.
+// feed returns a feed that blocks until a plugin's signals are fetched. The manager would requeue
+// the workload instead.
 func (p *plugins) feed(name string, _ func()) strategy.Feed {
-	f := &patientFeed{fetched: make(chan struct{}, 1), offline: p.options.Prometheus.URL == ""}
+	f := &blockingFeed{fetched: make(chan struct{}, 1), offline: p.options.Prometheus.URL == ""}
 	f.Feed = p.fetcher.Feed(func() []signals.Signal {
 		if len(p.signals[name]) > 0 && p.options.Prometheus.URL == "" {
-			p.account.caveat("Plugin %s has no signals here, so it may answer the manager differently. "+
+			p.report.caveat("Plugin %s has no signals here, so it may answer the manager differently. "+
 				"Give --prometheus-url to fetch them.", name)
 		}
 		return p.signals[name]
@@ -26,14 +27,14 @@ func (p *plugins) feed(name string, _ func()) strategy.Feed {
 	return f
 }
 
-type patientFeed struct {
+type blockingFeed struct {
 	*signals.Feed
 	fetched chan struct{}
 	// offline is true if this command has no Prometheus, whatever the manager has.
 	offline bool
 }
 
-func (f *patientFeed) Read(workload abi.Workload) (map[string]abi.Signal, bool) {
+func (f *blockingFeed) Read(workload abi.Workload) (map[string]abi.Signal, bool) {
 	for {
 		switch values, ready := f.Feed.Read(workload); {
 		case ready && f.offline:
@@ -45,7 +46,7 @@ func (f *patientFeed) Read(workload abi.Workload) (map[string]abi.Signal, bool) 
 	}
 }
 
-// unfetched replaces the feed's errors, which blame the manager.
+// unfetched replaces the feed's errors, whose text refers to the manager's flags.
 func unfetched(values map[string]abi.Signal) map[string]abi.Signal {
 	failed := maps.Clone(values)
 	for name := range failed {

@@ -9,9 +9,9 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// Check returns an *Error with ReasonInvalidDecision unless resp is a legal
-// answer to req. Naming more candidates than the budget, or a target above the
-// total, is legal: the host cuts those down.
+// Check returns an *Error with ReasonInvalidDecision unless resp is a legal answer to req. An
+// answer may name more candidates than the budget, or a target above the total, because the host
+// applies those limits afterwards.
 func Check(req abi.Request, resp abi.Response) error {
 	if err := checkAnswer(req, resp); err != nil {
 		return err
@@ -62,8 +62,8 @@ func checkVerdict(resp *abi.JudgeResponse) error {
 }
 
 func checkNames(items []abi.Item, names []string) error {
-	// An answer nearly always keeps the candidates' order, and then one walk
-	// proves it without building an index.
+	// An answer nearly always keeps the candidates' order. One walk then checks the answer, without
+	// building an index.
 	matched := 0
 	for i := 0; i < len(items) && matched < len(names); i++ {
 		if items[i].Candidate && items[i].Name == names[matched] {
@@ -111,7 +111,8 @@ func checkSizes(req *abi.AllocateRequest, sizes map[string]int) error {
 		}
 	}
 
-	total, roomy := 0, -1
+	total := 0
+	withRoom := -1 // the index of the first subset that could take more replicas
 	for i := range req.Subsets {
 		subset := &req.Subsets[i]
 		size, given := sizes[subset.Name]
@@ -122,8 +123,9 @@ func checkSizes(req *abi.AllocateRequest, sizes map[string]int) error {
 			return err
 		}
 		total += size
-		if roomy < 0 && !subset.Blocked && subset.Exact == nil && (subset.Max == nil || size < *subset.Max) {
-			roomy = i
+		hasRoom := !subset.Blocked && subset.Exact == nil && (subset.Max == nil || size < *subset.Max)
+		if withRoom < 0 && hasRoom {
+			withRoom = i
 		}
 	}
 
@@ -131,9 +133,9 @@ func checkSizes(req *abi.AllocateRequest, sizes map[string]int) error {
 	switch {
 	case total > req.Replicas && req.Mode != abi.ModeReserve, total < req.Replicas && !adaptive:
 		return invalid("the sizes sum to %d, not to the %d replicas", total, req.Replicas)
-	case total < req.Replicas && roomy >= 0:
+	case total < req.Replicas && withRoom >= 0:
 		return invalid("the sizes sum to %d of the %d replicas, though subset %q has room",
-			total, req.Replicas, req.Subsets[roomy].Name)
+			total, req.Replicas, req.Subsets[withRoom].Name)
 	}
 	return nil
 }

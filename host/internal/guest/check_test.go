@@ -36,22 +36,45 @@ func TestCheckSizes(t *testing.T) {
 		"too few":                {sizes: sizes{"a": 4, "b": 5}, want: "sum to 9, not to the 10 replicas"},
 		"too many":               {sizes: sizes{"a": 6, "b": 5}, want: "sum to 11, not to the 10 replicas"},
 		"a sum that overflows":   {sizes: sizes{"a": math.MaxInt, "b": math.MaxInt}, want: "more than the 10 replicas"},
-		"not the exact size":     {a: subset{Exact: new(3)}, sizes: sizes{"a": 4, "b": 6}, want: "gets 4, not its exact size of 3"},
-		"above the maximum":      {a: subset{Max: new(3)}, sizes: sizes{"a": 4, "b": 6}, want: "gets 4, above its maximum of 3"},
+		"not the exact size": {
+			a: subset{Exact: new(3)}, sizes: sizes{"a": 4, "b": 6}, want: "gets 4, not its exact size of 3",
+		},
+		"above the maximum": {
+			a: subset{Max: new(3)}, sizes: sizes{"a": 4, "b": 6}, want: "gets 4, above its maximum of 3",
+		},
 
-		"below a minimum that fits":      {a: subset{Min: 4}, b: subset{Min: 6}, sizes: sizes{"a": 3, "b": 7}, want: "gets 3, below its minimum of 4"},
+		"below a minimum that fits": {
+			a: subset{Min: 4}, b: subset{Min: 6}, sizes: sizes{"a": 3, "b": 7}, want: "gets 3, below its minimum of 4",
+		},
 		"below minimums that do not fit": {a: subset{Min: 5}, b: subset{Min: 6}, sizes: sizes{"a": 0, "b": 10}},
 
-		"adaptive and full":      {mode: abi.ModeAdaptive, a: subset{Max: new(3)}, b: subset{Blocked: true}, sizes: sizes{"a": 3, "b": 1}},
-		"adaptive with room":     {mode: abi.ModeAdaptive, a: subset{Max: new(3)}, b: subset{Blocked: true}, sizes: sizes{"a": 2, "b": 1}, want: `sum to 3 of the 10 replicas, though subset "a" has room`},
+		"adaptive and full": {
+			mode: abi.ModeAdaptive, a: subset{Max: new(3)}, b: subset{Blocked: true}, sizes: sizes{"a": 3, "b": 1},
+		},
+		"adaptive with room": {
+			mode: abi.ModeAdaptive, a: subset{Max: new(3)}, b: subset{Blocked: true},
+			sizes: sizes{"a": 2, "b": 1}, want: `sum to 3 of the 10 replicas, though subset "a" has room`,
+		},
 		"adaptive with too many": {mode: abi.ModeAdaptive, sizes: sizes{"a": 6, "b": 5}, want: "sum to 11"},
 
-		"reserve with stand-ins":             {mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 5, "b": 7}},
-		"reserve growing past its maximum":   {mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 6, "b": 7}, want: "above its maximum of 3"},
-		"reserve staying below its minimum":  {mode: abi.ModeReserve, a: subset{Min: 4, Size: 2, Reserved: 2, Blocked: true}, sizes: sizes{"a": 2, "b": 10}},
-		"reserve shrinking below a minimum":  {mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 2, "b": 10}, want: "below its minimum of 3"},
-		"reserve with too few":               {mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 5, "b": 4}, want: `subset "b" has room`},
-		"reserve with an unbounded stand-in": {mode: abi.ModeReserve, a: reserving, b: subset{Min: 1}, sizes: sizes{"a": 5, "b": 12}, want: "gets 12, more than the 10 replicas plus its minimum of 1"},
+		"reserve with stand-ins": {mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 5, "b": 7}},
+		"reserve growing past its maximum": {
+			mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 6, "b": 7}, want: "above its maximum of 3",
+		},
+		"reserve staying below its minimum": {
+			mode: abi.ModeReserve, a: subset{Min: 4, Size: 2, Reserved: 2, Blocked: true},
+			sizes: sizes{"a": 2, "b": 10},
+		},
+		"reserve shrinking below a minimum": {
+			mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 2, "b": 10}, want: "below its minimum of 3",
+		},
+		"reserve with too few": {
+			mode: abi.ModeReserve, a: reserving, sizes: sizes{"a": 5, "b": 4}, want: `subset "b" has room`,
+		},
+		"reserve with an unbounded stand-in": {
+			mode: abi.ModeReserve, a: reserving, b: subset{Min: 1}, sizes: sizes{"a": 5, "b": 12},
+			want: "gets 12, more than the 10 replicas plus its minimum of 1",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.a.Name, tc.b.Name = "a", "b"
@@ -62,7 +85,9 @@ func TestCheckSizes(t *testing.T) {
 }
 
 func TestCheckOtherAnswers(t *testing.T) {
-	sel := &abi.SelectRequest{Budget: 1, Items: []abi.Item{{Name: "a", Candidate: true}, {Name: "b", Candidate: true}, {Name: "c"}}}
+	sel := &abi.SelectRequest{
+		Budget: 1, Items: []abi.Item{{Name: "a", Candidate: true}, {Name: "b", Candidate: true}, {Name: "c"}},
+	}
 	judge := &abi.JudgeRequest{Total: 3}
 	names := func(names ...string) abi.Response { return &abi.SelectResponse{Names: names} }
 	state := func(size int) abi.Response {
@@ -86,9 +111,11 @@ func TestCheckOtherAnswers(t *testing.T) {
 		"no answer":                {sel, nil, "no answer to select"},
 		"another hook's answer":    {judge, names(), "no answer to judge"},
 		"a target above the total": {judge, &abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: new(99)}, ""},
-		"a negative target":        {judge, &abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: new(-1)}, "target is -1"},
-		"no verdict":               {judge, &abi.JudgeResponse{}, "no verdict"},
-		"an unknown verdict":       {judge, &abi.JudgeResponse{Verdict: "Proceed"}, `unknown verdict "Proceed"`},
+		"a negative target": {
+			judge, &abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: new(-1)}, "target is -1",
+		},
+		"no verdict":         {judge, &abi.JudgeResponse{}, "no verdict"},
+		"an unknown verdict": {judge, &abi.JudgeResponse{Verdict: "Proceed"}, `unknown verdict "Proceed"`},
 	} {
 		t.Run(name, func(t *testing.T) { wantVerdict(t, guest.Check(tc.req, tc.resp), tc.want) })
 	}

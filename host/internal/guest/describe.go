@@ -17,7 +17,7 @@ const maxLabelBytes = 128
 func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 	var d abi.Description
 	if p.module.Exports(abi.ExportDescribe) {
-		output, err := p.call(ctx, sandbox.Call{Export: abi.ExportDescribe}, ReasonFailed, &tally{})
+		output, err := p.call(ctx, sandbox.Call{Export: abi.ExportDescribe}, ReasonFailed, &measurement{})
 		if failure, ok := errors.AsType[*Error](err); ok {
 			return d, errorf(failure.Reason, "describe: %s", failure.Message)
 		} else if err != nil {
@@ -28,28 +28,37 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 		}
 	}
 	if d.ABI > abi.Version || d.ABI < 0 {
-		return d, errorf(ReasonFailed, "the module is written for ABI %d and this Tack speaks %d; upgrade Tack or rebuild the plugin",
+		return d, errorf(ReasonFailed, "the module is written for ABI %d and this Tack speaks %d; "+
+			"upgrade Tack or rebuild the plugin",
 			d.ABI, abi.Version)
 	}
 	d.ABI = max(d.ABI, 1)
 	d.Name, d.Version = text.Clean(d.Name, maxLabelBytes), text.Clean(d.Version, maxLabelBytes)
 
-	d.Hooks = slices.DeleteFunc([]abi.Hook{abi.HookAllocate, abi.HookSelect, abi.HookJudge}, func(hook abi.Hook) bool {
+	d.Hooks = slices.DeleteFunc(abi.Hooks(), func(hook abi.Hook) bool {
 		return !p.module.Exports(string(hook)) || d.Hooks != nil && !slices.Contains(d.Hooks, hook)
 	})
 	if len(d.Hooks) == 0 {
-		return d, errorf(ReasonFailed, "the module serves no hook; it must export allocate, select or judge "+
-			"(build a Go plugin with -buildmode=c-shared, and register it in init, not in main)")
+		return d, errorf(ReasonFailed, "the module serves no hook; it must export %s "+
+			"(build a Go plugin with -buildmode=c-shared, and register it in init, not in main)",
+			text.Alternatives(abi.Hooks()))
 	}
 	if d.Purposes == nil {
-		d.Purposes = []abi.Purpose{abi.PurposeUpdate, abi.PurposeRecreate}
+		for _, info := range abi.Purposes() {
+			if info.Default {
+				d.Purposes = append(d.Purposes, info.Purpose)
+			}
+		}
 	}
 
-	// The host looks up every key for every item, outside the guest's limits.
+	// Limit the keys, because the host looks up every key for every item, and the sandbox's limits
+	// do not cover that work.
 	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations} {
 		slices.Sort(*keys)
-		if *keys = slices.Compact(*keys); len(*keys) > abi.MaxKeys {
-			return d, errorf(ReasonFailed, "describe: a list has %d keys, over the limit of %d", len(*keys), abi.MaxKeys)
+		*keys = slices.Compact(*keys)
+		if len(*keys) > abi.MaxKeys {
+			return d, errorf(ReasonFailed,
+				"describe: a list has %d keys, over the limit of %d", len(*keys), abi.MaxKeys)
 		}
 	}
 	return d, nil

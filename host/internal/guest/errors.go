@@ -25,7 +25,7 @@ const (
 	ReasonInvalidDecision Reason = "InvalidDecision"
 )
 
-// Error is a failure that is the plugin's, or its settings', and not the host's.
+// Error is a failure that the plugin or its settings are to blame for, rather than the host.
 type Error struct {
 	Reason Reason
 	// Message is safe to print, and the same each time the failure repeats.
@@ -46,8 +46,8 @@ func invalid(format string, args ...any) error {
 	return errorf(ReasonInvalidDecision, format, args...)
 }
 
-// classify turns the sandbox's verdict on a guest into an Error, with the given
-// reason if the guest itself said no. Other errors are the host's, and pass.
+// classify turns a *sandbox.Error into an *Error. If the plugin itself returned the error, the
+// result has the reason refused. Other errors are the host's, and are returned unchanged.
 func classify(err error, refused Reason) error {
 	failure, ok := errors.AsType[*sandbox.Error](err)
 	if !ok {

@@ -51,9 +51,12 @@ func TestLoadRefuses(t *testing.T) {
 		"a module with no hook":       {module("{}"), "serves no hook"},
 		"a hook that is not exported": {module(`{"hooks":["select"]}`, "judge"), "serves no hook"},
 		"a later ABI":                 {module(`{"abi":2}`, "judge"), "written for ABI 2 and this Tack speaks 1"},
-		"a garbled description":       {module(`{"labels":"zone"}`, "judge"), "describe: in the answer, labels has a JSON string where an array belongs"},
-		"a describe that traps":       {trapping, "describe: "},
-		"too many keys":               {module(string(tooManyKeys), "judge"), "257 keys, over the limit of 256"},
+		"a garbled description": {
+			module(`{"labels":"zone"}`, "judge"),
+			"describe: in the answer, labels has a JSON string where an array belongs",
+		},
+		"a describe that traps": {trapping, "describe: "},
+		"too many keys":         {module(string(tooManyKeys), "judge"), "257 keys, over the limit of 256"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := guest.Load(t.Context(), newSandbox(t), tc.module.Bytes(), guest.Options{Limits: patient})

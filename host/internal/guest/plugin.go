@@ -1,6 +1,5 @@
-// Package guest is the typed layer over the sandbox. It asks a module the
-// questions of package abi in whichever wire form the module speaks, and
-// returns only answers that are legal.
+// Package guest is the typed layer over the sandbox. It sends a module the requests of package abi,
+// in whichever wire form the module supports, and returns only answers that are legal.
 package guest
 
 import (
@@ -23,7 +22,7 @@ type Options struct {
 	// Log, if set, gets each line that the guest logs or prints, also in calls
 	// that fail. It is called from the goroutine that made the call.
 	Log func(sandbox.LogLine)
-	// Observe, if set, is told of each call of a hook and of validate.
+	// Observe, if set, is called after each call of a hook or of validate.
 	Observe func(Call)
 }
 
@@ -63,7 +62,8 @@ func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) 
 		log:     opts.Log,
 		observe: opts.Observe,
 	}
-	if p.description, err = p.describe(ctx); err != nil {
+	p.description, err = p.describe(ctx)
+	if err != nil {
 		_ = module.Close() // the refusal is what matters
 		return nil, err
 	}
@@ -80,8 +80,7 @@ func (p *Plugin) Description() abi.Description { return p.description }
 // Limits are the limits in force, with the defaults filled in.
 func (p *Plugin) Limits() sandbox.Limits { return p.module.Limits() }
 
-// Serves reports whether the plugin wants to be asked. The purpose matters
-// only for select.
+// Serves reports whether the plugin implements a hook. The purpose matters only for select.
 func (p *Plugin) Serves(hook abi.Hook, purpose abi.Purpose) bool {
 	if purpose == "" {
 		purpose = abi.PurposeUpdate
@@ -101,8 +100,8 @@ func (p *Plugin) ViaJSON() *Plugin {
 	return &view
 }
 
-// Validate asks the plugin whether it can work with the settings. One without
-// a validate export accepts any.
+// Validate asks the plugin whether it accepts the settings. A plugin without a validate export
+// accepts any settings.
 func (p *Plugin) Validate(ctx context.Context, common abi.Common) error {
 	if !p.module.Exports(abi.ExportValidate) {
 		return nil
@@ -116,17 +115,17 @@ func (p *Plugin) Validate(ctx context.Context, common abi.Common) error {
 		return err
 	}
 	t := begin(abi.ExportValidate)
-	_, err = p.call(ctx, sandbox.Call{Export: abi.ExportValidate, Input: input, Now: common.Now}, ReasonInvalidSettings, &t)
+	call := sandbox.Call{Export: abi.ExportValidate, Input: input, Now: common.Now}
+	_, err = p.call(ctx, call, ReasonInvalidSettings, &t)
 	p.end(t, err)
 	return err
 }
 
-// Decide asks for one decision and checks it. The request is left untouched.
-// The response is not cut to any budget, but its reason is cleaned and cut to
-// abi.MaxReasonBytes.
+// Decide asks for one decision and checks the answer. It does not modify the request. No budget is
+// applied to the response, but its reason is cleaned and truncated to abi.MaxReasonBytes.
 //
-// A failure that is the plugin's is an *Error. Any other, such as
-// sandbox.ErrBusy or the context's, says nothing about the plugin.
+// If the plugin is to blame for a failure, the error is an *Error. Any other error, such as
+// sandbox.ErrBusy or the context's error, says nothing about the plugin.
 func (p *Plugin) Decide(ctx context.Context, req abi.Request) (abi.Response, error) {
 	if !slices.Contains(p.description.Hooks, req.Hook()) {
 		return nil, errorf(ReasonFailed, "the plugin does not serve %s, only %v", req.Hook(), p.description.Hooks)
@@ -138,43 +137,47 @@ func (p *Plugin) Decide(ctx context.Context, req abi.Request) (abi.Response, err
 	resp, t := req.Hook().NewResponse(), begin(string(req.Hook()))
 	err := ask(ctx, req, resp, &t)
 	if err == nil {
-		tidy(resp)
+		normalize(resp)
 		err = Check(req, resp)
 	}
-	if p.end(t, err); err != nil {
+	p.end(t, err)
+	if err != nil {
 		return nil, err
 	}
 	return resp, nil
 }
 
-// tally is a Call under way.
-type tally struct {
+// measurement is a Call that is in progress.
+type measurement struct {
 	Call
 	began time.Time
 }
 
-func begin(export string) tally { return tally{Call{Export: export}, time.Now()} }
+func begin(export string) measurement { return measurement{Call{Export: export}, time.Now()} }
 
-// end reports a call, unless its error says nothing about the plugin.
-func (p *Plugin) end(t tally, err error) {
+// end passes a finished call to Options.Observe, unless the call's error is the host's.
+func (p *Plugin) end(t measurement, err error) {
 	failure, own := errors.AsType[*Error](err)
 	if p.observe == nil || (err != nil && !own) {
 		return
 	}
-	if t.Elapsed = time.Since(t.began); own {
+	t.Elapsed = time.Since(t.began)
+	if own {
 		t.Failure = failure.Reason
 	}
 	p.observe(t.Call)
 }
 
-func (p *Plugin) askPacked(ctx context.Context, req abi.Request, resp abi.Response, t *tally) error {
+func (p *Plugin) askPacked(ctx context.Context, req abi.Request, resp abi.Response, t *measurement) error {
 	sent, err := prepare(req)
 	if err != nil {
 		return err
 	}
 	buffer := pack(sent, &p.description)
 	defer buffers.Put(buffer)
-	call := sandbox.Call{Export: packed.ExportDecide, Buffer: packed.ExportBuffer, Input: *buffer, Now: req.Header().Now}
+	call := sandbox.Call{
+		Export: packed.ExportDecide, Buffer: packed.ExportBuffer, Input: *buffer, Now: req.Header().Now,
+	}
 	output, err := p.call(ctx, call, ReasonFailed, t)
 	if err != nil {
 		return err
@@ -185,12 +188,13 @@ func (p *Plugin) askPacked(ctx context.Context, req abi.Request, resp abi.Respon
 	return nil
 }
 
-func (p *Plugin) askJSON(ctx context.Context, req abi.Request, resp abi.Response, t *tally) error {
+func (p *Plugin) askJSON(ctx context.Context, req abi.Request, resp abi.Response, t *measurement) error {
 	input, err := Marshal(req, p.description)
 	if err != nil {
 		return err
 	}
-	output, err := p.call(ctx, sandbox.Call{Export: string(req.Hook()), Input: input, Now: req.Header().Now}, ReasonFailed, t)
+	call := sandbox.Call{Export: string(req.Hook()), Input: input, Now: req.Header().Now}
+	output, err := p.call(ctx, call, ReasonFailed, t)
 	if err != nil {
 		return err
 	}
@@ -200,7 +204,7 @@ func (p *Plugin) askJSON(ctx context.Context, req abi.Request, resp abi.Response
 	return nil
 }
 
-func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t *tally) ([]byte, error) {
+func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t *measurement) ([]byte, error) {
 	result, err := p.module.Call(ctx, call)
 	t.Memory = result.Memory
 	if p.log != nil {
@@ -211,9 +215,9 @@ func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t 
 	return result.Output, classify(err, refused)
 }
 
-// Fingerprint is a hash of what the plugin would see of req, leaving out the
-// time and the state. While it stays the same there is no need to ask again.
-// It may differ between releases, so it should not be stored.
+// Fingerprint returns a hash of what the plugin would see of req, without the time and the state.
+// While the hash stays the same, the plugin need not be asked again. The hash may differ between
+// versions of Tack, so do not store it.
 func (p *Plugin) Fingerprint(req abi.Request) [32]byte {
 	buffer := pack(Timeless(req), &p.description)
 	defer buffers.Put(buffer)

@@ -90,7 +90,8 @@ func TestAPluginOnTheStockPDK(t *testing.T) {
 		}}
 		for range 2 {
 			got, err := p.Decide(t.Context(), req)
-			if diff := cmp.Diff(abi.Response(&abi.SelectResponse{Names: []string{"db-1"}, State: []byte("1")}), got); err != nil || diff != "" {
+			if diff := cmp.Diff(abi.Response(&abi.SelectResponse{Names: []string{"db-1"}, State: []byte("1")}),
+				got); err != nil || diff != "" {
 				t.Errorf("%v %s", err, diff)
 			}
 		}
@@ -108,8 +109,10 @@ func TestAPluginOnTheStockPDK(t *testing.T) {
 		if err := p.Validate(t.Context(), orders("say", "")); err != nil {
 			t.Error(err)
 		}
-		wantFailure(t, p.Validate(t.Context(), abi.Common{Settings: []byte(`{"do":1}`)}), guest.ReasonInvalidSettings, "must be strings")
-		wantFailure(t, p.Validate(t.Context(), abi.Common{Settings: []byte(`{`)}), guest.ReasonInvalidSettings, "not valid JSON")
+		wantFailure(t, p.Validate(t.Context(), abi.Common{Settings: []byte(`{"do":1}`)}), guest.ReasonInvalidSettings,
+			"must be strings")
+		wantFailure(t, p.Validate(t.Context(), abi.Common{Settings: []byte(`{`)}), guest.ReasonInvalidSettings,
+			"not valid JSON")
 	})
 
 	for name, tc := range map[string]struct {
@@ -123,14 +126,19 @@ func TestAPluginOnTheStockPDK(t *testing.T) {
 		"no output":       {"say", "", guest.ReasonInvalidDecision, "wrote no answer"},
 		"null":            {"say", "null", guest.ReasonInvalidDecision, "not a JSON object"},
 		"two objects":     {"say", "{}{}", guest.ReasonInvalidDecision, "not valid JSON"},
-		"a fraction":      {"say", `{"sizes":{"a":1.5}}`, guest.ReasonInvalidDecision, "sizes has a JSON number 1.5 where a whole number belongs"},
+		"a fraction": {
+			"say", `{"sizes":{"a":1.5}}`, guest.ReasonInvalidDecision,
+			"sizes has a JSON number 1.5 where a whole number belongs",
+		},
 		"a null size":     {"say", `{"sizes":{"a":null}}`, guest.ReasonInvalidDecision, `size of subset "a" is null`},
 		"a repeated size": {"say", `{"sizes":{"a":1,"a":0}}`, guest.ReasonInvalidDecision, `subset "a" two sizes`},
 		"an illegal size": {"say", `{"sizes":{"a":1}}`, guest.ReasonInvalidDecision, "more than the 0 replicas"},
 	} {
 		t.Run("fails on "+name, func(t *testing.T) {
 			log = nil
-			_, err := p.Decide(t.Context(), &abi.AllocateRequest{Common: orders(tc.do, tc.text), Subsets: []abi.Subset{{Name: "a"}}})
+			_, err := p.Decide(t.Context(), &abi.AllocateRequest{
+				Common: orders(tc.do, tc.text), Subsets: []abi.Subset{{Name: "a"}},
+			})
 			wantFailure(t, err, tc.reason, tc.message)
 			if !slices.Contains(log, "asked to "+tc.do) {
 				t.Errorf("the log is %q", log)
@@ -181,7 +189,9 @@ func awkwardRequest() *abi.SelectRequest {
 
 func TestAPluginOnTheSDK(t *testing.T) {
 	t.Parallel()
-	p := load(t, plugintest.Build(t, "testdata/mirror"), guest.Options{Limits: sandbox.Limits{Timeout: patient.Timeout, Memory: 32 << 20}})
+	p := load(t, plugintest.Build(t, "testdata/mirror"), guest.Options{
+		Limits: sandbox.Limits{Timeout: patient.Timeout, Memory: 32 << 20},
+	})
 	inBothForms := func(name string, test func(*testing.T, *guest.Plugin)) {
 		t.Run(name+"/packed", func(t *testing.T) { test(t, p) })
 		t.Run(name+"/json", func(t *testing.T) { test(t, p.ViaJSON()) })
@@ -190,7 +200,8 @@ func TestAPluginOnTheSDK(t *testing.T) {
 	t.Run("describes itself", func(t *testing.T) {
 		want := abi.Description{
 			ABI: 1, Name: "mirror", Version: `v1\x1b[2J`, Hooks: []abi.Hook{abi.HookSelect, abi.HookJudge},
-			Purposes: []abi.Purpose{abi.PurposeCanary}, Labels: []string{"app", "role"}, NodeAnnotations: []string{"drained"},
+			Purposes: []abi.Purpose{abi.PurposeCanary}, Labels: []string{"app", "role"},
+			NodeAnnotations: []string{"drained"},
 		}
 		if diff := cmp.Diff(want, p.Description()); diff != "" || !p.Packed() {
 			t.Errorf("packed %v; %s", p.Packed(), diff)
@@ -207,9 +218,12 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		}
 		want := &abi.SelectResponse{
 			Names: []string{}, Reason: `"{\"note\":\"<&>\"}" "" true`,
-			State: []byte(`{"abi":1,"now":"2026-06-01T12:00:00.123456789Z","workload":{"name":"caf��","resumedAt":"0001-01-01T00:00:00Z"},` +
-				`"settings":{"note":"\u003c\u0026\u003e"},"signals":{"nan":{"error":"the value is NaN"},"zero":{"value":0}},"budget":0,` +
-				`"items":[{"name":"a","created":"2026-06-01T12:00:00.123456789Z","labels":{"role":""},"nodeLabels":{"k�":"\u2028"},` +
+			State: []byte(`{"abi":1,"now":"2026-06-01T12:00:00.123456789Z",` +
+				`"workload":{"name":"caf��","resumedAt":"0001-01-01T00:00:00Z"},` +
+				`"settings":{"note":"\u003c\u0026\u003e"},` +
+				`"signals":{"nan":{"error":"the value is NaN"},"zero":{"value":0}},"budget":0,` +
+				`"items":[{"name":"a","created":"2026-06-01T12:00:00.123456789Z","labels":{"role":""},` +
+				`"nodeLabels":{"k�":"\u2028"},` +
 				`"nodeAnnotations":{"drained":"yes"}},{"name":"b"}]}`),
 		}
 		if !reflect.DeepEqual(got, abi.Response(want)) {
@@ -225,7 +239,10 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		for given, state := range map[string][]byte{``: nil, `null`: []byte(`null`), `[ "<" ]`: []byte(`["<"]`)} {
 			settings, _ := json.Marshal(map[string]string{"state": given})
 			got, err := p.Decide(t.Context(), &abi.JudgeRequest{Common: abi.Common{Settings: settings}})
-			want := &abi.JudgeResponse{Verdict: abi.VerdictHold, Target: new(0), Reason: `��\n`, State: state, RequeueAfterSeconds: math.MaxInt32}
+			want := &abi.JudgeResponse{
+				Verdict: abi.VerdictHold, Target: new(0), Reason: `��\n`, State: state,
+				RequeueAfterSeconds: math.MaxInt32,
+			}
 			if diff := cmp.Diff(abi.Response(want), got); err != nil || diff != "" {
 				t.Errorf("state %q: %v %s", given, err, diff)
 			}
@@ -236,14 +253,17 @@ func TestAPluginOnTheSDK(t *testing.T) {
 
 	inBothForms("has its reason cut", func(t *testing.T, p *guest.Plugin) {
 		note := strings.Repeat("x", 2*abi.MaxReasonBytes)
-		got, err := p.Decide(t.Context(), &abi.JudgeRequest{Common: abi.Common{Settings: []byte(`{"note":"` + note + `"}`)}})
+		got, err := p.Decide(t.Context(), &abi.JudgeRequest{
+			Common: abi.Common{Settings: []byte(`{"note":"` + note + `"}`)},
+		})
 		if err != nil || got.Remarks().Reason != note[:abi.MaxReasonBytes] {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
 
 	inBothForms("collects its garbage", func(t *testing.T, p *guest.Plugin) {
-		if _, err := p.Decide(t.Context(), &abi.JudgeRequest{Common: abi.Common{Settings: []byte(`{"garbage":128}`)}}); err != nil {
+		if _, err := p.Decide(t.Context(),
+			&abi.JudgeRequest{Common: abi.Common{Settings: []byte(`{"garbage":128}`)}}); err != nil {
 			t.Error(err)
 		}
 	})
@@ -253,7 +273,9 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		for _, note := range []string{"a", "b", "c", "d"} {
 			callers.Go(func() {
 				for range 20 {
-					got, err := p.Decide(t.Context(), &abi.JudgeRequest{Common: abi.Common{Settings: []byte(`{"note":"` + note + `"}`)}})
+					got, err := p.Decide(t.Context(), &abi.JudgeRequest{
+						Common: abi.Common{Settings: []byte(`{"note":"` + note + `"}`)},
+					})
 					if err != nil || !strings.HasPrefix(got.Remarks().Reason, note) {
 						t.Errorf("caller %s got %+v, %v", note, got, err)
 					}

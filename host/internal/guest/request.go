@@ -54,16 +54,17 @@ func pack(req abi.Request, description *abi.Description) *[]byte {
 	return buffer
 }
 
-// prepare returns a copy of req whose header both wire forms can carry alike.
+// prepare returns a copy of req with its header normalized, so that both wire forms carry the same
+// values.
 func prepare(req abi.Request) (abi.Request, error) {
 	sent := shallowCopy(req)
 	h := sent.Header()
 	h.ABI = abi.Version
-	var ok bool
-	if h.Settings, ok = input(h.Settings); !ok {
+	h.Settings, h.State = normalizeJSON(h.Settings), normalizeJSON(h.State)
+	if h.Settings != nil && !json.Valid(h.Settings) {
 		return nil, errorf(ReasonInvalidSettings, "the settings are not valid JSON")
 	}
-	if h.State, ok = input(h.State); !ok {
+	if h.State != nil && !json.Valid(h.State) {
 		return nil, errorf(ReasonFailed, "the stored state is not valid JSON")
 	}
 	h.Signals = maps.Clone(h.Signals)
@@ -75,17 +76,17 @@ func prepare(req abi.Request) (abi.Request, error) {
 	return sent, nil
 }
 
-// input returns settings or state as a guest gets them, where null is absent.
-func input(raw json.RawMessage) (_ json.RawMessage, valid bool) {
+// normalizeJSON returns settings or state as a plugin gets them: compact, and nil in place of null.
+func normalizeJSON(raw json.RawMessage) json.RawMessage {
 	raw = compact(raw)
 	if len(raw) == 0 || string(raw) == "null" {
-		return nil, true
+		return nil
 	}
-	return raw, json.Valid(raw)
+	return raw
 }
 
-// compact strips the spaces from JSON and mends its UTF-8. It returns anything
-// that is not JSON as it is.
+// compact removes the white space from JSON and replaces bytes that are not UTF-8. It returns
+// invalid JSON unchanged.
 func compact(raw json.RawMessage) json.RawMessage {
 	var out bytes.Buffer
 	if len(raw) == 0 || json.Compact(&out, raw) != nil {
@@ -103,7 +104,7 @@ func Timeless(req abi.Request) abi.Request {
 	return timeless
 }
 
-// Items returns the items of a request. One for allocate has none.
+// Items returns the items of a request, or nil for a request to allocate.
 func Items(req abi.Request) []abi.Item {
 	switch req := req.(type) {
 	case *abi.SelectRequest:

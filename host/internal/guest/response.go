@@ -23,7 +23,8 @@ func decodeObject(output []byte, into any) error {
 	}
 	err := json.Unmarshal(output, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("in the answer, %s has a JSON %.40s where %s belongs", mismatch.Field, mismatch.Value, noun(mismatch.Type))
+		return fmt.Errorf("in the answer, %s has a JSON %.40s where %s belongs",
+			mismatch.Field, mismatch.Value, noun(mismatch.Type))
 	}
 	if err != nil {
 		return fmt.Errorf("the answer is not valid JSON: %w", err)
@@ -57,9 +58,8 @@ func decodeResponse(output []byte, resp abi.Response) error {
 	return nil
 }
 
-// strictSizes finds what decoding into a map hides: a repeated name, of which
-// the last would win, and a null, which would empty a subset. JavaScript writes
-// NaN as null.
+// strictSizes rejects two mistakes that decoding into a map would hide: a repeated name, where the
+// last value would win, and a null, which would empty a subset. JavaScript writes NaN as null.
 type strictSizes struct{}
 
 func (*strictSizes) UnmarshalJSON(object []byte) error {
@@ -87,8 +87,8 @@ func (*strictSizes) UnmarshalJSON(object []byte) error {
 	return nil
 }
 
-// tidy makes a response the same whichever form it came in, and safe to use.
-func tidy(resp abi.Response) {
+// normalize makes a response the same whichever wire form carried it, and safe to use.
+func normalize(resp abi.Response) {
 	remarks := func(reason *string, state *json.RawMessage, requeue *int) {
 		*reason = text.Clean(*reason, abi.MaxReasonBytes)
 		*state = compact(*state)

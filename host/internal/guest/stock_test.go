@@ -20,7 +20,9 @@ const zoneByZone = "../../../plugins/zone-by-zone"
 type stockHost struct{ *extism.Plugin }
 
 func newStockHost(tb testing.TB, wasm []byte) stockHost {
-	manifest := extism.Manifest{Wasm: []extism.Wasm{extism.WasmData{Data: wasm}}, Timeout: uint64(time.Minute.Milliseconds())}
+	manifest := extism.Manifest{
+		Wasm: []extism.Wasm{extism.WasmData{Data: wasm}}, Timeout: uint64(time.Minute.Milliseconds()),
+	}
 	plugin, err := extism.NewPlugin(tb.Context(), manifest, extism.PluginConfig{EnableWasi: true}, nil)
 	if err != nil {
 		tb.Fatal(err)

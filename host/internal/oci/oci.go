@@ -28,7 +28,7 @@ const (
 
 	// DefaultTimeout is how long a whole push or pull may take.
 	DefaultTimeout = time.Minute
-	// maxDocumentBytes bounds any answer but a module.
+	// maxDocumentBytes bounds every response from a registry except the module itself.
 	maxDocumentBytes = 1 << 20
 )
 
@@ -39,9 +39,9 @@ type Kind int
 const (
 	// Unavailable means that the registry is down or too slow.
 	Unavailable Kind = iota
-	// Denied means that it refuses the credentials, or wants some.
+	// Denied means that the registry rejects the credentials, or requires some.
 	Denied
-	// NotFound means that it has no such artifact.
+	// NotFound means that the registry has no such artifact.
 	NotFound
 	// Invalid means that the reference or what it names cannot be used.
 	Invalid
@@ -78,16 +78,17 @@ type Artifact struct {
 	options Options
 }
 
-// Parse checks a reference. It assumes neither a registry nor a tag, so that a
-// slip cannot send a module or a request to a stranger.
+// Parse checks a reference. It assumes no default registry or tag, so that a typo cannot send a
+// module or a request to a registry that the user did not name.
 func Parse(reference string, options Options) (*Artifact, error) {
 	ref, err := name.ParseReference(reference, name.StrictValidation)
 	if err == nil && (options.PlainHTTP || isLoopback(ref.Context().RegistryStr())) {
 		ref, err = name.ParseReference(reference, name.StrictValidation, name.Insecure)
 	}
 	if err != nil {
-		return nil, errorf(Invalid, "%.200q is not a full reference; give a registry, a lower-case repository and a tag, "+
-			"with no scheme, such as registry.example/zones:v1", reference)
+		return nil, errorf(Invalid,
+			"%.200q is not a full reference; give a registry, a lower-case repository and a tag, "+
+				"with no scheme, such as registry.example/zones:v1", reference)
 	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	return &Artifact{ref, options}, nil
@@ -100,8 +101,8 @@ func isLoopback(hostPort string) bool {
 
 var errPlainHTTP = errors.New("plain HTTP is allowed only on loopback, or when asked for")
 
-// requireTLS refuses plain HTTP where it is not allowed. The library would use
-// it for any private address, and follow a redirect or a token realm to it.
+// requireTLS refuses plain HTTP where it is not allowed. The library would otherwise use plain HTTP
+// for any private address, and would follow a redirect or a token realm to an HTTP URL.
 func (a *Artifact) requireTLS(inner http.RoundTripper) http.RoundTripper {
 	local := isLoopback(a.ref.Context().RegistryStr())
 	return webclient.Func(func(request *http.Request) (*http.Response, error) {
@@ -115,17 +116,18 @@ func (a *Artifact) requireTLS(inner http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// session gives the library's options for requests whose answers may be so large.
+// session returns the library's options for requests whose responses may have up to maxBytes.
 type session func(maxBytes int64) []remote.Option
 
-// talk runs one push or pull under its deadline, and leaves no connection open.
-func (a *Artifact) talk(ctx context.Context, do func(session) error) error {
+// withSession runs one push or pull under its deadline, and leaves no connection open.
+func (a *Artifact) withSession(ctx context.Context, do func(session) error) error {
 	ctx, cancel := context.WithTimeout(ctx, a.options.Timeout)
 	defer cancel()
 	auth := authn.Anonymous
 	if a.options.Keychain != nil {
 		var err error
-		if auth, err = authn.Resolve(ctx, a.options.Keychain, a.ref.Context()); err != nil {
+		auth, err = authn.Resolve(ctx, a.options.Keychain, a.ref.Context())
+		if err != nil {
 			return errorf(Denied, "the credentials cannot be used: %v", err)
 		}
 	}
@@ -143,7 +145,8 @@ func (a *Artifact) talk(ctx context.Context, do func(session) error) error {
 	return a.explain(ctx, err)
 }
 
-// explain leaves out a registry's own words, which may differ for each request.
+// explain turns the library's error into an *Error. It leaves out the registry's own message, which
+// may differ for each request and would then cause a status write each time.
 func (a *Artifact) explain(ctx context.Context, err error) *Error {
 	registry := a.ref.Context().RegistryStr()
 	if known, ok := errors.AsType[*Error](err); ok {

@@ -60,11 +60,14 @@ func TestAnArtifactHasTheWasmLayout(t *testing.T) {
 		Architecture, OS string
 		LayerDigests     []string
 	}
-	if err := json.Unmarshal(must(image.RawConfigFile()), &config); err != nil || fmt.Sprint(config) != "{wasm wasip1 [sha256:"+digest+"]}" {
+	if err := json.Unmarshal(must(image.RawConfigFile()), &config); err != nil ||
+		fmt.Sprint(config) != "{wasm wasip1 [sha256:"+digest+"]}" {
 		t.Errorf("the config is %+v (%v)", config, err)
 	}
 
-	for _, r := range []string{reference, strings.TrimSuffix(reference, ":v1") + "@" + pushed, reference + "@" + pushed} {
+	for _, r := range []string{
+		reference, strings.TrimSuffix(reference, ":v1") + "@" + pushed, reference + "@" + pushed,
+	} {
 		if got, err := must(oci.Parse(r, oci.Options{})).Pull(t.Context(), digest); !bytes.Equal(got, module) {
 			t.Errorf("%s gives %q, %v", r, got, err)
 		}
@@ -98,18 +101,28 @@ func TestEachFaultOfARegistryIsNamed(t *testing.T) {
 		kind    oci.Kind
 		want    string
 	}{
-		"down":             {fault: ocitest.Down, kind: oci.Unavailable, want: "HTTP 503"},
-		"stuck":            {ocitest.Stuck, 50 * time.Millisecond, oci.Unavailable, "did not finish within 50ms"},
-		"private":          {fault: ocitest.Private("a", "b"), kind: oci.Denied, want: "denies access to zones"},
-		"a lost blob":      {fault: blob(http.NotFound), kind: oci.NotFound, want: "HTTP 404"},
-		"other bytes":      {fault: ocitest.Serving("/blobs/", []byte("12345678")), kind: oci.Mismatch, want: "serves other bytes"},
-		"a web page":       {fault: ocitest.Serving("/manifests/", []byte("<html>")), kind: oci.Invalid, want: "not a Wasm artifact"},
-		"a swollen index":  {fault: ocitest.Serving("/manifests/", make([]byte, 2<<20)), kind: oci.Invalid, want: "limit of 1 MiB"},
-		"a swollen module": {fault: ocitest.Serving("/blobs/", make([]byte, sandbox.MaxModuleBytes+1)), kind: oci.Invalid, want: "limit of 32 MiB"},
-		"a broken transfer": {kind: oci.Unavailable, want: "broke off", fault: blob(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Length", "8")
-			_, _ = io.WriteString(w, "\x00asm")
-		})},
+		"down":        {fault: ocitest.Down, kind: oci.Unavailable, want: "HTTP 503"},
+		"stuck":       {ocitest.Stuck, 50 * time.Millisecond, oci.Unavailable, "did not finish within 50ms"},
+		"private":     {fault: ocitest.Private("a", "b"), kind: oci.Denied, want: "denies access to zones"},
+		"a lost blob": {fault: blob(http.NotFound), kind: oci.NotFound, want: "HTTP 404"},
+		"other bytes": {
+			fault: ocitest.Serving("/blobs/", []byte("12345678")), kind: oci.Mismatch, want: "serves other bytes",
+		},
+		"a web page": {
+			fault: ocitest.Serving("/manifests/", []byte("<html>")), kind: oci.Invalid, want: "not a Wasm artifact",
+		},
+		"a swollen index": {
+			fault: ocitest.Serving("/manifests/", make([]byte, 2<<20)), kind: oci.Invalid, want: "limit of 1 MiB",
+		},
+		"a swollen module": {
+			fault: ocitest.Serving("/blobs/", make([]byte, sandbox.MaxModuleBytes+1)),
+			kind:  oci.Invalid, want: "limit of 32 MiB",
+		},
+		"a broken transfer": {kind: oci.Unavailable, want: "broke off",
+			fault: blob(func(w http.ResponseWriter, _ *http.Request) {
+				w.Header().Set("Content-Length", "8")
+				_, _ = io.WriteString(w, "\x00asm")
+			})},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
@@ -123,7 +136,10 @@ func TestEachFaultOfARegistryIsNamed(t *testing.T) {
 }
 
 func TestAReferenceMustBeWhole(t *testing.T) {
-	for _, reference := range []string{"", "zones", "zones:v1", "team/zones:v1", "localhost:5000/zones", "http://localhost/zones:v1", "localhost:5000/Zones:v1"} {
+	for _, reference := range []string{
+		"", "zones", "zones:v1", "team/zones:v1", "localhost:5000/zones", "http://localhost/zones:v1",
+		"localhost:5000/Zones:v1",
+	} {
 		_, err := oci.Parse(reference, oci.Options{})
 		wantError(t, err, oci.Invalid, "not a full reference")
 	}
@@ -132,21 +148,33 @@ func TestAReferenceMustBeWhole(t *testing.T) {
 func TestAPullSecretGivesOnlyItsRegistrysCredentials(t *testing.T) {
 	const entry = `{"username": "ann", "password": "pw"}`
 	for title, c := range map[string]struct{ key, data, want string }{
-		"a host":            {corev1.DockerConfigJsonKey, `{"auths": {"registry.example": ` + entry + `}}`, "ann"},
-		"a URL":             {corev1.DockerConfigJsonKey, `{"auths": {"https://registry.example/v2/": ` + entry + `}}`, "ann"},
-		"base64, and a BOM": {corev1.DockerConfigJsonKey, "\ufeff" + `{"auths": {"registry.example": {"auth": "YW5uOnB3"}}}`, "ann"},
-		"the old form":      {corev1.DockerConfigKey, `{"registry.example": ` + entry + `}`, "ann"},
-		"the longest path":  {corev1.DockerConfigJsonKey, `{"auths": {"registry.example": {}, "registry.example/team": ` + entry + `}}`, "ann"},
+		"a host": {corev1.DockerConfigJsonKey, `{"auths": {"registry.example": ` + entry + `}}`, "ann"},
+		"a URL": {
+			corev1.DockerConfigJsonKey, `{"auths": {"https://registry.example/v2/": ` + entry + `}}`, "ann",
+		},
+		"base64, and a BOM": {
+			corev1.DockerConfigJsonKey, "\ufeff" + `{"auths": {"registry.example": {"auth": "YW5uOnB3"}}}`, "ann",
+		},
+		"the old form": {corev1.DockerConfigKey, `{"registry.example": ` + entry + `}`, "ann"},
+		"the longest path": {
+			corev1.DockerConfigJsonKey, `{"auths": {"registry.example": {}, "registry.example/team": ` + entry + `}}`,
+			"ann",
+		},
 		"a wildcard":        {corev1.DockerConfigKey, `{"*.example": ` + entry + `}`, "ann"},
 		"one with a path":   {corev1.DockerConfigKey, `{"reg*.example/team": ` + entry + `}`, "ann"},
 		"a host before one": {corev1.DockerConfigKey, `{"reg*.example": {}, "registry.example": ` + entry + `}`, "ann"},
 		"one for 2 labels":  {corev1.DockerConfigKey, `{"*": ` + entry + `}`, "no entry"},
 		"one for no label":  {corev1.DockerConfigKey, `{"*.registry.example": ` + entry + `}`, "no entry"},
 		"one with a port":   {corev1.DockerConfigKey, `{"*.example:5000": ` + entry + `}`, "no entry"},
-		"part of a path":    {corev1.DockerConfigJsonKey, `{"auths": {"registry.example/te": ` + entry + `}}`, "no entry for registry.example"},
-		"part of a host":    {corev1.DockerConfigJsonKey, `{"auths": {"registry.ex": ` + entry + `}}`, "no entry for registry.example"},
-		"only a helper":     {corev1.DockerConfigJsonKey, `{"credsStore": "absent"}`, "no entry for registry.example"},
-		"another secret":    {"password", "pw", "has no valid .dockerconfigjson"},
+		"part of a path": {
+			corev1.DockerConfigJsonKey, `{"auths": {"registry.example/te": ` + entry + `}}`,
+			"no entry for registry.example",
+		},
+		"part of a host": {
+			corev1.DockerConfigJsonKey, `{"auths": {"registry.ex": ` + entry + `}}`, "no entry for registry.example",
+		},
+		"only a helper":  {corev1.DockerConfigJsonKey, `{"credsStore": "absent"}`, "no entry for registry.example"},
+		"another secret": {"password", "pw", "has no valid .dockerconfigjson"},
 	} {
 		t.Run(title, func(t *testing.T) {
 			var auth authn.Authenticator

@@ -36,7 +36,7 @@ func (a *Artifact) Push(ctx context.Context, wasm []byte) (manifestDigest string
 	if err != nil {
 		return "", err
 	}
-	return digestOf(manifest).String(), a.talk(ctx, func(s session) error {
+	return digestOf(manifest).String(), a.withSession(ctx, func(s session) error {
 		options := s(maxDocumentBytes)
 		for _, blob := range []v1.Layer{static.NewLayer(wasm, layerType), static.NewLayer(config, configType)} {
 			if err := remote.WriteLayer(a.ref.Context(), blob, options...); err != nil {

@@ -27,7 +27,8 @@ func PullSecret(secret *corev1.Secret) (authn.Keychain, error) {
 	}
 	// The decoder's error could quote a password.
 	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into) != nil {
-		return nil, errors.New("it has no valid " + corev1.DockerConfigJsonKey + "; make it with `kubectl create secret docker-registry`")
+		return nil, errors.New("it has no valid " + corev1.DockerConfigJsonKey +
+			"; make it with `kubectl create secret docker-registry`")
 	}
 	return file.Auths, nil
 }
@@ -35,8 +36,8 @@ func PullSecret(secret *corev1.Secret) (authn.Keychain, error) {
 // secretKeychain holds credentials by registry, or by a path within one.
 type secretKeychain map[string]authn.AuthConfig
 
-// Resolve implements authn.Keychain. The match with the longest path wins, and then
-// a host that is spelled out, or else the longest pattern.
+// Resolve implements authn.Keychain. The matching entry with the longest path wins. In a tie, a
+// host with fewer wildcards wins, and then the longer host.
 func (k secretKeychain) Resolve(target authn.Resource) (authn.Authenticator, error) {
 	var best []int
 	var found authn.Authenticator

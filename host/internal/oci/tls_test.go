@@ -31,8 +31,12 @@ func TestPlainHTTPIsOnlyForLoopbackOrOnRequest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		guarded := artifact.requireTLS(webclient.Func(func(*http.Request) (*http.Response, error) { return nil, errPassed }))
-		_, err = guarded.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet, c.url, nil)) //nolint:bodyclose // There is never a response.
+		guarded := artifact.requireTLS(webclient.Func(func(*http.Request) (*http.Response,
+			error) {
+			return nil, errPassed
+		}))
+		_, err = guarded.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet,
+			c.url, nil)) //nolint:bodyclose // There is never a response.
 		if !errors.Is(err, c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}

@@ -14,12 +14,12 @@ const (
 	due stage = iota
 	updated
 	terminating
-	// withheld is kept back by a partition or by an earlier plugin.
+	// withheld is a member that a partition or an earlier plugin keeps back.
 	withheld
 	vacant
 )
 
-func (s *source) selectRequest(header abi.Common, purpose abi.Purpose, d *dice, members []*dice) abi.Request {
+func (s *source) selectRequest(header abi.Common, purpose abi.Purpose, d *chooser, members []*chooser) abi.Request {
 	req := &abi.SelectRequest{Common: header, Purpose: purpose, Items: s.items(header, purpose, members, true)}
 	req.Budget = len(req.Items)
 	if kind := header.Workload.Kind; kind != unitedDeployment && kind != recreateRequest {
@@ -28,9 +28,9 @@ func (s *source) selectRequest(header abi.Common, purpose abi.Purpose, d *dice, 
 	return req
 }
 
-// items makes a workload's members, candidates first. Select is never asked
-// without a candidate, so for that the first member is one.
-func (s *source) items(header abi.Common, purpose abi.Purpose, members []*dice, selecting bool) []abi.Item {
+// items makes a workload's members, candidates first. The host never calls select without a
+// candidate, so if selecting is true the first member is a candidate.
+func (s *source) items(header abi.Common, purpose abi.Purpose, members []*chooser, selecting bool) []abi.Item {
 	count := len(members)
 	if selecting {
 		count = max(count, 1)
@@ -51,7 +51,7 @@ func (s *source) items(header abi.Common, purpose abi.Purpose, members []*dice, 
 	return append(candidates, others...)
 }
 
-func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stage, d *dice) abi.Item {
+func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stage, d *chooser) abi.Item {
 	kind := header.Workload.Kind
 	item := abi.Item{Candidate: at == due}
 	switch kind {
@@ -90,7 +90,7 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 		item.NodeLabels, item.NodeAnnotations = s.nodeLabels.draw(d), s.nodeAnnotations.draw(d)
 		item.Cordoned, item.NodeNotReady = d.oneIn(6), d.oneIn(3) && !item.Ready && !item.Candidate
 	}
-	// Only a daemon loses nodes, and never on its way back.
+	// Only a daemon loses nodes, and never during a rollback.
 	if item.NodeNotReady && kind != statefulSet && !header.Workload.Rollback && (at == updated || at == vacant) {
 		item.NodeLost = d.oneIn(2)
 	}
@@ -98,7 +98,7 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 }
 
 // addPod fills in what an item has from its pod, or from a subset's workload.
-func (s *source) addPod(item *abi.Item, header abi.Common, at stage, d *dice) {
+func (s *source) addPod(item *abi.Item, header abi.Common, at stage, d *chooser) {
 	item.Updated, item.Terminating = at == updated, at == terminating
 	started := header.Workload.RolloutStarted
 	item.Created = started.Add(-pick(d, spans...))
@@ -112,7 +112,8 @@ func (s *source) addPod(item *abi.Item, header abi.Common, at stage, d *dice) {
 		item.Labels, item.Annotations = s.labels.draw(d), s.annotations.draw(d)
 	}
 	item.Ready = !d.oneIn(4) && !item.Terminating
-	if item.Available = !d.oneIn(5) && item.Ready; item.Available {
+	item.Available = !d.oneIn(5) && item.Ready
+	if item.Available {
 		item.AvailableSince = started.Add(header.Now.Sub(started) * time.Duration(d.upTo(2)) / 2).Truncate(time.Second)
 	}
 	if reason := pick(d, "", "ContainerCreating", "CrashLoopBackOff", "ImagePullBackOff"); !item.Ready {
@@ -125,7 +126,7 @@ func (s *source) addPod(item *abi.Item, header abi.Common, at stage, d *dice) {
 }
 
 // countPods gives a subset counts that fit its state.
-func countPods(item *abi.Item, d *dice) {
+func countPods(item *abi.Item, d *chooser) {
 	if item.Created.IsZero() {
 		return
 	}

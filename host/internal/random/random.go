@@ -1,5 +1,5 @@
-// Package random tries a plugin on seeded requests that the manager could
-// really send, and shrinks one that makes it crash or answer illegally.
+// Package random tests a plugin on seeded random requests that the manager could really send. If a
+// request makes the plugin crash or answer illegally, the package shrinks that request.
 package random
 
 import (
@@ -16,8 +16,8 @@ import (
 type Search struct {
 	Hook        abi.Hook
 	Description abi.Description
-	// Examples are requests that the plugin answers. They lend their settings,
-	// subset names, labels and signals. Without any, there are no settings.
+	// Examples are requests that the plugin answers. Their settings, subset names, labels and
+	// signals are reused. Without examples, requests have no settings.
 	Examples []abi.Request
 	Seed     uint64
 	Count    int
@@ -28,8 +28,8 @@ type Search struct {
 type Result struct {
 	// Asked counts requests, up to the first failure and without the shrinking.
 	Asked int
-	// Refused counts those that got an error of the plugin's own, which is its
-	// right. Refusal is the first such error.
+	// Refused counts the requests that the plugin rejected with an error of its own, which is
+	// allowed. Refusal is the first such error.
 	Refused int
 	Refusal error
 	// Failing is a small request that gets Failure, or nil.
@@ -37,19 +37,19 @@ type Result struct {
 	Failure trial.Outcome
 }
 
-// Run searches until the first failure. Its error is never the plugin's.
+// Run searches until the first failure. A plugin's failure is in the Result, never in the error.
 func (s Search) Run(ctx context.Context) (Result, error) {
 	var result Result
 	source := newSource(s.Hook, s.Description, s.Examples)
-	if s.Hook == abi.HookSelect && len(source.purposes) == 0 {
+	if len(source.purposes) == 0 {
 		return result, nil
 	}
 	r := rand.New(rand.NewPCG(s.Seed, 0))
-	var current plan
+	var current genome
 	var past history
 	for result.Asked < s.Count {
 		if current == nil || r.IntN(3) == 0 {
-			current, past = newPlan(r), history{}
+			current, past = newGenome(r), history{}
 		} else {
 			advance(current, r)
 			past.elapsed += spans[r.IntN(len(spans))]
@@ -67,7 +67,8 @@ func (s Search) Run(ctx context.Context) (Result, error) {
 		case trial.Reason(outcome.Err) == "":
 			return result, fmt.Errorf("asking %s: %w", s.Hook, outcome.Err)
 		case outcome.Refused:
-			if result.Refused++; result.Refusal == nil {
+			result.Refused++
+			if result.Refusal == nil {
 				result.Refusal = outcome.Err
 			}
 		default:
@@ -81,8 +82,8 @@ func (s Search) Run(ctx context.Context) (Result, error) {
 	return result, nil
 }
 
-// advance turns a plan into a later one of the same workload.
-func advance(p plan, r *rand.Rand) {
+// advance changes a genome so that it describes the same workload at a later time.
+func advance(p genome, r *rand.Rand) {
 	copy(p[0][identityLength:], newRow(r))
 	for i := 1; i < len(p); i++ {
 		if r.IntN(2) == 0 {
@@ -91,18 +92,18 @@ func advance(p plan, r *rand.Rand) {
 	}
 }
 
-// Shrinking makes at most maxTries calls, and one that times out counts as
-// timeoutCost of them.
+// Shrinking makes at most maxTries calls. A call that times out counts as timeoutCost calls.
 const (
 	maxTries    = 1500
 	timeoutCost = 150
 )
 
-// shrink replaces the result's failure with simpler ones for the same reason.
-func (s Search) shrink(ctx context.Context, source *source, p plan, past history, result *Result) {
+// shrink replaces the result's failure with ever simpler requests that fail for the same reason.
+func (s Search) shrink(ctx context.Context, source *source, p genome, past history, result *Result) {
 	tries, reason := 0, trial.Reason(result.Failure.Err)
-	fails := func(p plan, past history) bool {
-		if tries++; tries > maxTries || ctx.Err() != nil {
+	fails := func(p genome, past history) bool {
+		tries++
+		if tries > maxTries || ctx.Err() != nil {
 			return false
 		}
 		req := source.request(p, past)
@@ -122,5 +123,5 @@ func (s Search) shrink(ctx context.Context, source *source, p plan, past history
 			break
 		}
 	}
-	shrink(p, func(p plan) bool { return fails(p, past) })
+	shrink(p, func(p genome) bool { return fails(p, past) })
 }

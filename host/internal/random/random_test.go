@@ -50,7 +50,8 @@ func illegal(req abi.Request) error {
 	case *abi.AllocateRequest:
 		standard, err := builtin.Allocate(req)
 		for _, s := range req.Subsets {
-			if s.Ready > s.Size || s.Reserved > s.Size || s.Max != nil && *s.Max < s.Min || s.Default != standard.Sizes[s.Name] {
+			if s.Ready > s.Size || s.Reserved > s.Size || s.Max != nil && *s.Max < s.Min ||
+				s.Default != standard.Sizes[s.Name] {
 				return fmt.Errorf("subset %s contradicts itself", s.Name)
 			}
 		}
@@ -126,24 +127,33 @@ func TestAFailureIsShrunk(t *testing.T) {
 		crashes func(abi.Request) bool
 		members int
 	}{
-		"on no members":         {abi.HookJudge, func(req abi.Request) bool { return len(guest.Items(req)) == 0 }, 0},
-		"on many members":       {abi.HookSelect, func(req abi.Request) bool { return len(guest.Items(req)) > 9 }, 10},
-		"on an example's label": {abi.HookSelect, has(func(i abi.Item) bool { return i.Labels["role"] == "primary" }), 1},
-		"on a crashing update":  {abi.HookJudge, has(func(i abi.Item) bool { return i.Updated && !i.Ready && i.Restarts > 0 }), 1},
-		"on a missing signal":   {abi.HookJudge, func(req abi.Request) bool { return req.Header().Signals["errors"].Value == nil }, 0},
-		"on its own state":      {abi.HookJudge, func(req abi.Request) bool { return string(req.Header().State) == "2" }, 0},
+		"on no members":   {abi.HookJudge, func(req abi.Request) bool { return len(guest.Items(req)) == 0 }, 0},
+		"on many members": {abi.HookSelect, func(req abi.Request) bool { return len(guest.Items(req)) > 9 }, 10},
+		"on an example's label": {abi.HookSelect, has(func(i abi.Item) bool {
+			return i.Labels["role"] == "primary"
+		}), 1},
+		"on a crashing update": {abi.HookJudge, has(func(i abi.Item) bool {
+			return i.Updated && !i.Ready && i.Restarts > 0
+		}), 1},
+		"on a missing signal": {abi.HookJudge, func(req abi.Request) bool {
+			return req.Header().Signals["errors"].Value == nil
+		}, 0},
+		"on its own state": {abi.HookJudge, func(req abi.Request) bool {
+			return string(req.Header().State) == "2"
+		}, 0},
 		"on a blocked subset": {abi.HookAllocate, func(req abi.Request) bool {
 			return slices.ContainsFunc(req.(*abi.AllocateRequest).Subsets, func(s abi.Subset) bool { return s.Blocked })
 		}, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := search(t, Search{Hook: tc.hook, Examples: []abi.Request{example}}, func(req abi.Request) trial.Outcome {
-				if tc.crashes(req) {
-					return trial.Outcome{Err: errCrash}
-				}
-				state := map[string]string{"": "1", "1": "2"}[string(req.Header().State)]
-				return trial.Outcome{Response: &abi.JudgeResponse{State: json.RawMessage(state)}}
-			})
+			result := search(t, Search{Hook: tc.hook, Examples: []abi.Request{example}},
+				func(req abi.Request) trial.Outcome {
+					if tc.crashes(req) {
+						return trial.Outcome{Err: errCrash}
+					}
+					state := map[string]string{"": "1", "1": "2"}[string(req.Header().State)]
+					return trial.Outcome{Response: &abi.JudgeResponse{State: json.RawMessage(state)}}
+				})
 			req := result.Failing
 			if req == nil {
 				t.Fatal("nothing was found")
@@ -152,7 +162,8 @@ func TestAFailureIsShrunk(t *testing.T) {
 			if req, ok := req.(*abi.AllocateRequest); ok {
 				members = len(req.Subsets)
 			}
-			if err := illegal(req); err != nil || !tc.crashes(req) || members != tc.members || string(req.Header().Settings) != `{"a":1}` {
+			if err := illegal(req); err != nil || !tc.crashes(req) || members != tc.members ||
+				string(req.Header().Settings) != `{"a":1}` {
 				t.Errorf("got %+v (%v)", req, err)
 			}
 		})
@@ -160,7 +171,9 @@ func TestAFailureIsShrunk(t *testing.T) {
 }
 
 func TestAPluginsOwnErrorIsCountedAndNoFailure(t *testing.T) {
-	result := search(t, Search{Hook: abi.HookJudge}, func(abi.Request) trial.Outcome { return trial.Outcome{Err: errCrash, Refused: true} })
+	result := search(t, Search{Hook: abi.HookJudge}, func(abi.Request) trial.Outcome {
+		return trial.Outcome{Err: errCrash, Refused: true}
+	})
 	if result.Failing != nil || result.Refused != 600 || !errors.Is(result.Refusal, errCrash) {
 		t.Errorf("got %+v", result)
 	}

@@ -15,7 +15,7 @@ import (
 // such as settings, labels and signals, it takes from the plugin's own cases.
 type source struct {
 	hook     abi.Hook
-	purposes []abi.Purpose
+	purposes []abi.PurposeInfo
 	// examples has at least one request, though not always for the hook.
 	examples []abi.Request
 	// The values that each key may have.
@@ -41,12 +41,12 @@ func newVocabulary(keys []string) vocabulary {
 	return v
 }
 
-// draw returns some of the keys, or in a plain request none.
-func (v vocabulary) draw(d *dice) map[string]string {
+// draw returns some of the keys, each with a value. The simplest request has none.
+func (v vocabulary) draw(d *chooser) map[string]string {
 	var entries map[string]string
 	combinations := 1
 	for _, values := range v {
-		combinations = min(combinations*(len(values)+1), sides)
+		combinations = min(combinations*(len(values)+1), maxNumber)
 	}
 	choices := d.upTo(combinations - 1)
 	rest := choices
@@ -58,7 +58,8 @@ func (v vocabulary) draw(d *dice) map[string]string {
 			}
 			entries[key] = v[key][options-1-choice]
 		}
-		if rest /= options; rest == 0 && combinations == sides {
+		rest /= options
+		if rest == 0 && combinations == maxNumber {
 			rest = choices // there are more keys than one number can choose for
 		}
 	}
@@ -74,11 +75,13 @@ func newSource(hook abi.Hook, description abi.Description, examples []abi.Reques
 		labels: newVocabulary(description.Labels), annotations: newVocabulary(description.Annotations),
 		nodeLabels: newVocabulary(description.NodeLabels), nodeAnnotations: newVocabulary(description.NodeAnnotations),
 	}
-	for _, purpose := range []abi.Purpose{abi.PurposeUpdate, abi.PurposeRecreate, abi.PurposeCanary, abi.PurposeCreate} {
-		if slices.Contains(description.Purposes, purpose) {
-			s.purposes = append(s.purposes, purpose)
+	// Only select has other purposes. A judge is asked about the same workloads as an update.
+	s.purposes = slices.DeleteFunc(abi.Purposes(), func(info abi.PurposeInfo) bool {
+		if hook != abi.HookSelect {
+			return info.Purpose != abi.PurposeUpdate
 		}
-	}
+		return !slices.Contains(description.Purposes, info.Purpose)
+	})
 	own := slices.DeleteFunc(slices.Clone(examples), func(req abi.Request) bool { return req.Hook() != hook })
 	if len(own) > 0 {
 		s.examples = own
@@ -103,30 +106,30 @@ type history struct {
 	elapsed time.Duration
 }
 
-// The kinds of workload.
+// The kinds of workload whose items need special care.
 const (
-	statefulSet       = "StatefulSet"
-	unitedDeployment  = "UnitedDeployment"
-	extendedDaemonSet = "ExtendedDaemonSet"
-	daemonSet         = "DaemonSet"
-	recreateRequest   = "ContainerRecreateRequest"
+	statefulSet      = "StatefulSet"
+	unitedDeployment = "UnitedDeployment"
+	recreateRequest  = "ContainerRecreateRequest"
 )
 
-// identityLength is how much of a plan's first row says which workload asks,
-// with which settings. It stays the same along a history.
+// identityLength is how many numbers in a genome's first row choose the workload and its settings.
+// Those numbers stay the same throughout a history.
 const identityLength = 7
 
 var (
 	epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
-	spans = []time.Duration{0, time.Second, 59 * time.Second, 5 * time.Minute, time.Hour, 9 * time.Hour, 100 * time.Hour}
+	spans = []time.Duration{
+		0, time.Second, 59 * time.Second, 5 * time.Minute, time.Hour, 9 * time.Hour, 100 * time.Hour,
+	}
 )
 
-// request returns what a plan stands for. It clears the numbers that played no
-// part, so that no time goes on shrinking them.
-func (s *source) request(p plan, past history) abi.Request {
-	rows := make([]*dice, len(p))
+// request returns the request that a genome describes. It clears the numbers that played no part,
+// so that no time is spent on shrinking them.
+func (s *source) request(p genome, past history) abi.Request {
+	rows := make([]*chooser, len(p))
 	for i, row := range p {
-		rows[i] = &dice{row: row}
+		rows[i] = &chooser{row: row}
 	}
 	defer func() {
 		for _, d := range rows {
@@ -136,15 +139,22 @@ func (s *source) request(p plan, past history) abi.Request {
 	d, members := rows[0], rows[1:]
 
 	example := pick(d, s.examples...)
-	purpose := abi.PurposeUpdate
+	asked := s.purposes[0]
 	if s.hook == abi.HookSelect {
-		purpose = pick(d, s.purposes...)
+		asked = pick(d, s.purposes...)
 	}
-	started := cmp.Or(example.Header().Now, epoch).UTC().Add(time.Duration(d.upTo(365))*24*time.Hour + time.Duration(d.upTo(95))*15*time.Minute)
+	purpose := asked.Purpose
+	offset := time.Duration(d.upTo(365))*24*time.Hour + time.Duration(d.upTo(95))*15*time.Minute
+	started := cmp.Or(example.Header().Now, epoch).UTC().Add(offset)
 	header := abi.Common{
 		ABI: abi.Version, Settings: example.Header().Settings, State: past.state,
-		Now:      started.Add(pick(d, spans...) + past.elapsed),
-		Workload: abi.Workload{Kind: s.kind(d, purpose), Namespace: "default", Name: "web", Revision: "web-2", RolloutStarted: started},
+		Now: started.Add(pick(d, spans...) + past.elapsed),
+		Workload: abi.Workload{
+			Kind: unitedDeployment, Namespace: "default", Name: "web", Revision: "web-2", RolloutStarted: started,
+		},
+	}
+	if s.hook != abi.HookAllocate {
+		header.Workload.Kind = pick(d, asked.Kinds...)
 	}
 	header.Workload.Rollback = d.oneIn(8) && s.hook != abi.HookJudge && purpose == abi.PurposeUpdate
 	d.next = identityLength
@@ -164,20 +174,8 @@ func (s *source) request(p plan, past history) abi.Request {
 	}
 }
 
-func (s *source) kind(d *dice, purpose abi.Purpose) string {
-	switch {
-	case s.hook == abi.HookAllocate:
-		return unitedDeployment
-	case purpose == abi.PurposeRecreate:
-		return recreateRequest
-	case purpose != abi.PurposeUpdate:
-		return extendedDaemonSet
-	}
-	return pick(d, statefulSet, unitedDeployment, extendedDaemonSet, daemonSet)
-}
-
-// signals varies an example's. Past the first few, they stay as they are.
-func signals(d *dice, example map[string]abi.Signal) map[string]abi.Signal {
+// signals returns the example's signals with other values. Only the first eight are varied.
+func signals(d *chooser, example map[string]abi.Signal) map[string]abi.Signal {
 	varied := maps.Clone(example)
 	names := slices.Sorted(maps.Keys(example))
 	for _, name := range names[:min(len(names), 8)] {
@@ -187,7 +185,8 @@ func signals(d *dice, example map[string]abi.Signal) map[string]abi.Signal {
 		}
 		varied[name] = pick(d,
 			abi.Signal{Value: &value}, abi.Signal{Error: "the query returned no series"},
-			abi.Signal{Value: new(0.0)}, abi.Signal{Value: new(value / 2)}, abi.Signal{Value: new(-1.0)}, abi.Signal{Value: new(1e12)})
+			abi.Signal{Value: new(0.0)}, abi.Signal{Value: new(value / 2)},
+			abi.Signal{Value: new(-1.0)}, abi.Signal{Value: new(1e12)})
 	}
 	return varied
 }

@@ -8,12 +8,13 @@ import (
 	"tack.dev/tack/builtin"
 )
 
-// allocateRequest makes what a valid UnitedDeployment could ask.
-func allocateRequest(header abi.Common, example abi.Request, d *dice, members []*dice) abi.Request {
-	req := &abi.AllocateRequest{Common: header, Mode: pick(d, abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve)}
+// allocateRequest makes a request that a valid UnitedDeployment could send.
+func allocateRequest(header abi.Common, example abi.Request, d *chooser, members []*chooser) abi.Request {
+	mode := pick(d, abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve)
+	req := &abi.AllocateRequest{Common: header, Mode: mode}
 	req.Replicas = d.upTo(12) * pick(d, 1, 1, 1, 1, 1, 7, 1000)
 
-	// Settings may name subsets, so the example's are all there, and mostly alone.
+	// Settings may name subsets, so include all of the example's subsets, and usually no others.
 	var names []string
 	if example, ok := example.(*abi.AllocateRequest); ok {
 		for _, subset := range example.Subsets {
@@ -55,15 +56,16 @@ func allocateRequest(header abi.Common, example abi.Request, d *dice, members []
 	return req
 }
 
-// member returns a member's dice, or those of a plain one if there are too few.
-func member(members []*dice, i int) *dice {
+// member returns a member's chooser. Past the end of the list, it returns a chooser that always
+// takes the simplest option.
+func member(members []*chooser, i int) *chooser {
 	if i < len(members) {
 		return members[i]
 	}
-	return &dice{row: make([]int, rowLength)}
+	return &chooser{row: make([]int, rowLength)}
 }
 
-func bound(subset *abi.Subset, req *abi.AllocateRequest, d *dice, limited bool) {
+func bound(subset *abi.Subset, req *abi.AllocateRequest, d *chooser, limited bool) {
 	subset.Min = d.upTo(req.Replicas/2 + 1)
 	if room := d.upTo(req.Replicas/2 + 1); limited {
 		subset.Max = new(subset.Min + room)

@@ -15,8 +15,9 @@ import (
 
 // Case returns a decision as the case that would be recorded of it.
 func Case(d guest.Decision) (casefile.Case, error) {
-	// All labels are kept, for a later version that reads more of them. Not so
-	// annotations, which can hold anything, a whole manifest included.
+	// Keep all labels, in case a later version of the plugin reads more of them. Keep only the
+	// annotations that the plugin asked for, because an annotation can hold anything, even a
+	// manifest.
 	request, err := guest.Trim(d.Request, abi.Description{
 		Annotations: d.Description.Annotations, NodeAnnotations: d.Description.NodeAnnotations,
 	})
@@ -30,8 +31,8 @@ func Case(d guest.Decision) (casefile.Case, error) {
 	return c, nil
 }
 
-// fileName is the same for two cases unless they differ in more than the time,
-// the state and the remarks, so a plugin that keeps saying "wait" fills no disk.
+// fileName returns the path of a case. Cases that differ only in time, state or remarks get the
+// same path, so a plugin that keeps answering "wait" does not fill the disk.
 func fileName(d guest.Decision, c casefile.Case) (string, error) {
 	var outcome any = c.Error
 	switch r := c.Response.(type) {
@@ -51,14 +52,15 @@ func fileName(d guest.Decision, c casefile.Case) (string, error) {
 		suffix = failureSuffix
 	}
 	workload := c.Request.Header().Workload
-	file := fmt.Sprintf("%s_%s_%s_%.8x%s", safe(workload.Namespace, 63), safe(workload.Name, 100), c.Request.Hook(), hash.Sum(nil), suffix)
+	file := fmt.Sprintf("%s_%s_%s_%.8x%s",
+		safe(workload.Namespace, 63), safe(workload.Name, 100), c.Request.Hook(), hash.Sum(nil), suffix)
 	return path.Join(safe(d.Plugin, 253), safe(d.Digest, 12), file), nil
 }
 
 var unfit = regexp.MustCompile(`^[^a-z0-9]|[^-.a-z0-9]|^$`)
 
-// safe returns a name as part of a path that is neither hidden, nor an option,
-// nor a way out. It leaves Kubernetes' names as they are, if they are short.
+// safe turns a name into a path element that is not a hidden file, does not look like a flag and
+// cannot leave the directory. A short Kubernetes name is returned unchanged.
 func safe(name string, maxBytes int) string {
 	name = unfit.ReplaceAllString(strings.ToLower(name), "x")
 	return name[:min(len(name), maxBytes)]

@@ -16,8 +16,7 @@ const (
 	DefaultLimit = 128 << 20
 	// MinLimit is the lowest limit that a manager accepts.
 	MinLimit = 1 << 20
-	// backlog is how many decisions may wait to be written, and how many failures
-	// beside them.
+	// backlog is how many decisions may wait to be written. As many failures may wait too.
 	backlog = 256
 	// maxBacklogItems bounds the memory of each backlog when requests are large.
 	maxBacklogItems = 100_000
@@ -25,8 +24,8 @@ const (
 
 // Recorder writes case files in the background.
 type Recorder struct {
-	shelf *shelf
-	log   hclog.Logger
+	caseStore *caseStore
+	log       hclog.Logger
 
 	decisions, failures queue
 	dropped             atomic.Int64
@@ -36,15 +35,15 @@ type Recorder struct {
 	failing bool
 }
 
-// Open makes dir if need be, and records into it until Close. The cases that it
-// has already count toward the limit, and any other file is left alone.
+// Open creates dir if necessary, and records into it until Close. Cases that are in dir already
+// count towards the limit. Other files are left alone.
 func Open(dir string, limit int64, log hclog.Logger) (*Recorder, error) {
-	s, err := openShelf(dir, limit)
+	s, err := openCaseStore(dir, limit)
 	if err != nil {
 		return nil, err
 	}
 	r := &Recorder{
-		shelf:     s,
+		caseStore: s,
 		log:       log,
 		decisions: queue{waiting: make(chan guest.Decision, backlog)},
 		failures:  queue{waiting: make(chan guest.Decision, backlog)},
@@ -54,8 +53,8 @@ func Open(dir string, limit int64, log hclog.Logger) (*Recorder, error) {
 	return r, nil
 }
 
-// Record keeps what comes of a call of a plugin. It never blocks: if the disk has
-// fallen behind, the decision is dropped.
+// Record saves the result of one call of a plugin. It never blocks: if the disk has fallen behind,
+// the decision is dropped.
 func (r *Recorder) Record(d guest.Decision) {
 	if d.Plugin == "" || d.Remembered {
 		return
@@ -64,12 +63,13 @@ func (r *Recorder) Record(d guest.Decision) {
 	if d.Failure != nil {
 		q = &r.failures
 	}
-	if !q.offer(d) {
+	queued := q.offer(d)
+	if !queued {
 		r.dropped.Add(1)
 	}
 }
 
-// queue is a backlog.
+// queue holds the decisions that wait to be written, and counts the items in their requests.
 type queue struct {
 	waiting chan guest.Decision
 	items   atomic.Int64
@@ -77,7 +77,8 @@ type queue struct {
 
 func (q *queue) offer(d guest.Decision) (taken bool) {
 	size := itemsOf(d)
-	if q.items.Add(size) <= max(size, maxBacklogItems) {
+	total := q.items.Add(size)
+	if total <= max(size, maxBacklogItems) {
 		select {
 		case q.waiting <- d.Detach():
 			return true
@@ -94,7 +95,7 @@ func itemsOf(d guest.Decision) int64 { return int64(len(guest.Items(d.Request)))
 func (r *Recorder) Close() {
 	close(r.closing)
 	r.running.Wait()
-	_ = r.shelf.root.Close() // It holds nothing that is unwritten.
+	_ = r.caseStore.root.Close() // It holds nothing that is unwritten.
 }
 
 func (r *Recorder) run() {
@@ -112,14 +113,16 @@ func (r *Recorder) run() {
 			}
 		}
 		if len(r.failures.waiting)+len(r.decisions.waiting) == 0 {
-			if n := r.dropped.Swap(0); n > 0 {
+			n := r.dropped.Swap(0)
+			if n > 0 {
 				r.log.Warn("Decisions came faster than they could be recorded", "dropped", n)
 			}
 		}
 	}
 }
 
-// write logs only the first of a run of errors, as a full disk fails them all.
+// write saves a decision. It logs only the first of consecutive errors, because a full disk makes
+// every write fail.
 func (r *Recorder) write(d guest.Decision) {
 	err := r.save(d)
 	if err != nil && !r.failing {
@@ -134,12 +137,12 @@ func (r *Recorder) save(d guest.Decision) error {
 		return err
 	}
 	name, err := fileName(d, c)
-	if err != nil || r.shelf.has(name) {
+	if err != nil || r.caseStore.has(name) {
 		return err
 	}
 	data, err := c.YAML()
 	if err != nil {
 		return err
 	}
-	return r.shelf.put(name, data)
+	return r.caseStore.put(name, data)
 }

@@ -27,9 +27,12 @@ func must(t *testing.T, err error) {
 // decision is a judge's hold. The total tells one from another.
 func decision(total int, edits ...func(*strategy.Decision)) strategy.Decision {
 	request := &abi.JudgeRequest{Total: total, Items: []abi.Item{{
-		Name: "db-0", Labels: map[string]string{"role": "primary"}, Annotations: map[string]string{"wanted": "yes", "other": "secret"},
+		Name: "db-0", Labels: map[string]string{"role": "primary"},
+		Annotations: map[string]string{"wanted": "yes", "other": "secret"},
 	}}}
-	request.Common = abi.Common{ABI: abi.Version, Now: time.Unix(0, 0).UTC(), Workload: abi.Workload{Namespace: "shop", Name: "db"}}
+	request.Common = abi.Common{
+		ABI: abi.Version, Now: time.Unix(0, 0).UTC(), Workload: abi.Workload{Namespace: "shop", Name: "db"},
+	}
 	d := strategy.Decision{
 		Plugin: "gate", Digest: strings.Repeat("ab", 32), Description: abi.Description{Annotations: []string{"wanted"}},
 		Request: request, Response: &abi.JudgeResponse{Verdict: abi.VerdictHold},
@@ -70,9 +73,11 @@ func TestOnlyDistinctCallsAreKept(t *testing.T) {
 		"the built-in's":  {decision(2, func(d *strategy.Decision) { d.Plugin = "" }), 1},
 		"remembered":      {decision(2, func(d *strategy.Decision) { d.Remembered = true }), 1},
 		"another request": {decision(2), 2},
-		"another answer":  {decision(1, func(d *strategy.Decision) { d.Response = &abi.JudgeResponse{Verdict: abi.VerdictAbort} }), 2},
-		"another module":  {decision(1, func(d *strategy.Decision) { d.Digest = "cd" }), 2},
-		"a failure":       {decision(1, failed), 2},
+		"another answer": {decision(1, func(d *strategy.Decision) {
+			d.Response = &abi.JudgeResponse{Verdict: abi.VerdictAbort}
+		}), 2},
+		"another module": {decision(1, func(d *strategy.Decision) { d.Digest = "cd" }), 2},
+		"a failure":      {decision(1, failed), 2},
 		"a name that is a path": {decision(1, func(d *strategy.Decision) {
 			d.Plugin, d.Request.Header().Workload.Name = "..", "../../x"
 		}), 2},
@@ -88,7 +93,8 @@ func TestACaseHasAllLabelsButOnlyTheAnnotationsThatWereSent(t *testing.T) {
 	c := recordAll(t, t.TempDir(), MinLimit, d)[0]
 	must(t, c.Verify(nil, d.Failure))
 	request, _ := c.Request.(*abi.JudgeRequest)
-	if got := fmt.Sprint(request.Items[0].Labels, request.Items[0].Annotations); got != "map[role:primary] map[wanted:yes]" {
+	if got := fmt.Sprint(request.Items[0].Labels,
+		request.Items[0].Annotations); got != "map[role:primary] map[wanted:yes]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -116,7 +122,8 @@ func TestTheLimitHoldsOverRestartsAndSparesFailuresAndOtherFiles(t *testing.T) {
 			newest = max(newest, request.Total)
 		}
 		if len(cases) != room || failures != c.failures || newest != 149 {
-			t.Errorf("%d cases up to number %d, with %d failures; want %d up to 149, with %d", len(cases), newest, failures, room, c.failures)
+			t.Errorf("%d cases up to number %d, with %d failures; want %d up to 149, with %d",
+				len(cases), newest, failures, room, c.failures)
 		}
 	}
 	_, err := os.Stat(notes)

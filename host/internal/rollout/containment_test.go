@@ -17,7 +17,7 @@ import (
 
 const (
 	everyKind = "asts ud eds ds"
-	// stops are the ways in which a release can be kept from spreading.
+	// stops are the ways in which a revision can be kept from spreading.
 	stops = "canary pause abort"
 )
 
@@ -31,7 +31,7 @@ type stopped struct {
 }
 
 // stopAtOne has a judge keep the rollout at one member. A pause or an abort then
-// takes its place, so that nothing else stands in the release's way.
+// takes its place, so that nothing else stands in the revision's way.
 func stopAtOne(t *testing.T, kind, stop string) stopped {
 	s := stopped{newWorld(t, kind, 6), "Reconciling/Holding", v1alpha1.CauseJudge, 1}
 	s.use(oneCanary)
@@ -40,7 +40,8 @@ func stopAtOne(t *testing.T, kind, stop string) stopped {
 	if stop != "canary" {
 		s.do(v1alpha1.RolloutVerb(stop))
 		s.use("[]")
-		s.state, s.cause = map[string]string{"pause": "Stalled/Paused", "abort": "Stalled/Aborted"}[stop], v1alpha1.CauseRequested
+		s.state, s.cause = map[string]string{"pause": "Stalled/Paused",
+			"abort": "Stalled/Aborted"}[stop], v1alpha1.CauseRequested
 	}
 	if stop == "abort" && kind != "ds" {
 		s.left = 0
@@ -57,11 +58,12 @@ func (s stopped) stillStopped() {
 	s.runs("v1", 6-s.left, 7)
 }
 
-// finish has a person let the release through.
+// finish has a user let the revision through.
 func (s stopped) finish() {
 	s.Helper()
 	s.do(map[string]v1alpha1.RolloutVerb{
-		"Reconciling/Holding": v1alpha1.VerbPromote, "Stalled/Paused": v1alpha1.VerbResume, "Stalled/Aborted": v1alpha1.VerbRetry,
+		"Reconciling/Holding": v1alpha1.VerbPromote, "Stalled/Paused": v1alpha1.VerbResume,
+		"Stalled/Aborted": v1alpha1.VerbRetry,
 	}[s.state])
 	s.wait(time.Hour)
 	s.isComplete("v2", 6)
@@ -224,7 +226,8 @@ func TestAVerbIsForTheTemplateInTheSpec(t *testing.T) {
 				w.wait(time.Minute)
 				if admission == "down" {
 					w.stands("Reconciling/WriteFailed", v1alpha1.CauseDryRunFailed)
-				} else if w.stands("Stalled/InvalidSpec", v1alpha1.CauseDryRunRefused); w.ask(v1alpha1.VerbPromote, true) == "" {
+				} else if w.stands("Stalled/InvalidSpec", v1alpha1.CauseDryRunRefused); w.ask(v1alpha1.VerbPromote,
+					true) == "" {
 					t.Error("a promotion is acknowledged for a template that is no longer in the spec")
 				}
 				w.do(v1alpha1.RolloutVerb(verb))
@@ -232,7 +235,8 @@ func TestAVerbIsForTheTemplateInTheSpec(t *testing.T) {
 				w.SetAdmissionDown(false)
 				w.refuses = ""
 				w.wait(time.Hour)
-				w.stands(map[string]string{"pause": "Stalled/Paused", "abort": "Stalled/Aborted"}[verb], v1alpha1.CauseRequested)
+				w.stands(map[string]string{"pause": "Stalled/Paused", "abort": "Stalled/Aborted"}[verb],
+					v1alpha1.CauseRequested)
 				w.runs("v3", 0, 0)
 			})
 		})
@@ -301,7 +305,9 @@ func TestAPromotionThatWouldStartNothingNeedsForce(t *testing.T) {
 		w.plugins.Set("window", &strategytest.Plugin{Select: selectNone})
 		w.use(strings.Replace(oneCanary, "[{", "[{name: window}, {", 1))
 		refusal := w.ask(v1alpha1.VerbPromote, false)
-		for _, want := range []string{"nothing would start", "the window is closed", "could no longer abort", "--force"} {
+		for _, want := range []string{
+			"nothing would start", "the window is closed", "could no longer abort", "--force",
+		} {
 			if !strings.Contains(refusal, want) || w.rollout().Promoted {
 				t.Errorf("the refusal is %q, want it to say %q; the rollout is %+v", refusal, want, w.rollout())
 			}
@@ -346,7 +352,8 @@ func TestADelayedPodIsChosenAgainBeforeItGoes(t *testing.T) {
 	for name, spec := range map[string]string{
 		"preDelete":     "lifecycle: {preDelete: " + hook + "}",
 		"preNormal too": "lifecycle: {preDelete: " + hook + ", preNormal: " + hook + "}",
-		"inPlaceUpdate": "lifecycle: {inPlaceUpdate: " + hook + "}, updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}",
+		"inPlaceUpdate": "lifecycle: {inPlaceUpdate: " + hook +
+			"}, updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}",
 		"grace period": "updateStrategy: {rollingUpdate: " +
 			"{podUpdatePolicy: InPlaceOnly, inPlaceUpdateStrategy: {gracePeriodSeconds: 90}}}",
 	} {
@@ -400,7 +407,8 @@ func TestADelayedPodIsChosenAgainBeforeItGoes(t *testing.T) {
 				}
 				set := apiserver.List[*v1alpha1.StatefulSet](w.Store)[0]
 				if s := set.Status; s.AvailableReplicas != 6 || int(s.UpdatedReplicas) != updated {
-					t.Errorf("%d pods are available and %d updated; the rollout is %+v", s.AvailableReplicas, s.UpdatedReplicas, s.Rollout)
+					t.Errorf("%d pods are available and %d updated; the rollout is %+v",
+						s.AvailableReplicas, s.UpdatedReplicas, s.Rollout)
 				}
 			})
 		})

@@ -2,12 +2,12 @@ package rollout
 
 import "tack.dev/tack/host/api/v1alpha1"
 
-// Control is a workload's own setting that keeps Tack from replacing its pods. It
-// is also the cause that the rollout then shows. The zero value is none.
+// Control is a setting on the workload that keeps Tack from replacing its pods. The value is also
+// the cause that the rollout reports. The zero value means that no such setting is on.
 type Control v1alpha1.RolloutCause
 
-// The controls. The first three pause a rollout for as long as they are on. Under
-// the others, people replace the pods.
+// The first three controls pause a rollout for as long as they are on. With the last two, users
+// replace the pods themselves.
 const (
 	SpecPaused          = Control(v1alpha1.CauseSpecPaused)
 	RollingUpdatePaused = Control(v1alpha1.CauseRollingUpdatePaused)

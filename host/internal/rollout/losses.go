@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// LossWindow is how long a daemon's new pod must be available before its node can
-	// fail without casting doubt on the revision.
+	// LossWindow is how long a daemon's new pod must be available before a failure of its node is
+	// no longer blamed on the revision. A node that fails sooner is a "loss".
 	LossWindow = 5 * time.Minute
-	// nodesPerLoss is how many nodes must get through that time to outweigh one that
-	// did not. It lets a large fleet of spot or edge nodes finish unaided.
+	// nodesPerLoss is how many nodes must survive LossWindow to outweigh one loss. This lets a
+	// large fleet of spot or edge nodes finish its rollout without an operator.
 	nodesPerLoss = 20
 
 	// maxSuspects bounds the revisions that are remembered as suspect.
@@ -26,19 +26,19 @@ const (
 	maxNamedNodes = 10
 )
 
-// NodeReport is what has become of the nodes that got a daemon's new revision.
+// NodeReport says what has happened to the nodes that received a daemon's new revision.
 type NodeReport struct {
-	// Lost have gone down within LossWindow. Some may be on record already.
+	// Lost lists the nodes that went down within LossWindow. Some may be recorded already.
 	Lost []v1alpha1.LostNode
-	// Returned and Deleted are among those of Machine.LostNodes.
+	// Returned and Deleted are the nodes in Machine.LostNodes that are ready again, or are gone.
 	Returned, Deleted sets.Set[types.UID]
-	// Passed counts the nodes whose pod has been available for LossWindow. Passing has
-	// the time at which each of the other available pods will have been.
+	// Passed counts the nodes whose new pod has been available for LossWindow. Passing has, for
+	// each other available new pod, the time at which the pod will reach LossWindow.
 	Passed  int
 	Passing []time.Time
 }
 
-// WatchesNodes reports whether a node that goes down now can be a loss.
+// WatchesNodes reports whether a node that goes down now can count as a loss.
 func (m *Machine) WatchesNodes() bool {
 	r := &m.state
 	if m.RollingBack() || m.spec.Control.manual() {
@@ -52,11 +52,11 @@ func (m *Machine) withinWatch() bool {
 	return until != nil && m.now.Before(until.Time)
 }
 
-// LostNodes returns the losses on record, whether or not they count.
+// LostNodes returns all recorded losses, including those that no longer count.
 func (m *Machine) LostNodes() []v1alpha1.LostNode { return m.state.LostNodes }
 
-// CountedLosses returns the losses that count against the budget. None counts
-// against a rollback.
+// CountedLosses returns the losses that count against the budget. After an abort none do, so that
+// lost nodes cannot block the rollback.
 func (m *Machine) CountedLosses() []v1alpha1.LostNode {
 	if m.Aborted() {
 		return nil
@@ -76,7 +76,7 @@ func StoppedByLosses(r *v1alpha1.Rollout) bool {
 	return r.Cause == v1alpha1.CauseNodesLost || r.Cause == v1alpha1.CauseWatchingNodes
 }
 
-// NoteNodes brings the losses up to date.
+// NoteNodes updates the recorded losses from a report.
 func (m *Machine) NoteNodes(report NodeReport) {
 	r := &m.state
 	ended := r.Phase == v1alpha1.RolloutComplete && !m.withinWatch()
@@ -87,7 +87,8 @@ func (m *Machine) NoteNodes(report NodeReport) {
 	known := sets.Set[types.UID]{}
 	r.LostNodes = slices.DeleteFunc(r.LostNodes, func(n v1alpha1.LostNode) bool {
 		known.Insert(n.UID)
-		return report.Returned.Has(n.UID) || (report.Deleted.Has(n.UID) && (ended || n.State == v1alpha1.LossWaived))
+		noLongerMatters := report.Deleted.Has(n.UID) && (ended || n.State == v1alpha1.LossWaived)
+		return report.Returned.Has(n.UID) || noLongerMatters
 	})
 	for _, n := range report.Lost {
 		if !known.Has(n.UID) {
@@ -102,9 +103,9 @@ func (m *Machine) NoteNodes(report NodeReport) {
 	}
 }
 
-// outweighLosses stops counting the losses once enough nodes have passed. Those that
-// were outweighed before still raise the bar, so a release that takes down more
-// than one node in twenty never gets past it.
+// outweighLosses stops counting the losses once nodesPerLoss nodes have passed for each of them.
+// Losses that were outweighed earlier still add to the number needed, so a revision that takes down
+// more than one node in twenty can never catch up.
 func (m *Machine) outweighLosses(report NodeReport) {
 	missing := -report.Passed
 	for _, n := range m.state.LostNodes {
@@ -131,20 +132,22 @@ func (m *Machine) settleLosses(state v1alpha1.LossState) {
 	}
 }
 
-// lossesFill reports whether the losses alone use up the budget.
-func (m *Machine) lossesFill(f Facts) bool {
+// lossesUseUpBudget reports whether the losses alone use up the budget.
+func (m *Machine) lossesUseUpBudget(f Facts) bool {
 	return len(m.CountedLosses()) >= max(f.MaxUnavailable, 1)
 }
 
-// lossesStop reports whether the losses use up the budget, or are all that stands
-// between the revision and being stable, or passing its canary.
+// lossesStop reports whether the losses must stop the rollout. They do if they use up the budget.
+// They also do if no member is left to update, because the revision would otherwise become stable,
+// or pass its canary, with losses that still count.
 func (m *Machine) lossesStop(f Facts) bool {
 	nothingLeft := m.Unproven() && f.Candidates == 0 && f.Busy == 0
-	return m.lossesFill(f) || (nothingLeft && len(m.CountedLosses()) > 0)
+	return m.lossesUseUpBudget(f) || (nothingLeft && len(m.CountedLosses()) > 0)
 }
 
-// revokeStability takes back a completion that came too early to see the losses, so
-// that going back is a rollback, and new nodes get the revision that worked.
+// revokeStability makes the previous revision stable again, when nodes are lost after a rollout has
+// completed. Returning to that revision then counts as a rollback, and new nodes get the revision
+// that is known to work.
 func (m *Machine) revokeStability() {
 	if r := &m.state; r.PreviousRevision != "" {
 		r.StableRevision, r.PreviousRevision = r.PreviousRevision, ""
@@ -163,7 +166,7 @@ func (m *Machine) lossWait(f Facts) Wait {
 		lost = fmt.Sprintf("%d nodes (%s) stopped being ready after they got", len(names), some)
 	}
 	lost += " revision " + m.state.Revision
-	if m.lossesFill(f) {
+	if m.lossesUseUpBudget(f) {
 		lost += ", which uses up the budget"
 	}
 	if m.watching {
@@ -175,7 +178,8 @@ func (m *Machine) lossWait(f Facts) Wait {
 		lost + "; go back with `tack rollout undo`, or run `tack rollout resume` if the release is not to blame"}
 }
 
-// suspectsAfter returns the suspect revisions of a rollout that starts now.
+// suspectsAfter returns the suspect revisions for a rollout of next that starts now. A suspect is a
+// daemon's revision that was replaced before it was known not to take nodes down.
 func (m *Machine) suspectsAfter(next string) []string {
 	r := &m.state
 	suspects := r.SuspectRevisions
@@ -193,8 +197,7 @@ func (m *Machine) SuspectStable() {
 	}
 }
 
-// Suspects returns the revisions that may have taken nodes down, and that the
-// members are moving away from.
+// Suspects returns the revisions that may have taken nodes down, other than the target.
 func (m *Machine) Suspects() []string {
 	suspects := slices.Clone(m.state.SuspectRevisions)
 	if m.Aborted() {

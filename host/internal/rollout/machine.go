@@ -1,16 +1,16 @@
-// Package rollout is the state machine of a rollout, for every kind of workload.
-// Nothing else changes a v1alpha1.Rollout.
+// Package rollout is the state machine of a rollout, for every kind of workload. No other package
+// changes a v1alpha1.Rollout.
 //
 // One reconcile takes a Machine through these steps:
 //
-//  1. Load finds the rollout in status, or in the record on a revision.
-//  2. Open applies the spec, and any request from a person.
-//  3. Hear applies the ruling of the judges.
-//  4. Allow says how many members may move, and Settle names the phase.
-//  5. Close returns the rollout and its record, which are stored in that order:
-//     the record, then status, and only then what they allow.
+//  1. Load finds the rollout in status, or in the record on a ControllerRevision.
+//  2. Open applies the spec, and any request that a user has made.
+//  3. ApplyRuling applies the ruling of the judges.
+//  4. Allow says how many members may be updated, and SetPhase sets the phase.
+//  5. Close returns the rollout and its record. The controller writes the record first, then
+//     status, and only then acts on them.
 //
-// The package has no client, no clock and no plugins. Package strategy asks those.
+// The package has no client, no clock and no plugins. Package strategy calls the plugins.
 package rollout
 
 import (
@@ -27,32 +27,33 @@ import (
 
 // Spec is what a workload asks of its rollout.
 type Spec struct {
-	// Revision names the spec's template.
+	// Revision names the revision of the spec's template.
 	Revision string
-	// Superseded says that Revision is the last rollout's instead. See Stored.CarriesOn.
+	// Superseded is true if the API server rejects the spec's template, so that Revision names the
+	// last rollout's revision instead. See Stored.KeepsLastRollout.
 	Superseded bool
-	// Amends says that Revision differs from the last rollout's in nothing that any
-	// member runs. The rollout then goes on under the new name.
+	// Amends is true if Revision differs from the last rollout's revision only in ways that change
+	// no member. The same rollout then continues under the new name.
 	Amends bool
 	// DryRun is the result of creating one of the template's pods in a dry run. Nil means that the
 	// dry run succeeded or was not needed.
 	DryRun DryRunResult
 	// Control is the setting that keeps Tack from replacing pods, if one is on.
 	Control Control
-	// Canary says that a new revision starts with a canary.
+	// Canary is true if a new revision starts with a canary.
 	Canary bool
-	// Daemon says that the members are nodes, which a revision can take down.
+	// Daemon is true if the members are nodes, which a bad revision can take down.
 	Daemon bool
 	// Request is the value of the rollout-request annotation.
 	Request string
 
-	// Baseline is the stable revision to assume if none is on record, as after
-	// adopting older members. Empty means Revision.
+	// Baseline is the stable revision to assume if none is stored, as after adopting older pods.
+	// Empty means Revision.
 	Baseline string
-	// Left, if set, reports whether there are members and none runs a revision.
+	// Left, if set, reports whether the workload has members and none of them runs the revision.
 	Left func(revision string) bool
-	// Provisional says that there is no pod. If there has never been one either, no
-	// revision deserves to be stable more than the spec's does.
+	// Provisional is true if the workload has no pod. Until it has had one, no revision has been
+	// tried, so the spec's revision is always treated as the stable one.
 	Provisional bool
 }
 
@@ -64,18 +65,18 @@ type DryRunResult interface {
 	Failure() string
 }
 
-// Wait is a cause and the text that explains it. The zero value is none.
+// Wait is a cause in status.rollout and the text that explains it. The zero value is no cause.
 type Wait struct {
 	Cause  v1alpha1.RolloutCause
 	Reason string
 }
 
-// Ruling is the strictest answer of all the judges.
+// Ruling is the combined answer of all the judges. It has the strictest of their verdicts.
 type Ruling struct {
 	Verdict abi.Verdict
-	// Target is the smallest that any judge gave.
+	// Target is the smallest target that any judge gave, or nil.
 	Target *int
-	// Wait is that of the judge who prevailed.
+	// Wait has the reason of the judge whose answer won.
 	Wait
 }
 
@@ -89,15 +90,15 @@ type Machine struct {
 
 	// dryRunHold is why the template's dry run holds the rollout. It has no cause after a success.
 	dryRunHold Wait
-	// restarted is true once this reconcile has begun the rollout anew.
+	// restarted is true if this reconcile has started a new rollout.
 	restarted bool
-	// promotion is a request to promote that has yet to be decided.
+	// promotion is a request to promote that is waiting for DecidePromotion.
 	promotion *v1alpha1.RolloutRequest
-	// watching is true if waiting can outweigh the losses that count.
+	// watching is true if enough nodes are about to pass to outweigh the counted losses.
 	watching bool
 }
 
-// Open brings the stored rollout up to date with the spec and its request.
+// Open returns the Machine for one reconcile, updated from the spec and the user's request.
 func Open(stored Stored, spec Spec, now time.Time) *Machine {
 	m := &Machine{stored: stored, spec: spec, now: now, dryRunHold: holdForDryRun(spec.DryRun)}
 	m.carryOver()
@@ -119,7 +120,8 @@ func Open(stored Stored, spec Spec, now time.Time) *Machine {
 	return m
 }
 
-// carryOver starts from the stored rollout, or else from what the members run.
+// carryOver starts from the stored rollout. If there is no usable one, it starts from a complete
+// rollout of the revision that the members run.
 func (m *Machine) carryOver() {
 	last := m.stored.Last
 	if last != nil && !last.Provisional && !m.recordIsOutdated() {
@@ -136,9 +138,9 @@ func (m *Machine) carryOver() {
 	}
 }
 
-// recordIsOutdated reports whether every member has left the revision that the record
-// calls complete, for one that is not the spec's either. Another controller must have
-// had the workload since.
+// recordIsOutdated reports whether a restored record no longer describes the members: the record
+// says that a revision is complete, but the members all run another revision, which is not the
+// spec's either. Another controller must have managed the workload since the record was written.
 func (m *Machine) recordIsOutdated() bool {
 	last := m.stored.Last
 	return m.stored.Restored() && last.Phase == v1alpha1.RolloutComplete &&
@@ -146,7 +148,7 @@ func (m *Machine) recordIsOutdated() bool {
 		m.spec.Left != nil && m.spec.Left(last.StableRevision)
 }
 
-// restart begins the rollout of the spec's revision with a clean slate.
+// restart begins a new rollout of the spec's revision.
 func (m *Machine) restart() {
 	last := m.state
 	reverting := m.spec.Revision == last.StableRevision
@@ -164,15 +166,16 @@ func (m *Machine) restart() {
 	m.restarted = true
 }
 
-// liftLapsedPause ends a pause whose cause is in the spec. Allow pauses the rollout
-// again if a control is still on.
+// liftLapsedPause ends a pause that a setting in the spec caused. Allow pauses the rollout again if
+// the setting is still on.
 func (m *Machine) liftLapsedPause() {
 	r := &m.state
 	if Control(r.Cause).pauses() {
 		m.proceed()
 	}
 	if r.Canary && !m.spec.Canary {
-		// The canary's own pause goes with it, as no switch could end that any more.
+		// The canary was removed from the spec. End its pause too, because no setting is left that
+		// could end the pause.
 		r.Canary = false
 		if m.Paused() && r.Cause == v1alpha1.CauseCanary {
 			m.Resume()
@@ -199,14 +202,13 @@ func (m *Machine) complete() {
 			r.PreviousRevision = r.StableRevision
 		}
 	}
-	// The suspects stay, as a node that is down may have a pod that the cache has yet to show.
+	// Keep the suspects: a node that is down may have a suspect pod that is not in the cache yet.
 	r.StableRevision = r.Revision
 	r.Promoted, r.Reverting, r.Canary = false, false, false
 	m.set(v1alpha1.RolloutComplete, Wait{})
 }
 
-// Resume records that a person wants a running rollout to go on, whether or not
-// it is paused yet.
+// Resume records that a user wants the rollout to continue, whether or not it is paused yet.
 func (m *Machine) Resume() {
 	m.state.ResumedAt = m.timestamp()
 	m.waiveLosses()
@@ -215,9 +217,9 @@ func (m *Machine) Resume() {
 	}
 }
 
-// NoteReplicas stops the rollout's clock while the workload has no replicas, and
-// starts it again from zero when it has. It reports whether it did either, as the
-// judges must then start again too.
+// NoteReplicas stops the rollout's clock while the workload has no replicas, and restarts the clock
+// from zero when there are replicas again. It reports whether it did either, because the judges'
+// state is then out of date.
 func (m *Machine) NoteReplicas(present bool) (changed bool) {
 	r := &m.state
 	if !m.Unproven() || m.Aborted() || present == (r.Started != nil) {
@@ -230,16 +232,16 @@ func (m *Machine) NoteReplicas(present bool) (changed bool) {
 	return true
 }
 
-// Hear pauses or aborts the rollout if the judges say so, and ends a canary of that
-// size if they all let it grow. Heard is false if one of them gave no answer.
-func (m *Machine) Hear(ruling Ruling, canarySize int, heard bool) {
+// ApplyRuling pauses or aborts the rollout if the judges say so. It ends the canary if all judges
+// allow more than canarySize members. AllAnswered is false if a judge gave no answer.
+func (m *Machine) ApplyRuling(ruling Ruling, canarySize int, allAnswered bool) {
 	switch {
 	case ruling.Verdict == abi.VerdictAbort:
 		m.abort(ruling.Wait)
 	case m.Paused():
 	case ruling.Verdict == abi.VerdictPause:
 		m.set(v1alpha1.RolloutPaused, ruling.Wait)
-	case ruling.Verdict == abi.VerdictProceed && heard && m.dryRunHold.Cause == "":
+	case ruling.Verdict == abi.VerdictProceed && allAnswered && m.dryRunHold.Cause == "":
 		allowsMore := ruling.Target == nil || *ruling.Target > canarySize
 		if m.state.Promoted || (allowsMore && len(m.CountedLosses()) == 0) {
 			m.state.Canary = false
@@ -247,11 +249,12 @@ func (m *Machine) Hear(ruling Ruling, canarySize int, heard bool) {
 	}
 }
 
-// timestamp is now as status will store it, so that storing changes no request.
+// timestamp returns the present time with the precision that status stores. Otherwise writing
+// status would change the next request to a plugin, and defeat the cache of answers.
 func (m *Machine) timestamp() *metav1.Time { return &metav1.Time{Time: m.now.Truncate(time.Second)} }
 
-// Target is the revision that members are being moved to: the stable one after an
-// abort, and else the spec's.
+// Target returns the revision that members are being moved to. That is the spec's revision, or the
+// stable revision after an abort.
 func (m *Machine) Target() string {
 	if m.Aborted() {
 		return m.state.StableRevision
@@ -259,13 +262,13 @@ func (m *Machine) Target() string {
 	return m.state.Revision
 }
 
-// Stable is the last revision that was rolled out in full.
+// Stable returns the last revision that passed its checks.
 func (m *Machine) Stable() string { return m.state.StableRevision }
 
 // Unproven reports whether the spec's revision has yet to become the stable one.
 func (m *Machine) Unproven() bool { return m.state.Revision != m.state.StableRevision }
 
-// Judged reports whether the judges have a say.
+// Judged reports whether the judges must be asked about this rollout.
 func (m *Machine) Judged() bool {
 	return m.Unproven() && !m.state.Promoted && !m.Aborted() && !m.Control().manual()
 }
@@ -273,7 +276,8 @@ func (m *Machine) Judged() bool {
 // Aborted reports whether the rollout is aborted.
 func (m *Machine) Aborted() bool { return m.state.Phase == v1alpha1.RolloutAborted }
 
-// Paused reports whether the rollout waits for a person to resume it.
+// Paused reports whether the rollout is waiting for a user to resume it. A pause that a Control
+// causes does not count.
 func (m *Machine) Paused() bool {
 	return m.state.Phase == v1alpha1.RolloutPaused && !Control(m.state.Cause).pauses()
 }
@@ -281,10 +285,10 @@ func (m *Machine) Paused() bool {
 // InCanary reports whether the revision has yet to pass its canary.
 func (m *Machine) InCanary() bool { return m.state.Canary }
 
-// RollingBack reports whether members are on their way to the stable revision.
+// RollingBack reports whether members are being returned to the stable revision.
 func (m *Machine) RollingBack() bool { return m.Aborted() || m.state.Reverting }
 
-// Control returns the control that is in effect. None stops a canary.
+// Control returns the control that is in effect. Controls do not apply during a canary.
 func (m *Machine) Control() Control {
 	if m.state.Canary {
 		return ""
@@ -292,18 +296,18 @@ func (m *Machine) Control() Control {
 	return m.spec.Control
 }
 
-// Stopped reports whether the rollout may not give its revision to another member,
-// not even to a new one, whatever the strategies say.
+// Stopped reports whether no further member, not even a new one, may get the spec's revision,
+// whatever the strategies say.
 func (m *Machine) Stopped() bool {
 	return m.Aborted() || m.Paused() || m.Control().pauses() || m.Distrusted()
 }
 
-// Distrusted reports whether even a member that was released is better off with the
-// stable revision, as the new one may be refused or may take its node down.
+// Distrusted reports whether even an approved member should get the stable revision, because the
+// API server may reject the new pod or the pod may take its node down.
 func (m *Machine) Distrusted() bool { return m.state.DryRunPending || StoppedByLosses(&m.state) }
 
-// Restarted reports whether this is another rollout than the one in status, so that
-// what the plugins have stored there is void.
+// Restarted reports whether this is a different rollout from the one in status. The state that
+// plugins have stored in status is then out of date.
 func (m *Machine) Restarted() bool {
 	was, is := m.stored.status, &m.state
 	if m.restarted || was == nil {
@@ -312,13 +316,13 @@ func (m *Machine) Restarted() bool {
 	return !was.Started.Equal(is.Started) || (was.Revision != is.Revision && !m.spec.Amends)
 }
 
-// NewlyAborted reports whether the rollout is aborted and status does not say so.
+// NewlyAborted reports whether the rollout is aborted and status does not say so yet.
 func (m *Machine) NewlyAborted() bool {
 	was := m.stored.status
 	return m.Aborted() && (was == nil || was.Phase != v1alpha1.RolloutAborted)
 }
 
-// Describe fills in what a strategy is told of the rollout.
+// Describe fills in the fields of a request that describe the rollout.
 func (m *Machine) Describe(w *abi.Workload) {
 	w.Revision, w.Rollback = m.Target(), m.RollingBack()
 	if t := m.state.Started; t != nil {
@@ -329,21 +333,24 @@ func (m *Machine) Describe(w *abi.Workload) {
 	}
 }
 
-// Result is what a reconcile leaves of a rollout.
+// Result is the rollout at the end of a reconcile.
 type Result struct {
 	Rollout *v1alpha1.Rollout
-	// Record is for the revision that Rollout names, unless it is empty. See Mark.
+	// Record, unless it is empty, must be stored on the revision that Rollout names. See Mark.
 	Record string
-	// Alarm is when the rollout changes even if no object does.
+	// Alarm is when to requeue the workload, because the rollout may change with no object
+	// changing.
 	Alarm alarm.Alarm
 }
 
-// Close returns the rollout with its members. With keep set, the record has those too.
-func (m *Machine) Close(members map[string][]string, keep bool) Result {
+// Close returns the result, with the members of each revision filled in. If recordMembers is true,
+// the record includes the members too.
+func (m *Machine) Close(members map[string][]string, recordMembers bool) Result {
 	r := m.state.DeepCopy()
 	r.Members = members
 	slices.SortFunc(r.LostNodes, func(a, b v1alpha1.LostNode) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})
-	return Result{Rollout: r, Record: m.stored.seal(r, keep && m.Unproven() && !m.Aborted()), Alarm: m.alarm}
+	record := m.stored.seal(r, recordMembers && m.Unproven() && !m.Aborted())
+	return Result{Rollout: r, Record: record, Alarm: m.alarm}
 }

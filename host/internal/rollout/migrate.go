@@ -9,8 +9,8 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// causesOfV1 has the reasons that format version 1 stored in place of a cause. They
-// are spelled out, as they must not change with today's wording.
+// causesOfV1 maps the reasons that format version 1 stored to today's causes. The texts are spelled
+// out here because they must not change when today's messages are reworded.
 var causesOfV1 = map[string]v1alpha1.RolloutCause{
 	"paused on request":  v1alpha1.CauseRequested,
 	"aborted on request": v1alpha1.CauseRequested,
@@ -24,8 +24,8 @@ var causesOfV1 = map[string]v1alpha1.RolloutCause{
 	"old pods wait for their nodes to ask for the upgrade":       v1alpha1.CauseOTA,
 }
 
-// Migrate returns the rollout of a status in today's format, and whether it was in
-// that of version 1, which has no cause. It does not modify the status.
+// Migrate returns a status's rollout in today's format. It also reports whether the rollout was
+// stored in format version 1, which had no cause. Migrate does not modify the status.
 func Migrate(status *v1alpha1.WorkloadStatus) (_ *v1alpha1.Rollout, migrated bool) {
 	r := status.Rollout
 	if r == nil || r.Cause != "" || r.Phase == v1alpha1.RolloutComplete {
@@ -48,8 +48,8 @@ func Migrate(status *v1alpha1.WorkloadStatus) (_ *v1alpha1.Rollout, migrated boo
 	return r, true
 }
 
-// LoadExtended is Load for an ExtendedDaemonSet. Version 1 kept the stage of its
-// canary beside the rollout.
+// LoadExtended is Load for an ExtendedDaemonSet. Format version 1 stored whether a canary was
+// running in status.canary, outside the rollout.
 func LoadExtended[R metav1.Object](status *v1alpha1.ExtendedDaemonSetStatus, revisions []R) Stored {
 	s := Load(&status.WorkloadStatus, revisions)
 	if s.Migrated {

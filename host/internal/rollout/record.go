@@ -11,22 +11,22 @@ import (
 	"tack.dev/tack/host/internal/text"
 )
 
-// A backup does not restore status, and "kubectl replace" drops the annotation that
-// stands for it on a native DaemonSet. So what decides a pod's revision is kept a
-// second time, as a record on the revision that is being rolled out.
+// A backup does not restore status, and "kubectl replace" drops the annotation that holds a native
+// DaemonSet's status. So the facts that decide a pod's revision are stored twice: in status, and as
+// a "record" in an annotation on the ControllerRevision that is being rolled out.
 //
-// The record is written first, and the serial tells which copy is the later. A
-// revision keeps its last record when the rollout moves on, which saves a write.
+// The record is written first, and the serial number tells which copy is newer. A revision keeps
+// its last record when another rollout starts, which saves a write.
 
 // maxRecordBytes keeps a record well within the 256 KiB of an object's annotations.
 const maxRecordBytes = 64 << 10
 
-// Stored is what is known of a workload's rollout before a reconcile. The zero value
-// is nothing.
+// Stored is a workload's rollout as it was last written. The zero value means that nothing is
+// stored.
 type Stored struct {
-	// Last is the later copy, or nil if there is none. It must not be modified.
+	// Last is the newer of the two copies, or nil if there is neither. It must not be modified.
 	Last *v1alpha1.Rollout
-	// Migrated says that Last was stored in format version 1.
+	// Migrated is true if Last was stored in format version 1.
 	Migrated bool
 
 	// status and record are the two copies.
@@ -41,17 +41,18 @@ func Load[R metav1.Object](status *v1alpha1.WorkloadStatus, revisions []R) Store
 	s.status, s.Migrated = Migrate(status)
 	for _, revision := range revisions {
 		r := recordOn(revision)
-		if r != nil && (s.record == nil || r.Serial > s.record.Serial ||
-			(r.Serial == s.record.Serial && r.Revision > s.record.Revision)) {
+		if r != nil && (s.record == nil || newer(r, s.record)) {
 			s.record = r
 		}
 	}
-	switch s.Last = s.status; {
+	s.Last = s.status
+	switch {
 	case s.record == nil:
 	case s.status == nil, s.status.Provisional:
 		s.Last = s.record
 	case s.status.Serial == 0:
-		// A release that keeps no record has had the workload since.
+		// Status was last written by a version of Tack that keeps no record, so the record is
+		// stale.
 	case s.record.Serial > s.status.Serial:
 		s.Last = s.record.DeepCopy()
 		if s.Last.Members == nil {
@@ -61,14 +62,19 @@ func Load[R metav1.Object](status *v1alpha1.WorkloadStatus, revisions []R) Store
 	return s
 }
 
+// newer orders two records by serial, and then by name so that the result is deterministic.
+func newer(a, b *v1alpha1.Rollout) bool {
+	return a.Serial > b.Serial || (a.Serial == b.Serial && a.Revision > b.Revision)
+}
+
 // Restored reports whether the rollout is known only from its record.
 func (s Stored) Restored() bool { return s.Last != nil && s.Last == s.record }
 
 // Recorded reports whether any revision has a record.
 func (s Stored) Recorded() bool { return s.record != nil }
 
-// NeedsDryRun reports whether the API server has yet to accept the pods of the
-// spec's template. Match is that template's revision, if it has one.
+// NeedsDryRun reports whether the API server has yet to accept a pod of the spec's template. Match
+// names the existing revision of that template, or is empty.
 func (s Stored) NeedsDryRun(match string) bool {
 	return s.Last == nil || s.Last.Revision != match || s.Last.DryRunPending
 }
@@ -77,7 +83,8 @@ var recordedPhases = []v1alpha1.RolloutPhase{
 	v1alpha1.RolloutProgressing, v1alpha1.RolloutPaused, v1alpha1.RolloutAborted, v1alpha1.RolloutComplete,
 }
 
-// recordOn returns nil for a record that is damaged, or was copied from elsewhere.
+// recordOn returns the record on a revision. It returns nil if there is none, or if the record is
+// damaged or was copied from another revision.
 func recordOn(revision metav1.Object) *v1alpha1.Rollout {
 	value, found := revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
 	if !found {
@@ -92,7 +99,8 @@ func recordOn(revision metav1.Object) *v1alpha1.Rollout {
 	return r
 }
 
-// seal gives the next rollout its serial, and returns its record.
+// seal sets the serial of the next rollout, and returns its record. The serial increases only when
+// the record changes.
 func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 	if next.Provisional {
 		return ""
@@ -104,7 +112,8 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 	if s.Last != nil {
 		next.Serial = s.Last.Serial
 	}
-	// Status has no serial if the CRD is an earlier release's, which drops it.
+	// Status has no serial if the installed CRD is from an earlier version of Tack, because the API
+	// server then prunes the field.
 	if next.Serial == 0 && s.record != nil {
 		next.Serial = latest
 		if record := encode(next, keepMembers); record == encode(s.record, keepMembers) {
@@ -112,8 +121,9 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 		}
 		next.Serial = 0
 	}
-	// A record must outrank every other, also one that was left with the same serial.
-	outranks := next.Serial > latest || (s.record != nil && next.Serial == latest && s.record.Revision == next.Revision)
+	// The record must win in Load, even against another revision's record with the same serial.
+	isLatest := s.record != nil && next.Serial == latest && s.record.Revision == next.Revision
+	outranks := next.Serial > latest || isLatest
 	record := encode(next, keepMembers)
 	if !outranks || record != encode(s.Last, keepMembers) {
 		next.Serial = max(next.Serial, latest) + 1
@@ -122,8 +132,8 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 	return record
 }
 
-// encode returns a rollout's record. That leaves out what every reconcile works out
-// anew, so a running rollout rewrites it only when it passes a milestone.
+// encode returns a rollout's record. The record leaves out what every reconcile computes anew, so a
+// running rollout rewrites it only for events such as a pause, an abort or completion.
 func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	r := *rollout
 	if r.Phase == v1alpha1.RolloutProgressing || r.Phase == v1alpha1.RolloutHolding || Control(r.Cause).pauses() {
@@ -138,10 +148,10 @@ func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 		case len(data) <= maxRecordBytes:
 			return string(data)
 		case r.Members != nil:
-			// Without them, members return on the stable revision.
+			// After a restore without this list, members are recreated on the stable revision.
 			r.Members = nil
 		case len(r.LostNodes) > 0:
-			// Those that still exist are found again.
+			// After a restore, the lost nodes that still exist are detected again.
 			r.LostNodes = r.LostNodes[:len(r.LostNodes)/2]
 		default:
 			return string(data)
@@ -149,7 +159,7 @@ func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	}
 }
 
-// IsMarked reports whether a revision has the record, or there is none to keep.
+// IsMarked reports whether a revision already has the record, or the record is empty.
 func IsMarked(revision metav1.Object, record string) bool {
 	return record == "" || revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord] == record
 }

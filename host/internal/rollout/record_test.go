@@ -20,24 +20,29 @@ func holder(name, record string) *metav1.ObjectMeta {
 
 func TestWhichCopyIsTheLater(t *testing.T) {
 	record := func(name string, serial int) *metav1.ObjectMeta {
-		return holder(name, fmt.Sprintf(`{"revision":%q,"stableRevision":"a","phase":"Aborted","cause":"Judge","serial":%d}`, name, serial))
+		const format = `{"revision":%q,"stableRevision":"a","phase":"Aborted","cause":"Judge","serial":%d}`
+		return holder(name, fmt.Sprintf(format, name, serial))
 	}
 	inStatus := func(serial int64, provisional bool) *v1alpha1.Rollout {
-		return &v1alpha1.Rollout{Revision: "status", Phase: v1alpha1.RolloutComplete, Serial: serial, Provisional: provisional}
+		return &v1alpha1.Rollout{
+			Revision: "status", Phase: v1alpha1.RolloutComplete, Serial: serial, Provisional: provisional,
+		}
 	}
 	for name, tc := range map[string]struct {
 		status    *v1alpha1.Rollout
 		revisions []*metav1.ObjectMeta
 		want      string
 	}{
-		"no status":                    {nil, []*metav1.ObjectMeta{record("b", 3), record("c", 2)}, "b"},
-		"a crash between the writes":   {inStatus(2, false), []*metav1.ObjectMeta{record("b", 3)}, "b"},
-		"a stale cache of revisions":   {inStatus(4, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
-		"a tie":                        {inStatus(3, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
-		"an earlier release has run":   {inStatus(0, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
-		"revisions that are adopted":   {inStatus(0, true), []*metav1.ObjectMeta{record("b", 3)}, "b"},
-		"a damaged record":             {nil, []*metav1.ObjectMeta{holder("b", "{"), record("c", 1)}, "c"},
-		"one copied to another object": {nil, []*metav1.ObjectMeta{{Name: "copy", Annotations: record("b", 9).Annotations}, record("c", 1)}, "c"},
+		"no status":                  {nil, []*metav1.ObjectMeta{record("b", 3), record("c", 2)}, "b"},
+		"a crash between the writes": {inStatus(2, false), []*metav1.ObjectMeta{record("b", 3)}, "b"},
+		"a stale cache of revisions": {inStatus(4, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
+		"a tie":                      {inStatus(3, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
+		"an earlier release has run": {inStatus(0, false), []*metav1.ObjectMeta{record("b", 3)}, "status"},
+		"revisions that are adopted": {inStatus(0, true), []*metav1.ObjectMeta{record("b", 3)}, "b"},
+		"a damaged record":           {nil, []*metav1.ObjectMeta{holder("b", "{"), record("c", 1)}, "c"},
+		"one copied to another object": {
+			nil, []*metav1.ObjectMeta{{Name: "copy", Annotations: record("b", 9).Annotations}, record("c", 1)}, "c",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := Load(&v1alpha1.WorkloadStatus{Rollout: tc.status}, tc.revisions).Last; got.Revision != tc.want {
@@ -52,7 +57,7 @@ func TestOnlyAMilestoneRewritesTheRecord(t *testing.T) {
 	var revisions []*metav1.ObjectMeta
 	reconcile := func(request string, done int) Result {
 		m := Open(Load(status, revisions), Spec{Revision: "b", Baseline: "a", Request: request}, now)
-		facts := Facts{Members: Members{Total: 3, Taken: done, Done: done, Candidates: 3 - done}, Partition: 1}
+		facts := Facts{Members: Members{Total: 3, Begun: done, Done: done, Candidates: 3 - done}, Partition: 1}
 		m.Settle(facts, m.Allow(facts, Ruling{}, nil), 0, "", Wait{})
 		result := m.Close(nil, false)
 		status.Rollout, revisions = result.Rollout, []*metav1.ObjectMeta{holder("b", result.Record)}
@@ -71,7 +76,8 @@ func TestARecordThatTheMembersHaveLeftBehindIsIgnored(t *testing.T) {
 	old := holder("a", `{"revision":"a","stableRevision":"a","phase":"Complete","serial":7}`)
 	for left, want := range map[bool]string{false: "a", true: "c"} {
 		spec := Spec{Revision: "d", Baseline: "c", Left: func(string) bool { return left }}
-		got := Open(Load(&v1alpha1.WorkloadStatus{}, []*metav1.ObjectMeta{old}), spec, time.Time{}).Close(nil, false).Rollout
+		got := Open(Load(&v1alpha1.WorkloadStatus{}, []*metav1.ObjectMeta{old}), spec,
+			time.Time{}).Close(nil, false).Rollout
 		if got.StableRevision != want || got.Serial != 8 {
 			t.Errorf("left %t: got %+v, want %s to be stable", left, got, want)
 		}
@@ -79,14 +85,19 @@ func TestARecordThatTheMembersHaveLeftBehindIsIgnored(t *testing.T) {
 }
 
 func TestARecordFitsAnAnnotation(t *testing.T) {
-	r := &v1alpha1.Rollout{Revision: "b", StableRevision: "a", Phase: v1alpha1.RolloutAborted, Serial: 1, Members: map[string][]string{}}
+	r := &v1alpha1.Rollout{
+		Revision: "b", StableRevision: "a", Phase: v1alpha1.RolloutAborted, Serial: 1, Members: map[string][]string{},
+	}
 	for i := range 5000 {
 		name := fmt.Sprint(strings.Repeat("n", 240), i)
 		r.Members["b"] = append(r.Members["b"], name)
-		r.LostNodes = append(r.LostNodes, v1alpha1.LostNode{Name: name, UID: types.UID(name[230:]), State: v1alpha1.LossCounted})
+		r.LostNodes = append(r.LostNodes, v1alpha1.LostNode{
+			Name: name, UID: types.UID(name[230:]), State: v1alpha1.LossCounted,
+		})
 	}
 	record := encode(r, true)
-	if got := recordOn(holder("b", record)); len(record) > maxRecordBytes || got.Phase != r.Phase || len(got.LostNodes) < 100 {
+	if got := recordOn(holder("b", record)); len(record) > maxRecordBytes ||
+		got.Phase != r.Phase || len(got.LostNodes) < 100 {
 		t.Errorf("the record has %d bytes, phase %s and %d losses", len(record), got.Phase, len(got.LostNodes))
 	}
 }
@@ -102,7 +113,10 @@ func TestVersion1GetsItsCauses(t *testing.T) {
 		{v1alpha1.RolloutHolding, "the partition is reached; lower it to go on", v1alpha1.CausePartition},
 		{v1alpha1.RolloutPaused, "paused on request", v1alpha1.CauseRequested},
 		{v1alpha1.RolloutPaused, "spec.updateStrategy.rollingUpdate.paused is true", v1alpha1.CauseSpecPaused},
-		{v1alpha1.RolloutPaused, "annotation " + v1alpha1.AnnotationRollingUpdatePaused + " is true", v1alpha1.CauseRollingUpdatePaused},
+		{
+			v1alpha1.RolloutPaused,
+			"annotation " + v1alpha1.AnnotationRollingUpdatePaused + " is true", v1alpha1.CauseRollingUpdatePaused,
+		},
 		{v1alpha1.RolloutPaused, "annotation " + v1alpha1.AnnotationRolloutFrozen + " is true", v1alpha1.CauseFrozen},
 		{v1alpha1.RolloutPaused, "ImagePullBackOff: the canary pod on node n1 cannot start", v1alpha1.CauseCanary},
 		{v1alpha1.RolloutPaused, "waves: paused on request", v1alpha1.CauseJudge},
@@ -110,7 +124,8 @@ func TestVersion1GetsItsCauses(t *testing.T) {
 		{v1alpha1.RolloutAborted, "waves: it crashes", v1alpha1.CauseJudge},
 	} {
 		status := &v1alpha1.WorkloadStatus{
-			Rollout: &v1alpha1.Rollout{Phase: tc.phase, Reason: tc.reason}, Plugins: []v1alpha1.PluginUse{{Name: "waves"}},
+			Rollout: &v1alpha1.Rollout{Phase: tc.phase, Reason: tc.reason},
+			Plugins: []v1alpha1.PluginUse{{Name: "waves"}},
 		}
 		got, _ := Migrate(status)
 		if got.Cause != tc.want || got.Phase != tc.phase || got.Reason != tc.reason || status.Rollout.Cause != "" {

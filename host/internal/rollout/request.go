@@ -19,8 +19,8 @@ const (
 	maxErrorBytes = 1536
 )
 
-// pending returns the request in an annotation, unless the rollout has dealt with
-// it. Even a broken request gets an id, so that it is reported once.
+// pending returns the request in an annotation, or nil if the rollout has already handled the
+// request. Even a malformed request gets an id, so that its error is reported only once.
 func pending(r *v1alpha1.Rollout, annotation string) (*v1alpha1.RolloutRequest, error) {
 	if annotation == "" {
 		return nil, nil
@@ -41,8 +41,8 @@ func pending(r *v1alpha1.Rollout, annotation string) (*v1alpha1.RolloutRequest, 
 	return request, err
 }
 
-// answer records that a request is dealt with, and why it is refused if it is.
-func answer(r *v1alpha1.Rollout, request *v1alpha1.RolloutRequest, refusal error) {
+// acknowledge records that a request has been handled, and the reason if it was refused.
+func acknowledge(r *v1alpha1.Rollout, request *v1alpha1.RolloutRequest, refusal error) {
 	r.LastRequest, r.LastRequestError = request.ID, ""
 	if refusal != nil {
 		r.LastRequestError = text.Clean(refusal.Error(), maxErrorBytes)
@@ -53,11 +53,12 @@ func stops(verb v1alpha1.RolloutVerb) bool {
 	return verb == v1alpha1.VerbPause || verb == v1alpha1.VerbAbort
 }
 
-// CarriesOn reports whether a workload goes on with its last rollout, because the
-// API server refuses its template. Match is that template's revision, if it has one.
+// KeepsLastRollout reports whether a workload continues its last rollout, because the API server
+// rejects the template in its spec. Match names the existing revision of that template, or is
+// empty.
 //
-// A request to pause or abort puts an end to that. It must be on record for the
-// refused template, which would otherwise roll out as soon as it is accepted.
+// A request to pause or abort ends the last rollout. The request must be recorded for the rejected
+// template, which would otherwise roll out as soon as the API server accepts it.
 func (s Stored) CarriesOn(workload metav1.Object, dryRun DryRunResult, match string) bool {
 	if dryRun.Invalid() == "" {
 		return false
@@ -69,12 +70,14 @@ func (s Stored) CarriesOn(workload metav1.Object, dryRun DryRunResult, match str
 	if request == nil || !stops(request.Verb) {
 		return match != s.Last.Revision
 	}
-	// The commands name the revision in status, once that describes the spec.
-	meant := request.Revision == "" || (request.Revision == s.Last.Revision && s.observed == workload.GetGeneration())
+	// "tack rollout" puts the revision from status in its request. If status is up to date with the
+	// spec, the user meant the rejected template, although the request names the last revision.
+	statusIsCurrent := s.observed == workload.GetGeneration()
+	meant := request.Revision == "" || (request.Revision == s.Last.Revision && statusIsCurrent)
 	return match != s.Last.Revision && !meant
 }
 
-// obeyRequest deals with the rollout-request annotation, once for each id.
+// obeyRequest handles the rollout-request annotation, once for each id.
 func (m *Machine) obeyRequest() {
 	request, err := pending(&m.state, m.spec.Request)
 	if request == nil {
@@ -90,13 +93,14 @@ func (m *Machine) obeyRequest() {
 	if err == nil {
 		m.obey(request.Verb)
 	}
-	answer(&m.state, request, err)
+	acknowledge(&m.state, request, err)
 }
 
-// check says why a request cannot be obeyed for the template that is in the spec.
+// check returns why a request cannot be carried out for the template in the spec, or nil.
 func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
 	last, refused := m.stored.Last, m.dryRunHold.Cause == v1alpha1.CauseDryRunRefused
-	// See CarriesOn.
+	// A request to stop may name the last revision and mean the rejected template. See
+	// KeepsLastRollout.
 	inherited := refused && stops(request.Verb) && last != nil && request.Revision == last.Revision
 	switch {
 	case m.spec.Superseded:
@@ -130,12 +134,12 @@ func (m *Machine) obey(verb v1alpha1.RolloutVerb) {
 // PromotionAsked reports whether a request waits for DecidePromotion.
 func (m *Machine) PromotionAsked() bool { return m.promotion != nil }
 
-// DecidePromotion promotes the rollout, unless members are left and none of them
-// could start now. All that a promotion would do then is to keep the judges from
-// aborting later, when nobody is watching. Obstacle says what the plugins have
-// against starting one.
+// DecidePromotion promotes the rollout, unless members are left to update and none of them could
+// start now. Promoting would then achieve nothing except that the judges could not abort later,
+// when nobody is watching. Obstacle is the plugins' reason for not starting a member, if any.
 func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
-	partitioned := (f.Partition > 0 && f.Taken >= f.Total-f.Partition && f.Taken < f.Total) || (f.Partial && !left)
+	atPartition := f.Partition > 0 && f.Begun >= f.Total-f.Partition && f.Begun < f.Total
+	partitioned := atPartition || (f.Partial && !left)
 	switch {
 	case partitioned && !m.spec.Control.manual():
 		obstacle = "the partition is reached"
@@ -145,7 +149,7 @@ func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
 		obstacle = m.spec.Control.wait().Reason
 	case m.dryRunHold.Cause != "":
 		obstacle = m.dryRunHold.Reason
-	case m.lossesFill(f):
+	case m.lossesUseUpBudget(f):
 		obstacle = "lost nodes use up the budget"
 	}
 	var refusal error
@@ -155,11 +159,11 @@ func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
 		refusal = fmt.Errorf("nothing would start now (%s), and the judges could no longer abort the rollout; "+
 			`to promote it even so, use --force, or "force": true in the request`, obstacle)
 	}
-	answer(&m.state, m.promotion, refusal)
+	acknowledge(&m.state, m.promotion, refusal)
 	m.promotion = nil
 }
 
-// Check says why a verb does not fit a rollout as it stands, if it does not.
+// Check returns why a verb does not apply to a rollout in its present state, or nil.
 func Check(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	unfit := func(why string) error { return fmt.Errorf("cannot %s, as %s", verb, why) }
 	switch verb {
@@ -185,7 +189,7 @@ func Check(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	return nil
 }
 
-// Futile says why a verb that passes Check would change no pod's fate, if it would not.
+// CheckEffect returns an error if a verb that passes Check would make no difference to any pod.
 func Futile(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	control, paused := Control(r.Cause), r.Phase == v1alpha1.RolloutPaused
 	switch {
@@ -202,13 +206,13 @@ func Futile(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	return nil
 }
 
-// Decline refuses a request while the spec is invalid and no Machine can be opened.
-// Left waiting, an abort would strike the corrected template instead.
+// Decline refuses a request while the spec is invalid and no Machine can be opened. If the request
+// stayed pending, an abort would hit the corrected template instead.
 func Decline(r *v1alpha1.Rollout, annotation string, invalid error) {
 	if r == nil {
 		return
 	}
 	if request, _ := pending(r, annotation); request != nil {
-		answer(r, request, fmt.Errorf("the spec is invalid, so correct it and ask again: %w", invalid))
+		acknowledge(r, request, fmt.Errorf("the spec is invalid, so correct it and ask again: %w", invalid))
 	}
 }

@@ -11,48 +11,48 @@ import (
 // Members counts a workload's members.
 type Members struct {
 	Total int
-	// Candidates could be updated now.
+	// Candidates counts the members that could be updated now.
 	Candidates int
-	// Taken are updated or on their way. Done are those that are also available, and
-	// Busy those that are not, unless they are away.
-	Taken, Done, Busy int
-	// Away are a daemon's members on nodes that are not ready. Unavailable leaves them out.
+	// Begun counts the members that are updated or being updated. Of those, Done counts the
+	// available members, and Busy the unavailable members that are not Away.
+	Begun, Done, Busy int
+	// Away counts a daemon's members whose nodes are not ready. Unavailable leaves those out.
 	Away, Unavailable int
 }
 
-// Facts is what a controller knows of its members.
+// Facts is what a controller knows about its members.
 type Facts struct {
 	Members
-	// Empty says that the workload has no replicas. A UnitedDeployment has members
-	// even so, but they have no pods.
+	// Empty is true if the workload has no replicas. A UnitedDeployment then still has members, but
+	// they have no pods.
 	Empty bool
 	// Partition is how many members stay on an old revision. An abort ignores it.
 	Partition int
-	// Partial says that members keep old pods behind partitions of their own.
+	// Partial is true if members keep some old pods because of partitions of their own.
 	Partial bool
-	// Guarded says that a plugin or a partition could keep members back.
+	// Guarded is true if a plugin or a partition could keep members from being updated.
 	Guarded bool
-	// Unfinished says that a member has work to do that its item does not show.
+	// Unfinished is true if a member has remaining work that its item does not show.
 	Unfinished bool
-	// NoWayBack says that members cannot be returned to the stable revision.
+	// NoWayBack is true if Tack cannot return members to the stable revision.
 	NoWayBack bool
 	// MaxUnavailable is the budget that lost nodes count against.
 	MaxUnavailable int
 	// CanarySize is how many members a canary may have.
 	CanarySize int
-	// Outside counts the nodes that have the revision but are no members any more.
-	// They count towards a judge's target.
+	// Outside counts the nodes that received the revision but are no longer members. They count
+	// towards a judge's target.
 	Outside int
 	// Stranded counts the pods of suspect revisions on nodes that are not ready.
 	Stranded int
 
-	// Delay says what keeps the busy members. Shortage says why the others cannot start,
-	// as when a canary lacks nodes.
+	// Delay says what the busy members are waiting for. Shortage says why the other members cannot
+	// start, as when there are too few nodes for a canary.
 	Delay, Shortage Wait
 }
 
-// FewAway reports whether so few of a daemon's nodes are down that the others are
-// proof enough of a revision.
+// FewAway reports whether so few of a daemon's nodes are down that the updated nodes are enough to
+// show that a revision works.
 func FewAway(away, done int) bool { return away*nodesPerLoss <= done }
 
 // finished reports whether no member is left to wait for.
@@ -61,28 +61,28 @@ func (m *Machine) finished(f Facts) bool {
 	return f.Done+f.Away == f.Total && proof && !f.Partial && !f.Unfinished && f.Stranded == 0
 }
 
-// Allowance is how far a rollout may go now.
+// Allowance is how far a rollout may go in this reconcile.
 type Allowance struct {
 	// Open is false while the rollout is paused or held as a whole.
 	Open bool
-	// Room is how many more members may be released.
+	// Room is how many more members the judges, the canary and the partition allow to be updated.
 	Room int
-	// Rescue says that stranded pods may be replaced, beside the budget and select.
+	// Rescue is true if stranded pods may be replaced, regardless of the budget and the strategies.
 	Rescue bool
-	// Limit says, for people, what keeps Room from being larger.
+	// Limit tells users what keeps Room from being larger.
 	Limit string
-	// Target is how many members the judges and the canary allow in all.
+	// Target is how many members the judges and the canary allow in total, or nil for no limit.
 	Target *int
 
-	// settled says that Allow has named the phase.
+	// settled is true if Allow has already set the phase, so that SetPhase must not.
 	settled bool
-	// reached is why the rollout holds once the room is used up.
+	// reached is the cause to report once the room is used up.
 	reached Wait
 }
 
-// Allow applies every limit but the budget, and ends a rollout that is finished.
-// Blocker, if set, is a plugin that holds the workload. If it has no cause it is
-// about to answer, and the phase stays as it is.
+// Allow applies every limit except the budget, and completes a rollout that is finished. Blocker,
+// if set, describes a plugin that blocks the workload. A blocker without a cause is about to
+// answer, so the phase stays as it is.
 func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	control := m.Control()
 	switch {
@@ -104,8 +104,8 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	}
 
 	a := m.allowStep(f, ruling, blocker)
-	// The nodes may need the good pod in order to return, and so may whatever a
-	// plugin or a webhook is waiting for.
+	// A rollback replaces stranded pods even while a plugin or a webhook blocks it. The nodes may
+	// need the good pod in order to recover, and the plugin or the webhook may need the nodes.
 	a.Rescue = !control.pauses() && !control.manual() && (m.state.Reverting || (a.Open && a.Target == nil))
 	return a
 }
@@ -129,15 +129,18 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		m.complete()
 		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 	case control.manual():
-		return m.follow(f, control)
+		return m.followManual(f, control)
 	}
 
-	a := Allowance{Open: true, Target: target, Limit: "every member is updated or on its way"}
+	a := Allowance{Open: true, Target: target, Limit: "every member is updated or being updated"}
 	limit := max(f.Total-f.Partition, 0)
+	// A target can also hold a rollout whose members are all updated, as during a last soak.
+	allUpdated := f.Done+f.Away == f.Total && f.Partition == 0 && !f.Partial
 	switch {
-	case target != nil && (*target < limit || (f.Done+f.Away == f.Total && f.Partition == 0 && !f.Partial)):
+	case target != nil && (*target < limit || allUpdated):
 		limit = min(limit, *target)
-		a.Limit, a.reached = "the judges' target is reached", ruling.Wait
+		a.Limit = "the judges' target is reached"
+		a.reached = ruling.Wait
 		if a.reached.Cause == "" {
 			a.reached = Wait{v1alpha1.CauseCanary, "the canary has not passed yet"}
 		}
@@ -145,14 +148,14 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		a.Limit = "the partition is reached"
 		a.reached = Wait{v1alpha1.CausePartition, "the partition is reached; lower it to go on"}
 	}
-	a.Room = limit - f.Taken
+	a.Room = limit - f.Begun
 	if control := m.Control(); control.pauses() && a.Room > 0 {
-		a.Room, a.Limit, a.reached = 0, control.wait().Reason, Wait{}
+		a = Allowance{Open: true, Target: target, Limit: control.wait().Reason}
 	}
 	return a
 }
 
-// target returns how many members the judges and the canary allow, if they limit that.
+// target returns how many members the judges and the canary allow, or nil for no limit.
 func (m *Machine) target(f Facts, ruling Ruling) *int {
 	switch {
 	case m.state.Canary:
@@ -163,18 +166,22 @@ func (m *Machine) target(f Facts, ruling Ruling) *int {
 	return nil
 }
 
+// allowAbort is Allow for a rollout that is aborted.
 func (m *Machine) allowAbort(f Facts, ruling Ruling) Allowance {
 	a := Allowance{settled: true}
 	switch control := m.Control(); {
 	case f.NoWayBack:
 		a.Limit = "the rollout is aborted, and only restoring the template can take it back"
 	case ruling.Verdict == abi.VerdictAbort:
-		// The facts describe the way forward. The next reconcile has those of the way back.
-		a.Limit = "the way back starts once the abort is on record"
+		// The judges aborted in this reconcile, so the facts still describe the old target. The
+		// rollback starts in the next reconcile.
+		a.Limit = "the rollback starts once the abort is stored in status"
 	case control != "":
 		a.Limit = control.wait().Reason
 	default:
-		a.Open, a.Rescue, a.Room, a.Limit = true, true, f.Total, "every member is on its way back"
+		return Allowance{
+			Open: true, Rescue: true, Room: f.Total, Limit: "every member is being rolled back", settled: true,
+		}
 	}
 	return a
 }
@@ -184,9 +191,9 @@ func (m *Machine) idle(f Facts) bool {
 	return m.state.Phase == v1alpha1.RolloutComplete && f.Candidates == 0 && !f.Unfinished && f.Stranded == 0
 }
 
-// withholds reports whether a control that pauses makes a difference.
+// withholds reports whether a pausing control is keeping any work from being done.
 func (m *Machine) withholds(f Facts) bool {
-	waiting := (f.Candidates > 0 && f.Taken < f.Total-f.Partition) || f.Stranded > 0
+	waiting := (f.Candidates > 0 && f.Begun < f.Total-f.Partition) || f.Stranded > 0
 	return waiting || (f.Total == 0 && m.Unproven()) || (m.Control() == Frozen && !m.finished(f))
 }
 
@@ -196,15 +203,15 @@ func (m *Machine) needsEvidence(f Facts) bool {
 	return m.Judged() && (f.Guarded || m.state.Canary || f.Outside > 0)
 }
 
-// follow names the phase of a rollout whose pods people replace.
-func (m *Machine) follow(f Facts, control Control) Allowance {
+// followManual sets the phase of a rollout whose pods users replace themselves.
+func (m *Machine) followManual(f Facts, control Control) Allowance {
 	why := control.wait()
 	why.Reason = fmt.Sprintf("%s; %s", why.Reason, controls[control].remedy)
 	switch {
 	case f.Shortage.Cause != "":
 		m.set(v1alpha1.RolloutHolding, f.Shortage)
-	case f.Taken == f.Total || (control == OnDelete && f.Busy > 0):
-		m.set(v1alpha1.RolloutProgressing, Wait{why.Cause, f.tally()})
+	case f.Begun == f.Total || (control == OnDelete && f.Busy > 0):
+		m.set(v1alpha1.RolloutProgressing, Wait{why.Cause, f.summary()})
 	default:
 		m.set(v1alpha1.RolloutHolding, why)
 	}
@@ -216,7 +223,7 @@ func (m *Machine) stop(phase v1alpha1.RolloutPhase, why Wait) Allowance {
 	return Allowance{Limit: why.Reason, settled: true}
 }
 
-// Block holds the rollout for a plugin, as Allow does for its blocker.
+// Block holds the rollout for a plugin that fails after Allow was called.
 func (m *Machine) Block(blocker Wait) Allowance {
 	if blocker.Cause != "" && !m.Aborted() {
 		m.set(v1alpha1.RolloutHolding, blocker)
@@ -236,22 +243,24 @@ func holdForDryRun(result DryRunResult) Wait {
 	return Wait{}
 }
 
-func (f *Facts) tally() string { return fmt.Sprintf("%d of %d updated and available", f.Done, f.Total) }
+func (f *Facts) summary() string {
+	return fmt.Sprintf("%d of %d updated and available", f.Done, f.Total)
+}
 
-// Settle names the phase once the members to release are known. Selection is what a
-// plugin said of its choice, and refusal why that could not be followed, if anything.
-func (m *Machine) Settle(f Facts, a Allowance, released int, selection string, refusal Wait) {
+// SetPhase sets the phase once the number of approved members is known. Selection is a plugin's
+// reason for its answer, and refusal is why admission held a member back. Either may be empty.
+func (m *Machine) Settle(f Facts, a Allowance, approved int, selection string, refusal Wait) {
 	progressing := func(reason string) {
 		why := Wait{v1alpha1.CauseUpdating, reason}
-		if released == 0 && f.Delay.Cause != "" {
+		if approved == 0 && f.Delay.Cause != "" {
 			why = Wait{f.Delay.Cause, reason + "; " + f.Delay.Reason}
 		}
 		m.set(v1alpha1.RolloutProgressing, why)
 	}
 	switch {
 	case a.settled:
-	case released > 0 || f.Busy > 0:
-		progressing(cmp.Or(selection, f.tally()))
+	case approved > 0 || f.Busy > 0:
+		progressing(cmp.Or(selection, f.summary()))
 	case refusal.Cause != "":
 		m.set(v1alpha1.RolloutHolding, refusal)
 	case f.Shortage.Cause != "" && f.Candidates == 0:
@@ -267,7 +276,7 @@ func (m *Machine) Settle(f Facts, a Allowance, released int, selection string, r
 		}
 		m.set(v1alpha1.RolloutProgressing, Wait{v1alpha1.CauseNodesNotReady, reason})
 	case f.Unavailable == 0:
-		progressing(f.tally())
+		progressing(f.summary())
 	default:
 		progressing(fmt.Sprintf("waiting for %d of %d to become available", f.Unavailable, f.Total))
 	}

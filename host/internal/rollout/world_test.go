@@ -159,7 +159,8 @@ func (w *world) annotate(key, value string) {
 func (w *world) use(plugins string) {
 	w.Helper()
 	waves.Do(func() {
-		loaded, err := trial.Load(w.Context(), plugintest.Build(w.T, "../../../plugins/waves"), sandbox.Limits{Timeout: 30 * time.Second})
+		loaded, err := trial.Load(w.Context(), plugintest.Build(w.T, "../../../plugins/waves"),
+			sandbox.Limits{Timeout: 30 * time.Second})
 		w.must(err)
 		waves.Plugin = loaded.Guest()
 	})
@@ -185,7 +186,9 @@ func (w *world) setImage(image string) {
 func (w *world) ask(verb v1alpha1.RolloutVerb, force bool) string {
 	w.Helper()
 	w.requests++
-	request := v1alpha1.RolloutRequest{ID: fmt.Sprint(w.requests), Verb: verb, Revision: w.rollout().Revision, Force: force}
+	request := v1alpha1.RolloutRequest{
+		ID: fmt.Sprint(w.requests), Verb: verb, Revision: w.rollout().Revision, Force: force,
+	}
 	data, err := json.Marshal(request)
 	w.must(err)
 	w.annotate(v1alpha1.AnnotationRolloutRequest, string(data))
@@ -257,7 +260,8 @@ func (w *world) runs(image string, want, most int) {
 func (w *world) stands(state string, cause v1alpha1.RolloutCause) {
 	w.Helper()
 	if c, r := status.State(w.status()), w.rollout(); c.Type+"/"+c.Reason != state || r.Cause != cause {
-		w.Fatalf("it is %s/%s (%s), want %s for cause %q; the rollout is %+v", c.Type, c.Reason, c.Message, state, cause, r)
+		w.Fatalf("it is %s/%s (%s), want %s for cause %q; the rollout is %+v", c.Type,
+			c.Reason, c.Message, state, cause, r)
 	}
 }
 

@@ -2,28 +2,28 @@ package sandbox
 
 import "time"
 
-// A call is short until it has run for shortTime, plus a millisecond for each
-// inputPerMillisecond bytes of input up to maxShortTime, or has added shortMemory
-// bytes to what its module starts with.
+// A call counts as "short" until it has used up its time or its memory. Its time is shortTime, plus
+// a millisecond for each inputPerMillisecond bytes of input, up to maxShortTime. Its memory is
+// shortMemory bytes more than its module starts with.
 const (
 	shortTime           = 10 * time.Millisecond
 	maxShortTime        = 100 * time.Millisecond
 	inputPerMillisecond = 16 << 10
 	shortMemory         = 64 << 20
-	// maxGap is the most that the time between two checks counts for. A guest that
-	// is running is checked more often than that, so the rest is time in which the
-	// process had no processor, and must not make a short call look long.
+	// maxGap caps the time that is charged between two checks. A running guest is checked more
+	// often than that, so any longer gap is time in which the process had no CPU. That time must
+	// not make a short call look long.
 	maxGap = 2 * time.Millisecond
 )
 
-// allowance is what a call may still use and remain short.
+// allowance is the time and memory that a call may still use and count as short.
 type allowance struct {
 	time    time.Duration
 	checked time.Time
 	// memory is a ceiling for the instance's budget.
 	memory int64
-	// extend is asked once, when the allowance is used up, whether the call may go
-	// on. It is nil for a call that need not ask.
+	// extend is called once, when the allowance is used up, and reports whether the call may
+	// continue. It is nil for a call that needs no permission.
 	extend func() bool
 }
 
@@ -34,7 +34,7 @@ func newAllowance(inputBytes int, memoryAtStart int64, now time.Time, extend fun
 	}
 }
 
-// permits reports whether a call that has used so much memory may go on.
+// permits charges the time since the last check, and reports whether the call may continue.
 func (a *allowance) permits(now time.Time, memory int64) bool {
 	if a.extend == nil {
 		return true

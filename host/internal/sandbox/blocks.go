@@ -10,15 +10,15 @@ const (
 	entryBytes = 64
 )
 
-// blocks is Extism's memory, in which a guest and the host exchange data. A
-// handle is an address in the region. Blocks last for one call, so they are
-// simply stacked, and freed space is used again once all above it is free too.
+// blocks is Extism's memory, in which a guest and the host exchange data. A handle is an address in
+// the region. Blocks last for only one call, so they are allocated as a stack: freed space is
+// reused once every block above it is free too.
 type blocks struct {
 	region region
 	list   []block // by address
-	// recent is the block last found, which is nearly always the next one wanted.
+	// recent is the block that was found last, which is nearly always the next block wanted.
 	recent block
-	// charged is the most that this call has needed, and touched the most of the
+	// charged is the most memory that this call has needed for blocks. touched is the most of the
 	// region that any call has used.
 	charged int64
 	touched int
@@ -50,7 +50,7 @@ func (b *blocks) length(handle uint64) uint64 {
 	return 0
 }
 
-// free ignores an unknown handle: PDKs free blocks that the host already has.
+// free ignores an unknown handle, because PDKs free blocks that the host has already freed.
 func (b *blocks) free(handle uint64) {
 	if found := b.below(handle); found != nil && uint64(found.start) == handle {
 		found.end, b.recent = found.start, block{}

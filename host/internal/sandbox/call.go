@@ -20,12 +20,12 @@ func (inst *instance) call(ctx context.Context, call Call, extend func() bool) (
 	}
 	output, err := convention(call)
 	if errors.Is(err, ErrBusy) {
-		return Result{}, err // The repeat will log the same lines.
+		return Result{}, err // Drop the log: the repeated call will log the same lines.
 	}
 	if inst.used >= inst.resident()/2 {
 		inst.lastFilled = time.Now()
 	}
-	// Nothing is given back to the budget during a call, so this is the peak.
+	// No memory returns to the budget during a call, so inst.used is the peak.
 	return Result{Output: bytes.Clone(output), Log: inst.console.finish(), Memory: inst.used}, err
 }
 
@@ -93,7 +93,7 @@ func (inst *instance) invoke(name string, arg uint64) (result uint64, err error)
 	}
 	inst.function = f
 	defer func() {
-		// wazero recovers for itself, unless the export is a host function.
+		// wazero recovers from panics itself, unless the export is a re-exported host function.
 		if r := recover(); r != nil {
 			err = inst.explain(fmt.Errorf("%v", r))
 		}
@@ -125,12 +125,14 @@ func (inst *instance) checkDeadline() {
 	if !now.Before(inst.deadline) {
 		inst.stop(failure(KindTimeout, "the call timed out after %s", inst.module.limits.Timeout))
 	}
-	if !inst.allowance.permits(now, inst.used) {
+	permitted := inst.allowance.permits(now, inst.used)
+	if !permitted {
 		inst.stop(ErrBusy)
 	}
 }
 
-// explain turns wazero's error, which holds a stack trace, into a stable one.
+// explain turns wazero's error, which includes a stack trace, into an error whose text is the same
+// each time.
 func (inst *instance) explain(err error) error {
 	if inst.stopped != nil {
 		return inst.stopped
@@ -145,17 +147,17 @@ func (inst *instance) explain(err error) error {
 	return inst.crashed("trapped: " + cause)
 }
 
-// crashed describes a trap or an exit, in the guest's last words if it had any.
+// crashed describes a trap or an exit. It quotes the guest's own crash report, if there is one.
 func (inst *instance) crashed(how string) error {
-	switch words := inst.console.lastWords(); {
-	case words == "":
+	switch report := inst.console.crashReport(); {
+	case report == "":
 		return failure(KindTrap, "the plugin %s", how)
-	case strings.HasPrefix(words, goOutOfMemory):
-		// It asked for more than WebAssembly can address, which the host never sees.
+	case strings.HasPrefix(report, goOutOfMemory):
+		// The guest asked for more than WebAssembly can address, so the host never saw the request.
 		return inst.overBudget("linear memory")
-	case strings.HasPrefix(words, goNotInitialised):
+	case strings.HasPrefix(report, goNotInitialised):
 		return failure(KindTrap, "the plugin is a Go program, not a library; build it with -buildmode=c-shared")
 	default:
-		return failure(KindTrap, "the plugin crashed: %s", words)
+		return failure(KindTrap, "the plugin crashed: %s", report)
 	}
 }

@@ -28,14 +28,17 @@ func TestEachCallStartsClean(t *testing.T) {
 		"the size of memory": {wasmtest.Module{}, "i32.const 3 memory.grow call $answer", 1},
 		"an empty memory":    {wasmtest.Module{Memory: []int{0}}, "i32.const 3 memory.grow call $answer", 0},
 		"a memory grown to its maximum": {
-			wasmtest.Module{Memory: []int{1, 4}}, "i32.const 3 memory.grow i32.const 1 memory.grow i32.sub call $answer", 2,
+			wasmtest.Module{Memory: []int{1, 4}},
+			"i32.const 3 memory.grow i32.const 1 memory.grow i32.sub call $answer", 2,
 		},
 		"grown memory": {
 			wasmtest.Module{},
-			"i32.const 2 memory.grow drop i32.const 150000 i32.load 0 call $answer i32.const 150000 i32.const 9 i32.store 0", 0,
+			"i32.const 2 memory.grow drop i32.const 150000 i32.load 0 call $answer i32.const 150000 i32.const " +
+				"9 i32.store 0", 0,
 		},
 		"a number global": {
-			wasmtest.Module{Globals: []string{"i32 i32.const 7"}}, "global.get 0 call $answer i32.const 9 global.set 0", 7,
+			wasmtest.Module{Globals: []string{"i32 i32.const 7"}},
+			"global.get 0 call $answer i32.const 9 global.set 0", 7,
 		},
 		"a vector global": {
 			wasmtest.Module{Globals: []string{"v128 v128.const #00000000000000000000000007000000"}},
@@ -55,28 +58,40 @@ func TestEachCallStartsClean(t *testing.T) {
 			"i32.const 0 i32.const 0 i32.const 1 memory.init 0 0 data.drop 0 i32.const 0 i32.load 0 call $answer", 7,
 		},
 		"a dropped element segment": {
-			wasmtest.Module{Types: []string{"-> i32"}, Tables: []int{1}, Elements: []string{"1 0 1 $seven"}, Funcs: []wasmtest.Func{seven}},
-			"i32.const 0 i32.const 0 i32.const 1 table.init 0 0 elem.drop 0 i32.const 0 call_indirect 0 0 call $answer", 7,
+			wasmtest.Module{
+				Types: []string{"-> i32"}, Tables: []int{1}, Elements: []string{"1 0 1 $seven"},
+				Funcs: []wasmtest.Func{seven},
+			},
+			"i32.const 0 i32.const 0 i32.const 1 table.init 0 0 elem.drop 0 i32.const 0 call_indirect 0 0 call $answer",
+			7,
 		},
 		"a variable": {
 			wasmtest.Module{},
-			"i32.const 1 call $box call $var_get i32.wrap_i64 call $answer i32.const 1 call $box i32.const 9 call $box call $var_set", 0,
+			"i32.const 1 call $box call $var_get i32.wrap_i64 call $answer i32.const 1 call $box i32.const 9 " +
+				"call $box call $var_set", 0,
 		},
 		"a new block": {
 			wasmtest.Module{}, "i64.const 8 call $alloc call $load_u64 i32.const 9 call $box drop " +
 				"i32.wrap_i64 call $answer i64.const 8 i64.const -1 call $store_u64", 0,
 		},
 		"what a start function did": {
-			wasmtest.Module{Start: "start", Funcs: initialiser("start", "i32.const 1 memory.grow drop i32.const 70000 i32.const 7 i32.store 0")},
+			wasmtest.Module{
+				Start: "start",
+				Funcs: initialiser("start", "i32.const 1 memory.grow drop i32.const 70000 i32.const 7 i32.store 0"),
+			},
 			"i32.const 70000 i32.load 0 call $answer i32.const 70000 i32.const 9 i32.store 0", 7,
 		},
 		"a table that a reactor set up": {
-			wasmtest.Module{Types: []string{"-> i32"}, Tables: []int{1}, Funcs: initialiser("_initialize", "i32.const 0 ref.func $seven table.set 0")},
+			wasmtest.Module{
+				Types: []string{"-> i32"}, Tables: []int{1},
+				Funcs: initialiser("_initialize", "i32.const 0 ref.func $seven table.set 0"),
+			},
 			"i32.const 0 call_indirect 0 0 call $answer i32.const 0 ref.null table.set 0", 7,
 		},
 		"a command's constructors, without its main": {
 			wasmtest.Module{Globals: []string{"i32 i32.const 0"}, Funcs: append(
-				initialiser("__wasm_call_ctors", "i32.const 7 global.set 0"), wasmtest.Func{Name: "_start", Code: "unreachable"})},
+				initialiser("__wasm_call_ctors", "i32.const 7 global.set 0"),
+				wasmtest.Func{Name: "_start", Code: "unreachable"})},
 			"global.get 0 call $answer i32.const 9 global.set 0", 7,
 		},
 	}
@@ -122,24 +137,40 @@ func TestCallFailures(t *testing.T) {
 		kind Kind
 		want string
 	}{
-		"a non-zero return":          {simple("i32.const -2 return"), run, KindRefused, "returned -2"},
-		"an error with return 0":     {simple("i32.const 0x6f6e call $box call $error_set"), run, KindRefused, `no\x00`},
-		"unreachable":                {simple("unreachable"), run, KindTrap, "the plugin trapped: unreachable"},
-		"a division by zero":         {simple("i32.const 1 local.get 0 i32.div_u drop"), run, KindTrap, "divide by zero"},
-		"an exit with code 0":        {simple("i32.const 0 call $proc_exit"), run, KindTrap, "exited with code 0"},
-		"an HTTP request":            {simple("i64.const 0 i64.const 0 call $http_request drop"), run, KindTrap, "no network"},
-		"a read past the input":      {simple("i64.const -1 call $input_load_u8 drop"), run, KindTrap, "past the end of its input"},
-		"a write past a block":       {simple("i64.const 7 call $alloc i64.const 0 call $store_u64"), run, KindTrap, "outside its Extism blocks"},
-		"an output past its block":   {simple("i32.const 1 call $box i64.const 9 call $output_set"), run, KindTrap, "outside its Extism blocks"},
-		"a log of no block":          {simple("i64.const 99 call $log_info"), run, KindTrap, "does not exist"},
-		"a WASI range that wraps":    {simple("i32.const -1 i32.const 2 call $random_get drop"), run, KindTrap, "outside its memory"},
+		"a non-zero return": {simple("i32.const -2 return"), run, KindRefused, "returned -2"},
+		"an error with return 0": {
+			simple("i32.const 0x6f6e call $box call $error_set"), run, KindRefused, `no\x00`,
+		},
+		"unreachable": {simple("unreachable"), run, KindTrap, "the plugin trapped: unreachable"},
+		"a division by zero": {
+			simple("i32.const 1 local.get 0 i32.div_u drop"), run, KindTrap, "divide by zero",
+		},
+		"an exit with code 0": {simple("i32.const 0 call $proc_exit"), run, KindTrap, "exited with code 0"},
+		"an HTTP request": {
+			simple("i64.const 0 i64.const 0 call $http_request drop"), run, KindTrap, "no network",
+		},
+		"a read past the input": {
+			simple("i64.const -1 call $input_load_u8 drop"), run, KindTrap, "past the end of its input",
+		},
+		"a write past a block": {
+			simple("i64.const 7 call $alloc i64.const 0 call $store_u64"), run, KindTrap, "outside its Extism blocks",
+		},
+		"an output past its block": {
+			simple("i32.const 1 call $box i64.const 9 call $output_set"), run, KindTrap, "outside its Extism blocks",
+		},
+		"a log of no block": {simple("i64.const 99 call $log_info"), run, KindTrap, "does not exist"},
+		"a WASI range that wraps": {
+			simple("i32.const -1 i32.const 2 call $random_get drop"), run, KindTrap, "outside its memory",
+		},
 		"a missing export":           {simple(""), Call{Export: "absent"}, KindTrap, `does not export "absent"`},
 		"one of the meter's exports": {simple(""), Call{Export: "tack:fuel"}, KindTrap, "does not export"},
 		"an export of another type":  {simple(""), Call{Export: "box"}, KindTrap, "must have type () -> (i32)"},
 		"a buffer outside memory":    {direct("6553597", "0"), directCall, KindTrap, "buffer outside its memory"},
-		"an answer outside memory":   {direct("0", "0x7fffffff00000001"), directCall, KindTrap, "answer outside its memory"},
-		"a direct answer too large":  {direct("0", "0x400001"), directCall, KindLimit, "limit of 4 MiB"},
-		"a negative direct answer":   {direct("0", "-1"), directCall, KindRefused, "returned -1"},
+		"an answer outside memory": {
+			direct("0", "0x7fffffff00000001"), directCall, KindTrap, "answer outside its memory",
+		},
+		"a direct answer too large": {direct("0", "0x400001"), directCall, KindLimit, "limit of 4 MiB"},
+		"a negative direct answer":  {direct("0", "-1"), directCall, KindRefused, "returned -1"},
 		"a read of a freed block": {
 			simple("i32.const 1 call $box i32.const 2 call $box drop call $free i64.const 8 call $load_u64 drop"),
 			run, KindTrap, "outside its Extism blocks",
@@ -175,14 +206,16 @@ func TestOutputMayReachItsLimit(t *testing.T) {
 
 func TestLongTextIsCut(t *testing.T) {
 	input := []byte(strings.Repeat("é\x1b", 100_000))
-	_, err := load(t, simple("call $input_offset call $error_set"), patient).Call(t.Context(), Call{Export: "run", Input: input})
+	_, err := load(t, simple("call $input_offset call $error_set"), patient).Call(t.Context(),
+		Call{Export: "run", Input: input})
 	if want := strings.Repeat(`é\x1b`, MaxMessageBytes/6) + "é"; err == nil || err.Error() != want {
 		t.Errorf("got %q, want %q", err, want)
 	}
 
 	logs := map[string]string{
-		"one long line":    "call $input_offset call $log_info",
-		"many short lines": "loop i32.const 65 call $box call $log_info local.get 0 i32.const 1 i32.add local.tee 0 i32.const 9999 i32.lt_u br_if 0 end",
+		"one long line": "call $input_offset call $log_info",
+		"many short lines": "loop i32.const 65 call $box call $log_info local.get 0 i32.const 1 i32.add " +
+			"local.tee 0 i32.const 9999 i32.lt_u br_if 0 end",
 	}
 	for name, code := range logs {
 		log := mustCall(t, load(t, simple(code), patient), Call{Export: "run", Input: input}).Log

@@ -8,31 +8,30 @@ import (
 
 // CallerOptions describe a Caller.
 type CallerOptions struct {
-	// Namespace groups the callers that share one place in the rotation.
+	// Namespace groups callers. The scheduler serves namespaces in rotation.
 	Namespace string
-	// Background marks a caller whose answers nothing waits for. Its long calls
-	// always queue first, one for each turn, and never use a proven caller's turn.
+	// Background marks a caller that no reconcile waits for. Each of its long calls queues for a
+	// turn of its own, and never uses the turn that is reserved for proven callers.
 	Background bool
 	// Wake is called, on a goroutine of its own, when the caller's turn has come
 	// after ErrBusy. The caller should then repeat its call.
 	Wake func()
 }
 
-// Caller is one workload's use of one plugin: the unit between which the sandbox
-// is shared. It makes one call at a time.
+// Caller is one workload's use of one plugin. The sandbox is shared fairly between Callers. A
+// Caller makes one call at a time.
 //
-// Its short calls always run. A call that turns out to be long needs a turn, and
-// ends in ErrBusy if it cannot have one at once. Calls have no effects, so nothing
-// is lost by starting again.
+// Short calls always run. A call that turns out to be long needs a turn, and ends with ErrBusy if
+// no turn is free. Calls have no side effects, so repeating the call loses nothing.
 type Caller struct {
 	scheduler *scheduler
 	options   CallerOptions
 
 	// The scheduler's lock guards the rest.
 	standing standing
-	// turn is the one that the caller holds, or else waits for. It may be nil.
+	// turn is the turn that the caller holds or waits for, or nil.
 	turn *turn
-	// missed counts the turns in a row that ran out unused.
+	// missed counts the consecutive turns that expired unused.
 	missed int
 }
 
@@ -43,8 +42,8 @@ func (s *Sandbox) NewCaller(options CallerOptions) *Caller {
 
 type callerKey struct{}
 
-// Context returns a context whose calls are this caller's. Calls under any other
-// context are never interrupted, which suits a process with a single user.
+// Context returns a context that marks calls as this caller's. Calls with any other context never
+// need a turn, which suits a process with a single user.
 func (c *Caller) Context(ctx context.Context) context.Context {
 	return context.WithValue(ctx, callerKey{}, c)
 }
@@ -56,19 +55,19 @@ func (c *Caller) Waiting() bool {
 	return c.turn != nil && slices.Contains(c.scheduler.queue, c.turn)
 }
 
-// Release gives up the caller's turn, or its place in the queue. A turn outlasts
-// a call, so that the several calls of one reconcile need not queue one by one.
+// Release gives up the caller's turn, or its place in the queue. A turn lasts longer than one call,
+// so that the calls of one reconcile need not queue one by one.
 func (c *Caller) Release() {
 	c.scheduler.mu.Lock()
 	defer c.scheduler.mu.Unlock()
 	c.scheduler.release(c)
 }
 
-// A turn in which no call runs is taken back after firstHold. That doubles, up to
-// maxMissed times, for a caller that keeps coming too late.
+// A turn in which no call runs expires after firstExpiry. That time doubles, up to maxMissed times,
+// for a caller that keeps missing its turns.
 const (
-	firstHold = 2 * time.Second
-	maxMissed = 5
+	firstExpiry = 2 * time.Second
+	maxMissed   = 5
 )
 
-func (c *Caller) hold() time.Duration { return firstHold << min(c.missed, maxMissed) }
+func (c *Caller) expiry() time.Duration { return firstExpiry << min(c.missed, maxMissed) }

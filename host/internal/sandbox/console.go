@@ -28,7 +28,9 @@ type LogLine struct {
 // minLineBytes is the least that a line counts for, which bounds their number.
 const minLineBytes = 32
 
-var droppedLine = LogLine{LevelWarn, fmt.Sprintf("the rest of the log is dropped: the limit is %s a call", size(MaxLogBytes))}
+var droppedLine = LogLine{
+	LevelWarn, fmt.Sprintf("the rest of the log is dropped: the limit is %s a call", size(MaxLogBytes)),
+}
 
 // How language runtimes begin to report a crash.
 const (
@@ -65,7 +67,8 @@ func (c *console) log(level string, message []byte) {
 	// Cleaning with room to spare shows whether the line has to be cut.
 	line := text.Clean(prefix(message, room+minLineBytes), room+minLineBytes)
 	c.bytes += max(len(line), minLineBytes)
-	if c.full = max(len(line), minLineBytes) > room; c.full {
+	c.full = max(len(line), minLineBytes) > room
+	if c.full {
 		line = text.Clean(line, room)
 	}
 	if line != "" {
@@ -115,8 +118,8 @@ func (c *console) finish() []LogLine {
 	return c.lines
 }
 
-// lastWords returns the guest's own report of a crash, if it printed one.
-func (c *console) lastWords() string {
+// crashReport returns the guest's own report of a crash, if it printed one.
+func (c *console) crashReport() string {
 	c.finish()
 	return c.crash
 }

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	// ErrBusy means that a Caller's call was stopped because it is long and other
-	// callers have the turns for that. The caller is queued, and will be woken.
+	// ErrBusy means that a Caller's call was stopped because it is long and no turn for long calls
+	// is free. The caller is now queued, and its Wake function will be called.
 	ErrBusy = errors.New("the call must wait for its turn")
 	// ErrClosed means that the module or its sandbox has been closed.
 	ErrClosed = errors.New("the plugin has been unloaded")
@@ -21,11 +21,11 @@ type Kind string
 const (
 	// KindTimeout means that the guest ran past Limits.Timeout.
 	KindTimeout Kind = "timeout"
-	// KindLimit means that it went over a limit on memory, stack or output.
+	// KindLimit means that the guest went over a limit on memory, stack or output.
 	KindLimit Kind = "limit"
-	// KindTrap means that it trapped, panicked, exited or misused the host.
+	// KindTrap means that the guest trapped, panicked, exited or misused the host.
 	KindTrap Kind = "trap"
-	// KindRefused means that it returned a failure of its own.
+	// KindRefused means that the guest returned an error of its own.
 	KindRefused Kind = "refused"
 )
 

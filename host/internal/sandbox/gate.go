@@ -6,28 +6,29 @@ import (
 	"sync"
 )
 
-// gate bounds the short calls in flight. Calls wait for a slot in order of
-// arrival. The wait is brief, because a caller's call gives its slot back as soon
-// as it turns out to be long: see scheduler.
+// gate bounds the short calls in flight. Calls wait for a permit in order of arrival. The wait is
+// brief, because a Caller's call gives its permit back as soon as it turns out to be long: see
+// scheduler.
 type gate struct {
 	options Options
 
 	mu      sync.Mutex
 	calls   int
-	waiting []*slot
+	waiting []*permit
 }
 
-// slot is one call's claim. The gate's lock guards it, and its module's calls.
-type slot struct {
+// permit is one call's place at the gate. The gate's lock guards its fields and Module.calls.
+type permit struct {
 	module   *Module
 	held     bool
 	admitted chan struct{}
 }
 
-func (g *gate) enter(ctx context.Context, m *Module) (*slot, error) {
-	s := &slot{module: m}
+func (g *gate) enter(ctx context.Context, m *Module) (*permit, error) {
+	s := &permit{module: m}
 	g.mu.Lock()
-	if g.admit(s) {
+	admitted := g.admit(s)
+	if admitted {
 		g.mu.Unlock()
 		return s, nil
 	}
@@ -43,17 +44,18 @@ func (g *gate) enter(ctx context.Context, m *Module) (*slot, error) {
 	}
 }
 
-// admit gives s a slot if there is one for its module.
-func (g *gate) admit(s *slot) bool {
-	if s.held = g.calls < g.options.MaxCalls && s.module.calls < g.options.MaxCallsPerModule; s.held {
+// admit grants s if neither the sandbox nor the module is at its limit of calls.
+func (g *gate) admit(s *permit) bool {
+	s.held = g.calls < g.options.MaxCalls && s.module.calls < g.options.MaxCallsPerModule
+	if s.held {
 		g.calls++
 		s.module.calls++
 	}
 	return s.held
 }
 
-// leave gives up a slot, or the wait for one. A repeat does nothing.
-func (g *gate) leave(s *slot) {
+// leave gives back a permit, or ends the wait for one. A second call does nothing.
+func (g *gate) leave(s *permit) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if s.held {
@@ -61,11 +63,14 @@ func (g *gate) leave(s *slot) {
 		g.calls--
 		s.module.calls--
 	}
-	g.waiting = slices.DeleteFunc(g.waiting, func(next *slot) bool {
-		if next != s && g.admit(next) {
-			close(next.admitted)
+	g.waiting = slices.DeleteFunc(g.waiting, func(next *permit) bool {
+		if next == s {
 			return true
 		}
-		return next == s
+		admitted := g.admit(next)
+		if admitted {
+			close(next.admitted)
+		}
+		return admitted
 	})
 }

@@ -12,7 +12,7 @@ func TestTheGateAdmitsInOrderWithinItsBounds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := &gate{options: Options{MaxCalls: 3}.withDefaults()}
 		a, b, c := &Module{}, &Module{}, &Module{}
-		slots := make([]*slot, 6)
+		slots := make([]*permit, 6)
 		for i, m := range []*Module{a, a, a, b, c, b} {
 			go func() { slots[i], _ = g.enter(t.Context(), m) }()
 			synctest.Wait()

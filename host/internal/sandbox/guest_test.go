@@ -65,10 +65,14 @@ func TestGoGuestAnswers(t *testing.T) {
 	}{
 		"state and variables are as after initialisation": {act("remember"), `1 hello ""`},
 		"the clock is the call's":                         {act("clock"), "2031-05-06T12:00:00.000000007Z true"},
-		"no time is not an earlier time":                  {Call{Export: "act", Input: []byte("clock")}, "1970-01-01T00:00:00.000000001Z true"},
-		"there is no environment, file or configuration":  {act("look around"), "0 true false"},
-		"goroutines, deep stacks and the collector work":  {act("collect"), "20000"},
-		"the direct convention copies in and out":         {Call{Export: "reverse", Buffer: "buffer", Input: []byte("stressed")}, "desserts"},
+		"no time is not an earlier time": {
+			Call{Export: "act", Input: []byte("clock")}, "1970-01-01T00:00:00.000000001Z true",
+		},
+		"there is no environment, file or configuration": {act("look around"), "0 true false"},
+		"goroutines, deep stacks and the collector work": {act("collect"), "20000"},
+		"the direct convention copies in and out": {
+			Call{Export: "reverse", Buffer: "buffer", Input: []byte("stressed")}, "desserts",
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -88,15 +92,19 @@ func TestGoGuestFailures(t *testing.T) {
 		want string
 	}{
 		"its error text is passed on, cleaned": {act("refuse"), KindRefused, `no zone\nlabel`},
-		"so it is in the direct convention":    {Call{Export: "reverse", Buffer: "buffer"}, KindRefused, "nothing to reverse"},
-		"a panic gives its message":            {act("panic"), KindTrap, "panic: the sky fell"},
-		"even when the log is full":            {act("panic after a flood"), KindTrap, "assignment to entry in nil map"},
-		"an exit gives its code":               {act("exit"), KindTrap, "exited with code 3"},
-		"it cannot sleep":                      {act("sleep"), KindTrap, "tried to sleep"},
-		"a deadlock is reported":               {act("deadlock"), KindTrap, "deadlock"},
-		"it has no network":                    {act("fetch"), KindTrap, "http_request"},
-		"endless recursion meets a limit":      {act("recurse"), KindLimit, "call stack"},
-		"hoarding meets the memory limit":      {act("hoard"), KindLimit, "memory limit of 128 MiB"},
+		"so it is in the direct convention": {
+			Call{Export: "reverse", Buffer: "buffer"}, KindRefused, "nothing to reverse",
+		},
+		"a panic gives its message": {act("panic"), KindTrap, "panic: the sky fell"},
+		"even when the log is full": {
+			act("panic after a flood"), KindTrap, "assignment to entry in nil map",
+		},
+		"an exit gives its code":          {act("exit"), KindTrap, "exited with code 3"},
+		"it cannot sleep":                 {act("sleep"), KindTrap, "tried to sleep"},
+		"a deadlock is reported":          {act("deadlock"), KindTrap, "deadlock"},
+		"it has no network":               {act("fetch"), KindTrap, "http_request"},
+		"endless recursion meets a limit": {act("recurse"), KindLimit, "call stack"},
+		"hoarding meets the memory limit": {act("hoard"), KindLimit, "memory limit of 128 MiB"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -19,7 +19,7 @@ const (
 // the stack and leaves its result in stack[0]. The upper half of an i32
 // argument is undefined.
 //
-// One that takes constant time is paid for by the meter. Any other must call
+// The meter's fuel covers a function that takes constant time. Any other function must call
 // checkDeadline.
 type hostFunction struct {
 	params, results string
@@ -31,14 +31,14 @@ func (f *hostFunction) Call(ctx context.Context, stack []uint64) {
 	f.run(ctx.(*guestContext).instance, stack)
 }
 
-// guestContext leads host functions to their instance. A type assertion is
-// several times quicker than Value, and input takes a call for every 8 bytes.
+// guestContext lets a host function find its instance. A type assertion is several times quicker
+// than Context.Value, which matters because reading the input takes one call for every 8 bytes.
 type guestContext struct {
 	context.Context
 	instance *instance
 }
 
-// offered holds all that a guest may import.
+// offered has every function that a guest may import, by module and name.
 var offered = map[string]map[string]*hostFunction{
 	"extism:host/env":        extismFunctions,
 	"wasi_snapshot_preview1": wasiFunctions,

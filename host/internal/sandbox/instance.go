@@ -28,7 +28,7 @@ type instance struct {
 	fuel, tainted api.MutableGlobal
 	memory        linearMemory
 	blocks        blocks
-	// lastFilled is when a call last needed at least half of what it holds.
+	// lastFilled is when a call last needed at least half of the memory that the instance holds.
 	lastFilled time.Time
 
 	hostState
@@ -68,14 +68,16 @@ func newInstance(m *Module) (*instance, error) {
 	inst := &instance{module: m, functions: map[string]*function{}, lastFilled: time.Now()}
 	inst.used = p.memoryBytes + p.tableBytes
 	if inst.used > m.limits.Memory {
-		return nil, failure(KindLimit, "the plugin needs %s of linear memory and tables to start, and its memory limit is %s",
+		return nil, failure(KindLimit,
+			"the plugin needs %s of linear memory and tables to start, and its memory limit is %s",
 			size(inst.used), size(m.limits.Memory))
 	}
 	inst.random.Seed(1, 2)
 	inst.memory.instance = inst
 
 	var err error
-	if inst.memory.region, err = reserve(m.limits.Memory); err == nil {
+	inst.memory.region, err = reserve(m.limits.Memory)
+	if err == nil {
 		inst.blocks.region, err = reserve(m.limits.Memory)
 	}
 	if err == nil {
@@ -113,7 +115,7 @@ func (inst *instance) begin(ctx context.Context, now time.Time) {
 	inst.fuel.Set(fuelPerVisit)
 }
 
-// end forgets the call, so that an idle instance holds nothing of its caller's.
+// end clears the call's state, so that an idle instance keeps none of the caller's data alive.
 func (inst *instance) end() {
 	inst.used -= inst.stackCharged + inst.blocks.charged
 	inst.blocks.reset()

@@ -51,7 +51,8 @@ func (l Limits) resolve() (Limits, error) {
 		return l, fmt.Errorf("the timeout is %s; set it between %s and %s", l.Timeout, MinTimeout, MaxTimeout)
 	}
 	if l.Memory < MinMemory || l.Memory > MaxMemory {
-		return l, fmt.Errorf("the memory limit is %s; set it between %s and %s", size(l.Memory), size(MinMemory), size(MaxMemory))
+		return l, fmt.Errorf("the memory limit is %s; set it between %s and %s",
+			size(l.Memory), size(MinMemory), size(MaxMemory))
 	}
 	return l, nil
 }

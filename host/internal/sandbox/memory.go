@@ -27,7 +27,7 @@ type linearMemory struct {
 	size     int
 	// touched is the largest size so far. Beyond it the region is still zero.
 	touched int
-	// held makes Reallocate keep the size, whatever it is asked for.
+	// held makes Reallocate return the present size, whatever size is asked for. See resize.
 	held bool
 }
 
@@ -38,9 +38,9 @@ func (m *linearMemory) Allocate(_, _ uint64) experimental.LinearMemory {
 	return m
 }
 
-// Reallocate implements experimental.LinearMemory. A guest that is over budget
-// is stopped, not told: few survive a failed allocation, and their last words
-// would not name the limit.
+// Reallocate implements experimental.LinearMemory. A guest that goes over its budget is stopped,
+// rather than told that the allocation failed. Few guests survive a failed allocation, and their
+// crash reports would not name the limit.
 func (m *linearMemory) Reallocate(size uint64) []byte {
 	if !m.held && size > uint64(m.size) {
 		m.instance.charge(int64(size)-int64(m.size), "linear memory")

@@ -12,7 +12,7 @@ type Module struct {
 	program  *program
 	limits   Limits
 	snapshot *snapshot
-	// calls counts its slots at the gate, whose lock guards it.
+	// calls counts the module's permits at the gate, whose lock guards this field.
 	calls int
 
 	mu     sync.Mutex
@@ -67,18 +67,19 @@ func (m *Module) Call(ctx context.Context, call Call) (result Result, err error)
 	if err := m.program.checkCall(call); err != nil {
 		return Result{}, err
 	}
-	slot, err := m.sandbox.gate.enter(ctx, m)
+	permit, err := m.sandbox.gate.enter(ctx, m)
 	if err != nil {
 		return Result{}, err
 	}
-	defer m.sandbox.gate.leave(slot)
+	defer m.sandbox.gate.leave(permit)
 
 	var extend func() bool
 	if caller, ok := ctx.Value(callerKey{}).(*Caller); ok {
 		var long *turn
 		extend = func() bool {
-			if long = caller.scheduler.begin(caller, m); long != nil {
-				m.sandbox.gate.leave(slot)
+			long = caller.scheduler.begin(caller, m)
+			if long != nil {
+				m.sandbox.gate.leave(permit)
 			}
 			return long != nil
 		}
@@ -94,7 +95,8 @@ func (m *Module) Call(ctx context.Context, call Call) (result Result, err error)
 		return Result{}, err
 	}
 	result, err = inst.call(ctx, call, extend)
-	if answered(err) && inst.rewind() {
+	reusable := answered(err) && inst.rewind()
+	if reusable {
 		m.sandbox.idle.put(inst)
 	} else {
 		inst.close()
@@ -102,13 +104,15 @@ func (m *Module) Call(ctx context.Context, call Call) (result Result, err error)
 	return result, err
 }
 
-// answered reports whether a call that ended in err returned by itself.
+// answered reports whether the guest returned normally from a call that ended with err.
 func answered(err error) bool { return err == nil || kindOf(err) == KindRefused }
 
 // cleanInstance returns an instance in the state of the snapshot.
 func (m *Module) cleanInstance(ctx context.Context) (inst *instance, err error) {
-	if inst = m.sandbox.idle.take(m); inst == nil {
-		if inst, err = newInstance(m); err != nil {
+	inst = m.sandbox.idle.take(m)
+	if inst == nil {
+		inst, err = newInstance(m)
+		if err != nil {
 			return nil, err
 		}
 		if err := m.snapshot.prepare(ctx, inst); err != nil {

@@ -21,9 +21,9 @@ func scrub(b []byte) {
 	}
 }
 
-// mend makes b equal to original. A call writes few pages, and comparing the
-// others is quicker than copying them.
-func mend(b, original []byte) {
+// copyChanged makes b equal to original. A call writes few pages, and comparing the other pages is
+// quicker than copying them.
+func copyChanged(b, original []byte) {
 	for start := 0; start < len(b); start += pageBytes {
 		if page, want := b[start:start+pageBytes], original[start:start+pageBytes]; !bytes.Equal(page, want) {
 			copy(page, want)

@@ -44,7 +44,7 @@ func (p *pool) removeLatest(m *Module) *instance {
 func (p *pool) put(inst *instance) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// Small calls must not keep alive the memory of a large one long ago.
+	// Small calls must not keep alive the memory that a large call needed long ago.
 	oversized := time.Since(inst.lastFilled) > p.options.IdleTimeout
 	if oversized || inst.resident() > p.options.MaxIdleBytes {
 		inst.close()

@@ -25,7 +25,7 @@ type program struct {
 
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
-	cache    wazero.CompilationCache // if set, it owns the code in the runtime's stead
+	cache    wazero.CompilationCache // if set, the cache owns the code and the runtime does not
 
 	exports     map[string]meter.Signature
 	globals     []string
@@ -120,7 +120,8 @@ func (ps *programs) share(d digest) *program {
 func (ps *programs) release(p *program) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
-	if p.users--; p.users == 0 {
+	p.users--
+	if p.users == 0 {
 		delete(ps.byDigest, p.digest)
 		p.close()
 	}
@@ -129,7 +130,7 @@ func (ps *programs) release(p *program) {
 // minCachedBytes is the size below which compiling is about as quick as the disk.
 const minCachedBytes = 64 << 10
 
-// build takes the code from the cache or compiles it. No fault of the cache fails it.
+// build loads the code from the cache or compiles it. A problem with the cache never fails a build.
 func (p *program) build(metered *meter.Module, code codecache.Cache) error {
 	cached := len(metered.Wasm) >= minCachedBytes && code.Use(metered.Wasm, func(dir string) error {
 		cache, err := wazero.NewCompilationCacheWithDir(dir)
@@ -159,14 +160,15 @@ func (p *program) compile(metered *meter.Module, cache wazero.CompilationCache) 
 			p.close()
 		}
 	}()
-	if p.compiled, err = p.runtime.CompileModule(ctx, metered.Wasm); err != nil {
+	p.compiled, err = p.runtime.CompileModule(ctx, metered.Wasm)
+	if err != nil {
 		return fmt.Errorf("the module is not valid WebAssembly: %w", err)
 	}
 	return linkHost(ctx, p.runtime, metered.Imports)
 }
 
-// close lets go of the code. wazero unmaps it when it is collected, which must
-// not have to wait for everyone to forget a closed Module.
+// close drops the references to the code. wazero unmaps the code when it is garbage collected, and
+// that should not have to wait until nothing refers to the closed Module.
 func (p *program) close() {
 	_ = p.runtime.Close(context.Background()) // It fails only over open files.
 	if p.cache != nil {
@@ -175,7 +177,7 @@ func (p *program) close() {
 	p.runtime, p.compiled, p.cache = nil, nil, nil
 }
 
-// checkCall makes sure that the functions that call names exist and fit it.
+// checkCall checks that the exports that a call names exist and have the right types.
 func (p *program) checkCall(call Call) error {
 	if call.Buffer != "" {
 		if err := p.checkExport(call.Buffer, meter.Signature{Params: i32, Results: i32}); err != nil {

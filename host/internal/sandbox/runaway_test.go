@@ -81,21 +81,32 @@ func spinners() map[string]runaway {
 	const less = "local.get 0 i32.const 1 i32.sub "
 	large, small := wasmtest.Module{Memory: []int{1600}}, wasmtest.Module{}
 	return map[string]runaway{
-		"a loop, with the default limits": {func() []byte { return simple(forever("")) }, Limits{}, "timed out after 1s"},
-		"a loop through a branch table":   spinner(small, "loop local.get 0 br_table 1 0 0 end"),
-		"a loop in the shape of Go's":     spinner(small, "loop block local.get 0 br_table 0 0 end i32.const 0 local.set 0 br 0 end"),
-		"recursion without a loop":        spinner(recursive("local.get 0 if "+less+"call $f "+less+"call $f end"), "i32.const 60 call $f"),
+		"a loop, with the default limits": {func() []byte {
+			return simple(forever(""))
+		}, Limits{}, "timed out after 1s"},
+		"a loop through a branch table": spinner(small, "loop local.get 0 br_table 1 0 0 end"),
+		"a loop in the shape of Go's": spinner(small,
+			"loop block local.get 0 br_table 0 0 end i32.const 0 local.set 0 br 0 end"),
+		"recursion without a loop": spinner(recursive("local.get 0 if "+less+"call $f "+less+"call $f end"),
+			"i32.const 60 call $f"),
 		"indirect recursion": spinner(
-			recursive("local.get 0 if "+strings.Repeat(less+"i32.const 0 call_indirect 0 0 ", 2)+"end"), "i32.const 60 call $f"),
-		"a start function that spins": spinner(wasmtest.Module{Start: "s", Funcs: []wasmtest.Func{{Name: "s", Code: forever("")}}}, ""),
-		"an initialiser that spins":   spinner(wasmtest.Module{Funcs: []wasmtest.Func{{Name: "_initialize", Code: forever("")}}}, ""),
-		"huge fills":                  spinner(large, forever("i32.const 0 i32.const 1 i32.const 100000000 memory.fill")),
-		"huge copies":                 spinner(large, forever("i32.const 1 i32.const 0 i32.const 100000000 memory.copy")),
-		"huge table fills":            spinner(wasmtest.Module{Tables: []int{2_000_000}}, forever("i32.const 0 ref.func $run i32.const 2000000 table.fill 0")),
-		"endless references":          spinner(wasmtest.Module{Tables: []int{1}}, forever("i32.const 0 ref.func $run table.set 0")),
-		"endless randomness":          spinner(large, forever("i32.const 0 i32.const 100000000 call $random_get drop")),
-		"a flood of logs":             spinner(small, forever("i64.const 1000000 call $alloc call $log_info")),
-		"blocks made and freed":       spinner(small, forever("i64.const 100000000 call $alloc call $free")),
+			recursive("local.get 0 if "+strings.Repeat(less+"i32.const 0 call_indirect 0 0 ", 2)+"end"),
+			"i32.const 60 call $f"),
+		"a start function that spins": spinner(wasmtest.Module{Start: "s",
+			Funcs: []wasmtest.Func{{Name: "s", Code: forever("")}}}, ""),
+		"an initialiser that spins": spinner(wasmtest.Module{Funcs: []wasmtest.Func{{Name: "_initialize",
+			Code: forever("")}}}, ""),
+		"huge fills": spinner(large,
+			forever("i32.const 0 i32.const 1 i32.const 100000000 memory.fill")),
+		"huge copies": spinner(large,
+			forever("i32.const 1 i32.const 0 i32.const 100000000 memory.copy")),
+		"huge table fills": spinner(wasmtest.Module{Tables: []int{2_000_000}},
+			forever("i32.const 0 ref.func $run i32.const 2000000 table.fill 0")),
+		"endless references": spinner(wasmtest.Module{Tables: []int{1}},
+			forever("i32.const 0 ref.func $run table.set 0")),
+		"endless randomness":    spinner(large, forever("i32.const 0 i32.const 100000000 call $random_get drop")),
+		"a flood of logs":       spinner(small, forever("i64.const 1000000 call $alloc call $log_info")),
+		"blocks made and freed": spinner(small, forever("i64.const 100000000 call $alloc call $free")),
 		"one write of 100 GB": spinner(
 			wasmtest.Module{Memory: []int{1600}, Data: strings.Repeat("\x00\x00\x00\x00\x00\x00\x00\x06", 1024)},
 			forever("i32.const 1 i32.const 0 i32.const 1024 i32.const 9000 call $fd_write drop")),
@@ -119,18 +130,24 @@ func hogs() map[string]runaway {
 		"memory grown page by page": hog(none, forever(growAndUse), overBudget+"linear memory"),
 		"a huge initial memory":     hog(wasmtest.Module{Memory: []int{65536}}, "", "needs 4 GiB of linear memory"),
 		"a huge initial table":      hog(wasmtest.Module{Tables: []int{100_000_000}}, "", "memory limit is 128 MiB"),
-		"a table grown at once":     hog(table, "ref.null i32.const 1000000000 table.grow 0 drop", overBudget+"a table"),
-		"a table grown bit by bit":  hog(table, forever("ref.func $run i32.const 1000 table.grow 0 drop"), overBudget+"a table"),
-		"one huge block":            hog(none, "i64.const -1 call $alloc drop", overBudget+"an Extism block"),
-		"countless tiny blocks":     hog(none, forever("i32.const 1 call $box drop"), overBudget+"an Extism block"),
-		"countless variables":       hog(none, forever(count+"call $box i32.const 1 call $box call $var_set"), "variables are larger than the limit of 1 MiB"),
-		"a huge answer":             hog(none, "i64.const 99000000 call $alloc i64.const 99000000 call $output_set", "limit of 4 MiB"),
-		"endless recursion":         hog(recursive("call $f"), "call $f", "call stack, whose limit is 16 MiB"),
+		"a table grown at once": hog(table,
+			"ref.null i32.const 1000000000 table.grow 0 drop", overBudget+"a table"),
+		"a table grown bit by bit": hog(table, forever("ref.func $run i32.const 1000 table.grow 0 drop"),
+			overBudget+"a table"),
+		"one huge block":        hog(none, "i64.const -1 call $alloc drop", overBudget+"an Extism block"),
+		"countless tiny blocks": hog(none, forever("i32.const 1 call $box drop"), overBudget+"an Extism block"),
+		"countless variables": hog(none, forever(count+"call $box i32.const 1 call $box call $var_set"),
+			"variables are larger than the limit of 1 MiB"),
+		"a huge answer": hog(none, "i64.const 99000000 call $alloc i64.const 99000000 call $output_set",
+			"limit of 4 MiB"),
+		"endless recursion": hog(recursive("call $f"), "call $f", "call stack, whose limit is 16 MiB"),
 		"recursion with large frames": hog(
-			recursive(strings.Repeat("memory.size v128.load 0 ", 2000)+"call $f "+strings.Repeat("i32x4.extract_lane 0 i32.load 0 drop ", 2000)),
+			recursive(strings.Repeat("memory.size v128.load 0 ", 2000)+"call $f "+
+				strings.Repeat("i32x4.extract_lane 0 i32.load 0 drop ", 2000)),
 			"call $f", "call stack, whose limit is 16 MiB"),
 		"recursion on a full memory": hog(
-			recursive("call $f"), "loop "+growAndUse+count+"i32.const 2000 i32.lt_u br_if 0 end call $f", overBudget+"a deeper call stack"),
+			recursive("call $f"), "loop "+growAndUse+count+"i32.const 2000 i32.lt_u br_if 0 end call $f",
+			overBudget+"a deeper call stack"),
 		"a long sleep": hog(
 			wasmtest.Module{Data: strings.Repeat("\x00", 31) + "\x01"},
 			"i32.const 0 i32.const 100 i32.const 1 i32.const 200 call $poll_oneoff drop", "tried to sleep"),
@@ -144,7 +161,9 @@ func bombs() map[string]runaway {
 			m := wasmtest.Module{Memory: []int{1}}
 			code := "#" + strings.Repeat(before, n) + strings.Repeat(after, n)
 			for i := range functions {
-				m.Funcs = append(m.Funcs, wasmtest.Func{Name: fmt.Sprint(i), Locals: strings.Repeat("i32 ", locals), Code: code})
+				m.Funcs = append(m.Funcs, wasmtest.Func{
+					Name: fmt.Sprint(i), Locals: strings.Repeat("i32 ", locals), Code: code,
+				})
 			}
 			return m.Bytes()
 		}, Limits{}, want}
@@ -152,7 +171,9 @@ func bombs() map[string]runaway {
 	const block, loop, end, nop, load, branch = "0240", "0340", "0b", "01", "20002800001a", "20000d00"
 	return map[string]runaway{
 		"a false count": {
-			func() []byte { return []byte("\x00asm\x01\x00\x00\x00\x01\x05\xff\xff\xff\xff\x0f") }, Limits{}, "promises 4294967295 types",
+			func() []byte {
+				return []byte("\x00asm\x01\x00\x00\x00\x01\x05\xff\xff\xff\xff\x0f")
+			}, Limits{}, "promises 4294967295 types",
 		},
 		"3 MB of nested blocks":       bomb(1, 0, 1_000_000, block, end, "bytes in one function"),
 		"deeply nested blocks":        bomb(1, 0, 100_000, block, end, "nested blocks and the limit is 10000"),
@@ -221,9 +242,10 @@ func TestSwapsLeaveTheProcessFlat(t *testing.T) {
 	s := newSandbox(t, Options{})
 	var closed []*Module // Holding on to a closed Module must not hold its memory.
 	swap := func(version int) {
-		m := loadInto(t, s, plugin(wasmtest.Module{Memory: []int{32}, Data: strings.Repeat(fmt.Sprintf("%8d", version), 1<<17)},
-			strings.Repeat("local.get 0 i32.load 0 i32.const 4 i32.and local.set 0 ", 500)+
-				"i32.const 0 i32.const 1 i32.const 2000000 memory.fill"), patient)
+		m := loadInto(t, s,
+			plugin(wasmtest.Module{Memory: []int{32}, Data: strings.Repeat(fmt.Sprintf("%8d", version), 1<<17)},
+				strings.Repeat("local.get 0 i32.load 0 i32.const 4 i32.and local.set 0 ", 500)+
+					"i32.const 0 i32.const 1 i32.const 2000000 memory.fill"), patient)
 		mustCall(t, m, run)
 		m.close()
 		closed = append(closed, m)

@@ -23,17 +23,17 @@ import (
 type Options struct {
 	// MaxCalls bounds the calls in flight, apart from callers' long ones. Default 16.
 	MaxCalls int
-	// MaxCallsPerModule is the same for one module. With its two long calls, that
-	// bounds its instances, busy or idle. Default 2.
+	// MaxCallsPerModule is the same bound for one module. Together with a module's two long calls,
+	// it bounds the module's instances, busy or idle. Default 2.
 	MaxCallsPerModule int
-	// MaxLongCalls bounds the long calls in flight of callers whose latest long call
-	// was answered, and separately those of all other callers. Default 4.
+	// MaxLongCalls bounds the long calls in flight of proven callers (see scheduler), and
+	// separately those of all other callers. Default 4.
 	MaxLongCalls int
 	// MaxIdle bounds the instances kept for later calls. Default 32.
 	MaxIdle int
 	// MaxIdleBytes bounds the memory that they hold. Default 256 MiB.
 	MaxIdleBytes int64
-	// IdleTimeout is how long an instance is kept that is unused, or mostly so.
+	// IdleTimeout is how long an instance is kept while it, or most of its memory, is unused.
 	// Default 1 minute.
 	IdleTimeout time.Duration
 	// Code keeps compiled modules for later processes. The default keeps none.
@@ -59,8 +59,8 @@ func positiveOr[T ~int | ~int64](value, fallback T) T {
 	return fallback
 }
 
-// maxStarting bounds the modules that Load initialises at once. With two, one
-// whose initialisation spins does not hold up the rest.
+// maxStarting bounds the modules that Load initialises at once. With two, a module whose
+// initialisation loops for ever does not hold up the rest.
 const maxStarting = 2
 
 // Sandbox loads modules and shares out calls among them. It is safe for
@@ -113,7 +113,8 @@ func (s *Sandbox) Load(ctx context.Context, wasm []byte, limits Limits) (*Module
 		return nil, err
 	}
 	if len(wasm) > MaxModuleBytes {
-		return nil, fmt.Errorf("the module is too large: it has %d bytes and the limit is %s", len(wasm), size(MaxModuleBytes))
+		return nil, fmt.Errorf("the module is too large: it has %d bytes and the limit is %s",
+			len(wasm), size(MaxModuleBytes))
 	}
 	if s.closed() {
 		return nil, ErrClosed
@@ -142,7 +143,8 @@ func (s *Sandbox) start(ctx context.Context, m *Module) error {
 	if err != nil {
 		return err
 	}
-	if err = inst.initialise(ctx); err == nil {
+	err = inst.initialise(ctx)
+	if err == nil {
 		m.snapshot, err = takeSnapshot(inst)
 	}
 	if err != nil {

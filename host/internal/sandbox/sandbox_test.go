@@ -25,14 +25,18 @@ func TestLoadRefuses(t *testing.T) {
 		limits Limits
 		want   string
 	}{
-		"a file over the limit":     {make([]byte, MaxModuleBytes+1), Limits{}, "the limit is 32 MiB"},
-		"a negative timeout":        {simple(""), Limits{Timeout: -1}, "between 1ms and 30s"},
-		"too much memory":           {simple(""), Limits{Memory: 3 << 30}, "between 1 MiB and 2 GiB"},
-		"an unknown import":         {importing("env \x1b[2Jopen ->"), Limits{}, `imports "\x1b[2Jopen" from "env"`},
-		"the meter's import":        {importing("tack:meter refuel -> i32"), Limits{}, "does not offer"},
-		"an import of another type": {importing(extism + "alloc i32 -> i32"), Limits{}, "must have type (i64) -> (i64)"},
-		"ill-typed code":            {simple("i32.add"), Limits{}, "not valid WebAssembly"},
-		"data outside memory":       {plugin(wasmtest.Module{Memory: []int{0}, Data: "x"}, ""), Limits{}, "out of bounds"},
+		"a file over the limit": {make([]byte, MaxModuleBytes+1), Limits{}, "the limit is 32 MiB"},
+		"a negative timeout":    {simple(""), Limits{Timeout: -1}, "between 1ms and 30s"},
+		"too much memory":       {simple(""), Limits{Memory: 3 << 30}, "between 1 MiB and 2 GiB"},
+		"an unknown import":     {importing("env \x1b[2Jopen ->"), Limits{}, `imports "\x1b[2Jopen" from "env"`},
+		"the meter's import":    {importing("tack:meter refuel -> i32"), Limits{}, "does not offer"},
+		"an import of another type": {
+			importing(extism + "alloc i32 -> i32"), Limits{}, "must have type (i64) -> (i64)",
+		},
+		"ill-typed code": {simple("i32.add"), Limits{}, "not valid WebAssembly"},
+		"data outside memory": {
+			plugin(wasmtest.Module{Memory: []int{0}, Data: "x"}, ""), Limits{}, "out of bounds",
+		},
 		"a failing initialiser": {
 			plugin(wasmtest.Module{Funcs: []wasmtest.Func{{Name: "_initialize", Code: "unreachable"}}}, ""),
 			patient, "failed to start: the plugin trapped: unreachable",
@@ -41,7 +45,8 @@ func TestLoadRefuses(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			s := newSandbox(t, Options{})
-			if _, err := s.Load(t.Context(), tc.wasm, tc.limits); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if _, err := s.Load(t.Context(), tc.wasm, tc.limits); err == nil ||
+				!strings.Contains(err.Error(), tc.want) {
 				t.Errorf("got %v, want an error that says %q", err, tc.want)
 			}
 			wantEmpty(t, s)

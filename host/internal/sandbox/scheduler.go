@@ -6,16 +6,15 @@ import (
 	"time"
 )
 
-// scheduler gives out the turns for long calls, so that callers whose calls spin
-// delay neither the others nor the goroutines that serve them:
+// scheduler hands out turns for long calls, so that a caller whose calls loop for ever delays
+// neither other callers nor the goroutines that reconcile them:
 //
-//  1. A module has two turns. One is for proven callers, whose latest long call
-//     was answered, and one is for all others. Options.MaxLongCalls bounds each of
-//     the two sorts over all modules.
-//  2. No goroutine waits for a turn. The caller joins a queue and is woken.
-//  3. Groups of callers are served in rotation, and each group in order of
-//     arrival. So a caller waits for one turn of each other group at most, for
-//     each member of its own group that is ahead of it, and once more.
+//  1. A module has two turns. One is for proven callers, whose last long call returned normally.
+//     The other is for all other callers. Options.MaxLongCalls bounds each of the two sorts of
+//     turn over all modules.
+//  2. No goroutine waits for a turn. The caller joins a queue, and is woken when its turn comes.
+//  3. Groups of callers are served in rotation, and each group in order of arrival. So a caller
+//     with n callers ahead of it in its group waits for at most n+1 turns of each other group.
 type scheduler struct {
 	options Options
 
@@ -32,8 +31,8 @@ const (
 	failed
 )
 
-// group is what callers have in common that take one place in the rotation.
-// Retries are a group of their own, so that they keep no first call waiting long.
+// group identifies the callers that share one place in the rotation. Callers that have failed form
+// a group of their own, so that their retries do not delay first calls for long.
 type group struct {
 	module     *Module
 	namespace  string
@@ -51,10 +50,10 @@ type turn struct {
 	expiry *time.Timer
 }
 
-// forProven says which of a module's two turns this is.
+// forProven reports whether this is the module's turn for proven callers.
 func (t *turn) forProven() bool { return t.standing == proven && !t.background }
 
-// begin returns the turn in which a long call may go on, or else queues the
+// begin returns the turn in which a long call may continue. If no turn is free, it queues the
 // caller and returns nil.
 func (s *scheduler) begin(c *Caller, m *Module) *turn {
 	s.mu.Lock()
@@ -67,7 +66,8 @@ func (s *scheduler) begin(c *Caller, m *Module) *turn {
 	case t == nil:
 		t = &turn{group: group{m, c.options.Namespace, c.standing, c.options.Background}, caller: c}
 		c.turn = t
-		// Whatever is in the queue does not fit, so this overtakes nothing that could run.
+		// No queued turn fits at this point, so taking a free turn overtakes no caller that could
+		// run.
 		if t.background || !s.fits(t) {
 			s.queue = append(s.queue, t)
 			s.dispatch()
@@ -100,15 +100,16 @@ func (s *scheduler) end(t *turn, err error) {
 	}
 }
 
-// release parts a caller from its turn. One in use is dropped when its call ends.
+// release takes a caller's turn away. If a call is running, the turn is dropped when the call ends.
 func (s *scheduler) release(c *Caller) {
 	t := c.turn
-	if c.turn = nil; t != nil && !t.running {
+	c.turn = nil
+	if t != nil && !t.running {
 		s.drop(t)
 	}
 }
 
-// drop ends a turn or the wait for it, and serves those for whom that makes room.
+// drop ends a turn or the wait for it, and serves the callers for which that makes room.
 func (s *scheduler) drop(t *turn) {
 	if t.caller.turn == t {
 		t.caller.turn = nil
@@ -119,21 +120,23 @@ func (s *scheduler) drop(t *turn) {
 	s.dispatch()
 }
 
+// fits reports whether a turn can be granted beside the turns that are held.
 func (s *scheduler) fits(t *turn) bool {
 	alike := 0
 	for _, other := range s.held {
 		if other.forProven() != t.forProven() {
 			continue
 		}
-		if alike++; other.module == t.module {
+		alike++
+		if other.module == t.module {
 			return false
 		}
 	}
 	return alike < s.options.MaxLongCalls
 }
 
-// dispatch gives out every turn that is free, and sends the rest of each group
-// that it serves to the back of the queue.
+// dispatch grants every turn that is free. After serving a caller, it moves the rest of that
+// caller's group to the back of the queue.
 func (s *scheduler) dispatch() {
 	for {
 		i := slices.IndexFunc(s.queue, s.fits)
@@ -155,10 +158,11 @@ func (s *scheduler) dispatch() {
 	}
 }
 
-// startExpiry sees to it that a caller which does not come back blocks nobody.
+// startExpiry starts the timer that ends an unused turn, so that a caller which never repeats its
+// call blocks nobody.
 func (s *scheduler) startExpiry(t *turn) {
 	var timer *time.Timer
-	timer = time.AfterFunc(t.caller.hold(), func() {
+	timer = time.AfterFunc(t.caller.expiry(), func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if t.expiry == timer {

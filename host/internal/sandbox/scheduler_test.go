@@ -176,11 +176,11 @@ func TestATurnThatIsReleasedInMidCallEndsWithTheCall(t *testing.T) {
 func TestAnUnusedTurnPassesOnAndIsKeptLongerNextTime(t *testing.T) {
 	withRotation(t, func(r *rotation) {
 		running := r.run("a")
-		for _, hold := range []time.Duration{2 * time.Second, 4 * time.Second} {
+		for _, expiry := range []time.Duration{2 * time.Second, 4 * time.Second} {
 			r.enqueue("late", "a-next")
 			r.end(running, context.Canceled)
 			r.expectNext("late")
-			time.Sleep(hold - time.Millisecond)
+			time.Sleep(expiry - time.Millisecond)
 			r.expectNext("")
 			time.Sleep(time.Millisecond)
 			r.expectNext("a-next")

@@ -7,21 +7,20 @@ import (
 
 // snapshot is a module's state after initialisation, shared by its instances.
 //
-// It holds memory, number globals and the host's state. Tables, segments and
-// other globals cannot be read or written from outside, so the meter flags any
-// change to them, which compilers almost never emit. An instance that changes
-// them in a call is thrown away.
+// A snapshot holds memory, numeric globals and the host's state. Tables, segments and other globals
+// cannot be read or written from outside, so the meter sets a flag on any change to them. Compilers
+// almost never emit such changes. An instance that sets the flag in a call is discarded.
 type snapshot struct {
 	memory  region
 	spans   []span
 	globals []uint64
 	host    hostState
-	// partial means that initialisation itself raised the flag, so each new
-	// instance must repeat it. Being deterministic, it ends in the same state.
+	// partial is true if initialisation itself set the flag, so each new instance must repeat the
+	// initialisation. Initialisation is deterministic, so it ends in the same state.
 	partial bool
 }
 
-// span is a run of pages that are all zero, or none of which is.
+// span is a run of pages that are either all zero or all not zero.
 type span struct {
 	start, end int
 	zero       bool
@@ -64,11 +63,11 @@ func (s *snapshot) prepare(ctx context.Context, inst *instance) error {
 	return nil
 }
 
-// rewind makes a used instance ready for restore, and reports whether it could
-// and whether the instance is worth keeping.
+// rewind prepares a used instance for restore. It returns false if that is not possible, or if the
+// instance is not worth keeping.
 func (inst *instance) rewind() bool {
-	// Pages of blocks stay mapped while the next call may spend its whole budget
-	// on linear memory, so there must not be many.
+	// The pages of Extism blocks stay mapped, and the next call may spend its whole budget on
+	// linear memory as well. So keep the instance only if there are few such pages.
 	small := int64(inst.blocks.touched) <= inst.module.limits.Memory/8
 	return small && !inst.isTainted() && inst.memory.resize(len(inst.module.snapshot.memory))
 }
@@ -82,7 +81,7 @@ func (s *snapshot) restore(inst *instance) {
 		if pages := inst.memory.region[span.start:span.end]; span.zero {
 			scrub(pages)
 		} else {
-			mend(pages, s.memory[span.start:span.end])
+			copyChanged(pages, s.memory[span.start:span.end])
 		}
 	}
 	for i, global := range inst.globals {

@@ -6,8 +6,8 @@ import (
 	"github.com/tetratelabs/wazero/api"
 )
 
-// freeStackBytes is how large a call stack may be without being charged for, and
-// still be kept for the next call.
+// freeStackBytes is the largest call stack that is not charged to the memory budget, and that is
+// kept for the next call.
 const freeStackBytes = 256 << 10
 
 // function is an export with the native stack that it runs on.

@@ -22,7 +22,8 @@ func (inst *instance) setVariable(name, value []byte) {
 		v.bytes += int64(len(name)+len(value)) + entryBytes
 	}
 	if v.bytes > maxVariableBytes || len(name) > maxVariableBytes {
-		inst.stop(failure(KindLimit, "the plugin's Extism variables are larger than the limit of %s", size(maxVariableBytes)))
+		inst.stop(failure(KindLimit, "the plugin's Extism variables are larger than the limit of %s",
+			size(maxVariableBytes)))
 	}
 	if v.bytes > v.charged {
 		inst.charge(v.bytes-v.charged, "an Extism variable")

@@ -23,9 +23,9 @@ const (
 	maxVectors = 1024
 	// chunkBytes is how much a host function handles between looks at the deadline.
 	chunkBytes = 64 << 10
-	// maxSleep is how long a guest may pretend to sleep, in all. Go's runtime naps
-	// for a few milliseconds before it prints a panic. A longer sleep is a plugin
-	// that means to wait, and must not be led to think that it has.
+	// maxSleep is how long a guest may pretend to sleep in total. Go's runtime sleeps for a few
+	// milliseconds before it prints a panic. A plugin that sleeps longer really means to wait, and
+	// must not be led to believe that it has waited.
 	maxSleep = 20 * time.Millisecond
 )
 
@@ -113,9 +113,9 @@ func noStrings(inst *instance, args []uint64) errno {
 	return errnoSuccess
 }
 
-// clampTime keeps t within what WASI can express. The lower end is the time
-// during initialisation, so a clock is never zero, which Go's runtime takes for
-// a broken one, and never earlier than in the snapshot.
+// clampTime keeps t within the range that WASI can express. The lower bound is the time during
+// initialisation. So a clock never reads zero, which Go's runtime treats as a broken clock, and
+// never reads earlier than it did in the snapshot.
 func clampTime(t time.Time) time.Time {
 	earliest, latest := time.Unix(0, 1), time.Unix(0, math.MaxInt64-int64(maxSleep))
 	switch {
@@ -161,7 +161,8 @@ func poll(inst *instance, args []uint64) errno {
 		}
 	}
 	if soonest > uint64(maxSleep-inst.slept) {
-		inst.stop(failure(KindTrap, "the plugin tried to sleep, but plugins cannot wait; answer now and ask to be called again"))
+		inst.stop(failure(KindTrap,
+			"the plugin tried to sleep, but plugins cannot wait; answer now and ask to be called again"))
 	}
 	inst.slept += time.Duration(soonest)
 

@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack"
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/text"
 )
 
 // The starters are real packages, so that they are vetted and linted.
@@ -99,7 +100,7 @@ func undo(dir string, names []string, dirToo bool) {
 
 func render(name string, hook abi.Hook) (map[string][]byte, error) {
 	if hook.NewRequest() == nil {
-		return nil, fmt.Errorf("unknown hook %q; it must be allocate, select or judge", hook)
+		return nil, fmt.Errorf("unknown hook %q; it must be %s", hook, text.Alternatives(abi.Hooks()))
 	}
 	files := map[string][]byte{}
 	for _, root := range []string{"common", "starters/" + string(hook)} {

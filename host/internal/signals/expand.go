@@ -19,10 +19,10 @@ var (
 
 const variablePattern = `\$\w+|\$\{\w+\}`
 
-// expand puts a workload's values in place of a query's variables, so that each
-// matches only itself: escaped for the string that it is in, or else as a
-// string, and for a regular expression too after =~ or !~. Any other $word is
-// left alone, as label_replace has its own.
+// expand replaces a query's variables with a workload's values, escaped so that each value matches
+// only itself. Inside a string, a value is escaped for that string. Outside, it becomes a string.
+// After =~ or !~ it is also escaped as a regular expression. Any other $word is left alone, because
+// label_replace has variables of its own.
 func expand(query string, w abi.Workload) (expanded string, err error) {
 	values := map[string]string{"namespace": w.Namespace, "name": w.Name, "revision": w.Revision}
 	expanded = token.ReplaceAllStringFunc(query, func(match string) string {

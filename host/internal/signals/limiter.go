@@ -15,9 +15,9 @@ const (
 	maxSlow = maxQueries / 4
 )
 
-// limiter shares out the queries in flight. Of those that wait and are within the
-// bounds, the next is the one whose namespace has the fewest in flight, and then the
-// one that came first. The zero value is ready for use.
+// limiter bounds the queries in flight. Among the waiting queries that are within the bounds, it
+// admits the one whose namespace has the fewest in flight, and in a tie the one that came first.
+// The zero value is ready for use.
 type limiter struct {
 	mu               sync.Mutex
 	running, waiting []*claim
@@ -56,7 +56,8 @@ func (l *limiter) dispatch() {
 	for len(l.running) < maxQueries {
 		inFlight, slow := map[string]int{}, 0
 		for _, c := range l.running {
-			if inFlight[c.namespace]++; c.slow {
+			inFlight[c.namespace]++
+			if c.slow {
 				slow++
 			}
 		}

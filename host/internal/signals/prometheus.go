@@ -31,7 +31,7 @@ const (
 
 // Options say where Prometheus is. The zero value means that there is none.
 type Options struct {
-	// URL is its address, with any path prefix.
+	// URL is the address of Prometheus, with any path prefix.
 	URL string
 	// BearerTokenFile is read for each query, so a token can be rotated.
 	BearerTokenFile string
@@ -44,8 +44,8 @@ type Options struct {
 	Interval time.Duration
 }
 
-// Validate finds the mistakes that need no server to be found. Its errors name
-// the flags of "tack manager".
+// Validate checks the options without contacting the server. Its errors name the flags of "tack
+// manager".
 func (o Options) Validate() error {
 	_, err := newClient(o)
 	return err
@@ -61,7 +61,8 @@ type client struct {
 func newClient(o Options) (*client, error) {
 	if o.URL == "" {
 		if o.BearerTokenFile != "" || o.CAFile != "" {
-			return nil, errors.New("--prometheus-bearer-token-file and --prometheus-ca-file do nothing without --prometheus-url")
+			return nil, errors.New(
+				"--prometheus-bearer-token-file and --prometheus-ca-file do nothing without --prometheus-url")
 		}
 		if o.Tenant != "" {
 			return nil, errors.New("--prometheus-tenant does nothing without --prometheus-url")
@@ -70,7 +71,8 @@ func newClient(o Options) (*client, error) {
 	}
 	// The message leaves the URL out, as it may hold a password.
 	if u, err := url.Parse(o.URL); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return nil, errors.New("--prometheus-url must be an http or https URL, such as http://prometheus.monitoring:9090")
+		return nil, errors.New(
+			"--prometheus-url must be an http or https URL, such as http://prometheus.monitoring:9090")
 	}
 	c := &client{connections: webclient.NewTransport()}
 	c.connections.MaxIdleConnsPerHost = maxQueries
@@ -92,7 +94,7 @@ func newClient(o Options) (*client, error) {
 		transport = withToken(transport, o.BearerTokenFile)
 	}
 	if o.Tenant != "" {
-		// The longest name that a namespace can have.
+		// Check the tenant with the longest name that a namespace can have.
 		if _, err := tenantOf(o.Tenant, strings.Repeat("n", validation.DNS1123LabelMaxLength)); err != nil {
 			return nil, err
 		}
@@ -100,7 +102,7 @@ func newClient(o Options) (*client, error) {
 	}
 	raw, err := api.NewClient(api.Config{Address: o.URL, Client: &http.Client{
 		Transport: transport,
-		// A redirect would take the token along.
+		// Do not follow redirects, which would send the token to another server.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}})
 	c.api = promv1.NewAPI(raw)
@@ -148,7 +150,7 @@ func (c *client) query(ctx context.Context, query string) (float64, error) {
 		return 0, fmt.Errorf("cannot ask Prometheus: %s", webclient.Cause(err))
 	}
 	for _, warning := range warnings {
-		// Some versions file advice on style among the warnings. The others may
+		// Some versions of Prometheus report advice on style as a warning. Any other warning may
 		// mean that part of the data is missing.
 		if !strings.HasPrefix(warning, "PromQL info") {
 			return 0, fmt.Errorf("the result comes with a warning: %s", warning)
@@ -177,7 +179,8 @@ func onlySample(result model.Value) (model.SamplePair, error) {
 		case len(result) == 0 || result[0] == nil:
 			return model.SamplePair{}, errors.New("the query gives no series")
 		case len(result) > 1:
-			return model.SamplePair{}, errors.New("the query gives more than one series; aggregate them, as with sum or max")
+			return model.SamplePair{}, errors.New(
+				"the query gives more than one series; aggregate them, as with sum or max")
 		case result[0].Histogram == nil:
 			return model.SamplePair{Timestamp: result[0].Timestamp, Value: result[0].Value}, nil
 		}

@@ -71,14 +71,16 @@ func wantPart(t *testing.T, got, part string) {
 
 func TestWithARealPrometheus(t *testing.T) {
 	exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `errors{app="web.1"} 0.25`+"\n"+`errors{app="webx1"} 7`+"\n"+`errors{app="a\"} or '\\"} 3`+"\n")
+		_, _ = io.WriteString(w,
+			`errors{app="web.1"} 0.25`+"\n"+`errors{app="webx1"} 7`+"\n"+`errors{app="a\"} or '\\"} 3`+"\n")
 	}))
 	defer exporter.Close()
 	prometheus, err := testcluster.StartPrometheus(t.Context(), exporter.Listener.Addr().String())
 	must(t, err)
 	defer func() { must(t, prometheus.Stop()) }()
 	direct := Options{URL: prometheus.URL}
-	for deadline := time.Now().Add(2 * time.Minute); ask(t, direct, "count(errors)", web) != "value 3."; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ask(t, direct,
+		"count(errors)", web) != "value 3."; time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("nothing was scraped")
 		}
@@ -101,7 +103,9 @@ func TestWithARealPrometheus(t *testing.T) {
 	})
 
 	t.Run("a variable matches only itself", func(t *testing.T) {
-		for _, matcher := range []string{`="$name"`, `='$name'`, "=`$name`", `=$name`, `=~"$name"`, `=~'$name'`, "=~`$name`", `=~$name`} {
+		for _, matcher := range []string{
+			`="$name"`, `='$name'`, "=`$name`", `=$name`, `=~"$name"`, `=~'$name'`, "=~`$name`", `=~$name`,
+		} {
 			wantPart(t, ask(t, direct, "errors{app"+matcher+"}", abi.Workload{Name: `a"} or '\`}), "value 3.")
 		}
 	})
@@ -144,7 +148,8 @@ func TestWithARealPrometheus(t *testing.T) {
 
 		options := Options{URL: front.URL + "/prom", BearerTokenFile: writeFile(t, "old")}
 		wantPart(t, ask(t, options, "1", web), "certificate")
-		options.CAFile = writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
+		options.CAFile = writeFile(t,
+			string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
 		fetcher, err := New(options)
 		must(t, err)
 		defer fetcher.Close()
@@ -161,7 +166,9 @@ func TestABadServerGivesErrors(t *testing.T) {
 		"query failed":   func(w http.ResponseWriter) { fmt.Fprint(w, "<html>") },
 		"limit of 1 MiB": func(w http.ResponseWriter) { fmt.Fprint(w, strings.Repeat(" ", 2<<20)) },
 		"90 s old":       func(w http.ResponseWriter) { fmt.Fprint(w, `{"status": "success", `+one+`}`) },
-		"partial":        func(w http.ResponseWriter) { fmt.Fprint(w, `{"status": "success", "warnings": ["partial"], `+one+`}`) },
+		"partial": func(w http.ResponseWriter) {
+			fmt.Fprint(w, `{"status": "success", "warnings": ["partial"], `+one+`}`)
+		},
 		"307": func(w http.ResponseWriter) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(http.StatusTemporaryRedirect)

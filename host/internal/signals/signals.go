@@ -1,7 +1,6 @@
-// Package signals fetches the numbers that plugins get from Prometheus, in the
-// background and only while they are asked for. Whatever is not one fresh,
-// finite number becomes an error, so that a gate never mistakes silence for
-// health.
+// Package signals fetches the numbers that plugins get from Prometheus. It fetches in the
+// background, and only while a reconcile reads the results. Any result other than one fresh, finite
+// number becomes an error, so that a judge never mistakes missing data for health.
 package signals
 
 import (
@@ -87,7 +86,7 @@ type Feed struct {
 	poll *poll
 }
 
-// poll is the fetching of one list of queries. Its feed's lock guards it.
+// poll is the periodic fetching of one list of queries. The feed's lock guards its fields.
 type poll struct {
 	signals  []Signal
 	workload abi.Workload
@@ -95,19 +94,19 @@ type poll struct {
 
 	values  map[string]abi.Signal
 	fetched time.Time
-	// idle ends the poll at its next turn, unless it is read before that.
+	// idle ends the poll at its next tick, unless Read is called first.
 	idle bool
 }
 
-// Feed returns a feed of the signals that the function lists at each Read. It
-// calls wake when they have changed.
+// Feed returns a feed of the signals that the given function lists. The function is called at each
+// Read. The feed calls wake when a value has changed.
 func (f *Fetcher) Feed(signals func() []Signal, wake func()) *Feed {
 	return &Feed{fetcher: f, signals: signals, wake: wake}
 }
 
-// Read returns the latest signals, which are read-only, and keeps them coming.
-// Ready is false until the first attempt to fetch them has ended. Those of other
-// queries or another revision are never returned.
+// Read returns the latest signals, which are read-only, and starts or continues fetching them.
+// Ready is false until the first attempt to fetch them has ended. Read never returns values that
+// were fetched for other queries or for another revision.
 func (f *Feed) Read(workload abi.Workload) (signals map[string]abi.Signal, ready bool) {
 	wanted := f.signals()
 	if len(wanted) == 0 {
@@ -129,8 +128,8 @@ func (f *Feed) Read(workload abi.Workload) (signals map[string]abi.Signal, ready
 	}
 	p := f.poll
 	p.idle = false
-	// A process that was frozen wakes with old values. Round(0) makes that count
-	// where the monotonic clock stood still.
+	// A process that was suspended resumes with old values. Round(0) makes the age use the wall
+	// clock, because the monotonic clock may have stopped during the suspension.
 	if p.values != nil && time.Since(p.fetched.Round(0)) > maxAge {
 		p.values = allFailed(wanted, errStale)
 	}
@@ -167,7 +166,8 @@ func (f *Feed) run(ctx context.Context, p *poll) {
 	slow := make([]bool, len(p.signals))
 	for {
 		began := time.Now()
-		if f.store(p, f.fetcher.fetch(ctx, p.signals, slow, p.workload), began) {
+		changed := f.store(p, f.fetcher.fetch(ctx, p.signals, slow, p.workload), began)
+		if changed {
 			f.wake()
 		}
 		select {
@@ -177,19 +177,21 @@ func (f *Feed) run(ctx context.Context, p *poll) {
 		case <-f.fetcher.closed:
 			return
 		}
-		if !f.renew(p) {
+		needed := f.renew(p)
+		if !needed {
 			return
 		}
 	}
 }
 
-// store keeps new values, and reports whether they are news. If no pass comes to
-// read the news, nobody needs it.
+// store saves new values, and reports whether they have changed. A change also marks the poll as
+// idle: if the reconcile that follows does not read the values, nothing needs them.
 func (f *Feed) store(p *poll, values map[string]abi.Signal, fetched time.Time) (news bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	news = f.poll == p && !reflect.DeepEqual(p.values, values)
-	p.values, p.fetched, p.idle = values, fetched, p.idle || news
+	p.values, p.fetched = values, fetched
+	p.idle = p.idle || news
 	return news
 }
 
@@ -213,7 +215,8 @@ func (f *Fetcher) fetch(ctx context.Context, signals []Signal, slow []bool, w ab
 			value, err := f.fetchOne(ctx, signal.Query, &slow[i], w)
 			mu.Lock()
 			defer mu.Unlock()
-			if values[signal.Name] = (abi.Signal{Value: &value}); err != nil {
+			values[signal.Name] = abi.Signal{Value: &value}
+			if err != nil {
 				values[signal.Name] = failed(err)
 			}
 		})
@@ -237,7 +240,8 @@ func (f *Fetcher) fetchOne(ctx context.Context, query string, slow *bool, worklo
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	value, err := f.query(ctx, query)
-	if *slow = err != nil && ctx.Err() != nil; *slow {
+	*slow = err != nil && ctx.Err() != nil
+	if *slow {
 		return 0, errTimedOut
 	}
 	return value, err

@@ -16,9 +16,9 @@ const tenantHeader = "X-Scope-OrgID"
 // tenantID is what Mimir accepts as one tenant, apart from "." and "..".
 var tenantID = regexp.MustCompile(`^[0-9A-Za-z!_.*'()-]{1,150}$`)
 
-// tenantOf returns the header's value for a workload's namespace. No other variable
-// is offered, as people who may create a workload choose its name, and could then
-// choose whose series they are judged by and shown.
+// tenantOf returns the header's value for a workload's namespace. The namespace is the only
+// variable. Users choose their workloads' names, so a $name would let them read another tenant's
+// series.
 func tenantOf(pattern, namespace string) (string, error) {
 	tenants := variable.ReplaceAllStringFunc(pattern, func(name string) string {
 		if strings.Trim(name, "${}") == "namespace" {

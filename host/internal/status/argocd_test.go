@@ -24,7 +24,9 @@ func argoHealth(t *testing.T, kind string, status any) (verdict, message string)
 	var patch struct{ Data map[string]string }
 	var object any
 	file, err := os.ReadFile("../../../deploy/argocd-health.yaml")
-	encoded, _ := json.Marshal(map[string]any{"kind": kind, "metadata": map[string]int{"generation": 2}, "status": status})
+	encoded, _ := json.Marshal(map[string]any{
+		"kind": kind, "metadata": map[string]int{"generation": 2}, "status": status,
+	})
 	if err := errors.Join(err, yaml.Unmarshal(file, &patch), json.Unmarshal(encoded, &object)); err != nil {
 		t.Fatal(err)
 	}
@@ -60,11 +62,15 @@ func toLua(vm *lua.LState, value any) lua.LValue {
 }
 
 func TestArgoHealthOfWorkloads(t *testing.T) {
-	record := func(generation int64, phase v1alpha1.RolloutPhase, fault string, health Health) *v1alpha1.WorkloadStatus {
+	record := func(generation int64, phase v1alpha1.RolloutPhase, fault string,
+		health Health) *v1alpha1.WorkloadStatus {
 		status := &v1alpha1.WorkloadStatus{}
 		Edit(status, generation, time.Time{}).Record(strategy.Outcome{
-			Result:    rollout.Result{Rollout: &v1alpha1.Rollout{Phase: phase, Reason: "the phase's reason"}},
-			Condition: metav1.Condition{Type: v1alpha1.ConditionStrategyReady, Status: Bool(fault == ""), Reason: fault, Message: "the plugin's fault"},
+			Result: rollout.Result{Rollout: &v1alpha1.Rollout{Phase: phase, Reason: "the phase's reason"}},
+			Condition: metav1.Condition{
+				Type: v1alpha1.ConditionStrategyReady, Status: Bool(fault == ""),
+				Reason: fault, Message: "the plugin's fault",
+			},
 		}, health)
 		return status
 	}
@@ -80,29 +86,44 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 		status           *v1alpha1.WorkloadStatus
 		verdict, message string
 	}{
-		"no status yet":            {nil, "Progressing", "not seen"},
-		"the last spec's status":   {record(1, v1alpha1.RolloutComplete, "", Health{}), "Progressing", "not seen"},
-		"settled":                  {record(2, v1alpha1.RolloutComplete, "", Health{}), "Healthy", "Available"},
-		"at a partition":           {holding(v1alpha1.CausePartition), "Healthy", "PartitionReached"},
-		"without replicas":         {holding(v1alpha1.CauseNoReplicas), "Healthy", "Available"},
-		"with lost nodes":          {holding(v1alpha1.CauseNodesLost), "Degraded", "NodesLost"},
-		"scaling":                  {record(2, v1alpha1.RolloutComplete, "", Health{Waiting: "for pods"}), "Progressing", "for pods"},
-		"soaking":                  {record(2, v1alpha1.RolloutHolding, "", Health{}), "Progressing", "the phase's reason"},
-		"paused":                   {record(2, v1alpha1.RolloutPaused, "", Health{}), "Suspended", "the phase's reason"},
-		"aborted":                  {record(2, v1alpha1.RolloutAborted, "", Health{}), "Degraded", "Aborted"},
-		"invalid":                  {invalid, "Degraded", "no such field"},
-		"refused writes":           {record(2, v1alpha1.RolloutProgressing, "", Health{Failure: "quota"}), "Degraded", "quota"},
-		"held by a failing plugin": {record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginFailed, Health{}), "Degraded", "the plugin's fault"},
-		"waiting for a new plugin": {record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginNotFound, Health{}), "Progressing", "PluginNotFound"},
+		"no status yet":          {nil, "Progressing", "not seen"},
+		"the last spec's status": {record(1, v1alpha1.RolloutComplete, "", Health{}), "Progressing", "not seen"},
+		"settled":                {record(2, v1alpha1.RolloutComplete, "", Health{}), "Healthy", "Available"},
+		"at a partition":         {holding(v1alpha1.CausePartition), "Healthy", "PartitionReached"},
+		"without replicas":       {holding(v1alpha1.CauseNoReplicas), "Healthy", "Available"},
+		"with lost nodes":        {holding(v1alpha1.CauseNodesLost), "Degraded", "NodesLost"},
+		"scaling": {
+			record(2, v1alpha1.RolloutComplete, "", Health{Waiting: "for pods"}), "Progressing", "for pods",
+		},
+		"soaking": {
+			record(2, v1alpha1.RolloutHolding, "", Health{}), "Progressing", "the phase's reason",
+		},
+		"paused": {
+			record(2, v1alpha1.RolloutPaused, "", Health{}), "Suspended", "the phase's reason",
+		},
+		"aborted": {record(2, v1alpha1.RolloutAborted, "", Health{}), "Degraded", "Aborted"},
+		"invalid": {invalid, "Degraded", "no such field"},
+		"refused writes": {
+			record(2, v1alpha1.RolloutProgressing, "", Health{Failure: "quota"}), "Degraded", "quota",
+		},
+		"held by a failing plugin": {
+			record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginFailed, Health{}), "Degraded", "the plugin's fault",
+		},
+		"waiting for a new plugin": {
+			record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginNotFound, Health{}),
+			"Progressing", "PluginNotFound",
+		},
 		"waiting for its turn": {
 			record(2, v1alpha1.RolloutHolding, v1alpha1.ReasonPluginBusy, Health{}), "Progressing", "PluginBusy",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, kind := range []string{
-				v1alpha1.KindUnitedDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindExtendedDaemonSet, v1alpha1.KindContainerRecreateRequest,
+				v1alpha1.KindUnitedDeployment, v1alpha1.KindStatefulSet,
+				v1alpha1.KindExtendedDaemonSet, v1alpha1.KindContainerRecreateRequest,
 			} {
-				if verdict, message := argoHealth(t, kind, tc.status); verdict != tc.verdict || !strings.Contains(message, tc.message) {
+				if verdict, message := argoHealth(t, kind, tc.status); verdict != tc.verdict ||
+					!strings.Contains(message, tc.message) {
 					t.Errorf("a %s is %s: %s", kind, verdict, message)
 				}
 			}
@@ -112,7 +133,8 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 
 func TestArgoHealthOfPlugins(t *testing.T) {
 	for reason, want := range map[string]string{
-		v1alpha1.ReasonLoaded: "Healthy", v1alpha1.ReasonPulling: "Progressing", v1alpha1.ReasonDigestMismatch: "Degraded",
+		v1alpha1.ReasonLoaded: "Healthy", v1alpha1.ReasonPulling: "Progressing",
+		v1alpha1.ReasonDigestMismatch: "Degraded",
 	} {
 		status := v1alpha1.PluginStatus{ObservedGeneration: 2, Conditions: []metav1.Condition{
 			{Type: v1alpha1.ConditionReady, Status: Bool(reason == v1alpha1.ReasonLoaded), Reason: reason},

@@ -8,11 +8,12 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// OfDaemonSet returns a copy of the status that a native DaemonSet keeps in an
-// annotation. One that is damaged, or was copied from another, counts as none.
+// OfDaemonSet returns a copy of the status that Tack keeps in an annotation on a native DaemonSet.
+// It returns an empty status if the annotation is damaged or was copied from another DaemonSet.
 func OfDaemonSet(ds metav1.Object) *v1alpha1.WorkloadStatus {
 	var stored v1alpha1.DaemonSetStatus
-	if json.Unmarshal([]byte(ds.GetAnnotations()[v1alpha1.AnnotationStatus]), &stored) != nil || stored.UID != ds.GetUID() {
+	err := json.Unmarshal([]byte(ds.GetAnnotations()[v1alpha1.AnnotationStatus]), &stored)
+	if err != nil || stored.UID != ds.GetUID() {
 		return &v1alpha1.WorkloadStatus{}
 	}
 	return &stored.WorkloadStatus

@@ -10,8 +10,8 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 )
 
-// The gap between reports of progress doubles within these bounds, so a short
-// rollout is followed closely and a long one costs few writes.
+// The interval between status writes that only report progress doubles within these bounds. A short
+// rollout is therefore reported promptly, and a long rollout costs few writes.
 const (
 	minProgressGap = time.Second
 	maxProgressGap = 8 * time.Second
@@ -20,28 +20,30 @@ const (
 // Pacer coalesces the status writes that only report progress, for each object
 // of one kind. The zero value is ready for use.
 type Pacer struct {
-	// Off admits every status at once.
+	// Off allows every write at once.
 	Off bool
 
 	mu    sync.Mutex
 	paces map[types.NamespacedName]pace
 }
 
-// pace is an object's last write, and how long progress must wait after it.
+// pace is the time of an object's last status write, and how long a progress report must wait after
+// that write.
 type pace struct {
 	last time.Time
 	gap  time.Duration
 }
 
-// Admit reports whether a status that differs from the stored one is to be
-// written now. Only progress is ever put off, and then the alarm is set for its
-// turn. Whatever a later pass relies on is more than progress.
+// Admit reports whether a changed status should be written now. Only a write that merely reports
+// progress is ever delayed, and then next is set to the time when the write is due. A change that a
+// later reconcile relies on must not be passed as onlyProgress.
 func (p *Pacer) Admit(name types.NamespacedName, onlyProgress bool, now time.Time, next *alarm.Alarm) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was, gap := p.paces[name], minProgressGap
 	if onlyProgress && !p.Off {
-		if !next.Due(was.last.Add(was.gap), now) {
+		due := next.Due(was.last.Add(was.gap), now)
+		if !due {
 			return false
 		}
 		if busy := now.Before(was.last.Add(was.gap + maxProgressGap)); busy {
@@ -62,9 +64,9 @@ func (p *Pacer) Forget(name types.NamespacedName) {
 	delete(p.paces, name)
 }
 
-// ClearProgress blanks the texts that change while a workload's standing does
-// not. Two statuses that are equal after that, and after the controller has
-// cleared its own counts, differ only in progress.
+// ClearProgress blanks the texts that change while a workload stays in the same state. If two
+// statuses are equal after ClearProgress, and after the controller has cleared its own counts, then
+// they differ only in progress.
 func ClearProgress(s *v1alpha1.WorkloadStatus) {
 	for i := range s.Conditions {
 		s.Conditions[i].Message = ""
@@ -72,7 +74,7 @@ func ClearProgress(s *v1alpha1.WorkloadStatus) {
 	for i := range s.Plugins {
 		s.Plugins[i].Reason = ""
 	}
-	// Later passes carry the reason of a pause or an abort over.
+	// The reason for a pause or an abort is not progress: later reconciles read it from status.
 	if r := s.Rollout; r != nil && r.Phase != v1alpha1.RolloutPaused && r.Phase != v1alpha1.RolloutAborted {
 		r.Reason = ""
 		if r.Phase == v1alpha1.RolloutProgressing {

@@ -1,5 +1,5 @@
-// Package status is the one place that turns the outcome of a pass into the
-// conditions and events that every kind of workload shares.
+// Package status turns the outcome of a reconcile into the conditions and events that every kind of
+// workload shares.
 package status
 
 import (
@@ -19,7 +19,7 @@ import (
 // maxMessageBytes keeps an error that quotes a whole object from swelling status.
 const maxMessageBytes = 4 << 10
 
-// Editor changes a status as of one generation and one time.
+// Editor changes a status. Every condition that it sets gets the same generation and time.
 type Editor struct {
 	status *v1alpha1.WorkloadStatus
 	now    time.Time
@@ -32,14 +32,15 @@ func Edit(status *v1alpha1.WorkloadStatus, generation int64, now time.Time) Edit
 }
 
 // Set sets a condition.
-func (e Editor) Set(kind string, holds bool, reason, message string) {
+func (e Editor) Set(kind string, isTrue bool, reason, message string) {
 	SetCondition(&e.status.Conditions, metav1.Condition{
-		Type: kind, Status: Bool(holds), Reason: reason, Message: message, ObservedGeneration: e.status.ObservedGeneration,
+		Type: kind, Status: Bool(isTrue), Reason: reason, Message: message,
+		ObservedGeneration: e.status.ObservedGeneration,
 	}, e.now)
 }
 
-// NotApplied sets a condition that is present only while it has something to say about a
-// part of the spec that has no effect.
+// NotApplied sets a condition that reports a part of the spec which has no effect. An empty message
+// removes the condition.
 func (e Editor) NotApplied(kind, message string) {
 	if message == "" {
 		meta.RemoveStatusCondition(&e.status.Conditions, kind)
@@ -48,8 +49,8 @@ func (e Editor) NotApplied(kind, message string) {
 	}
 }
 
-// SetCondition sets a condition in a list. Its time moves only with its status,
-// and its message is made safe to show.
+// SetCondition sets a condition in a list. The transition time changes only when the condition's
+// status does. The message is truncated and stripped of control characters.
 func SetCondition(conditions *[]metav1.Condition, c metav1.Condition, now time.Time) {
 	c.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
 	c.Message = text.Clean(c.Message, maxMessageBytes)
@@ -57,8 +58,8 @@ func SetCondition(conditions *[]metav1.Condition, c metav1.Condition, now time.T
 }
 
 // Bool returns True or False.
-func Bool(holds bool) metav1.ConditionStatus {
-	if holds {
+func Bool(isTrue bool) metav1.ConditionStatus {
+	if isTrue {
 		return metav1.ConditionTrue
 	}
 	return metav1.ConditionFalse
@@ -66,20 +67,21 @@ func Bool(holds bool) metav1.ConditionStatus {
 
 // Health is a controller's view of its members.
 type Health struct {
-	// Waiting says what is not yet as the spec asks, apart from the revision.
-	// Empty means that every member is there and available.
+	// Waiting says what does not match the spec yet, apart from the revision. Empty means that
+	// every member exists and is available.
 	Waiting string
-	// Failure is a write that keeps failing, if any.
+	// Failure describes a write that keeps failing, if there is one.
 	Failure string
-	// Obstacle is added to Waiting or to the reason of a running rollout, if that does not name it.
+	// Obstacle is appended to Waiting, or to a running rollout's reason, unless that text already
+	// includes the obstacle.
 	Obstacle string
-	// Remark says what Ready leaves out, if anything.
+	// Remark replaces the usual message of a Ready condition that is True.
 	Remark string
 
 	refusal string
 }
 
-// explain adds the obstacle to a message that does not have it.
+// explain appends the obstacle to a message, unless the message already includes it.
 func (h Health) explain(message string) string {
 	if strings.Contains(message, h.Obstacle) {
 		return message
@@ -87,15 +89,15 @@ func (h Health) explain(message string) string {
 	return message + "; " + h.Obstacle
 }
 
-// Record stores the outcome of a pass and sums it up for kstatus.
+// Record stores the outcome of a reconcile, and sets the conditions that kstatus reads.
 func (e Editor) Record(outcome strategy.Outcome, health Health) {
 	e.store(outcome)
 	health.refusal = outcome.Refusal
 	e.Summarize(health)
 }
 
-// RecordStalled is Record for a workload that goes on running, but that needs a
-// person for some other reason than the phase of its rollout.
+// RecordStalled is like Record for a workload that keeps running but that a user must fix, for a
+// reason other than the phase of its rollout.
 func (e Editor) RecordStalled(outcome strategy.Outcome, reason, message string) {
 	e.store(outcome)
 	e.declare(v1alpha1.ConditionStalled, reason, message)
@@ -137,7 +139,7 @@ func (e Editor) Summarize(health Health) {
 	}
 }
 
-// Wait says that the workload is not as its spec asks yet, and why.
+// Wait reports that the workload does not match its spec yet, and why.
 func (e Editor) Wait(message string) {
 	e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), message)
 }
@@ -148,8 +150,8 @@ func (e Editor) Invalid(cause error) {
 		"Nothing is changed until the spec is corrected: "+cause.Error())
 }
 
-// Halt is all that a pass reports of an invalid spec. It marks the status Invalid,
-// declines a rollout request that is waiting, and returns the events to emit.
+// Halt is all that a reconcile reports for an invalid spec. It marks the status as invalid,
+// declines any pending rollout request, and returns the events to emit.
 func Halt(status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, now time.Time) []Event {
 	before := status.DeepCopy()
 	Edit(status, workload.GetGeneration(), now).Invalid(cause)
@@ -157,7 +159,7 @@ func Halt(status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, 
 	return Changes(before, status)
 }
 
-// State returns the one of Ready, Reconciling and Stalled that is True, or nil.
+// State returns whichever of the conditions Ready, Reconciling and Stalled is True, or nil.
 func State(status *v1alpha1.WorkloadStatus) *metav1.Condition {
 	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
 		if c := meta.FindStatusCondition(status.Conditions, kind); c != nil && c.Status == metav1.ConditionTrue {
@@ -173,12 +175,12 @@ func IsInvalid(status *v1alpha1.WorkloadStatus) bool {
 	return stalled != nil && stalled.Reason == v1alpha1.ReasonInvalidSpec
 }
 
-// declare makes one of the three kstatus conditions True. Ready always carries
-// the explanation, as it is the one that people and printer columns read.
-func (e Editor) declare(holding, reason, message string) {
-	e.Set(v1alpha1.ConditionReady, holding == v1alpha1.ConditionReady, reason, message)
+// declare sets one of the three kstatus conditions to True, and the others to False. Ready always
+// carries the message, because users and printer columns read that condition.
+func (e Editor) declare(trueType, reason, message string) {
+	e.Set(v1alpha1.ConditionReady, trueType == v1alpha1.ConditionReady, reason, message)
 	for _, kind := range []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
-		if kind == holding {
+		if kind == trueType {
 			e.Set(kind, true, reason, message)
 		} else {
 			e.Set(kind, false, reason, "")

@@ -2,9 +2,9 @@ package status
 
 import "tack.dev/tack/host/api/v1alpha1"
 
-// The methods here sum up an object that does one job and has no rollout.
+// The methods in this file set the conditions of an object that does one job and has no rollout.
 
-// Working says that the job is on its way.
+// Working reports that the job is in progress.
 func (e Editor) Working(reason, message string) {
 	e.declare(v1alpha1.ConditionReconciling, reason, message)
 }

@@ -14,31 +14,32 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 )
 
-// Step describes a workload's members and the limits on updating them.
+// Step describes a workload's members, and the limits on updating them in one reconcile.
 type Step struct {
-	// Items is every member, described relative to Pass.Target.
+	// Items has one entry for each member. An item is updated if it runs Decider.Target.
 	Items []abi.Item
-	// Departed are nodes that have the target but are no members any more, as they
-	// are down or deleted. Only the judges see them.
+	// Departed lists the nodes that received the target revision and have since gone down or been
+	// deleted, so they are no longer members. Only the judges see these items.
 	Departed []abi.Item
-	// Ahead names the items that have been moved, yet are not updated, as when a claim must
-	// grow. They have had their place in a judge's step, so nobody else may take it.
+	// Ahead names the members that were approved earlier but are not updated yet, for example
+	// because a volume claim must be expanded first. Each still counts towards a judge's target.
 	Ahead []string
-	// Budget is how many more ready members may be taken down.
+	// Budget is how many more ready members may be made unavailable.
 	Budget int
-	// Ledger is how the budget came about. It is nil if there is no limit.
+	// Usage shows how Budget was calculated. It is nil if the workload has no maxUnavailable.
 	Ledger *Ledger
-	// InOrder ends the step at the first chosen member that the budget cannot
-	// pay for. Otherwise unready members further down still go.
+	// InOrder stops the step at the first selected member that does not fit in the budget. Without
+	// InOrder, unready members later in the selection are still approved.
 	InOrder bool
 	// Admission, if set, is asked about each ready member before the member is approved.
 	Admission Admission
-	// Admit is in place of Admission where a member has many pods. It is asked about unready
-	// members too, as some of their pods may serve.
+	// Admit replaces Admission for members that have many pods. Admit is asked about unready
+	// members too, because some of their pods may still be serving.
 	Admit func(name string) *Obstacle
-	// Settings are the built-in's for select, and JudgeSettings those for judge.
+	// Settings are the settings of the built-in select, and JudgeSettings of the built-in judge.
 	Settings, JudgeSettings json.RawMessage
-	// Facts need not have what follows from the other fields.
+	// Facts is the rest of what the rollout needs to know. The caller leaves out Members, Outside
+	// and MaxUnavailable, which are derived from the fields above.
 	rollout.Facts
 }
 
@@ -60,53 +61,62 @@ type Obstacle struct {
 	Retry time.Time
 }
 
-// Ledger is the arithmetic of a budget, for those who ask why it is what it is.
+// BudgetUsage says how many members may be unavailable, and how many already count against that.
 type Ledger struct{ MaxUnavailable, Spent int }
 
-// Progress is what a controller may do now.
+// Progress is what a controller may do in this reconcile.
 type Progress struct {
-	// Release names the members to move to the target, in order.
+	// Approved names the members to move to the target revision now, in order.
 	Release []string
-	// Undecided says that a plugin is about to answer, so an empty Release is no refusal.
+	// Undecided is true if a plugin is about to answer. An empty Approved then means "not known
+	// yet" rather than "none".
 	Undecided bool
 	rollout.Allowance
 }
 
-// Advance takes the rollout one step: it runs the select chain, cuts the answer to
-// what the ruling of Judge and the step's limits allow, and sets the phase.
+// Advance decides which members to update now, and sets the rollout's phase. Ruling is the result
+// of Judge.
+//
+// Two numbers limit the result. The room is how many more members the judges, the canary and the
+// partition allow to be updated at all. The budget is how many ready members may be made
+// unavailable at this moment. The strategies select members, and applyLimits enforces both numbers.
 func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
 	facts := p.facts(step)
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
-	var err error
 	if progress.Open {
+		var err error
 		room := progress.Room
 		if ruling.Target != nil {
 			step.Items, room = reserveForAhead(step, room)
 		}
-		if progress.Release, choice, err = p.release(ctx, step, count(step.Items, p.workload.Daemon), room); err != nil {
+		progress.Release, choice, err = p.approve(ctx, step, room)
+		if err != nil {
 			return Progress{}, err
 		}
 	}
-	// A plugin can also fail just now. That does not stand in the way of an abort.
+	// A plugin may have failed during the select call above. An aborted rollout continues even so.
 	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait() {
 		progress = Progress{Allowance: p.Block(*blocker)}
 	}
 	blocker := p.blocker()
-	progress.Undecided = blocker != nil && blocker.fault.passing && !p.Stopped()
+	progress.Undecided = blocker != nil && blocker.fault.transient && !p.Stopped()
 	p.refusal = choice.refusal.Reason
 	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason, choice.refusal)
-	p.reportCutting(step, facts, progress, choice)
+	p.trace(step, facts, progress, choice)
 	return progress, nil
 }
 
-// reserveForAhead keeps a place in the room for each member that is ahead and has yet to be
-// released. If that leaves none, it returns the items with only those as candidates.
+// reserveForAhead sets aside one unit of room for each member in step.Ahead that is still waiting
+// for its update, and returns the items and the room to select with. If no room remains for other
+// members, only the members in step.Ahead stay candidates.
 func reserveForAhead(step Step, room int) ([]abi.Item, int) {
 	if len(step.Ahead) == 0 {
 		return step.Items, room
 	}
-	ahead, items, rest := sets.New(step.Ahead...), slices.Clone(step.Items), room
+	ahead := sets.New(step.Ahead...)
+	items := slices.Clone(step.Items)
+	rest := room
 	for i := range items {
 		item := &items[i]
 		if ahead.Has(item.Name) && !item.Updated && !item.Terminating {
@@ -120,63 +130,91 @@ func reserveForAhead(step Step, room int) ([]abi.Item, int) {
 	return items, room
 }
 
-// Release is Advance for members that are replaced beside the rollout, not as
-// part of it: it asks select and keeps the budget, and leaves the phase alone.
-// Refusal says why admission keeps the next member back, if it does.
+// ApproveOutsideRollout is like Advance for members that must be replaced for some reason other
+// than the rollout. It asks the strategies and applies the budget, but does not change the phase.
+// If admission holds the next member back, refusal says why.
 func (p *Pass) Release(ctx context.Context, step Step) (names []string, refusal string, err error) {
-	names, choice, err := p.release(ctx, step, p.facts(step).Members, len(step.Items))
+	names, choice, err := p.approve(ctx, step, len(step.Items))
 	return names, choice.refusal.Reason, err
 }
 
-// release returns up to room members that the strategies chose and the budget
-// pays for.
-func (p *Pass) release(ctx context.Context, step Step, members rollout.Members, room int) ([]string, Choice, error) {
+// approve asks the strategies which members to update, and returns the names of the selected
+// members that fit in the room and the budget. It calls no strategy if no member could fit.
+func (p *Pass) approve(ctx context.Context, step Step, room int) ([]string, Choice, error) {
 	budget := max(min(step.Budget, room), 0)
-	if room <= 0 || members.Candidates == 0 || (budget == 0 && !slices.ContainsFunc(step.Items, costsNothing)) {
+	fitsBudget := func(item abi.Item) bool { return item.Candidate && (budget > 0 || !item.Ready) }
+	if room <= 0 || !slices.ContainsFunc(step.Items, fitsBudget) {
 		return nil, Choice{}, nil
 	}
 	choice, err := p.Select(ctx, Selection{
 		Purpose: abi.PurposeUpdate, Items: step.Items, Budget: budget, Settings: step.Settings,
 	})
-	choice.asked = true
-	// Those that are not ready go in any case, so the others must fit beside them.
-	for _, item := range choice.Items[:min(len(choice.Items), room)] {
+	approved, refusal := p.applyLimits(step, choice.Items, room, budget)
+	choice.asked, choice.refusal = true, refusal
+	return approved, choice, err
+}
+
+// applyLimits walks through the selected members in order, and approves them under these rules:
+//
+//  1. Every approved member uses one unit of room.
+//  2. A ready member also uses one unit of budget. An unready member uses none, because it is
+//     unavailable already.
+//  3. Admission must accept the member's new pod. After a refusal no later ready member is
+//     approved, because the strategies' order may matter (followers before the leader).
+//
+// The second result is admission's first refusal, if there was one.
+func (p *Pass) applyLimits(step Step, selected []abi.Item, room, budget int) ([]string, rollout.Wait) {
+	// Unready members are updated without asking admission. Reserve their quota first, so that a
+	// ready member is approved only if its new pod fits beside theirs.
+	for _, item := range selected[:min(len(selected), room)] {
 		if step.Admission != nil && !item.Ready {
 			step.Admission.Charge(item.Name)
 		}
 	}
-	var names []string
-	for _, item := range choice.Items {
-		if len(names) == room || (item.Ready && budget == 0 && step.InOrder && choice.refusal.Cause == "") {
+
+	var approved []string
+	var refusal rollout.Wait
+	for _, item := range selected {
+		if len(approved) == room {
 			break
 		}
 		if item.Ready && budget == 0 {
+			// After a refusal the budget is zero because of rule 3, not because it is used up,
+			// so InOrder does not keep the unready members waiting.
+			if step.InOrder && refusal.Cause == "" {
+				break
+			}
 			continue
 		}
-		var obstacle *Obstacle
-		if step.Admit != nil {
-			obstacle = step.Admit(item.Name)
-		} else if step.Admission != nil && item.Ready {
-			obstacle = step.Admission.Admit(item.Name)
-		}
-		if obstacle != nil {
+		if obstacle := step.admit(item); obstacle != nil {
 			reason := item.Name + " is not updated, as " + obstacle.Reason
-			choice.refusal = cmp.Or(choice.refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
+			refusal = cmp.Or(refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
 			p.alarm.Set(obstacle.Retry)
-			budget = 0 // No ready member may overtake it, as the order may matter.
+			budget = 0
 			continue
 		}
-		if names = append(names, item.Name); item.Ready {
+		approved = append(approved, item.Name)
+		if item.Ready {
 			budget--
 		}
 	}
-	return names, choice, err
+	return approved, refusal
 }
 
-func costsNothing(item abi.Item) bool { return item.Candidate && !item.Ready }
+// admit returns why admission does not let a member be updated now, or nil.
+func (s *Step) admit(item abi.Item) *Obstacle {
+	switch {
+	case s.Admit != nil:
+		return s.Admit(item.Name)
+	case s.Admission != nil && item.Ready:
+		return s.Admission.Admit(item.Name)
+	}
+	return nil
+}
 
-// blockerWait says why a plugin holds the rollout, if one does. A delay that is
-// about to pass has no cause, so that a restart changes no workload's status.
+// blockerWait says which plugin blocks the rollout and why. It returns nil if none does. A brief
+// delay, such as loading a module, gets no cause, so that restarting the manager does not change
+// any workload's status.
 func (p *Pass) blockerWait() *rollout.Wait {
 	a := p.blocker()
 	if a == nil {
@@ -184,7 +222,7 @@ func (p *Pass) blockerWait() *rollout.Wait {
 	}
 	wait := &rollout.Wait{Reason: a.name() + ": " + a.fault.cause}
 	switch {
-	case a.fault.quiet() && a.known:
+	case a.fault.quiet() && a.inStatus:
 	case a.fault.reason == v1alpha1.ReasonPluginBusy:
 		wait.Cause = v1alpha1.CausePluginBusy
 	default:
@@ -193,34 +231,35 @@ func (p *Pass) blockerWait() *rollout.Wait {
 	return wait
 }
 
-// facts completes those of a step.
+// facts returns step.Facts with the derived fields filled in.
 func (p *Pass) facts(step Step) rollout.Facts {
 	f := step.Facts
-	f.Members, f.Outside = count(step.Items, p.workload.Daemon), len(step.Departed)
-	f.Guarded = f.Guarded || slices.ContainsFunc(p.advisers, (*adviser).guards)
+	f.Members = countMembers(step.Items, p.workload.Daemon)
+	f.Outside = len(step.Departed)
+	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)
 	if step.Ledger != nil {
 		f.MaxUnavailable = step.Ledger.MaxUnavailable
 	}
 	return f
 }
 
-func count(items []abi.Item, daemon bool) rollout.Members {
+func countMembers(items []abi.Item, daemon bool) rollout.Members {
 	c := rollout.Members{Total: len(items)}
 	for i := range items {
 		item := &items[i]
-		taken := item.Updated || item.Terminating
+		begun := item.Updated || item.Terminating
 		if item.Candidate {
 			c.Candidates++
 		}
-		if taken {
-			c.Taken++
+		if begun {
+			c.Begun++
 		}
 		switch {
 		case daemon && item.NodeNotReady:
 			c.Away++
 		case !item.Available || item.Terminating:
 			c.Unavailable++
-			if taken {
+			if begun {
 				c.Busy++
 			}
 		case item.Updated:

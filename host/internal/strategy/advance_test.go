@@ -39,13 +39,16 @@ func TestFirstStep(t *testing.T) {
 			step: strategy.Step{InOrder: true}, down: []int{2}, phase: progressing,
 		},
 		"the partition caps unready candidates too": {
-			step: strategy.Step{Budget: 4, Facts: rollout.Facts{Partition: 3}}, down: []int{0, 1}, phase: progressing, release: []string{"m0"},
+			step: strategy.Step{Budget: 4, Facts: rollout.Facts{Partition: 3}},
+			down: []int{0, 1}, phase: progressing, release: []string{"m0"},
 		},
 		"selecting none holds": {
 			step: strategy.Step{Budget: 4}, plugins: []*plugin{{Select: choose()}}, phase: holding,
 		},
 		"the smallest target wins": {
-			step: strategy.Step{Budget: 4}, plugins: []*plugin{judge(abi.VerdictProceed, new(3)), judge(abi.VerdictProceed, new(1))},
+			step: strategy.Step{Budget: 4}, plugins: []*plugin{
+				judge(abi.VerdictProceed, new(3)), judge(abi.VerdictProceed, new(1)),
+			},
 			phase: progressing, release: []string{"m0"},
 		},
 		"a target above the total is fine": {
@@ -53,16 +56,21 @@ func TestFirstStep(t *testing.T) {
 			phase: progressing, release: []string{"m0", "m1", "m2", "m3"},
 		},
 		"hold beats proceed": {
-			step: strategy.Step{Budget: 4}, plugins: []*plugin{judge(abi.VerdictHold, nil), judge(abi.VerdictProceed, nil)}, phase: holding,
+			step:    strategy.Step{Budget: 4},
+			plugins: []*plugin{judge(abi.VerdictHold, nil), judge(abi.VerdictProceed, nil)}, phase: holding,
 		},
 		"pause beats hold": {
-			step: strategy.Step{Budget: 4}, plugins: []*plugin{judge(abi.VerdictHold, nil), judge(abi.VerdictPause, nil)}, phase: paused,
+			step:    strategy.Step{Budget: 4},
+			plugins: []*plugin{judge(abi.VerdictHold, nil), judge(abi.VerdictPause, nil)}, phase: paused,
 		},
 		"abort beats pause": {
-			step: strategy.Step{Budget: 4}, plugins: []*plugin{judge(abi.VerdictAbort, nil), judge(abi.VerdictPause, nil)}, phase: aborted,
+			step:    strategy.Step{Budget: 4},
+			plugins: []*plugin{judge(abi.VerdictAbort, nil), judge(abi.VerdictPause, nil)}, phase: aborted,
 		},
 		"a judge can abort while another plugin fails": {
-			step: strategy.Step{Budget: 4}, plugins: []*plugin{{Judge: strategytest.Rule(abi.VerdictProceed, nil), Err: errTrap}, judge(abi.VerdictAbort, nil)},
+			step: strategy.Step{Budget: 4}, plugins: []*plugin{
+				{Judge: strategytest.Rule(abi.VerdictProceed, nil), Err: errTrap}, judge(abi.VerdictAbort, nil),
+			},
 			phase: aborted,
 		},
 	}
@@ -112,7 +120,8 @@ func TestRolloutEndsOnlyWhenEveryJudgeLetsGo(t *testing.T) {
 	f.expect(progressing, "m0", "m1")
 	f.settle()
 	f.expect(holding)
-	if r := f.outcome.Rollout; r.StableRevision != "A" || r.Cause != v1alpha1.CauseJudge || !strings.Contains(r.Reason, "judge: allows 2") {
+	if r := f.outcome.Rollout; r.StableRevision != "A" || r.Cause != v1alpha1.CauseJudge ||
+		!strings.Contains(r.Reason, "judge: allows 2") {
 		t.Fatalf("got %+v", r)
 	}
 	f.source.Set("judge", &plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)})
@@ -163,9 +172,11 @@ func TestNoAnswerBreaksTheLimits(t *testing.T) {
 			}
 		}
 		target := rapid.IntRange(0, members).Draw(rt, "target")
-		names := rapid.SliceOfN(rapid.SampledFrom([]string{"m0", "m1", "m2", "m3", "m4", "m5", "stranger"}), 0, 4).Draw(rt, "names")
+		names := rapid.SliceOfN(rapid.SampledFrom([]string{"m0", "m1", "m2", "m3", "m4", "m5", "stranger"}),
+			0, 4).Draw(rt, "names")
 		f.use("p", &plugin{Select: choose(names...), Judge: strategytest.Rule(abi.VerdictProceed, &target)},
-			rapid.SampledFrom([]v1alpha1.FailurePolicy{v1alpha1.FailureHold, v1alpha1.FailureUseBuiltin}).Draw(rt, "policy"))
+			rapid.SampledFrom([]v1alpha1.FailurePolicy{v1alpha1.FailureHold, v1alpha1.FailureUseBuiltin}).Draw(rt,
+				"policy"))
 
 		f.decide()
 		release, ready := f.progress.Release, 0

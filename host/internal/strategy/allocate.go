@@ -11,26 +11,28 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// Allocate returns a size for each subset of the request, whose header and
-// defaults it fills in.
+// Allocate returns a size for each subset in the request. The caller need not fill in the request's
+// header or the subsets' defaults.
 //
-// While the plugin that allocates is failing, the sizes stay as in held, the
-// last ones decided, and only a change in their total is placed. If held is nil
-// there is nothing to keep and so is the result: the workload waits.
-func (p *Pass) Allocate(ctx context.Context, request abi.AllocateRequest, held map[string]int) (map[string]int, error) {
+// Previous has the sizes that were last decided. While the plugin that allocates is failing,
+// Allocate keeps those sizes and changes them only as much as a new total requires. If previous is
+// nil in that case, the result is nil and the workload must wait.
+func (p *Pass) Allocate(
+	ctx context.Context, request abi.AllocateRequest, previous map[string]int,
+) (map[string]int, error) {
 	if len(request.Subsets) == 0 {
 		return map[string]int{}, nil
 	}
 	request.Common = p.header()
 	request.Subsets = slices.Clone(request.Subsets)
-	standard, err := builtin.Allocate(&request)
+	builtIn, err := builtin.Allocate(&request)
 	if err != nil {
 		return nil, fmt.Errorf("built-in allocate: %w", err)
 	}
 	for i := range request.Subsets {
-		request.Subsets[i].Default = standard.Sizes[request.Subsets[i].Name]
+		request.Subsets[i].Default = builtIn.Sizes[request.Subsets[i].Name]
 	}
-	p.engine.observeBuiltin(&request, &standard)
+	p.engine.observeBuiltin(&request, &builtIn)
 
 	allocator, wait := p.allocator()
 	if allocator != nil && !wait {
@@ -38,26 +40,27 @@ func (p *Pass) Allocate(ctx context.Context, request abi.AllocateRequest, held m
 			p.offerToShadows(allocator, "", &request, response)
 			return response.Sizes, nil
 		}
-		wait = allocator.holds()
+		wait = allocator.blocks()
 	}
 	switch {
 	case !wait:
-		p.offerToShadows(nil, "", &request, &standard)
-		return standard.Sizes, nil
-	case held == nil:
+		p.offerToShadows(nil, "", &request, &builtIn)
+		return builtIn.Sizes, nil
+	case previous == nil:
 		return nil, nil
 	}
-	return placeDifference(&request, held), nil
+	return placeDifference(&request, previous), nil
 }
 
-// allocator returns the plugin that allocates, if any, and whether to wait
-// instead: for one of two that allocate, or for one that is missing and might.
-func (p *Pass) allocator() (allocator *adviser, wait bool) {
+// allocator returns the plugin that allocates, or nil if there is none. Wait is true if the
+// workload must keep its sizes instead: either two plugins allocate, or a plugin that might
+// allocate is not loaded.
+func (p *Pass) allocator() (allocator *enforcingPlugin, wait bool) {
 	missing := false
-	for _, a := range p.advisers {
+	for _, a := range p.enforcing {
 		switch {
 		case !a.serves(abi.HookAllocate, ""):
-			missing = missing || (a.plugin == nil && a.holds())
+			missing = missing || (a.plugin == nil && a.blocks())
 		case allocator == nil:
 			allocator = a
 		default:
@@ -65,24 +68,24 @@ func (p *Pass) allocator() (allocator *adviser, wait bool) {
 				reason: v1alpha1.ReasonInvalidSettings,
 				cause:  fmt.Sprintf("it allocates and so does %q, but only one plugin may", allocator.name()),
 			}
-			wait = wait || a.holds()
+			wait = wait || a.blocks()
 		}
 	}
 	return allocator, wait || (allocator == nil && missing)
 }
 
-// placeDifference changes the held sizes by just enough to meet the request's
-// total. Replicas go to the subsets furthest below the built-in's sizes, or
-// come from those furthest above.
-func placeDifference(request *abi.AllocateRequest, held map[string]int) map[string]int {
+// placeDifference changes the previous sizes by just enough to reach the request's total. New
+// replicas go to the subsets that are furthest below the built-in strategy's sizes, and surplus
+// replicas come from the subsets that are furthest above.
+func placeDifference(request *abi.AllocateRequest, previous map[string]int) map[string]int {
 	sizes := make(map[string]int, len(request.Subsets))
 	difference := request.Replicas
 	for _, s := range request.Subsets {
-		sizes[s.Name] = held[s.Name]
+		sizes[s.Name] = previous[s.Name]
 		if request.Mode == abi.ModeReserve && s.Blocked {
-			difference -= min(held[s.Name], max(s.Size-s.Reserved, 0))
+			difference -= min(previous[s.Name], max(s.Size-s.Reserved, 0))
 		} else {
-			difference -= held[s.Name]
+			difference -= previous[s.Name]
 		}
 	}
 	sign := 1
@@ -91,17 +94,17 @@ func placeDifference(request *abi.AllocateRequest, held map[string]int) map[stri
 	}
 	gaps := make([]int, len(request.Subsets))
 	for i, s := range request.Subsets {
-		gaps[i] = max(sign*(s.Default-held[s.Name]), 0)
+		gaps[i] = max(sign*(s.Default-previous[s.Name]), 0)
 	}
-	for i, share := range skim(gaps, sign*difference) {
+	for i, share := range takeFromLargest(gaps, sign*difference) {
 		sizes[request.Subsets[i].Name] += sign * share
 	}
 	return sizes
 }
 
-// skim takes up to total from the piles, always from the highest and from the
-// earlier of two equal ones, and returns how much it took from each.
-func skim(piles []int, total int) []int {
+// takeFromLargest takes up to total units from the piles, and returns how many it took from each
+// pile. Every unit comes from the pile that is largest at that point; the earlier pile wins a tie.
+func takeFromLargest(piles []int, total int) []int {
 	above := func(level int) (sum int) {
 		for _, pile := range piles {
 			sum += max(pile-level, 0)

@@ -30,14 +30,22 @@ func TestAllocate(t *testing.T) {
 		reason     string
 	}{
 		"the built-in decides alone": {nil, "", 9, lopsided, even, v1alpha1.ReasonStrategyServing},
-		"a plugin overrules it":      {[]*plugin{give(lopsided)}, "", 9, even, lopsided, v1alpha1.ReasonStrategyServing},
-		"a wrong sum moves nothing":  {[]*plugin{give(sizes{"a": 1, "b": 1, "c": 1})}, "", 9, lopsided, lopsided, v1alpha1.ReasonInvalidDecision},
-		"growth fills the emptiest":  {[]*plugin{nil}, "", 12, lopsided, sizes{"a": 7, "b": 3, "c": 2}, v1alpha1.ReasonPluginNotFound},
+		"a plugin overrules it": {
+			[]*plugin{give(lopsided)}, "", 9, even, lopsided, v1alpha1.ReasonStrategyServing,
+		},
+		"a wrong sum moves nothing": {
+			[]*plugin{give(sizes{"a": 1, "b": 1, "c": 1})}, "", 9, lopsided, lopsided, v1alpha1.ReasonInvalidDecision,
+		},
+		"growth fills the emptiest": {
+			[]*plugin{nil}, "", 12, lopsided, sizes{"a": 7, "b": 3, "c": 2}, v1alpha1.ReasonPluginNotFound,
+		},
 		"shrinking takes from the fullest": {
 			[]*plugin{nil}, "", 6, lopsided, sizes{"a": 4, "b": 2, "c": 0}, v1alpha1.ReasonPluginNotFound,
 		},
 		"with nothing to hold it waits": {[]*plugin{nil}, "", 9, nil, nil, v1alpha1.ReasonPluginNotFound},
-		"UseBuiltin does not wait":      {[]*plugin{nil}, v1alpha1.FailureUseBuiltin, 9, nil, even, v1alpha1.ReasonPluginNotFound},
+		"UseBuiltin does not wait": {
+			[]*plugin{nil}, v1alpha1.FailureUseBuiltin, 9, nil, even, v1alpha1.ReasonPluginNotFound,
+		},
 		"two allocators are one too many": {
 			[]*plugin{give(even), give(even)}, "", 9, lopsided, lopsided, v1alpha1.ReasonInvalidSettings,
 		},

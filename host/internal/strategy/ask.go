@@ -15,49 +15,51 @@ import (
 )
 
 const (
-	// A failed question is put again after firstBackoff, doubling to maxBackoff.
+	// A failed call is retried after firstBackoff. The delay doubles up to maxBackoff.
 	firstBackoff = time.Second
 	maxBackoff   = 2 * time.Minute
 	// maxRequeueSeconds keeps a plugin's timer from overflowing a Duration.
 	maxRequeueSeconds = 366 * 24 * 60 * 60
 )
 
-// pluginMemory is what one plugin last told one workload.
+// pluginMemory is what the engine keeps between reconciles for one plugin of one workload.
 type pluginMemory struct {
 	plugin   Plugin
 	settings json.RawMessage
 	answers  map[question]*answer
-	// timeouts holds the fault of each question whose latest finished call timed out.
+	// timeouts has the fault of each question whose last finished call timed out.
 	timeouts map[question]*fault
-	// queuedSince is when the workload began to wait for a turn in the sandbox, if it does.
+	// queuedSince is when the workload began to wait for a turn in the sandbox, or zero.
 	queuedSince time.Time
 
-	// feed is nil if the engine has no signals, and shadow unless the plugin is
-	// one. These three do not change, so they can be read outside a pass.
+	// The last three fields never change, so they may be read outside a reconcile. feed is nil if
+	// the engine has no signals, and shadow is nil unless the plugin's mode is Shadow.
 	caller Caller
 	feed   Feed
 	shadow *shadow
 }
 
-// retire ends the background work for a plugin that is no longer listed.
-func (m *pluginMemory) retire() {
+// stop ends the background work for a plugin that the workload no longer lists.
+func (m *pluginMemory) stop() {
 	m.caller.Release()
 	if m.feed != nil {
 		m.feed.Close()
 	}
 	if m.shadow != nil {
-		m.shadow.retire()
+		m.shadow.stop()
 	}
 }
 
+// question identifies what a plugin is asked: a hook and, for select, a purpose.
 type question struct {
 	hook    abi.Hook
 	purpose abi.Purpose
 }
 
+// validation is the question of whether a plugin accepts its settings.
 var validation = question{hook: abi.ExportValidate}
 
-// String is the question's key in status.
+// String returns the question's key in status, such as "judge" or "select/canary".
 func (q question) String() string {
 	if q.purpose == "" || q.purpose == abi.PurposeUpdate {
 		return string(q.hook)
@@ -65,39 +67,43 @@ func (q question) String() string {
 	return string(q.hook) + "/" + string(q.purpose)
 }
 
-// answer is the result of one call: a response or a fault.
+// answer is the cached result of one call: a response or a fault.
 type answer struct {
 	fingerprint [32]byte
-	// state is what the request carried.
+	// state is the plugin's state as it was in the request.
 	state    json.RawMessage
 	response abi.Response
 	fault    *fault
-	// failure is behind the fault, if that is the plugin's doing.
+	// failure is the error behind the fault, if the plugin is to blame. failures counts the
+	// consecutive failed calls, for the backoff.
 	failure  *guest.Error
 	failures int
-	// queued says that the call did not finish, and waits for a turn in the sandbox.
+	// queued is true if the call did not finish and is waiting for a turn in the sandbox.
 	queued bool
-	// expires is when to ask again regardless; zero is never.
+	// expires is when to call again even if the request is unchanged. Zero means never.
 	expires time.Time
 }
 
-// stands reports whether the answer still holds for a request.
-func (a *answer) stands(fingerprint [32]byte, now time.Time, caller Caller) bool {
+// reusable reports whether a cached answer can be used for a request with this fingerprint.
+func (a *answer) reusable(fingerprint [32]byte, now time.Time, caller Caller) bool {
 	if a == nil || (!a.expires.IsZero() && !now.Before(a.expires)) {
 		return false
 	}
 	if a.queued {
-		// Another request may need only a short call, for which there is no queue.
+		// A changed request is worth a new call: that call may be short, and short calls never
+		// queue.
 		return a.fingerprint == fingerprint && caller.Waiting()
 	}
-	// A timeout costs a worker a whole deadline. Paying that for every pod that
-	// changes would slow the scaling that must go on meanwhile.
+	// A timeout is reused for any request until its backoff ends. Each timeout occupies a worker
+	// for the plugin's whole time limit, and paying that on every pod event would slow down
+	// scaling.
 	timedOut := a.fault != nil && a.fault.reason == v1alpha1.ReasonPluginTimedOut
 	return timedOut || a.fingerprint == fingerprint
 }
 
-// validate has the plugin check its settings, once for each module and settings.
-func (p *Pass) validate(ctx context.Context, a *adviser) {
+// validate asks the plugin to check its settings. The answer is cached until the module or the
+// settings change.
+func (p *Pass) validate(ctx context.Context, a *enforcingPlugin) {
 	if a.fault != nil {
 		return
 	}
@@ -106,19 +112,21 @@ func (p *Pass) validate(ctx context.Context, a *adviser) {
 	p.consult(ctx, a, validation, &header, nil)
 }
 
-// ask puts a request to a plugin, filling in its header. It returns a checked
-// response, or nil after recording a fault.
-func (p *Pass) ask(ctx context.Context, a *adviser, purpose abi.Purpose, request abi.Request) abi.Response {
+// ask fills in a request's header and sends the request to a plugin. It returns a response that has
+// passed the guest's checks, or sets a.fault and returns nil.
+func (p *Pass) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpose, request abi.Request) abi.Response {
 	if a.fault != nil {
 		return nil
 	}
 	hook, header := request.Hook(), request.Header()
 	*header = p.header()
 	header.Settings, header.State = a.settings(), stateOf(&a.use, hook)
-	var ready bool
-	if header.Signals, ready = p.signals(a.memory); !ready {
-		// Answering without them could move pods, only to move them back.
-		a.fault = &fault{reason: v1alpha1.ReasonPluginNotReady, cause: "its signals are being fetched", passing: true}
+	signals, ready := p.signals(a.memory)
+	header.Signals = signals
+	if !ready {
+		// An answer made without the signals could move pods that must then be moved back.
+		const cause = "its signals are being fetched"
+		a.fault = &fault{reason: v1alpha1.ReasonPluginNotReady, cause: cause, transient: true}
 		return nil
 	}
 	result := p.consult(ctx, a, question{hook, purpose}, header, request)
@@ -126,9 +134,10 @@ func (p *Pass) ask(ctx context.Context, a *adviser, purpose abi.Purpose, request
 		return nil
 	}
 	remarks := result.response.Remarks()
-	// A remembered answer's state is stored again only if its write was lost.
+	// Store the new state only if the answer was computed from the present state. For a cached
+	// answer, that is the case only if the status write with its state was lost.
 	if bytes.Equal(result.state, header.State) {
-		keep(&a.use, hook, remarks.State)
+		storeState(&a.use, hook, remarks.State)
 	}
 	if remarks.Reason != "" && !slices.Contains(a.reasons, remarks.Reason) {
 		a.reasons = append(a.reasons, remarks.Reason)
@@ -136,20 +145,19 @@ func (p *Pass) ask(ctx context.Context, a *adviser, purpose abi.Purpose, request
 	return result.response
 }
 
-// consult returns a plugin's answer, or nil after recording a fault.
-func (p *Pass) consult(ctx context.Context, a *adviser, q question, header *abi.Common, request abi.Request) *answer {
+// consult returns a plugin's answer, from the cache if possible. On failure it sets a.fault and
+// returns nil.
+func (p *Pass) consult(
+	ctx context.Context, a *enforcingPlugin, q question, header *abi.Common, request abi.Request,
+) *answer {
 	last := a.memory.answers[q]
-	result := recallOrCall(ctx, a.memory.caller, a.plugin, last, header, request)
-	if a.memory.answers == nil {
-		a.memory.answers = map[question]*answer{}
-	}
-	if a.memory.timeouts == nil {
-		a.memory.timeouts = map[question]*fault{}
-	}
+	result := reuseOrCall(ctx, a.memory.caller, a.plugin, last, header, request)
 	a.memory.answers[q] = result
-	p.engine.observe(Decision{Plugin: a.name(), Remembered: result == last, Request: request}, a.plugin, header, result)
+	decision := Decision{Plugin: a.name(), Remembered: result == last, Request: request}
+	p.engine.observe(decision, a.plugin, header, result)
 	p.alarm.Set(result.expires)
-	switch a.fault = result.fault; {
+	a.fault = result.fault
+	switch {
 	case result.queued:
 		a.fault = p.awaitTurn(a, q, result)
 	case a.fault != nil && a.fault.reason == v1alpha1.ReasonPluginTimedOut:
@@ -163,16 +171,16 @@ func (p *Pass) consult(ctx context.Context, a *adviser, q question, header *abi.
 	return result
 }
 
-// recallOrCall returns the last answer if it stands, and else makes the call.
-// Without a request it has the header's settings validated.
-func recallOrCall(
+// reuseOrCall returns the last answer if that can be reused, and otherwise calls the plugin. If
+// request is nil, the call validates the settings in the header.
+func reuseOrCall(
 	ctx context.Context, caller Caller, plugin Plugin, last *answer, header *abi.Common, request abi.Request,
 ) *answer {
 	result := &answer{state: header.State}
 	if request != nil {
 		result.fingerprint = plugin.Fingerprint(request)
 	}
-	if last.stands(result.fingerprint, header.Now, caller) {
+	if last.reusable(result.fingerprint, header.Now, caller) {
 		return last
 	}
 	ctx = caller.Context(ctx)
@@ -187,12 +195,13 @@ func recallOrCall(
 		result.failure, _ = errors.AsType[*guest.Error](err)
 		result.queued = errors.Is(err, sandbox.ErrBusy)
 	}
-	result.schedule(last, header.Now)
+	result.setExpiry(last, header.Now)
 	return result
 }
 
-// schedule sets when a new answer expires, given the one before it.
-func (a *answer) schedule(last *answer, now time.Time) {
+// setExpiry decides when a new answer expires. Last is the previous answer to the same question, or
+// nil.
+func (a *answer) setExpiry(last *answer, now time.Time) {
 	switch {
 	case a.fault == nil:
 		if a.response != nil && a.response.Remarks().RequeueAfterSeconds > 0 {
@@ -200,19 +209,20 @@ func (a *answer) schedule(last *answer, now time.Time) {
 		}
 		return
 	case a.fault.reason == v1alpha1.ReasonInvalidSettings:
-		return // Only an edit or another module can change that.
+		return // A retry cannot help. Only new settings or a new module can.
 	}
 	if last != nil {
 		a.failures = last.failures
 	}
 	a.expires = now.Add(min(firstBackoff<<min(a.failures, 16), maxBackoff))
 	if a.queued {
-		a.expires = now.Add(maxBackoff) // The turn wakes the workload, so there is no need to poll.
+		// The sandbox requeues the workload when its turn comes, so there is no need to poll.
+		a.expires = now.Add(maxBackoff)
 	}
-	if !a.fault.passing {
+	if !a.fault.transient {
 		a.failures++
-	} else if last != nil && last.fault != nil && !last.fault.passing {
-		// The plugin was not heard, so a failure that it is known for stands.
+	} else if last != nil && last.fault != nil && !last.fault.transient {
+		// This call says nothing new about the plugin, so keep reporting its last real failure.
 		a.fault = last.fault
 	}
 }

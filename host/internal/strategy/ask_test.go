@@ -25,12 +25,14 @@ func TestWhenAPluginIsAskedAgain(t *testing.T) {
 		change func(*fleet)
 		again  bool
 	}{
-		"not for its own state":    {func(*fleet) {}, false},
-		"not before its timer":     {func(f *fleet) { f.wait(59 * time.Second) }, false},
-		"when its timer is due":    {func(f *fleet) { f.wait(time.Minute) }, true},
-		"when an item changes":     {func(f *fleet) { f.down[1] = true }, true},
-		"when its settings change": {func(f *fleet) { f.workload.Plugins[0].Settings = &apiextensionsv1.JSON{Raw: []byte("{}")} }, true},
-		"for a namesake workload":  {func(f *fleet) { f.workload.UID = "other" }, true},
+		"not for its own state": {func(*fleet) {}, false},
+		"not before its timer":  {func(f *fleet) { f.wait(59 * time.Second) }, false},
+		"when its timer is due": {func(f *fleet) { f.wait(time.Minute) }, true},
+		"when an item changes":  {func(f *fleet) { f.down[1] = true }, true},
+		"when its settings change": {func(f *fleet) {
+			f.workload.Plugins[0].Settings = &apiextensionsv1.JSON{Raw: []byte("{}")}
+		}, true},
+		"for a namesake workload": {func(f *fleet) { f.workload.UID = "other" }, true},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -71,14 +73,22 @@ func TestFailures(t *testing.T) {
 		reason string
 		cause  string
 	}{
-		"missing":    {reason: v1alpha1.ReasonPluginNotFound, cause: "no Plugin of that name"},
-		"unloadable": {lookup: errors.New("wrong digest"), reason: v1alpha1.ReasonPluginNotReady, cause: "wrong digest"},
+		"missing": {reason: v1alpha1.ReasonPluginNotFound, cause: "no Plugin of that name"},
+		"unloadable": {
+			lookup: errors.New("wrong digest"), reason: v1alpha1.ReasonPluginNotReady, cause: "wrong digest",
+		},
 		"bad settings": {
-			plugin: &plugin{Select: choose(), Invalid: &guest.Error{Reason: guest.ReasonInvalidSettings, Message: "no such soak"}},
+			plugin: &plugin{
+				Select: choose(), Invalid: &guest.Error{Reason: guest.ReasonInvalidSettings, Message: "no such soak"},
+			},
 			reason: v1alpha1.ReasonInvalidSettings, cause: "no such soak",
 		},
-		"timeout":  {plugin: &plugin{Select: choose(), Err: errTimeout}, reason: v1alpha1.ReasonPluginTimedOut, cause: "1s"},
-		"trap":     {plugin: &plugin{Select: choose(), Err: errTrap}, reason: v1alpha1.ReasonPluginFailed, cause: "boom"},
+		"timeout": {
+			plugin: &plugin{Select: choose(), Err: errTimeout}, reason: v1alpha1.ReasonPluginTimedOut, cause: "1s",
+		},
+		"trap": {
+			plugin: &plugin{Select: choose(), Err: errTrap}, reason: v1alpha1.ReasonPluginFailed, cause: "boom",
+		},
 		"nonsense": {plugin: &plugin{Select: choose("m0", "m9")}, reason: v1alpha1.ReasonInvalidDecision, cause: "m9"},
 	}
 	for name, tc := range cases {
@@ -95,7 +105,9 @@ func TestFailures(t *testing.T) {
 			f := setUp(t, "")
 			f.expect(holding)
 			f.expectStrategy(tc.reason)
-			for _, said := range []string{f.outcome.Condition.Message, f.outcome.Rollout.Reason, f.outcome.Plugins[0].Reason} {
+			for _, said := range []string{
+				f.outcome.Condition.Message, f.outcome.Rollout.Reason, f.outcome.Plugins[0].Reason,
+			} {
 				if !strings.Contains(said, tc.cause) {
 					t.Errorf("%q does not name the cause, %q", said, tc.cause)
 				}
@@ -133,7 +145,9 @@ func TestADelayHoldsWhateverThePolicyAndLeavesStatusAlone(t *testing.T) {
 	for name, delay := range delays {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 2)
-			p := &plugin{Select: func(*abi.SelectRequest) abi.SelectResponse { return abi.SelectResponse{Reason: "not now"} }}
+			p := &plugin{Select: func(*abi.SelectRequest) abi.SelectResponse {
+				return abi.SelectResponse{Reason: "not now"}
+			}}
 			f.use("p", p, v1alpha1.FailureUseBuiltin)
 			f.workload.Revision = "B"
 			f.expect(holding)

@@ -5,36 +5,37 @@ import (
 	"time"
 )
 
-// Caller is one workload's share of the sandbox, for one plugin. See
-// sandbox.Caller for what the methods promise.
+// Caller is one workload's share of the sandbox for one plugin. sandbox.Caller documents the
+// methods.
 type Caller interface {
 	Context(context.Context) context.Context
 	Waiting() bool
 	Release()
 }
 
-// soleCaller is the Caller of a process in which no workload waits for another.
+// soleCaller is the Caller for a process in which workloads do not compete for the sandbox.
 type soleCaller struct{}
 
 func (soleCaller) Context(ctx context.Context) context.Context { return ctx }
 func (soleCaller) Waiting() bool                               { return false }
 func (soleCaller) Release()                                    {}
 
-// quietWait is how long a workload may wait for a turn in the sandbox before its
-// status says so. Two slow calls that merely meet should cost no write.
+// quietWait is how long a workload may wait for a turn in the sandbox before its status reports the
+// wait. Two slow calls that happen to overlap should not cause a status write.
 const quietWait = 2 * time.Second
 
-// awaitTurn notes that a plugin's question is queued for a turn in the sandbox, and
-// returns the fault under which the pass goes on.
-func (p *Pass) awaitTurn(a *adviser, q question, result *answer) *fault {
+// awaitTurn records that a plugin's call is queued for a turn in the sandbox. It returns the fault
+// to assume for the rest of this reconcile.
+func (p *Pass) awaitTurn(a *enforcingPlugin, q question, result *answer) *fault {
 	a.queued = true
 	if a.memory.queuedSince.IsZero() {
 		a.memory.queuedSince = p.workload.Now
 	}
-	if !result.fault.passing {
+	if !result.fault.transient {
 		return result.fault
 	}
-	// An abort discards the answers, but must not wait for a plugin that is known to time out.
+	// An abort discards the cached answers. The rollback must not then wait for a plugin that is
+	// known to time out, so report the timeout rather than the wait.
 	if known := a.memory.timeouts[q]; known != nil {
 		return known
 	}
@@ -43,8 +44,9 @@ func (p *Pass) awaitTurn(a *adviser, q question, result *answer) *fault {
 	return &wait
 }
 
-// endTurn hands on the plugin's turn, unless the pass is still waiting for it.
-func (a *adviser) endTurn() {
+// endTurn gives the plugin's turn in the sandbox to the next workload, unless this reconcile is
+// still waiting for the turn.
+func (a *enforcingPlugin) endTurn() {
 	if !a.queued {
 		a.memory.queuedSince = time.Time{}
 		a.memory.caller.Release()

@@ -109,24 +109,24 @@ func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
 	f.use("enforcing", &plugin{Select: choose()}, "")
 	f.use("p", p, "")
 	f.workload.Plugins[1].Mode, f.workload.Revision = v1alpha1.PluginModeShadow, "B"
-	expect := func(calls int, want strategy.Tally) {
+	expect := func(calls int, want strategy.Comparisons) {
 		t.Helper()
 		for range 3 {
 			for f.expect(holding); len(pending) > 0; pending = pending[1:] {
 				pending[0]()
 			}
 		}
-		if got := f.engine.ShadowTallies()[0].Tally; got != want || p.Calls != calls {
+		if got := f.engine.ShadowTallies()[0].Comparisons; got != want || p.Calls != calls {
 			t.Fatalf("%d calls gave %+v, want %d and %+v", p.Calls, got, calls, want)
 		}
 	}
-	expect(1, strategy.Tally{})
+	expect(1, strategy.Comparisons{})
 	before := caller.releases
-	if expect(1, strategy.Tally{}); caller.releases != before {
+	if expect(1, strategy.Comparisons{}); caller.releases != before {
 		t.Error("it gave up its place in the queue")
 	}
 	p.Err, caller.waiting = nil, false
-	if expect(2, strategy.Tally{Different: 1}); caller.releases == before {
+	if expect(2, strategy.Comparisons{Different: 1}); caller.releases == before {
 		t.Error("it keeps the turn, though its repeat may have been a short call")
 	}
 }

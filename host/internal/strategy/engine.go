@@ -1,10 +1,10 @@
-// Package strategy turns the answers of the built-in strategy and of a
-// workload's plugins into decisions that a controller can act on.
+// Package strategy asks the built-in strategy and a workload's plugins, and turns their answers
+// into decisions that a controller can act on.
 //
-// It knows no kind of workload. A controller begins a Pass, describes its
-// members as abi items, asks its questions and stores the Outcome before it
-// acts. Package rollout decides what the answers mean for the phase. Neither has a
-// client or a clock.
+// The package knows no kind of workload. In each reconcile a controller calls Engine.Begin to get a
+// Decider, describes its members as abi items, asks its questions, and stores the Outcome before it
+// acts. Package rollout decides what the answers mean for the phase. Neither package has a
+// Kubernetes client or a clock.
 package strategy
 
 import (
@@ -18,8 +18,8 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// Plugin is a loaded module. See guest.Plugin for what the methods promise.
-// Values must be comparable: a different one means that the plugin was swapped.
+// Plugin is a loaded module. guest.Plugin documents the methods. Values must be comparable, because
+// the engine detects a new version of a plugin by comparing them.
 type Plugin interface {
 	Digest() string
 	Serves(abi.Hook, abi.Purpose) bool
@@ -51,15 +51,15 @@ type Ref struct {
 	types.NamespacedName
 }
 
-// Engine serves the passes of every controller. It remembers each plugin's last
-// answers, so that none is asked the same question twice. Losing that memory
-// costs only a call: what must survive a restart is in the workload's status.
+// Engine makes the Deciders for every controller. It caches each plugin's last answers, so that no
+// plugin is asked the same question twice. Losing the cache costs only a call, because everything
+// that must survive a restart is in the workload's status.
 //
-// Passes for different workloads may run at once.
+// Different workloads may be reconciled concurrently.
 type Engine struct {
-	source   Source
-	services Services
-	trials   trialQueue
+	source      Source
+	services    Services
+	shadowCalls shadowQueue
 
 	mu        sync.Mutex
 	workloads map[Ref]*workloadMemory
@@ -71,31 +71,31 @@ type workloadMemory struct {
 	plugins map[string]*pluginMemory
 }
 
-// Services are what an engine can do without.
+// Services are the optional parts of an Engine. Any field may be left unset.
 type Services struct {
-	// Signals returns the feed of one plugin for one workload, which calls wake
-	// when it has something new. It must not call the engine.
+	// Signals returns the feed of one plugin for one workload. The feed calls wake when a signal
+	// changes. Signals must not call the engine.
 	Signals func(plugin string, wake func()) Feed
-	// Caller returns the share of the sandbox of one plugin for one workload, which
-	// calls wake when a turn that it waits for has come. It must not call the engine.
+	// Caller returns one workload's share of the sandbox for one plugin. The share calls wake when
+	// a turn that it was waiting for has come. Caller must not call the engine.
 	Caller func(namespace string, shadow bool, wake func()) Caller
-	// Observe is told of each answer and failure that a pass uses, in order and
-	// before the pass goes on, and from other goroutines of each call of a shadow.
-	// It must not block.
+	// Observe is called with each answer and failure that a reconcile uses, synchronously and in
+	// order. It is also called from other goroutines after each call of a shadow. It must not
+	// block.
 	Observe func(Decision)
-	// Cut is told what each Advance made of the answers.
-	Cut func(Cutting)
-	// NoShadows has plugins in mode Shadow neither looked up nor asked.
+	// Trace is called at the end of each Advance.
+	Trace func(StepTrace)
+	// NoShadows makes the engine ignore plugins in mode Shadow.
 	NoShadows bool
-	// Go takes the place of the go statement for the shadows' calls. It must return
-	// before the work begins.
+	// Go replaces the go statement for the calls of shadows, so that a simulation can schedule
+	// them. Go must return before the work begins.
 	Go func(work func())
 }
 
 // NewEngine returns an engine that takes its plugins from source.
 func NewEngine(source Source) *Engine { return NewEngineWith(source, Services{}) }
 
-// NewEngineWith is NewEngine for an engine with signals or an observer.
+// NewEngineWith is like NewEngine, with optional services.
 func NewEngineWith(source Source, services Services) *Engine {
 	e := &Engine{
 		source:    source,
@@ -107,38 +107,39 @@ func NewEngineWith(source Source, services Services) *Engine {
 	return e
 }
 
-// OnPluginChange has wake called for each workload of the kind that lists a
-// plugin which appears, changes or goes, gets new signals, gets its turn in the
-// sandbox or, as a shadow, has something new to report. It must not block.
+// OnPluginChange registers the function that requeues workloads of a kind. The engine calls wake
+// for a workload when one of its plugins is added, changed or removed, gets new signals, gets its
+// turn in the sandbox, or is a shadow with something new to report. Wake must not block.
 func (e *Engine) OnPluginChange(kind string, wake func(types.NamespacedName)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.wake[kind] = wake
 }
 
-// Forget drops all that is remembered of a workload.
+// Forget discards everything that the engine has cached for a workload.
 func (e *Engine) Forget(ref Ref) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.replace(ref, nil)
 }
 
-// replace sets a workload's memory, and ends the background work for the plugins
-// that it leaves out. The caller holds the lock.
+// replace sets a workload's memory, and stops the background work of the plugins that next leaves
+// out. A nil next removes the workload. The caller holds the lock.
 func (e *Engine) replace(ref Ref, next *workloadMemory) {
 	if last := e.workloads[ref]; last != nil {
 		for name, memory := range last.plugins {
 			if next == nil || next.plugins[name] != memory {
-				memory.retire()
+				memory.stop()
 			}
 		}
 	}
-	if e.workloads[ref] = next; next == nil {
+	e.workloads[ref] = next
+	if next == nil {
 		delete(e.workloads, ref)
 	}
 }
 
-// waker returns a function that queues a workload.
+// waker returns a function that requeues a workload.
 func (e *Engine) waker(ref Ref) func() {
 	return func() {
 		e.mu.Lock()
@@ -159,9 +160,10 @@ func (e *Engine) pluginChanged(name string) {
 	}
 }
 
-// recall returns the memory of each plugin that w lists, and drops the rest. It
-// runs before the plugins are looked up, so a change in between wakes w.
-func (e *Engine) recall(w *Workload) map[string]*pluginMemory {
+// memoryFor returns the memory of each plugin that w lists, and discards the memory of any other.
+// It must run before the plugins are looked up, so that a plugin which changes in between requeues
+// w.
+func (e *Engine) memoryFor(w *Workload) map[string]*pluginMemory {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(w.Plugins) == 0 {
@@ -185,7 +187,10 @@ func (e *Engine) recall(w *Workload) map[string]*pluginMemory {
 }
 
 func (e *Engine) newMemory(w *Workload, listed v1alpha1.PluginReference) *pluginMemory {
-	memory, wake := &pluginMemory{caller: soleCaller{}}, e.waker(w.Ref)
+	wake := e.waker(w.Ref)
+	memory := &pluginMemory{
+		caller: soleCaller{}, answers: map[question]*answer{}, timeouts: map[question]*fault{},
+	}
 	isShadow := listed.Mode == v1alpha1.PluginModeShadow
 	if e.services.Caller != nil {
 		memory.caller = e.services.Caller(w.Namespace, isShadow, wake)

@@ -28,7 +28,7 @@ var (
 )
 
 // fleet is the smallest possible controller: members m0, m1 and so on, which
-// move to the target when released and are available once they settle.
+// move to the target when approved and are available once they settle.
 type fleet struct {
 	t        *testing.T
 	source   *strategytest.Source
@@ -50,7 +50,8 @@ func newFleet(t *testing.T, members int) *fleet {
 	f.step.Budget = members
 	f.workload = strategy.Workload{
 		Ref: strategy.Ref{Kind: "Fleet", NamespacedName: types.NamespacedName{Namespace: "ns", Name: "web"}},
-		UID: "uid", Now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Spec: rollout.Spec{Revision: "A"}, Status: &v1alpha1.WorkloadStatus{},
+		UID: "uid", Now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Spec: rollout.Spec{Revision: "A"},
+		Status: &v1alpha1.WorkloadStatus{},
 	}
 	f.pass()
 	return f
@@ -77,7 +78,7 @@ func (f *fleet) begin() *strategy.Pass {
 	return f.engine.Begin(f.t.Context(), f.workload)
 }
 
-// decide makes a pass whose status write is lost.
+// decide runs a reconcile whose status write is lost.
 func (f *fleet) decide() (target string) {
 	pass := f.begin()
 	target = pass.Target()
@@ -99,7 +100,7 @@ func (f *fleet) decide() (target string) {
 	return target
 }
 
-// pass decides, stores the status by way of JSON, and moves what was released.
+// pass decides, stores the status by way of JSON, and moves what was approved.
 func (f *fleet) pass() []string {
 	target := f.decide()
 	next := f.workload.Status.DeepCopy()
@@ -116,7 +117,7 @@ func (f *fleet) pass() []string {
 	return f.progress.Release
 }
 
-// expect makes a pass and checks the phase and what was released.
+// expect runs a reconcile and checks the phase and what was approved.
 func (f *fleet) expect(phase v1alpha1.RolloutPhase, release ...string) {
 	f.t.Helper()
 	if got := f.pass(); !slices.Equal(got, release) || f.outcome.Rollout.Phase != phase {

@@ -16,14 +16,15 @@ var strictness = map[abi.Verdict]int{
 	abi.VerdictProceed: 0, abi.VerdictHold: 1, abi.VerdictPause: 2, abi.VerdictAbort: 3,
 }
 
-// Judge asks every judge, and has the rollout hear their ruling. They are asked
-// also while it is paused or another plugin fails, so that a bad revision can still
-// be turned back.
+// Judge asks every judge, and applies their combined ruling to the rollout. The judges are asked
+// even while the rollout is paused or another plugin is failing, so that they can still abort a bad
+// revision.
 //
-// The verdict is proceed if they have no say, or there is nothing to judge.
+// The verdict is proceed if no rollout is being judged or the workload has no replicas.
 func (p *Pass) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
 	ruling := rollout.Ruling{Verdict: abi.VerdictProceed}
-	if p.NoteReplicas(!step.Empty) {
+	clockChanged := p.NoteReplicas(!step.Empty)
+	if clockChanged {
 		p.forget(abi.HookSelect, abi.HookJudge)
 	}
 	if err := p.considerPromotion(ctx, step); err != nil {
@@ -37,9 +38,9 @@ func (p *Pass) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
 			return ruling, err
 		}
 	}
-	p.Hear(ruling, step.CanarySize, !p.Held())
+	p.ApplyRuling(ruling, step.CanarySize, !p.Held())
 	if ruling.Verdict == abi.VerdictAbort {
-		// What select kept was about the way forward.
+		// The state that select stored describes the rollout, and would mislead the rollback.
 		p.forget(abi.HookSelect)
 	}
 	return ruling, nil
@@ -52,31 +53,32 @@ func (p *Pass) askJudges(ctx context.Context, step Step, ruling *rollout.Ruling)
 	}
 	request := &abi.JudgeRequest{Common: p.header(), Total: len(items), Items: candidatesFirst(items)}
 	request.Settings = step.JudgeSettings
-	standard, err := builtin.Judge(request)
+	builtIn, err := builtin.Judge(request)
 	if err != nil {
 		return fmt.Errorf("built-in judge: %w", err)
 	}
-	p.engine.observeBuiltin(request, &standard)
-	hear(ruling, &standard, rollout.Wait{Cause: v1alpha1.CauseCanary, Reason: standard.Reason})
-	if standard.RequeueAfterSeconds > 0 {
-		p.alarm.Set(after(p.workload.Now, standard.RequeueAfterSeconds))
+	p.engine.observeBuiltin(request, &builtIn)
+	mergeVerdict(ruling, &builtIn, rollout.Wait{Cause: v1alpha1.CauseCanary, Reason: builtIn.Reason})
+	if builtIn.RequeueAfterSeconds > 0 {
+		p.alarm.Set(after(p.workload.Now, builtIn.RequeueAfterSeconds))
 	}
-	p.offerToShadows(nil, "", request, &standard)
-	for _, a := range p.advisers {
+	p.offerToShadows(nil, "", request, &builtIn)
+	for _, a := range p.enforcing {
 		if !a.serves(abi.HookJudge, "") {
 			continue
 		}
 		if response, ok := p.ask(ctx, a, "", request).(*abi.JudgeResponse); ok {
 			p.offerToShadows(a, "", request, response)
 			reason := a.quote(response.Reason, describe(response))
-			hear(ruling, response, rollout.Wait{Cause: v1alpha1.CauseJudge, Reason: reason})
+			mergeVerdict(ruling, response, rollout.Wait{Cause: v1alpha1.CauseJudge, Reason: reason})
 		}
 	}
 	return nil
 }
 
-// hear takes one more judge's answer into account. Of equals the first prevails.
-func hear(r *rollout.Ruling, response *abi.JudgeResponse, why rollout.Wait) {
+// mergeVerdict adds one judge's answer to a ruling. The strictest verdict and the lowest target
+// win. In a tie, the earlier judge's reason is kept.
+func mergeVerdict(r *rollout.Ruling, response *abi.JudgeResponse, why rollout.Wait) {
 	lower := response.Target != nil && (r.Target == nil || *response.Target < *r.Target)
 	if lower {
 		r.Target = response.Target
@@ -86,7 +88,7 @@ func hear(r *rollout.Ruling, response *abi.JudgeResponse, why rollout.Wait) {
 	}
 }
 
-// describe stands in for the reason of a judge that gave none.
+// describe returns a reason for a judge that gave none.
 func describe(response *abi.JudgeResponse) string {
 	if response.Verdict == abi.VerdictProceed && response.Target != nil {
 		return fmt.Sprintf("allows %d to be updated", *response.Target)
@@ -94,8 +96,8 @@ func describe(response *abi.JudgeResponse) string {
 	return fmt.Sprintf("the verdict is %s", response.Verdict)
 }
 
-// considerPromotion decides a request to promote, by asking the select chain whether
-// it would let any member start. While a plugin is loading, the request waits.
+// considerPromotion decides a pending request to promote the rollout. It asks the strategies
+// whether they would let any member start. While a plugin is loading, the request stays pending.
 func (p *Pass) considerPromotion(ctx context.Context, step Step) error {
 	if !p.PromotionAsked() {
 		return nil
@@ -103,16 +105,18 @@ func (p *Pass) considerPromotion(ctx context.Context, step Step) error {
 	items := slices.Clone(step.Items)
 	for i := range items {
 		item := &items[i]
-		// A canary's step leaves the other nodes out.
-		item.Candidate = item.Candidate || (p.InCanary() && !item.Canary && !item.Created.IsZero() && !item.NodeNotReady)
+		// Nodes outside the canary are not candidates now, but would be after a promotion.
+		outsideCanary := p.InCanary() && !item.Canary && !item.Created.IsZero() && !item.NodeNotReady
+		item.Candidate = item.Candidate || outsideCanary
 	}
-	left, obstacle := hasCandidate(items), ""
+	left := hasCandidate(items)
+	var obstacle string
 	if left {
 		choice, err := p.trySelect(ctx, Selection{
 			Purpose: abi.PurposeUpdate, Items: items, Budget: max(step.Budget, 1), Settings: step.Settings,
 		})
 		switch blocker := p.blocker(); {
-		case err != nil, blocker != nil && blocker.fault.passing:
+		case err != nil, blocker != nil && blocker.fault.transient:
 			return err
 		case blocker != nil:
 			obstacle = p.blockerWait().Reason
@@ -124,9 +128,10 @@ func (p *Pass) considerPromotion(ctx context.Context, step Step) error {
 	return nil
 }
 
-// trySelect is Select for a question that nothing acts on, so no plugin keeps state.
+// trySelect is like Select for an answer that nothing will act on. It discards the state and the
+// reasons that the plugins return.
 func (p *Pass) trySelect(ctx context.Context, s Selection) (Choice, error) {
-	for _, a := range p.advisers {
+	for _, a := range p.enforcing {
 		state, reasons := maps.Clone(a.use.State), a.reasons
 		defer func() { a.use.State, a.reasons = state, reasons }()
 	}

@@ -78,7 +78,8 @@ func TestAJudgesAbortIsOnRecordBeforeAnythingGoesBack(t *testing.T) {
 		return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: "it crashes\x1b[2J"}
 	}
 	f.expect(aborted)
-	if reason := f.outcome.Rollout.Reason; !strings.HasPrefix(reason, "p: it crashes") || strings.Contains(reason, "\x1b") {
+	if reason := f.outcome.Rollout.Reason; !strings.HasPrefix(reason, "p: it crashes") ||
+		strings.Contains(reason, "\x1b") {
 		t.Errorf("the reason is %q", reason)
 	}
 	f.expect(aborted, "m0")

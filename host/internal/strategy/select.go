@@ -10,48 +10,52 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 )
 
-// Selection asks which candidates may go.
+// Selection asks the strategies to choose among a workload's candidates.
 type Selection struct {
 	Purpose abi.Purpose
 	Items   []abi.Item
 	// Budget is shown to the strategies. Select does not apply it.
 	Budget int
-	// Settings are the built-in's.
+	// Settings are the settings of the built-in strategy.
 	Settings json.RawMessage
 }
 
-// Choice is the answer of a whole chain.
+// Choice is the answer after the built-in strategy and every plugin have been asked.
 type Choice struct {
-	// Items are the chosen candidates, first to go first. They must not be modified.
+	// Items are the selected candidates, in the order to act on them. They must not be modified.
 	Items []abi.Item
-	// Reason is the explanation of the last plugin that had a say, if any.
+	// Reason is the explanation of the last plugin that gave one or that selected nothing.
 	Reason string
 
-	// asked says that Advance put the question at all, and refusal why it then could
-	// not release the next of the items.
+	// asked is true if Advance called Select. refusal is why admission then held a member back.
 	asked   bool
 	refusal rollout.Wait
 }
 
-// Select has the built-in order the candidates and each plugin narrow the
-// previous answer. It chooses nothing while a plugin holds the workload, except
-// that a failure does not stand in the way of an abort.
+// Select asks the built-in strategy to order the candidates, and then lets each plugin narrow or
+// reorder the previous answer. Nothing is selected while a plugin blocks the workload, except that
+// a failed plugin does not block the rollback after an abort.
 func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
 	if p.mustWait() {
 		return Choice{}, nil
 	}
-	request := &abi.SelectRequest{Common: p.header(), Purpose: s.Purpose, Budget: s.Budget, Items: candidatesFirst(s.Items)}
+	request := &abi.SelectRequest{
+		Common: p.header(), Purpose: s.Purpose, Budget: s.Budget, Items: candidatesFirst(s.Items),
+	}
 	request.Settings = s.Settings
-	standard, err := builtin.Select(request)
+	builtIn, err := builtin.Select(request)
 	if err != nil {
 		return Choice{}, fmt.Errorf("built-in select: %w", err)
 	}
-	p.engine.observeBuiltin(request, &standard)
-	items, chosen, reason := narrow(request.Items, standard.Names), len(standard.Names), ""
-	if request.Items = items; chosen > 0 {
-		p.offerToShadows(nil, s.Purpose, request, &standard)
+	p.engine.observeBuiltin(request, &builtIn)
+	// The first chosen entries of items are the selection so far.
+	items, chosen := narrow(request.Items, builtIn.Names), len(builtIn.Names)
+	var reason string
+	request.Items = items
+	if chosen > 0 {
+		p.offerToShadows(nil, s.Purpose, request, &builtIn)
 	}
-	for _, a := range p.advisers {
+	for _, a := range p.enforcing {
 		if chosen == 0 || !a.serves(abi.HookSelect, s.Purpose) {
 			continue
 		}
@@ -69,18 +73,18 @@ func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
 	return Choice{Items: items[:chosen], Reason: reason}, nil
 }
 
-// mustWait reports whether a plugin keeps anything from being selected.
+// mustWait reports whether a plugin prevents any selection in this reconcile.
 func (p *Pass) mustWait() bool {
-	for _, a := range p.advisers {
-		if a.holds() && (a.fault.passing || !p.Aborted()) {
+	for _, a := range p.enforcing {
+		if a.blocks() && (a.fault.transient || !p.Aborted()) {
 			return true
 		}
 	}
 	return false
 }
 
-// candidatesFirst returns the items in the order that the ABI promises. Items are
-// dear to copy, so like narrow it returns its argument if that will do.
+// candidatesFirst returns the items in the order that the ABI promises. Items are expensive to
+// copy, so the function returns its argument if that is in order already.
 func candidatesFirst(items []abi.Item) []abi.Item {
 	leading := 0
 	for leading < len(items) && items[leading].Candidate {
@@ -100,8 +104,9 @@ func candidatesFirst(items []abi.Item) []abi.Item {
 	return sorted
 }
 
-// narrow returns the named items in that order, and then the others, which are
-// no longer candidates. The names are distinct and all name items.
+// narrow returns the named items in the order of names, followed by the other items with Candidate
+// cleared. Every name must be that of a distinct item. If nothing would change, narrow returns its
+// argument.
 func narrow(items []abi.Item, names []string) []abi.Item {
 	inPlace := 0
 	for inPlace < len(names) && items[inPlace].Name == names[inPlace] {

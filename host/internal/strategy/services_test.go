@@ -20,7 +20,8 @@ func TestAnObserverHearsEveryAnswerInOrder(t *testing.T) {
 		heard = append(heard, fmt.Sprintf("%s %s remembered=%t failed=%t",
 			cmp.Or(d.Plugin, "built-in"), d.Request.Hook(), d.Remembered, d.Failure != nil))
 	}})
-	f.use("picky", &plugin{Select: choose(), Invalid: &guest.Error{Reason: guest.ReasonInvalidSettings}}, v1alpha1.FailureUseBuiltin)
+	f.use("picky", &plugin{Select: choose(), Invalid: &guest.Error{Reason: guest.ReasonInvalidSettings}},
+		v1alpha1.FailureUseBuiltin)
 	f.use("broken", &plugin{Judge: strategytest.Rule(abi.VerdictHold, nil), Err: errTrap}, v1alpha1.FailureUseBuiltin)
 	f.use("idle", &plugin{Select: choose()}, "")
 	f.workload.Revision = "B"
@@ -41,9 +42,10 @@ func TestAnObserverHearsEveryAnswerInOrder(t *testing.T) {
 
 func TestANewValueOfASignalIsANewQuestion(t *testing.T) {
 	f, value := newFleet(t, 2), 0.0
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{Signals: strategy.FixedSignals(func(name string) map[string]abi.Signal {
-		return map[string]abi.Signal{name: {Value: new(value)}}
-	})})
+	f.engine = strategy.NewEngineWith(f.source,
+		strategy.Services{Signals: strategy.FixedSignals(func(name string) map[string]abi.Signal {
+			return map[string]abi.Signal{name: {Value: new(value)}}
+		})})
 	gate := &plugin{Judge: func(request *abi.JudgeRequest) abi.JudgeResponse {
 		if *request.Signals["gate"].Value > 0 {
 			return abi.JudgeResponse{Verdict: abi.VerdictAbort}
@@ -75,7 +77,9 @@ func (f *feed) Close() { f.last = "closed" }
 
 func TestSignalsAreAwaitedAndWantedOnlyWhileAPluginIsAsked(t *testing.T) {
 	f, signals := newFleet(t, 1), &feed{}
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{Signals: func(string, func()) strategy.Feed { return signals }})
+	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+		Signals: func(string, func()) strategy.Feed { return signals },
+	})
 	f.use("gate", &plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)}, v1alpha1.FailureUseBuiltin)
 	want := func(last string) {
 		t.Helper()

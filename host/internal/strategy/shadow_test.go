@@ -27,11 +27,13 @@ func (f *fleet) shade(p strategy.Plugin) {
 	if p != nil {
 		f.source.Set("next", p)
 	}
-	f.workload.Plugins = append(f.workload.Plugins, v1alpha1.PluginReference{Name: "next", Mode: v1alpha1.PluginModeShadow})
+	f.workload.Plugins = append(f.workload.Plugins, v1alpha1.PluginReference{
+		Name: "next", Mode: v1alpha1.PluginModeShadow,
+	})
 }
 
 // findings returns what the shadow has to say once it has been asked. Nothing is
-// released meanwhile. It needs a synctest bubble.
+// approved meanwhile. It needs a synctest bubble.
 func (f *fleet) findings() v1alpha1.ShadowStatus {
 	for range 2 {
 		f.decide()
@@ -53,11 +55,16 @@ func TestAShadowIsComparedWithWhatIsEnforced(t *testing.T) {
 		"the same choice": {&plugin{Select: choose("m1")}, &plugin{Select: choose("m1")}, nil},
 		"another choice": {&plugin{Select: choose("m1")}, &plugin{Select: choose("m2", "m0")},
 			map[string]string{"select": "[m2 m0], where now has [m1]"}},
-		"no choice":        {&plugin{Select: choose("m1")}, &plugin{Select: choose()}, map[string]string{"select": "none, where now has [m1]"}},
+		"no choice": {
+			&plugin{Select: choose("m1")}, &plugin{Select: choose()},
+			map[string]string{"select": "none, where now has [m1]"},
+		},
 		"the same verdict": {judge(abi.VerdictHold, nil), judge(abi.VerdictHold, new(1)), nil},
 		"another target": {judge(abi.VerdictProceed, new(1)), judge(abi.VerdictProceed, new(2)),
 			map[string]string{"judge": "proceed to 2, where now has proceed to 1"}},
-		"against the built-in": {nil, judge(abi.VerdictAbort, nil), map[string]string{"judge": "abort, where the built-in has proceed"}},
+		"against the built-in": {
+			nil, judge(abi.VerdictAbort, nil), map[string]string{"judge": "abort, where the built-in has proceed"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -68,11 +75,12 @@ func TestAShadowIsComparedWithWhatIsEnforced(t *testing.T) {
 				f.shade(c.shadow)
 				f.workload.Revision = "B"
 				f.findings()
-				if got := f.findings(); !maps.Equal(got.Differing, c.want) || got.Differences != int64(len(c.want)) || c.shadow.Calls != 1 {
+				if got := f.findings(); !maps.Equal(got.Differing, c.want) ||
+					got.Differences != int64(len(c.want)) || c.shadow.Calls != 1 {
 					t.Errorf("after %d calls got %+v, want one call and %v", c.shadow.Calls, got, c.want)
 				}
-				want := strategy.Tally{Same: int64(1 - len(c.want)), Different: int64(len(c.want))}
-				if got := f.engine.ShadowTallies(); len(got) != 1 || got[0].Tally != want {
+				want := strategy.Comparisons{Same: int64(1 - len(c.want)), Different: int64(len(c.want))}
+				if got := f.engine.ShadowTallies(); len(got) != 1 || got[0].Comparisons != want {
 					t.Errorf("the tallies are %+v, want %+v", got, want)
 				}
 				if f.engine.Forget(f.workload.Ref); len(f.engine.ShadowTallies()) != 0 {
@@ -89,7 +97,8 @@ func TestAShadowsSizesAreOnlyReported(t *testing.T) {
 		f.shade(&plugin{Allocate: func(*abi.AllocateRequest) abi.AllocateResponse {
 			return abi.AllocateResponse{Sizes: map[string]int{"a": 4, "b": 0}}
 		}})
-		sizes, err := f.begin().Allocate(t.Context(), abi.AllocateRequest{Replicas: 4, Subsets: []abi.Subset{{Name: "a"}, {Name: "b"}}}, nil)
+		sizes, err := f.begin().Allocate(t.Context(),
+			abi.AllocateRequest{Replicas: 4, Subsets: []abi.Subset{{Name: "a"}, {Name: "b"}}}, nil)
 		if err != nil || sizes["a"] != 2 {
 			t.Fatalf("got %v, %v", sizes, err)
 		}
@@ -136,7 +145,9 @@ func TestNoShadowChangesARollout(t *testing.T) {
 		stuck   bool
 		failing string
 	}{
-		"one that aborts":           {shadow: &plugin{Judge: strategytest.Rule(abi.VerdictAbort, nil), Select: choose()}},
+		"one that aborts": {
+			shadow: &plugin{Judge: strategytest.Rule(abi.VerdictAbort, nil), Select: choose()},
+		},
 		"one that never answers":    {shadow: &plugin{Select: choose()}, stuck: true},
 		"one that is missing":       {failing: "load"},
 		"one that traps":            {shadow: &plugin{Select: choose(), Err: errTrap}, failing: "select"},
@@ -158,10 +169,12 @@ func TestNoShadowChangesARollout(t *testing.T) {
 						f.shade(c.shadow)
 					}
 				})
-				if want := rollOut(t, func(*fleet) {}); !reflect.DeepEqual(got, want) || want[4].Rollout.Phase != complete {
+				if want := rollOut(t, func(*fleet) {}); !reflect.DeepEqual(got, want) ||
+					want[4].Rollout.Phase != complete {
 					t.Errorf("with the shadow:\n%+v\nwithout:\n%+v", got, want)
 				}
-				if failing := shaded.findings().Failing; strings.Join(slices.Collect(maps.Keys(failing)), " ") != c.failing {
+				if failing := shaded.findings().Failing; strings.Join(slices.Collect(maps.Keys(failing)),
+					" ") != c.failing {
 					t.Errorf("it fails in %v, want %q", failing, c.failing)
 				}
 			})

@@ -6,20 +6,20 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// Feed keeps a plugin's signals current for one workload. No method blocks.
-// Values must be comparable.
+// Feed keeps a plugin's signals up to date for one workload. No method blocks. Values must be
+// comparable.
 type Feed interface {
-	// Read returns the latest signals, and keeps them coming. Ready is false
-	// until the first attempt to fetch them has ended.
+	// Read returns the latest signals, and starts or continues fetching them. Ready is false until
+	// the first attempt to fetch them has ended.
 	Read(abi.Workload) (signals map[string]abi.Signal, ready bool)
-	// Idle says that they are not needed until the next Read.
+	// Idle says that the signals are not needed until the next Read.
 	Idle()
-	// Close says that they never will be.
+	// Close says that the signals will not be needed again.
 	Close()
 }
 
-// FixedSignals returns a Services.Signals that fetches nothing: each request
-// carries what the function returns at that moment.
+// FixedSignals returns a value for Services.Signals that fetches nothing. Each request carries what
+// the values function returns at that moment.
 func FixedSignals(values func(plugin string) map[string]abi.Signal) func(string, func()) Feed {
 	return func(plugin string, _ func()) Feed { return &fixedFeed{plugin, values} }
 }
@@ -34,13 +34,13 @@ func (f *fixedFeed) Read(abi.Workload) (map[string]abi.Signal, bool) { return f.
 func (*fixedFeed) Idle()  {}
 func (*fixedFeed) Close() {}
 
-// signals returns what a plugin's next request carries.
+// signals returns the signals for a plugin's next request.
 func (p *Pass) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready bool) {
 	if memory.feed == nil {
 		return nil, true
 	}
 	p.feeds[memory.feed] = true
-	// A query finds pods by their label.
+	// A query selects pods by their revision label, so $revision must be the label's value.
 	w := p.header().Workload
 	w.Revision = strings.TrimPrefix(w.Revision, p.workload.RevisionPrefix)
 	return memory.feed.Read(w)

@@ -49,3 +49,18 @@ func Some(names []string, most int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
+
+// Alternatives lists two or more choices for a message, as in "a, b or c".
+func Alternatives[T ~string](choices []T) string {
+	words := Strings(choices)
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// Strings converts a list of named strings, such as hooks, to plain strings.
+func Strings[T ~string](list []T) (plain []string) {
+	for _, s := range list {
+		plain = append(plain, string(s))
+	}
+	return plain
+}

@@ -1,6 +1,5 @@
-// Package trial tries a plugin outside the manager, on cases and single
-// requests. It is what "tack plugin test", "tack replay" and package plugintest
-// share, so that they agree.
+// Package trial runs a plugin outside the manager, on cases and on single requests. "tack plugin
+// test", "tack replay" and package plugintest all use it, so that they agree.
 package trial
 
 import (
@@ -17,8 +16,8 @@ import (
 	"tack.dev/tack/host/internal/sandbox/codecache"
 )
 
-// Plugin is a module in a sandbox of its own. It is safe for concurrent use;
-// calls take turns.
+// Plugin is a module in a sandbox of its own. It is safe for concurrent use, and runs one call at a
+// time.
 type Plugin struct {
 	box   *sandbox.Sandbox
 	guest *guest.Plugin
@@ -44,7 +43,7 @@ func Load(ctx context.Context, wasm []byte, limits sandbox.Limits) (*Plugin, err
 // Close frees the module.
 func (p *Plugin) Close() error { return p.box.Close() }
 
-// Guest is the plugin as the manager holds it, for what it says about itself.
+// Guest returns the plugin as the manager would hold it, which has its description.
 func (p *Plugin) Guest() *guest.Plugin { return p.guest }
 
 // Log returns what the guest logged or printed in the latest call.
@@ -54,7 +53,7 @@ func (p *Plugin) Log() string {
 	return p.log.String()
 }
 
-// Validate returns the plugin's objection to the settings in a header.
+// Validate returns the plugin's error if it rejects the settings in a header.
 func (p *Plugin) Validate(ctx context.Context, header abi.Common) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -62,26 +61,27 @@ func (p *Plugin) Validate(ctx context.Context, header abi.Common) error {
 	return p.guest.Validate(ctx, header)
 }
 
-// Outcome is all that came of one decision.
+// Outcome is the result of one decision.
 type Outcome struct {
 	// Response is a legal answer, or nil if there is an Err.
 	Response abi.Response
 	Err      error
-	// Refused is true if Err is the plugin's own objection to the settings or
-	// the request, and not a crash, a limit or an illegal answer.
+	// Refused is true if the plugin itself returned Err to reject the settings or the request. It
+	// is false for a crash, an exceeded limit or an illegal answer.
 	Refused bool
 	Log     string
 }
 
-// Ask does as the manager does: it validates the settings, asks for a decision
-// and checks the answer.
+// Ask does what the manager does: it validates the settings, asks for a decision and checks the
+// answer.
 func (p *Plugin) Ask(ctx context.Context, req abi.Request) Outcome { return p.ask(ctx, p.guest, req) }
 
 func (p *Plugin) ask(ctx context.Context, form *guest.Plugin, req abi.Request) (o Outcome) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.log.Reset()
-	if o.Err = form.Validate(ctx, *req.Header()); o.Err == nil {
+	o.Err = form.Validate(ctx, *req.Header())
+	if o.Err == nil {
 		o.Response, o.Err = form.Decide(ctx, req)
 	}
 	if failure, ok := errors.AsType[*guest.Error](o.Err); ok {
@@ -109,9 +109,9 @@ func (p *Plugin) Verify(ctx context.Context, c casefile.Case) (Outcome, error) {
 	return got, nil
 }
 
-// Expecting returns the case with the outcome as its expectation, unless that
-// would pass a fault off as intended: a crash, a limit, an illegal answer, or an
-// error in place of a response.
+// Expecting returns the case with this outcome as its expectation. Ok is false if that would record
+// a bug as intended: a crash, an exceeded limit, an illegal answer, or an error where the case
+// expects a response.
 func (o Outcome) Expecting(c casefile.Case) (_ casefile.Case, ok bool) {
 	if o.Err != nil {
 		c.Error = o.Err.Error()
@@ -124,7 +124,7 @@ func (o Outcome) Expecting(c casefile.Case) (_ casefile.Case, ok bool) {
 	return c, true
 }
 
-// Reason classifies a failure that is the plugin's. It is empty for any other.
+// Reason classifies a failure that the plugin is to blame for. It returns "" for any other error.
 func Reason(err error) guest.Reason {
 	if failure, ok := errors.AsType[*guest.Error](err); ok {
 		return failure.Reason
@@ -132,7 +132,7 @@ func Reason(err error) guest.Reason {
 	return ""
 }
 
-// WithLog adds a guest's log to an error, if there are both.
+// WithLog appends a plugin's log to an error. It returns err unchanged if either is empty.
 func WithLog(err error, log string) error {
 	if err == nil || log == "" {
 		return err

@@ -7,7 +7,7 @@ request:
   - {name: a, updated: true, restarts: 3, waitingReason: CrashLoopBackOff}
 response:
   verdict: abort
-  reason: a restarted more than the 2 times that maxRestarts allows (CrashLoopBackOff)
+  reason: a restarted 3 times (CrashLoopBackOff); maxRestarts is 2
 ---
 name: restarts abort after the last step too
 hook: judge

@@ -6,9 +6,9 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// soak holds the next zone back until all that is updated has been available
-// for the given time. A pod that fails meanwhile starts the time again. One
-// that is created meanwhile does not, or a growing fleet would never move on.
+// soak holds the next zone back until every updated member has been available for the given time. A
+// pod that fails meanwhile restarts the time. A pod that is created meanwhile does not, or a
+// growing fleet would never move on.
 func (d *decision) soak(next *zone, length time.Duration) (resp abi.SelectResponse, soaking bool) {
 	record := progress{}
 	if d.progress != nil {

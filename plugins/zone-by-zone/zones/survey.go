@@ -14,23 +14,23 @@ type zone struct {
 	subset  *abi.Item // nil for pods
 	members int
 
-	// candidates keep the order that the previous strategy gave them. down lists
-	// those of them that are not serving, and so cost no budget.
+	// candidates are in the order that the previous strategy gave them. down lists the candidates
+	// that are not serving, and so cost no budget.
 	candidates, down []string
-	// started is true once a member has been released or updated.
+	// started is true once a member is updated or being updated.
 	started bool
-	// moving is a member that is released or updated but not yet available, and
-	// vacant one that has no pod. Each is the first by name, or empty.
+	// moving names a member that is being updated or is not available yet after its update. vacant
+	// names a member that has no pod. Each is the first such member by name, or empty.
 	moving, vacant string
-	// lost counts such members on nodes that are not ready, and stranded is the
-	// first of them.
+	// lost counts the members that would be moving or vacant but whose nodes are not ready.
+	// stranded is the first of them.
 	lost     int
 	stranded string
 }
 
-// survey is a request, zone by zone.
+// survey is the items of a request, grouped by zone.
 type survey struct {
-	// zones are in the order of their turns.
+	// zones are in the order in which they are updated.
 	zones []*zone
 	// unplaced holds the replacements that have no node yet, and so could belong
 	// to any zone.
@@ -116,8 +116,8 @@ func (z *zone) add(item *abi.Item) {
 	switch {
 	case item.Available && !item.Terminating:
 	case !touched && !item.Created.IsZero():
-		// An old pod that something else holds back, such as a partition.
-		// Waiting would not heal it.
+		// This is an old pod that something else holds back, such as a partition. Waiting for the
+		// pod would not make it available.
 	case item.NodeNotReady:
 		z.lost++
 		z.stranded = first(z.stranded, item.Name)

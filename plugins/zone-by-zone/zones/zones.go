@@ -13,25 +13,25 @@ import (
 // Label is the node label that names a zone.
 const Label = "topology.kubernetes.io/zone"
 
-// Select releases the candidates of one zone. The zone whose turn it is, is the
-// first of these that has candidates:
+// Select selects the candidates of one zone. That zone is the first of these that has candidates:
 //
-//  1. on a rollback, one with candidates that are down;
-//  2. the one that the last answer was for;
+//  1. during a rollback, a zone with candidates that are down;
+//  2. the zone that the last answer was for;
 //  3. a subset that its present revision has broken;
-//  4. one that has been started;
-//  5. any, by name, or for subsets in listed order.
+//  4. a zone whose update has started;
+//  5. any zone, by name, or for subsets in listed order.
 //
-// It waits while a replacement in another zone is not available, and before it
-// opens a zone also for replacements that have no node yet, and for the soak.
-// Old pods that are down never make it wait, as only replacing them can help.
+// Select waits while a replacement in another zone is not available. Before it starts a new zone,
+// it also waits for replacements that have no node yet, and for the soak. It never waits for old
+// pods that are down, because only replacing them can help.
 func Select(req *abi.SelectRequest, soak time.Duration) abi.SelectResponse {
 	d := decision{survey: newSurvey(req), req: req, progress: recall(req)}
 	turn := d.turn()
 	if turn == nil {
 		return abi.SelectResponse{}
 	}
-	// Without a record, as after a change of plugins, the items have to tell.
+	// Without stored progress, as after a change of plugins, infer from the items whether the zone
+	// is new.
 	opening := !turn.started
 	if d.progress != nil {
 		opening = !d.current(turn)
@@ -71,7 +71,7 @@ func (d *decision) verb() string {
 	return "updating "
 }
 
-// current reports whether z is on record as the zone that was opened last.
+// current reports whether the stored progress names z as the zone that was started last.
 func (d *decision) current(z *zone) bool {
 	return d.progress != nil && d.progress.Zone != nil && *d.progress.Zone == z.name
 }
@@ -91,10 +91,13 @@ func (d *decision) turn() *zone {
 	return nil
 }
 
-// broken reports whether a subset is mostly down because its containers fail. One
-// that is down for want of nodes would only hold up the rest by going first.
+// broken reports whether a subset is mostly down because its containers fail. A subset that is down
+// for lack of nodes does not count, because updating it first would only hold up the rest.
 func broken(subset *abi.Item) bool {
-	return subset != nil && 2*subset.ReadyReplicas < subset.Replicas && (subset.Restarts > 0 || subset.WaitingReason != "")
+	if subset == nil {
+		return false
+	}
+	return 2*subset.ReadyReplicas < subset.Replicas && (subset.Restarts > 0 || subset.WaitingReason != "")
 }
 
 // busy returns the zone that turn has to wait for, or nil.
@@ -119,7 +122,7 @@ func (d *decision) wait(busy, turn *zone) abi.SelectResponse {
 	if d.req.Workload.Rollback && len(turn.down) > 0 {
 		return abi.SelectResponse{Names: turn.down, Reason: "rolling back what is down in " + turn.String()}
 	}
-	// A slot may stay vacant until a broken pod before it has been replaced.
+	// An ordinal may stay without a pod until a broken pod before it has been replaced.
 	if busy == &d.unplaced && busy.vacant != "" {
 		if resp, ok := d.unstick(turn); ok {
 			return resp
@@ -134,8 +137,9 @@ func (d *decision) wait(busy, turn *zone) abi.SelectResponse {
 	return abi.SelectResponse{Reason: "waiting for " + awaited + " to be available; next is " + turn.String()}
 }
 
-// unstick releases the old pods of one zone that are down, out of turn, if no
-// replacement is on its way. They may hold the whole budget, and are no loss.
+// unstick selects the old pods of one zone that are down, even if it is not that zone's turn,
+// provided that no replacement is in progress. Such pods may use up the whole budget, and replacing
+// them loses nothing.
 func (d *decision) unstick(turn *zone) (abi.SelectResponse, bool) {
 	if d.unplaced.moving != "" || d.find(func(z *zone) bool { return z.moving != "" }) != nil {
 		return abi.SelectResponse{}, false
@@ -147,28 +151,31 @@ func (d *decision) unstick(turn *zone) (abi.SelectResponse, bool) {
 	if stuck == nil {
 		return abi.SelectResponse{}, false
 	}
-	return abi.SelectResponse{Names: stuck.down, Reason: d.verb() + "what is down in " + stuck.String() + ", as it holds up the rest"}, true
+	reason := d.verb() + "what is down in " + stuck.String() + ", as it holds up the rest"
+	return abi.SelectResponse{Names: stuck.down, Reason: reason}, true
 }
 
-// progress is the plugin's state. The items alone cannot say whose turn it is:
-// a replacement may land in another zone, and a new node is born updated.
+// progress is the plugin's state. The items alone cannot say which zone is being updated, because a
+// replacement may land in another zone, and a new node starts with the new revision.
 type progress struct {
 	Revision string `json:"revision,omitempty"`
-	// Zone is the one that was opened last, if that is known.
+	// Zone is the zone that was started last, if that is known.
 	Zone *string `json:"zone,omitempty"`
-	// Finished is when it became available, once it is soaking.
+	// Finished is when that zone became available. It is set once the zone is soaking.
 	Finished time.Time `json:"finished,omitzero"`
 }
 
-// Tack snapshots a plugin after init, so encoding/json studies the state's type
-// once here instead of in every decision.
+// Tack snapshots a plugin after init. Decoding a state here makes encoding/json analyse the type
+// once, instead of in every decision.
 func init() { recall(&abi.SelectRequest{Common: abi.Common{State: []byte(`{"zone":""}`)}}) }
 
-// recall returns the stored progress of this revision. State that it cannot
-// read is as good as none.
+// recall returns the stored progress of this revision, or nil. Unreadable state counts as none.
 func recall(req *abi.SelectRequest) *progress {
 	var p *progress
-	if len(req.State) == 0 || json.Unmarshal(req.State, &p) != nil || p == nil || p.Revision != req.Workload.Revision {
+	if len(req.State) == 0 || json.Unmarshal(req.State, &p) != nil {
+		return nil
+	}
+	if p == nil || p.Revision != req.Workload.Revision {
 		return nil
 	}
 	return p

@@ -184,7 +184,7 @@ func TestWavesStopsABadRevisionAndCarriesAGoodOneAcrossARestart(t *testing.T) {
 	finish := f.keepServing(2)
 
 	f.setImage("app:" + testcluster.CrashImage)
-	f.awaitReady("Aborted", "restarted more than")
+	f.awaitReady("Aborted", "; maxRestarts is")
 	f.AwaitEvent("RolloutAborted", "restore its template")
 	f.expectDeletes(1)
 	f.setImage("app:1")

@@ -32,7 +32,8 @@ type Registry struct {
 func New(tb testing.TB) *Registry {
 	r := &Registry{tb: tb}
 	r.Set(nil)
-	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithBlobHandler(registry.NewDiskBlobHandler(tb.TempDir())))
+	blobs := registry.NewDiskBlobHandler(tb.TempDir())
+	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithBlobHandler(blobs))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.requests.Add(1)
 		if fault := *r.fault.Load(); fault == nil || !fault(w, request) {
@@ -47,7 +48,7 @@ func New(tb testing.TB) *Registry {
 	return r
 }
 
-// Set gives the registry a fault, or mends it if that is nil.
+// Set gives the registry a fault. Nil removes the fault.
 func (r *Registry) Set(fault Fault) { r.fault.Store(&fault) }
 
 // Requests counts the requests so far.

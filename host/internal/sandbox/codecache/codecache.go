@@ -1,9 +1,9 @@
 // Package codecache keeps compiled modules on disk, so that a command or a test
 // need not compile a plugin that an earlier one has.
 //
-// An entry is a folder that wazero fills. It is filled under a temporary name and
-// renamed when complete, so processes share a cache without locks. It carries a
-// checksum, because wazero's own leaves out the addresses that it jumps to.
+// An entry is a folder that wazero fills. The folder is filled under a temporary name and renamed
+// when complete, so processes can share a cache without locks. Each entry has a checksum, because
+// wazero's own checksum leaves out the addresses that the code jumps to.
 package codecache
 
 import (
@@ -41,8 +41,8 @@ type Cache struct {
 	MaxBytes int64
 }
 
-// User returns the cache in $TACK_CACHE, or else in the user's cache folder. A
-// user without a home gets one that keeps nothing.
+// User returns the cache in $TACK_CACHE, or else in the user's cache folder. If the user has no
+// home folder, the cache keeps nothing.
 func User() Cache {
 	root := os.Getenv("TACK_CACHE")
 	if root == "" {
@@ -58,9 +58,9 @@ func User() Cache {
 	return Cache{Dir: filepath.Join(root, "compiled")}
 }
 
-// Use calls compile with the folder for wasm, which is empty or holds what an
-// earlier call left there. It reports whether that worked. If not, the caller
-// compiles without a cache, and so learns whether the module was at fault.
+// Use calls compile with the folder for wasm, which is empty or holds what an earlier call left
+// there. It reports whether compile succeeded. After a failure the caller should compile without a
+// cache, to find out whether the module or the cache was at fault.
 func (c Cache) Use(wasm []byte, compile func(dir string) error) bool {
 	if c.Dir == "" {
 		return false
@@ -81,7 +81,7 @@ func (c Cache) Use(wasm []byte, compile func(dir string) error) bool {
 	if compile(draft) != nil {
 		return false
 	}
-	// Renaming fails if another process was quicker, and its entry is as good.
+	// The rename fails if another process was quicker, and that process's entry will do.
 	if seal(draft) == nil && os.Rename(draft, entry) == nil {
 		c.evict()
 	}
@@ -95,8 +95,8 @@ func key(wasm []byte) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// compilerVersion tells releases of wazero apart. A test binary does not list
-// its dependencies, so there wazero cannot, but the path of its source does.
+// compilerVersion identifies the version of wazero. A test binary does not list its dependencies,
+// so in a test the path of wazero's source stands in for the version.
 func compilerVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, dep := range info.Deps {
@@ -146,8 +146,8 @@ func checksum(entry string) (string, error) {
 	return fmt.Sprintf("%08x\n", sum.Sum32()), err
 }
 
-// evict removes the entries used longest ago, and drafts that a killed process
-// left, until the rest fit. What it cannot read or remove is left for next time.
+// evict removes the least recently used entries, and the drafts that a killed process left, until
+// the rest fit. Anything that cannot be read or removed is left for the next eviction.
 func (c Cache) evict() {
 	listing, _ := os.ReadDir(c.Dir)
 	var entries []fs.FileInfo
@@ -160,7 +160,8 @@ func (c Cache) evict() {
 	room := cmp.Or(c.MaxBytes, defaultMaxBytes)
 	for _, info := range entries {
 		entry := filepath.Join(c.Dir, info.Name())
-		if room -= max(bytesIn(entry), minEntryBytes); room < 0 {
+		room -= max(bytesIn(entry), minEntryBytes)
+		if room < 0 {
 			_ = os.RemoveAll(entry)
 		}
 	}

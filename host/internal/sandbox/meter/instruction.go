@@ -111,7 +111,8 @@ func readOperands(r *reader, op uint16) {
 		}
 	case opFirstLane <= op && op <= opLastLane:
 		r.byte()
-	case opFirstNumeric <= op && op <= opLastNumeric, opFirstTruncSat <= op && op <= opLastTruncSat, op >= opFirstVector:
+	case opFirstNumeric <= op && op <= opLastNumeric, opFirstTruncSat <= op && op <= opLastTruncSat,
+		op >= opFirstVector:
 	default:
 		r.unsupported("instruction %#x (exceptions, tail calls, threads and GC are not offered)", op)
 	}

@@ -212,7 +212,8 @@ func TestForwardJumpsCostNoCheck(t *testing.T) {
 }
 
 func body(code string) []byte {
-	return wasmtest.Module{Memory: []int{1}, Globals: []string{"i32 i32.const 0"}, Funcs: []wasmtest.Func{{Name: "f", Code: code}}}.Bytes()
+	return wasmtest.Module{Memory: []int{1}, Globals: []string{"i32 i32.const 0"},
+		Funcs: []wasmtest.Func{{Name: "f", Code: code}}}.Bytes()
 }
 
 func file(sections string) []byte { return []byte(header + sections) }
@@ -229,7 +230,8 @@ var refused = map[string]struct {
 	"a false data length": {file("\x0b\x07\x01\x01\xff\xff\xff\xff\x07"), "promises 2147483647 bytes"},
 	"a false label count": {body("br_table 2000000000"), "promises 2000000000 labels"},
 	"a billion locals": {
-		file("\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x0a\x0a\x01\x08\x01\xff\xff\xff\xff\x0f\x7f\x0b"), "locals in one function",
+		file("\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00\x0a\x0a\x01\x08\x01\xff\xff\xff\xff\x0f\x7f\x0b"),
+		"locals in one function",
 	},
 	"a missing body":       {file("\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00"), "declares 1 functions but holds 0"},
 	"a repeated section":   {file("\x01\x01\x00\x01\x01\x00"), "repeated"},
@@ -277,7 +279,9 @@ func FuzzRewrite(f *testing.F) {
 	for _, tc := range refused {
 		f.Add(tc.wasm)
 	}
-	f.Add(switchLoop([]int{0, 1, 2}, func(loop int) string { return fmt.Sprint("i32.const 2 local.set 0 br ", loop) }).Bytes())
+	f.Add(switchLoop([]int{0, 1, 2}, func(loop int) string {
+		return fmt.Sprint("i32.const 2 local.set 0 br ", loop)
+	}).Bytes())
 	f.Fuzz(func(t *testing.T, wasm []byte) {
 		original := bytes.Clone(wasm)
 		metered, err := Rewrite(wasm)

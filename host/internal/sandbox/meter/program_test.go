@@ -41,7 +41,8 @@ func (p *program) oneOf(choices ...string) string { return choices[p.below(len(c
 // value leaves an i32 on the stack.
 func (p *program) value(depth int) string {
 	if depth == 0 {
-		return p.oneOf("local.get 0 ", "local.get 1 ", "local.get 2 ", "global.get 0 ", fmt.Sprint("i32.const ", p.below(256)-100, " "))
+		return p.oneOf("local.get 0 ", "local.get 1 ", "local.get 2 ", "global.get 0 ",
+			fmt.Sprint("i32.const ", p.below(256)-100, " "))
 	}
 	switch choice := p.below(6); {
 	case choice == 0:
@@ -117,12 +118,14 @@ func anyProgram(choices []byte) wasmtest.Module {
 	p, table := &program{choices: choices}, ""
 	for ; p.callees < 3; p.callees++ {
 		name := fmt.Sprint("f", p.callees)
-		module.Funcs = append(module.Funcs, wasmtest.Func{Name: name, Type: "i32 -> i32", Locals: "i32 i32", Code: p.oneOf("", padding) + p.steps(0, nil) + p.value(1)})
+		module.Funcs = append(module.Funcs, wasmtest.Func{Name: name, Type: "i32 -> i32",
+			Locals: "i32 i32", Code: p.oneOf("", padding) + p.steps(0, nil) + p.value(1)})
 		table += " $" + name
 	}
 	module.Elements = []string{"0 i32.const 0 end 3" + table}
 	module.Funcs = append(module.Funcs, run("", "i32.const 0 global.set 1 "+
-		"local.get 0 call $triple call $f2"+trace+"local.get 0 call $f1"+trace+"local.get 0 call $f0"+trace+"global.get 0"))
+		"local.get 0 call $triple call $f2"+trace+"local.get 0 call $f1"+trace+"local.get 0 call $f0"+
+		trace+"global.get 0"))
 	return module
 }
 

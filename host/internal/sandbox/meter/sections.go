@@ -162,7 +162,8 @@ func (m *rewriter) readFunctionType(r *reader) {
 func (m *rewriter) readImport(r *reader) {
 	module, name := r.name(), r.name()
 	if r.byte() != kindFunction {
-		refuse("the module imports %q from %q, which is not a function; it must define its own memory, tables and globals",
+		refuse("the module imports %q from %q, which is not a function; "+
+			"it must define its own memory, tables and globals",
 			name, module)
 	}
 	m.readFunctionType(r)

@@ -169,7 +169,8 @@ var words = map[string]string{
 	"i32.load": "\x28\x00", "i64.load": "\x29\x00", "i32.load8_u": "\x2d\x00",
 	"i32.store": "\x36\x00", "i64.store": "\x37\x00", "i32.store8": "\x3a\x00",
 	"memory.size": "\x3f\x00", "memory.grow": "\x40\x00",
-	"memory.init": "\xfc\x08", "data.drop": "\xfc\x09", "memory.copy": "\xfc\x0a\x00\x00", "memory.fill": "\xfc\x0b\x00",
+	"memory.init": "\xfc\x08", "data.drop": "\xfc\x09", "memory.copy": "\xfc\x0a\x00\x00",
+	"memory.fill": "\xfc\x0b\x00",
 
 	"table.get": "\x25", "table.set": "\x26", "table.init": "\xfc\x0c", "elem.drop": "\xfc\x0d",
 	"table.copy": "\xfc\x0e", "table.grow": "\xfc\x0f", "table.size": "\xfc\x10", "table.fill": "\xfc\x11",

@@ -37,7 +37,7 @@ var everything = []string{
 	"deletes the native set", "deletes the workload$", "orphans what it owns", "deletes replica set", "user: upgrades",
 	// What comes of it.
 	"eds: .* NodesLost:", "ds: DaemonSet .* NodesLost:", "is lost and Waived", "NoReplicas:", "DryRunFailed:",
-	"the first member soaks", "Aborted .* has failed", "waits for a person to promote", "eds: Pod old-.* terminating",
+	"the first member soaks", "Aborted .* has failed", "until you promote it", "eds: Pod old-.* terminating",
 	"kube-controller-manager: Pod .* orphan",
 	"PreparingNormal", "PreparingUpdate", "PreparingDelete", "serving .*Infeasible", `asts: PersistentVolumeClaim .* [2-5]Gi with 1Gi`,
 	`kube-controller-manager: PersistentVolumeClaim .* gone`, "eds: Pod .*@[45]00m", "eds: Pod .*@[67]00m", "PullImageSuccess", "PullImageFail",

@@ -1,5 +1,5 @@
-// Package strategytest stands Go functions in for plugins, so that tests of a
-// plan can give any answer or fault at any moment.
+// Package strategytest makes plugins out of Go functions, so that a controller's tests can produce
+// any answer or fault at any moment.
 package strategytest
 
 import (
@@ -39,7 +39,8 @@ func (p *Plugin) Validate(context.Context, abi.Common) error { return p.Invalid 
 
 // Decide implements strategy.Plugin.
 func (p *Plugin) Decide(_ context.Context, request abi.Request) (abi.Response, error) {
-	if p.Calls++; p.Err != nil {
+	p.Calls++
+	if p.Err != nil {
 		return nil, p.Err
 	}
 	var response abi.Response

@@ -13,34 +13,37 @@ import (
 	"strings"
 	"time"
 
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/text"
 	"tack.dev/tack/host/internal/userfile"
 )
 
 const (
 	decisionSuffix = ".yaml"
 	failureSuffix  = ".failed.yaml"
-	// draft is a case that is being written. Readers of cases skip hidden files.
+	// draft starts the name of a file that is being written. Readers of cases skip hidden files.
 	draft = ".tack-draft-"
-	// block is what the size of a file is rounded up to, as on a disk. That also
-	// bounds how many there are.
+	// File sizes are rounded up to a multiple of block, as on a disk. That also bounds the number
+	// of files.
 	block = 4 << 10
 )
 
 // recorded matches the paths that fileName makes. No other file is ever deleted.
-var recorded = regexp.MustCompile(`^[-.a-z0-9]+/[0-9a-f]{1,12}/[-.a-z0-9]+_[-.a-z0-9]+_(allocate|select|judge)_[0-9a-f]{16}(\.failed)?\.yaml$`)
+var recorded = regexp.MustCompile(`^[-.a-z0-9]+/[0-9a-f]{1,12}/[-.a-z0-9]+_[-.a-z0-9]+_` +
+	`(` + strings.Join(text.Strings(abi.Hooks()), "|") + `)_[0-9a-f]{16}(\.failed)?\.yaml$`)
 
-// shelf is a directory of cases within a size limit. When it is full the oldest
-// go, but failures and decisions are each sure of half, so that neither can
+// caseStore is a directory of cases with a size limit. When the directory is full, the oldest cases
+// are deleted. Failures and decisions are each guaranteed half of the space, so that neither can
 // crowd the other out.
-type shelf struct {
+type caseStore struct {
 	root                *os.Root
 	limit               int64
-	decisions, failures pile
+	decisions, failures caseList
 	index               map[string]*list.Element
 }
 
-// pile holds entries, the oldest first.
-type pile struct {
+// caseList holds entries, oldest first, and their total size.
+type caseList struct {
 	entries list.List
 	bytes   int64
 }
@@ -51,7 +54,7 @@ type entry struct {
 	written time.Time
 }
 
-func openShelf(dir string, limit int64) (*shelf, error) {
+func openCaseStore(dir string, limit int64) (*caseStore, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return nil, err
 	}
@@ -59,15 +62,15 @@ func openShelf(dir string, limit int64) (*shelf, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &shelf{root: root, limit: limit, index: map[string]*list.Element{}}
-	if err := s.takeStock(); err != nil {
+	s := &caseStore{root: root, limit: limit, index: map[string]*list.Element{}}
+	if err := s.scan(); err != nil {
 		return nil, errors.Join(err, root.Close())
 	}
 	return s, nil
 }
 
-// takeStock counts the cases of earlier runs, and checks that more can be written.
-func (s *shelf) takeStock() error {
+// scan counts the cases from earlier runs, and checks that the directory is writable.
+func (s *caseStore) scan() error {
 	files := s.root.FS()
 	// Glob fails only on a bad pattern, and passes over what it cannot read.
 	drafts, _ := fs.Glob(files, draft+"*")
@@ -94,24 +97,25 @@ func (s *shelf) takeStock() error {
 
 func onDisk(size int64) int64 { return max((size+block-1)/block, 1) * block }
 
-func (s *shelf) pileOf(name string) *pile {
+func (s *caseStore) listFor(name string) *caseList {
 	if strings.HasSuffix(name, failureSuffix) {
 		return &s.failures
 	}
 	return &s.decisions
 }
 
-// has asks the disk, as people take cases away.
-func (s *shelf) has(name string) bool {
+// has checks the disk rather than the index, because users move cases away.
+func (s *caseStore) has(name string) bool {
 	_, err := s.root.Lstat(name)
 	return err == nil
 }
 
-// put adds a file, whole or not at all.
-func (s *shelf) put(name string, data []byte) error {
+// put adds a file atomically.
+func (s *caseStore) put(name string, data []byte) error {
 	size := onDisk(int64(len(data)))
 	if most := min(s.limit/2, userfile.MaxBytes); size > most {
-		return fmt.Errorf("the case is larger than %d KiB, which is the most for one under this --record-limit", most>>10)
+		return fmt.Errorf("the case is larger than %d KiB, which is the most for one under this --record-limit",
+			most>>10)
 	}
 	s.drop(name)
 	if err := s.makeRoom(name, size); err != nil {
@@ -131,10 +135,10 @@ func (s *shelf) put(name string, data []byte) error {
 }
 
 // makeRoom deletes the oldest cases until a new one fits.
-func (s *shelf) makeRoom(name string, size int64) error {
+func (s *caseStore) makeRoom(name string, size int64) error {
 	for s.decisions.bytes+s.failures.bytes+size > s.limit {
 		from, failures := &s.decisions, s.failures.bytes
-		if s.pileOf(name) == &s.failures {
+		if s.listFor(name) == &s.failures {
 			failures += size
 		}
 		if failures > s.limit/2 {
@@ -152,15 +156,15 @@ func (s *shelf) makeRoom(name string, size int64) error {
 	return nil
 }
 
-func (s *shelf) add(e entry) {
-	p := s.pileOf(e.name)
+func (s *caseStore) add(e entry) {
+	p := s.listFor(e.name)
 	p.bytes += e.size
 	s.index[e.name] = p.entries.PushBack(e)
 }
 
-func (s *shelf) drop(name string) {
+func (s *caseStore) drop(name string) {
 	if element := s.index[name]; element != nil {
-		p := s.pileOf(name)
+		p := s.listFor(name)
 		e, _ := p.entries.Remove(element).(entry)
 		p.bytes -= e.size
 		delete(s.index, name)

@@ -6,38 +6,38 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// census is what the items say about the new revision.
-type census struct {
-	// taken counts the members that are released or updated, and done those of
-	// them that are available.
-	taken, done int
-	// left counts the others that could still be taken.
+// counts sums up what the items say about the new revision.
+type counts struct {
+	// begun counts the members that are updated or being updated, and done counts those of them
+	// that are available.
+	begun, done int
+	// left counts the other members that could still be updated.
 	left int
-	// members leaves out the subsets with no pods, which prove nothing, and so does
-	// every count but hollow: how many of those are released or updated.
-	members, hollow int
+	// A subset with no pods says nothing about a revision, so members and the other counts leave it
+	// out. empty counts such subsets that are updated or being updated.
+	members, empty int
 	// pods is how many the subsets have, or 0 for other kinds of member.
 	pods int
 	// lost is a node that the revision may have taken down, or nil.
 	lost *abi.Item
-	// awaited is a member that is taken but not available, or nil.
+	// awaited is a member whose update has begun but that is not available, or nil.
 	awaited *abi.Item
 	// crashing is the updated member with the most crashes, or nil.
 	crashing *abi.Item
 
-	// The rest leaves out pods that were created during the soak, or a growing
-	// fleet would never finish one.
+	// The remaining fields leave out pods that were created during the soak. Otherwise a growing
+	// fleet would never finish a soak.
 
 	// watched counts the members that are updated and available.
 	watched int
 	// relapsed is true if an updated member is not available.
 	relapsed bool
-	// latest is when the last of them became available, by its node's clock.
+	// latest is when the last watched member became available, by its node's clock.
 	latest time.Time
 }
 
-func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
-	c := census{members: req.Total}
+func countMembers(req *abi.JudgeRequest, soaking time.Time) counts {
+	c := counts{members: req.Total}
 	var down *abi.Item
 	stranded := 0
 	for i := range req.Items {
@@ -45,7 +45,7 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 		if req.Workload.Kind == "UnitedDeployment" && item.Replicas == 0 {
 			c.members--
 			if item.Updated || item.Terminating {
-				c.hollow++
+				c.empty++
 			}
 			continue
 		}
@@ -63,7 +63,7 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 			}
 			continue
 		}
-		c.taken++
+		c.begun++
 		watched := item.Updated && (soaking.IsZero() || !item.Created.After(soaking))
 		switch {
 		case item.Available && !item.Terminating:
@@ -84,7 +84,7 @@ func takeCensus(req *abi.JudgeRequest, soaking time.Time) census {
 	}
 	// A few dead nodes must not stop a fleet, but when half of the updated ones
 	// have gone down, the update may be why.
-	if down != nil && 2*stranded >= c.taken {
+	if down != nil && 2*stranded >= c.begun {
 		c.awaited, c.relapsed = first(c.awaited, down), true
 	}
 	return c

@@ -8,24 +8,25 @@ import (
 // Decision is one strategy's answer to one request, as Services.Observe gets it.
 type Decision = guest.Decision
 
-// observeBuiltin reports an answer of the built-in strategy.
+// observeBuiltin passes an answer of the built-in strategy to Services.Observe.
 func (e *Engine) observeBuiltin(request abi.Request, response abi.Response) {
 	if e.services.Observe != nil {
 		e.services.Observe(Decision{Request: request, Response: response})
 	}
 }
 
-// observe completes a decision from a plugin's answer, and reports it. Without
-// a request the answer is that of validate, for the header.
+// observe fills in a decision from a plugin's answer, and passes it to Services.Observe. If the
+// decision has no request, the answer came from validating the settings in the header.
 func (e *Engine) observe(d Decision, plugin Plugin, header *abi.Common, result *answer) {
-	// Accepted settings are no decision, nor is the host's own trouble.
+	// Accepted settings are not a decision, and neither is an error that is the host's fault.
 	if e.services.Observe == nil || (result.response == nil && result.failure == nil) {
 		return
 	}
 	d.Digest, d.Description = plugin.Digest(), descriptionOf(plugin)
 	d.Response, d.Failure = result.response, result.failure
 	if d.Request == nil {
-		// Any hook will do, since running a case validates its settings first.
+		// A recorded case needs a hook. Any hook will do, because running a case validates the
+		// settings first.
 		hook := abi.HookSelect
 		if len(d.Description.Hooks) > 0 {
 			hook = d.Description.Hooks[0]

@@ -25,17 +25,22 @@ func TestCuttingNamesTheLimit(t *testing.T) {
 		"a target of none":   {judge(abi.VerdictProceed, new(0)), 0, "", "the judges' target is reached"},
 		"a hold":             {judge(abi.VerdictHold, nil), 0, "", "a judge holds the rollout"},
 		"a pause":            {func(f *fleet) { f.ask(v1alpha1.VerbPause) }, 0, "", "the rollout is paused"},
-		"a missing plugin":   {func(f *fleet) { f.use("p", nil, "") }, 0, "", "a plugin holds the workload: p: there is no Plugin of that name"},
+		"a missing plugin": {
+			func(f *fleet) { f.use("p", nil, "") }, 0, "",
+			"a plugin holds the workload: p: there is no Plugin of that name",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 4)
-			var got strategy.Cutting
-			f.engine = strategy.NewEngineWith(f.source, strategy.Services{Cut: func(c strategy.Cutting) { got = c }})
+			var got strategy.StepTrace
+			f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+				Trace: func(c strategy.StepTrace) { got = c },
+			})
 			f.workload.Revision = "B"
 			tc.arrange(f)
 			f.pass()
-			if len(got.Released) != tc.released || got.Unasked != tc.unasked || (tc.why != "" && got.Why != tc.why) {
-				t.Errorf("released %v because %q, and asked nobody as %q", got.Released, got.Why, got.Unasked)
+			if len(got.Approved) != tc.released || got.Unasked != tc.unasked || (tc.why != "" && got.Why != tc.why) {
+				t.Errorf("released %v because %q, and asked nobody as %q", got.Approved, got.Why, got.Unasked)
 			}
 		})
 	}

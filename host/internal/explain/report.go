@@ -8,27 +8,30 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/casefile"
 	"tack.dev/tack/host/internal/record"
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// Account is what one pass decided, and how. It is what -o json prints.
-type Account struct {
+// Report is what one reconcile decided, and why. "tack explain -o json" prints it.
+type Report struct {
 	Time time.Time `json:"time"`
 	// Answers are in the order in which the strategies were asked.
 	Answers []Answer `json:"answers,omitempty"`
-	// Limits is nil unless a rollout's step was worked out.
+	// Limits is nil if the reconcile did not get as far as advancing the rollout.
 	Limits *Limits `json:"limits,omitempty"`
-	// Writes are those that the pass would make, in order.
+	// Writes are the writes that the reconcile would make, in order.
 	Writes []Write `json:"writes,omitempty"`
-	// NextTimer is when there is another pass even if nothing changes.
+	// NextTimer is when the workload is requeued even if nothing changes.
 	NextTimer *time.Time `json:"nextTimer,omitempty"`
-	// LeftOut names the plugins that serve but could not be asked here. If there is
-	// one, the releases, writes and timer are not the manager's.
+	// LeftOut names the plugins that the manager uses but whose modules could not be loaded here.
+	// If there are any, the approved members, the writes and the timer may differ from the
+	// manager's.
 	LeftOut []string `json:"leftOut,omitempty"`
-	// Caveats say where the manager may know better.
+	// Caveats say where the manager may decide differently.
 	Caveats []string `json:"caveats,omitempty"`
 
 	mu sync.Mutex
@@ -51,28 +54,29 @@ type Answer struct {
 	decision strategy.Decision
 }
 
-// Limits is what the host made of the answers.
+// Limits shows how the budget and the other limits were applied to the strategies' answers.
 type Limits struct {
 	Members int `json:"members"`
-	// Taken is how many are updated, or on their way.
-	Taken int `json:"taken"`
-	// Budget is what Spent leaves of MaxUnavailable, which is nil if every member
-	// may go at once.
+	// Begun is how many members are updated or being updated.
+	Begun int `json:"taken"`
+	// Budget is MaxUnavailable minus Spent. MaxUnavailable is nil if every member may be updated at
+	// once.
 	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
 	Spent          int  `json:"spent"`
 	Budget         int  `json:"budget"`
-	// Unavailable lists every such member, whether or not it costs budget.
+	// Unavailable lists every unavailable member, whether or not it counts against the budget.
 	Unavailable []Member `json:"unavailable,omitempty"`
 	Partition   int      `json:"partition,omitempty"`
 	Target      *int     `json:"target,omitempty"`
-	// Unasked says why no strategy had a say in what goes, if none had.
+	// Unasked says why the strategies were not asked to select. It is empty if they were.
 	Unasked string `json:"unasked,omitempty"`
-	// Of the members that the strategies chose, Released go now and Cut do not.
-	Released []string `json:"released,omitempty"`
+	// The strategies' selection is split into the Approved members, which are updated now, and the
+	// members that a limit has Cut.
+	Approved []string `json:"released,omitempty"`
 	Cut      []Member `json:"cut,omitempty"`
 }
 
-// Member is a pod, node or subset, and what is the matter with it.
+// Member is a pod, node or subset, with the reason why it is listed.
 type Member struct {
 	Name string `json:"name"`
 	Why  string `json:"why"`
@@ -87,13 +91,15 @@ type Write struct {
 	Subresource string `json:"subresource,omitempty"`
 }
 
-func (a *Account) hear(d strategy.Decision) {
+// addDecision implements strategy.Services.Observe.
+func (a *Report) addDecision(d strategy.Decision) {
 	d = d.Detach()
 	answer := Answer{
-		Plugin: d.Plugin, SHA256: d.Digest, Hook: d.Request.Hook(), Signals: d.Request.Header().Signals, Response: d.Response, decision: d,
+		Plugin: d.Plugin, SHA256: d.Digest, Hook: d.Request.Hook(), Signals: d.Request.Header().Signals,
+		Response: d.Response, decision: d,
 	}
 	if d.Failure != nil {
-		answer.Failure = string(d.Failure.Reason) + ": " + d.Failure.Message
+		answer.Failure = d.Failure.Error()
 	}
 	if request, ok := d.Request.(*abi.SelectRequest); ok {
 		answer.Purpose = request.Purpose
@@ -106,33 +112,31 @@ func (a *Account) hear(d strategy.Decision) {
 	a.Answers = append(a.Answers, answer)
 }
 
-func (a *Account) cut(c strategy.Cutting) {
+// setLimits implements strategy.Services.Trace.
+func (a *Report) setLimits(c strategy.StepTrace) {
 	l := &Limits{
-		Members: len(c.Items), Taken: c.Taken, Budget: c.Budget, Partition: c.Partition, Target: c.Target,
-		Unasked: c.Unasked, Released: c.Released,
+		Members: len(c.Items), Begun: c.Begun, Budget: c.Budget, Partition: c.Partition, Target: c.Target,
+		Unasked: c.Unasked, Approved: c.Approved,
 	}
 	if c.Ledger != nil {
 		l.MaxUnavailable, l.Spent = &c.Ledger.MaxUnavailable, c.Ledger.Spent
 	}
 	for i := range c.Items {
 		if item := &c.Items[i]; !item.Available || item.Terminating {
-			l.Unavailable = append(l.Unavailable, Member{item.Name, trouble(item)})
+			l.Unavailable = append(l.Unavailable, Member{item.Name, whyUnavailable(item)})
 		}
 	}
-	released := make(map[string]bool, len(c.Released))
-	for _, name := range c.Released {
-		released[name] = true
-	}
-	for i := range c.Chosen {
-		if name := c.Chosen[i].Name; !released[name] {
+	approved := sets.New(c.Approved...)
+	for i := range c.Selected {
+		if name := c.Selected[i].Name; !approved.Has(name) {
 			l.Cut = append(l.Cut, Member{name, c.Why})
 		}
 	}
 	a.Limits = l
 }
 
-// trouble says why a member is not available.
-func trouble(item *abi.Item) string {
+// whyUnavailable says why a member is not available.
+func whyUnavailable(item *abi.Item) string {
 	switch {
 	case item.NodeLost:
 		return "its node is lost"
@@ -148,7 +152,7 @@ func trouble(item *abi.Item) string {
 	return cmp.Or(item.WaitingReason, "not ready")
 }
 
-func (a *Account) caveat(format string, args ...any) {
+func (a *Report) caveat(format string, args ...any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if caveat := fmt.Sprintf(format, args...); !slices.Contains(a.Caveats, caveat) {
@@ -158,7 +162,7 @@ func (a *Account) caveat(format string, args ...any) {
 
 // Cases returns the decisions of one plugin as cases. An empty name means the last
 // plugin that was asked or, if none was, the built-in strategy.
-func (a *Account) Cases(plugin string) ([]casefile.Case, error) {
+func (a *Report) Cases(plugin string) ([]casefile.Case, error) {
 	var asked []string
 	for _, answer := range a.Answers {
 		if answer.Plugin != "" && !slices.Contains(asked, answer.Plugin) {

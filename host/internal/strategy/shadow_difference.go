@@ -12,12 +12,12 @@ import (
 	"tack.dev/tack/host/internal/text"
 )
 
-// maxListed is how many names or sizes of one answer a difference shows.
+// maxListed is how many names or sizes a difference shows from each answer.
 const maxListed = 5
 
-// difference says how a shadow's answer differs from the enforced one in what
-// it decides, or else is empty. Reason, state and requeue time do not count.
-func (t *trial) difference(response abi.Response) string {
+// difference describes how a shadow's answer differs from the enforced answer, or returns "" if
+// both decide the same. The reason, the state and the requeue time are not compared.
+func (t *shadowCall) difference(response abi.Response) string {
 	var ours, theirs string
 	switch got := response.(type) {
 	case *abi.AllocateResponse:
@@ -30,17 +30,18 @@ func (t *trial) difference(response abi.Response) string {
 		}
 	case *abi.JudgeResponse:
 		if want, ok := t.enforced.(*abi.JudgeResponse); ok {
-			ours, theirs = sumUp(got), sumUp(want)
+			ours, theirs = summarizeVerdicts(got), summarizeVerdicts(want)
 			if t.counterpart == "" {
-				// A judge joins the built-in and cannot replace it.
-				ours = sumUp(want, got)
+				// A plugin's verdict is combined with the built-in judge's and never replaces it.
+				ours = summarizeVerdicts(want, got)
 			}
 		}
 	}
 	if ours == theirs {
 		return ""
 	}
-	return text.Clean(fmt.Sprintf("%s, where %s has %s", ours, cmp.Or(t.counterpart, "the built-in"), theirs), abi.MaxReasonBytes)
+	message := fmt.Sprintf("%s, where %s has %s", ours, cmp.Or(t.counterpart, "the built-in"), theirs)
+	return text.Clean(message, abi.MaxReasonBytes)
 }
 
 // contrastSizes shows the subsets in which two answers differ.
@@ -48,13 +49,14 @@ func contrastSizes(a, b map[string]int) (string, string) {
 	var inA, inB []string
 	for _, name := range slices.Sorted(maps.Keys(a)) {
 		if a[name] != b[name] {
-			inA, inB = append(inA, fmt.Sprintf("%s=%d", name, a[name])), append(inB, fmt.Sprintf("%s=%d", name, b[name]))
+			inA = append(inA, fmt.Sprintf("%s=%d", name, a[name]))
+			inB = append(inB, fmt.Sprintf("%s=%d", name, b[name]))
 		}
 	}
 	return abridge(inA), abridge(inB)
 }
 
-// contrastNames shows two lists from near where they part.
+// contrastNames shows two lists. A long common prefix is replaced by its length.
 func contrastNames(a, b []string) (string, string) {
 	same := 0
 	for same < min(len(a), len(b)) && a[same] == b[same] {
@@ -77,11 +79,12 @@ func abridge(list []string) string {
 	return "[" + strings.Join(list, " ") + "]"
 }
 
-// sumUp shows the ruling of some judges. A target matters only if they proceed.
-func sumUp(responses ...*abi.JudgeResponse) string {
+// summarizeVerdicts describes the combined ruling of some judges. A target is shown only if the
+// ruling is to proceed.
+func summarizeVerdicts(responses ...*abi.JudgeResponse) string {
 	ruling := rollout.Ruling{Verdict: abi.VerdictProceed}
 	for _, response := range responses {
-		hear(&ruling, response, rollout.Wait{})
+		mergeVerdict(&ruling, response, rollout.Wait{})
 	}
 	if ruling.Verdict == abi.VerdictProceed && ruling.Target != nil {
 		return fmt.Sprintf("proceed to %d", *ruling.Target)

@@ -14,35 +14,35 @@ import (
 	"tack.dev/tack/host/internal/sandbox"
 )
 
-// A failure that may pass is retried after firstRetry, doubling to maxRetry.
+// A transient failure is retried after firstRetry. The delay doubles up to maxRetry.
 const (
 	firstRetry = 500 * time.Millisecond
 	maxRetry   = time.Minute
 )
 
-// slot is what this process has loaded for one Plugin object. Only the worker
-// that reconciles that Plugin touches it.
-type slot struct {
-	counts  *counts
+// loader loads the versions of one Plugin object, and holds the version that is serving. Only the
+// worker that reconciles that Plugin uses the loader.
+type loader struct {
+	metrics *pluginMetrics
 	name    string
 	uid     types.UID
 	log     hclog.Logger
 	box     *sandbox.Sandbox
 	sources sources
-	// wake brings another pass.
+	// wake requeues the Plugin.
 	wake func()
 
 	// wanted pulls the spec's version, and fallback the one that status records.
 	wanted, fallback pull
 	// serving is the last version that loaded, if any did.
 	serving *version
-	// refused remembers the sandbox's lasting verdicts on the spec's version and
-	// the fallback, so that neither is compiled again on each event.
+	// refused caches the last two permanent compile failures, which are those of the spec's version
+	// and the fallback, so that neither is compiled again on each event.
 	refused [2]struct {
 		build   build
 		failure *failure
 	}
-	// delay is how long the last retry was put off.
+	// delay is the backoff before the latest retry.
 	delay time.Duration
 }
 
@@ -55,19 +55,18 @@ type version struct {
 	backup *Installation
 }
 
-// build is all that decides how a module loads.
+// build is everything that determines whether and how a module loads.
 type build struct {
 	digest string
 	limits sandbox.Limits
 }
 
-// load makes a spec's module the serving one, or changes nothing. The caller
-// closes the module that it replaces.
+// load makes a spec's module the serving version. After an error nothing has changed. The caller
+// closes the module that was replaced.
 //
-// It reads the source even if that module is serving already, so that damage is
-// reported now and not found by the next manager to start. A registry is asked
-// only until it has delivered.
-func (s *slot) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error) {
+// The source is read even if its module is serving already, so that damage is reported now rather
+// than when the next manager starts. A registry is contacted only until one pull has succeeded.
+func (s *loader) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error) {
 	var wasm []byte
 	if spec.Source.OCI != nil {
 		wasm, err = s.wanted.get(ctx, s.sources, pullTarget{source: *spec.Source.OCI, digest: spec.SHA256}, s.wake)
@@ -81,12 +80,13 @@ func (s *slot) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error) {
 	return s.serve(ctx, spec, wasm)
 }
 
-// restore is load for the last good version. One from a registry is read from
-// its copy, or else pulled by its digest, as its tag may have moved.
-func (s *slot) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup []string) error {
-	wasm, _, err := s.sources.fetch(ctx, atHand(spec.Source, backup), spec.SHA256)
+// restore is like load, for the last good version. A module from a registry is read from its copy
+// in the cluster, or else pulled by digest, because its tag may have moved.
+func (s *loader) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup []string) error {
+	wasm, _, err := s.sources.fetch(ctx, localSource(spec.Source, backup), spec.SHA256)
 	if _, failed := errors.AsType[*failure](err); failed && spec.Source.OCI != nil {
-		wasm, err = s.fallback.get(ctx, s.sources, pullTarget{source: *spec.Source.OCI, digest: spec.SHA256, anyTag: true}, s.wake)
+		target := pullTarget{source: *spec.Source.OCI, digest: spec.SHA256, anyTag: true}
+		wasm, err = s.fallback.get(ctx, s.sources, target, s.wake)
 	}
 	if err != nil {
 		return err
@@ -94,13 +94,16 @@ func (s *slot) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup []s
 	return s.serve(ctx, spec, wasm)
 }
 
-// serve compiles a module that has the spec's digest, and makes it the serving one.
-func (s *slot) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byte) (err error) {
+// serve compiles a module that has the spec's digest, and makes it the serving version.
+func (s *loader) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byte) (err error) {
 	next := &version{spec: spec, build: build{spec.SHA256, limitsOf(spec.Limits)}}
 	if s.serving != nil && s.serving.build == next.build {
 		next.plugin, next.backup = s.serving.plugin, s.serving.backup
-	} else if next.plugin, err = s.compile(ctx, wasm, next.build); err != nil {
-		return err
+	} else {
+		next.plugin, err = s.compile(ctx, wasm, next.build)
+		if err != nil {
+			return err
+		}
 	}
 	if spec.Source.OCI == nil {
 		next.backup = nil
@@ -112,23 +115,25 @@ func (s *slot) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byte)
 	return nil
 }
 
-func (s *slot) compile(ctx context.Context, wasm []byte, b build) (*guest.Plugin, error) {
+func (s *loader) compile(ctx context.Context, wasm []byte, b build) (*guest.Plugin, error) {
 	for _, refused := range s.refused {
 		if refused.build == b {
 			return nil, refused.failure
 		}
 	}
-	plugin, err := guest.Load(ctx, s.box, wasm, guest.Options{Limits: b.limits, Log: s.logLine, Observe: s.counts.observe})
+	options := guest.Options{Limits: b.limits, Log: s.logLine, Observe: s.metrics.observe}
+	plugin, err := guest.Load(ctx, s.box, wasm, options)
 	if err == nil || ctx.Err() != nil || errors.Is(err, sandbox.ErrClosed) {
 		return plugin, err
 	}
-	// A busy machine can make a sound module miss its deadline, or lack memory.
-	cause, passing := err.Error(), errors.Is(err, syscall.ENOMEM)
+	// On a busy machine a good module can time out or fail to get memory, so retry those errors.
+	cause, transient := err.Error(), errors.Is(err, syscall.ENOMEM)
 	if verdict, ok := errors.AsType[*guest.Error](err); ok {
-		cause, passing = verdict.Message, verdict.Reason == guest.ReasonTimedOut
+		cause, transient = verdict.Message, verdict.Reason == guest.ReasonTimedOut
 	}
 	f := failf(v1alpha1.ReasonModuleInvalid, "module %s cannot run: %s", ShortDigest(b.digest), cause)
-	if f.retry = passing; !f.retry {
+	f.retry = transient
+	if !transient {
 		s.refused[1] = s.refused[0]
 		s.refused[0].build, s.refused[0].failure = b, f
 	}
@@ -136,7 +141,7 @@ func (s *slot) compile(ctx context.Context, wasm []byte, b build) (*guest.Plugin
 }
 
 // backOff returns how long to wait before the next attempt, or zero for none.
-func (s *slot) backOff(retry bool) time.Duration {
+func (s *loader) backOff(retry bool) time.Duration {
 	if retry {
 		s.delay = min(max(2*s.delay, firstRetry), maxRetry)
 	} else {
@@ -145,29 +150,29 @@ func (s *slot) backOff(retry bool) time.Duration {
 	return s.delay
 }
 
-func (s *slot) logLine(line sandbox.LogLine) {
+func (s *loader) logLine(line sandbox.LogLine) {
 	s.log.Log(hclog.LevelFromString(line.Level), line.Text)
 }
 
 // plugin is the serving module, or nil.
-func (s *slot) plugin() *guest.Plugin {
+func (s *loader) plugin() *guest.Plugin {
 	if s == nil || s.serving == nil {
 		return nil
 	}
 	return s.serving.plugin
 }
 
-// close frees all that a slot holds, once it is no longer published.
-func (s *slot) close() {
+// close frees everything that a loader holds. Call it after the module has left the catalog.
+func (s *loader) close() {
 	if s != nil {
 		s.wanted.stop()
 		s.fallback.stop()
-		s.release(s.plugin())
+		s.unload(s.plugin())
 	}
 }
 
-// release frees a module that is no longer published.
-func (s *slot) release(plugin *guest.Plugin) {
+// unload frees a module that is no longer in the catalog.
+func (s *loader) unload(plugin *guest.Plugin) {
 	if plugin == nil {
 		return
 	}

@@ -5,26 +5,26 @@ import (
 	"sync"
 )
 
-// maxTrials bounds the shadows' calls in flight, which leaves nearly all of the
-// sandbox to the plugins that enforce.
-const maxTrials = 2
+// maxShadowCalls bounds the shadows' calls in flight, which leaves nearly all of the sandbox to the
+// enforcing plugins.
+const maxShadowCalls = 2
 
-// trialQueue gives the shadows that have trials waiting a turn each. A plugin
-// has one call in flight at most, so one that spins neither keeps the other
-// shadows waiting nor crowds out the workloads for which it enforces.
+// shadowQueue runs the shadows' calls in the background, serving plugins in rotation. Each plugin
+// has at most one call in flight. A plugin that loops for ever therefore delays neither the other
+// shadows nor the workloads that use the same plugin in mode Enforce.
 //
 // The zero value is ready for use, and has no goroutine while it is empty.
-type trialQueue struct {
+type shadowQueue struct {
 	mu sync.Mutex
-	// lines holds the waiting shadows of each plugin, and turns the plugins that
-	// have some and no call in flight.
+	// lines has the waiting shadows of each plugin. turns lists the plugins that have waiting
+	// shadows and no call in flight, and busy lists the plugins with a call in flight.
 	lines  map[string][]*shadow
 	turns  []string
 	queued map[*shadow]bool
 	busy   []string
 }
 
-func (q *trialQueue) add(s *shadow) {
+func (q *shadowQueue) add(s *shadow) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.queued[s] {
@@ -33,11 +33,12 @@ func (q *trialQueue) add(s *shadow) {
 	if q.queued == nil {
 		q.queued, q.lines = map[*shadow]bool{}, map[string][]*shadow{}
 	}
-	q.queued[s], q.lines[s.name] = true, append(q.lines[s.name], s)
+	q.queued[s] = true
+	q.lines[s.name] = append(q.lines[s.name], s)
 	q.dispatch(s.name)
 }
 
-func (q *trialQueue) remove(s *shadow) {
+func (q *shadowQueue) remove(s *shadow) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.queued[s] {
@@ -45,7 +46,7 @@ func (q *trialQueue) remove(s *shadow) {
 	}
 }
 
-func (q *trialQueue) take(s *shadow) {
+func (q *shadowQueue) take(s *shadow) {
 	delete(q.queued, s)
 	q.lines[s.name] = slices.DeleteFunc(q.lines[s.name], func(other *shadow) bool { return other == s })
 	if len(q.lines[s.name]) == 0 {
@@ -54,15 +55,16 @@ func (q *trialQueue) take(s *shadow) {
 	}
 }
 
-// dispatch gives a plugin a turn if it needs one, and starts what there is room
-// for. The caller holds the lock.
-func (q *trialQueue) dispatch(plugin string) {
+// dispatch adds a plugin to the rotation if it has waiting shadows, and starts as many calls as the
+// bound allows. The caller holds the lock.
+func (q *shadowQueue) dispatch(plugin string) {
 	if len(q.lines[plugin]) > 0 && !slices.Contains(q.turns, plugin) && !slices.Contains(q.busy, plugin) {
 		q.turns = append(q.turns, plugin)
 	}
-	for len(q.turns) > 0 && len(q.busy) < maxTrials {
+	for len(q.turns) > 0 && len(q.busy) < maxShadowCalls {
 		s := q.lines[q.turns[0]][0]
-		q.turns, q.busy = q.turns[1:], append(q.busy, s.name)
+		q.turns = q.turns[1:]
+		q.busy = append(q.busy, s.name)
 		q.take(s)
 		if start := s.engine.services.Go; start != nil {
 			start(func() { q.run(s) })
@@ -72,7 +74,7 @@ func (q *trialQueue) dispatch(plugin string) {
 	}
 }
 
-func (q *trialQueue) run(s *shadow) {
+func (q *shadowQueue) run(s *shadow) {
 	s.step()
 	q.mu.Lock()
 	defer q.mu.Unlock()
