@@ -1,9 +1,8 @@
-// Package inplace changes a pod's images, metadata, CPU and memory without
-// replacing it, and tells from the node's reports when that is done.
+// Package inplace changes a pod's images, metadata, CPU and memory without replacing the pod, and tells from
+// the pod's status when the update is done.
 //
-// All that an update needs is kept on the pod, so any manager can finish what
-// another began. The functions that change a pod return a copy, or the very same
-// pod if there is nothing to change.
+// Everything that an update needs is recorded on the pod, so any manager can finish what another began. The
+// functions that change a pod return a copy, or the same pointer if there is nothing to change.
 package inplace
 
 import (
@@ -21,9 +20,10 @@ import (
 	"tack.dev/tack/host/internal/podtemplate"
 )
 
-// Change is the difference between two templates. It is a stored format.
+// Change is the difference between two templates. It is stored on pods, so its JSON form must not change.
 type Change struct {
-	// Images are by container or native sidecar, and Resources by container.
+	// Images has the new image of each container or native sidecar, and Resources the new resources of each
+	// container.
 	Images    map[string]string                      `json:"containerImages,omitempty"`
 	Resources map[string]corev1.ResourceRequirements `json:"containerResources,omitempty"`
 	// In Labels and Annotations, nil removes a key.
@@ -31,8 +31,8 @@ type Change struct {
 	Annotations map[string]*string `json:"annotations,omitempty"`
 }
 
-// Diff returns the change from one template to another or, if it cannot be made
-// in place, what stands in the way.
+// Diff returns the change from one template to another. If the change cannot be made in place, it returns an
+// obstacle that says why.
 func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Change, obstacle string, err error) {
 	const otherFields = "more than images, labels, annotations, CPU and memory differ"
 	sameName := func(a, b corev1.Container) bool { return a.Name == b.Name }
@@ -44,21 +44,22 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 		Images: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{},
 		Labels: DiffMaps(from.Labels, to.Labels), Annotations: DiffMaps(from.Annotations, to.Annotations),
 	}
-	// With all that can change in place put back, the two must mean the same.
+	// Each difference that can be changed in place is moved from rest into the change. What remains in rest
+	// must then mean the same as the old template.
 	rest := to.DeepCopy()
 	rest.Labels, rest.Annotations = from.Labels, from.Annotations
 	for i := range rest.Spec.InitContainers {
 		was, is := &from.Spec.InitContainers[i], &rest.Spec.InitContainers[i]
 		if is.Image != was.Image && !pods.IsSidecar(is) {
-			// The kubelet would accept the image, and not run it until the node restarts.
+			// The kubelet would accept the new image, but would not run it until the node restarts.
 			obstacle = fmt.Sprintf("the image of init container %s changes, and only a new pod runs that again",
 				is.Name)
 		}
-		obstacle = cmp.Or(obstacle, change.takeImage(was, is))
+		obstacle = cmp.Or(obstacle, change.moveImage(was, is))
 	}
 	for i := range rest.Spec.Containers {
 		was, is := &from.Spec.Containers[i], &rest.Spec.Containers[i]
-		obstacle = cmp.Or(obstacle, change.takeImage(was, is))
+		obstacle = cmp.Or(obstacle, change.moveImage(was, is))
 		if before, after := effective(was.Resources), effective(is.Resources); resizable(before, after) {
 			if !equality.Semantic.DeepEqual(before, after) {
 				change.Resources[is.Name] = cpuAndMemory(after)
@@ -77,15 +78,15 @@ func Diff(from, to *corev1.PodTemplateSpec, equal podtemplate.Equal) (change Cha
 	case guaranteed(&from.Spec) != guaranteed(&to.Spec):
 		return Change{}, "the pod's QoS class would change", nil
 	}
-	if name := change.feeds(&to.Spec); name != "" {
+	if name := change.staleEnvVar(&to.Spec); name != "" {
 		return Change{}, fmt.Sprintf("environment variable %s is read from a value that changes", name), nil
 	}
 	return change, "", nil
 }
 
-// takeImage moves a new image from a container into the change, or says what stands
-// in the way.
-func (c Change) takeImage(was, is *corev1.Container) (obstacle string) {
+// moveImage adds a container's new image to the change, and puts the old image back in the container. It
+// returns an obstacle if the image cannot be changed in place.
+func (c Change) moveImage(was, is *corev1.Container) (obstacle string) {
 	if is.Image == was.Image {
 		return ""
 	}
@@ -97,8 +98,8 @@ func (c Change) takeImage(was, is *corev1.Container) (obstacle string) {
 	return ""
 }
 
-// pullPolicy returns the policy that a new pod would have, and could never change. The
-// default is Always for tag latest, which an image with no tag and no digest has too.
+// pullPolicy returns the imagePullPolicy that a new pod would get, which cannot be changed afterwards. The
+// default is Always if the tag is latest, or if the image has neither a tag nor a digest.
 func pullPolicy(c *corev1.Container) corev1.PullPolicy {
 	name, _, pinned := strings.Cut(c.Image, "@")
 	_, tag, tagged := strings.Cut(name[strings.LastIndex(name, "/")+1:], ":")
@@ -112,9 +113,9 @@ func pullPolicy(c *corev1.Container) corev1.PullPolicy {
 // and Reloader change in order to restart pods.
 var DefaultRestartPatterns = []string{"*checksum*", "*restartedAt", "reloader.stakater.com/*"}
 
-// MissesRestart names an annotation that changes and matches a pattern, unless the
-// change restarts all of the spec's containers anyway. Of the init containers, only
-// native sidecars ever run again.
+// MissesRestart names a changed annotation that matches a pattern, and so is meant to restart the pod. It
+// returns "" if there is none, or if the change restarts every container anyway. An ordinary init container
+// never runs again, so a pod that has one is never restarted in full.
 func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
 	if len(c.Images) == len(spec.Containers)+len(spec.InitContainers) {
 		return ""
@@ -122,7 +123,7 @@ func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
 	for _, key := range slices.Sorted(maps.Keys(c.Annotations)) {
 		for _, pattern := range patterns {
 			expression := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
-			if matched, _ := regexp.MatchString(expression, key); matched { // It is quoted, so it compiles.
+			if matched, _ := regexp.MatchString(expression, key); matched { // A quoted pattern always compiles.
 				return key
 			}
 		}
@@ -130,8 +131,7 @@ func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
 	return ""
 }
 
-// DiffMaps returns the keys that differ, with nil for those that are gone, which
-// is also how a merge patch puts it.
+// DiffMaps returns the keys whose values differ. As in a merge patch, a removed key has the value nil.
 func DiffMaps(from, to map[string]string) map[string]*string {
 	diff := map[string]*string{}
 	for key := range from {
@@ -147,8 +147,9 @@ func DiffMaps(from, to map[string]string) map[string]*string {
 	return diff
 }
 
-// feeds names an environment variable that the change would leave out of date.
-func (c Change) feeds(spec *corev1.PodSpec) string {
+// staleEnvVar names an environment variable that reads a value that the change alters, or returns "". The
+// variable would keep its old value, because a container reads it only when it starts.
+func (c Change) staleEnvVar(spec *corev1.PodSpec) string {
 	paths := map[string]bool{}
 	for key := range c.Labels {
 		paths["metadata.labels['"+key+"']"] = true
@@ -163,10 +164,7 @@ func (c Change) feeds(spec *corev1.PodSpec) string {
 			case source.FieldRef != nil && paths[source.FieldRef.FieldPath]:
 				return env.Name
 			case source.ResourceFieldRef != nil:
-				name := source.ResourceFieldRef.ContainerName
-				if name == "" {
-					name = container.Name
-				}
+				name := cmp.Or(source.ResourceFieldRef.ContainerName, container.Name)
 				if _, resized := c.Resources[name]; resized {
 					return env.Name
 				}
@@ -176,7 +174,7 @@ func (c Change) feeds(spec *corev1.PodSpec) string {
 	return ""
 }
 
-// then returns the change that has the effect of c and then next.
+// then returns a change that has the effect of c followed by next.
 func (c Change) then(next Change) Change {
 	return Change{
 		Images: overlay(c.Images, next.Images), Resources: overlay(c.Resources, next.Resources),
@@ -184,8 +182,9 @@ func (c Change) then(next Change) Change {
 	}
 }
 
-func overlay[V any](under, over map[string]V) map[string]V {
-	merged := make(map[string]V, len(under)+len(over))
+// overlay returns a new map with the entries of both maps. Those of over win.
+func overlay[M ~map[K]V, K comparable, V any](under, over M) M {
+	merged := M{}
 	maps.Copy(merged, under)
 	maps.Copy(merged, over)
 	return merged

@@ -25,10 +25,13 @@ spec:
     env: [{name: ZONE, valueFrom: {fieldRef: {fieldPath: "metadata.labels['zone']"}}}]`
 	const otherFields = "more than images"
 	cases := map[string]struct{ old, edited, want string }{
-		"an image":                  {"db:v1", "db:v2", `{"containerImages":{"db":"db:v2"}}`},
-		"a label goes":              {"tier: gold, ", "", `{"labels":{"tier":null}}`},
-		"another spelling":          {"cpu: 1,", "cpu: 1000m,", `{}`},
-		"a CPU limit":               {"cpu: 2,", "cpu: 3,", `{"containerResources":{"db":{"limits":{"cpu":"3","memory":"1Gi"},"requests":{"cpu":"1","memory":"1Gi"}}}}`},
+		"an image":         {"db:v1", "db:v2", `{"containerImages":{"db":"db:v2"}}`},
+		"a label goes":     {"tier: gold, ", "", `{"labels":{"tier":null}}`},
+		"another spelling": {"cpu: 1,", "cpu: 1000m,", `{}`},
+		"a CPU limit": {
+			"cpu: 2,", "cpu: 3,",
+			`{"containerResources":{"db":{"limits":{"cpu":"3","memory":"1Gi"},"requests":{"cpu":"1","memory":"1Gi"}}}}`,
+		},
 		"a label that feeds env":    {"zone: a", "zone: b", "environment variable ZONE"},
 		"another QoS class":         {"cpu: 1,", "cpu: 2,", "QoS class"},
 		"a limit goes":              {"cpu: 2, ", "", otherFields},
@@ -47,7 +50,8 @@ spec:
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			var from, to corev1.PodTemplateSpec
-			for template, text := range map[*corev1.PodTemplateSpec]string{&from: base, &to: strings.Replace(base, tc.old, tc.edited, 1)} {
+			edited := strings.Replace(base, tc.old, tc.edited, 1)
+			for template, text := range map[*corev1.PodTemplateSpec]string{&from: base, &to: edited} {
 				if err := yaml.UnmarshalStrict([]byte(text), template); err != nil {
 					t.Fatal(err)
 				}

@@ -16,9 +16,9 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// These keep OpenKruise's spelling, as other controllers read them.
+// These names are OpenKruise's, because other controllers read them.
 const (
-	// Gate is the readiness gate that is shut during an update.
+	// Gate is the readiness gate that is closed during an update.
 	Gate corev1.PodConditionType = "InPlaceUpdateReady"
 	// AnnotationState describes a pod's latest update.
 	AnnotationState = "apps.kruise.io/inplace-update-state"
@@ -31,7 +31,7 @@ type state struct {
 	Revision string              `json:"revision"`
 	Time     metav1.Time         `json:"updateTimestamp"`
 	Replaced map[string]instance `json:"lastContainerStatuses,omitempty"`
-	// Restarts is each container's count once the update has restarted it.
+	// Restarts has the restart count that each container will have once the update has restarted it.
 	Restarts map[string]int32  `json:"restartCounts,omitempty"`
 	Resizes  map[string]resize `json:"resizes,omitempty"`
 }
@@ -39,10 +39,10 @@ type state struct {
 // instance is a container as it was when its image was changed.
 type instance struct {
 	ImageID string `json:"imageID,omitempty"`
-	// ID is the only evidence of a restart. Under another name for the same image
-	// a node goes on reporting the old name and image ID.
+	// A change of ID is the only reliable evidence of a restart. If the new image is another name for the old
+	// one, the kubelet keeps reporting the old name and image ID.
 	ID string `json:"containerID,omitempty"`
-	// Image is what the spec said. OpenKruise leaves it out.
+	// Image is the image that the pod's spec had. OpenKruise does not record it.
 	Image   string `json:"image,omitempty"`
 	Waiting string `json:"waitingReason,omitempty"`
 }
@@ -57,14 +57,15 @@ type deferred struct {
 	Revision string `json:"revision"`
 	Change
 	Seconds int32 `json:"graceSeconds"`
-	// From is the revision that the pod runs meanwhile, if it runs one in full.
+	// From is the revision that the pod runs during the grace period. It is empty if an earlier update was
+	// unfinished.
 	From string `json:"fromRevision,omitempty"`
 }
 
 // Phase is where an update stands.
 type Phase int
 
-// The phases, from the end to the beginning.
+// The phases, from the last to the first. A pod is in the highest phase of any of its containers.
 const (
 	// Done is also the phase of a pod that was never updated.
 	Done Phase = iota
@@ -83,24 +84,25 @@ const (
 // Progress is what a pod shows of its latest update.
 type Progress struct {
 	Phase Phase
-	// Cause explains Infeasible, or says why the node puts off Resizing.
+	// Cause says why the update is Infeasible, or why the node has not finished Resizing.
 	Cause string
 	// Due is when Draining ends.
 	Due time.Time
-	// Since is when the pod began to run its revision, or zero if it always has.
+	// Since is when the pod began to run its revision, or zero if the pod was never updated in place.
 	Since time.Time
 	// Restarts holds each container's restart count at that time.
 	Restarts map[string]int32
 
 	state    state
 	deferred deferred
-	// sidecar names one that its node has yet to stop, which may rightly take stopTime.
+	// sidecar names a native sidecar that the kubelet has yet to stop. Stopping the pod's containers may
+	// legitimately take as long as stopTime.
 	sidecar  string
 	stopTime time.Duration
 }
 
-// Read returns the progress of the pod's latest update. A damaged record is an
-// error, as the pod may not run what its revision label says.
+// Read returns the progress of the pod's latest update. A damaged record is an error, because the pod may then
+// not run the revision that its label names.
 func Read(pod *corev1.Pod) (Progress, error) {
 	stateText, updated := pod.Annotations[AnnotationState]
 	graceText, draining := pod.Annotations[AnnotationGrace]
@@ -120,14 +122,15 @@ func Read(pod *corev1.Pod) (Progress, error) {
 		if err := decode([]byte(graceText), &p.deferred); err != nil {
 			return damaged(AnnotationGrace, err)
 		}
-		p.Phase, p.Due = Draining, p.Since.Add(time.Duration(p.deferred.Seconds)*time.Second)
+		p.Phase = Draining
+		p.Due = p.Since.Add(time.Duration(p.deferred.Seconds) * time.Second)
 	case p.state.Revision != pod.Labels[appsv1.ControllerRevisionHashLabelKey]:
 		return Progress{}, nil
 	default:
 		for _, c := range longRunning(pod) {
 			restart := p.restartPhase(pod, c)
 			p.Phase = max(p.Phase, restart, p.resizePhase(pod, c))
-			if restart == Stopping && isUntouchedSidecar(pod, c.Name) {
+			if restart == Stopping && isRunningSidecar(pod, c.Name) {
 				p.sidecar = c.Name
 			}
 		}
@@ -138,7 +141,7 @@ func Read(pod *corev1.Pod) (Progress, error) {
 	return p, nil
 }
 
-// longRunning returns the pod's own native sidecars and containers.
+// longRunning returns pointers to the pod's native sidecars and containers.
 func longRunning(pod *corev1.Pod) []*corev1.Container {
 	var list []*corev1.Container
 	for i := range pod.Spec.InitContainers {
@@ -152,9 +155,8 @@ func longRunning(pod *corev1.Pod) []*corev1.Container {
 	return list
 }
 
-// isUntouchedSidecar reports whether a container that is due to stop is a native
-// sidecar that still runs.
-func isUntouchedSidecar(pod *corev1.Pod, name string) bool {
+// isRunningSidecar reports whether a container is a native sidecar that is running.
+func isRunningSidecar(pod *corev1.Pod, name string) bool {
 	return slices.ContainsFunc(pod.Status.InitContainerStatuses,
 		func(s corev1.ContainerStatus) bool { return s.Name == name && s.State.Running != nil })
 }
@@ -166,6 +168,7 @@ func decode(annotation []byte, into any) error {
 	return json.Unmarshal(annotation, into)
 }
 
+// restartPhase returns how far the change of a container's image has come. It may move Since forward.
 func (p *Progress) restartPhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	old := p.state.Replaced[c.Name]
 	if old.Image == "" {
@@ -176,14 +179,15 @@ func (p *Progress) restartPhase(pod *corev1.Pod, c *corev1.Container) Phase {
 		if status.State.Running == nil {
 			return Starting
 		}
-		// A later restart is no part of the update.
-		if started := status.State.Running.StartedAt.UTC(); status.RestartCount <= p.Restarts[c.Name] && started.After(p.Since) {
+		// Only the restart that the update caused moves Since. A later restart does not.
+		started := status.State.Running.StartedAt.UTC()
+		if status.RestartCount <= p.Restarts[c.Name] && started.After(p.Since) {
 			p.Since = started
 		}
 		return Done
 	}
-	switch seen := pod.Status.ObservedGeneration; {
-	case status.State.Running != nil && c.Image == old.Image && (seen == 0 || seen >= pod.Generation):
+	switch {
+	case status.State.Running != nil && c.Image == old.Image && isCurrent(pod.Status.ObservedGeneration, pod):
 		// The image was changed back before the node acted.
 		return Done
 	case status.State.Running != nil, old.Waiting != "" && waitingReason(status) == old.Waiting:
@@ -192,6 +196,7 @@ func (p *Progress) restartPhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	return Starting
 }
 
+// resizePhase returns how far the resize of a container has come. It may set Cause.
 func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	r, resized := p.state.Resizes[c.Name]
 	status := statusOf(pod, c.Name)
@@ -201,7 +206,7 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	case r.unsent(c):
 		return Resizing
 	case !has(c.Resources, r.To), status.Resources != nil && has(*status.Resources, r.To):
-		// In the first case someone else, such as an autoscaler, has had the last word.
+		// Either someone else, such as an autoscaler, has changed the resources since, or the resize is done.
 		return Done
 	}
 	if pending := resizePending(pod); pending != nil && pending.Reason == corev1.PodReasonInfeasible {
@@ -221,24 +226,26 @@ func (p *Progress) resizePhase(pod *corev1.Pod, c *corev1.Container) Phase {
 	return Resizing
 }
 
-// CauseUnfinished is the Cause of a resize of which the node says nothing.
+// CauseUnfinished is the Cause of a resize for whose delay the node gives no reason.
 const CauseUnfinished = "its node has not finished resizing it"
 
-// nodePatience is how long a node may put a step off before it counts as infeasible.
-const nodePatience = 5 * time.Minute
+// nodeTimeout is how long a node may delay a step before the step counts as infeasible.
+const nodeTimeout = 5 * time.Minute
 
 // maxGraceSeconds keeps the sum of a pod's grace periods from overflowing a Duration.
 const maxGraceSeconds = 30 * 24 * 60 * 60
 
-// AsOf gives up on a step that the node has put off for too long, or else sets the
-// alarm for that.
+// AsOf returns the progress at a given time: an update that the node has delayed for too long is Infeasible.
+// If that deadline is still ahead, AsOf requeues for it.
 func (p Progress) AsOf(now time.Time, next *alarm.Alarm) Progress {
-	if p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(nodePatience), now) {
+	resizeTimedOut := p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(nodeTimeout), now)
+	if resizeTimedOut {
 		p.Phase = Infeasible
 	}
-	// An old kubelet ignores a sidecar's new image, and any does until it has seen the
-	// sidecar's startup probe pass.
-	if p.Phase == Stopping && p.sidecar != "" && next.Due(p.state.Time.Add(p.stopTime+nodePatience), now) {
+	// An old kubelet ignores a sidecar's new image. Any kubelet does so until the sidecar's startup probe has
+	// passed.
+	sidecarTimedOut := p.Phase == Stopping && p.sidecar != "" && next.Due(p.state.Time.Add(p.stopTime+nodeTimeout), now)
+	if sidecarTimedOut {
 		p.Phase, p.Cause = Infeasible, "its node does not restart sidecar "+p.sidecar+" for the new image"
 	}
 	return p
@@ -259,17 +266,22 @@ func (r resize) unsent(c *corev1.Container) bool {
 
 // resizePending returns the node's reason not to resize the pod now, if any.
 func resizePending(pod *corev1.Pod) *corev1.PodCondition {
-	if c := pods.Condition(pod, corev1.PodResizePending); c != nil && (c.ObservedGeneration == 0 || c.ObservedGeneration >= pod.Generation) {
+	if c := pods.Condition(pod, corev1.PodResizePending); c != nil && isCurrent(c.ObservedGeneration, pod) {
 		return c
 	}
-	old := string(pod.Status.Resize) // Kubernetes 1.32 has nothing else.
+	old := string(pod.Status.Resize) // Kubernetes 1.32 has only this field, and no condition.
 	if old == corev1.PodReasonInfeasible || old == corev1.PodReasonDeferred {
 		return &corev1.PodCondition{Reason: old, Message: old}
 	}
 	return nil
 }
 
-// statusOf returns an empty status for a container that the node has not reported.
+// isCurrent reports whether the kubelet has seen the pod's latest spec. An old kubelet reports no generation.
+func isCurrent(observedGeneration int64, pod *corev1.Pod) bool {
+	return observedGeneration == 0 || observedGeneration >= pod.Generation
+}
+
+// statusOf returns a container's status, which is empty if the kubelet has not reported the container.
 func statusOf(pod *corev1.Pod, name string) *corev1.ContainerStatus {
 	for status := range pods.Containers(pod) {
 		if status.Name == name {

@@ -32,7 +32,8 @@ status:
 		t.Helper()
 		p, err := Read(pod)
 		if p = p.AsOf(start.Add(after), &next); err != nil || p.Phase != phase || !strings.Contains(p.Cause, cause) {
-			t.Errorf("after %s: got phase %d with cause %q and %v, want %d with %q", after, p.Phase, p.Cause, err, phase, cause)
+			t.Errorf("after %s: got phase %d with cause %q and %v, want %d with %q", after, p.Phase, p.Cause, err,
+				phase, cause)
 		}
 	}
 

@@ -11,24 +11,22 @@ import (
 
 var resizableNames = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
 
-// effective returns resources as a pod has them: a limit stands in for a missing
-// request.
+// effective returns resources as the API server defaults them on a pod: a missing request equals the limit.
 func effective(r corev1.ResourceRequirements) corev1.ResourceRequirements {
 	r.Requests = merged(r.Limits, r.Requests)
 	return r
 }
 
+// merged is overlay, but it returns under itself, even if that is nil, when there is nothing to add.
 func merged(under, over corev1.ResourceList) corev1.ResourceList {
 	if len(over) == 0 {
 		return under
 	}
-	list := corev1.ResourceList{}
-	maps.Copy(list, under)
-	maps.Copy(list, over)
-	return list
+	return overlay(under, over)
 }
 
-// resizable reports whether at most existing values of CPU and memory differ.
+// resizable reports whether the only differences are in the amounts of CPU and memory. A resize cannot add or
+// remove a request or a limit.
 func resizable(from, to corev1.ResourceRequirements) bool {
 	sameShape := func(a, b corev1.ResourceList) bool {
 		for name, was := range a {
@@ -67,11 +65,13 @@ func has(r, want corev1.ResourceRequirements) bool {
 func differs(r, want corev1.ResourceRequirements, name corev1.ResourceName) bool {
 	request, hasRequest := want.Requests[name]
 	limit, hasLimit := want.Limits[name]
-	return (hasRequest && !alike(name, request, r.Requests[name])) || (hasLimit && !alike(name, limit, r.Limits[name]))
+	return (hasRequest && !sameAmount(name, request, r.Requests[name])) ||
+		(hasLimit && !sameAmount(name, limit, r.Limits[name]))
 }
 
-// alike compares as a node does. It reports memory in whole bytes, which 1.2Gi is not.
-func alike(name corev1.ResourceName, a, b resource.Quantity) bool {
+// sameAmount compares two quantities as a kubelet does. A kubelet reports memory in whole bytes, and a
+// quantity such as 1.2Gi is not a whole number of bytes.
+func sameAmount(name corev1.ResourceName, a, b resource.Quantity) bool {
 	if name == corev1.ResourceMemory {
 		return a.Value() == b.Value()
 	}
@@ -85,8 +85,8 @@ func restartsFor(c *corev1.Container, want corev1.ResourceRequirements) bool {
 	})
 }
 
-// guaranteed reports whether the containers put a pod in that QoS class, which is
-// the only one that a change of existing values can enter or leave.
+// guaranteed reports whether a pod is in the Guaranteed QoS class. That is the only class that a pod can enter
+// or leave by a change of amounts.
 func guaranteed(spec *corev1.PodSpec) bool {
 	for _, c := range slices.Concat(spec.InitContainers, spec.Containers) {
 		r := effective(c.Resources)

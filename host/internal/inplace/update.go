@@ -13,19 +13,20 @@ import (
 	"tack.dev/tack/host/internal/readiness"
 )
 
-// Begin returns the pod at the start of an update to a revision. What its last
-// update, p, has left undone becomes part of this one.
+// Begin returns the pod at the start of an update to a revision. Any changes that the previous update, p, has
+// not finished become part of the new update.
 //
-// The result must be written in this order: conditions, then metadata and
-// images, then resources.
-func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSeconds int32, now time.Time) *corev1.Pod {
-	undone := p.deferred.Change
+// The result must be written in this order: conditions, then metadata and images, then resources.
+func (p Progress) Begin(
+	pod *corev1.Pod, change Change, revision string, graceSeconds int32, now time.Time,
+) *corev1.Pod {
+	unfinished := p.deferred.Change
 	if p.Phase != Done {
 		for name, r := range p.state.Resizes {
-			undone = Change{Resources: map[string]corev1.ResourceRequirements{name: r.To}}.then(undone)
+			unfinished = Change{Resources: map[string]corev1.ResourceRequirements{name: r.To}}.then(unfinished)
 		}
 	}
-	change = undone.then(change)
+	change = unfinished.then(change)
 	from := p.deferred.From
 	if p.Phase == Done {
 		from = pod.Labels[appsv1.ControllerRevisionHashLabelKey]
@@ -33,7 +34,8 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 	// A pod without the gate cannot be drained, so it has no use for a grace period.
 	drains := change.disrupts(pod) && readiness.Declares(&pod.Spec, Gate)
 	if drains {
-		pod = readiness.Set(pod, corev1.PodCondition{Type: Gate, Status: corev1.ConditionFalse, Reason: "StartInPlaceUpdate"}, now)
+		pod = readiness.Set(pod,
+			corev1.PodCondition{Type: Gate, Status: corev1.ConditionFalse, Reason: "StartInPlaceUpdate"}, now)
 	}
 	pod = pod.DeepCopy()
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.ControllerRevisionHashLabelKey, revision)
@@ -41,28 +43,29 @@ func (p Progress) Begin(pod *corev1.Pod, change Change, revision string, graceSe
 		p.apply(pod, change, now)
 		return pod
 	}
-	// Stored times are whole seconds. Rounding up keeps the period from being cut.
+	// Stored times are whole seconds. Rounding up ensures that the grace period is never too short.
 	start := metav1.NewTime(now.Add(time.Second - 1).Truncate(time.Second))
-	annotate(pod, AnnotationState, state{Revision: revision, Time: start, Replaced: p.state.Replaced, Restarts: restartCounts(pod)})
+	annotate(pod, AnnotationState,
+		state{Revision: revision, Time: start, Replaced: p.state.Replaced, Restarts: restartCounts(pod)})
 	annotate(pod, AnnotationGrace, deferred{Revision: revision, Change: change, Seconds: graceSeconds, From: from})
 	return pod
 }
 
-// Continue returns the pod with the next step of its update taken, if one is due.
-// The last is to open the gate, which a new pod needs too.
+// Continue returns the pod after the next step of its update, if a step is due. The last step opens the gate,
+// which a new pod needs too.
 func (p Progress) Continue(pod *corev1.Pod, now time.Time) *corev1.Pod {
 	if p.Phase == Draining {
 		switch gate := pods.Condition(pod, Gate); {
 		case now.Before(p.Due):
 			return pod
 		case gate != nil && gate.Status == corev1.ConditionTrue:
-			// It went back into service while the update could not go on.
+			// The pod was returned to service while the update was stalled, so its grace period starts again.
 			return p.Begin(pod, Change{}, p.deferred.Revision, p.deferred.Seconds, now)
 		}
 	}
 	// A pod that must wait for room on its node can serve meanwhile.
 	if p.Phase == Done || p.Phase == Infeasible || (p.Phase == Resizing && resizeObstacle(pod) != nil) {
-		pod = p.Release(pod, now)
+		pod = p.OpenGate(pod, now)
 	}
 	return p.Finish(pod, now)
 }
@@ -79,23 +82,23 @@ func (p Progress) Finish(pod *corev1.Pod, now time.Time) *corev1.Pod {
 			if r, ok := p.state.Resizes[pod.Spec.Containers[i].Name]; ok && r.unsent(&pod.Spec.Containers[i]) {
 				pod = pod.DeepCopy()
 				setResources(&pod.Spec.Containers[i], r.To)
-				p.restartClock(pod, now)
+				p.restartTimeout(pod, now)
 			}
 		}
 	}
 	return pod
 }
 
-// restartClock gives the node its full time for a resize that is sent late.
-func (p Progress) restartClock(pod *corev1.Pod, now time.Time) {
-	if now.Sub(p.state.Time.Time) > nodePatience/5 {
+// restartTimeout gives the node the whole of nodeTimeout for a resize that is sent late.
+func (p Progress) restartTimeout(pod *corev1.Pod, now time.Time) {
+	if now.Sub(p.state.Time.Time) > nodeTimeout/5 {
 		p.state.Time = metav1.NewTime(now.Truncate(time.Second))
 		annotate(pod, AnnotationState, p.state)
 	}
 }
 
-// Release returns the pod with its gate open, unless its node is restarting a container.
-func (p Progress) Release(pod *corev1.Pod, now time.Time) *corev1.Pod {
+// OpenGate returns the pod with its gate open, unless its node is restarting a container.
+func (p Progress) OpenGate(pod *corev1.Pod, now time.Time) *corev1.Pod {
 	if p.Phase == Stopping || p.Phase == Starting || !readiness.Declares(&pod.Spec, Gate) {
 		return pod
 	}
@@ -105,12 +108,12 @@ func (p Progress) Release(pod *corev1.Pod, now time.Time) *corev1.Pod {
 // IsDraining reports whether the pod has a change that waits for its grace period.
 func IsDraining(pod *corev1.Pod) bool { return metav1.HasAnnotation(pod.ObjectMeta, AnnotationGrace) }
 
-// Origin returns the revision that Cancel would leave the pod on, or nothing if the
-// update cannot be cancelled. Only one that is Draining can.
+// Origin returns the revision that the pod still runs during its grace period, and that Cancel would leave it
+// on. It returns "" if the update cannot be cancelled, which is so in every phase but Draining.
 func (p Progress) Origin() string { return p.deferred.From }
 
-// Cancel returns the pod as it was before an update that has an Origin, and its
-// progress then. Continue opens its gate.
+// Cancel calls off an update that has an Origin. It returns the pod as it was before the update, and the
+// progress of that pod. A call to Continue then opens the gate.
 func (p Progress) Cancel(pod *corev1.Pod) (*corev1.Pod, Progress) {
 	pod = pod.DeepCopy()
 	p.state.Revision = p.Origin()
@@ -120,8 +123,8 @@ func (p Progress) Cancel(pod *corev1.Pod) (*corev1.Pod, Progress) {
 	return pod, Progress{Since: p.Since, Restarts: p.Restarts, state: p.state}
 }
 
-// WillRestart reports whether Continue has yet to send a change that restarts a
-// container. Unless a gate keeps the pod unready, only that takes it out of service.
+// WillRestart reports whether Continue has yet to send a change that restarts a container. If no gate keeps
+// the pod unready, the pod serves until that restart.
 func (p Progress) WillRestart(pod *corev1.Pod) bool {
 	if p.Phase == Done || p.Phase == Infeasible {
 		return false
@@ -132,19 +135,21 @@ func (p Progress) WillRestart(pod *corev1.Pod) bool {
 	})
 }
 
-// CannotDrain reports whether the change would disturb a pod that has no gate to take it
-// out of service first, as one that was adopted may not.
+// CannotDrain reports whether the change would disrupt a pod that has no readiness gate to take it out of
+// service first. An adopted pod may lack the gate.
 func (c Change) CannotDrain(pod *corev1.Pod) bool {
 	return c.disrupts(pod) && !readiness.Declares(&pod.Spec, Gate)
 }
 
-// disrupts is false only for a resize that restarts nothing.
+// disrupts reports whether a pod should be drained for the change. Only a resize that restarts no container
+// needs no draining.
 func (c Change) disrupts(pod *corev1.Pod) bool {
 	return len(c.Images)+len(c.Labels)+len(c.Annotations) > 0 || slices.ContainsFunc(pod.Spec.Containers,
 		func(container corev1.Container) bool { return restartsFor(&container, c.Resources[container.Name]) })
 }
 
-// apply makes the change to the pod itself, and records what to wait for.
+// apply modifies the given pod: it makes the change, and records what the kubelet must report for the update
+// to be done.
 func (p Progress) apply(pod *corev1.Pod, change Change, now time.Time) {
 	next := state{
 		Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey], Time: metav1.NewTime(now.Truncate(time.Second)),
@@ -179,7 +184,8 @@ func (p Progress) apply(pod *corev1.Pod, change Change, now time.Time) {
 }
 
 func setResources(c *corev1.Container, want corev1.ResourceRequirements) {
-	c.Resources.Requests, c.Resources.Limits = merged(c.Resources.Requests, want.Requests), merged(c.Resources.Limits, want.Limits)
+	c.Resources.Requests = merged(c.Resources.Requests, want.Requests)
+	c.Resources.Limits = merged(c.Resources.Limits, want.Limits)
 }
 
 func restartCounts(pod *corev1.Pod) map[string]int32 {

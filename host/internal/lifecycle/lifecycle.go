@@ -1,8 +1,9 @@
-// Package lifecycle lets other controllers hold a pod before it serves, before
-// and after an in-place update, and before it is deleted.
+// Package lifecycle implements lifecycle hooks, with which other controllers can delay a pod before it serves,
+// before and after an in-place update, and before it is deleted.
 //
-// A pod's state is a label. It follows from what is wanted of the pod now, so a
-// state and its readiness hold are undone when their cause goes away.
+// A hook is a set of labels and finalizers, called its marks here. Tack shows a pod's state in a label, and
+// waits until the hook's controller has added or removed the marks. The state follows from what is wanted of
+// the pod now, so a state and its readiness hold are undone when their cause goes away.
 package lifecycle
 
 import (
@@ -16,7 +17,7 @@ import (
 	"tack.dev/tack/host/internal/readiness"
 )
 
-// These keep OpenKruise's spelling, as users' controllers watch them.
+// These names are OpenKruise's, because users' controllers watch them.
 const (
 	// LabelState holds a State.
 	LabelState = "lifecycle.apps.kruise.io/state"
@@ -24,10 +25,10 @@ const (
 	AnnotationTimestamp = "lifecycle.apps.kruise.io/timestamp"
 )
 
-// State is where a pod stands with the hooks.
+// State is where a pod stands with its lifecycle hooks.
 type State string
 
-// The states. A pod without one is Normal.
+// The states. A pod without LabelState is Normal.
 const (
 	PreparingNormal State = "PreparingNormal"
 	Normal          State = "Normal"
@@ -50,36 +51,37 @@ func StateOf(pod *corev1.Pod) State {
 	return Normal
 }
 
-// Hooks moves pods from state to state. Its methods return a copy of the pod, or
-// the very same pod if there is nothing to change. Their error is that the pod's
-// readiness holds cannot be read; the state has changed all the same.
+// Hooks moves pods from state to state. Its methods return a copy of the pod, or the same pointer if there is
+// nothing to change. They return an error if the pod's readiness holds cannot be read, and change the state
+// even then.
 type Hooks v1alpha1.Lifecycle
 
 // Initialize gives a pod that is about to be created its first state.
-func (h Hooks) Initialize(pod *corev1.Pod, now time.Time) { setState(pod, h.entry(pod), now) }
+func (h Hooks) Initialize(pod *corev1.Pod, now time.Time) { setState(pod, h.initialState(pod), now) }
 
-// Delete prepares a pod for deletion, and reports whether it may go now.
+// Delete prepares a pod for deletion, and reports whether the pod may be deleted now.
 func (h Hooks) Delete(pod *corev1.Pod, now time.Time) (_ *corev1.Pod, proceed bool, err error) {
-	if !holds(h.PreDelete, pod) {
+	if !hasAnyMark(h.PreDelete, pod) {
 		return pod, true, nil
 	}
 	pod, err = h.move(pod, PreparingDelete, now)
 	return pod, false, err
 }
 
-// Update prepares a pod for an in-place update, and reports whether that may
-// begin, in the same write.
+// Update prepares a pod for an in-place update, and reports whether the update may begin in the same write.
 func (h Hooks) Update(pod *corev1.Pod, now time.Time) (_ *corev1.Pod, proceed bool, err error) {
 	hook := h.InPlaceUpdate
 	if hook == nil {
-		// With nobody to tell, Updating and back would be a write for nothing.
+		// Without a hook nobody watches the state, so going to Updating and back would waste a write.
 		pod, err = h.Keep(pod, false, now)
 		return pod, true, err
 	}
 	if StateOf(pod) == Updated {
-		pod = mark(hook, pod)
+		// The hook's controller has not yet put its marks back after the last update. Without them, this
+		// update would not wait for that controller.
+		pod = withMarks(hook, pod)
 	}
-	if holds(hook, pod) {
+	if hasAnyMark(hook, pod) {
 		pod, err = h.move(pod, PreparingUpdate, now)
 		return pod, false, err
 	}
@@ -87,37 +89,38 @@ func (h Hooks) Update(pod *corev1.Pod, now time.Time) (_ *corev1.Pod, proceed bo
 	return pod, true, err
 }
 
-// Awaited names the hook that a pod is waiting for, if any.
+// Awaited names the lifecycle hook that a pod is waiting for, or returns "".
 func (h Hooks) Awaited(pod *corev1.Pod) string {
 	switch state := StateOf(pod); {
-	case state == PreparingDelete && holds(h.PreDelete, pod):
+	case state == PreparingDelete && hasAnyMark(h.PreDelete, pod):
 		return "preDelete"
-	case state == PreparingUpdate && holds(h.InPlaceUpdate, pod), state == Updated && !full(h.InPlaceUpdate, pod):
+	case state == PreparingUpdate && hasAnyMark(h.InPlaceUpdate, pod),
+		state == Updated && !hasAllMarks(h.InPlaceUpdate, pod):
 		return "inPlaceUpdate"
-	case state == PreparingNormal && !full(h.PreNormal, pod):
+	case state == PreparingNormal && !hasAllMarks(h.PreNormal, pod):
 		return "preNormal"
 	}
 	return ""
 }
 
-// Keep brings a pod that is wanted as it is back towards Normal. Updating says
-// that an in-place update is still under way.
+// Keep moves a pod that is to be neither updated nor deleted back towards Normal. The caller sets updating
+// while an earlier in-place update is still in progress.
 func (h Hooks) Keep(pod *corev1.Pod, updating bool, now time.Time) (*corev1.Pod, error) {
 	next := Normal
 	switch state := StateOf(pod); {
 	case state == PreparingNormal || state == PreparingDelete:
-		next = h.entry(pod)
+		next = h.initialState(pod)
 	case state == Normal:
 	case updating && state != Updated:
 		next = Updating
-	case !full(h.InPlaceUpdate, pod):
+	case !hasAllMarks(h.InPlaceUpdate, pod):
 		next = Updated
 	}
 	return h.move(pod, next, now)
 }
 
-func (h Hooks) entry(pod *corev1.Pod) State {
-	if full(h.PreNormal, pod) {
+func (h Hooks) initialState(pod *corev1.Pod) State {
+	if hasAllMarks(h.PreNormal, pod) {
 		return Normal
 	}
 	return PreparingNormal
@@ -133,12 +136,13 @@ func (h Hooks) move(pod *corev1.Pod, state State, now time.Time) (*corev1.Pod, e
 	if err != nil {
 		return pod, err
 	}
-	return setHold(pod, updateHold, (state == PreparingUpdate || state == Updating) && marksUnready(h.InPlaceUpdate), now)
+	updating := state == PreparingUpdate || state == Updating
+	return setHold(pod, updateHold, updating && marksUnready(h.InPlaceUpdate), now)
 }
 
-// Release returns the pod without the hooks' readiness holds, and leaves its state alone.
-// It leaves holds that cannot be read as they are.
-func Release(pod *corev1.Pod, now time.Time) *corev1.Pod {
+// RemoveHolds returns the pod without the readiness holds of lifecycle hooks, and leaves its state alone. If
+// the holds cannot be read, it returns the pod unchanged.
+func RemoveHolds(pod *corev1.Pod, now time.Time) *corev1.Pod {
 	pod, _ = readiness.Remove(pod, deleteHold, now)
 	pod, _ = readiness.Remove(pod, updateHold, now)
 	return pod
@@ -158,19 +162,17 @@ func setState(pod *corev1.Pod, state State, now time.Time) {
 
 func marksUnready(hook *v1alpha1.LifecycleHook) bool { return hook != nil && hook.MarkPodNotReady }
 
-// holds reports whether the pod has any of the hook's marks.
-func holds(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) bool {
-	present, _ := count(hook, pod)
+func hasAnyMark(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) bool {
+	present, _ := countMarks(hook, pod)
 	return present > 0
 }
 
-// full reports whether the pod has all of the hook's marks.
-func full(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) bool {
-	present, all := count(hook, pod)
+func hasAllMarks(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) bool {
+	present, all := countMarks(hook, pod)
 	return present == all
 }
 
-func count(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) (present, all int) {
+func countMarks(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) (present, all int) {
 	if hook == nil {
 		return 0, 0
 	}
@@ -187,8 +189,8 @@ func count(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) (present, all int) {
 	return present, len(hook.LabelsHandler) + len(hook.FinalizersHandler)
 }
 
-// mark returns the pod with all of the hook's marks.
-func mark(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) *corev1.Pod {
+// withMarks returns a copy of the pod with all of the hook's marks.
+func withMarks(hook *v1alpha1.LifecycleHook, pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
 	for key, value := range hook.LabelsHandler {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, key, value)

@@ -1,9 +1,8 @@
 // Package readiness takes pods out of service through their readiness gates.
 //
-// Gate is shared: any number of controllers can hold it shut, each under a name
-// of its own, and it opens when the last lets go. The functions that change a
-// pod return a copy, or the very same pod if there is nothing to change, and
-// Write sends the difference.
+// Gate is shared. Any number of controllers can keep it closed, each with a readiness hold under its own name,
+// and the gate opens when the last hold is removed. The functions that change a pod return a copy, or the same
+// pointer if there is nothing to change. Write sends the difference to the API server.
 package readiness
 
 import (
@@ -31,15 +30,15 @@ func Declare(spec *corev1.PodSpec, gate corev1.PodConditionType) {
 	}
 }
 
-// Set returns the pod with a gate's condition set. Shutting a gate also makes
-// the pod unready at once, as its node may be slow to notice, or down. Only the
-// node makes it ready again.
+// Set returns the pod with a gate's condition set. Closing a gate also makes the pod unready at once, because
+// its kubelet may be slow to notice or may be down. Only the kubelet makes the pod ready again.
 func Set(pod *corev1.Pod, gate corev1.PodCondition, now time.Time) *corev1.Pod {
 	was := pods.Condition(pod, gate.Type)
 	if was != nil && was.Status == gate.Status && was.Reason == gate.Reason && was.Message == gate.Message {
 		return pod
 	}
-	gate.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+	stamp := metav1.NewTime(now.Truncate(time.Second))
+	gate.LastTransitionTime = stamp
 	if was != nil && was.Status == gate.Status {
 		gate.LastTransitionTime = was.LastTransitionTime
 	}
@@ -52,17 +51,17 @@ func Set(pod *corev1.Pod, gate corev1.PodCondition, now time.Time) *corev1.Pod {
 	ready := pods.Condition(pod, corev1.PodReady)
 	if gate.Status != corev1.ConditionTrue && ready != nil && ready.Status == corev1.ConditionTrue {
 		ready.Status, ready.Reason = corev1.ConditionFalse, "ReadinessGatesNotReady"
-		ready.LastTransitionTime = metav1.NewTime(now.Truncate(time.Second))
+		ready.LastTransitionTime = stamp
 	}
 	return pod
 }
 
-// Write stores the conditions that differ between from and to, and returns the
-// pod as the server then has it. If none differs, that is from.
+// Write stores the conditions that differ between from and to, and returns the pod as the API server then has
+// it. If no condition differs, it sends nothing and returns from.
 //
-// A write that changes the list of holds fails with a conflict if the pod has
-// changed since from was read, so that no one else's hold is lost. Any other only
-// needs the same UID, and so does not race with the node's reports.
+// A write that changes the list of holds fails with a conflict if the pod has changed since from was read, so
+// that no other controller's hold is lost. Any other write requires only the same UID, and so does not
+// conflict with the kubelet's status updates.
 func Write(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) (*corev1.Pod, error) {
 	precondition := map[string]any{"uid": from.UID}
 	var changed []map[string]any
@@ -71,10 +70,11 @@ func Write(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) (*corev1
 		if was != nil && equality.Semantic.DeepEqual(*was, is) {
 			continue
 		}
-		fields := map[string]any{"type": is.Type, "status": is.Status, "reason": is.Reason, "lastTransitionTime": is.LastTransitionTime}
-		// Opening the gate of a new pod leaves the message alone. If that crosses
-		// someone's first hold, the hold stays listed, and the next Add or Remove shuts the
-		// gate.
+		fields := map[string]any{
+			"type": is.Type, "status": is.Status, "reason": is.Reason, "lastTransitionTime": is.LastTransitionTime,
+		}
+		// Opening the gate of a new pod leaves the message alone. If another controller adds the first hold at
+		// the same moment, its hold stays in the list, and the next Add or Remove closes the gate.
 		if was != nil || is.Message != "" {
 			fields["message"] = is.Message
 			if is.Type == Gate {
@@ -86,5 +86,6 @@ func Write(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) (*corev1
 	if len(changed) == 0 {
 		return from, nil
 	}
-	return w.PatchPod(ctx, from, "status", map[string]any{"metadata": precondition, "status": map[string]any{"conditions": changed}})
+	return w.PatchPod(ctx, from, "status",
+		map[string]any{"metadata": precondition, "status": map[string]any{"conditions": changed}})
 }

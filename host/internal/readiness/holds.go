@@ -12,13 +12,13 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// Gate is the readiness gate that holds keep shut. Its condition's message lists
-// them as JSON. Both keep OpenKruise's spelling, as other controllers use them.
+// Gate is the readiness gate that stays closed while a pod has any hold. The message of its condition lists
+// the holds as JSON. The name and the format are OpenKruise's, because other controllers use them.
 const Gate corev1.PodConditionType = "KruisePodReady"
 
-// Hold is one reason for a pod to be unready.
+// Hold is a readiness hold: one controller's reason to keep a pod unready.
 type Hold struct {
-	// UserAgent says who holds the pod, and Key tells that holder's holds apart.
+	// UserAgent names the controller, and Key distinguishes the holds of that controller.
 	UserAgent string `json:"userAgent"`
 	Key       string `json:"key"`
 }
@@ -26,8 +26,8 @@ type Hold struct {
 // HasGate reports whether holds have any effect on the pod.
 func HasGate(pod *corev1.Pod) bool { return Declares(&pod.Spec, Gate) }
 
-// Holds returns the holds on a pod. A list that cannot be read is an error, as
-// overwriting it could put a pod back into service that someone has taken out.
+// Holds returns the holds on a pod. A list that cannot be read is an error, because overwriting the list could
+// return a pod to service that another controller has taken out.
 func Holds(pod *corev1.Pod) ([]Hold, error) {
 	c := pods.Condition(pod, Gate)
 	if c == nil || c.Message == "" {
@@ -35,14 +35,14 @@ func Holds(pod *corev1.Pod) ([]Hold, error) {
 	}
 	var holds []Hold
 	if err := json.Unmarshal([]byte(c.Message), &holds); err != nil {
-		return nil, fmt.Errorf("the message of condition %s on pod %s is not a JSON list of holds; correct it or delete the pod: %w",
-			Gate, pod.Name, err)
+		return nil, fmt.Errorf("the message of condition %s on pod %s is not a JSON list of holds; "+
+			"correct it or delete the pod: %w", Gate, pod.Name, err)
 	}
 	return holds, nil
 }
 
-// Add returns the pod with the hold, and so unready. A pod without the gate
-// cannot be held, and is returned as it is.
+// Add returns the pod with the hold, which makes the pod unready. A pod without the gate cannot have holds,
+// and is returned unchanged.
 func Add(pod *corev1.Pod, hold Hold, now time.Time) (*corev1.Pod, error) {
 	return edit(pod, now, func(holds []Hold) []Hold {
 		if slices.Contains(holds, hold) {
@@ -52,16 +52,15 @@ func Add(pod *corev1.Pod, hold Hold, now time.Time) (*corev1.Pod, error) {
 	})
 }
 
-// Remove returns the pod without the hold. The gate opens if no other is left, also
-// if the pod never had this one. A new pod needs that, as a gate without a condition
-// counts as shut.
+// Remove returns the pod without the hold. The gate opens if no other hold is left, even if the pod never had
+// this hold. A new pod relies on that, because a gate without a condition counts as closed.
 func Remove(pod *corev1.Pod, hold Hold, now time.Time) (*corev1.Pod, error) {
 	return edit(pod, now, func(holds []Hold) []Hold {
 		return slices.DeleteFunc(holds, func(h Hold) bool { return h == hold })
 	})
 }
 
-// edit returns the pod unchanged beside an error.
+// edit changes the list of holds, and sets the gate to match. On an error it returns the pod unchanged.
 func edit(pod *corev1.Pod, now time.Time, change func([]Hold) []Hold) (*corev1.Pod, error) {
 	if !HasGate(pod) {
 		return pod, nil

@@ -11,7 +11,8 @@ import (
 
 func readyPod(message string) *corev1.Pod {
 	pod := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
-		{Type: corev1.PodReady, Status: corev1.ConditionTrue}, {Type: Gate, Status: corev1.ConditionTrue, Message: message},
+		{Type: corev1.PodReady, Status: corev1.ConditionTrue},
+		{Type: Gate, Status: corev1.ConditionTrue, Message: message},
 	}}}
 	Declare(&pod.Spec, Gate)
 	return pod
@@ -37,7 +38,8 @@ func TestTheGateOpensWhenTheLastHolderLetsGo(t *testing.T) {
 			t.Fatal(err)
 		}
 		gate := pods.Condition(pod, Gate)
-		if gate.Message != step.message || (gate.Status == corev1.ConditionTrue) != (step.message == "") || pods.IsReady(pod) {
+		if gate.Message != step.message || (gate.Status == corev1.ConditionTrue) != (step.message == "") ||
+			pods.IsReady(pod) {
 			t.Fatalf("step %d: want holds %s and an unready pod, got %+v", i, step.message, pod.Status.Conditions)
 		}
 	}

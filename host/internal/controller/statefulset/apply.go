@@ -28,30 +28,31 @@ type applier struct {
 	s      *snapshot
 	memory *memory
 	writer *expect.Writer
-	// failing guards the server's note of a failure.
-	failing sync.Mutex
+	// serverLock guards the admission server, in which parallel writes record their failures.
+	serverLock sync.Mutex
 }
 
-// apply carries a plan out. What fails is returned, and the next pass shows it in
-// status. It may set the plan's alarm.
+// apply makes the writes of a plan. It returns the errors of those that fail, and the next reconcile shows
+// them in status. It may bring the plan's requeue time forward.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.set)}
 	reporter := controller.NewReporter(r.Base, s.set, &s.set.Status)
-	take := func(s step) error { return w.take(ctx, s) }
-	giveUp := func(err error) error {
+	write := func(writes memberWrites) error { return w.write(ctx, writes) }
+	// If the API server refuses a write that all others depend on, no pod may be left out of service.
+	abandonPlan := func(err error) error {
 		if !apierror.IsRefusal(err) {
 			return err
 		}
-		return errors.Join(err, controller.InParallel(ctx, s.standDown(), take))
+		return errors.Join(err, controller.InParallel(ctx, s.reopenGates(), write))
 	}
-	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
-		return giveUp(reporter.Setback(ctx, err, s.now, common))
+	if err := a.ownershipChanges.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
+		return abandonPlan(reporter.Setback(ctx, err, s.now, common))
 	}
 	for _, choice := range a.restored {
 		if err := choice.Apply(ctx, w.writer, r.Live); err != nil {
 			// The revision may exist after all, without the label that the cache needs.
 			memory.search.Store(true)
-			return giveUp(reporter.Setback(ctx, err, s.now, common))
+			return abandonPlan(reporter.Setback(ctx, err, s.now, common))
 		}
 	}
 	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
@@ -60,51 +61,56 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		next.CollisionCount = a.revision.Collisions + 1
 		return reporter.Store(ctx, next)
 	case err != nil:
-		return giveUp(reporter.Setback(ctx, err, s.now, common))
+		return abandonPlan(reporter.Setback(ctx, err, s.now, common))
 	}
 	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
-		return giveUp(err)
+		return abandonPlan(err)
 	}
 
 	for _, pod := range a.undrained {
-		status.EmitAbout(r.Events, s.set, pod, status.Event{Warning: true, Reason: "NoReadinessGate", Message: "Pod " +
-			pod.Name + " is updated with no grace period, as it has no readiness gate. Its successor will have one."})
+		status.EmitAbout(r.Events, s.set, pod, status.Event{
+			Warning: true, Reason: "NoReadinessGate",
+			Message: "Pod " + pod.Name + " is updated with no grace period because it has no readiness gate. " +
+				"The pod that next replaces it will have one.",
+		})
 	}
-	var toggling error
+	var finalizerErr error
 	if a.togglesFinalizer {
-		toggling = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
+		finalizerErr = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
 	}
-	creating := controller.SlowStart(ctx, a.creates, take)
-	updating := errors.Join(toggling,
-		controller.SlowStart(ctx, a.removals, take), controller.InParallel(ctx, a.updates, take))
-	memory.failures = failures{create: controller.Summarize(creating), update: controller.Summarize(updating)}
+	createErr := controller.SlowStart(ctx, a.creates, write)
+	updateErr := errors.Join(finalizerErr,
+		controller.SlowStart(ctx, a.removals, write), controller.InParallel(ctx, a.updates, write))
+	memory.failures = failures{create: controller.Summarize(createErr), update: controller.Summarize(updateErr)}
 	if memory.failures.create != "" {
 		memory.failures.createSince = cmp.Or(s.failures.createSince, s.now)
 	}
-	trimming := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
+	trimErr := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
 	})
-	return errors.Join(creating, updating, trimming)
+	return errors.Join(createErr, updateErr, trimErr)
 }
 
 func common(s *v1alpha1.StatefulSetStatus) *v1alpha1.WorkloadStatus { return &s.WorkloadStatus }
 
-// take makes the writes of one step.
-func (w *applier) take(ctx context.Context, s step) error {
-	for _, claim := range s.newClaims {
+// write makes the writes for one member.
+func (w *applier) write(ctx context.Context, m memberWrites) error {
+	for _, claim := range m.newClaims {
 		err := w.createClaim(ctx, claim)
-		if apierrors.IsAlreadyExists(err) && s.from == nil {
-			// The claim stays out of reach for as long as the pod's name is taken.
-			if taken := client.IgnoreNotFound(w.checkNamesake(ctx, s.to)); taken != nil {
-				return controller.Describe("create pod", s.to, taken)
+		if apierrors.IsAlreadyExists(err) && m.from == nil {
+			// The claim cannot be adopted while another owner has the pod's name, so that conflict is the
+			// cause to report.
+			if conflict := client.IgnoreNotFound(w.checkNameConflict(ctx, m.to)); conflict != nil {
+				return controller.Describe("create pod", m.to, conflict)
 			}
 		}
 		if err != nil {
 			return controller.Describe("create claim", claim, err)
 		}
 	}
-	for _, c := range s.claims {
-		// The cache may not show that the claim has just been retained, or is wanted again.
+	for _, c := range m.claims {
+		// The cached set may be stale: its policy may have changed to Retain, or it may have been scaled up
+		// again.
 		if c.discards() {
 			if err := w.Confirm(ctx, w.s.set, ownKind); err != nil {
 				return err
@@ -115,64 +121,67 @@ func (w *applier) take(ctx context.Context, s step) error {
 		}
 	}
 	switch {
-	case s.from == s.to:
+	case m.from == m.to:
 		return nil
-	case s.from == nil:
-		return controller.Describe("create pod", s.to, w.createPod(ctx, s.to))
-	case s.to == nil:
-		return controller.Describe("delete pod", s.from, w.writer.Delete(ctx, s.from))
+	case m.from == nil:
+		return controller.Describe("create pod", m.to, w.createPod(ctx, m.to))
+	case m.to == nil:
+		return controller.Describe("delete pod", m.from, w.writer.Delete(ctx, m.from))
 	}
-	err := writePod(ctx, w.writer, s.from, s.to)
+	err := writePod(ctx, w.writer, m.from, m.to)
 	if isGone(err) {
 		return nil
 	}
-	if s.key != "" && controller.Summarize(err) != "" {
-		w.failing.Lock()
-		defer w.failing.Unlock()
-		w.s.server.Failed(s.key, err)
+	if m.dryRunKey != "" && controller.Summarize(err) != "" {
+		w.serverLock.Lock()
+		defer w.serverLock.Unlock()
+		w.s.server.Failed(m.dryRunKey, err)
 	}
-	return controller.Describe("update pod", s.from, err)
+	return controller.Describe("update pod", m.from, err)
 }
 
-// createClaim leaves a claim that exists to the next pass, which sees whether it
-// is fit for a new pod.
+// createClaim fails if the claim exists already. The next reconcile then finds the claim, and decides whether
+// a new pod may use it.
 func (w *applier) createClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
-	clash := w.writer.Create(ctx, claim)
-	if !apierrors.IsAlreadyExists(clash) {
-		return clash
+	createErr := w.writer.Create(ctx, claim)
+	if !apierrors.IsAlreadyExists(createErr) {
+		return createErr
 	}
-	holder := &corev1.PersistentVolumeClaim{}
-	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), holder); err != nil {
+	existing := &corev1.PersistentVolumeClaim{}
+	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), existing); err != nil {
 		return err
 	}
-	if user, taken := holder.Labels[labelSet]; taken && user != w.s.set.Name {
-		return fmt.Errorf("its label %s says that StatefulSet %q uses it; remove the label if that is no longer so", labelSet, user)
+	if user, ok := existing.Labels[labelSet]; ok && user != w.s.set.Name {
+		return fmt.Errorf("its label %s says that StatefulSet %q uses it; remove the label if that is no longer so",
+			labelSet, user)
 	}
 	w.memory.search.Store(true)
-	return clash
+	return createErr
 }
 
-// createPod relies on the pod's name to confirm that its predecessor is gone.
+// createPod creates a pod. Names are unique, so success also proves that the previous pod is gone.
 func (w *applier) createPod(ctx context.Context, pod *corev1.Pod) error {
-	clash := w.writer.Create(ctx, pod)
-	if !apierrors.IsAlreadyExists(clash) {
-		return clash
+	createErr := w.writer.Create(ctx, pod)
+	if !apierrors.IsAlreadyExists(createErr) {
+		return createErr
 	}
-	return cmp.Or(w.checkNamesake(ctx, pod), clash)
+	return cmp.Or(w.checkNameConflict(ctx, pod), createErr)
 }
 
-// checkNamesake says why the pod that has this one's name is in the way, unless
-// it is about to go or can be adopted.
-func (w *applier) checkNamesake(ctx context.Context, pod *corev1.Pod) error {
-	holder := &corev1.Pod{}
-	switch err := w.Live.Get(ctx, client.ObjectKeyFromObject(pod), holder); {
+// checkNameConflict returns an error that explains why an existing pod of the same name is in the way. It
+// returns nil if that pod is terminating or can be adopted.
+func (w *applier) checkNameConflict(ctx context.Context, pod *corev1.Pod) error {
+	existing := &corev1.Pod{}
+	switch err := w.Live.Get(ctx, client.ObjectKeyFromObject(pod), existing); {
 	case err != nil:
 		return err
-	case holder.DeletionTimestamp != nil:
-	case !ownership.Claimable(holder, w.s.set):
-		owner := metav1.GetControllerOfNoCopy(holder)
-		return fmt.Errorf("%s %s of %s has a pod of that name; delete it with --cascade=orphan to hand its pods over", owner.Kind, owner.Name, owner.APIVersion)
-	case !w.s.isMember(holder):
+	case existing.DeletionTimestamp != nil:
+	case !ownership.Claimable(existing, w.s.set):
+		owner := metav1.GetControllerOfNoCopy(existing)
+		return fmt.Errorf("%s %s of %s has a pod of that name; "+
+			"delete it with --cascade=orphan to hand its pods over",
+			owner.Kind, owner.Name, owner.APIVersion)
+	case !w.s.isMember(existing):
 		return errors.New("a pod of that name does not match the selector; restore its labels or delete it")
 	default:
 		w.memory.search.Store(true)

@@ -22,12 +22,11 @@ type fields = map[string]any
 // sender sends a patch to a pod or its subresource, and returns the pod as the server then has it.
 type sender func(ctx context.Context, pod *corev1.Pod, subresource string, patch fields) (*corev1.Pod, error)
 
-// writePod changes a pod in up to three requests. Conditions come first, so that
-// it is unready before anything restarts, and resources last, so that a resize is
-// on record before it is asked for.
+// writePod changes a pod in up to three requests. Conditions come first, so that the pod is unready before any
+// container restarts. Resources come last, so that a resize is recorded on the pod before it is requested.
 //
-// The patches name only what changes and need only the same UID. With a resource
-// version they would often lose to the node's reports.
+// The patches name only what changes, and require only that the UID is the same. If they required the resource
+// version, they would often conflict with the kubelet's status updates.
 func writePod(ctx context.Context, w *expect.Writer, from, to *corev1.Pod) error {
 	latest, err := readiness.Write(ctx, w, from, to)
 	if err != nil {
@@ -51,7 +50,7 @@ func dryRunPod(ctx context.Context, c client.Client, from, to *corev1.Pod) error
 	}
 	err := patchPod(ctx, send, from, to, true)
 	if isGone(err) {
-		return nil // The write will find that out too, and the next reconcile will see it.
+		return nil // The real write will fail in the same way, and the next reconcile will see why.
 	}
 	if err != nil {
 		return dryrun.Describe("update", err)
@@ -59,7 +58,7 @@ func dryRunPod(ctx context.Context, c client.Client, from, to *corev1.Pod) error
 	return dryrun.Describe("resize", resizePod(ctx, send, from, to))
 }
 
-// isGone reports whether a patch failed because its pod is gone, or has a successor.
+// isGone reports whether a patch failed because its pod was deleted or replaced.
 func isGone(err error) bool {
 	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
 	return apierrors.IsNotFound(err) || (invalid && cause.Field == "metadata.uid")
@@ -67,9 +66,9 @@ func isGone(err error) bool {
 
 // patchPod writes labels, annotations, new finalizers and images.
 //
-// An update is done when the containers that it recorded are replaced, so they
-// must be the present ones. Unless the server has just confirmed that, a new image
-// does need the resource version.
+// An in-place update is done once the containers that it recorded have been replaced, so the record must name
+// the current containers. If the API server has just shown that it does, confirmed is true. Otherwise a patch
+// that changes an image requires the resource version.
 func patchPod(ctx context.Context, send sender, from, to *corev1.Pod, confirmed bool) error {
 	metadata := fields{}
 	if diff := inplace.DiffMaps(from.Labels, to.Labels); len(diff) > 0 {
@@ -129,7 +128,7 @@ func resizePod(ctx context.Context, send sender, from, to *corev1.Pod) error {
 	return nil
 }
 
-// resizes returns the containers of a patch that changes one pod's resources into another's.
+// resizes lists, in the form of a patch, the containers whose resources differ between two versions of a pod.
 func resizes(from, to *corev1.Pod) (containers []fields) {
 	for i, c := range to.Spec.Containers {
 		if !equality.Semantic.DeepEqual(from.Spec.Containers[i].Resources, c.Resources) {

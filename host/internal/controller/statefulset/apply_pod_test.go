@@ -29,7 +29,8 @@ func TestAnImageChangesOnlyOnAFreshViewOfTheContainers(t *testing.T) {
 	for name, tc := range cases {
 		store := apiserver.NewStore(time.Now, 0)
 		api := apiserver.NewClient(store, "test", nil)
-		from := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-0"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "db", Image: "v1"}}}}
+		from := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-0"},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "db", Image: "v1"}}}}
 		if err := api.Create(t.Context(), from); err != nil {
 			t.Fatal(err)
 		}
@@ -42,7 +43,8 @@ func TestAnImageChangesOnlyOnAFreshViewOfTheContainers(t *testing.T) {
 		to.Status.Conditions[0].Status, to.Spec.Containers[0].Image = corev1.ConditionFalse, "v2"
 		key := client.ObjectKeyFromObject(from)
 		err := writePod(t.Context(), expect.NewTracker(api, api, clock.RealClock{}).For(key), from, to)
-		if image := apiserver.Get[*corev1.Pod](store, key).Spec.Containers[0].Image; apierrors.IsConflict(err) != tc.refused || (image == "v1") != tc.refused {
+		image := apiserver.Get[*corev1.Pod](store, key).Spec.Containers[0].Image
+		if apierrors.IsConflict(err) != tc.refused || (image == "v1") != tc.refused {
 			t.Errorf("%s: the image is %s, and the error %v", name, image, err)
 		}
 	}

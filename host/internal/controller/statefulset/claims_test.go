@@ -68,8 +68,12 @@ func TestAnInfeasibleExpansionCanBeTakenBack(t *testing.T) {
 func TestAChangeThatReachesNoClaimIsReported(t *testing.T) {
 	type claim = corev1.PersistentVolumeClaim
 	edits := map[string]func(*claim){
-		"to expand it":              func(c *claim) { c.Spec.Resources.Requests["storage"] = resource.MustParse("2Gi") },
-		"cannot shrink":             func(c *claim) { c.Spec.Resources.Requests["storage"] = resource.MustParse("1Mi") },
+		"to expand it": func(c *claim) {
+			c.Spec.Resources.Requests["storage"] = resource.MustParse("2Gi")
+		},
+		"cannot shrink": func(c *claim) {
+			c.Spec.Resources.Requests["storage"] = resource.MustParse("1Mi")
+		},
 		"volumeAttributesClassName": func(c *claim) { c.Spec.VolumeAttributesClassName = new("fast") },
 		"its labels":                func(c *claim) { c.Labels = map[string]string{"backup": "daily"} },
 		"its annotations":           func(c *claim) { c.Annotations = map[string]string{"backup": "daily"} },

@@ -19,17 +19,22 @@ import (
 // holds. It waits for the effect, and returns a function that lifts the policy.
 func (a *app) forbid(operations, expression string) (lift func()) {
 	a.Helper()
-	a.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %s},
-  spec: {validations: [{message: against the rules, expression: "object.kind == 'Pod' && !(%s)"}], matchConstraints: {resourceRules: [
+	a.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy,
+  metadata: {name: %s},
+  spec: {validations: [{message: against the rules, expression: "object.kind == 'Pod' && !(%s)"}],
+    matchConstraints: {resourceRules: [
     {apiGroups: [""], apiVersions: [v1], operations: [%s], resources: [pods, pods/resize]},
-    {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [secrets]}]}}}`, a.NS, expression, operations))
-	binding := a.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding,
+    {apiGroups: [""], apiVersions: [v1], operations: [CREATE],
+      resources: [secrets]}]}}}`, a.NS, expression, operations))
+	binding := a.Create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1,
+  kind: ValidatingAdmissionPolicyBinding,
   metadata: {name: %[1]s}, spec: {policyName: %[1]s, validationActions: [Deny],
     matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}}}}`, a.NS))
 	a.Eventually(func() error {
 		probe := &corev1.Secret{}
 		probe.Namespace, probe.Name = a.NS, "probe"
-		if err := a.API.Create(a.Context(), probe, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "against the rules") {
+		err := a.API.Create(a.Context(), probe, client.DryRunAll)
+		if err == nil || !strings.Contains(err.Error(), "against the rules") {
 			return errors.Join(errors.New("the policy has no effect yet"), err)
 		}
 		return nil
@@ -40,7 +45,8 @@ func (a *app) forbid(operations, expression string) (lift func()) {
 // limitCPU sets a quota, and waits until it has counted the pods.
 func (a *app) limitCPU(hard, used string) client.Object {
 	a.Helper()
-	q := a.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {requests.cpu: " + hard + "}}}")
+	q := a.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, " +
+		"spec: {hard: {requests.cpu: " + hard + "}}}")
 	a.Eventually(func() error {
 		live := &corev1.ResourceQuota{}
 		a.Must(a.API.Get(a.Context(), a.Key("cpu"), live))
@@ -53,7 +59,8 @@ func (a *app) limitCPU(hard, used string) client.Object {
 }
 
 // An AppArmor annotation may be on a new pod, but cannot be added to one that exists.
-const addAppArmor = `{spec: {template: {metadata: {annotations: {container.apparmor.security.beta.kubernetes.io/db: %s}}}}}`
+const addAppArmor = `{spec: {template: {metadata: {annotations: {
+  container.apparmor.security.beta.kubernetes.io/db: %s}}}}}`
 
 func TestAChangeThatCannotBePatchedReplacesThePod(t *testing.T) {
 	t.Parallel()
@@ -73,9 +80,15 @@ func TestARefusedChangeCostsNoReadinessAndCanBeTakenBack(t *testing.T) {
 		policy, edit, says string
 		prepare            func(*app)
 	}{
-		"a patch":                            {"InPlaceOnly", fmt.Sprintf(addAppArmor, "unconfined"), "AppArmor", func(*app) {}},
-		"a resize and a new pod, by a quota": {"InPlaceIfPossible", grow, "ResourceQuota cpu", func(a *app) { a.limitCPU("1", "20m") }},
-		"a resize, by a quota":               {"InPlaceOnly", grow, "exceeded quota", func(a *app) { a.limitCPU("1", "20m") }},
+		"a patch": {
+			"InPlaceOnly", fmt.Sprintf(addAppArmor, "unconfined"), "AppArmor", func(*app) {},
+		},
+		"a resize and a new pod, by a quota": {"InPlaceIfPossible", grow, "ResourceQuota cpu", func(a *app) {
+			a.limitCPU("1", "20m")
+		}},
+		"a resize, by a quota": {"InPlaceOnly", grow, "exceeded quota", func(a *app) {
+			a.limitCPU("1", "20m")
+		}},
 		"a resize, by a policy": {"InPlaceOnly", grow, "against the rules", func(a *app) {
 			a.forbid("UPDATE", "has(request.subResource) && request.subResource == 'resize'")
 		}},
@@ -109,7 +122,8 @@ func TestAnUpdateThatIsRefusedAfterItsGracePeriodEnds(t *testing.T) {
 	t.Parallel()
 	refuse := func(t *testing.T, policy string) (*app, func()) {
 		t.Parallel()
-		a := deploy(t, spec{replicas: 1, rolling: "inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}, podUpdatePolicy: " + policy})
+		a := deploy(t,
+			spec{replicas: 1, rolling: "inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}, podUpdatePolicy: " + policy})
 		a.setImage("v2")
 		pod := a.awaitPod(0, "its grace period", inplace.IsDraining)
 		lift := a.forbid("UPDATE", "object.spec.containers[0].image != oldObject.spec.containers[0].image")
@@ -148,7 +162,8 @@ func TestAPodServesOnIfItsHookCannotBeTold(t *testing.T) {
 func TestNoPodGoesForAClaimThatAQuotaRefuses(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, spec{replicas: 1})
-	q := a.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: disk}, spec: {hard: {requests.storage: 1Gi}}}")
+	q := a.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: disk}, " +
+		"spec: {hard: {requests.storage: 1Gi}}}")
 	a.Eventually(func() error {
 		live := &corev1.ResourceQuota{}
 		if a.Must(a.API.Get(t.Context(), client.ObjectKeyFromObject(q), live)); len(live.Status.Used) == 0 {
@@ -156,7 +171,8 @@ func TestNoPodGoesForAClaimThatAQuotaRefuses(t *testing.T) {
 		}
 		return nil
 	})
-	a.Patch(a.set, `[{op: add, path: /spec/template/spec/containers/0/volumeMounts, value: [{name: data, mountPath: /data}]},
+	a.Patch(a.set,
+		`[{op: add, path: /spec/template/spec/containers/0/volumeMounts, value: [{name: data, mountPath: /data}]},
 		{op: add, path: /spec/volumeClaimTemplates, value: [{metadata: {name: data},
 			spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}]}]`)
 	a.awaitCondition(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "exceeded quota: disk")
@@ -166,9 +182,12 @@ func TestNoPodGoesForAClaimThatAQuotaRefuses(t *testing.T) {
 
 func TestAnInvalidSpecLeavesNoPodDrained(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 1, rolling: "inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}, podUpdatePolicy: InPlaceOnly"})
+	a := deploy(t,
+		spec{replicas: 1, rolling: "inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}, podUpdatePolicy: InPlaceOnly"})
 	a.setImage("v2")
-	a.awaitPod(0, "its grace period", func(pod *corev1.Pod) bool { return inplace.IsDraining(pod) && !pods.IsReady(pod) })
+	a.awaitPod(0, "its grace period", func(pod *corev1.Pod) bool {
+		return inplace.IsDraining(pod) && !pods.IsReady(pod)
+	})
 	a.Patch(a.set, `{spec: {reserveOrdinals: ["5-3"]}}`)
 	a.awaitCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec, "reserveOrdinals")
 	a.awaitPods("0:v1")

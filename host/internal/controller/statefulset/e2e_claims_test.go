@@ -37,12 +37,14 @@ func (a *app) awaitClaims(want string) {
 
 func TestClaimsFollowTheRetentionPolicy(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 3, claims: true, more: "reserveOrdinals: [0]\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"})
+	a := deploy(t, spec{replicas: 3, claims: true,
+		more: "reserveOrdinals: [0]\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"})
 	a.scale(2)
 	a.awaitPods("1:v1 2:v1")
 	a.awaitClaims("data-db-1: data-db-2:")
 
-	a.Patch(a.set, "{spec: {replicas: 1, persistentVolumeClaimRetentionPolicy: {whenScaled: Retain, whenDeleted: Delete}}}")
+	a.Patch(a.set,
+		"{spec: {replicas: 1, persistentVolumeClaimRetentionPolicy: {whenScaled: Retain, whenDeleted: Delete}}}")
 	a.awaitPods("1:v1")
 	a.awaitReady()
 	a.awaitClaims("data-db-1: data-db-2:")
@@ -52,7 +54,8 @@ func TestClaimsFollowTheRetentionPolicy(t *testing.T) {
 
 // The manager is down meanwhile, so that it cannot be the faster one.
 func TestTheLastWordOfThePolicyDecides(t *testing.T) {
-	const retain, kept = "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}}}", "data-db-0: data-db-1:"
+	const retain = "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}}}"
+	const kept = "data-db-0: data-db-1:"
 	cases := []struct {
 		edit    string
 		cascade metav1.DeletionPropagation
@@ -66,7 +69,8 @@ func TestTheLastWordOfThePolicyDecides(t *testing.T) {
 		{edit: "{}", cascade: metav1.DeletePropagationForeground},
 	}
 	for i := range cases {
-		cases[i].app = deploy(t, spec{replicas: 2, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"})
+		cases[i].app = deploy(t,
+			spec{replicas: 2, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"})
 	}
 	cases[0].RestartManager(t, func() {
 		for _, tc := range cases {
@@ -92,12 +96,16 @@ func TestTheLastWordOfThePolicyDecides(t *testing.T) {
 // startExpanding returns a set of two pods whose claims follow their template.
 func startExpanding(t *testing.T, expandable bool) *app {
 	n := rig(t).Namespace(t)
-	n.Create(fmt.Sprintf("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, provisioner: example.com, allowVolumeExpansion: %t}", n.NS, expandable))
+	n.Create(fmt.Sprintf("{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s}, "+
+		"provisioner: example.com, allowVolumeExpansion: %t}", n.NS, expandable))
 	for i := range 2 {
-		n.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s-%[2]d}, spec: {storageClassName: %[1]s,
-			capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], csi: {driver: example.com, volumeHandle: %[1]s-%[2]d}}}`, n.NS, i))
+		n.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s-%[2]d},
+  spec: {storageClassName: %[1]s,
+			capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce],
+			  csi: {driver: example.com, volumeHandle: %[1]s-%[2]d}}}`, n.NS, i))
 	}
-	manifest := spec{replicas: 2, claims: true, more: "volumeClaimUpdateStrategy: {type: OnPodRollingUpdate}"}.manifest()
+	manifest := spec{replicas: 2, claims: true,
+		more: "volumeClaimUpdateStrategy: {type: OnPodRollingUpdate}"}.manifest()
 	return &app{n, n.Create(strings.Replace(manifest, "accessModes:", "storageClassName: "+n.NS+", accessModes:", 1))}
 }
 
@@ -109,7 +117,8 @@ func TestClaimsGrowInTurn(t *testing.T) {
 	awaitCounts := func(compatible, ready int32) {
 		t.Helper()
 		a.await(func(s *v1alpha1.StatefulSetStatus) error {
-			if c := s.VolumeClaims; len(c) != 1 || c[0].CompatibleReplicas != compatible || c[0].CompatibleReadyReplicas != ready {
+			c := s.VolumeClaims
+			if len(c) != 1 || c[0].CompatibleReplicas != compatible || c[0].CompatibleReadyReplicas != ready {
 				return fmt.Errorf("the claims are %+v, want %d and %d", c, compatible, ready)
 			}
 			return nil
@@ -149,9 +158,11 @@ func TestAClaimThatCannotGrowCostsNoPod(t *testing.T) {
 
 func TestOnlyTheSetsOwnClaimsAreDeleted(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 3, claims: true, more: preDelete + "\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"})
+	a := deploy(t, spec{replicas: 3, claims: true,
+		more: preDelete + "\n  persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"})
 	// A copy that came with the labels is none of the set's.
-	a.Create(`{apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}},
+	a.Create(`{apiVersion: v1, kind: PersistentVolumeClaim,
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}},
   metadata: {name: restored-2, labels: {app: db, apps.tack.dev/managed: "true", apps.tack.dev/statefulset: db}}}`)
 	a.label(2, "hook: x")
 	a.sync(2)
@@ -170,7 +181,8 @@ func TestOnlyTheSetsOwnClaimsAreDeleted(t *testing.T) {
 
 func TestRetainedClaimsOutliveEverything(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 2, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"})
+	a := deploy(t, spec{replicas: 2, claims: true,
+		more: "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete, whenDeleted: Delete}"})
 	a.setImage("v2")
 	a.awaitPods("0:v2 1:v2")
 	a.evict(0)

@@ -33,8 +33,10 @@ func (a *app) report(ordinal, restarts int, running bool) {
 	if running {
 		state = "running: {}"
 	}
-	a.patchStatus(ordinal, fmt.Sprintf(`phase: Running, containerStatuses: [{name: db, image: "db:v1", imageID: "sha256:1",
-		containerID: "test://%[1]d", restartCount: %[1]d, ready: %[2]t, state: {%[3]s}, resources: {requests: {cpu: 10m}}}]`, restarts, running, state))
+	a.patchStatus(ordinal,
+		fmt.Sprintf(`phase: Running, containerStatuses: [{name: db, image: "db:v1", imageID: "sha256:1",
+		containerID: "test://%[1]d", restartCount: %[1]d, ready: %[2]t, state: {%[3]s},
+		  resources: {requests: {cpu: 10m}}}]`, restarts, running, state))
 	if running {
 		a.awaitPod(ordinal, "an open gate", gateIsOpen)
 		a.patchStatus(ordinal, "conditions: [{type: Ready, status: 'True'}]")
@@ -100,7 +102,9 @@ func TestAnInfeasibleResizeEnds(t *testing.T) {
 		t.Parallel()
 		a := deployByHand(t, 1, policy)
 		a.setContainer("resources", "{requests: {cpu: 900}}")
-		pod := a.awaitPod(0, "the resize", func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Resources.Requests.Cpu().Value() == 900 })
+		pod := a.awaitPod(0, "the resize", func(pod *corev1.Pod) bool {
+			return pod.Spec.Containers[0].Resources.Requests.Cpu().Value() == 900
+		})
 		a.patchStatus(0, "conditions: [{type: PodResizePending, status: 'True', reason: Infeasible, message: too big}]")
 		return a, pod.UID
 	}
@@ -117,7 +121,8 @@ func TestAnInfeasibleResizeEnds(t *testing.T) {
 
 func TestAPodIsUnreadyForTheGracePeriodBeforeItGetsTheImage(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 1, rolling: "podUpdatePolicy: InPlaceOnly, inPlaceUpdateStrategy: {gracePeriodSeconds: 3}"})
+	a := deploy(t,
+		spec{replicas: 1, rolling: "podUpdatePolicy: InPlaceOnly, inPlaceUpdateStrategy: {gracePeriodSeconds: 3}"})
 	var shut time.Time
 	finish := a.WatchPods(func(all []*corev1.Pod) error {
 		if pod := all[0]; tagOf(pod) == "v1" && !gateIsOpen(pod) && !pods.IsReady(pod) {
@@ -128,16 +133,20 @@ func TestAPodIsUnreadyForTheGracePeriodBeforeItGetsTheImage(t *testing.T) {
 	a.setImage("v2")
 	a.awaitReady()
 	finish()
-	if started := a.pod(0).Status.ContainerStatuses[0].State.Running.StartedAt; shut.IsZero() || started.Sub(shut) < 3*time.Second {
+	started := a.pod(0).Status.ContainerStatuses[0].State.Running.StartedAt
+	if shut.IsZero() || started.Sub(shut) < 3*time.Second {
 		t.Errorf("the gate was shut at %s, and the new container started at %s", shut, started)
 	}
 }
 
 func TestADamagedRecordIsReportedAndSpendsBudget(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 2, rolling: "podUpdatePolicy: InPlaceIfPossible, inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}"})
+	a := deploy(t, spec{replicas: 2,
+		rolling: "podUpdatePolicy: InPlaceIfPossible, inPlaceUpdateStrategy: {gracePeriodSeconds: 3600}"})
 	a.setImage("v2")
-	pod := a.awaitPod(1, "its grace period", func(pod *corev1.Pod) bool { return pod.Annotations[inplace.AnnotationGrace] != "" })
+	pod := a.awaitPod(1, "its grace period", func(pod *corev1.Pod) bool {
+		return pod.Annotations[inplace.AnnotationGrace] != ""
+	})
 	a.Patch(pod, "{metadata: {annotations: {"+inplace.AnnotationGrace+": '{'}}}")
 	a.awaitCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonCannotUpdate, inplace.AnnotationGrace)
 	a.rests("0:v1 1:v1 (unready)")
@@ -145,7 +154,8 @@ func TestADamagedRecordIsReportedAndSpendsBudget(t *testing.T) {
 
 func TestAnUpdateThatIsCalledOffGivesBackItsHold(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 1, rolling: "podUpdatePolicy: InPlaceOnly", more: "lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}, markPodNotReady: true}}"})
+	a := deploy(t, spec{replicas: 1, rolling: "podUpdatePolicy: InPlaceOnly",
+		more: "lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}, markPodNotReady: true}}"})
 	a.label(0, "hook: x")
 	a.sync(0)
 	a.setImage("v2")

@@ -74,7 +74,8 @@ func TestABadUpdateDoesNotSpreadToPodsThatLoseReadiness(t *testing.T) {
 func TestWeightsSetTheOrderAndUpdatedPodsCountTowardsThePartition(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, spec{replicas: 5, rolling: `partition: 4, unorderedUpdate: {priorityStrategy: {weightPriority: [` +
-		`{weight: 50, matchSelector: {matchLabels: {w: heavy}}}, {weight: 20, matchSelector: {matchLabels: {w: light}}}]}}`})
+		`{weight: 50, matchSelector: {matchLabels: {w: heavy}}},
+  {weight: 20, matchSelector: {matchLabels: {w: light}}}]}}`})
 	a.label(0, "w: heavy")
 	a.sync(0)
 	order := a.watchRollout(5, 1, "v2")
@@ -90,7 +91,8 @@ func TestWeightsSetTheOrderAndUpdatedPodsCountTowardsThePartition(t *testing.T) 
 
 func TestALabelsNumberSetsTheOrder(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 4, rolling: "unorderedUpdate: {priorityStrategy: {orderPriority: [{orderedKey: zone}]}}"})
+	a := deploy(t,
+		spec{replicas: 4, rolling: "unorderedUpdate: {priorityStrategy: {orderPriority: [{orderedKey: zone}]}}"})
 	for ordinal, zone := range map[int]string{0: "z2", 1: "z10", 3: "z2"} {
 		a.label(ordinal, "zone: "+zone)
 	}
@@ -120,7 +122,8 @@ func TestPausedStopsUpdatesAndSpecifiedDeletesButNotScaling(t *testing.T) {
 
 func TestADeleteThatAHookHeldMustStillFitTheBudget(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 2, rolling: "maxUnavailable: 1", more: "lifecycle: {preDelete: {labelsHandler: {hook: x}}}"})
+	a := deploy(t,
+		spec{replicas: 2, rolling: "maxUnavailable: 1", more: "lifecycle: {preDelete: {labelsHandler: {hook: x}}}"})
 	a.label(1, "hook: x, "+v1alpha1.LabelSpecifiedDelete+": 'true'")
 	a.awaitState(1, lifecycle.PreparingDelete, true)
 	a.sicken(0)
@@ -142,7 +145,8 @@ func TestOnDeleteAdvancesTheCurrentRevisionInTheEnd(t *testing.T) {
 	a.rests("0:v1 1:v2")
 	a.evict(0)
 	s := a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "").Status
-	a.equal("status", []any{s.CurrentRevision, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas}, []any{s.UpdateRevision, 2, 2})
+	a.equal("status", []any{s.CurrentRevision, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas},
+		[]any{s.UpdateRevision, 2, 2})
 }
 
 func TestAnAbortIgnoresThePartitionAndARetryStartsAgain(t *testing.T) {

@@ -23,7 +23,8 @@ func TestANativeSetIsTakenOverWithoutARestart(t *testing.T) {
 	a.remove(metav1.DeletePropagationOrphan)
 
 	a.set = n.Create(spec{
-		replicas: 2, claims: true, rolling: "podUpdatePolicy: InPlaceOnly", more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}",
+		replicas: 2, claims: true, rolling: "podUpdatePolicy: InPlaceOnly",
+		more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}",
 	}.manifest())
 	s := a.awaitReady().Status
 	a.equal("revisions", []any{s.CurrentRevision, s.UpdateRevision, s.UpdatedReplicas}, []any{revision, revision, 2})
@@ -66,18 +67,23 @@ const kruiseSpec = `nodeName: n1, restartPolicy: Always, dnsPolicy: ClusterFirst
 // leaveKruiseOrphans makes two pods with their claims, and returns their revision.
 func leaveKruiseOrphans(a *app, revisionOwners string) *appsv1.ControllerRevision {
 	a.Create(`{apiVersion: apps/v1, kind: ControllerRevision, revision: 3,
-  metadata: {name: db-7c9f, labels: {app: db, controller.kubernetes.io/hash: 7c9f}, ownerReferences: [` + revisionOwners + `]},
+  metadata: {name: db-7c9f, labels: {app: db, controller.kubernetes.io/hash: 7c9f},
+    ownerReferences: [` + revisionOwners + `]},
   data: {spec: {template: {$patch: replace, metadata: {creationTimestamp: null, labels: {app: db}},
     spec: {readinessGates: [{conditionType: InPlaceUpdateReady}], ` + kruiseSpec + `}}}}}`)
 	for i := range 2 {
-		a.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data-db-%d, labels: {app: db}},
+		a.Create(fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim,
+  metadata: {name: data-db-%d, labels: {app: db}},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`, i))
 		a.Create(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: db-%[1]d,
-  labels: {app: db, controller-revision-hash: db-7c9f, statefulset.kubernetes.io/pod-name: db-%[1]d, lifecycle.apps.kruise.io/state: Normal},
-  annotations: {apps.kruise.io/inplace-update-state: '{"revision":"db-7c9f","updateTimestamp":"2024-01-01T00:00:00Z","lastContainerStatuses":{"db":{"imageID":"sha256:0"}}}'}},
+  labels: {app: db, controller-revision-hash: db-7c9f, statefulset.kubernetes.io/pod-name: db-%[1]d,
+    lifecycle.apps.kruise.io/state: Normal},
+  annotations: {apps.kruise.io/inplace-update-state: '{"revision":"db-7c9f","updateTimestamp":"2024-01-01T00:00:00Z",
+      "lastContainerStatuses":{"db":{"imageID":"sha256:0"}}}'}},
   spec: {readinessGates: [{conditionType: InPlaceUpdateReady}, {conditionType: KruisePodReady}],
     volumes: [{name: data, persistentVolumeClaim: {claimName: data-db-%[1]d}}], %[2]s}}`, i, kruiseSpec))
-		a.patchStatus(i, "conditions: [{type: InPlaceUpdateReady, status: 'True'}, {type: KruisePodReady, status: 'True', message: '[]'}]")
+		a.patchStatus(i, "conditions: [{type: InPlaceUpdateReady, status: 'True'}, "+
+			"{type: KruisePodReady, status: 'True', message: '[]'}]")
 	}
 	a.awaitPods("0:v1 1:v1")
 	revision := &appsv1.ControllerRevision{}
@@ -102,7 +108,8 @@ func TestOpenKruisesOrphansAreTakenOverWithoutARestart(t *testing.T) {
 			a.set = a.Create(manifest)
 			s := a.awaitReady().Status
 			order()
-			a.equal("revisions", []any{s.CurrentRevision, s.UpdateRevision, s.UpdatedAvailableReplicas}, "[db-7c9f db-7c9f 2]")
+			a.equal("revisions", []any{s.CurrentRevision, s.UpdateRevision, s.UpdatedAvailableReplicas},
+				"[db-7c9f db-7c9f 2]")
 			a.equal("pods", a.Identities(), identities)
 
 			a.setImage("v2")
@@ -116,7 +123,8 @@ func TestAPodIsNotAdoptedAheadOfItsRevision(t *testing.T) {
 	t.Parallel()
 	a := &app{Namespace: rig(t).Namespace(t)}
 	owner := a.Create("{apiVersion: v1, kind: ConfigMap, metadata: {name: owner}}")
-	revision := leaveKruiseOrphans(a, fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s, controller: true}", owner.GetUID()))
+	revision := leaveKruiseOrphans(a,
+		fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, name: owner, uid: %s, controller: true}", owner.GetUID()))
 	identities := a.Identities()
 	a.set = a.Create(spec{replicas: 2, claims: true}.manifest())
 	a.await(func(*v1alpha1.StatefulSetStatus) error { return nil })
@@ -135,7 +143,8 @@ func TestALivingNamesakeKeepsItsPodsAndClaims(t *testing.T) {
 	native.awaitPods("0:v1")
 	identities := native.Identities()
 
-	a := &app{native.Namespace, native.Create(spec{replicas: 1, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"}.manifest())}
+	namesake := spec{replicas: 1, claims: true, more: "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}"}
+	a := &app{native.Namespace, native.Create(namesake.manifest())}
 	a.awaitCondition(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, "--cascade=orphan")
 	a.flush()
 	a.awaitClaims("data-db-0: data-db-1:")
@@ -172,7 +181,8 @@ func TestASetThatIsBeingDeletedAdoptsAndCreatesNothing(t *testing.T) {
 		a.Patch(a.set, "{metadata: {finalizers: [example.com/linger]}}")
 		a.Must(a.API.Delete(t.Context(), a.set))
 		a.Must(a.API.Delete(t.Context(), a.pod(0), client.GracePeriodSeconds(0)))
-		a.Create("{apiVersion: apps/v1, kind: ControllerRevision, revision: 1, data: {}, metadata: {name: db-left, labels: {app: db, " + v1alpha1.LabelManaged + ": 'true'}}}")
+		a.Create("{apiVersion: apps/v1, kind: ControllerRevision, revision: 1, data: {}, " +
+			"metadata: {name: db-left, labels: {app: db, " + v1alpha1.LabelManaged + ": 'true'}}}")
 	})
 	deploy(t, spec{replicas: 1})
 	revision := &appsv1.ControllerRevision{}

@@ -68,7 +68,8 @@ func (s spec) manifest() string {
 	}
 	if s.claims {
 		node = "n1"
-		lines = append(lines, "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]")
+		lines = append(lines, "volumeClaimTemplates: [{metadata: {name: data}, "+
+			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]")
 	}
 	return fmt.Sprintf(`
 apiVersion: %s
@@ -219,7 +220,8 @@ func (a *app) scale(replicas int32) {
 	set := &v1alpha1.StatefulSet{}
 	set.Namespace, set.Name = a.NS, "db"
 	scale, patch := &autoscalingv1.Scale{}, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)
-	a.Must(a.API.SubResource("scale").Patch(a.Context(), set, client.RawPatch(types.MergePatchType, patch), client.WithSubResourceBody(scale)))
+	a.Must(a.API.SubResource("scale").Patch(a.Context(), set, client.RawPatch(types.MergePatchType, patch),
+		client.WithSubResourceBody(scale)))
 	a.equal("the scale's selector", scale.Status.Selector, "app=db")
 }
 
@@ -244,7 +246,9 @@ func (a *app) flush() (s v1alpha1.StatefulSetStatus) {
 func (a *app) sync(ordinal int) {
 	a.Helper()
 	a.Patch(a.pod(ordinal), "{metadata: {labels: {apps.kubernetes.io/pod-index: null}}}")
-	a.awaitPod(ordinal, "its label back", func(pod *corev1.Pod) bool { return pod.Labels["apps.kubernetes.io/pod-index"] != "" })
+	a.awaitPod(ordinal, "its label back", func(pod *corev1.Pod) bool {
+		return pod.Labels["apps.kubernetes.io/pod-index"] != ""
+	})
 }
 
 // rests waits for these pods, and checks that the manager leaves it at that.

@@ -22,9 +22,10 @@ func (a *app) keepNewPodsUnready(existing int, more string) {
 		template: {spec: {containers: [{name: db, image: "db:never-ready"}]}}}}`, more, existing))
 }
 
-func TestSlotsSkipReservedOrdinals(t *testing.T) {
+func TestReservedOrdinalsGetNoPod(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 4, rolling: "paused: false", more: "ordinals: {start: 2}\n  reserveOrdinals: [3, 5-6]"})
+	a := deploy(t,
+		spec{replicas: 4, rolling: "paused: false", more: "ordinals: {start: 2}\n  reserveOrdinals: [3, 5-6]"})
 	a.awaitPods("2:v1 4:v1 7:v1 8:v1")
 	a.Patch(a.set, "{spec: {replicas: 2, reserveOrdinals: [3-999999999]}}")
 	a.awaitPods("1000000000:v1 2:v1")
@@ -35,9 +36,11 @@ func TestAPodHasItsIdentityAndItsVolumesInOrder(t *testing.T) {
 	a := &app{Namespace: rig(t).Namespace(t)}
 	var more strings.Builder
 	for _, name := range []string{"z", "a", "m"} {
-		more.WriteString("{metadata: {name: " + name + "}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}, ")
+		more.WriteString("{metadata: {name: " + name + "}, " +
+			"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}, ")
 	}
-	a.set = a.Create(strings.Replace(spec{replicas: 1, claims: true}.manifest(), "volumeClaimTemplates: [", "volumeClaimTemplates: ["+more.String(), 1))
+	a.set = a.Create(strings.Replace(spec{replicas: 1, claims: true}.manifest(), "volumeClaimTemplates: [",
+		"volumeClaimTemplates: ["+more.String(), 1))
 	a.awaitReady()
 	pod := a.pod(0)
 	var claims []string
@@ -47,10 +50,11 @@ func TestAPodHasItsIdentityAndItsVolumesInOrder(t *testing.T) {
 		}
 	}
 	a.equal("claims", claims, "[z-db-0 a-db-0 m-db-0 data-db-0]")
-	a.equal("identity", []string{pod.Spec.Hostname, pod.Spec.Subdomain, pod.Labels["statefulset.kubernetes.io/pod-name"]}, "[db-0 db db-0]")
+	a.equal("identity", []string{pod.Spec.Hostname, pod.Spec.Subdomain,
+		pod.Labels["statefulset.kubernetes.io/pod-name"]}, "[db-0 db db-0]")
 }
 
-func TestOrderedReadyFillsANewSlotBeforeItEmptiesAReservedOne(t *testing.T) {
+func TestOrderedReadyFillsANewOrdinalBeforeItEmptiesAReservedOne(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, spec{replicas: 3})
 	finish := a.WatchPods(func(all []*corev1.Pod) error {
@@ -83,7 +87,8 @@ func TestTheScaleBudget(t *testing.T) {
 	t.Parallel()
 	budget := func(t *testing.T, n int) *app {
 		t.Parallel()
-		return deploy(t, spec{replicas: 2, rolling: "paused: false", more: fmt.Sprintf("scaleStrategy: {maxUnavailable: %d}", n)})
+		return deploy(t,
+			spec{replicas: 2, rolling: "paused: false", more: fmt.Sprintf("scaleStrategy: {maxUnavailable: %d}", n)})
 	}
 	t.Run("an unready pod spends one", func(t *testing.T) {
 		a := budget(t, 3)

@@ -30,10 +30,14 @@ func TestAnUpdateCostsThreeWritesAPodAndKeepsItsBudget(t *testing.T) {
 			s := a.awaitReady().Status
 			order()
 			a.equal("replaced", a.uids() != uids, replaced)
-			a.equal("status", []any{s.UpdatedAvailableReplicas, s.CurrentReplicas, s.CurrentRevision}, []any{replicas, replicas, s.UpdateRevision})
+			a.equal("status", []any{s.UpdatedAvailableReplicas, s.CurrentReplicas, s.CurrentRevision},
+				[]any{replicas, replicas, s.UpdateRevision})
 
-			writes := slices.DeleteFunc(a.Writes()[before:], func(w testcluster.Write) bool { return w.Resource != "pods" || w.DryRun })
-			if len(writes) != 3*replicas || slices.ContainsFunc(writes, func(w testcluster.Write) bool { return w.Code >= http.StatusBadRequest }) {
+			writes := slices.DeleteFunc(a.Writes()[before:], func(w testcluster.Write) bool {
+				return w.Resource != "pods" || w.DryRun
+			})
+			failed := func(w testcluster.Write) bool { return w.Code >= http.StatusBadRequest }
+			if len(writes) != 3*replicas || slices.ContainsFunc(writes, failed) {
 				t.Errorf("want 3 writes a pod and no failure, got %d: %+v", len(writes), writes)
 			}
 		})
@@ -68,7 +72,8 @@ func TestAHookAndAGracePeriodComeBeforeAnInPlaceUpdate(t *testing.T) {
 		t.Helper()
 		a.Eventually(func() error {
 			if pod := a.pod(0); lifecycle.StateOf(pod) != state || pods.IsReady(pod) != ready || tagOf(pod) != tag {
-				return fmt.Errorf("want %s, ready %t, on %s; got %v, %+v", state, ready, tag, pod.Labels, pod.Status.Conditions)
+				return fmt.Errorf("want %s, ready %t, on %s; got %v, %+v", state, ready, tag, pod.Labels,
+					pod.Status.Conditions)
 			}
 			return nil
 		})
@@ -95,7 +100,8 @@ func TestAHookAndAGracePeriodComeBeforeAnInPlaceUpdate(t *testing.T) {
 
 func TestLeaderLastSetsTheOrderUnderOrderedReady(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{replicas: 3, more: "plugins: [{name: leader-last}]\n  updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}"}, "leader-last")
+	a := deploy(t, spec{replicas: 3, more: "plugins: [{name: leader-last}]\n  updateStrategy: " +
+		"{rollingUpdate: {podUpdatePolicy: InPlaceOnly}}"}, "leader-last")
 	a.label(2, "role: primary")
 	a.sync(2)
 	order := a.watchRollout(3, 1, "v2")
@@ -152,13 +158,16 @@ func TestASoakOutlivesTheManager(t *testing.T) {
 func TestAPluginThatHoldsOrFailsStopsOnlyTheRollout(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct{ settings, kind, reason, part string }{
-		"holds": {"verdict: hold", v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "the verdict is hold"},
+		"holds": {
+			"verdict: hold", v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "the verdict is hold",
+		},
 		"fails": {"fault: trap", v1alpha1.ConditionStrategyReady, v1alpha1.ReasonPluginFailed, "scripted to fail"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := deploy(t, spec{replicas: 3, rolling: "maxUnavailable: 1", more: "plugins: [{name: scripted, settings: {only: [db-1]}}]"}, e2e.Scripted)
+			a := deploy(t, spec{replicas: 3, rolling: "maxUnavailable: 1",
+				more: "plugins: [{name: scripted, settings: {only: [db-1]}}]"}, e2e.Scripted)
 			a.setImage("v2")
 			a.awaitPods("0:v1 1:v2 2:v1")
 			a.Patch(a.set, "{spec: {plugins: [{name: scripted, settings: {"+tc.settings+"}}]}}")
@@ -217,7 +226,8 @@ func TestAStepAndItsSoakAreNotStartedAgainAfterARestart(t *testing.T) {
 	a.awaitPods("0:v1 1:v1 2:v2 3:v2")
 	// Only an answer from the new manager's plugin can quote this.
 	a.scale(5)
-	a.awaitCondition(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "step 2 of 2 (2 of 5): soaking until")
+	a.awaitCondition(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding),
+		"step 2 of 2 (2 of 5): soaking until")
 	after := a.rests("0:v1 1:v1 2:v2 3:v2 4:v1")
 	a.equal("the step and the soak", after.Plugins[0].State, before.Plugins[0].State)
 	a.equal("start", after.Rollout.Started, before.Rollout.Started)

@@ -20,7 +20,7 @@ const (
 var (
 	KeepFromArgoCD = keepFromArgoCD
 	OrdinalOf      = ordinalOf
-	Steers         = steers
+	PinsMembers    = pinsMembers
 )
 
 // Inputs are the cached objects that a plan is made from. They let a test measure the planner alone.
@@ -36,7 +36,7 @@ type Inputs struct {
 func (in Inputs) Plan(ctx context.Context, engine *strategy.Engine) (creates, updates int, err error) {
 	s := newSnapshot(in.Set, nil, in.Now)
 	s.claims = in.Claims
-	s.pods, s.history = s.sortOut(in.Pods, in.Revisions)
+	s.pods, s.history = s.filterOwned(in.Pods, in.Revisions)
 	if err := s.compare(podtemplate.Identical); err != nil {
 		return 0, 0, err
 	}

@@ -15,7 +15,8 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// settleClaims gives a deleted set its claims, so that they go with it, unless they are to be retained.
+// settleClaims applies the retention policy when a set is deleted. To have the claims deleted, it makes the
+// set their owner. To retain them, it removes any owner reference to the set.
 func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstructured) error {
 	key, set := client.ObjectKeyFromObject(live), &v1alpha1.StatefulSet{}
 	s := newSnapshot(set, stored.Decode(live, set), r.Clock.Now())

@@ -66,7 +66,7 @@ func TestAResizeThatTheNodeDoesNotFinishEnds(t *testing.T) {
 		f.editPod(0, func(pod *corev1.Pod) { pod.Status.Conditions = append(pod.Status.Conditions, report) })
 		f.Sleep(time.Minute)
 		f.reconcile()
-		f.says(v1alpha1.ConditionReady, "pod db-0 waits, as its node")
+		f.says(v1alpha1.ConditionReady, "pod db-0 is waiting because its node")
 		f.equal("the requeue", f.requeueTime(), f.Now().Add(4*time.Minute))
 		f.Sleep(4*time.Minute - time.Second)
 		f.reconcile()

@@ -2,7 +2,6 @@ package statefulset
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,258 +15,244 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// member is one ordinal: a slot, with or without a pod, or a surplus pod.
+// member is one ordinal of a set. A desired member is an ordinal that the spec asks for, and may lack a
+// pod. A surplus member is a pod whose ordinal the spec does not ask for.
 type member struct {
 	ordinal int
-	// rank is a slot's place among all of the spec's.
-	rank    int
+	// rank is the member's position among the desired ordinals, from 0.
+	rank int
+	// name is the name of the member's pod, whether or not the pod exists.
 	name    string
 	surplus bool
 
+	// The next fields are facts about the pod and its claims.
+
 	pod *corev1.Pod
-	// revision is the pod's.
+	// revision is the revision that the pod is labelled with.
 	revision string
 	state    lifecycle.State
+	// progress is that of the pod's latest in-place update. If the record of that update cannot be read,
+	// damaged is set.
 	progress inplace.Progress
-	// refusal is what keeps the API server from accepting the rest of that update.
+	damaged  bool
+	// completed is the pod with the changes that its in-place update has yet to send. If there are none,
+	// it is the same pointer as pod.
+	completed *corev1.Pod
+	// refusal is why the API server does not accept those changes.
 	refusal dryrun.Refusal
-	// unannounced is set if the rest of that update can be sent after all, but the pod has
-	// meanwhile been given back to its inPlaceUpdate hook.
-	unannounced bool
-	// damaged is set if the pod's record of an in-place update cannot be read.
-	damaged bool
-	// serving is ready with no gate shut. Available is that for long enough, with
-	// no hook or update under way.
-	serving, available bool
-	availableSince     time.Time
-	storage            storage
+	// needsUpdateHook says that those changes are due, but the pod has left the Updating state meanwhile.
+	// Its inPlaceUpdate lifecycle hook must agree again before they are sent.
+	needsUpdateHook bool
+	// serving says that the pod is ready, is not terminating, and has no closed readiness gate.
+	serving bool
+	// available says that the pod has been serving for minReadySeconds, and that no lifecycle hook or
+	// in-place update is in progress.
+	available      bool
+	availableSince time.Time
+	storage        storage
 
-	// assigned is the revision that the slot's next pod would get.
+	// The remaining fields are what the plan has decided so far.
+
+	// assigned is the revision that the member's next pod would get.
 	assigned string
-	// seen is set if the slot has had a pod.
-	seen bool
-	// released is set from the decision to update the pod until that is done.
-	released bool
-	// unconfirmed is set if that decision is an earlier pass's, and the pod is about to go.
-	unconfirmed bool
-	// cleared is set if the strategies' gate has checked the update in this plan.
-	cleared bool
-	// cancelled is set if an update in place is called off during its grace period.
+	// hadPod says that the member has a pod, or that status records an earlier one.
+	hadPod bool
+	// selected says that a strategy has chosen the pod for an update, in this reconcile or an earlier
+	// one, and that the pod has yet to get the update.
+	selected bool
+	// needsReselection says that the pod's update was delayed, and goes ahead only if the strategies
+	// select the pod again. See plan_reselect.go.
+	needsReselection bool
+	// updateChecked says that this plan has made the dry runs for the pod's update.
+	updateChecked bool
+	// cancelled says that an in-place update is called off during its grace period.
 	cancelled bool
-	// unreleased is set for an empty slot that can have only the new revision, although
-	// nobody has released it.
-	unreleased bool
-	// fate is what this plan wants of the pod.
-	fate fate
+	// needsApproval says that the member has no pod and that the stable revision is gone. The member
+	// can start only on the new revision, so it must wait until the judges allow that.
+	needsApproval bool
+	action        podAction
 }
 
-type fate int
+// podAction is what a plan does with a member's pod.
+type podAction int
 
 const (
-	// keep finishes what is under way, and undoes what no longer has a cause.
-	keep fate = iota
+	// keep finishes what is in progress on the pod, and undoes preparations that are no longer needed.
+	keep podAction = iota
 	// wait leaves the pod exactly as it is.
 	wait
 	create
+	// update moves the pod to the target revision, in place or by deleting it.
 	update
+	// remove deletes a pod that has finished, is surplus or has the specified-delete label.
 	remove
 )
 
 func (m *member) terminating() bool { return m.pod != nil && m.pod.DeletionTimestamp != nil }
 
-func (m *member) finished() bool { return m.pod != nil && !m.terminating() && !pods.IsActive(m.pod) }
+// hasLivePod reports whether the member has a pod that is not terminating.
+func (m *member) hasLivePod() bool { return m.pod != nil && m.pod.DeletionTimestamp == nil }
 
-// spent reports whether the slot counts against the budget of updates.
-func (m *member) spent() bool {
-	return !m.available || m.storage.growing || m.released || m.fate == remove
+// finished reports whether the member's pod has succeeded or failed, and has yet to be deleted.
+func (m *member) finished() bool { return m.hasLivePod() && !pods.IsActive(m.pod) }
+
+// preparing reports whether a lifecycle hook has been told that the pod is to be updated or deleted.
+func (m *member) preparing() bool {
+	return m.state == lifecycle.PreparingDelete || m.state == lifecycle.PreparingUpdate
 }
 
-// inService reports whether updating the pod would spend budget. One that a hook
-// or an earlier update keeps unavailable has done so already, and could otherwise
-// block its own fix.
-func (m *member) inService() bool {
-	return m.serving && (m.progress.Phase == inplace.Done || m.progress.Phase == inplace.Draining) &&
-		m.state != lifecycle.PreparingNormal && m.state != lifecycle.Updating && m.state != lifecycle.Updated
-}
-
-// leaving reports whether the pod is on its way out of service by Tack's doing: it
-// is to be deleted or updated, or its update has a restart still to come.
+// leaving reports whether Tack is about to take the pod down: the pod is selected, is to be deleted, or
+// has an in-place update that has yet to restart a container.
 func (m *member) leaving() bool {
-	return m.released || m.fate == remove || m.unannounced || (!m.cancelled && m.progress.WillRestart(m.pod))
+	return m.selected || m.action == remove || m.needsUpdateHook || (!m.cancelled && m.progress.WillRestart(m.pod))
 }
 
-// owesRestart reports whether the pod's update cannot end without a restart or a new pod.
-func (m *member) owesRestart() bool {
+// needsRestart reports whether the pod's in-place update cannot end without a restart or a new pod.
+func (m *member) needsRestart() bool {
 	return !m.terminating() && (m.progress.Phase == inplace.Infeasible || m.progress.WillRestart(m.pod))
 }
 
-// gather fills in the slots, ascending, and the surplus, descending. Of the slots that have
-// never had a pod it takes only as many as one pass can fill, so that memory does not follow
-// a size that a quota will never admit.
-func (p *planner) gather() {
+// runningRevision returns the revision that the pod's containers run. During a grace period, the pod's
+// label already names the next revision.
+func (m *member) runningRevision() string { return cmp.Or(m.progress.Origin(), m.revision) }
+
+// deselect calls off the member's update, and assigns the member to a revision.
+func (m *member) deselect(revision string) {
+	m.assigned = revision
+	m.selected = false
+	m.cancelled = m.progress.Origin() != ""
+}
+
+// listMembers fills in the desired members in ascending order, and the surplus members in descending
+// order. Of the ordinals that have never had a pod, it lists only as many as one reconcile can create.
+// A huge replica count that no quota would admit therefore costs little memory.
+func (p *planner) listMembers() {
 	byOrdinal := make(map[int]*corev1.Pod, len(p.pods))
 	for _, pod := range p.pods {
 		ordinal, _ := ordinalOf(pod.Name, p.set.Name)
-		if _, wanted := slices.BinarySearch(p.ordinals, ordinal); wanted {
+		if p.isDesired(ordinal) {
 			byOrdinal[ordinal] = pod
 		} else {
-			p.surplus = append(p.surplus,
-				&member{ordinal: ordinal, surplus: true, name: pod.Name, pod: pod, seen: true})
+			p.surplus = append(p.surplus, &member{ordinal: ordinal, surplus: true, pod: pod})
 		}
 	}
-	recorded, unfilled := p.recordedMembers(), 0
+	recordedRevision, empty := p.recordedRevisions(), 0
 	for rank, ordinal := range p.ordinals {
 		pod := byOrdinal[ordinal]
-		if pod == nil && recorded(ordinal) == "" {
-			if unfilled++; unfilled > maxCreates {
+		if pod == nil && recordedRevision(ordinal) == "" {
+			empty++
+			if empty > maxCreates {
 				p.omitted++
 				continue
 			}
 		}
-		m := &member{ordinal: ordinal, rank: rank, pod: pod, seen: pod != nil}
-		if pod != nil {
-			m.name = pod.Name
-		}
-		p.slots = append(p.slots, m)
+		p.desired = append(p.desired, &member{ordinal: ordinal, rank: rank, pod: pod})
 	}
-	slices.SortFunc(p.surplus, func(a, b *member) int { return cmp.Compare(b.ordinal, a.ordinal) })
-	p.members = slices.Concat(p.slots, p.surplus)
+	slices.SortFunc(p.surplus, func(a, b *member) int { return b.ordinal - a.ordinal })
+	p.members = slices.Concat(p.desired, p.surplus)
 	for _, m := range p.members {
 		if m.pod == nil {
 			m.name = podName(p.set, m.ordinal)
 		} else {
-			p.examine(m)
+			p.examinePod(m)
 		}
 		m.storage = p.examineStorage(m)
 	}
 }
 
-// slot returns the slot of an ordinal, or nil.
-func (p *planner) slot(ordinal int) *member {
-	i, found := slices.BinarySearchFunc(p.slots, ordinal,
-		func(m *member, n int) int { return cmp.Compare(m.ordinal, n) })
+// desiredMember returns the desired member of an ordinal, or nil.
+func (p *planner) desiredMember(ordinal int) *member {
+	i, found := slices.BinarySearchFunc(p.desired, ordinal, func(m *member, n int) int { return m.ordinal - n })
 	if found {
-		return p.slots[i]
+		return p.desired[i]
 	}
 	return nil
 }
 
-func (p *planner) slotNamed(name string) *member {
+func (p *planner) memberNamed(name string) *member {
 	ordinal, _ := ordinalOf(name, p.set.Name)
-	return p.slot(ordinal)
+	return p.desiredMember(ordinal)
 }
 
-// examine reads the facts about a member from its pod.
-func (p *planner) examine(m *member) {
-	m.revision, m.state = p.runs(m.pod), lifecycle.StateOf(m.pod)
-	var err error
-	if m.progress, err = inplace.Read(m.pod); err != nil {
-		m.damaged = true
-		p.problem(m, err.Error())
-	}
-	m.progress = m.progress.AsOf(p.now, &p.alarm)
+// examinePod fills in the facts about a member's pod.
+func (p *planner) examinePod(m *member) {
+	m.name = m.pod.Name
+	m.revision = p.canonicalRevision(m.pod)
+	m.state = lifecycle.StateOf(m.pod)
+
+	progress, err := inplace.Read(m.pod)
+	m.damaged = err != nil
+	p.reportError(m, err)
+	m.progress = progress.AsOf(p.now, &p.alarm)
+	m.completed = m.progress.Finish(m.pod, p.now)
 	p.examineRefusal(m)
-	m.unannounced = p.hooks.InPlaceUpdate != nil && m.state != lifecycle.Updating &&
-		m.progress.Phase != inplace.Draining && m.progress.Finish(m.pod, p.now) != m.pod
 	if m.progress.Phase == inplace.Draining {
-		p.alarm.Due(m.progress.Due, p.now)
+		p.alarm.Due(m.progress.Due, p.now) // This requeues the set for the end of the grace period.
+	} else {
+		m.needsUpdateHook = p.hooks.InPlaceUpdate != nil && m.state != lifecycle.Updating && m.completed != m.pod
 	}
 
-	// A node can overwrite Ready before it has noticed that a gate was shut.
+	// The gates are checked as well as Ready, because a kubelet that has not yet noticed a closed gate
+	// can set Ready again.
+	isClosed := func(gate corev1.PodReadinessGate) bool { return !hasCondition(m.pod, gate.ConditionType) }
 	since, ready := pods.ReadySince(m.pod)
-	m.serving = ready && !m.terminating() && !slices.ContainsFunc(m.pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
-		c := pods.Condition(m.pod, gate.ConditionType)
-		return c == nil || c.Status != corev1.ConditionTrue
-	})
+	m.serving = ready && !m.terminating() && !slices.ContainsFunc(m.pod.Spec.ReadinessGates, isClosed)
 	if m.progress.Since.After(since) {
 		since = m.progress.Since
 	}
 	m.availableSince = since.Add(p.minReady)
-	// Without a wait to time, a node's fast clock must not delay anything.
+	// Without minReadySeconds no times are compared, so a node whose clock is ahead delays nothing.
 	m.available = m.serving && m.state == lifecycle.Normal && m.progress.Phase == inplace.Done && !m.damaged &&
 		(p.minReady == 0 || p.alarm.Due(m.availableSince, p.now))
 }
 
-// problem notes something about a member that only a person can put right.
-func (p *planner) problem(m *member, text string) {
-	if !m.terminating() && !m.surplus {
-		p.problems = append(p.problems, text)
-	}
+// hasCondition reports whether a condition of a pod is True.
+func hasCondition(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	c := pods.Condition(pod, kind)
+	return c != nil && c.Status == corev1.ConditionTrue
 }
 
-// due reports whether the member has a pod that an update would change.
-func (p *planner) due(m *member) bool {
-	return m.pod != nil && !m.terminating() && (m.revision != p.target || len(m.storage.undersized) > 0)
+// isUpToDate reports whether the member's pod is on the target revision and no claim of it must be expanded.
+func (p *planner) isUpToDate(m *member) bool {
+	return m.revision == p.target && len(m.storage.undersized) == 0
 }
 
-// route returns the way to update a member's pod in place.
-func (p *planner) route(m *member) route {
-	if cause := p.updateRefusal(m).Invalid(); cause != "" {
-		return route{obstacle: cause}
-	}
-	return p.comparedRoute(m)
-}
+// needsUpdate reports whether the member has a pod that an update would change.
+func (p *planner) needsUpdate(m *member) bool { return m.hasLivePod() && !p.isUpToDate(m) }
 
-// updateRefusal returns the outcome of the last try to bring a member's pod to the target in place.
-func (p *planner) updateRefusal(m *member) dryrun.Refusal {
-	if !p.inPlace {
-		return dryrun.Refusal{}
-	}
-	return p.server.Refusal(updateKey(m.pod, p.target))
-}
-
-// staysInPlace reports whether a member's update by a route keeps its pod. One that never
-// started has nothing to keep, and may not fit where it is.
-func (p *planner) staysInPlace(m *member, r route) bool {
-	return p.inPlace && r.obstacle == "" && (m.pod.Status.Phase == corev1.PodRunning || p.inPlaceOnly)
-}
-
-// comparedRoute is route as far as the revisions tell, whatever the API server has refused.
-func (p *planner) comparedRoute(m *member) route {
-	way := leg{revisionOf(m.pod), p.target}
-	if p.target == p.revision.Name {
-		way.to = ""
-	}
-	r, known := p.routes[way]
-	switch {
-	case m.damaged:
-		return route{obstacle: "the record of its last update is damaged"}
-	case !known:
-		return route{obstacle: fmt.Sprintf("its revision %q is not stored", way.from)}
-	case p.skipsGracePeriod(m, r) && !p.inPlaceOnly:
-		return route{obstacle: "it has no readiness gate to be drained by"}
-	}
-	return r
-}
-
-// skipsGracePeriod reports whether a route would restart a pod that is still in service,
-// although the spec asks for a grace period.
-func (p *planner) skipsGracePeriod(m *member, r route) bool {
-	return p.graceSeconds > 0 && r.obstacle == "" && r.change.CannotDrain(m.pod)
-}
-
-// item describes a slot to the strategies.
+// item describes a desired member to the strategies.
 func (p *planner) item(m *member) abi.Item {
-	item := abi.Item{Name: m.name, Ordinal: m.ordinal}
 	if m.pod == nil {
-		// The slot has its share of the rollout already, and no other may have it.
-		item.Terminating = m.assigned == p.target && p.rolling() && (m.seen || !p.steered) && !m.unreleased
-		return item
+		// A member that is about to get a pod on the target revision already has its place in the rollout.
+		// It is shown as terminating, so that no other member is selected for that place.
+		inRollout := m.assigned == p.target && p.rolloutInProgress() && (m.hadPod || !p.pinned) && !m.needsApproval
+		return abi.Item{Name: m.name, Ordinal: m.ordinal, Terminating: inRollout}
 	}
-	item = items.New(m.name, m.pod, p.nodes[m.pod.Spec.NodeName])
+	item := items.New(m.name, m.pod, p.nodes[m.pod.Spec.NodeName])
+	oldContainersRun := m.progress.Phase == inplace.Draining || m.progress.Phase == inplace.Stopping
+	updatingInPlace := oldContainersRun || m.progress.Phase == inplace.Resizing
 	item.Ordinal = m.ordinal
-	phase := m.progress.Phase
-	item.Updated = m.revision == p.target && len(m.storage.undersized) == 0
-	item.Terminating = m.terminating() || m.released || m.fate == remove ||
-		(item.Updated && (phase == inplace.Draining || phase == inplace.Stopping || phase == inplace.Resizing))
+	item.Updated = p.isUpToDate(m)
+	item.Terminating = m.terminating() || m.selected || m.action == remove || (item.Updated && updatingInPlace)
 	item.Ready = m.inService()
-	if item.Available = !m.spent(); item.Available {
+	item.Available = !m.countsAsUnavailable()
+	if item.Available {
 		item.AvailableSince = m.availableSince
 	}
-	p.describeDelayed(m, &item)
-	// Until they are replaced, the containers' troubles are the last revision's.
-	if len(p.plugins) > 0 && phase != inplace.Draining && phase != inplace.Stopping {
+	p.showAsBeforeSelection(m, &item)
+	// The crashes of containers that have yet to be replaced say nothing about the new revision.
+	if len(p.plugins) > 0 && !oldContainersRun {
 		items.AddTrouble(&item, m.pod, m.progress.Restarts)
 	}
 	return item
+}
+
+// countFunc returns how many members match.
+func countFunc(members []*member, matches func(*member) bool) (count int) {
+	for _, m := range members {
+		if matches(m) {
+			count++
+		}
+	}
+	return count
 }

@@ -6,14 +6,15 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// memory is what one pass of a set leaves for the next. Losing it costs a request
-// or a moment, and never a pod.
+// memory is what one reconcile of a set leaves for the next. Losing it can cost an extra request or a short
+// delay, but never a pod.
 type memory struct {
 	specCheck dryrun.SpecCheck
 	failures  failures
 	lost      lostRevisions
 
-	// Event handlers use these two. Search says that the set may have objects that
-	// the caches leave out, and followsNodes that its plugins are deciding.
+	// Event handlers also use these fields. If search is set, the next reconcile asks the API server for
+	// objects that the caches leave out. If followsNodes is set, the set's plugins are running a rollout,
+	// so a change to a node causes a reconcile.
 	search, followsNodes atomic.Bool
 }

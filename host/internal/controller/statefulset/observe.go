@@ -21,9 +21,11 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// observe takes a snapshot, or says how long to wait for the caches to show the
-// last pass's writes.
-func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructured, memory *memory) (*snapshot, time.Duration, error) {
+// observe takes a snapshot. If the caches do not yet show the writes of the last reconcile, it returns how
+// long to wait instead.
+func (r *reconciler) observe(
+	ctx context.Context, cached *unstructured.Unstructured, memory *memory,
+) (*snapshot, time.Duration, error) {
 	key, set := client.ObjectKeyFromObject(cached), &v1alpha1.StatefulSet{}
 	s := newSnapshot(set, stored.Decode(cached, set), r.Clock.Now())
 	s.failures = memory.failures
@@ -46,25 +48,29 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return s, wait, err
 	}
 
-	s.pods, s.history = s.sortOut(pods, revisions)
-	if s.handovers.Empty() && (memory.search.Swap(false) || set.Status.ObservedGeneration != set.Generation) {
-		err = r.search(ctx, s)
+	s.pods, s.history = s.filterOwned(pods, revisions)
+	if s.ownershipChanges.Empty() {
+		requested := memory.search.Swap(false)
+		if requested || set.Status.ObservedGeneration != set.Generation {
+			err = r.search(ctx, s)
+		}
 	}
-	if err != nil || s.changingHands() {
-		// One find can lead to another, as a pod does to its claims.
+	if err != nil || s.ownershipIsChanging() {
+		// Search again next time: once a pod is adopted, its claims can be adopted too.
 		memory.search.Store(true)
-		if err == nil && s.takesOver() {
-			r.rehearse(ctx, s, memory, true)
+		if err == nil && s.isTakingOver() {
+			r.dryRunSpec(ctx, s, memory, true)
 		}
 		return s, 0, err
 	}
 	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
 		return nil, 0, err
 	}
-	r.rehearse(ctx, s, memory, s.needsRehearsal())
+	r.dryRunSpec(ctx, s, memory, s.needsSpecDryRun())
 	r.recoverRevisions(ctx, s, &memory.lost)
 	s.server = r.Admission(ctx, s.set, s.now)
-	if s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout); err != nil {
+	s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout)
+	if err != nil {
 		return nil, 0, err
 	}
 	return s, 0, r.observeNodes(ctx, s)
@@ -72,18 +78,32 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 
 func (r *reconciler) observeClaims(ctx context.Context, s *snapshot) error {
 	list := &corev1.PersistentVolumeClaimList{}
-	err := r.Cache.List(ctx, list, client.InNamespace(s.set.Namespace), client.MatchingFields{labelSet: s.set.Name}, client.UnsafeDisableDeepCopy)
+	err := r.Cache.List(ctx, list, client.InNamespace(s.set.Namespace),
+		client.MatchingFields{labelSet: s.set.Name}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return fmt.Errorf("list claims: %w", err)
 	}
-	s.claims = make(map[string]*corev1.PersistentVolumeClaim, len(list.Items))
-	for i := range list.Items {
-		s.claims[list.Items[i].Name] = &list.Items[i]
-	}
+	s.setClaims(list)
 	return nil
 }
 
-// view is the snapshot as expectations see it.
+func (s *snapshot) setClaims(list *corev1.PersistentVolumeClaimList) {
+	s.claims = make(map[string]*corev1.PersistentVolumeClaim, len(list.Items))
+	for _, claim := range pointers(list.Items) {
+		s.claims[claim.Name] = claim
+	}
+}
+
+// pointers returns a pointer to each element of a slice.
+func pointers[T any](values []T) []*T {
+	list := make([]*T, len(values))
+	for i := range values {
+		list[i] = &values[i]
+	}
+	return list
+}
+
+// view lists the cached objects, so that they can be compared with the writes of the last reconcile.
 func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevision) expect.View {
 	objects := slices.Concat([]client.Object{s.set}, expect.Objects(pods), expect.Objects(revisions))
 	for _, claim := range s.claims {
@@ -100,15 +120,12 @@ func (s *snapshot) view(pods []*corev1.Pod, revisions []*appsv1.ControllerRevisi
 	}}
 }
 
-// scopes are what an earlier manager may have written to.
+// scopes describe the objects that an earlier manager may have written for the set.
 func (s *snapshot) scopes() []controller.Scope {
 	managed := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManaged: "true"})
 	requirements, _ := managed.Requirements()
 	claims := controller.Scope{Kind: corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim")}
-	claims.Options = []client.ListOption{
-		client.InNamespace(s.set.Namespace),
-		client.MatchingLabels{v1alpha1.LabelManaged: "true", labelSet: s.set.Name},
-	}
+	claims.Options = []client.ListOption{client.InNamespace(s.set.Namespace), client.MatchingLabels(s.claimLabels())}
 	for _, claim := range s.claims {
 		claims.Seen = append(claims.Seen, claim)
 	}
@@ -120,6 +137,7 @@ func (s *snapshot) scopes() []controller.Scope {
 	}
 }
 
+// observeNodes reads the nodes of the pods. Only plugins need them.
 func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {
 	if len(s.plugins) == 0 {
 		return nil

@@ -16,24 +16,24 @@ import (
 	"tack.dev/tack/host/internal/inplace"
 )
 
-// lostRevisions is what is known of the revisions that pods name, but that are gone. OpenKruise
-// can lose its revisions when a set is deleted with --cascade=orphan.
+// lostRevisions is what is known about the revisions that pods are labelled with, but that no longer exist.
+// OpenKruise can lose its revisions when a set is deleted with --cascade=orphan.
 type lostRevisions struct {
 	generation int64
-	// differ are those that are not the template of that generation.
+	// differ names the lost revisions whose pods do not run the template of that generation.
 	differ  sets.Set[string]
 	failure dryrun.Refusal
 }
 
-// recoverRevisions finds the lost revisions whose pods run the spec's template. Until it knows,
-// no pod is updated.
+// recoverRevisions finds the lost revisions whose pods run the spec's template, so that those pods need no
+// update. The comparison takes a dry run, and no pod is updated until the dry run has succeeded.
 func (r *reconciler) recoverRevisions(ctx context.Context, s *snapshot, lost *lostRevisions) {
 	if lost.generation != s.set.Generation {
 		*lost = lostRevisions{generation: s.set.Generation, differ: sets.New[string]()}
 	}
 	unknown := s.podsByLostRevision()
 	maps.DeleteFunc(unknown, func(name string, _ []*corev1.Pod) bool { return lost.differ.Has(name) })
-	if len(unknown) == 0 || s.refusal.Cause != "" {
+	if len(unknown) == 0 || s.specRefusal.Cause != "" {
 		return
 	}
 	lost.failure = lost.failure.Renew(s.now, func() error {
@@ -51,31 +51,28 @@ func (r *reconciler) recoverRevisions(ctx context.Context, s *snapshot, lost *lo
 		return nil
 	})
 	// The spec has passed its own dry run, so this failure does not make it invalid.
-	s.refusal = lost.failure
-	s.refusal.Transient = s.refusal.Cause != ""
+	s.specRefusal = lost.failure
+	s.specRefusal.Transient = s.specRefusal.Cause != ""
 }
 
-// podsByLostRevision leaves out pods that are being updated in place, as their label runs ahead
-// of their spec.
+// podsByLostRevision groups the pods whose revision is lost. It leaves out pods that are being updated in
+// place, because their label names a revision that their spec does not have yet.
 func (s *snapshot) podsByLostRevision() map[string][]*corev1.Pod {
-	var lost map[string][]*corev1.Pod
+	lost := map[string][]*corev1.Pod{}
 	for _, pod := range s.pods {
 		name := revisionOf(pod)
 		if s.history.Get(name) != nil || pod.DeletionTimestamp != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
 			continue
 		}
 		if progress, err := inplace.Read(pod); err == nil && progress.Phase == inplace.Done {
-			if lost == nil {
-				lost = map[string][]*corev1.Pod{}
-			}
 			lost[name] = append(lost[name], pod)
 		}
 	}
 	return lost
 }
 
-// compareWithSpec says how the template that some pods were all made from differs from the
-// spec's. Someone may have edited or resized a pod since, so it goes by the majority.
+// compareWithSpec lists how the pods of one revision differ from the spec's template. Someone may have edited
+// or resized single pods, so it returns the differences of the median pod.
 func (s *snapshot) compareWithSpec(ctx context.Context, writer client.Writer, pods []*corev1.Pod) ([]string, error) {
 	render := func(pod *corev1.Pod) *corev1.Pod {
 		ordinal, _ := ordinalOf(pod.Name, s.set.Name)
@@ -85,26 +82,26 @@ func (s *snapshot) compareWithSpec(ctx context.Context, writer client.Writer, po
 	if err != nil {
 		return nil, err
 	}
-	var verdicts [][]string
+	var differences [][]string
 	for _, pod := range pods {
 		wanted := render(pod)
-		wanted.Labels, wanted.Annotations = s.lastingLabels(), s.set.Spec.Template.Annotations
-		verdicts = append(verdicts, sample.Differences(pod, wanted))
+		wanted.Labels, wanted.Annotations = s.labelsWithoutHooks(), s.set.Spec.Template.Annotations
+		differences = append(differences, sample.Differences(pod, wanted))
 	}
-	slices.SortStableFunc(verdicts, func(a, b []string) int { return len(a) - len(b) })
-	return verdicts[(len(verdicts)-1)/2], nil
+	slices.SortStableFunc(differences, func(a, b []string) int { return len(a) - len(b) })
+	return differences[(len(differences)-1)/2], nil
 }
 
-// lastingLabels returns the template's labels without those of lifecycle hooks, which other
-// controllers add and remove.
-func (s *snapshot) lastingLabels() map[string]string {
-	lasting := maps.Clone(s.set.Spec.Template.Labels)
+// labelsWithoutHooks returns the template's labels except those of lifecycle hooks, which other controllers
+// add and remove.
+func (s *snapshot) labelsWithoutHooks() map[string]string {
+	labels := maps.Clone(s.set.Spec.Template.Labels)
 	for _, hook := range []*v1alpha1.LifecycleHook{s.hooks.PreNormal, s.hooks.InPlaceUpdate, s.hooks.PreDelete} {
 		if hook != nil {
 			for key := range hook.LabelsHandler {
-				delete(lasting, key)
+				delete(labels, key)
 			}
 		}
 	}
-	return lasting
+	return labels
 }

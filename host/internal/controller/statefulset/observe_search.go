@@ -14,8 +14,8 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 )
 
-// search asks the API server for what another controller may have left behind,
-// which lacks the label that the caches need.
+// search asks the API server for objects that the set should adopt. The caches leave out objects without
+// Tack's label, such as those that another controller has orphaned.
 func (r *reconciler) search(ctx context.Context, s *snapshot) error {
 	selected := client.MatchingLabelsSelector{Selector: s.selector}
 	pods, err := ownership.List[*corev1.Pod](ctx, r.Live, &corev1.PodList{}, s.set, selected)
@@ -26,63 +26,59 @@ func (r *reconciler) search(ctx context.Context, s *snapshot) error {
 	if err := r.Live.List(ctx, list, client.InNamespace(s.set.Namespace), selected); err != nil {
 		return fmt.Errorf("list revisions: %w", err)
 	}
-	revisions, withheld := make([]*appsv1.ControllerRevision, len(list.Items)), map[string]bool{}
-	for i := range list.Items {
-		revisions[i] = &list.Items[i]
-		withheld[revisions[i].Name] = !ownership.Claimable(revisions[i], s.set)
+	revisions, hasOtherOwner := pointers(list.Items), map[string]bool{}
+	for _, revision := range revisions {
+		hasOtherOwner[revision.Name] = !ownership.Claimable(revision, s.set)
 	}
 	s.begun = slices.ContainsFunc(slices.Concat(expect.Objects(pods), expect.Objects(revisions)),
 		func(o client.Object) bool { return metav1.IsControlledBy(o, s.set) })
-	// The garbage collector orphans objects one by one. A pod that came without
-	// its revision would look old, and be restarted.
-	s.sortOut(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
-		return withheld[revisionOf(pod)] && !metav1.IsControlledBy(pod, s.set)
+	// The garbage collector orphans objects one by one. A pod that was adopted before its revision would look
+	// outdated and be restarted, so such a pod waits.
+	s.filterOwned(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool {
+		return hasOtherOwner[revisionOf(pod)] && !metav1.IsControlledBy(pod, s.set)
 	}), revisions)
-	if len(s.set.Spec.VolumeClaimTemplates) == 0 {
+	if len(s.claimTemplates) == 0 {
 		return nil
 	}
 	return r.searchClaims(ctx, s)
 }
 
-// searchClaims finds the strays. A claim that a person has made for the set need
-// have none of its labels.
+// searchClaims finds the claims to adopt. It goes by name, because a claim that a user has made for the set
+// may have none of the set's labels.
 //
-// A retained claim has no owner to say that a namesake of another kind still uses
-// it, and taking it would put it under this set's retention policy. So while
-// there are such pods, the set takes only the claims of its other ordinals.
+// A StatefulSet of another API group can have the same name, and so the same claim names. Its retained claims
+// have no owner to show that it still uses them, and adopting them would put them under this set's retention
+// policy. So while such a set has pods, only the claims of this set's own ordinals are adopted.
 func (r *reconciler) searchClaims(ctx context.Context, s *snapshot) error {
 	claims := &corev1.PersistentVolumeClaimList{}
 	if err := r.Live.List(ctx, claims, client.InNamespace(s.set.Namespace)); err != nil {
 		return fmt.Errorf("list claims: %w", err)
 	}
-	var strays []*corev1.PersistentVolumeClaim
-	for i := range claims.Items {
-		if s.isStray(&claims.Items[i]) {
-			strays = append(strays, &claims.Items[i])
-		}
-	}
-	if len(strays) == 0 {
+	found := slices.DeleteFunc(pointers(claims.Items),
+		func(claim *corev1.PersistentVolumeClaim) bool { return !s.shouldAdoptClaim(claim) })
+	if len(found) == 0 {
 		return nil
 	}
 
 	pods := &metav1.PartialObjectMetadataList{}
 	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	if err := r.Live.List(ctx, pods, client.InNamespace(s.set.Namespace), client.HasLabels{appsv1.StatefulSetPodNameLabel}); err != nil {
+	err := r.Live.List(ctx, pods, client.InNamespace(s.set.Namespace), client.HasLabels{appsv1.StatefulSetPodNameLabel})
+	if err != nil {
 		return fmt.Errorf("list the pods of StatefulSets: %w", err)
 	}
-	ours, contested := map[int]bool{}, false
+	ours, otherSetHasPods := map[int]bool{}, false
 	for _, ordinal := range s.ordinals {
 		ours[ordinal] = true
 	}
-	for i := range pods.Items {
-		if ordinal, named := ordinalOf(pods.Items[i].Name, s.set.Name); named {
-			ours[ordinal] = metav1.IsControlledBy(&pods.Items[i], s.set)
-			contested = contested || !ours[ordinal]
+	for _, pod := range pointers(pods.Items) {
+		if ordinal, named := ordinalOf(pod.Name, s.set.Name); named {
+			ours[ordinal] = metav1.IsControlledBy(pod, s.set)
+			otherSetHasPods = otherSetHasPods || !ours[ordinal]
 		}
 	}
-	s.strays = slices.DeleteFunc(strays, func(claim *corev1.PersistentVolumeClaim) bool {
+	s.claimsToAdopt = slices.DeleteFunc(found, func(claim *corev1.PersistentVolumeClaim) bool {
 		ordinal, _ := ordinalOf(claim.Name, stem(claim.Name))
-		return contested && !ours[ordinal]
+		return otherSetHasPods && !ours[ordinal]
 	})
 	return nil
 }

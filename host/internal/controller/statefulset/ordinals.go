@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// span is an inclusive range of ordinals. Spans are never expanded, so a wide
-// one costs nothing.
+// span is an inclusive range of ordinals. A span is never expanded into a list, so a wide span costs no
+// memory.
 type span struct{ first, last int }
 
 // spans are in order of their first ordinal, and may overlap.
@@ -46,12 +46,14 @@ func formatSpans(ordinals []int) []string {
 		if n > 1 {
 			text += "-" + strconv.Itoa(ordinals[n-1])
 		}
-		texts, ordinals = append(texts, text), ordinals[n:]
+		texts = append(texts, text)
+		ordinals = ordinals[n:]
 	}
 	return texts
 }
 
-// contains needs spans that do not overlap, as those of formatSpans.
+// contains reports whether an ordinal is in any span. The spans must not overlap, which holds for those that
+// formatSpans writes.
 func (s spans) contains(ordinal int) bool {
 	i, _ := slices.BinarySearchFunc(s, ordinal, func(s span, ordinal int) int { return cmp.Compare(s.last, ordinal) })
 	return i < len(s) && s[i].first <= ordinal
@@ -62,16 +64,18 @@ func (s spans) outside(start, count int) []int {
 	ordinals := make([]int, 0, count)
 	for next := start; len(ordinals) < count; {
 		if len(s) > 0 && s[0].first <= next {
-			next, s = max(next, s[0].last+1), s[1:]
+			next = max(next, s[0].last+1)
+			s = s[1:]
 		} else {
-			ordinals, next = append(ordinals, next), next+1
+			ordinals = append(ordinals, next)
+			next++
 		}
 	}
 	return ordinals
 }
 
-// ordinalOf reads the ordinal of a name of the form PREFIX-N. Only the plain
-// spelling counts, or two pods could have one ordinal.
+// ordinalOf reads the ordinal from a name of the form PREFIX-N. It rejects leading zeros and signs, because
+// otherwise two pods could have the same ordinal.
 func ordinalOf(name, prefix string) (int, bool) {
 	rest, ok := strings.CutPrefix(name, prefix)
 	if !ok || len(rest) < 2 || rest[0] != '-' || (rest[1] == '0' && len(rest) > 2) {

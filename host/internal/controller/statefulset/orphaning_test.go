@@ -19,8 +19,10 @@ import (
 // By the time that the manager hears of the deletion, nothing on the set says how it was deleted.
 func TestAnOrphanedSetLeavesItsClaims(t *testing.T) {
 	cluster, set := simulation.New(simulation.Options{
-		Start:   time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		Options: kube.Options{Conduct: func(*corev1.Pod, *corev1.Container) kube.Conduct { return kube.Conduct{Unready: true} }},
+		Start: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		Options: kube.Options{Conduct: func(*corev1.Pod, *corev1.Container) kube.Conduct {
+			return kube.Conduct{Unready: true}
+		}},
 	}), &v1alpha1.StatefulSet{}
 	cluster.AddNode("node", nil)
 	cluster.StartManager(simulation.ManagerOptions{Lag: func(kind string) time.Duration {
@@ -51,7 +53,8 @@ spec:
 	}
 	for _, claim := range claims {
 		if claim.DeletionTimestamp != nil || len(claim.OwnerReferences) > 0 {
-			t.Errorf("claim %s was deleted at %v, and has the owners %v", claim.Name, claim.DeletionTimestamp, claim.OwnerReferences)
+			t.Errorf("claim %s was deleted at %v, and has the owners %v", claim.Name, claim.DeletionTimestamp,
+				claim.OwnerReferences)
 		}
 	}
 }

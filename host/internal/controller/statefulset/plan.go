@@ -19,76 +19,69 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// actions is a plan. The fields are in the order in which they are applied.
+// actions is the result of a plan. The fields are in the order in which they are applied.
 type actions struct {
-	handovers ownership.Changes
-	// restored are revisions that were gone, to be stored again.
+	ownershipChanges ownership.Changes
+	// restored are revisions that were deleted, and that are to be stored again.
 	restored []revision.Choice
+	// revision is the revision that the set rolls out.
 	revision revision.Choice
-	// status is stored before anything that it permits is done, unless it only
-	// reports progress.
+	// status is stored before any write that depends on it. A status that only reports progress may wait.
 	status *v1alpha1.StatefulSetStatus
 	events []status.Event
-	// togglesFinalizer says that the set must gain or lose its finalizer.
+	// togglesFinalizer says that the set's finalizer must be added or removed.
 	togglesFinalizer bool
 
-	// creates and removals, which scale the set down, are in order.
-	creates, removals, updates []step
-	expired                    revision.History
-	// undrained are updated in place while in service, which calls for a warning.
+	// creates make new pods and removals delete surplus pods, each in order. All other writes are updates.
+	creates, removals, updates []memberWrites
+	// expired are the revisions beyond the history limit.
+	expired revision.History
+	// undrained are the pods that are updated in place while they still serve. Each gets a warning event.
 	undrained []*corev1.Pod
 
+	// alarm is when to requeue the set.
 	alarm alarm.Alarm
 }
 
-// changesAnything reports whether a full plan changes anything. One that halts or only adopts
-// relies on nothing that an earlier manager may have done.
+// changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
+// invalid spec or adopts objects, since such a plan relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return a.revision.Name != "" && (len(a.creates)+len(a.removals)+len(a.updates)+len(a.expired) > 0 ||
 		a.togglesFinalizer || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
 }
 
-// step is the writes for one ordinal. They are made in the order of the fields,
-// and each only if those before it succeeded: a pod never goes before its claims
-// are marked as scaled away.
-type step struct {
-	newClaims []*corev1.PersistentVolumeClaim
-	claims    []claimChange
-	// from is nil to create the pod and to is nil to delete it.
-	from, to *corev1.Pod
-	// key, if set, is that of the dry run that the change to the pod has had.
-	key string
-}
-
-type claimChange struct{ from, to *corev1.PersistentVolumeClaim }
-
-// planner holds one plan while it is made.
+// planner holds the state of one plan while the plan is being made.
 type planner struct {
 	*snapshot
 	*actions
-	pass *strategy.Pass
-	// members are the slots and then the surplus.
-	members, slots, surplus []*member
-	// omitted counts the empty slots that gather has left out.
+	strategies *strategy.Pass
+	// members are the desired members followed by the surplus members.
+	members, desired, surplus []*member
+	// omitted counts the desired ordinals without a pod that listMembers has left out.
 	omitted int
 
-	// target is where pods go in this pass, and stable where they came from,
-	// whatever the strategies go on to decide.
+	// target is the revision that pods move to in this reconcile, and stable is the last revision that
+	// passed its checks. Neither changes during a plan, whatever the strategies decide.
 	target, stable string
-	// superseded says that the set carries on with its last revision, not the spec's.
+	// superseded says that the spec's template is refused, so the set continues with its last revision.
 	superseded bool
-	// steered says that a slot keeps its revision until it is released.
-	steered bool
-	// frozen says that no pod may be given up for the target.
-	frozen bool
+	// pinned says that each member keeps its revision until it is selected, even if it loses its pod, and
+	// that new members start on the stable revision. That is so with a plugin, and during a pause or an abort.
+	pinned bool
+	// targetBlocked says that no pod may move to the target, because it fails its dry run or was deleted.
+	targetBlocked bool
 
-	// problems need a person, and delay says what the set is waiting for.
+	// otherGate checks the replacements that rolloutGate does not see. It counts only those against the
+	// quotas, so it refuses a replacement only if that could not succeed even with no rollout in progress.
+	otherGate *admission.Gate
+
+	// problems are the messages about what a user must fix.
 	problems []string
-	delay    string
-	// unchecked names a pod that is left alone because a dry run got no verdict.
-	unchecked string
-	// spare is the result of spareGate.
-	spare *admission.Gate
+	// claimWait and podWait say which claim and which pod the set is waiting for.
+	claimWait string
+	podWait   rollout.Wait
+	// dryRunFailure names a pod that is left alone because a dry run got no answer.
+	dryRunFailure string
 }
 
 // plan decides what to do about a snapshot.
@@ -96,70 +89,85 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	p := &planner{snapshot: s, actions: &actions{status: s.set.Status.DeepCopy()}}
 	if s.invalid != nil {
 		p.reportInvalid(s.invalid)
-		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
+		return p.actions, nil //nolint:nilerr // An invalid spec is reported in status, and is no failure.
 	}
-	p.alarm.Set(s.refusal.Retry)
-	if s.changingHands() && s.refusal.Cause != "" {
-		p.reportNotAdopting()
-		return p.actions, nil
-	}
-	if s.changingHands() {
-		// Everything else depends on what is owned, so it waits a pass.
-		p.actions.handovers = s.handovers
-		for _, claim := range s.strays {
-			p.updates = append(p.updates, step{claims: []claimChange{{claim, s.labelled(claim)}}})
-		}
+	p.alarm.Set(s.specRefusal.Retry)
+	if s.ownershipIsChanging() {
+		p.planOwnership()
 		return p.actions, nil
 	}
 	if len(s.recovered) > 0 {
 		return p.actions, p.restoreRevisions()
 	}
-	p.gather()
+	p.listMembers()
 	if err := p.chooseRevision(); err != nil {
 		return nil, err
 	}
 	if p.revision.Name == "" {
-		p.reportUnborn()
+		p.reportNoRevision()
 		return p.actions, nil
 	}
-	p.begin(ctx, engine)
-	p.assign()
-	p.scale()
-	if err := p.roll(ctx); err != nil {
+	p.otherGate = p.newGate()
+	p.podWait = p.findPodWait()
+	p.beginRollout(ctx, engine)
+	p.assignRevisions()
+	p.scaleUp()
+	p.scaleDown()
+	if err := p.planUpdates(ctx); err != nil {
 		return nil, err
 	}
-	p.spellOut()
-	p.report()
+	p.planWrites()
+	p.planStatus()
 	p.trimHistory()
 	return p.actions, nil
 }
 
-// begin opens the strategies' pass.
-func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
-	p.pass = engine.Begin(ctx, strategy.Workload{
-		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.set)},
-		UID: p.set.UID, Now: p.now, Plugins: p.plugins, Status: &p.set.Status.WorkloadStatus, Stored: p.stored,
-		Spec: rollout.Spec{
-			Revision: p.revision.Name, Superseded: p.superseded, DryRun: p.refusal, Control: p.control(),
-			Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
-			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0,
-			Left: func(revision string) bool {
-				runs := func(m *member) bool { return m.revision == revision }
-				return len(p.pods) > 0 && !slices.ContainsFunc(p.members, runs)
-			},
-		},
-	})
-	p.target, p.stable = p.pass.Target(), p.pass.Stable()
-	p.steered = p.pass.Steered() && !p.onDelete
-	p.frozen = p.refusal.Cause != "" && !p.pass.Aborted()
-	if p.templateOf(p.target) == nil {
-		p.frozen = true
-		p.problems = append(p.problems, fmt.Sprintf("revision %s was deleted, so no pod can go to it; change the template", p.target))
+// planOwnership adopts and releases objects. All other decisions depend on what the set owns, so they are
+// left to the next reconcile.
+func (p *planner) planOwnership() {
+	if p.specRefusal.Cause != "" {
+		p.reportNotAdopting()
+		return
+	}
+	p.actions.ownershipChanges = p.snapshot.ownershipChanges
+	for _, claim := range p.claimsToAdopt {
+		p.updates = append(p.updates, memberWrites{claims: []claimChange{{claim, p.labelled(claim)}}})
 	}
 }
 
-// rolling reports whether pods are on their way to the target.
-func (p *planner) rolling() bool {
+// beginRollout gives the strategy engine the set's rollout, and learns the target and stable revisions from it.
+func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
+	p.strategies = engine.Begin(ctx, strategy.Workload{
+		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.set)},
+		UID: p.set.UID, Now: p.now, Plugins: p.plugins, Status: &p.set.Status.WorkloadStatus, Stored: p.stored,
+		Spec: rollout.Spec{
+			Revision: p.revision.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
+			Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
+			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0,
+			Left: func(revision string) bool { return len(p.pods) > 0 && !p.anyPodIsOn(revision) },
+		},
+	})
+	p.target, p.stable = p.strategies.Target(), p.strategies.Stable()
+	p.pinned = p.strategies.Steered() && !p.onDelete
+	p.targetBlocked = p.specRefusal.Cause != "" && !p.strategies.Aborted()
+	if p.templateOf(p.target) == nil {
+		p.targetBlocked = true
+		p.problems = append(p.problems,
+			fmt.Sprintf("revision %s was deleted, so no pod can be updated to it; change the template", p.target))
+	}
+}
+
+func (p *planner) anyPodIsOn(revision string) bool {
+	return slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == revision })
+}
+
+// isAbandoned reports whether a revision is neither the target nor the stable revision.
+func (p *planner) isAbandoned(revision string) bool {
+	return revision != p.target && revision != p.stable
+}
+
+// rolloutInProgress reports whether pods are still moving to the target.
+func (p *planner) rolloutInProgress() bool {
 	last := p.stored.Last
 	return last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != p.revision.Name
 }

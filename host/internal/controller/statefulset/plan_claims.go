@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -14,96 +15,109 @@ import (
 
 // storage is the state of one member's claims.
 type storage struct {
-	// blocker says why no pod may be created with them.
+	// blocker says why no pod may be created with these claims.
 	blocker string
 
-	// The rest is only set if claims expand. Undersized are the templates that ask
-	// for more than their claims, and mismatch is a difference that cannot be made up.
+	// The other fields are set only if the spec has claims expanded during updates.
+
+	// undersized are the templates that request more than their claims do.
 	undersized []*corev1.PersistentVolumeClaim
-	mismatch   string
-	// growing is set while a claim has less than both it and its template request, and
-	// provisioning until only the file system is left to grow. Awaited says so for people.
-	growing, provisioning bool
-	awaited               string
-	// oversized are the templates that ask for less than their claims have failed to get.
+	// oversized are the templates that request less than a claim whose expansion has failed.
 	oversized []*corev1.PersistentVolumeClaim
+	// mismatch describes a difference between a claim and its template that no update can remove.
+	mismatch string
+	// growing says that a volume is smaller than both its claim and its template request. While more than
+	// the file system has yet to grow, provisioning is set too.
+	growing, provisioning bool
+	// growthMessage describes the growing claim for status.
+	growthMessage string
 }
 
-// comesFirst reports whether a pod's update must wait for its claims.
-func (s storage) comesFirst() bool { return len(s.undersized) > 0 || s.provisioning }
+// delaysUpdate reports whether a pod's update must wait for its claims.
+func (s storage) delaysUpdate() bool { return len(s.undersized) > 0 || s.provisioning }
 
 func (p *planner) examineStorage(m *member) storage {
 	var s storage
-	for i := range p.set.Spec.VolumeClaimTemplates {
-		template := &p.set.Spec.VolumeClaimTemplates[i]
+	for _, template := range p.claimTemplates {
 		claim := p.claims[claimName(template, m.name)]
 		if claim == nil {
 			continue
 		}
-		if m.pod == nil && p.doomed(claim, m.name) {
-			s.blocker = fmt.Sprintf("pod %s waits for its last claim, %s, to be deleted", m.name, claim.Name)
+		if m.pod == nil && p.isBeingDiscarded(claim, m.name) {
+			s.blocker = fmt.Sprintf("pod %s waits for its old claim %s to be deleted", m.name, claim.Name)
 		}
 		if !p.expandClaims {
 			continue
 		}
 		if !compatible(claim, template) {
-			s.mismatch = fmt.Sprintf("claim %s has another class or access mode than its template. Change the template or use claim update strategy OnDelete", claim.Name)
+			s.mismatch = fmt.Sprintf("claim %s has another class or access mode than its template. "+
+				"Change the template or use claim update strategy OnDelete", claim.Name)
 		}
-		// Only a bound claim can be expanded, and one that is not may be waiting for
-		// the very pod that the update would fix.
+		// Only a bound claim can be expanded. An unbound claim must not delay the update, because it may be
+		// waiting for the very pod that the update would fix.
 		if claim.Status.Phase != corev1.ClaimBound {
 			continue
 		}
 		if !requestsEnough(claim, template) {
 			s.undersized = append(s.undersized, template)
 		}
-		if mustLower(claim, template) {
+		if shouldLowerRequest(claim, template) {
 			s.oversized = append(s.oversized, template)
-		} else if isInfeasible(claim) && !holds(claim, template) && requestsEnough(claim, template) {
-			p.problem(m, fmt.Sprintf(
+		} else if isInfeasible(claim) && !hasCapacity(claim, template) && requestsEnough(claim, template) {
+			p.reportProblem(m, fmt.Sprintf(
 				"claim %s cannot grow to %s; lower its template's request to what the storage allows",
-				claim.Name, claim.Spec.Resources.Requests.Storage()))
+				claim.Name, requestOf(claim)))
 		}
-		// A request cannot be lowered to the capacity, so one that was taken back stays for good.
-		if !holds(claim, claim) && !holds(claim, template) {
+		// Kubernetes does not let a request go back to the current capacity. So if the template's request was
+		// taken back, the claim keeps its larger request for good, and does not count as growing.
+		if !hasCapacity(claim, claim) && !hasCapacity(claim, template) {
 			s.growing = true
-			s.awaited = fmt.Sprintf("waits for claim %s to grow to %s",
-				claim.Name, claim.Spec.Resources.Requests.Storage())
+			s.growthMessage = fmt.Sprintf("waits for claim %s to grow to %s",
+				claim.Name, requestOf(claim))
 			if cause := expansionError(claim); cause != "" {
-				s.awaited += ": " + cause
+				s.growthMessage += ": " + cause
 			}
-			s.provisioning = s.provisioning || !slices.ContainsFunc(claim.Status.Conditions, func(c corev1.PersistentVolumeClaimCondition) bool {
-				return c.Type == corev1.PersistentVolumeClaimFileSystemResizePending && c.Status == corev1.ConditionTrue
-			})
+			s.provisioning = s.provisioning || !slices.ContainsFunc(claim.Status.Conditions, isFileSystemResizePending)
 		}
 	}
 	return s
 }
 
+func isFileSystemResizePending(c corev1.PersistentVolumeClaimCondition) bool {
+	return c.Type == corev1.PersistentVolumeClaimFileSystemResizePending && c.Status == corev1.ConditionTrue
+}
+
+// requestOf returns the size that a claim or a claim template requests.
+func requestOf(claim *corev1.PersistentVolumeClaim) *resource.Quantity {
+	return claim.Spec.Resources.Requests.Storage()
+}
+
+// compatible reports whether a claim has its template's storage class and access modes.
 func compatible(claim, template *corev1.PersistentVolumeClaim) bool {
 	class := template.Spec.StorageClassName
 	return (class == nil || *class == ptr.Deref(claim.Spec.StorageClassName, "")) &&
-		slices.Equal(slices.Sorted(slices.Values(claim.Spec.AccessModes)), slices.Sorted(slices.Values(template.Spec.AccessModes)))
+		slices.Equal(slices.Sorted(slices.Values(claim.Spec.AccessModes)),
+			slices.Sorted(slices.Values(template.Spec.AccessModes)))
 }
 
 func requestsEnough(claim, template *corev1.PersistentVolumeClaim) bool {
-	return claim.Spec.Resources.Requests.Storage().Cmp(*template.Spec.Resources.Requests.Storage()) >= 0
+	return requestOf(claim).Cmp(*requestOf(template)) >= 0
 }
 
-// holds reports whether a claim's volume is as large as a claim or a template requests.
-func holds(claim, request *corev1.PersistentVolumeClaim) bool {
-	return claim.Status.Capacity.Storage().Cmp(*request.Spec.Resources.Requests.Storage()) >= 0
+// hasCapacity reports whether a claim's volume is as large as a claim or a template requests.
+func hasCapacity(claim, request *corev1.PersistentVolumeClaim) bool {
+	return claim.Status.Capacity.Storage().Cmp(*requestOf(request)) >= 0
 }
 
-// isInfeasible reports whether the storage has given up on the size that a claim now requests.
+// isInfeasible reports whether the storage driver has rejected the size that a claim now requests.
 func isInfeasible(claim *corev1.PersistentVolumeClaim) bool {
-	verdict := claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage]
-	return claim.Status.AllocatedResources.Storage().Equal(*claim.Spec.Resources.Requests.Storage()) &&
-		(verdict == corev1.PersistentVolumeClaimControllerResizeInfeasible ||
-			verdict == corev1.PersistentVolumeClaimNodeResizeInfeasible)
+	state := claim.Status.AllocatedResourceStatuses[corev1.ResourceStorage]
+	return claim.Status.AllocatedResources.Storage().Equal(*requestOf(claim)) &&
+		(state == corev1.PersistentVolumeClaimControllerResizeInfeasible ||
+			state == corev1.PersistentVolumeClaimNodeResizeInfeasible)
 }
 
-// expansionError returns why the last try to expand a claim failed, if it did.
+// expansionError returns why the last attempt to expand a claim failed, or "" if it did not fail.
 func expansionError(claim *corev1.PersistentVolumeClaim) string {
 	for _, c := range claim.Status.Conditions {
 		failed := c.Type == corev1.PersistentVolumeClaimControllerResizeError ||
@@ -115,19 +129,18 @@ func expansionError(claim *corev1.PersistentVolumeClaim) string {
 	return ""
 }
 
-// mustLower reports whether a template corrects an expansion that fails. One that does not
-// fail is left alone, as an autoscaler may have asked for it.
-func mustLower(claim, template *corev1.PersistentVolumeClaim) bool {
+// shouldLowerRequest reports whether a claim's expansion is failing and its template now requests less. An
+// expansion that is not failing is left alone, because an autoscaler may have requested it.
+func shouldLowerRequest(claim, template *corev1.PersistentVolumeClaim) bool {
 	return (isInfeasible(claim) || expansionError(claim) != "") &&
-		!holds(claim, template) && !requestsEnough(template, claim)
+		!hasCapacity(claim, template) && !requestsEnough(template, claim)
 }
 
-// missingClaims returns the claims that a member needs and lacks. A pod that is
-// older than a claim template has no use for its claim.
+// missingClaims returns the claims that a member needs and that do not exist. A pod that was created before a
+// claim template was added does not need that template's claim.
 func (p *planner) missingClaims(m *member) []*corev1.PersistentVolumeClaim {
 	var missing []*corev1.PersistentVolumeClaim
-	for i := range p.set.Spec.VolumeClaimTemplates {
-		template := &p.set.Spec.VolumeClaimTemplates[i]
+	for _, template := range p.claimTemplates {
 		name := claimName(template, m.name)
 		if p.claims[name] == nil && (m.pod == nil || usesClaim(m.pod, name)) {
 			missing = append(missing, p.newClaim(template, m.name))
@@ -142,29 +155,33 @@ func usesClaim(pod *corev1.Pod, name string) bool {
 	})
 }
 
-// resized adds to a member's claim changes those that give it the requests of some templates.
-func (p *planner) resized(m *member, changes []claimChange, templates []*corev1.PersistentVolumeClaim) []claimChange {
+// addResizes adds to a member's claim changes those that give its claims the requests of the given templates.
+func (p *planner) addResizes(
+	m *member, changes []claimChange, templates []*corev1.PersistentVolumeClaim,
+) []claimChange {
 	for _, template := range templates {
 		claim := p.claims[claimName(template, m.name)]
 		i := slices.IndexFunc(changes, func(c claimChange) bool { return c.from == claim })
 		if i < 0 {
-			i, changes = len(changes), append(changes, claimChange{claim, claim.DeepCopy()})
+			i = len(changes)
+			changes = append(changes, claimChange{claim, claim.DeepCopy()})
 		}
-		changes[i].to.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *template.Spec.Resources.Requests.Storage()}
+		changes[i].to.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *requestOf(template)}
 	}
 	return changes
 }
 
-// countClaims sums the members' claims up by template.
+// countClaims counts, for each claim template, the pods whose claim requests enough and has grown to that
+// size.
 func (p *planner) countClaims() []v1alpha1.VolumeClaimStatus {
 	var counts []v1alpha1.VolumeClaimStatus
-	for i := range p.set.Spec.VolumeClaimTemplates {
-		template := &p.set.Spec.VolumeClaimTemplates[i]
+	for _, template := range p.claimTemplates {
 		count := v1alpha1.VolumeClaimStatus{VolumeClaimName: template.Name}
 		for _, m := range p.members {
-			if claim := p.claims[claimName(template, m.name)]; m.pod != nil && claim != nil && requestsEnough(claim, template) {
+			claim := p.claims[claimName(template, m.name)]
+			if m.pod != nil && claim != nil && requestsEnough(claim, template) {
 				count.CompatibleReplicas++
-				if holds(claim, claim) {
+				if hasCapacity(claim, claim) {
 					count.CompatibleReadyReplicas++
 				}
 			}

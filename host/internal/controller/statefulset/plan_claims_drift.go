@@ -8,20 +8,19 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 )
 
-// claimDrift names the first claim that is not as its template says and that Tack will not
-// change, and says what would.
+// claimDrift describes the first claim that differs from its template in a way that Tack will not change, and
+// says what the user can do. It returns "" if there is no such claim.
 func (p *planner) claimDrift() string {
-	templates := p.set.Spec.VolumeClaimTemplates
-	for _, m := range p.slots {
-		for i := range templates {
-			name := claimName(&templates[i], m.name)
-			if m.pod != nil && !p.due(m) && !usesClaim(m.pod, name) {
+	for _, m := range p.desired {
+		for _, template := range p.claimTemplates {
+			name := claimName(template, m.name)
+			if m.pod != nil && !p.needsUpdate(m) && !usesClaim(m.pod, name) {
 				return fmt.Sprintf(
 					"pod %s is older than claim template %s, and gets that claim when it is next replaced",
-					m.name, templates[i].Name)
+					m.name, template.Name)
 			}
 			if claim := p.claims[name]; claim != nil {
-				if drift := p.driftOf(claim, &templates[i]); drift != "" {
+				if drift := p.driftOf(claim, template); drift != "" {
 					return "claim " + name + " " + drift
 				}
 			}
@@ -34,9 +33,9 @@ func (p *planner) claimDrift() string {
 	return ""
 }
 
-// formerClaim names a claim that a member's pod has from a template that was removed.
+// formerClaim names a claim that a member's pod still uses although the claim's template was removed.
 func (p *planner) formerClaim(m *member) string {
-	if m.pod == nil || p.due(m) {
+	if m.pod == nil || p.needsUpdate(m) {
 		return ""
 	}
 	for i := range m.pod.Spec.Volumes {
@@ -48,17 +47,18 @@ func (p *planner) formerClaim(m *member) string {
 	return ""
 }
 
+// driftOf returns the words that follow a claim's name to say how the claim differs from its template.
 func (p *planner) driftOf(claim, template *corev1.PersistentVolumeClaim) string {
-	has, wanted := claim.Spec.Resources.Requests.Storage(), template.Spec.Resources.Requests.Storage()
+	has, wanted := requestOf(claim), requestOf(template)
 	switch order := has.Cmp(*wanted); {
-	case order > 0 && (!p.expandClaims || !mustLower(claim, template)):
+	case order > 0 && (!p.expandClaims || !shouldLowerRequest(claim, template)):
 		return fmt.Sprintf("requests %s and its template %s, but a claim cannot shrink", has, wanted)
 	case order < 0 && !p.expandClaims:
 		return fmt.Sprintf("requests %s and its template %s; to expand it, edit the claim, or use a rolling update "+
 			"with volumeClaimUpdateStrategy.type OnPodRollingUpdate", has, wanted)
 	}
 
-	const editable = "differs from its template in %s; Tack gives that only to new claims, so edit the claim"
+	const editable = "differs from its template in %s; Tack sets this only on new claims, so edit the claim"
 	switch {
 	case !equality.Semantic.DeepEqual(claim.Spec.VolumeAttributesClassName, template.Spec.VolumeAttributesClassName):
 		return fmt.Sprintf(editable, "volumeAttributesClassName")
@@ -70,12 +70,12 @@ func (p *planner) driftOf(claim, template *corev1.PersistentVolumeClaim) string 
 		return fmt.Sprintf(editable, "its finalizers")
 	}
 
-	// Whatever the template leaves out is for Kubernetes to fill in.
+	// Kubernetes fills in the fields that the template leaves out, so only the other fields are compared.
 	rest := template.Spec
 	rest.AccessModes, rest.Resources.Requests = nil, nil
 	if !compatible(claim, template) || !equality.Semantic.DeepDerivative(&rest, &claim.Spec) {
 		return "differs from its template in a field that cannot change, such as its storage class; " +
-			"only new claims get that"
+			"only new claims get the new value"
 	}
 	return ""
 }

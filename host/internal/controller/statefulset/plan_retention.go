@@ -13,22 +13,22 @@ import (
 	"tack.dev/tack/host/internal/controller"
 )
 
-// Tack never deletes a claim. It gives the claim to an owner that is gone or going, and the
-// garbage collector does the rest. Until then a claim has no owner: the collector would act
-// on one at once, before Tack could see that the policy has changed to Retain.
+// Tack never deletes a claim itself. It gives the claim an owner that is gone or is being deleted, and the
+// garbage collector does the rest. Until that moment a claim has no owner. With an owner, the collector could
+// delete the claim before Tack had seen that the policy was changed to Retain.
 
-// annotationScaledAway holds, on a claim, the UID of its surplus pod under whenScaled: Delete.
-// It tells the claim from those that were retained in an earlier scale-down.
+// annotationScaledAway is on a claim whose pod is being scaled away under whenScaled: Delete. It holds that
+// pod's UID, and distinguishes the claim from claims that an earlier scale-down retained.
 const annotationScaledAway = "apps.tack.dev/scaled-away"
 
 // needsFinalizer reports whether the set's deletion must wait for settleClaims.
 func (s *snapshot) needsFinalizer() bool {
-	return s.deleteClaimsWithSet && len(s.set.Spec.VolumeClaimTemplates) > 0
+	return s.deleteClaimsWithSet && len(s.claimTemplates) > 0
 }
 
-// retainClaims returns, by ordinal, the changes that bring every claim of the set in line
+// planRetention returns, by ordinal, the changes that bring every claim of the set in line
 // with the retention policy, and that restore its annotations for Argo CD.
-func (p *planner) retainClaims() map[int][]claimChange {
+func (p *planner) planRetention() map[int][]claimChange {
 	changes := map[int][]claimChange{}
 	surplus := map[int]*corev1.Pod{}
 	for _, m := range p.surplus {
@@ -41,13 +41,13 @@ func (p *planner) retainClaims() map[int][]claimChange {
 			continue
 		}
 		owners, mark := p.retentionOf(claim, ordinal, surplus[ordinal])
-		exposed := !isKeptFromArgoCD(claim) && p.fromTemplate(claim)
+		lacksArgoCDAnnotations := !isKeptFromArgoCD(claim) && p.fromTemplate(claim)
 		sameOwners := equality.Semantic.DeepEqual(owners, claim.OwnerReferences)
-		if !exposed && sameOwners && mark == claim.Annotations[annotationScaledAway] {
+		if !lacksArgoCDAnnotations && sameOwners && mark == claim.Annotations[annotationScaledAway] {
 			continue
 		}
 		to := claim.DeepCopy()
-		if exposed {
+		if lacksArgoCDAnnotations {
 			to = p.labelled(claim)
 		}
 		to.OwnerReferences = owners
@@ -59,31 +59,31 @@ func (p *planner) retainClaims() map[int][]claimChange {
 	}
 	p.togglesFinalizer = p.needsFinalizer() != controller.RetainsClaims(p.set)
 	if p.togglesFinalizer || len(changes) > 0 {
-		p.delay = cmp.Or(p.delay, "the retention policy has yet to reach every claim")
+		p.claimWait = cmp.Or(p.claimWait, "the retention policy has not been applied to every claim yet")
 	}
 	return changes
 }
 
-// retentionOf returns the owners and the annotationScaledAway that a claim should have.
-// Surplus is its pod, if that has no slot.
+// retentionOf returns the owners and the value of annotationScaledAway that a claim should have. If the
+// claim's ordinal has a surplus pod, surplus is that pod.
 func (p *planner) retentionOf(
 	claim *corev1.PersistentVolumeClaim, ordinal int, surplus *corev1.Pod,
 ) (owners []metav1.OwnerReference, mark string) {
-	pod, slot := podName(p.set, ordinal), p.slot(ordinal)
+	pod, m := podName(p.set, ordinal), p.desiredMember(ordinal)
 	isPod := func(r metav1.OwnerReference) bool { return refersToPod(r, pod) }
 	owners = slices.DeleteFunc(slices.Clone(claim.OwnerReferences),
 		func(r metav1.OwnerReference) bool { return r.UID == p.set.UID || isPod(r) })
-	_, wanted := slices.BinarySearch(p.ordinals, ordinal)
 	mark = claim.Annotations[annotationScaledAway]
 	switch {
-	// A claim with another name may be a copy that came with the labels, such as a restored backup.
+	// A claim that is not named after a template may be a copy that kept the labels, such as a restored
+	// backup.
 	case !p.deleteClaimsWhenScaledAway, !p.fromTemplate(claim), hasController(owners):
 		return owners, ""
 	case surplus != nil:
 		return owners, string(surplus.UID)
-	case (slot == nil || slot.pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
-		return claim.OwnerReferences, mark // The collector is about to take it.
-	case !wanted && mark != "":
+	case (m == nil || m.pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
+		return claim.OwnerReferences, mark // The garbage collector is about to delete the claim.
+	case !p.isDesired(ordinal) && mark != "":
 		return append(owners, metav1.OwnerReference{
 			APIVersion: "v1", Kind: "Pod", Name: pod, UID: types.UID(mark), Controller: new(true),
 		}), mark
@@ -96,8 +96,9 @@ func (c claimChange) discards() bool {
 	return hasController(c.to.OwnerReferences) && !hasController(c.from.OwnerReferences)
 }
 
-// doomed reports whether a claim of a pod that does not exist is on its way out.
-func (s *snapshot) doomed(claim *corev1.PersistentVolumeClaim, pod string) bool {
+// isBeingDiscarded reports whether a claim is being deleted, or has an owner that is gone. The caller knows
+// that the named pod does not exist.
+func (s *snapshot) isBeingDiscarded(claim *corev1.PersistentVolumeClaim, pod string) bool {
 	isGone := func(r metav1.OwnerReference) bool {
 		isSet := r.APIVersion == ownKind.GroupVersion().String() && r.Kind == ownKind.Kind && r.Name == s.set.Name
 		return (isSet && r.UID != s.set.UID) || refersToPod(r, pod)

@@ -3,7 +3,6 @@ package statefulset
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -11,11 +10,12 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// chooseRevision settles the revision to roll out. While the API server refuses
-// the spec's, the set carries on with the last one, if it has any.
+// chooseRevision decides which revision to roll out. While the API server refuses the spec's template, the set
+// continues with its last revision, if it has one.
 func (p *planner) chooseRevision() error {
 	stored := &p.set.Status
-	if p.superseded = p.stored.CarriesOn(p.set, p.refusal, p.match); p.superseded {
+	p.superseded = p.stored.CarriesOn(p.set, p.specRefusal, p.specRevision)
+	if p.superseded {
 		name := p.baseline("")
 		if last := p.stored.Last; last != nil {
 			name = last.Revision
@@ -23,54 +23,65 @@ func (p *planner) chooseRevision() error {
 		p.revision = p.history.Keep(name, stored.CollisionCount)
 		return nil
 	}
-	template := essence(&p.set.Spec.Template)
-	choose := revision.Template{Owner: p.set, Kind: ownKind, Labels: template.Labels, Match: p.match, Collisions: stored.CollisionCount}
-	if p.match == "" {
-		var err error
-		if choose.Data, err = encodeRevision(template); err != nil {
-			return fmt.Errorf("encode the revision: %w", err)
-		}
+	var err error
+	p.revision, err = p.revisionOfSpec(p.specRevision, stored.CollisionCount)
+	if err != nil {
+		return err
 	}
-	p.revision = p.history.Choose(choose)
-	// If the spec is as it was and its revision is gone, someone deleted it. Under
-	// a new name, every pod would look old.
-	if last := stored.Rollout; p.match == "" && last != nil && p.history.Get(last.Revision) == nil &&
-		stored.ObservedGeneration == p.set.Generation && !status.IsInvalid(&stored.WorkloadStatus) && !p.collided() {
-		p.revision.Name, p.revision.Wanted.Name = last.Revision, last.Revision
+	if p.lastRevisionWasDeleted() {
+		// The revision gets its old name back. Under a new name, every pod would look outdated.
+		name := stored.Rollout.Revision
+		p.revision.Name, p.revision.Wanted.Name = name, name
 	}
-	p.templates[p.revision.Name] = template
+	p.templates[p.revision.Name] = p.specTemplate
 	return nil
 }
 
-// restoreRevisions stores the spec's template under the name of each recovered revision. The pods
-// keep their labels, so the controller that made them could take them back without a restart.
-func (p *planner) restoreRevisions() error {
-	template := essence(&p.set.Spec.Template)
-	data, err := encodeRevision(template)
-	if err != nil {
-		return fmt.Errorf("encode the revision: %w", err)
+// lastRevisionWasDeleted reports whether the spec is unchanged, but its revision no longer exists. If no pod
+// is on that revision, it may instead never have been stored, because its name belongs to another owner.
+func (p *planner) lastRevisionWasDeleted() bool {
+	stored, last := &p.set.Status, p.set.Status.Rollout
+	specUnchanged := stored.ObservedGeneration == p.set.Generation && !status.IsInvalid(&stored.WorkloadStatus)
+	return specUnchanged && p.specRevision == "" && last != nil &&
+		p.history.Get(last.Revision) == nil && p.anyPodIsOn(last.Revision)
+}
+
+// revisionOfSpec returns the revision of the spec's template: the stored revision of that name, or a new
+// one if the name is empty.
+func (p *planner) revisionOfSpec(name string, collisions int32) (choice revision.Choice, err error) {
+	template := revision.Template{
+		Owner: p.set, Kind: ownKind, Labels: p.specTemplate.Labels, Match: name, Collisions: collisions,
 	}
+	if name == "" {
+		template.Data, err = encodeRevision(p.specTemplate)
+		if err != nil {
+			return choice, fmt.Errorf("encode the revision: %w", err)
+		}
+	}
+	return p.history.Choose(template), nil
+}
+
+// restoreRevisions stores the spec's template under the name of each recovered revision. The pods keep their
+// labels, so the controller that created them could adopt them again without a restart.
+func (p *planner) restoreRevisions() error {
 	for _, name := range p.recovered {
-		choice := p.history.Choose(revision.Template{Owner: p.set, Kind: ownKind, Labels: template.Labels, Data: data})
+		choice, err := p.revisionOfSpec("", 0)
+		if err != nil {
+			return err
+		}
 		choice.Name, choice.Wanted.Name = name, name
 		p.restored = append(p.restored, choice)
 	}
 	return nil
 }
 
-// collided reports whether no pod runs the recorded revision, which is so if its
-// name has turned out to be someone else's.
-func (p *planner) collided() bool {
-	return !slices.ContainsFunc(p.members, func(m *member) bool { return m.revision == p.set.Status.Rollout.Revision })
-}
-
-// baseline returns the revision that the slots would have to be rolled from. An
-// abort would lead there, so one that serves comes first:
+// baseline returns the revision to treat as stable when no rollout is recorded, as after an adoption. An abort
+// would lead back to it, so a revision that serves is preferred. The first of these applies:
 //
-//  1. that of the lowest pod that serves on another revision than the spec's;
-//  2. the spec's, if the lowest pod serves on it and updates reach that one last;
-//  3. that of the lowest pod on another revision;
-//  4. the spec's.
+//  1. the revision of the lowest pod that serves on a revision other than the spec's;
+//  2. the spec's revision, if the lowest pod serves on it and is the last pod that updates reach;
+//  3. the revision of the lowest pod that is on a revision other than the spec's;
+//  4. the spec's revision.
 func (p *planner) baseline(spec string) string {
 	var fallback string
 	for _, m := range p.members {
@@ -85,8 +96,9 @@ func (p *planner) baseline(spec string) string {
 	return cmp.Or(fallback, spec)
 }
 
+// trimHistory finds the unused revisions beyond the history limit.
 func (p *planner) trimHistory() {
-	inUse := map[string]bool{p.revision.Name: true, p.stable: true, p.match: true}
+	inUse := map[string]bool{p.revision.Name: true, p.stable: true, p.specRevision: true}
 	for _, m := range p.members {
 		inUse[m.assigned] = true
 		if m.pod != nil {

@@ -7,63 +7,73 @@ import (
 	"tack.dev/tack/host/internal/lifecycle"
 )
 
-// maxCreates bounds the pods that one pass renders and creates.
+// maxCreates is the most pods that one reconcile creates.
 const maxCreates = 500
 
-// scale fills the slots upward and then removes the surplus downward.
-func (p *planner) scale() {
-	budget := p.scaleBudget
-	if p.serial {
-		budget = 1
+// scaleUp creates the missing pods from the lowest ordinal up, and deletes finished pods so that they
+// are created again. It stops after scaleStrategy.maxUnavailable members that are not available, or
+// after the first such member under OrderedReady.
+func (p *planner) scaleUp() {
+	remaining, creates := p.scaleMaxUnavailable, 0
+	if p.orderedReady {
+		remaining = 1
 	}
-	whole, creates := true, 0
-	for _, m := range p.slots {
-		if m.available {
-			continue
-		}
-		whole = false
+	for _, m := range p.desired {
 		switch {
-		case m.inService() && (m.state == lifecycle.PreparingUpdate || m.state == lifecycle.PreparingDelete):
-			// It goes only once the pods above it are back, so they cannot wait for it.
+		case m.available:
 			continue
-		case budget == 0:
+		case m.inService() && m.preparing():
+			// This pod is taken down only once the pods above it are back, so they must not wait for it.
+			continue
+		case remaining == 0:
 			if m.finished() {
-				m.fate = wait
+				m.action = wait
 			}
 			continue
 		case m.finished():
-			m.fate = remove
+			m.action = remove
 		case m.pod == nil && m.storage.blocker != "":
-			p.delay = m.storage.blocker
+			p.claimWait = m.storage.blocker
 		case m.pod == nil && p.templateOf(m.assigned) != nil && creates < maxCreates:
-			m.fate = create
+			m.action = create
 			creates++
 		}
-		budget--
+		remaining--
 	}
+}
 
+// scaleDown deletes the surplus pods. Under OrderedReady, it deletes only the highest one.
+func (p *planner) scaleDown() {
 	for i, m := range p.surplus {
-		switch {
-		case !p.serial || (i == 0 && whole && p.mayLeaveFirst(m)):
-			if p.passes(m, "scaled away", p.checkHook(m)) {
-				m.fate = remove
+		if !p.orderedReady || (i == 0 && p.mayDeleteHighest(m)) {
+			if obstacle := p.checkPreDeleteHook(m); obstacle != nil {
+				p.reportObstacle(m, "deleted", obstacle)
+			} else {
+				m.action = remove
 			}
-		case m.state == lifecycle.PreparingDelete:
-			m.fate = wait
+		} else if m.state == lifecycle.PreparingDelete {
+			m.action = wait
 		}
 	}
 }
 
-// mayLeaveFirst reports whether the highest surplus pod of an OrderedReady set may
-// go. If it is unavailable and so is a lower one, the set may need it to recover.
-// One that an abandoned revision has broken will not, and would block the fix. Nor
-// does a pod that serves need to recover from a resize, which may never come.
-func (p *planner) mayLeaveFirst(highest *member) bool {
-	abandoned := !highest.serving && highest.revision != p.target && highest.revision != p.stable
-	ailing := func(m *member) bool {
+// mayDeleteHighest reports whether an OrderedReady set may delete its highest surplus pod. Every desired
+// member must be available. As in Kubernetes, an unhealthy pod is also kept while a lower surplus pod is
+// unhealthy, because the application may need both to recover. There are three exceptions:
+//
+//   - the pod does not serve and is on an abandoned revision, so it would only block the fix;
+//   - the pod's preDelete hook has begun; or
+//   - the pod has finished.
+func (p *planner) mayDeleteHighest(highest *member) bool {
+	if slices.ContainsFunc(p.desired, func(m *member) bool { return !m.available }) {
+		return false
+	}
+	// A pod that serves while it waits for a resize is healthy. The resize may never happen.
+	unhealthy := func(m *member) bool {
 		resizing := m.progress.Phase == inplace.Resizing || m.progress.Phase == inplace.Infeasible
 		return !m.available && (!m.serving || !resizing)
 	}
-	return abandoned || !ailing(highest) || highest.state == lifecycle.PreparingDelete || highest.finished() ||
-		!slices.ContainsFunc(p.surplus[1:], ailing)
+	mayBeNeeded := unhealthy(highest) && slices.ContainsFunc(p.surplus[1:], unhealthy)
+	return !mayBeNeeded || (!highest.serving && p.isAbandoned(highest.revision)) ||
+		highest.state == lifecycle.PreparingDelete || highest.finished()
 }

@@ -18,39 +18,55 @@ func (p *planner) edit() status.Editor {
 	return status.Edit(&p.status.WorkloadStatus, p.set.Generation, p.now)
 }
 
+// reportProblem notes something about a desired member that a user must fix.
+func (p *planner) reportProblem(m *member, text string) {
+	if !m.terminating() && !m.surplus {
+		p.problems = append(p.problems, text)
+	}
+}
+
+// reportError is reportProblem for an error, which may be nil.
+func (p *planner) reportError(m *member, err error) {
+	if err != nil {
+		p.reportProblem(m, err.Error())
+	}
+}
+
+// reportInvalid stalls a set whose spec cannot be acted on, and returns its pods to service.
 func (p *planner) reportInvalid(cause error) {
-	p.updates = p.standDown()
+	p.updates = p.reopenGates()
 	p.events = status.Halt(&p.status.WorkloadStatus, p.set, cause, p.now)
 }
 
-// reportUnborn is for a set whose only template the API server refuses.
-func (p *planner) reportUnborn() {
-	p.count()
-	p.flag(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonInvalidSpec, p.refusal.Cause)
-	p.reportInvalid(errors.New(p.refusal.Cause))
+// reportNoRevision stalls a set that has no revision to run, because the API server refuses its first
+// template.
+func (p *planner) reportNoRevision() {
+	p.countReplicas()
+	p.setOrRemove(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonInvalidSpec, p.specRefusal.Cause)
+	p.reportInvalid(errors.New(p.specRefusal.Cause))
 }
 
-// reportNotAdopting is for a set that leaves orphans alone until a dry run of its spec succeeds.
+// reportNotAdopting says in status that the set adopts nothing until a dry run of its spec succeeds.
 func (p *planner) reportNotAdopting() {
-	if p.refusal.Invalid() != "" {
-		p.reportInvalid(errors.New(p.refusal.Cause))
+	if p.specRefusal.Invalid() != "" {
+		p.reportInvalid(errors.New(p.specRefusal.Cause))
 		return
 	}
-	failure := status.Health{Failure: "adopt pods: " + p.refusal.Cause}
+	failure := status.Health{Failure: "adopt pods: " + p.specRefusal.Cause}
 	status.Edit(&p.status.WorkloadStatus, p.status.ObservedGeneration, p.now).Summarize(failure)
 	p.events = status.Changes(&p.set.Status.WorkloadStatus, &p.status.WorkloadStatus)
 }
 
-// report fills in the status of a full plan.
-func (p *planner) report() {
-	outcome := p.pass.Outcome(p.listMembers())
+// planStatus fills in the status of a full plan.
+func (p *planner) planStatus() {
+	outcome := p.strategies.Outcome(p.membersByRevision())
 	p.revision.Mark(outcome.Record)
 	s := p.status
 	s.CurrentRevision, s.UpdateRevision = outcome.Rollout.StableRevision, outcome.Rollout.Revision
 	s.CollisionCount = p.revision.Collisions
-	p.count()
+	p.countReplicas()
 
-	// A failure is shown for as long as writes of its sort are being retried.
+	// A failure of the last reconcile is shown for as long as writes of the same sort are retried.
 	var failed failures
 	if len(p.creates) > 0 {
 		failed.create = p.failures.create
@@ -58,22 +74,23 @@ func (p *planner) report() {
 	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer {
 		failed.update = p.failures.update
 	}
-	failed.update = cmp.Or(failed.update, p.refusal.Failure(), p.unchecked)
-	health := status.Health{Waiting: p.waiting(), Failure: cmp.Or(failed.create, failed.update)}
-	p.flag(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, failed.create)
+	failed.update = cmp.Or(failed.update, p.specRefusal.Failure(), p.dryRunFailure)
+	health := status.Health{Waiting: p.whyNotReady(), Failure: cmp.Or(failed.create, failed.update)}
+	p.setOrRemove(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, failed.create)
 	switch {
-	case p.refusal.Invalid() != "":
-		p.flag(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonInvalidSpec, p.refusal.Cause)
-		p.edit().RecordStalled(outcome, v1alpha1.ReasonInvalidSpec, "No pod is updated until the spec is corrected: "+p.refusal.Cause)
+	case p.specRefusal.Invalid() != "":
+		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonInvalidSpec, p.specRefusal.Cause)
+		p.edit().RecordStalled(outcome, v1alpha1.ReasonInvalidSpec,
+			"No pod is updated until the spec is corrected: "+p.specRefusal.Cause)
 	case len(p.problems) > 0:
 		message := p.problems[0]
 		if more := len(p.problems) - 1; more > 0 {
 			message += fmt.Sprintf(" (and %d more)", more)
 		}
-		p.flag(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonCannotUpdate, message)
+		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonCannotUpdate, message)
 		p.edit().RecordStalled(outcome, v1alpha1.ReasonCannotUpdate, message)
 	default:
-		p.flag(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonWriteFailed, failed.update)
+		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonWriteFailed, failed.update)
 		p.edit().Record(outcome, health)
 	}
 	p.alarm.Set(outcome.Alarm.At())
@@ -81,14 +98,14 @@ func (p *planner) report() {
 
 	p.edit().NotApplied(v1alpha1.ConditionFieldsIgnored, ignored.InStatefulSet("spec", &p.set.Spec).String())
 	drift := p.claimDrift()
-	p.flag(v1alpha1.ConditionClaimsDiffer, v1alpha1.ReasonNotApplied, drift)
+	p.setOrRemove(v1alpha1.ConditionClaimsDiffer, v1alpha1.ReasonNotApplied, drift)
 	if drift != "" && meta.FindStatusCondition(p.set.Status.Conditions, v1alpha1.ConditionClaimsDiffer) == nil {
 		p.events = append(p.events, status.Event{Warning: true, Reason: v1alpha1.ConditionClaimsDiffer, Message: drift})
 	}
 }
 
-// flag sets a condition that is only present while it has something to say.
-func (p *planner) flag(kind, reason, message string) {
+// setOrRemove sets a condition to True, or removes the condition if the message is empty.
+func (p *planner) setOrRemove(kind, reason, message string) {
 	if message == "" {
 		meta.RemoveStatusCondition(&p.status.Conditions, kind)
 	} else {
@@ -96,11 +113,12 @@ func (p *planner) flag(kind, reason, message string) {
 	}
 }
 
-// listMembers maps each revision to the slots that are on it or released to it.
-func (p *planner) listMembers() map[string][]string {
+// membersByRevision returns status.rollout.members: for each revision, the ordinals that are on it or are
+// selected to move to it.
+func (p *planner) membersByRevision() map[string][]string {
 	ordinals := map[string][]int{}
-	for _, m := range p.slots {
-		if m.seen && m.assigned != "" {
+	for _, m := range p.desired {
+		if m.hadPod && m.assigned != "" {
 			ordinals[m.assigned] = append(ordinals[m.assigned], m.ordinal)
 		}
 	}
@@ -111,7 +129,7 @@ func (p *planner) listMembers() map[string][]string {
 	return members
 }
 
-func (p *planner) count() {
+func (p *planner) countReplicas() {
 	s := p.status
 	clearCounts(s)
 	s.LabelSelector, s.VolumeClaims = p.selector.String(), p.countClaims()
@@ -140,17 +158,17 @@ func clearCounts(s *v1alpha1.StatefulSetStatus) {
 	s.UpdatedReplicas, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas, s.VolumeClaims = 0, 0, 0, nil
 }
 
-// onlyProgress reports whether two statuses differ in nothing that a later pass
-// relies on, or that changes the set's standing.
+// onlyProgress reports whether two statuses differ only in counts and progress messages. No later reconcile
+// relies on those, so such a change need not be stored at once.
 func onlyProgress(a, b *v1alpha1.StatefulSetStatus) bool {
-	gist := func(s *v1alpha1.StatefulSetStatus) *v1alpha1.StatefulSetStatus {
+	withoutProgress := func(s *v1alpha1.StatefulSetStatus) *v1alpha1.StatefulSetStatus {
 		s = s.DeepCopy()
 		clearCounts(s)
 		status.ClearProgress(&s.WorkloadStatus)
-		if s.Rollout != nil && !steers(s.Plugins, s.Rollout) {
+		if s.Rollout != nil && !pinsMembers(s.Plugins, s.Rollout) {
 			s.Rollout.Members = nil
 		}
 		return s
 	}
-	return equality.Semantic.DeepEqual(gist(a), gist(b))
+	return equality.Semantic.DeepEqual(withoutProgress(a), withoutProgress(b))
 }

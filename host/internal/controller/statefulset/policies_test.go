@@ -70,7 +70,8 @@ func TestAnHourAfterAReleaseMeetsAPolicy(t *testing.T) {
 					if r.Subresource != "resize" {
 						return nil
 					}
-					err := apierrors.NewForbidden(corev1.Resource("pods"), r.Pod.Name, errors.New("the node is too small"))
+					err := apierrors.NewForbidden(corev1.Resource("pods"), r.Pod.Name,
+						errors.New("the node is too small"))
 					err.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: "NodeCapacity"}}
 					return err
 				})
@@ -87,7 +88,8 @@ func TestAnHourAfterAReleaseMeetsAPolicy(t *testing.T) {
 				deletions++
 			}
 		})
-		release, err := yaml.YAMLToJSON([]byte("{spec: {template: {spec: {containers: [{name: db, " + tc.release + "}]}}}}"))
+		patch := "{spec: {template: {spec: {containers: [{name: db, " + tc.release + "}]}}}}"
+		release, err := yaml.YAMLToJSON([]byte(patch))
 		err = errors.Join(err, yaml.UnmarshalStrict(fmt.Appendf(nil, `
 metadata: {namespace: ns, name: db}
 spec:
@@ -98,7 +100,8 @@ spec:
     spec: {containers: [{name: db, image: "db:v1", resources: {requests: {cpu: 500m}}}]}
 `, tc.policy), set), c.Client.Create(t.Context(), set), c.Settle(time.Hour))
 		tc.prepare(c)
-		err = errors.Join(err, c.RunFor(time.Minute), c.Client.Patch(t.Context(), set, client.RawPatch(types.MergePatchType, release)),
+		err = errors.Join(err, c.RunFor(time.Minute),
+			c.Client.Patch(t.Context(), set, client.RawPatch(types.MergePatchType, release)),
 			c.RunFor(time.Hour), c.Client.Get(t.Context(), client.ObjectKeyFromObject(set), set))
 		all := apiserver.List[*corev1.Pod](c.Store)
 		if err != nil || len(all) != 1 || !pods.IsReady(all[0]) {
@@ -106,7 +109,8 @@ spec:
 			continue
 		}
 		db, r := all[0].Spec.Containers[0], set.Status.Rollout
-		if got := fmt.Sprint(db.Image, " ", db.Resources.Requests.Cpu(), deletions, " ", r.Phase, " ", r.Cause); got != tc.want {
+		got := fmt.Sprint(db.Image, " ", db.Resources.Requests.Cpu(), deletions, " ", r.Phase, " ", r.Cause)
+		if got != tc.want {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
 		}
 	}

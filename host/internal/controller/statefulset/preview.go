@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,20 +41,20 @@ func Preview(ctx context.Context, c client.Client, set *v1alpha1.StatefulSet) ([
 	}
 
 	p := &planner{snapshot: s, actions: &actions{}}
-	p.gather()
+	p.listMembers()
 	var restarts []adoption.Restart
 	for _, m := range p.members {
-		if m.pod == nil || m.terminating() {
+		if !m.hasLivePod() {
 			continue
 		}
 		restart := adoption.Restart{Pod: m.name, Reason: reasons[revisionOf(m.pod)]}
 		switch {
 		case m.surplus:
-			restart.Reason = "the spec has no place for its ordinal, so it would be deleted"
+			restart.Reason = "the spec does not include its ordinal, so it would be deleted"
 		case restart.Reason != "":
-			restart.Held = p.heldBy(m, len(restarts))
+			restart.Held = p.protectedBy(m, len(restarts))
 		case len(m.storage.undersized) > 0:
-			restart.Reason, restart.Held = "its claims are to grow", p.heldBy(m, len(restarts))
+			restart.Reason, restart.Held = "its claims would be expanded", p.protectedBy(m, len(restarts))
 		default:
 			continue
 		}
@@ -75,34 +76,25 @@ func (s *snapshot) listAll(ctx context.Context, reader client.Reader) error {
 	if err := reader.List(ctx, claims, namespace); err != nil {
 		return fmt.Errorf("list claims: %w", err)
 	}
-	for i := range pods.Items {
-		if s.isMember(&pods.Items[i]) {
-			s.pods = append(s.pods, &pods.Items[i])
-		}
-	}
-	for i := range revisions.Items {
-		if s.isOwnRevision(&revisions.Items[i]) {
-			s.history = append(s.history, &revisions.Items[i])
-		}
-	}
-	s.history, s.claims = revision.NewHistory(s.history), map[string]*corev1.PersistentVolumeClaim{}
-	for i := range claims.Items {
-		s.claims[claims.Items[i].Name] = &claims.Items[i]
-	}
+	s.pods = slices.DeleteFunc(pointers(pods.Items), func(pod *corev1.Pod) bool { return !s.isMember(pod) })
+	s.history = revision.NewHistory(slices.DeleteFunc(pointers(revisions.Items),
+		func(r *appsv1.ControllerRevision) bool { return !s.isOwnRevision(r) }))
+	s.setClaims(claims)
 	return nil
 }
 
-// revisionDifferences says, for each revision of a pod that is not the spec's, how it differs.
+// revisionDifferences says how each revision that a pod is on differs from the spec's template. The spec's own
+// revision is left out.
 func (s *snapshot) revisionDifferences(ctx context.Context, writer client.Writer) (map[string]string, error) {
 	reasons, lost := map[string]string{}, s.podsByLostRevision()
 	for _, pod := range s.pods {
 		name := revisionOf(pod)
-		if _, known := reasons[name]; known || (s.match != "" && s.runs(pod) == s.match) {
+		if _, known := reasons[name]; known || (s.specRevision != "" && s.canonicalRevision(pod) == s.specRevision) {
 			continue
 		}
 		switch template := s.templateOf(name); {
 		case template != nil:
-			reasons[name] = adoption.Summarize(adoption.TemplateDifferences(template, essence(&s.set.Spec.Template)))
+			reasons[name] = adoption.Summarize(adoption.TemplateDifferences(template, s.specTemplate))
 		case lost[name] != nil:
 			differences, err := s.compareWithSpec(ctx, writer, lost[name])
 			if err != nil {
@@ -116,15 +108,15 @@ func (s *snapshot) revisionDifferences(ctx context.Context, writer client.Writer
 	return reasons, nil
 }
 
-// heldBy names what in the spec keeps an old pod from being updated. earlier is the number of
-// old pods with lower ordinals.
-func (p *planner) heldBy(m *member, earlier int) string {
+// protectedBy names the setting that keeps an outdated pod from being updated, if any. The number of pods with
+// lower ordinals that would restart is earlier.
+func (p *planner) protectedBy(m *member, earlier int) string {
 	switch {
 	case p.onDelete:
 		return "the OnDelete strategy"
 	case p.control() != "":
 		return "the pause"
-	case p.unordered && earlier < p.partition, !p.unordered && m.rank < p.partition:
+	case p.withinPartition(m, earlier):
 		return "the partition"
 	}
 	return ""

@@ -16,11 +16,12 @@ import (
 	"tack.dev/tack/host/internal/readiness"
 )
 
-// labelSet names, on a claim, the set that uses it. A claim has no owner to find it by.
+// labelSet is a label on each claim that names the set that uses the claim. A claim has no owner reference to
+// find the set by.
 const labelSet = "apps.tack.dev/statefulset"
 
-// keepFromArgoCD is on every claim. When Argo CD tracks by label, it takes a claim with
-// no owner for one of its own that has left git, and prunes it.
+// keepFromArgoCD holds annotations that every claim gets. When Argo CD tracks resources by label, it mistakes
+// a claim without an owner for a resource that was removed from git, and prunes it.
 var keepFromArgoCD = labels.Set{
 	"argocd.argoproj.io/sync-options": "Prune=false", "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
 }
@@ -34,7 +35,7 @@ func isKeptFromArgoCD(claim *corev1.PersistentVolumeClaim) bool {
 	return true
 }
 
-// gates are on every pod that a set creates, and in no revision.
+// gates are the readiness gates that every new pod gets. They are not part of any revision.
 var gates = []corev1.PodConditionType{inplace.Gate, readiness.Gate}
 
 func podName(set *v1alpha1.StatefulSet, ordinal int) string {
@@ -71,24 +72,24 @@ func (s *snapshot) newPod(ordinal int, revision string, template *corev1.PodTemp
 	}
 
 	var claimed []corev1.Volume
-	for i := range s.set.Spec.VolumeClaimTemplates {
-		claim := &s.set.Spec.VolumeClaimTemplates[i]
+	for _, claim := range s.claimTemplates {
 		claimed = append(claimed, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName(claim, name)},
 		}})
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
+		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes,
+			func(v corev1.Volume) bool { return v.Name == claim.Name })
 	}
 	pod.Spec.Volumes = append(claimed, pod.Spec.Volumes...)
 	return pod
 }
 
-// withIdentity returns the pod with the labels that say which member it is. An
-// adopted one may lack them.
+// withIdentity returns the pod with the labels that give its name and ordinal. An adopted pod may lack them.
 func withIdentity(pod *corev1.Pod, ordinal int) *corev1.Pod {
 	index := strconv.Itoa(ordinal)
 	if pod.Labels[appsv1.StatefulSetPodNameLabel] != pod.Name || pod.Labels[appsv1.PodIndexLabel] != index {
 		pod = pod.DeepCopy()
-		pod.Labels = labels.Merge(pod.Labels, labels.Set{appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: index})
+		pod.Labels = labels.Merge(pod.Labels,
+			labels.Set{appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: index})
 	}
 	return pod
 }
@@ -106,11 +107,15 @@ func (s *snapshot) newClaim(template *corev1.PersistentVolumeClaim, pod string) 
 	return s.labelled(claim)
 }
 
-// labelled returns the claim with the labels that bring it into the cache, and the
-// annotations that protect it.
+// claimLabels returns the labels that bring a claim into the cache and tie it to the set.
+func (s *snapshot) claimLabels() labels.Set {
+	return labels.Set{v1alpha1.LabelManaged: "true", labelSet: s.set.Name}
+}
+
+// labelled returns a copy of a claim with claimLabels and keepFromArgoCD.
 func (s *snapshot) labelled(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	claim = claim.DeepCopy()
-	claim.Labels = labels.Merge(claim.Labels, labels.Set{v1alpha1.LabelManaged: "true", labelSet: s.set.Name})
+	claim.Labels = labels.Merge(claim.Labels, s.claimLabels())
 	claim.Annotations = labels.Merge(keepFromArgoCD, claim.Annotations)
 	return claim
 }

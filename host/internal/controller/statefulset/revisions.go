@@ -15,8 +15,8 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// revisionData is the form in which Kubernetes and OpenKruise also store a
-// StatefulSet's revision, so each can read the others'.
+// revisionData is the stored form of a revision. Kubernetes and OpenKruise use the same form, so each of the
+// three controllers can read the revisions of the others.
 type revisionData struct {
 	Spec struct {
 		Template struct {
@@ -32,21 +32,22 @@ func encodeRevision(template *corev1.PodTemplateSpec) ([]byte, error) {
 	return json.Marshal(data)
 }
 
-// essence returns a template without what makes no difference to its pods.
-func essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+// normalize returns a template without the fields that make no difference to its pods.
+func normalize(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	t := podtemplate.Essence(template)
 	t.Spec.ReadinessGates = slices.DeleteFunc(slices.Clone(t.Spec.ReadinessGates),
 		func(gate corev1.PodReadinessGate) bool { return slices.Contains(gates, gate.ConditionType) })
 	return t
 }
 
-// templateOf returns a revision's template, or nil if it is gone or unreadable.
+// templateOf returns a revision's template, or nil if the revision is gone or cannot be read.
 func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
 	template, known := s.templates[name]
 	if r := s.history.Get(name); !known && r != nil {
 		var data revisionData
-		if stored.CheckQuantities(r.Data.Raw) == nil && json.Unmarshal(r.Data.Raw, &data) == nil && len(data.Spec.Template.Spec.Containers) > 0 {
-			template = essence(&data.Spec.Template.PodTemplateSpec)
+		readable := stored.CheckQuantities(r.Data.Raw) == nil && json.Unmarshal(r.Data.Raw, &data) == nil
+		if readable && len(data.Spec.Template.Spec.Containers) > 0 {
+			template = normalize(&data.Spec.Template.PodTemplateSpec)
 			if _, adopted := r.Labels[labelForeignHash]; adopted {
 				adoption.DropKruiseDefaults(&template.Spec, &s.set.Spec.Template.Spec)
 			}
@@ -60,22 +61,25 @@ func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
 // not on Tack's.
 const labelForeignHash = "controller.kubernetes.io/hash"
 
-// route is the way from one revision to another without replacing the pod.
-type route struct {
+// inPlaceDiff is the change that updates a pod from one revision to another without replacing the pod.
+type inPlaceDiff struct {
 	change inplace.Change
-	// obstacle says why there is none.
+	// obstacle says why no such change exists.
 	obstacle string
 }
 
-// leg names two revisions. The spec's is empty, as it may have no name yet.
-type leg struct{ from, to string }
+// revisionPair names the two revisions of an update. The spec's revision is written as "", because it may not
+// have a name yet.
+type revisionPair struct{ from, to string }
 
-// compare finds out what the revisions mean: which is the spec's, which of those
-// on pods are the same as another, and which can be changed in place.
+// compare compares the templates of the revisions. It finds the spec's revision, the revisions on pods that
+// mean the same as the spec's or the stable revision, and the updates that can be made in place.
 func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
-	s.templates, s.aliases, s.routes = map[string]*corev1.PodTemplateSpec{}, map[string]string{}, map[leg]route{}
+	s.templates = map[string]*corev1.PodTemplateSpec{}
+	s.aliases = map[string]string{}
+	s.diffs = map[revisionPair]inPlaceDiff{}
 	s.stored = rollout.Load(&s.set.Status.WorkloadStatus, s.history)
-	spec := essence(&s.set.Spec.Template)
+	s.specTemplate = normalize(&s.set.Spec.Template)
 	same := func(name string, other *corev1.PodTemplateSpec) (bool, error) {
 		if template := s.templateOf(name); template != nil && other != nil {
 			return equal(template, other)
@@ -83,7 +87,8 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 		return false, nil
 	}
 
-	s.match, err = s.history.Find(s.stored.Last, func(name string) (bool, error) { return same(name, spec) })
+	s.specRevision, err = s.history.Find(s.stored.Last,
+		func(name string) (bool, error) { return same(name, s.specTemplate) })
 	if err != nil {
 		return err
 	}
@@ -94,38 +99,40 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 		running[revisionOf(pod)] = true
 	}
 	for _, name := range sortedKeys(running) {
-		for _, known := range []string{s.match, stable} {
+		for _, known := range []string{s.specRevision, stable} {
 			if name == known {
 				break
 			}
-			if found, err := same(name, s.templateOf(known)); err != nil {
+			found, err := same(name, s.templateOf(known))
+			if err != nil {
 				return err
-			} else if found {
+			}
+			if found {
 				s.aliases[name] = known
 				break
 			}
 		}
-		if err := s.findRoutes(name, spec, equal); err != nil {
+		if err := s.diffInPlace(name, equal); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// findRoutes looks for the ways from a revision to the spec and to the revisions
-// that an abort could go back to.
-func (s *snapshot) findRoutes(name string, spec *corev1.PodTemplateSpec, equal podtemplate.Equal) error {
+// diffInPlace finds the in-place changes from a revision to the spec's template, and to the stable revision,
+// which an abort would go back to.
+func (s *snapshot) diffInPlace(name string, equal podtemplate.Equal) error {
 	from := s.templateOf(name)
 	if !s.inPlace || from == nil {
 		return nil
 	}
-	destinations := map[string]*corev1.PodTemplateSpec{"": spec}
+	destinations := map[string]*corev1.PodTemplateSpec{"": s.specTemplate}
 	if last := s.stored.Last; last != nil {
 		destinations[last.StableRevision] = s.templateOf(last.StableRevision)
 	}
 	for _, destination := range sortedKeys(destinations) {
 		to := destinations[destination]
-		if to == nil || name == destination || (name == s.match && destination == "") {
+		if to == nil || name == destination || (name == s.specRevision && destination == "") {
 			continue
 		}
 		change, obstacle, err := inplace.Diff(from, to, equal)
@@ -133,15 +140,16 @@ func (s *snapshot) findRoutes(name string, spec *corev1.PodTemplateSpec, equal p
 			return err
 		}
 		if key := change.MissesRestart(&to.Spec, s.restartPatterns); key != "" {
-			obstacle = "a change of annotation " + key + " calls for a restart"
+			obstacle = "a change of annotation " + key + " requires a restart"
 		}
-		s.routes[leg{name, destination}] = route{change, obstacle}
+		s.diffs[revisionPair{name, destination}] = inPlaceDiff{change, obstacle}
 	}
 	return nil
 }
 
-// runs returns the name under which the plan knows a pod's revision.
-func (s *snapshot) runs(pod *corev1.Pod) string {
+// canonicalRevision returns the name of a pod's revision. If that revision means the same as the spec's or the
+// stable revision, it returns that name instead.
+func (s *snapshot) canonicalRevision(pod *corev1.Pod) string {
 	if alias, ok := s.aliases[revisionOf(pod)]; ok {
 		return alias
 	}

@@ -26,8 +26,11 @@ func TestRevisionsAreComparedInTheSameOrderEveryTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s.history = append(s.history, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: runtime.RawExtension{Raw: data}})
-		s.pods = append(s.pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: name}}})
+		s.history = append(s.history, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name},
+			Data: runtime.RawExtension{Raw: data}})
+		s.pods = append(s.pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+			Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: name},
+		}})
 	}
 	order := func() (pairs []string) {
 		if err := s.compare(func(a, b *corev1.PodTemplateSpec) (bool, error) {

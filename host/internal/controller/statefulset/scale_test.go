@@ -46,9 +46,11 @@ volumeClaimTemplates: [{metadata: {name: z}}, {metadata: {name: a}}]`)
 	f.edit("template: {spec: {volumes: [{name: tmp}, {name: a}]}}")
 	f.Settle()
 	spec := f.pod(0).Spec
-	f.equal("identity", []string{spec.Hostname, spec.Subdomain, f.pod(0).Labels["apps.kubernetes.io/pod-index"]}, "[db-0 svc 0]")
+	f.equal("identity", []string{spec.Hostname, spec.Subdomain, f.pod(0).Labels["apps.kubernetes.io/pod-index"]},
+		"[db-0 svc 0]")
 	f.equal("gates", spec.ReadinessGates, "[{InPlaceUpdateReady} {KruisePodReady}]")
-	f.equal("volumes", []any{len(spec.Volumes), spec.Volumes[0].Name, spec.Volumes[1].PersistentVolumeClaim.ClaimName}, "[3 z a-db-0]")
+	f.equal("volumes", []any{len(spec.Volumes), spec.Volumes[0].Name, spec.Volumes[1].PersistentVolumeClaim.ClaimName},
+		"[3 z a-db-0]")
 	f.equal("the claim's labels", f.claim("z-db-0").Labels["app"], "db")
 	f.equal("its mark for Argo CD", f.claim("z-db-0").Annotations["argocd.argoproj.io/sync-options"], "Prune=false")
 }
@@ -181,7 +183,8 @@ func TestClaimOwners(t *testing.T) {
 		f.reconcile()
 		f.equal("owners", f.claim("data-db-2").OwnerReferences, "[]")
 		f.Settle()
-		f.equal("owners", []any{f.claim("data-db-2").OwnerReferences[0].Name, f.claim("data-db-1").OwnerReferences}, "[db-2 []]")
+		f.equal("owners", []any{f.claim("data-db-2").OwnerReferences[0].Name, f.claim("data-db-1").OwnerReferences},
+			"[db-2 []]")
 	})
 	for _, regret := range []string{"replicas: 1", "persistentVolumeClaimRetentionPolicy: {whenScaled: Retain}"} {
 		t.Run("until then it is kept by "+regret, func(t *testing.T) {
@@ -192,7 +195,8 @@ func TestClaimOwners(t *testing.T) {
 			f.edit(regret)
 			f.Settle()
 			claim := f.claim("data-db-0")
-			f.equal("owners and mark", []any{claim.OwnerReferences, claim.Annotations[statefulset.AnnotationScaledAway]}, "[[] ]")
+			f.equal("owners and mark",
+				[]any{claim.OwnerReferences, claim.Annotations[statefulset.AnnotationScaledAway]}, "[[] ]")
 		})
 	}
 	t.Run("a claim that was retained in a scale-down outlives a change to Delete", func(t *testing.T) {
@@ -317,7 +321,8 @@ func TestStatusNamesThePodThatASetWaitsFor(t *testing.T) {
 		"pod db-1 cannot be scheduled: no room": func(pod *corev1.Pod) {
 			pod.Spec.NodeName, pod.Status.Phase = "", corev1.PodPending
 			pod.Status.Conditions = []corev1.PodCondition{{
-				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: "no room",
+				Type: corev1.PodScheduled, Status: corev1.ConditionFalse,
+				Reason: corev1.PodReasonUnschedulable, Message: "no room",
 			}}
 		},
 		"pod db-1 is terminating, and waits for finalizer a.io/b": func(pod *corev1.Pod) {

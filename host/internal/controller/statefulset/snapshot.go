@@ -19,55 +19,62 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 )
 
-// snapshot is all that a plan may know. Its objects are the caches' own.
+// snapshot is everything that a plan may know. Its objects are shared with the caches, and must not be
+// modified.
 type snapshot struct {
 	now time.Time
 	set *v1alpha1.StatefulSet
 	policy
-	// invalid is why the spec cannot be acted on at all.
+	// invalid is why the spec cannot be acted on at all, or nil.
 	invalid error
 
-	// pods and history are what the set owns, and handovers what it should adopt
-	// or release.
-	pods      []*corev1.Pod
-	history   revision.History
-	handovers ownership.Changes
+	// pods and history are the pods and revisions that the set owns. The objects that it should adopt or
+	// release are in ownershipChanges.
+	pods             []*corev1.Pod
+	history          revision.History
+	ownershipChanges ownership.Changes
 	// claimable are the cached pods that the set controls or could adopt, whatever its selector says.
 	claimable []*corev1.Pod
-	// begun says that the search has found the set in control of something, status or not.
+	// begun says that the search found an object that the set controls. An earlier manager has then acted for
+	// the set, even if the set has no status.
 	begun bool
-	// claims are by name. Strays are the set's too, but lack its labels.
+	// claims are the set's claims, by name.
 	claims map[string]*corev1.PersistentVolumeClaim
-	strays []*corev1.PersistentVolumeClaim
-	// nodes are those of the pods, and only there for plugins.
+	// claimsToAdopt have the names of the set's claims, but lack its labels.
+	claimsToAdopt []*corev1.PersistentVolumeClaim
+	// nodes are the nodes of the pods, by name. They are read only if the set has plugins.
 	nodes  map[string]*corev1.Node
 	quotas []corev1.ResourceQuota
-	// server says whether a pod's successor will be admitted.
+	// server makes the dry runs of single pods, and remembers their answers.
 	server *admission.Server
 
-	// stored is the rollout on record, in status or in the history.
+	// stored is the rollout as it is recorded in status or on a revision.
 	stored rollout.Stored
 
-	// These are the findings of compare. Match names the spec's revision, if it is
-	// stored. Aliases map a revision to a preferred one that means the same.
-	match     string
-	aliases   map[string]string
-	routes    map[leg]route
+	// compare fills in the next five fields.
+
+	// specTemplate is the spec's normalized template, and specRevision is its revision if that is stored.
+	specTemplate *corev1.PodTemplateSpec
+	specRevision string
+	// aliases map a revision to the spec's or the stable revision, if that means the same.
+	aliases map[string]string
+	diffs   map[revisionPair]inPlaceDiff
+	// templates caches the results of templateOf.
 	templates map[string]*corev1.PodTemplateSpec
 
 	// recovered are revisions that are gone, but whose pods turn out to run the spec's template.
 	recovered []string
 
-	// refusal is what keeps the API server from accepting the spec's pods or claims.
-	refusal dryrun.Refusal
-	// failures are those of the last pass.
+	// specRefusal is why the API server does not accept a pod or claim of the spec in a dry run.
+	specRefusal dryrun.Refusal
+	// failures are those of the last reconcile.
 	failures failures
 }
 
-// failures are the errors of a pass's writes, by the condition that shows them.
+// failures are the errors of a reconcile's writes, by the condition that shows them.
 type failures struct {
 	create, update string
-	// createSince is when creating began to fail.
+	// createSince is when the creation of pods began to fail.
 	createSince time.Time
 }
 
@@ -79,11 +86,13 @@ func newSnapshot(set *v1alpha1.StatefulSet, undecodable error, now time.Time) *s
 	return s
 }
 
-// sortOut returns the pods and revisions that the set owns, and notes those that
-// it should adopt or release.
-func (s *snapshot) sortOut(pods []*corev1.Pod, revisions []*appsv1.ControllerRevision) ([]*corev1.Pod, revision.History) {
-	pods = ownership.Claim(s.set, pods, s.isMember, &s.handovers)
-	revisions = ownership.Claim(s.set, revisions, s.isOwnRevision, &s.handovers)
+// filterOwned returns the pods and revisions that the set owns. It adds those that the set should adopt or
+// release to ownershipChanges.
+func (s *snapshot) filterOwned(
+	pods []*corev1.Pod, revisions []*appsv1.ControllerRevision,
+) ([]*corev1.Pod, revision.History) {
+	pods = ownership.Claim(s.set, pods, s.isMember, &s.ownershipChanges)
+	revisions = ownership.Claim(s.set, revisions, s.isOwnRevision, &s.ownershipChanges)
 	return pods, revision.NewHistory(revisions)
 }
 
@@ -97,38 +106,37 @@ func (s *snapshot) isMember(pod *corev1.Pod) bool {
 	return named && s.selector.Matches(labels.Set(pod.Labels))
 }
 
-// isStray reports whether a claim is the set's by its name, but not labelled so.
-func (s *snapshot) isStray(claim *corev1.PersistentVolumeClaim) bool {
-	if user, taken := claim.Labels[labelSet]; taken && (user != s.set.Name || ownership.IsManaged(claim)) {
+// shouldAdoptClaim reports whether a claim has the name of one of the set's claims, but lacks the set's
+// labels. A claim that is labelled for another set is left alone.
+func (s *snapshot) shouldAdoptClaim(claim *corev1.PersistentVolumeClaim) bool {
+	if user, ok := claim.Labels[labelSet]; ok && (user != s.set.Name || ownership.IsManaged(claim)) {
 		return false
 	}
 	return s.fromTemplate(claim)
 }
 
-// fromTemplate reports whether a claim has the name of one of the spec's.
+// fromTemplate reports whether a claim is named after one of the spec's claim templates, the set and an
+// ordinal.
 func (s *snapshot) fromTemplate(claim *corev1.PersistentVolumeClaim) bool {
 	prefix := stem(claim.Name)
-	if _, numbered := ordinalOf(claim.Name, prefix); !numbered {
-		return false
-	}
-	for i := range s.set.Spec.VolumeClaimTemplates {
-		if claimName(&s.set.Spec.VolumeClaimTemplates[i], s.set.Name) == prefix {
-			return true
-		}
-	}
-	return false
+	_, numbered := ordinalOf(claim.Name, prefix)
+	return numbered && slices.ContainsFunc(s.claimTemplates,
+		func(template *corev1.PersistentVolumeClaim) bool { return claimName(template, s.set.Name) == prefix })
 }
 
-// changingHands reports whether the plan must wait for ownership to be put right.
-func (s *snapshot) changingHands() bool { return !s.handovers.Empty() || len(s.strays) > 0 }
+// ownershipIsChanging reports whether the set must adopt or release an object before it can plan anything
+// else.
+func (s *snapshot) ownershipIsChanging() bool {
+	return !s.ownershipChanges.Empty() || len(s.claimsToAdopt) > 0
+}
 
-// takesOver reports whether the set is about to adopt what another workload has left. It must
-// not do so with an invalid spec: whoever then deleted the set would lose the pods with it.
-func (s *snapshot) takesOver() bool {
+// isTakingOver reports whether the set is about to adopt what another workload has left behind. A set with an
+// invalid spec must not do that: a user who then deleted the broken set would lose the pods with it.
+func (s *snapshot) isTakingOver() bool {
 	isOrphanPod := func(o client.Object) bool {
 		_, isPod := o.(*corev1.Pod)
 		return isPod && !metav1.IsControlledBy(o, s.set)
 	}
-	return len(s.pods) == 0 && s.changingHands() &&
-		(s.set.Status.Rollout == nil || slices.ContainsFunc(s.handovers.Adopt, isOrphanPod))
+	return len(s.pods) == 0 && s.ownershipIsChanging() &&
+		(s.set.Status.Rollout == nil || slices.ContainsFunc(s.ownershipChanges.Adopt, isOrphanPod))
 }

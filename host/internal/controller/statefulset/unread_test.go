@@ -28,7 +28,8 @@ func TestAChangeThatCannotBeComparedSaysWhy(t *testing.T) {
 	expect := func(reason string, err error) {
 		t.Helper()
 		err = errors.Join(err, c.RunFor(time.Minute), c.Client.Get(t.Context(), client.ObjectKeyFromObject(set), set))
-		if ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady); err != nil || ready.Reason != reason {
+		ready := meta.FindStatusCondition(set.Status.Conditions, v1alpha1.ConditionReady)
+		if err != nil || ready.Reason != reason {
 			t.Fatalf("got %+v and error %v, want reason %s", ready, err, reason)
 		}
 	}

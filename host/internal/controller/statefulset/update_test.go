@@ -127,7 +127,8 @@ func TestPlanOnDeleteAdvancesTheCurrentRevisionInTheEnd(t *testing.T) {
 	f.Settle()
 	f.did("create 0, create 1")
 	s := f.status()
-	f.equal("status", []any{s.CurrentRevision, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas}, []any{s.UpdateRevision, 2, 2})
+	f.equal("status", []any{s.CurrentRevision, s.UpdatedReadyReplicas, s.UpdatedAvailableReplicas},
+		[]any{s.UpdateRevision, 2, 2})
 }
 
 func TestAPodThatAnAbandonedRevisionBrokeCannotBlockTheNext(t *testing.T) {
@@ -147,7 +148,8 @@ func TestTheGracePeriodComesBeforeTheImage(t *testing.T) {
 	f.setImage("v2")
 	f.Settle()
 	f.did("")
-	f.equal("ready and alarm", []any{pods.IsReady(f.pod(0)), f.requeueTime()}, []any{false, f.Now().Add(10 * time.Second)})
+	f.equal("readiness and requeue", []any{pods.IsReady(f.pod(0)), f.requeueTime()},
+		[]any{false, f.Now().Add(10 * time.Second)})
 	f.Sleep(10 * time.Second)
 	f.Settle()
 	f.did("patch 0")
@@ -207,7 +209,8 @@ func TestPlanAnInfeasibleResizeEnds(t *testing.T) {
 
 func TestTheInPlaceHook(t *testing.T) {
 	start := func(t *testing.T) *fixture {
-		f := settled(t, 1, rolling(inPlace)+"lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}, markPodNotReady: true}}")
+		f := settled(t, 1,
+			rolling(inPlace)+"lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}, markPodNotReady: true}}")
 		f.label(0, "hook", "x")
 		f.setImage("v2")
 		f.Settle()
@@ -234,7 +237,8 @@ func TestTheInPlaceHook(t *testing.T) {
 }
 
 func TestAPodThatItsHookHasNotTakenBackCountsAgainstOtherUpdates(t *testing.T) {
-	f := settled(t, 3, parallel+rolling(inPlace+", maxUnavailable: 2")+"lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}}}")
+	f := settled(t, 3,
+		parallel+rolling(inPlace+", maxUnavailable: 2")+"lifecycle: {inPlaceUpdate: {labelsHandler: {hook: x}}}")
 	for ordinal := range 3 {
 		f.label(ordinal, "hook", "x")
 	}
@@ -250,7 +254,9 @@ func TestAPodThatItsHookHasNotTakenBackCountsAgainstOtherUpdates(t *testing.T) {
 
 func TestAnUpdateThatACrashInterruptsNeedsTheBudgetAndTheStrategiesAgain(t *testing.T) {
 	f := settled(t, 3, parallel+withPlugin)
-	f.Plugins.Set("p", &strategytest.Plugin{Select: func(*abi.SelectRequest) abi.SelectResponse { return abi.SelectResponse{Names: []string{"db-1"}} }})
+	f.Plugins.Set("p", &strategytest.Plugin{Select: func(*abi.SelectRequest) abi.SelectResponse {
+		return abi.SelectResponse{Names: []string{"db-1"}}
+	}})
 	f.setImage("v2")
 	f.reconcileAndCrash()
 	f.equal("members", f.status().Rollout.Members[f.status().UpdateRevision], "[1]")
@@ -396,7 +402,7 @@ func TestAShadowLeavesThePartitionOnTheLowestPods(t *testing.T) {
 	f.setImage("v2")
 	f.Settle()
 	f.did("")
-	f.equal("steered", statefulset.Steers(f.status().Plugins, f.status().Rollout), false)
+	f.equal("pinned", statefulset.PinsMembers(f.status().Plugins, f.status().Rollout), false)
 }
 
 func TestAHookCannotDeadlockAnOrderedReadySet(t *testing.T) {

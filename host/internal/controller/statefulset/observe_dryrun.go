@@ -12,13 +12,13 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// needsRehearsal reports whether pods may be about to go for a spec that the API
-// server has not been seen to accept.
-func (s *snapshot) needsRehearsal() bool {
-	if s.stored.NeedsDryRun(s.match) || status.IsInvalid(&s.set.Status.WorkloadStatus) {
+// needsSpecDryRun reports whether pods may be about to be updated to a spec that the API server has not yet
+// accepted in a dry run.
+func (s *snapshot) needsSpecDryRun() bool {
+	if s.stored.NeedsDryRun(s.specRevision) || status.IsInvalid(&s.set.Status.WorkloadStatus) {
 		return true
 	}
-	// A claim template is no part of a revision, yet a pod that mounts it cannot do without.
+	// Claim templates are not part of a revision, but removing one can make a pod that mounts it invalid.
 	sameClaims := slices.EqualFunc(s.set.Status.VolumeClaims, s.set.Spec.VolumeClaimTemplates,
 		func(c v1alpha1.VolumeClaimStatus, t corev1.PersistentVolumeClaim) bool {
 			return c.VolumeClaimName == t.Name
@@ -27,21 +27,22 @@ func (s *snapshot) needsRehearsal() bool {
 		(s.stored.Last.Phase != v1alpha1.RolloutComplete || !sameClaims)
 }
 
-// rehearse has the API server check a pod of the spec, and its claims, before any
-// pod is given up for it.
-func (r *reconciler) rehearse(ctx context.Context, s *snapshot, memory *memory, needed bool) {
-	s.refusal = memory.specCheck.Renew(needed, s.set.Generation, s.now, func() error {
+// dryRunSpec has the API server check a pod of the spec and its claims, before any pod is deleted for that
+// spec. The outcome is remembered, so most reconciles send no request.
+func (r *reconciler) dryRunSpec(ctx context.Context, s *snapshot, memory *memory, needed bool) {
+	s.specRefusal = memory.specCheck.Renew(needed, s.set.Generation, s.now, func() error {
 		return dryRunMember(ctx, r.Client, s)
 	})
 }
 
+// dryRunMember creates the claims and the pod of the lowest ordinal in a dry run.
 func dryRunMember(ctx context.Context, writer client.Writer, s *snapshot) error {
 	ordinal := 0
 	if len(s.ordinals) > 0 {
 		ordinal = s.ordinals[0]
 	}
-	for i := range s.set.Spec.VolumeClaimTemplates {
-		claim := s.newClaim(&s.set.Spec.VolumeClaimTemplates[i], podName(s.set, ordinal))
+	for _, template := range s.claimTemplates {
+		claim := s.newClaim(template, podName(s.set, ordinal))
 		if err := dryrun.Create(ctx, writer, "claim", claim); err != nil {
 			return err
 		}

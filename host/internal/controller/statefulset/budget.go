@@ -1,0 +1,224 @@
+package statefulset
+
+import (
+	"slices"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/strategy"
+)
+
+// This file holds the rules that limit how many pods are updated at once, and which pods may go out of
+// turn. The strategies choose the order, by default from the highest ordinal down. Package strategy
+// then cuts their list to the limits that these rules give it.
+//
+// How many pods may be updated now
+//
+//  1. A member counts against maxUnavailable if it has no available pod, if one of its claims is growing,
+//     or if its pod has been selected for an update or is to be deleted. Surplus pods, which are being
+//     scaled away, do not count. See countsAsUnavailable.
+//  2. The budget is maxUnavailable minus that count, and never negative. Under OrderedReady it is zero
+//     while there are surplus pods, because scaling down comes first. See budget.
+//  3. Updating a pod that is in service uses one unit of the budget. Updating any other pod uses none,
+//     because rule 1 has counted that pod already. This is why a broken revision cannot block its own
+//     fix. See inService.
+//
+// For example, with maxUnavailable 2 and one unready pod, the budget is 1. The unready pod and one pod
+// that is in service may be updated.
+//
+// Which pods may be updated
+//
+//  4. The partition and the OnDelete strategy protect a pod even if the pod is unready. See markCandidates.
+//  5. Under Parallel, an unready pod waits for its turn: the list ends at the first pod that the budget
+//     cannot cover. An unready pod goes out of turn, ahead of such pods, if waiting could stall the
+//     rollout for good. That is always so under OrderedReady. See keepsStrictOrder.
+//  6. Under OrderedReady, while a pod on the target revision is unready, pods on the stable revision are
+//     left alone even if they are unready, because the update may be what broke them. With a plugin the
+//     rule is different: no pod above an unready candidate is a candidate. See markCandidates.
+//
+// Updates that were selected earlier
+//
+//  7. A pod whose update was delayed must be selected again (see plan_reselect.go). Such a pod does not
+//     count against its own second selection. See keepsItsShare.
+//  8. Other pods may have failed since a pod was selected. So the unavailable pods are counted once more
+//     just before any serving pod is deleted or restarted, and a pod that no longer fits waits. See
+//     enforceMaxUnavailable.
+
+// countsAsUnavailable reports whether a member counts against maxUnavailable (rule 1).
+func (m *member) countsAsUnavailable() bool {
+	return !m.available || m.storage.growing || m.selected || m.action == remove
+}
+
+// inService reports whether updating the member's pod would use budget (rule 3). The pod must be serving.
+// It is still not in service while an earlier in-place update is unfinished, or while a lifecycle hook
+// has yet to accept it after its creation or update. Strategies see this as Item.Ready.
+func (m *member) inService() bool {
+	midUpdate := m.progress.Phase != inplace.Done && m.progress.Phase != inplace.Draining
+	unaccepted := m.state == lifecycle.PreparingNormal || m.state == lifecycle.Updating || m.state == lifecycle.Updated
+	return m.serving && !midUpdate && !unaccepted
+}
+
+// budget returns how many more pods that are in service may be updated or deleted (rule 2).
+func (p *planner) budget() int {
+	usage := p.budgetUsage()
+	return max(usage.MaxUnavailable-usage.Spent, 0)
+}
+
+// budgetUsage returns maxUnavailable, and how many members count against it.
+func (p *planner) budgetUsage() *strategy.Ledger {
+	unavailable := p.omitted
+	for _, m := range p.desired {
+		if m.countsAsUnavailable() && !p.keepsItsShare(m) {
+			unavailable++
+		}
+	}
+	if p.orderedReady && len(p.surplus) > 0 {
+		unavailable = max(unavailable, p.maxUnavailable)
+	}
+	return &strategy.Ledger{MaxUnavailable: p.maxUnavailable, Spent: unavailable}
+}
+
+// keepsItsShare reports whether a member that must be selected again is unavailable only because it was
+// selected before (rule 7).
+func (p *planner) keepsItsShare(m *member) bool {
+	return m.needsReselection && (m.inService() || p.isSetAside(m))
+}
+
+// setLimits completes the strategies' view of the members with the limits of rules 1 to 7.
+func (p *planner) setLimits(step *strategy.Step) {
+	// The strategies can always select again the pods of rule 7. Rule 8 decides whether those pods still fit.
+	step.Budget = max(p.budget(), countFunc(p.desired, p.keepsItsShare))
+	step.Ledger = p.budgetUsage()
+	p.markCandidates(step)
+	step.InOrder = p.keepsStrictOrder(step.Items)
+}
+
+// markCandidates marks the items that the strategies may select (rules 4 and 6). It also sets
+// step.Partition to the number of members that must stay on their old revision.
+func (p *planner) markCandidates(step *strategy.Step) {
+	// If priorities or plugins set the order, the partition is only a number, and package strategy keeps to
+	// it. Otherwise the partition protects the lowest ordinals, except during an abort.
+	protectsLowest := !p.unordered && !p.strategies.Aborted()
+	if p.unordered {
+		step.Partition = max(p.partition-p.omitted, 0)
+	}
+	protectsStable, aboveUnreadyPod := p.targetIsSuspect(), false
+	for i, m := range p.desired {
+		item := &step.Items[i]
+		switch {
+		case item.Updated || item.Terminating:
+		case p.onDelete || (protectsLowest && m.rank < p.partition):
+			step.Partition++
+		case protectsStable && m.revision == p.stable, aboveUnreadyPod:
+		case m.pod != nil && p.templateOf(p.target) != nil:
+			item.Candidate = p.checkUpdatePolicy(m)
+		}
+		// OrderedReady creates no pod above an unready one. If a plugin selected a higher pod, that pod
+		// would be deleted, would not come back, and would use up the judges' step.
+		needsFix := !item.Ready && (item.Candidate || (m.assigned != "" && p.isAbandoned(m.assigned)))
+		if p.orderedReady && p.pinned && needsFix {
+			aboveUnreadyPod = true
+		}
+	}
+}
+
+// targetIsSuspect reports whether an OrderedReady set has an unready pod on the target revision (rule 6).
+// A bad update can cost the other pods their readiness. Since unready pods use no budget, the update
+// would then spread to all of them at once.
+func (p *planner) targetIsSuspect() bool {
+	unreadyOnTarget := func(m *member) bool { return m.revision == p.target && pods.IsActive(m.pod) && !m.serving }
+	return p.orderedReady && !p.pinned && p.target != p.stable && slices.ContainsFunc(p.desired, unreadyOnTarget)
+}
+
+// keepsStrictOrder reports whether unready pods must wait for their turn (rule 5). They go out of turn if:
+//
+//   - the set is OrderedReady, where one unready pod stops all progress;
+//   - members are pinned, as a plugin's order may never reach the unready pod; or
+//   - an unready candidate cannot be expected to recover, and so would use up the budget for good.
+//
+// A pod is expected to recover only if it runs the stable revision and another pod serves on that revision.
+func (p *planner) keepsStrictOrder(items []abi.Item) bool {
+	stableServes := slices.ContainsFunc(p.desired, func(m *member) bool { return m.revision == p.stable && m.serving })
+	for i, m := range p.desired {
+		mayRecover := stableServes && m.runningRevision() == p.stable
+		if items[i].Candidate && !items[i].Ready && !mayRecover {
+			return false
+		}
+	}
+	return !p.orderedReady && !p.pinned
+}
+
+// enforceMaxUnavailable has the last word on every deletion and restart of a desired member's pod (rule 8).
+// Deletions and updates that have begun come first, and then the selected members in their order.
+func (p *planner) enforceMaxUnavailable(selected []*member) {
+	current := p.countOutage()
+	for _, m := range slices.Backward(p.desired) {
+		if m.action == remove || (m.leaving() && !m.selected) {
+			current.allowOrPostpone(m, m.action)
+		}
+	}
+	for _, m := range selected {
+		if m.action != keep {
+			continue
+		}
+		updatable := p.checkUpdatePolicy(m) && p.dryRunUpdate(m)
+		if updatable {
+			current.allowOrPostpone(m, update)
+			continue
+		}
+		m.deselect(m.revision)
+		if m.leaving() {
+			current.allowOrPostpone(m, keep)
+		}
+	}
+}
+
+// outage counts the unavailable members for rule 8. Unlike rule 1, it leaves out the pods that are in
+// service and that Tack is about to take down, because those are the pods that it decides on.
+type outage struct {
+	maxUnavailable int
+	// down counts the members that are unavailable whatever Tack does next.
+	down int
+	// outOfService counts the pods that Tack is about to take down, and that are ready but not in service,
+	// such as a pod that its lifecycle hook has not accepted since its last update.
+	outOfService int
+	// stuck counts those members in down that cannot get a new pod now, as when OrderedReady makes them
+	// wait for a lower pod.
+	stuck int
+}
+
+func (p *planner) countOutage() *outage {
+	o := &outage{maxUnavailable: p.maxUnavailable, down: p.omitted, stuck: p.omitted}
+	for _, m := range p.desired {
+		undecided := m.serving && m.leaving()
+		if m.countsAsUnavailable() && !undecided {
+			o.down++
+		} else if !m.inService() {
+			o.outOfService++
+		}
+		if (m.pod == nil && m.action != create) || (m.finished() && m.action == wait) {
+			o.stuck++
+		}
+	}
+	return o
+}
+
+// allowOrPostpone gives a member an action that takes its pod down, and counts the pod. If that would
+// exceed maxUnavailable, the member waits instead.
+func (o *outage) allowOrPostpone(m *member, action podAction) {
+	m.action = action
+	switch {
+	case !m.serving:
+		// The pod is down already.
+	case m.inService() && o.down+o.outOfService < o.maxUnavailable:
+		o.down++
+	case !m.inService() && o.down-o.stuck < o.maxUnavailable:
+		// The stuck members may be waiting for this very pod, so they must not keep it from its fix.
+		o.down++
+		o.outOfService--
+	default:
+		m.action = wait
+	}
+}

@@ -1,0 +1,36 @@
+package statefulset
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/pods"
+)
+
+// reopenGates returns the writes that open the readiness gates of a set's pods. They are for a set that cannot
+// continue, because its spec is invalid or the API server refuses to store its revision or status. Otherwise a
+// pod that was being prepared for an update would stay out of service for as long as that lasts.
+func (s *snapshot) reopenGates() []memberWrites {
+	isNotOwned := func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.set) }
+	all := slices.DeleteFunc(slices.Clone(s.claimable), isNotOwned)
+	for _, object := range s.ownershipChanges.Adopt {
+		if pod, ok := object.(*corev1.Pod); ok {
+			all = append(all, pod)
+		}
+	}
+	var writes []memberWrites
+	for _, pod := range all {
+		progress, err := inplace.Read(pod)
+		if err != nil || !pods.IsActive(pod) {
+			continue
+		}
+		if opened := lifecycle.RemoveHolds(progress.OpenGate(pod, s.now), s.now); opened != pod {
+			writes = append(writes, memberWrites{from: pod, to: opened})
+		}
+	}
+	return writes
+}
