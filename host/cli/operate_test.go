@@ -146,7 +146,7 @@ func TestStatusAndExplainShowAPromotionAndTheLostNodesThatCount(t *testing.T) {
 		t.Fatal(err)
 	}
 	limits := &explain.Limits{MaxUnavailable: new(3), Spent: 2, Budget: 1}
-	printAccount(screen.New(&explained), view, &explain.Account{Limits: limits})
+	printReport(screen.New(&explained), view, &explain.Report{Limits: limits})
 	for _, out := range []string{drawn.String(), explained.String()} {
 		if !strings.Contains(out, "Promoted: ") || !strings.Contains(out, "against maxUnavailable: a, d\n") {
 			t.Errorf("got %q", out)
