@@ -1,10 +1,10 @@
-// Package agent stops containers on one node, through its CRI socket, for the
-// ContainerRecreateRequests that the manager has released.
+// Package agent stops containers on one node, through the node's CRI socket, once the manager has approved
+// them in a ContainerRecreateRequest.
 //
-// That socket is as good as root, so the agent believes little. It loads no
-// plugin, and takes from a request only the names of a pod and its containers, a
-// grace period and two switches. The pod's UID, node and hooks come from the live
-// pod, and a container's ID must be the same there and in the runtime.
+// Access to that socket is as powerful as root, so the agent trusts very little. It loads no plugin. From a
+// request it takes only the names of a pod and its containers, a grace period and two switches. The pod's
+// UID, node and lifecycle hooks come from the API server's copy of the pod, and a container's ID must be the
+// same in the pod's status and in the runtime.
 package agent
 
 import (
@@ -42,9 +42,9 @@ const (
 	// byPod indexes the cached requests by their pod's name.
 	byPod = "pod"
 
-	// podsAtOnce is how many pods can have a container stopping.
-	podsAtOnce = 32
-	// A failed pass is repeated after firstRetry, doubling to maxRetry.
+	// maxConcurrentStops is how many pods can have a container stopping at the same time.
+	maxConcurrentStops = 32
+	// A failed reconcile is retried after firstRetry, doubling to maxRetry.
 	firstRetry = 500 * time.Millisecond
 	maxRetry   = 10 * time.Second
 )
@@ -55,14 +55,15 @@ type Options struct {
 	NodeName string
 	// Sockets are tried in order, and the first that serves the CRI is used.
 	Sockets []string
-	// The addresses of /metrics, and of /healthz and /readyz. Empty or "0" is none.
+	// MetricsBindAddress serves /metrics, and HealthProbeBindAddress serves /healthz and /readyz. An address
+	// that is empty or "0" serves nothing.
 	MetricsBindAddress, HealthProbeBindAddress string
 	// Logger must be set.
 	Logger hclog.Logger
 }
 
-// Run runs an agent until ctx ends, and then returns nil. A stop that this
-// interrupts is taken up by the next agent.
+// Run runs an agent until ctx ends, and then returns nil. If that interrupts a stop, the next agent resumes
+// it.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	cri, err := findRuntime(ctx, options.Sockets)
 	if ctx.Err() != nil {
@@ -74,7 +75,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 	mgr, err := newManager(config, options)
 	if err == nil {
-		err = wire(ctx, mgr, cri, options.NodeName)
+		err = addControllers(ctx, mgr, cri, options.NodeName)
 	}
 	if err != nil {
 		return fmt.Errorf("setting up the agent: %w", err)
@@ -103,9 +104,9 @@ func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
 	})
 }
 
-func wire(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime, node string) error {
+func addControllers(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime, node string) error {
 	loops, err := NewLoops(ctx, Env{
-		Node: node, Runtime: cri.service, RuntimeName: cri.name, Socket: cri.socket, Persistence: persistently,
+		Node: node, Runtime: cri.service, RuntimeName: cri.name, Socket: cri.socket, Persistence: resultBackoff,
 		Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Indexer: mgr.GetFieldIndexer(),
 		Client: mgr.GetClient(), Events: mgr.GetEventRecorder(fieldOwner),
 	})
@@ -113,10 +114,11 @@ func wire(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime, node str
 		return err
 	}
 	for _, loop := range loops {
-		err := ctrl.NewControllerManagedBy(mgr).Named(loop.Name).WithOptions(controller.Options{
-			MaxConcurrentReconciles: loop.Workers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, maxRetry),
-		}).Watches(stored.New(requestKind), handler.EnqueueRequestsFromMapFunc(loop.Keys)).Complete(loop.Pass)
+		backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, maxRetry)
+		err := ctrl.NewControllerManagedBy(mgr).Named(loop.Name).
+			WithOptions(controller.Options{MaxConcurrentReconciles: loop.Workers, RateLimiter: backoff}).
+			Watches(stored.New(requestKind), handler.EnqueueRequestsFromMapFunc(loop.Keys)).
+			Complete(loop.Pass)
 		if err != nil {
 			return err
 		}
@@ -126,7 +128,7 @@ func wire(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime, node str
 		return err
 	}
 	return errors.Join(
-		// Restarting the agent would not bring the runtime back, so only readiness asks.
+		// Restarting the agent would not bring the runtime back, so only the readiness probe checks it.
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("runtime", func(r *http.Request) error {
 			_, err := cri.version(r.Context())

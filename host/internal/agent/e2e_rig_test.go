@@ -62,7 +62,8 @@ func (s *site) startAgent() {
 	var running sync.WaitGroup
 	running.Go(func() {
 		err := agent.Run(ctx, s.config, agent.Options{
-			NodeName: s.node.Name, Sockets: []string{s.node.Socket}, HealthProbeBindAddress: s.probes, Logger: hclog.NewNullLogger(),
+			NodeName: s.node.Name, Sockets: []string{s.node.Socket}, HealthProbeBindAddress: s.probes,
+			Logger: hclog.NewNullLogger(),
 		})
 		if err != nil {
 			s.Error(err)
@@ -80,7 +81,8 @@ const threeContainers = `containers: [{name: a, image: i}, {name: b, image: i}, 
 // run creates a pod on the node, and waits until it is ready.
 func (s *site) run(name, spec string) *corev1.Pod {
 	s.Helper()
-	s.Create(oneLine(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {nodeName: %s, %s}}`, name, s.node.Name, spec)))
+	s.Create(oneLine(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {nodeName: %s, %s}}`, name,
+		s.node.Name, spec)))
 	return s.awaitReady(name)
 }
 
@@ -98,7 +100,8 @@ func (s *site) awaitReady(name string) *corev1.Pod {
 
 func (s *site) request(name, spec string) {
 	s.Helper()
-	s.Create(oneLine(fmt.Sprintf(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, metadata: {name: %s}, spec: {%s}}`, name, spec)))
+	s.Create(oneLine(fmt.Sprintf(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, `+
+		`metadata: {name: %s}, spec: {%s}}`, name, spec)))
 }
 
 // await waits until a request's Ready condition has that reason and says that.

@@ -35,9 +35,11 @@ func TestOnlyTheNamedContainersRestartAfterTheirHooks(t *testing.T) {
 	address, err := url.Parse(server.URL)
 	s.Must(err)
 	s.run("web", `readinessGates: [{conditionType: KruisePodReady}],
-		initContainers: [{name: proxy, image: i, restartPolicy: Always, lifecycle: {preStop: {exec: {command: ["false"]}}}}],
+		initContainers: [{name: proxy, image: i, restartPolicy: Always,
+			lifecycle: {preStop: {exec: {command: ["false"]}}}}],
 		containers: [{name: other, image: i},
-			{name: app, image: i, ports: [{name: admin, containerPort: `+address.Port()+`}], lifecycle: {preStop: {httpGet: {port: admin}}}}]`)
+			{name: app, image: i, ports: [{name: admin, containerPort: `+address.Port()+`}],
+				lifecycle: {preStop: {httpGet: {port: admin}}}}]`)
 	s.node.Intercept(func(ctx context.Context, call string) error {
 		pod := &corev1.Pod{}
 		if err := s.API.Get(ctx, s.Key("web"), pod); err != nil || pods.IsReady(pod) || len(pods.Requested(pod)) != 2 {
@@ -46,7 +48,8 @@ func TestOnlyTheNamedContainersRestartAfterTheirHooks(t *testing.T) {
 		return nil
 	})
 
-	s.request("r", `podName: web, containers: [{name: app}, {name: proxy}], strategy: {unreadyGracePeriodSeconds: 1, minStartedSeconds: 1}`)
+	s.request("r", `podName: web, containers: [{name: app}, {name: proxy}], `+
+		`strategy: {unreadyGracePeriodSeconds: 1, minStartedSeconds: 1}`)
 	crr := s.await("r", v1alpha1.ReasonSucceeded, "restarted app, proxy")
 	s.wantCalls("stop web/app#0", "exec web/proxy#0 [false]", "stop web/proxy#0")
 	if hooked.Load() != 1 || crr.Status.Rollout != nil || crr.Labels[v1alpha1.LabelRecreateNodeName] != s.node.Name {
@@ -57,7 +60,8 @@ func TestOnlyTheNamedContainersRestartAfterTheirHooks(t *testing.T) {
 	}
 	s.AwaitEvent("FailedPreStopHook", "exited with status 1")
 	s.Eventually(func() error {
-		if crr = s.await("r", v1alpha1.ReasonSucceeded, ""); len(crr.Finalizers) > 0 || crr.Labels[v1alpha1.LabelRecreateActive] != "" {
+		if crr = s.await("r", v1alpha1.ReasonSucceeded, ""); len(crr.Finalizers) > 0 ||
+			crr.Labels[v1alpha1.LabelRecreateActive] != "" {
 			return fmt.Errorf("the request keeps %v and %v", crr.Finalizers, crr.Labels)
 		}
 		return nil
@@ -98,7 +102,8 @@ func TestRequestsForOnePodTakeTurnsAndALongStopHidesNoAgent(t *testing.T) {
 	stopping := s.await("r1", v1alpha1.ReasonRecreating, "a: stopping")
 	s.Must(s.API.Status().Patch(t.Context(), stopping, client.RawPatch(types.MergePatchType, patch)))
 	s.Eventually(func() error {
-		if agent := s.await("r1", v1alpha1.ReasonRecreating, "a: stopping").Status.Agent; !agent.ProbeTime.Equal(&probe) {
+		if agent := s.await("r1", v1alpha1.ReasonRecreating,
+			"a: stopping").Status.Agent; !agent.ProbeTime.Equal(&probe) {
 			return fmt.Errorf("the agent has not answered the probe: %+v", agent)
 		}
 		return nil
@@ -119,7 +124,9 @@ func TestRequestsMadeAtOnceAllCompleteInTurn(t *testing.T) {
 	s.run("web", threeContainers)
 	s.node.Intercept(func(ctx context.Context, call string) error {
 		running := &v1alpha1.ContainerRecreateRequestList{}
-		err := s.API.List(ctx, running, client.InNamespace(s.NS), client.MatchingFields{"status.phase": string(v1alpha1.RecreateRecreating)})
+		err := s.API.List(ctx, running, client.InNamespace(s.NS), client.MatchingFields{
+			"status.phase": string(v1alpha1.RecreateRecreating),
+		})
 		if err != nil || len(running.Items) != 1 {
 			t.Errorf("at %q, %d requests are under way: %v", call, len(running.Items), err)
 		}
@@ -148,7 +155,8 @@ func TestAnInterruptedStopRestartsNothingTwice(t *testing.T) {
 		s.wait(arrived)
 		s.stopAgent()
 		crr := s.await("r", v1alpha1.ReasonRecreating, "a: stopping")
-		if stop := crr.Status.Agent.Stops[0]; stop.ContainerID != before.Status.ContainerStatuses[0].ContainerID || stop.Done {
+		if stop := crr.Status.Agent.Stops[0]; stop.ContainerID != before.Status.ContainerStatuses[0].ContainerID ||
+			stop.Done {
 			t.Errorf("the record is %+v", stop)
 		}
 		s.node.Intercept(nil)
@@ -171,7 +179,8 @@ func TestAnInterruptedStopRestartsNothingTwice(t *testing.T) {
 		s.wait(arrived)
 		s.stopAgent()
 		s.Eventually(func() error {
-			if phase := s.await("r", v1alpha1.ReasonRecreating, "").Status.ContainerRecreateStates[0].Phase; phase != v1alpha1.RecreateSucceeded {
+			if phase := s.await("r", v1alpha1.ReasonRecreating,
+				"").Status.ContainerRecreateStates[0].Phase; phase != v1alpha1.RecreateSucceeded {
 				return fmt.Errorf("a is %s", phase)
 			}
 			return nil
@@ -264,7 +273,8 @@ func TestThePodReturnsToServiceHoweverADrainEnds(t *testing.T) {
 	const spec = `podName: web, containers: [{name: a}], strategy: {unreadyGracePeriodSeconds: 3600}`
 	awaitGone := func(name string) {
 		s.Eventually(func() error {
-			if err := s.API.Get(t.Context(), s.Key(name), &v1alpha1.ContainerRecreateRequest{}); !apierrors.IsNotFound(err) {
+			if err := s.API.Get(t.Context(), s.Key(name),
+				&v1alpha1.ContainerRecreateRequest{}); !apierrors.IsNotFound(err) {
 				return fmt.Errorf("%s is still there: %w", name, err)
 			}
 			return nil
@@ -328,17 +338,20 @@ func TestTheAgentIsReadyWhileItsRuntimeAnswers(t *testing.T) {
 // The manager would correct such a status, so this test does without it.
 func TestAnAgentOnItsOwn(t *testing.T) {
 	s := newSite(t)
-	const hooked = `containers: [{name: a, image: i, lifecycle: {preStop: {exec: {command: [sync]}}}}, {name: b, image: i}]`
+	const hooked = `containers: [{name: a, image: i, lifecycle: {preStop: {exec: {command: [sync]}}}}, ` +
+		`{name: b, image: i}]`
 	own, other := s.run("own", hooked), s.run("other", hooked)
 	s.Patch(own, `{metadata: {annotations: {`+pods.AnnotationRequestedRestarts+`: '{"a":[1],"b":[1]}'}}}`)
 	// write gives a new request a status, waits for the agent's answer and deletes it.
-	write := func(name, spec string, edit func(*v1alpha1.ContainerRecreateRequestStatus), answered func(*v1alpha1.RecreateAgentStatus) bool) {
+	write := func(name, spec string, edit func(*v1alpha1.ContainerRecreateRequestStatus),
+		answered func(*v1alpha1.RecreateAgentStatus) bool) {
 		s.request(name, `podName: own, containers: [{name: a}], strategy: {forceRecreate: true}, `+spec)
 		crr := &v1alpha1.ContainerRecreateRequest{}
 		s.Must(retry.RetryOnConflict(retry.DefaultRetry, func() error {
 			s.Must(s.API.Get(t.Context(), s.Key(name), crr))
 			crr.Status = v1alpha1.ContainerRecreateRequestStatus{
-				Phase: v1alpha1.RecreateRecreating, NodeName: s.node.Name, PodUID: own.UID, Released: []string{"b", "a"},
+				Phase: v1alpha1.RecreateRecreating, NodeName: s.node.Name, PodUID: own.UID,
+				Released: []string{"b", "a"},
 				ContainerRecreateStates: []v1alpha1.ContainerRecreateState{
 					{Name: "a", Phase: v1alpha1.RecreatePending}, {Name: "b", Phase: v1alpha1.RecreatePending},
 				},
@@ -347,7 +360,8 @@ func TestAnAgentOnItsOwn(t *testing.T) {
 			return s.API.Status().Update(t.Context(), crr)
 		}))
 		s.Eventually(func() error {
-			if s.Must(s.API.Get(t.Context(), s.Key(name), crr)); crr.Status.Agent == nil || !answered(crr.Status.Agent) {
+			s.Must(s.API.Get(t.Context(), s.Key(name), crr))
+			if crr.Status.Agent == nil || !answered(crr.Status.Agent) {
 				return fmt.Errorf("%s: the agent reports %+v", name, crr.Status.Agent)
 			}
 			return nil
@@ -361,12 +375,19 @@ func TestAnAgentOnItsOwn(t *testing.T) {
 			})
 		write("id", "", func(status *v1alpha1.ContainerRecreateRequestStatus) {
 			status.Agent = &v1alpha1.RecreateAgentStatus{Stops: []v1alpha1.ContainerStop{
-				{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: other.Status.ContainerStatuses[0].ContainerID}},
+				{
+					Name: "a", ContainerInstance: v1alpha1.ContainerInstance{
+						ContainerID: other.Status.ContainerStatuses[0].ContainerID,
+					},
+				},
 			}}
 		}, func(a *v1alpha1.RecreateAgentStatus) bool { return a.Stops[0].Done })
-		write("late", "activeDeadlineSeconds: 3", func(*v1alpha1.ContainerRecreateRequestStatus) { s.awaitAge("late", 3) },
+		write("late", "activeDeadlineSeconds: 3",
+			func(*v1alpha1.ContainerRecreateRequestStatus) { s.awaitAge("late", 3) },
 			func(a *v1alpha1.RecreateAgentStatus) bool {
-				return slices.ContainsFunc(a.Stops, func(stop v1alpha1.ContainerStop) bool { return stop.Error == "the deadline had passed" })
+				return slices.ContainsFunc(a.Stops, func(stop v1alpha1.ContainerStop) bool {
+					return stop.Error == "the deadline had passed"
+				})
 			})
 		s.wantCalls()
 	})

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// minStopSeconds is what a container gets to exit even if its hook used up the
-	// grace period, as from the kubelet.
+	// minStopSeconds is how long a container gets to exit even if its preStop hook used up the grace period.
+	// The kubelet allows the same.
 	minStopSeconds = 2
 	// maxSeconds keeps a pod's periods from overflowing a Duration.
 	maxSeconds = math.MaxInt32
@@ -37,13 +37,14 @@ func stopTimeout(graceSeconds int64, hook time.Duration) int64 {
 var hookClient = &http.Client{
 	Transport: &http.Transport{
 		DisableKeepAlives: true,
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // As the kubelet: no certificate names a pod's IP.
+		//nolint:gosec // Like the kubelet, the agent cannot verify a certificate, because none names a pod's IP.
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
 	},
 	CheckRedirect: stayOnHost,
 }
 
-// stayOnHost follows the redirects that the kubelet would. One to another host ends
-// the hook, and is no failure.
+// stayOnHost follows the same redirects as the kubelet. A redirect to another host ends the hook
+// successfully.
 func stayOnHost(next *http.Request, earlier []*http.Request) error {
 	switch {
 	case next.URL.Hostname() != earlier[0].URL.Hostname():
@@ -54,8 +55,10 @@ func stayOnHost(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// preStop runs a container's hook, if it has one, for at most the grace period.
-func (r *containerRuntime) preStop(ctx context.Context, pod *corev1.Pod, c *corev1.Container, id string, graceSeconds int64) (err error) {
+// preStop runs a container's preStop hook, if it has one, for at most the grace period.
+func (r *containerRuntime) preStop(
+	ctx context.Context, pod *corev1.Pod, c *corev1.Container, id string, graceSeconds int64,
+) (err error) {
 	if c.Lifecycle == nil || c.Lifecycle.PreStop == nil || graceSeconds <= 0 {
 		return nil
 	}
@@ -69,7 +72,7 @@ func (r *containerRuntime) preStop(ctx context.Context, pod *corev1.Pod, c *core
 	case hook.TCPSocket != nil:
 		err = dial(ctx, pod, c, hook.TCPSocket)
 	case hook.Sleep != nil:
-		// The grace period may cut it short, which is no failure.
+		// The grace period may end the sleep early, which is not a failure.
 		select {
 		case <-time.After(time.Duration(min(hook.Sleep.Seconds, maxSeconds)) * time.Second):
 		case <-ctx.Done():
@@ -100,10 +103,8 @@ func httpGet(ctx context.Context, pod *corev1.Pod, c *corev1.Container, action *
 	}
 	get.Host = get.Header.Get("Host")
 	response, err := hookClient.Do(get)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // The URL may hold a token.
-	} else if err != nil {
-		return err
+	if err != nil {
+		return errors.Unwrap(err) // The wrapping *url.Error quotes the URL, which may contain a token.
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusBadRequest {
@@ -126,7 +127,8 @@ func dial(ctx context.Context, pod *corev1.Pod, c *corev1.Container, action *cor
 
 // address resolves a hook's host, by default the pod's IP, and its port.
 func address(pod *corev1.Pod, c *corev1.Container, host string, port intstr.IntOrString) (string, error) {
-	if host = cmp.Or(host, pod.Status.PodIP); host == "" {
+	host = cmp.Or(host, pod.Status.PodIP)
+	if host == "" {
 		return "", errors.New("the pod has no IP")
 	}
 	number := port.IntValue()

@@ -16,8 +16,8 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// Env is all that an agent has of the world. Run makes one of a real node, and
-// the fault simulation of one in memory.
+// Env is everything that an agent uses. Run builds an Env for a real node, and the simulation builds one in
+// memory.
 type Env struct {
 	Node    string
 	Runtime criv1.RuntimeServiceClient
@@ -29,7 +29,7 @@ type Env struct {
 	Indexer     client.FieldIndexer
 	Client      client.Client
 	Events      events.EventRecorder
-	// Persistence spaces the attempts to store the result of a stop.
+	// Persistence is the backoff between attempts to store the result of a stop.
 	Persistence wait.Backoff
 }
 
@@ -44,18 +44,15 @@ func Selector(node string) fields.Selector {
 type Loop struct {
 	Name    string
 	Workers int
-	// Keys names the passes that a change to a request calls for.
+	// Keys maps a changed request to the keys to reconcile.
 	Keys handler.MapFunc
 	Pass reconcile.Func
 }
 
-// NewLoops returns all that an agent does.
+// NewLoops returns the agent's work queues with their reconcilers.
 func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
-	a := &agent{
-		node: env.Node, runtime: &containerRuntime{service: env.Runtime, name: env.RuntimeName, socket: env.Socket},
-		cache: env.Cache, live: env.Live, client: env.Client, events: env.Events, persistence: env.Persistence,
-	}
-	itsPod := func(_ context.Context, object client.Object) []reconcile.Request {
+	a := &agent{env, &containerRuntime{service: env.Runtime, name: env.RuntimeName, socket: env.Socket}}
+	enqueuePod := func(_ context.Context, object client.Object) []reconcile.Request {
 		if crr := decode(object); crr != nil {
 			return controller.Neighbour(crr, crr.Spec.PodName)
 		}
@@ -68,8 +65,8 @@ func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
 		return nil
 	})
 	return []Loop{
-		// A queue of its own, so that no long stop makes the agent seem absent.
+		// Acknowledging has its own queue, so that a long stop cannot make the agent seem absent.
 		{"acknowledge", 2, controller.Itself, a.acknowledge},
-		{"stop", podsAtOnce, itsPod, a.serve},
+		{"stop", maxConcurrentStops, enqueuePod, a.reconcilePod},
 	}, err
 }

@@ -12,35 +12,36 @@ import (
 	"tack.dev/tack/host/internal/readiness"
 )
 
-// maxAttempts bounds how often an interrupted stop, with its hook, is begun.
+// maxAttempts limits how often an interrupted stop, including its preStop hook, is started again.
 const maxAttempts = 5
 
 type request = v1alpha1.ContainerRecreateRequest
 
-// snapshot is all that a plan may rely on.
+// snapshot is everything that plan may read.
 type snapshot struct {
 	node, runtime string
 	crr           *request
-	// pod is the live one, and instances are the runtime's for its UID.
+	// pod comes from the API server, and instances are the runtime's containers with that pod's UID.
 	pod       *corev1.Pod
 	instances []instance
 }
 
 // step is what to do next for a request.
 type step struct {
-	// record is stored. Unless it is Done, that instance is then stopped.
+	// record, if set, is stored in status. Unless record.Done is set, the agent then stops that container.
 	record *v1alpha1.ContainerStop
 	// message says what is in the way.
 	message string
-	// poll asks for another look, as the runtime and the pod are not watched.
+	// poll asks for a requeue, because the agent watches neither the runtime nor the pod.
 	poll bool
 }
 
-// outstanding returns the released containers that the agent may still have to
-// stop, in order.
-func outstanding(crr *request) []string {
+// containersToStop returns the approved containers that the agent may still have to stop, in order.
+func containersToStop(crr *request) []string {
 	status := &crr.Status
-	if status.Phase != v1alpha1.RecreateRecreating || status.CompletionTime != nil || crr.DeletionTimestamp != nil || status.Agent == nil {
+	active := status.Phase == v1alpha1.RecreateRecreating && status.CompletionTime == nil &&
+		crr.DeletionTimestamp == nil
+	if !active || status.Agent == nil {
 		return nil
 	}
 	failed := slices.ContainsFunc(status.Agent.Stops, func(s v1alpha1.ContainerStop) bool { return s.Error != "" })
@@ -48,29 +49,15 @@ func outstanding(crr *request) []string {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(status.Released), func(name string) bool {
-		if !slices.ContainsFunc(crr.Spec.Containers, func(c v1alpha1.RecreateContainer) bool { return c.Name == name }) {
+		named := func(c v1alpha1.RecreateContainer) bool { return c.Name == name }
+		if !slices.ContainsFunc(crr.Spec.Containers, named) {
 			return true
 		}
-		if stop := stopOf(status.Agent, name); stop != nil {
+		if stop := pods.StopOf(crr, name); stop != nil {
 			return stop.Done
 		}
-		return stateOf(crr, name).Phase != v1alpha1.RecreatePending
+		return pods.StateOf(crr, name).Phase != v1alpha1.RecreatePending
 	})
-}
-
-func stopOf(agent *v1alpha1.RecreateAgentStatus, name string) *v1alpha1.ContainerStop {
-	if i := slices.IndexFunc(agent.Stops, func(s v1alpha1.ContainerStop) bool { return s.Name == name }); i >= 0 {
-		return &agent.Stops[i]
-	}
-	return nil
-}
-
-func stateOf(crr *request, name string) v1alpha1.ContainerRecreateState {
-	states := crr.Status.ContainerRecreateStates
-	if i := slices.IndexFunc(states, func(s v1alpha1.ContainerRecreateState) bool { return s.Name == name }); i >= 0 {
-		return states[i]
-	}
-	return v1alpha1.ContainerRecreateState{}
 }
 
 // plan decides the next step. It has no client and no clock.
@@ -84,19 +71,20 @@ func plan(s *snapshot) step {
 		return step{message: "the pod has ended"}
 	}
 	var next step
-	for _, name := range outstanding(s.crr) {
-		var passOver bool
-		if next, passOver = s.consider(name); !passOver {
+	for _, name := range containersToStop(s.crr) {
+		var skip bool
+		next, skip = s.planContainer(name)
+		if !skip {
 			break
 		}
 	}
 	return next
 }
 
-// consider returns the step for one container, and whether those after it may
-// go first because it is between two runs.
-func (s *snapshot) consider(name string) (next step, passOver bool) {
-	earlier := stopOf(s.crr.Status.Agent, name)
+// planContainer returns the step for one container. skip says that the container is restarting for some other
+// reason, so that later containers need not wait for it.
+func (s *snapshot) planContainer(name string) (next step, skip bool) {
+	earlier := pods.StopOf(s.crr, name)
 	failure := func(format string, args ...any) step {
 		record := v1alpha1.ContainerStop{Name: name}
 		if earlier != nil {
@@ -113,36 +101,43 @@ func (s *snapshot) consider(name string) (next step, passOver bool) {
 		return failure("%v", err), false
 	}
 	if runtime, _, _ := strings.Cut(current.ContainerID, "://"); runtime != s.runtime {
-		return failure("it runs on %s, and the agent's socket is that of %s; correct the agent's --cri-socket", runtime, s.runtime), false
+		return failure("it runs on %s, and the agent's socket is that of %s; correct the agent's --cri-socket",
+			runtime, s.runtime), false
 	}
 	running := slices.Contains(s.instances, instance{name: name, id: current.ContainerID, running: true})
 
 	if earlier != nil {
 		record := *earlier
 		switch {
+		// The interrupted stop has taken effect, or the container has exited by itself.
 		case !running || earlier.ContainerID != current.ContainerID:
 			record.Done = true
 		case earlier.Attempts >= maxAttempts:
-			return failure("the stop was interrupted %d times; see the logs of the agent and the runtime", maxAttempts), false
+			return failure("the stop was interrupted %d times; see the logs of the agent and the runtime",
+				maxAttempts), false
 		default:
 			record.Attempts++
 		}
 		return step{record: &record}, false
 	}
+	strategy := &s.crr.Spec.Strategy
+	restartedSinceAdmission := current.ContainerID != pods.StateOf(s.crr, name).StatusContext.ContainerID
 	switch {
 	case !slices.ContainsFunc(s.instances, func(i instance) bool { return i.name == name }):
 		return step{message: "the runtime has no instance of " + name, poll: true}, false
 	case !running:
 		return step{message: "container " + name + " is not running", poll: true}, true
-	case !s.crr.Spec.Strategy.ForceRecreate && current.ContainerID != stateOf(s.crr, name).StatusContext.ContainerID:
+	case restartedSinceAdmission && !strategy.ForceRecreate:
 		return step{poll: true}, true
-	case s.crr.Spec.Strategy.UnreadyGracePeriodSeconds != nil && readiness.HasGate(s.pod) && pods.IsReady(s.pod):
+	case strategy.UnreadyGracePeriodSeconds != nil && readiness.HasGate(s.pod) && pods.IsReady(s.pod):
 		return step{message: "the pod is still in service", poll: true}, false
 	case !slices.Contains(pods.Requested(s.pod)[name], current.RestartCount+1):
 		return step{message: "the manager has not recorded the restart of " + name + " on the pod", poll: true}, false
 	}
 	return step{record: &v1alpha1.ContainerStop{
 		Name: name, Attempts: 1,
-		ContainerInstance: v1alpha1.ContainerInstance{ContainerID: current.ContainerID, RestartCount: current.RestartCount},
+		ContainerInstance: v1alpha1.ContainerInstance{
+			ContainerID: current.ContainerID, RestartCount: current.RestartCount,
+		},
 	}}, false
 }

@@ -17,7 +17,8 @@ const (
 metadata: {name: web, uid: uid, annotations: {apps.tack.dev/requested-restarts: '{"a":[1,2],"b":[1],"c":[1]}'}}
 spec: {nodeName: n1, restartPolicy: Always, containers: [{name: a}, {name: b}, {name: c}]}
 status:
-  containerStatuses: [{name: a, containerID: "cri://a0"}, {name: b, containerID: "cri://b0"}, {name: c, containerID: "cri://c0"}]`
+  containerStatuses: [{name: a, containerID: "cri://a0"}, {name: b, containerID: "cri://b0"},
+    {name: c, containerID: "cri://c0"}]`
 	testRequest = `
 spec: {podName: web, containers: [{name: a}, {name: b}]}
 status:
@@ -58,7 +59,8 @@ func TestPlan(t *testing.T) {
 	recorded := func(id string, attempts int32, failure string) func(*snapshot) {
 		return func(s *snapshot) {
 			s.crr.Status.Agent.Stops = []v1alpha1.ContainerStop{{
-				Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: id}, Attempts: attempts, Done: failure != "", Error: failure,
+				Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: id}, Attempts: attempts,
+				Done: failure != "", Error: failure,
 			}}
 		}
 	}
@@ -83,27 +85,53 @@ func TestPlan(t *testing.T) {
 		"force stops the newer instance":        {edits{force, exited, replaced, reported}, "stop cri://a1"},
 		"force awaits the pod's word on it":     {edits{force, released("a"), exited, replaced}, "poll"},
 
-		"an interrupted stop is taken up":        {edits{recorded("cri://a0", 1, "")}, "stop cri://a0, attempt 2"},
-		"but not for ever":                       {edits{recorded("cri://a0", maxAttempts, "")}, "fail a: the stop was interrupted 5 times"},
-		"nor once the instance has exited":       {edits{force, recorded("cri://a0", 1, ""), exited, replaced}, "done cri://a0"},
-		"and never on its replacement":           {edits{force, recorded("cri://a0", 1, ""), exited, replaced, reported}, "done cri://a0"},
+		"an interrupted stop is taken up": {edits{recorded("cri://a0", 1, "")}, "stop cri://a0, attempt 2"},
+		"but not for ever": {
+			edits{recorded("cri://a0", maxAttempts, "")}, "fail a: the stop was interrupted 5 times",
+		},
+		"nor once the instance has exited": {
+			edits{force, recorded("cri://a0", 1, ""), exited, replaced}, "done cri://a0",
+		},
+		"and never on its replacement": {
+			edits{force, recorded("cri://a0", 1, ""), exited, replaced, reported}, "done cri://a0",
+		},
 		"a record of another's ID stops nothing": {edits{recorded("cri://c0", 1, "")}, "done cri://c0"},
 		"Fail stops nothing after a failure":     {edits{recorded("cri://a0", 1, "busy")}, "rest"},
 		"Ignore goes on to the next":             {edits{ignore, recorded("cri://a0", 1, "busy")}, "stop cri://b0"},
 
-		"a missing instance ends the walk, with a timer": {edits{func(s *snapshot) { s.instances = s.instances[1:] }}, "poll: the runtime has no instance of a"},
-		"the pod must have the restart on record":        {edits{func(s *snapshot) { s.pod.Annotations = nil }}, "poll: the manager has not recorded"},
-		"and be unready, if it is drained":               {edits{undrained}, "poll: the pod is still in service"},
-		"another runtime's container fails":              {edits{func(s *snapshot) { s.runtime = "cri-o" }}, "fail a: it runs on cri, and"},
-		"one that would not come back fails":             {edits{func(s *snapshot) { s.pod.Spec.RestartPolicy = "Never" }}, "fail a: container a"},
+		"a missing instance ends the walk, with a timer": {
+			edits{func(s *snapshot) { s.instances = s.instances[1:] }}, "poll: the runtime has no instance of a",
+		},
+		"the pod must have the restart on record": {
+			edits{func(s *snapshot) { s.pod.Annotations = nil }}, "poll: the manager has not recorded",
+		},
+		"and be unready, if it is drained": {edits{undrained}, "poll: the pod is still in service"},
+		"another runtime's container fails": {
+			edits{func(s *snapshot) { s.runtime = "cri-o" }}, "fail a: it runs on cri, and",
+		},
+		"one that would not come back fails": {
+			edits{func(s *snapshot) { s.pod.Spec.RestartPolicy = "Never" }}, "fail a: container a",
+		},
 
-		"another node's pod is left alone": {edits{func(s *snapshot) { s.pod.Spec.NodeName = "n2" }}, "rest: the pod is not on node n1"},
-		"so is a successor":                {edits{func(s *snapshot) { s.pod.UID = "new" }}, "rest: the pod is not the one"},
-		"whatever the status says":         {edits{func(s *snapshot) { s.crr.Spec.PodUID = "old" }}, "rest: the pod is not the one"},
-		"and a pod that is being deleted":  {edits{func(s *snapshot) { s.pod.DeletionTimestamp = &metav1.Time{} }}, "rest: the pod has ended"},
-		"a queued request stops nothing":   {edits{func(s *snapshot) { s.crr.Status.Phase = "Pending" }}, "rest"},
-		"nor does a completed one":         {edits{func(s *snapshot) { s.crr.Status.CompletionTime = &metav1.Time{} }}, "rest"},
-		"nor a deleted one":                {edits{func(s *snapshot) { s.crr.DeletionTimestamp = &metav1.Time{} }}, "rest"},
+		"another node's pod is left alone": {
+			edits{func(s *snapshot) { s.pod.Spec.NodeName = "n2" }}, "rest: the pod is not on node n1",
+		},
+		"so is a successor": {
+			edits{func(s *snapshot) { s.pod.UID = "new" }}, "rest: the pod is not the one",
+		},
+		"whatever the status says": {
+			edits{func(s *snapshot) { s.crr.Spec.PodUID = "old" }}, "rest: the pod is not the one",
+		},
+		"and a pod that is being deleted": {
+			edits{func(s *snapshot) { s.pod.DeletionTimestamp = &metav1.Time{} }}, "rest: the pod has ended",
+		},
+		"a queued request stops nothing": {edits{func(s *snapshot) { s.crr.Status.Phase = "Pending" }}, "rest"},
+		"nor does a completed one": {
+			edits{func(s *snapshot) { s.crr.Status.CompletionTime = &metav1.Time{} }}, "rest",
+		},
+		"nor a deleted one": {
+			edits{func(s *snapshot) { s.crr.DeletionTimestamp = &metav1.Time{} }}, "rest",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := &snapshot{

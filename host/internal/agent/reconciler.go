@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/util/retry"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,26 +28,22 @@ import (
 )
 
 const (
-	// pollInterval spaces the looks at a released container that cannot go yet.
+	// pollInterval is the time between checks of an approved container that cannot be stopped yet.
 	pollInterval = time.Second
 	// maxErrorBytes bounds a runtime's error in status.
 	maxErrorBytes = 1 << 10
 )
 
-// persistently outlasts the manager's writes, as losing a failed stop's result
-// would have that stop tried again.
-var persistently = wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Factor: 1.2, Jitter: 1}
+// resultBackoff retries for long enough to get past conflicts with the manager's writes. If the result of a
+// failed stop were lost, the agent would try the stop again.
+var resultBackoff = wait.Backoff{Steps: 20, Duration: 20 * time.Millisecond, Factor: 1.2, Jitter: 1}
 
 type agent struct {
-	node        string
-	runtime     *containerRuntime
-	cache, live client.Reader
-	client      client.Client
-	events      events.EventRecorder
-	persistence wait.Backoff
+	Env
+	runtime *containerRuntime
 }
 
-// decode returns nil for a request that cannot be read. The manager fails those.
+// decode returns nil for a request that cannot be read. The manager fails such requests.
 func decode(object client.Object) *request {
 	crr := &request{}
 	if u, ok := object.(*unstructured.Unstructured); !ok || stored.Decode(u, crr) != nil {
@@ -56,11 +52,10 @@ func decode(object client.Object) *request {
 	return crr
 }
 
-// acknowledge tells the manager that the request's node has an agent, at first and
-// at each probe.
+// acknowledge tells the manager that the request's node has an agent, and answers each later probe.
 func (a *agent) acknowledge(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	cached := stored.New(requestKind)
-	if err := a.cache.Get(ctx, key.NamespacedName, cached); err != nil {
+	if err := a.Cache.Get(ctx, key.NamespacedName, cached); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	crr := decode(cached)
@@ -72,12 +67,12 @@ func (a *agent) acknowledge(ctx context.Context, key reconcile.Request) (reconci
 		same.message = last.Message
 	}
 	_, err := a.report(ctx, crr, same)
-	return endPass(false, err)
+	return resultOf(false, err)
 }
 
-// endPass says when to look again. A write that lost a race is no failure, but it
-// is repeated: a conflict does not promise a change that would bring another pass.
-func endPass(poll bool, err error) (reconcile.Result, error) {
+// resultOf turns the outcome of a reconcile into its result. A conflict is not an error, but it is requeued,
+// because the write that won may not cause another reconcile.
+func resultOf(poll bool, err error) (reconcile.Result, error) {
 	switch {
 	case apierrors.IsConflict(err), err == nil && poll:
 		return reconcile.Result{RequeueAfter: pollInterval}, nil
@@ -87,34 +82,37 @@ func endPass(poll bool, err error) (reconcile.Result, error) {
 	return reconcile.Result{}, err
 }
 
-// serve takes one step for a pod. Passes for one pod never overlap, so neither
-// do its stops, even if a request ends in the middle of one.
-func (a *agent) serve(ctx context.Context, pod reconcile.Request) (reconcile.Result, error) {
+// reconcilePod takes one step for a pod. Reconciles of one pod never overlap, so its containers are stopped
+// one at a time, even if a request ends in the middle of a stop.
+func (a *agent) reconcilePod(ctx context.Context, pod reconcile.Request) (reconcile.Result, error) {
 	list := stored.NewList(requestKind)
-	if err := a.cache.List(ctx, list, client.InNamespace(pod.Namespace), client.MatchingFields{byPod: pod.Name}); err != nil {
+	err := a.Cache.List(ctx, list, client.InNamespace(pod.Namespace), client.MatchingFields{byPod: pod.Name})
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	for i := range list.Items {
-		if crr := decode(&list.Items[i]); crr != nil && len(outstanding(crr)) > 0 {
+		if crr := decode(&list.Items[i]); crr != nil && len(containersToStop(crr)) > 0 {
 			poll, err := a.advance(ctx, crr)
 			if ctx.Err() != nil {
 				break
 			}
-			return endPass(poll, err)
+			return resultOf(poll, err)
 		}
 	}
-	return reconcile.Result{}, nil //nolint:nilerr // A pass that shutdown cut short is no failure to log.
+	return reconcile.Result{}, nil //nolint:nilerr // A reconcile that shutdown interrupts is not a failure.
 }
 
+// advance plans one step of a request, records the step in status, and then carries it out.
 func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error) {
 	s, err := a.observe(ctx, crr)
 	if err != nil {
 		_, _ = a.report(ctx, crr, step{message: err.Error()}) // The retry reports again.
 		return false, err
 	}
-	next, began := plan(s), time.Now()
-	// The write fails if the request has changed at all, so nothing is stopped for
-	// one that has just ended, and a crash from here on finds the ID on record.
+	next := plan(s)
+	began := time.Now()
+	// This write fails if the request has changed at all, so no container is stopped for a request that has
+	// just ended. If the agent crashes after the write, the next agent finds the container's ID in status.
 	recorded, err := a.report(ctx, crr, next)
 	if err != nil || next.record == nil || next.record.Done {
 		return next.poll, err
@@ -123,18 +121,21 @@ func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error
 	result := *next.record
 	if isOverdue(recorded) {
 		result.Error = "the deadline had passed"
-	} else if err := a.stop(ctx, s, result, began); ctx.Err() != nil || isInterruption(err) {
-		return false, errors.Join(ctx.Err(), err)
-	} else if err != nil {
-		result.Error = text.Clean(grpcstatus.Convert(err).Message(), maxErrorBytes)
-		if result.Error == "" {
-			result.Error = grpcstatus.Code(err).String()
+	} else {
+		err := a.stop(ctx, s, result, began)
+		if ctx.Err() != nil || isInterruption(err) {
+			return false, errors.Join(ctx.Err(), err)
+		}
+		if err != nil {
+			failure := grpcstatus.Convert(err)
+			result.Error = cmp.Or(text.Clean(failure.Message(), maxErrorBytes), failure.Code().String())
 		}
 	}
 	result.Done = true
-	return false, retry.OnError(a.persistence, func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) }, func() error {
+	retriable := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) }
+	return false, retry.OnError(a.Persistence, retriable, func() error {
 		latest := &request{}
-		if err := a.live.Get(ctx, client.ObjectKeyFromObject(crr), latest); err != nil || latest.UID != crr.UID {
+		if err := a.Live.Get(ctx, client.ObjectKeyFromObject(crr), latest); err != nil || latest.UID != crr.UID {
 			return err
 		}
 		_, err := a.report(ctx, latest, step{record: &result})
@@ -143,12 +144,13 @@ func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error
 }
 
 func (a *agent) observe(ctx context.Context, crr *request) (*snapshot, error) {
-	s := &snapshot{node: a.node, runtime: a.runtime.name, crr: crr, pod: &corev1.Pod{}}
-	err := a.live.Get(ctx, client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, s.pod)
+	s := &snapshot{node: a.Node, runtime: a.runtime.name, crr: crr, pod: &corev1.Pod{}}
+	err := a.Live.Get(ctx, client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, s.pod)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the pod: %w", err)
 	}
-	if s.instances, err = a.runtime.instances(ctx, s.pod.UID); err != nil {
+	s.instances, err = a.runtime.instances(ctx, s.pod.UID)
+	if err != nil {
 		return nil, fmt.Errorf("cannot list containers on %s: %w", a.runtime.socket, err)
 	}
 	return s, nil
@@ -170,20 +172,21 @@ func (a *agent) report(ctx context.Context, crr *request, next step) (*request, 
 		changed.Status.Agent = &v1alpha1.RecreateAgentStatus{}
 	}
 	own := changed.Status.Agent
-	own.NodeName, own.Message, own.ProbeTime = a.node, message, probe
+	own.NodeName, own.Message, own.ProbeTime = a.Node, message, probe
 	if next.record != nil {
-		if stop := stopOf(own, next.record.Name); stop != nil {
+		if stop := pods.StopOf(changed, next.record.Name); stop != nil {
 			*stop = *next.record
 		} else {
 			own.Stops = append(own.Stops, *next.record)
 		}
 	}
-	return changed, a.client.Status().Patch(ctx, changed, client.MergeFromWithOptions(crr, client.MergeFromWithOptimisticLock{}))
+	patch := client.MergeFromWithOptions(crr, client.MergeFromWithOptimisticLock{})
+	return changed, a.Client.Status().Patch(ctx, changed, patch)
 }
 
-// isOverdue reports whether the agent's last write came after the deadline, which
-// matters if the manager is away. The API server stamped both that write and the
-// creation, so the node's clock plays no part.
+// isOverdue reports whether the agent's last write came after the request's deadline. This check matters when
+// no manager is running to enforce the deadline. The API server timestamps both that write and the request's
+// creation, so the node's clock does not matter.
 func isOverdue(crr *request) bool {
 	limit := crr.Spec.ActiveDeadlineSeconds
 	return limit != nil && slices.ContainsFunc(crr.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
@@ -192,53 +195,61 @@ func isOverdue(crr *request) bool {
 	})
 }
 
-// stop runs the container's hook and then stops it, within one grace period. It
-// goes on if the request ends meanwhile, as a hook may leave a container of no use,
-// unless the manager has given this agent up.
+// stop runs the container's preStop hook and then stops the container, all within one grace period. A
+// container may be useless after its hook has run, so the stop goes ahead even if the request ends meanwhile.
+// The one exception is a request that has failed because this agent did not answer.
 func (a *agent) stop(ctx context.Context, s *snapshot, target v1alpha1.ContainerStop, recorded time.Time) error {
 	announce := func(event status.Event) {
-		status.Emit(a.events, s.crr, event)
-		status.Emit(a.events, s.pod, event)
+		status.Emit(a.Events, s.crr, event)
+		status.Emit(a.Events, s.pod, event)
 		ctrl.LoggerFrom(ctx).Info(event.Message, "reason", event.Reason, "containerID", target.ContainerID)
 	}
-	announce(status.Event{Reason: "Killing", Message: fmt.Sprintf("Stopping container %s for ContainerRecreateRequest %s", target.Name, s.crr.Name)})
+	announce(status.Event{
+		Reason:  "Killing",
+		Message: fmt.Sprintf("Stopping container %s for ContainerRecreateRequest %s", target.Name, s.crr.Name),
+	})
 
 	container, _ := pods.LongRunning(s.pod, target.Name)
-	grace, began := min(pods.GraceSeconds(s.pod, s.crr.Spec.Strategy.TerminationGracePeriodSeconds), maxSeconds), time.Now()
+	grace := min(pods.GraceSeconds(s.pod, s.crr.Spec.Strategy.TerminationGracePeriodSeconds), maxSeconds)
+	began := time.Now()
 	err := a.runtime.preStop(ctx, s.pod, container, target.ContainerID, grace)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
-		announce(status.Event{Warning: true, Reason: "FailedPreStopHook", Message: fmt.Sprintf("The preStop hook of container %s failed: %v", target.Name, err)})
+		announce(status.Event{
+			Warning: true, Reason: "FailedPreStopHook",
+			Message: fmt.Sprintf("The preStop hook of container %s failed: %v", target.Name, err),
+		})
 	}
-	if err := a.checkNotGivenUp(ctx, s.crr, recorded); err != nil {
+	if err := a.checkRequestNotFailed(ctx, s.crr, recorded); err != nil {
 		return err
 	}
 	return a.runtime.stop(ctx, target.ContainerID, stopTimeout(grace, time.Since(began)))
 }
 
 var (
-	errGivenUp     = errors.New("the request had failed for want of an agent")
-	errUnconfirmed = errors.New("cannot confirm that the request still stands")
+	errRequestFailed = errors.New("the request had already failed because the agent did not answer")
+	errUnconfirmed   = errors.New("cannot confirm that the request still stands")
 )
 
-// isInterruption reports whether a stop should be taken up again.
+// isInterruption reports whether a stop should be retried.
 func isInterruption(err error) bool { return isUnreachable(err) || errors.Is(err, errUnconfirmed) }
 
-// checkNotGivenUp is for an agent that was frozen or cut off during a hook. The pod
-// of a request that has failed for that is back in service.
-func (a *agent) checkNotGivenUp(ctx context.Context, crr *request, recorded time.Time) error {
+// checkRequestNotFailed protects a pod from an agent that was frozen or cut off during a preStop hook. If the
+// request has failed meanwhile for lack of an agent, the pod is back in service and must not be disturbed.
+func (a *agent) checkRequestNotFailed(ctx context.Context, crr *request, recorded time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	latest := &request{}
-	err := a.live.Get(ctx, client.ObjectKeyFromObject(crr), latest)
-	// Recording the stop answered the manager, which waits a whole timeout for the next answer.
+	err := a.Live.Get(ctx, client.ObjectKeyFromObject(crr), latest)
+	// Recording the stop also answered the manager's probe, so the request cannot fail until AgentTimeout
+	// later. During the first half of that time it is safe to go on even if the request cannot be read.
 	if client.IgnoreNotFound(err) != nil && time.Since(recorded) > v1alpha1.AgentTimeout/2 {
 		return fmt.Errorf("%w: %w", errUnconfirmed, err)
 	}
 	ready := meta.FindStatusCondition(latest.Status.Conditions, v1alpha1.ConditionReady)
 	if latest.UID == crr.UID && ready != nil && ready.Reason == v1alpha1.ReasonNoAgent {
-		return errGivenUp
+		return errRequestFailed
 	}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-func TestAPassThatLeavesWorkIsRepeated(t *testing.T) {
+func TestAReconcileThatLeavesWorkIsRepeated(t *testing.T) {
 	cause := errors.New("no")
 	cases := map[string]struct {
 		poll         bool
@@ -22,7 +22,7 @@ func TestAPassThatLeavesWorkIsRepeated(t *testing.T) {
 		"failure":  {poll: true, err: cause, fails: true},
 	}
 	for name, tc := range cases {
-		if got, err := endPass(tc.poll, tc.err); (got.RequeueAfter > 0) != tc.timer || (err != nil) != tc.fails {
+		if got, err := resultOf(tc.poll, tc.err); (got.RequeueAfter > 0) != tc.timer || (err != nil) != tc.fails {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}

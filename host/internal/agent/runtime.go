@@ -28,14 +28,14 @@ const (
 const (
 	// readTimeout bounds a call that only reads.
 	readTimeout = 10 * time.Second
-	// stopMargin is how long past its grace period a stop may take, as for the kubelet.
+	// stopMargin is how long past its grace period a stop may take. The kubelet allows the same.
 	stopMargin = 2 * time.Minute
-	// maxMessageBytes is the kubelet's limit, which a hook's output may reach.
+	// maxMessageBytes is the kubelet's limit, which a preStop hook's output may reach.
 	maxMessageBytes = 16 << 20
 )
 
 // UsualSockets returns where containerd and CRI-O listen on common distributions.
-// A distribution's own runtime comes first, as the machine may have another beside it.
+// A distribution's own runtime comes first, because the machine may also run another.
 func UsualSockets() []string {
 	return []string{
 		"/run/k3s/containerd/containerd.sock",
@@ -55,8 +55,8 @@ type containerRuntime struct {
 	name, socket string
 }
 
-// findRuntime connects to the first socket that serves the CRI. Docker's own
-// containerd, for one, answers and does not.
+// findRuntime connects to the first socket that serves the CRI. A socket can answer without serving the CRI,
+// as that of Docker's own containerd does.
 func findRuntime(ctx context.Context, sockets []string) (*containerRuntime, error) {
 	var tried strings.Builder
 	for _, socket := range sockets {
@@ -72,11 +72,10 @@ func findRuntime(ctx context.Context, sockets []string) (*containerRuntime, erro
 
 func connect(ctx context.Context, socket string) (*containerRuntime, error) {
 	info, err := os.Stat(socket)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, failure.Err
-	} else if err != nil {
-		return nil, err
-	} else if info.Mode().Type() != fs.ModeSocket {
+	if err != nil {
+		return nil, errors.Unwrap(err) // The caller already names the path.
+	}
+	if info.Mode().Type() != fs.ModeSocket {
 		return nil, errors.New("not a socket")
 	}
 	conn, err := grpc.NewClient("passthrough:///localhost",
@@ -87,14 +86,17 @@ func connect(ctx context.Context, socket string) (*containerRuntime, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
 		// gRPC's own back-off grows to two minutes.
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 2, MaxDelay: 2 * time.Second},
+			Backoff: backoff.Config{
+				BaseDelay: 100 * time.Millisecond, Multiplier: 2, MaxDelay: 2 * time.Second,
+			},
 			MinConnectTimeout: readTimeout,
 		}))
 	if err != nil {
 		return nil, err
 	}
 	r := &containerRuntime{ClientConn: conn, service: criv1.NewRuntimeServiceClient(conn), socket: socket}
-	if r.name, err = r.version(ctx); err != nil {
+	r.name, err = r.version(ctx)
+	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	return r, nil
@@ -117,8 +119,8 @@ type instance struct {
 	running  bool
 }
 
-// instances returns those of a pod, exited ones too, with IDs as in its status.
-// It is one call, so a container that vanishes meanwhile spoils nothing.
+// instances returns a pod's containers, including exited ones, with IDs in the form that the pod's status
+// uses. It makes a single call, so a container that is removed meanwhile causes no error.
 func (r *containerRuntime) instances(ctx context.Context, pod types.UID) ([]instance, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
@@ -137,12 +139,14 @@ func (r *containerRuntime) instances(ctx context.Context, pod types.UID) ([]inst
 	return list, err
 }
 
-func (r *containerRuntime) ownID(id string) string { return strings.TrimPrefix(id, r.name+"://") }
+func (r *containerRuntime) runtimeID(id string) string { return strings.TrimPrefix(id, r.name+"://") }
 
-// exec runs a command in a container. Its output is dropped: it may hold secrets
-// that those who can read events must not see.
+// exec runs a command in a container. The output is discarded, because it may contain secrets that readers of
+// events must not see.
 func (r *containerRuntime) exec(ctx context.Context, id string, command []string, timeoutSeconds int64) error {
-	response, err := r.service.ExecSync(ctx, &criv1.ExecSyncRequest{ContainerId: r.ownID(id), Cmd: command, Timeout: timeoutSeconds})
+	response, err := r.service.ExecSync(ctx, &criv1.ExecSyncRequest{
+		ContainerId: r.runtimeID(id), Cmd: command, Timeout: timeoutSeconds,
+	})
 	if err == nil && response.GetExitCode() != 0 {
 		return fmt.Errorf("it exited with status %d", response.GetExitCode())
 	}
@@ -153,12 +157,14 @@ func (r *containerRuntime) exec(ctx context.Context, id string, command []string
 func (r *containerRuntime) stop(ctx context.Context, id string, timeoutSeconds int64) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(timeoutSeconds)*time.Second+stopMargin)
 	defer cancel()
-	_, err := r.service.StopContainer(ctx, &criv1.StopContainerRequest{ContainerId: r.ownID(id), Timeout: timeoutSeconds})
+	_, err := r.service.StopContainer(ctx, &criv1.StopContainerRequest{
+		ContainerId: r.runtimeID(id), Timeout: timeoutSeconds,
+	})
 	if grpcstatus.Code(err) == codes.NotFound {
 		return nil
 	}
 	return err
 }
 
-// isUnreachable reports whether an error says only that the runtime is away.
+// isUnreachable reports whether an error says only that the runtime cannot be reached.
 func isUnreachable(err error) bool { return grpcstatus.Code(err) == codes.Unavailable }

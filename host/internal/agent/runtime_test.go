@@ -55,7 +55,8 @@ func TestFindRuntime(t *testing.T) {
 	useless := []string{filepath.Join("none", "cri.sock"), "file", "docker.sock"}
 
 	_, err := findRuntime(t.Context(), useless)
-	for _, want := range []string{"--cri-socket", "none/cri.sock: no such file", "file: not a socket", "docker.sock: it answers, but does not serve CRI"} {
+	for _, want := range []string{"--cri-socket", "none/cri.sock: no such file", "file: not a socket",
+		"docker.sock: it answers, but does not serve CRI"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -75,7 +76,9 @@ type slowService struct {
 	stopped   string
 }
 
-func (s *slowService) ExecSync(ctx context.Context, _ *criv1.ExecSyncRequest, _ ...grpc.CallOption) (*criv1.ExecSyncResponse, error) {
+func (s *slowService) ExecSync(
+	ctx context.Context, _ *criv1.ExecSyncRequest, _ ...grpc.CallOption,
+) (*criv1.ExecSyncResponse, error) {
 	select {
 	case <-time.After(s.execTakes):
 		return &criv1.ExecSyncResponse{}, nil
@@ -84,7 +87,9 @@ func (s *slowService) ExecSync(ctx context.Context, _ *criv1.ExecSyncRequest, _ 
 	}
 }
 
-func (s *slowService) StopContainer(_ context.Context, r *criv1.StopContainerRequest, _ ...grpc.CallOption) (*criv1.StopContainerResponse, error) {
+func (s *slowService) StopContainer(
+	_ context.Context, r *criv1.StopContainerRequest, _ ...grpc.CallOption,
+) (*criv1.StopContainerResponse, error) {
 	s.stopped = fmt.Sprintf("%s at %s with %d s", r.GetContainerId(), time.Since(s.began), r.GetTimeout())
 	return nil, grpcstatus.Error(codes.NotFound, "gone, which is as good as stopped")
 }
@@ -97,31 +102,49 @@ func TestHookAndStopShareTheGracePeriod(t *testing.T) {
 		takes         time.Duration
 		want, warning string
 	}{
-		"the pod's period is the default":      {nil, nil, 0, "id at 0s with 45 s", ""},
-		"a hook's whole seconds are taken off": {exec, new(int64(30)), 12700 * time.Millisecond, "id at 12.7s with 18 s", ""},
-		"a hook that hangs is cut off":         {exec, new(int64(10)), time.Hour, "id at 10s with 2 s", "within the grace period of 10 s"},
-		"no grace means no hook":               {exec, new(int64(0)), time.Hour, "id at 0s with 2 s", ""},
-		"a sleep is slept":                     {&corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}, nil, 0, "id at 5s with 40 s", ""},
-		"for at most the period":               {&corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 9}}, new(int64(3)), 0, "id at 3s with 2 s", ""},
+		"the pod's period is the default": {nil, nil, 0, "id at 0s with 45 s", ""},
+		"a hook's whole seconds are taken off": {
+			exec, new(int64(30)), 12700 * time.Millisecond, "id at 12.7s with 18 s", "",
+		},
+		"a hook that hangs is cut off": {
+			exec, new(int64(10)), time.Hour, "id at 10s with 2 s", "within the grace period of 10 s",
+		},
+		"no grace means no hook": {exec, new(int64(0)), time.Hour, "id at 0s with 2 s", ""},
+		"a sleep is slept": {
+			&corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}, nil, 0, "id at 5s with 40 s", "",
+		},
+		"for at most the period": {
+			&corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 9}}, new(int64(3)), 0, "id at 3s with 2 s", "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				service, recorder := &slowService{execTakes: tc.takes, began: time.Now()}, events.NewFakeRecorder(4)
-				a := &agent{runtime: &containerRuntime{service: service, name: "cri"}, events: recorder, live: liveRequest{}}
+				a := &agent{
+					runtime: &containerRuntime{service: service, name: "cri"}, Env: Env{
+						Events: recorder, Live: liveRequest{},
+					},
+				}
 				s := &snapshot{crr: &request{}, pod: &corev1.Pod{Spec: corev1.PodSpec{
 					TerminationGracePeriodSeconds: new(int64(45)),
-					Containers:                    []corev1.Container{{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: tc.hook}}},
+					Containers: []corev1.Container{
+						{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: tc.hook}},
+					},
 				}}}
 				s.crr.Spec.Strategy.TerminationGracePeriodSeconds = tc.grace
-				target := v1alpha1.ContainerStop{Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"}}
+				target := v1alpha1.ContainerStop{
+					Name: "a", ContainerInstance: v1alpha1.ContainerInstance{ContainerID: "cri://id"},
+				}
 				err := a.stop(t.Context(), s, target, time.Now())
 				close(recorder.Events)
 				var last string
 				for event := range recorder.Events {
 					last = event
 				}
-				if err != nil || service.stopped != tc.want || strings.HasPrefix(last, "Warning") != (tc.warning != "") || !strings.Contains(last, tc.warning) {
-					t.Errorf("stopped %q with %v and event %q; want %q and warning %q", service.stopped, err, last, tc.want, tc.warning)
+				if err != nil || service.stopped != tc.want ||
+					strings.HasPrefix(last, "Warning") != (tc.warning != "") || !strings.Contains(last, tc.warning) {
+					t.Errorf("stopped %q with %v and event %q; want %q and warning %q", service.stopped, err, last,
+						tc.want, tc.warning)
 				}
 			})
 		})
@@ -149,7 +172,7 @@ func TestAnAgentThatMayHaveBeenGivenUpStopsNothingAfterTheHook(t *testing.T) {
 		hookSeconds int64
 		want        error
 	}{
-		"the request has failed for want of it":   {liveRequest{reason: v1alpha1.ReasonNoAgent}, 100, errGivenUp},
+		"the request has failed for want of it":   {liveRequest{reason: v1alpha1.ReasonNoAgent}, 100, errRequestFailed},
 		"it cannot tell":                          {cutOff, 100, errUnconfirmed},
 		"it cannot ask, but it is too early":      {cutOff, 10, nil},
 		"another end does not cut the stop short": {liveRequest{reason: v1alpha1.ReasonDeadlineExceeded}, 100, nil},
@@ -157,11 +180,17 @@ func TestAnAgentThatMayHaveBeenGivenUpStopsNothingAfterTheHook(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				service := &slowService{}
-				a := &agent{runtime: &containerRuntime{service: service}, events: events.NewFakeRecorder(4), live: tc.live}
+				a := &agent{
+					runtime: &containerRuntime{service: service}, Env: Env{
+						Events: events.NewFakeRecorder(4), Live: tc.live,
+					},
+				}
 				hook := &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: tc.hookSeconds}}
 				s := &snapshot{crr: &request{}, pod: &corev1.Pod{Spec: corev1.PodSpec{
 					TerminationGracePeriodSeconds: new(int64(600)),
-					Containers:                    []corev1.Container{{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: hook}}},
+					Containers: []corev1.Container{
+						{Name: "a", Lifecycle: &corev1.Lifecycle{PreStop: hook}},
+					},
 				}}}
 				err := a.stop(t.Context(), s, v1alpha1.ContainerStop{Name: "a"}, time.Now())
 				if !errors.Is(err, tc.want) || (service.stopped != "") != (tc.want == nil) {
@@ -204,19 +233,24 @@ func TestNetworkHooks(t *testing.T) {
 		want  string
 	}{
 		"a GET goes to the pod's IP, with its query and headers": {get("/drain?now=1", "admin"), 600, ""},
-		"a port may be a number":                                 {get("drain?now=1", fmt.Sprint(address.Port)), 600, ""},
-		"a redirect on the same host is followed":                {get("/moved", "admin"), 600, "status 404"},
-		"but not for ever":                                       {get("/loop", "admin"), 600, "redirected 10 times"},
-		"one to another host is not":                             {get("/away", "admin"), 600, ""},
-		"an error status is a failure":                           {get("/missing", "admin"), 600, "status 404"},
-		"an unknown port is named":                               {get("/", "http"), 600, `no port "http"`},
-		"a GET that hangs is cut off":                            {get("/hang", "admin"), 1, "within the grace period"},
-		"a TCP hook connects":                                    {corev1.LifecycleHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.Parse("admin")}}, 600, ""},
+		"a port may be a number": {
+			get("drain?now=1", fmt.Sprint(address.Port)), 600, "",
+		},
+		"a redirect on the same host is followed": {get("/moved", "admin"), 600, "status 404"},
+		"but not for ever":                        {get("/loop", "admin"), 600, "redirected 10 times"},
+		"one to another host is not":              {get("/away", "admin"), 600, ""},
+		"an error status is a failure":            {get("/missing", "admin"), 600, "status 404"},
+		"an unknown port is named":                {get("/", "http"), 600, `no port "http"`},
+		"a GET that hangs is cut off":             {get("/hang", "admin"), 1, "within the grace period"},
+		"a TCP hook connects": {
+			corev1.LifecycleHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.Parse("admin")}}, 600, "",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := &corev1.Pod{Status: corev1.PodStatus{PodIP: address.IP.String()}}
 			c := &corev1.Container{
-				Ports: []corev1.ContainerPort{{Name: "admin", ContainerPort: int32(address.Port)}}, Lifecycle: &corev1.Lifecycle{PreStop: &tc.hook},
+				Ports:     []corev1.ContainerPort{{Name: "admin", ContainerPort: int32(address.Port)}},
+				Lifecycle: &corev1.Lifecycle{PreStop: &tc.hook},
 			}
 			err := (&containerRuntime{}).preStop(t.Context(), pod, c, "", tc.grace)
 			if (err == nil) != (tc.want == "") || (err != nil && !strings.Contains(err.Error(), tc.want)) {

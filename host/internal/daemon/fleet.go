@@ -17,84 +17,85 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// MaxDeletes bounds the pods that one pass replaces, as in Kubernetes' own
+// MaxDeletes bounds the pods that one reconcile replaces, as in Kubernetes' own
 // DaemonSet controller.
 const MaxDeletes = 250
 
 // Member is a node that should run the daemon.
 type Member struct {
 	Node *corev1.Node
-	// Pods are the daemon's pods on it, in the order of ByNode.
+	// Pods are the daemon's pods on the node, in the order of ByNode.
 	Pods []*corev1.Pod
 	// Updated says that the first pod is as the rollout's target would make it.
 	Updated bool
-	// Released says that the node's next pod will be updated. While it has none
-	// it then counts towards a judge's target, as it did while the last one stopped.
+	// Released says that the node's next pod will have the target revision. While the node has no pod, it
+	// keeps counting towards a judge's target, as it did while its last pod was terminating.
 	Released bool
-	// Stuck says that the node is given up on for now. See IsStuck.
+	// Stuck says that the rollout has stopped waiting for this node. See IsStuck.
 	Stuck bool
 }
 
-// Class is how a member stands in a rollout.
+// Class is the state of a member in a rollout.
 type Class int
 
 // The classes. Terminating pods matter only on a node that has no other.
 const (
-	// Empty has no pod.
+	// Empty is a node without a pod.
 	Empty Class = iota
-	// Leaving has only terminating pods.
+	// Leaving is a node whose pods are all terminating.
 	Leaving
-	// Crowded has several pods.
+	// Crowded is a node with more than one pod that is not terminating.
 	Crowded
 	// Starting has an updated pod that is not available.
 	Starting
 	// Done has an updated pod that is available.
 	Done
-	// Broken has an old pod that is not ready, and so is free to take.
+	// Broken has an old pod that is not ready. Replacing the pod uses no more of the budget.
 	Broken
-	// Old has an old pod that is ready, however briefly. Taking it costs budget.
+	// Old has an old pod that is ready, however briefly. Replacing the pod counts against the budget.
 	Old
-	// Stuck is left alone, and costs budget beyond Rules.ToleratedStuck.
+	// Stuck is left alone. Stuck members beyond Rules.ToleratedStuck count against the budget.
 	Stuck
-	// Away is a node that is not ready. It costs budget only if it is lost.
+	// Away is a node that is not ready. It counts against the budget only if it is in Rules.Lost.
 	Away
 
 	classes
 )
 
-// Rules are where the two kinds of daemon differ.
+// Rules are the settings in which a DaemonSet and an ExtendedDaemonSet differ.
 type Rules struct {
 	// MaxUnavailable is how many members may be without an available pod.
 	MaxUnavailable int
 	// MinReady is how long an updated pod must be ready to be available.
 	MinReady time.Duration
-	// ReplaceAway offers an old pod that is not ready even if its node is not either.
+	// ReplaceAway makes an unready old pod a candidate for update even when its node is not ready.
 	ReplaceAway bool
-	// Lost are the losses that count against the budget, whether or not they are members.
+	// Lost are the nodes that the rollout may have taken down. They count against the budget whether or not
+	// they are members.
 	Lost []v1alpha1.LostNode
-	// Spent is how much of the budget other nodes than the members use up.
+	// Spent is how many nodes that are not members count against the budget.
 	Spent int
-	// ToleratedStuck is how many stuck members cost no budget.
+	// ToleratedStuck is how many stuck members do not count against the budget.
 	ToleratedStuck int
 }
 
-// Fleet is a daemon's members, classed.
+// Fleet is a daemon's members, each with its class.
 type Fleet struct {
-	// Items are in the order of the members. An item is named after its node, which
-	// unlike a pod is always there.
+	// Items are in the order of the members. An item is named after its node, because a member does not
+	// always have a pod.
 	Items []abi.Item
 
 	members []Member
 	classes []Class
 	rules   Rules
 	counts  [classes]int
-	// departed are the nodes that have the target, but are no members.
+	// departed are the nodes that have the target revision but are no longer members.
 	departed []abi.Item
 }
 
-// Survey classes the members, which are sorted by node, and sets the alarm for when
-// one of them will become available.
-func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fleet {
+// Survey classifies the members, which must be sorted by node. It requests a requeue for the time at which
+// the next pod becomes available.
+func Survey(members []Member, rules Rules, now time.Time, requeue *alarm.Alarm) *Fleet {
 	f := &Fleet{Items: make([]abi.Item, len(members)), members: members, rules: rules}
 	f.classes = make([]Class, len(members))
 	lost := sets.Set[string]{}
@@ -108,7 +109,7 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 			item.Terminating = member.Released
 		} else {
 			*item = items.New(member.Node.Name, member.Pods[0], member.Node)
-			items.AddProgress(item, member.Pods[0], rules.MinReady, now, next)
+			items.AddProgress(item, member.Pods[0], rules.MinReady, now, requeue)
 			items.AddTrouble(item, member.Pods[0], nil)
 			item.Updated = member.Updated && !item.Terminating
 		}
@@ -116,7 +117,8 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 		if !item.NodeNotReady {
 			class = classifyPods(member, item)
 		}
-		// A kubelet can go on calling a pod ready on a node that the pod has cut off.
+		// Only a node with a single pod counts as available. An updated pod on a node that is not ready does
+		// not count either, because the pod may have cut the node off and still be reported as ready.
 		if class == Crowded || (class == Away && item.Updated) {
 			item.Available, item.AvailableSince = false, time.Time{}
 		}
@@ -131,10 +133,10 @@ func Survey(members []Member, rules Rules, now time.Time, next *alarm.Alarm) *Fl
 	return f
 }
 
-// Depart tells the judges of nodes that have the target, but are no members as they
-// have gone down, and of the lost nodes that are not even among those.
-func (f *Fleet) Depart(down []Member, now time.Time, next *alarm.Alarm) {
-	f.departed = Survey(down, f.rules, now, next).Items
+// Depart records nodes that judges must see although they are not members. down are the nodes that have the
+// target revision and stopped being members when they went down. Every other lost node is added too.
+func (f *Fleet) Depart(down []Member, now time.Time, requeue *alarm.Alarm) {
+	f.departed = Survey(down, f.rules, now, requeue).Items
 	if len(f.rules.Lost) == 0 {
 		return
 	}
@@ -171,7 +173,7 @@ func classifyPods(member *Member, item *abi.Item) Class {
 	return Broken
 }
 
-// Member returns the member on a node, or nil.
+// Member returns the member for a node, or nil.
 func (f *Fleet) Member(node string) *Member {
 	i, found := slices.BinarySearchFunc(f.members, node,
 		func(m Member, name string) int { return cmp.Compare(m.Node.Name, name) })
@@ -199,7 +201,7 @@ func (f *Fleet) Unavailable() int {
 // Budget returns how many more ready pods may be taken down.
 func (f *Fleet) Budget() int { return max(f.rules.MaxUnavailable-f.Unavailable(), 0) }
 
-// Step describes the fleet to strategy.Pass.Advance, which releases node names.
+// Step describes the fleet to strategy.Decider.Advance, which approves members by node name.
 func (f *Fleet) Step() strategy.Step {
 	step := strategy.Step{
 		Items: f.Items, Departed: f.departed, Budget: f.Budget(),
@@ -209,7 +211,7 @@ func (f *Fleet) Step() strategy.Step {
 	return step
 }
 
-// Remark says, for the Ready condition, how many members are on nodes that are down.
+// Remark says, for the Ready condition, how many members are nodes that are not ready.
 func (f *Fleet) Remark() string {
 	if f.Count(Away) == 0 {
 		return ""
@@ -218,7 +220,7 @@ func (f *Fleet) Remark() string {
 		f.Count(Away), len(f.Items))
 }
 
-// ChargeBegun tells a gate of the nodes whose old pod is going or gone.
+// ChargeBegun charges the gate's quotas for the successors of old pods that are terminating or already gone.
 func (f *Fleet) ChargeBegun(gate *admission.Gate) {
 	for i := range f.Items {
 		if item := &f.Items[i]; item.Terminating && !item.NodeNotReady {

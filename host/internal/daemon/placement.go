@@ -1,6 +1,5 @@
-// Package daemon is what the two daemon controllers share: which nodes a daemon
-// belongs on, how each node stands in a rollout, and what that leaves of the
-// budget. It has no client and no clock.
+// Package daemon is what the DaemonSet and ExtendedDaemonSet controllers share: which nodes a daemon belongs
+// on, the state of each node in a rollout, and how much of the budget is left. It has no client and no clock.
 package daemon
 
 import (
@@ -22,8 +21,8 @@ type Fit int
 const (
 	// Excluded nodes must not run the pod.
 	Excluded Fit = iota
-	// Closed nodes keep the pod that they have but would admit no new one, as
-	// they have a NoSchedule taint that it does not tolerate.
+	// Closed nodes keep their present pod but would not get a new pod, because they have a NoSchedule taint
+	// that the template does not tolerate.
 	Closed
 	// Eligible nodes should run the pod.
 	Eligible
@@ -38,8 +37,7 @@ type Placement struct {
 	tolerations []corev1.Toleration
 }
 
-// NewPlacement compiles a template's constraints. A selector, if there is one,
-// narrows the nodes further.
+// NewPlacement parses a template's node constraints. The selector, if not nil, narrows the nodes further.
 func NewPlacement(spec *corev1.PodSpec, selector *metav1.LabelSelector) (*Placement, error) {
 	p := &Placement{
 		selector:    labels.Everything(),
@@ -47,21 +45,22 @@ func NewPlacement(spec *corev1.PodSpec, selector *metav1.LabelSelector) (*Placem
 		nodeName:    spec.NodeName,
 		tolerations: Tolerations(spec),
 	}
-	var err error
 	if selector != nil {
-		if p.selector, err = metav1.LabelSelectorAsSelector(selector); err != nil {
+		var err error
+		p.selector, err = metav1.LabelSelectorAsSelector(selector)
+		if err != nil {
 			return nil, fmt.Errorf("selector: %w", err)
 		}
 	}
 	if required := requiredAffinity(spec); required != nil {
-		if _, err = nodeaffinity.NewNodeSelector(required); err != nil {
+		if _, err := nodeaffinity.NewNodeSelector(required); err != nil {
 			return nil, fmt.Errorf("required node affinity: %w", err)
 		}
 	}
 	return p, nil
 }
 
-// Fit judges one node.
+// Fit says whether the template's pod belongs on a node.
 func (p *Placement) Fit(node *corev1.Node) Fit {
 	if (p.nodeName != "" && p.nodeName != node.Name) || !p.selector.Matches(labels.Set(node.Labels)) {
 		return Excluded
@@ -74,7 +73,8 @@ func (p *Placement) Fit(node *corev1.Node) Fit {
 	for i := range node.Spec.Taints {
 		taint := &node.Spec.Taints[i]
 		switch {
-		// An API server that admitted the operators Lt and Gt also honours them.
+		// The last argument enables the operators Lt and Gt. A cluster that has admitted them also honours
+		// them.
 		case scheduling.TolerationsTolerateTaint(klog.Logger{}, p.tolerations, taint, true):
 		case taint.Effect == corev1.TaintEffectNoExecute:
 			return Excluded
@@ -85,8 +85,8 @@ func (p *Placement) Fit(node *corev1.Node) Fit {
 	return fit
 }
 
-// Tolerations returns a template's tolerations and those that every daemon's pod
-// gets, so that it stays on a node in trouble and starts on a cordoned one.
+// Tolerations returns a template's tolerations plus the ones that Kubernetes gives every daemon's pod, so
+// that the pod stays on an unhealthy node and starts on a cordoned node.
 func Tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	list := slices.Clone(spec.Tolerations)
 	add := func(effect corev1.TaintEffect, keys ...string) {
@@ -103,7 +103,7 @@ func Tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	return list
 }
 
-// Tolerate makes the list, which it may modify, tolerate a taint for ever.
+// Tolerate returns the list with a toleration for a taint that has no time limit. It may modify the list.
 func Tolerate(list []corev1.Toleration, key string, effect corev1.TaintEffect) []corev1.Toleration {
 	toleration := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
 	list = slices.DeleteFunc(list, func(t corev1.Toleration) bool { return t.MatchToleration(&toleration) })

@@ -20,7 +20,8 @@ func NodeOf(pod *corev1.Pod) string {
 	}
 	for _, term := range required.NodeSelectorTerms {
 		for _, field := range term.MatchFields {
-			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn && len(field.Values) == 1 {
+			if field.Key == metav1.ObjectNameField && field.Operator == corev1.NodeSelectorOpIn &&
+				len(field.Values) == 1 {
 				return field.Values[0]
 			}
 		}
@@ -40,8 +41,7 @@ func Pin(spec *corev1.PodSpec, node string) {
 	}
 }
 
-// ByNode groups pods by NodeOf. Each node's pods are sorted, the one most worth
-// keeping first:
+// ByNode groups pods by NodeOf. Each node's pods are sorted so that the best pod to keep comes first:
 //
 //  1. not terminating;
 //  2. scheduled;
@@ -52,18 +52,18 @@ func ByNode(all []*corev1.Pod) map[string][]*corev1.Pod {
 	for i, pod := range all {
 		node := NodeOf(pod)
 		if group, ok := groups[node]; ok {
-			at, _ := slices.BinarySearchFunc(group, pod, compareWorth)
+			at, _ := slices.BinarySearchFunc(group, pod, compareForKeeping)
 			groups[node] = slices.Insert(group, at, pod)
 		} else {
-			// Nearly every node has one pod, which then costs no allocation. The
-			// capacity of one makes Insert copy.
+			// Nearly every node has one pod, and reusing the input avoids an allocation for it. The capacity
+			// of 1 makes a later Insert copy the slice, so the input is never modified.
 			groups[node] = all[i : i+1 : i+1]
 		}
 	}
 	return groups
 }
 
-func compareWorth(a, b *corev1.Pod) int {
+func compareForKeeping(a, b *corev1.Pod) int {
 	return cmp.Or(
 		falseFirst(a.DeletionTimestamp != nil, b.DeletionTimestamp != nil),
 		falseFirst(a.Spec.NodeName == "", b.Spec.NodeName == ""),
@@ -85,10 +85,9 @@ func falseFirst(a, b bool) int {
 // unscheduledLimit is how long a pod may wait for the scheduler before it is stuck.
 const unscheduledLimit = 10 * time.Minute
 
-// IsStuck reports whether a pod has gone unscheduled for over ten minutes, or is
-// still there a whole grace period after it should have been gone. If it may
-// come to that, the alarm is set.
-func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
+// IsStuck reports whether a pod has been unscheduled for over ten minutes, or still exists a whole grace
+// period after it should have gone. If the pod may become stuck later, IsStuck requests a requeue for then.
+func IsStuck(pod *corev1.Pod, now time.Time, requeue *alarm.Alarm) bool {
 	var limit time.Time
 	switch {
 	case pod.DeletionTimestamp != nil:
@@ -101,13 +100,13 @@ func IsStuck(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
 	default:
 		return false
 	}
-	// Stored times are cut to the second.
-	return next.Due(limit.Add(time.Second), now)
+	// Stored times are truncated to the second.
+	return requeue.Due(limit.Add(time.Second), now)
 }
 
-// Baseline returns the stable revision of a daemon that is first met in the middle of
-// an update: the one that most pods have, of those that are not on the latest. It is
-// empty if there are none. The function is rollout.Spec.Left.
+// Baseline chooses the stable revision for a daemon that Tack first sees in the middle of an update. That is
+// the most common revision among the pods that are not on the latest one, or "" if there are no such pods.
+// The second result, for rollout.Spec.Left, reports whether all pods have left a revision.
 func Baseline(all []*corev1.Pod, revisionOf func(*corev1.Pod) string, latest string) (string, func(string) bool) {
 	counts, commonest := map[string]int{}, ""
 	for _, pod := range all {

@@ -1,9 +1,9 @@
-// Package items makes the items that strategies see out of pods and nodes, and strips
-// the pods and nodes that are cached. The two are side by side because whatever an item
-// is made of must survive stripping.
+// Package items turns pods and nodes into the items that strategies see. It also strips pods and nodes before
+// they are cached. The two jobs share a package because every field that an item needs must survive
+// stripping.
 //
-// A controller starts with New, adds what its kind reports, and then fills in the item's
-// place in the rollout.
+// A controller calls New, adds the facts that its kind reports, and then fills in the item's state in the
+// rollout.
 package items
 
 import (
@@ -18,8 +18,8 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// New says what an item is and where. The pod and the node may each be nil. The maps
-// are their own, and must not be modified.
+// New returns an item with its name and location. The pod and the node may each be nil. The item shares their
+// label and annotation maps, so the maps must not be modified.
 func New(name string, pod *corev1.Pod, node *corev1.Node) abi.Item {
 	item := abi.Item{Name: name}
 	if pod != nil {
@@ -33,37 +33,40 @@ func New(name string, pod *corev1.Pod, node *corev1.Node) abi.Item {
 	return item
 }
 
-// AddProgress says how far a pod has come from its start to its deletion, and sets the
-// alarm for when it will become available. It is for pods that are never updated in place.
-func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, next *alarm.Alarm) {
+// AddProgress sets whether a pod has started, is ready, is available or is terminating. It requests a requeue
+// for when the pod will become available. Use it only for pods that are never updated in place.
+func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *alarm.Alarm) {
 	if start := pod.Status.StartTime; start != nil {
 		item.Started = start.UTC()
 	}
 	item.Terminating = pod.DeletionTimestamp != nil
 	since, ready := pods.ReadySince(pod)
 	item.Ready = ready && !item.Terminating
-	// Without a wait to time, a node's fast clock must not delay anything.
-	if item.Available = item.Ready && (minReady == 0 || next.Due(since.Add(minReady), now)); item.Available {
+	// With no minReady the timestamp is ignored, so that a node's fast clock delays nothing.
+	item.Available = item.Ready && (minReady == 0 || requeue.Due(since.Add(minReady), now))
+	if item.Available {
 		item.AvailableSince = since.Add(minReady)
 	}
 }
 
-// inPassing lists the waiting reasons of a container that is going to be started.
-var inPassing = []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
+// transientReasons are the waiting reasons of a container that is going to be started.
+var transientReasons = []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
 
-// AddTrouble raises an item's restarts and reasons to those of the pod's worst container.
-// An item of several pods gets it for each. Before holds each container's restart count
-// when its present revision began, if that was not zero.
+// AddTrouble raises an item's restart counts and reasons to those of the pod's worst container. For an item
+// with several pods, call it once for each pod. before holds each container's restart count from when its
+// present revision began, if that count was not zero.
 func AddTrouble(item *abi.Item, pod *corev1.Pod, before map[string]int32) {
 	var requested pods.RequestedRestarts
 	for c := range pods.Containers(pod) {
-		// An item has room for one reason. A container that is merely waiting its
-		// turn must not hide one that cannot start.
-		if w := c.State.Waiting; w != nil && (item.WaitingReason == "" ||
-			(slices.Contains(inPassing, item.WaitingReason) && !slices.Contains(inPassing, w.Reason))) {
-			item.WaitingReason = w.Reason
+		// An item has room for one reason. A container that is only waiting to be started must not hide a
+		// container that cannot start.
+		if w := c.State.Waiting; w != nil {
+			wasTransient := slices.Contains(transientReasons, item.WaitingReason)
+			if item.WaitingReason == "" || (wasTransient && !slices.Contains(transientReasons, w.Reason)) {
+				item.WaitingReason = w.Reason
+			}
 		}
-		restarts, asked := int(max(c.RestartCount-before[c.Name], 0)), 0
+		restarts := int(max(c.RestartCount-before[c.Name], 0))
 		if restarts == 0 {
 			continue
 		}
@@ -74,15 +77,16 @@ func AddTrouble(item *abi.Item, pod *corev1.Pod, before map[string]int32) {
 		if requested == nil {
 			requested = pods.Requested(pod)
 		}
+		requestedCount := 0
 		for _, count := range requested[c.Name] {
 			if count > before[c.Name] && count <= c.RestartCount {
-				asked++
+				requestedCount++
 			}
 		}
-		// Keep the difference the worst too, so that one container's requested
-		// restarts cannot hide another's crashes.
-		unasked := max(item.Restarts-item.RequestedRestarts, restarts-min(asked, restarts))
+		// Restarts minus RequestedRestarts must be the highest number of crashes of any container, so that
+		// one container's requested restarts cannot hide another's crashes.
+		crashes := max(item.Restarts-item.RequestedRestarts, restarts-min(requestedCount, restarts))
 		item.Restarts = max(item.Restarts, restarts)
-		item.RequestedRestarts = item.Restarts - unasked
+		item.RequestedRestarts = item.Restarts - crashes
 	}
 }

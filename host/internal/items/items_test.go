@@ -26,7 +26,10 @@ func TestAddProgress(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			pod := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
-				{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(-tc.readyFor))},
+				{
+					Type: corev1.PodReady, Status: corev1.ConditionTrue,
+					LastTransitionTime: metav1.NewTime(now.Add(-tc.readyFor)),
+				},
 			}}}
 			var item abi.Item
 			var next alarm.Alarm
@@ -55,9 +58,12 @@ func TestAddTrouble(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			pod := &corev1.Pod{}
 			pod.Annotations = map[string]string{pods.AnnotationRequestedRestarts: tc.annotation}
-			pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", RestartCount: 3}, {Name: "proxy", RestartCount: 2}}
+			pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+				{Name: "app", RestartCount: 3}, {Name: "proxy", RestartCount: 2},
+			}
 			var item abi.Item
-			if AddTrouble(&item, pod, tc.before); item.Restarts != tc.restarts || item.RequestedRestarts != tc.requested {
+			if AddTrouble(&item, pod, tc.before); item.Restarts != tc.restarts ||
+				item.RequestedRestarts != tc.requested {
 				t.Errorf("got %d restarts, %d requested", item.Restarts, item.RequestedRestarts)
 			}
 		})

@@ -9,31 +9,33 @@ import (
 	"tack.dev/tack/host/internal/quota"
 )
 
-// unreadConditions are those of every pod that no controller looks at.
+// unreadConditions are the conditions that every pod has and no controller reads.
 var unreadConditions = []corev1.PodConditionType{corev1.PodInitialized, corev1.PodReadyToStartContainers}
 
-// StripPod cuts down a pod that Tack follows but does not own. It keeps the metadata,
-// what items are made of, where the pod runs or is to run, and what a quota charges it for.
+// StripPod shrinks a pod that Tack watches but does not own. It keeps the metadata, the fields that items
+// need, the node that the pod runs on or is pinned to, and the fields that a quota charges for.
 func StripPod(pod *corev1.Pod) {
 	spec := quota.Strip(&pod.Spec)
-	if spec.NodeName = pod.Spec.NodeName; spec.NodeName == "" {
+	spec.NodeName = pod.Spec.NodeName
+	if spec.NodeName == "" {
 		spec.Affinity = pod.Spec.Affinity
 	}
 	status := &pod.Status
 	pod.Spec, pod.Status = *spec, corev1.PodStatus{
 		Phase: status.Phase, StartTime: status.StartTime,
-		// The copy frees the room of those that are dropped.
+		// Cloning frees the memory of the dropped conditions.
 		Conditions: slices.Clone(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool {
 			return slices.Contains(unreadConditions, c.Type)
 		})),
-		InitContainerStatuses:      troubled(status.InitContainerStatuses),
-		ContainerStatuses:          troubled(status.ContainerStatuses),
-		EphemeralContainerStatuses: troubled(status.EphemeralContainerStatuses),
+		InitContainerStatuses:      failingContainers(status.InitContainerStatuses),
+		ContainerStatuses:          failingContainers(status.ContainerStatuses),
+		EphemeralContainerStatuses: failingContainers(status.EphemeralContainerStatuses),
 	}
 }
 
-// troubled returns what AddTrouble reads of the containers that it does not pass over.
-func troubled(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
+// failingContainers keeps the containers that have restarted or are waiting, with only the fields that
+// AddFailures reads.
+func failingContainers(all []corev1.ContainerStatus) (kept []corev1.ContainerStatus) {
 	for _, c := range all {
 		if c.RestartCount > 0 || c.State.Waiting != nil {
 			status := corev1.ContainerStatus{Name: c.Name, RestartCount: c.RestartCount}

@@ -38,7 +38,7 @@ func randomObjects(seed int64) (*corev1.Pod, *corev1.Node) {
 			c.FillNoCustom(status)
 			status.Name, status.RestartCount = []string{"app", "proxy"}[c.Intn(2)], c.Int31n(3)
 			if w := status.State.Waiting; w != nil && c.Bool() {
-				w.Reason = inPassing[c.Intn(len(inPassing))]
+				w.Reason = transientReasons[c.Intn(len(transientReasons))]
 			}
 		},
 	)

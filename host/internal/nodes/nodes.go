@@ -44,13 +44,13 @@ func Readiness(node *corev1.Node) corev1.NodeCondition {
 // IsReady reports whether the node's Ready condition is True.
 func IsReady(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionTrue }
 
-// IsBack reports whether the node is ready and rid of the taints of one that is
-// not, which outlast its return by a moment.
+// IsBack reports whether the node is ready and has lost its not-ready and unreachable taints. Those taints
+// remain for a moment after a node recovers.
 func IsBack(node *corev1.Node) bool {
 	return IsReady(node) && !hasTaint(node, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
 }
 
-// IsDraining reports whether a person or an autoscaler is taking the node out of service.
+// IsDraining reports whether an operator or an autoscaler is taking the node out of service.
 func IsDraining(node *corev1.Node) bool {
 	return node.Spec.Unschedulable ||
 		hasTaint(node, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
@@ -71,7 +71,7 @@ func Find(sorted []*corev1.Node, name string) *corev1.Node {
 	return sorted[i]
 }
 
-// Changed passes the events that could change a decision.
+// Changed keeps the node events that could change a decision.
 var Changed = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	was, ok := e.ObjectOld.(*corev1.Node)
 	is, _ := e.ObjectNew.(*corev1.Node)

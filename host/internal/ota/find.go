@@ -18,16 +18,16 @@ import (
 	"tack.dev/tack/host/internal/daemon"
 )
 
-// Query names pods. An empty field matches all.
+// Query selects pods. An empty field matches every pod.
 type Query struct {
 	Namespace, DaemonSet, Node string
-	// Pod is not for List. Without it, a request needs DaemonSet and Node.
+	// Pod is ignored by List. Open needs either Pod, or both DaemonSet and Node.
 	Pod string
 }
 
 // List describes the pods under OTA, by namespace, DaemonSet and node.
 func List(ctx context.Context, api kubernetes.Interface, q Query) ([]Pod, error) {
-	sets, err := findSets(ctx, api, q)
+	sets, err := findDaemonSets(ctx, api, q)
 	if err != nil {
 		return nil, err
 	}
@@ -48,9 +48,9 @@ func List(ctx context.Context, api kubernetes.Interface, q Query) ([]Pod, error)
 	return list, nil
 }
 
-func findSets(ctx context.Context, api kubernetes.Interface, q Query) ([]appsv1.DaemonSet, error) {
+func findDaemonSets(ctx context.Context, api kubernetes.Interface, q Query) ([]appsv1.DaemonSet, error) {
 	if q.DaemonSet != "" {
-		ds, err := getSet(ctx, api, q.Namespace, q.DaemonSet)
+		ds, err := getDaemonSet(ctx, api, q.Namespace, q.DaemonSet)
 		if err != nil {
 			return nil, err
 		}
@@ -65,8 +65,8 @@ func findSets(ctx context.Context, api kubernetes.Interface, q Query) ([]appsv1.
 	}), nil
 }
 
-// getSet returns a DaemonSet that is under OTA and would replace a deleted pod.
-func getSet(ctx context.Context, api kubernetes.Interface, namespace, name string) (*appsv1.DaemonSet, error) {
+// getDaemonSet returns a DaemonSet that is under OTA and would replace a deleted pod.
+func getDaemonSet(ctx context.Context, api kubernetes.Interface, namespace, name string) (*appsv1.DaemonSet, error) {
 	ds, err := api.AppsV1().DaemonSets(namespace).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
@@ -98,8 +98,8 @@ func podsOf(ctx context.Context, api kubernetes.Interface, ds *appsv1.DaemonSet,
 	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, ds) }), nil
 }
 
-// find returns the one pod that a request is about. It reads the DaemonSet as late
-// as it can, so that an edit does not go unseen.
+// find returns the pod that a request is about, and its DaemonSet. The DaemonSet is read last, so that a
+// recent edit is not missed.
 func find(ctx context.Context, api kubernetes.Interface, q Query) (*appsv1.DaemonSet, *corev1.Pod, error) {
 	pod, err := findPod(ctx, api, q)
 	if err != nil {
@@ -112,7 +112,7 @@ func find(ctx context.Context, api kubernetes.Interface, q Query) (*appsv1.Daemo
 	if owner == nil || owner.Kind != v1alpha1.KindDaemonSet || owner.APIVersion != appsv1.SchemeGroupVersion.String() {
 		return nil, nil, fmt.Errorf("pod %s does not belong to a DaemonSet, so OTA does not apply to it", pod.Name)
 	}
-	ds, err := getSet(ctx, api, pod.Namespace, owner.Name)
+	ds, err := getDaemonSet(ctx, api, pod.Namespace, owner.Name)
 	if err == nil && ds.UID != owner.UID {
 		err = fmt.Errorf("pod %s belongs to an earlier DaemonSet %s, which was deleted", pod.Name, ds.Name)
 	}
@@ -127,7 +127,7 @@ func findPod(ctx context.Context, api kubernetes.Interface, q Query) (*corev1.Po
 		}
 		return pod, err
 	}
-	ds, err := getSet(ctx, api, q.Namespace, q.DaemonSet)
+	ds, err := getDaemonSet(ctx, api, q.Namespace, q.DaemonSet)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +138,7 @@ func findPod(ctx context.Context, api kubernetes.Interface, q Query) (*corev1.Po
 	if len(own) == 0 {
 		return nil, fmt.Errorf("DaemonSet %s has no pod on node %q", ds.Name, q.Node)
 	}
-	// One that is terminating is the answer only if it has no successor.
-	return &own[max(slices.IndexFunc(own, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil }), 0)], nil
+	// A terminating pod is returned only if it has no successor.
+	i := slices.IndexFunc(own, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil })
+	return &own[max(i, 0)], nil
 }

@@ -1,11 +1,12 @@
-// Package ota is the side of an over-the-air update that belongs to a node's
-// owner: seeing which pods are old, and asking for their images or their upgrade.
-// It needs only the API server. Package daemonset is the other side.
+// Package ota is the node owner's side of an over-the-air update: listing the pods that are old, asking for
+// their new images to be pulled, and upgrading them. It needs only the API server. Package daemonset is the
+// manager's side.
 package ota
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,7 +18,7 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// State is how a pod stands to its DaemonSet's template.
+// State says whether a pod has its DaemonSet's present template.
 type State string
 
 // The states.
@@ -38,7 +39,7 @@ const (
 	Pulling      Images = "Pulling"
 	Pulled       Images = "Pulled"
 	Failed       Images = "Failed"
-	// Outdated is a request, answered or not, for another template.
+	// Outdated means that the request, answered or not, was for an earlier template.
 	Outdated Images = "Outdated"
 )
 
@@ -50,7 +51,7 @@ type Pod struct {
 	Node      string `json:"node"`
 	Ready     bool   `json:"ready"`
 	State     State  `json:"state"`
-	// Revision and Target are the hashes of the pod's template and the DaemonSet's.
+	// Revision is the hash of the pod's template, and Target is the hash of the DaemonSet's template.
 	Revision string `json:"revision"`
 	Target   string `json:"target,omitempty"`
 	Images   Images `json:"images"`
@@ -62,11 +63,12 @@ type Pod struct {
 
 func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
 	p := Pod{
-		Namespace: pod.Namespace, Name: pod.Name, DaemonSet: ds.Name, Node: daemon.NodeOf(pod), Ready: pods.IsReady(pod),
+		Namespace: pod.Namespace, Name: pod.Name, DaemonSet: ds.Name, Node: daemon.NodeOf(pod),
+		Ready: pods.IsReady(pod),
 		State: Unknown, Revision: pod.Labels[appsv1.DefaultDaemonSetUniqueLabelKey],
 	}
 	if need := pods.Condition(pod, v1alpha1.PodNeedUpgrade); need != nil {
-		if target := strings.TrimPrefix(need.Message, v1alpha1.OTAMessagePrefix); isTemplate(ds, target) {
+		if target := strings.TrimPrefix(need.Message, v1alpha1.OTAMessagePrefix); isCurrentHash(ds, target) {
 			p.State, p.Target = Current, target
 			if need.Status != corev1.ConditionFalse {
 				p.State, p.Obstacle = Old, obstacle(ds, need)
@@ -94,8 +96,10 @@ func describe(ds *appsv1.DaemonSet, pod *corev1.Pod) Pod {
 
 // obstacle says what keeps the API server from admitting the DaemonSet's new pods, if anything.
 func obstacle(ds *appsv1.DaemonSet, need *corev1.PodCondition) string {
-	if r := status.OfDaemonSet(ds).Rollout; r != nil && (r.Cause == v1alpha1.CauseQuota ||
-		r.Cause == v1alpha1.CauseDryRunRefused || r.Cause == v1alpha1.CauseDryRunFailed) {
+	admissionCauses := []v1alpha1.RolloutCause{
+		v1alpha1.CauseQuota, v1alpha1.CauseDryRunRefused, v1alpha1.CauseDryRunFailed,
+	}
+	if r := status.OfDaemonSet(ds).Rollout; r != nil && slices.Contains(admissionCauses, r.Cause) {
 		return r.Reason
 	}
 	if need.Status == corev1.ConditionUnknown {
@@ -104,21 +108,23 @@ func obstacle(ds *appsv1.DaemonSet, need *corev1.PodCondition) string {
 	return ""
 }
 
-// isTemplate reports whether a hash is that of the template. Just after an edit,
-// a pod's conditions still name the one before. Where OpenYurt sets them there is
-// no status to tell by, and they are taken at their word.
-func isTemplate(ds *appsv1.DaemonSet, hash string) bool {
+// isCurrentHash reports whether a hash belongs to the DaemonSet's present template. Just after an edit, a
+// pod's conditions still name the previous template. If OpenYurt sets the conditions, the DaemonSet has no
+// Tack status to compare with, and the conditions are trusted.
+func isCurrentHash(ds *appsv1.DaemonSet, hash string) bool {
 	recorded := status.OfDaemonSet(ds)
-	return recorded.Rollout == nil || recorded.ObservedGeneration == ds.Generation && recorded.Rollout.Revision == ds.Name+"-"+hash
+	return recorded.Rollout == nil ||
+		(recorded.ObservedGeneration == ds.Generation && recorded.Rollout.Revision == ds.Name+"-"+hash)
 }
 
-// mayPull says why the new images may not be requested.
-func (p Pod) mayPull() error {
+// checkPull returns the reason why the new images may not be requested, or nil.
+func (p Pod) checkPull() error {
 	switch p.State {
 	case Terminating:
 		return errors.New("it is already being deleted")
 	case Unknown:
-		return errors.New("no manager has compared it with the present template; check that one runs with the controller ds")
+		return errors.New("no manager has compared it with the present template; " +
+			"check that one runs with the controller ds")
 	case Current:
 		return errors.New("it is up to date")
 	case Old:
@@ -126,10 +132,10 @@ func (p Pod) mayPull() error {
 	return nil
 }
 
-// mayUpgrade says why the pod may not be deleted. Whoever once asked for images
-// does not want the daemon down while they are pulled.
-func (p Pod) mayUpgrade() error {
-	if err := p.mayPull(); err != nil {
+// checkUpgrade returns the reason why the pod may not be deleted, or nil. Once images have been requested the
+// pull must succeed first, because the user does not want the daemon to be down during the pull.
+func (p Pod) checkUpgrade() error {
+	if err := p.checkPull(); err != nil {
 		return err
 	}
 	if p.Obstacle != "" {
@@ -137,11 +143,14 @@ func (p Pod) mayUpgrade() error {
 	}
 	switch p.Images {
 	case Pulling:
-		return fmt.Errorf("the images of revision %s are still being pulled; await them with 'tack ota pull --wait'", p.Target)
+		return fmt.Errorf("the images of revision %s are still being pulled; "+
+			"await them with 'tack ota pull --wait'", p.Target)
 	case Failed:
-		return fmt.Errorf("the last pull failed; try again with 'tack ota pull', or delete the pod to go without: %s", p.Message)
+		return fmt.Errorf("the last pull failed; try again with 'tack ota pull', "+
+			"or delete the pod to go without: %s", p.Message)
 	case Outdated:
-		return fmt.Errorf("the template has changed since its images were requested; get those of revision %s with 'tack ota pull'", p.Target)
+		return fmt.Errorf("the template has changed since its images were requested; "+
+			"get those of revision %s with 'tack ota pull'", p.Target)
 	case NotRequested, Pulled:
 	}
 	return nil

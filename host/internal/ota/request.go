@@ -20,10 +20,10 @@ import (
 
 const pollInterval = 500 * time.Millisecond
 
-// Request asks for something on behalf of one pod. Its methods return when the
-// context ends, with what they were waiting for as the error.
+// Request pulls images for one pod or upgrades it. If the context ends first, the methods return an error
+// that says what they were waiting for.
 type Request struct {
-	// Pod is as it was last seen. After AwaitUpgrade it is the successor.
+	// Pod is the pod as it was last seen. After AwaitUpgrade it is the pod's successor.
 	Pod Pod
 
 	api kubernetes.Interface
@@ -31,25 +31,28 @@ type Request struct {
 	uid types.UID
 }
 
-// Open finds a pod and, as the template may have been edited a moment ago, gives
-// the manager that long to mark it.
-func Open(ctx context.Context, api kubernetes.Interface, q Query, patience time.Duration) (*Request, error) {
-	for deadline := time.Now().Add(patience); ; {
+// Open finds a pod. The template may have been edited a moment ago, so Open waits up to the timeout for the
+// manager to update the pod's conditions.
+func Open(ctx context.Context, api kubernetes.Interface, q Query, timeout time.Duration) (*Request, error) {
+	for deadline := time.Now().Add(timeout); ; {
 		ds, pod, err := find(ctx, api, q)
 		if err != nil {
 			return nil, err
 		}
 		r := &Request{Pod: describe(ds, pod), api: api, ds: ds, uid: pod.UID}
-		if r.Pod.State != Unknown || time.Now().After(deadline) || !pause(ctx) {
+		if r.Pod.State != Unknown || time.Now().After(deadline) {
 			return r, nil
+		}
+		if err := sleep(ctx); err != nil {
+			return r, nil //nolint:nilerr // The caller's next step reports that the pod's state is unknown.
 		}
 	}
 }
 
 // Pull asks for the template's images on the pod's node. Asking while a pull is
-// under way starts no second one.
+// under way does not start a second pull.
 func (r *Request) Pull(ctx context.Context) error {
-	if err := r.Pod.mayPull(); err != nil {
+	if err := r.Pod.checkPull(); err != nil {
 		return fmt.Errorf("cannot pull for pod %s: %w", r.Pod.Name, err)
 	}
 	if r.Pod.Images == Pulling {
@@ -65,7 +68,8 @@ func (r *Request) Pull(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pod, err := r.api.CoreV1().Pods(r.Pod.Namespace).Patch(ctx, r.Pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "status")
+	pod, err := r.api.CoreV1().Pods(r.Pod.Namespace).Patch(ctx, r.Pod.Name, types.StrategicMergePatchType, patch,
+		metav1.PatchOptions{}, "status")
 	if err != nil {
 		return fmt.Errorf("cannot pull for pod %s: %w", r.Pod.Name, err)
 	}
@@ -80,11 +84,12 @@ func (r *Request) AwaitPull(ctx context.Context) error {
 		if err != nil {
 			return false, err
 		}
-		switch r.Pod = describe(ds, pod); {
+		r.Pod = describe(ds, pod)
+		switch {
 		case r.Pod.State == Unknown:
 			return false, nil
 		case r.Pod.State != Old:
-			return false, fmt.Errorf("pod %s no longer needs the images: %w", r.Pod.Name, r.Pod.mayPull())
+			return false, fmt.Errorf("pod %s no longer needs the images: %w", r.Pod.Name, r.Pod.checkPull())
 		case r.Pod.Images == NotRequested:
 			return false, fmt.Errorf("the request was taken off pod %s; pull again", r.Pod.Name)
 		case r.Pod.Images == Failed:
@@ -98,9 +103,10 @@ func (r *Request) AwaitPull(ctx context.Context) error {
 
 // Upgrade deletes the pod, for Kubernetes to replace.
 func (r *Request) Upgrade(ctx context.Context) error {
-	err := r.Pod.mayUpgrade()
+	err := r.Pod.checkUpgrade()
 	if err == nil {
-		err = r.api.CoreV1().Pods(r.Pod.Namespace).Delete(ctx, r.Pod.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &r.uid}})
+		err = r.api.CoreV1().Pods(r.Pod.Namespace).Delete(ctx, r.Pod.Name,
+			*metav1.NewPreconditionDeleteOptions(string(r.uid)))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot upgrade pod %s: %w", r.Pod.Name, err)
@@ -109,12 +115,11 @@ func (r *Request) Upgrade(ctx context.Context) error {
 	return nil
 }
 
-// AwaitUpgrade returns nil once the node has another pod of the daemon, which is
-// ready and has been marked.
+// AwaitUpgrade returns nil once the node has a new pod of the daemon that is ready and has its OTA condition.
 func (r *Request) AwaitUpgrade(ctx context.Context) error {
 	node := r.Pod.Node
-	return poll(ctx, fmt.Sprintf("the old pod is deleted, but node %s has no ready one yet", node), func() (bool, error) {
-		ds, err := getSet(ctx, r.api, r.ds.Namespace, r.ds.Name)
+	return poll(ctx, "the old pod is deleted, but node "+node+" has no ready one yet", func() (bool, error) {
+		ds, err := getDaemonSet(ctx, r.api, r.ds.Namespace, r.ds.Name)
 		if err != nil {
 			return false, err
 		}
@@ -129,15 +134,16 @@ func (r *Request) AwaitUpgrade(ctx context.Context) error {
 	})
 }
 
-// poll outlasts a broken connection: the daemon may be what carries it.
+// poll calls done until it returns true or fails. A broken connection is not a failure, because the daemon
+// that is being upgraded may be what provides the network.
 func poll(ctx context.Context, waiting string, done func() (bool, error)) error {
 	for {
 		ok, err := done()
 		if ok || err != nil && ctx.Err() == nil && !isOutage(err) {
 			return err
 		}
-		if !pause(ctx) {
-			return fmt.Errorf("%w: %s", context.Cause(ctx), waiting)
+		if err := sleep(ctx); err != nil {
+			return fmt.Errorf("%w: %s", err, waiting)
 		}
 	}
 }
@@ -147,11 +153,12 @@ func isOutage(err error) bool {
 	return network || apierrors.IsServiceUnavailable(err)
 }
 
-func pause(ctx context.Context) bool {
+// sleep waits for pollInterval. If the context ends first, sleep returns the cause.
+func sleep(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
-		return false
+		return context.Cause(ctx)
 	case <-time.After(pollInterval):
-		return true
+		return nil
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // IsActive reports whether the pod has neither finished nor been deleted.
 func IsActive(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded &&
+		pod.Status.Phase != corev1.PodFailed
 }
 
 // Condition returns the pod's condition of that type, or nil.
@@ -46,7 +47,7 @@ func IsUnschedulable(pod *corev1.Pod) bool {
 		scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable
 }
 
-// Containers yields the status of each of a pod's containers, of all three sorts.
+// Containers yields the status of each of a pod's init, regular and ephemeral containers.
 func Containers(pod *corev1.Pod) iter.Seq[*corev1.ContainerStatus] {
 	return func(yield func(*corev1.ContainerStatus) bool) {
 		for _, statuses := range [...][]corev1.ContainerStatus{

@@ -33,26 +33,29 @@ func IsSidecar(init *corev1.Container) bool {
 	return ptr.Deref(init.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
 
-// ErrNotRunning marks a refusal of CheckRestartable that is about the pod's
-// present state, and not about how it is made.
+// ErrNotRunning is wrapped by the errors of CheckRestartable that come from the pod's present state rather
+// than from its spec.
 var ErrNotRunning = errors.New("is not running")
 
-// CheckRestartable says why the container cannot be stopped in the trust that
-// the kubelet will replace it, or returns nil if it can.
+// CheckRestartable returns nil if the kubelet is sure to restart a container that is stopped. Otherwise it
+// says why the container must not be stopped.
 func CheckRestartable(pod *corev1.Pod, name string) error {
 	spec, status := LongRunning(pod, name)
 	if spec == nil {
-		return fmt.Errorf("pod %s has no container or native sidecar %q; it has %s", pod.Name, name, strings.Join(longRunningNames(pod), ", "))
+		return fmt.Errorf("pod %s has no container or native sidecar %q; it has %s", pod.Name, name,
+			strings.Join(longRunningNames(pod), ", "))
 	}
-	if policy := ptr.Deref(spec.RestartPolicy, corev1.ContainerRestartPolicy(pod.Spec.RestartPolicy)); policy != corev1.ContainerRestartPolicyAlways {
-		return fmt.Errorf("container %s of pod %s has restartPolicy %s, so it might not come back; delete the pod instead", name, pod.Name, policy)
+	policy := ptr.Deref(spec.RestartPolicy, corev1.ContainerRestartPolicy(pod.Spec.RestartPolicy))
+	if policy != corev1.ContainerRestartPolicyAlways {
+		return fmt.Errorf("container %s of pod %s has restartPolicy %s, so it might not come back; "+
+			"delete the pod instead", name, pod.Name, policy)
 	}
-	// Nobody knows the exit code beforehand, so any such rule may match.
+	// The exit code is not known in advance, so any such rule may match.
 	if slices.ContainsFunc(spec.RestartPolicyRules, restartsAll) {
 		return fmt.Errorf("container %s of pod %s has a RestartAllContainers rule, "+
 			"so stopping it might restart the whole pod; delete the pod instead", name, pod.Name)
 	}
-	// Its containers carry a UID that only a writable annotation tells.
+	// The runtime knows a static pod by another UID, which appears only in an annotation that users can edit.
 	if _, static := pod.Annotations[corev1.MirrorPodAnnotationKey]; static {
 		return fmt.Errorf("pod %s is a static pod; restart it through its manifest on the node", pod.Name)
 	}
@@ -67,7 +70,8 @@ func CheckRestartable(pod *corev1.Pod, name string) error {
 		return fmt.Errorf("container %s of pod %s %w: it has not started yet", name, pod.Name, ErrNotRunning)
 	}
 	if runtime, id, _ := strings.Cut(status.ContainerID, "://"); runtime == "" || id == "" {
-		return fmt.Errorf("container %s of pod %s has ID %q, which is not of the form RUNTIME://ID", name, pod.Name, status.ContainerID)
+		return fmt.Errorf("container %s of pod %s has ID %q, which is not of the form RUNTIME://ID", name, pod.Name,
+			status.ContainerID)
 	}
 	return nil
 }
@@ -89,21 +93,26 @@ func longRunningNames(pod *corev1.Pod) []string {
 // GraceSeconds returns the override, else the pod's termination grace period,
 // else Kubernetes' default.
 func GraceSeconds(pod *corev1.Pod, override *int64) int64 {
-	return ptr.Deref(override, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
+	return ptr.Deref(override, ptr.Deref(pod.Spec.TerminationGracePeriodSeconds,
+		corev1.DefaultTerminationGracePeriodSeconds))
 }
 
-// AnnotationRequestedRestarts records, on a pod, the restarts that were asked
-// for. It is a stored format: RequestedRestarts as JSON.
+// AnnotationRequestedRestarts is the pod annotation that tells requested restarts from crashes. Its value is
+// RequestedRestarts as JSON, and must stay readable by later releases.
 const AnnotationRequestedRestarts = "apps.tack.dev/requested-restarts"
 
-// RequestedRestarts maps a container to the restart counts that it reached, or
-// is about to reach, because someone asked. Recording one twice changes nothing.
+// RequestedRestarts maps a container's name to the restart counts that the container has reached, or is about
+// to reach, because of a request. Recording the same count twice changes nothing.
 type RequestedRestarts map[string][]int32
 
 // Requested returns the pod's requested restarts. A damaged record counts as none.
 func Requested(pod *corev1.Pod) RequestedRestarts {
 	var requested RequestedRestarts
-	if text, ok := pod.Annotations[AnnotationRequestedRestarts]; !ok || json.Unmarshal([]byte(text), &requested) != nil {
+	text, ok := pod.Annotations[AnnotationRequestedRestarts]
+	if !ok {
+		return nil
+	}
+	if err := json.Unmarshal([]byte(text), &requested); err != nil {
 		return nil
 	}
 	return requested

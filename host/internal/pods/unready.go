@@ -11,18 +11,18 @@ import (
 	"tack.dev/tack/host/internal/alarm"
 )
 
-// SlowStart is how long a pod may be unready for no known cause before it is named.
+// SlowStart is how long a pod may be unready for no known cause before status names it.
 const SlowStart = time.Minute
 
 // startingReasons are why a container waits when all is well.
 var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
 
-// IsLate reports whether a pod is not simply starting or stopping, or else sets the
-// alarm for when it will be late.
-func IsLate(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
+// IsLate reports whether a pod is failing or slow, rather than starting or stopping normally. If the pod may
+// become late, IsLate requests a requeue for that time.
+func IsLate(pod *corev1.Pod, now time.Time, requeue *alarm.Alarm) bool {
 	switch {
 	case pod.DeletionTimestamp != nil:
-		return next.Due(pod.DeletionTimestamp.Time, now)
+		return requeue.Due(pod.DeletionTimestamp.Time, now)
 	case !IsActive(pod), IsUnschedulable(pod):
 		return true
 	case IsReady(pod):
@@ -33,10 +33,10 @@ func IsLate(pod *corev1.Pod, now time.Time, next *alarm.Alarm) bool {
 			return true
 		}
 	}
-	return next.Due(pod.CreationTimestamp.Add(SlowStart), now)
+	return requeue.Due(pod.CreationTimestamp.Add(SlowStart), now)
 }
 
-// WhyUnready says, after a pod's name, what keeps it from being ready.
+// WhyUnready says what keeps a pod from being ready, as a phrase to follow the pod's name.
 func WhyUnready(pod *corev1.Pod) string {
 	switch {
 	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0:

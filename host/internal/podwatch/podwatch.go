@@ -1,12 +1,10 @@
-// Package podwatch follows pods that are not Tack's own, by their workload's
-// selector and only while a controller needs them, so that the manager's memory
-// does not grow with the cluster.
+// Package podwatch watches pods that Tack does not own. Each watch uses one workload's selector and runs only
+// while a controller needs it, so that the manager's memory does not grow with the cluster.
 package podwatch
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -52,7 +50,7 @@ type podWatch struct {
 	stop   context.CancelFunc
 }
 
-// New returns a watcher that passes each pod through strip before keeping it.
+// New returns a watcher that calls strip on each pod before caching the pod.
 func New(client corev1client.PodsGetter, strip func(*corev1.Pod)) *Watcher {
 	return &Watcher{client: client, strip: strip, watches: map[types.NamespacedName]*podWatch{}}
 }
@@ -115,9 +113,10 @@ func (w *Watcher) run(ctx context.Context, namespace string, scope Scope, change
 		ObjectType: &corev1.Pod{},
 		ListerWatcher: &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-				// An informer's first list may be of any age. This one is planned on
-				// at once, so it must be current.
-				options.LabelSelector, options.FieldSelector, options.ResourceVersion = scope.Labels, scope.Fields, ""
+				// By default an informer's first list may be stale. A reconcile acts on this list at once, so
+				// the empty resource version asks for a consistent read.
+				options.ResourceVersion = ""
+				options.LabelSelector, options.FieldSelector = scope.Labels, scope.Fields
 				return pods.List(ctx, options)
 			},
 			WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -131,13 +130,11 @@ func (w *Watcher) run(ctx context.Context, namespace string, scope Scope, change
 			DeleteFunc: func(any) { changed() },
 		},
 		Transform: func(object any) (any, error) {
-			pod, ok := object.(*corev1.Pod)
-			if !ok {
-				return nil, fmt.Errorf("expected a pod, got %T", object)
+			if pod, ok := object.(*corev1.Pod); ok {
+				pod.ManagedFields = nil
+				w.strip(pod)
 			}
-			pod.ManagedFields = nil
-			w.strip(pod)
-			return pod, nil
+			return object, nil
 		},
 	})
 	ctx, stop := context.WithCancel(ctx)

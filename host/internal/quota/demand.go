@@ -15,20 +15,21 @@ import (
 
 // Demand is what is known of the size of a pod that is yet to be created.
 type Demand struct {
-	// Spec is the pod as admission will make it. If Written is set, Spec is only a
-	// prediction, and Written is the pod before admission.
+	// Spec is the pod as it will be after admission. If Submitted is set, Spec is only a prediction, and
+	// Submitted is the pod before admission.
 	Spec, Written *corev1.PodSpec
-	// Fits says that a dry run found room in every quota, beside the pods that exist.
-	// Excess is the quota in which it found none.
+	// Fits says that a dry run found room in every quota while the old pod still existed. Excess, if set, is
+	// the quota in which the dry run found no room.
 	Fits   bool
 	Excess *Excess
-	// Known is what a quota charged for such a pod when there was no old one to make room.
+	// Known is what a quota requested for the same kind of pod in an earlier dry run, when there was no old
+	// pod to make room.
 	Known *Excess
 	// InPlace says that the old pod is resized instead, and so is charged only for growing.
 	InPlace bool
 }
 
-// Excess is what the API server tells of a pod for which a quota has no room.
+// Excess is what the API server reports when a quota has no room for a pod.
 type Excess struct {
 	Quota string
 	// Requested has the pod's size, after admission, in the resources that are short.
@@ -56,8 +57,8 @@ func ExcessIn(err error) *Excess {
 	return excess
 }
 
-// of returns what a quota will charge for the pod. What a dry run has shown comes
-// before a prediction.
+// of returns what a quota will charge for the pod. What a dry run has shown takes precedence over a
+// prediction.
 func (d Demand) of(q *corev1.ResourceQuota) corev1.ResourceList {
 	needed := d.estimate(q)
 	if d.Known != nil && d.Known.Quota == q.Name {
@@ -67,11 +68,13 @@ func (d Demand) of(q *corev1.ResourceQuota) corev1.ResourceList {
 }
 
 func (d Demand) estimate(q *corev1.ResourceQuota) corev1.ResourceList {
-	needed, short := usage(q, d.Spec), d.Excess != nil && d.Excess.Quota == q.Name
+	needed := usage(q, d.Spec)
+	short := d.Excess != nil && d.Excess.Quota == q.Name
 	if d.Written == nil || (!d.Fits && !short) || !scopesAreKnown(q) {
 		return needed
 	}
-	// The pod fits in every resource that the dry run did not name.
+	// The dry run has shown that the pod fits in every resource that it did not name. A prediction that would
+	// not fit is therefore too high, and the submitted size is used instead.
 	written, free := usage(q, d.Written), arithmetic.Subtract(q.Status.Hard, q.Status.Used)
 	checked := corev1.ResourceList{}
 	for name := range q.Status.Hard {
@@ -86,9 +89,8 @@ func (d Demand) estimate(q *corev1.ResourceQuota) corev1.ResourceList {
 	return checked
 }
 
-// Predict returns the spec that admission will make of next, if it adds what it added to
-// a pod that was made from template: containers, default resources, overhead and a
-// priority class.
+// Predict returns the spec that admission is expected to make of next. It assumes that admission will add
+// what it added when it made pod from template: containers, default resources, overhead and a priority class.
 func Predict(next, template, pod *corev1.PodSpec) *corev1.PodSpec {
 	spec := Strip(next)
 	spec.InitContainers = predictContainers(spec.InitContainers, template.InitContainers, pod.InitContainers)
@@ -109,7 +111,8 @@ func predictContainers(next, template, pod []corev1.Container) []corev1.Containe
 	find := func(in []corev1.Container, name string) int {
 		return slices.IndexFunc(in, func(c corev1.Container) bool { return c.Name == name })
 	}
-	// withDefaults adds the values that were given to the old container, not written for it.
+	// withDefaults adds to own the values that the old container was given by admission and not by its
+	// template.
 	withDefaults := func(own, given, written corev1.ResourceList) corev1.ResourceList {
 		filled := corev1.ResourceList{}
 		for name, quantity := range given {
@@ -121,12 +124,12 @@ func predictContainers(next, template, pod []corev1.Container) []corev1.Containe
 		return filled
 	}
 	for i := range pod {
-		was, is := find(template, pod[i].Name), find(next, pod[i].Name)
+		inTemplate, inNext := find(template, pod[i].Name), find(next, pod[i].Name)
 		switch {
-		case was < 0 && is < 0:
+		case inTemplate < 0 && inNext < 0:
 			next = slices.Insert(next, min(i, len(next)), pod[i])
-		case was >= 0 && is >= 0:
-			own, given, written := &next[is].Resources, pod[i].Resources, template[was].Resources
+		case inTemplate >= 0 && inNext >= 0:
+			own, given, written := &next[inNext].Resources, pod[i].Resources, template[inTemplate].Resources
 			own.Requests = withDefaults(requestsOf(*own), given.Requests, requestsOf(written))
 			own.Limits = withDefaults(own.Limits, given.Limits, written.Limits)
 		}

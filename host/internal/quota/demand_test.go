@@ -20,14 +20,16 @@ func TestPredict(t *testing.T) {
 		extra = "\noverhead: {cpu: 8}"
 	)
 	for name, c := range map[string]struct{ template, pod, next, want string }{
-		"a default is given again":           {bare, one, bare, "1"},
-		"a request replaces a default":       {bare, one, two, "2"},
-		"a limit replaces a default request": {bare, one, "containers: [{name: app, resources: {limits: {cpu: 3}}}]", "3"},
-		"a request that is removed":          {one, one, bare, "0"},
-		"a sidecar is injected again":        {one, both, two, "6"},
-		"a container that is removed":        {both, both, two, "2"},
-		"the same runtime class":             {one + inVM, one + inVM + extra, two + inVM, "10"},
-		"another runtime class":              {one + inVM, one + inVM + extra, two, "2"},
+		"a default is given again":     {bare, one, bare, "1"},
+		"a request replaces a default": {bare, one, two, "2"},
+		"a limit replaces a default request": {
+			bare, one, "containers: [{name: app, resources: {limits: {cpu: 3}}}]", "3",
+		},
+		"a request that is removed":   {one, one, bare, "0"},
+		"a sidecar is injected again": {one, both, two, "6"},
+		"a container that is removed": {both, both, two, "2"},
+		"the same runtime class":      {one + inVM, one + inVM + extra, two + inVM, "10"},
+		"another runtime class":       {one + inVM, one + inVM + extra, two, "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := func(text string) *corev1.PodSpec { return parse[corev1.PodSpec](t, text) }
@@ -91,7 +93,7 @@ func TestAQuotaHasChargedAtLeastThePodsThatCount(t *testing.T) {
 				*parse[corev1.ResourceQuota](t, "status: {hard: {cpu: 3}, used: {cpu: 1}}"),
 			})
 			ledger.AtLeast([]*corev1.Pod{old, other}, now)
-			if err := ledger.Admit(&old.Spec, &other.Spec); (err == nil) != c.admitted {
+			if err := ledger.Reserve(&old.Spec, Demand{Spec: &other.Spec}); (err == nil) != c.admitted {
 				t.Errorf("got %v, want admitted: %t", err, c.admitted)
 			}
 		})

@@ -1,6 +1,5 @@
-// Package quota finds out, while a pod still serves, whether the ResourceQuotas of its
-// namespace will admit its successor. A dry run cannot tell, as the quota is charged
-// for the old pod until that is gone.
+// Package quota predicts, while a pod is still running, whether the namespace's ResourceQuotas will admit its
+// successor. A dry run alone cannot tell, because the quotas count the old pod until it is gone.
 package quota
 
 import (
@@ -46,7 +45,7 @@ func Strip(spec *corev1.PodSpec) *corev1.PodSpec {
 // Ledger adds the replacements that are under way to what the quotas have charged.
 type Ledger struct {
 	quotas []corev1.ResourceQuota
-	// used has what each quota will have charged.
+	// used holds, for each quota, the usage once the replacements in progress have finished.
 	used []corev1.ResourceList
 }
 
@@ -59,8 +58,8 @@ func NewLedger(quotas []corev1.ResourceQuota) *Ledger {
 	return l
 }
 
-// Counts reports whether quotas are charged for a pod. They are not once it has finished,
-// or has outlasted its grace period.
+// Counts reports whether quotas count a pod. They stop counting a pod that has finished, or that still exists
+// a whole grace period after its deletion timestamp.
 func Counts(pod *corev1.Pod, now time.Time) bool {
 	if deleted, grace := pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds; deleted != nil && grace != nil &&
 		now.After(deleted.Add(time.Duration(*grace)*time.Second)) {
@@ -69,8 +68,8 @@ func Counts(pod *corev1.Pod, now time.Time) bool {
 	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
-// AtLeast raises what the quotas have charged to what some pods add up to. Kubernetes
-// counts again from a cache when a pod goes, and so can miss the one that has just come.
+// AtLeast raises each quota's usage to at least the total of the given pods. A quota's status can be too low:
+// Kubernetes recounts from a cache when a pod is deleted, and can miss a pod that has just been created.
 func (l *Ledger) AtLeast(pods []*corev1.Pod, now time.Time) {
 	for i := range l.quotas {
 		sum := corev1.ResourceList{}
@@ -83,8 +82,8 @@ func (l *Ledger) AtLeast(pods []*corev1.Pod, now time.Time) {
 	}
 }
 
-// Charge accounts for a replacement that has begun. From is nil if the old pod is gone.
-// What it frees is not counted on, as the next pod may come first.
+// Charge adds a replacement that has begun. from is nil if the old pod is gone. If the new pod is smaller,
+// the difference is not subtracted, because another pod may be created before the old pod is gone.
 func (l *Ledger) Charge(from *corev1.PodSpec, to Demand) {
 	for i := range l.quotas {
 		growth := arithmetic.SubtractWithNonNegativeResult(to.of(&l.quotas[i]), usage(&l.quotas[i], from))
@@ -92,11 +91,8 @@ func (l *Ledger) Charge(from *corev1.PodSpec, to Demand) {
 	}
 }
 
-// Admit is Reserve for a pod whose spec is known.
-func (l *Ledger) Admit(from, to *corev1.PodSpec) error { return l.Reserve(from, Demand{Spec: to}) }
-
-// Reserve is Charge for a replacement that may begin only if every quota has room for
-// the new pod once the old one is gone. Otherwise it says which has not.
+// Reserve charges a replacement if every quota will have room for the new pod once the old pod is gone.
+// Otherwise it charges nothing, and returns an error that names the quota.
 func (l *Ledger) Reserve(from *corev1.PodSpec, to Demand) error {
 	for i := range l.quotas {
 		q := &l.quotas[i]
@@ -107,7 +103,8 @@ func (l *Ledger) Reserve(from *corev1.PodSpec, to Demand) error {
 			if to.InPlace && need.Cmp(freed[name]) <= 0 {
 				continue
 			}
-			if total.Add(need); !need.IsZero() && total.Cmp(hard) > 0 {
+			total.Add(need)
+			if !need.IsZero() && total.Cmp(hard) > 0 {
 				return fmt.Errorf("the new pod needs %s of %s, which would exceed the %s of ResourceQuota %s "+
 					"even with the old pod gone; raise the quota or change the template", &need, name, &hard, q.Name)
 			}
@@ -117,7 +114,7 @@ func (l *Ledger) Reserve(from *corev1.PodSpec, to Demand) error {
 	return nil
 }
 
-// usage returns what a quota charges for a pod, under every name that it may have for it.
+// usage returns what a quota charges for a pod, under every resource name that a quota may use.
 func usage(q *corev1.ResourceQuota, spec *corev1.PodSpec) corev1.ResourceList {
 	if spec == nil {
 		return nil

@@ -7,29 +7,40 @@ import (
 	podresource "k8s.io/component-helpers/resource"
 )
 
-// covers reports whether a pod is in all of a quota's scopes. It is in none that Tack
-// does not know, so such a quota holds no rollout up.
+// covers reports whether a pod is in all of a quota's scopes. A scope that Tack does not know covers no pod,
+// so a quota with such a scope never blocks a rollout.
 func covers(q *corev1.ResourceQuota, pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(scopesOf(q), func(s scope) bool {
-		matches, known := scopeMatchers[s.ScopeName]
-		return !known || !matches(s, pod)
+		matches, _ := inScope(s, pod)
+		return !matches
 	})
 }
 
 func scopesAreKnown(q *corev1.ResourceQuota) bool {
 	return !slices.ContainsFunc(scopesOf(q), func(s scope) bool {
-		return scopeMatchers[s.ScopeName] == nil
+		_, known := inScope(s, &corev1.Pod{})
+		return !known
 	})
 }
 
 type scope = corev1.ScopedResourceSelectorRequirement
 
-var scopeMatchers = map[corev1.ResourceQuotaScope]func(scope, *corev1.Pod) bool{
-	corev1.ResourceQuotaScopeTerminating:    func(_ scope, pod *corev1.Pod) bool { return hasDeadline(pod) },
-	corev1.ResourceQuotaScopeNotTerminating: func(_ scope, pod *corev1.Pod) bool { return !hasDeadline(pod) },
-	corev1.ResourceQuotaScopeBestEffort:     func(_ scope, pod *corev1.Pod) bool { return isBestEffort(pod) },
-	corev1.ResourceQuotaScopeNotBestEffort:  func(_ scope, pod *corev1.Pod) bool { return !isBestEffort(pod) },
-	corev1.ResourceQuotaScopePriorityClass:  hasPriorityClass,
+// inScope reports whether a pod is in a scope, and whether Tack knows the scope at all.
+func inScope(s scope, pod *corev1.Pod) (matches, known bool) {
+	switch s.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating:
+		return pod.Spec.ActiveDeadlineSeconds != nil, true
+	case corev1.ResourceQuotaScopeNotTerminating:
+		return pod.Spec.ActiveDeadlineSeconds == nil, true
+	case corev1.ResourceQuotaScopeBestEffort:
+		return isBestEffort(pod), true
+	case corev1.ResourceQuotaScopeNotBestEffort:
+		return !isBestEffort(pod), true
+	case corev1.ResourceQuotaScopePriorityClass:
+		return hasPriorityClass(s, pod), true
+	default:
+		return false, false
+	}
 }
 
 func scopesOf(q *corev1.ResourceQuota) (scopes []scope) {
@@ -41,8 +52,6 @@ func scopesOf(q *corev1.ResourceQuota) (scopes []scope) {
 	}
 	return scopes
 }
-
-func hasDeadline(pod *corev1.Pod) bool { return pod.Spec.ActiveDeadlineSeconds != nil }
 
 func isBestEffort(pod *corev1.Pod) bool {
 	requests := podresource.PodRequests(pod, podresource.PodResourcesOptions{ExcludeOverhead: true})

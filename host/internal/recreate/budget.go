@@ -7,11 +7,14 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// nextPods returns the pods to begin now, and how many of those wanted are then
-// unavailable. An unready pod already counts against the budget, so those go
-// first and for free, though no more than the budget are ever under way.
+// nextPods returns the pods to restart now, and how many of the wanted pods will then be unavailable.
+//
+// An unready pod already counts against the budget, so unready pods go first and use no more of it. The
+// number of requests in progress still never exceeds the budget.
 func nextPods(all []*Pod, live map[types.UID]*corev1.Pod, wanted, budget int) (next []*Pod, unavailable int) {
 	serves := func(pod *corev1.Pod) bool { return pod != nil && pods.IsActive(pod) && pods.IsReady(pod) }
+	// room is how many more requests may start. serving counts the ready pods that no request is about to
+	// stop.
 	room, serving := budget, 0
 	for _, pod := range live {
 		if serves(pod) {

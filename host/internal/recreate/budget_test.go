@@ -34,7 +34,9 @@ func TestRecreateKeepsToItsBudget(t *testing.T) {
 				p.Result = map[string]Result{"w": NotStarted, "u": Recreating, "d": Succeeded}[strings.ToLower(letter)]
 				all, live[p.uid] = append(all, p), &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning}}
 				if letter == strings.ToUpper(letter) {
-					live[p.uid].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+					live[p.uid].Status.Conditions = []corev1.PodCondition{
+						{Type: corev1.PodReady, Status: corev1.ConditionTrue},
+					}
 				}
 			}
 			next, _ := nextPods(all, live, tc.wanted, tc.budget)

@@ -1,6 +1,5 @@
-// Package recreate restarts containers across a workload, with one
-// ContainerRecreateRequest for each pod and within a budget. It is behind
-// "tack recreate", whose flags its messages name.
+// Package recreate implements "tack recreate". It restarts containers across a workload within a budget, by
+// creating one ContainerRecreateRequest for each pod. Its messages name the command's flags.
 package recreate
 
 import (
@@ -28,10 +27,10 @@ import (
 )
 
 const (
-	// pollInterval spaces the looks at the requests under way.
+	// pollInterval is the time between reads of the requests in progress.
 	pollInterval = 500 * time.Millisecond
-	// margin is how long past a deadline the manager has to report it.
-	margin = 10 * time.Second
+	// deadlineMargin is how long after a request's deadline the manager has to report the failure.
+	deadlineMargin = 10 * time.Second
 
 	maxMessageBytes = 8 << 10
 	maxNamed        = 3
@@ -64,22 +63,22 @@ type Pod struct {
 type Options struct {
 	// Spec is what every pod's request starts from.
 	Spec v1alpha1.ContainerRecreateRequestSpec
-	// MaxUnavailable returns the budget, at least 1, of a workload of so many pods.
+	// MaxUnavailable returns the budget for a workload with that many pods. It is at least 1.
 	MaxUnavailable func(pods int) int
-	// Timeout bounds each pod's turn, and a wait on other pods that are unready.
+	// Timeout limits the restart of each pod, and also any wait for other pods to become ready.
 	Timeout time.Duration
 	// Progress gets a line for each step.
 	Progress, Warnings io.Writer
 }
 
-// Run restarts the pods that the target has now. Later ones have new containers
-// anyway. It returns what became of each, or nil if it refused to begin.
+// Run restarts the pods that the target has now. Pods that are created later have new containers anyway. Run
+// returns the result for each pod, or nil if it refused to start.
 func Run(ctx context.Context, api client.Client, target *workload.Workload, options Options) ([]*Pod, error) {
 	r := &run{Options: options, api: api, target: target}
-	if err := r.survey(ctx); err != nil {
+	if err := r.listPods(ctx); err != nil {
 		return nil, err
 	}
-	return r.pods, r.all(ctx)
+	return r.pods, r.restartAll(ctx)
 }
 
 type run struct {
@@ -89,18 +88,18 @@ type run struct {
 	pods   []*Pod
 	// budget is MaxUnavailable as a number of pods.
 	budget int
-	// blockedSince is when other pods' unreadiness began to hold everything up.
+	// blockedSince is when unready pods began to use up the whole budget.
 	blockedSince time.Time
 }
 
-// all goes on until every pod is done or, after a failure, none is under way.
-func (r *run) all(ctx context.Context) error {
+// restartAll runs until every pod has a result. After a failure it only waits for the requests in progress.
+func (r *run) restartAll(ctx context.Context) error {
 	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		err := r.follow(ctx)
-		if err == nil && r.hasMoreToBegin() && r.count(Recreating) < r.budget {
-			err = r.begin(ctx)
+		err := r.pollRequests(ctx)
+		if err == nil && r.hasMoreToStart() && r.count(Recreating) < r.budget {
+			err = r.startRequests(ctx)
 		}
-		return err == nil && !r.hasMoreToBegin() && r.count(Recreating) == 0, err
+		return err == nil && !r.hasMoreToStart() && r.count(Recreating) == 0, err
 	})
 	if err == nil {
 		return r.conclude()
@@ -108,20 +107,22 @@ func (r *run) all(ctx context.Context) error {
 	if ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
-	return fmt.Errorf("%w; %s", err, r.tally())
+	return fmt.Errorf("%w; %s", err, r.summary())
 }
 
-func (r *run) hasMoreToBegin() bool { return r.count(Failed) == 0 && r.count(NotStarted) > 0 }
+func (r *run) hasMoreToStart() bool { return r.count(Failed) == 0 && r.count(NotStarted) > 0 }
 
-// survey lists the pods, and refuses before anything is touched if one of them
-// could never be restarted as asked.
-func (r *run) survey(ctx context.Context) error {
+// listPods finds the pods to restart. It fails, before anything is changed, if any pod could never be
+// restarted as asked.
+func (r *run) listPods(ctx context.Context) error {
 	list, wanted, err := r.target.Pods(ctx)
 	if err != nil {
 		return err
 	}
 	// Shorter names first puts web-2 before web-10.
-	slices.SortFunc(list, func(a, b *corev1.Pod) int { return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(list, func(a, b *corev1.Pod) int {
+		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
+	})
 	var found []*Pod
 	var gateless []string
 	for _, pod := range list {
@@ -137,8 +138,10 @@ func (r *run) survey(ctx context.Context) error {
 		return fmt.Errorf("%s has no pods", r.target)
 	}
 	if len(gateless) > 0 && r.Spec.Strategy.UnreadyGracePeriodSeconds != nil {
-		fmt.Fprintf(r.Warnings, "Warning: no %s readiness gate to drain with on %s, so traffic still arrives as containers stop. "+
-			"The pods of Tack's StatefulSet have the gate; for others, --drain=0 hides this warning.\n", readiness.Gate, somePods(gateless))
+		fmt.Fprintf(r.Warnings, "Warning: no %s readiness gate to drain with on %s, "+
+			"so traffic still arrives as containers stop. "+
+			"The pods of Tack's StatefulSet have the gate; for others, --drain=0 hides this warning.\n",
+			readiness.Gate, somePods(gateless))
 	}
 	r.pods, r.budget = found, r.MaxUnavailable(wanted)
 	return nil
@@ -160,9 +163,9 @@ func somePods(names []string) string {
 	return "pods " + text.Some(names, maxNamed)
 }
 
-// begin makes requests for as many pods as the budget allows. It goes by a fresh
-// list, as a pod that has just succeeded may not be ready yet.
-func (r *run) begin(ctx context.Context) error {
+// startRequests creates requests for as many pods as the budget allows. It lists the pods again, because a
+// pod whose request has just succeeded may not be ready yet.
+func (r *run) startRequests(ctx context.Context) error {
 	list, wanted, err := r.target.Pods(ctx)
 	if err != nil {
 		return err
@@ -176,9 +179,9 @@ func (r *run) begin(ctx context.Context) error {
 			continue
 		}
 		if live[p.uid] == nil {
-			r.note(p, Skipped, "it is gone")
+			r.setResult(p, Skipped, "it is gone")
 		} else if err := r.check(live[p.uid]); errors.Is(err, pods.ErrNotRunning) {
-			r.note(p, Skipped, err.Error())
+			r.setResult(p, Skipped, err.Error())
 		}
 	}
 	next, unavailable := nextPods(r.pods, live, wanted, r.budget)
@@ -193,9 +196,11 @@ func (r *run) begin(ctx context.Context) error {
 		r.blockedSince = time.Time{}
 	case r.blockedSince.IsZero():
 		r.blockedSince = time.Now()
-		fmt.Fprintf(r.Progress, "waiting: %d of %d pods are unavailable, and --max-unavailable allows %d\n", unavailable, wanted, r.budget)
+		fmt.Fprintf(r.Progress, "waiting: %d of %d pods are unavailable, and --max-unavailable allows %d\n",
+			unavailable, wanted, r.budget)
 	case time.Since(r.blockedSince) > r.Timeout:
-		return fmt.Errorf("after %s, %d of %d pods are still unavailable; mend them or raise --max-unavailable", r.Timeout, unavailable, wanted)
+		return fmt.Errorf("after %s, %d of %d pods are still unavailable; fix them or raise --max-unavailable",
+			r.Timeout, unavailable, wanted)
 	}
 	return nil
 }
@@ -203,7 +208,8 @@ func (r *run) begin(ctx context.Context) error {
 func (r *run) request(ctx context.Context, p *Pod, pod *corev1.Pod) error {
 	crr := &v1alpha1.ContainerRecreateRequest{Spec: *r.Spec.DeepCopy()}
 	// The server shortens a long prefix, which then must not end in a dot.
-	crr.Namespace, crr.GenerateName = pod.Namespace, strings.ReplaceAll(pod.Name[:min(len(pod.Name), 57)], ".", "-")+"-"
+	crr.GenerateName = strings.ReplaceAll(pod.Name[:min(len(pod.Name), 57)], ".", "-") + "-"
+	crr.Namespace = pod.Namespace
 	crr.Spec.PodName, crr.Spec.PodUID = pod.Name, pod.UID
 	if !readiness.HasGate(pod) {
 		crr.Spec.Strategy.UnreadyGracePeriodSeconds = nil
@@ -212,43 +218,45 @@ func (r *run) request(ctx context.Context, p *Pod, pod *corev1.Pod) error {
 		return fmt.Errorf("creating the request for pod %s: %w", pod.Name, err)
 	}
 	p.Request, p.began = crr.Name, time.Now()
-	r.note(p, Recreating, "created request "+crr.Name)
+	r.setResult(p, Recreating, "created request "+crr.Name)
 	return nil
 }
 
-// follow brings the pods that are under way up to date with their requests.
-func (r *run) follow(ctx context.Context) error {
+// pollRequests updates the result of each pod in progress from its request.
+func (r *run) pollRequests(ctx context.Context) error {
 	for _, p := range r.pods {
 		if p.Result != Recreating {
 			continue
 		}
 		crr := &v1alpha1.ContainerRecreateRequest{}
 		err := r.api.Get(ctx, client.ObjectKey{Namespace: r.target.Object.GetNamespace(), Name: p.Request}, crr)
-		ready, age := meta.FindStatusCondition(crr.Status.Conditions, v1alpha1.ConditionReady), time.Since(p.began)
-		switch late := age > r.Timeout+margin; {
+		ready := meta.FindStatusCondition(crr.Status.Conditions, v1alpha1.ConditionReady)
+		age := time.Since(p.began)
+		switch late := age > r.Timeout+deadlineMargin; {
 		case apierrors.IsNotFound(err):
-			r.note(p, Failed, "its request was deleted")
+			r.setResult(p, Failed, "its request was deleted")
 		case err != nil && (late || ctx.Err() != nil || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)):
 			return err
 		case err != nil:
-			r.note(p, Recreating, "cannot read its request, and will try again: "+err.Error())
+			r.setResult(p, Recreating, "cannot read its request, and will try again: "+err.Error())
 		case meta.IsStatusConditionTrue(crr.Status.Conditions, v1alpha1.ConditionReady):
-			r.note(p, Succeeded, ready.Message)
+			r.setResult(p, Succeeded, ready.Message)
 		case crr.Status.CompletionTime != nil:
-			r.note(p, Failed, crr.Status.Message)
+			r.setResult(p, Failed, crr.Status.Message)
 		case late:
-			r.note(p, Failed, "its request is past the deadline with no result; check that tack manager runs, with controller crr")
+			r.setResult(p, Failed, "its request is past the deadline with no result; "+
+				"check that tack manager runs, with controller crr")
 		case ready != nil:
-			r.note(p, Recreating, ready.Message)
-		case age > margin:
-			r.note(p, Recreating, "waiting for tack manager to admit the request")
+			r.setResult(p, Recreating, ready.Message)
+		case age > deadlineMargin:
+			r.setResult(p, Recreating, "waiting for tack manager to admit the request")
 		}
 	}
 	return nil
 }
 
-// note records where a pod stands, and shows it if that is news.
-func (r *run) note(p *Pod, result Result, message string) {
+// setResult records a pod's result and message, and prints them if they have changed.
+func (r *run) setResult(p *Pod, result Result, message string) {
 	message = text.Clean(message, maxMessageBytes)
 	if p.Result == result && p.Message == message {
 		return
@@ -257,7 +265,8 @@ func (r *run) note(p *Pod, result Result, message string) {
 	if result == Failed || result == Skipped {
 		message = strings.ToLower(string(result)) + ": " + message
 	}
-	fmt.Fprintf(r.Progress, "[%d/%d] %s: %s\n", len(r.pods)-r.count(NotStarted)-r.count(Recreating), len(r.pods), p.Name, message)
+	finished := len(r.pods) - r.count(NotStarted) - r.count(Recreating)
+	fmt.Fprintf(r.Progress, "[%d/%d] %s: %s\n", finished, len(r.pods), p.Name, message)
 }
 
 func (r *run) count(result Result) (n int) {
@@ -269,28 +278,27 @@ func (r *run) count(result Result) (n int) {
 	return n
 }
 
-func (r *run) tally() string {
-	summary := []string{fmt.Sprintf("%d of %d pods restarted", r.count(Succeeded), len(r.pods))}
-	for _, part := range []struct {
-		result Result
-		words  string
-	}{
-		{Failed, "failed"}, {Skipped, "skipped"}, {NotStarted, "not started"}, {Recreating, "still under way (see kubectl get crr)"},
-	} {
-		if n := r.count(part.result); n > 0 {
-			summary = append(summary, fmt.Sprintf("%d %s", n, part.words))
+func (r *run) summary() string {
+	line := fmt.Sprintf("%d of %d pods restarted", r.count(Succeeded), len(r.pods))
+	add := func(result Result, words string) {
+		if n := r.count(result); n > 0 {
+			line += fmt.Sprintf(", %d %s", n, words)
 		}
 	}
-	return strings.Join(summary, ", ")
+	add(Failed, "failed")
+	add(Skipped, "skipped")
+	add(NotStarted, "not started")
+	add(Recreating, "still under way (see kubectl get crr)")
+	return line
 }
 
 func (r *run) conclude() error {
 	if i := slices.IndexFunc(r.pods, func(p *Pod) bool { return p.Result == Failed }); i >= 0 {
-		return fmt.Errorf("pod %s: %s\n%s", r.pods[i].Name, r.pods[i].Message, r.tally())
+		return fmt.Errorf("pod %s: %s\n%s", r.pods[i].Name, r.pods[i].Message, r.summary())
 	}
 	if r.count(Succeeded) == 0 {
-		return fmt.Errorf("%s has no running pod; %s", r.target, r.tally())
+		return fmt.Errorf("%s has no running pod; %s", r.target, r.summary())
 	}
-	fmt.Fprintln(r.Progress, r.tally())
+	fmt.Fprintln(r.Progress, r.summary())
 	return nil
 }

@@ -36,7 +36,7 @@ const (
 
 // Node runs the pods that are bound to it. Its containers are ready at once.
 type Node struct {
-	// Name is the node's, and Socket the path of its CRI socket.
+	// Name is the node's name, and Socket is the path of its CRI socket.
 	Name, Socket string
 
 	tb     testing.TB
@@ -64,7 +64,8 @@ func Start(tb testing.TB, api kubernetes.Interface, name string) *Node {
 	tb.Helper()
 	dir, err := os.MkdirTemp("", "cri") //nolint:usetesting // A test's own folder may be too long for a socket.
 	if err == nil {
-		_, err = api.CoreV1().Nodes().Create(tb.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		_, err = api.CoreV1().Nodes().Create(tb.Context(), node, metav1.CreateOptions{})
 	}
 	if err != nil {
 		tb.Fatal(err)
@@ -75,9 +76,12 @@ func Start(tb testing.TB, api kubernetes.Interface, name string) *Node {
 	kubelet.Go(func() {
 		for ctx := tb.Context(); ctx.Err() == nil; time.Sleep(syncInterval) {
 			// The next round repeats whatever fails.
-			list, err := api.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name, ResourceVersion: "0"})
+			list, err := api.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+				FieldSelector: "spec.nodeName=" + name, ResourceVersion: "0",
+			})
 			for i := 0; err == nil && i < len(list.Items); i++ {
-				if pod := n.sync(list.Items[i].DeepCopy()); !equality.Semantic.DeepEqual(pod.Status, list.Items[i].Status) {
+				pod := n.sync(list.Items[i].DeepCopy())
+				if !equality.Semantic.DeepEqual(pod.Status, list.Items[i].Status) {
 					_, _ = api.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 				}
 			}
@@ -108,24 +112,31 @@ func (n *Node) sync(pod *corev1.Pod) *corev1.Pod {
 				}
 			}
 			if current == nil || current.exited {
-				current = &instance{uid: pod.UID, pod: pod.Name, name: c.Name, image: c.Image, restarts: count, started: metav1.NewTime(now)}
+				current = &instance{
+					uid: pod.UID, pod: pod.Name, name: c.Name, image: c.Image, restarts: count,
+					started: metav1.NewTime(now),
+				}
 				n.instances = append(n.instances, current)
 			}
 			statuses = append(statuses, corev1.ContainerStatus{
-				Name: c.Name, Image: c.Image, Ready: true, RestartCount: current.restarts, ContainerID: runtimeName + "://" + current.id(),
+				Name: c.Name, Image: c.Image, Ready: true, RestartCount: current.restarts, ContainerID: runtimeName +
+					"://" + current.id(),
 				State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: current.started}},
 			})
 		}
 		return statuses
 	}
-	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses = run(pod.Spec.InitContainers), run(pod.Spec.Containers)
-	pod.Status.Phase, pod.Status.PodIP, pod.Status.PodIPs = corev1.PodRunning, "127.0.0.1", []corev1.PodIP{{IP: "127.0.0.1"}}
+	pod.Status.InitContainerStatuses = run(pod.Spec.InitContainers)
+	pod.Status.ContainerStatuses = run(pod.Spec.Containers)
+	pod.Status.Phase = corev1.PodRunning
+	pod.Status.PodIP, pod.Status.PodIPs = "127.0.0.1", []corev1.PodIP{{IP: "127.0.0.1"}}
 
 	ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionTrue}
 	if gate := pods.Condition(pod, readiness.Gate); gate != nil {
 		ready.Status = gate.Status
 	} else {
-		pod, _ = readiness.Remove(pod, readiness.Hold{}, now) // It opens a new pod's gate, as its controller would.
+		// Open a new pod's gate, as its controller would.
+		pod, _ = readiness.Remove(pod, readiness.Hold{}, now)
 	}
 	return readiness.Set(pod, ready, now)
 }
@@ -138,7 +149,7 @@ func (n *Node) Calls() []string {
 	return slices.Clone(n.calls)
 }
 
-// Intercept has f called ahead of each of those calls. An error fails the call.
+// Intercept sets a function that runs before each exec and stop. If it returns an error, the call fails.
 func (n *Node) Intercept(f func(ctx context.Context, call string) error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -37,7 +37,9 @@ func (service) Version(context.Context, *criv1.VersionRequest) (*criv1.VersionRe
 	return &criv1.VersionResponse{RuntimeName: runtimeName, RuntimeApiVersion: "v1"}, nil
 }
 
-func (s service) ListContainers(_ context.Context, request *criv1.ListContainersRequest) (*criv1.ListContainersResponse, error) {
+func (s service) ListContainers(
+	_ context.Context, request *criv1.ListContainersRequest,
+) (*criv1.ListContainersResponse, error) {
 	s.node.mu.Lock()
 	defer s.node.mu.Unlock()
 	response := &criv1.ListContainersResponse{}
@@ -65,17 +67,21 @@ func (s service) ExecSync(ctx context.Context, request *criv1.ExecSyncRequest) (
 	if slices.Equal(request.GetCmd(), []string{"false"}) {
 		response.ExitCode = 1
 	}
-	return response, s.node.call(ctx, "exec", request.GetContainerId(), fmt.Sprint(" ", request.GetCmd()), func(*instance) error { return nil })
+	return response, s.node.call(ctx, "exec", request.GetContainerId(), fmt.Sprint(" ", request.GetCmd()),
+		func(*instance) error { return nil })
 }
 
-func (s service) StopContainer(ctx context.Context, request *criv1.StopContainerRequest) (*criv1.StopContainerResponse, error) {
-	return &criv1.StopContainerResponse{}, s.node.call(ctx, "stop", request.GetContainerId(), "", func(i *instance) error {
-		if i.image == Unstoppable {
-			return status.Error(codes.Unknown, "device or resource busy")
-		}
-		i.exited = true
-		return nil
-	})
+func (s service) StopContainer(
+	ctx context.Context, request *criv1.StopContainerRequest,
+) (*criv1.StopContainerResponse, error) {
+	return &criv1.StopContainerResponse{}, s.node.call(ctx, "stop", request.GetContainerId(), "",
+		func(i *instance) error {
+			if i.image == Unstoppable {
+				return status.Error(codes.Unknown, "device or resource busy")
+			}
+			i.exited = true
+			return nil
+		})
 }
 
 // call carries out a call on an instance, if the interceptor lets it.

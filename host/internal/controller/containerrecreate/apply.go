@@ -27,9 +27,9 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// podRetry spaces the attempts at a write to the pod that keeps failing. The
-// queue's own back-off would put off the request's deadline.
-const podRetry = 5 * time.Second
+// podRetryInterval is the time between attempts at a pod write that keeps failing. The work queue's own
+// backoff could grow long enough to miss the request's deadline.
+const podRetryInterval = 5 * time.Second
 
 // recordError is a failed write of the pod's record of requested restarts.
 type recordError struct{ cause error }
@@ -39,14 +39,14 @@ func (e recordError) Error() string {
 }
 func (e recordError) Unwrap() error { return e.cause }
 
-// apply writes the pod first, so that its hold goes before the finalizer, and a
-// restart is on record before the container is released.
+// apply writes the pod before the request. That way the readiness hold is removed before the finalizer is,
+// and a restart is recorded on the pod before the agent is allowed to stop the container.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
-	// No pass waits for the cache: the pod is read live, and a write that follows
-	// from an old copy of the request fails on its resource version.
+	// No reconcile needs to wait for the cache. The pod is read from the API server, and a write that is
+	// based on a stale copy of the request fails on its resource version.
 	w := r.UntrackedWriter()
 	var err error
-	if a.hold == takeHold && !isHeld(s) {
+	if a.hold == addHold && !isHeld(s) {
 		if err := r.confirm(ctx, s); err != nil {
 			return err
 		}
@@ -54,8 +54,8 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	}
 	if err == nil {
 		err = writePod(ctx, w, s, a)
-		if err != nil && a.hold == takeHold && !apierror.NotStored(err) {
-			*r.doubts.Of(client.ObjectKeyFromObject(s.crr), s.crr.UID) = r.Clock.Now().Add(expect.Patience)
+		if err != nil && a.hold == addHold && !apierror.NotStored(err) {
+			*r.pendingHolds.Of(client.ObjectKeyFromObject(s.crr), s.crr.UID) = r.Clock.Now().Add(expect.Patience)
 		}
 	}
 	switch {
@@ -63,17 +63,24 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	case controller.IsStale(err):
 		return err
 	case isOver(s.crr):
-		status.Emit(r.Events, s.crr, status.Event{Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error()})
-		// A stale record can only hide one crash, which is not worth a request that cannot be deleted.
-		if _, record := errors.AsType[recordError](err); !record || !apierror.IsRefusal(err) {
+		status.Emit(r.Events, s.crr, status.Event{
+			Warning: true, Reason: v1alpha1.ReasonWriteFailed, Message: err.Error(),
+		})
+		// If the API server refuses to update the record of restarts, the clean-up goes on without that
+		// write. A stale record can only hide one crash, which is better than a request that cannot be
+		// deleted.
+		_, recordFailed := errors.AsType[recordError](err)
+		if !recordFailed || !apierror.IsRefusal(err) {
 			return err
 		}
-	case a.status.CompletionTime == nil && apierror.IsRefusal(err):
+	case a.status.CompletionTime != nil:
+		// The request ends anyway, and its clean-up writes the pod again.
+	case apierror.IsRefusal(err):
 		a = planRefusal(s, a, err)
-	case a.status.CompletionTime == nil:
+	default:
 		a.status = withoutDecisions(&s.crr.Status, a.status)
 		status.Edit(&a.status.WorkloadStatus, s.crr.Generation, s.now).Working(v1alpha1.ReasonWriteFailed, err.Error())
-		a.alarm.Set(s.now.Add(podRetry))
+		a.requeue.Set(s.now.Add(podRetryInterval))
 	}
 
 	version, err := r.writeMetadata(ctx, s.crr, a)
@@ -84,7 +91,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		if _, err := w.SetStatus(ctx, s.crr, version, a.status); err != nil {
 			return fmt.Errorf("write the status: %w", err)
 		}
-		status.Emit(r.Events, s.crr, changes(&s.crr.Status, a.status)...)
+		status.Emit(r.Events, s.crr, statusEvents(&s.crr.Status, a.status)...)
 	}
 	if a.expired {
 		return w.Delete(ctx, s.crr)
@@ -92,21 +99,21 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 	return nil
 }
 
-// withoutDecisions returns the status to store if the pod could not be written. It
-// releases nothing, but keeps the clocks running that can end the request.
-func withoutDecisions(last, planned *v1alpha1.ContainerRecreateRequestStatus) *v1alpha1.ContainerRecreateRequestStatus {
+// withoutDecisions returns the status to store when the pod could not be written. That status approves no
+// more containers, but keeps the timestamps from which the request's deadlines are measured.
+func withoutDecisions(last, planned *requestStatus) *requestStatus {
 	next := last.DeepCopy()
 	next.AgentProbeTime = planned.AgentProbeTime
 	next.ContainerRecreateStates = planned.ContainerRecreateStates
 	next.ContainerStatusSnapshot = planned.ContainerStatusSnapshot
-	if next.ProgressTime == nil || steps(next) > steps(last) {
+	if next.ProgressTime == nil || countSteps(next) > countSteps(last) {
 		next.ProgressTime = planned.ProgressTime
 	}
 	return next
 }
 
-// planRefusal ends a request whose pod the API server will not let Tack write to. The
-// next pass drops its hold, if it has one.
+// planRefusal fails a request because the API server refuses Tack's writes to the pod. The next reconcile
+// removes the request's readiness hold, if there is one.
 func planRefusal(s *snapshot, planned *actions, cause error) *actions {
 	p := &planner{snapshot: s, actions: actions{
 		labels: planned.labels, finalizers: planned.finalizers, status: s.crr.Status.DeepCopy(),
@@ -115,6 +122,7 @@ func planRefusal(s *snapshot, planned *actions, cause error) *actions {
 	return &p.actions
 }
 
+// isHeld reports whether adding the request's readiness hold would leave the pod unchanged.
 func isHeld(s *snapshot) bool {
 	held, err := readiness.Add(s.pod, holdOf(s.crr), s.now)
 	return err == nil && held == s.pod
@@ -130,8 +138,8 @@ func (r *reconciler) dryRunRecord(ctx context.Context, pod *corev1.Pod) error {
 	return nil
 }
 
-// confirm checks that a request whose hold is not on the pod yet is as cached. One that
-// has ended since would never release the hold.
+// confirm checks that the cached request is the latest version. It runs before the readiness hold is added,
+// because a request that has ended in the meantime would never remove the hold.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
 	live := stored.New(ownKind)
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(s.crr), live); err != nil {
@@ -146,17 +154,17 @@ func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
 
 func writePod(ctx context.Context, w *expect.Writer, s *snapshot, a *actions) error {
 	pod := s.pod
-	if pod != nil && a.hold != leaveHold {
-		change, verb := readiness.Add, "take"
-		if a.hold == dropHold {
-			change, verb = readiness.Remove, "release"
+	if pod != nil && a.hold != keepHold {
+		change, verb := readiness.Add, "add"
+		if a.hold == removeHold {
+			change, verb = readiness.Remove, "remove"
 		}
 		changed, err := change(pod, holdOf(s.crr), s.now)
 		if err == nil {
 			pod, err = readiness.Write(ctx, w, pod, changed)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot %s the hold on the pod's readiness: %w", verb, err)
+			return fmt.Errorf("cannot %s the pod's readiness hold: %w", verb, err)
 		}
 	}
 	if a.restarts == nil {
@@ -177,8 +185,8 @@ func writePod(ctx context.Context, w *expect.Writer, s *snapshot, a *actions) er
 	return nil
 }
 
-// writeMetadata returns the resource version that the request then has. It sends
-// and decodes no spec, which may be unreadable.
+// writeMetadata writes the labels and finalizers, and returns the request's resource version afterwards. It
+// neither sends nor decodes the spec, which may be unreadable.
 func (r *reconciler) writeMetadata(ctx context.Context, crr *request, a *actions) (string, error) {
 	if maps.Equal(crr.Labels, a.labels) && slices.Equal(crr.Finalizers, a.finalizers) {
 		return crr.ResourceVersion, nil
@@ -192,20 +200,27 @@ func (r *reconciler) writeMetadata(ctx context.Context, crr *request, a *actions
 	from.SetFinalizers(crr.Finalizers)
 	to.SetLabels(a.labels)
 	to.SetFinalizers(a.finalizers)
-	if err := r.Client.Patch(ctx, to, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})); err != nil {
+	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
+	if err := r.Client.Patch(ctx, to, patch); err != nil {
 		return "", fmt.Errorf("write the labels and finalizers: %w", err)
 	}
 	return to.GetResourceVersion(), nil
 }
 
-// changes returns the events that a status write amounts to.
-func changes(before, after *v1alpha1.ContainerRecreateRequestStatus) []status.Event {
+// statusEvents returns the events that announce a change of status.
+func statusEvents(before, after *requestStatus) []status.Event {
 	list := status.Changes(&before.WorkloadStatus, &after.WorkloadStatus)
-	if c := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionPreRecreateGrace); c != nil && before.DrainTime == nil && after.DrainTime != nil {
-		list = append(list, status.Event{Warning: c.Reason == v1alpha1.ReasonNoReadinessGate, Reason: c.Reason, Message: c.Message})
+	drainBegan := before.DrainTime == nil && after.DrainTime != nil
+	if c := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionPreRecreateGrace); c != nil && drainBegan {
+		list = append(list, status.Event{
+			Warning: c.Reason == v1alpha1.ReasonNoReadinessGate, Reason: c.Reason, Message: c.Message,
+		})
 	}
-	if c := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady); c != nil && after.CompletionTime != nil {
-		list = append(list, status.Event{Warning: c.Status != metav1.ConditionTrue, Reason: c.Reason, Message: c.Message})
+	c := meta.FindStatusCondition(after.Conditions, v1alpha1.ConditionReady)
+	if c != nil && after.CompletionTime != nil {
+		list = append(list, status.Event{
+			Warning: c.Status != metav1.ConditionTrue, Reason: c.Reason, Message: c.Message,
+		})
 	}
 	return list
 }

@@ -16,27 +16,27 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// snapshot is all that a plan may rely on. Nothing in it is modified.
+// snapshot is everything that plan may read. plan must not modify any of it.
 type snapshot struct {
 	now time.Time
 	crr *request
 	// unreadable is why a part of the request could not be decoded.
 	unreadable error
-	// pod was read after the request, so it is no older than what the agent saw
-	// when it recorded a stop. It and node are nil if they do not exist.
+	// pod is read after the request, so it is at least as new as the pod that the agent saw when it recorded
+	// a stop. pod and node are nil if they do not exist.
 	pod  *corev1.Pod
 	node *corev1.Node
-	// queue holds the requests for the same pod, while this one is Pending.
+	// queue holds the requests for the same pod. It is filled only while crr is Pending.
 	queue []*request
 }
 
-// isOver reports whether a request may no longer stop anything.
+// isOver reports whether a request has finished or is being deleted, and so may stop no more containers.
 func isOver(crr *request) bool {
 	return crr.Status.CompletionTime != nil || crr.DeletionTimestamp != nil
 }
 
-// owesPod reports whether a request that is over may have something to undo on its pod.
-func owesPod(crr *request) bool {
+// needsPodCleanUp reports whether a request that is over may have something to undo on its pod.
+func needsPodCleanUp(crr *request) bool {
 	return slices.Contains(crr.Finalizers, v1alpha1.FinalizerRecreateUnready) ||
 		slices.Contains(crr.Finalizers, v1alpha1.FinalizerRequestedRestarts)
 }
@@ -45,7 +45,7 @@ func owesPod(crr *request) bool {
 func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 	defer func() { s.now = r.Clock.Now() }()
 	crr := s.crr
-	if crr.Spec.PodName == "" || (isOver(crr) && !owesPod(crr)) {
+	if crr.Spec.PodName == "" || (isOver(crr) && !needsPodCleanUp(crr)) {
 		return nil
 	}
 	if !isOver(crr) {
@@ -58,18 +58,21 @@ func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 	if err := r.Live.Get(ctx, client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, pod); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	if s.pod = pod; isOver(crr) || pod.Spec.NodeName == "" {
+	s.pod = pod
+	if isOver(crr) || pod.Spec.NodeName == "" {
 		return nil
 	}
-	if s.node, err = r.node(ctx, pod.Spec.NodeName); err != nil || crr.Status.Phase != v1alpha1.RecreatePending {
+	s.node, err = r.node(ctx, pod.Spec.NodeName)
+	if err != nil || crr.Status.Phase != v1alpha1.RecreatePending {
 		return err
 	}
 
-	if s.queue, err = queue(ctx, r.Cache, crr, byPod); err != nil || ahead(crr, s.queue) != nil || crr.Status.Agent == nil {
-		return err
+	s.queue, err = queue(ctx, r.Cache, crr, byPod)
+	aboutToStart := err == nil && requestAhead(crr, s.queue) == nil && crr.Status.Agent != nil
+	if aboutToStart {
+		// The cache may not show yet that another request has just started.
+		s.queue, err = queue(ctx, r.Live, crr, "spec.podName")
 	}
-	// It is about to start, and the cache may not show that another just did.
-	s.queue, err = queue(ctx, r.Live, crr, "spec.podName")
 	return err
 }
 
@@ -86,10 +89,11 @@ func (r *reconciler) node(ctx context.Context, name string) (*corev1.Node, error
 	return node, nil
 }
 
-// queue lists the requests whose field names the same pod as crr.
+// queue lists the requests for the same pod as crr. field is the index or field selector for the pod's name.
 func queue(ctx context.Context, from client.Reader, crr *request, field string) ([]*request, error) {
 	list := stored.NewList(ownKind)
-	if err := from.List(ctx, list, client.InNamespace(crr.Namespace), client.MatchingFields{field: crr.Spec.PodName}); err != nil {
+	err := from.List(ctx, list, client.InNamespace(crr.Namespace), client.MatchingFields{field: crr.Spec.PodName})
+	if err != nil {
 		return nil, fmt.Errorf("list the requests for pod %s: %w", crr.Spec.PodName, err)
 	}
 	requests := make([]*request, len(list.Items))

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -20,21 +19,21 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// generatedTTL is how long a finished request with a generated name and no TTL
-// of its own is kept. Those are the ones that pile up. One with a name of its own
-// stays, as a sync tool would create it again and so repeat the restart.
+// generatedTTL is how long a finished request is kept if it has a generated name and no TTL, because such
+// requests pile up. A request with a fixed name is kept for ever: a GitOps tool would create it again, and so
+// repeat the restart.
 const generatedTTL = 7 * 24 * time.Hour
 
-// A virtual node's label is copied, as its provider selects requests by it.
+// This label of a virtual node is copied to the request, because the node's provider selects requests by it.
 const labelNodeType, virtualKubelet = "type", "virtual-kubelet"
 
-// holdChange is what to do about the request's hold on the pod's readiness.
+// holdChange is what to do about the request's readiness hold, which keeps the pod out of service.
 type holdChange int
 
 const (
-	leaveHold holdChange = iota
-	takeHold
-	dropHold
+	keepHold holdChange = iota
+	addHold
+	removeHold
 )
 
 // actions is a plan, in the order in which it is applied.
@@ -45,10 +44,10 @@ type actions struct {
 	// labels, finalizers and status are what the request should have.
 	labels     map[string]string
 	finalizers []string
-	status     *v1alpha1.ContainerRecreateRequestStatus
+	status     *requestStatus
 	// expired deletes the request.
 	expired bool
-	alarm   alarm.Alarm
+	requeue alarm.Alarm
 }
 
 type planner struct {
@@ -57,7 +56,7 @@ type planner struct {
 	engine *strategy.Engine
 }
 
-// plan decides one pass. It has no client and no clock.
+// plan decides what one reconcile does. It has no client and no clock.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
 	p := &planner{snapshot: s, engine: engine, actions: actions{
 		labels: maps.Clone(s.crr.Labels), finalizers: slices.Clone(s.crr.Finalizers), status: s.crr.Status.DeepCopy(),
@@ -82,44 +81,48 @@ func (p *planner) edit() status.Editor {
 	return status.Edit(&p.status.WorkloadStatus, p.crr.Generation, p.now)
 }
 
-// timestamp is now as a metav1.Time will store it.
+// timestamp returns the present time, truncated to the second as the API server stores it.
 func (p *planner) timestamp() *metav1.Time { return &metav1.Time{Time: p.now.Truncate(time.Second)} }
 
 func seconds[N int32 | int64](n N) time.Duration { return time.Duration(n) * time.Second }
 
-// admit records what the request is about, or refuses it.
+// admit records the pod and container instances that the request applies to, or refuses the request.
 func (p *planner) admit() {
-	p.status = &v1alpha1.ContainerRecreateRequestStatus{}
+	p.status = &requestStatus{}
 	for _, c := range p.crr.Spec.Containers {
 		p.status.ContainerRecreateStates = append(p.status.ContainerRecreateStates,
-			v1alpha1.ContainerRecreateState{Name: c.Name, Phase: v1alpha1.RecreatePending})
+			state{Name: c.Name, Phase: v1alpha1.RecreatePending})
 	}
-	if err := p.refusal(); err != nil {
+	if err := p.validate(); err != nil {
 		p.fail(v1alpha1.ReasonRefused, err.Error())
 		return
 	}
 	for i := range p.status.ContainerRecreateStates {
-		state := &p.status.ContainerRecreateStates[i]
-		_, current := pods.LongRunning(p.pod, state.Name)
-		state.StatusContext = instanceOf(current)
+		s := &p.status.ContainerRecreateStates[i]
+		_, current := pods.LongRunning(p.pod, s.Name)
+		s.StatusContext = instanceOf(current)
 	}
 	p.status.Phase, p.status.AdmissionTime = v1alpha1.RecreatePending, p.timestamp()
 	p.status.AgentProbeTime = p.timestamp()
 	p.status.PodUID, p.status.NodeName = p.pod.UID, p.pod.Spec.NodeName
-	p.status.TerminationGracePeriodSeconds = new(pods.GraceSeconds(p.pod, p.crr.Spec.Strategy.TerminationGracePeriodSeconds))
-	if !p.overdue() {
-		p.mark()
+	grace := pods.GraceSeconds(p.pod, p.crr.Spec.Strategy.TerminationGracePeriodSeconds)
+	p.status.TerminationGracePeriodSeconds = &grace
+	p.enforceDeadline()
+	if !p.completed() {
+		p.setMetadata()
 		p.awaitAgent()
 	}
 }
 
-func (p *planner) refusal() error {
+// validate returns the reason to refuse the request, or nil.
+func (p *planner) validate() error {
 	spec := &p.crr.Spec
 	switch {
 	case p.pod == nil:
 		return fmt.Errorf("there is no pod %s in namespace %s", spec.PodName, p.crr.Namespace)
 	case spec.PodUID != "" && spec.PodUID != p.pod.UID:
-		return fmt.Errorf("pod %s has been replaced: its UID is %s, and the request is for %s", spec.PodName, p.pod.UID, spec.PodUID)
+		return fmt.Errorf("pod %s has been replaced: its UID is %s, and the request is for %s",
+			spec.PodName, p.pod.UID, spec.PodUID)
 	}
 	for _, c := range spec.Containers {
 		if err := pods.CheckRestartable(p.pod, c.Name); err != nil {
@@ -132,8 +135,8 @@ func (p *planner) refusal() error {
 	return nil
 }
 
-// mark gives an unfinished request its labels and finalizers.
-func (p *planner) mark() {
+// setMetadata gives an unfinished request its labels and finalizers.
+func (p *planner) setMetadata() {
 	if p.labels == nil {
 		p.labels = map[string]string{}
 	}
@@ -146,11 +149,15 @@ func (p *planner) mark() {
 	if p.node != nil && p.node.Labels[labelNodeType] == virtualKubelet {
 		p.labels[labelNodeType] = virtualKubelet
 	}
-	if !slices.Contains(p.finalizers, v1alpha1.FinalizerRequestedRestarts) {
-		p.finalizers = append(p.finalizers, v1alpha1.FinalizerRequestedRestarts)
+	p.addFinalizer(v1alpha1.FinalizerRequestedRestarts)
+	if p.crr.Spec.Strategy.UnreadyGracePeriodSeconds != nil {
+		p.addFinalizer(v1alpha1.FinalizerRecreateUnready)
 	}
-	if p.crr.Spec.Strategy.UnreadyGracePeriodSeconds != nil && !slices.Contains(p.finalizers, v1alpha1.FinalizerRecreateUnready) {
-		p.finalizers = append(p.finalizers, v1alpha1.FinalizerRecreateUnready)
+}
+
+func (p *planner) addFinalizer(name string) {
+	if !slices.Contains(p.finalizers, name) {
+		p.finalizers = append(p.finalizers, name)
 	}
 }
 
@@ -160,32 +167,39 @@ func (p *planner) advance(ctx context.Context) error {
 		p.fail(v1alpha1.ReasonPodGone, fmt.Sprintf("pod %s %s", p.crr.Spec.PodName, cause))
 		return nil
 	}
-	p.mark()
+	p.setMetadata()
 	p.status.NodeName = p.pod.Spec.NodeName
 	if p.status.Phase == v1alpha1.RecreateRecreating {
-		p.assess()
+		p.updateStates()
 		p.noteProgress()
-		if p.conclude() || p.overdue() || p.stuck() || (p.needsAgent() && !p.probeAgent()) {
-			return nil
+		// Each of these checks may complete the request, and the first to do so gives the reason.
+		for _, check := range []func(){p.concludeIfDone, p.enforceDeadline, p.enforceProgressDeadline, p.checkAgent} {
+			check()
+			if p.completed() {
+				return nil
+			}
 		}
-		return p.release(ctx)
+		return p.approveContainers(ctx)
 	}
 
 	p.status.Phase, p.status.Released = v1alpha1.RecreatePending, nil
-	switch {
-	case p.overdue():
+	p.enforceDeadline()
+	switch ahead := requestAhead(p.crr, p.queue); {
+	case p.completed():
 	case p.status.Agent == nil:
 		p.awaitAgent()
-	case ahead(p.crr, p.queue) != nil:
-		p.edit().Working(v1alpha1.ReasonQueued, "waiting for request "+ahead(p.crr, p.queue).Name+", which is for the same pod")
+	case ahead != nil:
+		p.edit().Working(v1alpha1.ReasonQueued, "waiting for request "+ahead.Name+", which is for the same pod")
 	default:
-		// This ends the pass, so that no plugin runs under the pod's lock.
+		// The strategies are not asked until the next reconcile, so that no plugin runs while the pod's lock
+		// is held.
 		p.status.Phase, p.status.ProgressTime = v1alpha1.RecreateRecreating, p.timestamp()
 		p.edit().Working(v1alpha1.ReasonRecreating, "starting")
 	}
 	return nil
 }
 
+// podGone says what has happened to the admitted pod, or returns "" if the pod is still active.
 func (p *planner) podGone() string {
 	switch {
 	case p.pod == nil:
@@ -194,19 +208,19 @@ func (p *planner) podGone() string {
 		return "was replaced by another of that name"
 	case p.pod.DeletionTimestamp != nil:
 		return "is being deleted"
-	case p.pod.Status.Phase == corev1.PodSucceeded || p.pod.Status.Phase == corev1.PodFailed:
+	case !pods.IsActive(p.pod):
 		return "has " + strings.ToLower(string(p.pod.Status.Phase))
 	}
 	return ""
 }
 
-// ahead returns the request whose turn it is, or nil if that is crr. Those that
-// are not over go:
+// requestAhead returns the request that crr must wait for, or nil if crr may run. The requests that are not
+// over run in this order:
 //
-//  1. one that is Recreating first;
+//  1. a request that is already Recreating first;
 //  2. oldest first;
 //  3. by name.
-func ahead(crr *request, queue []*request) *request {
+func requestAhead(crr *request, queue []*request) *request {
 	rank := func(r *request) int {
 		if r.Status.Phase == v1alpha1.RecreateRecreating {
 			return 0
@@ -232,10 +246,11 @@ func ahead(crr *request, queue []*request) *request {
 	return first
 }
 
-// cleanUp is for a request that is finished or being deleted.
+// cleanUp undoes what a finished or deleted request did to its pod, and deletes the request after its TTL.
 func (p *planner) cleanUp() {
 	if i := slices.Index(p.finalizers, v1alpha1.FinalizerRecreateUnready); i >= 0 {
-		p.hold, p.finalizers = dropHold, slices.Delete(p.finalizers, i, i+1)
+		p.hold = removeHold
+		p.finalizers = slices.Delete(p.finalizers, i, i+1)
 	}
 	if i := slices.Index(p.finalizers, v1alpha1.FinalizerRequestedRestarts); i >= 0 {
 		p.recordRestarts()
@@ -245,8 +260,8 @@ func (p *planner) cleanUp() {
 	switch ttl := p.crr.Spec.TTLSecondsAfterFinished; {
 	case p.crr.DeletionTimestamp != nil:
 	case ttl != nil:
-		p.expired = p.alarm.Due(p.status.CompletionTime.Add(seconds(*ttl)), p.now)
+		p.expired = p.requeue.Due(p.status.CompletionTime.Add(seconds(*ttl)), p.now)
 	case p.crr.GenerateName != "":
-		p.expired = p.alarm.Due(p.status.CompletionTime.Add(generatedTTL), p.now)
+		p.expired = p.requeue.Due(p.status.CompletionTime.Add(generatedTTL), p.now)
 	}
 }

@@ -1,7 +1,7 @@
-// Package containerrecreate is the manager's half of a ContainerRecreateRequest.
-// It admits requests, runs one at a time for each pod, drains, releases the
-// containers that the strategies select, recognises their replacements and keeps
-// every clock. Package agent does the stopping.
+// Package containerrecreate is the manager's half of a ContainerRecreateRequest. It admits requests and runs
+// one at a time for each pod. For each request it drains the pod, approves the containers that the strategies
+// select (in status.released), recognises their replacements and enforces every deadline. Package agent is
+// the other half, which stops the containers.
 package containerrecreate
 
 import (
@@ -33,34 +33,36 @@ const (
 	byPluginNode = "unfinished.pluginNode"
 )
 
-// podLocks is how many locks all pods share.
-const podLocks = 256
+// podLockCount is the number of locks that all pods share.
+const podLockCount = 256
 
 type request = v1alpha1.ContainerRecreateRequest
 
 type reconciler struct {
 	*controller.Base
 	pods controller.Pods
-	// turns keeps two requests for one pod from starting at once.
-	turns keymutex.KeyMutex
-	// doubts has until when a write to a request's pod that timed out may still land. A hold
-	// that landed after the request had ended would never be dropped.
-	doubts controller.Memories[time.Time]
+	// podLocks keeps two requests for one pod from starting at once.
+	podLocks keymutex.KeyMutex
+	// pendingHolds has, for each request, the time until which a timed-out write of its readiness hold may
+	// still take effect. The request waits until then, because a hold that arrived after the request had
+	// ended would never be removed.
+	pendingHolds controller.Memories[time.Time]
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
-	r := &reconciler{Base: controller.NewBase(env, ownKind), turns: keymutex.NewHashed(podLocks)}
-	// The watch only tells when to look, so it keeps nothing.
+	r := &reconciler{Base: controller.NewBase(env, ownKind), podLocks: keymutex.NewHashed(podLockCount)}
+	// This watch only triggers reconciles, which read the pod from the API server, so it keeps no content.
 	r.pods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec, pod.Status = corev1.PodSpec{}, corev1.PodStatus{} })
 
 	index := func(name string, key func(*request) string) error {
-		return env.Indexer.IndexField(context.Background(), stored.New(ownKind), name, func(object client.Object) []string {
+		extract := func(object client.Object) []string {
 			if crr := decode(object); !isOver(crr) && key(crr) != "" {
 				return []string{key(crr)}
 			}
 			return nil
-		})
+		}
+		return env.Indexer.IndexField(context.Background(), stored.New(ownKind), name, extract)
 	}
 	err := errors.Join(
 		index(byPod, func(crr *request) string { return crr.Spec.PodName }),
@@ -75,25 +77,26 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, err
 	}
 	forSamePod := func(ctx context.Context, object client.Object) []reconcile.Request {
-		return r.Matching(ctx, client.InNamespace(object.GetNamespace()), client.MatchingFields{byPod: decode(object).Spec.PodName})
+		return r.Matching(ctx, client.InNamespace(object.GetNamespace()),
+			client.MatchingFields{byPod: decode(object).Spec.PodName})
 	}
 	onNode := func(ctx context.Context, node client.Object) []reconcile.Request {
 		return r.Matching(ctx, client.MatchingFields{byPluginNode: node.GetName()})
 	}
 	return r, env.Watch(
 		controller.Watch{Object: stored.New(ownKind), Keys: controller.Itself},
-		controller.Watch{Object: stored.New(ownKind), Keys: forSamePod, Filter: leftTheQueue},
+		controller.Watch{Object: stored.New(ownKind), Keys: forSamePod, Filter: requestEnded},
 		controller.Watch{Object: &corev1.Node{}, Keys: onNode, Filter: nodes.Changed},
 	)
 }
 
-// leftTheQueue passes the events after which another request may have its turn.
-var leftTheQueue = predicate.Funcs{
+// requestEnded keeps the events after which another request for the same pod may start.
+var requestEnded = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList && isOver(decode(e.Object)) },
 	UpdateFunc: func(e event.UpdateEvent) bool { return isOver(decode(e.ObjectNew)) },
 }
 
-// decode returns as much of a request as can be read. Its own pass reports the rest.
+// decode returns as much of a request as can be decoded. The request's own reconcile reports the error.
 func decode(object client.Object) *request {
 	crr := &request{}
 	if u, ok := object.(*unstructured.Unstructured); ok {
@@ -102,23 +105,24 @@ func decode(object client.Object) *request {
 	return crr
 }
 
-// Reconcile makes one pass.
+// Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
-	// Load will not do, as a request that is being deleted has a hold to drop.
+	// Load would skip a request that is being deleted, and such a request may have a readiness hold to
+	// remove.
 	cached := stored.New(ownKind)
 	if err := r.Cache.Get(ctx, key.NamespacedName, cached, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
 		r.Forget(key.NamespacedName)
-		r.doubts.Forget(key.NamespacedName)
+		r.pendingHolds.Forget(key.NamespacedName)
 		return reconcile.Result{}, nil
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	if until := r.doubts.Find(key.NamespacedName); until != nil {
+	if until := r.pendingHolds.Find(key.NamespacedName); until != nil {
 		// A longer wait means that the clock has been set back.
 		if wait := until.Sub(r.Clock.Now()); wait > 0 && wait <= expect.Patience {
 			return r.Postpone(ctx, cached, wait, nil)
 		}
-		r.doubts.Forget(key.NamespacedName)
+		r.pendingHolds.Forget(key.NamespacedName)
 	}
 	s := &snapshot{crr: &request{}}
 	s.unreadable = stored.Decode(cached, s.crr)
@@ -126,8 +130,8 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 		r.Forget(key.NamespacedName)
 	} else if s.crr.Status.Phase == v1alpha1.RecreatePending {
 		pod := key.Namespace + "/" + s.crr.Spec.PodName
-		r.turns.LockKey(pod)
-		defer func() { _ = r.turns.UnlockKey(pod) }() // It has no errors.
+		r.podLocks.LockKey(pod)
+		defer func() { _ = r.podLocks.UnlockKey(pod) }() // UnlockKey never fails.
 	}
 
 	if err := r.observe(ctx, s); err != nil {
@@ -138,5 +142,5 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	err = r.apply(ctx, s, a)
-	return r.Result(a.alarm, err)
+	return r.Result(a.requeue, err)
 }

@@ -23,28 +23,32 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// apply carries a plan out. What fails is returned, and kept for the next pass
-// to show in status.
+// apply makes a plan's writes. It returns the errors, and also remembers them so that the next reconcile can
+// show them in status.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	writer := r.Writer(s.ds)
 	if err := r.storeRecord(ctx, s, a, memory); err != nil {
 		return err
 	}
-	if err := r.store(ctx, writer, s, a); err != nil {
+	if err := r.storeStatus(ctx, writer, s, a); err != nil {
 		return err
 	}
 	err := errors.Join(
-		r.remove(ctx, writer, s, a.deletes),
-		controller.InParallel(ctx, a.marks, func(m mark) error { return r.mark(ctx, writer, m) }),
-		// Not a slow start: one node's Job that is refused must not hold up another's.
-		controller.InParallel(ctx, a.jobs, func(job *batchv1.Job) error { return controller.Describe("create Job", job, r.Client.Create(ctx, job)) }),
+		r.deletePods(ctx, writer, s, a.deletes),
+		controller.InParallel(ctx, a.conditionPatches, func(patch conditionPatch) error {
+			return r.patchConditions(ctx, writer, patch)
+		}),
+		// Jobs are created without a slow start, so that one node's refused Job does not delay the others.
+		controller.InParallel(ctx, a.jobs, func(job *batchv1.Job) error {
+			return controller.Describe("create Job", job, r.Client.Create(ctx, job))
+		}),
 	)
 	memory.failure = controller.Summarize(err)
 	return err
 }
 
-// storeRecord puts the rollout's record on Kubernetes' own ControllerRevision, where
-// "kubectl replace" does not reach.
+// storeRecord puts the rollout's record on Kubernetes' own ControllerRevision, where "kubectl replace" of the
+// DaemonSet cannot erase it.
 func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	if a.record == "" {
 		return nil
@@ -57,9 +61,10 @@ func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, m
 	rollout.Mark(to, a.record)
 	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
 	if err := r.Client.Patch(ctx, to, patch); err != nil {
-		// No watch shows the revisions, so they are read again.
-		if memory.hash = ""; !apierrors.IsConflict(err) {
-			memory.doubtUntil = r.Clock.Now().Add(expect.Patience)
+		// Revisions are not watched. Clearing the hash makes the next reconcile read them again.
+		memory.hash = ""
+		if !apierrors.IsConflict(err) {
+			memory.recordPendingUntil = r.Clock.Now().Add(expect.Patience)
 		}
 		err = controller.Describe("keep the rollout's record on revision", from, err)
 		if cause := controller.Summarize(err); cause != "" {
@@ -68,13 +73,13 @@ func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, m
 		return err
 	}
 	memory.revisions = slices.Clone(s.revisions)
-	memory.revisions[slices.Index(s.revisions, from)] = recordHolder(to)
+	memory.revisions[slices.Index(s.revisions, from)] = recordMetadata(to)
 	return nil
 }
 
-// store writes the status if it has changed, and then emits the events. It fails
-// rather than let pods be deleted on an outdated view of the DaemonSet.
-func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapshot, a *actions) error {
+// storeStatus writes the status if it has changed, and then emits the events. If the plan deletes pods,
+// storeStatus fails unless the plan saw the latest version of the DaemonSet.
+func (r *reconciler) storeStatus(ctx context.Context, writer *expect.Writer, s *snapshot, a *actions) error {
 	next := s.ds.DeepCopy()
 	switch {
 	case a.status == nil:
@@ -86,9 +91,12 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 		}
 		next.Annotations[v1alpha1.AnnotationStatus] = string(data)
 	}
-	// Each write also costs Kubernetes a pass over the DaemonSet's nodes.
-	if maps.Equal(next.Annotations, s.ds.Annotations) ||
-		!r.Pacer.Admit(client.ObjectKeyFromObject(s.ds), onlyProgress(s.storedStatus(), a), s.now, &a.alarm) {
+	write := !maps.Equal(next.Annotations, s.ds.Annotations)
+	if write {
+		// Writes are paced, because each one also makes Kubernetes go through all of the DaemonSet's nodes.
+		write = r.Pacer.Admit(client.ObjectKeyFromObject(s.ds), onlyProgress(s.storedStatus(), a), s.now, &a.requeue)
+	}
+	if !write {
 		if len(a.deletes) > 0 {
 			return r.confirm(ctx, s)
 		}
@@ -101,15 +109,15 @@ func (r *reconciler) store(ctx context.Context, writer *expect.Writer, s *snapsh
 	return nil
 }
 
-// confirm checks that the DaemonSet has not been edited. Pods come on a watch of
-// their own, so those of a template that the cache has yet to show look old.
+// confirm checks that the DaemonSet has not been edited. Pods arrive on a separate watch, so pods of a
+// template that the cache does not show yet would look old.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
 	return r.Confirm(ctx, s.ds, ownKind, v1alpha1.AnnotationUpdateStrategy, v1alpha1.AnnotationMaxUnavailable,
 		v1alpha1.AnnotationPlugins, v1alpha1.AnnotationStatus)
 }
 
-// remove deletes pods, with one event for those that went and one for the rest.
-func (r *reconciler) remove(ctx context.Context, writer *expect.Writer, s *snapshot, old []*corev1.Pod) error {
+// deletePods emits one event for the pods that were deleted, and one for all the failures.
+func (r *reconciler) deletePods(ctx context.Context, writer *expect.Writer, s *snapshot, old []*corev1.Pod) error {
 	var mu sync.Mutex
 	var deleted []string
 	err := controller.InParallel(ctx, old, func(pod *corev1.Pod) error {
@@ -121,11 +129,13 @@ func (r *reconciler) remove(ctx context.Context, writer *expect.Writer, s *snaps
 		deleted = append(deleted, pod.Name)
 		return nil
 	})
-	if slices.Sort(deleted); len(deleted) > 0 {
+	if len(deleted) > 0 {
+		slices.Sort(deleted)
 		first := &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: s.ds.Namespace, Name: deleted[0]}
-		// The count goes first, as a long list is cut.
+		// The count comes first, because a long message is truncated.
 		status.EmitAbout(r.Events, s.ds, first, status.Event{
-			Reason: "SuccessfulDelete", Message: fmt.Sprintf("Deleted %d of the old pods: %s", len(deleted), strings.Join(deleted, ", ")),
+			Reason:  "SuccessfulDelete",
+			Message: fmt.Sprintf("Deleted %d of the old pods: %s", len(deleted), strings.Join(deleted, ", ")),
 		})
 	}
 	if err != nil && ctx.Err() == nil {
@@ -134,28 +144,29 @@ func (r *reconciler) remove(ctx context.Context, writer *expect.Writer, s *snaps
 	return err
 }
 
-// mark patches a pod's conditions by type, which leaves the kubelet's alone.
-func (r *reconciler) mark(ctx context.Context, writer *expect.Writer, m mark) error {
+// patchConditions patches a pod's conditions by type, which leaves the kubelet's conditions alone.
+func (r *reconciler) patchConditions(ctx context.Context, writer *expect.Writer, patch conditionPatch) error {
 	var conditions []any
-	for _, condition := range m.set {
-		// A reason that was left out would stay as it is.
+	for _, condition := range patch.set {
+		// An empty reason must be sent explicitly, or the patch would keep the old reason.
 		conditions = append(conditions, struct {
 			corev1.PodCondition
 			Reason string `json:"reason"`
 		}{condition, condition.Reason})
 	}
-	for _, kind := range m.remove {
+	for _, kind := range patch.remove {
 		conditions = append(conditions, map[string]any{"type": kind, "$patch": "delete"})
 	}
-	_, err := writer.PatchPod(ctx, m.pod, "status", map[string]any{
-		"metadata": map[string]any{"uid": m.pod.UID},
+	_, err := writer.PatchPod(ctx, patch.pod, "status", map[string]any{
+		"metadata": map[string]any{"uid": patch.pod.UID},
 		"status":   map[string]any{"conditions": conditions},
 	})
-	if err != nil || m.spent == nil {
-		return controller.Describe("set the conditions of pod", m.pod, client.IgnoreNotFound(err))
+	if err != nil || patch.finishedJob == nil {
+		return controller.Describe("set the conditions of pod", patch.pod, client.IgnoreNotFound(err))
 	}
-	// A Job that stayed would look failed to people, and answer the next request.
-	job := &batchv1.Job{ObjectMeta: m.spent.ObjectMeta}
-	err = r.Client.Delete(ctx, job, client.Preconditions{UID: &job.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	// A Job that stayed would look like a failure to users, and its old result would answer the next request.
+	job := &batchv1.Job{ObjectMeta: patch.finishedJob.ObjectMeta}
+	err = r.Client.Delete(ctx, job, client.Preconditions{UID: &job.UID},
+		client.PropagationPolicy(metav1.DeletePropagationBackground))
 	return controller.Describe("delete Job", job, client.IgnoreNotFound(err))
 }

@@ -15,21 +15,20 @@ import (
 	"tack.dev/tack/host/internal/userfile"
 )
 
-// maxPlugins is what the schemas of Tack's own kinds allow.
+// maxPlugins is the same limit that the schemas of Tack's own kinds set.
 const maxPlugins = 8
 
 var defaultBudget = budget{amount: 10, percent: true}
 
-// config is what a DaemonSet's annotations ask for. No schema checks them, so
-// parseConfig does.
+// config is what a DaemonSet's annotations ask for. No schema validates annotations, so parseConfig does.
 type config struct {
-	// ota has neither a budget nor plugins.
+	// ota selects the over-the-air strategy, which has neither a budget nor plugins.
 	ota     bool
 	budget  budget
 	plugins []v1alpha1.PluginReference
 }
 
-// control returns the setting that keeps Tack from replacing pods, if one is on.
+// control returns the setting that keeps Tack from replacing pods, or "" if there is none.
 func (c config) control() rollout.Control {
 	if c.ota {
 		return rollout.OTA
@@ -37,12 +36,13 @@ func (c config) control() rollout.Control {
 	return ""
 }
 
+// budget is maxUnavailable, as a number of nodes or a percentage of them.
 type budget struct {
 	amount  int
 	percent bool
 }
 
-// of resolves the budget for that many nodes, rounding up.
+// of returns the budget for a number of nodes. A percentage is rounded up.
 func (b budget) of(nodes int) int {
 	if b.percent {
 		return (nodes*min(b.amount, 100) + 99) / 100
@@ -50,39 +50,42 @@ func (b budget) of(nodes int) int {
 	return b.amount
 }
 
-// optedIn counts a list of plugins without a strategy too, so that its owner
-// hears why nothing happens.
+// optedIn reports whether a DaemonSet asks Tack to update it. Listing plugins without a strategy counts too,
+// so that status can tell the user why nothing happens.
 func optedIn(ds metav1.Object) bool {
 	_, strategy := ds.GetAnnotations()[v1alpha1.AnnotationUpdateStrategy]
 	_, plugins := ds.GetAnnotations()[v1alpha1.AnnotationPlugins]
 	return strategy || plugins
 }
 
-// CheckOTA returns an error that says why, unless a DaemonSet is under OTA.
+// CheckOTA returns nil if a DaemonSet is validly set up for OTA, and otherwise says what is wrong.
 func CheckOTA(ds *appsv1.DaemonSet) error {
-	if !asksFor(ds, v1alpha1.DaemonSetOTA) {
+	if !hasStrategy(ds, v1alpha1.DaemonSetOTA) {
 		return fmt.Errorf("it lacks the annotation %s: %s", v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetOTA)
 	}
 	_, err := parseConfig(ds)
 	return err
 }
 
-func asksFor(ds metav1.Object, strategy v1alpha1.DaemonSetStrategy) bool {
-	return strings.EqualFold(strings.TrimSpace(ds.GetAnnotations()[v1alpha1.AnnotationUpdateStrategy]), string(strategy))
+func hasStrategy(ds metav1.Object, strategy v1alpha1.DaemonSetStrategy) bool {
+	value := strings.TrimSpace(ds.GetAnnotations()[v1alpha1.AnnotationUpdateStrategy])
+	return strings.EqualFold(value, string(strategy))
 }
 
 func parseConfig(ds *appsv1.DaemonSet) (c config, err error) {
-	ota := asksFor(ds, v1alpha1.DaemonSetOTA)
+	ota := hasStrategy(ds, v1alpha1.DaemonSetOTA)
 	switch {
-	case !ota && !asksFor(ds, v1alpha1.DaemonSetRolling) && !asksFor(ds, v1alpha1.DaemonSetAuto):
+	case !ota && !hasStrategy(ds, v1alpha1.DaemonSetRolling) && !hasStrategy(ds, v1alpha1.DaemonSetAuto):
 		return c, fmt.Errorf("annotation %s is %.64q; set it to %s or %s", v1alpha1.AnnotationUpdateStrategy,
 			ds.Annotations[v1alpha1.AnnotationUpdateStrategy], v1alpha1.DaemonSetRolling, v1alpha1.DaemonSetOTA)
 	case ds.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType:
-		return c, fmt.Errorf("spec.updateStrategy.type is %s, so Kubernetes updates the pods itself; set it to OnDelete", ds.Spec.UpdateStrategy.Type)
+		return c, fmt.Errorf("spec.updateStrategy.type is %s, so Kubernetes updates the pods itself; "+
+			"set it to OnDelete", ds.Spec.UpdateStrategy.Type)
 	case ota:
 		return config{ota: true}, nil
 	}
-	if c.budget, err = parseBudget(ds.Annotations[v1alpha1.AnnotationMaxUnavailable]); err != nil {
+	c.budget, err = parseBudget(ds.Annotations[v1alpha1.AnnotationMaxUnavailable])
+	if err != nil {
 		return c, err
 	}
 	c.plugins, err = parsePlugins(ds.Annotations[v1alpha1.AnnotationPlugins])

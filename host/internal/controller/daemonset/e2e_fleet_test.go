@@ -42,7 +42,8 @@ func TestFiveHundredNodesRollZoneByZoneWhileTheyComeAndGo(t *testing.T) {
 	f.follow(func(s appsv1.DaemonSetStatus) bool { return int(s.UpdatedNumberScheduled) >= size-len(failing) })
 	// A node that had its new pod by the time that it failed is lost, and is waited for.
 	f.Eventually(func() error {
-		if r := f.status().Rollout; r == nil || (r.Phase != v1alpha1.RolloutComplete && r.Cause != v1alpha1.CauseWatchingNodes) {
+		if r := f.status().Rollout; r == nil ||
+			(r.Phase != v1alpha1.RolloutComplete && r.Cause != v1alpha1.CauseWatchingNodes) {
 			return fmt.Errorf("the rollout is %+v", r)
 		}
 		return nil

@@ -20,7 +20,9 @@ const ota = v1alpha1.AnnotationUpdateStrategy + ": OTA"
 
 // awaitCondition returns the message of a pod's condition, once it has the status
 // and the reason.
-func (f *fleet) awaitCondition(node int, kind corev1.PodConditionType, status corev1.ConditionStatus, reason string) (message string) {
+func (f *fleet) awaitCondition(
+	node int, kind corev1.PodConditionType, status corev1.ConditionStatus, reason string,
+) (message string) {
 	f.Helper()
 	f.Eventually(func() error {
 		c := pods.Condition(f.pod(node), kind)
@@ -75,28 +77,34 @@ func TestOTAMarksOldPodsAndLeavesNoTrace(t *testing.T) {
 
 func (f *fleet) patchStatus(pod *corev1.Pod, status string) {
 	f.Helper()
-	f.Must(f.API.Status().Patch(f.Context(), pod, client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":`+status+`}`))))
+	f.Must(f.API.Status().Patch(f.Context(), pod,
+		client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":`+status+`}`))))
 }
 
 // pull asks for the images on node 0, and has the Job's container report a state.
 func (f *fleet) pull(target, state string) {
 	f.Helper()
-	f.patchStatus(f.pod(0), fmt.Sprintf(`{"conditions":[{"type":"PodImageReady","status":"False","reason":null,"message":%q}]}`, target))
+	f.patchStatus(f.pod(0),
+		fmt.Sprintf(`{"conditions":[{"type":"PodImageReady","status":"False","reason":null,"message":%q}]}`, target))
 	jobs, pullers := &batchv1.JobList{}, &corev1.PodList{}
 	f.Eventually(func() error {
 		f.Must(f.API.List(f.Context(), jobs, client.InNamespace(f.NS)))
 		if len(jobs.Items) != 1 {
 			return fmt.Errorf("there are %d Jobs", len(jobs.Items))
 		}
-		f.Must(f.API.List(f.Context(), pullers, client.InNamespace(f.NS), client.MatchingLabels{batchv1.ControllerUidLabel: string(jobs.Items[0].UID)}))
+		f.Must(f.API.List(f.Context(), pullers, client.InNamespace(f.NS), client.MatchingLabels{
+			batchv1.ControllerUidLabel: string(jobs.Items[0].UID),
+		}))
 		if len(pullers.Items) != 1 {
 			return errors.New("the Job has no pod")
 		}
 		return nil
 	})
 	puller := &pullers.Items[0]
-	if c := puller.Spec.Containers[0]; puller.Spec.NodeName != f.node(0) || c.Image != "app:2" || c.ImagePullPolicy != corev1.PullAlways ||
-		len(puller.Spec.ImagePullSecrets) != 1 || puller.Spec.Tolerations[0].Key != "edge" || jobs.Items[0].OwnerReferences[0].UID != f.pod(0).UID {
+	if c := puller.Spec.Containers[0]; puller.Spec.NodeName != f.node(0) || c.Image != "app:2" ||
+		c.ImagePullPolicy != corev1.PullAlways ||
+		len(puller.Spec.ImagePullSecrets) != 1 || puller.Spec.Tolerations[0].Key != "edge" ||
+		jobs.Items[0].OwnerReferences[0].UID != f.pod(0).UID {
 		f.Fatalf("the Job is %+v", jobs.Items[0])
 	}
 	f.patchStatus(puller, `{"containerStatuses":[{"name":"prepull-app","image":"app:2","state":`+state+`}]}`)
@@ -123,7 +131,8 @@ func TestAPrePullFailsAndSucceedsOnANewRequest(t *testing.T) {
 	target := f.awaitCondition(0, v1alpha1.PodNeedUpgrade, "True", "")
 
 	f.pull(target, `{"waiting":{"reason":"InvalidImageName"}}`)
-	if message := f.awaitCondition(0, v1alpha1.PodImageReady, "False", v1alpha1.ReasonPullImageFail); !strings.Contains(message, "Job image-pre-pull-agent-") {
+	if message := f.awaitCondition(0, v1alpha1.PodImageReady, "False",
+		v1alpha1.ReasonPullImageFail); !strings.Contains(message, "Job image-pre-pull-agent-") {
 		t.Errorf("the message is %q", message)
 	}
 	f.pull(target, `{"terminated":{"reason":"StartError","exitCode":128}}`)
@@ -131,7 +140,8 @@ func TestAPrePullFailsAndSucceedsOnANewRequest(t *testing.T) {
 	// The answer stays tied to the revision that it was for.
 	f.setImage("app:3")
 	f.flush()
-	pulled, wanted := f.awaitCondition(0, v1alpha1.PodImageReady, "True", v1alpha1.ReasonPullImageSuccess), f.awaitCondition(0, v1alpha1.PodNeedUpgrade, "True", "")
+	pulled, wanted := f.awaitCondition(0, v1alpha1.PodImageReady, "True", v1alpha1.ReasonPullImageSuccess),
+		f.awaitCondition(0, v1alpha1.PodNeedUpgrade, "True", "")
 	if jobs := f.count("create", "jobs"); pulled != target || wanted == target || jobs != 2 {
 		t.Errorf("%d Jobs pulled %q; the target was %q and is %q", jobs, pulled, target, wanted)
 	}

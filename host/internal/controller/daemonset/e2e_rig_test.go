@@ -58,7 +58,9 @@ func (f *fleet) addNodes(from, to int) {
 	var nodes []testcluster.Node
 	for i := from; i < to; i++ {
 		nodes = append(nodes, testcluster.Node{
-			Name: f.node(i), Labels: map[string]string{"pool": f.pool, corev1.LabelTopologyZone: fmt.Sprint("zone-", i%3)},
+			Name: f.node(i), Labels: map[string]string{
+				"pool": f.pool, corev1.LabelTopologyZone: fmt.Sprint("zone-", i%3),
+			},
 		})
 	}
 	f.Must(f.AddNodes(f.Context(), nodes...))
@@ -99,7 +101,8 @@ func (f *fleet) follow(done func(appsv1.DaemonSetStatus) bool) {
 			ds := &appsv1.DaemonSet{}
 			f.Must(f.API.Get(f.Context(), f.Key("agent"), ds))
 			counts := ds.Status.String()
-			if finished = ds.Status.ObservedGeneration == ds.Generation && done(ds.Status); !finished && counts == last {
+			if finished = ds.Status.ObservedGeneration == ds.Generation && done(ds.Status); !finished &&
+				counts == last {
 				return fmt.Errorf("nothing moves: %s, with %s", counts, ds.Annotations[v1alpha1.AnnotationStatus])
 			}
 			last = counts
@@ -153,7 +156,9 @@ func (f *fleet) awaitPods(image string, want int) {
 	f.Helper()
 	broken := strings.Contains(image, testcluster.NeverReadyImage)
 	f.Eventually(func() error {
-		got := slices.DeleteFunc(f.Pods(), func(pod corev1.Pod) bool { return imageOf(&pod) != image || !broken && !serves(&pod) })
+		got := slices.DeleteFunc(f.Pods(), func(pod corev1.Pod) bool {
+			return imageOf(&pod) != image || !broken && !serves(&pod)
+		})
 		if len(got) != want {
 			return fmt.Errorf("%d pods run %s, want %d; the rollout is %+v", len(got), image, want, f.status().Rollout)
 		}
@@ -240,10 +245,12 @@ func (f *fleet) refuse(operation, resource string, pod *corev1.Pod) (allow func(
 	const header = "apiVersion: admissionregistration.k8s.io/v1\nmetadata: {name: %[1]s}\n"
 	f.Create(fmt.Sprintf(header+`kind: ValidatingAdmissionPolicy
 spec:
-  matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [%s], resources: [%s], resourceNames: [%s]}]}
+  matchConstraints:
+    resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [%s], resources: [%s], resourceNames: [%s]}]
   validations: [{expression: "request.namespace != '%[1]s'", message: not this one}]
 `, f.NS, operation, resource, pod.Name))
-	binding := f.Create(fmt.Sprintf(header+"kind: ValidatingAdmissionPolicyBinding\nspec: {policyName: %[1]s, validationActions: [Deny]}", f.NS))
+	binding := f.Create(fmt.Sprintf(header+"kind: ValidatingAdmissionPolicyBinding\n"+
+		"spec: {policyName: %[1]s, validationActions: [Deny]}", f.NS))
 	f.Eventually(func() (err error) {
 		if operation == "DELETE" {
 			err = f.API.Delete(f.Context(), pod, client.DryRunAll)

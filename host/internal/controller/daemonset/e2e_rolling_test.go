@@ -115,7 +115,8 @@ func TestARolloutFinishesUnpromptedThoughANodesClockIsFast(t *testing.T) {
 
 	// Once the wait is cut to a second, only a timer can tell Tack to go on.
 	ready := time.Now().Add(5 * time.Second).Truncate(time.Second)
-	f.patchStatus(f.pod(0), fmt.Sprintf(`{"conditions":[{"type":"Ready","lastTransitionTime":%q}]}`, ready.Format(time.RFC3339)))
+	f.patchStatus(f.pod(0), fmt.Sprintf(`{"conditions":[{"type":"Ready","lastTransitionTime":%q}]}`,
+		ready.Format(time.RFC3339)))
 	f.flush()
 	f.Patch(f.ds, "{spec: {minReadySeconds: 1}}")
 	f.awaitPods("app:2", 4)
@@ -178,7 +179,8 @@ func TestWavesStopsABadRevisionAndCarriesAGoodOneAcrossARestart(t *testing.T) {
 	f := newFleet(t, 4, budget("2"))
 	f.Install("waves")
 	waves := func(soak string) {
-		f.annotate(v1alpha1.AnnotationPlugins + `: '[{name: waves, settings: {steps: [1, "50%"], maxRestarts: 0, soak: ` + soak + `}}]'`)
+		f.annotate(v1alpha1.AnnotationPlugins +
+			`: '[{name: waves, settings: {steps: [1, "50%"], maxRestarts: 0, soak: ` + soak + `}}]'`)
 	}
 	waves("1h")
 	finish := f.keepServing(2)

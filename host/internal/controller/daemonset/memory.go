@@ -11,26 +11,28 @@ import (
 	"tack.dev/tack/host/internal/daemon"
 )
 
-// memory is what passes from one pass of a DaemonSet to the next. Losing it
-// costs two reads, and has nodes judged by their timestamps.
+// memory is what one reconcile of a DaemonSet leaves for the next. A manager that has lost its memory makes
+// two more reads, and judges which nodes were lost by their timestamps alone.
 type memory struct {
 	watch daemon.Watch
 	// read is the DaemonSet as it was last read in full.
 	read     *appsv1.DaemonSet
 	selector labels.Selector
-	// hash is the snapshot's, for read's template.
+	// hash identifies the ControllerRevision that holds read's template. While hash is empty, each reconcile
+	// reads the DaemonSet again.
 	hash string
-	// readSince is when that generation was first read.
+	// readSince is when the present generation of the DaemonSet was first read.
 	readSince time.Time
-	// generation counts the templates so far. The API server gives that annotation
-	// with the whole object, and never with its metadata alone.
+	// generation counts the templates so far. It comes from an annotation that the API server returns with
+	// the whole DaemonSet, but not with its metadata alone.
 	generation string
-	failure    string
-	// revisions are the metadata of the DaemonSet's, with the records that this
-	// process has written since it read them.
+	// failure is why the writes of the last reconcile failed, or empty.
+	failure string
+	// revisions are the metadata of the DaemonSet's ControllerRevisions. They include the rollout records
+	// that this process has written since it listed the revisions.
 	revisions []*metav1.PartialObjectMetadata
-	// doubtUntil is how long a record whose write has failed may still land.
-	doubtUntil time.Time
-	// specs have, by revision, what a quota charges its pods for.
+	// recordPendingUntil is the time until which a failed write of a rollout record may still take effect.
+	recordPendingUntil time.Time
+	// specs holds, by revision name, the parts of the pod spec that a quota charges for.
 	specs map[string]*corev1.PodSpec
 }

@@ -26,11 +26,12 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// observe returns a snapshot, or else how long to wait at most for the caches to
-// catch up.
-func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMetadata, memory *memory) (*snapshot, time.Duration, error) {
+// observe returns a snapshot. If the caches are behind, it returns the longest time to wait for them instead.
+func (r *reconciler) observe(
+	ctx context.Context, cached *metav1.PartialObjectMetadata, memory *memory,
+) (*snapshot, time.Duration, error) {
 	name := client.ObjectKeyFromObject(cached)
-	if wait := memory.doubtUntil.Sub(r.Clock.Now()); wait > 0 {
+	if wait := memory.recordPendingUntil.Sub(r.Clock.Now()); wait > 0 {
 		return nil, min(wait, expect.Patience), nil
 	}
 	if memory.hash == "" || !sameSpec(memory.read, cached) {
@@ -47,21 +48,24 @@ func (r *reconciler) observe(ctx context.Context, cached *metav1.PartialObjectMe
 		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs, unseenSince: memory.readSince,
 	}
 
-	var err error
-	if s.pods, err = r.pods.Pods(ctx, name, podwatch.Scope{Labels: memory.selector.String()}); err != nil {
+	matching, err := r.pods.Pods(ctx, name, podwatch.Scope{Labels: memory.selector.String()})
+	if err != nil {
 		return nil, 0, err
 	}
-	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
+	s.pods = slices.DeleteFunc(matching, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
 	slices.SortFunc(s.pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	controller.Weigh(ctx, len(s.pods))
-	if wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(memory.selector) }); err != nil || wait > 0 {
+	wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(memory.selector) })
+	if err != nil || wait > 0 {
 		return nil, wait, err
 	}
 
-	if s.nodes, err = nodes.List(ctx, r.Cache); err != nil {
+	s.nodes, err = nodes.List(ctx, r.Cache)
+	if err != nil {
 		return nil, 0, err
 	}
-	if s.quotas, err = r.Quotas(ctx, s.ds, s.storedStatus().Rollout); err != nil {
+	s.quotas, err = r.Quotas(ctx, s.ds, s.storedStatus().Rollout)
+	if err != nil {
 		return nil, 0, err
 	}
 	err = r.observePulls(ctx, s)
@@ -74,8 +78,8 @@ func sameSpec(a, b metav1.Object) bool {
 	return a.GetUID() == b.GetUID() && a.GetGeneration() == b.GetGeneration()
 }
 
-// read fetches the spec and, if Kubernetes has seen it, its hash. Otherwise the
-// status update that says so queues another pass.
+// read fetches the DaemonSet's spec into memory. If Kubernetes has seen that spec, read also fetches the
+// revisions and finds the template's hash. If not, Kubernetes' next status update queues another reconcile.
 func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memory) error {
 	ds := &appsv1.DaemonSet{}
 	if err := r.Live.Get(ctx, name, ds); err != nil {
@@ -99,36 +103,39 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	}
 
 	revisions := &appsv1.ControllerRevisionList{}
-	if err := r.Live.List(ctx, revisions, client.InNamespace(name.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	err = r.Live.List(ctx, revisions, client.InNamespace(name.Namespace),
+		client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
 		return fmt.Errorf("list the DaemonSet's revisions: %w", err)
 	}
 	into.specs = map[string]*corev1.PodSpec{}
 	for i := range revisions.Items {
 		if revision := &revisions.Items[i]; metav1.IsControlledBy(revision, ds) {
-			into.revisions = append(into.revisions, recordHolder(revision))
+			into.revisions = append(into.revisions, recordMetadata(revision))
 			if template := templateOf(revision); template != nil {
 				into.specs[revision.Name] = quota.Strip(&template.Spec)
 			}
 		}
 	}
-	if into.hash = currentHash(ds, revisions.Items); into.hash == "" {
+	into.hash = currentHash(ds, revisions.Items)
+	if into.hash == "" {
 		return fmt.Errorf("no ControllerRevision holds the template of DaemonSet %s yet", name)
 	}
 	return nil
 }
 
-// recordHolder keeps of a revision what it takes to read and replace its record.
-// Kubernetes copies all the annotations of the DaemonSet to it.
-func recordHolder(revision metav1.Object) *metav1.PartialObjectMetadata {
-	holder := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
+// recordMetadata returns only the metadata needed to read and replace a revision's rollout record. The full
+// metadata can be large, because Kubernetes copies all of the DaemonSet's annotations to each revision.
+func recordMetadata(revision metav1.Object) *metav1.PartialObjectMetadata {
+	metadata := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
 		Namespace: revision.GetNamespace(), Name: revision.GetName(), ResourceVersion: revision.GetResourceVersion(),
 	}}
-	holder.SetGroupVersionKind(controller.RevisionKind)
-	rollout.Mark(holder, revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
-	return holder
+	metadata.SetGroupVersionKind(controller.RevisionKind)
+	rollout.Mark(metadata, revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
+	return metadata
 }
 
-// templateOf returns nil for a revision that cannot be read.
+// templateOf returns the pod template in a revision, or nil if the revision cannot be decoded.
 func templateOf(revision *appsv1.ControllerRevision) *corev1.PodTemplateSpec {
 	var content appsv1.DaemonSet
 	if stored.CheckQuantities(revision.Data.Raw) != nil || json.Unmarshal(revision.Data.Raw, &content) != nil {
@@ -154,28 +161,30 @@ func currentHash(ds *appsv1.DaemonSet, revisions []appsv1.ControllerRevision) (h
 func (s *snapshot) view(selector labels.Selector) expect.View {
 	objects := append(expect.Objects(s.pods), s.ds)
 	return expect.View{Objects: objects, Covers: func(kind string, live metav1.Object) bool {
-		return kind == ownKind.Kind || metav1.IsControlledBy(live, s.ds) && selector.Matches(labels.Set(live.GetLabels()))
+		return kind == ownKind.Kind || metav1.IsControlledBy(live, s.ds) &&
+			selector.Matches(labels.Set(live.GetLabels()))
 	}}
 }
 
-// scopes are what a new manager may see too late. The watch of the pods begins with a
-// list that is current.
+// scopes lists the cached objects that may be stale when a manager has just started. Pods are not among them,
+// because their watch begins with a consistent list.
 func (s *snapshot) scopes() []controller.Scope {
 	return []controller.Scope{
 		controller.SelfScope(ownKind, s.ds), {Kind: controller.NodeKind, Seen: expect.Objects(s.nodes)},
 	}
 }
 
-// observePulls reads the pre-pull Jobs, which are too rare to be worth a cache.
-// Their pods are watched, for as long as a request is open.
+// observePulls lists the pre-pull Jobs from the API server, because they are too rare to be worth a cache.
+// The Jobs' pods are watched for as long as a pull is requested.
 func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) {
 	name := client.ObjectKeyFromObject(s.ds)
-	if !asksFor(s.ds, v1alpha1.DaemonSetOTA) || !slices.ContainsFunc(s.pods, s.wantsPull) {
-		r.pullers.Stop(name)
+	if !hasStrategy(s.ds, v1alpha1.DaemonSetOTA) || !slices.ContainsFunc(s.pods, s.wantsPull) {
+		r.pullPods.Stop(name)
 		return nil
 	}
 	ours := labels.Set{v1alpha1.LabelPrePull: string(s.ds.UID)}
-	if s.pullers, err = r.pullers.Pods(ctx, name, podwatch.Scope{Labels: ours.String()}); err != nil {
+	s.pullPods, err = r.pullPods.Pods(ctx, name, podwatch.Scope{Labels: ours.String()})
+	if err != nil {
 		return err
 	}
 	jobs := &metav1.PartialObjectMetadataList{}

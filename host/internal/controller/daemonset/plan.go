@@ -18,42 +18,43 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// actions are the writes of one pass, in order.
+// actions are the writes of one reconcile, in the order in which they are applied.
 type actions struct {
-	// record is for the revision that the status names, unless it is empty.
+	// record is the rollout record to store on the revision that status names. Empty means no change.
 	record string
-	// status is nil to remove it. The events are sent if it has changed.
+	// status is the next status, or nil to remove the status. The events are emitted only if status changes.
 	status *v1alpha1.WorkloadStatus
 	events []status.Event
-	// deletes are old pods.
-	deletes []*corev1.Pod
-	marks   []mark
-	jobs    []*batchv1.Job
-	alarm   alarm.Alarm
+	// deletes are the old pods that Kubernetes should replace.
+	deletes          []*corev1.Pod
+	conditionPatches []conditionPatch
+	jobs             []*batchv1.Job
+	requeue          alarm.Alarm
 }
 
-func (a *actions) idle() bool { return len(a.deletes)+len(a.marks)+len(a.jobs) == 0 }
+// idle reports whether the plan leaves every pod and Job alone.
+func (a *actions) idle() bool { return len(a.deletes)+len(a.conditionPatches)+len(a.jobs) == 0 }
 
-// plan decides what one pass does.
+// plan decides what one reconcile does. It has no client and no clock.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
 	stored := s.storedStatus()
 	a := &actions{status: stored.DeepCopy()}
-	if !asksFor(s.ds, v1alpha1.DaemonSetOTA) {
-		a.marks = unmark(s.pods)
+	if !hasStrategy(s.ds, v1alpha1.DaemonSetOTA) {
+		a.conditionPatches = removeOTAConditions(s.pods)
 	}
 	if !optedIn(s.ds) {
-		// The status goes last, as it is what brings a new manager back here.
-		if len(a.marks) == 0 {
+		// The status is removed last, because a new manager finds the DaemonSet by its status annotation.
+		if len(a.conditionPatches) == 0 {
 			a.status = nil
 		}
 		return a, nil
 	}
 
-	c, invalid := parseConfig(s.ds)
-	placement, err := newPlacement(&s.ds.Spec.Template.Spec)
-	if invalid = cmp.Or(invalid, err); invalid != nil {
-		// Nobody keeps the conditions true from here on.
-		a.marks = unmark(s.pods)
+	c, configErr := parseConfig(s.ds)
+	placement, placementErr := newPlacement(&s.ds.Spec.Template.Spec)
+	if invalid := cmp.Or(configErr, placementErr); invalid != nil {
+		// Tack stops updating the OTA conditions here, so they must not stay on the pods.
+		a.conditionPatches = removeOTAConditions(s.pods)
 		a.events = status.Halt(a.status, s.ds, invalid, s.now)
 		return a, nil
 	}
@@ -62,40 +63,45 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return a, nil
 	}
 
+	// Find the members, and count those that are unavailable or were lost.
 	site := s.site()
-	members, spared := s.members(site, placement)
+	members, taintedNodes := s.members(site, placement)
 	w := s.workload(site, stored, c)
 	refusal := s.checkTemplate(w.Stored, members)
 	w.DryRun = refusal
-	a.alarm.Set(refusal.Retry)
-	pass := engine.Begin(ctx, w)
-	s.watch.Look(site, pass.Machine)
+	a.requeue.Set(refusal.Retry)
+	decider := engine.Begin(ctx, w)
+	s.watch.Look(site, decider.Machine)
 	fleet := daemon.Survey(members, daemon.Rules{
-		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: pass.CountedLosses(),
-	}, s.now, &a.alarm)
-	fleet.Depart(nil, s.now, &a.alarm)
+		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: decider.CountedLosses(),
+	}, s.now, &a.requeue)
+	fleet.Depart(nil, s.now, &a.requeue)
 
+	// Tell the strategies what can keep a pod from being replaced. Stranded pods are bad pods on nodes that
+	// are not ready, which may need a good pod in order to recover.
 	var stranded []*corev1.Pod
 	step := fleet.Step()
 	gate := s.gate(site, fleet)
-	step.Admission, step.Delay = gate, s.whyEmpty(a, fleet)
+	step.Admission, step.Delay = gate, s.explainMissingPod(a, fleet)
 	if c.ota {
 		step.Shortage = s.checkOTA(a, gate, members)
-		s.planOTA(a, step.Shortage.Cause, spared)
+		s.planOTA(a, step.Shortage.Cause, taintedNodes)
 	} else {
 		fleet.ChargeBegun(gate)
-		stranded = site.Stranded(pass.Machine)
+		stranded = site.Stranded(decider.Machine)
 	}
-	// An abort only stops: a deleted pod would come back from the same template.
+	// An abort only stops the rollout. It cannot roll back, because Kubernetes would recreate a deleted pod
+	// from the same template.
 	step.NoWayBack, step.Stranded = true, len(stranded)
-	ruling, err := pass.Judge(ctx, step)
+	ruling, err := decider.Judge(ctx, step)
 	if err != nil {
 		return nil, err
 	}
-	progress, err := pass.Advance(ctx, step, ruling)
+	progress, err := decider.Advance(ctx, step, ruling)
 	if err != nil {
 		return nil, err
 	}
+	// Deleting a pod is what updates its node.
 	if progress.Rescue {
 		a.deletes = stranded
 	}
@@ -103,11 +109,14 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		a.deletes = append(a.deletes, fleet.Member(node).Pods[0])
 	}
 	a.deletes = a.deletes[:min(len(a.deletes), daemon.MaxDeletes)]
-	health := status.Health{Remark: cmp.Or(describeSpared(spared), fleet.Remark())}
-	if health.Obstacle = fleet.Holdup(s.now, &a.alarm); health.Obstacle == "" && refusal.Cause == "" {
+
+	health := status.Health{
+		Remark: cmp.Or(describeTaintedNodes(taintedNodes), fleet.Remark()), Obstacle: fleet.Holdup(s.now, &a.requeue),
+	}
+	if health.Obstacle == "" && refusal.Cause == "" {
 		health.Obstacle = step.Delay.Reason
 	}
-	s.report(a, stored, pass.Outcome(nil), fleet, health)
+	s.report(a, stored, decider.Outcome(nil), fleet, health)
 	return a, nil
 }
 
@@ -128,8 +137,8 @@ func (s *snapshot) workload(site daemon.Site, stored *v1alpha1.WorkloadStatus, c
 	return w
 }
 
-// newPlacement overlooks the taints of a node that is down. They outlast its
-// return by a moment, in which its missing pod must already cost budget.
+// newPlacement ignores the NoSchedule taints of a node that is not ready. Those taints remain for a moment
+// after the node recovers, and during that moment its missing pod must already count against the budget.
 func newPlacement(template *corev1.PodSpec) (*daemon.Placement, error) {
 	spec := *template
 	spec.Tolerations = slices.Clone(spec.Tolerations)
@@ -139,20 +148,22 @@ func newPlacement(template *corev1.PodSpec) (*daemon.Placement, error) {
 	return daemon.NewPlacement(&spec, nil)
 }
 
-// members returns, by name, the nodes that keep a pod and the ready ones that are
-// about to get one. Kubernetes itself removes the pods of any other node. Spared
-// names the nodes that are left out as their pod could not be replaced.
-func (s *snapshot) members(site daemon.Site, placement *daemon.Placement) (members []daemon.Member, spared []string) {
+// members returns, sorted by name, the nodes that keep their pod and the ready nodes that are about to get a
+// pod. Kubernetes itself removes the pods of all other nodes. taintedNodes names the nodes that are left out
+// because their old pod could not be replaced.
+func (s *snapshot) members(
+	site daemon.Site, placement *daemon.Placement,
+) (members []daemon.Member, taintedNodes []string) {
 	members = make([]daemon.Member, 0, len(site.Pods))
 	for _, node := range s.nodes {
 		switch pods, fit := site.Pods[node.Name], placement.Fit(node); {
 		case len(pods) > 0 && s.isIrreplaceable(pods[0], node, fit):
-			spared = append(spared, node.Name)
+			taintedNodes = append(taintedNodes, node.Name)
 		case len(pods) > 0 && fit != daemon.Excluded:
 			members = append(members, daemon.Member{Node: node, Pods: pods, Updated: s.isUpdated(pods[0])})
 		case fit == daemon.Eligible && nodes.IsReady(node):
 			members = append(members, daemon.Member{Node: node, Released: true})
 		}
 	}
-	return members, spared
+	return members, taintedNodes
 }

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/dryrun"
@@ -20,7 +19,7 @@ func (s *snapshot) successor(node string) admission.Successor {
 	return admission.Successor{Key: s.hash, Render: func() *corev1.Pod {
 		template := s.ds.Spec.Template.DeepCopy()
 		owner := metav1.NewControllerRef(s.ds, ownKind)
-		// That can take a right to the DaemonSet's finalizers.
+		// Setting this field can require permission to update the DaemonSet's finalizers.
 		owner.BlockOwnerDeletion = nil
 		pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 			Namespace: s.ds.Namespace, Name: s.revisionName(s.hash), GenerateName: s.ds.Name + "-",
@@ -37,8 +36,8 @@ func (s *snapshot) successor(node string) admission.Successor {
 	}}
 }
 
-// firstOld names a node that has an old pod to lose, if there is one.
-func firstOld(members []daemon.Member) string {
+// firstNodeWithOldPod returns the first node whose pod is old and not yet terminating, or "".
+func firstNodeWithOldPod(members []daemon.Member) string {
 	for _, m := range members {
 		if len(m.Pods) > 0 && !m.Updated && m.Pods[0].DeletionTimestamp == nil {
 			return m.Node.Name
@@ -47,11 +46,11 @@ func firstOld(members []daemon.Member) string {
 	return ""
 }
 
-// checkTemplate returns what keeps the API server from accepting the template, while there
-// are old pods to lose. It asks if the template is new or was refused, or if a node is waiting
-// for its pod. The gate asks before each ready pod goes.
+// checkTemplate returns the API server's refusal of the template, if any. It makes a dry run only while there
+// are old pods to protect, and then only if the template is new, the template was refused before, or a node
+// is waiting for its pod. The gate makes its own dry run before each ready pod is deleted.
 func (s *snapshot) checkTemplate(stored rollout.Stored, members []daemon.Member) dryrun.Refusal {
-	old := firstOld(members)
+	old := firstNodeWithOldPod(members)
 	if old == "" {
 		return dryrun.Refusal{}
 	}
@@ -63,7 +62,7 @@ func (s *snapshot) checkTemplate(stored rollout.Stored, members []daemon.Member)
 	return s.server.Ask(s.successor(old)).Refusal
 }
 
-// gate says which nodes can be given the template's pod in place of theirs.
+// gate returns the check that a node's pod can be replaced with a pod of the template.
 func (s *snapshot) gate(site daemon.Site, fleet *daemon.Fleet) *admission.Gate {
 	gate := &admission.Gate{Server: s.server, Now: s.now, Quotas: s.quotas, Pods: s.pods}
 	gate.Replacement = func(node string) *admission.Replacement {
@@ -76,10 +75,11 @@ func (s *snapshot) gate(site daemon.Site, fleet *daemon.Fleet) *admission.Gate {
 	return gate
 }
 
-// checkOTA says why the owner of a node would lose the pod by upgrading now, if that is so.
-// Upgrades that are under way are not charged, or a full quota would hold after each.
+// checkOTA returns what would leave a node without a pod if its owner upgraded now, if anything would.
+// Upgrades in progress are not charged to the quotas. If they were, a full quota would withdraw every offer
+// after each upgrade.
 func (s *snapshot) checkOTA(a *actions, gate *admission.Gate, members []daemon.Member) rollout.Wait {
-	old := firstOld(members)
+	old := firstNodeWithOldPod(members)
 	if old == "" {
 		return rollout.Wait{}
 	}
@@ -87,19 +87,6 @@ func (s *snapshot) checkOTA(a *actions, gate *admission.Gate, members []daemon.M
 	if obstacle == nil {
 		return rollout.Wait{}
 	}
-	a.alarm.Set(obstacle.Retry)
-	return rollout.Wait{Cause: obstacle.Cause, Reason: "no upgrade is offered, as " + obstacle.Reason}
-}
-
-// offer returns the status and reason of an old pod's condition PodNeedUpgrade. Was is nil
-// unless the pod has the condition for this template.
-func offer(was *corev1.PodCondition, obstacle v1alpha1.RolloutCause) (corev1.ConditionStatus, string) {
-	switch {
-	case obstacle == "":
-		return corev1.ConditionTrue, ""
-	// A request that fails once must not cost two writes for each pod.
-	case obstacle == v1alpha1.CauseDryRunFailed && was != nil:
-		return was.Status, was.Reason
-	}
-	return corev1.ConditionUnknown, string(obstacle)
+	a.requeue.Set(obstacle.Retry)
+	return rollout.Wait{Cause: obstacle.Cause, Reason: "no upgrade is offered, because " + obstacle.Reason}
 }

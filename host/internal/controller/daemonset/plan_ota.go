@@ -14,55 +14,54 @@ import (
 
 var otaConditions = []corev1.PodConditionType{v1alpha1.PodNeedUpgrade, v1alpha1.PodImageReady}
 
-// mark changes the conditions of one pod.
-type mark struct {
+// conditionPatch changes the conditions of one pod.
+type conditionPatch struct {
 	pod    *corev1.Pod
 	set    []corev1.PodCondition
 	remove []corev1.PodConditionType
-	// spent is a Job to delete once the pod carries its result.
-	spent *metav1.PartialObjectMetadata
+	// finishedJob, if set, is deleted once the pod's condition holds the Job's result.
+	finishedJob *metav1.PartialObjectMetadata
 }
 
-// unmark takes the conditions off pods that are no longer under OTA.
-func unmark(all []*corev1.Pod) (marks []mark) {
+// removeOTAConditions returns the patches that clean up pods that are no longer under OTA.
+func removeOTAConditions(all []*corev1.Pod) (conditionPatches []conditionPatch) {
 	for _, pod := range all {
-		m := mark{pod: pod}
+		patch := conditionPatch{pod: pod}
 		for _, kind := range otaConditions {
 			if pods.Condition(pod, kind) != nil {
-				m.remove = append(m.remove, kind)
+				patch.remove = append(patch.remove, kind)
 			}
 		}
-		if len(m.remove) > 0 && pod.DeletionTimestamp == nil {
-			marks = append(marks, m)
+		if len(patch.remove) > 0 && pod.DeletionTimestamp == nil {
+			conditionPatches = append(conditionPatches, patch)
 		}
 	}
-	return marks
+	return conditionPatches
 }
 
-// target is the message that ties a condition to the template.
+// target returns the condition message that says which template a condition is about.
 func (s *snapshot) target() string { return v1alpha1.OTAMessagePrefix + s.hash }
 
-// wantsPull reports whether an old pod has an open request for the template's
-// images. An answer changes the status or the message, so only a new request
-// tries again.
+// wantsPull reports whether an old pod has an unanswered request to pull the template's images. Answering
+// changes the condition's status or message, so a failed pull is retried only on a new request.
 func (s *snapshot) wantsPull(pod *corev1.Pod) bool {
 	request := pods.Condition(pod, v1alpha1.PodImageReady)
 	return request != nil && request.Status == corev1.ConditionFalse && request.Message == s.target() &&
 		pod.DeletionTimestamp == nil && pod.Spec.NodeName != "" && !s.isUpdated(pod)
 }
 
-// planOTA tells each pod whether it is old, and serves the requests for images. Obstacle
-// is what keeps the API server from admitting a new pod, if anything does. The
-// spared nodes, which are sorted, would get none.
-func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause, spared []string) {
-	jobs := make(map[string]*metav1.PartialObjectMetadata, len(s.jobs))
+// planOTA sets each pod's condition PodNeedUpgrade, and serves the requests to pull images. obstacle is what
+// keeps the API server from admitting a new pod, if anything does. taintedNodes is sorted, and names the
+// nodes that would get no new pod.
+func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause, taintedNodes []string) {
+	jobs := map[string]*metav1.PartialObjectMetadata{}
 	for i := range s.jobs {
 		jobs[s.jobs[i].Name] = &s.jobs[i]
 	}
-	pullers := map[types.UID][]*corev1.Pod{}
-	for _, puller := range s.pullers {
-		if job := metav1.GetControllerOfNoCopy(puller); job != nil {
-			pullers[job.UID] = append(pullers[job.UID], puller)
+	pullPods := map[types.UID][]*corev1.Pod{}
+	for _, pod := range s.pullPods {
+		if job := metav1.GetControllerOfNoCopy(pod); job != nil {
+			pullPods[job.UID] = append(pullPods[job.UID], pod)
 		}
 	}
 
@@ -70,45 +69,69 @@ func (s *snapshot) planOTA(a *actions, obstacle v1alpha1.RolloutCause, spared []
 		if pod.DeletionTimestamp != nil {
 			continue
 		}
-		m, need, reason := mark{pod: pod}, corev1.ConditionFalse, ""
-		if !s.isUpdated(pod) {
-			was := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
-			if was != nil && was.Message != s.target() {
-				was = nil
-			}
-			need, reason = offer(was, obstacle)
-			if _, tainted := slices.BinarySearch(spared, pod.Spec.NodeName); tainted {
-				need, reason = corev1.ConditionUnknown, reasonTainted
-			}
-		}
-		s.set(&m, v1alpha1.PodNeedUpgrade, need, reason, s.target())
+		patch := conditionPatch{pod: pod}
+		needsUpgrade, reason := s.upgradeOffer(pod, obstacle, taintedNodes)
+		s.set(&patch, v1alpha1.PodNeedUpgrade, needsUpgrade, reason, s.target())
 
 		if s.wantsPull(pod) {
 			if job := jobs[jobName(pod, s.hash)]; job == nil {
 				a.jobs = append(a.jobs, newJob(s.ds, pod, s.hash))
-			} else if over, failure := judgePull(job, pullers[job.UID], s.now, &a.alarm); failure != "" {
-				m.spent = job
-				s.set(&m, v1alpha1.PodImageReady, corev1.ConditionFalse, v1alpha1.ReasonPullImageFail,
-					fmt.Sprintf("Job %s did not pull the images: %s", job.Name, failure))
-			} else if over {
-				m.spent = job
-				s.set(&m, v1alpha1.PodImageReady, corev1.ConditionTrue, v1alpha1.ReasonPullImageSuccess, s.target())
+			} else {
+				finished, failure := pullResult(job, pullPods[job.UID], s.now, &a.requeue)
+				if finished {
+					s.answerPull(&patch, job, failure)
+				}
 			}
 		}
-		if len(m.set) > 0 {
-			a.marks = append(a.marks, m)
+		if len(patch.set) > 0 {
+			a.conditionPatches = append(a.conditionPatches, patch)
 		}
 	}
 }
 
-// set adds a condition to a mark, unless the pod already has it.
-func (s *snapshot) set(m *mark, kind corev1.PodConditionType, holds corev1.ConditionStatus, reason, message string) {
-	next := corev1.PodCondition{Type: kind, Status: holds, Reason: reason, Message: message, LastTransitionTime: metav1.NewTime(s.now)}
-	if last := pods.Condition(m.pod, kind); last != nil && last.Status == holds {
-		if last.Message == message && (holds != corev1.ConditionUnknown || last.Reason == reason) {
+// upgradeOffer returns the status and reason for a pod's condition PodNeedUpgrade.
+func (s *snapshot) upgradeOffer(
+	pod *corev1.Pod, obstacle v1alpha1.RolloutCause, taintedNodes []string,
+) (corev1.ConditionStatus, string) {
+	_, tainted := slices.BinarySearch(taintedNodes, pod.Spec.NodeName)
+	previous := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
+	switch {
+	case s.isUpdated(pod):
+		return corev1.ConditionFalse, ""
+	case tainted:
+		return corev1.ConditionUnknown, reasonTainted
+	case obstacle == "":
+		return corev1.ConditionTrue, ""
+	case obstacle == v1alpha1.CauseDryRunFailed && previous != nil && previous.Message == s.target():
+		// A dry run that fails once must not cost two writes for each pod, so the condition stays as it is.
+		return previous.Status, previous.Reason
+	}
+	return corev1.ConditionUnknown, string(obstacle)
+}
+
+// answerPull puts the result of a finished pre-pull Job in the pod's condition PodImageReady.
+func (s *snapshot) answerPull(patch *conditionPatch, job *metav1.PartialObjectMetadata, failure string) {
+	patch.finishedJob = job
+	if failure == "" {
+		s.set(patch, v1alpha1.PodImageReady, corev1.ConditionTrue, v1alpha1.ReasonPullImageSuccess, s.target())
+		return
+	}
+	s.set(patch, v1alpha1.PodImageReady, corev1.ConditionFalse, v1alpha1.ReasonPullImageFail,
+		fmt.Sprintf("Job %s did not pull the images: %s", job.Name, failure))
+}
+
+// set adds a condition to a patch, unless the pod already has that condition.
+func (s *snapshot) set(
+	patch *conditionPatch, kind corev1.PodConditionType, status corev1.ConditionStatus, reason, message string,
+) {
+	next := corev1.PodCondition{
+		Type: kind, Status: status, Reason: reason, Message: message, LastTransitionTime: metav1.NewTime(s.now),
+	}
+	if last := pods.Condition(patch.pod, kind); last != nil && last.Status == status {
+		if last.Message == message && (status != corev1.ConditionUnknown || last.Reason == reason) {
 			return
 		}
 		next.LastTransitionTime = last.LastTransitionTime
 	}
-	m.set = append(m.set, next)
+	patch.set = append(patch.set, next)
 }

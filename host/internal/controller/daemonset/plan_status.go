@@ -16,8 +16,9 @@ import (
 func (s *snapshot) report(
 	a *actions, stored *v1alpha1.WorkloadStatus, outcome strategy.Outcome, fleet *daemon.Fleet, health status.Health,
 ) {
-	a.alarm.Set(outcome.Alarm.At())
-	if holder := s.revision(outcome.Rollout.Revision); holder != nil && !rollout.IsMarked(holder, outcome.Record) {
+	a.requeue.Set(outcome.Alarm.At())
+	revision := s.revision(outcome.Rollout.Revision)
+	if revision != nil && !rollout.IsMarked(revision, outcome.Record) {
 		a.record = outcome.Record
 	}
 	if unavailable := len(fleet.Items) - fleet.Count(daemon.Done, daemon.Old, daemon.Away); unavailable > 0 {
@@ -30,13 +31,15 @@ func (s *snapshot) report(
 	a.events = status.Changes(stored, a.status)
 	for i := range a.events {
 		if event := &a.events[i]; event.Reason == "RolloutAborted" {
-			event.Message = fmt.Sprintf("No more pods are updated: %s. To go back to revision %s, restore its template.",
+			event.Message = fmt.Sprintf("No more pods are updated: %s. "+
+				"To go back to revision %s, restore its template.",
 				outcome.Rollout.Reason, outcome.Rollout.StableRevision)
 		}
 	}
 }
 
-// onlyProgress reports whether the next status can wait. It modifies stored.
+// onlyProgress reports whether the next status differs from the stored one only in its progress, so that the
+// write can be delayed. It modifies stored.
 func onlyProgress(stored *v1alpha1.WorkloadStatus, a *actions) bool {
 	if a.status == nil || len(a.events) > 0 {
 		return false

@@ -14,23 +14,24 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// controllerPatience is how long Kubernetes may take to see a spec before status says so.
-const controllerPatience = 30 * time.Second
+// controllerTimeout is how long Kubernetes may take to see a new spec before status reports the delay.
+const controllerTimeout = 30 * time.Second
 
-// awaitKubernetes reports a spec that Kubernetes is slow to see. The status keeps its
-// generation, as it still describes the spec before.
+// awaitKubernetes reports in status that Kubernetes is slow to see the spec. The observed generation stays as
+// it is, because the rest of the status still describes the previous spec.
 func (s *snapshot) awaitKubernetes(a *actions) {
-	if !a.alarm.Due(s.unseenSince.Add(controllerPatience), s.now) {
+	overdue := a.requeue.Due(s.unseenSince.Add(controllerTimeout), s.now)
+	if !overdue {
 		return
 	}
 	status.Edit(a.status, a.status.ObservedGeneration, s.now).Wait(fmt.Sprintf(
 		"Kubernetes' DaemonSet controller has not seen generation %d within %s; check kube-controller-manager",
-		s.ds.Generation, controllerPatience))
+		s.ds.Generation, controllerTimeout))
 }
 
-// whyEmpty says why Kubernetes has not created the pod of a node that has none, if a
-// node has none. Only a dry run can tell, as Kubernetes puts that in no status.
-func (s *snapshot) whyEmpty(a *actions, fleet *daemon.Fleet) rollout.Wait {
+// explainMissingPod says why Kubernetes has not created a pod for the first node that lacks one. Kubernetes
+// puts the cause in no status, so only a dry run can find it.
+func (s *snapshot) explainMissingPod(a *actions, fleet *daemon.Fleet) rollout.Wait {
 	empty := fleet.First(daemon.Empty)
 	if empty == nil {
 		return rollout.Wait{}
@@ -38,36 +39,36 @@ func (s *snapshot) whyEmpty(a *actions, fleet *daemon.Fleet) rollout.Wait {
 	lacks := "node " + empty.Node.Name + " has no pod"
 	answer := s.server.Ask(s.successor(empty.Node.Name))
 	if obstacle := admission.ObstacleOf(answer.Refusal); obstacle != nil {
-		a.alarm.Set(obstacle.Retry)
+		a.requeue.Set(obstacle.Retry)
 		return rollout.Wait{Cause: obstacle.Cause, Reason: lacks + ", and " + obstacle.Reason}
 	}
 	if answer.Excess != nil {
 		return rollout.Wait{
 			Cause:  v1alpha1.CauseQuota,
-			Reason: lacks + ", as ResourceQuota " + answer.Excess.Quota + " has no room for it",
+			Reason: lacks + ", because ResourceQuota " + answer.Excess.Quota + " has no room for it",
 		}
 	}
 	return rollout.Wait{Reason: lacks + " yet; if that lasts, see the DaemonSet's events"}
 }
 
-// reasonTainted goes with condition PodNeedUpgrade of a pod that isIrreplaceable.
+// reasonTainted is the reason in the condition PodNeedUpgrade of an irreplaceable pod.
 const reasonTainted = "UntoleratedTaint"
 
-// isIrreplaceable reports whether a pod is old, and Kubernetes would not replace it as its
-// node has a taint that the template does not tolerate.
+// isIrreplaceable reports whether a pod is old and Kubernetes would not replace it, because its node has a
+// taint that the template does not tolerate.
 func (s *snapshot) isIrreplaceable(pod *corev1.Pod, node *corev1.Node, fit daemon.Fit) bool {
 	return fit == daemon.Closed && nodes.IsReady(node) && !s.isUpdated(pod)
 }
 
-// describeSpared says which nodes keep an irreplaceable pod, if any do.
-func describeSpared(spared []string) string {
-	switch len(spared) {
+// describeTaintedNodes says which nodes keep an irreplaceable pod, if any do.
+func describeTaintedNodes(taintedNodes []string) string {
+	switch len(taintedNodes) {
 	case 0:
 		return ""
 	case 1:
-		return "node " + spared[0] +
-			" keeps its old pod, as it has a NoSchedule taint that the template does not tolerate"
+		return "node " + taintedNodes[0] +
+			" keeps its old pod, because it has a NoSchedule taint that the template does not tolerate"
 	}
-	return fmt.Sprintf("%s and %d more nodes keep their old pods, as they have NoSchedule taints that the template "+
-		"does not tolerate", spared[0], len(spared)-1)
+	return fmt.Sprintf("%s and %d more nodes keep their old pods, because they have NoSchedule taints that the "+
+		"template does not tolerate", taintedNodes[0], len(taintedNodes)-1)
 }

@@ -20,16 +20,14 @@ import (
 )
 
 const (
-	// noProgram is the command of a pre-pull container. An image may hold no
-	// program that is safe to run, so the container is not meant to start: that
-	// the kubelet tried shows that it has the image.
+	// noProgram is the command of a pre-pull container. An image may contain no program that is safe to run,
+	// so the container is meant to fail to start. The kubelet's attempt proves that it has the image.
 	noProgram = "/tack-pre-pull-runs-nothing"
 
 	pullDeadline = 10 * time.Minute
-	// pullRetries is how long errors from a registry are put up with. The kubelet
-	// tries again after 10 s.
-	pullRetries = 30 * time.Second
-	// jobTTL removes a Job whose result nobody came for.
+	// pullRetryPeriod is how long errors from a registry are tolerated. The kubelet retries after 10 s.
+	pullRetryPeriod = 30 * time.Second
+	// jobTTL is when Kubernetes removes a finished Job whose result no manager has collected.
 	jobTTL = 30 * time.Second
 	// maxCauseBytes bounds what a pod's condition quotes from the kubelet.
 	maxCauseBytes = 1 << 10
@@ -37,18 +35,20 @@ const (
 
 // The reasons that a kubelet gives for a container that is not running.
 var (
-	// afterPull come up only once it has the image. They differ by runtime.
-	afterPull = []string{"StartError", "ContainerCannotRun", "RunContainerError", "CreateContainerError", "CreateContainerConfigError"}
-	// pullErrors may pass, and hopeless ones will not.
-	pullErrors = []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "ImageInspectError"}
-	hopeless   = []string{"InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed"}
+	// reasonsAfterPull occur only once the kubelet has the image. They differ by runtime.
+	reasonsAfterPull = []string{
+		"StartError", "ContainerCannotRun", "RunContainerError", "CreateContainerError", "CreateContainerConfigError",
+	}
+	// transientPullErrors may go away on a retry, and permanentPullErrors will not.
+	transientPullErrors = []string{"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "ImageInspectError"}
+	permanentPullErrors = []string{"InvalidImageName", "ErrImageNeverPull", "SignatureValidationFailed"}
 )
 
 func jobName(pod *corev1.Pod, hash string) string {
 	return shorten("image-pre-pull-" + pod.Name + "-" + hash)
 }
 
-// shorten makes a name fit in a label and keeps it distinct.
+// shorten makes a name fit in a label value. A hash keeps different names different.
 func shorten(name string) string {
 	if len(name) <= validation.DNS1123LabelMaxLength {
 		return name
@@ -58,8 +58,8 @@ func shorten(name string) string {
 	return strings.TrimRight(name[:validation.DNS1123LabelMaxLength-len(suffix)], "-.") + suffix
 }
 
-// newJob returns a Job that pulls the template's images to a pod's node. Apart
-// from the template's network, it meets the restricted Pod Security Standard.
+// newJob returns a Job that pulls the template's images to a pod's node. The Job's pod meets the restricted
+// Pod Security Standard, unless the template uses the host's network.
 func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 	template := &ds.Spec.Template.Spec
 	spec := corev1.PodSpec{
@@ -70,7 +70,7 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 		HostNetwork:      template.HostNetwork,
 		RuntimeClassName: template.RuntimeClassName,
 		ImagePullSecrets: template.ImagePullSecrets,
-		// The account may hold pull secrets too.
+		// The service account may hold pull secrets too.
 		ServiceAccountName:           template.ServiceAccountName,
 		AutomountServiceAccountToken: new(false),
 		SecurityContext: &corev1.PodSecurityContext{
@@ -84,12 +84,12 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 			name = "prepull-init-" + c.Name
 		}
 		// A container "init-x" and an init container "x" would share a name.
-		for slices.ContainsFunc(spec.Containers, func(other corev1.Container) bool { return other.Name == shorten(name) }) {
+		for slices.ContainsFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == shorten(name) }) {
 			name += "-2"
 		}
 		policy := corev1.PullAlways
 		if c.ImagePullPolicy == corev1.PullNever {
-			policy = corev1.PullNever // All that can be done is to see that it is there.
+			policy = corev1.PullNever // The Job can only check that the node has the image.
 		}
 		spec.Containers = append(spec.Containers, corev1.Container{
 			Name: shorten(name), Image: c.Image, ImagePullPolicy: policy, Command: []string{noProgram},
@@ -104,10 +104,12 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: pod.Namespace, Name: jobName(pod, hash), Labels: labels,
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)},
+			},
 		},
 		Spec: batchv1.JobSpec{
-			// Its pod is meant to fail, and the kubelet repeats a pull by itself.
+			// The Job's pod is meant to fail, and the kubelet retries a pull by itself.
 			BackoffLimit:            new(int32(0)),
 			ActiveDeadlineSeconds:   new(int64(pullDeadline.Seconds())),
 			TTLSecondsAfterFinished: new(int32(jobTTL.Seconds())),
@@ -116,37 +118,49 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 	}
 }
 
-// judgePull says whether a Job is over and, if it failed, why.
-func judgePull(job metav1.Object, pullers []*corev1.Pod, now time.Time, next *alarm.Alarm) (over bool, failure string) {
-	if slices.ContainsFunc(pullers, hasPulled) {
+// pullResult reports whether a pre-pull Job has finished and, if it failed, why. It requests a requeue for
+// the deadlines that have not passed yet.
+func pullResult(
+	job metav1.Object, pullPods []*corev1.Pod, now time.Time, requeue *alarm.Alarm,
+) (finished bool, failure string) {
+	if slices.ContainsFunc(pullPods, hasPulled) {
 		return true, ""
 	}
 	created := job.GetCreationTimestamp().Time
-	overdue := next.Due(created.Add(pullDeadline), now)
-	for _, puller := range pullers {
-		for _, c := range puller.Status.ContainerStatuses {
-			if w := c.State.Waiting; w != nil && (slices.Contains(hopeless, w.Reason) ||
-				slices.Contains(pullErrors, w.Reason) && next.Due(created.Add(pullRetries), now)) {
-				return true, text.Clean(fmt.Sprintf("%s: %s: %s", c.Image, w.Reason, w.Message), maxCauseBytes)
+	overdue := requeue.Due(created.Add(pullDeadline), now)
+	for _, pod := range pullPods {
+		for _, c := range pod.Status.ContainerStatuses {
+			waiting := c.State.Waiting
+			if waiting == nil {
+				continue
+			}
+			failed := slices.Contains(permanentPullErrors, waiting.Reason)
+			if slices.Contains(transientPullErrors, waiting.Reason) {
+				failed = requeue.Due(created.Add(pullRetryPeriod), now)
+			}
+			if failed {
+				return true, text.Clean(c.Image+": "+waiting.Reason+": "+waiting.Message, maxCauseBytes)
 			}
 		}
-		if puller.Status.Phase == corev1.PodFailed && !overdue {
-			return true, text.Clean(strings.TrimSpace(fmt.Sprintf("pod %s failed. %s", puller.Name, puller.Status.Message)), maxCauseBytes)
+		if pod.Status.Phase == corev1.PodFailed && !overdue {
+			return true, text.Clean(strings.TrimSpace("pod "+pod.Name+" failed. "+pod.Status.Message), maxCauseBytes)
 		}
 	}
 	if overdue {
-		return true, fmt.Sprintf("it did not finish within %s; check that its pod is admitted and that the node is up", pullDeadline)
+		return true, fmt.Sprintf("it did not finish within %s; check that its pod is admitted and that the node is up",
+			pullDeadline)
 	}
 	return false, ""
 }
 
-func hasPulled(puller *corev1.Pod) bool {
-	for _, c := range puller.Status.ContainerStatuses {
-		tried := c.State.Waiting != nil && slices.Contains(afterPull, c.State.Waiting.Reason) ||
-			c.State.Terminated != nil && slices.Contains(afterPull, c.State.Terminated.Reason)
-		if !tried {
-			return puller.Status.Phase == corev1.PodSucceeded
-		}
+// hasPulled reports whether a pre-pull pod has succeeded, or the kubelet has tried to start all its
+// containers.
+func hasPulled(pod *corev1.Pod) bool {
+	allTried := len(pod.Status.ContainerStatuses) > 0
+	for _, c := range pod.Status.ContainerStatuses {
+		tried := c.State.Waiting != nil && slices.Contains(reasonsAfterPull, c.State.Waiting.Reason) ||
+			c.State.Terminated != nil && slices.Contains(reasonsAfterPull, c.State.Terminated.Reason)
+		allTried = allTried && tried
 	}
-	return len(puller.Status.ContainerStatuses) > 0 || puller.Status.Phase == corev1.PodSucceeded
+	return allTried || pod.Status.Phase == corev1.PodSucceeded
 }

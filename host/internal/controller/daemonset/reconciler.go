@@ -1,5 +1,6 @@
-// Package daemonset updates the pods of native DaemonSets that ask for it by
-// annotation. Kubernetes creates the pods; Tack only marks or deletes them.
+// Package daemonset updates the pods of native DaemonSets that opt in with an annotation. Kubernetes creates
+// the pods. Tack only deletes old pods or, under the over-the-air (OTA) strategy, sets conditions on them so
+// that each node's owner can decide when to upgrade.
 package daemonset
 
 import (
@@ -25,25 +26,28 @@ var ownKind = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet)
 
 type reconciler struct {
 	*controller.Base
-	// pods are the DaemonSets' own, and pullers those of their pre-pull Jobs.
-	pods, pullers controller.Pods
-	memories      controller.Memories[memory]
+	// pods watches the pods of the DaemonSets, and pullPods watches the pods of their pre-pull Jobs.
+	pods, pullPods controller.Pods
+	memories       controller.Memories[memory]
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
-	r.pullers = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
+	r.pullPods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
 	return r, env.Watch(
-		controller.Watch{Object: blankMetadata(), Keys: controller.Itself, Filter: concerned, Strip: stripMetadata},
+		controller.Watch{
+			Object: blankMetadata(), Keys: controller.Itself, Filter: relevantEvents, Strip: stripMetadata,
+		},
 		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
 	)
 }
 
-// An annotation cannot be selected on, so every DaemonSet is watched, but only
-// its metadata. The spec of a managed one is read once for each generation.
+// blankMetadata returns an empty object for a DaemonSet's metadata. A watch cannot select by annotation, so
+// Tack watches every DaemonSet, but only its metadata. The spec of a managed DaemonSet is read once for each
+// generation.
 func blankMetadata() *metav1.PartialObjectMetadata {
 	object := &metav1.PartialObjectMetadata{}
 	object.SetGroupVersionKind(ownKind)
@@ -60,33 +64,33 @@ func stripMetadata(object any) (any, error) {
 	return object, nil
 }
 
-// concerned passes the events of DaemonSets that are or were Tack's business.
-var concerned = func() predicate.Funcs {
-	funcs := predicate.NewPredicateFuncs(func(o client.Object) bool { return concerns(o) })
-	funcs.UpdateFunc = func(e event.UpdateEvent) bool { return concerns(e.ObjectOld) || concerns(e.ObjectNew) }
+// relevantEvents keeps the events of DaemonSets that are relevant before or after the change.
+var relevantEvents = func() predicate.Funcs {
+	funcs := predicate.NewPredicateFuncs(func(o client.Object) bool { return isRelevant(o) })
+	funcs.UpdateFunc = func(e event.UpdateEvent) bool { return isRelevant(e.ObjectOld) || isRelevant(e.ObjectNew) }
 	return funcs
 }()
 
-// concerns reports whether a DaemonSet asks for Tack, or has yet to be tidied.
-func concerns(ds metav1.Object) bool {
+// isRelevant reports whether a DaemonSet has opted in, or still has a status that Tack must remove.
+func isRelevant(ds metav1.Object) bool {
 	_, marked := ds.GetAnnotations()[v1alpha1.AnnotationStatus]
 	return marked || optedIn(ds)
 }
 
-// Reconcile makes one pass.
+// Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cached := blankMetadata()
 	alive, err := r.Load(ctx, request.NamespacedName, cached)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if !alive || !concerns(cached) {
+	if !alive || !isRelevant(cached) {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
 		return reconcile.Result{}, nil
 	}
 
-	// From here on, a change to a node queues another pass.
+	// From here on, a change to a node queues another reconcile.
 	memory := r.memories.Of(request.NamespacedName, cached.UID)
 	s, wait, err := r.observe(ctx, cached, memory)
 	if err != nil || wait > 0 {
@@ -102,6 +106,6 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if wait, err := r.CatchUp(ctx, s.ds, inherited, writes, s.scopes); err != nil || wait > 0 {
 		return r.Postpone(ctx, cached, wait, err)
 	}
-	err = r.apply(ctx, s, a, memory) // It may set the alarm too.
-	return r.Result(a.alarm, err)
+	err = r.apply(ctx, s, a, memory) // apply may bring the requeue forward.
+	return r.Result(a.requeue, err)
 }

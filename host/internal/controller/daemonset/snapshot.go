@@ -2,7 +2,6 @@ package daemonset
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,41 +14,42 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// labelTemplateGeneration is what Kubernetes copies appsv1.DeprecatedTemplateGeneration to.
+// labelTemplateGeneration is the pod label to which Kubernetes copies the DaemonSet's annotation
+// appsv1.DeprecatedTemplateGeneration.
 const labelTemplateGeneration = "pod-template-generation"
 
-// snapshot is all that a plan knows. Nothing in it may be modified.
+// snapshot is everything that plan may read. Apart from watch, plan must not modify any of it.
 type snapshot struct {
 	now time.Time
-	// ds has no status.
+	// ds is the DaemonSet without its native status.
 	ds *appsv1.DaemonSet
-	// hash is that of the template's ControllerRevision, or empty until
-	// Kubernetes has seen the template.
+	// hash identifies the ControllerRevision of the template. It is empty until Kubernetes' DaemonSet
+	// controller has seen the template.
 	hash string
-	// unseenSince is when the spec was first found not to have been seen.
+	// unseenSince is when Tack began to wait for Kubernetes to see the spec.
 	unseenSince time.Time
-	// generation counts the templates so far, if the DaemonSet says.
+	// generation counts the templates so far. It is empty if the DaemonSet lacks the annotation.
 	generation string
-	// pods are those that the DaemonSet controls. They and nodes are sorted by name.
+	// pods are the pods that the DaemonSet controls. Both pods and nodes are sorted by name.
 	pods  []*corev1.Pod
 	nodes []*corev1.Node
-	// quotas are the namespace's, and specs those of the revisions, by name.
+	// quotas are the namespace's ResourceQuotas, and specs holds each revision's pod spec by name.
 	quotas []corev1.ResourceQuota
 	specs  map[string]*corev1.PodSpec
-	// server says whether a pod's successor will be admitted.
+	// server finds out, with a dry run, whether the API server will admit a pod's successor.
 	server *admission.Server
-	// jobs and their pods, the pullers, are read only while a pull is requested.
-	jobs    []metav1.PartialObjectMetadata
-	pullers []*corev1.Pod
-	// failure is why the last pass's writes failed, if they did.
+	// jobs are the pre-pull Jobs, and pullPods are their pods. Both are read only while a pull is requested.
+	jobs     []metav1.PartialObjectMetadata
+	pullPods []*corev1.Pod
+	// failure is why the writes of the last reconcile failed, or empty.
 	failure string
-	// revisions hold the records. They are nil until the hash is known.
+	// revisions carry the rollout records in their annotations. The list is nil until hash is known.
 	revisions []*metav1.PartialObjectMetadata
-	// watch is the one thing that a plan does modify.
+	// watch follows the nodes from one reconcile to the next, so plan does modify it.
 	watch *daemon.Watch
 }
 
-// isUpdated is Kubernetes' own test of a daemon's pod.
+// isUpdated reports whether a pod has the present template, by the same rule that Kubernetes uses.
 func (s *snapshot) isUpdated(pod *corev1.Pod) bool {
 	return hashOf(pod) == s.hash || s.generation != "" && pod.Labels[labelTemplateGeneration] == s.generation
 }
@@ -63,7 +63,7 @@ func (s *snapshot) revisionName(hash string) string { return s.ds.Name + "-" + h
 
 func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return status.OfDaemonSet(s.ds) }
 
-// site is where the daemon's pods are.
+// site describes the nodes and the daemon's pods on them.
 func (s *snapshot) site() daemon.Site {
 	latest := s.revisionName(s.hash)
 	return daemon.Site{
@@ -78,10 +78,12 @@ func (s *snapshot) site() daemon.Site {
 	}
 }
 
-// revision returns the one of that name, or nil.
+// revision returns the revision with the given name, or nil.
 func (s *snapshot) revision(name string) *metav1.PartialObjectMetadata {
-	if i := slices.IndexFunc(s.revisions, func(r *metav1.PartialObjectMetadata) bool { return r.Name == name }); i >= 0 {
-		return s.revisions[i]
+	for _, revision := range s.revisions {
+		if revision.Name == name {
+			return revision
+		}
 	}
 	return nil
 }

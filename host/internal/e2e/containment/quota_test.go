@@ -167,6 +167,6 @@ func TestADaemonSetSaysThatAQuotaKeepsANodeEmpty(t *testing.T) {
 	a.limitCPU("200m", "300m")
 	a.Must(a.API.Delete(a.Context(), &a.Pods()[0]))
 	a.await("the quota to be named", func(v *workload.View) bool {
-		return strings.Contains(v.Message, "has no pod, as ResourceQuota team has no room for it")
+		return strings.Contains(v.Message, "has no pod, because ResourceQuota team has no room for it")
 	})
 }

@@ -21,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
+	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
 
@@ -38,6 +39,8 @@ type Options struct {
 	simulation.Options
 	// Paced spaces the status writes that only report progress, as a real manager does.
 	Paced bool
+	// Services go to the strategy engine, such as the source of signals.
+	Services strategy.Services
 }
 
 // Event is a Kubernetes event that a controller has recorded.
@@ -101,8 +104,9 @@ func New(t T, options Options) *Cluster {
 		}
 	})
 	c.Manager = c.StartManager(simulation.ManagerOptions{
-		Plugins: c.Plugins,
-		Unpaced: !options.Paced,
+		Plugins:  c.Plugins,
+		Services: options.Services,
+		Unpaced:  !options.Paced,
 		Cached: func(object client.Object) {
 			if originals[object] == nil {
 				originals[object] = apiserver.DeepCopy(object)

@@ -3,6 +3,7 @@ package simtest
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -50,6 +51,18 @@ func Update[O client.Object](c *Cluster, object O, change func(O)) {
 // anything, such as a status or the immutable fields of a pod.
 func Overwrite[O client.Object](c *Cluster, object O, change func(O)) {
 	c.Store.Put(simulation.User, changed(c, object, change))
+}
+
+// Put stores a copy of an object as it is, without the API server's checks, whether or not the object exists.
+// It does nothing if the object is unchanged, so that no needless reconcile can hide a missing requeue.
+func (c *Cluster) Put(object client.Object) {
+	next, stored := apiserver.DeepCopy(object), c.Store.Latest(object)
+	if stored != nil {
+		next.SetResourceVersion(stored.GetResourceVersion())
+	}
+	if !reflect.DeepEqual(stored, next) {
+		c.Store.Put(simulation.User, next)
+	}
 }
 
 func changed[O client.Object](c *Cluster, object O, change func(O)) O {

@@ -1,4 +1,4 @@
-package daemonset
+package daemonset_test
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/simulation/simtest"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
@@ -22,13 +22,12 @@ func (*revisionFeed) Idle()  {}
 func (*revisionFeed) Close() {}
 
 func TestTheRevisionInAQueryIsTheLabelOfTheNewPods(t *testing.T) {
-	w, feed := newWorld(t, "no", v1alpha1.AnnotationPlugins, "[{name: gate}]"), &revisionFeed{}
-	w.plugins.Set("gate", &strategytest.Plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)})
-	w.engine = strategy.NewEngineWith(w.plugins, strategy.Services{
-		Signals: func(string, func()) strategy.Feed { return feed },
-	})
-	w.pass()
-	if want := w.pods[0].Labels[appsv1.DefaultDaemonSetUniqueLabelKey]; feed.revision != want {
+	feed := &revisionFeed{}
+	services := strategy.Services{Signals: func(string, func()) strategy.Feed { return feed }}
+	f := newFixtureOn(simtest.New(t, simtest.Options{Services: services}), "no", keyPlugins, "[{name: gate}]")
+	f.Plugins.Set("gate", &strategytest.Plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)})
+	f.reconcile()
+	if want := f.Pods[0].Labels[appsv1.DefaultDaemonSetUniqueLabelKey]; feed.revision != want {
 		t.Errorf("the query is for revision %q, want %q", feed.revision, want)
 	}
 }

@@ -33,7 +33,7 @@ import (
 )
 
 // bench is a reconciler on a bare API server. The test plays the rest of
-// Kubernetes and starts each pass, so it decides what a pass can have seen.
+// Kubernetes and starts each reconcile, so it decides what a reconcile can have seen.
 type bench struct {
 	*testing.T
 	*testcluster.Cluster
@@ -46,7 +46,7 @@ type bench struct {
 	lag sync.Mutex
 	// stale, if set, is what the cache shows of the DaemonSet.
 	stale *appsv1.DaemonSet
-	// deleted names the pods that the reconciler has deleted in this pass.
+	// deleted names the pods that the reconciler has deleted in this reconcile.
 	deleted []string
 	mu      sync.Mutex
 }
@@ -70,13 +70,15 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 	b.ds.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 	b.ds.Spec.Template.Labels = b.ds.Spec.Selector.MatchLabels
 	b.ds.Spec.Template.Spec = corev1.PodSpec{
-		NodeSelector: map[string]string{"pool": namespace}, Containers: []corev1.Container{{Name: "app", Image: "app:new"}},
+		NodeSelector: map[string]string{"pool": namespace}, Containers: []corev1.Container{
+			{Name: "app", Image: "app:new"},
+		},
 	}
 	b.must(b.api.Create(t.Context(), b.ds))
 	b.publish("new")
 
 	spied, watcher := spy{b.api, b}, podwatch.New(b, items.StripPod)
-	b.r = &reconciler{pods: watcher, pullers: podwatch.New(b, items.StripPod), Base: controller.NewBase(controller.Env{
+	b.r = &reconciler{pods: watcher, pullPods: podwatch.New(b, items.StripPod), Base: controller.NewBase(controller.Env{
 		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins), Clock: b.clock},
 		Cache:  spied, Live: b.api, Client: spied, Events: &events.FakeRecorder{},
 	}, ownKind.Kind)}
@@ -108,7 +110,9 @@ func (b *bench) publish(hash string) {
 	b.must(b.api.Get(b.Context(), client.ObjectKeyFromObject(b.ds), b.ds))
 	data, err := json.Marshal(map[string]any{"spec": map[string]any{"template": b.ds.Spec.Template}})
 	b.must(err)
-	revision := &appsv1.ControllerRevision{ObjectMeta: b.owned(fmt.Sprint("agent-", b.ds.Generation), hash), Revision: b.ds.Generation}
+	revision := &appsv1.ControllerRevision{
+		ObjectMeta: b.owned(fmt.Sprint("agent-", b.ds.Generation), hash), Revision: b.ds.Generation,
+	}
 	revision.Data.Raw = data
 	b.must(b.api.Create(b.Context(), revision))
 	b.ds.Status.ObservedGeneration = b.ds.Generation
@@ -125,14 +129,15 @@ func (b *bench) owned(name, hash string) metav1.ObjectMeta {
 
 func (b *bench) node(pod string) string { return b.ds.Namespace + "-" + pod }
 
-// add creates pods, each on a new node, before the first pass.
+// add creates pods, each on a new node, before the first reconcile.
 func (b *bench) add(hash string, ready bool, names ...string) {
 	b.Helper()
 	creates, ctx := errgroup.WithContext(b.Context())
 	creates.SetLimit(16)
 	for _, name := range names {
 		creates.Go(func() error {
-			if err := b.AddNodes(ctx, testcluster.Node{Name: b.node(name), Labels: b.ds.Spec.Template.Spec.NodeSelector}); err != nil {
+			if err := b.AddNodes(ctx, testcluster.Node{Name: b.node(name),
+				Labels: b.ds.Spec.Template.Spec.NodeSelector}); err != nil {
 				return err
 			}
 			pod := &corev1.Pod{ObjectMeta: b.owned(name, hash), Spec: *b.ds.Spec.Template.Spec.DeepCopy()}
@@ -140,15 +145,19 @@ func (b *bench) add(hash string, ready bool, names ...string) {
 			if err := b.api.Create(ctx, pod); err != nil || !ready {
 				return err
 			}
-			pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
+			pod.Status = corev1.PodStatus{
+				Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{
+					{Type: corev1.PodReady, Status: corev1.ConditionTrue},
+				},
+			}
 			return b.api.Status().Update(ctx, pod)
 		})
 	}
 	b.must(creates.Wait())
 }
 
-// pass runs one pass, and returns the pods that it deleted and the wait it asked for.
-func (b *bench) pass() ([]string, time.Duration) {
+// reconcile runs one reconcile, and returns the pods that it deleted and the wait it asked for.
+func (b *bench) reconcile() ([]string, time.Duration) {
 	b.Helper()
 	b.deleted = nil
 	result, err := b.r.Reconcile(b.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(b.ds)})
@@ -157,11 +166,11 @@ func (b *bench) pass() ([]string, time.Duration) {
 	return b.deleted, result.RequeueAfter
 }
 
-func (b *bench) expectPass(want ...string) time.Duration {
+func (b *bench) expectDeletes(want ...string) time.Duration {
 	b.Helper()
-	got, requeue := b.pass()
+	got, requeue := b.reconcile()
 	if !slices.Equal(got, want) {
-		b.Fatalf("the pass deleted %v, want %v; the rollout is %+v", got, want, b.rollout())
+		b.Fatalf("the reconcile deleted %v, want %v; the rollout is %+v", got, want, b.rollout())
 	}
 	return requeue
 }
@@ -175,10 +184,13 @@ func (b *bench) rollout() *v1alpha1.Rollout {
 // awaitTerminating waits until the reconciler's watch shows that many such pods.
 func (b *bench) awaitTerminating(want int) {
 	b.Helper()
-	b.must(wait.PollUntilContextTimeout(b.Context(), 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-		all, err := b.r.pods.Pods(ctx, client.ObjectKeyFromObject(b.ds), podwatch.Scope{Labels: "app=agent"})
-		return len(slices.DeleteFunc(all, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })) == want, err
-	}))
+	b.must(wait.PollUntilContextTimeout(b.Context(), 20*time.Millisecond, 3*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			all, err := b.r.pods.Pods(ctx, client.ObjectKeyFromObject(b.ds), podwatch.Scope{Labels: "app=agent"})
+			return len(slices.DeleteFunc(all,
+					func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })) == want,
+				err
+		}))
 }
 
 // Pods gives the reconciler its watch.

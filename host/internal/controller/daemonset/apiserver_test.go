@@ -16,7 +16,7 @@ import (
 	"tack.dev/tack/host/plugintest"
 )
 
-func TestPassByPass(t *testing.T) {
+func TestOneReconcileAtATime(t *testing.T) {
 	t.Parallel()
 	cluster, err := testcluster.Start(t.Context(), testcluster.Options{APIOnly: true})
 	if err != nil {
@@ -51,7 +51,7 @@ func brokenPodsGoInBatches(b *bench) {
 	b.add("old", false, names...)
 	// With no kubelet they stay terminating, which must not hold up the next batch.
 	for _, batch := range [][2]int{{0, 250}, {250, 500}, {500, 600}, {600, 600}} {
-		b.expectPass(names[batch[0]:batch[1]]...)
+		b.expectDeletes(names[batch[0]:batch[1]]...)
 		b.awaitTerminating(batch[1])
 	}
 }
@@ -62,23 +62,23 @@ func expectationsTrackPods(b *bench) {
 	b.add("old", true, "lagging")
 	b.add("new", true, "sibling")
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Annotations[keyPlugins] = "[{name: absent}]" })
-	b.expectPass()
+	b.expectDeletes()
 
 	b.must(b.Pods(b.ds.Namespace).Delete(b.Context(), "sibling", metav1.DeleteOptions{}))
 	b.awaitTerminating(1)
 	b.lag.Lock()
 	b.edit(func(ds *appsv1.DaemonSet) { delete(ds.Annotations, keyPlugins) })
-	b.expectPass("lagging")
+	b.expectDeletes("lagging")
 	// The watch shows one deletion, but not that one. Time does not settle it either.
 	for range 2 {
-		if b.expectPass() == 0 {
+		if b.expectDeletes() == 0 {
 			b.Error("no timer is set to look again")
 		}
 		b.clock.Step(time.Hour)
 	}
 	b.lag.Unlock()
 	b.awaitTerminating(2)
-	if requeue := b.expectPass(); requeue != 0 {
+	if requeue := b.expectDeletes(); requeue != 0 {
 		b.Errorf("it still waits, for %s", requeue)
 	}
 }
@@ -87,59 +87,62 @@ func theHashIsTheClusters(b *bench) {
 	b.add("new", true, "a")
 	b.add("next", true, "b")
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Spec.Template.Spec.Containers[0].Image = "app:next" })
-	b.expectPass()
+	b.expectDeletes()
 	b.publish("next")
-	b.expectPass("a")
+	b.expectDeletes("a")
 }
 
 func aMissingNodeStopsNothing(b *bench) {
 	b.add("old", true, "a", "b", "c")
 	b.must(b.Client.CoreV1().Nodes().Delete(b.Context(), b.node("a"), metav1.DeleteOptions{}))
-	b.expectPass("b")
+	b.expectDeletes("b")
 }
 
 func aStaleViewDeletesNothing(b *bench) {
 	b.add("new", false, "a")
 	b.add("old", true, "b")
-	b.expectPass()
+	b.expectDeletes()
 	b.rollout()
 	b.stale = b.ds.DeepCopy()
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Spec.UpdateStrategy.Type = appsv1.RollingUpdateDaemonSetStrategyType })
 
 	// The budget is free again, and only the API server knows of the edit.
 	b.must(b.SetNodeReady(b.Context(), b.node("a"), false))
-	if b.expectPass() == 0 {
-		b.Error("the pass did not notice that it was behind")
+	if b.expectDeletes() == 0 {
+		b.Error("the reconcile did not notice that it was behind")
 	}
 	b.stale = nil
-	b.expectPass()
+	b.expectDeletes()
 }
 
 func progressIsPaced(b *bench) {
 	b.add("new", false, "a")
 	b.add("old", true, "b")
-	b.expectPass()
+	b.expectDeletes()
 	before := b.rollout().Reason
 
 	b.must(b.AddNodes(b.Context(), testcluster.Node{Name: b.node("c"), Labels: b.ds.Spec.Template.Spec.NodeSelector}))
-	requeue := b.expectPass()
+	requeue := b.expectDeletes()
 	if reason := b.rollout().Reason; reason != before || requeue == 0 {
 		b.Fatalf("the reason went from %q to %q, with a wait of %s", before, reason, requeue)
 	}
 	b.clock.Step(requeue)
-	if b.expectPass(); b.rollout().Reason != "0 of 3 updated and available" {
+	b.expectDeletes()
+	if b.rollout().Reason != "0 of 3 updated and available" {
 		b.Fatalf("the rollout is %+v", b.rollout())
 	}
 	b.edit(func(ds *appsv1.DaemonSet) {
 		ds.Annotations[v1alpha1.AnnotationRolloutRequest] = `{"id":"1","verb":"pause"}`
 	})
-	if b.expectPass(); b.rollout().Phase != v1alpha1.RolloutPaused {
+	b.expectDeletes()
+	if b.rollout().Phase != v1alpha1.RolloutPaused {
 		b.Errorf("the rollout is %+v", b.rollout())
 	}
 }
 
 func aMaintenanceWindow(b *bench) {
-	plugin, err := trial.Load(b.Context(), plugintest.Build(b, "../../../../plugins/maintenance-window"), sandbox.Limits{Timeout: 30 * time.Second})
+	plugin, err := trial.Load(b.Context(), plugintest.Build(b, "../../../../plugins/maintenance-window"),
+		sandbox.Limits{Timeout: 30 * time.Second})
 	b.must(err)
 	defer func() { b.must(plugin.Close()) }()
 	b.plugins.Set("window", plugin.Guest())
@@ -147,23 +150,25 @@ func aMaintenanceWindow(b *bench) {
 	b.add("old", true, "b", "c")
 	b.edit(func(ds *appsv1.DaemonSet) {
 		ds.Annotations[keyBudget] = "1"
-		ds.Annotations[keyPlugins] = `[{name: window, settings: {timeZone: Europe/Berlin, windows: [{days: [Sun], from: "13:00", to: "14:00"}]}}]`
+		ds.Annotations[keyPlugins] = `[{name: window, settings: {timeZone: Europe/Berlin, ` +
+			`windows: [{days: [Sun], from: "13:00", to: "14:00"}]}}]`
 	})
 
 	// It is 13:00 on Saturday in Berlin, where this night is an hour short.
-	requeue := b.expectPass()
-	if r := b.rollout(); requeue != 23*time.Hour || r.Phase != v1alpha1.RolloutHolding || !strings.Contains(r.Reason, "closed until Sun 2026-03-29 13:00 CEST") {
+	requeue := b.expectDeletes()
+	if r := b.rollout(); requeue != 23*time.Hour || r.Phase != v1alpha1.RolloutHolding ||
+		!strings.Contains(r.Reason, "closed until Sun 2026-03-29 13:00 CEST") {
 		b.Fatalf("it waits %s, with rollout %+v", requeue, r)
 	}
 	b.clock.Step(requeue - time.Second)
-	b.clock.Step(b.expectPass())
-	b.expectPass("b")
+	b.clock.Step(b.expectDeletes())
+	b.expectDeletes("b")
 	b.awaitTerminating(1)
 
 	b.clock.Step(time.Hour)
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Annotations[keyBudget] = "2" })
-	b.expectPass()
+	b.expectDeletes()
 	b.edit(func(ds *appsv1.DaemonSet) { ds.Spec.Template.Spec.Containers[0].Image = "app:old" })
 	b.publish("old")
-	b.expectPass("a")
+	b.expectDeletes("a")
 }
