@@ -33,10 +33,12 @@ import (
 //  4. The partition and the OnDelete strategy protect a pod even if the pod is unready. See markCandidates.
 //  5. Under Parallel, an unready pod waits for its turn: the list ends at the first pod that the budget
 //     cannot cover. An unready pod goes out of turn, ahead of such pods, if waiting could stall the
-//     rollout for good. That is always so under OrderedReady. See keepsStrictOrder.
+//     rollout for good. That is assumed under OrderedReady, with a plugin, during an abort, and for a
+//     pod that is not expected to recover. See keepsStrictOrder.
 //  6. Under OrderedReady, while a pod on the target revision is unready, pods on the stable revision are
-//     left alone even if they are unready, because the update may be what broke them. With a plugin the
-//     rule is different: no pod above an unready candidate is a candidate. See markCandidates.
+//     left alone even if they are unready, because the update may be what broke them. With a plugin or
+//     during an abort, another rule applies instead: no pod above an unready candidate may be selected,
+//     because OrderedReady could not create that pod again. See markCandidates.
 //
 // Updates that were selected earlier
 //
