@@ -63,7 +63,7 @@ If they pass, each hook gets seeded random requests with the settings of those
 cases. A crash or an illegal answer is shrunk to a small case, and saved in
 DIR/cases. Fix the plugin, and --update gives that case its expected answer.
 
---update rewrites the expectations that differ, and nothing else in the files. It
+--update rewrites the expectations that differ, and keeps the files' comments. It
 never accepts a crash, an illegal answer, or an error in place of a response.`,
 		Example: `  tack plugin test .
   tack plugin test . --random 10000 --seed 7

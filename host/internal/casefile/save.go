@@ -27,7 +27,7 @@ func (c Case) YAML() ([]byte, error) {
 }
 
 // Update saves the Response and Error of cases that were read from files, and
-// changes nothing else in those. A file is either updated or left as it was.
+// keeps all other values and every comment. A file is either updated or left as it was.
 func Update(cases []Case) error {
 	var paths []string
 	byPath := map[string][]Case{}
@@ -47,7 +47,7 @@ func Update(cases []Case) error {
 }
 
 func update(path string, changed []Case) error {
-	data, err := userfile.Bytes(path, nil, userfile.MaxBytes)
+	_, data, err := userfile.Text(path, nil)
 	if err != nil {
 		return err
 	}
@@ -55,23 +55,23 @@ func update(path string, changed []Case) error {
 	if err != nil {
 		return err
 	}
-	var changes []userfile.Change
+	changes := map[int]userfile.Change{}
 	for _, c := range changed {
 		if c.document >= len(wanted) || !reflect.DeepEqual(wanted[c.document].Request, c.Request) {
 			return errors.New("it changed while the cases ran; run them again")
 		}
 		wanted[c.document] = c
-		stale, change := "error", userfile.Change{Document: c.document, Field: "response"}
+		change := userfile.Change{Field: "response", Replaces: "error"}
 		var expected any = c.Response
 		if c.Response == nil {
-			stale, change.Field, expected = "response", "error", c.Error
+			change, expected = userfile.Change{Field: "error", Replaces: "response"}, c.Error
 		}
 		if change.Value, err = json.Marshal(expected); err != nil {
 			return err
 		}
-		changes = append(changes, change, userfile.Change{Document: c.document, Field: stale})
+		changes[c.document] = change
 	}
-	if data, err = userfile.Edit(path, data, changes); err != nil {
+	if data, err = userfile.Edit(data, changes); err != nil {
 		return err
 	}
 	if got, err := parse(path, data); err != nil || !slices.EqualFunc(got, wanted, same) {

@@ -37,7 +37,7 @@ func updated(t *testing.T, content, failure string) (string, error) {
 
 func TestUpdate(t *testing.T) {
 	const (
-		head  = "# Why.\nhook: select\nrequest:   {budget: 0x1}  # odd\n"
+		head  = "# Why.\nhook: select\nrequest: {budget: 0x1} # odd\n"
 		fresh = "response:\n  names: [b]\n  requeueAfterSeconds: 5\n"
 		next  = "\n# The end.\n---\nhook:  judge\nrequest: {}\n"
 	)
@@ -48,32 +48,35 @@ func TestUpdate(t *testing.T) {
 		"replaces a response": {
 			before: head + fresh + next, failure: "a: b", after: head + "error: 'a: b'\n" + next,
 		},
-		"leaves the fields that are right": {
+		"keeps a comment with its field": {
 			before: head + "response:\n    requeueAfterSeconds: 5 # soon\n    state: 1\n\n    names: [a]\nname: x\n",
-			after:  head + "response:\n    requeueAfterSeconds: 5 # soon\n\n    names: [b]\nname: x\n",
+			after:  head + "response:\n  names: [b]\n  # soon\n  requeueAfterSeconds: 5\nname: x\n",
 		},
 		"keeps the comments of what it replaces": {
 			before: head + "response:\n  names:\n  # first\n  - it's # a's\n  - \"x # y\"\n  # last\n",
-			after:  head + "response:\n  # first\n  # a's\n  names: [b]\n  requeueAfterSeconds: 5\n  # last\n",
+			after:  head + "response:\n  # first\n  # a's\n  names: [b]\n  # last\n\n  requeueAfterSeconds: 5\n",
 		},
 		"keeps a response on one line": {
 			before: head + "response: {names: []}\n", after: head + "response: {names: [b], requeueAfterSeconds: 5}\n",
 		},
 		"unfolds a document in braces": {
-			before: "--- {hook: select, # which\n request: {}}\n" + next, after: "---\n# which\nhook: select\nrequest: {}\n" + fresh + next,
+			before: "--- {hook: select, # which\n request: {}}\n" + next, after: "---\nhook: select # which\nrequest: {}\n" + fresh + next,
 		},
-		"keeps JSON lines": {
+		"keeps JSON values in a row": {
 			before: `{"hook":"select","error":"x","request":{ }}` + "\n" + `{"hook":"judge","request":{}}`,
-			after:  `{"hook": "select", "request": { }, "response": {"names":["b"],"requeueAfterSeconds":5}}` + "\n" + `{"hook":"judge","request":{}}`,
+			after: "{\n  \"hook\": \"select\",\n  \"response\": {\n    \"names\": [\n      \"b\"\n    ],\n" +
+				"    \"requeueAfterSeconds\": 5\n  },\n  \"request\": {}\n}\n{\n  \"hook\": \"judge\",\n  \"request\": {}\n}\n",
 		},
-		"keeps JSON's indentation": {
+		"keeps JSON as JSON": {
 			before: "{\n\t\"hook\": \"select\",\n\t\"request\": {}\n}\n", failure: "x",
-			after: "{\n\t\"hook\": \"select\",\n\t\"request\": {},\n\t\"error\": \"x\"\n}\n",
+			after: "{\n  \"hook\": \"select\",\n  \"request\": {},\n  \"error\": \"x\"\n}\n",
 		},
 		"leaves a file whose alias would change too": {
 			before: head + "response: &r\n  names: [a]\n---\nhook: select\nrequest: {}\nresponse: *r\n", err: "edit it by hand",
 		},
-		"leaves a file whose lines it cannot count": {before: "name: \"a\u2028b\"\n" + head, err: "line separator"},
+		"takes a Unicode line separator": {before: "name: \"a\u2028b\"\n" + head, after: "name: \"a\\Lb\"\n" + head + fresh},
+		"skips an empty document":        {before: "# Top.\n---\n---\n" + head, after: "# Top.\n---\n---\n" + head + fresh},
+		"keeps a merge key":              {before: head + "<<: {name: a}\n", after: head + "<<: {name: a}\n" + fresh},
 	} {
 		for form, save := range map[string]func(string) string{
 			"plain":        func(s string) string { return s },
@@ -87,9 +90,9 @@ func TestUpdate(t *testing.T) {
 				got, err := updated(t, save(tc.before), tc.failure)
 				want := tc.after
 				if tc.err != "" {
-					want = tc.before
+					want = save(tc.before)
 				}
-				if got != save(want) || (err == nil) != (tc.err == "") || err != nil && !strings.Contains(err.Error(), tc.err) {
+				if got != want || (err == nil) != (tc.err == "") || err != nil && !strings.Contains(err.Error(), tc.err) {
 					t.Errorf("got %v and\n%s\nwant %q and\n%s", err, got, tc.err, want)
 				}
 			})

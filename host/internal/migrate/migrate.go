@@ -76,7 +76,7 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 		r.document(tree)
 		out, faithful := retouch(text.bytes, moved, tree)
 		if !faithful {
-			if out, err = encode(tree, len(result.YAML) > 0); err != nil {
+			if out, err = userfile.EncodeYAML(tree, len(result.YAML) > 0); err != nil {
 				return Result{}, fmt.Errorf("%s: %w", name, err)
 			}
 			if text.bytes != nil {

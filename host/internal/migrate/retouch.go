@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"reflect"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
 	"tack.dev/tack/host/internal/userfile"
 )
-
-// separator starts a YAML document. At the start of a line it can be nothing else.
-var separator = regexp.MustCompile(`(?m)^---(\s|$)`)
 
 // piece is the text of one document, or text between documents.
 type piece struct {
@@ -25,10 +21,8 @@ type piece struct {
 // written out as YAML.
 func split(name string, content []byte, documents int) []piece {
 	var pieces []piece
-	found, start := 0, 0
-	for _, at := range append(separator.FindAllIndex(content, -1), []int{len(content)}) {
-		text := content[start:at[0]]
-		start = at[0]
+	found := 0
+	for _, text := range userfile.Split(content) {
 		parsed, _ := userfile.Parse(name, text)
 		if len(parsed) == 1 {
 			found++
@@ -60,7 +54,7 @@ func retouch(text []byte, moved map[string]bool, want *yaml.Node) ([]byte, bool)
 	if out := substitute(text, r.values); !r.reshaped && means(out, want) {
 		return out, true
 	}
-	out, err := encode(&document, separator.Match(text))
+	out, err := userfile.EncodeYAML(&document, userfile.HasSeparator(text))
 	return out, err == nil && means(out, want)
 }
 
@@ -83,12 +77,4 @@ func means(text []byte, want *yaml.Node) bool {
 	tree, err := plainTree(documents[0])
 	var got, wanted any
 	return err == nil && tree.Decode(&got) == nil && want.Decode(&wanted) == nil && reflect.DeepEqual(got, wanted)
-}
-
-func encode(node *yaml.Node, separated bool) ([]byte, error) {
-	out, err := userfile.EncodeYAML(node)
-	if separated {
-		out = append([]byte("---\n"), out...)
-	}
-	return out, err
 }

@@ -9,20 +9,10 @@ import (
 	"tack.dev/tack/host/internal/userfile"
 )
 
-// keyIndex returns where a mapping has the key, or -1. Its value comes next.
-func keyIndex(mapping *yaml.Node, key string) int {
-	for i := 0; mapping != nil && mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == key {
-			return i
-		}
-	}
-	return -1
-}
-
 // get returns the node at a path, or nil if there is none or it is null.
 func get(node *yaml.Node, path ...string) *yaml.Node {
 	for _, key := range path {
-		i := keyIndex(node, key)
+		i := userfile.KeyIndex(node, key)
 		if i < 0 {
 			return nil
 		}
@@ -52,7 +42,7 @@ func items(node *yaml.Node, path ...string) []*yaml.Node {
 
 // take removes a field from a mapping, and returns its key and value.
 func take(mapping *yaml.Node, key string) []*yaml.Node {
-	i := keyIndex(mapping, key)
+	i := userfile.KeyIndex(mapping, key)
 	if i < 0 {
 		return nil
 	}

@@ -36,6 +36,7 @@ const sdkDir = "third_party/tack"
 // libraries are the modules that tack.Source needs, directly or not, in order.
 var libraries = []string{
 	"github.com/extism/go-pdk",
+	"github.com/google/renameio/v2",
 	"github.com/kylelemons/godebug",
 	"github.com/tetratelabs/wazero",
 	"go.yaml.in/yaml/v3",

@@ -20,14 +20,11 @@ func (d Document) Position() string { return fmt.Sprintf("%s:%d", d.file, d.root
 // Field looks up a top-level field, for deciding what to decode the document
 // into. The value is empty for a field that holds a list or an object.
 func (d Document) Field(name string) (value string, found bool) {
-	if d.root.Kind != yaml.MappingNode {
-		return "", false
-	}
-	entries, _ := (&converter{}).entries(d.root, 0) // Decode reports the error
+	entries, _ := (&converter{}).entries(d.root, nil, 0) // Decode reports the error
 	for _, entry := range entries {
 		if entry.key.Value == name {
-			if node := resolve(entry.value); node.ShortTag() != nullTag {
-				value = node.Value
+			if entry.value.ShortTag() != nullTag {
+				value = entry.value.Value
 			}
 			return value, true
 		}
@@ -36,17 +33,13 @@ func (d Document) Field(name string) (value string, found bool) {
 }
 
 // JSON returns the document as compact JSON, with its fields in their order.
-func (d Document) JSON() ([]byte, error) { return d.convert(nil) }
+func (d Document) JSON() ([]byte, error) { return d.convert(anyType, false) }
 
 // KubectlJSON is JSON as kubectl would send it, with a bare yes or no as a boolean.
-func (d Document) KubectlJSON() ([]byte, error) {
-	c := &converter{file: d.file, oldBooleans: true}
-	err := c.value(d.root, nil, 0)
-	return c.out, err
-}
+func (d Document) KubectlJSON() ([]byte, error) { return d.convert(anyType, true) }
 
 // JSONFor is JSON with the checks and the spelling that Decode gives it for v.
-func (d Document) JSONFor(v any) ([]byte, error) { return d.convert(reflect.TypeOf(v)) }
+func (d Document) JSONFor(v any) ([]byte, error) { return d.convert(reflect.TypeOf(v), false) }
 
 // Decode fills what v points to by the rules of encoding/json, except that
 //
@@ -55,7 +48,7 @@ func (d Document) JSONFor(v any) ([]byte, error) { return d.convert(reflect.Type
 //     no is not "false";
 //   - a whole number may be written 3.0, and a boolean yes or no.
 func (d Document) Decode(v any) error {
-	data, err := d.convert(reflect.TypeOf(v))
+	data, err := d.JSONFor(v)
 	if err != nil {
 		return err
 	}
@@ -65,10 +58,8 @@ func (d Document) Decode(v any) error {
 	return nil
 }
 
-func (d Document) convert(t reflect.Type) ([]byte, error) {
-	c := &converter{file: d.file}
-	if err := c.value(d.root, t, 0); err != nil {
-		return nil, err
-	}
-	return c.out, nil
+func (d Document) convert(t reflect.Type, oldBooleans bool) ([]byte, error) {
+	c := &converter{file: d.file, oldBooleans: oldBooleans}
+	err := c.value(d.root, t, nil)
+	return c.out, err
 }

@@ -7,16 +7,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 )
-
-var fieldCache sync.Map // reflect.Type → map[string]reflect.Type
 
 // fieldsOf returns the types of a struct's fields by their names in JSON.
 func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(map[string]reflect.Type)
-	}
 	fields, own := map[string]reflect.Type{}, map[string]reflect.Type{}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -32,7 +26,6 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 		}
 	}
 	maps.Copy(fields, own) // which hide embedded ones
-	fieldCache.Store(t, fields)
 	return fields
 }
 

@@ -1,6 +1,6 @@
 // Package userfile reads the YAML and JSON files that people hand to Tack, as
-// editors and shells really save them: in UTF-8 or UTF-16, with or without a
-// byte order mark, with any line ending, and with several documents.
+// editors and shells really save them: in UTF-8, or in UTF-16 with a byte order
+// mark, with any line ending, and with several documents.
 //
 // Every error names the file, and where it can the line and the field.
 package userfile
@@ -59,10 +59,8 @@ func Text(path string, stdin io.Reader) (name string, content []byte, err error)
 	if content, err = Bytes(path, stdin, MaxBytes); err != nil {
 		return name, nil, err
 	}
-	if content, err = toUTF8(content); err != nil {
-		return name, nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return name, content, nil
+	content, err = toUTF8(name, content)
+	return name, content, err
 }
 
 func displayName(path string, stdin io.Reader) string {
@@ -86,9 +84,9 @@ func withoutPath(err error) error {
 
 // Parse is Read for content that is already in memory. The name is for errors.
 func Parse(name string, data []byte) ([]Document, error) {
-	content, err := toUTF8(data)
+	content, err := toUTF8(name, data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	roots, err := parse(content)
 	if err != nil {

@@ -3,13 +3,17 @@ package userfile_test
 import (
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"pgregory.net/rapid"
 
 	"tack.dev/tack/host/internal/userfile"
 )
@@ -57,19 +61,19 @@ func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
 		Raw: []byte(`{"b":12345678901234567890,"a":["x"]}`),
 	}
 	for name, content := range map[string]string{
-		"YAML":                  asYAML,
-		"JSON":                  asJSON,
-		"a byte order mark":     "\uFEFF" + asJSON,
-		"CRLF":                  strings.ReplaceAll(asYAML, "\n", "\r\n"),
-		"CR":                    strings.ReplaceAll(asYAML, "\n", "\r"),
-		"UTF-16":                inUTF16("\uFEFF"+asYAML, binary.LittleEndian),
-		"big-endian UTF-16":     inUTF16("\uFEFF"+asJSON, binary.BigEndian),
-		"UTF-16 without a mark": inUTF16(asYAML, binary.LittleEndian),
-		"empty documents":       "---\n# nothing\n---\n" + asYAML + "---\n",
-		"no quotes":             strings.ReplaceAll(asYAML, `"`, ""),
-		"other spellings":       strings.NewReplacer("30", "3e1", "true", "yes").Replace(asYAML),
-		"a merge key":           "<<: [{count: 1, name: é🙂}, {name: other}]\n" + strings.TrimPrefix(asYAML, "name: é🙂\n"),
-		"flow style":            "{name: é🙂, count: 30, on: true, labels: {v: 1.10, w: no}, raw: {b: 12345678901234567890, a: [x]},}",
+		"YAML":              asYAML,
+		"JSON":              asJSON,
+		"a byte order mark": "\uFEFF" + asJSON,
+		"CRLF":              strings.ReplaceAll(asYAML, "\n", "\r\n"),
+		"CR":                strings.ReplaceAll(asYAML, "\n", "\r"),
+		"UTF-16":            inUTF16("\uFEFF"+asYAML, binary.LittleEndian),
+		"big-endian UTF-16": inUTF16("\uFEFF"+asJSON, binary.BigEndian),
+		"JSON after a tab":  "\t" + asJSON + "\n\t\n",
+		"empty documents":   "---\n# nothing\n---\n" + asYAML + "---\n",
+		"no quotes":         strings.ReplaceAll(asYAML, `"`, ""),
+		"other spellings":   strings.NewReplacer("30", "3e1", "true", "yes").Replace(asYAML),
+		"a merge key":       "<<: [{count: 1, name: é🙂}, {name: other}]\n" + strings.TrimPrefix(asYAML, "name: é🙂\n"),
+		"flow style":        "{name: é🙂, count: 30, on: true, labels: {v: 1.10, w: no}, raw: {b: 12345678901234567890, a: [x]},}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got, err := decode(content); err != nil || !reflect.DeepEqual(got, want) {
@@ -120,29 +124,32 @@ func multiplying(format string) string {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for name, tc := range map[string]struct{ content, want string }{
-		"nothing":            {"# just a comment\n", "f is empty"},
-		"a misspelt field":   {"parts:\n- name: a\n- names: b\n", `f:3: parts[1]: unknown field "names"; did you mean "name"?`},
-		"a capital":          {"{\n\"Count\": 1}", `f:2: unknown field "Count"; did you mean "count"?`},
-		"a strange field":    {"replicas: 1", `unknown field "replicas"; the fields are count, labels, name, on, parts, raw, when`},
-		"a repeated field":   {"name: a\nname: b", `f:2: field "name" is already set on line 1`},
-		"text for a number":  {`count: "3"`, `f:1: count: expected a whole number, got the text "3"`},
-		"a fraction":         {`count: 1.5`, `expected a whole number, got "1.5"`},
-		"too large a number": {`count: 3000000000`, `count: 3000000000 is out of range`},
-		"infinity":           {`raw: .inf`, `expected a finite number`},
-		"a list for text":    {`labels: {a: [b]}`, `labels.a: expected text, got a list`},
-		"an ambiguous time":  {`when: 01/02/2026`, `when: expected an RFC 3339 time`},
-		"broken JSON":        {"{\"name\": \"a\"\n\"count\": 1}", "f: not valid JSON: line 2: "},
-		"truncated JSON":     {`{"name": "a`, "the file ends too early"},
-		"tabs in YAML":       {"labels:\n\ta: b", "indented with spaces, not tabs"},
-		"a time in no zone":  {`when: 2026-01-02 15:04:05`, `time with a zone`},
-		"a pasted fence":     {"```yaml\nname: a\n```", "line 1: remove the Markdown code fence"},
-		"a no-break space":   {"name:\u00a0a\ncount: 1", "line 1: replace the no-break space"},
-		"Latin-1":            {"count: 1\nname: caf\xe9", "line 2 is not UTF-8"},
-		"a module":           {"\x00asm\x01\x00\x00\x00", "WebAssembly module"},
-		"an alias loop":      {"raw: &a [*a]", "nested more than 200 deep"},
-		"a merge loop":       {"raw: &a {<<: *a}", "merge keys form a loop"},
-		"an alias bomb":      {multiplying("[%s]"), "over the limit of 32 MiB"},
-		"a merge bomb":       {multiplying("{<<: [%s]}"), "take over more than"},
+		"nothing":               {"# just a comment\n", "f is empty"},
+		"a misspelt field":      {"parts:\n- name: a\n- names: b\n", `f:3: parts[1]: unknown field "names"; did you mean "name"?`},
+		"a capital":             {"{\n\"Count\": 1}", `f:2: unknown field "Count"; did you mean "count"?`},
+		"a strange field":       {"replicas: 1", `unknown field "replicas"; the fields are count, labels, name, on, parts, raw, when`},
+		"a repeated field":      {"name: a\nname: b", `f:2: field "name" is already set on line 1`},
+		"text for a number":     {`count: "3"`, `f:1: count: expected a whole number, got the text "3"`},
+		"a fraction":            {`count: 1.5`, `expected a whole number, got "1.5"`},
+		"too large a number":    {`count: 3000000000`, `count: 3000000000 is out of range`},
+		"infinity":              {`raw: .inf`, `expected a finite number`},
+		"a list for text":       {`labels: {a: [b]}`, `labels.a: expected text, got a list`},
+		"an ambiguous time":     {`when: 01/02/2026`, `when: expected an RFC 3339 time`},
+		"broken JSON":           {"{\"name\": \"a\"\n\"count\": 1}", "f: not valid JSON: line 2: "},
+		"truncated JSON":        {`{"name": "a`, "the file ends too early"},
+		"tabs in YAML":          {"labels:\n\ta: b", "indented with spaces, not tabs"},
+		"a time in no zone":     {`when: 2026-01-02 15:04:05`, `time with a zone`},
+		"a pasted fence":        {"```yaml\nname: a\n```", "line 1: remove the Markdown code fence"},
+		"a no-break space":      {"name:\u00a0a\ncount: 1", "line 1: replace the no-break space"},
+		"Latin-1":               {"count: 1\nname: caf\xe9", "line 2 is not UTF-8"},
+		"a module":              {"\x00asm\x01\x00\x00\x00", "this is not text"},
+		"UTF-16 without a mark": {inUTF16("name: a", binary.LittleEndian), "UTF-16 with a byte order mark"},
+		"Latin-1 after a mark":  {"\uFEFF{\n\"name\": \"caf\xe9\"}", "line 2 is not UTF-8"},
+		"a later JSON value":    {"{\"name\": \"a\"}\n{\n\"name\": \"b\"\n\"count\": 1}", "f: not valid JSON: line 4: "},
+		"an alias loop":         {"raw: &a [*a]", "nested more than 200 deep"},
+		"a merge loop":          {"raw: &a {<<: *a}", "merge keys form a loop"},
+		"an alias bomb":         {multiplying("[%s]"), "over the limit of 32 MiB"},
+		"a merge bomb":          {multiplying("{<<: [%s]}"), "take over more than"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := decode(tc.content); err == nil || !strings.Contains(err.Error(), tc.want) {
@@ -160,6 +167,35 @@ func TestUnreadableFiles(t *testing.T) {
 	_, err := userfile.Bytes(userfile.Stdin, strings.NewReader(strings.Repeat("x", 1<<20+1)), 1<<20)
 	if err == nil || err.Error() != "standard input is over the limit of 1 MiB" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnyJSONKeepsItsMeaning(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		word := func() string { return rapid.String().Draw(t, "word") }
+		values := []any{word(), rapid.Float64().Draw(t, "number"), map[string]any{word(): nil}, `\":`}
+		want := map[string]any{strings.Repeat("k", 2000) + word(): values}
+		content, err := json.MarshalIndent(want, "\t", "\t")
+		documents, parseErr := userfile.Parse("f", content)
+		if err != nil || parseErr != nil {
+			t.Fatal(err, parseErr)
+		}
+		var got map[string]any
+		if err := documents[0].Decode(&got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("got %v, %v", got, err)
+		}
+	})
+}
+
+func TestReplace(t *testing.T) {
+	dir := t.TempDir()
+	file, link := filepath.Join(dir, "file"), filepath.Join(dir, "link")
+	err := errors.Join(userfile.Replace(file, nil), os.Symlink(file, link), userfile.Replace(link, []byte("new")))
+	if got, _ := os.ReadFile(file); err != nil || string(got) != "new" {
+		t.Errorf("through a link, got %q, %v", got, err)
+	}
+	if err := userfile.Replace(dir, nil); err == nil || !strings.Contains(err.Error(), "not a regular file") {
+		t.Errorf("a folder gave %v", err)
 	}
 }
 

@@ -1,48 +1,25 @@
 package userfile
 
 import (
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
 )
 
-// Replace writes a file whole or not at all. It follows a link, and keeps the
-// permissions of a file that exists.
+// Replace writes a file whole or not at all, except on Windows, which cannot. It
+// follows a link, and keeps the permissions of a file that exists.
 func Replace(path string, data []byte) error {
-	if err := replace(path, data); err != nil {
+	target, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		target = path
+	}
+	if old, err := os.Stat(target); err == nil && !old.Mode().IsRegular() {
+		return fmt.Errorf("cannot write %s: it is not a regular file", path)
+	}
+	if err := maybe.WriteFile(target, data, 0o666); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
 	}
 	return nil
-}
-
-func replace(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	old, err := os.Stat(path)
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
-	case err == nil && !old.Mode().IsRegular():
-		return errors.New("it is not a regular file")
-	}
-	scratch := filepath.Join(filepath.Dir(path), ".tack-"+rand.Text())
-	defer func() { _ = os.Remove(scratch) }()
-	file, err := os.Create(scratch)
-	if err != nil {
-		return err
-	}
-	if old != nil {
-		err = file.Chmod(old.Mode().Perm())
-	}
-	if err == nil {
-		_, err = file.Write(data)
-	}
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(scratch, path)
 }
