@@ -40,9 +40,17 @@ func subset(part, whole any) bool {
 	})
 }
 
-// breaks lists what worked with the baseline and may not work now. It does not
-// look inside what is new, so a new optional field may have required ones.
-func breaks(baseline, present *node, path ...string) []string {
+func (n *node) breaks(baseline []byte) ([]string, error) {
+	old, err := parse(string(baseline))
+	if err != nil {
+		return nil, err
+	}
+	return narrowed(old, n), nil
+}
+
+// narrowed does not look inside what is new, so a new optional field may have
+// required ones.
+func narrowed(baseline, present *node, path ...string) []string {
 	var found []string
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(baseline.facts)), maps.Keys(present.facts))
 	slices.Sort(keys)
@@ -55,7 +63,7 @@ func breaks(baseline, present *node, path ...string) []string {
 	for _, name := range slices.Sorted(maps.Keys(baseline.children)) {
 		below := append(slices.Clip(path), name)
 		if child := present.children[name]; child != nil {
-			found = append(found, breaks(baseline.children[name], child, below...)...)
+			found = append(found, narrowed(baseline.children[name], child, below...)...)
 		} else {
 			found = append(found, strings.Join(below, ".")+" is gone")
 		}

@@ -1,172 +1,117 @@
 package main
 
 import (
-	"context"
+	"bytes"
+	"errors"
 	"fmt"
-	"go/importer"
+	"go/ast"
+	"go/format"
+	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"os"
-	"os/exec"
 	"reflect"
-	"slices"
 	"strings"
+
+	"golang.org/x/exp/apidiff"
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/txtar"
 )
 
-// build is some packages, compiled for this machine unless goos is set.
-type build struct {
-	patterns     []string
-	goos, goarch string
+// goAPI is some packages, compiled for one platform. Its baseline is their source
+// without comments and function bodies, with a section for each package.
+type goAPI []*packages.Package
+
+// loadGo compiles packages of the module in dir, with env added to the environment.
+func loadGo(dir string, env []string, patterns ...string) (goAPI, error) {
+	const mode = packages.LoadImports | packages.NeedTypes | packages.NeedDeps
+	api, err := packages.Load(&packages.Config{Mode: mode, Dir: dir, Env: append(os.Environ(), env...)}, patterns...)
+	if err == nil && packages.PrintErrors(api) > 0 {
+		err = errors.New("cannot compile the public packages")
+	}
+	return api, err
 }
 
-// goSurface compiles packages of the module in dir, and lists what they export.
-func goSurface(ctx context.Context, dir string, builds []build) (*node, error) {
-	root := newNode(nil)
-	for _, b := range builds {
-		packages, err := b.load(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		for _, pkg := range packages {
-			n := root.add(strings.TrimSuffix(pkg.Path()+"@"+b.goos, "@"), nil)
-			for _, name := range pkg.Scope().Names() {
-				if token.IsExported(name) {
-					lister{pkg}.addObject(n, pkg.Scope().Lookup(name))
+func (api goAPI) baseline() ([]byte, error) {
+	archive := &txtar.Archive{Comment: []byte(header)}
+	for _, pkg := range api {
+		for _, path := range pkg.GoFiles {
+			positions := token.NewFileSet()
+			file, err := parser.ParseFile(positions, path, nil, 0)
+			if err != nil {
+				return nil, err
+			}
+			for _, declaration := range file.Decls {
+				if function, ok := declaration.(*ast.FuncDecl); ok {
+					function.Body = nil
 				}
 			}
+			var source bytes.Buffer
+			if err := format.Node(&source, positions, file); err != nil {
+				return nil, err
+			}
+			archive.Files = append(archive.Files, txtar.File{Name: pkg.PkgPath, Data: source.Bytes()})
 		}
 	}
-	return root, nil
+	return txtar.Format(archive), nil
 }
 
-func (b build) load(ctx context.Context, dir string) ([]*types.Package, error) {
-	cmd := exec.CommandContext(ctx, "go", append([]string{"list", "-export", "-f", "{{.ImportPath}} {{.Export}}"}, b.patterns...)...)
-	var stderr strings.Builder
-	cmd.Dir, cmd.Stderr, cmd.Env = dir, &stderr, append(os.Environ(), "GOOS="+b.goos, "GOARCH="+b.goarch)
-	output, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("cannot compile the public packages: %w\n%s", err, &stderr)
-	}
-	var packages []*types.Package
-	for line := range strings.Lines(string(output)) {
-		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
-		open := func(string) (io.ReadCloser, error) { return os.Open(file) }
-		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", open).Import(path)
+func (api goAPI) breaks(baseline []byte) ([]string, error) {
+	positions, sources := token.NewFileSet(), map[string][]*ast.File{}
+	for _, section := range txtar.Parse(baseline).Files {
+		file, err := parser.ParseFile(positions, section.Name, section.Data, 0)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("it is damaged; restore the file: %w", err)
 		}
-		packages = append(packages, pkg)
+		sources[section.Name] = append(sources[section.Name], file)
 	}
-	return packages, nil
-}
-
-// lister spells the types of one package's API.
-type lister struct{ pkg *types.Package }
-
-func (l lister) addObject(parent *node, object types.Object) {
-	switch object := object.(type) {
-	case *types.Const:
-		value := object.Val().ExactString()
-		parent.add(object.Name(), facts{"const": l.spell(object.Type()), "value": strings.Trim(value, `"`)})
-	case *types.Var:
-		parent.add(object.Name(), facts{"var": l.spell(object.Type())})
-	case *types.Func:
-		parent.add(object.Name(), facts{"func": l.spell(object.Type())})
-	case *types.TypeName:
-		n := parent.add(object.Name(), facts{})
-		if object.IsAlias() {
-			n.facts["alias"] = l.spell(types.Unalias(object.Type()))
-		} else if parameters := object.Type().(*types.Named).TypeParams(); parameters.Len() > 0 {
-			n.facts["parameters"] = l.typeParameters(parameters)
-		}
-		l.addType(n, object.Type())
+	if len(sources) == 0 {
+		return nil, errEmpty
 	}
-}
-
-func (l lister) addType(n *node, t types.Type) {
-	switch underlying := t.Underlying().(type) {
-	case *types.Struct:
-		n.facts["type"] = "struct"
-		l.addFields(n, t, underlying, nil)
-	case *types.Interface:
-		n.facts["type"] = "interface"
-		var names []string
-		for method := range underlying.Methods() {
-			names = append(names, method.Name())
+	var found []string
+	for _, pkg := range api {
+		// The baseline has errors, such as imports that only a function's body used.
+		// One that matters leaves an invalid type, which apidiff reports as changed.
+		config := types.Config{Importer: importsOf(pkg.Imports), Error: func(error) {}}
+		old, _ := config.Check(pkg.PkgPath, positions, sources[pkg.PkgPath], nil)
+		delete(sources, pkg.PkgPath)
+		for _, change := range apidiff.Changes(old, pkg.Types).Changes {
+			// A struct may gain a list or a map, though that stops == from working on it.
+			if !change.Compatible && !strings.HasSuffix(change.Message, "old is comparable, new is not") {
+				found = append(found, pkg.PkgPath+": "+change.Message)
+			}
 		}
-		switch {
-		case !underlying.IsMethodSet():
-			n.facts["type"] = l.spell(underlying)
-		case !slices.ContainsFunc(names, func(name string) bool { return !token.IsExported(name) }):
-			// Others can implement it, so one more method breaks them.
-			n.facts["methods"] = strings.Join(names, " ")
-		}
-	default:
-		n.facts["type"] = l.spell(underlying)
-	}
-	// The pointer's methods are listed apart, so that a value may gain one but not lose it.
-	for prefix, receiver := range map[string]types.Type{"": t, "(*)": types.NewPointer(t)} {
-		for method := range types.NewMethodSet(receiver).Methods() {
-			if method.Obj().Exported() {
-				n.add(prefix+method.Obj().Name(), facts{"func": l.spell(method.Type())})
+		now := jsonNames(pkg.Types)
+		for field, was := range jsonNames(old) {
+			if name, exists := now[field]; exists && name != was {
+				found = append(found, fmt.Sprintf("%s: %s: JSON name changed from %q to %q", pkg.PkgPath, field, was, name))
 			}
 		}
 	}
+	for path := range sources {
+		found = append(found, path+": removed")
+	}
+	return found, nil
 }
 
-// addFields adds the exported fields of s, which is owner or lies within it. What
-// an exported type promotes is that type's promise, so only unexported ones are
-// looked into.
-func (l lister) addFields(n *node, owner types.Type, s *types.Struct, within []*types.Struct) {
-	for i := range s.NumFields() {
-		field := s.Field(i)
-		if reached, _, _ := types.LookupFieldOrMethod(owner, true, l.pkg, field.Name()); field.Exported() && reached == field {
-			f := n.add(field.Name(), facts{"field": l.spell(field.Type())}).facts
-			if name, _, _ := strings.Cut(reflect.StructTag(s.Tag(i)).Get("json"), ","); name != "" {
-				f["json"] = name
-			}
-			if field.Embedded() {
-				f["embedded"] = true
-			}
-		}
-		t := field.Type()
-		if pointer, ok := t.(*types.Pointer); ok {
-			t = pointer.Elem()
-		}
-		if inner, ok := t.Underlying().(*types.Struct); ok && field.Embedded() && !field.Exported() && !slices.Contains(within, inner) {
-			l.addFields(n, owner, inner, append(within, s))
-		}
+// importsOf gives the baseline today's version of what it imports.
+type importsOf map[string]*packages.Package
+
+func (imports importsOf) Import(path string) (*types.Package, error) {
+	if imports[path] == nil {
+		return nil, errors.New("no longer imported")
 	}
+	return imports[path].Types, nil
 }
 
-// spell leaves out the names of a function's parameters, as callers never use them.
-func (l lister) spell(t types.Type) string {
-	signature, ok := t.(*types.Signature)
-	if !ok {
-		return types.TypeString(t, types.RelativeTo(l.pkg))
-	}
-	list := func(tuple *types.Tuple, variadic bool) string {
-		spelt := make([]string, tuple.Len())
-		for i := range spelt {
-			spelt[i] = l.spell(tuple.At(i).Type())
-			if variadic && i == len(spelt)-1 {
-				spelt[i] = "..." + strings.TrimPrefix(spelt[i], "[]")
-			}
+// jsonNames returns the name in the tag of each "Type.Field", which apidiff ignores.
+func jsonNames(pkg *types.Package) map[string]string {
+	names := map[string]string{}
+	for _, name := range pkg.Scope().Names() {
+		fields, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Struct)
+		for i := 0; ok && i < fields.NumFields(); i++ {
+			names[name+"."+fields.Field(i).Name()], _, _ = strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
 		}
-		return "(" + strings.Join(spelt, ", ") + ")"
 	}
-	return "func" + l.typeParameters(signature.TypeParams()) + list(signature.Params(), signature.Variadic()) +
-		strings.TrimSuffix(" "+list(signature.Results(), false), " ()")
-}
-
-func (l lister) typeParameters(list *types.TypeParamList) string {
-	var spelt []string
-	for parameter := range list.TypeParams() {
-		spelt = append(spelt, parameter.Obj().Name()+" "+l.spell(parameter.Constraint()))
-	}
-	if spelt == nil {
-		return ""
-	}
-	return "[" + strings.Join(spelt, ", ") + "]"
+	return names
 }

@@ -4,88 +4,92 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"tack.dev/tack/host/internal/crds"
 )
 
-// public lists the packages that other modules may depend on.
-var public = []build{
-	{patterns: []string{"./abi", "./abi/sdk", "./builtin", "./host/api/...", "./host/plugintest"}},
-	// The SDK has files of its own for guests.
-	{patterns: []string{"./abi/sdk"}, goos: "wasip1", goarch: "wasm"},
+const header = "# Recorded by 'make api-baseline'. Later builds may add to this, but not break it.\n"
+
+var errEmpty = errors.New("it is empty, and would let anything pass; restore the file")
+
+// An api is today's Go packages or CRDs.
+type api interface {
+	baseline() ([]byte, error)
+	// breaks lists what worked with a baseline and may not work now.
+	breaks(baseline []byte) ([]string, error)
 }
 
 func main() {
 	record := flag.Bool("record", false, "replace the baseline with the present API")
 	flag.Parse()
-	if err := run(context.Background(), *record); err != nil {
+	if err := run(*record); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
 // run expects to be in the root of the repository.
-func run(ctx context.Context, record bool) error {
-	packages, err := goSurface(ctx, ".", public)
-	if err != nil {
-		return err
-	}
+func run(record bool) error {
+	host, hostErr := loadGo(".", nil, "./abi", "./abi/sdk", "./builtin", "./host/api/...", "./host/plugintest")
+	// The SDK has files of its own for guests.
+	guest, guestErr := loadGo(".", []string{"GOOS=wasip1", "GOARCH=wasm"}, "./abi/sdk")
 	resources, err := crdSurface(crds.YAML())
-	if err != nil {
+	if err := errors.Join(hostErr, guestErr, err); err != nil {
 		return err
 	}
-	const goFile, crdFile = "testdata/api/go.txt", "testdata/api/crds.txt"
-	if record {
-		return errors.Join(replace(goFile, packages, os.Stdout), replace(crdFile, resources, os.Stdout))
+	for name, present := range map[string]api{"go.txt": host, "go-wasip1.txt": guest, "crds.txt": resources} {
+		if record {
+			err = errors.Join(err, replace("testdata/api/"+name, present, os.Stdout))
+		} else {
+			err = errors.Join(err, check("testdata/api/"+name, present))
+		}
 	}
-	return errors.Join(check(goFile, packages), check(crdFile, resources))
+	return err
 }
 
 // check returns an error that lists each promise of the baseline that is broken.
-func check(file string, present *node) error {
-	baseline, err := load(file)
-	if err != nil {
-		return err
+func check(file string, present api) error {
+	broken, err := compare(file, present)
+	if len(broken) > 0 {
+		return fmt.Errorf("these changes break what %s promises:\n  %s\n"+
+			"undo them or, if no release has that API, run 'make api-baseline'", file, strings.Join(broken, "\n  "))
 	}
-	if broken := breaks(baseline, present); len(broken) > 0 {
-		return fmt.Errorf("these changes break what %s promises:\n  %s\nundo them or, if no release has that API, run 'make api-baseline'",
-			file, strings.Join(broken, "\n  "))
-	}
-	return nil
+	return err
 }
 
 // replace records a new baseline, and says which promises it gives up.
-func replace(file string, present *node, out io.Writer) error {
-	baseline, err := load(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		baseline = newNode(nil)
-	} else if err != nil {
+func replace(file string, present api, out io.Writer) error {
+	broken, err := compare(file, present)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for _, change := range breaks(baseline, present) {
+	for _, change := range broken {
 		fmt.Fprintln(out, "Accepted a breaking change:", change)
 	}
-	//nolint:gosec // It is source, and the umask applies.
-	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, present.text(), 0o666))
+	baseline, err := present.baseline()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, baseline, 0o666) //nolint:gosec // It is source, and the umask applies.
 }
 
-func load(file string) (*node, error) {
-	text, err := os.ReadFile(file)
+func compare(file string, present api) ([]string, error) {
+	baseline, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := parse(string(text))
+	broken, err := present.breaks(baseline)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	return baseline, nil
+	slices.Sort(broken)
+	return broken, nil
 }

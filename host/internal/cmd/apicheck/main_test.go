@@ -20,7 +20,7 @@ func (e edit) apply(t *testing.T, text string) string {
 }
 
 // tryEdits records a baseline of the original, and checks each edit against it.
-func tryEdits(t *testing.T, original string, surface func(*testing.T, string) *node, edits map[string]edit) {
+func tryEdits(t *testing.T, original string, surface func(*testing.T, string) api, edits map[string]edit) {
 	file := filepath.Join(t.TempDir(), "baseline.txt")
 	if err := replace(file, surface(t, original), t.Output()); err != nil {
 		t.Fatal(err)
@@ -48,7 +48,7 @@ type Name = string
 
 type inner struct{ Depth int }
 
-type Base struct{}
+type Base struct{ ID int }
 
 type Item struct {
 	inner
@@ -70,14 +70,14 @@ func Spread(replicas int, names ...string) []int { return nil }
 `
 
 func TestGoChanges(t *testing.T) {
-	surface := func(t *testing.T, source string) *node {
+	surface := func(t *testing.T, source string) api {
 		dir := t.TempDir()
 		for name, content := range map[string]string{"go.mod": "module p\ngo 1.26\n", "p.go": source} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}
-		n, err := goSurface(t.Context(), dir, []build{{patterns: []string{"."}}})
+		n, err := loadGo(dir, nil, ".")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -91,22 +91,22 @@ func TestGoChanges(t *testing.T) {
 		"a value gains its pointer's method": {"(*Item) Reset", "(Item) Reset", ""},
 		"a sealed interface grows":           {"seal()", "seal(); More()", ""},
 
-		"a removed function":        {"func Spread", "func spread", "p.Spread is gone"},
-		"a new parameter":           {"replicas int", "a, b int", `p.Spread: func was "func(int, ...string) ([]int)" and is "func(int, int, `},
-		"no longer variadic":        {"...string", "[]string", "p.Spread: func was"},
-		"a changed constant":        {"= 4", "= 5", `p.Limit: value was "4" and is "5"`},
-		"a changed variable":        {"Default Item", "Default *Item", "p.Default: var was"},
-		"a changed type":            {"Mode string", "Mode int", "p.Mode: type was"},
-		"an alias becomes a type":   {"Name = string", "Name string", "p.Name: alias was"},
-		"a removed field":           {"Size ", "size ", "p.Item.Size is gone"},
-		"a removed promoted field":  {"Depth", "depth", "p.Item.Depth is gone"},
-		"no longer embedded":        {"\tBase\n", "\tBase Base\n", "p.Item.Base: embedded was true"},
-		"a field's type":            {"Size   int", "Size int32", "p.Item.Size: field was"},
-		"a field's name in JSON":    {`"size"`, `"count"`, "p.Item.Size: json was"},
-		"a method needs a pointer":  {"(Item) Ready", "(*Item) Ready", "p.Item.Ready is gone"},
-		"a removed pointer method":  {"Reset", "reset", "p.Item.(*)Reset is gone"},
-		"an open interface grows":   {"Ask()", "Ask(); More()", "p.Open: methods was"},
-		"a narrower type parameter": {"T any", "T comparable", "p.Box: parameters was"},
+		"a removed function":        {"func Spread", "func spread", "p: Spread: removed"},
+		"a new parameter":           {"replicas int", "a, b int", "Spread: changed from func(int, ...string) []int to func(int, int"},
+		"no longer variadic":        {"...string", "[]string", "Spread: changed"},
+		"a changed constant":        {"= 4", "= 5", "Limit: value changed from 4 to 5"},
+		"a changed variable":        {"Default Item", "Default *Item", "Default: changed"},
+		"a changed type":            {"Mode string", "Mode int", "Mode: changed"},
+		"an alias becomes a type":   {"Name = string", "Name string", "Name: changed"},
+		"a removed field":           {"Size ", "size ", "Item.Size: removed"},
+		"a removed promoted field":  {"Depth", "depth", "Item.Depth: removed"},
+		"no longer embedded":        {"\tBase\n", "\tBase Base\n", "Item.ID: removed"},
+		"a field's type":            {"Size   int", "Size int32", "Item.Size: changed"},
+		"a field's name in JSON":    {`"size"`, `"count"`, `Item.Size: JSON name changed from "size" to "count"`},
+		"a method needs a pointer":  {"(Item) Ready", "(*Item) Ready", "Item.Ready: removed"},
+		"a removed pointer method":  {"Reset", "reset", "(*Item).Reset: removed"},
+		"an open interface grows":   {"Ask()", "Ask(); More()", "Open.More: added"},
+		"a narrower type parameter": {"T any", "T comparable", "Box: changed"},
 	})
 }
 
@@ -133,7 +133,7 @@ spec:
           settings: {x-kubernetes-preserve-unknown-fields: true}
 `
 
-func readCRDs(t *testing.T, stream string) *node {
+func readCRDs(t *testing.T, stream string) api {
 	n, err := crdSurface([]byte(stream))
 	if err != nil {
 		t.Fatal(err)
@@ -189,7 +189,7 @@ func TestANewBaselineSaysWhatItGivesUp(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "baseline.txt")
 	next := readCRDs(t, edit{old: "size:", new: "count:"}.apply(t, resource))
 	var said strings.Builder
-	for _, surface := range []*node{readCRDs(t, resource), next} {
+	for _, surface := range []api{readCRDs(t, resource), next} {
 		if err := replace(file, surface, &said); err != nil {
 			t.Fatal(err)
 		}
@@ -199,7 +199,18 @@ func TestANewBaselineSaysWhatItGivesUp(t *testing.T) {
 	}
 }
 
+func TestARemovedPackageIsABreak(t *testing.T) {
+	if broken, err := (goAPI{}).breaks([]byte("-- p --\npackage p\n")); err != nil || len(broken) != 1 {
+		t.Errorf("got %q, %v", broken, err)
+	}
+}
+
 func TestADamagedBaselineLetsNothingPass(t *testing.T) {
+	for text, want := range map[string]string{header: "is empty", "-- p --\npackage p\n<<<<<<< HEAD\n": "damaged"} {
+		if _, err := (goAPI{}).breaks([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
 	for text, want := range map[string]string{
 		header: "is empty", "a\n\t\tb\n": "line 2 is damaged", "a\n<<<<<<< HEAD\n": "line 2 is damaged",
 	} {

@@ -3,14 +3,13 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// A node is something that users can name, such as a package, a type or a field.
+// A node is a part of the CRDs that users can name: a kind, a version or a field.
 // Its children's names have no spaces.
 type node struct {
 	facts    facts
@@ -28,13 +27,11 @@ func (n *node) add(name string, f facts) *node {
 	return n.children[name]
 }
 
-const header = "# Recorded by 'make api-baseline'. Later builds may add to this, but not break it.\n"
-
-// text has a line for each node below n: a tab for each level, its name and its facts.
-func (n *node) text() []byte {
+// baseline has a line for each node below n: a tab for each level, its name and its facts.
+func (n *node) baseline() ([]byte, error) {
 	out := bytes.NewBufferString(header)
 	n.write(out, "")
-	return out.Bytes()
+	return out.Bytes(), nil
 }
 
 func (n *node) write(out *bytes.Buffer, indent string) {
@@ -54,12 +51,12 @@ func spell(value any) string {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
-		panic(err) // Facts come from JSON, or are strings.
+		panic(err) // Facts come from JSON.
 	}
 	return strings.TrimSpace(out.String())
 }
 
-// parse is the reverse of text.
+// parse is the reverse of baseline.
 func parse(text string) (*node, error) {
 	parents := []*node{newNode(nil)}
 	for i, line := range strings.Split(text, "\n") {
@@ -75,7 +72,7 @@ func parse(text string) (*node, error) {
 		parents = append(parents[:depth+1], parents[depth].add(name, f))
 	}
 	if len(parents[0].children) == 0 {
-		return nil, errors.New("it is empty, and would let anything pass; restore the file")
+		return nil, errEmpty
 	}
 	return parents[0], nil
 }
