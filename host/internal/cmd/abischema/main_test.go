@@ -4,9 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"go/types"
+	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/google/jsonschema-go/jsonschema"
+	"golang.org/x/tools/go/packages"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/guest"
@@ -67,5 +72,28 @@ func TestTheSchema(t *testing.T) {
 		if validate(hook, []byte("{}"), response) == nil {
 			t.Errorf("%s is allowed as an answer to %s", response, hook)
 		}
+	}
+}
+
+func TestEnumsListEveryConstant(t *testing.T) {
+	loaded, err := packages.Load(&packages.Config{Mode: packages.NeedTypes}, "tack.dev/tack/abi")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want, got := map[string][]string{}, map[string][]string{}
+	scope := loaded[0].Types.Scope()
+	for _, name := range scope.Names() {
+		value, isConstant := scope.Lookup(name).(*types.Const)
+		if named, isNamed := scope.Lookup(name).Type().(*types.Named); isConstant && isNamed {
+			want[named.Obj().Name()] = append(want[named.Obj().Name()], value.Val().ExactString())
+		}
+	}
+	for name, values := range enums {
+		for _, value := range values {
+			got[name] = append(got[name], fmt.Sprintf("%q", value))
+		}
+	}
+	if diff := cmp.Diff(want, got, cmpopts.SortSlices(strings.Compare)); diff != "" {
+		t.Errorf("enums differs from package abi (-abi +enums):\n%s", diff)
 	}
 }
