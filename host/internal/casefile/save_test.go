@@ -60,12 +60,14 @@ func TestUpdate(t *testing.T) {
 			before: head + "response: {names: []}\n", after: head + "response: {names: [b], requeueAfterSeconds: 5}\n",
 		},
 		"unfolds a document in braces": {
-			before: "--- {hook: select, # which\n request: {}}\n" + next, after: "---\nhook: select # which\nrequest: {}\n" + fresh + next,
+			before: "--- {hook: select, # which\n request: {}}\n" + next,
+			after:  "---\nhook: select # which\nrequest: {}\n" + fresh + next,
 		},
 		"keeps JSON values in a row": {
 			before: `{"hook":"select","error":"x","request":{ }}` + "\n" + `{"hook":"judge","request":{}}`,
 			after: "{\n  \"hook\": \"select\",\n  \"response\": {\n    \"names\": [\n      \"b\"\n    ],\n" +
-				"    \"requeueAfterSeconds\": 5\n  },\n  \"request\": {}\n}\n{\n  \"hook\": \"judge\",\n  \"request\": {}\n}\n",
+				"    \"requeueAfterSeconds\": 5\n  },\n  \"request\": {}\n}\n" +
+				"{\n  \"hook\": \"judge\",\n  \"request\": {}\n}\n",
 		},
 		"keeps JSON as JSON": {
 			before: "{\n\t\"hook\": \"select\",\n\t\"request\": {}\n}\n", failure: "x",
@@ -74,9 +76,11 @@ func TestUpdate(t *testing.T) {
 		"leaves a file whose alias would change too": {
 			before: head + "response: &r\n  names: [a]\n---\nhook: select\nrequest: {}\nresponse: *r\n", err: "edit it by hand",
 		},
-		"takes a Unicode line separator": {before: "name: \"a\u2028b\"\n" + head, after: "name: \"a\\Lb\"\n" + head + fresh},
-		"skips an empty document":        {before: "# Top.\n---\n---\n" + head, after: "# Top.\n---\n---\n" + head + fresh},
-		"keeps a merge key":              {before: head + "<<: {name: a}\n", after: head + "<<: {name: a}\n" + fresh},
+		"takes a Unicode line separator": {
+			before: "name: \"a\u2028b\"\n" + head, after: "name: \"a\\Lb\"\n" + head + fresh,
+		},
+		"skips an empty document": {before: "# Top.\n---\n---\n" + head, after: "# Top.\n---\n---\n" + head + fresh},
+		"keeps a merge key":       {before: head + "<<: {name: a}\n", after: head + "<<: {name: a}\n" + fresh},
 	} {
 		for form, save := range map[string]func(string) string{
 			"plain":        func(s string) string { return s },

@@ -92,7 +92,7 @@ func TestGoChanges(t *testing.T) {
 		"a sealed interface grows":           {"seal()", "seal(); More()", ""},
 
 		"a removed function":        {"func Spread", "func spread", "p: Spread: removed"},
-		"a new parameter":           {"replicas int", "a, b int", "Spread: changed from func(int, ...string) []int to func(int, int"},
+		"a new parameter":           {"replicas int", "a, b int", "to func(int, int, ...string) []int"},
 		"no longer variadic":        {"...string", "[]string", "Spread: changed"},
 		"a changed constant":        {"= 4", "= 5", "Limit: value changed from 4 to 5"},
 		"a changed variable":        {"Default Item", "Default *Item", "Default: changed"},
