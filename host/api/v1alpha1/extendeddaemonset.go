@@ -19,11 +19,14 @@ const (
 	// made with.
 	LabelSettingName      = "extendeddaemonsetsetting.datadoghq.com/name"
 	LabelSettingNamespace = "extendeddaemonsetsetting.datadoghq.com/namespace"
-	// AnnotationTemplateHash holds the MD5 of the template's JSON.
+	// AnnotationTemplateHash holds a digest of the template.
 	AnnotationTemplateHash = "extendeddaemonset.datadoghq.com/templatehash"
 	// AnnotationNodeHash holds a digest of the resources in which a pod differs
 	// from its template.
 	AnnotationNodeHash = "extendeddaemonset.datadoghq.com/nodehash"
+	// AnnotationAdoptedAs is on a pod that an ExtendedDaemonSet has adopted. It holds
+	// TEMPLATE/RESOURCES, which Tack reads in place of the two hashes above.
+	AnnotationAdoptedAs = "apps.tack.dev/adopted-as"
 )
 
 // Annotations with which people steer an ExtendedDaemonSet. A switch is on only
@@ -70,6 +73,9 @@ const (
 	ReasonNoNodeMatches        = "NoNodeMatches"
 	ReasonStableRevisionGone   = "StableRevisionGone"
 	ReasonPodTemplateTaken     = "PodTemplateTaken"
+	ReasonOwnedByDatadog       = "OwnedByDatadog"
+	ReasonPodsKeepBeingDeleted = "PodsKeepBeingDeleted"
+	ReasonSettingMissing       = "SettingMissing"
 	// ReasonCleared is that of any of them once it is False.
 	ReasonCleared = "Cleared"
 )

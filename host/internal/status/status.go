@@ -142,6 +142,9 @@ func (e Editor) Wait(message string) {
 	e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), message)
 }
 
+// Stall says that the workload will not go on until a person acts.
+func (e Editor) Stall(reason, message string) { e.declare(v1alpha1.ConditionStalled, reason, message) }
+
 // Invalid says that Tack changes nothing until the spec is corrected.
 func (e Editor) Invalid(cause error) {
 	e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec,

@@ -15,6 +15,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
 )
@@ -101,6 +102,7 @@ func (w *applier) delete(ctx context.Context, deletes []deletion) error {
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		delete(w.memory.backoff, daemon.NodeOf(d.pod))
 		if w.memory.present.Delete(d.pod.UID); d.strike {
 			w.memory.strike(strikeOf(d.pod), w.s.now)
 		}
@@ -115,11 +117,12 @@ func (w *applier) create(ctx context.Context, orders []order) error {
 	return controller.SlowStart(ctx, orders, func(o order) error {
 		pod := o.render()
 		err := w.writer.Create(ctx, pod)
-		if err == nil {
-			return nil
-		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		if err == nil {
+			w.memory.created(o.node, pod.UID, w.s.now)
+			return nil
+		}
 		w.memory.unfilled.Insert(o.node)
 		// Without the random name, a refusal that repeats changes no status.
 		return namelessError{err, pod.GenerateName}

@@ -19,6 +19,10 @@ type memory struct {
 	searched  bool
 	present   sets.Set[types.UID]
 	specCheck dryrun.SpecCheck
+	// comparisonFailure spaces the dry runs that orphans are compared with, while those fail.
+	comparisonFailure dryrun.Refusal
+	// watchesDatadog says that the last search found pods of Datadog's replica sets.
+	watchesDatadog bool
 	// oldDaemonSet is the one that is being taken over.
 	oldDaemonSet oldDaemonSet
 	// lastSetStatus is when the status of a replica set was last written.
@@ -40,6 +44,7 @@ type past struct {
 	lastDeletion time.Time
 	deleter      string
 	strikes      map[strikeKey]strike
+	backoff      createBackoff
 }
 
 // The back-off of pods that keep coming back only to be deleted.

@@ -72,9 +72,10 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	}
 
 	s.sortOut(pods)
-	if err := r.search(ctx, s, memory); err != nil {
-		return nil, 0, err
+	if wait, err := r.search(ctx, s, memory); wait > 0 || err != nil {
+		return nil, wait, err
 	}
+	memory.backoff.observe(s)
 	s.pods = append(s.pods, inherited...)
 	if s.podTemplate == nil {
 		if s.podTemplate, err = getPodTemplate(ctx, r.Live, key); err != nil {
@@ -85,6 +86,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	r.rehearseSpec(ctx, s, memory)
+	s.comparePods(ctx, r.Client, &memory.comparisonFailure)
 	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
 		return nil, 0, err
 	}
@@ -94,8 +96,23 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 
 // observeReplicaSets claims the replica sets, and returns those that it could.
 func (r *reconciler) observeReplicaSets(ctx context.Context, s *snapshot) ([]*v1alpha1.ExtendedDaemonSetReplicaSet, error) {
+	claimable, err := s.listReplicaSets(ctx, r.Cache)
+	if err != nil {
+		return nil, err
+	}
+	labelled := func(o *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return s.labelled(o) }
+	for _, object := range ownership.Claim(s.eds, claimable, labelled, &s.handovers) {
+		s.replicaSets = append(s.replicaSets, newReplicaSet(object, s.eds.Spec.Selector))
+	}
+	return claimable, nil
+}
+
+// listReplicaSets returns those that are its own or nobody's, oldest first, and notes the names of all.
+func (s *snapshot) listReplicaSets(
+	ctx context.Context, reader client.Reader,
+) ([]*v1alpha1.ExtendedDaemonSetReplicaSet, error) {
 	list := stored.NewList(replicaSetKind.Kind)
-	if err := r.Cache.List(ctx, list, client.InNamespace(s.eds.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := reader.List(ctx, list, client.InNamespace(s.eds.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("list replica sets: %w", err)
 	}
 	var claimable []*v1alpha1.ExtendedDaemonSetReplicaSet
@@ -109,10 +126,6 @@ func (r *reconciler) observeReplicaSets(ctx context.Context, s *snapshot) ([]*v1
 		}
 	}
 	slices.SortFunc(claimable, func(a, b *v1alpha1.ExtendedDaemonSetReplicaSet) int { return ownership.OldestFirst(a, b) })
-	labelled := func(o *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return s.labelled(o) }
-	for _, object := range ownership.Claim(s.eds, claimable, labelled, &s.handovers) {
-		s.replicaSets = append(s.replicaSets, newReplicaSet(object, s.eds.Spec.Selector))
-	}
 	return claimable, nil
 }
 

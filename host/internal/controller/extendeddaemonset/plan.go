@@ -128,11 +128,15 @@ func (p *planner) prepare() bool {
 		p.reportInvalid(p.invalid)
 		return false
 	}
+	p.alarm.Set(p.refusal.Retry)
+	p.alarm.Set(p.comparisonFailure.Retry)
+	if p.waitsToTakeOver() {
+		return false
+	}
 	if p.actions.handovers = p.snapshot.handovers; !p.snapshot.handovers.Empty() {
 		return false
 	}
 	p.latest = p.match
-	p.alarm.Set(p.refusal.Retry)
 	p.superseded = p.stored.CarriesOn(p.eds, p.refusal, p.matchName())
 	switch last := p.stored.Last; {
 	case p.superseded:

@@ -18,6 +18,7 @@ import (
 // strategies' order and no faster than the slow start.
 func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
 	orders := p.orders(allowed)
+	p.withhold(orders)
 	for _, m := range p.front.members {
 		if o, ok := orders[m.Node.Name]; ok && o.canary {
 			p.creates = append(p.creates, o)
@@ -71,6 +72,15 @@ func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
 		}
 	}
 	return err
+}
+
+// withhold drops the orders for nodes that have a pod which is not its own yet, or that are
+// backing off.
+func (p *planner) withhold(orders map[string]order) {
+	for _, pod := range slices.Concat(p.datadogPods, p.strays) {
+		delete(orders, daemon.NodeOf(pod))
+	}
+	maps.DeleteFunc(orders, func(node string, _ order) bool { return p.backoff.delays(node, p.now, &p.alarm) })
 }
 
 // orders says which revision each empty node is to get.

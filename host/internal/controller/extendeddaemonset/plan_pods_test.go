@@ -1,7 +1,6 @@
 package extendeddaemonset
 
 import (
-	"crypto/md5"
 	"fmt"
 	"slices"
 	"strings"
@@ -243,20 +242,6 @@ func TestAnotherBuildsHashRestartsNothing(t *testing.T) {
 	w.edit("template: {metadata: {name: ignored}}")
 	w.expect("v1 v1", running)
 	w.did("")
-}
-
-func TestOrphansAreAdoptedAndOnlyReplacedIfTheyDiffer(t *testing.T) {
-	w := settled(t, 3)
-	const upstream = `{"metadata":{"creationTimestamp":null},"spec":{"containers":[{"name":"agent","image":"v1","resources":{}}]}}`
-	w.pod("n2").Annotations[v1alpha1.AnnotationTemplateHash] = fmt.Sprintf("%x", md5.Sum([]byte(upstream)))
-	w.pod("n3").Annotations[v1alpha1.AnnotationTemplateHash] = "something else"
-	for _, pod := range w.pods {
-		pod.OwnerReferences = nil
-		delete(pod.Labels, v1alpha1.LabelManaged)
-	}
-	w.sets, w.eds.Status = nil, v1alpha1.ExtendedDaemonSetStatus{}
-	w.expect("v1 v1 v1", running)
-	w.did("-n3 +n3:v1")
 }
 
 func TestADaemonSetsPodsAreReplacedWithinTheBudget(t *testing.T) {

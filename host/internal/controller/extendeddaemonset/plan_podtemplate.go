@@ -2,6 +2,7 @@ package extendeddaemonset
 
 import (
 	"maps"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -9,6 +10,10 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/ownership"
 )
+
+// podTemplateRecheck is how often to read a PodTemplate that Datadog's workload owns. No watch
+// tells when that lets go of it.
+const podTemplateRecheck = 30 * time.Second
 
 // mayWrite reports whether a PodTemplate is its own, or was an ExtendedDaemonSet's.
 func (p *planner) mayWrite(template *corev1.PodTemplate) bool {
@@ -29,6 +34,8 @@ func (p *planner) keepPodTemplate() {
 	switch have := p.podTemplate; {
 	case have == nil:
 		p.changes = append(p.changes, change{to: want})
+	case isDatadogs(have):
+		p.alarm.Set(p.now.Add(podTemplateRecheck))
 	case !p.mayWrite(have):
 	// The server fills in the template's defaults, so the hash has to stand for it.
 	case controllerOf(have) == "" || !maps.Equal(have.Labels, want.Labels) || !maps.Equal(have.Annotations, want.Annotations):

@@ -16,6 +16,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/ignored"
+	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
@@ -52,6 +53,9 @@ func (p *planner) report() {
 	p.summarize(outcome.Rollout)
 
 	health := status.Health{Waiting: p.waiting(), Remark: p.front.Remark(), Failure: p.refusal.Failure()}
+	if p.comparisonFailure.Cause != "" {
+		health.Failure = p.adoptionFailure()
+	}
 	health.Obstacle = cmp.Or(p.front.Holdup(p.now, &p.alarm), p.rest.Holdup(p.now, &p.alarm), p.returning, p.holdup)
 	// A failure is shown for as long as writes are being retried.
 	if p.writes() > 0 {
@@ -59,6 +63,9 @@ func (p *planner) report() {
 	}
 
 	reason, message, stalls := p.trouble(health.Failure)
+	if reason == v1alpha1.ReasonOwnedByDatadog || reason == v1alpha1.ReasonPodsKeepBeingDeleted {
+		health.Obstacle = message
+	}
 	r := outcome.Rollout
 	moving := r.Phase == v1alpha1.RolloutProgressing || r.Phase == v1alpha1.RolloutHolding
 	if stalls && ((moving && r.Cause != v1alpha1.CauseNodesLost) || reason == v1alpha1.ReasonInvalidSpec) {
@@ -80,6 +87,7 @@ func (p *planner) report() {
 // trouble returns the gravest thing that cannot be done as asked, and whether the
 // rollout needs a person for it.
 func (p *planner) trouble(failure string) (reason, message string, stalls bool) {
+	deletions, missingSetting := p.backoff.message(p.eds.Name, &p.alarm), p.missingSetting()
 	switch {
 	case p.refusal.Invalid() != "":
 		return v1alpha1.ReasonInvalidSpec, "No pod is updated until the spec is corrected: " + p.refusal.Cause, true
@@ -88,15 +96,24 @@ func (p *planner) trouble(failure string) (reason, message string, stalls bool) 
 			"Replica set %s has been deleted, so there is no revision to go back to; change the template or retry", p.pass.Stable()), true
 	case p.canary != nil && p.canary.shortage.Cause == v1alpha1.CauseTooFewCanaryNodes && !p.step().Empty:
 		return v1alpha1.ReasonTooFewCanaryNodes, p.canary.shortage.Reason, true
+	case slices.ContainsFunc(p.datadogPods, pods.IsActive):
+		return v1alpha1.ReasonOwnedByDatadog, p.datadogMessage(), true
+	case deletions != "":
+		return v1alpha1.ReasonPodsKeepBeingDeleted, deletions, false
 	case failure != "":
 		return v1alpha1.ReasonWriteFailed, failure, false
 	case p.mixed && p.stable == nil:
 		return v1alpha1.ReasonStableRevisionGone, fmt.Sprintf("There is no replica set of the stable revision, %s, "+
 			"so a node without a pod gets none until the rollout reaches it", p.pass.Stable()), false
+	case missingSetting != "":
+		return v1alpha1.ReasonSettingMissing, missingSetting, false
 	case len(p.faults) > 1:
 		return v1alpha1.ReasonInvalidNodeResources, fmt.Sprintf("%s (and %d more)", p.faults[0], len(p.faults)-1), false
 	case len(p.faults) > 0:
 		return v1alpha1.ReasonInvalidNodeResources, p.faults[0], false
+	case p.podTemplate != nil && isDatadogs(p.podTemplate):
+		return v1alpha1.ReasonPodTemplateTaken, "Datadog's ExtendedDaemonSet of this name still owns the PodTemplate; " +
+			"delete that ExtendedDaemonSet with --cascade=orphan", false
 	case p.podTemplate != nil && !p.mayWrite(p.podTemplate):
 		return v1alpha1.ReasonPodTemplateTaken, "Someone else has a PodTemplate of this name, so Tack keeps none; delete it or rename either", false
 	}

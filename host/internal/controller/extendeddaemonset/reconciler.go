@@ -34,13 +34,15 @@ type reconciler struct {
 	*controller.Base
 	// inherited follows the pods of the DaemonSets that are being taken over.
 	inherited controller.Pods
-	memories  controller.Memories[memory]
+	// datadog follows the pods that Datadog's replica sets still own.
+	datadog  controller.Pods
+	memories controller.Memories[memory]
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
-	r.inherited = r.FollowPods(items.StripPod)
+	r.inherited, r.datadog = r.FollowPods(items.StripPod), r.FollowPods(items.StripPod)
 	if err := ownership.Index(context.Background(), env.Indexer, &corev1.Pod{}); err != nil {
 		return nil, err
 	}

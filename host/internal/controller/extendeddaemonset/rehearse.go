@@ -3,6 +3,8 @@ package extendeddaemonset
 import (
 	"context"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"tack.dev/tack/host/internal/dryrun"
 )
 
@@ -12,9 +14,16 @@ func (r *reconciler) rehearseSpec(ctx context.Context, s *snapshot, memory *memo
 	proven := last != nil && last.StableRevision == s.matchName() && !last.DryRunPending
 	needed := s.stored.NeedsDryRun(s.matchName()) && !proven
 	s.refusal = memory.specCheck.Renew(needed, s.eds.Generation, s.now, func() error {
-		set := s.draft()
-		set.UID = s.eds.UID // An owner reference needs one.
-		first := order{set: set, node: "dry-run", variant: &variant{}}
-		return dryrun.Create(ctx, r.Client, "pod", first.renderForDryRun())
+		return s.dryRunSpec(ctx, r.Client)
 	})
+}
+
+// dryRunNode stands for any node in a dry run.
+const dryRunNode = "dry-run"
+
+func (s *snapshot) dryRunSpec(ctx context.Context, writer client.Writer) error {
+	set := s.draft()
+	set.UID = s.eds.UID // An owner reference needs one.
+	first := order{set: set, node: dryRunNode, variant: &variant{}}
+	return dryrun.Create(ctx, writer, "pod", first.renderForDryRun())
 }

@@ -29,6 +29,7 @@ func (o order) render() *corev1.Pod {
 	pod.Namespace, pod.GenerateName = o.set.Namespace, o.set.Name+"-"
 	o.set.putOn(pod)
 	pod.Annotations[v1alpha1.AnnotationTemplateHash] = o.set.Spec.TemplateGeneration
+	delete(pod.Annotations, v1alpha1.AnnotationAdoptedAs)
 	setCanaryLabel(pod, o.canary)
 	o.variant.putOn(pod)
 	for i := range pod.Spec.Containers {

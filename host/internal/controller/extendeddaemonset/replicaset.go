@@ -1,8 +1,6 @@
 package extendeddaemonset
 
 import (
-	"bytes"
-	"crypto/md5" //nolint:gosec // Datadog's annotation holds an MD5, and nothing trusts it.
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -44,7 +42,8 @@ func (r *replicaSet) usable() bool { return r.placement != nil && r.DeletionTime
 // made reports whether a pod has its template. Both hashes are stored ones, so it
 // does not matter how this build of Tack would encode that template.
 func (r *replicaSet) made(pod *corev1.Pod) bool {
-	return controllerOf(pod) == r.UID && pod.Annotations[v1alpha1.AnnotationTemplateHash] == r.Spec.TemplateGeneration
+	template, _ := hashesOf(pod)
+	return controllerOf(pod) == r.UID && template == r.Spec.TemplateGeneration
 }
 
 // fit is Excluded everywhere for a replica set that is missing.
@@ -66,24 +65,19 @@ func tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	return daemon.Tolerate(daemon.Tolerations(spec), corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule)
 }
 
-// hashes returns a template's hash, and then the one that it had with Kubernetes
-// libraries before 1.34, which Datadog's controller may have put on its pods.
-func hashes(template *corev1.PodTemplateSpec) []string {
+// hashOf names a template. Nothing relies on another build coming to the same hash.
+func hashOf(template *corev1.PodTemplateSpec) string {
 	data, _ := json.Marshal(podtemplate.Essence(template)) // It was decoded from JSON.
-	rest := bytes.TrimPrefix(data, []byte(`{"metadata":{`))
-	older := []byte(`{"metadata":{"creationTimestamp":null`)
-	if rest[0] != '}' {
-		older = append(older, ',')
-	}
-	hash := func(data []byte) string { return fmt.Sprintf("%x", md5.Sum(data)) } //nolint:gosec // See the import.
-	return []string{hash(data), hash(append(older, rest...))}
+	digest := sha256.Sum256(data)
+	return fmt.Sprintf("%x", digest[:16])
 }
 
 // draft returns a new replica set for the spec.
 func (s *snapshot) draft() *replicaSet {
 	eds := s.eds
 	object := &v1alpha1.ExtendedDaemonSetReplicaSet{Spec: v1alpha1.ExtendedDaemonSetReplicaSetSpec{
-		Selector: eds.Spec.Selector, Template: *podtemplate.Essence(&eds.Spec.Template), TemplateGeneration: hashes(&eds.Spec.Template)[0],
+		Selector: eds.Spec.Selector, Template: *podtemplate.Essence(&eds.Spec.Template),
+		TemplateGeneration: hashOf(&eds.Spec.Template),
 	}}
 	object.ObjectMeta = s.dependentMeta(object.Spec.TemplateGeneration, labels.Set{v1alpha1.LabelExtendedDaemonSet: eds.Name})
 	// The name is a label value too. A pass that is repeated comes to the same one,

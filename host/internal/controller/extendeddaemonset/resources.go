@@ -150,20 +150,10 @@ func spellClaims(claims []corev1.ResourceClaim) string {
 
 // suits reports whether a pod need not be replaced for its resources. It goes by
 // what the pod was made with, as admission may have changed them since. A mistake
-// in an annotation restarts nothing.
+// in an annotation restarts nothing, and nor does a setting that has yet to arrive.
 func (v *variant) suits(pod *corev1.Pod) bool {
-	return v.fault != nil || pod.Annotations[v1alpha1.AnnotationNodeHash] == v.hash
-}
-
-// shownBy reports whether a pod has every quantity that the variant sets.
-func (v *variant) shownBy(pod *corev1.Pod) bool {
-	for i := range pod.Spec.Containers {
-		c := &pod.Spec.Containers[i]
-		if want, ok := v.resources[c.Name]; ok && !equality.Semantic.DeepDerivative(want, c.Resources) {
-			return false
-		}
-	}
-	return true
+	_, resources := hashesOf(pod)
+	return v.fault != nil || resources == v.hash || resources == hashPending
 }
 
 // putOn records the variant on a pod.

@@ -54,6 +54,12 @@ type snapshot struct {
 	// own that have lost its label.
 	handovers        ownership.Changes
 	strays, outcasts []*corev1.Pod
+	// verdicts are on the orphans, and on pods whose setting has arrived. There are none
+	// while comparisonFailure has a cause.
+	verdicts          []podVerdict
+	comparisonFailure dryrun.Refusal
+	// datadogPods have its name, but Datadog's replica sets own them.
+	datadogPods []*corev1.Pod
 
 	// stored is the rollout on record, in status or on a replica set.
 	stored rollout.Stored

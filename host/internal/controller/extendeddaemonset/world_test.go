@@ -14,10 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/podtemplate"
@@ -48,6 +50,10 @@ type world struct {
 	past        past
 	watch       daemon.Watch
 	serial      int
+
+	server dryRunServer
+	// refusal is the outcome of the spec's dry run.
+	refusal, comparisonFailure dryrun.Refusal
 
 	// log lists what was done to pods, as in "-n1" and "+n1:v2".
 	log    []string
@@ -226,7 +232,23 @@ func (w *world) snapshot() *snapshot {
 	}
 	s.podTemplate, s.past, s.watch = w.podTemplate, w.past, &w.watch
 	w.must(s.compare(podtemplate.Identical))
+	s.refusal = w.refusal
+	s.datadogPods = slices.DeleteFunc(slices.Clone(w.pods), func(pod *corev1.Pod) bool { return !runsForDatadog(pod) })
+	s.backoff.observe(s)
+	s.comparePods(context.Background(), &w.server, &w.comparisonFailure)
 	return s
+}
+
+// dryRunServer counts dry runs, and accepts each object as it is unless it has an error.
+type dryRunServer struct {
+	client.Writer
+	err   error
+	calls int
+}
+
+func (s *dryRunServer) Create(context.Context, client.Object, ...client.CreateOption) error {
+	s.calls++
+	return s.err
 }
 
 // pass makes a plan and applies it. It reports whether that took a write.
@@ -271,6 +293,7 @@ func (w *world) write(a *actions) {
 		}
 		d.pod.DeletionTimestamp = &metav1.Time{Time: w.now.Add(30 * time.Second)}
 		d.pod.DeletionGracePeriodSeconds = new(int64(30))
+		delete(w.past.backoff, daemon.NodeOf(d.pod))
 		if w.log = append(w.log, "-"+daemon.NodeOf(d.pod)); d.strike {
 			w.past.strike(strikeOf(d.pod), w.now)
 		}
@@ -278,6 +301,7 @@ func (w *world) write(a *actions) {
 	for _, o := range a.creates {
 		pod := o.render()
 		w.identify(pod)
+		w.past.created(o.node, pod.UID, w.now)
 		w.pods, w.log = append(w.pods, pod), append(w.log, "+"+o.node+":"+imageOf(pod))
 	}
 	for _, c := range slices.Concat(a.adoptions, a.specs, a.changes) {

@@ -1,10 +1,6 @@
 package faults
 
 import (
-	"crypto/md5" //nolint:gosec // Datadog's annotation holds an MD5.
-	"encoding/json"
-	"fmt"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -76,15 +72,12 @@ func (r *run) precedeWithDatadog(eds *v1alpha1.ExtendedDaemonSet) {
 		if r.oneIn(4) {
 			template.Spec.Containers[0].Image += "-earlier"
 		}
-		data, err := json.Marshal(template)
-		must(err)
 		pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 			Namespace: namespace, GenerateName: oldName + "-",
 			Labels:          labels.Merge(template.Labels, labels.Set{v1alpha1.LabelExtendedDaemonSet: name}),
 			OwnerReferences: []metav1.OwnerReference{*reference},
 		}}
-		hash := md5.Sum(data) //nolint:gosec // See the import.
-		annotate(pod, v1alpha1.AnnotationTemplateHash, fmt.Sprintf("%x", hash))
+		annotate(pod, v1alpha1.AnnotationTemplateHash, "a-hash-of-datadogs")
 		pod.Spec.Tolerations = daemon.Tolerations(&pod.Spec)
 		daemon.Pin(&pod.Spec, node.Name)
 		must(r.Client.Create(background, pod))

@@ -1,0 +1,50 @@
+package extendeddaemonset
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/podwatch"
+)
+
+// isDatadogs reports whether an object's controller is of one of Datadog's kinds.
+func isDatadogs(object metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return owner != nil && strings.HasPrefix(owner.APIVersion, "datadoghq.com/")
+}
+
+// runsForDatadog reports whether a pod is Datadog's, and its containers may be running.
+func runsForDatadog(pod *corev1.Pod) bool {
+	return isDatadogs(pod) && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+}
+
+// watchDatadog follows the pods that Datadog's replica sets own, which no cache has. It reports
+// whether a search is due, as they are all gone or some pod can be adopted.
+func (r *reconciler) watchDatadog(ctx context.Context, s *snapshot) ([]*corev1.Pod, bool, error) {
+	watched, err := r.datadog.Pods(ctx, client.ObjectKeyFromObject(s.eds), podwatch.Scope{Labels: s.uncachedPods()})
+	orphaned := slices.ContainsFunc(watched, func(pod *corev1.Pod) bool {
+		return controllerOf(pod) == "" && pod.DeletionTimestamp == nil
+	})
+	owned := slices.DeleteFunc(watched, func(pod *corev1.Pod) bool { return !runsForDatadog(pod) })
+	return owned, orphaned || len(owned) == 0, err
+}
+
+// datadogMessage says what to do about the pods that Datadog's replica sets own. There must be some.
+func (s *snapshot) datadogMessage() string {
+	owners := make([]string, len(s.datadogPods))
+	for i, pod := range s.datadogPods {
+		owners[i] = metav1.GetControllerOfNoCopy(pod).Name
+	}
+	return fmt.Sprintf("Datadog's replica set %[1]s still owns pods of this name, so Tack starts no pod beside them. "+
+		"To have them adopted, run: kubectl delete -n %[2]s --cascade=orphan --ignore-not-found "+
+		"extendeddaemonsets.datadoghq.com %[3]s; kubectl delete -n %[2]s --cascade=orphan "+
+		"extendeddaemonsetreplicasets.datadoghq.com -l %[4]s=%[3]s",
+		slices.Min(owners), s.eds.Namespace, s.eds.Name, v1alpha1.LabelExtendedDaemonSet)
+}
