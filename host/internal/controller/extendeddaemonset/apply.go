@@ -120,7 +120,7 @@ func (w *applier) create(ctx context.Context, orders []order) error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if err == nil {
-			w.memory.created(o.node, pod.UID, w.s.now)
+			w.memory.created(o.node, w.s.now)
 			return nil
 		}
 		w.memory.unfilled.Insert(o.node)

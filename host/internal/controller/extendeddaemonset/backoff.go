@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/daemon"
@@ -29,8 +28,8 @@ const (
 type createBackoff map[string]nodeBackoff
 
 type nodeBackoff struct {
-	// pod is the node's new pod, or empty once that has been deleted.
-	pod types.UID
+	// hasPod says that the node's new pod has not been deleted.
+	hasPod bool
 	// since is when it was created, or else when it was deleted.
 	since     time.Time
 	deletions int
@@ -38,12 +37,12 @@ type nodeBackoff struct {
 }
 
 // created notes that Tack has created a pod.
-func (p *past) created(node string, pod types.UID, now time.Time) {
+func (p *past) created(node string, now time.Time) {
 	if p.backoff == nil {
 		p.backoff = createBackoff{}
 	}
 	entry := p.backoff[node]
-	entry.pod, entry.since = pod, now
+	entry.hasPod, entry.since = true, now
 	p.backoff[node] = entry
 }
 
@@ -53,18 +52,19 @@ func (b createBackoff) observe(s *snapshot) {
 	if len(b) == 0 {
 		return
 	}
-	newPods := make(map[string]*corev1.Pod, len(b))
+	byNode := make(map[string][]*corev1.Pod, len(b))
 	for _, pod := range slices.Concat(s.pods, s.strays, s.outcasts) {
-		if node := daemon.NodeOf(pod); b[node].pod == pod.UID {
-			newPods[node] = pod
+		if node := daemon.NodeOf(pod); !b[node].since.IsZero() {
+			byNode[node] = append(byNode[node], pod)
 		}
 	}
+	remains := func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }
 	for name, entry := range b {
-		node, pod := s.node(name), newPods[name]
+		node, on := s.node(name), byNode[name]
 		switch {
-		case node == nil, node.Spec.Unschedulable, pod != nil && isEvicted(pod), !s.now.Before(entry.expiry()):
+		case node == nil, node.Spec.Unschedulable, slices.ContainsFunc(on, isEvicted), !s.now.Before(entry.expiry()):
 			delete(b, name)
-		case entry.pod != "" && (pod == nil || pod.DeletionTimestamp != nil):
+		case entry.hasPod && !slices.ContainsFunc(on, remains):
 			next := nodeBackoff{since: s.now, deletions: entry.deletions + 1}
 			if next.deletions > freeDeletions {
 				next.wait = min(max(2*entry.wait, firstCreateWait), maxCreateWait)
@@ -76,7 +76,7 @@ func (b createBackoff) observe(s *snapshot) {
 
 // expiry is when to forget the node. One without a pod gets time for the last to stop.
 func (n nodeBackoff) expiry() time.Time {
-	if n.pod == "" {
+	if !n.hasPod {
 		return n.since.Add(2 * maxCreateWait)
 	}
 	return n.since.Add(newPodAge)
@@ -90,7 +90,7 @@ func isEvicted(pod *corev1.Pod) bool {
 // delays reports whether a node must wait for its next pod, and if so sets the requeue.
 func (b createBackoff) delays(node string, now time.Time, requeue *alarm.Alarm) bool {
 	entry := b[node]
-	return entry.pod == "" && !requeue.Due(entry.since.Add(entry.wait), now)
+	return !entry.hasPod && !requeue.Due(entry.since.Add(entry.wait), now)
 }
 
 // message names the likely cause and the fix while any node is backing off, and sets a requeue

@@ -301,7 +301,7 @@ func (w *world) write(a *actions) {
 	for _, o := range a.creates {
 		pod := o.render()
 		w.identify(pod)
-		w.past.created(o.node, pod.UID, w.now)
+		w.past.created(o.node, w.now)
 		w.pods, w.log = append(w.pods, pod), append(w.log, "+"+o.node+":"+imageOf(pod))
 	}
 	for _, c := range slices.Concat(a.adoptions, a.specs, a.changes) {
