@@ -51,6 +51,9 @@ const (
 // ReasonSubsetStalled is the reason of Stalled while a subset's workload is stalled.
 const ReasonSubsetStalled = "SubsetStalled"
 
+// ReasonSubsetOwnedElsewhere is the reason of Stalled while another project's controller still runs a subset.
+const ReasonSubsetOwnedElsewhere = "SubsetOwnedElsewhere"
+
 // UnitedDeployment spreads pods over named subsets, with one workload for each.
 //
 // +kubebuilder:object:root=true

@@ -112,7 +112,7 @@ func (r *reconciler) deleteClaimsOf(ctx context.Context, ud *v1alpha1.UnitedDepl
 	}
 	for i := range claims.Items {
 		claim := &claims.Items[i]
-		parts := claimName.FindStringSubmatch(claim.Name)
+		parts := ordinalSuffix.FindStringSubmatch(claim.Name)
 		if parts == nil || !doomed[parts[1]] || claim.DeletionTimestamp != nil || metav1.GetControllerOf(claim) != nil {
 			continue
 		}
@@ -155,8 +155,8 @@ func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
 	return nil
 }
 
-// claimName splits the ordinal off.
-var claimName = regexp.MustCompile(`^(.+)-(?:0|[1-9][0-9]*)$`)
+// ordinalSuffix matches the name of a pod or claim, and captures what comes before the ordinal.
+var ordinalSuffix = regexp.MustCompile(`^(.+)-(?:0|[1-9][0-9]*)$`)
 
 // retire deletes a workload that serves no subset, after its claims if those are to go with it.
 func (w *applier) retire(ctx context.Context, old client.Object) error {

@@ -87,7 +87,5 @@ func (s *snapshot) runsPodsOf(w workload, to named, equal podtemplate.Equal) (bo
 			return same, err
 		}
 	}
-	present := w.podTemplate().DeepCopy()
-	delete(present.Labels, v1alpha1.LabelSubsetRevision)
-	return equal(present, wanted.podTemplate())
+	return equal(comparableTemplate(w, wanted.podTemplate()), wanted.podTemplate())
 }

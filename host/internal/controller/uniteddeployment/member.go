@@ -25,7 +25,9 @@ type member struct {
 	// live is nil if the subset has no workload.
 	live  workload
 	tally tally
-	note  writeNote
+	// leftoverSize is that of the deleted StatefulSet whose pods the subset will adopt.
+	leftoverSize int
+	note         writeNote
 	// pods are the live workload's active ones, if pods are known.
 	pods []*corev1.Pod
 	// onTarget is true if the live workload has the target's pod template.
@@ -68,6 +70,9 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 			runs := s.runs[m.live.GetUID()]
 			m.onTarget = stamped(m.live, subset, target.name) || (isSpec && runs.spec) || (!isSpec && runs.stable)
 		}
+		if left := s.leftovers[subset.Name]; left != nil {
+			m.leftoverSize = left.size(&s.spec.Spec.Template)
+		}
 		members[i] = m
 	}
 	return members
@@ -76,7 +81,7 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 func (s *snapshot) podsOf(w workload) []*corev1.Pod {
 	var active []*corev1.Pod
 	for _, pod := range s.pods {
-		if subsetOf(pod) == subsetOf(w) && pods.IsActive(pod) && w.owns(pod) {
+		if cmp.Or(subsetOf(pod), subsetOf(w)) == subsetOf(w) && pods.IsActive(pod) && w.owns(pod) {
 			active = append(active, pod)
 		}
 	}
@@ -92,7 +97,7 @@ func (m *member) lastSize() (size int, known bool) {
 	case m.live != nil:
 		return m.live.size(), true
 	}
-	return 0, false
+	return m.leftoverSize, m.leftoverSize > 0
 }
 
 func (m *member) presentPartition() int {

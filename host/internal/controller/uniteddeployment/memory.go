@@ -10,4 +10,7 @@ import (
 type memory struct {
 	specCheck dryrun.SpecCheck
 	missing   map[types.UID]missingPod
+	// takeover is what keeps that generation of the spec from adopting.
+	takeover           dryrun.Refusal
+	takeoverGeneration int64
 }

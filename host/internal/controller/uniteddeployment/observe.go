@@ -7,9 +7,11 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -34,7 +36,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err != nil {
 		return nil, 0, err
 	}
-	workloads, err := listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
+	workloads, err := s.listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
 		return ownership.Cached[client.Object](ctx, r.Cache, list, s.ud)
 	})
 	if err != nil {
@@ -58,6 +60,10 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	memory := r.memories.Of(key, s.ud.UID)
+	err = r.observeTakeover(ctx, s, memory)
+	if err != nil || s.invalid != nil || s.takeoverWaits || len(s.foreignOwners) > 0 {
+		return s, 0, err
+	}
 	if err := r.dryRunSpec(ctx, s, memory); err != nil || s.invalid != nil {
 		return s, 0, err
 	}
@@ -67,7 +73,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	return s, 0, err
 }
 
-func listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]workload, error) {
+func (s *snapshot) listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]workload, error) {
 	var workloads []workload
 	for _, kind := range workloadKinds {
 		objects, err := list(kind.list)
@@ -75,15 +81,41 @@ func listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]wor
 			return nil, err
 		}
 		for _, object := range objects {
-			// An orphan that cannot be read is not this object's problem.
+			// One that cannot be read is a problem only for its owner.
 			if w, err := kind.wrap(object); err == nil {
 				workloads = append(workloads, w)
-			} else if !isOrphan(object) {
+			} else if metav1.IsControlledBy(object, s.ud) {
 				return nil, fmt.Errorf("read workload %s: %w", object.GetName(), err)
 			}
 		}
 	}
 	return workloads, nil
+}
+
+// listLiveWorkloads returns those that match the selector, whoever owns them.
+func (s *snapshot) listLiveWorkloads(ctx context.Context, live client.Reader) ([]workload, error) {
+	return s.listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
+		return listAll[client.Object](ctx, live, list, s.ud.Namespace, s.selector)
+	})
+}
+
+// listAll returns objects whoever owns them. The list must be empty, and only gives the type.
+func listAll[T client.Object](
+	ctx context.Context, live client.Reader, list client.ObjectList, namespace string, selector labels.Selector,
+) ([]T, error) {
+	list, _ = list.DeepCopyObject().(client.ObjectList)
+	err := live.List(ctx, list, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
+		return nil, fmt.Errorf("list %T: %w", list, err)
+	}
+	var objects []T
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		if object, ok := item.(T); ok {
+			objects = append(objects, object)
+		}
+		return nil
+	})
+	return objects, err
 }
 
 // view is the snapshot as expectations see it.
@@ -97,7 +129,7 @@ func (s *snapshot) view(revisions []*appsv1.ControllerRevision, workloads []work
 		case ownKind.Kind:
 			return true
 		case "Pod":
-			return s.podsKnown && subsetOf(live) != "" && s.selector.Matches(labels.Set(live.GetLabels()))
+			return s.podsKnown && s.selector.Matches(labels.Set(live.GetLabels()))
 		case "ControllerRevision":
 			return ownership.Claimable(live, s.ud) && ownership.IsManaged(live)
 		}
@@ -137,16 +169,12 @@ func (s *snapshot) specIsNew() bool {
 // an earlier leader has just made.
 func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revisions []*appsv1.ControllerRevision, workloads []workload) (err error) {
 	findRevisions := s.match == "" || s.specIsNew()
-	findWorkloads := slices.ContainsFunc(s.ud.Spec.Topology.Subsets,
-		func(subset v1alpha1.Subset) bool { return s.workloadOf(subset.Name, "") == nil })
+	findWorkloads := len(s.unserved()) > 0
 	if findRevisions {
-		revisions, err = ownership.List[*appsv1.ControllerRevision](ctx, r.Live, &appsv1.ControllerRevisionList{}, s.ud,
-			client.MatchingLabelsSelector{Selector: s.selector})
+		revisions, err = s.listRevisions(ctx, r.Live)
 	}
 	if findWorkloads && err == nil {
-		workloads, err = listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
-			return ownership.List[client.Object](ctx, r.Live, list, s.ud, client.MatchingLabelsSelector{Selector: s.selector})
-		})
+		workloads, err = s.listLiveWorkloads(ctx, r.Live)
 	}
 	// Releases that the caches showed come first, as the lists cannot show them.
 	if err != nil || (!findRevisions && !findWorkloads) || len(s.handovers.Release) > 0 {
@@ -167,7 +195,7 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) (err error) {
 		r.pods.Stop(key)
 		return nil
 	}
-	s.pods, err = r.pods.Pods(ctx, key, podwatch.Scope{Labels: s.selector.String() + "," + v1alpha1.LabelSubsetName})
+	s.pods, err = r.pods.Pods(ctx, key, podwatch.Scope{Labels: s.selector.String()})
 	return err
 }
 
@@ -179,6 +207,7 @@ func (s *snapshot) needsPods() bool {
 	rolling := last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != s.match
 	return rolling || reserving(&s.ud.Spec) || slices.ContainsFunc(s.workloads, func(w workload) bool {
 		t := w.tally()
-		return !s.runs[w.GetUID()].spec || t.updated < t.replicas || (adapting(&s.ud.Spec) && t.ready < w.size())
+		return !s.runs[w.GetUID()].spec || t.updated < t.replicas || subsetOf(w.podTemplate()) == "" ||
+			(adapting(&s.ud.Spec) && t.ready < w.size())
 	})
 }

@@ -32,13 +32,7 @@ func (r *reconciler) dryRunSpec(ctx context.Context, s *snapshot, memory *memory
 		return nil
 	}
 	s.refusal = memory.specCheck.Renew(s.needsDryRun(), s.ud.Generation, s.now, func() error {
-		for i := range s.ud.Spec.Topology.Subsets {
-			subset := &s.ud.Spec.Topology.Subsets[i]
-			if err := r.dryRunSubset(ctx, s, subset); err != nil {
-				return fmt.Errorf("subset %s: %w", subset.Name, err)
-			}
-		}
-		return nil
+		return s.dryRunSubsets(ctx, r.Client)
 	})
 	if s.refusal.Invalid() == "" {
 		return nil
@@ -79,7 +73,17 @@ func (s *snapshot) isNew(subset v1alpha1.Subset) bool {
 	return s.subsetStatus(subset.Name) == nil && s.workloadOf(subset.Name, "") == nil
 }
 
-func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1alpha1.Subset) error {
+func (s *snapshot) dryRunSubsets(ctx context.Context, writer client.Writer) error {
+	for i := range s.ud.Spec.Topology.Subsets {
+		subset := &s.ud.Spec.Topology.Subsets[i]
+		if err := s.dryRunSubset(ctx, writer, subset); err != nil {
+			return fmt.Errorf("subset %s: %w", subset.Name, err)
+		}
+	}
+	return nil
+}
+
+func (s *snapshot) dryRunSubset(ctx context.Context, writer client.Writer, subset *v1alpha1.Subset) error {
 	to := named{dryRunRevision, s.spec}
 	next, err := s.create(subset, to)
 	if err != nil {
@@ -88,10 +92,10 @@ func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1al
 	live := s.workloadOf(subset.Name, next.kind())
 	switch {
 	case live == nil || live.kind() != next.kind():
-		err = dryrun.Create(ctx, r.Client, next.kind(), next.clone().object())
+		err = dryrun.Create(ctx, writer, next.kind(), next.clone().object())
 	case !stamped(live, subset, s.match):
 		if next, err = s.rewrite(live, subset, to, to.name, true); err == nil {
-			err = r.dryRunUpdate(ctx, live, next.clone())
+			err = dryRunUpdate(ctx, writer, live, next.clone())
 		}
 	default:
 		next = live
@@ -103,13 +107,13 @@ func (r *reconciler) dryRunSubset(ctx context.Context, s *snapshot, subset *v1al
 		return err
 	}
 	pod, _ := samplePod(next, s.ud.UID, 0)
-	return dryrun.Create(ctx, r.Client, "pod", pod)
+	return dryrun.Create(ctx, writer, "pod", pod)
 }
 
-func (r *reconciler) dryRunUpdate(ctx context.Context, live, next workload) error {
+func dryRunUpdate(ctx context.Context, writer client.Writer, live, next workload) error {
 	patch, err := expect.Diff(live.object(), next.object())
 	if err == nil {
-		err = r.Client.Patch(ctx, next.object(), patch, client.DryRunAll)
+		err = writer.Patch(ctx, next.object(), patch, client.DryRunAll)
 	}
 	if err == nil || controller.IsStale(err) {
 		return nil

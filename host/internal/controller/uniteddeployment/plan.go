@@ -83,6 +83,15 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportInvalid()
 		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
 	}
+	if len(s.foreignOwners) > 0 {
+		p.reportForeignOwners()
+		return p.actions, nil
+	}
+	if s.takeoverWaits {
+		p.edit().Wait("nothing is adopted until the API server has checked the spec: " + s.refusal.Cause)
+		p.countWorkloads()
+		return p.actions, nil
+	}
 	if !s.handovers.Empty() {
 		// Everything else depends on what is owned, so it waits a pass.
 		p.actions.handovers = s.handovers
@@ -145,16 +154,6 @@ func (p *planner) revisionLabels() map[string]string {
 	return set
 }
 
-// baseline is the revision that adopted workloads would have to be rolled from.
-func (p *planner) baseline() string {
-	for _, w := range p.workloads {
-		if p.subset(subsetOf(w)) != nil && !p.runs[w.GetUID()].spec && revisionOf(w) != "" {
-			return revisionOf(w)
-		}
-	}
-	return ""
-}
-
 // hasLeft reports whether there are workloads, and none runs the stable revision on record.
 func (p *planner) hasLeft(stable string) bool {
 	return len(p.workloads) > 0 && !slices.ContainsFunc(p.workloads, func(w workload) bool {
@@ -174,7 +173,7 @@ func (p *planner) lookup(name string) named {
 // allocate sizes the members. It reports false if there is no size to go by yet.
 func (p *planner) allocate(ctx context.Context) (bool, error) {
 	var held map[string]int
-	if len(p.workloads) > 0 || len(p.ud.Status.SubsetStatuses) > 0 {
+	if len(p.workloads) > 0 || len(p.ud.Status.SubsetStatuses) > 0 || slices.ContainsFunc(p.unserved(), p.inheritsPods) {
 		held = map[string]int{}
 	}
 	for _, m := range p.members {
@@ -212,7 +211,7 @@ func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
 		step.Empty = step.Empty && m.size == 0
 		step.Guarded = step.Guarded || partitions(&p.ud.Spec)[m.Name] > 0
 		m.partition = p.wantedPartition(m, m.live)
-		if m.onTarget && m.lagging() && m.presentPartition() > m.partition {
+		if m.onTarget && (m.lagging() || m.tally.uncounted) && m.presentPartition() > m.partition {
 			m.gated, m.partition = true, m.presentPartition()
 		}
 		step.Items[i] = m.item(i, p.target, p.podsKnown, p.now)

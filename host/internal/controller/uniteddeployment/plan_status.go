@@ -21,6 +21,11 @@ func (p *planner) edit() status.Editor {
 // reportInvalid names the cause, and keeps counting pods for autoscalers.
 func (p *planner) reportInvalid() {
 	p.events = status.Halt(&p.status.WorkloadStatus, p.ud, p.invalid, p.now)
+	p.countWorkloads()
+}
+
+// countWorkloads counts the pods in a reconcile that makes no full plan.
+func (p *planner) countWorkloads() {
 	p.status.Replicas, p.status.ReadyReplicas = -p.status.ReservedPods, 0
 	for _, w := range p.workloads {
 		p.status.Replicas += int32(w.tally().replicas)

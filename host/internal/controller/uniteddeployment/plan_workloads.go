@@ -37,6 +37,7 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 		p.setRetention(m.next)
 		m.next.setPartition(p.writtenPartition(m))
 		p.relax(m, released, &spare)
+		p.labelPods(m)
 		switch {
 		case p.startsUnreleased(m) && (!progress.Open || p.pass.Aborted() || (progress.Target != nil && room <= 0)):
 			m.revision, m.withheld = "", true
@@ -70,10 +71,10 @@ func (p *planner) shape(m *member, released, open bool) (err error) {
 	// unchecked is true if the API server may refuse the rest of a workload whose pods are as they should be.
 	unchecked := p.refusal.Cause != "" && to.name == p.revision.Name && !p.superseded &&
 		m.live != nil && !stamped(m.live, m.Subset, to.name)
+	var held bool
 	switch {
 	case m.live == nil:
-		to = p.startingRevision(m, open)
-		m.next, err = p.create(m.Subset, to)
+		to, held, err = p.start(m, open)
 	case released && stamp(&to.content.Spec.Template).kind() != m.live.kind():
 		m.next, err = p.create(m.Subset, to)
 	case released, m.onTarget && !unchecked && to.content != nil && !stamped(m.live, m.Subset, to.name):
@@ -92,6 +93,9 @@ func (p *planner) shape(m *member, released, open bool) (err error) {
 		return err
 	}
 	m.revision, m.partition = to.name, p.wantedPartition(m, m.next)
+	if _, ok := m.next.partition(); ok && held {
+		m.partition = m.size
+	}
 	if m.live != nil && !released && (!m.onTarget || m.gated) {
 		m.partition = max(m.partition, m.presentPartition())
 	}
@@ -137,7 +141,8 @@ func (p *planner) startingRevision(m *member, open bool) named {
 // startsUnreleased reports whether a subset with no workload can start only on the spec's
 // revision, which it has not had, as the stable one is not stored.
 func (p *planner) startsUnreleased(m *member) bool {
-	return m.live == nil && p.stable.content == nil && m.revision == p.revision.Name && m.recorded != m.revision
+	return m.live == nil && p.stable.content == nil && m.revision == p.revision.Name && m.recorded != m.revision &&
+		!p.inheritsPods(m.Name)
 }
 
 // nameIsDraining reports whether a workload's predecessor is still being deleted.

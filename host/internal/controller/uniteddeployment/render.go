@@ -89,7 +89,10 @@ func applyPatch(template *corev1.PodTemplateSpec, patch []byte) (err error) {
 	return errors.Join(append(unknown, err)...)
 }
 
-// namePrefix leaves room for five more characters in the 52 that Kubernetes can
+// suffixLength is that of a generated name's random part.
+const suffixLength = 5
+
+// namePrefix leaves room for a suffix in the 52 that Kubernetes can
 // handle in a StatefulSet's name.
 func namePrefix(ud *v1alpha1.UnitedDeployment, subset string) string {
 	prefix := strings.ReplaceAll(ud.Name, ".", "-") + "-" + subset
@@ -100,7 +103,7 @@ func namePrefix(ud *v1alpha1.UnitedDeployment, subset string) string {
 // workload and a StatefulSet that is made again finds its claims.
 func defaultName(ud *v1alpha1.UnitedDeployment, subset string) string {
 	digest := sha256.Sum256([]byte(ud.Name + "/" + subset))
-	return fmt.Sprintf("%s%x", namePrefix(ud, subset), digest)[:len(namePrefix(ud, subset))+5]
+	return fmt.Sprintf("%s%x", namePrefix(ud, subset), digest)[:len(namePrefix(ud, subset))+suffixLength]
 }
 
 // setAnnotation sets an annotation, or removes it if the value is empty.

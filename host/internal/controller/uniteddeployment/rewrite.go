@@ -41,6 +41,8 @@ type writeNote struct {
 	// UpdatedSize how many pods that was for, less those scaled away since.
 	UpdatedAt   time.Time `json:"updatedAt,omitzero"`
 	UpdatedSize int       `json:"updatedSize,omitempty"`
+	// Adopted is kept while the adopted pod template is in use, or is the stable revision's.
+	Adopted *adoptedTemplate `json:"adopted,omitempty"`
 }
 
 // noteOn returns the zero value for a workload that Tack has not written.
@@ -106,6 +108,8 @@ func (s *snapshot) create(subset *v1alpha1.Subset, to named) (workload, error) {
 	w.SetName(defaultName(s.ud, subset.Name))
 	if last := s.subsetStatus(subset.Name); last != nil && last.Workload != "" {
 		w.SetName(last.Workload)
+	} else if left := s.leftovers[subset.Name]; left != nil {
+		w.SetName(left.name)
 	}
 	ownership.Own(w, s.ud, ownKind)
 	return w, writeNote{}.leave(w, subset)
@@ -119,6 +123,7 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 		return nil, err
 	}
 	w, note := live.clone(), noteOn(live)
+	note.Adopted = adoptedTemplateOf(live)
 	fresh.setSelector(w.selector())
 	fresh.setSize(w.size())
 	if restart {
@@ -128,11 +133,17 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 			origin = stable
 		}
 		setLabel(fresh.podTemplate(), v1alpha1.LabelSubsetRevision, podRevision(live, origin))
+		if note.Adopted.describes(podRevision(live, origin)) {
+			note.Adopted.restore(fresh.podTemplate())
+		}
 		note.UpdatedAt, note.UpdatedSize = s.now.UTC().Truncate(time.Second), w.size()
 	} else {
 		*fresh.podTemplate() = *w.podTemplate()
 	}
 	w.setSpec(fresh)
+	if !note.Adopted.describes(revisionOf(w.podTemplate())) && !note.Adopted.describes(podRevision(live, stable)) {
+		note.Adopted = nil
+	}
 
 	// Keys that others added stay. Those that only the old revision had go.
 	if old := storedContent(s.history, revisionOf(live)); old != nil {

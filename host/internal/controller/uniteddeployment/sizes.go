@@ -112,6 +112,7 @@ func allocateRequest(spec *v1alpha1.UnitedDeploymentSpec, members []*member) (ab
 	for i, m := range members {
 		subset := &request.Subsets[i]
 		subset.Blocked, subset.Reserved = m.blocked, m.reserved+m.unproven
+		subset.Size = m.leftoverSize
 		if m.live != nil {
 			// A surge must not pass for capacity.
 			subset.Size, subset.Ready = m.live.size(), min(m.tally.ready, m.live.size())

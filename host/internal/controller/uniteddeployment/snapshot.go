@@ -34,6 +34,8 @@ type snapshot struct {
 	handovers ownership.Changes
 	history   revision.History
 	workloads []workload
+	// others are the workloads with a subset's label that are not owned, or not yet.
+	others []workload
 	// stored is the rollout on record, in status or in the history.
 	stored rollout.Stored
 	// pods are known only while they are needed.
@@ -52,6 +54,11 @@ type snapshot struct {
 	// set, spec and match are then the last rollout's.
 	refusal    dryrun.Refusal
 	superseded bool
+	// takeoverWaits says that nothing is adopted, as the API server gave no verdict on the spec.
+	takeoverWaits bool
+	// foreignOwners and leftovers are known for the subsets that have no workload.
+	foreignOwners []foreignOwner
+	leftovers     map[string]*leftover
 	// missing has, by workload, the pod that a native StatefulSet has yet to create.
 	missing map[types.UID]missingPod
 	quotas  []corev1.ResourceQuota
@@ -105,11 +112,17 @@ func (s *snapshot) claim(revisions []*appsv1.ControllerRevision, workloads []wor
 
 	s.stored = rollout.Load(&s.ud.Status.WorkloadStatus, s.history)
 
-	s.workloads = nil
+	s.workloads, s.others = nil, nil
 	for _, w := range workloads {
 		matching := func(object client.Object) bool { return matches(object) }
-		if subsetOf(w) != "" && len(ownership.Claim(s.ud, []client.Object{w.object()}, matching, &s.handovers)) > 0 {
+		if subsetOf(w) == "" {
+			continue
+		}
+		owned := ownership.Claim(s.ud, []client.Object{w.object()}, matching, &s.handovers)
+		if len(owned) > 0 {
 			s.workloads = append(s.workloads, w)
+		} else {
+			s.others = append(s.others, w)
 		}
 	}
 	slices.SortFunc(s.workloads, func(a, b workload) int { return ownership.OldestFirst(a, b) })

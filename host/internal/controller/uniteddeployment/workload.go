@@ -55,6 +55,8 @@ type ordered interface {
 type tally struct {
 	// current is true if the status describes the present spec.
 	current bool
+	// uncounted is true while a new set may have old pods that it has yet to adopt and count.
+	uncounted bool
 	// updated counts the pods on the workload's own template.
 	replicas, ready, available, updated int
 	// busy is true while the workload has a rollout of its own to finish.

@@ -80,6 +80,7 @@ func (s advancedStatefulSet) setPartition(count int) {
 func (s advancedStatefulSet) tally() tally {
 	t := tally{
 		current:   s.Status.ObservedGeneration >= s.Generation,
+		uncounted: s.Status.Replicas == 0,
 		replicas:  int(s.Status.Replicas),
 		ready:     int(s.Status.ReadyReplicas),
 		available: int(s.Status.AvailableReplicas),

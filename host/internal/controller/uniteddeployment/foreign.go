@@ -1,0 +1,92 @@
+package uniteddeployment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/status"
+)
+
+const kruiseGroup = "apps.kruise.io"
+
+// Tack may not watch another project's kinds. So it looks again, ever more rarely, within these bounds.
+const (
+	minForeignRetry = time.Second
+	maxForeignRetry = 15 * time.Second
+)
+
+// foreignOwner is another project's object that still runs a subset.
+type foreignOwner struct {
+	kind schema.GroupKind
+	name string
+}
+
+// findForeignOwners returns the objects that must be deleted before the subsets with no workload
+// can get one, in the order in which to delete them. It goes by the owner references of their
+// dependents, so an object counts until the garbage collector has orphaned the last of those.
+func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
+	var owners []foreignOwner
+	add := func(object metav1.Object, isForeign func(group string) bool) {
+		for _, ref := range object.GetOwnerReferences() {
+			if kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(); isForeign(kind.Group) {
+				owners = append(owners, foreignOwner{kind, ref.Name})
+			}
+		}
+	}
+	isKruise := func(group string) bool { return group == kruiseGroup }
+	subsets := s.unserved()
+	for _, w := range s.others {
+		if slices.Contains(subsets, subsetOf(w)) && !isOrphan(w.object()) {
+			add(w, func(group string) bool { return group != ownKind.Group })
+		}
+	}
+	for _, pod := range found.pods {
+		add(pod, isKruise)
+	}
+	for _, object := range slices.Concat(found.revisions, found.claims) {
+		if slices.Contains(subsets, subsetOf(&object)) {
+			add(&object, isKruise)
+		}
+	}
+	if len(owners) == 0 {
+		return nil
+	}
+	// A UnitedDeployment would replace a set that was deleted before it.
+	for _, revision := range found.revisions {
+		if subsetOf(&revision) == "" {
+			add(&revision, isKruise)
+		}
+	}
+	rank := func(o foreignOwner) int { return -slices.Index([]string{ownKind.Kind}, o.kind.Kind) }
+	slices.SortFunc(owners, func(a, b foreignOwner) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.kind.String(), b.kind.String()), cmp.Compare(a.name, b.name))
+	})
+	return slices.Compact(owners)
+}
+
+// reportForeignOwners says what to run, with one command for each kind.
+func (p *planner) reportForeignOwners() {
+	var commands []string
+	for i, owner := range p.foreignOwners {
+		if i == 0 || owner.kind != p.foreignOwners[i-1].kind {
+			commands = append(commands,
+				fmt.Sprintf("kubectl delete -n %s --cascade=orphan %s", p.ud.Namespace, strings.ToLower(owner.kind.String())))
+		}
+		commands[len(commands)-1] += " " + owner.name
+	}
+	p.edit().Stall(v1alpha1.ReasonSubsetOwnedElsewhere, "Another controller still runs a subset, so nothing is "+
+		"changed. To hand its pods and claims over, run: "+strings.Join(commands, " && "))
+	p.events = status.Changes(&p.ud.Status.WorkloadStatus, &p.status.WorkloadStatus)
+	p.countWorkloads()
+
+	since := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionStalled).LastTransitionTime
+	p.alarm.Set(p.now.Add(min(max(p.now.Sub(since.Time), minForeignRetry), maxForeignRetry)))
+}

@@ -1,0 +1,65 @@
+package uniteddeployment
+
+import (
+	"cmp"
+	"slices"
+
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// baseline is the revision that adopted workloads and pods would have to be rolled from.
+func (p *planner) baseline() string {
+	var labels []string
+	for _, w := range p.workloads {
+		if p.subset(subsetOf(w)) != nil && !p.runs[w.GetUID()].spec {
+			labels = append(labels, revisionOf(w))
+		}
+	}
+	for _, subset := range p.unserved() {
+		if left := p.leftovers[subset]; p.inheritsPods(subset) && !left.spec.all {
+			labels = append(labels, slices.DeleteFunc(left.podRevisions(), func(label string) bool {
+				return left.spec.some && label == left.spec.podRevision
+			})...)
+		}
+	}
+	if len(labels) == 0 {
+		return ""
+	}
+	return cmp.Or(cmp.Or(labels...), unlabelledRevision)
+}
+
+// unlabelledRevision stands for the template of adopted workloads that name no revision.
+const unlabelledRevision = "adopted"
+
+// start sets the next workload of a member that has none, and returns its revision. A set that
+// inherits pods that would restart is held by its partition, until the strategies select it.
+func (p *planner) start(m *member, open bool) (to named, held bool, err error) {
+	to = p.startingRevision(m, open)
+	var match podMatch
+	if left := p.leftovers[m.Name]; left != nil {
+		if p.inheritsPods(m.Name) && left.spec.some {
+			to = p.lookup(p.revision.Name)
+		}
+		switch {
+		case to.name == p.revision.Name && !p.superseded:
+			match = left.spec
+		case to.name == p.stable.name:
+			match = left.stable
+		}
+	}
+	m.next, err = p.createOver(match, m.Subset, to)
+	return to, p.inheritsPods(m.Name) && !match.all, err
+}
+
+// labelPods gives the subset's label to the pods of an adopted template that lacks it.
+func (p *planner) labelPods(m *member) {
+	for _, pod := range m.pods {
+		// A pod gets one write in a reconcile.
+		pending := func(c change) bool { return c.from.GetUID() == pod.UID }
+		if subsetOf(pod) == "" && !(reserving(&p.ud.Spec) && slices.ContainsFunc(p.updates, pending)) {
+			labelled := pod.DeepCopy()
+			setLabel(labelled, v1alpha1.LabelSubsetName, m.Name)
+			p.updates = append(p.updates, change{pod, labelled})
+		}
+	}
+}
