@@ -50,6 +50,7 @@ func newRootCommand(program string) *cobra.Command {
 		newRecreateCommand(),
 		newOTAGroup(),
 		newMigrateCommand(),
+		newAdoptCommand(),
 		newVersionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -83,9 +83,16 @@ type Recording struct {
 // have Nodes and CRDs.
 func Restore(n *e2e.Namespace, name string) *Recording {
 	n.Helper()
-	r := &Recording{Namespace: n, Name: name + "-git"}
-	r.Manifest = r.read(name + ".manifest.yaml")
-	objects := r.decode(r.read(name + ".yaml"))
+	return RestoreAs(n, name, name+"-git")
+}
+
+// RestoreAs is Restore with another name for the workload.
+func RestoreAs(n *e2e.Namespace, name, workload string) *Recording {
+	n.Helper()
+	r := &Recording{Namespace: n, Name: workload}
+	rename := strings.NewReplacer(name+"-git", workload).Replace
+	r.Manifest = rename(r.read(name + ".manifest.yaml"))
+	objects := r.decode(rename(r.read(name + ".yaml")))
 	r.create(objects)
 	r.awaitPods(objects[0])
 	return r

@@ -137,8 +137,9 @@ func (r *Recording) createClaim(name string, pod *corev1.Pod) {
 		Resources: corev1.VolumeResourceRequirements{Requests: size},
 	}
 	r.Must(r.API.Create(r.Context(), claim))
+	unbound := client.MergeFrom(claim.DeepCopy())
 	claim.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: modes, Capacity: size}
-	r.Must(r.API.Status().Update(r.Context(), claim))
+	r.Must(r.API.Status().Patch(r.Context(), claim, unbound))
 }
 
 func (r *Recording) awaitPods(workload *unstructured.Unstructured) {

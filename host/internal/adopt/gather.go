@@ -1,0 +1,95 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+)
+
+// maxWitnesses is how many pods a backup remembers.
+const maxWitnesses = 50
+
+// gather reads the objects that go with an old workload.
+func (c cluster) gather(ctx context.Context, old object, pods []corev1.Pod) (b *backup, err error) {
+	b = &backup{Workload: old}
+	switch kindOf(old) {
+	case kruiseSet:
+		b.Revisions, err = c.list(ctx, revisionKind, controlledBy(old))
+	case kruiseUnited:
+		if b.Sets, err = c.list(ctx, kruiseSet, controlledBy(old)); err == nil && len(b.Sets) > 0 {
+			b.Revisions, err = c.list(ctx, revisionKind, controlledBy(b.Sets...))
+		}
+	case datadogDaemons:
+		if b.Settings, err = c.settingsOf(ctx, datadogSetting, old.GetName()); err == nil {
+			b.ReplicaSets, err = c.replicaSetsOf(ctx, old.GetName())
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	used := map[string]bool{}
+	for _, pod := range pods[:min(len(pods), maxWitnesses)] {
+		b.Witnesses = append(b.Witnesses, pod.UID)
+		for _, volume := range pod.Spec.Volumes {
+			if volume.PersistentVolumeClaim != nil {
+				used[volume.PersistentVolumeClaim.ClaimName] = true
+			}
+		}
+	}
+	if len(used) == 0 {
+		return b, nil
+	}
+	claims, err := c.list(ctx, claimKind, func(claim object) bool { return used[claim.GetName()] })
+	for _, claim := range claims {
+		b.Witnesses = append(b.Witnesses, claim.GetUID())
+	}
+	return b, err
+}
+
+func controlledBy(owners ...object) func(object) bool {
+	return func(o object) bool {
+		return slices.ContainsFunc(owners, func(owner object) bool { return metav1.IsControlledBy(o, owner) })
+	}
+}
+
+// settingsOf returns an ExtendedDaemonSet's settings, oldest first, as age decides between two that overlap.
+func (c cluster) settingsOf(ctx context.Context, k kind, name string) ([]object, error) {
+	settings, err := c.list(ctx, k, func(o object) bool { return stringAt(o, "spec", "reference", "name") == name })
+	slices.SortStableFunc(settings, func(a, b object) int {
+		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
+	})
+	return settings, err
+}
+
+func (c cluster) replicaSetsOf(ctx context.Context, name string) ([]object, error) {
+	return c.list(ctx, datadogReplicaSet, nil, client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: name})
+}
+
+func (c cluster) podsOf(ctx context.Context, old object) ([]corev1.Pod, error) {
+	wanted := &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelExtendedDaemonSet: old.GetName()}}
+	if kindOf(old) != datadogDaemons {
+		fields, _, _ := unstructured.NestedMap(old.Object, "spec", "selector")
+		wanted = &metav1.LabelSelector{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, wanted); err != nil {
+			return nil, fmt.Errorf("the selector of %s: %w", nameOf(old), err)
+		}
+	}
+	selector, err := metav1.LabelSelectorAsSelector(wanted)
+	if err != nil {
+		return nil, fmt.Errorf("the selector of %s: %w", nameOf(old), err)
+	}
+	list := &corev1.PodList{}
+	err = c.List(ctx, list, client.InNamespace(c.namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
+		return nil, fmt.Errorf("list pods: %w", err)
+	}
+	return list.Items, nil
+}
