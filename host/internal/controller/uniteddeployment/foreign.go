@@ -65,7 +65,12 @@ func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 			add(&revision, isKruise)
 		}
 	}
-	rank := func(o foreignOwner) int { return -slices.Index([]string{ownKind.Kind}, o.kind.Kind) }
+	rank := func(o foreignOwner) int {
+		if o.kind.Kind == ownKind.Kind {
+			return 0
+		}
+		return 1
+	}
 	slices.SortFunc(owners, func(a, b foreignOwner) int {
 		return cmp.Or(rank(a)-rank(b), cmp.Compare(a.kind.String(), b.kind.String()), cmp.Compare(a.name, b.name))
 	})
@@ -77,8 +82,8 @@ func (p *planner) reportForeignOwners() {
 	var commands []string
 	for i, owner := range p.foreignOwners {
 		if i == 0 || owner.kind != p.foreignOwners[i-1].kind {
-			commands = append(commands,
-				fmt.Sprintf("kubectl delete -n %s --cascade=orphan %s", p.ud.Namespace, strings.ToLower(owner.kind.String())))
+			kind := strings.ToLower(owner.kind.String())
+			commands = append(commands, fmt.Sprintf("kubectl delete -n %s --cascade=orphan %s", p.ud.Namespace, kind))
 		}
 		commands[len(commands)-1] += " " + owner.name
 	}

@@ -161,10 +161,10 @@ func (s *snapshot) listRemains(ctx context.Context, live client.Reader, subsets 
 		return remains{}, err
 	}
 	namespace := client.InNamespace(s.ud.Namespace)
-	listMetadata := func(kind schema.GroupVersionKind, selector labels.Selector) ([]metav1.PartialObjectMetadata, error) {
+	listMetadata := func(kind schema.GroupVersionKind, by labels.Selector) ([]metav1.PartialObjectMetadata, error) {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := live.List(ctx, list, namespace, client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		if err := live.List(ctx, list, namespace, client.MatchingLabelsSelector{Selector: by}); err != nil {
 			return nil, fmt.Errorf("list %ss: %w", kind.Kind, err)
 		}
 		return list.Items, nil

@@ -173,7 +173,8 @@ func (p *planner) lookup(name string) named {
 // allocate sizes the members. It reports false if there is no size to go by yet.
 func (p *planner) allocate(ctx context.Context) (bool, error) {
 	var held map[string]int
-	if len(p.workloads) > 0 || len(p.ud.Status.SubsetStatuses) > 0 || slices.ContainsFunc(p.unserved(), p.inheritsPods) {
+	hasLeftover := slices.ContainsFunc(p.members, func(m *member) bool { return m.leftoverSize > 0 })
+	if len(p.workloads) > 0 || len(p.ud.Status.SubsetStatuses) > 0 || hasLeftover {
 		held = map[string]int{}
 	}
 	for _, m := range p.members {

@@ -54,9 +54,9 @@ func (p *planner) start(m *member, open bool) (to named, held bool, err error) {
 // labelPods gives the subset's label to the pods of an adopted template that lacks it.
 func (p *planner) labelPods(m *member) {
 	for _, pod := range m.pods {
-		// A pod gets one write in a reconcile.
+		// Reserve mode labels pods too, and a pod gets only one write in a reconcile.
 		pending := func(c change) bool { return c.from.GetUID() == pod.UID }
-		if subsetOf(pod) == "" && !(reserving(&p.ud.Spec) && slices.ContainsFunc(p.updates, pending)) {
+		if subsetOf(pod) == "" && (!reserving(&p.ud.Spec) || !slices.ContainsFunc(p.updates, pending)) {
 			labelled := pod.DeepCopy()
 			setLabel(labelled, v1alpha1.LabelSubsetName, m.Name)
 			p.updates = append(p.updates, change{pod, labelled})

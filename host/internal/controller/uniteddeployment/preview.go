@@ -157,7 +157,8 @@ func (m *member) restartReason(pod *corev1.Pod, next workload) string {
 		wanted := next.podTemplate().DeepCopy()
 		setLabel(wanted, v1alpha1.LabelSubsetRevision, "")
 		return adoption.Summarize(adoption.TemplateDifferences(comparableTemplate(m.live, wanted), wanted))
-	case m.isOld(pod), native && m.lagging() && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision:
+	case m.isOld(pod),
+		native && m.lagging() && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision:
 		return fmt.Sprintf("%s %s has yet to update it", m.live.kind(), m.live.GetName())
 	}
 	return ""
@@ -205,7 +206,7 @@ func (p *planner) previewUnwanted() []adoption.Restart {
 		case p.subset(subsetOf(pod)) == nil:
 			reason = fmt.Sprintf("the spec has no subset %s, so it would be left with no owner", subsetOf(pod))
 		default:
-			reason = fmt.Sprintf("the workload of subset %s cannot adopt it, so it would be left with no owner", subsetOf(pod))
+			reason = fmt.Sprintf("subset %s cannot adopt it, so it would be left with no owner", subsetOf(pod))
 		}
 		restarts = append(restarts, adoption.Restart{Pod: pod.Name, Reason: reason})
 	}
