@@ -16,11 +16,10 @@ import (
 type memory struct {
 	// searched says that nothing is known to hide from the caches, and present
 	// holds the pods whose absence would put that in doubt.
-	searched  bool
-	present   sets.Set[types.UID]
-	specCheck dryrun.SpecCheck
-	// comparisonFailure spaces the dry runs that orphans are compared with, while those fail.
-	comparisonFailure dryrun.Refusal
+	searched    bool
+	present     sets.Set[types.UID]
+	specCheck   dryrun.SpecCheck
+	comparisons comparisons
 	// watchesDatadog says that the last search found pods of Datadog's replica sets.
 	watchesDatadog bool
 	// oldDaemonSet is the one that is being taken over.

@@ -86,7 +86,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 		return nil, 0, err
 	}
 	r.rehearseSpec(ctx, s, memory)
-	s.comparePods(ctx, r.Client, &memory.comparisonFailure)
+	s.comparePods(ctx, r.Client, &memory.comparisons)
 	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
 		return nil, 0, err
 	}

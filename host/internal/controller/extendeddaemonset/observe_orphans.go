@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/dryrun"
@@ -21,33 +22,50 @@ func (s *snapshot) orphans() []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(s.strays), func(pod *corev1.Pod) bool { return controllerOf(pod) != "" })
 }
 
+// comparisons is what comparePods leaves for the next reconcile.
+type comparisons struct {
+	// failure spaces the dry runs while they fail.
+	failure dryrun.Refusal
+	// ruledOut is the replica set that no pod with an unknown template runs.
+	ruledOut types.UID
+}
+
 // comparePods reaches a verdict on each orphan, and on each adopted pod whose setting has arrived.
-// It reaches none while a dry run fails. failure carries that to the next reconcile.
-func (s *snapshot) comparePods(ctx context.Context, writer client.Writer, failure *dryrun.Refusal) {
+// It also compares the pods that matched no template with each new one, as that may be the fix
+// for a mistake in the manifest. It reaches no verdict while a dry run fails.
+func (s *snapshot) comparePods(ctx context.Context, writer client.Writer, last *comparisons) {
 	if s.match == nil || s.refusal.Cause != "" || !s.handovers.Empty() {
 		return
 	}
 	comparer, undecided := s.newPodComparer(writer), s.orphans()
 	for _, pod := range s.pods {
-		if s.keepsPendingResources(pod) && !s.awaitsSetting(pod, comparer.variantFor(s.ownerOf(pod), pod)) {
+		switch owner := s.ownerOf(pod); {
+		case owner == nil || pod.DeletionTimestamp != nil:
+		case last.ruledOut != s.match.UID && runsOtherTemplate(pod),
+			s.keepsPendingResources(pod) && !s.awaitsSetting(pod, comparer.variantFor(owner, pod)):
 			undecided = append(undecided, pod)
 		}
 	}
 	if len(undecided) == 0 {
-		*failure = dryrun.Refusal{}
+		last.failure = dryrun.Refusal{}
 		return
 	}
-	*failure = failure.Renew(s.now, func() error {
-		verdicts := make([]podVerdict, len(undecided))
-		for i, pod := range undecided {
+	last.failure = last.failure.Renew(s.now, func() error {
+		var verdicts []podVerdict
+		for _, pod := range undecided {
 			v, err := comparer.verdictOn(ctx, pod)
 			if err != nil {
 				return err
 			}
-			verdicts[i] = podVerdict{pod, v}
+			if v.set != nil || controllerOf(pod) == "" {
+				verdicts = append(verdicts, podVerdict{pod, v})
+			}
 		}
 		s.verdicts = verdicts
+		if len(verdicts) == 0 {
+			last.ruledOut = s.match.UID
+		}
 		return nil
 	})
-	s.comparisonFailure = *failure
+	s.comparisonFailure = last.failure
 }

@@ -59,7 +59,7 @@ func (p *planner) adoptionFailure() string {
 func (p *planner) adopt() {
 	for _, pod := range p.outcasts {
 		to := pod.DeepCopy()
-		to.OwnerReferences = slices.DeleteFunc(to.OwnerReferences, func(r metav1.OwnerReference) bool { return r.UID == controllerOf(pod) })
+		dropController(to)
 		delete(to.Labels, v1alpha1.LabelManaged)
 		p.adoptions = append(p.adoptions, change{pod, to})
 	}
@@ -73,6 +73,12 @@ func (p *planner) adopt() {
 	for _, v := range p.verdicts {
 		p.adoptions = append(p.adoptions, change{v.pod, v.adopted(v.pod, p.latest)})
 	}
+}
+
+func dropController(pod *corev1.Pod) {
+	uid := controllerOf(pod)
+	pod.OwnerReferences = slices.DeleteFunc(pod.OwnerReferences,
+		func(r metav1.OwnerReference) bool { return r.UID == uid })
 }
 
 // missingSetting says which setting adopted pods are waiting for, if any are.

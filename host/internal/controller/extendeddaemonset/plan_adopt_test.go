@@ -17,12 +17,17 @@ import (
 )
 
 const (
-	bigOnN1     = "nodeSelector: {matchLabels: {name: n1}}\ncontainers: [{name: agent, resources: {requests: {cpu: 2}}}]"
+	bigOnN1 = "nodeSelector: {matchLabels: {name: n1}}\n" +
+		"containers: [{name: agent, resources: {requests: {cpu: 2}}}]"
 	resourcesOn = v1alpha1.AnnotationNodeResourcesPrefix + "ns.agent.agent"
 )
 
 var datadogsReplicaSet = []metav1.OwnerReference{
 	{APIVersion: "datadoghq.com/v1alpha1", Name: "agent-dd", UID: "datadog", Controller: new(true)},
+}
+
+func (w *world) hasError() bool {
+	return meta.IsStatusConditionTrue(w.eds.Status.Conditions, v1alpha1.ConditionReconcileError)
 }
 
 // orphan leaves only the pods, for a new ExtendedDaemonSet of the same name.
@@ -40,7 +45,8 @@ func (w *world) leftByDatadog() {
 	for _, pod := range w.pods {
 		delete(pod.Labels, v1alpha1.LabelManaged)
 		pod.Annotations[v1alpha1.AnnotationTemplateHash] = "datadog"
-		if delete(pod.Annotations, v1alpha1.AnnotationNodeHash); w.node(pod.Spec.NodeName).Annotations[resourcesOn] != "" {
+		delete(pod.Annotations, v1alpha1.AnnotationNodeHash)
+		if w.node(pod.Spec.NodeName).Annotations[resourcesOn] != "" {
 			pod.Annotations[v1alpha1.AnnotationNodeHash] = "datadog"
 		}
 		pod.Spec.Tolerations = slices.DeleteFunc(pod.Spec.Tolerations,
@@ -72,7 +78,8 @@ func TestDatadogsPodsAreReplacedOnlyIfTheyDiffer(t *testing.T) {
 			before: func(w *world) { w.node("n1").Annotations[resourcesOn] = `{"requests":{"cpu":"2"}}` },
 		},
 		"a renamed setting": {
-			before: func(w *world) { w.addSetting("big", bigOnN1) }, after: func(w *world) { w.settings[0].Name = "large" },
+			before: func(w *world) { w.addSetting("big", bigOnN1) },
+			after:  func(w *world) { w.settings[0].Name = "large" },
 		},
 		"a new setting": {after: func(w *world) { w.addSetting("big", bigOnN1) }, want: replaced},
 		"a removed node annotation": {
@@ -113,6 +120,17 @@ func TestOtherResourcesInTheTemplateGoThroughTheCanary(t *testing.T) {
 	w.did("-n1 +n1:v1")
 }
 
+func TestFixingTheManifestKeepsThePodsThatHaveNotBeenReplaced(t *testing.T) {
+	w := settled(t, 3, withCanary(""))
+	w.leftByDatadog()
+	w.setImage("mistake")
+	w.expect("mistake v1 v1", v1alpha1.StateCanary)
+	w.setImage("v1")
+	w.wait(time.Hour)
+	w.expect("v1 v1 v1", running)
+	w.did("-n1 +n1:mistake -n1 +n1:v1")
+}
+
 func TestAdoptionMakesOneDryRunForEachVariant(t *testing.T) {
 	w := settled(t, 20)
 	w.addSetting("big", bigOnN1)
@@ -148,7 +166,9 @@ func TestAnAdoptedPodWaitsForItsSetting(t *testing.T) {
 			w.settle()
 			w.settings = nil
 		}, "-n1 +n1:v1"},
-		"the label is removed": {func(w *world) { delete(w.pod("n1").Labels, v1alpha1.LabelSettingName) }, "-n1 +n1:v1"},
+		"the label is removed": {func(w *world) {
+			delete(w.pod("n1").Labels, v1alpha1.LabelSettingName)
+		}, "-n1 +n1:v1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := settled(t, 2, withCanary(""))
@@ -163,7 +183,7 @@ func TestAnAdoptedPodWaitsForItsSetting(t *testing.T) {
 			tc.then(w)
 			w.expect("v1 v1", running)
 			w.did(tc.want)
-			w.equal("the error", meta.IsStatusConditionTrue(w.eds.Status.Conditions, v1alpha1.ConditionReconcileError), false)
+			w.equal("the error", w.hasError(), false)
 		})
 	}
 }
@@ -174,9 +194,15 @@ func TestNothingIsAdoptedUntilADryRunSucceeds(t *testing.T) {
 		err          error
 		kind, reason string
 	}{
-		"an invalid spec":        {dryrun.Refusal{Cause: "oops"}, nil, v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec},
-		"no verdict on the spec": {dryrun.Refusal{Cause: "oops", Transient: true}, nil, v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed},
-		"no sample":              {dryrun.Refusal{}, errors.New("oops"), v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed},
+		"an invalid spec": {
+			dryrun.Refusal{Cause: "oops"}, nil, v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec,
+		},
+		"no verdict on the spec": {
+			dryrun.Refusal{Cause: "oops", Transient: true}, nil, v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed,
+		},
+		"no sample": {
+			dryrun.Refusal{}, errors.New("oops"), v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed,
+		},
 	} {
 		for when, first := range map[string]bool{"at first": true, "later": false} {
 			t.Run(name+"/"+when, func(t *testing.T) {
@@ -231,7 +257,7 @@ func TestANodeWhoseNewPodsKeepBeingDeletedGetsThemEverMoreSlowly(t *testing.T) {
 	w.settle()
 	w.did("+n2:v1")
 	w.wait(newPodAge)
-	w.equal("the error", meta.IsStatusConditionTrue(w.eds.Status.Conditions, v1alpha1.ConditionReconcileError), false)
+	w.equal("the error", w.hasError(), false)
 	w.equal("the requeue is off", w.alarm.IsZero(), true)
 }
 

@@ -264,6 +264,10 @@ func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 			p.faults, p.refused = append(p.faults, fault), cmp.Or(p.refused, fault)
 			item.Candidate = p.alarm.Due(refused.Retry, p.now)
 		}
+		// It may turn out to run the template.
+		if p.comparisonFailure.Cause != "" && runsOtherTemplate(m.Pods[0]) {
+			item.Candidate = false
+		}
 		// A DaemonSet that has not been stopped puts its pod back at once.
 		if len(p.strikes) > 0 && p.ownerOf(m.Pods[0]) == nil && p.backedOff(m.Pods[0]) {
 			item.Candidate = false

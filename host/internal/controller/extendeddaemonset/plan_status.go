@@ -112,8 +112,8 @@ func (p *planner) trouble(failure string) (reason, message string, stalls bool) 
 	case len(p.faults) > 0:
 		return v1alpha1.ReasonInvalidNodeResources, p.faults[0], false
 	case p.podTemplate != nil && isDatadogs(p.podTemplate):
-		return v1alpha1.ReasonPodTemplateTaken, "Datadog's ExtendedDaemonSet of this name still owns the PodTemplate; " +
-			"delete that ExtendedDaemonSet with --cascade=orphan", false
+		return v1alpha1.ReasonPodTemplateTaken, "Datadog's ExtendedDaemonSet of this name still owns the " +
+			"PodTemplate; delete that ExtendedDaemonSet with --cascade=orphan", false
 	case p.podTemplate != nil && !p.mayWrite(p.podTemplate):
 		return v1alpha1.ReasonPodTemplateTaken, "Someone else has a PodTemplate of this name, so Tack keeps none; delete it or rename either", false
 	}

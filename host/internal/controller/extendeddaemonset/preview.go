@@ -43,7 +43,7 @@ func Preview(
 		if err != nil {
 			return nil, err
 		}
-		pod.OwnerReferences, originals[pod.Name] = nil, pod
+		originals[pod.Name] = pod
 		s.pods = append(s.pods, v.adopted(pod, s.match))
 	}
 
@@ -122,7 +122,8 @@ func (p *planner) whyDeleted(pod *corev1.Pod, nodeName string, on []*corev1.Pod)
 	case p.match.fit(node) == daemon.Excluded:
 		return "node " + nodeName + " is not eligible, so it would be deleted"
 	}
-	if kept := p.member(node, on, false).Pods; len(kept) > 0 && kept[0] != pod && pod.Status.Phase != corev1.PodUnknown {
+	kept := p.member(node, on, false).Pods
+	if len(kept) > 0 && kept[0] != pod && pod.Status.Phase != corev1.PodUnknown {
 		return "node " + nodeName + " also has pod " + kept[0].Name + ", so it would be deleted"
 	}
 	return ""

@@ -40,6 +40,12 @@ func hasPendingResources(pod *corev1.Pod) bool {
 	return resources == hashPending
 }
 
+// runsOtherTemplate reports whether an adopted pod matched no template when it was last compared.
+func runsOtherTemplate(pod *corev1.Pod) bool {
+	template, _ := hashesOf(pod)
+	return template == hashOther
+}
+
 // verdict says what a pod runs.
 type verdict struct {
 	// set is the replica set whose template it runs, or nil if there is none.
@@ -55,6 +61,7 @@ func (v verdict) adopted(pod *corev1.Pod, latest *replicaSet) *corev1.Pod {
 	if v.set != nil {
 		owner, template = v.set, v.set.Spec.TemplateGeneration
 	}
+	dropController(to)
 	owner.putOn(to)
 	to.Annotations[v1alpha1.AnnotationAdoptedAs] = template + "/" + v.resources
 	return to
@@ -102,6 +109,9 @@ func (c *podComparer) verdictOn(ctx context.Context, pod *corev1.Pod) (verdict, 
 		case found.sameTemplate:
 			return verdict{set, found.resources}, nil
 		}
+	}
+	if c.awaitsSetting(pod, c.variantFor(c.match, pod)) {
+		return verdict{resources: hashPending}, nil
 	}
 	return verdict{resources: hashOther}, nil
 }

@@ -53,7 +53,8 @@ type world struct {
 
 	server dryRunServer
 	// refusal is the outcome of the spec's dry run.
-	refusal, comparisonFailure dryrun.Refusal
+	refusal     dryrun.Refusal
+	comparisons comparisons
 
 	// log lists what was done to pods, as in "-n1" and "+n1:v2".
 	log    []string
@@ -235,7 +236,7 @@ func (w *world) snapshot() *snapshot {
 	s.refusal = w.refusal
 	s.datadogPods = slices.DeleteFunc(slices.Clone(w.pods), func(pod *corev1.Pod) bool { return !runsForDatadog(pod) })
 	s.backoff.observe(s)
-	s.comparePods(context.Background(), &w.server, &w.comparisonFailure)
+	s.comparePods(context.Background(), &w.server, &w.comparisons)
 	return s
 }
 

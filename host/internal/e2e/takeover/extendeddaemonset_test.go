@@ -100,7 +100,8 @@ func awaitDaemonsPodTemplate(r *recording.Recording, eds client.Object) {
 
 func datadogsHashes(r *recording.Recording) (hashes []string) {
 	for _, pod := range r.Pods() {
-		hashes = append(hashes, pod.Annotations[v1alpha1.AnnotationTemplateHash], pod.Annotations[v1alpha1.AnnotationNodeHash])
+		hashes = append(hashes,
+			pod.Annotations[v1alpha1.AnnotationTemplateHash], pod.Annotations[v1alpha1.AnnotationNodeHash])
 	}
 	return hashes
 }
@@ -130,7 +131,8 @@ func TestEveryRecordedExtendedDaemonSetIsAdoptedWithNoRestart(t *testing.T) {
 			r.OrphanOne(r.Objects[0])
 		} else {
 			r.Orphan()
-			r.Must(r.API.Delete(r.Context(), &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: r.NS, Name: r.Name}}))
+			template := &corev1.PodTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: r.NS, Name: r.Name}}
+			r.Must(r.API.Delete(r.Context(), template))
 		}
 		eds := createDaemon(r, documents)
 		if keepLeftovers {
@@ -189,7 +191,8 @@ func TestThePreviewNamesDuplicatesAndPodsOnExcludedNodes(t *testing.T) {
 	twin.Namespace, twin.Name, twin.Labels, twin.Annotations = r.NS, "twin", original.Labels, original.Annotations
 	r.Must(r.API.Create(t.Context(), twin))
 
-	const selector = "  selector: {matchExpressions: [{key: topology.kubernetes.io/zone, operator: NotIn, values: [zone-c]}]}\n"
+	const selector = "  selector: {matchExpressions: " +
+		"[{key: topology.kubernetes.io/zone, operator: NotIn, values: [zone-c]}]}\n"
 	wantDaemonPreview(r, r.Migrate(r.Manifest+selector),
 		"node node-0000 also has pod "+original.Name+", so it would be deleted",
 		"node node-0002 is not eligible, so it would be deleted")
@@ -240,7 +243,8 @@ func TestADaemonWithAnInvalidSpecAdoptsNothing(t *testing.T) {
 			remove := func(eds client.Object, policy metav1.DeletionPropagation) {
 				r.Must(r.API.Delete(t.Context(), eds, client.PropagationPolicy(policy)))
 				r.Eventually(func() error {
-					if err := r.API.Get(t.Context(), r.Key(r.Name), &v1alpha1.ExtendedDaemonSet{}); !apierrors.IsNotFound(err) {
+					err := r.API.Get(t.Context(), r.Key(r.Name), &v1alpha1.ExtendedDaemonSet{})
+					if !apierrors.IsNotFound(err) {
 						return errors.Join(errors.New("it is still there"), err)
 					}
 					return nil
@@ -281,7 +285,8 @@ func TestADaemonBacksOffWhileSomethingKeepsDeletingItsPods(t *testing.T) {
 	deleter.Go(func() {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			// A failure only leaves the pod to the next round.
-			_ = r.API.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(r.NS), client.MatchingFields{"spec.nodeName": "node-0000"})
+			_ = r.API.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(r.NS),
+				client.MatchingFields{"spec.nodeName": "node-0000"})
 		}, 200*time.Millisecond)
 	})
 	r.AwaitEvent(v1alpha1.ReasonPodsKeepBeingDeleted, "named "+r.Name+" in any namespace")
