@@ -98,7 +98,15 @@ func (s *snapshot) assumeAdopted(ctx context.Context, live client.Reader) error 
 
 // previewMember returns the restarts among the pods that a subset's workload has or would adopt.
 func (p *planner) previewMember(ctx context.Context, c client.Client, m *member) ([]adoption.Restart, error) {
-	next, err := p.createOver(cmp.Or(p.leftovers[m.Name], &leftover{}).spec, m.Subset, p.target)
+	var match podMatch
+	if p.inheritsPods(m.Name) {
+		left := p.leftovers[m.Name]
+		if match = left.spec; !match.some {
+			// The pods differ whatever their revision label, so keep that out of the reasons.
+			match = podMatch{some: true, podRevision: left.podRevisions()[0]}
+		}
+	}
+	next, err := p.createOver(match, m.Subset, p.target)
 	if err != nil {
 		return nil, err
 	}
