@@ -16,9 +16,12 @@ import (
 type memory struct {
 	// searched says that nothing is known to hide from the caches, and present
 	// holds the pods whose absence would put that in doubt.
-	searched  bool
-	present   sets.Set[types.UID]
-	specCheck dryrun.SpecCheck
+	searched    bool
+	present     sets.Set[types.UID]
+	specCheck   dryrun.SpecCheck
+	comparisons comparisons
+	// watchesDatadog says that the last search found pods of Datadog's replica sets.
+	watchesDatadog bool
 	// oldDaemonSet is the one that is being taken over.
 	oldDaemonSet oldDaemonSet
 	// lastSetStatus is when the status of a replica set was last written.
@@ -40,6 +43,7 @@ type past struct {
 	lastDeletion time.Time
 	deleter      string
 	strikes      map[strikeKey]strike
+	backoff      createBackoff
 }
 
 // The back-off of pods that keep coming back only to be deleted.
