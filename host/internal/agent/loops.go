@@ -54,7 +54,7 @@ func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
 	a := &agent{env, &containerRuntime{service: env.Runtime, name: env.RuntimeName, socket: env.Socket}}
 	enqueuePod := func(_ context.Context, object client.Object) []reconcile.Request {
 		if crr := decode(object); crr != nil {
-			return controller.Neighbour(crr, crr.Spec.PodName)
+			return controller.RequestInNamespace(crr, crr.Spec.PodName)
 		}
 		return nil
 	}
@@ -66,7 +66,7 @@ func NewLoops(ctx context.Context, env Env) ([]Loop, error) {
 	})
 	return []Loop{
 		// Acknowledging has its own queue, so that a long stop cannot make the agent seem absent.
-		{"acknowledge", 2, controller.Itself, a.acknowledge},
+		{"acknowledge", 2, controller.EnqueueSelf, a.acknowledge},
 		{"stop", maxConcurrentStops, enqueuePod, a.reconcilePod},
 	}, err
 }

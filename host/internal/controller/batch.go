@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// maxBatch bounds the writes that one pass has in flight.
+// maxBatch bounds the writes that one reconcile has in flight.
 const maxBatch = 500
 
 type inOrderKey struct{}
@@ -37,13 +37,13 @@ func InParallel[T any](ctx context.Context, items []T, write func(T) error) erro
 		}
 		return errors.Join(errs...)
 	}
-	slots := make(chan struct{}, maxBatch)
+	inFlight := make(chan struct{}, maxBatch)
 	var group sync.WaitGroup
 	for i, item := range items {
-		slots <- struct{}{}
+		inFlight <- struct{}{}
 		group.Go(func() {
 			errs[i] = write(item)
-			<-slots
+			<-inFlight
 		})
 	}
 	group.Wait()

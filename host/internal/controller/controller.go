@@ -1,21 +1,18 @@
-// Package controller holds what the controllers of every kind share. Each kind has
-// a package below this one, whose Reconcile makes the same moves:
-//
-//  1. Load the workload, or Forget one that is gone.
-//  2. Observe the caches into a snapshot, or Postpone the pass.
-//  3. Plan on that snapshot alone, with no client and no clock.
-//  4. CatchUp, if the plan is this process's first to write for the workload.
-//  5. Apply the plan, and turn its alarm into a Result.
+// Package controller holds what the controllers of every kind share. Each kind has a package below
+// this one. Its Reconcile loads the workload, and then runs the same Steps: observe the caches
+// into a snapshot, plan on that snapshot alone, and apply the plan.
 package controller
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/podtemplate"
 	"tack.dev/tack/host/internal/status"
@@ -28,11 +25,23 @@ type Base struct {
 	Templates *podtemplate.Comparer
 	Pacer     status.Pacer
 
-	kind       string
-	writes     *expect.Tracker
-	followers  []Pods
-	freshness  Memories[freshness]
-	admissions Memories[admissionState]
+	kind        string
+	writes      *expect.Tracker
+	podWatchers []Pods
+	states      StateCache[workloadState]
+}
+
+// workloadState is what the base keeps for a workload from one reconcile to the next.
+type workloadState struct {
+	catchUp  catchUpState
+	failures WriteFailures
+	refusals admission.Refusals
+	// awaitsQuota says that a change to a quota must queue the workload.
+	awaitsQuota atomic.Bool
+}
+
+func (b *Base) stateOf(workload client.Object) *workloadState {
+	return b.states.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
 }
 
 // NewBase returns the base of the controller of a kind.
@@ -47,16 +56,16 @@ func NewBase(env Env, kind string) *Base {
 	return b
 }
 
-// FollowPods is WatchPods for watches that end when their workload is forgotten.
-// Call it before the first pass.
+// FollowPods returns a watcher of the pods that the caches leave out. A workload's watch ends when
+// the workload is forgotten. Call FollowPods before the first reconcile.
 func (b *Base) FollowPods(strip func(*corev1.Pod)) Pods {
-	follower := b.WatchPods(strip)
-	b.followers = append(b.followers, follower)
-	return follower
+	watcher := b.WatchPods(strip)
+	b.podWatchers = append(b.podWatchers, watcher)
+	return watcher
 }
 
-// Load reads a workload, which then shares memory with the cache, and reports
-// whether it exists and is not being deleted.
+// Load reads a workload from the cache, and reports whether the workload exists and is not being
+// deleted. The workload shares memory with the cache, and must not be modified.
 func (b *Base) Load(ctx context.Context, name types.NamespacedName, workload client.Object) (alive bool, err error) {
 	if err := b.Cache.Get(ctx, name, workload, client.UnsafeDisableDeepCopy); err != nil {
 		return false, client.IgnoreNotFound(err)
@@ -70,23 +79,24 @@ func (b *Base) Forget(name types.NamespacedName) {
 	b.writes.Forget(name)
 	b.Templates.Forget(name)
 	b.Pacer.Forget(name)
-	b.freshness.Forget(name)
-	b.admissions.Forget(name)
-	for _, follower := range b.followers {
-		follower.Stop(name)
+	b.states.Forget(name)
+	for _, watcher := range b.podWatchers {
+		watcher.Stop(name)
 	}
 }
 
-// Writer returns the writer of a workload, whose next pass must AwaitWrites.
+// Writer returns the writer of a workload, whose next reconcile must call AwaitWrites.
 func (b *Base) Writer(workload client.Object) *expect.Writer {
 	return b.writes.For(client.ObjectKeyFromObject(workload))
 }
 
-// UntrackedWriter returns a writer for what no later pass needs to wait for.
+// UntrackedWriter returns a writer for writes that no later reconcile needs to wait for.
 func (b *Base) UntrackedWriter() *expect.Writer { return b.writes.Untracked() }
 
 // AwaitWrites returns zero if the view shows every write made for the workload,
-// and else how long to postpone the pass at most.
-func (b *Base) AwaitWrites(ctx context.Context, workload client.Object, view func() expect.View) (time.Duration, error) {
+// and otherwise how long to wait at most.
+func (b *Base) AwaitWrites(
+	ctx context.Context, workload client.Object, view func() expect.View,
+) (time.Duration, error) {
 	return b.writes.Wait(ctx, client.ObjectKeyFromObject(workload), view)
 }

@@ -19,8 +19,8 @@ type Shared struct {
 	Clock  clock.PassiveClock
 }
 
-// Env is all that one controller has of the world. The manager makes one of a
-// real cluster, and the simulation of one in memory. Whoever makes it also queues
+// Env is a controller's only access to a cluster. The manager makes an Env for a real
+// cluster, and the simulation for a cluster in memory. Whoever makes an Env also queues
 // the workloads that Engine.OnPluginChange names.
 type Env struct {
 	Shared
@@ -29,13 +29,13 @@ type Env struct {
 	Client      client.Client
 	Events      events.EventRecorder
 	Indexer     client.FieldIndexer
-	// Watch starts watches. A pass may call it too.
+	// Watch starts watches. A reconcile may call it too.
 	Watch func(...Watch) error
-	// WatchPods returns a watcher that passes each pod through strip.
+	// WatchPods returns a watcher that shrinks each pod with strip.
 	WatchPods func(strip func(*corev1.Pod)) Pods
-	// NameSuffix, if set, ends generated names in place of chance.
+	// NameSuffix, if set, replaces the random suffix of generated names.
 	NameSuffix func() string
-	// Unpaced has progress reported at once, for where a write costs nothing.
+	// Unpaced has every change of progress written to status at once, as in a simulation.
 	Unpaced bool
 	// FreshCache says that Cache has just been listed, so that it need not catch up.
 	FreshCache bool

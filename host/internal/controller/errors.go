@@ -12,7 +12,7 @@ import (
 	"tack.dev/tack/host/internal/apierror"
 )
 
-// Describe says which write an error, if there is one, comes from.
+// Describe adds to an error which write it comes from. It returns nil for nil.
 func Describe(action string, object metav1.Object, err error) error {
 	if err == nil {
 		return nil
@@ -20,19 +20,19 @@ func Describe(action string, object metav1.Object, err error) error {
 	return fmt.Errorf("%s %s: %w", action, object.GetName(), err)
 }
 
-// Causes returns the lines of an error that is worth showing in status. A lost
-// race is not, and neither is the manager's stopping.
-func Causes(err error) []string {
+// causes returns the lines of an error to show in status. It returns none for a write that lost
+// a race, or that failed because the manager is stopping.
+func causes(err error) []string {
 	if err == nil || IsStale(err) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return strings.Split(err.Error(), "\n")
 }
 
-// Summarize returns Causes on one line.
-func Summarize(err error) string { return strings.Join(Causes(err), "; ") }
+// Summarize returns the causes of an error on one line, or nothing if none is worth showing.
+func Summarize(err error) string { return strings.Join(causes(err), "; ") }
 
-// IsStale reports whether all that an error says is that the cache was behind, or that the
+// IsStale reports whether an error only says that the cache was behind, or that the
 // workload is about to go with its namespace.
 func IsStale(err error) bool {
 	var joined interface{ Unwrap() []error }

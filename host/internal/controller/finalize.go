@@ -19,9 +19,9 @@ func RetainsClaims(workload client.Object) bool {
 	return slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerClaimRetention)
 }
 
-// Finalize is the pass on a workload that is gone or being deleted. If the deletion waits for
-// the retention policy, it calls settleClaims and then lets the workload go. That gets the
-// workload from the API server, as the last edit of the policy may not be in the cache.
+// Finalize reconciles a workload that is gone or being deleted. If the deletion waits for the
+// claim retention policy, Finalize calls settleClaims and then removes the finalizer. It reads the
+// workload from the API server, because the last edit of the policy may not be in the cache.
 func (b *Base) Finalize(
 	ctx context.Context, cached client.Object, settleClaims func(context.Context, *unstructured.Unstructured) error,
 ) (reconcile.Result, error) {
@@ -33,11 +33,12 @@ func (b *Base) Finalize(
 	if err != nil || live.GetDeletionTimestamp() == nil || !RetainsClaims(live) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if err = settleClaims(ctx, live); err == nil {
+	err = settleClaims(ctx, live)
+	if err == nil {
 		_, err = b.UntrackedWriter().SetFinalizer(ctx, live,
 			live.GetResourceVersion(), v1alpha1.FinalizerClaimRetention, false)
 	}
-	// Such a pass writes no status, so an event says what keeps the workload from going.
+	// This reconcile writes no status, so an event says what holds up the deletion.
 	if cause := Summarize(err); cause != "" {
 		status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
 	}

@@ -10,14 +10,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/revision"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/status"
 )
 
-// Reporter writes a workload's status, of type S, in one pass.
+// Reporter writes a workload's status, of type S, in one reconcile.
 type Reporter[S any] struct {
 	base     *Base
 	workload client.Object
@@ -26,7 +26,7 @@ type Reporter[S any] struct {
 	version string
 }
 
-// NewReporter takes the workload and its status as the pass has observed them.
+// NewReporter takes the workload and its status as the reconcile has observed them.
 func NewReporter[S any](base *Base, workload client.Object, stored *S) *Reporter[S] {
 	return &Reporter[S]{base, workload, stored, workload.GetResourceVersion()}
 }
@@ -49,10 +49,16 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 }
 
 // StorePaced is Store, except that a status which differs only in progress may be
-// left to a later pass, for which the alarm is then set.
-func (r *Reporter[S]) StorePaced(ctx context.Context, next *S, list []status.Event, onlyProgress func(stored, next *S) bool, now time.Time, later *alarm.Alarm) error {
-	if equality.Semantic.DeepEqual(r.stored, next) ||
-		!r.base.Pacer.Admit(client.ObjectKeyFromObject(r.workload), onlyProgress(r.stored, next), now, later) {
+// left to a later reconcile. StorePaced then sets later to the time of that reconcile.
+func (r *Reporter[S]) StorePaced(
+	ctx context.Context, next *S, list []status.Event, onlyProgress func(stored, next *S) bool,
+	now time.Time, later *alarm.Alarm,
+) error {
+	if equality.Semantic.DeepEqual(r.stored, next) {
+		return nil
+	}
+	due := r.base.Pacer.Admit(client.ObjectKeyFromObject(r.workload), onlyProgress(r.stored, next), now, later)
+	if !due {
 		return nil
 	}
 	return r.Store(ctx, next, list...)
@@ -67,24 +73,23 @@ func (r *Reporter[S]) SetFinalizer(ctx context.Context, name string, present boo
 	return err
 }
 
-// Setback shows and returns a failure that keeps the plan's own status from being
-// stored. The generation stays unobserved, so its checks are made again. Common
-// finds the part of a status that all kinds have.
-func (r *Reporter[S]) Setback(ctx context.Context, err error, now time.Time, common func(*S) *v1alpha1.WorkloadStatus) error {
-	message, before := Summarize(err), common(r.stored)
+// ReportError shows in status, and returns, the error of a write that had to come before the plan's
+// own status. The generation stays unobserved, so the next reconcile checks the spec again.
+func (r *Reporter[S]) ReportError(ctx context.Context, err error, now time.Time) error {
+	copied, _ := r.workload.DeepCopyObject().(client.Object)
+	parts := kinds.Of(copied)
+	next, _ := parts.WholeStatus.(*S)
+	message, before := Summarize(err), kinds.Of(r.workload).Status
 	if message == "" || status.IsInvalid(before) {
 		return err
 	}
-	next := *r.stored
-	after := common(&next)
-	*after = *before.DeepCopy()
-	status.Edit(after, before.ObservedGeneration, now).Summarize(status.Health{Failure: message})
-	return errors.Join(err, r.Store(ctx, &next, status.Changes(before, after)...))
+	status.Edit(parts.Status, before.ObservedGeneration, now).Summarize(status.Health{Failure: message})
+	return errors.Join(err, r.Store(ctx, next, status.Changes(before, parts.Status)...))
 }
 
-// StoreRevision makes the write of a revision, which carries the rollout's record and
-// so comes before status. If an earlier record exists, this one outranks it, and must
-// not come from a spec that has been edited since.
+// StoreRevision writes a revision. The revision carries the rollout's record, so it is written
+// before status. A new record overrides any earlier record, so StoreRevision first confirms that
+// the spec has not been edited since the plan read it.
 func (b *Base) StoreRevision(
 	ctx context.Context, workload client.Object, kind schema.GroupVersionKind, c revision.Choice, stored rollout.Stored,
 ) error {

@@ -16,40 +16,40 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// Watch says which passes the changes to one kind of object call for.
+// Watch says which workloads to reconcile when an object of one kind changes.
 type Watch struct {
-	// Object is an empty one, of the type in which the kind is cached.
+	// Object is an empty object, of the type in which the kind is cached.
 	Object client.Object
-	// Keys is asked about both states of an object that has changed.
-	Keys handler.MapFunc
-	// Filter, if set, must pass an event first.
+	// MapFunc names the workloads. It is called with both the old and the new object.
+	MapFunc handler.MapFunc
+	// Filter, if set, must accept an event first.
 	Filter predicate.Predicate
 	// Strip, if set, may shrink the objects on their way into the cache.
 	Strip toolscache.TransformFunc
 }
 
-// Itself is the Keys of a controller's own kind.
-func Itself(_ context.Context, object client.Object) []reconcile.Request {
+// EnqueueSelf is the MapFunc for a controller's own kind.
+func EnqueueSelf(_ context.Context, object client.Object) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: client.ObjectKeyFromObject(object)}}
 }
 
-// OwnerOf returns Keys that name an object's controller, if it is of that kind.
-func OwnerOf(kind schema.GroupVersionKind) handler.MapFunc {
+// EnqueueOwner returns a MapFunc that names an object's controller, if it is of that kind.
+func EnqueueOwner(kind schema.GroupVersionKind) handler.MapFunc {
 	return func(_ context.Context, object client.Object) []reconcile.Request {
 		owner := metav1.GetControllerOfNoCopy(object)
 		if owner == nil || schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind() != kind.GroupKind() {
 			return nil
 		}
-		return Neighbour(object, owner.Name)
+		return RequestInNamespace(object, owner.Name)
 	}
 }
 
-// Neighbour returns the key of a workload in an object's namespace.
-func Neighbour(object metav1.Object, name string) []reconcile.Request {
+// RequestInNamespace returns the request for a workload in an object's namespace.
+func RequestInNamespace(object metav1.Object, name string) []reconcile.Request {
 	return []reconcile.Request{{NamespacedName: types.NamespacedName{Namespace: object.GetNamespace(), Name: name}}}
 }
 
-// Matching returns the keys of the cached workloads that the options select. The
+// Matching returns the requests for the cached workloads that the options select. The
 // controller's kind must be one of Tack's.
 func (b *Base) Matching(ctx context.Context, options ...client.ListOption) []reconcile.Request {
 	list := stored.NewList(b.kind)

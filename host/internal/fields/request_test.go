@@ -84,7 +84,7 @@ func (w *world) startAgent(node string) {
 			w.must(err)
 			loop := all[slices.IndexFunc(all, func(l agent.Loop) bool { return l.Name == name })]
 			requests := stored.New(v1alpha1.KindContainerRecreateRequest)
-			return loop.Pass, env.Watch(controller.Watch{Object: requests, Keys: loop.Keys})
+			return loop.Pass, env.Watch(controller.Watch{Object: requests, MapFunc: loop.Keys})
 		}
 		loops = append(loops, registry.Controller{Name: "agent/" + name, New: build})
 	}

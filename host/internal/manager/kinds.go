@@ -41,9 +41,9 @@ func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, wo
 	}
 	// The reconciler needs the controller for its watches, so it comes second.
 	reconciler := &struct{ reconcile.Reconciler }{}
-	queue := &controller.RestingQueue{}
+	queue := &controller.ThrottledQueue{}
 	c, err := ctrlcontroller.New(strings.ToLower(k.Kind), mgr, ctrlcontroller.Options{
-		Reconciler: queue.Weighing(reconciler), MaxConcurrentReconciles: workers, RateLimiter: controller.NewBackoff(),
+		Reconciler: queue.Wrap(reconciler), MaxConcurrentReconciles: workers, RateLimiter: controller.NewBackoff(),
 		NewQueue: func(name string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 			queue.PriorityQueue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = backoff })
 			return queue
@@ -93,7 +93,7 @@ func watch(mgr ctrl.Manager, c ctrlcontroller.Controller, w controller.Watch) er
 	if w.Filter != nil {
 		filters = append(filters, w.Filter)
 	}
-	return c.Watch(source.Kind(mgr.GetCache(), w.Object, handler.EnqueueRequestsFromMapFunc(w.Keys), filters...))
+	return c.Watch(source.Kind(mgr.GetCache(), w.Object, handler.EnqueueRequestsFromMapFunc(w.MapFunc), filters...))
 }
 
 // pluginChanges is a source that queues the workloads of a kind when one of

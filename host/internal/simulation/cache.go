@@ -178,7 +178,7 @@ func (c *cache) watch(watches []controller.Watch, queue func(client.ObjectKey)) 
 		}
 		enqueue := func(object client.Object) {
 			if object != nil {
-				for _, request := range w.Keys(c.process.ctx, object) {
+				for _, request := range w.MapFunc(c.process.ctx, object) {
 					queue(request.NamespacedName)
 				}
 			}

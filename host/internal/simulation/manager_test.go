@@ -83,7 +83,7 @@ func probe(pass func(context.Context, controller.Env) error) []registry.Controll
 	return []registry.Controller{{Name: "probe", New: func(env controller.Env) (reconcile.Reconciler, error) {
 		return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 			return reconcile.Result{}, pass(ctx, env)
-		}), env.Watch(controller.Watch{Object: &corev1.ConfigMap{}, Keys: controller.Itself})
+		}), env.Watch(controller.Watch{Object: &corev1.ConfigMap{}, MapFunc: controller.EnqueueSelf})
 	}}}
 }
 

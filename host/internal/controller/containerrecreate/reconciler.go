@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/nodes"
@@ -46,7 +47,7 @@ type reconciler struct {
 	// pendingHolds has, for each request, the time until which a timed-out write of its readiness hold may
 	// still take effect. The request waits until then, because a hold that arrived after the request had
 	// ended would never be removed.
-	pendingHolds controller.Memories[time.Time]
+	pendingHolds controller.StateCache[time.Time]
 }
 
 // New returns the controller.
@@ -84,9 +85,9 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return r.Matching(ctx, client.MatchingFields{byPluginNode: node.GetName()})
 	}
 	return r, env.Watch(
-		controller.Watch{Object: stored.New(ownKind), Keys: controller.Itself},
-		controller.Watch{Object: stored.New(ownKind), Keys: forSamePod, Filter: requestEnded},
-		controller.Watch{Object: &corev1.Node{}, Keys: onNode, Filter: nodes.Changed},
+		controller.Watch{Object: stored.New(ownKind), MapFunc: controller.EnqueueSelf},
+		controller.Watch{Object: stored.New(ownKind), MapFunc: forSamePod, Filter: requestEnded},
+		controller.Watch{Object: &corev1.Node{}, MapFunc: onNode, Filter: nodes.Changed},
 	)
 }
 
@@ -120,7 +121,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	if until := r.pendingHolds.Find(key.NamespacedName); until != nil {
 		// A longer wait means that the clock has been set back.
 		if wait := until.Sub(r.Clock.Now()); wait > 0 && wait <= expect.Patience {
-			return r.Postpone(ctx, cached, wait, nil)
+			return reconcile.Result{RequeueAfter: wait}, nil
 		}
 		r.pendingHolds.Forget(key.NamespacedName)
 	}
@@ -134,13 +135,12 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 		defer func() { _ = r.podLocks.UnlockKey(pod) }() // UnlockKey never fails.
 	}
 
-	if err := r.observe(ctx, s); err != nil {
-		return r.Postpone(ctx, cached, 0, err)
-	}
-	a, err := plan(ctx, r.Engine, s)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	err = r.apply(ctx, s, a)
-	return r.Result(a.requeue, err)
+	return controller.Steps[*snapshot, *actions]{
+		Observe: func() (*snapshot, time.Duration, error) { return s, 0, r.observe(ctx, s) },
+		Plan:    plan,
+		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+			err := r.apply(ctx, s, a)
+			return a.requeue, err
+		},
+	}.Run(ctx, r.Base, cached)
 }

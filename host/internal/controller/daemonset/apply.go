@@ -43,7 +43,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 			return controller.Describe("create Job", job, r.Client.Create(ctx, job))
 		}),
 	)
-	memory.failure = controller.Summarize(err)
+	r.WriteFailures(s.ds).Update.Record(err, s.now)
 	return err
 }
 

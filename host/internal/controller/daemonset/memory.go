@@ -26,8 +26,6 @@ type memory struct {
 	// generation counts the templates so far. It comes from an annotation that the API server returns with
 	// the whole DaemonSet, but not with its metadata alone.
 	generation string
-	// failure is why the writes of the last reconcile failed, or empty.
-	failure string
 	// revisions are the metadata of the DaemonSet's ControllerRevisions. They include the rollout records
 	// that this process has written since it listed the revisions.
 	revisions []*metav1.PartialObjectMetadata

@@ -44,7 +44,8 @@ func (r *reconciler) observe(
 	}
 	s := &snapshot{
 		ds:   &appsv1.DaemonSet{ObjectMeta: cached.ObjectMeta, Spec: memory.read.Spec},
-		hash: memory.hash, generation: memory.generation, failure: memory.failure,
+		hash: memory.hash, generation: memory.generation,
+		failure:   r.WriteFailures(cached).Update.String(),
 		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs, unseenSince: memory.readSince,
 	}
 
@@ -54,7 +55,7 @@ func (r *reconciler) observe(
 	}
 	s.pods = slices.DeleteFunc(matching, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
 	slices.SortFunc(s.pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
-	controller.Weigh(ctx, len(s.pods))
+	controller.RecordSize(ctx, len(s.pods))
 	wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(memory.selector) })
 	if err != nil || wait > 0 {
 		return nil, wait, err
@@ -95,7 +96,7 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	}
 	*into = memory{
 		read: ds, selector: selector, generation: ds.Annotations[appsv1.DeprecatedTemplateGeneration],
-		readSince: since, watch: into.watch, failure: into.failure,
+		readSince: since, watch: into.watch,
 	}
 	ds.ManagedFields, ds.Annotations = nil, nil
 	if ds.Status.ObservedGeneration < ds.Generation {

@@ -5,6 +5,7 @@ package daemonset
 
 import (
 	"context"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/nodes"
@@ -28,7 +30,7 @@ type reconciler struct {
 	*controller.Base
 	// pods watches the pods of the DaemonSets, and pullPods watches the pods of their pre-pull Jobs.
 	pods, pullPods controller.Pods
-	memories       controller.Memories[memory]
+	memories       controller.StateCache[memory]
 }
 
 // New returns the controller.
@@ -38,10 +40,10 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r.pullPods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
 	return r, env.Watch(
 		controller.Watch{
-			Object: blankMetadata(), Keys: controller.Itself, Filter: relevantEvents, Strip: stripMetadata,
+			Object: blankMetadata(), MapFunc: controller.EnqueueSelf, Filter: relevantEvents, Strip: stripMetadata,
 		},
 		r.WatchQuotas(),
-		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
+		controller.Watch{Object: &corev1.Node{}, MapFunc: r.memories.All, Filter: nodes.Changed},
 	)
 }
 
@@ -92,20 +94,20 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	// From here on, a change to a node queues another reconcile.
 	memory := r.memories.Of(request.NamespacedName, cached.UID)
-	s, wait, err := r.observe(ctx, cached, memory)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	a, err := plan(ctx, r.Engine, s)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	stored := s.storedStatus()
-	writes := !a.idle() || a.record != "" || !equality.Semantic.DeepEqual(stored, a.status)
-	inherited := stored.Rollout != nil || rollout.Load(stored, s.revisions).Recorded()
-	if wait, err := r.CatchUp(ctx, s.ds, inherited, writes, s.scopes); err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	err = r.apply(ctx, s, a, memory) // apply may bring the requeue forward.
-	return r.Result(a.requeue, err)
+	return controller.Steps[*snapshot, *actions]{
+		Observe: func() (*snapshot, time.Duration, error) { return r.observe(ctx, cached, memory) },
+		Plan:    plan,
+		Check: func(s *snapshot, a *actions) controller.CacheCheck {
+			stored := s.storedStatus()
+			return controller.CacheCheck{
+				Inherited: stored.Rollout != nil || rollout.Load(stored, s.revisions).Recorded(),
+				Writes:    !a.idle() || a.record != "" || !equality.Semantic.DeepEqual(stored, a.status),
+				Scopes:    s.scopes,
+			}
+		},
+		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+			err := r.apply(ctx, s, a, memory)
+			return a.requeue, err
+		},
+	}.Run(ctx, r.Base, cached)
 }

@@ -1,7 +1,6 @@
 package extendeddaemonset
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -36,7 +35,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.eds)}
 	reporter := controller.NewReporter(r.Base, s.eds, &s.eds.Status)
 	if err := w.prepare(ctx, a); err != nil {
-		return reporter.Setback(ctx, err, s.now, common)
+		return reporter.ReportError(ctx, err, s.now)
 	}
 	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
 		return err
@@ -54,12 +53,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 			return controller.Describe("delete replica set", set, w.writer.Delete(ctx, set.ExtendedDaemonSetReplicaSet))
 		}),
 	)
-	// Many pods fail alike, so the first stands for all.
-	memory.failure = cmp.Or(controller.Causes(err)...)
+	r.WriteFailures(s.eds).Update.Record(err, s.now)
 	return err
 }
-
-func common(s *v1alpha1.ExtendedDaemonSetStatus) *v1alpha1.WorkloadStatus { return &s.WorkloadStatus }
 
 // prepare makes the writes that a full plan has to wait for.
 func (w *applier) prepare(ctx context.Context, a *actions) error {

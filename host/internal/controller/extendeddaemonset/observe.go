@@ -59,7 +59,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if s.podTemplate, err = getPodTemplate(ctx, r.Cache, key); err != nil {
 		return nil, 0, err
 	}
-	controller.Weigh(ctx, len(s.nodes))
+	controller.RecordSize(ctx, len(s.nodes))
 	view := func() expect.View {
 		return s.view(replicaSets, slices.Concat(pods, inherited), memory.oldDaemonSet.uid)
 	}
@@ -90,7 +90,9 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
 		return nil, 0, err
 	}
-	s.past, s.watch, s.server = memory.past, &memory.watch, r.Admission(ctx, s.eds, s.now)
+	s.past = memory.past
+	s.failure = r.WriteFailures(s.eds).Update.First()
+	s.watch, s.server = &memory.watch, r.Admission(ctx, s.eds, s.now)
 	return s, 0, nil
 }
 

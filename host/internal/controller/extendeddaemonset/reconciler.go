@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -36,7 +37,7 @@ type reconciler struct {
 	inherited controller.Pods
 	// datadog follows the pods that Datadog's replica sets still own.
 	datadog  controller.Pods
-	memories controller.Memories[memory]
+	memories controller.StateCache[memory]
 }
 
 // New returns the controller.
@@ -52,31 +53,31 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, fmt.Errorf("index settings by reference: %w", err)
 	}
 	return r, env.Watch(
-		controller.Watch{Object: stored.New(ownKind.Kind), Keys: controller.Itself},
-		controller.Watch{Object: stored.New(replicaSetKind.Kind), Keys: claimant},
-		controller.Watch{Object: &corev1.Pod{}, Keys: claimant},
-		controller.Watch{Object: &corev1.PodTemplate{}, Keys: controller.Itself},
-		controller.Watch{Object: setting, Keys: referent},
+		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
+		controller.Watch{Object: stored.New(replicaSetKind.Kind), MapFunc: claimant},
+		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant},
+		controller.Watch{Object: &corev1.PodTemplate{}, MapFunc: controller.EnqueueSelf},
+		controller.Watch{Object: setting, MapFunc: referent},
 		r.WatchQuotas(),
-		controller.Watch{Object: &corev1.Node{}, Keys: r.memories.All, Filter: nodes.Changed},
+		controller.Watch{Object: &corev1.Node{}, MapFunc: r.memories.All, Filter: nodes.Changed},
 	)
 }
 
 // claimant names the ExtendedDaemonSet that has a pod or replica set, or that
 // could adopt it.
 func claimant(ctx context.Context, object client.Object) []reconcile.Request {
-	if owner := controller.OwnerOf(ownKind)(ctx, object); owner != nil {
+	if owner := controller.EnqueueOwner(ownKind)(ctx, object); owner != nil {
 		return owner
 	}
 	if name, ok := object.GetLabels()[v1alpha1.LabelExtendedDaemonSet]; ok {
-		return controller.Neighbour(object, name)
+		return controller.RequestInNamespace(object, name)
 	}
 	return nil
 }
 
 // referent is the Keys of settings.
 func referent(_ context.Context, setting client.Object) []reconcile.Request {
-	return controller.Neighbour(setting, referenceOf(setting))
+	return controller.RequestInNamespace(setting, referenceOf(setting))
 }
 
 // referenceOf is empty for a setting that names nothing or cannot be read. The
@@ -112,18 +113,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return r.Result(alarm.Alarm{}, settingsErr)
 	}
 
-	s, wait, err := r.observe(ctx, cached, site, memory)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	a, err := plan(ctx, r.Engine, s)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	wait, err = r.CatchUp(ctx, s.eds, s.eds.Status.Rollout != nil, a.changesAnything(s), s.scopes)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	err = errors.Join(r.apply(ctx, s, a, memory), settingsErr)
-	return r.PunctualResult(ctx, a.alarm, err)
+	return controller.Steps[*snapshot, *actions]{
+		Observe: func() (*snapshot, time.Duration, error) { return r.observe(ctx, cached, site, memory) },
+		Plan:    plan,
+		Check: func(s *snapshot, a *actions) controller.CacheCheck {
+			inherited := s.eds.Status.Rollout != nil
+			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
+		},
+		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+			err := r.apply(ctx, s, a, memory)
+			return a.alarm, errors.Join(err, settingsErr)
+		},
+		KeepsDeadlines: true,
+	}.Run(ctx, r.Base, cached)
 }

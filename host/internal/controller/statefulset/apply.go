@@ -46,13 +46,13 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		return errors.Join(err, controller.InParallel(ctx, s.reopenGates(), write))
 	}
 	if err := a.ownershipChanges.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
-		return abandonPlan(reporter.Setback(ctx, err, s.now, common))
+		return abandonPlan(reporter.ReportError(ctx, err, s.now))
 	}
 	for _, choice := range a.restored {
 		if err := choice.Apply(ctx, w.writer, r.Live); err != nil {
 			// The revision may exist after all, without the label that the cache needs.
 			memory.search.Store(true)
-			return abandonPlan(reporter.Setback(ctx, err, s.now, common))
+			return abandonPlan(reporter.ReportError(ctx, err, s.now))
 		}
 	}
 	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
@@ -61,7 +61,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		next.CollisionCount = a.revision.Collisions + 1
 		return reporter.Store(ctx, next)
 	case err != nil:
-		return abandonPlan(reporter.Setback(ctx, err, s.now, common))
+		return abandonPlan(reporter.ReportError(ctx, err, s.now))
 	}
 	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
 		return abandonPlan(err)
@@ -81,17 +81,14 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	createErr := controller.SlowStart(ctx, a.creates, write)
 	updateErr := errors.Join(finalizerErr,
 		controller.SlowStart(ctx, a.removals, write), controller.InParallel(ctx, a.updates, write))
-	memory.failures = failures{create: controller.Summarize(createErr), update: controller.Summarize(updateErr)}
-	if memory.failures.create != "" {
-		memory.failures.createSince = cmp.Or(s.failures.createSince, s.now)
-	}
+	failures := r.WriteFailures(s.set)
+	failures.Create.Record(createErr, s.now)
+	failures.Update.Record(updateErr, s.now)
 	trimErr := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
 	})
 	return errors.Join(createErr, updateErr, trimErr)
 }
-
-func common(s *v1alpha1.StatefulSetStatus) *v1alpha1.WorkloadStatus { return &s.WorkloadStatus }
 
 // write makes the writes for one member.
 func (w *applier) write(ctx context.Context, m memberWrites) error {

@@ -10,7 +10,6 @@ import (
 // delay, but never a pod.
 type memory struct {
 	specCheck dryrun.SpecCheck
-	failures  failures
 	lost      lostRevisions
 
 	// Event handlers also use these fields. If search is set, the next reconcile asks the API server for

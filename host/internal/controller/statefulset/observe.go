@@ -28,7 +28,7 @@ func (r *reconciler) observe(
 ) (*snapshot, time.Duration, error) {
 	key, set := client.ObjectKeyFromObject(cached), &v1alpha1.StatefulSet{}
 	s := newSnapshot(set, stored.Decode(cached, set), r.Clock.Now())
-	s.failures = memory.failures
+	s.failures = *r.WriteFailures(cached)
 
 	pods, err := ownership.Cached[*corev1.Pod](ctx, r.Cache, &corev1.PodList{}, set)
 	if err != nil {
@@ -42,7 +42,7 @@ func (r *reconciler) observe(
 		return nil, 0, err
 	}
 	s.claimable = pods
-	controller.Weigh(ctx, len(pods))
+	controller.RecordSize(ctx, len(pods))
 	wait, err := r.AwaitWrites(ctx, set, func() expect.View { return s.view(pods, revisions) })
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err

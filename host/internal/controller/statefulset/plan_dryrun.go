@@ -167,7 +167,7 @@ const createTimeout = 30 * time.Second
 // revisionToCreate returns the revision of a member's new pod. If the API server has begun to refuse the
 // revision that is being rolled out, a pod on the stable revision is better than no pod.
 func (p *planner) revisionToCreate(m *member) string {
-	since := p.failures.createSince
+	since := p.failures.Create.Since
 	timedOut := !since.IsZero() && p.now.Sub(since) >= createTimeout
 	if !timedOut || m.assigned == p.stable || p.templateOf(p.stable) == nil {
 		return m.assigned

@@ -67,16 +67,16 @@ func (p *planner) planStatus() {
 	p.countReplicas()
 
 	// A failure of the last reconcile is shown for as long as writes of the same sort are retried.
-	var failed failures
+	var createFailure, updateFailure string
 	if len(p.creates) > 0 {
-		failed.create = p.failures.create
+		createFailure = p.failures.Create.String()
 	}
 	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer {
-		failed.update = p.failures.update
+		updateFailure = p.failures.Update.String()
 	}
-	failed.update = cmp.Or(failed.update, p.specRefusal.Failure(), p.dryRunFailure)
-	health := status.Health{Waiting: p.whyNotReady(), Failure: cmp.Or(failed.create, failed.update)}
-	p.setOrRemove(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, failed.create)
+	updateFailure = cmp.Or(updateFailure, p.specRefusal.Failure(), p.dryRunFailure)
+	health := status.Health{Waiting: p.whyNotReady(), Failure: cmp.Or(createFailure, updateFailure)}
+	p.setOrRemove(v1alpha1.ConditionFailedCreatePod, v1alpha1.ReasonWriteFailed, createFailure)
 	switch {
 	case p.specRefusal.Invalid() != "":
 		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonInvalidSpec, p.specRefusal.Cause)
@@ -90,7 +90,7 @@ func (p *planner) planStatus() {
 		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonCannotUpdate, message)
 		p.edit().RecordStalled(outcome, v1alpha1.ReasonCannotUpdate, message)
 	default:
-		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonWriteFailed, failed.update)
+		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonWriteFailed, updateFailure)
 		p.edit().Record(outcome, health)
 	}
 	p.alarm.Set(outcome.Alarm.At())

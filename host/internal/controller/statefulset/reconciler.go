@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/ownership"
@@ -27,7 +29,7 @@ var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet)
 
 type reconciler struct {
 	*controller.Base
-	memories controller.Memories[memory]
+	memories controller.StateCache[memory]
 	// watchNodes starts that watch when the first set lists a plugin.
 	watchNodes func() error
 }
@@ -46,14 +48,14 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, fmt.Errorf("index claims by set: %w", err)
 	}
 	r.watchNodes = sync.OnceValue(func() error {
-		return env.Watch(controller.Watch{Object: &corev1.Node{}, Keys: r.nodeFollowers, Filter: nodes.Changed})
+		return env.Watch(controller.Watch{Object: &corev1.Node{}, MapFunc: r.nodeFollowers, Filter: nodes.Changed})
 	})
 	return r, env.Watch(
-		controller.Watch{Object: stored.New(ownKind.Kind), Keys: controller.Itself},
+		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
 		r.WatchQuotas(),
-		controller.Watch{Object: &appsv1.ControllerRevision{}, Keys: controller.OwnerOf(ownKind)},
-		controller.Watch{Object: &corev1.Pod{}, Keys: claimant, Filter: r.noteDepartures()},
-		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, Keys: claimant, Filter: r.noteDepartures()},
+		controller.Watch{Object: &appsv1.ControllerRevision{}, MapFunc: controller.EnqueueOwner(ownKind)},
+		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant, Filter: r.noteDepartures()},
+		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, MapFunc: claimant, Filter: r.noteDepartures()},
 	)
 }
 
@@ -79,7 +81,7 @@ func claimant(_ context.Context, object client.Object) []reconcile.Request {
 	return nil
 }
 
-// noteDepartures passes every event. An object that leaves the cache without
+// noteDepartures accepts every event. An object that leaves the cache without
 // having been deleted may only have lost its label, so its set must look for it.
 func (r *reconciler) noteDepartures() predicate.Predicate {
 	return predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool {
@@ -96,7 +98,7 @@ func (r *reconciler) nodeFollowers(context.Context, client.Object) []reconcile.R
 	return r.memories.Where(func(m *memory) bool { return m.followsNodes.Load() })
 }
 
-// Reconcile makes one pass.
+// Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cached := stored.New(ownKind.Kind)
 	alive, err := r.Load(ctx, request.NamespacedName, cached)
@@ -110,20 +112,19 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	memory := r.memories.Of(request.NamespacedName, cached.GetUID())
-	s, wait, err := r.observe(ctx, cached, memory)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	a, err := plan(ctx, r.Engine, s)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	next := a.status.Rollout
-	memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
-	wait, err = r.CatchUp(ctx, s.set, s.set.Status.ObservedGeneration > 0 || s.begun, a.changesAnything(s), s.scopes)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	err = r.apply(ctx, s, a, memory)
-	return r.PunctualResult(ctx, a.alarm, err)
+	return controller.Steps[*snapshot, *actions]{
+		Observe: func() (*snapshot, time.Duration, error) { return r.observe(ctx, cached, memory) },
+		Plan:    plan,
+		Check: func(s *snapshot, a *actions) controller.CacheCheck {
+			inherited := s.set.Status.ObservedGeneration > 0 || s.begun
+			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
+		},
+		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+			next := a.status.Rollout
+			memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
+			err := r.apply(ctx, s, a, memory)
+			return a.alarm, err
+		},
+		KeepsDeadlines: true,
+	}.Run(ctx, r.Base, cached)
 }

@@ -13,6 +13,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/ownership"
 	"tack.dev/tack/host/internal/revision"
@@ -68,14 +69,7 @@ type snapshot struct {
 	// specRefusal is why the API server does not accept a pod or claim of the spec in a dry run.
 	specRefusal dryrun.Refusal
 	// failures are those of the last reconcile.
-	failures failures
-}
-
-// failures are the errors of a reconcile's writes, by the condition that shows them.
-type failures struct {
-	create, update string
-	// createSince is when the creation of pods began to fail.
-	createSince time.Time
+	failures controller.WriteFailures
 }
 
 func newSnapshot(set *v1alpha1.StatefulSet, undecodable error, now time.Time) *snapshot {

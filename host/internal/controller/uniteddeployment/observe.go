@@ -51,7 +51,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := r.observePods(ctx, s); err != nil {
 		return nil, 0, err
 	}
-	controller.Weigh(ctx, len(s.pods))
+	controller.RecordSize(ctx, len(s.pods))
 	wait, err := r.AwaitWrites(ctx, s.ud, func() expect.View { return s.view(revisions, workloads) })
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err

@@ -5,6 +5,7 @@ package uniteddeployment
 import (
 	"context"
 	"maps"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/ownership"
@@ -25,14 +27,14 @@ var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment)
 type reconciler struct {
 	*controller.Base
 	pods     controller.Pods
-	memories controller.Memories[memory]
+	memories controller.StateCache[memory]
 }
 
 // New returns the controller.
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
-	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), Keys: controller.Itself}, r.WatchQuotas()}
+	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf}, r.WatchQuotas()}
 	dependents := []client.Object{&appsv1.ControllerRevision{}}
 	for _, kind := range workloadKinds {
 		dependents = append(dependents, kind.object)
@@ -42,8 +44,8 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 			return nil, err
 		}
 		watches = append(watches,
-			controller.Watch{Object: object, Keys: controller.OwnerOf(ownKind)},
-			controller.Watch{Object: object, Keys: r.neighbours, Filter: newOrphans})
+			controller.Watch{Object: object, MapFunc: controller.EnqueueOwner(ownKind)},
+			controller.Watch{Object: object, MapFunc: r.neighbours, Filter: newOrphans})
 	}
 	return r, env.Watch(watches...)
 }
@@ -77,18 +79,16 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return r.Finalize(ctx, cached, r.settleClaims)
 	}
 
-	s, wait, err := r.observe(ctx, cached)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	a, err := plan(ctx, r.Engine, s)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	wait, err = r.CatchUp(ctx, s.ud, s.ud.Status.Rollout != nil || s.stored.Recorded(), a.changesAnything(s), s.scopes)
-	if err != nil || wait > 0 {
-		return r.Postpone(ctx, cached, wait, err)
-	}
-	err = r.apply(ctx, s, a) // It may set the alarm too.
-	return r.Result(a.alarm, err)
+	return controller.Steps[*snapshot, *actions]{
+		Observe: func() (*snapshot, time.Duration, error) { return r.observe(ctx, cached) },
+		Plan:    plan,
+		Check: func(s *snapshot, a *actions) controller.CacheCheck {
+			inherited := s.ud.Status.Rollout != nil || s.stored.Recorded()
+			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
+		},
+		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+			err := r.apply(ctx, s, a)
+			return a.alarm, err
+		},
+	}.Run(ctx, r.Base, cached)
 }

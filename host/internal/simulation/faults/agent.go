@@ -48,7 +48,7 @@ func (r *run) startAgent(node string) {
 			})
 			for _, loop := range loops {
 				if loop.Name == name && err == nil {
-					return loop.Pass, env.Watch(controller.Watch{Object: stored.New(v1alpha1.KindContainerRecreateRequest), Keys: loop.Keys})
+					return loop.Pass, env.Watch(controller.Watch{Object: stored.New(v1alpha1.KindContainerRecreateRequest), MapFunc: loop.Keys})
 				}
 			}
 			return nil, err

@@ -15,10 +15,10 @@ import (
 func TestLargeObjectsRestBetweenPasses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sizes := map[string]int{"empty": 0, "large": 1000, "huge": 1e6}
-		q := &RestingQueue{PriorityQueue: priorityqueue.New[reconcile.Request]("")}
+		q := &ThrottledQueue{PriorityQueue: priorityqueue.New[reconcile.Request]("")}
 		start, passes := time.Now(), map[string][]time.Duration{}
-		r := q.Weighing(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			Weigh(ctx, sizes[request.Name])
+		r := q.Wrap(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+			RecordSize(ctx, sizes[request.Name])
 			passes[request.Name] = append(passes[request.Name], time.Since(start))
 			return reconcile.Result{}, nil
 		}))
@@ -40,8 +40,8 @@ func TestLargeObjectsRestBetweenPasses(t *testing.T) {
 		synctest.Wait()
 		for name, want := range map[string][]time.Duration{
 			"empty": {0, 10 * ms, 20 * ms, 5000 * ms},
-			"large": {0, 1000 * restPerMember, 5000 * ms},
-			"huge":  {0, maxRest, 5000 * ms},
+			"large": {0, 1000 * pausePerMember, 5000 * ms},
+			"huge":  {0, maxPause, 5000 * ms},
 		} {
 			if !slices.Equal(passes[name], want) {
 				t.Errorf("%s has passes at %v, want %v", name, passes[name], want)

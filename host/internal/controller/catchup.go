@@ -33,7 +33,7 @@ var (
 // Scope is some cached objects of one kind, as far as a plan has read them.
 type Scope struct {
 	Kind schema.GroupVersionKind
-	// Options select them on the API server, and Covers, if set, narrows the result.
+	// Options select the objects on the API server. Covers, if set, narrows the result.
 	Options []client.ListOption
 	Covers  func(live metav1.Object) bool
 	// Seen are the objects that the plan has read.
@@ -63,45 +63,52 @@ func SelfScope(kind schema.GroupVersionKind, workload client.Object) Scope {
 	}}
 }
 
-// freshness is how far this process has checked its caches for one workload.
-type freshness struct {
+// CacheCheck says whether a plan must wait for the caches to catch up with the API server.
+type CacheCheck struct {
+	// Inherited says that an earlier manager had begun on the workload.
+	Inherited bool
+	// Writes says that the plan changes something.
+	Writes bool
+	// Scopes returns the objects that the plan was made from.
+	Scopes func() []Scope
+}
+
+// catchUpState is how far this process has checked its caches for one workload.
+type catchUpState struct {
 	asked, caughtUp bool
 	// horizons has, by kind, the resource version of the first check.
 	horizons map[schema.GroupVersionKind]string
 }
 
-// CatchUp returns zero once the caches are known to show all that an earlier manager
-// has done to a workload, and else how long to postpone the pass at most. Expectations
-// cover only this process's own writes, and a cache can be behind from its start.
+// catchUp returns zero once the caches are known to show all that an earlier manager has done to
+// a workload, and otherwise how long to wait at most. Expectations cover only this process's own
+// writes, and a cache can be behind from the moment that it starts.
 //
-// It asks the API server only once for each workload, and only if the plan writes.
-// Inherited says that a manager had begun on the workload before this process saw it.
-func (b *Base) CatchUp(
-	ctx context.Context, workload client.Object, inherited, writes bool, scopes func() []Scope,
-) (time.Duration, error) {
-	f := b.freshness.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
+// Once the caches have caught up for a workload, the API server is not asked again.
+func (b *Base) catchUp(ctx context.Context, workload client.Object, check CacheCheck) (time.Duration, error) {
+	f := &b.stateOf(workload).catchUp
 	if !f.asked {
-		f.asked, f.caughtUp = true, b.FreshCache || !inherited
+		f.asked, f.caughtUp = true, b.FreshCache || !check.Inherited
 	}
-	if f.caughtUp || !writes {
+	if f.caughtUp || !check.Writes {
 		return 0, nil
 	}
 	if f.horizons == nil {
 		f.horizons = map[schema.GroupVersionKind]string{}
 	}
-	for _, scope := range scopes() {
+	for _, scope := range check.Scopes() {
 		if behind, err := b.isBehind(ctx, scope, f); behind || err != nil {
 			return catchUpGap, err
 		}
 	}
-	*f = freshness{asked: true, caughtUp: true}
+	*f = catchUpState{asked: true, caughtUp: true}
 	return 0, nil
 }
 
-// isBehind compares a scope with the API server. A watch keeps its order, so a cache
-// that shows a change made since the first check has all before it. That ends the
-// wait where objects never stop changing.
-func (b *Base) isBehind(ctx context.Context, scope Scope, f *freshness) (bool, error) {
+// isBehind compares a scope with the API server. A watch delivers changes in order, so a
+// cache that shows a change made since the first check also has every earlier change. That rule
+// ends the wait for objects that never stop changing.
+func (b *Base) isBehind(ctx context.Context, scope Scope, f *catchUpState) (bool, error) {
 	horizon, checked := f.horizons[scope.Kind]
 	if checked && slices.ContainsFunc(scope.Seen, func(o client.Object) bool { return isNewer(o, horizon) }) {
 		return false, nil
@@ -131,8 +138,8 @@ func isNewer(object metav1.Object, version string) bool {
 }
 
 // Confirm checks with the API server that a workload still has the cached spec, its
-// rollout request and the given annotations. It is for a write that the workload's
-// own resource version cannot guard, such as that of a record.
+// rollout request and the given annotations. Call it before a write that the workload's
+// own resource version cannot guard, such as a write of the rollout's record to a revision.
 func (b *Base) Confirm(ctx context.Context, cached client.Object, kind schema.GroupVersionKind, keys ...string) error {
 	live := &metav1.PartialObjectMetadata{}
 	live.SetGroupVersionKind(kind)

@@ -13,9 +13,9 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// reportUnread shows in status that a failed read keeps a workload from going on. One that is
-// Ready for its present spec, or is Stalled, is not waiting for that read and is left alone.
-func (b *Base) reportUnread(ctx context.Context, workload client.Object, cause string) error {
+// reportReadFailure shows in status that a failed read keeps a workload from going on. A workload
+// that is Ready for its present spec, or is Stalled, is not waiting for that read and is left alone.
+func (b *Base) reportReadFailure(ctx context.Context, workload client.Object, cause string) error {
 	cached, ok := workload.(*unstructured.Unstructured)
 	if !ok {
 		return nil
@@ -26,12 +26,13 @@ func (b *Base) reportUnread(ctx context.Context, workload client.Object, cause s
 	}
 	object := kind.Empty()
 	if stored.Decode(cached, object) != nil {
-		return nil //nolint:nilerr // A pass that can read reports what cannot be decoded.
+		return nil //nolint:nilerr // The next reconcile that can read reports the decoding error.
 	}
 	parts := kinds.Of(object)
 	common := parts.Status
 	state, current := status.State(common), common.ObservedGeneration == object.GetGeneration()
-	if state != nil && (state.Type == v1alpha1.ConditionStalled || (state.Type == v1alpha1.ConditionReady && current)) {
+	if state != nil && (state.Type == v1alpha1.ConditionStalled ||
+		(state.Type == v1alpha1.ConditionReady && current)) {
 		return nil
 	}
 	before := *common
