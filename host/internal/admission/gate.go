@@ -11,21 +11,23 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// When to look again at a quota that has no room, and at quotas that could not be read. A
-// quota is watched, but what admission adds to a pod is not.
+// How soon to requeue when a quota is full, and when the quotas could not be
+// read. Quotas are watched, but no watch reports a change in what admission
+// adds to a pod.
 const (
 	quotaRetry = time.Minute
 	readRetry  = 5 * time.Second
 )
 
-// Replacement is a pod and its successor.
+// Replacement is an existing pod and the pod that will replace it.
 type Replacement struct {
-	// Old is nil if it is gone. Template is what it was made from, if that is known.
+	// Old is nil if the pod is already gone. Template is the spec that Old was
+	// created from, if known.
 	Old      *corev1.Pod
 	Template *corev1.PodSpec
 	Next     Successor
-	// Optional says that the caller leaves the pod alone if the API server refuses
-	// this very successor, so that it need not hold up the others.
+	// Optional means that the caller skips this pod if the API server refuses
+	// Next, so the refusal need not block other members.
 	Optional bool
 	// InPlace says that Old is resized to be like Next, and no pod is created.
 	InPlace bool
@@ -34,7 +36,8 @@ type Replacement struct {
 // Obstacle is why a member's pod must not be replaced now.
 type Obstacle = strategy.Obstacle
 
-// ObstacleOf returns nil if there is no refusal.
+// ObstacleOf converts a refusal to an obstacle. It returns nil for the zero
+// Refusal.
 func ObstacleOf(r dryrun.Refusal) *Obstacle {
 	switch {
 	case r.Cause == "":
@@ -45,34 +48,43 @@ func ObstacleOf(r dryrun.Refusal) *Obstacle {
 	return &Obstacle{Cause: v1alpha1.CauseDryRunRefused, Reason: r.Cause, Retry: r.Retry}
 }
 
-// Gate decides, in one reconcile, which of a workload's pods may be taken.
+// Gate decides, during one reconcile, which of a workload's pods may be
+// replaced or resized.
 type Gate struct {
 	Server *Server
 	Now    time.Time
-	// Quotas are the namespace's, as the cache has them, and Pods are the workload's.
+	// Quotas are the namespace's cached ResourceQuotas. Pods are the workload's
+	// pods.
 	Quotas []corev1.ResourceQuota
 	Pods   []*corev1.Pod
-	// Replacement describes the update of a member. It returns nil for one that
-	// makes no pod and resizes none.
+	// Replacement describes the update of a member. It returns nil if the
+	// update neither creates nor resizes a pod.
 	Replacement func(member string) *Replacement
-	// Check, if set, comes first, and is for the other writes that a member's update needs.
+	// Check, if set, runs first in Admit. It checks the other writes that a
+	// member's update needs.
 	Check func(member string) *Obstacle
 
-	// begun are the members that the ledger has yet to be charged for.
-	begun []string
-	// pending are the replacements that it has yet to be charged for.
-	pending []*Replacement
+	// pending holds the replacements that have not been charged to the ledger. They are computed
+	// lazily, because most reconciles never need the ledger.
+	pending []func() *Replacement
 	ledger  *quota.Ledger
 }
 
-// Charge accounts for a member that is updated in any case.
-func (g *Gate) Charge(member string) { g.begun = append(g.begun, member) }
+// Charge counts a member's update against the quotas, for an update that goes ahead regardless.
+func (g *Gate) Charge(member string) {
+	g.pending = append(g.pending, func() *Replacement { return g.Replacement(member) })
+}
 
-// ChargeReplacements is Charge for the pods of a member that has many.
-func (g *Gate) ChargeReplacements(all ...*Replacement) { g.pending = append(g.pending, all...) }
+// ChargeReplacements is like Charge, for a member that has several pods.
+func (g *Gate) ChargeReplacements(all ...*Replacement) {
+	for _, r := range all {
+		g.pending = append(g.pending, func() *Replacement { return r })
+	}
+}
 
-// Admit is Charge for a member that is updated only if the API server accepts its
-// successor, and every quota has room for that once the old pod is gone.
+// Admit checks that the API server accepts the member's new pod, and that every
+// quota has room for it once the old pod is gone. If so, Admit reserves that
+// room and returns nil.
 func (g *Gate) Admit(member string) *Obstacle {
 	if g.Check != nil {
 		if obstacle := g.Check(member); obstacle != nil {
@@ -82,13 +94,15 @@ func (g *Gate) Admit(member string) *Obstacle {
 	return g.AdmitReplacement(g.Replacement(member))
 }
 
-// AdmitReplacement is Admit for a replacement, which may be nil, and without Check.
+// AdmitReplacement is like Admit, but takes a replacement, which may be nil,
+// and skips Check.
 func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 	if r == nil {
 		return nil
 	}
 	answer := g.Server.Ask(r.Next)
-	switch obstacle := ObstacleOf(answer.Refusal); {
+	obstacle := ObstacleOf(answer.Refusal)
+	switch {
 	case r.Optional && answer.Refusal.Invalid() != "":
 		return nil
 	case obstacle != nil && !r.InPlace:
@@ -106,7 +120,9 @@ func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 	return nil
 }
 
-// updateLedger reads the quotas past the cache, which may not show what the last pod took.
+// updateLedger charges the pending replacements. The first call reads the
+// quotas from the API server, because the cache may not show the usage of the
+// newest pod.
 func (g *Gate) updateLedger() (err error) {
 	if g.ledger == nil {
 		quotas := g.Quotas
@@ -118,15 +134,12 @@ func (g *Gate) updateLedger() (err error) {
 		g.ledger = quota.NewLedger(quotas)
 		g.ledger.AtLeast(g.Pods, g.Now)
 	}
-	for _, member := range g.begun {
-		if r := g.Replacement(member); r != nil {
+	for _, replacement := range g.pending {
+		if r := replacement(); r != nil {
 			g.ledger.Charge(g.demands(r))
 		}
 	}
-	for _, r := range g.pending {
-		g.ledger.Charge(g.demands(r))
-	}
-	g.begun, g.pending = nil, nil
+	g.pending = nil
 	return nil
 }
 
@@ -139,10 +152,12 @@ func (g *Gate) demands(r *Replacement) (from *corev1.PodSpec, to quota.Demand) {
 	if answer.Admitted != nil {
 		return from, quota.Demand{Spec: &answer.Admitted.Spec, InPlace: r.InPlace}
 	}
-	to = quota.Demand{Spec: answer.written, Written: answer.written, Fits: answer.Exists, Excess: answer.Excess}
-	to.Known, to.InPlace = g.Server.known(r.Next.Key), r.InPlace
+	to = quota.Demand{
+		Spec: answer.submitted, Written: answer.submitted, Fits: answer.Exists, Excess: answer.Excess,
+		Known: g.Server.knownExcess(r.Next.Key), InPlace: r.InPlace,
+	}
 	if r.Old != nil && r.Template != nil {
-		to.Spec = quota.Predict(answer.written, r.Template, &r.Old.Spec)
+		to.Spec = quota.Predict(answer.submitted, r.Template, &r.Old.Spec)
 	}
 	return from, to
 }

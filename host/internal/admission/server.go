@@ -1,6 +1,7 @@
-// Package admission finds out, while a pod still serves, whether the API server will
-// admit its successor. It asks again for each batch of pods, as a webhook, a LimitRange
-// or a quota can change in the middle of a rollout.
+// Package admission finds out, before a pod is deleted, whether the API server
+// will admit the pod that replaces it. It asks again for each batch of pods,
+// because a webhook, a LimitRange or a quota can change in the middle of a
+// rollout.
 package admission
 
 import (
@@ -15,40 +16,45 @@ import (
 	"tack.dev/tack/host/internal/quota"
 )
 
-// refusalLapse is how long a refusal is kept once it could have been questioned again.
-const refusalLapse = 5 * time.Minute
+// refusalTTL is how long a refusal is kept after its retry time has passed.
+const refusalTTL = 5 * time.Minute
 
-// Refusals has the dry runs that failed, by Successor.Key, and spaces their repeats. It
-// lasts from one reconcile to the next. The zero value is ready for use.
+// Refusals remembers failed dry runs between reconciles, by Successor.Key or
+// Write.Key, so that they are repeated with a backoff. The zero value is ready
+// for use.
 type Refusals struct {
 	byKey map[string]dryrun.Refusal
-	// accepted has when a dry run last succeeded, by Write.Alike.
+	// accepted holds the time of the last successful dry run, by Write.Alike.
 	accepted map[string]time.Time
-	// excess is what Remember was last told, of the successor with excessKey.
+	// excess and excessKey are the arguments of the last call to
+	// RememberExcess.
 	excess    *quota.Excess
 	excessKey string
 }
 
 // Successor is a pod that is yet to be created.
 type Successor struct {
-	// Key is the same for pods that one dry run can stand for, such as those of a revision.
+	// Key is shared by pods that one dry run covers, such as the pods of one
+	// revision.
 	Key string
-	// Render makes the pod. Its name must be fixed, so that a refusal always reads the same.
+	// Render builds the pod. The pod's name must not be random, so that the
+	// message of a refusal does not change between reconciles.
 	Render func() *corev1.Pod
 }
 
-// Answer is what the API server says of a successor.
+// Answer is the result of a successor's dry run.
 type Answer struct {
-	// Refusal has nothing to do with the room in a quota.
+	// Refusal is not set for a full quota, which Outcome.Excess reports.
 	Refusal dryrun.Refusal
 	dryrun.Outcome
-	// written is the successor as it was sent.
-	written *corev1.PodSpec
+	// submitted is the pod's spec as it was sent, before admission changed it.
+	submitted *corev1.PodSpec
 }
 
-// Server is the API server for the length of one reconcile. It only answers questions,
-// and each of them once. Only a plan knows whether a pod is about to be taken, so it is
-// the plan that asks. A nil Server accepts every pod, and shows none.
+// Server makes the dry runs of one reconcile, each at most once, and never
+// writes. The planner calls it, because only the planner knows whether a pod is
+// about to be replaced. A nil Server accepts every pod, and does not report
+// what admission would change.
 type Server struct {
 	dryRun     func(*corev1.Pod) (dryrun.Outcome, error)
 	run        func(func(context.Context, client.Client) error) error
@@ -65,8 +71,8 @@ func NewServer(
 	if refusals.byKey == nil {
 		refusals.byKey, refusals.accepted = map[string]dryrun.Refusal{}, map[string]time.Time{}
 	}
-	maps.DeleteFunc(refusals.accepted, func(_ string, at time.Time) bool { return now.Sub(at).Abs() >= trust })
-	maps.DeleteFunc(refusals.byKey, func(_ string, r dryrun.Refusal) bool { return now.Sub(r.Retry) > refusalLapse })
+	maps.DeleteFunc(refusals.accepted, func(_ string, at time.Time) bool { return now.Sub(at).Abs() >= acceptedTTL })
+	maps.DeleteFunc(refusals.byKey, func(_ string, r dryrun.Refusal) bool { return now.Sub(r.Retry) > refusalTTL })
 	return &Server{
 		dryRun:     func(pod *corev1.Pod) (dryrun.Outcome, error) { return dryrun.Pod(ctx, writer, pod) },
 		run:        func(try func(context.Context, client.Client) error) error { return try(ctx, writer) },
@@ -75,17 +81,18 @@ func NewServer(
 	}
 }
 
-// Ask makes a dry run, unless this reconcile has made it or it is too early to question
-// a refusal. Whoever acts on a refusal must come back at its Retry.
+// DryRunPod returns the result of a dry run of the successor. It reuses a
+// result from this reconcile, or a refusal whose retry time has not come. A
+// caller that acts on a refusal must requeue at its Retry time.
 func (s *Server) Ask(next Successor) *Answer {
 	if s == nil {
-		return &Answer{written: quota.Strip(&next.Render().Spec)}
+		return &Answer{submitted: quota.Strip(&next.Render().Spec)}
 	}
 	if answer := s.answers[next.Key]; answer != nil {
 		return answer
 	}
 	pod := next.Render()
-	answer := &Answer{written: quota.Strip(&pod.Spec).DeepCopy()}
+	answer := &Answer{submitted: quota.Strip(&pod.Spec).DeepCopy()}
 	answer.Refusal = s.Refusal(next.Key).Renew(s.now, func() (err error) {
 		answer.Outcome, err = s.dryRun(pod)
 		return err
@@ -102,7 +109,8 @@ func (s *Server) keep(key string, answer *Answer) {
 	}
 }
 
-// Refusal returns the outcome of a successor's last dry run, and makes none.
+// Refusal returns the refusal of the last dry run with this key, without making
+// a new dry run.
 func (s *Server) Refusal(key string) dryrun.Refusal {
 	if s == nil {
 		return dryrun.Refusal{}
@@ -110,13 +118,14 @@ func (s *Server) Refusal(key string) dryrun.Refusal {
 	return s.refusals.byKey[key]
 }
 
-// Remember keeps the size that a quota has refused for a successor whose pod is gone. A dry run
-// names only the first quota that is full, so while the old pod ran it may have shown less.
+// RememberExcess records the request that a quota refused for a successor whose
+// old pod is gone. A dry run names only the first full quota, so a dry run made
+// while the old pod existed may have revealed less.
 func (s *Server) Remember(key string, excess *quota.Excess) {
 	s.refusals.excessKey, s.refusals.excess = key, excess
 }
 
-func (s *Server) known(key string) *quota.Excess {
+func (s *Server) knownExcess(key string) *quota.Excess {
 	if s == nil || s.refusals.excessKey != key {
 		return nil
 	}

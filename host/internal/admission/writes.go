@@ -10,24 +10,26 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// trust is how long a dry run that succeeded stands for others like it. A policy can also
-// change between a dry run and its write, so asking more often would gain little.
-const trust = 5 * time.Second
+// acceptedTTL is how long a successful dry run also counts for similar writes.
+// A policy can change between any dry run and its write, so asking more often
+// would gain little.
+const acceptedTTL = 5 * time.Second
 
-// refusedWriteGap is how long a write that was refused is not tried again, even if a dry
-// run would succeed.
-const refusedWriteGap = time.Minute
+// refusedWriteBackoff is how long Tack waits before it repeats a refused write,
+// even if a dry run would succeed.
+const refusedWriteBackoff = time.Minute
 
-// Write is any other write than a pod's creation that must succeed if a pod is taken.
+// Write is a write, other than creating a pod, that must succeed for a member's
+// update to finish.
 type Write struct {
-	// Key names this very write. Alike, if set, is the same for writes that one dry run
-	// can stand for.
+	// Key identifies this write. Alike, if set, is shared by writes that are so
+	// similar that one dry run covers them all.
 	Key, Alike string
-	// DryRun returns an error that says what it tried.
+	// DryRun makes the write as a dry run. Its error must name the write.
 	DryRun func(context.Context, client.Client) error
 }
 
-// Try is Ask for a write.
+// DryRunWrite is like DryRunPod, for a Write.
 func (s *Server) Try(w Write) dryrun.Refusal {
 	if s == nil {
 		return dryrun.Refusal{}
@@ -47,12 +49,13 @@ func (s *Server) Try(w Write) dryrun.Refusal {
 	return answer.Refusal
 }
 
-// Failed notes that a write has failed in earnest, so that the next reconcile can go
-// another way or undo what led up to it. It must not be called from two goroutines at once.
+// RecordFailure records that a real write has failed, so that the next
+// reconcile can choose another way or undo its preparations. It is not safe for
+// concurrent use.
 func (s *Server) Failed(key string, err error) {
 	refusal := dryrun.Refusal{Cause: err.Error(), Transient: true, Retry: s.now}
 	if apierror.IsRefusal(err) {
-		refusal = dryrun.Refusal{Cause: "the API server refuses: " + err.Error(), Retry: s.now.Add(refusedWriteGap)}
+		refusal = dryrun.Refusal{Cause: "the API server refuses: " + err.Error(), Retry: s.now.Add(refusedWriteBackoff)}
 	}
 	s.refusals.byKey[key] = refusal
 	clear(s.refusals.accepted)

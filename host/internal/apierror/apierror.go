@@ -1,4 +1,5 @@
-// Package apierror tells the API server's refusals from failures that will pass.
+// Package apierror distinguishes the API server's refusals from transient
+// failures.
 package apierror
 
 import (
@@ -9,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// IsRefusal reports whether the API server has judged a request and refused it, so that
+// IsRefusal reports whether the API server has evaluated a request and refused it, so that
 // repeating the request will not help until the request or a policy changes. A lost
 // connection, a busy server, a conflict and a webhook that is down are not refusals.
 func IsRefusal(err error) bool {
@@ -21,8 +22,8 @@ func IsRefusal(err error) bool {
 	}
 }
 
-// FaultsContent reports whether a refusal finds fault with the object that was sent. Other
-// refusals may be about who sent it, or about a quota.
+// IsInvalidObject reports whether the request was refused because of the object
+// that was sent. Other refusals may be about the sender or about a quota.
 func FaultsContent(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }
 
 // NotStored reports whether a failed write certainly had no effect.

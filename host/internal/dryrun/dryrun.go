@@ -1,5 +1,6 @@
-// Package dryrun asks the API server whether it would create an object, before a
-// pod is given up for it, and spaces the repeats of a question that it refuses.
+// Package dryrun asks the API server whether it would create an object, so that
+// no pod is deleted for a replacement that would be refused. It repeats refused
+// dry runs with a backoff.
 package dryrun
 
 import (
@@ -15,30 +16,33 @@ import (
 	"tack.dev/tack/host/internal/apierror"
 )
 
-// A refused dry run is repeated ever more rarely, within these bounds. The cause
-// may be a policy or a missing service account, and no watch tells of those.
+// The bounds of the backoff. A refused dry run must be polled, because no watch
+// reports a change in its cause, such as a policy or a missing service account.
 const (
-	minGap = time.Second
-	maxGap = time.Minute
+	minBackoff = time.Second
+	maxBackoff = time.Minute
 )
 
-// Create makes an object in a dry run. What is its name in an error, such as "pod".
+// Create creates an object as a dry run. Errors call the object what, for
+// example "pod".
 func Create(ctx context.Context, writer client.Writer, what string, object client.Object) error {
-	return objection(what, writer.Create(ctx, object, client.DryRunAll))
+	return createError(what, writer.Create(ctx, object, client.DryRunAll))
 }
 
-// objection returns what the result of a dry run holds against an object, if anything.
-func objection(what string, err error) error {
-	switch {
-	// The server looks at the name and the quota last, and neither is the spec's
-	// fault: the pod that is replaced will make room.
-	case err == nil, apierrors.IsAlreadyExists(err), apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota"):
+// createError returns the error of a dry-run create, unless the object itself
+// is acceptable.
+func createError(what string, err error) error {
+	// The server checks the name and the quotas last. Neither error is the spec's fault, and deleting
+	// the old pod frees both its name and its quota.
+	overQuota := apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
+	if overQuota || apierrors.IsAlreadyExists(err) {
 		return nil
 	}
 	return Describe(what, err)
 }
 
-// Describe says what a dry run that failed was of. It returns nil if err is.
+// Describe wraps the error of a dry run with the name of what was tried. It
+// returns nil if err is nil.
 func Describe(what string, err error) error {
 	switch {
 	case err == nil:
@@ -49,17 +53,20 @@ func Describe(what string, err error) error {
 	return fmt.Errorf("make a dry run of its %s: %w", what, err)
 }
 
-// Refusal is what keeps the API server from accepting an object. The zero value is none.
+// Refusal is the reason why a dry run failed. The zero value means that it
+// succeeded.
 type Refusal struct {
 	Cause string
-	// Transient says that the server gave no verdict, as when a webhook is down.
+	// Transient means that the server could not evaluate the object, for
+	// example because a webhook is down.
 	Transient bool
 	// Retry is when to ask again.
 	Retry time.Time
 	since time.Time
 }
 
-// Invalid returns the cause if it is the object's fault, and else nothing.
+// Invalid returns the cause if the server rejected the object, and otherwise
+// "".
 func (r Refusal) Invalid() string {
 	if r.Transient {
 		return ""
@@ -67,7 +74,7 @@ func (r Refusal) Invalid() string {
 	return r.Cause
 }
 
-// Failure returns the cause if it is not the object's fault, and else nothing.
+// Failure returns the cause if it is transient, and otherwise "".
 func (r Refusal) Failure() string {
 	if r.Transient {
 		return r.Cause
@@ -75,8 +82,8 @@ func (r Refusal) Failure() string {
 	return ""
 }
 
-// Renew calls try, unless it is too early, and returns what follows from that. A
-// try that gets no verdict does not replace an earlier one that did.
+// Renew calls try if the retry time has come, and returns the resulting
+// refusal. A transient error does not overwrite an earlier rejection.
 func (r Refusal) Renew(now time.Time, try func() error) Refusal {
 	if now.Before(r.Retry) {
 		return r
@@ -89,20 +96,20 @@ func (r Refusal) Renew(now time.Time, try func() error) Refusal {
 		r.Cause, r.Transient = err.Error(), !apierror.IsRefusal(err)
 	}
 	r.since = cmp.Or(r.since, now)
-	r.Retry = now.Add(min(max(now.Sub(r.since), minGap), maxGap))
+	r.Retry = now.Add(min(max(now.Sub(r.since), minBackoff), maxBackoff))
 	return r
 }
 
-// SpecCheck keeps the outcome of a spec's dry run from pass to pass. The zero value
-// is ready for use.
+// SpecCheck keeps the result of a spec's dry run between reconciles. The zero
+// value is ready for use.
 type SpecCheck struct {
 	refusal    Refusal
 	accepted   bool
 	generation int64
 }
 
-// Renew is Refusal.Renew for a generation of the spec. The outcome lapses with its
-// generation, and once no dry run is needed.
+// Renew is like Refusal.Renew, for one generation of the spec. The result is
+// discarded when the generation changes or needed is false.
 func (c *SpecCheck) Renew(needed bool, generation int64, now time.Time, try func() error) Refusal {
 	if !needed || c.generation != generation {
 		*c = SpecCheck{generation: generation}

@@ -39,7 +39,8 @@ func TestNoAnswerIsNoRefusal(t *testing.T) {
 		apierrors.NewInternalError(errors.New("failed calling webhook")),
 	} {
 		fail := func() error { return cause }
-		if got := (Refusal{}).Renew(noon, fail); got.Invalid() != "" || got.Failure() != cause.Error() || !got.Retry.After(noon) {
+		if got := (Refusal{}).Renew(noon, fail); got.Invalid() != "" || got.Failure() != cause.Error() ||
+			!got.Retry.After(noon) {
 			t.Errorf("%v: got %+v", cause, got)
 		}
 		if got := (Refusal{Cause: "no"}).Renew(noon, fail); got.Invalid() != "no" {

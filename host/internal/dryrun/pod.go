@@ -10,21 +10,25 @@ import (
 	"tack.dev/tack/host/internal/quota"
 )
 
-// Outcome is what a dry run shows of a pod that is not refused. At most one field is set.
+// Outcome is the result of a pod's dry run that was not refused. At most one
+// field is set.
 type Outcome struct {
-	// Admitted is the pod as admission has made it.
+	// Admitted is the pod with the changes that admission made.
 	Admitted *corev1.Pod
-	// Exists says that it passed admission and the quotas, but its name is taken.
+	// Exists means that the pod passed admission and the quotas, but its name
+	// is taken.
 	Exists bool
-	// Excess is the first quota that has no room for it beside the pods that exist.
+	// Excess is the first quota that has no room for the pod in addition to the
+	// existing pods.
 	Excess *quota.Excess
 }
 
-// Pod is Create for a pod whose size matters. It overwrites the pod.
+// Pod is like Create, but also returns what the dry run reveals of the pod's
+// resource requests. It overwrites pod.
 func Pod(ctx context.Context, writer client.Writer, pod *corev1.Pod) (Outcome, error) {
 	err := writer.Create(ctx, pod, client.DryRunAll)
 	if err == nil {
 		return Outcome{Admitted: pod}, nil
 	}
-	return Outcome{Exists: apierrors.IsAlreadyExists(err), Excess: quota.ExcessIn(err)}, objection("pod", err)
+	return Outcome{Exists: apierrors.IsAlreadyExists(err), Excess: quota.ExcessIn(err)}, createError("pod", err)
 }

@@ -53,7 +53,8 @@ func newBench(t *testing.T) *bench {
 
 func pod(name string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-		Namespace: "ns", Name: name, GenerateName: "web-", UID: types.UID(name), Labels: map[string]string{"cached": "yes"},
+		Namespace: "ns", Name: name, GenerateName: "web-",
+		UID: types.UID(name), Labels: map[string]string{"cached": "yes"},
 	}}
 }
 
@@ -76,7 +77,9 @@ func (b *bench) refresh() {
 func (b *bench) expectWait(want bool) {
 	b.Helper()
 	wait, err := b.tracker.Wait(b.Context(), owner, func() expect.View {
-		return expect.View{Objects: b.cache, Covers: func(_ string, live metav1.Object) bool { return live.GetLabels()["cached"] != "" }}
+		return expect.View{Objects: b.cache, Covers: func(_ string, live metav1.Object) bool {
+			return live.GetLabels()["cached"] != ""
+		}}
 	})
 	if b.must(err); (wait > 0) != want {
 		b.Fatalf("the wait is %s", wait)

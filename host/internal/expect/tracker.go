@@ -25,13 +25,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
-// Patience is how long a write may stay invisible before the live object is
-// read. Running out of it never means that the write is assumed to be seen.
+// Patience is how long a write may be missing from the cache before the live
+// object is read. A write is never assumed to be visible just because this time
+// has passed.
 const Patience = 2 * time.Second
 
-// Tracker holds the unseen writes of each owner of one kind.
+// Tracker holds, for each owner of one kind, the writes that the cache does not
+// show yet.
 type Tracker struct {
-	// NameSuffix ends the names that a Writer generates: five random characters.
+	// NameSuffix returns the suffix of a name that a Writer generates. The
+	// default is five random characters.
 	NameSuffix func() string
 
 	client client.Client
@@ -40,7 +43,8 @@ type Tracker struct {
 
 	mu      sync.Mutex
 	pending map[types.NamespacedName]map[key]expectation
-	// forgotten are the owners that are gone, and still have records.
+	// forgotten holds the owners that have been deleted but still have pending
+	// writes.
 	forgotten sets.Set[types.NamespacedName]
 }
 
@@ -54,8 +58,8 @@ func NewTracker(c client.Client, live client.Reader, clock clock.PassiveClock) *
 	}
 }
 
-// key identifies an object among an owner's, which share its namespace. Objects
-// are always of their own Go type here, never unstructured.
+// key identifies one of an owner's objects, which are all in the owner's
+// namespace. Objects are always typed here, never unstructured.
 type key struct {
 	goType reflect.Type
 	name   string
@@ -67,13 +71,16 @@ func keyOf(object client.Object) key { return key{reflect.TypeOf(object), object
 type expectation struct {
 	// version, if set, is met by that resource version or a later one.
 	version string
-	// gone is met by absence and, if uid is set, by a deletion timestamp or a
-	// successor. With neither version nor gone the outcome of the write is
-	// unknown, and only the live object can tell.
+	// gone is met if the object is absent or, when uid is set, if the object is
+	// terminating or has another UID. If neither version nor gone is set, the
+	// outcome of the write is unknown, and the live object must be read.
 	gone bool
 	uid  types.UID
 	due  time.Time
 }
+
+// unknown reports whether the write may or may not have been stored.
+func (e expectation) unknown() bool { return e.version == "" && !e.gone }
 
 func (e expectation) metBy(cached client.Object) bool {
 	switch {
@@ -93,11 +100,11 @@ type View struct {
 	// Objects are the owner and its dependents, as cached.
 	Objects []client.Object
 	// Covers reports whether a live object would be in Objects if the caches
-	// were up to date. One that would not is expected to be absent.
+	// were up to date. An object that is not covered is expected to be absent.
 	Covers func(kind string, live metav1.Object) bool
 }
 
-// Objects turns a list of one type into a part of View.Objects.
+// Objects converts a typed slice for use in View.Objects.
 func Objects[T client.Object](list []T) []client.Object {
 	objects := make([]client.Object, len(list))
 	for i, object := range list {
@@ -106,10 +113,12 @@ func Objects[T client.Object](list []T) []client.Object {
 	return objects
 }
 
-// Wait returns zero if the view shows every write made for the owner, and else
-// how long to wait at most before asking again. It calls view only if needed.
+// Wait returns zero if the view shows every write made for the owner. Otherwise
+// it returns the longest time to wait before asking again. It calls view only
+// if writes are pending.
 func (t *Tracker) Wait(ctx context.Context, owner types.NamespacedName, view func() View) (time.Duration, error) {
-	// An owner's passes never overlap, so its records need no lock meanwhile.
+	// An owner is never reconciled twice at once, so its records can be used
+	// without the lock.
 	t.mu.Lock()
 	pending := t.pending[owner]
 	t.forgotten.Delete(owner)
@@ -156,7 +165,8 @@ func (t *Tracker) reread(ctx context.Context, namespace string, k key, seen View
 		return e, err
 	}
 	live := reference(kind, blank)
-	switch err := t.live.Get(ctx, types.NamespacedName{Namespace: namespace, Name: k.name}, live); {
+	err = t.live.Get(ctx, types.NamespacedName{Namespace: namespace, Name: k.name}, live)
+	switch {
 	case apierrors.IsNotFound(err):
 		e.gone = true
 	case err != nil:
@@ -167,9 +177,10 @@ func (t *Tracker) reread(ctx context.Context, namespace string, k key, seen View
 	return e, nil
 }
 
-// Forget drops the records of an owner that no longer exists. A write whose outcome is
-// unknown may still land, so that record stays until it is due, for a successor of the
-// same name. A later call drops it.
+// Forget drops the records of an owner that no longer exists. A write whose
+// outcome is unknown may still be stored, and would matter to a new owner of
+// the same name. Its record therefore stays until it is due, and a later call
+// drops it.
 func (t *Tracker) Forget(owner types.NamespacedName) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -177,7 +188,7 @@ func (t *Tracker) Forget(owner types.NamespacedName) {
 	t.forgotten.Insert(owner)
 	for owner := range t.forgotten {
 		maps.DeleteFunc(t.pending[owner], func(_ key, e expectation) bool {
-			return e.version != "" || e.gone || !now.Before(e.due)
+			return !e.unknown() || !now.Before(e.due)
 		})
 		if len(t.pending[owner]) == 0 {
 			delete(t.pending, owner)
@@ -193,8 +204,9 @@ func (t *Tracker) record(owner types.NamespacedName, object client.Object, e exp
 	if t.pending[owner] == nil {
 		t.pending[owner] = map[key]expectation{}
 	}
-	// A write of unknown outcome may land after this one, so it is still the one to wait for.
-	if earlier, found := t.pending[owner][keyOf(object)]; found && earlier.version == "" && !earlier.gone {
+	// An earlier write of unknown outcome may be stored after this write, so
+	// the outcome stays unknown.
+	if earlier, found := t.pending[owner][keyOf(object)]; found && earlier.unknown() {
 		e = expectation{due: e.due}
 	}
 	t.pending[owner][keyOf(object)] = e

@@ -18,9 +18,9 @@ import (
 	"tack.dev/tack/host/internal/apierror"
 )
 
-// Writer writes on behalf of one owner and records what to expect. Its methods
-// may run at once, and none modifies an object that it is given, so cached ones
-// can be passed as they are.
+// Writer writes on behalf of one owner and records what the cache must show
+// afterwards. Its methods are safe for concurrent use. They never modify their
+// arguments, so cached objects need not be copied.
 type Writer struct {
 	tracker *Tracker
 	// owner is nil if nothing is to be recorded.
@@ -33,8 +33,8 @@ func (t *Tracker) For(owner types.NamespacedName) *Writer { return &Writer{t, &o
 // Untracked returns a writer that records nothing.
 func (t *Tracker) Untracked() *Writer { return &Writer{tracker: t} }
 
-// Create creates the object. A name is generated here and not by the server, so
-// that the object can be found even if the answer is lost.
+// Create creates the object. It resolves generateName itself, so that the
+// object can be found even if the server's response is lost.
 func (w *Writer) Create(ctx context.Context, object client.Object) error {
 	created := clone(object)
 	if created.GetName() == "" {
@@ -43,10 +43,11 @@ func (w *Writer) Create(ctx context.Context, object client.Object) error {
 		created.SetName(prefix[:min(len(prefix), maxPrefix)] + w.tracker.NameSuffix())
 	}
 	err := w.tracker.client.Create(ctx, created)
-	return w.settle(created, expectation{version: created.GetResourceVersion()}, err)
+	return w.recordOutcome(created, expectation{version: created.GetResourceVersion()}, err)
 }
 
-// Patch changes from into to, if the object still has the same UID.
+// Patch applies the difference between from and to, if the object still has the
+// same UID.
 func (w *Writer) Patch(ctx context.Context, from, to client.Object) error {
 	patch, err := Diff(from, to)
 	if err != nil {
@@ -55,7 +56,7 @@ func (w *Writer) Patch(ctx context.Context, from, to client.Object) error {
 	return w.send(ctx, from, patch)
 }
 
-// PatchUnchanged changes from into to, if nobody else has changed the object.
+// PatchUnchanged is like Patch, but requires the same resource version.
 func (w *Writer) PatchUnchanged(ctx context.Context, from, to client.Object) error {
 	data, err := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{}).Data(to)
 	if err != nil {
@@ -69,12 +70,12 @@ func (w *Writer) send(ctx context.Context, object client.Object, patch client.Pa
 	err := w.tracker.client.Patch(ctx, patched, patch)
 	// A patch may take the object out of the cache's filter, as a release does.
 	// Wait finds that out from the live object.
-	return w.settle(object, expectation{version: patched.GetResourceVersion()}, err)
+	return w.recordOutcome(object, expectation{version: patched.GetResourceVersion()}, err)
 }
 
-// PatchPod sends a strategic merge patch to a pod or, if one is named, to its
-// subresource. The patch must carry its own precondition. It returns the pod as the
-// server then has it, for a further write to build on.
+// PatchPod sends a strategic merge patch to a pod or, if subresource is set, to
+// that subresource. The patch must carry its own precondition. PatchPod returns
+// the updated pod, for use in a further write.
 func (w *Writer) PatchPod(
 	ctx context.Context, pod *corev1.Pod, subresource string, fields map[string]any,
 ) (*corev1.Pod, error) {
@@ -82,11 +83,11 @@ func (w *Writer) PatchPod(
 	if patched == nil {
 		return nil, err
 	}
-	return patched, w.settle(pod, expectation{version: patched.ResourceVersion}, err)
+	return patched, w.recordOutcome(pod, expectation{version: patched.ResourceVersion}, err)
 }
 
-// SendPodPatch is PatchPod with options, and with nothing recorded. It returns no pod if it
-// sent nothing.
+// SendPodPatch is like PatchPod, but takes options and records nothing. It
+// returns a nil pod if no request was sent.
 func SendPodPatch(
 	ctx context.Context, c client.Client, pod *corev1.Pod, subresource string, fields map[string]any,
 	options *client.PatchOptions,
@@ -104,10 +105,10 @@ func SendPodPatch(
 		&client.SubResourcePatchOptions{PatchOptions: *options})
 }
 
-// Diff returns a merge patch from one state of an object to another, which the
-// server refuses for a successor of the same name.
+// Diff returns a merge patch from one state of an object to another. The patch
+// includes the UID, so the server refuses it if the object has been recreated.
 func Diff(from, to client.Object) (client.Patch, error) {
-	// The UID enters the patch by seeming to change.
+	// Clearing the UID of from makes the UID of to appear in the patch.
 	from = clone(from)
 	from.SetUID("")
 	data, err := client.MergeFrom(from).Data(to)
@@ -124,12 +125,13 @@ func (w *Writer) Delete(ctx context.Context, object client.Object, options ...cl
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		err = nil
 	}
-	return w.settle(object, expectation{gone: true, uid: uid}, err)
+	return w.recordOutcome(object, expectation{gone: true, uid: uid}, err)
 }
 
-// SetStatus replaces the status of an object of one of Tack's kinds, if nobody
-// has changed the object since the given resource version. It returns the new
-// one. The spec is neither sent nor decoded, so it need not be readable.
+// SetStatus replaces the status of an object of one of Tack's kinds, if the
+// object still has the given resource version. It returns the new resource
+// version. The spec is neither sent nor decoded, so this works even if the spec
+// is invalid.
 func (w *Writer) SetStatus(ctx context.Context, object client.Object, version string, status any) (string, error) {
 	kind, err := apiutil.GVKForObject(object, w.tracker.client.Scheme())
 	if err != nil {
@@ -144,10 +146,11 @@ func (w *Writer) SetStatus(ctx context.Context, object client.Object, version st
 	}
 	target := reference(kind, object)
 	err = w.tracker.client.Status().Patch(ctx, target, client.RawPatch(types.JSONPatchType, data))
-	return target.GetResourceVersion(), w.settle(object, expectation{version: target.GetResourceVersion()}, err)
+	return target.GetResourceVersion(), w.recordOutcome(object, expectation{version: target.GetResourceVersion()}, err)
 }
 
-// SetFinalizer adds a finalizer or removes it, under the same terms as SetStatus.
+// SetFinalizer adds or removes a finalizer. Like SetStatus, it requires the
+// given resource version and returns the new one.
 func (w *Writer) SetFinalizer(
 	ctx context.Context, object client.Object, version, name string, present bool,
 ) (string, error) {
@@ -168,12 +171,13 @@ func (w *Writer) SetFinalizer(
 	if err = w.tracker.client.Patch(ctx, target, client.RawPatch(types.MergePatchType, data)); err != nil {
 		err = fmt.Errorf("write finalizer %s: %w", name, err)
 	}
-	return target.GetResourceVersion(), w.settle(object, expectation{version: target.GetResourceVersion()}, err)
+	return target.GetResourceVersion(), w.recordOutcome(object, expectation{version: target.GetResourceVersion()}, err)
 }
 
-// settle records e after a success, nothing after a clear refusal, and an
-// unknown outcome after any other error, as the write may have happened.
-func (w *Writer) settle(object client.Object, e expectation, err error) error {
+// recordOutcome records e if the write succeeded, and nothing if the write
+// certainly had no effect. After any other error it records an unknown outcome,
+// because the write may have been stored. It returns err.
+func (w *Writer) recordOutcome(object client.Object, e expectation, err error) error {
 	switch {
 	case w.owner == nil:
 	case err == nil:

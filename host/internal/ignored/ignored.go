@@ -14,20 +14,21 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// List has a sentence for each field, or for several with one cause.
+// List holds one sentence for each ignored field.
 type List []string
 
-// Add notes that a field has no effect, and why, if it is set.
+// Add records, if isSet is true, that the field at path has no effect, and why.
 func (l *List) Add(isSet bool, path, why string) {
 	if isSet {
 		*l = append(*l, fmt.Sprintf("%s has no effect, as %s", path, why))
 	}
 }
 
-// String is empty if the list is.
+// String joins the sentences. It returns "" for an empty list.
 func (l *List) String() string { return strings.Join(*l, "; ") }
 
-// Metadata adds what a template's metadata has besides labels, annotations and finalizers.
+// Metadata adds the fields of a template's metadata other than labels,
+// annotations and finalizers.
 func (l *List) Metadata(path string, m *metav1.ObjectMeta) {
 	for _, field := range []struct {
 		name  string
@@ -50,8 +51,9 @@ func (l *List) Metadata(path string, m *metav1.ObjectMeta) {
 	}
 }
 
-// Claims adds what claim templates have that no claim gets. It passes over the values that
-// the API server fills in, as every exported StatefulSet has those.
+// Claims adds the fields of claim templates that are not copied to claims. It
+// skips the values that the API server fills in, because every exported
+// StatefulSet has them.
 func (l *List) Claims(path string, templates []corev1.PersistentVolumeClaim) {
 	for i := range templates {
 		t, path := &templates[i], fmt.Sprintf("%s[%d]", path, i)
@@ -71,7 +73,8 @@ func (l *List) Claims(path string, templates []corev1.PersistentVolumeClaim) {
 	}
 }
 
-// InStatefulSet returns the list for one of Tack's StatefulSets, whose spec is at that path.
+// InStatefulSet returns the ignored fields of a Tack StatefulSet's spec, which
+// is found at path.
 func InStatefulSet(path string, spec *v1alpha1.StatefulSetSpec) *List {
 	l := &List{}
 	l.Metadata(path+".template.metadata", &spec.Template.ObjectMeta)
@@ -95,8 +98,9 @@ func InStatefulSet(path string, spec *v1alpha1.StatefulSetSpec) *List {
 	return l
 }
 
-// InSetting returns the list for an ExtendedDaemonsetSetting. Datadog's manifests spell the
-// kind in several ways, and may name Datadog's group or none.
+// InSetting returns the ignored fields of an ExtendedDaemonsetSetting.
+// Datadog's manifests spell the kind in several ways, and may name Datadog's
+// group or no group.
 func InSetting(spec *v1alpha1.ExtendedDaemonsetSettingSpec) *List {
 	const why = "a setting always refers to one of Tack's ExtendedDaemonSets"
 	l, r := &List{}, spec.Reference

@@ -7,18 +7,18 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 )
 
-// global is where controller-runtime's own lines go. Until SetGlobal, it is nil
-// and they are dropped.
+// global receives controller-runtime's own log lines. It is nil until SetGlobal
+// is called, and the lines are dropped until then.
 var global atomic.Pointer[logr.Logger]
 
 // controller-runtime prints a stack trace if it has no logger 30 s after the
-// process began, and keeps only the first that it is given. So every program that
-// links this package gives it one at once, which SetGlobal can redirect.
+// process starts, and it keeps only the first logger that it is given. This
+// package therefore gives it a relay at once, which SetGlobal can redirect.
 func init() {
 	ctrllog.SetLogger(logr.New(relay{func(root logr.Logger) logr.Logger { return root }}))
 }
 
-// relay passes each line to the global logger of the moment.
+// relay forwards each line to the current global logger.
 type relay struct {
 	// derive adds the names and values that this logger has been given.
 	derive func(root logr.Logger) logr.Logger

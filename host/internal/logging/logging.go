@@ -1,5 +1,5 @@
-// Package logging makes Tack's one logger, an hclog.Logger, and leads the logr
-// and klog calls of Kubernetes' libraries into it.
+// Package logging creates Tack's only logger, an hclog.Logger, and routes the
+// logr and klog calls of Kubernetes' libraries to it.
 package logging
 
 import (
@@ -26,7 +26,8 @@ func New(out io.Writer, level, format string) (hclog.Logger, error) {
 	if format != "text" && format != "json" {
 		return nil, fmt.Errorf("unknown log format %q; use text or json", format)
 	}
-	return hclog.New(&hclog.LoggerOptions{Name: "tack", Output: out, Level: threshold, JSONFormat: format == "json"}), nil
+	return hclog.New(&hclog.LoggerOptions{Name: "tack", Output: out, Level: threshold, JSONFormat: format == "json"}),
+		nil
 }
 
 // SetGlobal sends what client-go and controller-runtime log on their own to
@@ -73,8 +74,9 @@ func (s sink) Error(err error, message string, pairs ...any) {
 	level := hclog.Error
 	if err != nil {
 		pairs = append([]any{"error", err}, pairs...)
-		// controller-runtime says this of every lease that it hands back. One that
-		// is really lost ends the manager with an error of its own.
+		// controller-runtime logs this error whenever it gives up its lease on
+		// shutdown. A lease that is really lost stops the manager with a
+		// different error.
 		if err.Error() == "leader election lost" && message == "error received after stop sequence was engaged" {
 			level = hclog.Debug
 		}

@@ -25,7 +25,9 @@ func newLogr(t *testing.T, level, format string) (logr.Logger, *bytes.Buffer) {
 }
 
 func TestLevelDecidesWhichVerbositiesAreLogged(t *testing.T) {
-	for level, want := range map[string][]int{"warn": nil, "info": {0}, "debug": {0, 1, 2}, "trace": {0, 1, 2, 3, 4, 5}} {
+	for level, want := range map[string][]int{
+		"warn": nil, "info": {0}, "debug": {0, 1, 2}, "trace": {0, 1, 2, 3, 4, 5},
+	} {
 		log, out := newLogr(t, level, "text")
 		var got []int
 		for verbosity := range 10 {
@@ -48,7 +50,10 @@ func TestNamesValuesAndErrorsCarryOver(t *testing.T) {
 		t.Fatal(err)
 	}
 	delete(got, "@timestamp")
-	want := map[string]any{"@level": "error", "@module": "tack.cache", "@message": "Watch failed", "kind": "Pod", "attempt": 2.0, "error": "refused"}
+	want := map[string]any{
+		"@level": "error", "@module": "tack.cache", "@message": "Watch failed", "kind": "Pod",
+		"attempt": 2.0, "error": "refused",
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -63,7 +68,9 @@ func TestEscapeSequencesDoNotReachTheTerminal(t *testing.T) {
 }
 
 func TestUnknownSettingsAreRefusedWithTheChoices(t *testing.T) {
-	for want, settings := range map[string][2]string{"use trace, debug": {"loud", "text"}, "use text or json": {"info", "xml"}} {
+	for want, settings := range map[string][2]string{
+		"use trace, debug": {"loud", "text"}, "use text or json": {"info", "xml"},
+	} {
 		if _, err := logging.New(nil, settings[0], settings[1]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", settings, err, want)
 		}

@@ -1,12 +1,12 @@
-// Package metrics is what a manager tells Prometheus. Every series is read from
-// its object, or from what is kept for its object, when it is scraped, so none
-// can outlive it.
+// Package metrics holds the manager's Prometheus metrics. Every series is
+// computed at scrape time from its object, or from the state kept for that
+// object, so a series disappears when its object does.
 package metrics
 
 import "github.com/prometheus/client_golang/prometheus"
 
-// Collector makes a prometheus.Collector of a function. It promises no names in
-// advance, as its series come and go.
+// Collector adapts a function to prometheus.Collector. It is an unchecked
+// collector, because its series come and go.
 type Collector func(chan<- prometheus.Metric)
 
 // Describe implements prometheus.Collector.
@@ -19,15 +19,16 @@ func newDesc(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
-// gauge reports a value. A label that Prometheus cannot take costs only its series.
+// gauge reports a value. If Prometheus rejects a label, only that series is
+// dropped.
 func gauge[N int | int32 | int64](out chan<- prometheus.Metric, desc *prometheus.Desc, value N, labels ...string) {
 	if metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...); err == nil {
 		out <- metric
 	}
 }
 
-func oneIf(holds bool) int {
-	if holds {
+func oneIf(condition bool) int {
+	if condition {
 		return 1
 	}
 	return 0

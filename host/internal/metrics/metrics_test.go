@@ -117,7 +117,8 @@ spec: {podName: nobody, containers: [{name: app}]}`)
 	// Past its canary, the pod that never gets ready spends the whole budget.
 	n.Request(eds, v1alpha1.VerbPromote)
 	n.AwaitEvent("RolloutPromoted", "overruled")
-	expect(`eds_status_canary_activated{name="agent",namespace="ns"} 0`, `eds_status_ready{name="agent",namespace="ns"} 1`)
+	expect(`eds_status_canary_activated{name="agent",namespace="ns"} 0`,
+		`eds_status_ready{name="agent",namespace="ns"} 1`)
 	if !regexp.MustCompile(`\ners_rolling_update_stuck\{.*\} 1\n`).MatchString(page) {
 		t.Error("no replica set is reported as stuck")
 	}
@@ -134,7 +135,9 @@ spec: {podName: nobody, containers: [{name: app}]}`)
 		}
 	}
 
-	for _, object := range []client.Object{set, eds, ds, request, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}}} {
+	for _, object := range []client.Object{
+		set, eds, ds, request, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}},
+	} {
 		n.Must(n.API.Delete(t.Context(), object))
 	}
 	expect(`tack_leader 1`, `!namespace="ns"`, `!plugin="scripted"`)

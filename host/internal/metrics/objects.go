@@ -26,23 +26,30 @@ func workloadDesc(name, help string, more ...string) *prometheus.Desc {
 
 var (
 	leader        = newDesc("tack_leader", "1 on the manager that writes.")
-	workloadState = workloadDesc("tack_workload_state", "Always 1, for the condition that is True and its reason.", "state", "reason")
-	workloadPods  = workloadDesc("tack_workload_pods", "Pods that a workload wants, has ready and has updated.", "count")
+	workloadState = workloadDesc("tack_workload_state", "Always 1, for the condition that is True and its reason.",
+		"state", "reason")
+	workloadPods = workloadDesc("tack_workload_pods", "Pods that a workload wants, has ready and has updated.",
+		"count")
 	workloadLag   = workloadDesc("tack_workload_unobserved", "1 if the status does not describe the spec yet.")
-	strategyReady = workloadDesc("tack_strategy_ready", "1 if every plugin of a workload serves and its answers are accepted.", "reason")
-	rolloutPhase  = workloadDesc("tack_rollout_phase", "1 for the phase that a rollout is in, and 0 for the others.", "phase")
-	rolloutStart  = workloadDesc("tack_rollout_start_time_seconds", "When the running rollout, or else the last, began.")
-	pluginReady   = newDesc("tack_plugin_ready", "1 if the version in a Plugin's spec is serving.", "plugin", "reason")
-	recreations   = newDesc("tack_container_recreate_requests", "ContainerRecreateRequests that exist, by phase.", "namespace", "phase")
+	strategyReady = workloadDesc("tack_strategy_ready",
+		"1 if every plugin of a workload serves and its answers are accepted.", "reason")
+	rolloutPhase = workloadDesc("tack_rollout_phase", "1 for the phase that a rollout is in, and 0 for the others.",
+		"phase")
+	rolloutStart = workloadDesc("tack_rollout_start_time_seconds",
+		"When the running rollout, or else the last, began.")
+	pluginReady = newDesc("tack_plugin_ready", "1 if the version in a Plugin's spec is serving.", "plugin", "reason")
+	recreations = newDesc("tack_container_recreate_requests", "ContainerRecreateRequests that exist, by phase.",
+		"namespace", "phase")
 
 	phases = []v1alpha1.RolloutPhase{
-		v1alpha1.RolloutProgressing, v1alpha1.RolloutHolding, v1alpha1.RolloutPaused, v1alpha1.RolloutAborted, v1alpha1.RolloutComplete,
+		v1alpha1.RolloutProgressing, v1alpha1.RolloutHolding, v1alpha1.RolloutPaused, v1alpha1.RolloutAborted,
+		v1alpha1.RolloutComplete,
 	}
 )
 
 // Objects reports the Plugins, and the workloads of the given kinds, from the
-// controllers' caches. Until elected is closed it reports only that, so that a
-// sum over several managers counts each object once.
+// controllers' caches. Until elected is closed it reports only tack_leader, so
+// that a sum over several managers counts each object once.
 func Objects(cache client.Reader, enabled []*kinds.Kind, elected <-chan struct{}) Collector {
 	return func(out chan<- prometheus.Metric) {
 		select {
@@ -72,22 +79,22 @@ type scrape struct {
 	out   chan<- prometheus.Metric
 }
 
-// extraMetrics are those that only one kind has.
+// extraMetrics holds the metrics that are specific to one kind.
 var extraMetrics = map[*kinds.Kind]func(scrape){
 	kinds.ExtendedDaemonSet:        scrape.datadogMetrics,
 	kinds.ContainerRecreateRequest: scrape.recreateRequests,
 }
 
-// list returns the cached objects of one of Tack's kinds. It returns none while the cache is still
-// filling, which the probes and the log tell.
+// list returns the cached objects of one of Tack's kinds. It returns nothing
+// while the cache is syncing, which the probes and the log report.
 func (s scrape) list(kind string) []unstructured.Unstructured {
 	list := stored.NewList(kind)
 	_ = s.cache.List(s.ctx, list, client.UnsafeDisableDeepCopy)
 	return list.Items
 }
 
-// each visits the objects of one of Tack's kinds. An object that cannot be decoded in full is
-// visited too, for the status that says so.
+// each visits the objects of one of Tack's kinds. It also visits an object that
+// cannot be fully decoded, because the object's status reports that problem.
 func each[T any, P interface {
 	*T
 	client.Object
@@ -138,7 +145,8 @@ func (s scrape) nativeWorkloads(kind *kinds.Kind) {
 	}
 }
 
-// recreateRequests are counted, as they are many and short-lived.
+// recreateRequests reports only counts, because requests are numerous and
+// short-lived.
 func (s scrape) recreateRequests() {
 	counts := map[[2]string]int{}
 	each(s, v1alpha1.KindContainerRecreateRequest, func(r *v1alpha1.ContainerRecreateRequest) {

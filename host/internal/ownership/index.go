@@ -16,8 +16,8 @@ const (
 	noController    = "none"
 )
 
-// Index lets Cached find objects of the given type. Any number of controllers
-// may ask for it.
+// Index adds the index that Cached needs for objects of the given type. Several
+// controllers may call it for the same type.
 func Index(ctx context.Context, indexer client.FieldIndexer, object client.Object) error {
 	err := indexer.IndexField(ctx, object, controllerIndex, func(o client.Object) []string {
 		if controller := metav1.GetControllerOfNoCopy(o); controller != nil {
@@ -32,19 +32,22 @@ func Index(ctx context.Context, indexer client.FieldIndexer, object client.Objec
 	return nil
 }
 
-// Claimable reports whether the object has no controller but, perhaps, owner.
+// Claimable reports whether the object is an orphan or is controlled by owner.
 func Claimable(object, owner metav1.Object) bool {
 	controller := metav1.GetControllerOfNoCopy(object)
 	return controller == nil || controller.UID == owner.GetUID()
 }
 
 // Cached returns the objects that the owner controls and the orphans of its
-// namespace. They share memory with the cache and must not be modified. The list
-// must be empty, and only gives the type.
-func Cached[T client.Object](ctx context.Context, cache client.Reader, list client.ObjectList, owner metav1.Object) ([]T, error) {
+// namespace. They share memory with the cache and must not be modified. The
+// list argument must be empty, and is used only for its type.
+func Cached[T client.Object](
+	ctx context.Context, cache client.Reader, list client.ObjectList, owner metav1.Object,
+) ([]T, error) {
 	var all []T
-	// An object can move between the two lists. The later read is the newer.
-	place := map[string]int{}
+	// An object that is adopted between the two reads appears in both. The
+	// second copy is newer.
+	indexOf := map[string]int{}
 	for _, controller := range []string{noController, string(owner.GetUID())} {
 		objects, err := List[T](ctx, cache, list, owner,
 			client.MatchingFields{controllerIndex: controller}, client.UnsafeDisableDeepCopy)
@@ -52,10 +55,10 @@ func Cached[T client.Object](ctx context.Context, cache client.Reader, list clie
 			return nil, err
 		}
 		for _, object := range objects {
-			if i, seen := place[object.GetName()]; seen {
+			if i, seen := indexOf[object.GetName()]; seen {
 				all[i] = object
 			} else {
-				place[object.GetName()] = len(all)
+				indexOf[object.GetName()] = len(all)
 				all = append(all, object)
 			}
 		}
@@ -63,10 +66,13 @@ func Cached[T client.Object](ctx context.Context, cache client.Reader, list clie
 	return all, nil
 }
 
-// List returns the objects of the owner's namespace that it could claim. Through
-// an uncached reader it finds the orphans that the caches leave out. The list
-// must be empty, and only gives the type.
-func List[T client.Object](ctx context.Context, reader client.Reader, list client.ObjectList, owner metav1.Object, options ...client.ListOption) ([]T, error) {
+// List returns the objects that the owner controls and the orphans of its
+// namespace. With an uncached reader it also finds orphans that lack Tack's
+// label. The list argument must be empty, and is used only for its type.
+func List[T client.Object](
+	ctx context.Context, reader client.Reader, list client.ObjectList, owner metav1.Object,
+	options ...client.ListOption,
+) ([]T, error) {
 	list, _ = list.DeepCopyObject().(client.ObjectList)
 	if err := reader.List(ctx, list, append(options, client.InNamespace(owner.GetNamespace()))...); err != nil {
 		return nil, fmt.Errorf("list %T: %w", list, err)

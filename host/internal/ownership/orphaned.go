@@ -13,10 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// WasOrphaned reports whether a workload that is being deleted was deleted with --cascade=orphan.
-// The garbage collector may have finished with that, and then only the freed dependents show it:
-// revisions, or objects of the given kinds whose names isMember accepts. The workload must have
-// been read from the API server.
+// WasOrphaned reports whether a terminating workload was deleted with
+// --cascade=orphan. Once the garbage collector has removed the orphan
+// finalizer, the only evidence is a dependent that the workload no longer
+// controls. WasOrphaned looks among revisions, and among the objects of the
+// given kinds whose names isMember accepts. The workload must have been read
+// from the API server.
 func WasOrphaned(
 	ctx context.Context, live client.Reader, workload metav1.Object, selector labels.Selector,
 	isMember func(name string) bool, kinds ...schema.GroupVersionKind,
@@ -24,7 +26,8 @@ func WasOrphaned(
 	if slices.Contains(workload.GetFinalizers(), metav1.FinalizerOrphanDependents) {
 		return true, nil
 	}
-	// A revision's name is the workload's, which may be cut short, and a hash.
+	// A revision's name is the workload's name, possibly truncated, followed by
+	// a hash.
 	isRevision := func(name string) bool {
 		return strings.HasPrefix(workload.GetName(), name[:max(strings.LastIndex(name, "-"), 0)])
 	}

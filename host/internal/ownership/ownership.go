@@ -18,17 +18,18 @@ import (
 	"tack.dev/tack/host/internal/expect"
 )
 
-// Changes lists the writes that would put ownership right.
+// Changes lists the objects that an owner must adopt or release.
 type Changes struct {
 	Adopt, Release []client.Object
 }
 
-// Empty reports whether ownership is right already.
+// Empty reports whether there is nothing to adopt or release.
 func (c *Changes) Empty() bool { return len(c.Adopt) == 0 && len(c.Release) == 0 }
 
-// Claim returns the objects that the owner controls and that match, and adds the
-// ones to adopt or release to changes. Other owners' objects are ignored, and
-// nothing that is being deleted changes hands.
+// Claim returns the matching objects that the owner controls, and adds the
+// objects to adopt or release to changes. It ignores other owners' objects.
+// Nothing is adopted or released while the object or the owner is being
+// deleted.
 func Claim[T client.Object](owner metav1.Object, objects []T, matches func(T) bool, changes *Changes) []T {
 	var owned []T
 	for _, object := range objects {
@@ -68,19 +69,21 @@ func Own(object, owner metav1.Object, kind schema.GroupVersionKind) {
 	object.SetLabels(labels)
 }
 
-// OtherOwners returns a copy of an object's owners, without one of them.
+// OtherOwners returns a copy of the object's owner references, without owner.
 func OtherOwners(object, owner metav1.Object) []metav1.OwnerReference {
 	return slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()),
 		func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() })
 }
 
-// Confirm reads an owner through live, as it must be before it adopts: the garbage
-// collector would delete whatever a deleted owner adopted, and that may be the
-// very objects that the user has just orphaned to keep them.
+// Confirm checks on the API server that the owner exists and is not being
+// deleted. Call it before adopting. The garbage collector would delete whatever
+// a deleted owner adopted, and those may be the objects that the user has just
+// orphaned in order to keep them.
 func Confirm(ctx context.Context, live client.Reader, owner metav1.Object, kind schema.GroupVersionKind) error {
 	fresh := &metav1.PartialObjectMetadata{}
 	fresh.SetGroupVersionKind(kind)
-	if err := live.Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: owner.GetName()}, fresh); err != nil {
+	key := client.ObjectKey{Namespace: owner.GetNamespace(), Name: owner.GetName()}
+	if err := live.Get(ctx, key, fresh); err != nil {
 		return fmt.Errorf("confirm the owner before adopting: %w", err)
 	}
 	if fresh.UID != owner.GetUID() || fresh.DeletionTimestamp != nil {
@@ -91,7 +94,9 @@ func Confirm(ctx context.Context, live client.Reader, owner metav1.Object, kind 
 }
 
 // Apply makes the changes, and confirms the owner before it adopts.
-func (c *Changes) Apply(ctx context.Context, w *expect.Writer, live client.Reader, owner metav1.Object, kind schema.GroupVersionKind) error {
+func (c *Changes) Apply(
+	ctx context.Context, w *expect.Writer, live client.Reader, owner metav1.Object, kind schema.GroupVersionKind,
+) error {
 	if len(c.Adopt) > 0 {
 		if err := Confirm(ctx, live, owner, kind); err != nil {
 			return err
@@ -117,8 +122,9 @@ func (c *Changes) Apply(ctx context.Context, w *expect.Writer, live client.Reade
 	return errors.Join(errs...)
 }
 
-// OldestFirst orders objects by age and then by name, so that the same one of
-// two duplicates survives whoever looks.
+// OldestFirst orders objects by age and then by name, so that every manager
+// keeps the same object out of two duplicates.
 func OldestFirst(a, b metav1.Object) int {
-	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
+		cmp.Compare(a.GetName(), b.GetName()))
 }

@@ -7,17 +7,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Essence returns a template without the metadata that its pods do not get. The
-// two share memory.
+// Normalize returns a shallow copy of a template, without the metadata that
+// pods do not inherit.
 func Essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	t := *template
 	t.ObjectMeta = metav1.ObjectMeta{Labels: t.Labels, Annotations: t.Annotations, Finalizers: t.Finalizers}
 	return &t
 }
 
-// RequiredTerms returns the terms of a spec's required node affinity, to be edited
-// in place. A spec that has none gets an empty one. Terms are alternatives, so a
-// new requirement must join each.
+// RequiredTerms returns the terms of a spec's required node affinity, for the
+// caller to edit in place. It adds an empty term if there is none. Terms are
+// ORed, so a new requirement must be added to every term.
 func RequiredTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 	spec.Affinity = cmp.Or(spec.Affinity, &corev1.Affinity{})
 	spec.Affinity.NodeAffinity = cmp.Or(spec.Affinity.NodeAffinity, &corev1.NodeAffinity{})

@@ -28,7 +28,8 @@ func Identical(a, b *corev1.PodTemplateSpec) (bool, error) {
 	return equality.Semantic.DeepEqual(a, b), nil
 }
 
-// Comparer remembers the dry runs that each owner's last pass needed.
+// Comparer compares templates, and caches the dry runs that each owner's last
+// reconcile used.
 type Comparer struct {
 	client client.Client
 
@@ -45,8 +46,8 @@ func NewComparer(c client.Client) *Comparer {
 	return &Comparer{client: c, owners: map[types.NamespacedName]defaulted{}}
 }
 
-// For returns the Equal of one pass of an owner. A template that the server
-// refuses equals only an identical one.
+// For returns the Equal for one reconcile of an owner. A template that the
+// server refuses is equal only to an identical template.
 func (c *Comparer) For(ctx context.Context, owner types.NamespacedName) Equal {
 	c.mu.Lock()
 	last, used := c.owners[owner], defaulted{}
@@ -79,7 +80,8 @@ func (c *Comparer) For(ctx context.Context, owner types.NamespacedName) Equal {
 		if a == nil {
 			return false, err
 		}
-		if b, err = withDefaults(b); b == nil {
+		b, err = withDefaults(b)
+		if b == nil {
 			return false, err
 		}
 		return Identical(a, b)
@@ -103,26 +105,30 @@ func mayBeEqual(a, b *corev1.PodTemplateSpec) bool {
 		slices.EqualFunc(a.Spec.InitContainers, b.Spec.InitContainers, sameImage)
 }
 
-func (c *Comparer) dryRun(ctx context.Context, namespace string, template *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
+func (c *Comparer) dryRun(
+	ctx context.Context, namespace string, template *corev1.PodTemplateSpec,
+) (*corev1.PodTemplateSpec, error) {
 	probe := &corev1.PodTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, GenerateName: "tack-dry-run-"},
 		Template:   *template.DeepCopy(),
 	}
-	standIns := standInForClaims(&probe.Template.Spec)
-	switch err := c.client.Create(ctx, probe, client.DryRunAll); {
+	placeholders := addPlaceholderVolumes(&probe.Template.Spec)
+	err := c.client.Create(ctx, probe, client.DryRunAll)
+	switch {
 	case apierror.FaultsContent(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("ask the API server for a pod template's defaults: %w", err)
 	}
 	probe.Template.Spec.Volumes = slices.DeleteFunc(probe.Template.Spec.Volumes,
-		func(v corev1.Volume) bool { return slices.Contains(standIns, v.Name) })
+		func(v corev1.Volume) bool { return slices.Contains(placeholders, v.Name) })
 	return &probe.Template, nil
 }
 
-// standInForClaims adds a volume for each one that is used but not declared, as
-// a StatefulSet's claims are, and returns their names.
-func standInForClaims(spec *corev1.PodSpec) (added []string) {
+// addPlaceholderVolumes declares each volume that is mounted but not declared,
+// as a StatefulSet's claims are, so that the template passes validation. It
+// returns the names that it added.
+func addPlaceholderVolumes(spec *corev1.PodSpec) (added []string) {
 	declare := func(name string) {
 		if !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
 			added = append(added, name)

@@ -1,8 +1,9 @@
 // Package revision keeps a workload's history in ControllerRevisions.
 //
-// A name holds a hash only to be unique. Whether two revisions are the same is
-// for the caller to decide by their meaning, so a build of Tack that encodes a
-// template differently still finds the revision that an earlier one stored.
+// The hash in a name only makes the name unique. The caller decides whether two
+// revisions are the same by comparing their meaning, so a version of Tack that
+// encodes templates differently still finds the revisions that an earlier
+// version stored.
 package revision
 
 import (
@@ -52,9 +53,10 @@ func (h History) Get(name string) *appsv1.ControllerRevision {
 	return nil
 }
 
-// Find returns the name of a revision that passes a test, or "". It tries those
-// that a stored rollout names first, so that of two with the same meaning it picks
-// the one that starts no rollout, and then the newest.
+// Find returns the name of a revision that satisfies test, or "". It tries the
+// revisions that the stored rollout names first, so that of two equivalent
+// revisions it picks the one that starts no rollout. Then it tries the rest,
+// newest first.
 func (h History) Find(last *v1alpha1.Rollout, test func(name string) (bool, error)) (string, error) {
 	var names []string
 	if last != nil {
@@ -81,19 +83,20 @@ type Template struct {
 	Labels map[string]string
 	// Data is the JSON to store.
 	Data []byte
-	// Match names the stored revision that means the same, if there is one.
+	// Match is the name of the stored revision that is equivalent to Data, if
+	// any.
 	Match string
-	// Collisions is the count in the owner's status.
+	// Collisions is the owner's status.collisionCount.
 	Collisions int32
 }
 
 // Choice is the revision of a spec, and the write that makes it the newest.
 type Choice struct {
 	Name string
-	// Collisions is the count for the owner's status.
+	// Collisions is the new value of the owner's status.collisionCount.
 	Collisions int32
-	// Stored is the revision as it is, if it exists. Wanted is nil if it should
-	// stay that way.
+	// Stored is the existing revision, if any. Wanted is the revision to write,
+	// or nil if no write is needed.
 	Stored, Wanted *appsv1.ControllerRevision
 }
 
@@ -144,12 +147,12 @@ func name(t Template, collisions int32) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(prefix[:min(len(prefix), 52)], "-."), digest[:5])
 }
 
-// Keep chooses a revision as it is, whether or not it is stored.
+// Keep chooses the named revision without renumbering or creating it.
 func (h History) Keep(name string, collisions int32) Choice {
 	return Choice{Name: name, Collisions: collisions, Stored: h.Get(name)}
 }
 
-// Mark has the choice's write put a rollout's record on the revision.
+// Mark adds a rollout's record to the revision that Apply will write.
 func (c *Choice) Mark(record string) {
 	if c.Wanted == nil && c.Stored != nil && !rollout.IsMarked(c.Stored, record) {
 		c.Wanted = c.Stored.DeepCopy()
@@ -159,8 +162,8 @@ func (c *Choice) Mark(record string) {
 	}
 }
 
-// ErrNameTaken means that someone else's object has a new revision's name. The
-// owner's status must count one more collision.
+// ErrNameTaken means that another object has the name of a new revision. The
+// caller must increment the owner's status.collisionCount.
 var ErrNameTaken = errors.New("the revision's name is taken")
 
 // Apply makes the choice's write, if it has one.
@@ -172,7 +175,7 @@ func (c Choice) Apply(ctx context.Context, w *expect.Writer, live client.Reader)
 		err = w.PatchUnchanged(ctx, c.Stored, c.Wanted)
 	default:
 		if err = w.Create(ctx, c.Wanted); apierrors.IsAlreadyExists(err) {
-			err = c.explainClash(ctx, live, err)
+			err = c.classifyExisting(ctx, live, err)
 		}
 	}
 	if err != nil {
@@ -181,21 +184,24 @@ func (c Choice) Apply(ctx context.Context, w *expect.Writer, live client.Reader)
 	return nil
 }
 
-// explainClash tells a collision from a cache that lags behind an earlier leader.
-func (c Choice) explainClash(ctx context.Context, live client.Reader, clash error) error {
-	holder := &appsv1.ControllerRevision{}
-	if err := live.Get(ctx, client.ObjectKeyFromObject(c.Wanted), holder); err != nil {
+// classifyExisting explains an AlreadyExists error. It returns ErrNameTaken for
+// a real collision, and the original error if the cache just does not show a
+// revision that an earlier leader created.
+func (c Choice) classifyExisting(ctx context.Context, live client.Reader, alreadyExists error) error {
+	existing := &appsv1.ControllerRevision{}
+	if err := live.Get(ctx, client.ObjectKeyFromObject(c.Wanted), existing); err != nil {
 		return err
 	}
-	controller := metav1.GetControllerOfNoCopy(holder)
-	if controller != nil && controller.UID == metav1.GetControllerOfNoCopy(c.Wanted).UID && ownership.IsManaged(holder) {
-		return clash
+	controller := metav1.GetControllerOfNoCopy(existing)
+	sameOwner := controller != nil && controller.UID == metav1.GetControllerOfNoCopy(c.Wanted).UID
+	if sameOwner && ownership.IsManaged(existing) {
+		return alreadyExists
 	}
 	return ErrNameTaken
 }
 
-// Expired returns the oldest revisions that are not in use, leaving at most keep
-// of those.
+// Expired returns the unused revisions that should be deleted: all but the
+// newest keep.
 func (h History) Expired(keep int, inUse func(name string) bool) History {
 	unused := slices.DeleteFunc(slices.Clone(h), func(r *appsv1.ControllerRevision) bool {
 		return inUse(r.Name) || r.DeletionTimestamp != nil

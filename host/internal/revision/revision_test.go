@@ -11,7 +11,8 @@ import (
 func history(names ...string) History {
 	var revisions []*appsv1.ControllerRevision
 	for i, name := range names {
-		revisions = append(revisions, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Revision: int64(i + 1)})
+		revisions = append(revisions,
+			&appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Revision: int64(i + 1)})
 	}
 	slices.Reverse(revisions)
 	return NewHistory(revisions)
@@ -40,7 +41,8 @@ func TestChoose(t *testing.T) {
 			if c.Wanted != nil {
 				number = c.Wanted.Revision
 			}
-			if c.Name != tc.name || number != tc.number || c.Collisions != tc.collisions || (c.Stored == nil) != (tc.match == "") {
+			if c.Name != tc.name || number != tc.number || c.Collisions != tc.collisions ||
+				(c.Stored == nil) != (tc.match == "") {
 				t.Errorf("got %+v with number %d", c, number)
 			}
 			if c.Stored == nil && string(c.Wanted.Data.Raw) != `{"a":1,"b":9007199254740993}` {

@@ -12,9 +12,11 @@ import (
 )
 
 const (
-	// rowWidth is how many marks a row has at most. Beyond it they are to scale.
+	// rowWidth is the most marks that a row can have. With more pods, the marks
+	// are drawn to scale.
 	rowWidth = 16
-	// minNameWidth keeps rows in place as most names come and go.
+	// minNameWidth keeps the rows aligned when groups with short names appear
+	// or disappear.
 	minNameWidth = 8
 	barWidth     = 2*rowWidth - 1
 )
@@ -31,7 +33,7 @@ type look struct {
 type Pod struct {
 	Version            string
 	Ready, Terminating bool
-	// Waiting says why it is not ready, if that is known.
+	// Waiting is the reason why the pod is not ready, if known.
 	Waiting string
 }
 
@@ -83,13 +85,15 @@ func (s *Screen) Rows(indent string, groups map[string][]Pod) []string {
 			summary = append(summary, fmt.Sprint(counts[words], " ", words))
 		}
 		rows = append(rows, fmt.Sprintf("%s%-*s %s%s%s", indent, width, s.Paint(Plain, name),
-			drawing.String(), strings.Repeat("  ", max(rowWidth-len(shown), 0)), s.Paint(Dim, strings.Join(summary, ", "))))
+			drawing.String(), strings.Repeat("  ", max(rowWidth-len(shown), 0)),
+			s.Paint(Dim, strings.Join(summary, ", "))))
 	}
 	return rows
 }
 
-// toScale returns pods that fit a row and stand for all. Each sort of pod keeps
-// one mark at least, so that one crash among thousands shows.
+// toScale returns a sample of pods that fits in a row. Pods that look the same
+// form a class, and every class gets at least one mark, so that one crash among
+// thousands of pods is visible.
 func toScale(pods []Pod) []Pod {
 	if len(pods) <= rowWidth {
 		return pods
@@ -98,23 +102,24 @@ func toScale(pods []Pod) []Pod {
 	for _, p := range pods {
 		counts[p]++
 	}
-	sorts := slices.SortedFunc(maps.Keys(counts), func(a, b Pod) int { return cmp.Compare(a.words(), b.words()) })
+	classes := slices.SortedFunc(maps.Keys(counts), func(a, b Pod) int { return cmp.Compare(a.words(), b.words()) })
 	marks := map[Pod]int{}
-	for _, sort := range sorts {
-		marks[sort] = 1
+	for _, class := range classes {
+		marks[class] = 1
 	}
-	// Each further mark goes to the sort whose marks stand for the most pods.
-	for range rowWidth - len(sorts) {
-		marks[slices.MaxFunc(sorts, func(a, b Pod) int { return cmp.Compare(counts[a]*marks[b], counts[b]*marks[a]) })]++
+	// Each remaining mark goes to the class with the most pods per mark.
+	for range rowWidth - len(classes) {
+		marks[slices.MaxFunc(classes,
+			func(a, b Pod) int { return cmp.Compare(counts[a]*marks[b], counts[b]*marks[a]) })]++
 	}
 	var shown []Pod
-	for _, sort := range sorts {
-		shown = append(shown, slices.Repeat([]Pod{sort}, marks[sort])...)
+	for _, class := range classes {
+		shown = append(shown, slices.Repeat([]Pod{class}, marks[class])...)
 	}
 	return shown
 }
 
-// Bar draws how far something has come. It is full only when all is done.
+// Bar draws a progress bar, which is full only when done reaches total.
 func (s *Screen) Bar(done, total int) string {
 	filled := barWidth
 	if done < total {

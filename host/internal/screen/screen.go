@@ -32,13 +32,14 @@ const (
 
 const maxLineBytes = 2000
 
-// Screen is somewhere to draw.
+// Screen draws frames and lines on an output.
 type Screen struct {
 	Out io.Writer
-	// InPlace has each frame replace the last.
+	// InPlace makes each frame overwrite the previous frame.
 	InPlace bool
 	Colour  bool
-	// Height returns how many lines a frame drawn in place may have. Nil is any.
+	// Height returns how many lines a frame drawn in place may have. Nil means
+	// no limit.
 	Height func() int
 
 	// versions are in order of first appearance, which picks their looks.
@@ -47,7 +48,8 @@ type Screen struct {
 	frame []string
 }
 
-// New returns a screen that suits its output, and NO_COLOR.
+// New returns a screen that draws in place if out is a terminal, and in colour
+// unless NO_COLOR is set.
 func New(out io.Writer) *Screen {
 	file, ok := out.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
@@ -65,22 +67,24 @@ func (s *Screen) Say(style Style, line string) {
 	fmt.Fprintln(s.Out, s.Paint(style, line))
 }
 
-// Keep leaves the last drawing where it is.
+// Keep stops the next frame from overwriting the current frame.
 func (s *Screen) Keep() { s.frame = nil }
 
 // Draw shows a frame, whose lines must come from this screen's other methods.
 func (s *Screen) Draw(frame []string) {
 	if s.InPlace && s.Height != nil {
-		// What scrolls off the top could not be drawn over.
+		// Lines that scroll off the top could not be overwritten, so the frame
+		// is truncated.
 		if height := s.Height(); height > 1 && len(frame) > height {
-			frame = append(slices.Clone(frame[:height-1]), s.Paint(Dim, fmt.Sprintf("… %d more lines", len(frame)-height+1)))
+			frame = append(slices.Clone(frame[:height-1]),
+				s.Paint(Dim, fmt.Sprintf("… %d more lines", len(frame)-height+1)))
 		}
 	}
 	switch {
 	case slices.Equal(frame, s.frame):
 	case s.InPlace:
-		// Wrapping is off meanwhile, so that going up a line per row finds the top
-		// in a window of any width.
+		// Line wrapping is turned off while drawing, so that moving up one line
+		// per row reaches the top of the frame in a window of any width.
 		up := strings.Repeat("\x1b[A", len(s.frame))
 		fmt.Fprintf(s.Out, "\r%s\x1b[J\x1b[?7l%s\x1b[?7h\n", up, strings.Join(frame, "\n"))
 	default:
@@ -93,9 +97,11 @@ func (s *Screen) Draw(frame []string) {
 	s.frame = frame
 }
 
-// Paint makes words safe to show, and gives them a style. It says so if it cuts them.
+// Paint escapes text for a terminal and applies a style. It marks text that it
+// truncates.
 func (s *Screen) Paint(style Style, words string) string {
-	if words = text.Clean(words, 2*maxLineBytes); len(words) > maxLineBytes {
+	words = text.Clean(words, 2*maxLineBytes)
+	if len(words) > maxLineBytes {
 		words = text.Clean(words, maxLineBytes) + "… (cut; -o json has it all)"
 	}
 	if !s.Colour || style == Plain {

@@ -48,7 +48,8 @@ func TestFrameIsCutToTheWindow(t *testing.T) {
 }
 
 func TestLargeRowIsToScaleAndHidesNothing(t *testing.T) {
-	pods := slices.Concat(slices.Repeat([]Pod{old}, 2500), []Pod{{Version: "v2", Waiting: "CrashLoopBackOff"}}, slices.Repeat([]Pod{{Version: "v2", Ready: true}}, 2499))
+	pods := slices.Concat(slices.Repeat([]Pod{old}, 2500), []Pod{{Version: "v2", Waiting: "CrashLoopBackOff"}},
+		slices.Repeat([]Pod{{Version: "v2", Ready: true}}, 2499))
 	want := "a        ● ● ● ● ● ● ● ● ■ ■ ■ ■ ■ ■ ■ □ 2500 v1, 2499 v2, 1 v2 CrashLoopBackOff"
 	if got := new(Screen).Rows("", map[string][]Pod{"a": pods}); got[0] != want {
 		t.Errorf("got  %s\nwant %s", got[0], want)

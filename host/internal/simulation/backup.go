@@ -19,11 +19,12 @@ import (
 	"tack.dev/tack/host/internal/simulation/kube"
 )
 
-// Backup is a namespace as a tool such as Velero restores it: without UIDs or owners,
-// and with each workload after what it may own. Restore a part by slicing it.
+// Backup holds a namespace's objects as a tool such as Velero restores them:
+// without UIDs or owners, and with each workload after the objects that it may
+// own. Slice it to restore only a part.
 type Backup []client.Object
 
-// BackUp copies a namespace, but for what is being deleted and the pods that have ended.
+// BackUp copies a namespace, except for terminating objects and finished pods.
 func (c *Cluster) BackUp(namespace string) (backup Backup) {
 	for _, stored := range c.Store.InNamespace(namespace) {
 		object := apiserver.DeepCopy(stored)
@@ -61,7 +62,8 @@ func restoreOrder(object client.Object) int {
 	return 2
 }
 
-// WithoutPods returns the backup of someone who leaves pods to their controllers.
+// WithoutPods returns the backup without its pods, which controllers then have
+// to recreate.
 func (b Backup) WithoutPods() Backup {
 	return slices.DeleteFunc(slices.Clone(b), func(object client.Object) bool {
 		_, pod := object.(*corev1.Pod)
@@ -69,8 +71,8 @@ func (b Backup) WithoutPods() Backup {
 	})
 }
 
-// Wipe removes all that a namespace holds at once, whatever its finalizers, as the
-// loss of a cluster does.
+// Wipe removes every object of a namespace at once and ignores finalizers, as
+// if the cluster had been lost.
 func (c *Cluster) Wipe(namespace string) {
 	for _, stored := range slices.Backward(c.Store.InNamespace(namespace)) {
 		object := apiserver.ShallowCopy(stored)
@@ -80,8 +82,8 @@ func (c *Cluster) Wipe(namespace string) {
 	}
 }
 
-// RestoreBackup creates a backup's objects, and leaves alone those that exist. They get
-// no status, so pods are scheduled and started afresh.
+// RestoreBackup creates the objects of a backup that do not exist. Status is
+// not restored, so pods are scheduled and started again.
 func (c *Cluster) RestoreBackup(ctx context.Context, backup Backup) error {
 	var errs []error
 	api := apiserver.NewClient(c.Store, kube.Backup, nil)

@@ -23,14 +23,17 @@ import (
 type cache struct {
 	apiserver.Reader
 	process *process
-	// shared has the informers that serve reads, and all has the pod watches too.
+	// shared holds the informers that serve reads. all also includes those that
+	// watch one workload's pods.
 	shared map[apiserver.View]*informer
 	all    []*informer
 }
 
 func newCache(p *process) *cache {
 	c := &cache{process: p, shared: map[apiserver.View]*informer{}}
-	c.Reader = apiserver.Reader{Indexed: true, Table: func(view apiserver.View) *apiserver.Table { return &c.informerOf(view, nil).table }}
+	c.Reader = apiserver.Reader{Indexed: true, Table: func(view apiserver.View) *apiserver.Table {
+		return &c.informerOf(view, nil).table
+	}}
 	return c
 }
 
@@ -40,15 +43,16 @@ type informer struct {
 	filter apiserver.Filter
 	strip  toolscache.TransformFunc
 	table  apiserver.Table
-	// handlers get nil for an object that was not there, or no longer is.
+	// handlers get a nil was for a new object, and a nil is for a removed
+	// object.
 	handlers []func(was, is client.Object)
-	// last is when the latest change arrives.
+	// last is the arrival time of the latest change.
 	last    time.Time
 	stopped bool
 }
 
-// informerOf starts the informer of a view if need be. Only its first use can
-// give it a strip.
+// informerOf returns the informer of a view, and starts it on first use. Later
+// calls ignore strip.
 func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) *informer {
 	if i := c.shared[view]; i != nil {
 		return i
@@ -70,7 +74,7 @@ func (c *cache) informerOf(view apiserver.View, strip toolscache.TransformFunc) 
 	return i
 }
 
-// start lists the store as it is now.
+// start fills an informer from the current state of the store.
 func (c *cache) start(i *informer) {
 	c.all = append(c.all, i)
 	for _, object := range c.process.cluster.Store.Table(i.view.Stored).All() {
@@ -80,23 +84,25 @@ func (c *cache) start(i *informer) {
 	}
 }
 
-// rewind takes a new informer back to the store as it was a while ago.
+// rewind takes a new informer back to the state that the store had age ago, and
+// replays the later changes with that delay.
 func (c *cache) rewind(i *informer, age time.Duration) {
 	p, first := c.process, len(c.process.past)
 	for ; first > 0 && p.cluster.Now().Sub(p.past[first-1].at) < age; first-- {
-		if change := p.past[first-1]; i.hears(change.Change) {
+		if change := p.past[first-1]; i.watches(change.Change) {
 			c.deliver(i, client.ObjectKeyFromObject(change.Object()), i.selected(change.Old), nil)
 		}
 	}
 	for _, change := range p.past[first:] {
-		if i.hears(change.Change) {
+		if i.watches(change.Change) {
 			c.send(i, change.Change, change.at.Add(age))
 		}
 	}
 }
 
-// hears reports whether the informer selects the object before or after a change.
-func (i *informer) hears(change apiserver.Change) bool {
+// watches reports whether the informer selects the object before or after a
+// change.
+func (i *informer) watches(change apiserver.Change) bool {
 	return i.view.Stored == reflect.TypeOf(change.Object()) &&
 		(i.filter.Matches(change.New) || i.filter.Matches(change.Old))
 }
@@ -109,11 +115,11 @@ func (i *informer) selected(object client.Object) client.Object {
 	return nil
 }
 
-// changed sends a change on its way to each informer that selects the object.
+// changed sends a change to each informer that selects the object.
 func (c *cache) changed(change apiserver.Change) {
 	p := c.process
 	for _, i := range c.all {
-		if !i.hears(change) {
+		if !i.watches(change) {
 			continue
 		}
 		arrival := p.cluster.Now()
@@ -124,7 +130,8 @@ func (c *cache) changed(change apiserver.Change) {
 	}
 }
 
-// send has a change arrive at that time, or after those that are on their way.
+// send delivers a change at the arrival time, but never before a change that
+// was sent earlier.
 func (c *cache) send(i *informer, change apiserver.Change, arrival time.Time) {
 	if arrival.After(i.last) {
 		i.last = arrival
@@ -133,15 +140,17 @@ func (c *cache) send(i *informer, change apiserver.Change, arrival time.Time) {
 	c.process.cluster.At(i.last, func() { c.deliver(i, key, is, i.handlers) })
 }
 
-// deliver puts the next state of an object, or nil, in an informer.
+// deliver stores the next state of an object in an informer. A nil state
+// removes the object.
 func (c *cache) deliver(i *informer, key client.ObjectKey, is client.Object, handlers []func(was, is client.Object)) {
 	if i.stopped || c.process.ctx.Err() != nil {
 		return
 	}
 	if is != nil {
 		var err error
-		if is, err = i.view.Show(is); err == nil && i.strip != nil {
-			// Every strip works in place.
+		is, err = i.view.Convert(is)
+		if err == nil && i.strip != nil {
+			// Strip functions modify their argument.
 			is = apiserver.DeepCopy(is)
 			_, err = i.strip(is)
 		}
@@ -168,8 +177,8 @@ func (c *cache) IndexField(_ context.Context, object client.Object, name string,
 	return err
 }
 
-// watch queues the passes that the watches ask for, beginning with those for the
-// objects that there are.
+// watch registers handlers that queue the reconciles that the watches ask for.
+// Existing objects get a create event.
 func (c *cache) watch(watches []controller.Watch, queue func(client.ObjectKey)) error {
 	for _, w := range watches {
 		view, err := apiserver.ViewOf(w.Object)
@@ -185,7 +194,7 @@ func (c *cache) watch(watches []controller.Watch, queue func(client.ObjectKey)) 
 		}
 		i := c.informerOf(view, w.Strip)
 		i.handlers = append(i.handlers, func(was, is client.Object) {
-			if passes(w, was, is) {
+			if passesFilter(w, was, is) {
 				enqueue(was)
 				enqueue(is)
 			}
@@ -202,7 +211,7 @@ func (c *cache) watch(watches []controller.Watch, queue func(client.ObjectKey)) 
 	return nil
 }
 
-func passes(w controller.Watch, was, is client.Object) bool {
+func passesFilter(w controller.Watch, was, is client.Object) bool {
 	switch {
 	case w.Filter == nil:
 		return true

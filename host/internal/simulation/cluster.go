@@ -18,7 +18,7 @@ import (
 )
 
 // User is the actor of the changes made through Cluster.Client. A controller's
-// actor is its name in registry.All, and package kube has the rest.
+// actor is its name in registry.All, and package kube defines the other actors.
 const User = "user"
 
 // Options describe a cluster.
@@ -34,9 +34,9 @@ type Options struct {
 type Cluster struct {
 	*loop.Loop
 	*kube.Models
-	// Store is for reading without copies, and for hearing of every change.
+	// Store is for reading without copies, and for subscribing to changes.
 	Store *apiserver.Store
-	// Client reads live, and its writes meet no faults.
+	// Client reads from the store, and no faults are injected into its writes.
 	Client client.Client
 
 	err error
@@ -51,8 +51,8 @@ func New(options Options) *Cluster {
 	return c
 }
 
-// ErrRestless means that something was still due when Settle's time ran out.
-var ErrRestless = errors.New("the cluster has not come to rest")
+// ErrNotSettled means that work was still scheduled when Settle's time ran out.
+var ErrRestless = errors.New("the cluster has not settled")
 
 // RunFor lets time pass, and returns Err.
 func (c *Cluster) RunFor(d time.Duration) error {
@@ -60,8 +60,7 @@ func (c *Cluster) RunFor(d time.Duration) error {
 	return c.err
 }
 
-// Settle runs until nothing at all is due, not even a timer, or for at most the
-// given time.
+// Settle runs until no work or timer is left, or for at most the given time.
 func (c *Cluster) Settle(limit time.Duration) error {
 	for end := c.Now().Add(limit); c.err == nil; {
 		if _, due := c.Next(); !due {
@@ -74,6 +73,6 @@ func (c *Cluster) Settle(limit time.Duration) error {
 	return c.err
 }
 
-// Err returns why a manager has stopped for good: it could not start, or its
-// passes went on and on at one instant.
+// Err returns why a manager has stopped permanently: it could not start, or it
+// kept reconciling without any time passing.
 func (c *Cluster) Err() error { return c.err }

@@ -39,16 +39,16 @@ func TestADryRunThatTimesOutMovesNoPodAndBlamesNoSpec(t *testing.T) {
 	w.want("the new pods", w.serving("v2"), 6)
 }
 
-func TestAHeartbeatCausesNoPass(t *testing.T) {
+func TestAHeartbeatCausesNoReconcile(t *testing.T) {
 	for _, example := range []string{"daemonset", "extendeddaemonset"} {
-		w, passes := newWorld(t, simulation.Options{}), 0
+		w, reconciles := newWorld(t, simulation.Options{}), 0
 		var counted []registry.Controller
 		for _, kind := range registry.All() {
 			build := kind.New
 			kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 				r, err := build(env)
 				return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-					passes++
+					reconciles++
 					return r.Reconcile(ctx, request)
 				}), err
 			}
@@ -58,17 +58,17 @@ func TestAHeartbeatCausesNoPass(t *testing.T) {
 		w.createExample(example)
 		w.settle()
 
-		passes, w.log = 0, nil
+		reconciles, w.log = 0, nil
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n0"}}
 		w.patch(node, "metadata: {labels: {a: b}}")
 		w.settle()
-		w.want(example+": the passes for a label", passes, 1)
+		w.want(example+": the reconciles for a label", reconciles, 1)
 		for range 10 {
 			w.must(w.RunFor(time.Minute))
 			node.Status.Conditions[0].LastHeartbeatTime = metav1.NewTime(w.Now())
 			w.must(w.Client.Status().Update(w.Context(), node))
 		}
 		w.settle()
-		w.want(example+": the changes, and the passes with heartbeats", []int{len(w.log), passes}, []int{11, 1})
+		w.want(example+": the changes, and the reconciles with heartbeats", []int{len(w.log), reconciles}, []int{11, 1})
 	}
 }

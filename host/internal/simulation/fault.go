@@ -10,18 +10,20 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// Fault is what befalls one write. The zero value is nothing.
+// Fault describes a failure to inject into one write. The zero value injects
+// nothing.
 type Fault struct {
 	Outcome Outcome
-	// Delay is how long the request is on its way. The cluster and the caches go on
-	// meanwhile, and the manager's other passes wait.
+	// Delay is the latency of the request. Meanwhile the cluster and the caches
+	// keep running, and the manager's other reconciles wait.
 	Delay time.Duration
 	// Downtime is how long a manager that crashes stays down.
 	Downtime time.Duration
-	// Late is how long after its timeout a write lands, under TimesOutBefore.
+	// Late is how long after its timeout a write is applied, for
+	// TimesOutBefore.
 	Late time.Duration
-	// Landing, if set, is called in place of such a write, and must call land.
-	Landing func(land func())
+	// ApplyLate, if set, wraps such a late write. It must call apply.
+	Landing func(apply func())
 }
 
 // Outcome is how a write ends.
@@ -29,29 +31,32 @@ type Outcome int
 
 // The outcomes. Refused, Conflicts, Fails and CrashesBefore never reach the store.
 const (
-	// Succeeds leaves the answer to the store, which may refuse.
+	// Succeeds passes the write to the store, which may still refuse it.
 	Succeeds Outcome = iota
 	// Refused is a 403, as from a quota or a policy.
 	Refused
-	// Conflicts is a 409, as if another write had come first. A create or a delete
-	// is refused instead, as there a conflict would be a lie about who exists.
+	// Conflicts is a 409, as if another write had come first. A create or a
+	// delete gets a 403 instead, because a 409 would tell the controller
+	// something false about which object exists.
 	Conflicts
 	// Fails is a 500.
 	Fails
-	// TimesOutAfter loses the answer to a write that was made.
+	// TimesOutAfter applies the write and then returns a timeout.
 	TimesOutAfter
-	// CrashesBefore and CrashesAfter end the manager.
+	// CrashesBefore and CrashesAfter crash the manager before or after the
+	// write is applied.
 	CrashesBefore
 	CrashesAfter
-	// TimesOutBefore answers with a timeout, and makes the write later. A manager that
-	// crashes meanwhile stays down until then, as its Lease would see to.
+	// TimesOutBefore returns a timeout and applies the write later. A manager
+	// that crashes meanwhile stays down until the write is applied, as its
+	// Lease would ensure.
 	TimesOutBefore
 )
 
 var errInjected = errors.New("injected fault")
 
-// around stands between a process and the store.
-func (p *process) around(w apiserver.Write, do func() error) error {
+// intercept injects faults into a process's writes.
+func (p *process) intercept(w apiserver.Write, do func() error) error {
 	if p.options.Fault == nil {
 		return do()
 	}
@@ -75,11 +80,11 @@ func (p *process) around(w apiserver.Write, do func() error) error {
 		_ = do() // The answer is what gets lost.
 		return apierrors.NewTimeoutError(errInjected.Error(), 0)
 	case TimesOutBefore:
-		p.landLate(fault, func() { _ = do() }) // Nobody waits for the answer.
+		p.applyLate(fault, func() { _ = do() }) // Nobody waits for the answer.
 		return apierrors.NewTimeoutError(errInjected.Error(), 0)
 	case CrashesBefore, CrashesAfter:
 		if fault.Outcome == CrashesAfter {
-			_ = do() // Nobody is left to hear the answer.
+			_ = do() // The manager crashes before it reads the response.
 		}
 		p.Crash(fault.Downtime)
 		return p.ctx.Err()
@@ -88,14 +93,14 @@ func (p *process) around(w apiserver.Write, do func() error) error {
 	return do()
 }
 
-func (p *process) landLate(fault Fault, land func()) {
+func (p *process) applyLate(fault Fault, apply func()) {
 	at := p.cluster.Now().Add(fault.Late)
-	if at.After(p.lastLanding) {
-		p.lastLanding = at
+	if at.After(p.lastLateWrite) {
+		p.lastLateWrite = at
 	}
 	if fault.Landing == nil {
-		p.cluster.At(at, land)
+		p.cluster.At(at, apply)
 	} else {
-		p.cluster.At(at, func() { fault.Landing(land) })
+		p.cluster.At(at, func() { fault.Landing(apply) })
 	}
 }

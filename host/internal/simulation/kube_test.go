@@ -16,7 +16,8 @@ import (
 )
 
 func native(kind, spec string) string {
-	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: app}, spec: {%s, selector: {matchLabels: {app: a}},
+	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: app}, spec: {%s,
+  selector: {matchLabels: {app: a}},
   template: {metadata: {labels: {app: a}}, spec: {containers: [{name: app, image: v1}]}}}}`, kind, spec)
 }
 
@@ -55,7 +56,8 @@ func TestANativeStatefulSetKeepsItsPartition(t *testing.T) {
 	w.must(w.Client.Delete(t.Context(), w.pod("app-0")))
 	w.settle()
 	w.want("old and new pods", []int{w.serving("v1"), w.serving("v2")}, "[2 2]")
-	w.want("the higher ordinal went first", w.pod("app-3").CreationTimestamp.Before(&w.pod("app-2").CreationTimestamp), true)
+	w.want("the higher ordinal went first",
+		w.pod("app-3").CreationTimestamp.Before(&w.pod("app-2").CreationTimestamp), true)
 }
 
 func TestALostNodesPodsAreEvictedButHangUntilItReturns(t *testing.T) {
@@ -73,7 +75,10 @@ func TestALostNodesPodsAreEvictedButHangUntilItReturns(t *testing.T) {
 }
 
 func TestDependentsAreCollectedUnlessOrphaned(t *testing.T) {
-	for policy, left := range map[metav1.DeletionPropagation]int{metav1.DeletePropagationBackground: 0, metav1.DeletePropagationOrphan: 5} {
+	podsLeft := map[metav1.DeletionPropagation]int{
+		metav1.DeletePropagationBackground: 0, metav1.DeletePropagationOrphan: 5,
+	}
+	for policy, left := range podsLeft {
 		w := newWorld(t, simulation.Options{})
 		w.StartManager(simulation.ManagerOptions{})
 		set := w.createExample("statefulset")
@@ -86,15 +91,18 @@ func TestDependentsAreCollectedUnlessOrphaned(t *testing.T) {
 			w.must(w.Client.Delete(t.Context(), claim))
 		}
 		w.settle()
-		w.want(string(policy)+": deleted claims that stay", len(apiserver.List[*corev1.PersistentVolumeClaim](w.Store)), left)
+		w.want(string(policy)+": deleted claims that stay",
+			len(apiserver.List[*corev1.PersistentVolumeClaim](w.Store)), left)
 	}
 }
 
 func TestTheKubelet(t *testing.T) {
-	w := newWorld(t, simulation.Options{Options: kube.Options{Conduct: func(_ *corev1.Pod, c *corev1.Container) kube.Conduct {
+	behavior := func(_ *corev1.Pod, c *corev1.Container) kube.Conduct {
 		return kube.Conduct{StartUp: 10 * time.Second, ShutDown: 2 * time.Second, Crashes: c.Image == "crash"}
-	}}})
-	pod := w.create("{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {readinessGates: [{conditionType: Gate}], containers: [{name: c, image: v1}]}}")
+	}
+	w := newWorld(t, simulation.Options{Options: kube.Options{Conduct: behavior}})
+	pod := w.create(`{apiVersion: v1, kind: Pod, metadata: {name: p},
+  spec: {readinessGates: [{conditionType: Gate}], containers: [{name: c, image: v1}]}}`)
 	after := func(wait time.Duration, what, want string) {
 		t.Helper()
 		w.must(w.RunFor(wait))
@@ -107,7 +115,8 @@ func TestTheKubelet(t *testing.T) {
 		w.must(w.Client.Update(t.Context(), next))
 	}
 	after(time.Minute, "behind its gate", "v1 restarts=0 ready=false")
-	open := client.RawPatch(client.StrategicMergeFrom(pod).Type(), []byte(`{"status":{"conditions":[{"type":"Gate","status":"True"}]}}`))
+	open := client.RawPatch(client.StrategicMergeFrom(pod).Type(),
+		[]byte(`{"status":{"conditions":[{"type":"Gate","status":"True"}]}}`))
 	w.must(w.Client.Status().Patch(t.Context(), pod, open))
 	after(0, "with the gate open", "v1 restarts=0 ready=true")
 
@@ -117,7 +126,8 @@ func TestTheKubelet(t *testing.T) {
 	after(time.Second, "started", "v2 restarts=1 ready=true")
 
 	id := w.pod("p").Status.ContainerStatuses[0].ContainerID
-	w.want("stopped, and stopped again", []bool{w.StopContainer(key("p"), id), w.StopContainer(key("p"), id)}, "[true false]")
+	w.want("stopped, and stopped again",
+		[]bool{w.StopContainer(key("p"), id), w.StopContainer(key("p"), id)}, "[true false]")
 	after(time.Minute, "restarted", "v2 restarts=2 ready=true")
 	w.SetProbesFailing(key("p"), true)
 	after(0, "failing its probe", "v2 restarts=2 ready=false")

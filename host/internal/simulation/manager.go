@@ -22,37 +22,41 @@ type ManagerOptions struct {
 	Services strategy.Services
 	// Fields, if set, selects what the caches hold, as for the agent of one node.
 	Fields fields.Selector
-	// Unpaced has status follow every step, which a real manager spaces by seconds.
+	// Unpaced writes status after every step. A real manager spaces status
+	// writes by seconds.
 	Unpaced bool
 	// Skew is how far ahead the manager's clock is.
 	Skew func() time.Duration
-	// Lag is asked how long each change takes to reach each watch of that kind. A
-	// watch keeps its own order, but one may overtake another.
+	// Lag returns how long a change takes to reach a watch of the given kind.
+	// Each watch delivers its changes in order, but one watch may be ahead of
+	// another.
 	Lag func(kind string) time.Duration
-	// Stale is asked how old the list is that a cache of that kind starts from, as from
-	// an API server that is behind. What has changed since arrives that much late. The
-	// watches of single workloads' pods ask for a current list, and get one.
+	// Stale returns the age of the initial list of a cache of the given kind,
+	// as from an API server that is behind. Later changes arrive that much
+	// late. The watch on a single workload's pods always starts from a current
+	// list.
 	Stale func(kind string) time.Duration
-	// Fault is asked before each write of a controller.
+	// Fault returns the fault to inject into a controller's write.
 	Fault func(apiserver.Write) Fault
-	// Event hears of the events that controllers record.
+	// Event is called for each event that a controller records.
 	Event func(object runtime.Object, kind, reason, message string)
-	// Cached hears of each object that enters a cache. Controllers must never modify these objects.
+	// Cached is called for each object that enters a cache. Controllers must
+	// never modify these objects.
 	Cached func(client.Object)
-	// Passed is called after each pass, with its error.
+	// Reconciled is called after each reconcile, with its error.
 	Passed func(controller string, key client.ObjectKey, err error)
 }
 
-// Manager runs controllers, and comes back after a crash with no memory.
+// Manager runs controllers. After a crash it restarts with no state in memory.
 type Manager struct {
 	cluster *Cluster
 	options ManagerOptions
 	// process is nil while the manager is down.
 	process *process
-	// past has every change, if caches may start stale.
+	// past holds every change, if caches may start stale.
 	past []pastChange
-	// lastLanding is when the last write that has timed out will be made.
-	lastLanding time.Time
+	// lastLateWrite is when the last write that has timed out will be applied.
+	lastLateWrite time.Time
 	// paused keeps queued reconciles from running.
 	paused bool
 }
@@ -83,12 +87,12 @@ func (c *Cluster) StartManager(options ManagerOptions) *Manager {
 	return m
 }
 
-// Crash ends the manager at once, even within a pass, and starts it again after
-// the downtime. It does nothing to one that is down.
+// Crash stops the manager at once, even during a reconcile, and restarts it
+// after the downtime. It does nothing if the manager is down.
 func (m *Manager) Crash(downtime time.Duration) {
 	if m.process != nil {
 		m.stop()
-		m.cluster.After(max(downtime, m.lastLanding.Sub(m.cluster.Now())), m.start)
+		m.cluster.After(max(downtime, m.lastLateWrite.Sub(m.cluster.Now())), m.start)
 	}
 }
 
@@ -116,5 +120,5 @@ func (m *Manager) Now() time.Time {
 	return m.cluster.Now().Add(m.options.Skew())
 }
 
-// Since completes clock.PassiveClock.
+// Since implements clock.PassiveClock.
 func (m *Manager) Since(t time.Time) time.Duration { return m.Now().Sub(t) }

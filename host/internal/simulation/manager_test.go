@@ -41,7 +41,10 @@ func playFaults(tb testing.TB, seed uint64) *world {
 		Lag: func(string) time.Duration { return upTo(3 * time.Second) },
 		Fault: func(apiserver.Write) (fault simulation.Fault) {
 			if faulty && random.IntN(4) == 0 {
-				fault = simulation.Fault{Outcome: simulation.Outcome(random.IntN(int(simulation.CrashesAfter) + 1)), Delay: upTo(time.Second), Downtime: upTo(5 * time.Second)}
+				fault = simulation.Fault{
+					Outcome: simulation.Outcome(random.IntN(int(simulation.CrashesAfter) + 1)),
+					Delay:   upTo(time.Second), Downtime: upTo(5 * time.Second),
+				}
 			}
 			return fault
 		},
@@ -50,14 +53,16 @@ func playFaults(tb testing.TB, seed uint64) *world {
 	w.settle()
 	w.Store.Subscribe(func(apiserver.Change) {
 		if down := example.pods - w.serving(""); down > example.budget {
-			tb.Fatalf("seed %d: %d pods of the %s are down after\n%s", seed, down, example.name, strings.Join(w.log[max(len(w.log)-30, 0):], "\n"))
+			tb.Fatalf("seed %d: %d pods of the %s are down after\n%s",
+				seed, down, example.name, strings.Join(w.log[max(len(w.log)-30, 0):], "\n"))
 		}
 	})
 	w.setImage(workload, workload.GetName(), "v2")
 	w.must(w.RunFor(15 * time.Minute))
 	faulty = false
 	w.settle()
-	w.want(fmt.Sprint("seed ", seed, ": new pods, and all"), []int{w.serving("v2"), len(w.pods())}, []int{example.pods, example.pods})
+	w.want(fmt.Sprint("seed ", seed, ": new pods, and all"), []int{w.serving("v2"), len(w.pods())},
+		[]int{example.pods, example.pods})
 	return w
 }
 
@@ -78,11 +83,12 @@ func BenchmarkAHistoryOfFaults(b *testing.B) {
 	}
 }
 
-// probe is a controller that calls pass for each change to a ConfigMap.
-func probe(pass func(context.Context, controller.Env) error) []registry.Controller {
+// probe returns a controller that calls onReconcile for each change to a
+// ConfigMap.
+func probe(onReconcile func(context.Context, controller.Env) error) []registry.Controller {
 	return []registry.Controller{{Name: "probe", New: func(env controller.Env) (reconcile.Reconciler, error) {
 		return reconcile.Func(func(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-			return reconcile.Result{}, pass(ctx, env)
+			return reconcile.Result{}, onReconcile(ctx, env)
 		}), env.Watch(controller.Watch{Object: &corev1.ConfigMap{}, Keys: controller.Itself})
 	}}}
 }
@@ -113,12 +119,14 @@ func TestWhatEachFaultDoesToAWrite(t *testing.T) {
 			}
 		})
 		var answers []error
-		target, faults := w.create("{apiVersion: v1, kind: Secret, metadata: {name: target}}"), []simulation.Fault{{Outcome: outcome, Downtime: time.Hour}, {}}
+		target := w.create("{apiVersion: v1, kind: Secret, metadata: {name: target}}")
+		faults := []simulation.Fault{{Outcome: outcome, Downtime: time.Hour}, {}}
 		w.StartManager(simulation.ManagerOptions{
 			Fault: func(apiserver.Write) simulation.Fault { return faults[len(answers)] },
 			Kinds: probe(func(ctx context.Context, env controller.Env) error {
 				for _, name := range []string{"first", "second"} {
-					patch := client.RawPatch(client.Merge.Type(), fmt.Appendf(nil, `{"metadata":{"labels":{"write":%q}}}`, name))
+					patch := client.RawPatch(client.Merge.Type(),
+						fmt.Appendf(nil, `{"metadata":{"labels":{"write":%q}}}`, name))
 					answers = append(answers, env.Client.Patch(ctx, target, patch))
 				}
 				return nil
@@ -126,7 +134,8 @@ func TestWhatEachFaultDoesToAWrite(t *testing.T) {
 		})
 		w.create(trigger)
 		w.must(w.RunFor(time.Minute))
-		if w.want(fmt.Sprint("writes under outcome ", outcome), stored, tc.stored); !tc.answer(answers[0]) {
+		w.want(fmt.Sprint("writes under outcome ", outcome), stored, tc.stored)
+		if !tc.answer(answers[0]) {
 			t.Errorf("outcome %d is answered with %v", outcome, answers[0])
 		}
 	}
@@ -134,16 +143,16 @@ func TestWhatEachFaultDoesToAWrite(t *testing.T) {
 
 func TestACrashedManagerComesBackAndListsAgain(t *testing.T) {
 	w := newWorld(t, simulation.Options{})
-	var passes []time.Duration
+	var reconciles []time.Duration
 	manager := w.StartManager(simulation.ManagerOptions{Kinds: probe(func(_ context.Context, env controller.Env) error {
-		passes = append(passes, env.Clock.Since(start))
+		reconciles = append(reconciles, env.Clock.Since(start))
 		return nil
 	}), Skew: func() time.Duration { return time.Second }})
 	w.create(trigger)
 	w.settle()
 	manager.Crash(time.Minute)
 	w.settle()
-	w.want("passes, by the manager's clock", passes, "[1s 1m1s]")
+	w.want("reconciles, by the manager's clock", reconciles, "[1s 1m1s]")
 }
 
 func TestACacheLagsButKeepsItsOrder(t *testing.T) {

@@ -15,5 +15,6 @@ func (p Plugins) Lookup(name string) (strategy.Plugin, error) {
 	return nil, strategy.ErrPluginNotFound
 }
 
-// Subscribe implements strategy.Source. There is never anything to tell.
+// Subscribe implements strategy.Source. It does nothing, because the plugins
+// never change.
 func (Plugins) Subscribe(func(string)) {}

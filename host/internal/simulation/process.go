@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,28 +22,30 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// maxPassesAtOnce is how often one object is reconciled at one instant before
-// that counts as a loop without end. Each node allows for one more, as a daemon's
-// slow start may fill them one by one.
-const maxPassesAtOnce = 1000
+// maxReconcilesPerInstant is how often one object may be reconciled at one
+// instant before that counts as an endless loop. The limit grows by one for
+// each node, because a daemon's slow start may create pods one by one.
+const maxReconcilesPerInstant = 1000
 
-// process is one life of a manager. It makes one pass at a time.
+// process is a manager from its start until it crashes. It runs one reconcile
+// at a time.
 type process struct {
 	*Manager
 	ctx    context.Context
 	cancel context.CancelFunc
 	cache  *cache
-	// workers has the controllers, by the kind that they reconcile.
+	// workers holds the controllers, by the kind that they reconcile.
 	workers map[string]*worker
 
-	// waiting has the step at which each pass was called for.
-	waiting map[pass]uint64
-	timers  map[pass]*loop.Timer
-	// busy says that a pass is running or is about to.
+	// waiting holds the queued reconciles, with the step of the loop at which
+	// each was queued.
+	waiting map[workItem]uint64
+	timers  map[workItem]*loop.Timer
+	// busy means that a reconcile is running or is about to run.
 	busy bool
-	// repeats counts the passes of this instant.
+	// repeats counts the reconciles of each object at the current instant.
 	instant time.Time
-	repeats map[pass]int
+	repeats map[workItem]int
 }
 
 // worker is one controller of a process.
@@ -52,13 +55,15 @@ type worker struct {
 	backoff    workqueue.TypedRateLimiter[reconcile.Request]
 }
 
-type pass struct {
+type workItem struct {
 	worker *worker
 	key    client.ObjectKey
 }
 
 func (m *Manager) start() {
-	p := &process{Manager: m, waiting: map[pass]uint64{}, timers: map[pass]*loop.Timer{}, repeats: map[pass]int{}}
+	p := &process{
+		Manager: m, waiting: map[workItem]uint64{}, timers: map[workItem]*loop.Timer{}, repeats: map[workItem]int{},
+	}
 	p.ctx, p.cancel = context.WithCancel(controller.InOrder(logr.NewContext(context.Background(), logr.Discard())))
 	p.cache, m.process = newCache(p), p
 	p.workers = map[string]*worker{}
@@ -67,9 +72,9 @@ func (m *Manager) start() {
 	for _, kind := range m.options.Kinds {
 		w := &worker{name: kind.Name, backoff: controller.NewBackoff()}
 		p.workers[kind.Kind] = w
-		queue := func(key types.NamespacedName) { p.add(pass{w, key}) }
+		queue := func(key types.NamespacedName) { p.add(workItem{w, key}) }
 		shared.Engine.OnPluginChange(kind.Kind, queue)
-		api := apiserver.NewClient(m.cluster.Store, kind.Name, p.around)
+		api := apiserver.NewClient(m.cluster.Store, kind.Name, p.intercept)
 		var err error
 		w.reconciler, err = kind.New(controller.Env{
 			Shared: shared, Cache: p.cache, Indexer: p.cache, Live: api, Client: cachedClient{api, p.cache},
@@ -84,14 +89,14 @@ func (m *Manager) start() {
 	}
 }
 
-// services has the engine's background work done on the loop.
+// services makes the engine run its background work on the loop.
 func (p *process) services() strategy.Services {
 	services := p.options.Services
-	services.Go = func(work func()) { p.cluster.Soon(loop.Pass, work) }
+	services.Go = func(work func()) { p.cluster.Soon(loop.Reconcile, work) }
 	return services
 }
 
-func (p *process) add(next pass) {
+func (p *process) add(next workItem) {
 	if _, ok := p.waiting[next]; !ok {
 		p.waiting[next] = p.cluster.Steps()
 	}
@@ -103,23 +108,20 @@ func (p *process) dispatch() {
 		return
 	}
 	p.busy = true
-	p.cluster.Soon(loop.Pass, func() {
+	p.cluster.Soon(loop.Reconcile, func() {
 		if p.ctx.Err() == nil {
-			p.run(p.take())
+			p.run(p.dequeue())
 			p.busy = false
 			p.dispatch()
 		}
 	})
 }
 
-// take returns the pass that has waited longest. Those of one step go by name, as
-// controllers queue them in the order of their maps.
-func (p *process) take() pass {
-	all := make([]pass, 0, len(p.waiting))
-	for next := range p.waiting {
-		all = append(all, next)
-	}
-	first := slices.MinFunc(all, func(a, b pass) int {
+// dequeue returns the reconcile that has waited longest. Reconciles that were
+// queued in the same step are ordered by name, because controllers queue them
+// in map order, which is random.
+func (p *process) dequeue() workItem {
+	first := slices.MinFunc(slices.Collect(maps.Keys(p.waiting)), func(a, b workItem) int {
 		return cmp.Or(cmp.Compare(p.waiting[a], p.waiting[b]), cmp.Compare(a.worker.name, b.worker.name),
 			cmp.Compare(a.key.Namespace, b.key.Namespace), cmp.Compare(a.key.Name, b.key.Name))
 	})
@@ -127,17 +129,20 @@ func (p *process) take() pass {
 	return first
 }
 
-func (p *process) run(next pass) {
+func (p *process) run(next workItem) {
 	if now := p.cluster.Now(); !now.Equal(p.instant) {
 		p.instant = now
 		clear(p.repeats)
 	}
 	p.repeats[next]++
-	if over := p.repeats[next] - maxPassesAtOnce; over > 0 && over > len(apiserver.List[*corev1.Node](p.cluster.Store)) {
-		p.fail(fmt.Errorf("controller %s has made %d passes for %s with no time passing", next.worker.name, p.repeats[next], next.key))
+	over := p.repeats[next] - maxReconcilesPerInstant
+	if over > 0 && over > len(apiserver.List[*corev1.Node](p.cluster.Store)) {
+		p.fail(fmt.Errorf("controller %s has reconciled %s %d times with no time passing",
+			next.worker.name, next.key, p.repeats[next]))
 		return
 	}
-	// As in the manager's queue, a pass takes the place of one that was due later.
+	// As in the real work queue, a reconcile cancels a requeue that was due
+	// later.
 	p.timers[next].Stop()
 	delete(p.timers, next)
 
@@ -163,7 +168,9 @@ type cachedClient struct {
 	cache client.Reader
 }
 
-func (c cachedClient) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (c cachedClient) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption,
+) error {
 	return c.cache.Get(ctx, key, into, options...)
 }
 

@@ -17,7 +17,7 @@ func (m *Manager) SetPaused(paused bool) {
 
 // Reconcile reconciles one object at once, whether or not it is queued. The manager must be running.
 func (m *Manager) Reconcile(kind string, key client.ObjectKey) {
-	request := pass{m.process.workers[kind], key}
+	request := workItem{m.process.workers[kind], key}
 	delete(m.process.waiting, request)
 	m.process.run(request)
 }
@@ -25,5 +25,5 @@ func (m *Manager) Reconcile(kind string, key client.ObjectKey) {
 // RequeueTime returns when an object is next reconciled if nothing changes, or zero for never.
 // The manager must be running.
 func (m *Manager) RequeueTime(kind string, key client.ObjectKey) time.Time {
-	return m.process.timers[pass{m.process.workers[kind], key}].When()
+	return m.process.timers[workItem{m.process.workers[kind], key}].When()
 }

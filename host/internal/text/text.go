@@ -11,7 +11,7 @@ import (
 
 // Clean returns s as one line of valid UTF-8, at most maxBytes long, that
 // cannot steer a terminal or forge a log entry. Control characters, line
-// separators, invisible formatting such as bidirectional overrides, and stray
+// separators, invisible formatting such as bidirectional overrides, and invalid
 // bytes appear as Go escapes (\n, \x1b, \u202e). Longer text is cut before the
 // first character or escape that does not fit.
 //
@@ -21,7 +21,7 @@ func Clean(s string, maxBytes int) string {
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
 		piece := s[:size]
-		if stray := r == utf8.RuneError && size == 1; stray || needsEscape(r) {
+		if invalid := r == utf8.RuneError && size == 1; invalid || needsEscape(r) {
 			quoted := strconv.QuoteToASCII(piece)
 			piece = quoted[1 : len(quoted)-1]
 		}
@@ -42,7 +42,8 @@ func needsEscape(r rune) bool {
 	return unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp) && !unicode.Is(unicode.Join_Control, r)
 }
 
-// Some lists at most so many names and counts the rest, as in "a, b and 7 more".
+// JoinFirst joins the first few names and counts the rest, as in "a, b and 7
+// more".
 func Some(names []string, most int) string {
 	if len(names) <= most {
 		return strings.Join(names, ", ")

@@ -16,10 +16,12 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 )
 
-// resources spells out the names that are short, or that two groups share. Those
-// of OpenKruise and Datadog, whose CRDs may be there too, never win.
+// resources maps short and ambiguous names to full resource names. They never
+// resolve to the CRDs of OpenKruise or Datadog, which may also be installed.
 var resources = func() map[string]string {
-	names := map[string]string{"po": "pods", "deploy": "deployments.apps", "rs": "replicasets.apps", "sts": "statefulsets.apps"}
+	names := map[string]string{
+		"po": "pods", "deploy": "deployments.apps", "rs": "replicasets.apps", "sts": "statefulsets.apps",
+	}
 	for _, kind := range kinds.All {
 		for _, name := range []string{kind.ShortName, strings.ToLower(kind.Kind), kind.Resource()} {
 			names[name] = kind.Resource() + "." + kind.Group
@@ -37,7 +39,8 @@ func Find(ctx context.Context, api client.Client, namespace, argument string) (*
 	}
 	resource := schema.ParseGroupResource(cmp.Or(resources[kind], kind)).WithVersion("")
 	// Without a version, "apps" would also match Tack's group, and pods the metrics API's.
-	if resource.Group == appsv1.GroupName || (resource.Group == "" && strings.TrimSuffix(resource.Resource, "s") == "pod") {
+	isPod := resource.Group == "" && strings.TrimSuffix(resource.Resource, "s") == "pod"
+	if isPod || resource.Group == appsv1.GroupName {
 		resource.Version = "v1"
 	}
 	gvk, err := api.RESTMapper().KindFor(resource)
@@ -48,7 +51,8 @@ func Find(ctx context.Context, api client.Client, namespace, argument string) (*
 	w := &Workload{api: api, Object: &unstructured.Unstructured{}, nodes: map[string]map[string]string{}}
 	w.Object.SetGroupVersionKind(gvk)
 	if err := api.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, w.Object); apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("there is no %s %q in namespace %s%s", gvk.Kind, name, namespace, hint(gvk.GroupKind(), name))
+		return nil, fmt.Errorf("there is no %s %q in namespace %s%s",
+			gvk.Kind, name, namespace, hint(gvk.GroupKind(), name))
 	} else if err != nil {
 		return nil, err
 	}

@@ -24,7 +24,8 @@ type Revision struct {
 	Number  int64       `json:"number"`
 	Name    string      `json:"name"`
 	Created metav1.Time `json:"created"`
-	// Stable marks the last one that was rolled out in full, and Latest the spec's.
+	// Stable marks the stable revision, and Latest marks the revision of the
+	// current spec.
 	Stable bool `json:"stable,omitempty"`
 	Latest bool `json:"latest,omitempty"`
 	Content
@@ -33,12 +34,13 @@ type Revision struct {
 // Content is the part of a spec that a revision captures.
 type Content struct {
 	Template map[string]any `json:"template"`
-	// Patches are a UnitedDeployment's, by subset. They are nil in a revision that
-	// another controller made, which says nothing of them.
+	// Patches holds a UnitedDeployment's patches, by subset. It is nil in a
+	// revision that another controller created, because such a revision does
+	// not record patches.
 	Patches map[string]any `json:"patches,omitempty"`
 }
 
-// Images returns those of the template's containers.
+// Images returns the images of the template's containers.
 func (c Content) Images() []string {
 	paths := [][]string{{"spec", "containers"}}
 	for kind := range c.Template {
@@ -75,7 +77,7 @@ func (w *Workload) History(ctx context.Context) (History, error) {
 	return history, err
 }
 
-// listOwned lists what the workload controls, of one kind.
+// listOwned lists the objects of one kind that the workload controls.
 func listOwned[T client.Object](ctx context.Context, w *Workload, list client.ObjectList) ([]T, error) {
 	selector, err := w.selector()
 	if err != nil {
@@ -93,7 +95,7 @@ func (w *Workload) controllerRevisions(ctx context.Context) (History, error) {
 			Spec    Content        `json:"spec"`
 			Patches map[string]any `json:"patches"`
 		}
-		// One that cannot be read is listed, with no template.
+		// A revision that cannot be decoded is listed without a template.
 		_ = utiljson.Unmarshal(stored.Data.Raw, &data)
 		delete(data.Spec.Template, "$patch")
 		history = append(history, Revision{
@@ -104,7 +106,8 @@ func (w *Workload) controllerRevisions(ctx context.Context) (History, error) {
 	return history, err
 }
 
-// replicaSets numbers them by age, as they have no numbers of their own.
+// replicaSets returns an ExtendedDaemonSet's replica sets as revisions. They
+// have no revision numbers, so they are numbered by age.
 func (w *Workload) replicaSets(ctx context.Context) (History, error) {
 	all, err := listOwned[*v1alpha1.ExtendedDaemonSetReplicaSet](ctx, w, &v1alpha1.ExtendedDaemonSetReplicaSetList{})
 	if err != nil {
@@ -114,7 +117,8 @@ func (w *Workload) replicaSets(ctx context.Context) (History, error) {
 	history := make(History, len(all))
 	for i, set := range all {
 		history[i] = Revision{Number: int64(i + 1), Name: set.Name, Created: set.CreationTimestamp}
-		if history[i].Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&set.Spec.Template); err != nil {
+		history[i].Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&set.Spec.Template)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -125,15 +129,18 @@ func (w *Workload) replicaSets(ctx context.Context) (History, error) {
 func (h History) Find(which string) (Revision, error) {
 	numbers := make([]string, len(h))
 	for i, r := range h {
-		if numbers[i] = strconv.FormatInt(r.Number, 10); which == numbers[i] || which == r.Name {
+		numbers[i] = strconv.FormatInt(r.Number, 10)
+		if which == numbers[i] || which == r.Name {
 			return r, nil
 		}
 	}
-	return Revision{}, fmt.Errorf("there is no revision %q; those still kept are: %s", which, strings.Join(numbers, ", "))
+	return Revision{}, fmt.Errorf("there is no revision %q; those still kept are: %s",
+		which, strings.Join(numbers, ", "))
 }
 
-// earlier returns the revision asked for or else the one to go back to: the stable
-// one during a rollout, and otherwise the newest that is not the spec's.
+// earlier returns the revision that which names. If which is empty, it returns
+// the stable revision during a rollout, and otherwise the newest revision other
+// than the spec's.
 func (w *Workload) earlier(history History, which string) (previous Revision, err error) {
 	if which != "" {
 		return history.Find(which)
@@ -152,8 +159,8 @@ func (w *Workload) earlier(history History, which string) (previous Revision, er
 	return previous, fmt.Errorf("%s has no earlier revision", w)
 }
 
-// Compare returns an earlier revision, by default the one that Undo would go back
-// to, and the spec's.
+// Compare returns an earlier revision and the spec's revision. By default the
+// earlier revision is the one that Undo would restore.
 func (w *Workload) Compare(ctx context.Context, which string) (from, to Revision, err error) {
 	history, err := w.History(ctx)
 	if err != nil {

@@ -10,18 +10,19 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// Judges finds out whether a plugin judges a workload's rollout. It reads each
-// module's Plugin once.
+// Judges finds out whether a plugin judges a workload's rollout. It reads the
+// Plugin object once for each module.
 type Judges struct {
 	api      client.Reader
 	byDigest map[string]bool
 }
 
-// Judges returns one that reads with the user's rights.
+// Judges returns a Judges that reads with the user's permissions.
 func (w *Workload) Judges() *Judges { return &Judges{api: w.api, byDigest: map[string]bool{}} }
 
-// HaveASay reports whether a judge may still limit or abort the view's rollout. A
-// Plugin that cannot be read, or has not loaded, is taken for a judge.
+// CanIntervene reports whether a judge may still limit or abort the view's
+// rollout. A Plugin that cannot be read, or has not loaded, is assumed to be a
+// judge.
 func (j *Judges) HaveASay(ctx context.Context, v *View) bool {
 	if r := v.Rollout; r == nil || r.Promoted || r.Revision == r.StableRevision {
 		return false

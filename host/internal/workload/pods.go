@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// maxOwnerDepth is how far above a pod its workload is looked for.
+// maxOwnerDepth is how many controller references are followed from a pod to
+// find its workload.
 const maxOwnerDepth = 4
 
 // IsPod reports whether the workload is a single pod.
@@ -36,7 +37,8 @@ func (w *Workload) pods(ctx context.Context, from client.Reader) (pods []*corev1
 		return nil, 0, err
 	}
 	list := &corev1.PodList{}
-	err = from.List(ctx, list, client.InNamespace(w.Object.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy)
+	err = from.List(ctx, list, client.InNamespace(w.Object.GetNamespace()),
+		client.MatchingLabelsSelector{Selector: selector}, client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -48,7 +50,9 @@ func (w *Workload) pods(ctx context.Context, from client.Reader) (pods []*corev1
 			pods = append(pods, &list.Items[i])
 		}
 	}
-	for _, field := range [][]string{{"spec", "replicas"}, {"status", "desiredNumberScheduled"}, {"status", "desired"}} {
+	for _, field := range [][]string{
+		{"spec", "replicas"}, {"status", "desiredNumberScheduled"}, {"status", "desired"},
+	} {
 		if n, ok, _ := unstructured.NestedInt64(w.Object.Object, field...); ok {
 			return pods, int(n), nil
 		}

@@ -19,23 +19,27 @@ import (
 	"tack.dev/tack/host/internal/status"
 )
 
-// pollInterval is how often a command looks whether the manager has answered.
+// pollInterval is how often a command checks whether the manager has handled
+// its request.
 const pollInterval = 100 * time.Millisecond
 
-// Request asks something of the rollout, waits up to timeout until the manager has
-// taken it up, and returns the rollout as it then is. A request that does not
-// fit, or would change nothing, is an error and is not sent. Force is for a promotion.
+// Request sends a request to the rollout, waits up to timeout for the manager
+// to handle it, and returns the resulting rollout. A request that the phase
+// does not allow, or that would have no effect, is an error and is not sent.
+// The force argument applies only to a promotion.
 func (w *Workload) Request(
 	ctx context.Context, verb v1alpha1.RolloutVerb, force bool, timeout time.Duration,
 ) (*v1alpha1.Rollout, error) {
-	// A request straight after an edit is meant for the rollout of that edit, and
-	// must not overwrite someone else's. An abort is too urgent to wait for that.
+	// Wait for the manager to catch up: a request made right after an edit is
+	// meant for that edit's rollout, and must not overwrite another user's
+	// pending request. Only an abort is urgent enough to overwrite one.
 	err := w.await(ctx, timeout, func(recorded *v1alpha1.WorkloadStatus, current bool) bool {
 		_, pending := w.pending()
 		return current && status.State(recorded) != nil && (!pending || verb == v1alpha1.VerbAbort)
 	})
 	if errors.Is(err, errNoAnswer) {
-		return nil, fmt.Errorf("nothing was asked, as the manager has not caught up with %s in %s; check that it runs", w, timeout)
+		return nil, fmt.Errorf("nothing was asked, as the manager has not caught up with %s in %s; check that it runs",
+			w, timeout)
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,7 +64,8 @@ func (w *Workload) Request(
 		return current && recorded.Rollout != nil && (!pending || latest.ID != request.ID)
 	})
 	if errors.Is(err, errNoAnswer) {
-		return nil, fmt.Errorf("the manager has not taken up the request in %s; it stays on %s, and is obeyed once a manager runs", timeout, w)
+		return nil, fmt.Errorf("the manager has not taken up the request in %s; "+
+			"it stays on %s, and is obeyed once a manager runs", timeout, w)
 	} else if err != nil {
 		return nil, err
 	}
@@ -73,14 +78,16 @@ func (w *Workload) Request(
 	return after.Rollout, outcome(request, after.Rollout, edited)
 }
 
-// pending returns the request that the manager has yet to take up, if any.
+// pending returns the request that the manager has not handled yet, if any.
 func (w *Workload) pending() (request v1alpha1.RolloutRequest, ok bool) {
 	recorded, _ := w.recorded()
 	err := json.Unmarshal([]byte(w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutRequest]), &request)
-	return request, err == nil && request.ID != "" && recorded.Rollout != nil && request.ID != recorded.Rollout.LastRequest
+	return request, err == nil && request.ID != "" && recorded.Rollout != nil &&
+		request.ID != recorded.Rollout.LastRequest
 }
 
-// check adds what would have no effect to what the manager would refuse.
+// check returns an error if the manager would refuse the verb or the verb would
+// have no effect.
 func check(recorded *v1alpha1.WorkloadStatus, verb v1alpha1.RolloutVerb) error {
 	state := status.State(recorded)
 	if recorded.Rollout == nil {
@@ -93,8 +100,9 @@ func check(recorded *v1alpha1.WorkloadStatus, verb v1alpha1.RolloutVerb) error {
 	return err
 }
 
-// outcome says why a request that the manager has seen came to nothing. Edited says
-// that the spec has changed since it was made.
+// outcome returns an error if a request that the manager has seen did not take
+// effect. The edited argument says whether the spec has changed since the
+// request was made.
 func outcome(request v1alpha1.RolloutRequest, r *v1alpha1.Rollout, edited bool) error {
 	paused, aborted := r.Phase == v1alpha1.RolloutPaused, r.Phase == v1alpha1.RolloutAborted
 	switch verb := request.Verb; {
@@ -107,7 +115,7 @@ func outcome(request v1alpha1.RolloutRequest, r *v1alpha1.Rollout, edited bool) 
 	case verb == v1alpha1.VerbPause && !paused, verb == v1alpha1.VerbAbort && !aborted:
 		return fmt.Errorf("the request came too late: the rollout is %s", r.Phase)
 	case verb != v1alpha1.VerbPause && verb != v1alpha1.VerbAbort && (paused || aborted):
-		return fmt.Errorf("the manager obeyed, but the rollout is %s even so: %s", r.Phase, r.Reason)
+		return fmt.Errorf("the manager accepted the request, but the rollout is still %s: %s", r.Phase, r.Reason)
 	}
 	return nil
 }
@@ -118,7 +126,8 @@ func (w *Workload) Freeze(ctx context.Context, on bool) error {
 	if !w.Kind().CanFreeze {
 		return fmt.Errorf("%s cannot be frozen, as only an ExtendedDaemonSet can; use pause", w)
 	}
-	switch frozen := w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutFrozen] == "true"; {
+	frozen := w.Object.GetAnnotations()[v1alpha1.AnnotationRolloutFrozen] == "true"
+	switch {
 	case frozen && on:
 		return fmt.Errorf("%s is frozen already", w)
 	case !frozen && !on:
@@ -144,8 +153,10 @@ func (w *Workload) annotate(ctx context.Context, key string, value *string) erro
 
 var errNoAnswer = errors.New("no answer")
 
-// await reads the workload until its status passes a test.
-func (w *Workload) await(ctx context.Context, timeout time.Duration, test func(recorded *v1alpha1.WorkloadStatus, current bool) bool) error {
+// await polls the workload until its status satisfies test.
+func (w *Workload) await(
+	ctx context.Context, timeout time.Duration, test func(recorded *v1alpha1.WorkloadStatus, current bool) bool,
+) error {
 	deadline := time.Now().Add(timeout)
 	return wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
 		if err := w.refresh(ctx, w.api); err != nil {

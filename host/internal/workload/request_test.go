@@ -29,21 +29,24 @@ func TestAVerbThatWouldChangeNothingIsRefusedWithTheFix(t *testing.T) {
 		verb v1alpha1.RolloutVerb
 		want string
 	}{
-		"pausing OTA":              {holding(v1alpha1.CauseOTA), v1alpha1.VerbPause, "tack ota"},
-		"aborting OTA":             {holding(v1alpha1.CauseOTA), v1alpha1.VerbAbort, "tack rollout undo"},
-		"pausing OnDelete":         {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbPause, "when someone deletes it"},
-		"aborting OnDelete":        {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbAbort, "<nil>"},
-		"resuming the spec":        {paused(v1alpha1.CauseSpecPaused), v1alpha1.VerbResume, "set it to false"},
-		"resuming a person's too":  {paused(v1alpha1.CauseRequested), v1alpha1.VerbResume, "<nil>"},
-		"resuming a silent judge":  {paused(v1alpha1.CauseJudge), v1alpha1.VerbResume, "<nil>"},
-		"resuming a switch":        {paused(v1alpha1.CauseRollingUpdatePaused), v1alpha1.VerbResume, "remove it"},
-		"before there is anything": {func(e status.Editor) { e.Summarize(status.Health{Waiting: "no plugin yet"}) }, v1alpha1.VerbPause, "no plugin yet"},
+		"pausing OTA":             {holding(v1alpha1.CauseOTA), v1alpha1.VerbPause, "tack ota"},
+		"aborting OTA":            {holding(v1alpha1.CauseOTA), v1alpha1.VerbAbort, "tack rollout undo"},
+		"pausing OnDelete":        {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbPause, "when someone deletes it"},
+		"aborting OnDelete":       {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbAbort, "<nil>"},
+		"resuming the spec":       {paused(v1alpha1.CauseSpecPaused), v1alpha1.VerbResume, "set it to false"},
+		"resuming a person's too": {paused(v1alpha1.CauseRequested), v1alpha1.VerbResume, "<nil>"},
+		"resuming a silent judge": {paused(v1alpha1.CauseJudge), v1alpha1.VerbResume, "<nil>"},
+		"resuming a switch":       {paused(v1alpha1.CauseRollingUpdatePaused), v1alpha1.VerbResume, "remove it"},
+		"before there is anything": {func(e status.Editor) {
+			e.Summarize(status.Health{Waiting: "no plugin yet"})
+		}, v1alpha1.VerbPause, "no plugin yet"},
 		"with an invalid spec": {func(e status.Editor) {
 			holding(v1alpha1.CauseJudge)(e)
 			e.Invalid(errors.New("bad selector"))
 		}, v1alpha1.VerbResume, "bad selector"},
 		"with only a refused template": {func(e status.Editor) {
-			e.RecordStalled(outcome(v1alpha1.RolloutHolding, v1alpha1.CauseDryRunRefused), v1alpha1.ReasonInvalidSpec, "No pod is updated")
+			e.RecordStalled(outcome(v1alpha1.RolloutHolding, v1alpha1.CauseDryRunRefused), v1alpha1.ReasonInvalidSpec,
+				"No pod is updated")
 		}, v1alpha1.VerbAbort, "<nil>"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,8 +19,8 @@ func (w *Workload) Undo(ctx context.Context, which string) (Revision, error) {
 	if err != nil {
 		return Revision{}, err
 	}
-	// A spec that the manager has not taken up, or has refused, is no revision.
-	// The way back from it is to the last one that was.
+	// A spec that the manager has not observed, or has refused, has no
+	// revision. Undo then goes back to the latest revision that exists.
 	if recorded, current := w.recorded(); !current || status.IsInvalid(&recorded) {
 		for i := range history {
 			history[i].Latest = false
@@ -41,7 +41,7 @@ func (w *Workload) Undo(ctx context.Context, which string) (Revision, error) {
 			return err
 		}
 		if w.Object.GetGeneration() != generation {
-			return fmt.Errorf("someone has just edited %s, so nothing was undone; look at it again", w)
+			return fmt.Errorf("someone has just edited %s, so nothing was undone; check the edit and try again", w)
 		}
 		if err := r.restore(w.Object); err != nil {
 			return err

@@ -24,7 +24,8 @@ import (
 // Unobserved is the state of a workload whose spec the manager has not seen yet.
 const Unobserved = "Unobserved"
 
-// View is how a workload stands at one moment. It is what -o json prints.
+// View is the state of a workload at one moment. The commands print it for -o
+// json.
 type View struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -34,7 +35,8 @@ type View struct {
 	State   string `json:"state"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
-	// Done of Total members are ready on the revision that they are moving to.
+	// Done counts the members, out of Total, that are ready on the target
+	// revision.
 	Done  int `json:"done"`
 	Total int `json:"total"`
 	// Canary is true during an ExtendedDaemonSet's canary stage.
@@ -43,9 +45,11 @@ type View struct {
 	Plugins []v1alpha1.PluginUse `json:"plugins,omitempty"`
 	// StrategyFault is the message of StrategyReady, if that is False.
 	StrategyFault string `json:"strategyFault,omitempty"`
-	// SettingsRefused is true if that fault is a plugin refusing its settings.
+	// SettingsRefused is true if StrategyReady is False because a plugin
+	// refused its settings.
 	SettingsRefused bool `json:"settingsRefused,omitempty"`
-	// PluginBusy is true if it is a wait for a turn in the sandbox.
+	// PluginBusy is true if StrategyReady is False because a plugin is waiting
+	// for the sandbox.
 	PluginBusy bool `json:"pluginBusy,omitempty"`
 	// Pods are sorted by group and name.
 	Pods []Pod `json:"pods,omitempty"`
@@ -57,7 +61,7 @@ type View struct {
 type Pod struct {
 	Name string `json:"name"`
 	Node string `json:"node,omitempty"`
-	// Group is its subset, or else its node's zone.
+	// Group is the pod's subset, or else the zone of its node.
 	Group       string `json:"group,omitempty"`
 	Revision    string `json:"revision"`
 	Ready       bool   `json:"ready"`
@@ -78,7 +82,8 @@ func (v *View) Target() string {
 	return v.Rollout.Revision
 }
 
-// LostNodes names those that count against maxUnavailable.
+// LostNodes returns the names of the lost nodes that count against
+// maxUnavailable.
 func (v *View) LostNodes() (names []string) {
 	if v.Rollout == nil {
 		return nil
@@ -91,8 +96,9 @@ func (v *View) LostNodes() (names []string) {
 	return names
 }
 
-// View reads the workload and its pods. By is the label of a pod, or else of its
-// node, that groups them. Empty means the subset or the zone.
+// View reads the workload and its pods. It groups the pods by the label that by
+// names, on the pod or else on its node. If by is empty, it groups them by
+// subset or zone.
 func (w *Workload) View(ctx context.Context, by string) (*View, error) { return w.view(ctx, w.api, by) }
 
 func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*View, error) {
@@ -122,17 +128,17 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 	slices.SortFunc(v.Pods, func(a, b Pod) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
 	})
-	// A pod keeps its label through a revision that means the same for it, as
-	// after an adoption or another subset's patch. Only the manager knows of those.
-	if counted, _, _ := unstructured.NestedInt64(w.Object.Object, "status", "updatedReadyReplicas"); v.State != Unobserved &&
-		v.Rollout != nil && v.Target() == v.Rollout.Revision {
+	// A pod keeps its old revision label if the new revision would not change the pod, as after an
+	// adoption or a patch to another subset. Only the manager's count includes such pods.
+	if v.State != Unobserved && v.Rollout != nil && v.Target() == v.Rollout.Revision {
+		counted, _, _ := unstructured.NestedInt64(w.Object.Object, "status", "updatedReadyReplicas")
 		v.Done = max(v.Done, int(counted))
 	}
 	v.Total, v.Done = wanted, min(v.Done, wanted)
 	return v, nil
 }
 
-// summary returns what status alone says.
+// summary returns the part of the view that comes from status alone.
 func (w *Workload) summary() *View {
 	recorded, current := w.recorded()
 	v := &View{
@@ -143,7 +149,8 @@ func (w *Workload) summary() *View {
 	if c := status.State(&recorded); current && c != nil {
 		v.State, v.Reason, v.Message = c.Type, c.Reason, c.Message
 	}
-	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Status == metav1.ConditionFalse {
+	c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionStrategyReady)
+	if c != nil && c.Status == metav1.ConditionFalse {
 		v.StrategyFault = c.Reason + ": " + c.Message
 		v.SettingsRefused = current && c.Reason == v1alpha1.ReasonInvalidSettings
 		v.PluginBusy = c.Reason == v1alpha1.ReasonPluginBusy
@@ -164,16 +171,17 @@ func (w *Workload) addContainers(v *View) {
 }
 
 func (w *Workload) describe(pod *corev1.Pod) Pod {
-	var trouble abi.Item
-	items.AddTrouble(&trouble, pod, nil)
+	var item abi.Item
+	items.AddTrouble(&item, pod, nil)
 	return Pod{
 		Name: pod.Name, Node: pod.Spec.NodeName, Revision: w.Kind().RevisionOf(w.Object.GetName(), pod),
-		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: trouble.Restarts, Waiting: trouble.WaitingReason,
+		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: item.Restarts,
+		Waiting: item.WaitingReason,
 	}
 }
 
-// groupOf returns the value of a label on a pod, or else on its node. Someone who
-// may not list nodes sees one group.
+// groupOf returns the value of a label on a pod, or else on its node. A user
+// who may not list nodes sees all pods in one group.
 func (w *Workload) groupOf(ctx context.Context, pod *corev1.Pod, label string) (string, error) {
 	node := pod.Spec.NodeName
 	if value, ok := pod.Labels[label]; ok || node == "" {
@@ -183,10 +191,11 @@ func (w *Workload) groupOf(ctx context.Context, pod *corev1.Pod, label string) (
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("NodeList"))
 		err := w.api.List(ctx, list)
-		if w.nodesHidden = apierrors.IsForbidden(err); err != nil && !w.nodesHidden {
+		w.nodesHidden = apierrors.IsForbidden(err)
+		if err != nil && !w.nodesHidden {
 			return "", fmt.Errorf("listing nodes: %w", err)
 		}
-		w.nodes[node] = nil // It may be gone.
+		w.nodes[node] = nil // If the node is gone, do not list again for it.
 		for i := range list.Items {
 			w.nodes[list.Items[i].Name] = list.Items[i].Labels
 		}

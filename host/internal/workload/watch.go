@@ -16,12 +16,15 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 )
 
-// frameInterval spaces the views of a busy workload.
+// frameInterval is the shortest time between two views.
 const frameInterval = 100 * time.Millisecond
 
-// Watch calls show with a view now and after each change, until it says that it
-// is done. It rides out an API server that goes away for a while.
-func (w *Workload) Watch(ctx context.Context, config *rest.Config, by string, show func(*View) (done bool, err error)) error {
+// Watch calls show with a view now and after each change, until show returns
+// done or an error. It keeps watching through a temporary outage of the API
+// server.
+func (w *Workload) Watch(
+	ctx context.Context, config *rest.Config, by string, show func(*View) (done bool, err error),
+) error {
 	watched := map[client.Object]cache.ByObject{
 		w.Object.DeepCopy(): {Field: fields.OneTermEqualSelector("metadata.name", w.Object.GetName())},
 	}
@@ -79,7 +82,8 @@ func (w *Workload) Watch(ctx context.Context, config *rest.Config, by string, sh
 	return context.Cause(ctx)
 }
 
-// notify has each event for the kind of object leave a token in changed.
+// notify signals changed, without blocking, on each event for objects of the
+// given type.
 func notify(ctx context.Context, informers cache.Cache, object client.Object, changed chan<- struct{}) error {
 	informer, err := informers.GetInformer(ctx, object)
 	if err != nil {

@@ -1,6 +1,6 @@
 // Package workload is an operator's view of a workload in a cluster: its pods,
-// its revisions, and the requests that steer its rollout. The commands use it,
-// with the rights of whoever runs them.
+// its revisions, and the requests that control its rollout. The commands use
+// it, with the permissions of the user who runs them.
 package workload
 
 import (
@@ -21,7 +21,7 @@ import (
 
 // Workload is an object that has pods, or a pod.
 type Workload struct {
-	// Object is as it was last read.
+	// Object is the workload as it was last read.
 	Object *unstructured.Unstructured
 
 	api client.Client
@@ -38,15 +38,16 @@ func (w *Workload) Kind() *kinds.Kind {
 	return cmp.Or(kinds.Find(w.Object.GroupVersionKind().GroupKind()), &kinds.Kind{})
 }
 
-// Key returns its namespace and name.
+// Key returns the workload's namespace and name.
 func (w *Workload) Key() client.ObjectKey { return client.ObjectKeyFromObject(w.Object) }
 
 func (w *Workload) String() string { return w.Object.GetKind() + " " + w.Object.GetName() }
 
-// Argument returns how a command line names a workload that Tack steers.
+// Argument returns the KIND/NAME argument that names the workload on a command
+// line.
 func (w *Workload) Argument() string { return w.Kind().ShortName + "/" + w.Object.GetName() }
 
-// CheckSteered says why Tack has no say in the workload, if it has none.
+// CheckManaged returns an error if Tack does not manage the workload.
 func (w *Workload) CheckSteered() error {
 	switch kind := w.Kind(); {
 	case kind.ShortName == "":
@@ -58,7 +59,8 @@ func (w *Workload) CheckSteered() error {
 	return nil
 }
 
-// CheckRolls is CheckSteered for what only a workload with revisions can do.
+// CheckHasRollouts is like CheckManaged, but also requires a kind that has
+// revisions and rollouts.
 func (w *Workload) CheckRolls() error {
 	err := w.CheckSteered()
 	if err == nil && !w.Kind().RollsOut() {
@@ -67,7 +69,8 @@ func (w *Workload) CheckRolls() error {
 	return err
 }
 
-// refresh reads the object again. Another of the same name does not count.
+// refresh reads the object again. It fails if the object has been deleted, even
+// if a new object has the same name.
 func (w *Workload) refresh(ctx context.Context, from client.Reader) error {
 	latest := &unstructured.Unstructured{}
 	latest.SetGroupVersionKind(w.Object.GroupVersionKind())
@@ -81,8 +84,8 @@ func (w *Workload) refresh(ctx context.Context, from client.Reader) error {
 	return nil
 }
 
-// recorded returns the status that Tack keeps for the workload, as it was last
-// read, and whether that describes its spec.
+// recorded returns Tack's status for the workload, as it was last read, and
+// whether that status describes the current spec.
 func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 	if w.Kind().IsNative() {
 		recorded = *kinds.NativeStatus(w.Object)
@@ -93,8 +96,8 @@ func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration()
 }
 
-// decode reads a part of the object. What does not fit is left zero: the manager
-// reports such an object in its conditions.
+// decode reads a part of the object. A field that cannot be decoded is left
+// zero, because the manager reports that problem in the object's conditions.
 func (w *Workload) decode(into any, path ...string) {
 	if part, ok, _ := unstructured.NestedMap(w.Object.Object, path...); ok {
 		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(part, into)

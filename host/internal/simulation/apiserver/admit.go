@@ -15,7 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// noKind is the kind that a typed object has, once a client has decoded it.
+// noKind is the empty kind that a typed object has after a client has decoded
+// it.
 var noKind schema.GroupVersionKind
 
 func statusOf(object client.Object) reflect.Value {
@@ -26,7 +27,8 @@ func statusOf(object client.Object) reflect.Value {
 	return reflect.Value{}
 }
 
-// specOf returns all of an object but its metadata and status, for comparing.
+// specOf returns the spec or, for a kind without one, everything but the
+// metadata. It is used to detect changes.
 func specOf(object client.Object) any {
 	value := reflect.ValueOf(object).Elem()
 	if spec, ok := fieldsOf(value.Type())["spec"]; ok {
@@ -37,8 +39,8 @@ func specOf(object client.Object) any {
 	return rest
 }
 
-// restrict returns the old object with those parts of the sent one that a write
-// to the subresource may change.
+// restrict returns a copy of old in which the parts that a write to the
+// subresource may change are taken from sent.
 func restrict(view View, old, sent client.Object, subresource string) (client.Object, error) {
 	invalid := func(err *field.Error) error {
 		return apierrors.NewInvalid(view.GroupKind(), old.GetName(), field.ErrorList{err})
@@ -54,7 +56,8 @@ func restrict(view View, old, sent client.Object, subresource string) (client.Ob
 		pod.Spec.Containers = slices.Clone(pod.Spec.Containers)
 		for i, c := range sent.(*corev1.Pod).Spec.Containers {
 			if i >= len(pod.Spec.Containers) || c.Name != pod.Spec.Containers[i].Name {
-				return nil, invalid(field.Forbidden(field.NewPath("spec", "containers"), "containers cannot be added or moved"))
+				return nil, invalid(field.Forbidden(field.NewPath("spec", "containers"),
+					"containers cannot be added or moved"))
 			}
 			pod.Spec.Containers[i].Resources = c.Resources
 		}
@@ -62,22 +65,27 @@ func restrict(view View, old, sent client.Object, subresource string) (client.Ob
 		return nil, apierrors.NewNotFound(view.Resource(), old.GetName()+"/"+subresource)
 	default:
 		is := metaOf(sent)
-		if old.GetDeletionTimestamp() != nil && slices.ContainsFunc(is.Finalizers, func(f string) bool { return !slices.Contains(old.GetFinalizers(), f) }) {
-			return nil, invalid(field.Forbidden(field.NewPath("metadata", "finalizers"), "no new finalizers can be added if the object is being deleted"))
+		isNew := func(finalizer string) bool { return !slices.Contains(old.GetFinalizers(), finalizer) }
+		if old.GetDeletionTimestamp() != nil && slices.ContainsFunc(is.Finalizers, isNew) {
+			return nil, invalid(field.Forbidden(field.NewPath("metadata", "finalizers"),
+				"no new finalizers can be added if the object is being deleted"))
 		}
 		next = ShallowCopy(sent)
 		next.GetObjectKind().SetGroupVersionKind(noKind)
 		metadata := *metaOf(old)
-		metadata.Labels, metadata.Annotations, metadata.Finalizers, metadata.OwnerReferences = is.Labels, is.Annotations, is.Finalizers, is.OwnerReferences
-		if *metaOf(next) = metadata; statusOf(old).IsValid() {
+		metadata.Labels, metadata.Annotations = is.Labels, is.Annotations
+		metadata.Finalizers, metadata.OwnerReferences = is.Finalizers, is.OwnerReferences
+		*metaOf(next) = metadata
+		if statusOf(old).IsValid() {
 			statusOf(next).Set(statusOf(old))
 		}
 	}
 	return next, nil
 }
 
-// admit sets the defaults of an object, which must share no memory, and makes a
-// few of the API server's checks. Old is nil for a new object.
+// admit sets the defaults of an object in place, so the object must share no
+// memory with the store. It then makes a few of the API server's checks. For a
+// new object, old is nil.
 func admit(view View, old, object client.Object) error {
 	setDefaults(old, object)
 	var errs field.ErrorList
@@ -88,8 +96,9 @@ func admit(view View, old, object client.Object) error {
 	switch o := object.(type) {
 	case *corev1.Pod:
 		errs = append(errs, checkPodSpec(spec, &o.Spec)...)
-		if was, ok := old.(*corev1.Pod); ok && !equality.Semantic.DeepEqual(fixedPart(was), fixedPart(o)) {
-			errs = append(errs, field.Forbidden(spec, "pod updates may not change fields other than images, tolerations and scheduling gates"))
+		if was, ok := old.(*corev1.Pod); ok && !equality.Semantic.DeepEqual(immutableSpec(was), immutableSpec(o)) {
+			errs = append(errs, field.Forbidden(spec,
+				"pod updates may not change fields other than images, tolerations and scheduling gates"))
 		}
 	case *corev1.PodTemplate:
 		errs = append(errs, checkPodSpec(field.NewPath("template", "spec"), &o.Template.Spec)...)
@@ -106,8 +115,9 @@ func admit(view View, old, object client.Object) error {
 	return nil
 }
 
-// fixedPart returns a pod's spec without what an update may change.
-func fixedPart(pod *corev1.Pod) *corev1.PodSpec {
+// immutableSpec returns a pod's spec without the fields that an update may
+// change.
+func immutableSpec(pod *corev1.Pod) *corev1.PodSpec {
 	spec := pod.Spec
 	spec.Tolerations, spec.SchedulingGates = nil, nil
 	spec.Containers, spec.InitContainers = slices.Clone(spec.Containers), slices.Clone(spec.InitContainers)
@@ -128,7 +138,8 @@ func checkWorkload(selector *metav1.LabelSelector, template *corev1.PodTemplateS
 	case selector == nil || parsed.Empty():
 		errs = append(errs, field.Required(spec.Child("selector"), ""))
 	case !parsed.Matches(labels.Set(template.Labels)):
-		errs = append(errs, field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels, "`selector` does not match template `labels`"))
+		errs = append(errs, field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels,
+			"`selector` does not match template `labels`"))
 	}
 	return errs
 }
@@ -144,7 +155,9 @@ func checkPodSpec(path *field.Path, spec *corev1.PodSpec) (errs field.ErrorList)
 			errs = append(errs, field.Required(path.Index(i).Child("name"), ""))
 		case c.Image == "":
 			errs = append(errs, field.Required(path.Index(i).Child("image"), ""))
-		case slices.ContainsFunc(spec.Containers[:i], func(other corev1.Container) bool { return other.Name == c.Name }):
+		case slices.ContainsFunc(spec.Containers[:i], func(other corev1.Container) bool {
+			return other.Name == c.Name
+		}):
 			errs = append(errs, field.Duplicate(path.Index(i).Child("name"), c.Name))
 		}
 	}

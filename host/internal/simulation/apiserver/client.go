@@ -30,48 +30,54 @@ type Write struct {
 	DryRun      bool
 }
 
-// String spells the write as in "asts: patch Pod/status db-0".
+// String formats the write as in "asts: patch Pod/status db-0".
 func (w Write) String() string {
-	text := fmt.Sprintf("%s: %s %s %s", w.Actor, w.Verb, strings.TrimSuffix(w.Kind.Kind+"/"+w.Subresource, "/"), w.Key.Name)
+	text := fmt.Sprintf("%s: %s %s %s",
+		w.Actor, w.Verb, strings.TrimSuffix(w.Kind.Kind+"/"+w.Subresource, "/"), w.Key.Name)
 	if w.DryRun {
 		text += " (dry run)"
 	}
 	return text
 }
 
-// Client is a client.Client of a store. Its reads are live.
+// Client is a client.Client that is backed by a Store. Its reads are never
+// stale.
 type Client struct {
 	client.Reader
-	store  *Store
-	actor  string
-	around func(Write, func() error) error
+	store     *Store
+	actor     string
+	intercept func(Write, func() error) error
 }
 
 var _ client.Client = (*Client)(nil)
 
-// NewClient returns a client whose changes carry the actor's name. Around, if
-// not nil, stands in for each write: it may call do, later or never, and gives the answer.
-func NewClient(store *Store, actor string, around func(w Write, do func() error) error) *Client {
-	if around == nil {
-		around = func(_ Write, do func() error) error { return do() }
+// NewClient returns a client whose changes carry the actor's name. If intercept
+// is not nil, every write goes through it. It may call do at once, later or
+// never, and its result is what the caller gets.
+func NewClient(store *Store, actor string, intercept func(w Write, do func() error) error) *Client {
+	if intercept == nil {
+		intercept = func(_ Write, do func() error) error { return do() }
 	}
 	reader := Reader{
 		Table:   func(v View) *Table { return store.Table(v.Stored) },
 		Version: func() string { return strconv.Itoa(store.version) },
 	}
-	return &Client{reader, store, actor, around}
+	return &Client{reader, store, actor, intercept}
 }
 
-// write makes a request. Do gets the stored object, which only a create may lack,
-// and returns the answer. The caller's object is left alone on any error.
-func (c *Client) write(ctx context.Context, w Write, object client.Object, do func(view View, old client.Object) (client.Object, error)) error {
+// A handler serves one write and returns the response. It gets the stored object, which is nil
+// only for a create.
+type handler func(view View, old client.Object) (client.Object, error)
+
+// write makes a request and copies the response into object. On an error, object is unchanged.
+func (c *Client) write(ctx context.Context, w Write, object client.Object, do handler) error {
 	view, err := ViewOf(object)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
 	w.Actor, w.Kind, w.Key = c.actor, view.GroupVersionKind, client.ObjectKeyFromObject(object)
 	var answer client.Object
-	err = c.around(w, func() (err error) {
+	err = c.intercept(w, func() (err error) {
 		old := c.store.Table(view.Stored).Get(w.Key)
 		if old == nil && w.Verb != "create" {
 			return apierrors.NewNotFound(view.Resource(), w.Key.Name)
@@ -88,8 +94,9 @@ func (c *Client) write(ctx context.Context, w Write, object client.Object, do fu
 // Create implements client.Client.
 func (c *Client) Create(ctx context.Context, object client.Object, opts ...client.CreateOption) error {
 	dryRun := len((&client.CreateOptions{}).ApplyOptions(opts).DryRun) > 0
-	created, err := take(object)
-	return c.write(ctx, Write{Verb: "create", DryRun: dryRun}, object, func(view View, _ client.Object) (client.Object, error) {
+	created, err := toStored(object)
+	w := Write{Verb: "create", DryRun: dryRun}
+	return c.write(ctx, w, object, func(view View, _ client.Object) (client.Object, error) {
 		if err != nil {
 			return nil, apierrors.NewBadRequest(err.Error())
 		}
@@ -103,8 +110,9 @@ func (c *Client) Update(ctx context.Context, object client.Object, opts ...clien
 }
 
 func (c *Client) update(ctx context.Context, object client.Object, subresource string, dryRun bool) error {
-	sent, err := take(object)
-	return c.write(ctx, Write{Verb: "update", Subresource: subresource, DryRun: dryRun}, object, func(view View, old client.Object) (client.Object, error) {
+	sent, err := toStored(object)
+	w := Write{Verb: "update", Subresource: subresource, DryRun: dryRun}
+	return c.write(ctx, w, object, func(view View, old client.Object) (client.Object, error) {
 		switch {
 		case err != nil:
 			return nil, apierrors.NewBadRequest(err.Error())
@@ -116,16 +124,21 @@ func (c *Client) update(ctx context.Context, object client.Object, subresource s
 }
 
 // Patch implements client.Client.
-func (c *Client) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.PatchOption) error {
+func (c *Client) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, opts ...client.PatchOption,
+) error {
 	return c.patch(ctx, object, patch, "", len((&client.PatchOptions{}).ApplyOptions(opts).DryRun) > 0)
 }
 
-func (c *Client) patch(ctx context.Context, object client.Object, patch client.Patch, subresource string, dryRun bool) error {
+func (c *Client) patch(
+	ctx context.Context, object client.Object, patch client.Patch, subresource string, dryRun bool,
+) error {
 	data, err := patch.Data(object)
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, Write{Verb: "patch", Subresource: subresource, DryRun: dryRun}, object, func(view View, old client.Object) (client.Object, error) {
+	w := Write{Verb: "patch", Subresource: subresource, DryRun: dryRun}
+	return c.write(ctx, w, object, func(view View, old client.Object) (client.Object, error) {
 		if patch.Type() == types.StrategicMergePatchType && view.Group == v1alpha1.GroupVersion.Group {
 			return nil, apierrors.NewBadRequest("custom resources take no strategic merge patch")
 		}
@@ -140,7 +153,8 @@ func (c *Client) patch(ctx context.Context, object client.Object, patch client.P
 // Delete implements client.Client.
 func (c *Client) Delete(ctx context.Context, object client.Object, opts ...client.DeleteOption) error {
 	options := (&client.DeleteOptions{}).ApplyOptions(opts)
-	return c.write(ctx, Write{Verb: "delete", DryRun: len(options.DryRun) > 0}, object, func(view View, old client.Object) (client.Object, error) {
+	w := Write{Verb: "delete", DryRun: len(options.DryRun) > 0}
+	return c.write(ctx, w, object, func(view View, old client.Object) (client.Object, error) {
 		return nil, c.store.delete(c.actor, view, old, options)
 	})
 }
@@ -154,7 +168,8 @@ func (c *Client) SubResource(name string) client.SubResourceClient { return subr
 // Scheme implements client.Client.
 func (*Client) Scheme() *runtime.Scheme { return Scheme() }
 
-// RESTMapper implements client.Client. It knows no kind, as there are no URLs.
+// RESTMapper implements client.Client. The mapper is empty, because the
+// simulation has no URLs.
 func (*Client) RESTMapper() meta.RESTMapper { return meta.NewDefaultRESTMapper(nil) }
 
 // GroupVersionKindFor implements client.Client.
@@ -169,17 +184,18 @@ func (*Client) IsObjectNamespaced(object runtime.Object) (bool, error) {
 	return view.Stored != reflect.TypeFor[*corev1.Node]() && view.Stored != reflect.TypeFor[*v1alpha1.Plugin](), err
 }
 
-// errUnused answers the requests that no controller of Tack's makes.
-var errUnused = apierrors.NewBadRequest("the simulation does not serve this kind of request")
+// errUnsupported is the response to the requests that Tack's controllers never
+// make.
+var errUnsupported = apierrors.NewBadRequest("the simulation does not serve this kind of request")
 
 // Apply is refused.
 func (*Client) Apply(context.Context, runtime.ApplyConfiguration, ...client.ApplyOption) error {
-	return errUnused
+	return errUnsupported
 }
 
 // DeleteAllOf is refused.
 func (*Client) DeleteAllOf(context.Context, client.Object, ...client.DeleteAllOfOption) error {
-	return errUnused
+	return errUnsupported
 }
 
 type subresource struct {
@@ -191,18 +207,21 @@ func (s subresource) Update(ctx context.Context, object client.Object, opts ...c
 	return s.client.update(ctx, object, s.name, len((&client.SubResourceUpdateOptions{}).ApplyOptions(opts).DryRun) > 0)
 }
 
-func (s subresource) Patch(ctx context.Context, object client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
-	return s.client.patch(ctx, object, patch, s.name, len((&client.SubResourcePatchOptions{}).ApplyOptions(opts).DryRun) > 0)
+func (s subresource) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, opts ...client.SubResourcePatchOption,
+) error {
+	return s.client.patch(ctx, object, patch, s.name,
+		len((&client.SubResourcePatchOptions{}).ApplyOptions(opts).DryRun) > 0)
 }
 
 func (subresource) Get(context.Context, client.Object, client.Object, ...client.SubResourceGetOption) error {
-	return errUnused
+	return errUnsupported
 }
 
 func (subresource) Create(context.Context, client.Object, client.Object, ...client.SubResourceCreateOption) error {
-	return errUnused
+	return errUnsupported
 }
 
 func (subresource) Apply(context.Context, runtime.ApplyConfiguration, ...client.SubResourceApplyOption) error {
-	return errUnused
+	return errUnsupported
 }

@@ -20,25 +20,28 @@ import (
 // ClaimProtection is the finalizer that keeps a claim while a pod uses it.
 const ClaimProtection = "kubernetes.io/pvc-protection"
 
-// setDefaults sets all of the CRDs' defaults, and the commoner ones of Kubernetes.
+// setDefaults sets all of the CRDs' defaults, and the most common defaults of
+// Kubernetes' own kinds.
 func setDefaults(old, object client.Object) {
 	if kind, parts := kinds.Inspect(object); kind != nil && !kind.IsNative() {
 		defaultObserved(&parts.Status.ObservedGeneration)
 		if parts.Replicas != nil {
-			fill(parts.Replicas, 1)
+			setIfNil(parts.Replicas, 1)
 		}
 	}
 	switch o := object.(type) {
 	case *v1alpha1.Plugin:
 		defaultObserved(&o.Status.ObservedGeneration)
 	case *corev1.Pod:
-		if defaultPodSpec(&o.Spec); old == nil {
+		defaultPodSpec(&o.Spec)
+		if old == nil {
 			o.Status.Phase = corev1.PodPending
 		}
 	case *corev1.PodTemplate:
 		defaultPodSpec(&o.Template.Spec)
 	case *corev1.PersistentVolumeClaim:
-		if fill(&o.Spec.VolumeMode, corev1.PersistentVolumeFilesystem); old == nil && !slices.Contains(o.Finalizers, ClaimProtection) {
+		setIfNil(&o.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
+		if old == nil && !slices.Contains(o.Finalizers, ClaimProtection) {
 			o.Finalizers = append(o.Finalizers, ClaimProtection)
 		}
 	case *appsv1.Deployment:
@@ -53,7 +56,7 @@ func setDefaults(old, object client.Object) {
 
 func defaultObserved(generation *int64) { *generation = cmp.Or(*generation, -1) }
 
-func fill[T any](field **T, value T) {
+func setIfNil[T any](field **T, value T) {
 	if *field == nil {
 		*field = &value
 	}
@@ -63,12 +66,14 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	spec.RestartPolicy = cmp.Or(spec.RestartPolicy, corev1.RestartPolicyAlways)
 	spec.DNSPolicy = cmp.Or(spec.DNSPolicy, corev1.DNSClusterFirst)
 	spec.SchedulerName = cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName)
-	fill(&spec.SecurityContext, corev1.PodSecurityContext{})
-	fill(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	setIfNil(&spec.SecurityContext, corev1.PodSecurityContext{})
+	setIfNil(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
-			c, policy := &containers[i], corev1.PullIfNotPresent
-			if name := c.Image[strings.LastIndex(c.Image, "/")+1:]; !strings.Contains(name, ":") || strings.HasSuffix(name, ":latest") {
+			c := &containers[i]
+			policy := corev1.PullIfNotPresent
+			name := c.Image[strings.LastIndex(c.Image, "/")+1:]
+			if !strings.Contains(name, ":") || strings.HasSuffix(name, ":latest") {
 				policy = corev1.PullAlways
 			}
 			c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, policy)
@@ -83,37 +88,39 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 
 func defaultDeployment(spec *appsv1.DeploymentSpec) {
 	defaultPodSpec(&spec.Template.Spec)
-	fill(&spec.Replicas, 1)
-	fill(&spec.RevisionHistoryLimit, 10)
-	fill(&spec.ProgressDeadlineSeconds, 600)
+	setIfNil(&spec.Replicas, 1)
+	setIfNil(&spec.RevisionHistoryLimit, 10)
+	setIfNil(&spec.ProgressDeadlineSeconds, 600)
 	strategy := &spec.Strategy
-	if strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDeploymentStrategyType); strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
-		fill(&strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-		fill(&strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
-		fill(&strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
+	strategy.Type = cmp.Or(strategy.Type, appsv1.RollingUpdateDeploymentStrategyType)
+	if strategy.Type == appsv1.RollingUpdateDeploymentStrategyType {
+		setIfNil(&strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+		setIfNil(&strategy.RollingUpdate.MaxSurge, intstr.FromString("25%"))
+		setIfNil(&strategy.RollingUpdate.MaxUnavailable, intstr.FromString("25%"))
 	}
 }
 
 func defaultStatefulSet(spec *appsv1.StatefulSetSpec) {
 	defaultPodSpec(&spec.Template.Spec)
-	fill(&spec.Replicas, 1)
-	fill(&spec.RevisionHistoryLimit, 10)
+	setIfNil(&spec.Replicas, 1)
+	setIfNil(&spec.RevisionHistoryLimit, 10)
 	spec.PodManagementPolicy = cmp.Or(spec.PodManagementPolicy, appsv1.OrderedReadyPodManagement)
 	strategy := &spec.UpdateStrategy
 	if strategy.Type == "" {
 		strategy.Type = appsv1.RollingUpdateStatefulSetStrategyType
-		fill(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
+		setIfNil(&strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 	}
 	if strategy.RollingUpdate != nil {
-		fill(&strategy.RollingUpdate.Partition, 0)
+		setIfNil(&strategy.RollingUpdate.Partition, 0)
 	}
 }
 
 func defaultDaemonSet(old, ds *appsv1.DaemonSet) {
 	defaultPodSpec(&ds.Spec.Template.Spec)
-	fill(&ds.Spec.RevisionHistoryLimit, 10)
+	setIfNil(&ds.Spec.RevisionHistoryLimit, 10)
 	ds.Spec.UpdateStrategy.Type = cmp.Or(ds.Spec.UpdateStrategy.Type, appsv1.RollingUpdateDaemonSetStrategyType)
-	// A new DaemonSet keeps the number that it brings, as from a backup.
+	// A new DaemonSet keeps the template generation that it is created with, as
+	// when it is restored from a backup.
 	generation, _ := strconv.Atoi(ds.Annotations[appsv1.DeprecatedTemplateGeneration])
 	generation = max(generation, 1)
 	if old != nil {

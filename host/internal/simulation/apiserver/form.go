@@ -28,11 +28,12 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	return scheme
 })
 
-// View is a kind of object, in the Go form in which someone reads it.
+// View is a kind together with the Go type that a client reads it as: typed,
+// unstructured or metadata only.
 type View struct {
 	schema.GroupVersionKind
-	// Stored is the kind's own type, and form that or a generic one. Both are
-	// pointers.
+	// Stored is the kind's own Go type, and form is the type that the client
+	// reads. Both are pointer types.
 	Stored, form reflect.Type
 }
 
@@ -41,7 +42,7 @@ var (
 	metadataForm     = reflect.TypeFor[*metav1.PartialObjectMetadata]()
 )
 
-// ViewOf returns the view that an object, or the items of a list, stand for.
+// ViewOf returns the view of an object, or of the items of a list.
 func ViewOf(object runtime.Object) (v View, err error) {
 	if v.GroupVersionKind, err = apiutil.GVKForObject(object, Scheme()); err != nil {
 		return v, err
@@ -63,9 +64,10 @@ func ViewOf(object runtime.Object) (v View, err error) {
 	return v, nil
 }
 
-// Show returns a stored object in the view's form. The two may share memory.
-// Tack's kinds are unstructured as its caches have them: see stored.Transform.
-func (v View) Show(object client.Object) (client.Object, error) {
+// Convert returns a stored object in the view's form. The two may share memory.
+// Unstructured objects of Tack's kinds are packed as in the manager's caches:
+// see stored.Transform.
+func (v View) Convert(object client.Object) (client.Object, error) {
 	switch {
 	case reflect.TypeOf(object) == v.form:
 		return object, nil
@@ -84,7 +86,7 @@ func (v View) Show(object client.Object) (client.Object, error) {
 
 // copyTo replaces the contents of target with those of a stored object.
 func (v View) copyTo(target reflect.Value, object client.Object, share bool) error {
-	object, err := v.Show(object)
+	object, err := v.Convert(object)
 	if err != nil {
 		return err
 	}
@@ -95,8 +97,8 @@ func (v View) copyTo(target reflect.Value, object client.Object, share bool) err
 	return nil
 }
 
-// take returns a client's object as one that can be stored.
-func take(object client.Object) (client.Object, error) {
+// toStored returns a typed copy of a client's object.
+func toStored(object client.Object) (client.Object, error) {
 	v, err := ViewOf(object)
 	if err != nil {
 		return nil, err

@@ -13,11 +13,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Patched returns a typed object with a patch applied. It decodes only the patch
-// and copies only what that changes, which is what makes a write cheap.
+// Patched returns a typed object with a patch applied. To keep writes cheap, it
+// decodes only the patch and copies only the parts that the patch changes.
 //
-// Of strategic merge patches it knows merge keys and "$patch: delete". Of JSON
-// patches it knows add, replace and remove, on the fields of structs.
+// For strategic merge patches it supports merge keys and "$patch: delete". For
+// JSON patches it supports add, replace and remove on struct fields.
 func Patched(object client.Object, kind types.PatchType, data []byte) (client.Object, error) {
 	object = ShallowCopy(object)
 	root := reflect.ValueOf(object).Elem()
@@ -42,7 +42,7 @@ func applyOperations(root reflect.Value, data []byte) error {
 	for _, operation := range operations {
 		target := root
 		for name := range strings.SplitSeq(strings.TrimPrefix(operation.Path, "/"), "/") {
-			target = own(target)
+			target = unshare(target)
 			field, ok := fieldsOf(target.Type())[name]
 			if !ok {
 				return fmt.Errorf("the simulation cannot follow the path %s", operation.Path)
@@ -63,9 +63,9 @@ func applyOperations(root reflect.Value, data []byte) error {
 	return nil
 }
 
-// own returns what a pointer points to, after pointing it at a copy. Any other
-// value is returned as it is.
-func own(v reflect.Value) reflect.Value {
+// unshare points a pointer at a copy of its target, and returns the copy. It
+// returns any other value unchanged.
+func unshare(v reflect.Value) reflect.Value {
 	if v.Kind() != reflect.Pointer {
 		return v
 	}
@@ -86,13 +86,14 @@ type merger struct{ strategic bool }
 
 var unmarshaler = reflect.TypeFor[json.Unmarshaler]()
 
-// merge patches target, whose field has that tag, but nothing that it points to.
+// merge patches target, whose struct field has the given tag. Memory that
+// target shares with the original object is copied before it is changed.
 func (m merger) merge(target reflect.Value, tag reflect.StructTag, patch json.RawMessage) error {
 	if string(patch) == "null" {
 		target.SetZero()
 		return nil
 	}
-	target = own(target)
+	target = unshare(target)
 	switch kind := target.Kind(); {
 	case target.Addr().Type().Implements(unmarshaler):
 	case kind == reflect.Struct, kind == reflect.Map:
@@ -142,7 +143,8 @@ func (m merger) mergeMap(target reflect.Value, parts map[string]json.RawMessage)
 		}
 		merged.SetMapIndex(key, value)
 	}
-	if target.Set(merged); merged.Len() == 0 {
+	target.Set(merged)
+	if merged.Len() == 0 {
 		target.SetZero()
 	}
 	return nil

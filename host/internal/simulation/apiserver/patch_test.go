@@ -58,12 +58,16 @@ func TestPatchesAgreeWithTheAPIServersLibraries(t *testing.T) {
 		"a list is replaced":              {merge, `{spec: {containers: [{name: only, image: v2}]}}`},
 		"a time is replaced":              {merge, `{status: {startTime: "2030-01-01T00:00:00Z"}}`},
 		"containers merge by name":        {strategic, `{spec: {containers: [{name: proxy, image: p2}]}}`},
-		"resources merge by name":         {strategic, `{spec: {containers: [{name: db, resources: {requests: {cpu: 500m}}}]}}`},
-		"a list with no key is replaced":  {strategic, `{spec: {tolerations: [{key: three}]}}`},
-		"a finalizer is not added twice":  {strategic, `{metadata: {finalizers: [a.example/x, b.example/y]}}`},
-		"a condition is added":            {strategic, `{status: {conditions: [{type: Gate, status: "True"}, {type: New, status: "True"}]}}`},
-		"a condition is deleted":          {strategic, `{status: {conditions: [{type: Ready, $patch: delete}, {type: Absent, $patch: delete}]}}`},
-		"status is replaced whole":        {operations, `[{op: add, path: /status, value: {phase: Running}}, {op: remove, path: /spec/securityContext/runAsUser}]`},
+		"resources merge by name": {strategic,
+			`{spec: {containers: [{name: db, resources: {requests: {cpu: 500m}}}]}}`},
+		"a list with no key is replaced": {strategic, `{spec: {tolerations: [{key: three}]}}`},
+		"a finalizer is not added twice": {strategic, `{metadata: {finalizers: [a.example/x, b.example/y]}}`},
+		"a condition is added": {strategic,
+			`{status: {conditions: [{type: Gate, status: "True"}, {type: New, status: "True"}]}}`},
+		"a condition is deleted": {strategic,
+			`{status: {conditions: [{type: Ready, $patch: delete}, {type: Absent, $patch: delete}]}}`},
+		"status is replaced whole": {operations,
+			`[{op: add, path: /status, value: {phase: Running}}, {op: remove, path: /spec/securityContext/runAsUser}]`},
 	}
 	original := must(yaml.YAMLToJSON([]byte(pod)))
 	for name, tc := range cases {
@@ -79,7 +83,8 @@ func TestPatchesAgreeWithTheAPIServersLibraries(t *testing.T) {
 				want = must(must(jsonpatch.DecodePatch(patch)).Apply(original))
 			}
 			before := decodePod(original)
-			if got := must(apiserver.Patched(before, tc.kind, patch)); !equality.Semantic.DeepEqual(got, client.Object(decodePod(want))) {
+			got := must(apiserver.Patched(before, tc.kind, patch))
+			if !equality.Semantic.DeepEqual(got, client.Object(decodePod(want))) {
 				t.Error(cmp.Diff(decodePod(want), got))
 			}
 			if diff := cmp.Diff(decodePod(original), before); diff != "" {
@@ -108,7 +113,8 @@ func TestEveryDefaultOfTheCRDsIsSet(t *testing.T) {
 	for kind, schema := range validation.Schemas() {
 		object := must(apiserver.Scheme().New(v1alpha1.GroupVersion.WithKind(kind))).(client.Object)
 		object.SetName("blank")
-		content := must(runtime.DefaultUnstructuredConverter.ToUnstructured(must(object, api.Create(t.Context(), object))))
+		content := must(runtime.DefaultUnstructuredConverter.ToUnstructured(must(object,
+			api.Create(t.Context(), object))))
 		var check func(apiextensionsv1.JSONSchemaProps, ...string)
 		check = func(s apiextensionsv1.JSONSchemaProps, path ...string) {
 			// An empty object only lets the defaults inside it apply.

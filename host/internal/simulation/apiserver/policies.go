@@ -14,7 +14,7 @@ import (
 	arithmetic "k8s.io/apiserver/pkg/quota/v1"
 )
 
-// quotaAdmission is the actor that charges a quota for a pod.
+// quotaAdmission is the actor that charges a new pod to a quota.
 const quotaAdmission = "kube-apiserver"
 
 var (
@@ -36,8 +36,9 @@ func (s *Store) HasPolicies() bool {
 		len(List[*corev1.LimitRange](s))+len(List[*corev1.ResourceQuota](s)) > 0
 }
 
-// AdmitPod passes a pod, which must share no memory, through the limit ranges, the webhook
-// and the quotas. Unless it is a dry run, the quotas are then charged.
+// AdmitPod applies the webhook, the LimitRanges and the quotas to a pod. It
+// modifies the pod, which must share no memory with the store. Unless this is a
+// dry run, it then charges the quotas.
 func (s *Store) AdmitPod(r Review, dryRun bool) error {
 	if r.Old == nil && s.AdmissionDown {
 		return errAdmissionDown
@@ -64,7 +65,8 @@ func (s *Store) AdmitPod(r Review, dryRun bool) error {
 	return s.chargeQuotas(r, dryRun)
 }
 
-// applyLimits knows the default limits and the maximum of a container.
+// applyLimits applies the default limits and the maximum of each LimitRange to
+// a container. It supports no other constraint.
 func applyLimits(pod string, r *corev1.ResourceRequirements, ranges []corev1.LimitRangeItem, isNew bool) error {
 	for _, item := range ranges {
 		if item.Type != corev1.LimitTypeContainer {
@@ -123,7 +125,8 @@ func (s *Store) chargeQuotas(r Review, dryRun bool) error {
 	return nil
 }
 
-// Usage returns what a quota charges for a pod: its number, and its containers' requests.
+// Usage returns what a quota charges for a pod: one pod, and the requests of
+// its containers.
 func Usage(pod *corev1.Pod) corev1.ResourceList {
 	if pod == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 		return nil

@@ -14,11 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Reader is a client.Reader of tables: a store's or a cache's.
+// Reader is a client.Reader over the tables of a store or of a cache.
 type Reader struct {
-	// Table returns the objects of a view, either as stored or in its form.
+	// Table returns the objects of a view, either as they are stored or in the
+	// view's form.
 	Table func(View) *Table
-	// Indexed makes a field selector name an index, as it does in a cache.
+	// Indexed means that a field selector refers to an index, as it does in a
+	// cache.
 	Indexed bool
 	// Version, if set, returns the resource version of a list.
 	Version func() string
@@ -83,7 +85,8 @@ func (r Reader) search(t *Table, options *client.ListOptions) ([]client.Object, 
 	return found, nil
 }
 
-// Filter selects objects as the API server does. What is left out selects all.
+// Filter selects objects as the API server does. A field that is not set
+// matches every object.
 type Filter struct {
 	Namespace string
 	Labels    labels.Selector
@@ -105,7 +108,8 @@ func (o objectFields) Has(path string) bool { return o.Get(path) != "" }
 func (o objectFields) Get(path string) string {
 	value := reflect.ValueOf(o.Object)
 	for name := range strings.SplitSeq(path, ".") {
-		if value = reflect.Indirect(value); value.Kind() != reflect.Struct {
+		value = reflect.Indirect(value)
+		if value.Kind() != reflect.Struct {
 			return ""
 		}
 		field, ok := fieldsOf(value.Type())[name]

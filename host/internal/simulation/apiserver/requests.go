@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// create admits a new object, and keeps it.
+// create admits and stores a new object. The store takes ownership of it.
 func (s *Store) create(actor string, view View, object client.Object, dryRun bool) error {
 	if object.GetResourceVersion() != "" {
 		return apierrors.NewBadRequest("resourceVersion should not be set on objects to be created")
@@ -26,7 +26,8 @@ func (s *Store) create(actor string, view View, object client.Object, dryRun boo
 	object.SetDeletionTimestamp(nil)
 	err := admit(view, nil, object)
 	if pod, ok := object.(*corev1.Pod); ok && (err == nil || s.AdmissionDown) {
-		// Kubernetes looks at the name last, but gives back what it has charged in vain.
+		// Kubernetes checks the name after the quotas, and later refunds the
+		// charge if the name is taken. A dry run has the same result.
 		err = s.AdmitPod(Review{Pod: pod}, dryRun || s.Latest(pod) != nil)
 	}
 	switch {
@@ -40,9 +41,11 @@ func (s *Store) create(actor string, view View, object client.Object, dryRun boo
 	return nil
 }
 
-// update takes what a subresource may change from the object that was sent, and
-// returns the result.
-func (s *Store) update(actor string, view View, old, sent client.Object, subresource string, dryRun bool) (client.Object, error) {
+// update stores the parts of sent that the subresource may change, and returns
+// the result.
+func (s *Store) update(
+	actor string, view View, old, sent client.Object, subresource string, dryRun bool,
+) (client.Object, error) {
 	if version := sent.GetResourceVersion(); version != "" && version != old.GetResourceVersion() {
 		return nil, apierrors.NewConflict(view.Resource(), old.GetName(),
 			errors.New("the object has been modified; please apply your changes to the latest version and try again"))
@@ -51,8 +54,8 @@ func (s *Store) update(actor string, view View, old, sent client.Object, subreso
 	if err != nil {
 		return nil, err
 	}
-	respecified := subresource != "status" && !equality.Semantic.DeepEqual(specOf(old), specOf(next))
-	if respecified {
+	specChanged := subresource != "status" && !equality.Semantic.DeepEqual(specOf(old), specOf(next))
+	if specChanged {
 		// Defaults are set in place.
 		next = DeepCopy(next)
 		if subresource == "" {
@@ -68,7 +71,7 @@ func (s *Store) update(actor string, view View, old, sent client.Object, subreso
 		}
 		next = pod
 	}
-	if respecified && !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
+	if specChanged && !equality.Semantic.DeepEqual(specOf(old), specOf(next)) {
 		next.SetGeneration(old.GetGeneration() + 1)
 	}
 	if !dryRun && (next.GetGeneration() != old.GetGeneration() || !sameMetadataAndStatus(old, next)) {
@@ -79,13 +82,14 @@ func (s *Store) update(actor string, view View, old, sent client.Object, subreso
 
 func sameMetadataAndStatus(a, b client.Object) bool {
 	return equality.Semantic.DeepEqual(metaOf(a), metaOf(b)) &&
-		(!statusOf(a).IsValid() || equality.Semantic.DeepEqual(statusOf(a).Addr().Interface(), statusOf(b).Addr().Interface()))
+		(!statusOf(a).IsValid() ||
+			equality.Semantic.DeepEqual(statusOf(a).Addr().Interface(), statusOf(b).Addr().Interface()))
 }
 
 func (s *Store) delete(actor string, view View, object client.Object, options *client.DeleteOptions) error {
 	if p := options.Preconditions; p != nil && (ptr.Deref(p.UID, object.GetUID()) != object.GetUID() ||
 		ptr.Deref(p.ResourceVersion, object.GetResourceVersion()) != object.GetResourceVersion()) {
-		return apierrors.NewConflict(view.Resource(), object.GetName(), errors.New("a precondition does not hold"))
+		return apierrors.NewConflict(view.Resource(), object.GetName(), errors.New("a precondition failed"))
 	}
 	if len(options.DryRun) > 0 {
 		return nil
@@ -118,7 +122,8 @@ func WithFinalizer(object client.Object, finalizer string) client.Object {
 	return next
 }
 
-// WithoutOwner returns a copy of an object that does not name that owner.
+// WithoutOwner returns a copy of an object without its reference to the given
+// owner.
 func WithoutOwner(object client.Object, uid types.UID) client.Object {
 	next := ShallowCopy(object)
 	next.SetOwnerReferences(slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()),

@@ -1,5 +1,5 @@
-// Package apiserver is Kubernetes' API server as far as Tack relies on it, in
-// memory and for one goroutine.
+// Package apiserver is an in-memory model of the parts of Kubernetes' API
+// server that Tack relies on. It is not safe for concurrent use.
 //
 // Objects are typed and never modified: a write stores a new object, which may
 // share memory with the old one.
@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ownerIndex has each object under the UIDs of its owners, and under noController if
-// none of them is its controller.
+// ownerIndex lists each object under the UIDs of its owners, and also under
+// noController if the object has no controller.
 const ownerIndex, noController = "owner", "none"
 
 // Change is one write that had an effect. Old is nil if the object is new, and
@@ -41,30 +41,35 @@ func (c Change) Object() client.Object {
 
 // Store holds every object.
 type Store struct {
-	// AdmissionDown has a client's creation of a pod fail with a 500.
+	// AdmissionDown makes every request to create a pod fail with a 500.
 	AdmissionDown bool
 	// Webhook, if set, may refuse or modify each write of a pod.
 	Webhook func(Review) error
-	// OrphansByFinalizer leaves it to a garbage collector to orphan dependents.
+	// OrphansByFinalizer makes an orphaning delete add a finalizer for the
+	// garbage collector. Otherwise the delete orphans the dependents at once.
 	OrphansByFinalizer bool
 
 	now    func() time.Time
 	random *rand.Rand
 
 	tables map[reflect.Type]*Table
-	// ordered has the tables in an order that does not change between runs.
+	// ordered holds the tables in an order that is the same in every run.
 	ordered     []*Table
 	uids        map[types.UID]bool
 	version     int
 	subscribers []func(Change)
 }
 
-// NewStore returns an empty store, whose generated names follow from the seed.
+// NewStore returns an empty store. The seed determines the names that it
+// generates.
 func NewStore(now func() time.Time, seed uint64) *Store {
-	return &Store{now: now, random: rand.New(rand.NewPCG(seed, 0)), tables: map[reflect.Type]*Table{}, uids: map[types.UID]bool{}}
+	return &Store{
+		now: now, random: rand.New(rand.NewPCG(seed, 0)), tables: map[reflect.Type]*Table{}, uids: map[types.UID]bool{},
+	}
 }
 
-// Subscribe has notify called at once after every change. It must not write.
+// Subscribe registers a function that is called right after every change. The
+// function must not write.
 func (s *Store) Subscribe(notify func(Change)) { s.subscribers = append(s.subscribers, notify) }
 
 // Table returns the table of a type of object, for reading.
@@ -86,7 +91,7 @@ func (s *Store) Table(stored reflect.Type) *Table {
 	return t
 }
 
-// Get returns an object, or nil. Like all that a store returns, it must not be
+// Get returns an object, or nil. Objects that a store returns must not be
 // modified.
 func Get[T client.Object](s *Store, key client.ObjectKey) T {
 	object, _ := s.Table(reflect.TypeFor[T]()).Get(key).(T)
@@ -96,7 +101,8 @@ func Get[T client.Object](s *Store, key client.ObjectKey) T {
 // List returns every object of a type, in order of namespace and name.
 func List[T client.Object](s *Store) []T { return objectsOf[T](s.Table(reflect.TypeFor[T]()).all) }
 
-// Owned returns the objects of a type that name an owner, in that order too.
+// Owned returns the objects of a type that have the given owner, in the same
+// order as List.
 func Owned[T client.Object](s *Store, owner types.UID) []T {
 	return objectsOf[T](s.Table(reflect.TypeFor[T]()).index(ownerIndex).buckets[string(owner)])
 }
@@ -116,7 +122,7 @@ func (s *Store) InNamespace(namespace string) (all []client.Object) {
 	return all
 }
 
-// Dependents returns the objects of every type that name an owner.
+// Dependents returns the objects of every type that have the given owner.
 func (s *Store) Dependents(owner types.UID) (all []client.Object) {
 	for _, t := range s.ordered {
 		all = append(all, objectsOf[client.Object](t.index(ownerIndex).buckets[string(owner)])...)
@@ -127,12 +133,13 @@ func (s *Store) Dependents(owner types.UID) (all []client.Object) {
 // Exists reports whether there is an object with that UID.
 func (s *Store) Exists(uid types.UID) bool { return s.uids[uid] }
 
-// Latest returns the object that now has the type and name of another, or nil.
+// Latest returns the stored object that has the same type and name as object,
+// or nil.
 func (s *Store) Latest(object client.Object) client.Object {
 	return s.Table(reflect.TypeOf(object)).Get(client.ObjectKeyFromObject(object))
 }
 
-// NameSuffix returns five characters to end a generated name.
+// NameSuffix returns five random characters for a generated name.
 func (s *Store) NameSuffix() string {
 	const letters = "bcdfghjklmnpqrstvwxz2456789"
 	var suffix [5]byte
@@ -142,13 +149,15 @@ func (s *Store) NameSuffix() string {
 	return string(suffix[:])
 }
 
-// Put stores the next state of an object with no checks, and keeps it. It is for
-// the models of Kubernetes, which write only what they have just read.
+// Put stores the next state of an object without any checks, and takes
+// ownership of it. It is for the models of Kubernetes, which write only what
+// they have just read.
 func (s *Store) Put(actor string, next client.Object) {
 	s.version++
 	next.SetResourceVersion(strconv.Itoa(s.version))
 	kept := next
-	if next.GetDeletionTimestamp() != nil && len(next.GetFinalizers()) == 0 && ptr.Deref(next.GetDeletionGracePeriodSeconds(), 0) == 0 {
+	terminating := next.GetDeletionTimestamp() != nil
+	if terminating && len(next.GetFinalizers()) == 0 && ptr.Deref(next.GetDeletionGracePeriodSeconds(), 0) == 0 {
 		kept = nil
 		delete(s.uids, next.GetUID())
 	} else {
@@ -160,11 +169,12 @@ func (s *Store) Put(actor string, next client.Object) {
 	}
 }
 
-// Add stores a new object with no checks, and keeps it. It does nothing if the
-// object has a name that is taken.
+// Add stores a new object without any checks, and takes ownership of it. It
+// does nothing if the name is taken.
 func (s *Store) Add(actor string, object client.Object) {
 	for object.GetName() == "" {
-		if object.SetName(object.GetGenerateName() + s.NameSuffix()); s.Latest(object) != nil {
+		object.SetName(object.GetGenerateName() + s.NameSuffix())
+		if s.Latest(object) != nil {
 			object.SetName("")
 		}
 	}
@@ -176,8 +186,7 @@ func (s *Store) Add(actor string, object client.Object) {
 	}
 }
 
-// Delete asks for the end of an object as it is stored. A pod that runs gets its
-// grace period.
+// Delete deletes a stored object. A pod that is running gets its grace period.
 func (s *Store) Delete(actor string, object client.Object) {
 	var grace int64
 	if pod, ok := object.(*corev1.Pod); ok && pod.Spec.NodeName != "" &&
@@ -187,14 +196,16 @@ func (s *Store) Delete(actor string, object client.Object) {
 	s.DeleteWithin(actor, object, grace)
 }
 
-// DeleteWithin is Delete with a grace period in seconds, which can only shrink.
-// With none, only its finalizers keep the object.
+// DeleteWithin is like Delete, with a grace period in seconds. A grace period
+// can be shortened but not extended. If it is zero, the object is removed as
+// soon as it has no finalizers.
 func (s *Store) DeleteWithin(actor string, object client.Object, grace int64) {
 	if was := object.GetDeletionGracePeriodSeconds(); was != nil && *was <= grace {
 		return
 	}
 	next := ShallowCopy(object)
-	next.SetDeletionTimestamp(new(metav1.NewTime(s.now().Truncate(time.Second).Add(time.Duration(grace) * time.Second))))
+	deadline := s.now().Truncate(time.Second).Add(time.Duration(grace) * time.Second)
+	next.SetDeletionTimestamp(new(metav1.NewTime(deadline)))
 	next.SetDeletionGracePeriodSeconds(&grace)
 	if object.GetDeletionTimestamp() == nil {
 		next.SetGeneration(object.GetGeneration() + 1)

@@ -20,7 +20,7 @@ type Table struct {
 type entry struct {
 	key    client.ObjectKey
 	object client.Object
-	// values has the object's values for each index.
+	// values holds the object's values for each index.
 	values [][]string
 }
 
@@ -60,7 +60,8 @@ func (x *index) move(e *entry, from, to []string) {
 		return
 	}
 	for _, value := range from {
-		if x.buckets[value] = x.buckets[value].without(e); len(x.buckets[value]) == 0 {
+		x.buckets[value] = x.buckets[value].without(e)
+		if len(x.buckets[value]) == 0 {
 			delete(x.buckets, value)
 		}
 	}
@@ -77,8 +78,8 @@ func (t *Table) Get(key client.ObjectKey) client.Object {
 	return nil
 }
 
-// Put adds or replaces an object, or removes it if object is nil. It returns the
-// one that was there.
+// Put adds or replaces an object, or removes it if object is nil. It returns
+// the previous object.
 func (t *Table) Put(key client.ObjectKey, object client.Object) (old client.Object) {
 	e := t.byKey[key]
 	if e == nil {
@@ -138,8 +139,9 @@ func objectsOf[T client.Object](list entries) []T {
 	return objects
 }
 
-// mayMatch narrows a search by one of the selector's labels, which is indexed
-// from then on.
+// mayMatch returns the entries that satisfy the selector's first equality
+// requirement, or all entries if it has none. It indexes that label on first
+// use.
 func (t *Table) mayMatch(selector labels.Selector) entries {
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {

@@ -27,7 +27,7 @@ import (
 // runtimeName is what the simulated kubelet puts in front of container IDs.
 const runtimeName = "simulated"
 
-// cri is a node's container runtime, as far as an agent uses it.
+// cri is the part of a node's container runtime that an agent uses.
 type cri struct {
 	criv1.RuntimeServiceClient
 	*run
@@ -37,7 +37,7 @@ type cri struct {
 	cause *request
 }
 
-// startAgent runs the agent's own loops, as a process beside the manager.
+// startAgent runs the real agent's loops as a process beside the manager.
 func (r *run) startAgent(node string) {
 	c := &cri{run: r, exited: map[string]bool{}}
 	loop := func(name string) registry.Controller {
@@ -48,7 +48,10 @@ func (r *run) startAgent(node string) {
 			})
 			for _, loop := range loops {
 				if loop.Name == name && err == nil {
-					return loop.Pass, env.Watch(controller.Watch{Object: stored.New(v1alpha1.KindContainerRecreateRequest), Keys: loop.Keys})
+					watch := controller.Watch{
+						Object: stored.New(v1alpha1.KindContainerRecreateRequest), Keys: loop.Keys,
+					}
+					return loop.Pass, env.Watch(watch)
 				}
 			}
 			return nil, err
@@ -63,15 +66,15 @@ func (r *run) startAgent(node string) {
 		},
 	})
 	r.Store.Subscribe(func(change apiserver.Change) {
-		if _, ok := change.New.(*request); ok && r.stormy && r.oneIn(20) {
+		if _, ok := change.New.(*request); ok && r.injecting && r.oneIn(20) {
 			r.After(r.upTo(time.Second), c.vanish)
 		}
 	})
 }
 
-// vanish takes the agent away for far longer than a request may wait for it.
+// vanish stops the agent for far longer than a request may wait for it.
 func (c *cri) vanish() {
-	if !c.stormy || !c.agent.Running() {
+	if !c.injecting || !c.agent.Running() {
 		return
 	}
 	c.journal.note("fault: the agent vanishes")
@@ -79,8 +82,9 @@ func (c *cri) vanish() {
 	c.awaitGivingUp(2*time.Minute, c.checker.jumps)
 }
 
-// awaitGivingUp checks the requests after a wait, and after as much again as the
-// manager's clock has jumped meanwhile.
+// awaitGivingUp checks, after a wait, that the manager has given up on the
+// agent. If the manager's clock has jumped meanwhile, it extends the wait by
+// that much.
 func (c *cri) awaitGivingUp(wait, jumps time.Duration) {
 	c.After(wait, func() {
 		if c.checker.jumps > jumps {
@@ -91,11 +95,13 @@ func (c *cri) awaitGivingUp(wait, jumps time.Duration) {
 	})
 }
 
-var errAway = grpcstatus.Error(codes.Unavailable, "the runtime is away")
+var errUnavailable = grpcstatus.Error(codes.Unavailable, "the runtime is unavailable")
 
-func (c *cri) ListContainers(context.Context, *criv1.ListContainersRequest, ...grpc.CallOption) (*criv1.ListContainersResponse, error) {
-	if c.stormy && c.oneIn(2*c.odds) {
-		return nil, errAway
+func (c *cri) ListContainers(
+	context.Context, *criv1.ListContainersRequest, ...grpc.CallOption,
+) (*criv1.ListContainersResponse, error) {
+	if c.injecting && c.oneIn(2*c.odds) {
+		return nil, errUnavailable
 	}
 	response := &criv1.ListContainersResponse{}
 	for _, pod := range ownPods(c.Store) {
@@ -106,7 +112,9 @@ func (c *cri) ListContainers(context.Context, *criv1.ListContainersRequest, ...g
 			}
 			response.Containers = append(response.Containers, &criv1.Container{
 				Id: strings.TrimPrefix(s.ContainerID, runtimeName+"://"), State: state,
-				Labels: map[string]string{"io.kubernetes.pod.uid": string(pod.UID), "io.kubernetes.container.name": s.Name},
+				Labels: map[string]string{
+					"io.kubernetes.pod.uid": string(pod.UID), "io.kubernetes.container.name": s.Name,
+				},
 			})
 		}
 	}
@@ -114,10 +122,12 @@ func (c *cri) ListContainers(context.Context, *criv1.ListContainersRequest, ...g
 }
 
 // ExecSync runs a preStop hook.
-func (c *cri) ExecSync(ctx context.Context, in *criv1.ExecSyncRequest, _ ...grpc.CallOption) (*criv1.ExecSyncResponse, error) {
+func (c *cri) ExecSync(
+	ctx context.Context, in *criv1.ExecSyncRequest, _ ...grpc.CallOption,
+) (*criv1.ExecSyncResponse, error) {
 	c.checker.hooked[runtimeName+"://"+in.GetContainerId()] = true
 	switch {
-	case !c.stormy || c.oneIn(2):
+	case !c.injecting || c.oneIn(2):
 	case c.oneIn(2):
 		c.journal.note("fault: a preStop hook fails")
 		return &criv1.ExecSyncResponse{ExitCode: 1}, nil
@@ -128,16 +138,20 @@ func (c *cri) ExecSync(ctx context.Context, in *criv1.ExecSyncRequest, _ ...grpc
 	return &criv1.ExecSyncResponse{}, ctx.Err()
 }
 
-// StopContainer goes wrong far more often than a write, as there are few stops.
-func (c *cri) StopContainer(ctx context.Context, in *criv1.StopContainerRequest, _ ...grpc.CallOption) (*criv1.StopContainerResponse, error) {
-	id, fate := runtimeName+"://"+in.GetContainerId(), "succeeds"
-	if c.stormy && c.oneIn(2) {
-		fate = pick(c.dice, "is lost", "fails", "is slow", "loses its answer", "is followed by a crash", "is followed by a crash")
-		c.journal.note("fault: a stop %s", fate)
+// StopContainer fails far more often than a write does, because a history has
+// few stops.
+func (c *cri) StopContainer(
+	ctx context.Context, in *criv1.StopContainerRequest, _ ...grpc.CallOption,
+) (*criv1.StopContainerResponse, error) {
+	id, outcome := runtimeName+"://"+in.GetContainerId(), "succeeds"
+	if c.injecting && c.oneIn(2) {
+		outcome = pick(c.rng, "is lost", "fails", "is slow", "loses its answer", "is followed by a crash",
+			"is followed by a crash")
+		c.journal.note("fault: a stop %s", outcome)
 	}
-	switch fate {
+	switch outcome {
 	case "is lost":
-		return nil, errAway
+		return nil, errUnavailable
 	case "fails":
 		return nil, grpcstatus.Error(codes.Unknown, "device or resource busy")
 	}
@@ -150,11 +164,11 @@ func (c *cri) StopContainer(ctx context.Context, in *criv1.StopContainerRequest,
 			}
 		}
 	}
-	switch fate {
+	switch outcome {
 	case "is slow":
 		c.RunUntil(c.Now().Add(c.upTo(10 * time.Second)))
 	case "loses its answer":
-		return nil, errAway
+		return nil, errUnavailable
 	case "is followed by a crash":
 		c.agent.Crash(c.upTo(10 * time.Second))
 	}

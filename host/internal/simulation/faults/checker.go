@@ -17,97 +17,115 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// checker sees every change as it is stored. It shares no arithmetic with the
-// controllers, and takes only names from their packages.
+// checker sees every change as it is stored, and verifies the invariants. It
+// shares no logic with the controllers, and imports only names from their
+// packages.
 //
-// A controller answers for all of its own writes, and for what others did before
-// its horizon: the start of its pass, less the most that a cache may lag.
+// A controller is expected to know all of its own writes, and whatever others
+// did before its horizon. The horizon is the start of the current reconcile,
+// minus the most that a cache may lag.
 type checker struct {
 	store   *apiserver.Store
 	now     func() time.Time
 	journal *Journal
-	climate
-	// jumps is how far the manager's clock has been set, in all.
+	faultProfile
+	// jumps is the total distance that the manager's clock has jumped.
 	jumps time.Duration
-	// passes has when the latest pass of each of Tack's actors began.
-	passes map[string]time.Time
-	// versions has every state of each workload and node, and nodes their UIDs.
+	// reconcileStart holds the start time of each Tack actor's latest
+	// reconcile.
+	reconcileStart map[string]time.Time
+	// versions holds every state of each workload and node. nodes holds the
+	// UIDs of the nodes.
 	versions map[types.UID][]version
 	nodes    []types.UID
-	// settings has every state of the one ExtendedDaemonsetSetting.
+	// settings holds every state of the history's only
+	// ExtendedDaemonsetSetting.
 	settings []version
-	// controllers has the last controller of each object, which an orphan has lost.
+	// controllers holds the last controller of each object, even if the object
+	// is now an orphan.
 	controllers map[types.UID]types.UID
-	// origins has the version of the replica set that each pod was made from.
+	// origins holds the version of the replica set that each pod was created
+	// from.
 	origins map[types.UID]string
-	// gone has when each object went, and held since when its hook holds each pod.
+	// gone holds the time at which each object was deleted. held holds the time
+	// since which a lifecycle hook has blocked each pod.
 	gone, held map[types.UID]time.Time
-	// orphaned has the workloads that were deleted with --cascade=orphan.
+	// orphaned holds the workloads that were deleted with --cascade=orphan.
 	orphaned map[types.UID]bool
-	// slots are by the name of a daemon's node, and else by that of the pod.
-	slots map[string]slot
-	// expanders has, by slot, the set that last spent budget on expanding its claim.
+	// availability is keyed by memberOf.
+	availability map[string]memberState
+	// expanders holds, by member, the StatefulSet that last spent budget on
+	// expanding the member's claim.
 	expanders map[string]types.UID
-	// stops has the instance that each request has stopped of each container.
+	// stops holds the container ID that each request has stopped, for each
+	// container name.
 	stops map[stop]string
-	// hooked has the instances whose preStop hook has been run.
+	// hooked holds the IDs of the containers whose preStop hook has run.
 	hooked map[string]bool
 
-	// workloads has every state of the workload and of its namesakes.
+	// workloads holds every state of the workload, and of earlier workloads
+	// with its name.
 	workloads []version
 	rollout   rollout
-	// proven has every revision that has been stable.
+	// proven holds every revision that has been stable.
 	proven sets.Set[string]
-	// revisions has the version that each revision holds, by its name.
+	// revisions maps the name of each revision to its versionOf.
 	revisions map[string]string
-	// requests has the verb of each request by its id, until Tack has dealt with it.
-	requests map[string]v1alpha1.RolloutVerb
-	answers  map[string]*answers
-	proofs   map[string]*proof
-	members  map[string]placement
-	// permits has, by member and revision, how many members may be there with it.
+	// requests holds the verb of each rollout request by its ID, until Tack has
+	// handled the request.
+	requests   map[string]v1alpha1.RolloutVerb
+	answers    map[string]*answers
+	readiness  map[string]*readiness
+	placements map[string]placement
+	// permits holds, by member and revision, how many members may be on the
+	// revision when this member moves to it.
 	permits map[string]map[string]int
 	losses  []loss
 
-	// disturbed is when something last changed what a successor would meet.
+	// disturbed is the last time that something changed whether a replacement
+	// pod would be admitted.
 	disturbed time.Time
 
-	// settled says that nothing more may be written.
+	// settled means that any further write is a violation.
 	settled   bool
 	violation *Violation
 }
 
-// version is an object from some time on. It is nil once that is gone.
+// version is the state of an object from a given time on. The object is nil
+// once it has been deleted.
 type version struct {
 	from   time.Time
 	object client.Object
 }
 
-func newChecker(cluster *simulation.Cluster, journal *Journal, climate climate) *checker {
+func newChecker(cluster *simulation.Cluster, journal *Journal, faultProfile faultProfile) *checker {
 	c := &checker{
-		store: cluster.Store, now: cluster.Now, journal: journal, climate: climate,
-		passes: map[string]time.Time{}, versions: map[types.UID][]version{}, controllers: map[types.UID]types.UID{},
-		origins: map[types.UID]string{}, gone: map[types.UID]time.Time{},
+		store: cluster.Store, now: cluster.Now, journal: journal, faultProfile: faultProfile,
+		reconcileStart: map[string]time.Time{}, versions: map[types.UID][]version{},
+		controllers: map[types.UID]types.UID{},
+		origins:     map[types.UID]string{}, gone: map[types.UID]time.Time{},
 		held: map[types.UID]time.Time{}, orphaned: map[types.UID]bool{},
-		slots: map[string]slot{}, expanders: map[string]types.UID{}, stops: map[stop]string{}, hooked: map[string]bool{},
+		availability: map[string]memberState{}, expanders: map[string]types.UID{}, stops: map[stop]string{},
+		hooked:    map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
-		proven: sets.New[string](),
-		proofs: map[string]*proof{}, members: map[string]placement{}, permits: map[string]map[string]int{},
+		proven:    sets.New[string](),
+		readiness: map[string]*readiness{}, placements: map[string]placement{}, permits: map[string]map[string]int{},
 	}
 	cluster.Store.Subscribe(c.changed)
 	return c
 }
 
-func (c *checker) fail(promise Promise, format string, args ...any) {
+func (c *checker) fail(invariant Invariant, format string, args ...any) {
 	if c.violation == nil {
-		c.violation, c.journal.closed = &Violation{promise, fmt.Sprintf(format, args...)}, true
+		c.violation = &Violation{invariant, fmt.Sprintf(format, args...)}
+		c.journal.closed = true
 	}
 }
 
-func (c *checker) horizon(actor string) time.Time { return c.passes[actor].Add(-c.lag) }
+func (c *checker) horizon(actor string) time.Time { return c.reconcileStart[actor].Add(-c.lag) }
 
-// since returns the states that an object has had from the horizon on, latest
-// first, and whether it has been there all that time.
+// since returns the states that an object has had since the horizon, latest
+// first, and whether the object has existed for all of that time.
 func since[T client.Object](versions []version, horizon time.Time) (states []T, throughout bool) {
 	throughout = true
 	for _, v := range slices.Backward(versions) {
@@ -132,7 +150,7 @@ func (c *checker) attempted(write apiserver.Write) {
 func (c *checker) changed(change apiserver.Change) {
 	c.journal.add(entry{change: change})
 	object := change.Object()
-	_, byTack := c.passes[change.Actor]
+	_, byTack := c.reconcileStart[change.Actor]
 	if isForeign(object) || (change.Old != nil && isForeign(change.Old)) {
 		if byTack {
 			c.fail(HandsOff, "%s wrote to %T %s/%s", change.Actor, object, object.GetNamespace(), object.GetName())
@@ -159,8 +177,10 @@ func (c *checker) changed(change apiserver.Change) {
 	case *corev1.Node:
 		c.remember(change)
 		c.nodeChanged(change, object)
-	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet, *appsv1.Deployment, *appsv1.StatefulSet:
-		if c.remember(change); change.Actor == "ud" && subsetOf(object) != "" {
+	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet,
+		*appsv1.Deployment, *appsv1.StatefulSet:
+		c.remember(change)
+		if change.Actor == "ud" && subsetOf(object) != "" {
 			c.subsetChanged(change)
 		}
 		if isWorkload(object) {
@@ -171,11 +191,13 @@ func (c *checker) changed(change apiserver.Change) {
 	}
 }
 
-// ownersChanged checks that Tack gives nothing to an owner that was gone when the
-// pass began. The garbage collector would take what a person has just orphaned.
+// ownersChanged checks that Tack adopts nothing for an owner that was already
+// gone when the reconcile began. The garbage collector would delete what a user
+// has just orphaned.
 func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	object := change.Object()
-	// An owner that waits for its dependents to be orphaned or deleted is as good as gone.
+	// An owner that is waiting for its dependents to be orphaned or deleted
+	// counts as gone.
 	_, isPod := object.(*corev1.Pod)
 	goes := change.New == nil || (!isPod && object.GetDeletionTimestamp() != nil)
 	if _, was := c.gone[object.GetUID()]; goes && !was {
@@ -188,26 +210,29 @@ func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	c.controllers[object.GetUID()] = owner.UID
 	switch object.(type) {
 	case *corev1.PersistentVolumeClaim, *corev1.PodTemplate:
-		return // A claim gets an owner in order to go, and a PodTemplate is only a notice.
+		return // A claim gets an owner so that it is deleted, and a PodTemplate is only informational.
 	}
 	if !byTack || change.Old == nil || hasOwner(change.Old, owner.UID) {
 		return
 	}
-	// No write can have another object as its precondition, so a later deletion is no fault.
-	if at, gone := c.gone[owner.UID]; gone && !at.After(c.passes[change.Actor]) {
+	// A write cannot have a precondition on another object, so Tack is not to
+	// blame for a later deletion.
+	if at, gone := c.gone[owner.UID]; gone && !at.After(c.reconcileStart[change.Actor]) {
 		c.fail(HandsOff, "%s gave %s to %s %s, which is gone", change.Actor, object.GetName(), owner.Kind, owner.Name)
 	}
 }
 
 func hasOwner(object client.Object, uid types.UID) bool {
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == uid })
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.UID == uid
+	})
 }
 
 func (c *checker) pod(name string) *corev1.Pod {
 	return apiserver.Get[*corev1.Pod](c.store, client.ObjectKey{Namespace: namespace, Name: name})
 }
 
-// workloadOf returns the workload that a pod belongs to, or last did.
+// workloadOf returns the workload that a pod belongs to, or last belonged to.
 func (c *checker) workloadOf(pod *corev1.Pod) types.UID {
 	owner := c.controllers[pod.UID]
 	if isInherited(pod) {
@@ -219,7 +244,8 @@ func (c *checker) workloadOf(pod *corev1.Pod) types.UID {
 	return owner
 }
 
-// isInherited reports whether a pod is of the DaemonSet that the workload takes over from.
+// isInherited reports whether a pod belongs to the DaemonSet that the workload
+// replaces.
 func isInherited(pod *corev1.Pod) bool { return pod.Labels["app"] == oldName }
 
 func (c *checker) latestWorkload() types.UID {

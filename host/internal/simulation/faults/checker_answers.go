@@ -15,31 +15,34 @@ import (
 
 const unlimited = math.MaxInt
 
-// answers is what one plugin has really told the workload.
+// answers records what one plugin has really answered.
 type answers struct {
-	// judged names the revision of its last ruling, which allows that many members.
+	// judged is the revision of the plugin's last verdict, and allows is how
+	// many members that verdict allows.
 	judged string
 	allows int
-	// selected has the members that it has ever named, with the name of the revision.
-	selected sets.Set[placing]
-	// failing has the questions whose last answer was an error.
+	// selected holds every member that the plugin has selected, with the name
+	// of the revision.
+	selected sets.Set[memberRevision]
+	// failing holds the hooks and purposes whose last answer was an error.
 	failing sets.Set[string]
-	// away says that it cannot be had, and returned is when it last came back.
+	// away means that the plugin is unavailable, and returned is when it last
+	// became available again.
 	away     bool
 	returned time.Time
 }
 
-// placing is a member on a revision.
-type placing struct{ member, revision string }
+// memberRevision is a member on a revision.
+type memberRevision struct{ member, revision string }
 
 func (c *checker) answersOf(plugin string) *answers {
 	if c.answers[plugin] == nil {
-		c.answers[plugin] = &answers{selected: sets.Set[placing]{}, failing: sets.Set[string]{}}
+		c.answers[plugin] = &answers{selected: sets.Set[memberRevision]{}, failing: sets.Set[string]{}}
 	}
 	return c.answers[plugin]
 }
 
-func (c *checker) pluginIsAway(plugin string, away bool) {
+func (c *checker) setPluginUnavailable(plugin string, away bool) {
 	a := c.answersOf(plugin)
 	if a.away && !away {
 		a.returned = c.now()
@@ -47,7 +50,7 @@ func (c *checker) pluginIsAway(plugin string, away bool) {
 	a.away = away
 }
 
-// answered hears a plugin's answer as it is given.
+// answered records a plugin's answer.
 func (c *checker) answered(plugin string, request abi.Request, response abi.Response, err error) {
 	workload, a, question := request.Header().Workload, c.answersOf(plugin), string(request.Hook())
 	if workload.Kind == v1alpha1.KindContainerRecreateRequest {
@@ -57,8 +60,10 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	if selection != nil {
 		question += string(selection.Purpose)
 	}
-	if a.failing.Delete(question); err != nil {
-		if a.failing.Insert(question); request.Hook() == abi.HookJudge {
+	a.failing.Delete(question)
+	if err != nil {
+		a.failing.Insert(question)
+		if request.Hook() == abi.HookJudge {
 			a.allows = 0
 		}
 		return
@@ -67,7 +72,7 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	case *abi.SelectResponse:
 		for _, member := range response.Names {
 			if selection.Purpose != abi.PurposeCreate {
-				a.selected.Insert(placing{member, workload.Revision})
+				a.selected.Insert(memberRevision{member, workload.Revision})
 			}
 		}
 	case *abi.JudgeResponse:
@@ -84,11 +89,12 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	}
 }
 
-// bindingPlugins returns the answers of the plugins that a spec does not let Tack pass over.
+// bindingPlugins returns the answers of the plugins that Tack must obey under a
+// spec.
 func (c *checker) bindingPlugins(actor string, spec client.Object) (binding []*answers) {
 	for _, listed := range pluginsOf(spec) {
 		a := c.answersOf(listed.Name)
-		failed := len(a.failing) > 0 || a.away || !a.returned.Before(c.passes[actor])
+		failed := len(a.failing) > 0 || a.away || !a.returned.Before(c.reconcileStart[actor])
 		if listed.Mode != v1alpha1.PluginModeShadow && (listed.OnFailure != v1alpha1.FailureUseBuiltin || !failed) {
 			binding = append(binding, a)
 		}
@@ -108,7 +114,8 @@ func (c *checker) judgesAllow(actor string, spec client.Object) int {
 	return allowed
 }
 
-// isSelected reports whether every plugin has named a member for the current revision.
+// isSelected reports whether every binding plugin has selected a member for the
+// current revision.
 func (c *checker) isSelected(actor string, spec client.Object, member string) bool {
 	return !slices.ContainsFunc(c.bindingPlugins(actor, spec), func(a *answers) bool {
 		for p := range a.selected {

@@ -15,19 +15,20 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// allowance is what a controller may take, by the most lenient of the states that
-// it can have seen.
+// allowance is a controller's budget, under the most lenient state of the
+// workload that the controller can have seen.
 type allowance struct {
-	// workload is as it was last stored, and specs are its states since the horizon.
+	// workload is the latest stored state, and specs holds all states since the
+	// horizon.
 	workload client.Object
 	specs    []client.Object
-	// slots are those that were wanted throughout.
-	slots  []string
-	budget int
+	// members are the members that every one of those states wants.
+	members []string
+	budget  int
 }
 
-// taken checks a pod that Tack has just taken out of service.
-func (c *checker) taken(actor string, pod *corev1.Pod) {
+// checkDisruption checks that Tack was allowed to take a pod out of service.
+func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 	var a allowance
 	switch actor {
 	case "asts":
@@ -35,21 +36,23 @@ func (c *checker) taken(actor string, pod *corev1.Pod) {
 	case "eds", "ds":
 		a = c.daemonAllowance(actor, pod)
 	case "crr":
-		return // A request asks for just that.
+		return // The request asks for the disruption.
 	default:
 		c.fail(Budget, "%s took %s out of service, and has no budget of its own", actor, pod.Name)
 	}
-	if !slices.Contains(a.slots, slotOf(pod)) {
+	if !slices.Contains(a.members, memberOf(pod)) {
 		return
 	}
-	down := slices.DeleteFunc(a.slots, func(key string) bool {
-		s := c.slots[key]
-		return s.server != "" || (s.taker != actor && !s.since.Before(c.horizon(actor))) || c.waitsFor(key, pod)
+	down := slices.DeleteFunc(a.members, func(key string) bool {
+		s := c.availability[key]
+		return s.server != "" || (s.disruptedBy != actor && !s.since.Before(c.horizon(actor))) || c.waitsFor(key, pod)
 	})
 	if len(down) >= a.budget {
-		c.fail(Budget, "%s took %s out of service while %v were down, with a budget of %d", actor, pod.Name, down, a.budget)
+		c.fail(Budget, "%s took %s out of service while %v were down, with a budget of %d",
+			actor, pod.Name, down, a.budget)
 	}
-	// Nothing counts against the way back, and a canary has a budget of its own.
+	// Lost nodes do not count against a rollback, and a canary has its own
+	// budget.
 	lost := c.countedLosses(actor)
 	if len(down)+len(lost) >= a.budget && c.rollout.stoppedBy == "" && canaryOf(a.workload) == nil {
 		c.fail(Containment, "%s took %s out of service while %v were lost and %v down, with a budget of %d",
@@ -60,25 +63,30 @@ func (c *checker) taken(actor string, pod *corev1.Pod) {
 	}
 }
 
-// waitsFor reports whether a slot may stay empty until that pod goes. A
-// pod is not available in mid-resize, and OrderedReady fills no slot above such a one.
+// waitsFor reports whether a member may stay without a pod until the given pod
+// is deleted. A pod is unavailable during a resize, and OrderedReady creates no
+// pod at a higher ordinal than an unavailable pod.
 func (c *checker) waitsFor(key string, pod *corev1.Pod) bool {
-	if !isResizing(pod) || c.versions[c.workloadOf(pod)][0].object.(*v1alpha1.StatefulSet).Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
+	if !isResizing(pod) {
 		return false
 	}
-	other := c.pod(key)
-	return other == nil || hasEnded(other)
+	set, other := c.versions[c.workloadOf(pod)][0].object.(*v1alpha1.StatefulSet), c.pod(key)
+	return set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && (other == nil || hasEnded(other))
 }
 
-// wantCause checks that a pod differs from what is asked of it, and that status says
-// so. New resources for its node need no rollout.
+// wantCause checks that a disrupted pod was outdated, and that status shows a
+// rollout. A change in the resources for a pod's node needs no rollout.
 func (c *checker) wantCause(actor string, a allowance, pod *corev1.Pod) {
-	// A daemon's pod is of another revision even if its node's resources hide the difference.
-	own, has := tailoringOf(pod), cmp.Or(c.origins[pod.UID], versionOf(&pod.Spec))
-	outdated := slices.ContainsFunc(a.specs, func(spec client.Object) bool { return versionOf(&templateOf(spec).Spec) != has })
+	// A daemon's pod is outdated even if its node's resource override hides the
+	// difference.
+	own, has := cpuOverrideOf(pod), cmp.Or(c.origins[pod.UID], versionOf(&pod.Spec))
+	outdated := slices.ContainsFunc(a.specs, func(spec client.Object) bool {
+		return versionOf(&templateOf(spec).Spec) != has
+	})
 	phase := rolloutOf(a.workload).Phase
 	if phase == "" && actor == "ds" {
-		// "kubectl replace" may drop the status between two writes of a pass.
+		// "kubectl replace" may drop the status between two writes of a
+		// reconcile.
 		for _, spec := range a.specs {
 			phase = cmp.Or(phase, rolloutOf(spec).Phase)
 		}
@@ -87,13 +95,13 @@ func (c *checker) wantCause(actor string, a allowance, pod *corev1.Pod) {
 	case slices.ContainsFunc(c.cpusFor(pinOf(pod), c.horizon(actor)), func(cpu string) bool { return cpu != own }):
 	case phase == "" || phase == v1alpha1.RolloutComplete:
 		c.fail(WriteAhead, "%s took %s out of service with no rollout in status", actor, pod.Name)
-	case !outdated && !isMissized(pod) && phase != v1alpha1.RolloutAborted && canaryOf(a.workload) == nil:
+	case !outdated && !hasStaleCPU(pod) && phase != v1alpha1.RolloutAborted && canaryOf(a.workload) == nil:
 		c.fail(Cause, "%s took %s out of service, which has the template", actor, pod.Name)
 	}
 }
 
-// share resolves a count or a percentage, to one at least.
-func share(text string, total int, roundUp bool) int {
+// resolveBudget resolves a count or a percentage. The result is at least 1.
+func resolveBudget(text string, total int, roundUp bool) int {
 	digits, percent := strings.CutSuffix(text, "%")
 	n, err := strconv.Atoi(digits)
 	must(err)
@@ -111,11 +119,13 @@ func (c *checker) setAllowance(uid types.UID, horizon time.Time) (a allowance) {
 	if len(sets) == 0 {
 		return a
 	}
-	a.workload, a.slots = sets[0], slotsOf(sets[0])
+	a.workload, a.members = sets[0], membersOf(sets[0])
 	for _, set := range sets {
-		wanted := slotsOf(set)
-		a.specs, a.slots = append(a.specs, set), slices.DeleteFunc(a.slots, func(key string) bool { return !slices.Contains(wanted, key) })
-		a.budget = max(a.budget, share(set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable.String(), len(wanted), false))
+		wanted := membersOf(set)
+		a.specs = append(a.specs, set)
+		a.members = slices.DeleteFunc(a.members, func(key string) bool { return !slices.Contains(wanted, key) })
+		a.budget = max(a.budget,
+			resolveBudget(set.Spec.UpdateStrategy.RollingUpdate.MaxUnavailable.String(), len(wanted), false))
 	}
 	return a
 }
@@ -127,11 +137,12 @@ func canaryOf(object client.Object) *v1alpha1.CanaryStatus {
 	return nil
 }
 
-// daemonAllowance counts the nodes that are up. A canary's nodes have a budget of
-// their own, which is the canary's size.
+// daemonAllowance counts the nodes that are ready. A canary's nodes have their
+// own budget, which is the canary's size.
 func (c *checker) daemonAllowance(actor string, pod *corev1.Pod) (a allowance) {
 	horizon := c.horizon(actor)
-	if a.specs, _ = since[client.Object](c.versions[c.workloadOf(pod)], horizon); len(a.specs) == 0 {
+	a.specs, _ = since[client.Object](c.versions[c.workloadOf(pod)], horizon)
+	if len(a.specs) == 0 {
 		return a
 	}
 	a.workload = a.specs[0]
@@ -139,23 +150,23 @@ func (c *checker) daemonAllowance(actor string, pod *corev1.Pod) (a allowance) {
 	if canary := canaryOf(a.workload); canary != nil {
 		canaries = canary.Nodes
 	}
-	onTrial, total := slices.Contains(canaries, pinOf(pod)), c.fleetSize(actor)
+	isCanary, total := slices.Contains(canaries, pinOf(pod)), c.fleetSize(actor)
 	for _, uid := range c.nodes {
 		states, throughout := since[*corev1.Node](c.versions[uid], horizon)
 		if len(states) == 0 {
 			continue
 		}
-		if slices.Contains(canaries, states[0].Name) != onTrial {
+		if slices.Contains(canaries, states[0].Name) != isCanary {
 			total--
 			continue
 		}
 		if throughout && !slices.ContainsFunc(states, func(node *corev1.Node) bool { return !isUp(node) }) {
-			a.slots = append(a.slots, states[0].Name)
+			a.members = append(a.members, states[0].Name)
 		}
 	}
 	for _, spec := range a.specs {
-		if !onTrial {
-			a.budget = max(a.budget, share(maxUnavailableOf(spec), total, true))
+		if !isCanary {
+			a.budget = max(a.budget, resolveBudget(maxUnavailableOf(spec), total, true))
 		} else if canary := canaryIn(spec); canary != nil {
 			a.budget = max(a.budget, canary.Replicas.IntValue())
 		}

@@ -22,10 +22,11 @@ func deletesWithSet(set *v1alpha1.StatefulSet) bool {
 	return policy != nil && policy.WhenDeleted == deleteClaims
 }
 
-// deletesWithPod reports whether a claim is scaled away, by a set that deletes such.
+// deletesWithPod reports whether the claim's ordinal is scaled away and
+// whenScaled is Delete.
 func deletesWithPod(set *v1alpha1.StatefulSet, claim *corev1.PersistentVolumeClaim) bool {
 	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
-	return policy != nil && policy.WhenScaled == deleteClaims && !slices.Contains(slotsOf(set), podNameOf(claim))
+	return policy != nil && policy.WhenScaled == deleteClaims && !slices.Contains(membersOf(set), podNameOf(claim))
 }
 
 func expandsClaims(set *v1alpha1.StatefulSet) bool {
@@ -41,12 +42,14 @@ func sizeOf(claim *corev1.PersistentVolumeClaim) int64 {
 }
 
 func (c *checker) claimOf(pod string) *corev1.PersistentVolumeClaim {
-	return apiserver.Get[*corev1.PersistentVolumeClaim](c.store, client.ObjectKey{Namespace: namespace, Name: claimPrefix + pod})
+	return apiserver.Get[*corev1.PersistentVolumeClaim](c.store,
+		client.ObjectKey{Namespace: namespace, Name: claimPrefix + pod})
 }
 
-func (c *checker) isGrowing(slot string) bool {
-	claim := c.claimOf(slot)
-	return claim != nil && claim.Status.Phase == corev1.ClaimBound && claim.Status.Capacity.Storage().Value() < sizeOf(claim)
+func (c *checker) isGrowing(member string) bool {
+	claim := c.claimOf(member)
+	return claim != nil && claim.Status.Phase == corev1.ClaimBound &&
+		claim.Status.Capacity.Storage().Value() < sizeOf(claim)
 }
 
 func (c *checker) anyState(uid types.UID, horizon time.Time, allows func(*v1alpha1.StatefulSet) bool) bool {
@@ -56,7 +59,8 @@ func (c *checker) anyState(uid types.UID, horizon time.Time, allows func(*v1alph
 
 func (c *checker) claimChanged(change apiserver.Change, claim *corev1.PersistentVolumeClaim, byTack bool) {
 	old, _ := change.Old.(*corev1.PersistentVolumeClaim)
-	switch deleted := old != nil && old.DeletionTimestamp == nil && (change.New == nil || claim.DeletionTimestamp != nil); {
+	deleted := old != nil && old.DeletionTimestamp == nil && (change.New == nil || claim.DeletionTimestamp != nil)
+	switch {
 	case deleted && change.Actor == "ud" && c.mayGoWithSubset(claim):
 	case deleted && byTack:
 		c.fail(HandsOff, "%s deleted claim %s", change.Actor, claim.Name)
@@ -64,20 +68,23 @@ func (c *checker) claimChanged(change apiserver.Change, claim *corev1.Persistent
 		c.resized(old, claim)
 	}
 	for _, owner := range claim.OwnerReferences {
-		if byTack && (old == nil || !hasOwner(old, owner.UID)) && !c.mayGoWith(claim, owner, c.passes[change.Actor]) {
+		if byTack && (old == nil || !hasOwner(old, owner.UID)) &&
+			!c.mayGoWith(claim, owner, c.reconcileStart[change.Actor]) {
 			c.fail(HandsOff, "%s gave retained claim %s to %s %s", change.Actor, claim.Name, owner.Kind, owner.Name)
 		}
 	}
 }
 
-// mayGoWith reports whether a claim may be given to an owner, which ends it. No cache is an
-// excuse: the owner must be gone, and the policy must have said Delete since the pass began.
+// mayGoWith reports whether a claim may be given to an owner, which gets the
+// claim deleted. A stale cache is no excuse here: the owner must be gone, and
+// the policy must have been Delete at some time since the reconcile began.
 func (c *checker) mayGoWith(claim *corev1.PersistentVolumeClaim, owner metav1.OwnerReference, began time.Time) bool {
 	if owner.Kind != "Pod" {
 		_, deleted := c.gone[owner.UID]
 		return deleted && !c.orphaned[owner.UID] && c.anyState(owner.UID, began, deletesWithSet)
 	}
-	// The set may be a namesake of the pod's, or come from a backup.
+	// The StatefulSet may have been recreated, or restored from a backup, since
+	// the pod was created.
 	pod := c.pod(owner.Name)
 	gone := pod == nil || pod.UID != owner.UID || (pod.DeletionTimestamp != nil && !c.store.Exists(c.workloadOf(pod)))
 	return gone && c.anySet(began, func(set *v1alpha1.StatefulSet) bool {
@@ -87,7 +94,7 @@ func (c *checker) mayGoWith(claim *corev1.PersistentVolumeClaim, owner metav1.Ow
 
 // mayGoWithSubset is mayGoWith for a claim that a UnitedDeployment deletes.
 func (c *checker) mayGoWithSubset(claim *corev1.PersistentVolumeClaim) bool {
-	states, _ := since[*v1alpha1.UnitedDeployment](c.workloads, c.passes["ud"])
+	states, _ := since[*v1alpha1.UnitedDeployment](c.workloads, c.reconcileStart["ud"])
 	return slices.ContainsFunc(states, func(ud *v1alpha1.UnitedDeployment) bool {
 		listed := slices.ContainsFunc(ud.Spec.Topology.Subsets,
 			func(s v1alpha1.Subset) bool { return s.Name == subsetOf(claim) })
@@ -96,7 +103,7 @@ func (c *checker) mayGoWithSubset(claim *corev1.PersistentVolumeClaim) bool {
 	})
 }
 
-// anySet is anyState for all sets that there have been.
+// anySet is like anyState, over every StatefulSet that has existed.
 func (c *checker) anySet(horizon time.Time, allows func(*v1alpha1.StatefulSet) bool) bool {
 	for uid, versions := range c.versions {
 		if _, isSet := versions[0].object.(*v1alpha1.StatefulSet); isSet && c.anyState(uid, horizon, allows) {
@@ -106,23 +113,26 @@ func (c *checker) anySet(horizon time.Time, allows func(*v1alpha1.StatefulSet) b
 	return false
 }
 
-// resized checks that a claim grows as its set asks, and that no more grow under pods
-// in service than the set's budget has ever been.
+// resized checks that a claim grows only as its StatefulSet asks. It also
+// checks that the number of claims that grow under serving pods is within the
+// largest budget that the StatefulSet has had.
 func (c *checker) resized(old, claim *corev1.PersistentVolumeClaim) {
 	key, horizon := podNameOf(claim), c.horizon("asts")
 	asked := c.anySet(horizon, func(set *v1alpha1.StatefulSet) bool {
-		return expandsClaims(set) && slices.Contains(slotsOf(set), key) &&
+		return expandsClaims(set) && slices.Contains(membersOf(set), key) &&
 			sizeOf(&set.Spec.VolumeClaimTemplates[0]) == sizeOf(claim)
 	})
 	if !asked || sizeOf(claim) < sizeOf(old) {
 		c.fail(HandsOff, "asts resized claim %s unasked", claim.Name)
 	}
 	delete(c.expanders, key)
-	if s := c.slots[key]; s.server == "" || !s.since.Before(horizon) || isResizing(c.pod(key)) {
+	if s := c.availability[key]; s.server == "" || !s.since.Before(horizon) || isResizing(c.pod(key)) {
 		return
 	}
 	set := c.workloadOf(c.pod(key))
-	growing := slices.DeleteFunc(c.setAllowance(set, horizon).slots, func(other string) bool { return c.expanders[other] != set || !c.isGrowing(other) })
+	growing := slices.DeleteFunc(c.setAllowance(set, horizon).members, func(other string) bool {
+		return c.expanders[other] != set || !c.isGrowing(other)
+	})
 	if budget := c.setAllowance(set, start).budget; len(growing) >= budget {
 		c.fail(Budget, "asts expanded %s while the claims of %v grew, with a budget of %d", claim.Name, growing, budget)
 	}

@@ -17,45 +17,47 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// A member is a StatefulSet's slot, a daemon's node or a subset. Tack moves one when
-// it gives it a pod or a template of another revision, or deletes a native DaemonSet's
-// pod for Kubernetes to do that.
+// Tack moves a member when it gives the member a pod or a template of another
+// revision, or deletes a native DaemonSet's pod so that Kubernetes does.
 //
-// Tack may decide on a move well before it makes it, and lowering a target takes nothing
-// back. So whenever Tack shows that it has chosen a member, the member gets a permit for
-// what is allowed at that moment. Status can thus bring the check forward, but never raise
-// the limit. A member that has had a revision may return on it.
+// Tack may select a member long before it moves the member, and lowering a
+// target does not undo a selection. So whenever Tack shows that it has selected
+// a member, the member gets a permit for the limit at that moment. Status can
+// therefore make the check earlier, but can never raise the limit. A member may
+// always return to a revision that it has had.
 
 // placement is the revision that a member has.
 type placement struct {
 	revision string
 	since    time.Time
-	// moved says that Tack has put it there, in this rollout.
+	// moved means that Tack moved the member to the revision during this
+	// rollout.
 	moved bool
 	// filled says that the member had no pod or workload just before.
 	filled bool
 }
 
-// revisionOf returns the revision of a pod, which its node's resources may hide.
+// revisionOf returns the revision of a pod, even if its node's resource
+// override hides it.
 func (c *checker) revisionOf(pod *corev1.Pod) string {
-	if tailoringOf(pod) != "" {
+	if cpuOverrideOf(pod) != "" {
 		return c.revisions[pod.Labels[v1alpha1.LabelReplicaSet]]
 	}
 	return versionOf(&pod.Spec)
 }
 
-// followPod keeps track of what a pod's revision has shown and where it runs, and
-// checks the move if the change is one.
+// followPod records where a pod's revision runs and whether it has been ready.
+// If the change is a move, followPod checks it.
 func (c *checker) followPod(change apiserver.Change, pod *corev1.Pod, byTack bool) {
 	old, _ := change.Old.(*corev1.Pod)
-	member, revision := slotOf(pod), c.revisionOf(pod)
-	if c.proofs[revision] == nil {
-		c.proofs[revision] = &proof{first: c.now(), ready: sets.Set[string]{}}
+	member, revision := memberOf(pod), c.revisionOf(pod)
+	if c.readiness[revision] == nil {
+		c.readiness[revision] = &readiness{first: c.now(), ready: sets.Set[string]{}}
 	}
 	if pods.IsReady(pod) && pod.Status.ContainerStatuses[0].Image == pod.Spec.Containers[0].Image {
-		c.proofs[revision].ready.Insert(member)
+		c.readiness[revision].ready.Insert(member)
 	}
-	// The pod of a workload that is deleted is collected at once.
+	// The pod of a deleted workload is garbage collected at once.
 	if _, gone := c.gone[c.workloadOf(pod)]; subsetOf(pod) != "" || (gone && old == nil) {
 		return
 	}
@@ -66,26 +68,29 @@ func (c *checker) followPod(change apiserver.Change, pod *corev1.Pod, byTack boo
 	case leaves && change.Actor == "ds":
 		c.place(change.Actor, member, c.rollout.current, true)
 	case leaves:
-		if delete(c.members, member); byTack {
+		delete(c.placements, member)
+		if byTack {
 			c.chosen(change.Actor, member)
 		}
 	case revision != c.revisionOf(old):
-		// An update in place may take two writes, and what lies between is no revision.
+		// An in-place update may take two writes, and the state between them is
+		// not a revision.
 		c.place(change.Actor, member, revision, revision == c.rollout.current || revision == c.rollout.stable)
-	case byTack && (pod.Annotations[annotationReleased] != old.Annotations[annotationReleased] ||
+	case byTack && (pod.Annotations[annotationApproved] != old.Annotations[annotationApproved] ||
 		pod.Labels[appsv1.StatefulSetRevisionLabel] != old.Labels[appsv1.StatefulSetRevisionLabel]):
 		c.chosen(change.Actor, member)
 	}
 }
 
-// annotationReleased marks a StatefulSet's pod that waits for a hook or a grace period.
-const annotationReleased = "apps.tack.dev/released-to"
+// annotationApproved marks a StatefulSet's pod that is approved for update, and
+// waits for a lifecycle hook or a grace period.
+const annotationApproved = "apps.tack.dev/released-to"
 
 // followSubset is followPod for a subset's workload.
 func (c *checker) followSubset(change apiserver.Change) {
 	member := subsetOf(change.Object())
 	if change.New == nil {
-		delete(c.members, member)
+		delete(c.placements, member)
 		return
 	}
 	revision := versionOf(&templateOf(change.New).Spec)
@@ -95,10 +100,11 @@ func (c *checker) followSubset(change apiserver.Change) {
 	}
 }
 
-// place notes that a member has got a revision, and checks that if Tack has moved it.
+// place records a member's new revision. If Tack moved the member, place checks
+// that the move was allowed.
 func (c *checker) place(actor, member, revision string, moved bool) {
-	was, existed := c.members[member]
-	c.members[member] = placement{revision, c.now(), moved || (was.moved && was.revision == revision), !existed}
+	was, existed := c.placements[member]
+	c.placements[member] = placement{revision, c.now(), moved || (was.moved && was.revision == revision), !existed}
 	if r := &c.rollout; moved && r.stable != "" && revision != r.stable {
 		allowed := c.permits[member][revision]
 		if revision == r.current {
@@ -112,7 +118,8 @@ func (c *checker) place(actor, member, revision string, moved bool) {
 	if moved {
 		clear(c.permits[member])
 	}
-	// Tack never has to bring back a native DaemonSet's pod.
+	// Tack never recreates a native DaemonSet's pod, so it needs no permit to
+	// return to a revision.
 	if actor != "ds" {
 		c.permitsOf(member)[revision] = unlimited
 	}
@@ -125,11 +132,11 @@ func (c *checker) permitsOf(member string) map[string]int {
 	return c.permits[member]
 }
 
-// membersOn returns a member, and the others that Tack must know to have its revision.
-// The pods that Kubernetes has made for a native DaemonSet count too.
+// membersOn returns member and the other members that Tack must know to be on
+// the revision. Pods that Kubernetes created for a native DaemonSet count too.
 func (c *checker) membersOn(actor, member, revision string) []string {
 	on, specs := []string{member}, c.specs(actor)
-	for other, p := range c.members {
+	for other, p := range c.placements {
 		known := p.moved || (actor == "ds" && p.since.Before(c.horizon(actor)))
 		unwanted := func(spec client.Object) bool { return !c.wants(actor, spec, other) }
 		if other != member && p.revision == revision && known && !slices.ContainsFunc(specs, unwanted) {
@@ -140,20 +147,21 @@ func (c *checker) membersOn(actor, member, revision string) []string {
 	return on
 }
 
-// wants reports whether a spec has a member. A daemon has the nodes that are up, and
-// those that its release has lost.
+// wants reports whether a spec has a member. A daemon's members are the ready
+// nodes and the nodes that its current revision has lost.
 func (c *checker) wants(actor string, spec client.Object, member string) bool {
 	switch o := spec.(type) {
 	case *v1alpha1.StatefulSet:
-		return slices.Contains(slotsOf(o), member)
+		return slices.Contains(membersOf(o), member)
 	case *v1alpha1.UnitedDeployment:
 		return slices.ContainsFunc(o.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool { return s.Name == member })
 	}
 	return c.stayedUp(actor, member) || slices.Contains(c.countedLosses(actor), member)
 }
 
-// limit returns how many members may be on the current revision if that one is to be
-// among them, by the most lenient spec that the pass can have seen.
+// limit returns how many members may be on the current revision if the given
+// member is among them. It uses the most lenient spec that the reconcile can
+// have seen.
 func (c *checker) limit(actor, member string) (limit int) {
 	if c.rollout.stoppedBy != "" {
 		return 0
@@ -166,22 +174,24 @@ func (c *checker) limit(actor, member string) (limit int) {
 
 func (c *checker) limitUnder(actor string, spec client.Object, member string) int {
 	r, canary, limit := &c.rollout, canaryIn(spec), unlimited
-	// The pod on a node that is down is replaced without select and budget. Nor is select
-	// asked about an empty slot that has no stable revision to start on.
-	placed, exists := c.members[member]
+	// The pod on a NotReady node is replaced without the select hook or the
+	// budget. The select hook is also skipped for a member that has no pod and
+	// no stable revision to start on.
+	placed, exists := c.placements[member]
 	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) ||
 		(!isDaemon(spec) && (placed.filled || !exists) && !c.hasRevisions())
 	switch {
-	case isSwitchedOff(spec) && canary == nil, c.lossesFill(actor, spec):
+	case isSwitchedOff(spec) && canary == nil, c.lossesUseBudget(actor, spec):
 		return 0
 	case canary == nil && !rescue && c.permits[member][r.current] == 0 && !c.isSelected(actor, spec, member):
 		return 0
 	case canary != nil && (isSwitchedOff(spec) || (r.inCanary && !r.promoted)):
 		limit = canary.Replicas.IntValue()
 	}
-	// A partition keeps the lowest slots old, unless something else sets the order.
+	// A partition keeps the lowest ordinals on the old revision, unless
+	// something else sets the order.
 	set, _ := spec.(*v1alpha1.StatefulSet)
-	if partition := partitionOf(spec); partition > 0 && slices.Index(slotsOf(set), member) < partition {
+	if partition := partitionOf(spec); partition > 0 && slices.Index(membersOf(set), member) < partition {
 		limit = max(int(*set.Spec.Replicas)-partition, 0)
 	}
 	if !r.promoted {
@@ -197,7 +207,7 @@ func (c *checker) chosen(actor, member string) {
 	}
 }
 
-// membersStored gives permits to the members that a stored rollout releases.
+// membersStored gives permits to the members that a stored rollout approves.
 func (c *checker) membersStored(actor string, members map[string][]string) {
 	for revision, names := range members {
 		if c.revisions[revision] != c.rollout.current {

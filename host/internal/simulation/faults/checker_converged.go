@@ -14,32 +14,35 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// converged checks the cluster once nothing more is due.
+// converged checks the final state of the cluster, once no work is left.
 func (c *checker) converged(workload client.Object) {
 	var filled, wanted []string
 	for _, pod := range ownPods(c.store) {
 		if owner := metav1.GetControllerOfNoCopy(pod); hasEnded(pod) && owner != nil && owner.Kind == "ReplicaSet" {
-			continue // Kubernetes leaves those to be looked at.
+			continue // Kubernetes keeps these pods for inspection.
 		}
-		filled = append(filled, slotOf(pod))
+		filled = append(filled, memberOf(pod))
 		if !c.isFinished(workload, pod) {
 			c.fail(Converges, "pod %s is left as %s", pod.Name, podSummary(pod))
 		}
 	}
 	switch o := workload.(type) {
 	case *v1alpha1.StatefulSet:
-		wanted = slotsOf(o)
+		wanted = membersOf(o)
 	case *v1alpha1.UnitedDeployment:
 		workloads := subsetWorkloads(c.store)
-		if wanted = filled; len(filled) != int(*o.Spec.Replicas) || len(workloads) != len(o.Spec.Topology.Subsets) {
-			c.fail(Converges, "%d replicas in %d subsets have %d pods in %d workloads", *o.Spec.Replicas, len(o.Spec.Topology.Subsets), len(filled), len(workloads))
+		wanted = filled
+		if len(filled) != int(*o.Spec.Replicas) || len(workloads) != len(o.Spec.Topology.Subsets) {
+			c.fail(Converges, "%d replicas in %d subsets have %d pods in %d workloads",
+				*o.Spec.Replicas, len(o.Spec.Topology.Subsets), len(filled), len(workloads))
 		}
 	default:
 		for _, node := range apiserver.List[*corev1.Node](c.store) {
 			wanted = append(wanted, node.Name)
 		}
 	}
-	if slices.Sort(filled); !slices.Equal(filled, wanted) {
+	slices.Sort(filled)
+	if !slices.Equal(filled, wanted) {
 		c.fail(Converges, "there are pods for %v, and should be for %v", filled, wanted)
 	}
 	if !isReady(workload) || rolloutOf(workload).Phase != v1alpha1.RolloutComplete {
@@ -50,7 +53,8 @@ func (c *checker) converged(workload client.Object) {
 		c.claimsConverged(set)
 	}
 	for _, crr := range apiserver.List[*request](c.store) {
-		if crr.Status.Phase != v1alpha1.RecreateCompleted || len(crr.Finalizers) > 0 || crr.Spec.TTLSecondsAfterFinished != nil {
+		if crr.Status.Phase != v1alpha1.RecreateCompleted || len(crr.Finalizers) > 0 ||
+			crr.Spec.TTLSecondsAfterFinished != nil {
 			c.fail(Converges, "request %s is left as %s", crr.Name, summary(crr))
 		}
 	}
@@ -65,13 +69,14 @@ func (c *checker) isFinished(workload client.Object, pod *corev1.Pod) bool {
 	cpu := cpus[0]
 	need := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
 	marked := (need != nil) == isOTA(workload) && (need == nil || need.Status == corev1.ConditionFalse)
-	return serves(pod) && versionOf(&pod.Spec) == wantedOf(workload, cpu) && !isMissized(pod) && marked &&
-		pod.Labels[v1alpha1.LabelSpecifiedDelete] == "" && metav1.GetControllerOfNoCopy(pod) != nil && c.store.Exists(c.workloadOf(pod))
+	return serves(pod) && versionOf(&pod.Spec) == wantedOf(workload, cpu) && !hasStaleCPU(pod) && marked &&
+		pod.Labels[v1alpha1.LabelSpecifiedDelete] == "" && metav1.GetControllerOfNoCopy(pod) != nil &&
+		c.store.Exists(c.workloadOf(pod))
 }
 
 func (c *checker) claimsConverged(set *v1alpha1.StatefulSet) {
 	for i := range set.Spec.VolumeClaimTemplates {
-		for _, pod := range slotsOf(set) {
+		for _, pod := range membersOf(set) {
 			switch claim := c.claimOf(pod); {
 			case claim == nil:
 				c.fail(Converges, "pod %s is left with no claim", pod)

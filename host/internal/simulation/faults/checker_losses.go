@@ -14,21 +14,26 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// lossWindow is how long a daemon's pod must be available before its node can fail at no cost.
+// lossWindow is how long a daemon's pod must be available before a failure of
+// its node no longer counts against the rollout.
 const lossWindow = 5 * time.Minute
 
-// loss is a node that went down under a new pod of the daemon, and has not returned.
-// No history has enough nodes to outweigh one.
+// loss is a node that became NotReady under a new pod of the daemon, and has
+// not recovered. No history has enough healthy nodes for Tack to discount a
+// loss.
 type loss struct {
 	node     string
 	uid, pod types.UID
 	revision string
 	at       time.Time
-	// stored says that Tack has had it on record, so it counts without the node or the pod.
+	// stored means that Tack has recorded the loss, so it counts even if the
+	// node or the pod is deleted.
 	stored bool
-	// doubtful says that its timestamps are also those of a node that has never been ready.
+	// doubtful means that the timestamps would also fit a new node that has
+	// never been ready.
 	doubtful bool
-	// relapse says that a cache may still show the node's last outage, and then its return.
+	// relapse means that a cache may still show the node's previous outage, and
+	// then its recovery.
 	relapse bool
 }
 
@@ -46,7 +51,7 @@ func (c *checker) nodeChanged(change apiserver.Change, node *corev1.Node) {
 	case old == nil:
 		c.nodes = append(c.nodes, node.UID)
 	case change.New == nil:
-		delete(c.members, node.Name)
+		delete(c.placements, node.Name)
 	case isUp(node):
 		c.losses = slices.DeleteFunc(c.losses, func(l loss) bool { return l.uid == node.UID })
 	case isUp(old):
@@ -59,10 +64,11 @@ func (c *checker) wentDown(node *corev1.Node) {
 	relapse := slices.ContainsFunc(states, func(was *corev1.Node) bool {
 		return !isUp(was) && was.ResourceVersion != node.ResourceVersion
 	})
-	// A canary may put another node in the place of one that it did not take down.
-	if p, ok := c.members[node.Name]; ok && node.Status.Conditions[0].Status == corev1.ConditionUnknown {
+	// A canary may swap out a node that is unreachable, because the canary did
+	// not cause that.
+	if p, ok := c.placements[node.Name]; ok && node.Status.Conditions[0].Status == corev1.ConditionUnknown {
 		p.moved = false
-		c.members[node.Name] = p
+		c.placements[node.Name] = p
 	}
 	for _, pod := range ownPods(c.store) {
 		// The manager times a pod by its own clock, and sees the node go down late.
@@ -76,9 +82,9 @@ func (c *checker) wentDown(node *corev1.Node) {
 	}
 }
 
-// mayBeRegistering reports whether a node says that it is not ready about when it was
-// created, and in the second in which it got its pod. So does every new node that waits
-// for its network daemon.
+// mayBeRegistering reports whether a node became NotReady at about the time it
+// was created, and in the same second in which it got its pod. Every new node
+// that waits for its network daemon looks like that.
 func (c *checker) mayBeRegistering(node *corev1.Node, pod *corev1.Pod) bool {
 	down := node.Status.Conditions[0].LastTransitionTime
 	return down.Sub(node.CreationTimestamp.Time) < 3*time.Second &&
@@ -95,8 +101,9 @@ func (c *checker) lossesStored(stored []v1alpha1.LostNode) {
 	}
 }
 
-// countedLosses names the nodes that a pass must hold against the current revision:
-// those that Tack has had on record, and those that are there to be seen with their pod.
+// countedLosses returns the nodes that a reconcile must count against the
+// current revision: the losses that Tack has recorded, and the losses whose
+// node and pod are still visible.
 func (c *checker) countedLosses(actor string) (nodes []string) {
 	for _, l := range c.losses {
 		isItsPod := func(pod *corev1.Pod) bool { return pod.UID == l.pod && pods.IsActive(pod) }
@@ -109,8 +116,9 @@ func (c *checker) countedLosses(actor string) (nodes []string) {
 	return nodes
 }
 
-// lossesFill reports whether the losses leave nothing of a spec's budget, or its canary's.
-func (c *checker) lossesFill(actor string, spec client.Object) bool {
+// lossesUseBudget reports whether lost nodes use up the budget of a spec, or of
+// its canary.
+func (c *checker) lossesUseBudget(actor string, spec client.Object) bool {
 	lost := len(c.countedLosses(actor))
 	if lost == 0 {
 		return false
@@ -118,10 +126,10 @@ func (c *checker) lossesFill(actor string, spec client.Object) bool {
 	if canary := canaryIn(spec); canary != nil && lost < canary.Replicas.IntValue() {
 		return false
 	}
-	return lost >= share(maxUnavailableOf(spec), c.fleetSize(actor), true)
+	return lost >= resolveBudget(maxUnavailableOf(spec), c.fleetSize(actor), true)
 }
 
-// fleetSize counts the nodes that a percentage can be taken of, the lost ones included.
+// fleetSize counts the nodes that a percentage refers to, including lost nodes.
 func (c *checker) fleetSize(actor string) (size int) {
 	for _, uid := range c.nodes {
 		states, _ := since[*corev1.Node](c.versions[uid], c.horizon(actor))
@@ -150,13 +158,14 @@ func (c *checker) stayedUp(actor, name string) bool {
 	return throughout && !slices.ContainsFunc(states, func(node *corev1.Node) bool { return !isUp(node) })
 }
 
-// stranded checks a pod that still keeps its node down when nothing more is due. Tack
-// must have deleted it if its release was given up, unless something holds the next one.
+// stranded checks a pod that still keeps its node NotReady when no work is
+// left. Tack must have deleted the pod if its revision was abandoned, unless
+// something blocks the next rollout.
 func (c *checker) stranded(workload client.Object, pod *corev1.Pod) {
 	r := &c.rollout
 	guarded := r.current != r.stable && (len(pluginsOf(workload)) > 0 || canaryIn(workload) != nil)
 	if r.abandoned.Has(c.revisionOf(pod)) && r.stoppedBy == "" && !guarded && !isOTA(workload) {
-		c.fail(Containment, "%s is left on %s, which it has taken down, though its release was given up",
+		c.fail(Containment, "%s is left on %s, which it has taken down, though its revision was abandoned",
 			pod.Name, pinOf(pod))
 	}
 }

@@ -16,15 +16,19 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// slot is a place for one pod. The zero value has never been served.
-type slot struct {
-	// server is the pod that serves there, if any, and since when that is so.
+// memberState is the availability of one member. The zero value has never had a
+// serving pod.
+type memberState struct {
+	// server is the member's serving pod, if any, and since is when that last
+	// changed.
 	server types.UID
 	since  time.Time
-	// taker is who ended the service of pod taken.
-	taker string
-	taken types.UID
-	// deletedBy is who of Tack's has deleted that pod, at that horizon, until it has a successor.
+	// disruptedBy is the actor that took disruptedPod out of service.
+	disruptedBy  string
+	disruptedPod types.UID
+	// deletedBy is the Tack actor that deleted that pod, and horizon is the
+	// actor's horizon at the time. deletedBy is cleared when the pod is
+	// replaced.
 	deletedBy string
 	horizon   time.Time
 }
@@ -40,29 +44,31 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 		c.held[pod.UID] = c.now()
 	}
 
-	key := slotOf(pod)
-	switch was, serving := c.slots[key], change.New != nil && serves(pod); {
+	key := memberOf(pod)
+	switch was, serving := c.availability[key], change.New != nil && serves(pod); {
 	case serving && was.server == "":
-		c.slots[key] = slot{server: pod.UID, since: c.now()}
+		c.availability[key] = memberState{server: pod.UID, since: c.now()}
 	case !serving && was.server == pod.UID:
-		// The label alone takes nothing out: the user's hook has let go of the pod.
-		if is := stateOf(pod); is == lifecycle.Updated || (is == lifecycle.PreparingNormal && stateOf(old) == lifecycle.PreparingDelete) {
-			c.slots[key] = slot{since: c.now()}
+		// Tack's label is not the disruption here: the user's lifecycle hook has already drained the pod.
+		is := stateOf(pod)
+		if is == lifecycle.Updated || (is == lifecycle.PreparingNormal && stateOf(old) == lifecycle.PreparingDelete) {
+			c.availability[key] = memberState{since: c.now()}
 			break
 		}
-		// One that has only just begun to serve may still look broken, and so free.
+		// A pod that has only just begun to serve may still look unavailable in
+		// the cache, and then costs no budget.
 		if byTack && was.since.Before(c.horizon(change.Actor)) {
-			c.taken(change.Actor, old)
+			c.checkDisruption(change.Actor, old)
 		}
-		c.slots[key] = slot{since: c.now(), taker: change.Actor, taken: pod.UID}
+		c.availability[key] = memberState{since: c.now(), disruptedBy: change.Actor, disruptedPod: pod.UID}
 	}
-	switch s := c.slots[key]; {
+	switch s := c.availability[key]; {
 	case old == nil && s.deletedBy != "":
 		s.deletedBy = ""
-		c.slots[key] = s
-	case byTack && s.taken == pod.UID && s.taker == change.Actor && pods.IsActive(old) && !pods.IsActive(pod):
+		c.availability[key] = s
+	case byTack && s.disruptedPod == pod.UID && s.disruptedBy == change.Actor && pods.IsActive(old) && !pods.IsActive(pod):
 		s.deletedBy, s.horizon = change.Actor, c.horizon(change.Actor)
-		c.slots[key] = s
+		c.availability[key] = s
 	}
 }
 
@@ -89,20 +95,22 @@ func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
 }
 
 func (c *checker) created(actor string, pod *corev1.Pod) {
-	// The controller has yet to hear of the deletion, and the pod is collected at once.
+	// The controller has not seen the deletion yet, and the pod is garbage
+	// collected at once.
 	if _, gone := c.gone[c.workloadOf(pod)]; gone {
 		return
 	}
 	c.origins[pod.UID] = c.replicaSetVersion(pod)
 	for _, other := range ownPods(c.store) {
 		sameWorkload := c.workloadOf(other) == c.workloadOf(pod)
-		sameIndex := actor == "asts" && sameWorkload && other.Labels[appsv1.PodIndexLabel] == pod.Labels[appsv1.PodIndexLabel]
+		sameIndex := actor == "asts" && sameWorkload &&
+			other.Labels[appsv1.PodIndexLabel] == pod.Labels[appsv1.PodIndexLabel]
 		// Nobody can adopt a pod that is being deleted.
 		if other.UID == pod.UID || hasEnded(other) || (other.DeletionTimestamp != nil && !sameWorkload) {
 			continue
 		}
-		if sameIndex || slotOf(other) == slotOf(pod) {
-			c.fail(OnePod, "%s made %s for %s, which has %s", actor, pod.Name, slotOf(pod), other.Name)
+		if sameIndex || memberOf(other) == memberOf(pod) {
+			c.fail(OnePod, "%s made %s for %s, which has %s", actor, pod.Name, memberOf(pod), other.Name)
 		}
 	}
 }
@@ -117,7 +125,8 @@ func (c *checker) lacksRevision(pod *corev1.Pod) bool {
 	})
 }
 
-// replicaSetVersion returns nothing unless an ExtendedDaemonSet's replica set has the pod.
+// replicaSetVersion returns the version of the ExtendedDaemonSet's replica set
+// that owns the pod, or "".
 func (c *checker) replicaSetVersion(pod *corev1.Pod) string {
 	for _, set := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](c.store) {
 		if hasOwner(pod, set.UID) {
@@ -135,9 +144,10 @@ func (c *checker) deleted(actor string, pod *corev1.Pod) {
 	}
 }
 
-// wantLetGo checks a pod that Tack has just deleted or begun to update.
+// wantLetGo checks that no lifecycle hook blocks a pod that Tack has just
+// deleted or begun to update.
 func (c *checker) wantLetGo(actor string, pod *corev1.Pod) {
 	if from, held := c.held[pod.UID]; held && from.Before(c.horizon(actor)) {
-		c.fail(Hooks, "%s went ahead with %s, which its hook holds", actor, pod.Name)
+		c.fail(Hooks, "%s went ahead with %s, which its lifecycle hook blocks", actor, pod.Name)
 	}
 }

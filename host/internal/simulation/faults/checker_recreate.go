@@ -16,8 +16,8 @@ type stop struct {
 	container string
 }
 
-// stopped checks a stop that the runtime carries out. Asking again for the same
-// instance stops nothing more.
+// stopped checks a stop that the runtime carries out. Stopping the same
+// container ID again has no effect, so that is allowed.
 func (c *checker) stopped(cause *request, pod *corev1.Pod, container *corev1.ContainerStatus) {
 	c.journal.note("runtime: stops %s#%d for %s", container.Name, container.RestartCount, cause.Name)
 	key := stop{cause.UID, container.Name}
@@ -29,27 +29,31 @@ func (c *checker) stopped(cause *request, pod *corev1.Pod, container *corev1.Con
 		c.fail(Hooks, "%s stopped %s before its preStop hook", cause.Name, container.Name)
 	}
 	live, _ := c.store.Latest(cause).(*request)
-	if live == nil || live.Status.Phase != v1alpha1.RecreateRecreating || live.Status.PodUID != pod.UID || !slices.Contains(live.Status.Released, container.Name) {
-		c.fail(OneStop, "%s stopped %s, which it does not release", cause.Name, container.Name)
+	if live == nil || live.Status.Phase != v1alpha1.RecreateRecreating || live.Status.PodUID != pod.UID ||
+		!slices.Contains(live.Status.Released, container.Name) {
+		c.fail(OneStop, "%s stopped %s, which its status does not approve", cause.Name, container.Name)
 	}
 }
 
-// requestChanged checks that a pod has one request at work, and that one its order.
+// requestChanged checks that a pod has at most one active request, and that the
+// request keeps its order.
 func (c *checker) requestChanged(crr *request) {
-	atWork := func(r *request) bool {
+	isActive := func(r *request) bool {
 		return r.Status.Phase == v1alpha1.RecreateRecreating && r.DeletionTimestamp == nil
 	}
-	if all := slices.DeleteFunc(apiserver.List[*request](c.store), func(r *request) bool { return !atWork(r) }); len(all) > 1 {
-		c.fail(Budget, "%s and %s are at work on one pod", all[0].Name, all[1].Name)
+	active := slices.DeleteFunc(apiserver.List[*request](c.store), func(r *request) bool { return !isActive(r) })
+	if len(active) > 1 {
+		c.fail(Budget, "%s and %s are both active on one pod", active[0].Name, active[1].Name)
 	}
-	if states := crr.Status.ContainerRecreateStates; crr.Spec.Strategy.OrderedRecreate && len(states) > 1 && slices.Contains(crr.Status.Released, states[1].Name) &&
+	states := crr.Status.ContainerRecreateStates
+	if crr.Spec.Strategy.OrderedRecreate && len(states) > 1 && slices.Contains(crr.Status.Released, states[1].Name) &&
 		states[0].Phase != v1alpha1.RecreateSucceeded && states[0].Phase != v1alpha1.RecreateFailed {
-		c.fail(Budget, "%s releases %s before %s is done", crr.Name, states[1].Name, states[0].Name)
+		c.fail(Budget, "%s approves %s before %s is done", crr.Name, states[1].Name, states[0].Name)
 	}
 }
 
-// awaitsAgent reports whether a request has drained its pod or released a container,
-// and has yet to stop it.
+// awaitsAgent reports whether a request has drained its pod or approved a
+// container, and has not stopped the container yet.
 func awaitsAgent(crr *request) bool {
 	status := &crr.Status
 	return status.Phase == v1alpha1.RecreateRecreating && crr.DeletionTimestamp == nil &&

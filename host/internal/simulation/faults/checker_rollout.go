@@ -18,27 +18,30 @@ import (
 	"tack.dev/tack/host/internal/simulation/kube"
 )
 
-// rollout is what the checker knows of the workload's rollout. It outlasts a restore
-// and a deletion that orphans, as Tack's own record must.
+// rollout is what the checker knows about the workload's rollout. Like Tack's
+// own record, it survives a restore and an orphaning deletion.
 //
-// It tells revisions apart as versionOf does. From what Tack stores it takes only
-// which one is being rolled out, the requests that are acknowledged, and what limits
-// Tack further: a pause, an abort or a lost node.
+// It identifies revisions by versionOf. It trusts Tack's stored state only for
+// which revision is being rolled out, which requests are acknowledged, and
+// facts that restrict Tack further: a pause, an abort or a lost node.
 type rollout struct {
-	// current is being rolled out, and stable may be given to any member. Both are
-	// empty until a workload's first template is on record, which nobody judges.
+	// current is the revision being rolled out, and stable is the revision that
+	// any member may have. Both are empty until the workload's first template
+	// is recorded, because no judge is asked about that template.
 	current, stable string
-	// previous was stable before, and is again if lost nodes take a completion back.
+	// previous is the stable revision before stable. It becomes stable again if
+	// lost nodes undo a completion.
 	previous string
 	// last is the latest copy that Tack has stored.
 	last v1alpha1.Rollout
-	// abandoned has the revisions that were left before they had become stable.
+	// abandoned holds the revisions that were replaced before they became
+	// stable.
 	abandoned sets.Set[string]
 
 	// stoppedBy is the cause of a pause or an abort that nobody has lifted.
 	stoppedBy v1alpha1.RolloutCause
 	promoted  bool
-	// inCanary is true until the canary has given its proof, or is taken out of the spec.
+	// inCanary is true until the canary has passed or is removed from the spec.
 	inCanary bool
 }
 
@@ -47,7 +50,8 @@ func isWorkload(object client.Object) bool {
 	return object.GetName() == name && statusOf(object) != nil
 }
 
-// specs returns the states of the workload, or its namesakes, that a pass can have seen.
+// specs returns the states of the workload, or of earlier workloads with its
+// name, that a reconcile can have seen.
 func (c *checker) specs(actor string) []client.Object {
 	specs, _ := since[client.Object](c.workloads, c.horizon(actor))
 	return specs
@@ -76,7 +80,8 @@ func (c *checker) workloadChanged(change apiserver.Change, byTack bool) {
 	}
 }
 
-// hasRevisions reports whether the last workload has left its record and its way back.
+// hasRevisions reports whether the current and stable revisions of the last
+// stored rollout still exist.
 func (c *checker) hasRevisions() bool {
 	exists := func(name string) bool {
 		key := client.ObjectKey{Namespace: namespace, Name: name}
@@ -101,8 +106,9 @@ func (c *checker) revisionChanged(change apiserver.Change, byTack bool) {
 		was = change.Old.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
 	}
 	owner, record := metav1.GetControllerOfNoCopy(revision), revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
-	// What is stored for a workload that is deleted goes with it.
-	if !byTack || record == was || (owner != nil && (owner.Name != name || c.takesItsOwn(owner.UID))) {
+	// A record for a deleted workload does not count, because it is deleted
+	// too.
+	if !byTack || record == was || (owner != nil && (owner.Name != name || c.isDeletedWithDependents(owner.UID))) {
 		return
 	}
 	var r v1alpha1.Rollout
@@ -110,8 +116,9 @@ func (c *checker) revisionChanged(change apiserver.Change, byTack bool) {
 	c.stored(change.Actor, &r)
 }
 
-// takesItsOwn reports whether a workload is gone, or is being deleted with all that it owns.
-func (c *checker) takesItsOwn(uid types.UID) bool {
+// isDeletedWithDependents reports whether a workload is gone, or is being
+// deleted with everything that it owns.
+func (c *checker) isDeletedWithDependents(uid types.UID) bool {
 	_, deleted := c.gone[uid]
 	return !c.store.Exists(uid) || (deleted && !c.orphaned[uid])
 }
@@ -142,12 +149,14 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 		c.rollout.stable, c.rollout.abandoned = stable, sets.Set[string]{}
 		c.proven.Insert(stable)
 	}
-	if c.rollout.last = *r; current != c.rollout.current {
+	c.rollout.last = *r
+	if current != c.rollout.current {
 		c.begin(actor, current)
 	}
 	if verb := c.requests[r.LastRequest]; verb != "" {
 		// A request counts once, whatever Tack forgets.
-		if c.requests[r.LastRequest] = ""; r.LastRequestError == "" {
+		c.requests[r.LastRequest] = ""
+		if r.LastRequestError == "" {
 			c.acknowledged(actor, verb)
 		}
 	}
@@ -163,12 +172,12 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 	case stable == c.rollout.previous && current == c.rollout.stable && slices.ContainsFunc(r.LostNodes, isCounted):
 		c.rollout.stable, c.rollout.previous = stable, ""
 	default:
-		c.calledStable(actor, stable)
+		c.checkNewStable(actor, stable)
 	}
 	c.membersStored(actor, r.Members)
 }
 
-// lastingCauses are those of a pause that only a request lifts.
+// lastingCauses are the causes of a pause that only a request ends.
 var lastingCauses = []v1alpha1.RolloutCause{v1alpha1.CauseRequested, v1alpha1.CauseJudge, v1alpha1.CauseCanary}
 
 // begin starts the rollout of a revision, or starts it again.
@@ -181,9 +190,9 @@ func (c *checker) begin(actor, revision string) {
 	r.current, r.stoppedBy, r.promoted = revision, "", false
 	r.inCanary = !slices.ContainsFunc(c.specs(actor), func(spec client.Object) bool { return canaryIn(spec) == nil })
 	c.losses = slices.DeleteFunc(c.losses, func(l loss) bool { return l.revision != revision })
-	for member, p := range c.members {
+	for member, p := range c.placements {
 		p.moved = false
-		c.members[member] = p
+		c.placements[member] = p
 	}
 }
 
@@ -211,65 +220,71 @@ func canaryIn(spec client.Object) *v1alpha1.CanaryStrategy {
 // followCanary ends the canary once a spec has none, or enough of its pods have been
 // ready and its time is up.
 func (c *checker) followCanary(actor string) {
-	r, proof := &c.rollout, c.proofs[c.rollout.current]
+	r, readiness := &c.rollout, c.readiness[c.rollout.current]
 	if !r.inCanary && r.stoppedBy != v1alpha1.CauseCanary {
 		return
 	}
 	for _, spec := range c.specs(actor) {
 		switch canary := canaryIn(spec); {
 		case canary == nil && r.stoppedBy == v1alpha1.CauseCanary && r.last.Phase != v1alpha1.RolloutAborted:
-			// Its pause goes with it, as on a resume.
+			// Removing the canary also ends its pause, as a resume does.
 			r.inCanary, r.stoppedBy, c.losses = false, "", nil
 		case canary == nil:
 			r.inCanary = false
-		case canary.ValidationMode == v1alpha1.CanaryValidationManual, proof == nil:
-		case len(proof.ready) >= canary.Replicas.IntValue() &&
-			c.now().Sub(proof.first)+c.jumps >= canary.Duration.Duration:
+		case canary.ValidationMode == v1alpha1.CanaryValidationManual, readiness == nil:
+		case len(readiness.ready) >= canary.Replicas.IntValue() &&
+			c.now().Sub(readiness.first)+c.jumps >= canary.Duration.Duration:
 			r.inCanary = false
 		}
 	}
 }
 
-// proof is what the pods of a revision have shown.
-type proof struct {
+// readiness records when a revision's first pod was seen, and where its pods
+// have been ready.
+type readiness struct {
 	first time.Time
-	// ready has the slots in which one has been ready.
+	// ready holds the members on which a pod of the revision has been ready.
 	ready sets.Set[string]
 }
 
-// calledStable checks a revision that Tack has just made the stable one.
-func (c *checker) calledStable(actor, revision string) {
+// checkNewStable checks a revision that Tack has just made stable.
+func (c *checker) checkNewStable(actor, revision string) {
 	r, why := &c.rollout, "it is not being rolled out"
 	if revision == r.current {
 		for _, spec := range c.specs(actor) {
-			if why = c.objection(actor, spec); why == "" {
+			why = c.objection(actor, spec)
+			if why == "" {
 				break
 			}
 		}
 	}
-	// Going by what all the old members run moves nothing forward.
+	// Tack may always call the revision that all old members run stable,
+	// because that moves no member.
 	if why != "" && (revision == r.current || (!c.runsOnly(actor, revision) && !c.isFallback(revision))) {
 		c.fail(Containment, "%s called %s stable, though %s", actor, revision, why)
 	}
-	r.previous, r.stable, r.promoted = r.stable, revision, false
+	r.previous, r.stable = r.stable, revision
+	r.promoted = false
 	clear(r.abandoned)
 	c.proven.Insert(revision)
 }
 
-// isFallback reports whether a revision has been stable and a member runs it, while none runs
-// the current one. Tack takes a restored record that no member bears out to be outdated.
+// isFallback reports whether a revision has been stable and a member runs it,
+// while no member runs the current revision. Tack treats a restored record that
+// matches no member as outdated.
 func (c *checker) isFallback(revision string) bool {
 	running := sets.New[string]()
-	for _, p := range c.members {
+	for _, p := range c.placements {
 		running.Insert(p.revision)
 	}
 	return c.proven.Has(revision) && running.Has(revision) && !running.Has(c.rollout.current)
 }
 
-// runsOnly reports whether some members have a revision, and the rest the current one,
-// apart from those that are being scaled away.
+// runsOnly reports whether some members are on the given revision and all
+// others are on the current revision. It ignores members that are being scaled
+// away.
 func (c *checker) runsOnly(actor, revision string) (some bool) {
-	for member, p := range c.members {
+	for member, p := range c.placements {
 		surplus := slices.ContainsFunc(c.specs(actor), func(spec client.Object) bool {
 			return !isDaemon(spec) && !c.wants(actor, spec, member)
 		})
@@ -281,9 +296,10 @@ func (c *checker) runsOnly(actor, revision string) (some bool) {
 	return some
 }
 
-// objection says why a spec does not let the current revision become stable, if it does not.
+// objection returns why the current revision may not become stable under a
+// spec, or "" if it may.
 func (c *checker) objection(actor string, spec client.Object) string {
-	r, proof := &c.rollout, c.proofs[c.rollout.current]
+	r, readiness := &c.rollout, c.readiness[c.rollout.current]
 	guarded := len(c.bindingPlugins(actor, spec)) > 0 || isSwitchedOff(spec) || partitionOf(spec) > 0
 	switch {
 	case r.stoppedBy != "":
@@ -300,13 +316,13 @@ func (c *checker) objection(actor string, spec client.Object) string {
 		return "a judge has not let it end"
 	case guarded && isEmpty(spec):
 		return "the workload has no replicas"
-	case (guarded || c.hasMembers(actor, spec)) && (proof == nil || len(proof.ready) == 0):
+	case (guarded || c.hasMembers(actor, spec)) && (readiness == nil || len(readiness.ready) == 0):
 		return "none of its pods has been ready"
 	}
 	return ""
 }
 
-// hasMembers reports whether a spec has anywhere to try a revision.
+// hasMembers reports whether a spec has any member that could run a revision.
 func (c *checker) hasMembers(actor string, spec client.Object) bool {
 	if !isDaemon(spec) {
 		return !isEmpty(spec)

@@ -14,18 +14,19 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// recovery is how long Tack has to put a pod back in service once faults stop. Its longest
-// wait, for a resize that the node puts off, is 5 minutes.
+// recovery is how long Tack has to put a pod back in service once faults stop.
+// Tack's longest wait is 5 minutes, for a resize that the node defers.
 const recovery = 7 * time.Minute
 
 // dryRunTrust is how long Tack may rely on a dry run that succeeded.
 const dryRunTrust = 5 * time.Second
 
-// disturb notes a change that may cost a pod which Tack has just taken its successor, by
-// changing the successor, the policies or the room in a quota.
+// disturb records a change to the template, the policies or the room in a
+// quota. Such a change may leave a pod that Tack has just deleted without a
+// replacement, through no fault of Tack's.
 func (c *checker) disturb() { c.disturbed = c.now() }
 
-// noteDisturbance calls disturb for the changes of others that are such.
+// noteDisturbance calls disturb if the change is of that sort.
 func (c *checker) noteDisturbance(change apiserver.Change, byTack bool) {
 	switch object := change.Object().(type) {
 	case *corev1.Pod:
@@ -44,12 +45,13 @@ func (c *checker) noteDisturbance(change apiserver.Change, byTack bool) {
 	}
 }
 
-// inService checks, while policies may still refuse things, that Tack keeps no healthy pod
-// unready, and has taken none whose successor it could have known to be refused.
+// inService makes two checks while policies may still refuse writes: Tack keeps
+// no healthy pod unready, and has deleted no pod whose replacement it could
+// have known would be refused.
 func (c *checker) inService(workload client.Object) {
 	filled := map[string]bool{}
 	for _, pod := range ownPods(c.store) {
-		filled[slotOf(pod)] = true
+		filled[memberOf(pod)] = true
 		containers := pods.Condition(pod, corev1.ContainersReady)
 		if !pods.IsActive(pod) || containers == nil || containers.Status != corev1.ConditionTrue {
 			continue
@@ -60,20 +62,24 @@ func (c *checker) inService(workload client.Object) {
 			}
 		}
 	}
-	for _, key := range c.wantedSlots(workload) {
-		s := c.slots[key]
+	for _, key := range c.wantedMembers(workload) {
+		s := c.availability[key]
 		if !filled[key] && s.deletedBy != "" && c.disturbed.Before(s.horizon.Add(-dryRunTrust)) {
 			c.fail(InService, "%s deleted the healthy pod of %s, which has no successor", s.deletedBy, key)
 		}
 	}
 }
 
-// wantedSlots returns the slots that Tack takes pods from, and that should have one.
-func (c *checker) wantedSlots(workload client.Object) (wanted []string) {
+// wantedMembers returns the members whose pods Tack deletes itself, and that
+// should have a pod.
+func (c *checker) wantedMembers(workload client.Object) (wanted []string) {
 	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
-		for i, key := range slotsOf(set) {
-			// OrderedReady may have its own reason to leave a slot empty.
-			lowerDown := slices.ContainsFunc(slotsOf(set)[:i], func(lower string) bool { return !serves(c.pod(lower)) })
+		for i, key := range membersOf(set) {
+			// OrderedReady leaves an ordinal empty while a lower ordinal is
+			// unavailable.
+			lowerDown := slices.ContainsFunc(membersOf(set)[:i], func(lower string) bool {
+				return !serves(c.pod(lower))
+			})
 			if set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement || !lowerDown {
 				wanted = append(wanted, key)
 			}

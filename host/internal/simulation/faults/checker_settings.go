@@ -15,22 +15,25 @@ import (
 // These CPU requests are only ever drawn for a node, and never for a template.
 var settingCPUs, annotationCPUs = []string{"400m", "500m"}, []string{"600m", "700m"}
 
-// tailoringOf returns the CPU that a pod got for its node, if it got any.
-func tailoringOf(pod *corev1.Pod) string {
-	if cpu := cpuOf(&pod.Spec.Containers[0].Resources); slices.Contains(settingCPUs, cpu) || slices.Contains(annotationCPUs, cpu) {
+// cpuOverrideOf returns the CPU request that a pod got from its node's
+// override, or "".
+func cpuOverrideOf(pod *corev1.Pod) string {
+	cpu := cpuOf(&pod.Spec.Containers[0].Resources)
+	if slices.Contains(settingCPUs, cpu) || slices.Contains(annotationCPUs, cpu) {
 		return cpu
 	}
 	return ""
 }
 
-// wantedOf is the version that a workload asks for, on a node with that tailoring.
+// wantedOf returns the version that a workload asks for on a node with the
+// given CPU override.
 func wantedOf(workload client.Object, cpu string) string {
 	spec := &templateOf(workload).Spec
 	return versionWith(spec, cmp.Or(cpu, cpuOf(&spec.Containers[0].Resources)))
 }
 
-// cpusFor returns each tailoring that a node has called for since the horizon. The
-// empty one leaves the template as it is.
+// cpusFor returns each CPU override that a node has had since the horizon. ""
+// means no override.
 func (c *checker) cpusFor(node string, horizon time.Time) (cpus []string) {
 	if node == "" {
 		return []string{""}
@@ -51,8 +54,8 @@ func (c *checker) cpusFor(node string, horizon time.Time) (cpus []string) {
 			continue
 		}
 		for _, setting := range settings {
-			cpu := ""
-			if setting.Spec.NodeSelector.MatchLabels[corev1.LabelTopologyZone] == state.Labels[corev1.LabelTopologyZone] {
+			cpu, zone := "", state.Labels[corev1.LabelTopologyZone]
+			if setting.Spec.NodeSelector.MatchLabels[corev1.LabelTopologyZone] == zone {
 				cpu = cpuOf(&setting.Spec.Containers[0].Resources)
 			}
 			cpus = append(cpus, cpu)

@@ -22,13 +22,15 @@ func (c *checker) subsetChanged(change apiserver.Change) {
 		}
 	case change.New == nil:
 		if !slices.ContainsFunc(specs, func(spec *v1alpha1.UnitedDeployment) bool {
-			return !slices.ContainsFunc(spec.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool { return s.Name == subset })
+			return !slices.ContainsFunc(spec.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool {
+				return s.Name == subset
+			})
 		}) {
 			c.fail(Budget, "ud deleted %s, whose subset is listed", workload.GetName())
 		}
 	case versionOf(&templateOf(change.Old).Spec) != versionOf(&templateOf(workload).Spec):
 		if !slices.Contains(rolloutOf(specs[0]).Members[workload.GetLabels()[v1alpha1.LabelSubsetRevision]], subset) {
-			c.fail(WriteAhead, "ud gave %s a template that status does not release it to", workload.GetName())
+			c.fail(WriteAhead, "ud gave %s a template that status does not approve for it", workload.GetName())
 		}
 	}
 }

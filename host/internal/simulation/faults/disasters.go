@@ -13,19 +13,22 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// restore loses the namespace and brings it back from a backup, in two parts.
+// restore wipes the namespace and restores it from a backup, in two parts.
 func (r *run) restore() {
 	var backup simulation.Backup
 	r.presently(func(r *run) {
 		r.liftPolicies()
-		// Without their owner the bystanders would be anyone's to adopt, so they are made anew.
-		if backup = slices.DeleteFunc(r.BackUp(namespace), isForeign); r.oneIn(3) {
+		// A backup drops owners, so Tack could rightly adopt restored foreign
+		// objects. They are left out and created again.
+		backup = slices.DeleteFunc(r.BackUp(namespace), isForeign)
+		if r.oneIn(3) {
 			r.journal.note("user: leaves the pods out of a backup")
 			backup = backup.WithoutPods()
 		}
-		r.journal.note("mishap: the namespace is lost")
+		r.journal.note("disruption: the namespace is lost")
 		r.Wipe(namespace)
-		if r.addBystanders(); r.oneIn(2) {
+		r.addForeignObjects()
+		if r.oneIn(2) {
 			r.processes[len(r.processes)-1].Crash(r.upTo(10 * time.Second))
 		}
 	})
@@ -43,7 +46,8 @@ func (r *run) restore() {
 	}
 }
 
-// kubectlReplace writes the manifest again, which lacks what Tack and its commands added.
+// kubectlReplace writes the manifest again, without the annotations that Tack
+// and its commands added.
 func (r *run) kubectlReplace() {
 	r.change("runs kubectl replace", func(o client.Object) {
 		delete(o.GetAnnotations(), v1alpha1.AnnotationStatus)
@@ -55,13 +59,13 @@ func (r *run) scale(replicas int32) {
 	r.change(fmt.Sprint("scales to ", replicas), func(o client.Object) { *replicasOf(o) = replicas })
 }
 
-// scaleThroughZero takes every replica away, at times releases a template meanwhile, and
-// brings them back.
+// scaleThroughZero scales to zero, sometimes changes the template, and scales
+// back up.
 func (r *run) scaleThroughZero() {
 	replicas := *replicasOf(r.live())
 	r.presently(func(r *run) { r.scale(0) })
 	if r.oneIn(3) {
-		r.presently((*run).releaseAny)
+		r.presently((*run).rollOutAny)
 	}
 	r.presently(func(r *run) {
 		r.journal.note("user: wants the replicas back")
@@ -70,35 +74,35 @@ func (r *run) scaleThroughZero() {
 }
 
 func (r *run) loseAdmission() {
-	r.journal.note("mishap: admission is down")
+	r.journal.note("disruption: admission is down")
 	r.SetAdmissionDown(true)
 	r.After(r.upTo(30*time.Second), func() { r.SetAdmissionDown(false) })
 }
 
-// failOver has nodes join while no manager runs.
+// failOver adds nodes while no manager is running.
 func (r *run) failOver() {
-	r.journal.note("mishap: nodes join during a failover")
+	r.journal.note("disruption: nodes join during a failover")
 	r.processes[0].Crash(r.upTo(5 * time.Second))
 	for range r.between(1, 2) {
 		r.addNode()
 	}
 }
 
-// repairNode stands in for a cloud that replaces a node which a pod has taken down,
-// at times under the same name.
+// repairNode acts as a cloud provider that replaces a node which a pod has made
+// NotReady. The new node sometimes has the same name.
 func (r *run) repairNode(change apiserver.Change) {
 	node, ok := change.New.(*corev1.Node)
 	if !ok || node.Status.Conditions[0].Status != corev1.ConditionFalse {
 		return
 	}
 	r.After(r.upTo(15*time.Second), func() {
-		if !r.stormy || r.Store.Latest(node) != node {
+		if !r.injecting || r.Store.Latest(node) != node {
 			return
 		}
-		r.journal.note("mishap: %s is down, and is replaced", node.Name)
+		r.journal.note("disruption: %s is down, and is replaced", node.Name)
 		r.Store.Delete(simulation.User, node)
-		successor := node.Name + pick(r.dice, "", "x")
-		// The pods of the old node go first.
+		successor := node.Name + pick(r.rng, "", "x")
+		// The delay lets the pods of the old node be deleted first.
 		r.After(time.Millisecond, func() { r.addNodeIn(node.Labels[corev1.LabelTopologyZone], successor) })
 	})
 }

@@ -1,5 +1,6 @@
-// Package faults plays seeded histories of edits and faults against Tack's
-// controllers and agent, and checks Tack's promises after every change.
+// Package faults tests Tack's real controllers and agent on a simulated
+// cluster. A seed determines a history: a workload, a user's edits and injected
+// faults. A checker verifies Tack's invariants after every change.
 //
 // Only tests import it.
 package faults
@@ -21,68 +22,70 @@ import (
 	"tack.dev/tack/host/internal/strategy/strategytest"
 )
 
-// Promise is something that must hold in every history.
-type Promise string
+// Invariant is something that must be true in every history.
+type Invariant string
 
-// The promises.
+// The invariants.
 const (
-	Budget      Promise = "Tack takes no more than the budget"
-	OnePod      Promise = "no slot, node or subset is filled twice"
-	HandsOff    Promise = "no retained claim, orphan or foreign object is touched"
-	Hooks       Promise = "no hook is passed over"
-	OneStop     Promise = "only a released container is stopped, and only once"
-	WriteAhead  Promise = "a step is on record before it is taken"
-	Cause       Promise = "nothing restarts without a cause"
-	Containment Promise = "a release spreads no further than its checks allow"
-	InService   Promise = "once faults stop, Tack leaves no healthy pod out of service"
-	Converges   Promise = "the workload converges once faults stop"
-	Quiet       Promise = "a settled workload costs no writes"
+	Budget      Invariant = "Tack makes no more members unavailable than the budget allows"
+	OnePod      Invariant = "no member has two pods, and no subset two workloads"
+	HandsOff    Invariant = "no retained claim, orphan or foreign object is touched"
+	Hooks       Invariant = "no lifecycle hook is skipped"
+	OneStop     Invariant = "only an approved container is stopped, and only once"
+	WriteAhead  Invariant = "a step is recorded before it is taken"
+	Cause       Invariant = "nothing restarts without a cause"
+	Containment Invariant = "a revision spreads no further than its checks allow"
+	InService   Invariant = "once faults stop, Tack leaves no healthy pod out of service"
+	Converges   Invariant = "the workload converges once faults stop"
+	Quiet       Invariant = "a settled workload costs no writes"
 )
 
-// Violation is the first broken promise of a history.
+// Violation is the first invariant that a history broke.
 type Violation struct {
-	Promise Promise
-	Detail  string
+	Invariant Invariant
+	Detail    string
 }
 
-// Result is how a history went.
+// Result is the outcome of a history.
 type Result struct {
-	// Kind is that of the workload, as --controllers knows it.
+	// Kind is the workload's kind, as --controllers spells it.
 	Kind string
-	// Violation is nil if every promise held.
+	// Violation is nil if no invariant was broken.
 	Violation *Violation
 	// Journal ends at the violation.
 	Journal *Journal
 }
 
-// Tamper stands in for a controller, or for one of the agent's loops.
+// Tamper wraps a controller, or one of the agent's loops, in order to break it
+// on purpose.
 type Tamper func(registry.Controller) registry.Controller
 
 // Play plays the history of a seed. Tamper may be nil.
 func Play(seed uint64, tamper Tamper) Result { return play(seed, &run{tamper: tamper}) }
 
-// PlayMisheard plays it with each answer of a plugin changed on its way to Tack, after
-// the checker has heard it.
-func PlayMisheard(seed uint64, mishear func(abi.Response)) Result {
-	return play(seed, &run{mishear: mishear})
+// PlayWithAlteredAnswers is like Play, but alters each answer of a plugin after
+// the checker has seen it and before Tack does.
+func PlayWithAlteredAnswers(seed uint64, alterAnswer func(abi.Response)) Result {
+	return play(seed, &run{alterAnswer: alterAnswer})
 }
 
 func play(seed uint64, r *run) Result {
-	r.dice, r.plugins = dice{rand.New(rand.NewPCG(seed, 1))}, strategytest.NewSource()
-	r.family = families[seed%uint64(len(families))]
-	r.weather = drawWeather(r.dice, r.family)
+	r.rng = rng{rand.New(rand.NewPCG(seed, 1))}
+	r.plugins = strategytest.NewSource()
+	r.family = fixtures[seed%uint64(len(fixtures))]
+	r.faultState = drawFaultState(r.rng, r.family)
 	r.Cluster = simulation.New(simulation.Options{
 		Start: start, Seed: seed,
 		Options: kube.Options{
-			Conduct: r.conduct, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
-			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.dice, 0, 300*time.Millisecond),
-			QuotaDelay: pick(r.dice, 0, time.Second),
+			Conduct: r.behavior, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
+			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.rng, 0, 300*time.Millisecond),
+			QuotaDelay: pick(r.rng, 0, time.Second),
 		},
 	})
 	r.journal = &Journal{now: r.Now}
-	r.checker = newChecker(r.Cluster, r.journal, r.climate)
-	for _, act := range []func(){r.setUp, r.storm, r.recover, r.rest} {
-		if !r.over() {
+	r.checker = newChecker(r.Cluster, r.journal, r.faultProfile)
+	for _, act := range []func(){r.setUp, r.injectFaults, r.recover, r.restartProcesses} {
+		if !r.failed() {
 			act()
 		}
 	}
@@ -91,42 +94,45 @@ func play(seed uint64, r *run) Result {
 
 var start = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// run is a history under way.
+// run is the state of one history while it plays.
 type run struct {
 	*simulation.Cluster
-	dice
-	weather
-	family  family
-	tamper  Tamper
-	mishear func(abi.Response)
-	journal *Journal
-	checker *checker
-	plugins *strategytest.Source
+	rng
+	faultState
+	family      kindFixture
+	tamper      Tamper
+	alterAnswer func(abi.Response)
+	journal     *Journal
+	checker     *checker
+	plugins     *strategytest.Source
 	// processes are the manager and then any agents.
 	processes []*simulation.Manager
-	// workload is the object as it was created, and templates all that it has had.
+	// workload is the object as it was created, and templates holds every
+	// template that it has had.
 	workload  client.Object
 	templates []corev1.PodTemplateSpec
-	// makeWay, if set, has another controller let go of the pods that the workload takes over.
+	// makeWay, if set, makes another controller give up the pods that the
+	// workload will adopt.
 	makeWay func()
 	// tainted says that every node has the taint migrating.
 	tainted bool
-	// honest says that the first plugin judges by what it sees, and not at random.
+	// honest means that the first plugin judges by the items that it sees, and
+	// not at random.
 	honest     bool
 	reconciles int
 	// serial makes names distinct.
 	serial int
 }
 
-// over reports whether a promise is broken.
-func (r *run) over() bool {
+// failed reports whether an invariant is broken.
+func (r *run) failed() bool {
 	if err := r.Err(); err != nil {
 		r.checker.fail(Converges, "%v", err)
 	}
 	return r.checker.violation != nil
 }
 
-// must is for the simulated people's own writes, which nothing can refuse.
+// must is for the simulated user's own writes, which cannot be refused.
 func must(err error) {
 	if err != nil {
 		panic(err)
@@ -142,12 +148,13 @@ func (r *run) setUp() {
 	for range r.between(r.family.nodes/2+1, r.family.nodes) {
 		r.addNode()
 	}
-	r.addBystanders()
+	r.addForeignObjects()
 	r.workload = r.family.draw(r)
 	r.workload.SetNamespace(namespace)
 	r.workload.SetName(name)
 	r.templates = append(r.templates, *templateOf(r.workload).DeepCopy())
-	if r.honest = r.oneIn(2); r.oneIn(2) {
+	r.honest = r.oneIn(2)
+	if r.oneIn(2) {
 		r.installPlugins()
 		setPlugins(r.workload, r.drawPlugins())
 	}
@@ -159,7 +166,7 @@ func (r *run) setUp() {
 	if isDaemon(r.workload) && r.oneIn(3) {
 		r.Store.Subscribe(r.repairNode)
 	}
-	// Most histories spend their faults on a workload that is up.
+	// In most histories the workload is up before the faults begin.
 	if !r.oneIn(5) {
 		r.RunUntil(r.Now().Add(time.Minute))
 	}
@@ -169,10 +176,12 @@ func (r *run) setUp() {
 	}
 }
 
-// storm makes edits and has mishaps, while writes and caches go wrong.
-func (r *run) storm() {
-	r.stormy = true
-	r.journal.note("faults begin: caches lag by %v with %q ahead, clocks are off by %v, and 1 write in %d goes wrong", r.lag, r.ahead, r.skew, r.odds)
+// injectFaults makes edits and causes disruptions, while writes fail and caches
+// lag.
+func (r *run) injectFaults() {
+	r.injecting = true
+	r.journal.note("faults begin: caches lag by %v with %q ahead, clocks are off by %v, and 1 write in %d fails",
+		r.lag, r.ahead, r.skew, r.odds)
 	if r.makeWay != nil {
 		r.moveIn()
 	} else {
@@ -180,7 +189,7 @@ func (r *run) storm() {
 	}
 	for range r.between(1, 5) {
 		switch choice := r.IntN(20); {
-		case r.over():
+		case r.failed():
 		case choice < 2:
 			r.replace()
 		case choice < 4:
@@ -190,60 +199,70 @@ func (r *run) storm() {
 		case choice == 4:
 			r.presently((*run).kubectlReplace)
 		default:
-			r.presently(pick(r.dice, (*run).mishap, (*run).steer, r.family.edit))
+			r.presently(pick(r.rng, (*run).disrupt, (*run).editAnyKind, r.family.edit))
 		}
 	}
 	r.RunUntil(r.Now().Add(r.upTo(20 * time.Second)))
 }
 
-// presently lets a while pass, and acts unless a promise is broken by then. The
-// act is a timer, so it can come while a write is on its way, in mid-pass.
+// presently calls act after a random delay, unless an invariant is broken by
+// then. It uses a timer, so act can run in the middle of a reconcile, while a
+// write is in flight.
 func (r *run) presently(act func(*run)) {
-	at := r.Now().Add(r.upTo(pick(r.dice, time.Second, 5*time.Second, 5*time.Second, 20*time.Second)))
+	at := r.Now().Add(r.upTo(pick(r.rng, time.Second, 5*time.Second, 5*time.Second, 20*time.Second)))
 	r.At(at, func() {
-		if !r.over() {
+		if !r.failed() {
 			act(r)
 		}
 	})
 	r.RunUntil(at)
 }
 
-// recover ends the faults, and does only what a person would have to.
+// recover stops the faults, does only what an operator would have to do, and
+// checks that the workload converges.
 func (r *run) recover() {
-	r.stormy = false
+	r.injecting = false
 	r.journal.note("faults end")
-	// The check takes minutes, during which a bad release goes on crashing.
+	// This check takes minutes of virtual time, during which a bad revision
+	// keeps crashing.
 	if r.Store.HasPolicies() || r.oneIn(8) {
-		if r.settle(recovery); !r.over() {
+		r.settle(recovery)
+		if !r.failed() {
 			r.checker.inService(r.live())
 		}
 		r.liftPolicies()
 	}
-	r.relent()
-	atRest := false
+	r.removeBlockers()
+	settled := false
 	for round := range 10 {
-		if atRest = r.settle(20 * time.Second << round); r.over() || (!r.unblock(atRest) && atRest) {
+		settled = r.settle(20 * time.Second << round)
+		if r.failed() {
+			break
+		}
+		if acted := r.unblock(settled); settled && !acted {
 			break
 		}
 	}
-	if !atRest {
+	if !settled {
 		r.checker.fail(Converges, "%v", simulation.ErrRestless)
-	} else if !r.over() {
+	} else if !r.failed() {
 		r.checker.converged(r.live())
 	}
 }
 
-// settle is Settle, but ends at a broken promise. It reports whether nothing more is due.
+// settle is like Cluster.Settle, but stops at a violation. It reports whether
+// no work is left.
 func (r *run) settle(limit time.Duration) bool {
 	for end, more := r.Now().Add(limit), true; more; {
-		more = !r.over() && r.Step(end)
+		more = !r.failed() && r.Step(end)
 	}
 	_, due := r.Next()
 	return !due
 }
 
-// rest has new processes look at the settled workload.
-func (r *run) rest() {
+// restartProcesses checks that restarted processes write nothing for a settled
+// workload.
+func (r *run) restartProcesses() {
 	r.journal.note("every process restarts")
 	r.checker.settled = true
 	for _, process := range r.processes {
@@ -256,7 +275,7 @@ func (r *run) rest() {
 
 func (r *run) live() client.Object { return r.Store.Latest(r.workload) }
 
-// change edits the workload as a person does.
+// change edits the workload as a user does.
 func (r *run) change(what string, edit func(client.Object)) {
 	r.journal.note("user: %s", what)
 	next := apiserver.DeepCopy(r.live())
@@ -270,7 +289,7 @@ func (r *run) addNode() {
 }
 
 func (r *run) addNodeIn(zone, node string) {
-	r.nodeSkews[node] = r.drawSkew(r.dice)
+	r.nodeSkews[node] = r.drawSkew(r.rng)
 	r.AddNode(node, map[string]string{corev1.LabelTopologyZone: zone})
 	if r.tainted {
 		r.taint(node)

@@ -27,7 +27,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	// A history leaves nothing behind, so the default would collect all the time.
+	// A history keeps almost nothing alive, so with the default the collector
+	// would run constantly.
 	debug.SetGCPercent(1000)
 	os.Exit(m.Run())
 }
@@ -37,22 +38,25 @@ func report(seed uint64, result faults.Result) string {
 	if *seeds > 1 {
 		lines = lines[max(len(lines)-shortHistory, 0):]
 	}
-	return fmt.Sprintf("seed %d (%s) breaks %q: %s\nRepeat it, with its whole history: make soak SEEDS=1 FROM=%[1]d\n%[5]s",
-		seed, result.Kind, result.Violation.Promise, result.Violation.Detail, strings.Join(lines, "\n"))
+	return fmt.Sprintf("seed %d (%s) breaks %q: %s\n"+
+		"Repeat it, with its whole history: make soak SEEDS=1 FROM=%[1]d\n%[5]s",
+		seed, result.Kind, result.Violation.Invariant, result.Violation.Detail, strings.Join(lines, "\n"))
 }
 
-func TestThePromisesHoldInEveryHistory(t *testing.T) {
+func TestTheInvariantsHoldInEveryHistory(t *testing.T) {
 	var next, failures atomic.Uint64
-	drawn := newChecklist(everything)
+	drawn := newChecklist(requiredPatterns)
 	play := func(seed uint64) {
 		defer func() {
 			if cause := recover(); cause != nil {
 				failures.Add(1)
-				t.Errorf("seed %d panics: %v\nRepeat it: make soak SEEDS=1 FROM=%[1]d\n%[3]s", seed, cause, debug.Stack())
+				t.Errorf("seed %d panics: %v\nRepeat it: make soak SEEDS=1 FROM=%[1]d\n%[3]s",
+					seed, cause, debug.Stack())
 			}
 		}()
 		result := faults.Play(seed, nil)
-		if drawn.tick(result.Journal); result.Violation != nil {
+		drawn.tick(result.Journal)
+		if result.Violation != nil {
 			failures.Add(1)
 			t.Error(report(seed, result))
 		}

@@ -2,6 +2,7 @@ package faults
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,14 +12,16 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// labelHook is true on a pod for as long as its hooks hold it.
+// labelHook is "true" on a pod while its lifecycle hooks block it.
 const labelHook = "example.com/hook"
 
-// addHooks has a user's controller hold a set's pods, from their start or from when
-// it has taken them in.
+// addHooks gives a StatefulSet lifecycle hooks, and starts the user's
+// controller that serves them. Pods get labelHook either from the template or
+// from that controller.
 func (r *run) addHooks(spec *v1alpha1.StatefulSetSpec) {
 	hook := &v1alpha1.LifecycleHook{LabelsHandler: map[string]string{labelHook: "true"}, MarkPodNotReady: r.oneIn(2)}
-	if spec.Lifecycle = (&v1alpha1.Lifecycle{PreDelete: hook, InPlaceUpdate: hook}); r.oneIn(2) {
+	spec.Lifecycle = &v1alpha1.Lifecycle{PreDelete: hook, InPlaceUpdate: hook}
+	if r.oneIn(2) {
 		spec.Lifecycle.PreNormal = hook
 	} else {
 		spec.Template.Labels[labelHook] = "true"
@@ -26,11 +29,12 @@ func (r *run) addHooks(spec *v1alpha1.StatefulSetSpec) {
 	r.Store.Subscribe(r.serveHook)
 }
 
-// serveHook is that controller, which lets a pod go a while after it is asked.
+// serveHook is the user's controller. It updates labelHook a while after a
+// pod's lifecycle state has changed.
 func (r *run) serveHook(change apiserver.Change) {
 	wanted := func(pod *corev1.Pod) string {
-		state := stateOf(pod)
-		return fmt.Sprint(state != lifecycle.PreparingDelete && state != lifecycle.PreparingUpdate && state != lifecycle.Updating)
+		unblocked := []lifecycle.State{lifecycle.PreparingDelete, lifecycle.PreparingUpdate, lifecycle.Updating}
+		return fmt.Sprint(!slices.Contains(unblocked, stateOf(pod)))
 	}
 	pod, ok := change.New.(*corev1.Pod)
 	if !ok || isForeign(pod) || pod.Labels[labelHook] == wanted(pod) {

@@ -18,7 +18,8 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// Journal is what happened in a history. Nothing is put into words until it is read.
+// Journal records what happened in a history. Entries are formatted only when
+// they are read.
 type Journal struct {
 	now     func() time.Time
 	entries []entry
@@ -34,7 +35,8 @@ type entry struct {
 }
 
 func (j *Journal) add(e entry) {
-	if e.at = j.now(); !j.closed {
+	e.at = j.now()
+	if !j.closed {
 		j.entries = append(j.entries, e)
 	}
 }
@@ -50,18 +52,21 @@ func (j *Journal) Lines() (lines []string) {
 			if is == summary(c.Old) || isForeign(c.Object()) {
 				continue
 			}
-			text = fmt.Sprintf("%s: %s %s: %s", c.Actor, reflect.TypeOf(c.Object()).Elem().Name(), c.Object().GetName(), is)
+			text = fmt.Sprintf("%s: %s %s: %s",
+				c.Actor, reflect.TypeOf(c.Object()).Elem().Name(), c.Object().GetName(), is)
 		}
 		lines = append(lines, fmt.Sprintf("%8.3fs %s", e.at.Sub(start).Seconds(), text))
 	}
 	return lines
 }
 
-// Digest covers every change in full, and also what Lines leaves out.
+// Digest returns a hash of every note and every change in full, including what
+// Lines omits.
 func (j *Journal) Digest() string {
 	digest := sha256.New()
 	for _, e := range j.entries {
-		must(json.NewEncoder(digest).Encode([]any{e.at, fmt.Sprintf(e.format, e.args...), e.change.Actor, e.change.Object()}))
+		must(json.NewEncoder(digest).Encode([]any{e.at, fmt.Sprintf(e.format, e.args...), e.change.Actor,
+			e.change.Object()}))
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil))
 }
@@ -82,9 +87,11 @@ func summary(object any) string {
 		for _, owner := range o.OwnerReferences {
 			owners = append(owners, owner.Kind)
 		}
-		return fmt.Sprint(o.Spec.Resources.Requests.Storage(), " with ", o.Status.Capacity.Storage(), ", owners ", owners, ", deleted ", o.DeletionTimestamp != nil)
+		return fmt.Sprint(o.Spec.Resources.Requests.Storage(), " with ", o.Status.Capacity.Storage(), ", owners ",
+			owners, ", deleted ", o.DeletionTimestamp != nil)
 	case *request:
-		text := fmt.Sprintf("%s, released %v, deleted %t %s", o.Status.Phase, o.Status.Released, o.DeletionTimestamp != nil, o.Status.Message)
+		text := fmt.Sprintf("%s, released %v, deleted %t %s",
+			o.Status.Phase, o.Status.Released, o.DeletionTimestamp != nil, o.Status.Message)
 		if agent := o.Status.Agent; agent != nil {
 			var stops strings.Builder
 			for _, stop := range agent.Stops {
@@ -94,7 +101,8 @@ func summary(object any) string {
 		}
 		return text
 	case *v1alpha1.StatefulSet:
-		return fmt.Sprintf("%d of %s, %s", *o.Spec.Replicas, versionOf(&o.Spec.Template.Spec), rolloutSummary(rolloutOf(o)))
+		return fmt.Sprintf("%d of %s, %s",
+			*o.Spec.Replicas, versionOf(&o.Spec.Template.Spec), rolloutSummary(rolloutOf(o)))
 	case *v1alpha1.ExtendedDaemonSet:
 		if canary := o.Status.Canary; canary != nil {
 			return fmt.Sprint(rolloutSummary(rolloutOf(o)), ", canary on ", canary.Nodes)
@@ -146,7 +154,7 @@ func podSummary(pod *corev1.Pod) string {
 	if len(pod.OwnerReferences) == 0 {
 		words = append(words, "orphan")
 	}
-	if isMissized(pod) {
+	if hasStaleCPU(pod) {
 		words = append(words, "with "+cpuOf(pod.Status.ContainerStatuses[0].Resources))
 	}
 	for _, c := range pod.Status.Conditions {

@@ -6,19 +6,20 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// soak is how long the honest judge watches its first member.
+// soak is how long the honest judge watches the first updated member.
 const soak = 10 * time.Second
 
-// judgeHonestly lets one member go first, and the rest once that has been available for
-// a while. In a storm it aborts if an updated member crashes or loses its node.
+// judgeHonestly allows one member to update first, and the rest once that
+// member has been available for the soak time. While faults are injected, it
+// aborts if an updated member crashes or loses its node.
 //
-// Like many a real judge it has nothing against a rollout with no member.
+// Like many real judges, it does not object to a rollout that has no members.
 func (p *plugin) judgeHonestly(request *abi.JudgeRequest) *abi.JudgeResponse {
 	response := &abi.JudgeResponse{Verdict: abi.VerdictProceed}
 	soaked := len(request.Items) == 0
 	for i := range request.Items {
 		switch item := &request.Items[i]; {
-		case p.stormy && (item.NodeLost || (item.Updated && !item.Ready && item.Restarts > 1)):
+		case p.injecting && (item.NodeLost || (item.Updated && !item.Ready && item.Restarts > 1)):
 			return &abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: item.Name + " has failed"}
 		case !item.Updated || !item.Available:
 		case request.Now.Sub(item.AvailableSince) >= soak:

@@ -11,29 +11,30 @@ import (
 	"tack.dev/tack/host/internal/guest"
 )
 
-// Only the first plugin allocates, as only one may.
+// Only the first plugin allocates, because a workload may list only one
+// allocator.
 var pluginNames = []string{"first", "second"}
 
 func (r *run) installPlugins() {
 	for i, name := range pluginNames {
 		r.plugins.Set(name, &plugin{run: r, name: name, allocates: i == 0})
-		r.checker.pluginIsAway(name, false)
+		r.checker.setPluginUnavailable(name, false)
 	}
 }
 
 func (r *run) drawPlugins() (list []v1alpha1.PluginReference) {
-	for _, name := range pluginNames[:pick(r.dice, 1, 1, 2)] {
+	for _, name := range pluginNames[:pick(r.rng, 1, 1, 2)] {
 		list = append(list, v1alpha1.PluginReference{
 			Name:      name,
-			Mode:      pick(r.dice, "", "", "", v1alpha1.PluginModeShadow),
-			OnFailure: pick(r.dice, v1alpha1.FailureHold, v1alpha1.FailureUseBuiltin),
+			Mode:      pick(r.rng, "", "", "", v1alpha1.PluginModeShadow),
+			OnFailure: pick(r.rng, v1alpha1.FailureHold, v1alpha1.FailureUseBuiltin),
 		})
 	}
 	return list
 }
 
-// plugin answers at random in a storm, and otherwise lets everything through,
-// unless it is the honest judge.
+// plugin answers at random while faults are injected, and otherwise allows
+// everything. The honest judge is the exception.
 type plugin struct {
 	*run
 	name      string
@@ -60,21 +61,24 @@ func (*plugin) Fingerprint(request abi.Request) [32]byte {
 
 func (p *plugin) Decide(_ context.Context, request abi.Request) (abi.Response, error) {
 	response, err := p.decide(request)
-	if p.checker.answered(p.name, request, response, err); p.mishear != nil {
-		p.mishear(response)
+	p.checker.answered(p.name, request, response, err)
+	if p.alterAnswer != nil {
+		p.alterAnswer(response)
 	}
 	return response, err
 }
 
 func (p *plugin) decide(request abi.Request) (abi.Response, error) {
-	if p.stormy && p.oneIn(12) {
-		return nil, &guest.Error{Reason: pick(p.dice, guest.ReasonFailed, guest.ReasonTimedOut), Message: "at random"}
+	if p.injecting && p.oneIn(12) {
+		return nil, &guest.Error{Reason: pick(p.rng, guest.ReasonFailed, guest.ReasonTimedOut), Message: "at random"}
 	}
-	// A random answer expires, so nothing has to wake the workload after the storm.
+	// A random answer expires, so the workload is requeued after the faults
+	// have stopped.
 	var state json.RawMessage
 	var requeue int
-	if p.stormy {
-		state, requeue = pick(p.dice, nil, nil, json.RawMessage("null"), strconv.AppendInt(nil, p.Int64N(9), 10)), p.between(3, 30)
+	if p.injecting {
+		state = pick(p.rng, nil, nil, json.RawMessage("null"), strconv.AppendInt(nil, p.Int64N(9), 10))
+		requeue = p.between(3, 30)
 	}
 	var response abi.Response
 	switch request := request.(type) {
@@ -93,15 +97,15 @@ func (p *plugin) decide(request abi.Request) (abi.Response, error) {
 	return response, guest.Check(request, response)
 }
 
-// allocate moves a replica, which may well break a rule.
+// allocate sometimes moves a replica, which may make the answer illegal.
 func (p *plugin) allocate(request *abi.AllocateRequest) map[string]int {
 	sizes := map[string]int{}
 	for _, subset := range request.Subsets {
 		sizes[subset.Name] = subset.Default
 	}
-	if p.stormy && p.oneIn(3) {
-		sizes[pick(p.dice, request.Subsets...).Name]++
-		sizes[pick(p.dice, request.Subsets...).Name] -= pick(p.dice, 1, 1, 1, 0)
+	if p.injecting && p.oneIn(3) {
+		sizes[pick(p.rng, request.Subsets...).Name]++
+		sizes[pick(p.rng, request.Subsets...).Name] -= pick(p.rng, 1, 1, 1, 0)
 	}
 	return sizes
 }
@@ -109,11 +113,12 @@ func (p *plugin) allocate(request *abi.AllocateRequest) map[string]int {
 func (p *plugin) choose(request *abi.SelectRequest) (names []string) {
 	for i := range request.Items {
 		item := &request.Items[i]
-		if chosen := item.Candidate; chosen != (p.stormy && p.oneIn(12)) {
+		wrong := p.injecting && p.oneIn(12)
+		if item.Candidate != wrong {
 			names = append(names, item.Name)
 		}
 	}
-	if p.stormy {
+	if p.injecting {
 		p.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 	}
 	return names
@@ -121,10 +126,11 @@ func (p *plugin) choose(request *abi.SelectRequest) (names []string) {
 
 func (p *plugin) judge(request *abi.JudgeRequest) (abi.Verdict, *int) {
 	switch {
-	case !p.stormy || !p.oneIn(4):
+	case !p.injecting || !p.oneIn(4):
 		return abi.VerdictProceed, nil
 	case p.oneIn(2):
 		return abi.VerdictProceed, new(p.between(-1, request.Total+1))
 	}
-	return pick(p.dice, abi.VerdictHold, abi.VerdictHold, abi.VerdictHold, abi.VerdictPause, abi.VerdictAbort, "maybe"), nil
+	return pick(p.rng, abi.VerdictHold, abi.VerdictHold, abi.VerdictHold, abi.VerdictPause, abi.VerdictAbort, "maybe"),
+		nil
 }

@@ -15,12 +15,12 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// mirror is what a webhook puts before an image.
+// mirror is the prefix that a webhook adds to images.
 const mirror = "mirror/"
 
 var errDenied = errors.New("denied by a webhook")
 
-// webhook is something that an administrator's webhook does to pods.
+// webhook is an administrator's admission webhook for pods.
 type webhook struct {
 	does   string
 	review func(apiserver.Review) error
@@ -72,8 +72,8 @@ var webhooks = []webhook{
 	}),
 }
 
-// addPolicy has an administrator set a quota, a limit range or a webhook. It stays until
-// liftPolicies, which is after the faults have stopped.
+// addPolicy adds a quota, a LimitRange or a webhook. It stays until
+// liftPolicies is called, after the faults have stopped.
 func (r *run) addPolicy() {
 	r.checker.disturb()
 	metadata := metav1.ObjectMeta{Namespace: namespace, Name: "policy"}
@@ -85,17 +85,17 @@ func (r *run) addPolicy() {
 				used = arithmetic.Add(used, apiserver.Usage(pod))
 			}
 		}
-		limited := pick(r.dice, corev1.ResourceRequestsCPU, corev1.ResourceRequestsCPU, corev1.ResourcePods)
+		limited := pick(r.rng, corev1.ResourceRequestsCPU, corev1.ResourceRequestsCPU, corev1.ResourcePods)
 		hard := used[limited].DeepCopy()
 		if limited == corev1.ResourceRequestsCPU {
-			hard.Add(resource.MustParse(pick(r.dice, "0", "0", "150m", "300m", "2")))
+			hard.Add(resource.MustParse(pick(r.rng, "0", "0", "150m", "300m", "2")))
 		}
 		r.journal.note("admin: sets a quota of %s %s", &hard, limited)
 		q := &corev1.ResourceQuota{ObjectMeta: metadata}
 		q.Spec.Hard = corev1.ResourceList{limited: hard}
 		r.Store.Add(simulation.User, q)
 	case 2:
-		cpu := requesting(pick(r.dice, "250m", "1")).Requests
+		cpu := requesting(pick(r.rng, "250m", "1")).Requests
 		item := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, Max: cpu}
 		if r.oneIn(2) {
 			item.Default = cpu
@@ -105,7 +105,7 @@ func (r *run) addPolicy() {
 		limits.Spec.Limits = []corev1.LimitRangeItem{item}
 		r.Store.Add(simulation.User, limits)
 	default:
-		hook := pick(r.dice, webhooks...)
+		hook := pick(r.rng, webhooks...)
 		r.journal.note("admin: installs a webhook that %s", hook.does)
 		r.SetWebhook(hook.review)
 	}

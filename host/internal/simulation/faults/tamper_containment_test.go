@@ -18,7 +18,7 @@ import (
 	"tack.dev/tack/host/internal/simulation/faults"
 )
 
-func TestTheCheckerNoticesAReleaseThatIsNotContained(t *testing.T) {
+func TestTheCheckerNoticesARevisionThatIsNotContained(t *testing.T) {
 	with := func(tamper faults.Tamper) func(uint64) faults.Result {
 		return func(seed uint64) faults.Result { return faults.Play(seed, tamper) }
 	}
@@ -32,7 +32,7 @@ func TestTheCheckerNoticesAReleaseThatIsNotContained(t *testing.T) {
 		{"the judges' target", "asts eds ds ud", "where [1-9] are allowed", withoutTarget},
 		{"the canary", "eds", "where [12] are allowed", with(withoutCanary)},
 		{"the rule for no replicas", "asts ud", "called .* stable", with(withoutGuardsWhenEmpty)},
-		{"released nodes", "eds", "moved node-", with(withEveryNodeReleased)},
+		{"approved nodes", "eds", "moved node-", with(withEveryNodeApproved)},
 	}
 	for _, tc := range cases {
 		for kind := range strings.FieldsSeq(tc.kinds) {
@@ -44,7 +44,8 @@ func TestTheCheckerNoticesAReleaseThatIsNotContained(t *testing.T) {
 	}
 }
 
-// withoutRecord has a controller keep its record where nobody looks for it.
+// withoutRecord makes a controller store its rollout record under a key that
+// nothing reads.
 func withoutRecord(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Client = misfiling{env.Client} })
 }
@@ -86,9 +87,9 @@ func (r allReady) List(ctx context.Context, into client.ObjectList, options ...c
 	return err
 }
 
-// withoutTarget has Tack hear a judge's verdict, but not its target.
+// withoutTarget passes a judge's verdict to Tack, but not its target.
 func withoutTarget(seed uint64) faults.Result {
-	return faults.PlayMisheard(seed, func(response abi.Response) {
+	return faults.PlayWithAlteredAnswers(seed, func(response abi.Response) {
 		if ruling, ok := response.(*abi.JudgeResponse); ok {
 			ruling.Target = nil
 		}
@@ -107,8 +108,9 @@ var withoutGuardsWhenEmpty = rewriting("spec", func(spec string) string {
 
 var firstMember = regexp.MustCompile(`"members":{"[^"]*":\[`)
 
-// withEveryNodeReleased has a controller unable to tell which nodes it has released.
-var withEveryNodeReleased = rewriting("status", func(status string) string {
+// withEveryNodeApproved makes a controller believe that it has approved every
+// node.
+var withEveryNodeApproved = rewriting("status", func(status string) string {
 	var nodes strings.Builder
 	for n := range 20 {
 		fmt.Fprintf(&nodes, `"node-%d",`, n)

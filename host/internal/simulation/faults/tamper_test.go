@@ -22,14 +22,14 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// order is that in which seeds take turns at the kinds.
+// order is the order in which consecutive seeds use the kinds.
 var order = []string{"ud", "asts", "eds", "ds", "crr"}
 
 func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	cases := []struct {
 		name, kind string
 		tamper     faults.Tamper
-		broken     faults.Promise
+		broken     faults.Invariant
 	}{
 		{"expectations", "eds", withoutExpectations, faults.OnePod},
 		{"expectations", "asts", withoutExpectations, faults.Budget},
@@ -60,14 +60,17 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	}
 }
 
-// wantBroken plays a kind's histories until one breaks the promise, in a way that
-// matches the pattern, and keeps every promise if nothing is tampered with.
-func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern string, play func(uint64) faults.Result) {
+// wantBroken plays a kind's histories until one breaks the invariant with a
+// detail that matches the pattern. It then checks that the same seed passes
+// without tampering.
+func wantBroken(
+	t *testing.T, kind string, invariant faults.Invariant, pattern string, play func(uint64) faults.Result,
+) {
 	t.Helper()
 	detail := regexp.MustCompile(pattern)
 	for seed := uint64(slices.Index(order, kind)); seed < 20_000; seed += uint64(len(order)) {
 		result := play(seed)
-		if v := result.Violation; v == nil || v.Promise != promise || !detail.MatchString(v.Detail) {
+		if v := result.Violation; v == nil || v.Invariant != invariant || !detail.MatchString(v.Detail) {
 			continue
 		}
 		t.Logf("seed %d: %s", seed, result.Violation.Detail)
@@ -76,31 +79,33 @@ func wantBroken(t *testing.T, kind string, promise faults.Promise, pattern strin
 		}
 		return
 	}
-	t.Errorf("no history breaks %q", promise)
+	t.Errorf("no history breaks %q", invariant)
 }
 
-// withoutExpectations has a controller forget its writes after each pass.
+// withoutExpectations makes a controller forget its writes after each
+// reconcile.
 func withoutExpectations(kind registry.Controller) registry.Controller {
-	return afterEachPass(kind, func(p pass) {
-		(*expect.Tracker)(reflect.ValueOf(p.reconciler).Elem().FieldByName("writes").UnsafePointer()).Forget(p.request.NamespacedName)
+	return afterEachReconcile(kind, func(p reconciled) {
+		writes := reflect.ValueOf(p.reconciler).Elem().FieldByName("writes").UnsafePointer()
+		(*expect.Tracker)(writes).Forget(p.request.NamespacedName)
 	})
 }
 
-// pass is one that has just been made.
-type pass struct {
+// reconciled describes a reconcile that has just returned.
+type reconciled struct {
 	env        controller.Env
 	reconciler reconcile.Reconciler
 	request    reconcile.Request
 	result     *reconcile.Result
 }
 
-func afterEachPass(kind registry.Controller, then func(pass)) registry.Controller {
+func afterEachReconcile(kind registry.Controller, then func(reconciled)) registry.Controller {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)
 		return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			result, err := inner.Reconcile(ctx, request)
-			then(pass{env, inner, request, &result})
+			then(reconciled{env, inner, request, &result})
 			return result, err
 		}), err
 	}
@@ -116,7 +121,7 @@ func withEnv(kind registry.Controller, change func(*controller.Env)) registry.Co
 	return kind
 }
 
-// withoutBudgetCut shows a controller a budget that cuts nothing.
+// withoutBudgetCut shows a controller a budget so large that it limits nothing.
 func withoutBudgetCut(kind registry.Controller) registry.Controller {
 	return showing(misreading(`"maxUnavailable":[^,}]+`, `"maxUnavailable":100`)(kind), func(object client.Object) {
 		if ds, ok := object.(*metav1.PartialObjectMetadata); ok {
@@ -156,12 +161,14 @@ type distorting struct {
 	distort func(client.Object)
 }
 
-func (d distorting) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (d distorting) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption,
+) error {
 	defer d.distort(into)
 	return d.Reader.Get(ctx, key, into, options...)
 }
 
-// withoutLiveReads has a controller take its cache's word that its workload exists.
+// withoutLiveReads makes a controller trust its cache that its workload exists.
 func withoutLiveReads(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) { env.Live = trusting{env.Live, env.Cache} })
 }
@@ -171,7 +178,9 @@ type trusting struct {
 	cache client.Reader
 }
 
-func (t trusting) Get(ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (t trusting) Get(
+	ctx context.Context, key client.ObjectKey, into client.Object, options ...client.GetOption,
+) error {
 	metadata, ok := into.(*metav1.PartialObjectMetadata)
 	if !ok || metadata.Kind != v1alpha1.KindStatefulSet {
 		return t.Reader.Get(ctx, key, into, options...)
@@ -190,20 +199,25 @@ func withoutCatchUp(kind registry.Controller) registry.Controller {
 
 // withoutTimers has a controller act only on what its watches tell it.
 func withoutTimers(kind registry.Controller) registry.Controller {
-	return afterEachPass(kind, func(p pass) { *p.result = reconcile.Result{} })
+	return afterEachReconcile(kind, func(p reconciled) { *p.result = reconcile.Result{} })
 }
 
-// withoutRestraint has a controller make a write that changes nothing in each pass.
+// withoutRestraint makes a controller send a write that has no effect in each
+// reconcile.
 func withoutRestraint(kind registry.Controller) registry.Controller {
-	return afterEachPass(kind, func(p pass) {
-		_ = p.env.Client.Delete(context.Background(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "none"}}) // There is none.
+	return afterEachReconcile(kind, func(p reconciled) {
+		absent := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "none"}}
+		_ = p.env.Client.Delete(context.Background(), absent)
 	})
 }
 
 // withoutStatus has a controller believe that it has stored its status.
 func withoutStatus(kind registry.Controller) registry.Controller {
 	return withEnv(kind, func(env *controller.Env) {
-		env.Client = dropping{env.Client, func(object client.Object) bool { _, pod := object.(*corev1.Pod); return !pod }}
+		env.Client = dropping{env.Client, func(object client.Object) bool {
+			_, pod := object.(*corev1.Pod)
+			return !pod
+		}}
 	})
 }
 
@@ -214,7 +228,8 @@ func withoutWriteAhead(kind registry.Controller) registry.Controller {
 	}
 	return withEnv(kind, func(env *controller.Env) {
 		env.Client = dropping{env.Client, func(object client.Object) bool {
-			return slices.ContainsFunc(object.(*v1alpha1.ContainerRecreateRequest).Status.Agent.Stops, func(s v1alpha1.ContainerStop) bool { return !s.Done })
+			stops := object.(*v1alpha1.ContainerRecreateRequest).Status.Agent.Stops
+			return slices.ContainsFunc(stops, func(s v1alpha1.ContainerStop) bool { return !s.Done })
 		}}
 	})
 }
@@ -236,7 +251,9 @@ type droppingPatches struct {
 	drops func(client.Object) bool
 }
 
-func (w droppingPatches) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption) error {
+func (w droppingPatches) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption,
+) error {
 	if w.drops(object) {
 		return nil
 	}

@@ -21,7 +21,8 @@ const (
 	namespace, name = "default", "web"
 	// An image's tag begins with one of these.
 	working, crashing, unready = "v", "crashing", "unready"
-	// A daemon's may also take down every node, or those of one zone, at once or later.
+	// A daemon's image may also make nodes NotReady: all nodes or those of one
+	// zone, at once or later.
 	breaking, inOneZone, later = "breaking", "-east", "-later"
 )
 
@@ -32,30 +33,32 @@ var (
 	maxResize = resource.MustParse("1")
 )
 
-// family is one kind of workload, and what people do to only that kind.
-type family struct {
+// kindFixture describes how histories create and edit one kind of workload.
+type kindFixture struct {
 	controllers []string
-	// kinds are those that the controllers watch, besides pods and nodes.
+	// kinds are the kinds that the controllers watch, besides pods and nodes.
 	kinds []string
-	// nodes is the most that a cluster begins with.
+	// nodes is the largest number of nodes that a cluster starts with.
 	nodes int
 	draw  func(*run) client.Object
-	// opening is the first thing that happens in a storm.
+	// opening is the first action once faults begin, and edit makes a random
+	// edit that is specific to the kind.
 	opening, edit func(*run)
 }
 
-var families = []family{{
+var fixtures = []kindFixture{{
 	controllers: []string{"ud", "asts"}, kinds: []string{"UnitedDeployment", "StatefulSet", "Deployment"}, nodes: 2,
-	draw: (*run).drawUnited, opening: (*run).releaseAny, edit: (*run).editUnited,
+	draw: (*run).drawUnited, opening: (*run).rollOutAny, edit: (*run).editUnited,
 }, {
-	controllers: []string{"asts"}, kinds: []string{"StatefulSet", "PersistentVolumeClaim", "ControllerRevision"}, nodes: 3,
-	draw: (*run).drawSet, opening: (*run).releaseAny, edit: (*run).editSet,
+	controllers: []string{"asts"}, kinds: []string{"StatefulSet", "PersistentVolumeClaim", "ControllerRevision"},
+	nodes: 3,
+	draw:  (*run).drawSet, opening: (*run).rollOutAny, edit: (*run).editSet,
 }, {
 	controllers: []string{"eds"}, kinds: []string{"ExtendedDaemonSet", "ExtendedDaemonSetReplicaSet"}, nodes: 4,
-	draw: (*run).drawExtended, opening: (*run).releaseAny, edit: (*run).editExtended,
+	draw: (*run).drawExtended, opening: (*run).rollOutAny, edit: (*run).editExtended,
 }, {
 	controllers: []string{"ds"}, kinds: []string{"DaemonSet"}, nodes: 5,
-	draw: (*run).drawDaemonSet, opening: (*run).releaseAny, edit: (*run).editDaemonSet,
+	draw: (*run).drawDaemonSet, opening: (*run).rollOutAny, edit: (*run).editDaemonSet,
 }, {
 	controllers: []string{"crr", "asts"}, kinds: []string{"ContainerRecreateRequest"}, nodes: 1,
 	draw: (*run).drawRestartable, opening: (*run).recreate, edit: (*run).editRequests,
@@ -68,14 +71,17 @@ func newSelector() *metav1.LabelSelector {
 func (r *run) drawTemplate() corev1.PodTemplateSpec {
 	app := corev1.Container{Name: "app", Image: "app:" + working + "0", Resources: requesting("100m")}
 	if r.oneIn(3) {
-		app.ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer}}
+		app.ResizePolicy = []corev1.ContainerResizePolicy{
+			{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer},
+		}
 	}
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels}, Spec: corev1.PodSpec{Containers: []corev1.Container{app}},
+		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{app}},
 	}
 }
 
-// drawDaemonTemplate at times tolerates everything, as a network daemon's does.
+// drawDaemonTemplate sometimes tolerates every taint, as a network daemon does.
 func (r *run) drawDaemonTemplate() corev1.PodTemplateSpec {
 	template := r.drawTemplate()
 	if r.oneIn(3) {
@@ -85,9 +91,9 @@ func (r *run) drawDaemonTemplate() corev1.PodTemplateSpec {
 	return template
 }
 
-// drawResources at times asks for more than maxResize.
+// drawResources sometimes asks for more than maxResize.
 func (r *run) drawResources() corev1.ResourceRequirements {
-	return requesting(pick(r.dice, "200m", "300m", "2"))
+	return requesting(pick(r.rng, "200m", "300m", "2"))
 }
 
 func requesting(cpu string) corev1.ResourceRequirements {
@@ -96,7 +102,8 @@ func requesting(cpu string) corev1.ResourceRequirements {
 
 func cpuOf(resources *corev1.ResourceRequirements) string { return resources.Requests.Cpu().String() }
 
-// versionOf spells all that differs between the templates of a history.
+// versionOf returns a string of all the fields that differ between the
+// templates of a history.
 func versionOf(spec *corev1.PodSpec) string {
 	return versionWith(spec, cpuOf(&spec.Containers[0].Resources))
 }
@@ -106,10 +113,11 @@ func versionWith(spec *corev1.PodSpec, cpu string) string {
 }
 
 func (r *run) drawBudget() *intstr.IntOrString {
-	return new(intstr.Parse(pick(r.dice, "1", "1", "1", "2", "30%", "50%")))
+	return new(intstr.Parse(pick(r.rng, "1", "1", "1", "2", "30%", "50%")))
 }
 
-// templateOf also takes the workloads of a UnitedDeployment's subsets.
+// templateOf returns the pod template of a workload, or of the workload of a
+// UnitedDeployment's subset.
 func templateOf(object client.Object) *corev1.PodTemplateSpec {
 	switch o := object.(type) {
 	case *appsv1.Deployment:

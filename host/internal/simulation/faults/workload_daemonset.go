@@ -24,10 +24,10 @@ const (
 
 func (r *run) drawDaemonSet() client.Object {
 	ds := &appsv1.DaemonSet{Spec: appsv1.DaemonSetSpec{
-		Selector: newSelector(), Template: r.drawDaemonTemplate(), MinReadySeconds: pick[int32](r.dice, 0, 0, 3),
+		Selector: newSelector(), Template: r.drawDaemonTemplate(), MinReadySeconds: pick[int32](r.rng, 0, 0, 3),
 		UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType},
 	}}
-	annotate(ds, v1alpha1.AnnotationUpdateStrategy, pick(r.dice, strategyRolling, strategyRolling, strategyOTA))
+	annotate(ds, v1alpha1.AnnotationUpdateStrategy, pick(r.rng, strategyRolling, strategyRolling, strategyOTA))
 	annotate(ds, v1alpha1.AnnotationMaxUnavailable, r.drawBudget().String())
 	r.Store.Subscribe(r.serveJob)
 	return ds
@@ -40,21 +40,25 @@ func isOTA(workload client.Object) bool {
 func (r *run) editDaemonSet() {
 	switch old, next := r.markedOld(), strategyOTA; {
 	case len(old) > 0 && !r.oneIn(4):
-		pick(r.dice, r.pull, r.pull, r.upgrade)(pick(r.dice, old...))
+		pick(r.rng, r.pull, r.pull, r.upgrade)(pick(r.rng, old...))
 	case r.oneIn(4):
 		if isOTA(r.live()) {
 			next = strategyRolling
 		}
-		r.change("sets the strategy to "+next, func(o client.Object) { annotate(o, v1alpha1.AnnotationUpdateStrategy, next) })
+		r.change("sets the strategy to "+next, func(o client.Object) {
+			annotate(o, v1alpha1.AnnotationUpdateStrategy, next)
+		})
 	case r.oneIn(2):
 		r.addNode()
 	default:
 		budget := r.drawBudget().String()
-		r.change("sets max-unavailable to "+budget, func(o client.Object) { annotate(o, v1alpha1.AnnotationMaxUnavailable, budget) })
+		r.change("sets max-unavailable to "+budget, func(o client.Object) {
+			annotate(o, v1alpha1.AnnotationMaxUnavailable, budget)
+		})
 	}
 }
 
-// markedOld returns the pods that tell their nodes' owners to upgrade.
+// markedOld returns the pods that are marked as needing an OTA upgrade.
 func (r *run) markedOld() []*corev1.Pod {
 	return slices.DeleteFunc(ownPods(r.Store), func(pod *corev1.Pod) bool {
 		need := pods.Condition(pod, v1alpha1.PodNeedUpgrade)
@@ -67,7 +71,9 @@ func (r *run) pull(pod *corev1.Pod) {
 	r.journal.note("user: asks for the new images of %s", pod.Name)
 	pod = pod.DeepCopy()
 	pod.Status.Conditions = append(
-		slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == v1alpha1.PodImageReady }),
+		slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == v1alpha1.PodImageReady
+		}),
 		corev1.PodCondition{Type: v1alpha1.PodImageReady, Status: corev1.ConditionFalse},
 	)
 	pods.Condition(pod, v1alpha1.PodImageReady).Message = pods.Condition(pod, v1alpha1.PodNeedUpgrade).Message
@@ -79,8 +85,9 @@ func (r *run) upgrade(pod *corev1.Pod) {
 	r.Store.Delete(simulation.User, pod)
 }
 
-// upgradeEveryNode reports whether any was due. An owner who has asked for images
-// waits for the answer, so a request or a mark that Tack misses ends no rollout.
+// upgradeEveryNode upgrades the marked pods, and reports whether there were
+// any. A node's owner who has asked for images waits for Tack's answer, so the
+// rollout does not finish if Tack misses a request or a mark.
 func (r *run) upgradeEveryNode() (upgraded bool) {
 	for _, pod := range r.markedOld() {
 		pull, need := pods.Condition(pod, v1alpha1.PodImageReady), pods.Condition(pod, v1alpha1.PodNeedUpgrade)
@@ -94,8 +101,8 @@ func (r *run) upgradeEveryNode() (upgraded bool) {
 
 func isPuller(object client.Object) bool { return object.GetLabels()[v1alpha1.LabelPrePull] != "" }
 
-// serveJob stands in for Kubernetes: after a while a pre-pull Job has a pod that
-// has ended, and after its TTL it goes.
+// serveJob acts as the Job controller. A pre-pull Job gets a finished pod after
+// a while, and is deleted after its TTL.
 func (r *run) serveJob(change apiserver.Change) {
 	job, ok := change.New.(*batchv1.Job)
 	if !ok || change.Old != nil {
@@ -103,8 +110,10 @@ func (r *run) serveJob(change apiserver.Change) {
 	}
 	puller := &corev1.Pod{ObjectMeta: job.Spec.Template.ObjectMeta, Spec: job.Spec.Template.Spec}
 	puller.Namespace, puller.GenerateName = job.Namespace, job.Name+"-"
-	puller.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job"))}
-	puller.Status.Phase = pick(r.dice, corev1.PodSucceeded, corev1.PodSucceeded, corev1.PodFailed)
+	puller.OwnerReferences = []metav1.OwnerReference{
+		*metav1.NewControllerRef(job, batchv1.SchemeGroupVersion.WithKind("Job")),
+	}
+	puller.Status.Phase = pick(r.rng, corev1.PodSucceeded, corev1.PodSucceeded, corev1.PodFailed)
 	took := r.upTo(10 * time.Second)
 	r.After(took, func() { r.Store.Add(kube.ControllerManager, puller) })
 	r.After(took+time.Duration(*job.Spec.TTLSecondsAfterFinished)*time.Second, func() {

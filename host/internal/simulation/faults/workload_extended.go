@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// switches are the annotations that hold an ExtendedDaemonSet.
+// switches are the annotations that pause or freeze an ExtendedDaemonSet.
 var switches = []string{v1alpha1.AnnotationRollingUpdatePaused, v1alpha1.AnnotationRolloutFrozen}
 
 // annotationNodeResources gives the daemon's container other resources on one node.
@@ -28,10 +28,10 @@ func (r *run) drawExtended() client.Object {
 		Template: r.drawDaemonTemplate(),
 		Strategy: v1alpha1.ExtendedDaemonSetStrategy{
 			RollingUpdate: v1alpha1.DaemonRollingUpdate{
-				MaxUnavailable: r.drawBudget(), SlowStartAdditiveIncrease: pick(r.dice, nil, new(intstr.FromInt32(5))),
+				MaxUnavailable: r.drawBudget(), SlowStartAdditiveIncrease: pick(r.rng, nil, new(intstr.FromInt32(5))),
 			},
 			Canary:             r.drawCanary(),
-			ReconcileFrequency: pick(r.dice, nil, nil, nil, &metav1.Duration{Duration: 2 * time.Second}),
+			ReconcileFrequency: pick(r.rng, nil, nil, nil, &metav1.Duration{Duration: 2 * time.Second}),
 		},
 	}}
 	switch choice := r.IntN(10); {
@@ -51,8 +51,8 @@ func (r *run) drawCanary() *v1alpha1.CanaryStrategy {
 	if r.oneIn(4) {
 		return &v1alpha1.CanaryStrategy{Replicas: replicas, ValidationMode: v1alpha1.CanaryValidationManual}
 	}
-	trial := &metav1.Duration{Duration: pick(r.dice, 0, 5*time.Second, time.Minute)}
-	return &v1alpha1.CanaryStrategy{Replicas: replicas, Duration: trial, NoRestartsDuration: trial}
+	duration := &metav1.Duration{Duration: pick(r.rng, 0, 5*time.Second, time.Minute)}
+	return &v1alpha1.CanaryStrategy{Replicas: replicas, Duration: duration, NoRestartsDuration: duration}
 }
 
 func (r *run) editExtended() {
@@ -62,16 +62,18 @@ func (r *run) editExtended() {
 	switch r.IntN(8) {
 	case 0:
 		budget := r.drawBudget()
-		r.change("sets maxUnavailable to "+budget.String(), func(o client.Object) { strategy(o).RollingUpdate.MaxUnavailable = budget })
+		r.change("sets maxUnavailable to "+budget.String(), func(o client.Object) {
+			strategy(o).RollingUpdate.MaxUnavailable = budget
+		})
 	case 1:
 		r.change("changes the canary", func(o client.Object) { strategy(o).Canary = r.drawCanary() })
 	case 2:
-		key, value := pick(r.dice, switches...), pick(r.dice, "true", "true", "false")
+		key, value := pick(r.rng, switches...), pick(r.rng, "true", "true", "false")
 		r.change("sets "+key+" to "+value, func(o client.Object) { annotate(o, key, value) })
 	case 3, 4:
 		r.editSetting()
 	case 5:
-		node, cpu := pick(r.dice, apiserver.List[*corev1.Node](r.Store)...).DeepCopy(), pick(r.dice, annotationCPUs...)
+		node, cpu := pick(r.rng, apiserver.List[*corev1.Node](r.Store)...).DeepCopy(), pick(r.rng, annotationCPUs...)
 		r.journal.note("user: annotates %s with a CPU of %s", node.Name, cpu)
 		annotate(node, annotationNodeResources, fmt.Sprintf(`{"requests":{"cpu":%q}}`, cpu))
 		r.Store.Put(simulation.User, node)
@@ -80,9 +82,10 @@ func (r *run) editExtended() {
 	}
 }
 
-// editSetting creates, changes or deletes the one setting, which is for a zone.
+// editSetting creates, changes or deletes the history's only
+// ExtendedDaemonsetSetting, which selects a zone.
 func (r *run) editSetting() {
-	zone, cpu := pick(r.dice, zones...), pick(r.dice, settingCPUs...)
+	zone, cpu := pick(r.rng, zones...), pick(r.rng, settingCPUs...)
 	setting := &v1alpha1.ExtendedDaemonsetSetting{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	setting.Spec.Reference.Name = name
 	setting.Spec.NodeSelector.MatchLabels = map[string]string{corev1.LabelTopologyZone: zone}

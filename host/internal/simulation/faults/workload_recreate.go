@@ -15,12 +15,13 @@ import (
 
 type request = v1alpha1.ContainerRecreateRequest
 
-// drawRestartable returns a StatefulSet for requests to work on, so that a pod
-// has readiness gates, is updated in place and comes back under its name.
+// drawRestartable returns a StatefulSet for requests to act on. Its pod has
+// readiness gates, is updated in place and is recreated under the same name.
 func (r *run) drawRestartable() client.Object {
 	r.startAgent(apiserver.List[*corev1.Node](r.Store)[0].Name)
 	set := &v1alpha1.StatefulSet{Spec: v1alpha1.StatefulSetSpec{
-		Replicas: new(int32(1)), Selector: newSelector(), Template: r.drawTemplate(), PodManagementPolicy: appsv1.ParallelPodManagement,
+		Replicas: new(int32(1)), Selector: newSelector(), Template: r.drawTemplate(),
+		PodManagementPolicy: appsv1.ParallelPodManagement,
 		UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{RollingUpdate: &v1alpha1.StatefulSetRollingUpdate{
 			MaxUnavailable: r.drawBudget(), PodUpdatePolicy: v1alpha1.PodUpdateInPlaceIfPossible,
 		}},
@@ -28,7 +29,8 @@ func (r *run) drawRestartable() client.Object {
 	spec := &set.Spec.Template.Spec
 	spec.Containers = append(spec.Containers, corev1.Container{Name: "proxy", Image: "proxy:v0"})
 	if r.oneIn(2) {
-		spec.Containers[1].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"drain"}}}}
+		drain := &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"drain"}}}
+		spec.Containers[1].Lifecycle = &corev1.Lifecycle{PreStop: drain}
 	}
 	return set
 }
@@ -41,11 +43,13 @@ func (r *run) recreate() {
 			PodName:    name + "-0",
 			Containers: []v1alpha1.RecreateContainer{{Name: "proxy"}, {Name: "app"}}[r.IntN(2):],
 			Strategy: v1alpha1.RecreateStrategy{
-				FailurePolicy: pick(r.dice, v1alpha1.RecreateFail, v1alpha1.RecreateIgnore), OrderedRecreate: r.oneIn(2), ForceRecreate: r.oneIn(2),
-				UnreadyGracePeriodSeconds: pick(r.dice, nil, new(int64(2))), MinStartedSeconds: pick[int32](r.dice, 0, 0, 3),
+				FailurePolicy: pick(r.rng, v1alpha1.RecreateFail, v1alpha1.RecreateIgnore), OrderedRecreate: r.oneIn(2),
+				ForceRecreate:             r.oneIn(2),
+				UnreadyGracePeriodSeconds: pick(r.rng, nil, new(int64(2))),
+				MinStartedSeconds:         pick[int32](r.rng, 0, 0, 3),
 			},
-			ActiveDeadlineSeconds:   pick(r.dice, nil, nil, nil, new(int64(15))),
-			TTLSecondsAfterFinished: pick(r.dice, nil, nil, new(int32(5))),
+			ActiveDeadlineSeconds:   pick(r.rng, nil, nil, nil, new(int64(15))),
+			TTLSecondsAfterFinished: pick(r.rng, nil, nil, new(int32(5))),
 		},
 	}
 	if r.oneIn(3) {
@@ -58,7 +62,7 @@ func (r *run) recreate() {
 func (r *run) editRequests() {
 	if all := apiserver.List[*request](r.Store); len(all) > 0 && r.oneIn(4) {
 		r.journal.note("user: deletes a request")
-		r.Store.Delete(simulation.User, pick(r.dice, all...))
+		r.Store.Delete(simulation.User, pick(r.rng, all...))
 	} else {
 		r.recreate()
 	}

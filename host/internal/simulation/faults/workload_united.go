@@ -17,28 +17,38 @@ import (
 
 func (r *run) drawUnited() client.Object {
 	spec := v1alpha1.UnitedDeploymentSpec{
-		Replicas: new(int32(r.between(2, 4))), Selector: newSelector(), RevisionHistoryLimit: pick(r.dice, nil, new(int32(0))),
+		Replicas: new(int32(r.between(2, 4))), Selector: newSelector(),
+		RevisionHistoryLimit: pick(r.rng, nil, new(int32(0))),
 	}
 	switch r.IntN(5) {
 	case 0:
 		spec.Template.AdvancedStatefulSetTemplate = &v1alpha1.AdvancedStatefulSetTemplate{Spec: r.drawSetSpec()}
 	case 1, 2:
-		spec.Template.StatefulSetTemplate = &v1alpha1.StatefulSetTemplate{Spec: appsv1.StatefulSetSpec{Template: r.drawTemplate()}}
+		spec.Template.StatefulSetTemplate = &v1alpha1.StatefulSetTemplate{
+			Spec: appsv1.StatefulSetSpec{Template: r.drawTemplate()},
+		}
 	default:
-		spec.Template.DeploymentTemplate = &v1alpha1.DeploymentTemplate{Spec: appsv1.DeploymentSpec{Template: r.drawTemplate()}}
+		spec.Template.DeploymentTemplate = &v1alpha1.DeploymentTemplate{
+			Spec: appsv1.DeploymentSpec{Template: r.drawTemplate()},
+		}
 	}
 	for _, zone := range zones {
-		spec.Topology.Subsets = append(spec.Topology.Subsets, v1alpha1.Subset{Name: zone, NodeSelectorTerm: corev1.NodeSelectorTerm{
-			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
-		}})
+		inZone := corev1.NodeSelectorRequirement{
+			Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone},
+		}
+		term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{inZone}}
+		spec.Topology.Subsets = append(spec.Topology.Subsets, v1alpha1.Subset{Name: zone, NodeSelectorTerm: term})
 	}
 	if r.oneIn(3) {
 		spec.Topology.Subsets[0].MaxReplicas = new(intstr.FromInt32(2))
 		if r.oneIn(2) {
-			spec.Topology.ScheduleStrategy = v1alpha1.ScheduleStrategy{Type: v1alpha1.ScheduleAdaptive, Adaptive: &v1alpha1.AdaptiveStrategy{
+			adaptive := &v1alpha1.AdaptiveStrategy{
 				RescheduleCriticalSeconds: new(int32(5)), UnschedulableDuration: new(int32(20)),
 				ReserveUnschedulablePods: spec.Template.DeploymentTemplate != nil && r.oneIn(2),
-			}}
+			}
+			spec.Topology.ScheduleStrategy = v1alpha1.ScheduleStrategy{
+				Type: v1alpha1.ScheduleAdaptive, Adaptive: adaptive,
+			}
 		}
 	}
 	return &v1alpha1.UnitedDeployment{Spec: spec}
@@ -50,10 +60,12 @@ func (r *run) changeUnited(what string, edit func(*v1alpha1.UnitedDeploymentSpec
 
 func (r *run) editUnited() {
 	type spec = v1alpha1.UnitedDeploymentSpec
-	switch n, workloads := int32(r.IntN(6)), subsetWorkloads(r.Store); r.IntN(6) {
+	n, workloads := int32(r.IntN(6)), subsetWorkloads(r.Store)
+	switch r.IntN(6) {
 	case 0:
 		r.changeUnited("adds or removes subset spare", func(s *spec) {
-			if s.Topology.Subsets = append(s.Topology.Subsets, v1alpha1.Subset{Name: "spare"}); len(s.Topology.Subsets) > len(zones)+1 {
+			s.Topology.Subsets = append(s.Topology.Subsets, v1alpha1.Subset{Name: "spare"})
+			if len(s.Topology.Subsets) > len(zones)+1 {
 				s.Topology.Subsets = s.Topology.Subsets[:len(zones)]
 			}
 		})
@@ -64,14 +76,14 @@ func (r *run) editUnited() {
 	case 2:
 		if len(workloads) > 0 {
 			r.journal.note("user: deletes a subset's workload")
-			r.Store.Delete(simulation.User, pick(r.dice, workloads...))
+			r.Store.Delete(simulation.User, pick(r.rng, workloads...))
 		}
 	default:
 		r.scale(n)
 	}
 }
 
-// subsetWorkloads returns those of every subset, whether or not they have an owner.
+// subsetWorkloads returns the workloads of all subsets, including orphans.
 func subsetWorkloads(store *apiserver.Store) []client.Object {
 	return slices.Concat(
 		store.Table(reflect.TypeFor[*appsv1.Deployment]()).All(),

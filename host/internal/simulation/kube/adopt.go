@@ -12,8 +12,8 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// adopt gives an owner the orphans of its namespace that its selector matches, and
-// that it wants. A nil wants takes them all.
+// adopt makes owner the controller of the orphans in its namespace that match
+// the selector and satisfy wants. A nil wants accepts them all.
 func adopt[T client.Object](
 	m *Models, owner client.Object, kind string, selector *metav1.LabelSelector, wants func(T) bool,
 ) {
@@ -37,8 +37,9 @@ func adopt[T client.Object](
 	}
 }
 
-// offerOrphan has the workloads look at what has just come, or been left, without a controller.
-func (m *Models) offerOrphan(change apiserver.Change) {
+// queueForOrphan queues all workloads when an object is created without a
+// controller or loses its controller.
+func (m *Models) queueForOrphan(change apiserver.Change) {
 	switch change.New.(type) {
 	case *corev1.Pod, *appsv1.ReplicaSet, *appsv1.ControllerRevision:
 		if metav1.GetControllerOfNoCopy(change.New) == nil &&

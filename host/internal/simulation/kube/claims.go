@@ -10,28 +10,33 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// syncClaim binds a claim at once, expands it, and lets a deleted one go when no
-// pod on a node uses it.
+// syncClaim binds a claim at once and expands it. It removes the finalizer of a
+// deleted claim once no scheduled pod uses the claim.
 func (m *Models) syncClaim(claim *corev1.PersistentVolumeClaim, due *alarm.Alarm) {
 	next := *claim
 	if !m.isGrowing(claim, due) {
-		next.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, Capacity: claim.Spec.Resources.Requests}
+		next.Status = corev1.PersistentVolumeClaimStatus{
+			Phase: corev1.ClaimBound, Capacity: claim.Spec.Resources.Requests,
+		}
 	}
 	uses := func(pod *corev1.Pod) bool {
 		return pod.Namespace == claim.Namespace && pod.Spec.NodeName != "" && slices.Contains(claimsOf(pod), claim.Name)
 	}
 	if claim.DeletionTimestamp != nil && !slices.ContainsFunc(apiserver.List[*corev1.Pod](m.store), uses) {
-		next.Finalizers = slices.DeleteFunc(slices.Clone(claim.Finalizers), func(f string) bool { return f == apiserver.ClaimProtection })
+		next.Finalizers = slices.DeleteFunc(slices.Clone(claim.Finalizers), func(f string) bool {
+			return f == apiserver.ClaimProtection
+		})
 	}
 	if len(next.Finalizers) != len(claim.Finalizers) || !equality.Semantic.DeepEqual(next.Status, claim.Status) {
 		m.store.Put(ControllerManager, &next)
 	}
 }
 
-// isGrowing reports whether a bound claim must still wait for the size that it
-// requests, and sets the alarm if so.
+// isGrowing reports whether a bound claim is still waiting for the size that it
+// requests. If so, it schedules a requeue.
 func (m *Models) isGrowing(claim *corev1.PersistentVolumeClaim, due *alarm.Alarm) bool {
-	if claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Equal(*claim.Spec.Resources.Requests.Storage()) {
+	hasSize := claim.Status.Capacity.Storage().Equal(*claim.Spec.Resources.Requests.Storage())
+	if hasSize || claim.Status.Phase != corev1.ClaimBound {
 		delete(m.expansions, claim.UID)
 		return false
 	}

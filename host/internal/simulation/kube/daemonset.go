@@ -12,8 +12,8 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// syncDaemonSet keeps one pod on each node that should have one. It updates none,
-// as under the strategy OnDelete that Tack asks for.
+// syncDaemonSet keeps one pod on each eligible node. It never updates a pod,
+// because Tack requires the OnDelete strategy.
 func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 	placement, err := daemon.NewPlacement(&ds.Spec.Template.Spec, nil)
 	if err != nil || ds.DeletionTimestamp != nil {
@@ -21,7 +21,7 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 	}
 	adopt[*appsv1.ControllerRevision](m, ds, "DaemonSet", ds.Spec.Selector, nil)
 	adopt[*corev1.Pod](m, ds, "DaemonSet", ds.Spec.Selector, nil)
-	hash := m.keepRevision(ds, "DaemonSet", &ds.Spec.Template)
+	hash := m.syncRevision(ds, "DaemonSet", &ds.Spec.Template)
 	byNode := daemon.ByNode(apiserver.Owned[*corev1.Pod](m.store, ds.UID))
 	status := appsv1.DaemonSetStatus{ObservedGeneration: ds.Generation}
 	for _, node := range apiserver.List[*corev1.Node](m.store) {
@@ -34,7 +34,8 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 		if fit != daemon.Eligible {
 			continue
 		}
-		if status.DesiredNumberScheduled++; len(present) == 0 {
+		status.DesiredNumberScheduled++
+		if len(present) == 0 {
 			m.addDaemon(ds, node.Name, hash)
 			continue
 		}
@@ -58,7 +59,8 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 }
 
 func (m *Models) addDaemon(ds *appsv1.DaemonSet, node, hash string) {
-	pod := newPod(ownedBy(ds, "DaemonSet", &ds.Spec.Template, appsv1.DefaultDaemonSetUniqueLabelKey, hash), &ds.Spec.Template)
+	metadata := ownedBy(ds, "DaemonSet", &ds.Spec.Template, appsv1.DefaultDaemonSetUniqueLabelKey, hash)
+	pod := newPod(metadata, &ds.Spec.Template)
 	pod.Labels["pod-template-generation"] = ds.Annotations[appsv1.DeprecatedTemplateGeneration]
 	pod.Spec.Tolerations, pod.Spec.Affinity = daemon.Tolerations(&pod.Spec), pod.Spec.Affinity.DeepCopy()
 	daemon.Pin(&pod.Spec, node)

@@ -15,7 +15,7 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// encode returns a template as a revision holds it, and the hash of that.
+// encode returns a template as a ControllerRevision stores it, and its hash.
 func (m *Models) encode(template *corev1.PodTemplateSpec) (data []byte, hash string) {
 	data, _ = json.Marshal(map[string]any{"spec": map[string]any{"template": template}}) // A template always encodes.
 	if hash, ok := m.hashes[string(data)]; ok {
@@ -26,12 +26,16 @@ func (m *Models) encode(template *corev1.PodTemplateSpec) (data []byte, hash str
 	return data, strconv.FormatUint(digest.Sum64()>>24, 16)
 }
 
-// ownedBy returns the metadata of a dependent, whose name is yet to be chosen.
-func ownedBy(owner client.Object, kind string, template *corev1.PodTemplateSpec, hashLabel, hash string) metav1.ObjectMeta {
+// ownedBy returns the metadata of a new dependent, with generateName set.
+func ownedBy(
+	owner client.Object, kind string, template *corev1.PodTemplateSpec, hashLabel, hash string,
+) metav1.ObjectMeta {
 	metadata := metav1.ObjectMeta{
 		Namespace: owner.GetNamespace(), GenerateName: owner.GetName() + "-",
 		Labels: maps.Clone(template.Labels), Annotations: template.Annotations,
-		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))},
+		OwnerReferences: []metav1.OwnerReference{
+			*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind)),
+		},
 	}
 	metav1.SetMetaDataLabel(&metadata, hashLabel, hash)
 	return metadata
@@ -53,17 +57,19 @@ func (m *Models) addPod(pod *corev1.Pod) {
 	m.store.Add(ControllerManager, pod)
 }
 
-// SetAdmissionDown has every creation of a pod fail with a 500, dry runs too, as when
-// a webhook cannot be reached. Kubernetes' controllers try again as soon as it is back.
+// SetAdmissionDown makes every creation of a pod fail with a 500, dry runs
+// included, as when a webhook is unreachable. Kubernetes' controllers retry as
+// soon as admission is back.
 func (m *Models) SetAdmissionDown(down bool) {
-	if m.store.AdmissionDown = down; !down {
+	m.store.AdmissionDown = down
+	if !down {
 		m.queueWorkloads()
 	}
 }
 
-// keepRevision makes the template the owner's newest ControllerRevision, whose
-// name is the owner's and the hash that it returns.
-func (m *Models) keepRevision(owner client.Object, kind string, template *corev1.PodTemplateSpec) (hash string) {
+// syncRevision makes the template the owner's newest ControllerRevision, and
+// returns the hash in that revision's name.
+func (m *Models) syncRevision(owner client.Object, kind string, template *corev1.PodTemplateSpec) (hash string) {
 	data, hash := m.encode(template)
 	revision := &appsv1.ControllerRevision{
 		ObjectMeta: ownedBy(owner, kind, template, appsv1.ControllerRevisionHashLabelKey, hash),

@@ -16,16 +16,17 @@ import (
 
 const labelTemplateHash = appsv1.DefaultDeploymentUniqueLabelKey
 
-// replicaSet is one of a Deployment's, with the size that it is to have.
+// replicaSet is a Deployment's ReplicaSet, with its desired size and counts of
+// its pods.
 type replicaSet struct {
 	*appsv1.ReplicaSet
-	active                        []*corev1.Pod
-	size, leaving, ready, serving int
+	active                              []*corev1.Pod
+	size, terminating, ready, available int
 }
 
-// syncDeployment also does the work of the ReplicaSets' controller. It has no
-// progress deadline, and a change of replicas in mid-rollout goes to the newest
-// ReplicaSet and not to all in proportion.
+// syncDeployment also does the work of the ReplicaSet controller. Unlike
+// Kubernetes, it has no progress deadline, and scaling during a rollout changes
+// only the newest ReplicaSet.
 func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 	if d.DeletionTimestamp != nil {
 		return
@@ -45,14 +46,14 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 		adopt(m, stored, "ReplicaSet", d.Spec.Selector, func(pod *corev1.Pod) bool {
 			return pod.Labels[labelTemplateHash] == stored.Labels[labelTemplateHash]
 		})
-		if set := m.survey(stored, d.Spec.MinReadySeconds, next); set.Name == newest.Name {
+		if set := m.countPods(stored, d.Spec.MinReadySeconds, next); set.Name == newest.Name {
 			current = set
 		} else {
 			old = append(old, set)
 		}
 	}
 	if current == nil {
-		return // A namesake's ReplicaSet has yet to be collected.
+		return // The ReplicaSet of an earlier Deployment with this name still exists.
 	}
 	slices.SortStableFunc(old, func(a, b *replicaSet) int { return cmp.Compare(a.UID, b.UID) })
 	if !d.Spec.Paused {
@@ -63,7 +64,7 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 	for _, set := range append(old, current) {
 		status.Replicas += int32(len(set.active))
 		status.ReadyReplicas += int32(set.ready)
-		status.AvailableReplicas += int32(set.serving)
+		status.AvailableReplicas += int32(set.available)
 		m.scale(set)
 	}
 	if !equality.Semantic.DeepEqual(status, d.Status) {
@@ -73,25 +74,28 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Alarm) {
 	}
 }
 
-func (m *Models) survey(stored *appsv1.ReplicaSet, minReadySeconds int32, next *alarm.Alarm) *replicaSet {
+func (m *Models) countPods(stored *appsv1.ReplicaSet, minReadySeconds int32, next *alarm.Alarm) *replicaSet {
 	set := &replicaSet{ReplicaSet: stored, size: int(*stored.Spec.Replicas)}
 	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, set.UID) {
 		if !pods.IsActive(pod) {
-			set.leaving += count(pod.Status.Phase == corev1.PodRunning)
+			set.terminating += count(pod.Status.Phase == corev1.PodRunning)
 			continue
 		}
 		set.active = append(set.active, pod)
 		set.ready += count(pods.IsReady(pod))
-		set.serving += count(m.isAvailable(pod, minReadySeconds, next))
+		set.available += count(m.isAvailable(pod, minReadySeconds, next))
 	}
 	return set
 }
 
 // resize takes one step of a Deployment's strategy.
 func resize(spec *appsv1.DeploymentSpec, current *replicaSet, old []*replicaSet) {
-	replicas, oldSize, oldPods, serving := int(*spec.Replicas), 0, 0, current.serving
+	replicas, available := int(*spec.Replicas), current.available
+	var oldSize, oldPods int
 	for _, set := range old {
-		oldSize, oldPods, serving = oldSize+set.size, oldPods+len(set.active)+set.leaving, serving+set.serving
+		oldSize += set.size
+		oldPods += len(set.active) + set.terminating
+		available += set.available
 	}
 	if spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		for _, set := range old {
@@ -103,27 +107,30 @@ func resize(spec *appsv1.DeploymentSpec, current *replicaSet, old []*replicaSet)
 		return
 	}
 
-	// A value that cannot be read counts as none.
+	// An invalid value counts as zero.
 	surge, _ := intstr.GetScaledValueFromIntOrPercent(spec.Strategy.RollingUpdate.MaxSurge, replicas, true)
 	unavailable, _ := intstr.GetScaledValueFromIntOrPercent(spec.Strategy.RollingUpdate.MaxUnavailable, replicas, false)
 	floor := max(replicas-max(unavailable, count(surge == 0)), 0)
 	current.size = min(max(current.size, replicas+surge-oldSize), replicas)
 
-	// Old pods that do not serve go first, as far as new ones that do make up.
-	spare := oldSize + min(current.serving, current.size) - floor
+	// Unavailable old pods are removed first, as far as available new pods make
+	// up for them.
+	spare := oldSize + min(current.available, current.size) - floor
 	for _, set := range old {
-		cut := max(min(spare, set.size-set.serving), 0)
-		set.size, spare = set.size-cut, spare-cut
+		cut := max(min(spare, set.size-set.available), 0)
+		set.size -= cut
+		spare -= cut
 	}
-	spare = min(spare, serving-floor)
+	spare = min(spare, available-floor)
 	for _, set := range old {
 		cut := max(min(spare, set.size), 0)
-		set.size, spare = set.size-cut, spare-cut
+		set.size -= cut
+		spare -= cut
 	}
 }
 
-// scale gives a ReplicaSet its size. The pods that go are the unscheduled, then
-// the unready, then the youngest.
+// scale creates or deletes pods until a ReplicaSet has its size. It deletes
+// unscheduled pods first, then unready pods, then the youngest.
 func (m *Models) scale(set *replicaSet) {
 	if set.size != int(*set.Spec.Replicas) {
 		resized := *set.ReplicaSet
@@ -138,15 +145,17 @@ func (m *Models) scale(set *replicaSet) {
 	if len(set.active) <= set.size {
 		return
 	}
-	worth := func(pod *corev1.Pod) int { return count(pod.Spec.NodeName != "") + count(pods.IsReady(pod)) }
-	slices.SortFunc(set.active, func(a, b *corev1.Pod) int { return cmp.Or(worth(b)-worth(a), cmp.Compare(a.UID, b.UID)) })
+	priority := func(pod *corev1.Pod) int { return count(pod.Spec.NodeName != "") + count(pods.IsReady(pod)) }
+	slices.SortFunc(set.active, func(a, b *corev1.Pod) int {
+		return cmp.Or(priority(b)-priority(a), cmp.Compare(a.UID, b.UID))
+	})
 	for _, pod := range set.active[set.size:] {
 		m.store.Delete(ControllerManager, pod)
 	}
 }
 
-func count(holds bool) int {
-	if holds {
+func count(isTrue bool) int {
+	if isTrue {
 		return 1
 	}
 	return 0

@@ -13,19 +13,20 @@ import (
 )
 
 func (m *Models) collectGarbage(change apiserver.Change) {
-	var suspects []client.Object
+	var candidates []client.Object
 	if change.New == nil {
-		suspects = m.store.Dependents(change.Old.GetUID())
+		candidates = m.store.Dependents(change.Old.GetUID())
 	} else if slices.ContainsFunc(change.New.GetOwnerReferences(), m.isGone) {
-		suspects = append(suspects, change.New)
+		candidates = append(candidates, change.New)
 	}
 	m.finalize(change)
-	for _, suspect := range suspects {
-		m.loop.Soon(loop.Event, func() { m.collect(m.store.Latest(suspect)) })
+	for _, candidate := range candidates {
+		m.loop.Soon(loop.Event, func() { m.collect(m.store.Latest(candidate)) })
 	}
 }
 
-// isGone reports whether an owner no longer keeps its dependents.
+// isGone reports whether an owner has been deleted, or is being deleted in the
+// foreground.
 func (m *Models) isGone(owner metav1.OwnerReference) bool {
 	return !m.store.Exists(owner.UID) || m.isFinalizing(owner)
 }
@@ -34,8 +35,8 @@ func (m *Models) isFinalizing(owner metav1.OwnerReference) bool {
 	return m.finalizing[owner.UID] != nil
 }
 
-// collect deletes an object whose owners are all gone, and has any other forget
-// those that are.
+// collect deletes an object whose owners are all gone. If only some are gone,
+// it removes the references to them.
 func (m *Models) collect(object client.Object) {
 	if object == nil || object.GetDeletionTimestamp() != nil {
 		return
@@ -59,7 +60,7 @@ func (m *Models) collect(object client.Object) {
 	}
 }
 
-// finalize serves the finalizers of a deletion in the foreground, and of one that orphans.
+// finalize handles the finalizers of foreground and orphaning deletions.
 func (m *Models) finalize(change apiserver.Change) {
 	if change.Old == nil {
 		return
@@ -87,7 +88,8 @@ func (m *Models) finalize(change apiserver.Change) {
 	}
 }
 
-// finishForeground lets an owner go once no dependent blocks that.
+// finishForeground removes an owner's finalizer once no dependent blocks its
+// deletion.
 func (m *Models) finishForeground(uid types.UID) {
 	blocks := func(dependent client.Object) bool {
 		return slices.ContainsFunc(dependent.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
@@ -99,8 +101,9 @@ func (m *Models) finishForeground(uid types.UID) {
 	}
 }
 
-// orphan frees the dependents one at a time, and then lets their owner go. Like
-// Kubernetes' collector it lists them once, so what the owner gains meanwhile goes with it.
+// orphan removes the owner from its dependents one at a time, and then removes
+// the finalizer. Like Kubernetes' collector it lists the dependents once, so a
+// dependent that is created meanwhile is deleted with the owner.
 func (m *Models) orphan(owner client.Object, dependents []client.Object) {
 	if len(dependents) == 0 {
 		m.removeFinalizer(owner, metav1.FinalizerOrphanDependents)

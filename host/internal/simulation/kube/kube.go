@@ -1,7 +1,7 @@
 // Package kube models what Kubernetes does around Tack: the scheduler, the
-// kubelets, the garbage collector, and the controllers of nodes, claims, quotas,
-// Deployments, StatefulSets and DaemonSets. They read the store itself, and take
-// no time unless they say so.
+// kubelets, the garbage collector, and the controllers of nodes, claims,
+// quotas, Deployments, StatefulSets and DaemonSets. The models read the store
+// directly, and act instantly unless an option gives them a delay.
 package kube
 
 import (
@@ -28,34 +28,37 @@ const (
 	ControllerManager = "kube-controller-manager"
 )
 
-// Conduct is how a container behaves, from its start until its image changes.
+// Behavior is how a container behaves, from its start until its image changes.
 type Conduct struct {
 	// StartUp is how long it takes to become ready, and ShutDown to stop.
 	StartUp, ShutDown time.Duration
-	// Crashes puts it in a crash loop. Unready lets it run but never be ready.
+	// Crashes puts the container in a crash loop. Unready lets it run without
+	// ever becoming ready.
 	Crashes, Unready bool
-	// BreaksNodeAfter, if set, is how long it runs before its node turns NotReady, as
-	// under a bad network daemon. The kubelet goes on stopping, starting and reporting
-	// pods, and the node returns once the pod has ended or has another image.
+	// BreaksNodeAfter, if set, is how long the container runs before its node
+	// turns NotReady, as with a bad network daemon. The kubelet keeps stopping,
+	// starting and reporting pods. The node recovers once the pod has ended or
+	// has another image.
 	BreaksNodeAfter *time.Duration
 }
 
 // Options say how the nodes behave.
 type Options struct {
-	// Conduct is asked when a container starts on an image. By default it takes a
-	// second to start and a second to stop.
+	// Behavior is called when a container starts with a new image. By default a
+	// container takes a second to start and a second to stop.
 	Conduct func(*corev1.Pod, *corev1.Container) Conduct
 	// NodeSkew, if set, is how far ahead a node's clock is.
 	NodeSkew func(node string) time.Duration
-	// MaxResize, if set, is the largest CPU request that a running container can be
-	// resized to. Its node calls any larger one infeasible.
+	// MaxResize, if set, is the largest CPU request that a running container
+	// can be resized to. The kubelet reports a larger request as infeasible.
 	MaxResize *resource.Quantity
 	// Expansion is how long a claim takes to grow.
 	Expansion time.Duration
 	// QuotaDelay is how long a quota takes to notice that a pod has gone.
 	QuotaDelay time.Duration
-	// Orphaning is how long the garbage collector takes to orphan each dependent, while
-	// their owner waits with a finalizer. With zero the delete itself orphans them all.
+	// Orphaning is how long the garbage collector takes to orphan each
+	// dependent, while a finalizer keeps the owner. If it is zero, the delete
+	// orphans all dependents at once.
 	Orphaning time.Duration
 }
 
@@ -68,20 +71,22 @@ type Models struct {
 	pods, claims, quotas *loop.Queue[client.ObjectKey]
 	// workloads has the queue of each native controller, by kind.
 	workloads map[string]*loop.Queue[client.ObjectKey]
-	// nodeChanges has one key, as its work is to look at every pod.
+	// nodeChanges has a single key, because any change of a node requeues every
+	// pod.
 	nodeChanges *loop.Queue[struct{}]
 	// nodeReports has the nodes whose kubelet may have another condition to report.
 	nodeReports *loop.Queue[string]
-	// breakers has, by node, the pods that keep it from being ready.
+	// breakers holds, by node, the pods that keep the node from being ready.
 	breakers map[string]sets.Set[types.UID]
 	// finalizing has the objects that wait for their dependents to be deleted.
 	finalizing map[types.UID]client.Object
 
 	scheduler scheduler
-	runs      map[types.UID]*run
-	// expansions has when each growing claim will have its size.
+	runtimes  map[types.UID]*podRuntime
+	// expansions holds the time at which each growing claim reaches its size.
 	expansions map[types.UID]time.Time
-	// hashes has those of the restored templates, by their encoding.
+	// hashes holds the original hashes of restored templates, by their
+	// encoding.
 	hashes map[string]string
 
 	// paused are the components that a test has stopped, and postponed is the work that they have missed.
@@ -89,7 +94,7 @@ type Models struct {
 	postponed []func()
 }
 
-// Start has the models follow a store, which must still be empty.
+// Start starts the models on a store, which must still be empty.
 func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 	if options.Conduct == nil {
 		options.Conduct = func(*corev1.Pod, *corev1.Container) Conduct {
@@ -98,26 +103,27 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 	}
 	m := &Models{
 		loop: l, store: store, options: options, scheduler: newScheduler(),
-		runs: map[types.UID]*run{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
+		runtimes: map[types.UID]*podRuntime{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
 		breakers: map[string]sets.Set[types.UID]{}, finalizing: map[types.UID]client.Object{},
 	}
 	store.OrphansByFinalizer = options.Orphaning > 0
 	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
-	m.pods = follow(m, Nodes, loop.Event, m.syncPod)
-	m.claims = follow(m, Storage, loop.Native, m.syncClaim)
-	m.quotas = follow(m, Quotas, loop.Event, m.syncQuota)
+	m.pods = newSyncQueue(m, Nodes, loop.Event, m.syncPod)
+	m.claims = newSyncQueue(m, Storage, loop.Native, m.syncClaim)
+	m.quotas = newSyncQueue(m, Quotas, loop.Event, m.syncQuota)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
-		"Deployment":  follow(m, Workloads, loop.Native, m.syncDeployment),
-		"StatefulSet": follow(m, Workloads, loop.Native, m.syncStatefulSet),
-		"DaemonSet":   follow(m, Workloads, loop.Native, m.syncDaemonSet),
+		"Deployment":  newSyncQueue(m, Workloads, loop.Native, m.syncDeployment),
+		"StatefulSet": newSyncQueue(m, Workloads, loop.Native, m.syncStatefulSet),
+		"DaemonSet":   newSyncQueue(m, Workloads, loop.Native, m.syncDaemonSet),
 	}
 	m.nodeChanges = loop.NewQueue(l, loop.Event, m.nodesChanged)
 	store.Subscribe(m.changed)
 	return m
 }
 
-// follow returns a queue that calls sync for objects that still exist.
-func follow[T interface {
+// newSyncQueue returns a queue that calls sync for each queued object that
+// still exists.
+func newSyncQueue[T interface {
 	client.Object
 	comparable
 }](m *Models, component Components, rank loop.Rank, sync func(T, *alarm.Alarm),
@@ -140,7 +146,7 @@ func follow[T interface {
 
 func (m *Models) changed(change apiserver.Change) {
 	m.collectGarbage(change)
-	m.offerOrphan(change)
+	m.queueForOrphan(change)
 	key := client.ObjectKeyFromObject(change.Object())
 	switch object := change.Object().(type) {
 	case *corev1.Pod:
@@ -174,7 +180,7 @@ func (m *Models) podChanged(change apiserver.Change, pod *corev1.Pod) {
 		m.setBreaksNode(pod, false)
 	}
 	if change.New == nil {
-		delete(m.runs, pod.UID)
+		delete(m.runtimes, pod.UID)
 		for _, claim := range claimsOf(pod) {
 			m.claims.Add(client.ObjectKey{Namespace: pod.Namespace, Name: claim})
 		}
@@ -184,7 +190,8 @@ func (m *Models) podChanged(change apiserver.Change, pod *corev1.Pod) {
 	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner != nil && owner.Kind == "ReplicaSet" {
-		if set := apiserver.Get[*appsv1.ReplicaSet](m.store, client.ObjectKey{Namespace: pod.Namespace, Name: owner.Name}); set != nil {
+		key := client.ObjectKey{Namespace: pod.Namespace, Name: owner.Name}
+		if set := apiserver.Get[*appsv1.ReplicaSet](m.store, key); set != nil {
 			owner = metav1.GetControllerOfNoCopy(set)
 		}
 	}
@@ -203,10 +210,12 @@ func (m *Models) nodesChanged(struct{}) time.Time {
 	return time.Time{}
 }
 
-// stamp returns the time as it is stored.
+// stamp returns the current time, truncated to seconds as the API server stores
+// it.
 func (m *Models) stamp() metav1.Time { return metav1.NewTime(m.loop.Now().Truncate(time.Second)) }
 
-// isAvailable sets the alarm if the pod has only to wait.
+// isAvailable reports whether a pod is available. It schedules a requeue if the
+// pod is waiting only for minReadySeconds.
 func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *alarm.Alarm) bool {
 	since, ready := pods.ReadySince(pod)
 	return ready && pod.DeletionTimestamp == nil &&

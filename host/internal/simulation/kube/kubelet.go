@@ -1,9 +1,9 @@
 package kube
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,8 +22,8 @@ const (
 	maxBackoff   = 5 * time.Minute
 )
 
-// run is what a kubelet knows of a pod beyond its status.
-type run struct {
+// podRuntime is what a kubelet knows about a pod beyond its status.
+type podRuntime struct {
 	containers map[string]*container
 	// failing says that the readiness probes fail.
 	failing bool
@@ -32,39 +32,40 @@ type run struct {
 }
 
 type container struct {
-	conduct Conduct
-	status  corev1.ContainerStatus
-	// started is by the true clock. Stopping, if set, is when the container will
-	// have made way for the next.
+	behavior Conduct
+	status   corev1.ContainerStatus
+	// started is the start time, without the node's clock skew. stopping, if
+	// set, is when the container will have stopped so that its replacement can
+	// start.
 	started, stopping time.Time
-	// firstStarted is when it first ran this image.
+	// firstStarted is when the container first ran its current image.
 	firstStarted time.Time
-	// killed says that someone other than the kubelet has asked it to stop.
+	// killed means that StopContainer was called for the container.
 	killed  bool
 	backoff time.Duration
 }
 
-func (m *Models) runOf(pod *corev1.Pod) *run {
-	if m.runs[pod.UID] == nil {
-		m.runs[pod.UID] = &run{containers: map[string]*container{}}
+func (m *Models) runtimeOf(pod *corev1.Pod) *podRuntime {
+	if m.runtimes[pod.UID] == nil {
+		m.runtimes[pod.UID] = &podRuntime{containers: map[string]*container{}}
 	}
-	return m.runs[pod.UID]
+	return m.runtimes[pod.UID]
 }
 
 // SetProbesFailing makes a pod unready, or lets it recover.
 func (m *Models) SetProbesFailing(key client.ObjectKey, failing bool) {
 	if pod := apiserver.Get[*corev1.Pod](m.store, key); pod != nil {
-		m.runOf(pod).failing = failing
+		m.runtimeOf(pod).failing = failing
 		m.pods.Add(key)
 	}
 }
 
 // StopContainer stops a container as the runtime would for Tack's agent, after
-// which the kubelet starts another. It reports whether the pod has one of that ID
-// that was not stopped before.
+// which the kubelet starts a new container. It returns false if the pod has no
+// container with that ID, or if the container was stopped before.
 func (m *Models) StopContainer(key client.ObjectKey, id string) bool {
 	if pod := apiserver.Get[*corev1.Pod](m.store, key); pod != nil {
-		for _, c := range m.runOf(pod).containers {
+		for _, c := range m.runtimeOf(pod).containers {
 			if c.status.ContainerID == id && !c.killed {
 				c.killed = true
 				m.pods.Add(key)
@@ -75,7 +76,8 @@ func (m *Models) StopContainer(key client.ObjectKey, id string) bool {
 	return false
 }
 
-// FailPod ends a pod for good, as an eviction by its kubelet does.
+// FailPod moves a running pod to the phase Failed, as an eviction by its
+// kubelet does.
 func (m *Models) FailPod(key client.ObjectKey) {
 	if pod := apiserver.Get[*corev1.Pod](m.store, key); pod != nil && pod.Status.Phase == corev1.PodRunning {
 		m.finish(pod, corev1.PodFailed)
@@ -105,14 +107,15 @@ func (m *Models) stampOn(node string) metav1.Time {
 
 // runPod brings a pod's containers in line with its spec, and reports on them.
 func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
-	r := m.runOf(pod)
+	r := m.runtimeOf(pod)
 	if pod.DeletionTimestamp != nil {
 		m.stopPod(pod, r, next)
 	}
 	if !pods.IsActive(pod) {
 		return
 	}
-	now, status, ready, infeasible := m.nodeStamp(pod), pod.Status, true, false
+	now, status := m.nodeStamp(pod), pod.Status
+	ready, infeasible := true, false
 	status.Phase, status.ObservedGeneration = corev1.PodRunning, pod.Generation
 	if status.StartTime == nil {
 		status.StartTime = &now
@@ -121,34 +124,39 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 		for i := range specs {
 			spec := &specs[i]
 			if init && ptr.Deref(spec.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
-				statuses = append(statuses, corev1.ContainerStatus{Name: spec.Name, Image: spec.Image, Ready: true, State: ended(0, *status.StartTime)})
+				statuses = append(statuses, corev1.ContainerStatus{
+					Name: spec.Name, Image: spec.Image, Ready: true, State: ended(0, *status.StartTime),
+				})
 				continue
 			}
 			granted := m.granted(spec, r.containers[spec.Name])
 			statuses = append(statuses, m.runContainer(pod, r, granted, next))
-			ready, infeasible = ready && statuses[i].Ready, infeasible || granted != spec
+			ready = ready && statuses[i].Ready
+			infeasible = infeasible || granted != spec
 		}
 		return statuses
 	}
-	status.InitContainerStatuses, status.ContainerStatuses = report(pod.Spec.InitContainers, true), report(pod.Spec.Containers, false)
+	status.InitContainerStatuses = report(pod.Spec.InitContainers, true)
+	status.ContainerStatuses = report(pod.Spec.Containers, false)
 
 	breaks := false
 	for _, c := range r.containers {
-		if after := c.conduct.BreaksNodeAfter; after != nil && next.Due(c.firstStarted.Add(*after), m.loop.Now()) {
+		if after := c.behavior.BreaksNodeAfter; after != nil && next.Due(c.firstStarted.Add(*after), m.loop.Now()) {
 			breaks = true
 		}
 	}
 	m.setBreaksNode(pod, breaks)
 
-	shut := slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+	gateClosed := slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
 		c := pods.Condition(pod, gate.ConditionType)
 		return c == nil || c.Status != corev1.ConditionTrue
 	})
-	status.Conditions = withCondition(withResizeVerdict(pod, infeasible), corev1.PodInitialized, true, now)
-	// A pod that was created with its node's name has met no scheduler.
+	status.Conditions = withCondition(withResizeCondition(pod, infeasible), corev1.PodInitialized, true, now)
+	// A pod that was created with a nodeName has not been through the
+	// scheduler.
 	status.Conditions = withCondition(status.Conditions, corev1.PodScheduled, true, now)
 	status.Conditions = withCondition(status.Conditions, corev1.ContainersReady, ready, now)
-	status.Conditions = withCondition(status.Conditions, corev1.PodReady, ready && !shut, now)
+	status.Conditions = withCondition(status.Conditions, corev1.PodReady, ready && !gateClosed, now)
 	if !reflect.DeepEqual(&status, &pod.Status) {
 		reported := *pod
 		reported.Status = status
@@ -156,12 +164,12 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 	}
 }
 
-// stopPod lets a deleted pod go once its containers have had their time.
-func (m *Models) stopPod(pod *corev1.Pod, r *run, next *alarm.Alarm) {
+// stopPod removes a terminating pod once its containers have stopped.
+func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Alarm) {
 	if r.ends.IsZero() {
 		var longest time.Duration
 		for _, c := range r.containers {
-			longest = max(longest, c.conduct.ShutDown)
+			longest = max(longest, c.behavior.ShutDown)
 		}
 		r.ends = m.loop.Now().Add(min(longest, time.Duration(*pod.DeletionGracePeriodSeconds)*time.Second))
 	}
@@ -174,7 +182,9 @@ func (m *Models) stopPod(pod *corev1.Pod, r *run, next *alarm.Alarm) {
 	m.store.DeleteWithin(Kubelet, pod, 0)
 }
 
-func (m *Models) runContainer(pod *corev1.Pod, r *run, spec *corev1.Container, next *alarm.Alarm) corev1.ContainerStatus {
+func (m *Models) runContainer(
+	pod *corev1.Pod, r *podRuntime, spec *corev1.Container, next *alarm.Alarm,
+) corev1.ContainerStatus {
 	now, c := m.loop.Now(), r.containers[spec.Name]
 	switch {
 	case c == nil:
@@ -183,40 +193,43 @@ func (m *Models) runContainer(pod *corev1.Pod, r *run, spec *corev1.Container, n
 		m.start(pod, spec, c)
 	case c.killed || c.status.Image != spec.Image || resizeRestarts(spec, c.status.Resources):
 		if c.stopping.IsZero() {
-			c.stopping = now.Add(c.conduct.ShutDown)
+			c.stopping = now.Add(c.behavior.ShutDown)
 		}
-		if c.conduct.Crashes || next.Due(c.stopping, now) {
+		if c.behavior.Crashes || next.Due(c.stopping, now) {
 			m.start(pod, spec, c)
 		}
-	case c.conduct.Crashes && !now.Before(c.started.Add(c.backoff)):
+	case c.behavior.Crashes && !now.Before(c.started.Add(c.backoff)):
 		m.start(pod, spec, c)
 	default:
 		c.stopping, c.status.Resources = time.Time{}, &spec.Resources
 	}
-	if c.conduct.Crashes {
+	if c.behavior.Crashes {
 		next.Set(c.started.Add(c.backoff))
 	}
-	c.status.Ready = !c.conduct.Crashes && !c.conduct.Unready && !r.failing && next.Due(c.started.Add(c.conduct.StartUp), now)
+	healthy := !c.behavior.Crashes && !c.behavior.Unready && !r.failing
+	c.status.Ready = healthy && next.Due(c.started.Add(c.behavior.StartUp), now)
 	return c.status
 }
 
-// start replaces a container, or starts the first of its name.
+// start starts or restarts a container.
 func (m *Models) start(pod *corev1.Pod, spec *corev1.Container, c *container) {
 	now, last := m.nodeStamp(pod), c.status
 	if last.Image != spec.Image {
-		c.conduct, c.backoff, c.firstStarted = m.options.Conduct(pod, spec), 0, m.loop.Now()
+		c.behavior, c.backoff, c.firstStarted = m.options.Conduct(pod, spec), 0, m.loop.Now()
 	}
 	c.started, c.stopping, c.killed = m.loop.Now(), time.Time{}, false
 	c.status = corev1.ContainerStatus{
 		Name: spec.Name, Image: spec.Image, ImageID: "simulated://" + spec.Image, Resources: &spec.Resources,
-		Started: new(!c.conduct.Crashes), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now}},
+		Started: new(!c.behavior.Crashes), State: corev1.ContainerState{
+			Running: &corev1.ContainerStateRunning{StartedAt: now},
+		},
 	}
 	if last.ContainerID != "" {
 		c.status.RestartCount, c.status.LastTerminationState = last.RestartCount+1, ended(0, now)
 		c.status.LastTerminationState.Terminated.ContainerID = last.ContainerID
 	}
-	c.status.ContainerID = "simulated://" + string(pod.UID) + "-" + spec.Name + "-" + strconv.Itoa(int(c.status.RestartCount))
-	if c.conduct.Crashes {
+	c.status.ContainerID = fmt.Sprintf("simulated://%s-%s-%d", pod.UID, spec.Name, c.status.RestartCount)
+	if c.behavior.Crashes {
 		c.backoff = min(max(2*c.backoff, firstBackoff), maxBackoff)
 		c.status.State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}}
 		c.status.LastTerminationState = ended(1, now)

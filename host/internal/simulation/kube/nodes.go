@@ -17,19 +17,26 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// defaultToleration is how long a pod that does not say stays on a lost node.
+// defaultToleration is how long a pod without a matching toleration stays on a
+// node that is not ready.
 const defaultToleration = 5 * time.Minute
 
-// AddNode registers a ready node. It gets its hostname label, unless it has one.
+// AddNode registers a ready node. The hostname label defaults to the node's
+// name.
 func (m *Models) AddNode(name string, labels map[string]string) {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}}}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}},
+	}
 	maps.Copy(node.Labels, labels)
-	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: m.stamp()}}
+	node.Status.Conditions = []corev1.NodeCondition{
+		{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastTransitionTime: m.stamp()},
+	}
 	m.store.Add(Kubelet, node)
 }
 
-// SetNodeReady loses contact with a node, or regains it. Meanwhile its pods are
-// unready, none starts or stops, and those that do not tolerate it are evicted.
+// SetNodeReady makes a node unreachable, or reachable again. While it is
+// unreachable its pods are unready, no pod starts or stops on it, and pods that
+// do not tolerate the taint are evicted.
 func (m *Models) SetNodeReady(name string, ready bool) {
 	switch node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name}); {
 	case node == nil:
@@ -40,7 +47,7 @@ func (m *Models) SetNodeReady(name string, ready bool) {
 	}
 }
 
-// healthOf returns what a node's kubelet says of it.
+// healthOf returns the Ready status that a node's kubelet reports.
 func (m *Models) healthOf(node string) corev1.ConditionStatus {
 	if len(m.breakers[node]) > 0 {
 		return corev1.ConditionFalse
@@ -78,7 +85,7 @@ func readinessOf(node *corev1.Node) corev1.ConditionStatus {
 	return corev1.ConditionUnknown
 }
 
-// isReachable reports whether a node's kubelet is at work.
+// isReachable reports whether a node's kubelet is running and in contact.
 func isReachable(node *corev1.Node) bool { return readinessOf(node) != corev1.ConditionUnknown }
 
 // readinessTaints has the taint that goes with each status of a node that is not ready.
@@ -110,7 +117,8 @@ func isReadinessTaint(taint corev1.Taint) bool {
 	return taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeUnreachable
 }
 
-// syncPod hands a pod to whoever is in charge of it.
+// syncPod does the next step for a pod, as the scheduler, the node controller
+// or the kubelet.
 func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Alarm) {
 	switch node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: pod.Spec.NodeName}); {
 	case pod.Spec.NodeName == "":
@@ -128,13 +136,14 @@ func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Alarm) {
 	}
 }
 
-// isEvicted reports whether a taint of the node has run out the pod's patience.
+// isEvicted reports whether the node has a NoExecute taint that the pod no
+// longer tolerates.
 func (m *Models) isEvicted(pod *corev1.Pod, node *corev1.Node, next *alarm.Alarm) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		if taint.Effect != corev1.TaintEffectNoExecute {
 			return false
 		}
-		var patience time.Duration
+		var tolerated time.Duration
 		i := slices.IndexFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
 			return scheduling.TolerationsTolerateTaint(klog.Logger{}, []corev1.Toleration{t}, &taint, true)
 		})
@@ -142,18 +151,20 @@ func (m *Models) isEvicted(pod *corev1.Pod, node *corev1.Node, next *alarm.Alarm
 		case i >= 0 && pod.Spec.Tolerations[i].TolerationSeconds == nil:
 			return false
 		case i >= 0:
-			patience = time.Duration(*pod.Spec.Tolerations[i].TolerationSeconds) * time.Second
+			tolerated = time.Duration(*pod.Spec.Tolerations[i].TolerationSeconds) * time.Second
 		case isReadinessTaint(taint):
-			patience = defaultToleration
+			tolerated = defaultToleration
 		}
-		return taint.TimeAdded == nil || next.Due(taint.TimeAdded.Add(patience), m.loop.Now())
+		return taint.TimeAdded == nil || next.Due(taint.TimeAdded.Add(tolerated), m.loop.Now())
 	})
 }
 
-// withCondition returns the conditions with one set, in a copy if that changes it.
-func withCondition(conditions []corev1.PodCondition, kind corev1.PodConditionType, holds bool, now metav1.Time) []corev1.PodCondition {
+// withCondition sets one condition. It copies the slice if that is a change.
+func withCondition(
+	conditions []corev1.PodCondition, kind corev1.PodConditionType, isTrue bool, now metav1.Time,
+) []corev1.PodCondition {
 	wanted := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: now}
-	if holds {
+	if isTrue {
 		wanted.Status = corev1.ConditionTrue
 	}
 	i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == kind })

@@ -7,7 +7,8 @@ type Components int
 const (
 	// Nodes is the scheduler, the kubelets and the eviction of pods.
 	Nodes Components = 1 << iota
-	// Storage binds and expands claims, and lets deleted claims go.
+	// Storage binds and expands claims, and removes the finalizer of deleted
+	// claims.
 	Storage
 	// Quotas counts what each ResourceQuota has used.
 	Quotas

@@ -26,7 +26,8 @@ func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *alarm.Alarm) {
 	}
 }
 
-// recountQuotas has the quotas count again, after their delay, if a pod's charge has changed.
+// recountQuotas queues the quotas, after QuotaDelay, if a pod's usage has
+// changed.
 func (m *Models) recountQuotas(change apiserver.Change) {
 	was, _ := change.Old.(*corev1.Pod)
 	is, _ := change.New.(*corev1.Pod)
@@ -37,8 +38,9 @@ func (m *Models) recountQuotas(change apiserver.Change) {
 	}
 }
 
-// SetWebhook has every write of a pod but those of its status reviewed, or none if it is nil.
-// Kubernetes' controllers try again at once what the last webhook refused.
+// SetWebhook installs a webhook for all writes to pods except status writes, or
+// removes it if review is nil. Kubernetes' controllers at once retry what the
+// previous webhook refused.
 func (m *Models) SetWebhook(review func(apiserver.Review) error) {
 	m.store.Webhook = review
 	m.queueWorkloads()

@@ -13,9 +13,10 @@ import (
 // Backup is the actor that stores restored objects.
 const Backup = "backup"
 
-// Restore stores and keeps objects that were read from a real cluster, with their
-// UIDs and status. The models carry on from there: containers run on, and a
-// template keeps the hash that Kubernetes gave it.
+// Restore stores objects that were read from a real cluster, with their UIDs
+// and status, and takes ownership of them. The models continue from that state:
+// containers keep running, and a template keeps the hash that Kubernetes gave
+// it.
 func (m *Models) Restore(objects ...client.Object) {
 	for _, object := range objects {
 		switch o := object.(type) {
@@ -27,7 +28,8 @@ func (m *Models) Restore(objects ...client.Object) {
 			m.keepHash(template, o.Name)
 		case *appsv1.ControllerRevision:
 			var content appsv1.StatefulSet
-			if len(o.OwnerReferences) > 0 && o.OwnerReferences[0].APIVersion == "apps/v1" && json.Unmarshal(o.Data.Raw, &content) == nil {
+			isNative := len(o.OwnerReferences) > 0 && o.OwnerReferences[0].APIVersion == "apps/v1"
+			if isNative && json.Unmarshal(o.Data.Raw, &content) == nil {
 				m.keepHash(&content.Spec.Template, o.Name)
 			}
 		}
@@ -35,7 +37,7 @@ func (m *Models) Restore(objects ...client.Object) {
 	}
 }
 
-// keepHash has a template go by the hash that ends a name.
+// keepHash records the suffix of name as the template's hash.
 func (m *Models) keepHash(template *corev1.PodTemplateSpec, name string) {
 	data, _ := m.encode(template)
 	m.hashes[string(data)] = name[strings.LastIndex(name, "-")+1:]
@@ -48,13 +50,14 @@ func (m *Models) resumeContainers(pod *corev1.Pod) {
 		if i < 0 || status.State.Running == nil {
 			continue
 		}
-		c := &container{conduct: m.options.Conduct(pod, &specs[i]), status: status, started: m.loop.Now()}
-		if c.firstStarted = c.started; c.status.Resources == nil {
+		c := &container{behavior: m.options.Conduct(pod, &specs[i]), status: status, started: m.loop.Now()}
+		c.firstStarted = c.started
+		if c.status.Resources == nil {
 			c.status.Resources = &specs[i].Resources
 		}
 		if status.Ready {
-			c.started = c.started.Add(-c.conduct.StartUp)
+			c.started = c.started.Add(-c.behavior.StartUp)
 		}
-		m.runOf(pod).containers[status.Name] = c
+		m.runtimeOf(pod).containers[status.Name] = c
 	}
 }

@@ -17,19 +17,24 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// scheduler deals each owner's pods out to the nodes that fit, in turn. It knows
-// node selectors, required node affinity, taints and cordons, but no capacity.
+// scheduler assigns each owner's pods to the nodes that fit, round robin. It
+// supports node selectors, required node affinity, taints and cordons, but
+// ignores capacity.
 type scheduler struct {
 	// fitting remembers the nodes that fit each set of constraints.
-	fitting map[string][]*corev1.Node
-	dealt   map[types.UID]int
-	// homes has the last node of each pod with a stable name. It returns there if
-	// it can, and with a claim it stays in that zone.
-	homes map[client.ObjectKey]*corev1.Node
+	fitting  map[string][]*corev1.Node
+	assigned map[types.UID]int
+	// lastNode holds the last node of each pod with a stable name. The pod
+	// returns to that node if it can, and a pod with a claim stays in that
+	// node's zone.
+	lastNode map[client.ObjectKey]*corev1.Node
 }
 
 func newScheduler() scheduler {
-	return scheduler{fitting: map[string][]*corev1.Node{}, dealt: map[types.UID]int{}, homes: map[client.ObjectKey]*corev1.Node{}}
+	return scheduler{
+		fitting: map[string][]*corev1.Node{}, assigned: map[types.UID]int{},
+		lastNode: map[client.ObjectKey]*corev1.Node{},
+	}
 }
 
 func (s *scheduler) forgetNodes() { clear(s.fitting) }
@@ -43,38 +48,43 @@ func (m *Models) schedule(pod *corev1.Pod) {
 		return
 	}
 	next := *pod
-	next.Status.Conditions = withCondition(slices.Clone(pod.Status.Conditions), corev1.PodScheduled, node != nil, m.stamp())
+	next.Status.Conditions = withCondition(slices.Clone(pod.Status.Conditions), corev1.PodScheduled, node != nil,
+		m.stamp())
 	if node == nil {
 		pods.Condition(&next, corev1.PodScheduled).Reason = corev1.PodReasonUnschedulable
-	} else if next.Spec.NodeName = node.Name; pod.Spec.Hostname != "" {
-		m.scheduler.homes[client.ObjectKeyFromObject(pod)] = node
+	} else {
+		next.Spec.NodeName = node.Name
+	}
+	if node != nil && pod.Spec.Hostname != "" {
+		m.scheduler.lastNode[client.ObjectKeyFromObject(pod)] = node
 	}
 	m.store.Put(Scheduler, &next)
 }
 
 func (m *Models) chooseNode(pod *corev1.Pod) *corev1.Node {
 	s, affinity := &m.scheduler, nodeaffinity.GetRequiredNodeAffinity(pod)
-	misfit := func(node *corev1.Node) bool { return node == nil || !fits(pod, affinity, node) }
+	doesNotFit := func(node *corev1.Node) bool { return node == nil || !fits(pod, affinity, node) }
 
-	home, first := s.homes[client.ObjectKeyFromObject(pod)], daemon.NodeOf(pod)
-	if first == "" && home != nil {
-		first = home.Name
+	previous, first := s.lastNode[client.ObjectKeyFromObject(pod)], daemon.NodeOf(pod)
+	if first == "" && previous != nil {
+		first = previous.Name
 	}
-	if node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: first}); !misfit(node) {
+	if node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: first}); !doesNotFit(node) {
 		return node
 	} else if isPinned(pod) {
 		return nil
 	}
 
-	constraints, _ := json.Marshal([]any{pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations}) // These always encode.
+	// These types always encode.
+	constraints, _ := json.Marshal([]any{pod.Spec.NodeSelector, pod.Spec.Affinity, pod.Spec.Tolerations})
 	fitting, known := s.fitting[string(constraints)]
 	if !known {
-		fitting = slices.DeleteFunc(apiserver.List[*corev1.Node](m.store), misfit)
+		fitting = slices.DeleteFunc(apiserver.List[*corev1.Node](m.store), doesNotFit)
 		s.fitting[string(constraints)] = fitting
 	}
-	if home != nil && len(claimsOf(pod)) > 0 {
+	if previous != nil && len(claimsOf(pod)) > 0 {
 		fitting = slices.DeleteFunc(slices.Clone(fitting), func(node *corev1.Node) bool {
-			return node.Labels[corev1.LabelTopologyZone] != home.Labels[corev1.LabelTopologyZone]
+			return node.Labels[corev1.LabelTopologyZone] != previous.Labels[corev1.LabelTopologyZone]
 		})
 	}
 	if len(fitting) == 0 {
@@ -84,26 +94,29 @@ func (m *Models) chooseNode(pod *corev1.Pod) *corev1.Node {
 	if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {
 		owner = controller.UID
 	}
-	s.dealt[owner]++
-	return fitting[(s.dealt[owner]-1)%len(fitting)]
+	s.assigned[owner]++
+	return fitting[(s.assigned[owner]-1)%len(fitting)]
 }
 
 // isPinned reports whether every term of the pod's affinity begins by naming the
 // same node, as a daemon's does.
 func isPinned(pod *corev1.Pod) bool {
 	node := daemon.NodeOf(pod)
-	return node != "" && !slices.ContainsFunc(pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms,
+	return node != "" && !slices.ContainsFunc(
+		pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms,
 		func(term corev1.NodeSelectorTerm) bool {
 			return len(term.MatchFields) == 0 || !slices.Equal(term.MatchFields[0].Values, []string{node})
 		})
 }
 
 func fits(pod *corev1.Pod, affinity nodeaffinity.RequiredNodeAffinity, node *corev1.Node) bool {
-	repels := func(taint corev1.Taint) bool {
-		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true)
+	notTolerated := func(taint corev1.Taint) bool {
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule &&
+			!scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true)
 	}
 	// A term that cannot be read matches no node.
 	matches, _ := affinity.Match(node)
-	return matches && !slices.ContainsFunc(node.Spec.Taints, repels) &&
-		(!node.Spec.Unschedulable || !repels(corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}))
+	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	return matches && !slices.ContainsFunc(node.Spec.Taints, notTolerated) &&
+		(!node.Spec.Unschedulable || !notTolerated(cordon))
 }

@@ -30,10 +30,11 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
 		return err == nil
 	})
 	status := appsv1.StatefulSetStatus{
-		ObservedGeneration: set.Generation, CurrentRevision: set.Status.CurrentRevision, UpdateRevision: set.Status.UpdateRevision,
+		ObservedGeneration: set.Generation, CurrentRevision: set.Status.CurrentRevision,
+		UpdateRevision: set.Status.UpdateRevision,
 	}
 	if set.Status.ObservedGeneration != set.Generation {
-		status.UpdateRevision = set.Name + "-" + m.keepRevision(set, "StatefulSet", &set.Spec.Template)
+		status.UpdateRevision = set.Name + "-" + m.syncRevision(set, "StatefulSet", &set.Spec.Template)
 	}
 	members := map[int]*corev1.Pod{}
 	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, set.UID) {
@@ -47,7 +48,9 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
 		status.UpdatedReplicas += int32(count(alive && revision == status.UpdateRevision))
 		status.CurrentReplicas += int32(count(alive && revision == status.CurrentRevision))
 	}
-	if size := *set.Spec.Replicas; status.CurrentRevision == "" || (status.UpdatedReplicas == size && status.ReadyReplicas == size && status.Replicas == size) {
+	size := *set.Spec.Replicas
+	complete := status.UpdatedReplicas == size && status.ReadyReplicas == size && status.Replicas == size
+	if complete || status.CurrentRevision == "" {
 		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
 	}
 	if !equality.Semantic.DeepEqual(status, set.Status) {
@@ -65,7 +68,9 @@ func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev
 		partition += int(*rolling.Partition)
 	}
 	inOrder := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	serves := func(pod *corev1.Pod) bool { return pod != nil && m.isAvailable(pod, set.Spec.MinReadySeconds, next) }
+	isAvailable := func(pod *corev1.Pod) bool {
+		return pod != nil && m.isAvailable(pod, set.Spec.MinReadySeconds, next)
+	}
 
 	for ordinal := first; ordinal < end; ordinal++ {
 		switch pod := members[ordinal]; {
@@ -76,24 +81,29 @@ func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev
 		case !pods.IsActive(pod):
 			m.store.Delete(ControllerManager, pod)
 		}
-		if inOrder && !serves(members[ordinal]) {
+		if inOrder && !isAvailable(members[ordinal]) {
 			return
 		}
 	}
 	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(members))) {
 		if ordinal < first || ordinal >= end {
-			if m.store.Delete(ControllerManager, members[ordinal]); inOrder {
+			m.store.Delete(ControllerManager, members[ordinal])
+			if inOrder {
 				return
 			}
 		}
 	}
-	for ordinal := end - 1; ordinal >= partition && set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType; ordinal-- {
+	if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+		return
+	}
+	for ordinal := end - 1; ordinal >= partition; ordinal-- {
 		pod := members[ordinal]
-		if pod != nil && pods.IsActive(pod) && pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision {
+		if pod != nil && pods.IsActive(pod) &&
+			pod.Labels[appsv1.StatefulSetRevisionLabel] != set.Status.UpdateRevision {
 			m.store.Delete(ControllerManager, pod)
 			return
 		}
-		if !serves(pod) {
+		if !isAvailable(pod) {
 			return
 		}
 	}
@@ -103,7 +113,8 @@ func (m *Models) addMember(set *appsv1.StatefulSet, ordinal int, revision string
 	template := &set.Spec.Template
 	if revision != set.Status.UpdateRevision {
 		var earlier appsv1.StatefulSet
-		stored := apiserver.Get[*appsv1.ControllerRevision](m.store, client.ObjectKey{Namespace: set.Namespace, Name: revision})
+		stored := apiserver.Get[*appsv1.ControllerRevision](m.store,
+			client.ObjectKey{Namespace: set.Namespace, Name: revision})
 		if stored != nil && json.Unmarshal(stored.Data.Raw, &earlier) == nil {
 			template = &earlier.Spec.Template
 		} else {
@@ -127,7 +138,8 @@ func (m *Models) addClaim(set *appsv1.StatefulSet, template *corev1.PersistentVo
 		Labels: set.Spec.Selector.MatchLabels, Finalizers: []string{apiserver.ClaimProtection},
 	}}
 	m.store.Add(ControllerManager, claim)
-	pod.Spec.Volumes = append(slices.Clip(pod.Spec.Volumes), corev1.Volume{Name: template.Name, VolumeSource: corev1.VolumeSource{
+	source := corev1.VolumeSource{
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-	}})
+	}
+	pod.Spec.Volumes = append(slices.Clip(pod.Spec.Volumes), corev1.Volume{Name: template.Name, VolumeSource: source})
 }

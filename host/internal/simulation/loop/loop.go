@@ -1,5 +1,5 @@
-// Package loop is a virtual clock and the things that are due on it. Nothing
-// here is safe for concurrent use: a simulation has one goroutine.
+// Package loop is an event loop on a virtual clock. It is not safe for
+// concurrent use, because a simulation has one goroutine.
 package loop
 
 import (
@@ -8,21 +8,21 @@ import (
 	"time"
 )
 
-// Rank orders what is due at the same instant. Letting the small things go first
-// means that a controller sees their sum in one pass.
+// Rank orders the timers that are due at the same instant. Events run first, so
+// that a controller sees all of their effects in one reconcile.
 type Rank int
 
 // The ranks, from first to last.
 const (
 	// Event is the work on one object, or a timer.
 	Event Rank = iota
-	// Native is a pass of one of Kubernetes' controllers.
+	// Native is a reconcile by one of Kubernetes' controllers.
 	Native
-	// Pass is a pass of one of Tack's.
-	Pass
+	// Reconcile is a reconcile by one of Tack's controllers.
+	Reconcile
 )
 
-// Timer is something that is due.
+// Timer is a function that is scheduled to run.
 type Timer struct {
 	at    time.Time
 	rank  Rank
@@ -37,7 +37,7 @@ func (t *Timer) Stop() {
 	}
 }
 
-// When returns the time at which the timer is due. That of a nil timer is zero.
+// When returns the time at which the timer is due, or zero for a nil timer.
 func (t *Timer) When() time.Time {
 	if t == nil {
 		return time.Time{}
@@ -61,13 +61,13 @@ func (l *Loop) Now() time.Time { return l.now }
 // Steps returns how many timers have begun to run.
 func (l *Loop) Steps() uint64 { return l.steps }
 
-// At has run called at that time, or now if it has passed.
+// At schedules run for the given time, or for now if that time has passed.
 func (l *Loop) At(at time.Time, run func()) *Timer { return l.add(at, Event, run) }
 
-// After has run called once d has passed.
+// After schedules run for d from now.
 func (l *Loop) After(d time.Duration, run func()) *Timer { return l.At(l.now.Add(d), run) }
 
-// Soon has run called before the clock moves.
+// Soon schedules run for the current instant.
 func (l *Loop) Soon(rank Rank, run func()) { l.add(l.now, rank, run) }
 
 func (l *Loop) add(at time.Time, rank Rank, run func()) *Timer {
@@ -94,8 +94,8 @@ func (l *Loop) Next() (time.Time, bool) {
 	return l.timers[0].at, true
 }
 
-// Step moves the clock to the next timer and runs it, unless there is none by
-// the limit.
+// Step advances the clock to the next timer and runs it. It returns false if no
+// timer is due by the limit.
 func (l *Loop) Step(limit time.Time) bool {
 	at, ok := l.Next()
 	if !ok || at.After(limit) {
@@ -108,8 +108,8 @@ func (l *Loop) Step(limit time.Time) bool {
 	return true
 }
 
-// RunUntil runs all that is due by then, and leaves the clock there. A timer may
-// call it too.
+// RunUntil runs every timer that is due by the limit, and advances the clock to
+// the limit. A timer may call it too.
 func (l *Loop) RunUntil(limit time.Time) {
 	for more := true; more; {
 		more = l.Step(limit)
@@ -117,7 +117,8 @@ func (l *Loop) RunUntil(limit time.Time) {
 	l.Skip(limit)
 }
 
-// Skip moves the clock forward and runs nothing. What was due meanwhile runs late.
+// Skip advances the clock without running anything. Timers that it skips run
+// late.
 func (l *Loop) Skip(to time.Time) {
 	if to.After(l.now) {
 		l.now = to

@@ -12,13 +12,13 @@ type Queue[K comparable] struct {
 	timers  map[K]*Timer
 }
 
-// NewQueue returns a queue for work, which returns when it must see the key
-// again, or the zero time.
+// NewQueue returns a queue that calls work for each key. Work returns when to
+// requeue the key, or the zero time.
 func NewQueue[K comparable](l *Loop, rank Rank, work func(K) time.Time) *Queue[K] {
 	return &Queue[K]{loop: l, rank: rank, work: work, waiting: map[K]bool{}, timers: map[K]*Timer{}}
 }
 
-// Add has the key worked on before the clock moves.
+// Add queues the key for the current instant.
 func (q *Queue[K]) Add(key K) {
 	if q.waiting[key] {
 		return

@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-func TestWhichEditsEndARelease(t *testing.T) {
+func TestWhichEditsReplaceTheAwaitedTemplate(t *testing.T) {
 	// A state with no revision is one that the manager has not seen. The stable revision is r1.
 	type state struct{ image, subsets, revision string }
 	const a, ab, patched = "{name: a}", "{name: a}, {name: b}", "{name: a, patch: {x: 1}}"

@@ -7,9 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// Release is the template that someone is waiting for. It goes by the spec as well
-// as by the revision's name: the manager may not have named it yet, and a new
-// subset's patch makes another revision of the same release.
+// AwaitedTemplate is the template whose rollout a command is waiting for. It is
+// identified by its content as well as by its revision, because the manager may
+// not have created the revision yet, and because adding a subset with a patch
+// creates a new revision of the same template.
 type Release struct {
 	workload *Workload
 	content  Content
@@ -19,14 +20,15 @@ type Release struct {
 	stable string
 }
 
-// Release returns the one that is in the spec, as the workload was last read.
+// AwaitedTemplate returns the template that was in the spec when the workload
+// was last read.
 func (w *Workload) Release() *Release {
 	r := &Release{workload: w, content: w.content()}
-	r.note(w.summary())
+	r.recordRevisions(w.summary())
 	return r
 }
 
-func (r *Release) note(v *View) {
+func (r *Release) recordRevisions(v *View) {
 	if v.Rollout == nil {
 		return
 	}
@@ -36,26 +38,29 @@ func (r *Release) note(v *View) {
 	}
 }
 
-// Check fails if the workload's latest view is of another release.
+// Check returns an error if the view shows that another template has replaced
+// the awaited template.
 func (r *Release) Check(v *View) error {
 	if v.Rollout == nil || v.State == Unobserved {
 		return nil
 	}
-	switch latest, revision := r.workload.content(), v.Rollout.Revision; {
+	latest, revision := r.workload.content(), v.Rollout.Revision
+	switch {
 	case latest.continues(r.content):
 		r.content = latest
-		r.note(v)
+		r.recordRevisions(v)
 	case revision == r.revision: // The edit makes the same pods.
 	case revision == r.stable:
-		return fmt.Errorf("the release of %s was undone: its template is that of the stable revision %s again",
+		return fmt.Errorf("the rollout of %s was undone: its template is that of the stable revision %s again",
 			r.workload, revision)
 	default:
-		return fmt.Errorf("the release of %s was replaced by another template, revision %s", r.workload, revision)
+		return fmt.Errorf("the rollout of %s was replaced by another template, revision %s", r.workload, revision)
 	}
 	return nil
 }
 
-// content returns that of the spec. Every subset has an entry in Patches.
+// content returns the spec's template and patches. Every subset has an entry in
+// Patches.
 func (w *Workload) content() Content {
 	c := Content{Patches: map[string]any{}}
 	c.Template, _, _ = unstructured.NestedMap(w.Object.Object, "spec", "template")
@@ -67,7 +72,8 @@ func (w *Workload) content() Content {
 	return c
 }
 
-// continues reports whether c differs from before at most in which subsets there are.
+// continues reports whether c equals before, apart from subsets that were added
+// or removed.
 func (c Content) continues(before Content) bool {
 	for name, patch := range c.Patches {
 		if earlier, existed := before.Patches[name]; existed && !reflect.DeepEqual(patch, earlier) {

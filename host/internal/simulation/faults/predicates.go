@@ -16,16 +16,18 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// serves reports whether a pod is in service, on the images of its spec.
+// serves reports whether a pod is in service and runs the images of its spec.
 func serves(pod *corev1.Pod) bool {
 	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning {
 		return false
 	}
-	// Its hook has yet to take it in, or back.
-	if state := stateOf(pod); state == lifecycle.PreparingNormal || state == lifecycle.Updating || state == lifecycle.Updated {
+	// In these states the pod's lifecycle hook has not put it into service, or back into service.
+	if slices.Contains([]lifecycle.State{lifecycle.PreparingNormal, lifecycle.Updating, lifecycle.Updated},
+		stateOf(pod)) {
 		return false
 	}
-	if isMissized(pod) && len(pod.Spec.Containers[0].ResizePolicy) > 0 && pods.Condition(pod, corev1.PodResizePending) == nil {
+	resizeRestarts := len(pod.Spec.Containers[0].ResizePolicy) > 0
+	if resizeRestarts && hasStaleCPU(pod) && pods.Condition(pod, corev1.PodResizePending) == nil {
 		return false // It is about to restart.
 	}
 	for i := range pod.Status.ContainerStatuses {
@@ -33,26 +35,31 @@ func serves(pod *corev1.Pod) bool {
 			return false
 		}
 	}
-	// A hold takes a pod out, whoever then shuts its gate.
-	holds := func(kind corev1.PodConditionType) bool {
+	// A readiness hold, which shows as a message, takes a pod out of service
+	// even before its gate is closed.
+	isTrue := func(kind corev1.PodConditionType) bool {
 		return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == kind && c.Status == corev1.ConditionTrue && c.Message == ""
 		})
 	}
-	return holds(corev1.PodReady) && !slices.ContainsFunc(pod.Spec.ReadinessGates, func(g corev1.PodReadinessGate) bool { return !holds(g.ConditionType) })
+	isClosed := func(gate corev1.PodReadinessGate) bool { return !isTrue(gate.ConditionType) }
+	return isTrue(corev1.PodReady) && !slices.ContainsFunc(pod.Spec.ReadinessGates, isClosed)
 }
 
 func stateOf(pod *corev1.Pod) lifecycle.State {
 	return lifecycle.State(pod.Labels[lifecycle.LabelState])
 }
 
-// isMissized reports whether a pod runs with another CPU than its spec has.
-func isMissized(pod *corev1.Pod) bool {
+// hasStaleCPU reports whether a pod runs with a CPU request that differs from
+// its spec.
+func hasStaleCPU(pod *corev1.Pod) bool {
 	running := pod.Status.ContainerStatuses
-	return len(running) > 0 && !running[0].Resources.Requests.Cpu().Equal(*pod.Spec.Containers[0].Resources.Requests.Cpu())
+	return len(running) > 0 &&
+		!running[0].Resources.Requests.Cpu().Equal(*pod.Spec.Containers[0].Resources.Requests.Cpu())
 }
 
-// isResizing reports whether a pod has yet to run with the CPU of its last update.
+// isResizing reports whether a pod does not yet run with the CPU of its last
+// update.
 func isResizing(pod *corev1.Pod) bool {
 	var update struct {
 		Resizes map[string]struct{ To corev1.ResourceRequirements }
@@ -66,21 +73,23 @@ func hasEnded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
-// pinOf returns the node that a daemon's pod is for, and nothing for any other pod.
+// pinOf returns the node that a daemon's pod is pinned to, and "" for any other
+// pod.
 func pinOf(pod *corev1.Pod) string {
 	if affinity := pod.Spec.Affinity; affinity != nil {
-		for _, field := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms[0].MatchFields {
+		required := affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		for _, field := range required.NodeSelectorTerms[0].MatchFields {
 			return field.Values[0]
 		}
 	}
 	return ""
 }
 
-// slotOf returns the node of a daemon's pod, and the name of any other.
-func slotOf(pod *corev1.Pod) string { return cmp.Or(pinOf(pod), pod.Name) }
+// memberOf returns the node of a daemon's pod, and the name of any other pod.
+func memberOf(pod *corev1.Pod) string { return cmp.Or(pinOf(pod), pod.Name) }
 
-// slotsOf names the pods that a set should have.
-func slotsOf(set *v1alpha1.StatefulSet) (names []string) {
+// membersOf returns the names of the pods that a StatefulSet should have.
+func membersOf(set *v1alpha1.StatefulSet) (names []string) {
 	for ordinal := int32(0); len(names) < int(*set.Spec.Replicas); ordinal++ {
 		if reserved := set.Spec.ReserveOrdinals; len(reserved) == 0 || reserved[0].IntVal != ordinal {
 			names = append(names, fmt.Sprint(set.Name, "-", ordinal))
@@ -91,8 +100,9 @@ func slotsOf(set *v1alpha1.StatefulSet) (names []string) {
 
 func isUp(node *corev1.Node) bool { return node.Status.Conditions[0].Status == corev1.ConditionTrue }
 
-// isReady reports whether a workload's status calls its present spec ready.
+// isReady reports whether a workload's status is Ready for its current spec.
 func isReady(workload client.Object) bool {
 	status := statusOf(workload)
-	return status.ObservedGeneration == workload.GetGeneration() && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
+	return status.ObservedGeneration == workload.GetGeneration() &&
+		meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
 }

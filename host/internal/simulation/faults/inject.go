@@ -16,25 +16,27 @@ import (
 	"tack.dev/tack/host/internal/simulation/kube"
 )
 
-// climate is how bad one history's faults are.
-type climate struct {
-	// lag is the most that a cache is behind, and skew that a clock is off.
+// faultProfile is the severity of one history's faults.
+type faultProfile struct {
+	// lag is the most that a cache is behind, and skew is the most that a clock
+	// is off.
 	lag, skew time.Duration
-	// odds is the number of writes for each that goes wrong.
+	// odds means that one in this many writes fails.
 	odds int
-	// ahead, if set, is a kind whose watch keeps up while every other falls behind.
+	// ahead, if set, is a kind whose watch has no lag while all other watches
+	// do.
 	ahead string
 }
 
-type weather struct {
-	climate
-	stormy      bool
+type faultState struct {
+	faultProfile
+	injecting   bool
 	managerSkew time.Duration
 	nodeSkews   map[string]time.Duration
 }
 
-func drawWeather(d dice, f family) weather {
-	w := weather{nodeSkews: map[string]time.Duration{}, climate: climate{
+func drawFaultState(d rng, f kindFixture) faultState {
+	w := faultState{nodeSkews: map[string]time.Duration{}, faultProfile: faultProfile{
 		lag:  pick(d, 0, 200*time.Millisecond, time.Second, 4*time.Second, 8*time.Second),
 		skew: pick(d, 0, 0, 3*time.Second, 2*time.Minute),
 		odds: pick(d, 3, 6, 12, 50),
@@ -46,15 +48,15 @@ func drawWeather(d dice, f family) weather {
 	return w
 }
 
-func (c climate) drawSkew(d dice) time.Duration { return d.upTo(2*c.skew) - c.skew }
+func (c faultProfile) drawSkew(d rng) time.Duration { return d.upTo(2*c.skew) - c.skew }
 
-// startProcess starts a manager or an agent that is exposed to the weather.
+// startProcess starts a manager or an agent with fault injection.
 func (r *run) startProcess(options simulation.ManagerOptions) *simulation.Manager {
 	for i, kind := range options.Kinds {
 		if r.tamper != nil {
 			kind = r.tamper(kind)
 		}
-		options.Kinds[i] = r.timed(kind)
+		options.Kinds[i] = r.instrument(kind)
 	}
 	options.Fault = r.fault
 	options.Skew = func() time.Duration { return r.managerSkew }
@@ -65,16 +67,18 @@ func (r *run) startProcess(options simulation.ManagerOptions) *simulation.Manage
 }
 
 func (r *run) drawLag(kind string) time.Duration {
-	// Otherwise most changes arrive at once, so that the watches take turns in the lead.
-	if !r.stormy || kind == r.ahead || (r.ahead == "" && !r.oneIn(3)) {
+	// If no kind is ahead, most changes arrive at once, so that different
+	// watches lead at different times.
+	if !r.injecting || kind == r.ahead || (r.ahead == "" && !r.oneIn(3)) {
 		return 0
 	}
 	return r.upTo(r.lag)
 }
 
-// drawStaleness has a cache start as far behind as it may lag.
+// drawStaleness returns the age of a cache's initial list, which is at most the
+// lag.
 func (r *run) drawStaleness(kind string) time.Duration {
-	if !r.stormy || kind == r.ahead || r.oneIn(2) {
+	if !r.injecting || kind == r.ahead || r.oneIn(2) {
 		return 0
 	}
 	age := r.upTo(r.lag)
@@ -87,16 +91,17 @@ func (r *run) drawStaleness(kind string) time.Duration {
 // maxReconciles is far more than a history that converges takes.
 const maxReconciles = 5000
 
-// timed tells the checker when each of a controller's passes begins. Once a promise is
-// broken it makes no more, as they may never end.
-func (r *run) timed(kind registry.Controller) registry.Controller {
+// instrument tells the checker when each of a controller's reconciles begins.
+// It skips all reconciles after a violation, because they might never end.
+func (r *run) instrument(kind registry.Controller) registry.Controller {
 	build := kind.New
 	kind.New = func(env controller.Env) (reconcile.Reconciler, error) {
 		inner, err := build(env)
 		return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			r.checker.passes[kind.Name] = r.Now()
-			if r.reconciles++; r.reconciles > maxReconciles {
-				r.checker.fail(Converges, "there is no end of reconciles")
+			r.checker.reconcileStart[kind.Name] = r.Now()
+			r.reconciles++
+			if r.reconciles > maxReconciles {
+				r.checker.fail(Converges, "the controllers do not stop reconciling")
 			}
 			if r.checker.violation != nil {
 				return reconcile.Result{}, nil
@@ -108,14 +113,19 @@ func (r *run) timed(kind registry.Controller) registry.Controller {
 }
 
 var outcomes = map[simulation.Outcome]string{
-	simulation.Succeeds: "is slow", simulation.Refused: "is refused", simulation.Conflicts: "conflicts", simulation.Fails: "fails",
-	simulation.TimesOutAfter: "is made but times out", simulation.CrashesBefore: "is lost in a crash", simulation.CrashesAfter: "is made before a crash",
+	simulation.Succeeds:       "is slow",
+	simulation.Refused:        "is refused",
+	simulation.Conflicts:      "conflicts",
+	simulation.Fails:          "fails",
+	simulation.TimesOutAfter:  "is made but times out",
+	simulation.CrashesBefore:  "is lost in a crash",
+	simulation.CrashesAfter:   "is made before a crash",
 	simulation.TimesOutBefore: "times out and lands later",
 }
 
 func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
 	r.checker.attempted(write)
-	if !r.stormy || !r.oneIn(r.odds) {
+	if !r.injecting || !r.oneIn(r.odds) {
 		return fault
 	}
 	fault = simulation.Fault{Outcome: simulation.Outcome(r.IntN(len(outcomes))), Downtime: r.upTo(5 * time.Second)}
@@ -123,43 +133,45 @@ func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
 		fault.Delay = r.upTo(3 * time.Second)
 	}
 	if fault.Outcome == simulation.TimesOutBefore {
-		fault.Late, fault.Landing = r.upTo(maxLateness), r.landingOf(write.Actor)
+		fault.Late, fault.Landing = r.upTo(maxLateness), r.lateWriteOf(write.Actor)
 	}
 	r.journal.note("fault: %v %s after %v", write, outcomes[fault.Outcome], fault.Delay)
 	return fault
 }
 
-// maxLateness is how long after its timeout a write may land. A controller cannot wait
-// for ever before it takes the API server's word that a write was not made.
+// maxLateness is how long after its timeout a write may still be applied. There
+// must be a limit, because at some point a controller has to trust a read which
+// shows that the write was not applied.
 const maxLateness = 1500 * time.Millisecond
 
-// landingOf has the checker hold a late write against the pass that made it.
-func (r *run) landingOf(actor string) func(land func()) {
-	began := r.checker.passes[actor]
-	return func(land func()) {
-		latest := r.checker.passes[actor]
-		r.checker.passes[actor] = began
-		land()
-		r.checker.passes[actor] = latest
+// lateWriteOf makes the checker attribute a late write to the reconcile that
+// sent it.
+func (r *run) lateWriteOf(actor string) func(apply func()) {
+	began := r.checker.reconcileStart[actor]
+	return func(apply func()) {
+		latest := r.checker.reconcileStart[actor]
+		r.checker.reconcileStart[actor] = began
+		apply()
+		r.checker.reconcileStart[actor] = latest
 	}
 }
 
-// conduct lets an image say whether it works.
-func (r *run) conduct(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
-	conduct := kube.Conduct{
-		StartUp: pick(r.dice, 0, time.Second, 4*time.Second), ShutDown: pick(r.dice, 0, time.Second, 3*time.Second),
+// behavior derives a container's behaviour from its image tag.
+func (r *run) behavior(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
+	behavior := kube.Conduct{
+		StartUp: pick(r.rng, 0, time.Second, 4*time.Second), ShutDown: pick(r.rng, 0, time.Second, 3*time.Second),
 		Crashes: strings.Contains(c.Image, crashing), Unready: strings.Contains(c.Image, unready),
 	}
 	if !strings.Contains(c.Image, breaking) {
-		return conduct
+		return behavior
 	}
 	node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
 	switch {
 	case strings.Contains(c.Image, inOneZone) && node.Labels[corev1.LabelTopologyZone] != zones[0]:
 	case strings.Contains(c.Image, later):
-		conduct.BreaksNodeAfter = new(time.Second + r.upTo(12*time.Second))
+		behavior.BreaksNodeAfter = new(time.Second + r.upTo(12*time.Second))
 	default:
-		conduct.BreaksNodeAfter = new(time.Duration(0))
+		behavior.BreaksNodeAfter = new(time.Duration(0))
 	}
-	return conduct
+	return behavior
 }

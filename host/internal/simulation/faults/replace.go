@@ -12,10 +12,10 @@ import (
 
 var orphaning = client.PropagationPolicy(metav1.DeletePropagationOrphan)
 
-// replace deletes the workload wherever its rollout stands, and later creates it
-// again with the spec that it had.
+// replace deletes the workload at any point of its rollout, and later creates
+// it again with the same spec.
 func (r *run) replace() {
-	policy := pick(r.dice,
+	policy := pick(r.rng,
 		metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan,
 		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground)
 	r.presently(func(r *run) { r.delete(policy) })
@@ -52,11 +52,11 @@ func (r *run) delete(policy metav1.DeletionPropagation) {
 	must(r.Client.Delete(background, r.workload, client.PropagationPolicy(policy)))
 }
 
-// awaitDeletion waits as kubectl does for an object to go.
+// awaitDeletion waits until an object is gone, as kubectl delete does.
 func (r *run) awaitDeletion(object client.Object) {
-	for limit := r.Now().Add(time.Hour); !r.over() && r.Store.Exists(object.GetUID()); {
+	for limit := r.Now().Add(time.Hour); !r.failed() && r.Store.Exists(object.GetUID()); {
 		if !r.Step(limit) {
-			r.checker.fail(Converges, "%s is deleted and does not go", object.GetName())
+			r.checker.fail(Converges, "%s was deleted but still exists", object.GetName())
 		}
 	}
 }

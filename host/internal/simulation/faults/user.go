@@ -16,15 +16,17 @@ import (
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// steer does something that a person can do to a workload of any kind.
-func (r *run) steer() {
+// editAnyKind makes a random edit or request that applies to workloads of every
+// kind.
+func (r *run) editAnyKind() {
 	switch choice := r.IntN(11); {
 	case choice < 3:
-		r.release(r.drawSort())
+		r.rollOut(r.drawImageTag())
 	case choice < 6:
-		r.setTemplate(pick(r.dice, r.templates...))
+		r.setTemplate(pick(r.rng, r.templates...))
 	case choice < 9:
-		r.request(pick(r.dice, v1alpha1.VerbPause, v1alpha1.VerbResume, v1alpha1.VerbPromote, v1alpha1.VerbAbort, v1alpha1.VerbAbort, v1alpha1.VerbRetry))
+		r.request(pick(r.rng, v1alpha1.VerbPause, v1alpha1.VerbResume, v1alpha1.VerbPromote, v1alpha1.VerbAbort,
+			v1alpha1.VerbAbort, v1alpha1.VerbRetry))
 	case choice < 10:
 		r.resize()
 	case r.oneIn(2):
@@ -35,28 +37,29 @@ func (r *run) steer() {
 	}
 }
 
-func (r *run) releaseAny() {
+func (r *run) rollOutAny() {
 	if r.oneIn(6) {
 		r.resize()
 	} else {
-		r.release(r.drawSort())
+		r.rollOut(r.drawImageTag())
 	}
 }
 
-// drawSort decides how good a release is.
-func (r *run) drawSort() string {
+// drawImageTag decides whether a new image works, and how it fails if not.
+func (r *run) drawImageTag() string {
 	if isDaemon(r.workload) && r.oneIn(3) {
-		return breaking + pick(r.dice, "", inOneZone) + pick(r.dice, "", later)
+		return breaking + pick(r.rng, "", inOneZone) + pick(r.rng, "", later)
 	}
-	return pick(r.dice, working, working, working, working, crashing, unready)
+	return pick(r.rng, working, working, working, working, crashing, unready)
 }
 
-// release rolls a new image out, at times with another size, or with a change that
-// no pod can have in place.
-func (r *run) release(sort string) {
+// rollOut sets a new image. Sometimes it also changes the resources, or a field
+// that cannot be updated in place.
+func (r *run) rollOut(tag string) {
 	template := templateOf(r.live()).DeepCopy()
 	c := &template.Spec.Containers[0]
-	if c.Image = fmt.Sprint("app:", sort, r.next()); r.oneIn(4) {
+	c.Image = fmt.Sprint("app:", tag, r.next())
+	if r.oneIn(4) {
 		c.WorkingDir = fmt.Sprint("/", r.serial)
 	}
 	if r.oneIn(8) {
@@ -66,7 +69,7 @@ func (r *run) release(sort string) {
 	r.setTemplate(*template)
 }
 
-// resize rolls out another size alone.
+// resize changes only the template's resources.
 func (r *run) resize() {
 	template := templateOf(r.live()).DeepCopy()
 	template.Spec.Containers[0].Resources = r.drawResources()
@@ -79,19 +82,22 @@ func (r *run) setTemplate(template corev1.PodTemplateSpec) {
 }
 
 func (r *run) request(verb v1alpha1.RolloutVerb) {
-	force := !r.stormy || r.oneIn(2)
+	force := !r.injecting || r.oneIn(2)
 	data, err := json.Marshal(v1alpha1.RolloutRequest{ID: strconv.Itoa(r.next()), Verb: verb, Force: force})
 	must(err)
-	r.change("asks to "+string(verb), func(o client.Object) { annotate(o, v1alpha1.AnnotationRolloutRequest, string(data)) })
+	r.change("asks to "+string(verb), func(o client.Object) {
+		annotate(o, v1alpha1.AnnotationRolloutRequest, string(data))
+	})
 }
 
 func annotate(object client.Object, key, value string) {
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
 }
 
-// relent takes back what would rightly keep the rollout from ending. It makes no
-// edit unless it must, as one would hide a lost wake-up.
-func (r *run) relent() {
+// removeBlockers undoes the edits that rightly keep a rollout from finishing.
+// It makes no edit that is not needed, because any edit causes a reconcile and
+// could hide a missing requeue.
+func (r *run) removeBlockers() {
 	works := func(revision string) bool { return strings.Contains(revision, ":"+working) }
 	stable := slices.IndexFunc(r.templates, func(t corev1.PodTemplateSpec) bool {
 		return versionOf(&t.Spec) == r.checker.rollout.stable && works(versionOf(&t.Spec))
@@ -102,7 +108,7 @@ func (r *run) relent() {
 		r.journal.note("user: goes back")
 		r.setTemplate(r.templates[stable])
 	default:
-		r.release(working)
+		r.rollOut(working)
 	}
 	switch o := r.live().(type) {
 	case *v1alpha1.StatefulSet:
@@ -113,7 +119,9 @@ func (r *run) relent() {
 		}
 	case *v1alpha1.UnitedDeployment:
 		if o.Spec.UpdateStrategy.ManualUpdate != nil {
-			r.changeUnited("lifts the partitions", func(spec *v1alpha1.UnitedDeploymentSpec) { spec.UpdateStrategy.ManualUpdate = nil })
+			r.changeUnited("lifts the partitions", func(spec *v1alpha1.UnitedDeploymentSpec) {
+				spec.UpdateStrategy.ManualUpdate = nil
+			})
 		}
 	case *v1alpha1.ExtendedDaemonSet:
 		if slices.ContainsFunc(switches, func(key string) bool { return o.Annotations[key] == "true" }) {
@@ -126,9 +134,10 @@ func (r *run) relent() {
 	}
 }
 
-// unblock does what a rollout waits for people to do, and reports whether there
-// was anything. AtRest says that nothing more is due.
-func (r *run) unblock(atRest bool) bool {
+// unblock takes the action that a rollout needs from an operator, and reports
+// whether there was one. The settled argument says that the cluster has no work
+// left.
+func (r *run) unblock(settled bool) bool {
 	rollout, canary := rolloutOf(r.live()), canaryIn(r.live())
 	switch {
 	case rollout.Phase == v1alpha1.RolloutPaused, rollout.Cause == v1alpha1.CauseNodesLost:
@@ -140,12 +149,13 @@ func (r *run) unblock(atRest bool) bool {
 	case rollout.Canary && canary != nil && canary.ValidationMode == v1alpha1.CanaryValidationManual:
 		r.request(v1alpha1.VerbPromote)
 	default:
-		return r.upgradeEveryNode() || (atRest && r.freeNodes())
+		return r.upgradeEveryNode() || (settled && r.freeNodes())
 	}
 	return true
 }
 
-// freeNodes deletes the pods that keep nodes down, and reports whether there were any.
+// freeNodes deletes the pods that keep nodes NotReady, and reports whether
+// there were any.
 func (r *run) freeNodes() (freed bool) {
 	for _, pod := range ownPods(r.Store) {
 		node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
