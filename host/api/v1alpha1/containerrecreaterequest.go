@@ -9,7 +9,7 @@ import (
 )
 
 // Keys on a ContainerRecreateRequest, in OpenKruise's spelling. The labels are
-// for people's selectors: Tack writes them and never reads them.
+// for users' selectors: Tack writes them and never reads them.
 const (
 	// LabelRecreatePodUID holds the UID of the pod.
 	LabelRecreatePodUID = "crr.apps.kruise.io/pod-uid"
@@ -17,7 +17,8 @@ const (
 	LabelRecreateNodeName = "crr.apps.kruise.io/node-name"
 	// LabelRecreateActive is "true" until the request completes.
 	LabelRecreateActive = "crr.apps.kruise.io/active"
-	// FinalizerRecreateUnready keeps a request while it may hold its pod unready.
+	// FinalizerRecreateUnready keeps a request while it may be keeping its pod
+	// unready.
 	FinalizerRecreateUnready = "crr.apps.kruise.io/unready-acquired"
 )
 
@@ -29,8 +30,8 @@ const FinalizerRequestedRestarts = "apps.tack.dev/requested-restarts"
 // is ReasonDraining, or ReasonNoReadinessGate if the pod is still in service.
 const ConditionPreRecreateGrace = "PreRecreateGrace"
 
-// Reasons of a ContainerRecreateRequest that is Reconciling. One that is Ready
-// has ReasonSucceeded.
+// Reasons of a ContainerRecreateRequest that is Reconciling. A request that is
+// Ready has ReasonSucceeded.
 const (
 	ReasonQueued          = "Queued"
 	ReasonWaitingForAgent = "WaitingForAgent"
@@ -40,7 +41,7 @@ const (
 )
 
 // Reasons of a ContainerRecreateRequest that is Stalled, which means that it
-// has failed for good.
+// has failed and will not be retried.
 const (
 	ReasonRefused          = "Refused"
 	ReasonPodGone          = "PodGone"
@@ -72,12 +73,12 @@ const AgentTimeout = time.Minute
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type ContainerRecreateRequest struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says which containers of which pod to restart. It cannot be changed.
 	Spec ContainerRecreateRequestSpec `json:"spec"`
-	// Status is how far the restarts have come.
+	// Status reports the progress of the restarts.
 	// +optional
 	Status ContainerRecreateRequestStatus `json:"status,omitzero"`
 }
@@ -98,18 +99,19 @@ type ContainerRecreateRequestSpec struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	PodName string `json:"podName"`
-	// PodUID, if set, fails the request if the pod of that name is another one.
+	// PodUID, if set, makes the request fail if the named pod has another UID.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	PodUID types.UID `json:"podUID,omitempty"`
-	// Containers are stopped in this order, unless a plugin chooses another.
+	// Containers lists the containers to restart. They are stopped in this
+	// order, unless a plugin chooses another.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
 	// +listMapKey=name
 	Containers []RecreateContainer `json:"containers"`
-	// Strategy says how to restart them.
+	// Strategy says how the containers are restarted.
 	// +optional
 	Strategy RecreateStrategy `json:"strategy,omitzero"`
 	// ActiveDeadlineSeconds fails the request if it has not completed this long
@@ -120,7 +122,8 @@ type ContainerRecreateRequestSpec struct {
 	// +optional
 	ActiveDeadlineSeconds *int64 `json:"activeDeadlineSeconds,omitempty"`
 	// TTLSecondsAfterFinished deletes the request this long after it completes.
-	// Unset keeps it, or for 7 days if it was created with generateName.
+	// If unset, a request created with generateName is kept for 7 days, and any
+	// other request until it is deleted.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	TTLSecondsAfterFinished *int32 `json:"ttlSecondsAfterFinished,omitempty"`
@@ -138,10 +141,10 @@ type RecreateContainer struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
-	// PreStop must not be set: the pod's own hook runs.
+	// PreStop must not be set. Tack runs the preStop hook in the pod's spec.
 	// +optional
 	PreStop *runtime.RawExtension `json:"preStop,omitempty"`
-	// Ports must not be set: the pod's own are used.
+	// Ports must not be set. Tack uses the ports in the pod's spec.
 	// +optional
 	Ports []runtime.RawExtension `json:"ports,omitempty"`
 	// StatusContext must not be set: Tack records it in status.
@@ -149,11 +152,11 @@ type RecreateContainer struct {
 	StatusContext *runtime.RawExtension `json:"statusContext,omitempty"`
 }
 
-// RecreateFailurePolicy says what follows a container that cannot be stopped.
+// RecreateFailurePolicy says what happens after a container cannot be stopped.
 // +kubebuilder:validation:Enum=Fail;Ignore
 type RecreateFailurePolicy string
 
-// The failure policies of a request. Under both it ends as failed.
+// The failure policies. Under both, the request ends as failed.
 const (
 	// RecreateFail stops no further container.
 	RecreateFail RecreateFailurePolicy = "Fail"
@@ -163,37 +166,40 @@ const (
 
 // RecreateStrategy says how containers are restarted.
 type RecreateStrategy struct {
-	// FailurePolicy is Fail, the default, or Ignore.
+	// FailurePolicy says what happens if a container cannot be stopped. Fail,
+	// the default, stops no further container, and Ignore continues with the
+	// others.
 	// +optional
 	FailurePolicy RecreateFailurePolicy `json:"failurePolicy,omitempty"`
-	// OrderedRecreate keeps to the list's order whatever a plugin says, and awaits
-	// each container's result before it stops the next.
+	// OrderedRecreate stops the containers in the listed order, whatever a
+	// plugin says, and waits for each result before the next stop.
 	// +optional
 	OrderedRecreate bool `json:"orderedRecreate,omitempty"`
 	// ForceRecreate stops a container even if it has restarted since the request
 	// was admitted.
 	// +optional
 	ForceRecreate bool `json:"forceRecreate,omitempty"`
-	// TerminationGracePeriodSeconds is the time for a container's preStop hook and
-	// its exit together. Unset means the pod's.
+	// TerminationGracePeriodSeconds is the total time for a container's preStop
+	// hook and its exit. If unset, the pod's grace period applies.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	TerminationGracePeriodSeconds *int64 `json:"terminationGracePeriodSeconds,omitempty"`
-	// UnreadyGracePeriodSeconds holds the pod unready from this long before the
-	// first stop until the request completes. The pod needs the KruisePodReady
-	// readiness gate. Unset means no drain.
+	// UnreadyGracePeriodSeconds makes the pod unready this long before the
+	// first stop, until the request completes. The pod needs the KruisePodReady
+	// readiness gate. If unset, the pod is not drained.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
 	UnreadyGracePeriodSeconds *int64 `json:"unreadyGracePeriodSeconds,omitempty"`
-	// MinStartedSeconds is how long a replacement must have run to succeed.
+	// MinStartedSeconds is how long a new container must run before its restart
+	// counts as a success.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MinStartedSeconds int32 `json:"minStartedSeconds,omitempty"`
 }
 
-// RecreatePhase is where a request, or one of its containers, stands.
+// RecreatePhase is the phase of a request, or of one of its containers.
 type RecreatePhase string
 
 // A request goes from Pending through Recreating to Completed, and a container
@@ -206,7 +212,7 @@ const (
 	RecreateFailed     RecreatePhase = "Failed"
 )
 
-// ContainerRecreateRequestStatus is written by the manager, but for Agent.
+// ContainerRecreateRequestStatus is written by the manager, except for Agent.
 type ContainerRecreateRequestStatus struct {
 	WorkloadStatus `json:",inline"`
 
@@ -223,14 +229,15 @@ type ContainerRecreateRequestStatus struct {
 	// DrainTime is when the drain began.
 	// +optional
 	DrainTime *metav1.MicroTime `json:"drainTime,omitempty"`
-	// ProgressTime is when the request last took a step. It is unset while the
-	// request is queued, or a plugin holds it with the pod in service.
+	// ProgressTime is when the request last made progress. It is unset while
+	// the request is queued, or a plugin holds it with the pod in service.
 	// +optional
 	ProgressTime *metav1.Time `json:"progressTime,omitempty"`
-	// AgentProbeTime is when the manager last asked whether the agent is still there.
+	// AgentProbeTime is when the manager last checked that the agent is
+	// running.
 	// +optional
 	AgentProbeTime *metav1.Time `json:"agentProbeTime,omitempty"`
-	// CompletionTime is set when the request has finished for good.
+	// CompletionTime is when the request finished.
 	// +optional
 	CompletionTime *metav1.Time `json:"completionTime,omitempty"`
 	// PodUID is the UID that the pod had at admission.
@@ -242,7 +249,8 @@ type ContainerRecreateRequestStatus struct {
 	// TerminationGracePeriodSeconds reports the grace period that applies.
 	// +optional
 	TerminationGracePeriodSeconds *int64 `json:"terminationGracePeriodSeconds,omitempty"`
-	// Released lists the containers that the agent may stop, in order.
+	// Released lists the containers that are approved for the agent to stop, in
+	// order.
 	// +optional
 	Released []string `json:"released,omitempty"`
 	// ContainerRecreateStates has an entry for each container of the spec.
@@ -250,19 +258,20 @@ type ContainerRecreateRequestStatus struct {
 	// +listMapKey=name
 	// +optional
 	ContainerRecreateStates []ContainerRecreateState `json:"containerRecreateStates,omitempty"`
-	// ContainerStatusSnapshot lists the replacements that are running.
+	// ContainerStatusSnapshot lists the new containers that are running.
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	ContainerStatusSnapshot []ContainerReplacement `json:"containerStatusSnapshot,omitempty"`
-	// Agent is the node agent's report, and all that the agent writes.
+	// Agent is the node agent's report. The agent writes no other field.
 	// +optional
 	Agent *RecreateAgentStatus `json:"agent,omitempty"`
 }
 
 // ContainerInstance is one run of a container.
 type ContainerInstance struct {
-	// ContainerID is as in the pod's status, with the runtime's name in front.
+	// ContainerID is the ID from the pod's status, with the runtime's name as a
+	// prefix.
 	// +optional
 	ContainerID string `json:"containerID,omitempty"`
 	// RestartCount is how many runs came before this one.
@@ -270,7 +279,7 @@ type ContainerInstance struct {
 	RestartCount int32 `json:"restartCount"`
 }
 
-// ContainerRecreateState is where one container stands.
+// ContainerRecreateState is the progress of one container's restart.
 type ContainerRecreateState struct {
 	// Name of the container.
 	Name string `json:"name"`
@@ -282,12 +291,14 @@ type ContainerRecreateState struct {
 	// IsKilled is true if this request stopped the container, or is stopping it.
 	// +optional
 	IsKilled bool `json:"isKilled,omitempty"`
-	// StatusContext is the instance that was there at admission.
+	// StatusContext is the container instance that existed when the request was
+	// accepted.
 	// +optional
 	StatusContext ContainerInstance `json:"statusContext,omitzero"`
 }
 
-// ContainerReplacement is a running instance that took the place of another.
+// ContainerReplacement is a running container instance that replaced a stopped
+// instance.
 type ContainerReplacement struct {
 	// Name of the container.
 	Name              string `json:"name"`
@@ -295,7 +306,8 @@ type ContainerReplacement struct {
 	// Ready is the container's readiness.
 	// +optional
 	Ready bool `json:"ready"`
-	// FirstSeen is when the manager first saw it running, by the manager's clock.
+	// FirstSeen is when the manager first saw the instance running, by the
+	// manager's clock.
 	FirstSeen metav1.MicroTime `json:"firstSeen"`
 }
 
@@ -306,29 +318,29 @@ type RecreateAgentStatus struct {
 	// ProbeTime is the last agentProbeTime that the agent has seen.
 	// +optional
 	ProbeTime *metav1.Time `json:"probeTime,omitempty"`
-	// Message says what keeps the agent from its next stop.
+	// Message says what blocks the agent's next stop.
 	// +optional
 	Message string `json:"message,omitempty"`
-	// Stops has an entry for each container that the agent set out to stop.
+	// Stops has an entry for each container that the agent has begun to stop.
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	Stops []ContainerStop `json:"stops,omitempty"`
 }
 
-// ContainerStop is stored before a container is touched. The request then stops
-// that instance and no other, however often the agent is interrupted.
+// ContainerStop is stored before a container is stopped. The request then stops
+// only that instance, even if the agent is interrupted.
 type ContainerStop struct {
 	// Name of the container.
 	Name              string `json:"name"`
 	ContainerInstance `json:",inline"`
-	// Attempts is how often the stop was begun.
+	// Attempts is how many times the agent has begun the stop.
 	// +optional
 	Attempts int32 `json:"attempts,omitempty"`
-	// Done is true once the stop has ended, well or badly.
+	// Done is true once the stop has succeeded or failed.
 	// +optional
 	Done bool `json:"done,omitempty"`
-	// Error is why it failed.
+	// Error says why the stop failed.
 	// +optional
 	Error string `json:"error,omitempty"`
 }

@@ -11,10 +11,11 @@ const KindDaemonSet = "DaemonSet"
 
 // Annotations of a native DaemonSet. The first two are OpenYurt's.
 const (
-	// AnnotationUpdateStrategy holds a DaemonSetStrategy, in any case.
+	// AnnotationUpdateStrategy holds a DaemonSetStrategy, in upper or lower
+	// case.
 	AnnotationUpdateStrategy = "apps.openyurt.io/update-strategy"
 	// AnnotationMaxUnavailable holds a count or a percentage of the nodes,
-	// rounded up. The default is 10%, also for 0.
+	// rounded up. If it is unset or 0, the limit is 10%.
 	AnnotationMaxUnavailable = "apps.openyurt.io/max-unavailable"
 	// AnnotationPlugins holds a list of PluginReference, as YAML or JSON.
 	AnnotationPlugins = "apps.tack.dev/plugins"
@@ -27,8 +28,8 @@ type DaemonSetStrategy string
 
 // The strategies.
 const (
-	// DaemonSetRolling deletes old pods within a budget, and goes past nodes
-	// that are not ready.
+	// DaemonSetRolling deletes old pods within maxUnavailable, and does not
+	// wait for nodes that are not ready.
 	DaemonSetRolling DaemonSetStrategy = "AdvancedRollingUpdate"
 	// DaemonSetAuto is the old name of DaemonSetRolling.
 	DaemonSetAuto DaemonSetStrategy = "Auto"
@@ -42,8 +43,9 @@ const (
 	// PodNeedUpgrade is True if the pod is old. It is Unknown instead, and its
 	// reason says why, while the pod would not be replaced if it were deleted.
 	PodNeedUpgrade corev1.PodConditionType = "PodNeedUpgrade"
-	// PodImageReady is set to False to have the template's images pulled to the
-	// pod's node. Tack answers with ReasonPullImageSuccess or ReasonPullImageFail.
+	// PodImageReady is set to False by a user who wants the template's images
+	// pulled to the pod's node. Tack answers with ReasonPullImageSuccess or
+	// ReasonPullImageFail.
 	PodImageReady corev1.PodConditionType = "PodImageReady"
 
 	// OTAMessagePrefix comes before the hash.
@@ -61,7 +63,8 @@ const LabelPrePull = "apps.tack.dev/pre-pull"
 // ControllerRevisions that Kubernetes keeps for the DaemonSet.
 // +kubebuilder:object:generate=false
 type DaemonSetStatus struct {
-	// UID is the DaemonSet's, so that a copy of its manifest inherits nothing.
+	// UID is the DaemonSet's UID, so that a copy of its manifest does not
+	// inherit this status.
 	UID            types.UID `json:"uid"`
 	WorkloadStatus `json:",inline"`
 }

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Keys on what an ExtendedDaemonSet makes. They keep Datadog's spelling, because
-// selectors depend on them.
+// Keys on the objects that an ExtendedDaemonSet creates. They keep Datadog's
+// spelling, because selectors depend on them.
 const (
 	// LabelExtendedDaemonSet names the ExtendedDaemonSet of a replica set or pod.
 	LabelExtendedDaemonSet = "extendeddaemonset.datadoghq.com/name"
@@ -26,26 +26,28 @@ const (
 	AnnotationNodeHash = "extendeddaemonset.datadoghq.com/nodehash"
 )
 
-// Annotations with which people steer an ExtendedDaemonSet. A switch is on only
-// if it is "true".
+// Annotations with which users control an ExtendedDaemonSet. A switch is on
+// only if its value is "true".
 const (
 	// AnnotationCanaryValid promotes the canary whose replica set it names.
 	AnnotationCanaryValid = "extendeddaemonset.datadoghq.com/canary-valid"
 	// AnnotationCanaryPaused is the switch that pauses a canary.
 	AnnotationCanaryPaused = "extendeddaemonset.datadoghq.com/canary-paused"
-	// AnnotationCanaryPausedReason says why.
+	// AnnotationCanaryPausedReason says why the canary is paused.
 	AnnotationCanaryPausedReason = "extendeddaemonset.datadoghq.com/canary-paused-reason"
 	// AnnotationCanaryUnpaused is the switch that resumes a canary, which then
 	// does not pause by itself again.
 	AnnotationCanaryUnpaused = "extendeddaemonset.datadoghq.com/canary-unpaused"
 	// AnnotationRollingUpdatePaused is the switch that keeps old pods in place.
 	AnnotationRollingUpdatePaused = "extendeddaemonset.datadoghq.com/rolling-update-paused"
-	// AnnotationRolloutFrozen is the switch that also leaves empty nodes empty.
+	// AnnotationRolloutFrozen is the switch that keeps old pods in place, and
+	// also creates no pod on nodes that have none.
 	AnnotationRolloutFrozen = "extendeddaemonset.datadoghq.com/rollout-frozen"
 	// AnnotationOldDaemonSet names a DaemonSet whose pods are to be replaced.
 	AnnotationOldDaemonSet = "extendeddaemonset.datadoghq.com/old-daemonset"
-	// AnnotationNodeResourcesPrefix, followed by NAMESPACE.NAME.CONTAINER, is the
-	// annotation of a node that holds that container's resources there, as JSON.
+	// AnnotationNodeResourcesPrefix, followed by NAMESPACE.NAME.CONTAINER, is a
+	// node annotation that overrides the container's resources on that node, as
+	// JSON.
 	AnnotationNodeResourcesPrefix = "resources.extendeddaemonset.datadoghq.com/"
 )
 
@@ -56,7 +58,8 @@ const (
 	ConditionCanaryPaused = "Canary-Paused"
 	// ConditionCanaryFailed is True while the rollout is aborted.
 	ConditionCanaryFailed = "Canary-Failed"
-	// ConditionReconcileError is True while something cannot be done as asked.
+	// ConditionReconcileError is True while a part of the spec cannot be
+	// carried out.
 	ConditionReconcileError = "ReconcileError"
 	// ConditionNoEligibleNodes is True while no node should run a pod.
 	ConditionNoEligibleNodes = "NoEligibleNodes"
@@ -70,7 +73,7 @@ const (
 	ReasonNoNodeMatches        = "NoNodeMatches"
 	ReasonStableRevisionGone   = "StableRevisionGone"
 	ReasonPodTemplateTaken     = "PodTemplateTaken"
-	// ReasonCleared is that of any of them once it is False.
+	// ReasonCleared is the reason of any of these conditions once it is False.
 	ReasonCleared = "Cleared"
 )
 
@@ -94,13 +97,13 @@ const (
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type ExtendedDaemonSet struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec is the pod that each node should run, and how it is updated.
 	Spec ExtendedDaemonSetSpec `json:"spec"`
-	// Status is how the nodes and the rollout stand. Revisions are named after
-	// their replica sets.
+	// Status reports the state of the nodes and the rollout. Revisions are
+	// named after their replica sets.
 	// +optional
 	Status ExtendedDaemonSetStatus `json:"status,omitzero"`
 }
@@ -117,7 +120,7 @@ type ExtendedDaemonSetList struct {
 
 // ExtendedDaemonSetSpec says what to run and how to roll it out.
 type ExtendedDaemonSetSpec struct {
-	// Selector selects nodes, not pods. Unset means all.
+	// Selector selects nodes, not pods. If unset, it selects all nodes.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Template is the pod that each eligible node gets.
@@ -141,8 +144,8 @@ type ExtendedDaemonSetStrategy struct {
 	// Canary, if set, tries each new template on a few nodes first.
 	// +optional
 	Canary *CanaryStrategy `json:"canary,omitempty"`
-	// ReconcileFrequency is the least time between two batches of pod creations
-	// and deletions. Unset means no wait.
+	// ReconcileFrequency is the minimum time between two batches of pod
+	// creations and deletions. If unset, Tack does not wait.
 	// +optional
 	ReconcileFrequency *metav1.Duration `json:"reconcileFrequency,omitempty"`
 }
@@ -160,11 +163,11 @@ type DaemonRollingUpdate struct {
 	// +kubebuilder:validation:Minimum=1
 	// +optional
 	MaxParallelPodCreation *int32 `json:"maxParallelPodCreation,omitempty"`
-	// SlowStartIntervalDuration is how often the batch grows; 1m if unset.
+	// SlowStartIntervalDuration is how often the batch size grows; 1m if unset.
 	// +optional
 	SlowStartIntervalDuration *metav1.Duration `json:"slowStartIntervalDuration,omitempty"`
-	// SlowStartAdditiveIncrease is the first batch, and how much it grows by; 1 if
-	// unset.
+	// SlowStartAdditiveIncrease is the size of the first batch, and the amount
+	// that the size grows by; 1 if unset.
 	// +optional
 	SlowStartAdditiveIncrease *intstr.IntOrString `json:"slowStartAdditiveIncrease,omitempty"`
 }
@@ -175,9 +178,10 @@ type CanaryValidationMode string
 
 // The validation modes.
 const (
-	// CanaryValidationAuto promotes a healthy canary once its time is up.
+	// CanaryValidationAuto promotes a healthy canary once its duration has
+	// passed.
 	CanaryValidationAuto CanaryValidationMode = "auto"
-	// CanaryValidationManual waits for a person.
+	// CanaryValidationManual waits for a user to promote the canary.
 	CanaryValidationManual CanaryValidationMode = "manual"
 )
 
@@ -187,43 +191,48 @@ type CanaryStrategy struct {
 	// the eligible nodes, and rounds up.
 	// +optional
 	Replicas *intstr.IntOrString `json:"replicas,omitempty"`
-	// NodeSelector narrows the nodes that may run it.
+	// NodeSelector limits the nodes that may run the canary.
 	// +optional
 	NodeSelector *metav1.LabelSelector `json:"nodeSelector,omitempty"`
-	// NodeAntiAffinityKeys spreads it evenly over the values of these node labels.
+	// NodeAntiAffinityKeys spreads the canary evenly over the values of these
+	// node labels.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=set
 	// +optional
 	NodeAntiAffinityKeys []string `json:"nodeAntiAffinityKeys,omitempty"`
-	// ValidationMode is auto, the default, or manual.
+	// ValidationMode says who promotes the canary: Tack (auto, the default) or
+	// a user (manual).
 	// +optional
 	ValidationMode CanaryValidationMode `json:"validationMode,omitempty"`
-	// Duration is how long it runs in auto mode, from its first pod; 10m if unset.
+	// Duration is how long the canary runs in auto mode, counted from its first
+	// pod; 10m if unset.
 	// +optional
 	Duration *metav1.Duration `json:"duration,omitempty"`
-	// NoRestartsDuration is how long it must run after a restart in auto mode; 5m
-	// if unset.
+	// NoRestartsDuration is how long the canary must run after a container
+	// restart in auto mode; 5m if unset.
 	// +optional
 	NoRestartsDuration *metav1.Duration `json:"noRestartsDuration,omitempty"`
-	// AutoPause says when it stops to wait for a person.
+	// AutoPause says when Tack pauses the canary until a user resumes it.
 	// +optional
 	AutoPause CanaryAutoPause `json:"autoPause,omitzero"`
-	// AutoFail says when it is rolled back.
+	// AutoFail says when Tack rolls the canary back.
 	// +optional
 	AutoFail CanaryAutoFail `json:"autoFail,omitzero"`
 }
 
-// CanaryAutoPause says when a canary stops to wait for a person.
+// CanaryAutoPause says when Tack pauses a canary until a user resumes it.
 type CanaryAutoPause struct {
 	// Enabled is true if unset.
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
-	// MaxRestarts is how often a container may restart; 2 if unset.
+	// MaxRestarts is how often a container may restart before the canary is
+	// paused; 2 if unset.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MaxRestarts *int32 `json:"maxRestarts,omitempty"`
-	// MaxSlowStartDuration is how long a pod may take to start. If unset, an error
-	// such as ImagePullBackOff pauses at once, and a slow start never does.
+	// MaxSlowStartDuration is how long a pod may take to start. If unset, an
+	// error such as ImagePullBackOff pauses the canary at once, and a slow
+	// start never does.
 	// +optional
 	MaxSlowStartDuration *metav1.Duration `json:"maxSlowStartDuration,omitempty"`
 }
@@ -233,19 +242,21 @@ type CanaryAutoFail struct {
 	// Enabled is true if unset.
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
-	// MaxRestarts is how often a container may restart; 5 if unset.
+	// MaxRestarts is how often a container may restart before the canary fails;
+	// 5 if unset.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MaxRestarts *int32 `json:"maxRestarts,omitempty"`
-	// MaxRestartsDuration is the longest time from the first restart to the latest.
+	// MaxRestartsDuration fails the canary if its first and latest restarts are
+	// further apart than this.
 	// +optional
 	MaxRestartsDuration *metav1.Duration `json:"maxRestartsDuration,omitempty"`
-	// CanaryTimeout is the longest that the canary may last.
+	// CanaryTimeout fails the canary if it lasts longer than this.
 	// +optional
 	CanaryTimeout *metav1.Duration `json:"canaryTimeout,omitempty"`
 }
 
-// ExtendedDaemonSetState sums up an ExtendedDaemonSet.
+// ExtendedDaemonSetState summarizes the status of an ExtendedDaemonSet.
 type ExtendedDaemonSetState string
 
 // The states. The first that applies is shown.
@@ -263,10 +274,10 @@ type DaemonCounts struct {
 	// Desired is how many nodes should run a pod.
 	// +optional
 	Desired int32 `json:"desired"`
-	// Current is how many pods there are.
+	// Current is how many pods exist.
 	// +optional
 	Current int32 `json:"current"`
-	// Ready is how many of them are ready.
+	// Ready is how many pods are ready.
 	// +optional
 	Ready int32 `json:"ready"`
 	// Available is the same as Ready.
@@ -286,45 +297,48 @@ type ExtendedDaemonSetStatus struct {
 	// UpToDate counts the pods of the canary, or else of the active replica set.
 	// +optional
 	UpToDate int32 `json:"upToDate"`
-	// State sums the rest up.
+	// State summarizes the status, for example as Running or Canary Paused.
 	// +optional
 	State ExtendedDaemonSetState `json:"state,omitempty"`
 	// Reason says in a word why the canary is paused or has failed.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// ActiveReplicaSet is the one that the nodes outside a canary should run.
+	// ActiveReplicaSet names the replica set that the nodes outside a canary
+	// should run.
 	// +optional
 	ActiveReplicaSet string `json:"activeReplicaSet,omitempty"`
-	// ActiveSince is when its slow start began. It is unset while the rolling
-	// update is paused or frozen.
+	// ActiveSince is when the active replica set's slow start began. It is
+	// unset while the rolling update is paused or frozen.
 	// +optional
 	ActiveSince *metav1.Time `json:"activeSince,omitempty"`
-	// Canary is set while one runs.
+	// Canary is set while a canary runs.
 	// +optional
 	Canary *CanaryStatus `json:"canary,omitempty"`
-	// SpentSwitches holds the canary annotations that have been dealt with. One
-	// acts again only after it has been changed or removed.
+	// SpentSwitches holds the canary annotations that Tack has acted on. Such
+	// an annotation takes effect again only after it has been changed or
+	// removed.
 	// +optional
 	SpentSwitches map[string]string `json:"spentSwitches,omitempty"`
 }
 
 // CanaryStatus describes a running canary.
 type CanaryStatus struct {
-	// ReplicaSet is the one on trial.
+	// ReplicaSet names the canary's replica set.
 	ReplicaSet string `json:"replicaSet"`
-	// Nodes are those chosen to run it.
+	// Nodes are the nodes chosen to run the canary.
 	// +optional
 	Nodes []string `json:"nodes,omitempty"`
-	// Validated is true once a person has named it in the canary-valid annotation.
+	// Validated is true once a user has named the replica set in the
+	// canary-valid annotation.
 	// +optional
 	Validated bool `json:"validated,omitempty"`
-	// FirstPod is when it first had a pod.
+	// FirstPod is when the canary first had a pod.
 	// +optional
 	FirstPod *metav1.Time `json:"firstPod,omitempty"`
-	// FirstRestart is when a container of it was first seen to have stopped.
+	// FirstRestart is when Tack first saw that a canary container had stopped.
 	// +optional
 	FirstRestart *metav1.Time `json:"firstRestart,omitempty"`
-	// LastRestart is the latest such time.
+	// LastRestart is when Tack last saw that a canary container had stopped.
 	// +optional
 	LastRestart *metav1.Time `json:"lastRestart,omitempty"`
 }

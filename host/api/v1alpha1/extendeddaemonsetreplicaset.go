@@ -5,23 +5,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Conditions of a replica set, beside those that it shares with its owner. Each
-// first appears when it is True.
+// Conditions of a replica set, besides those that it shares with its owner. A
+// condition is absent until it first becomes True.
 const (
-	// ConditionActive is True while it is active, and neither paused nor frozen.
+	// ConditionActive is True while the replica set is active, and neither
+	// paused nor frozen.
 	ConditionActive = "Active"
-	// ConditionCanary is True while it is on trial.
+	// ConditionCanary is True while the replica set is the canary.
 	ConditionCanary = "Canary"
 	// ConditionRollingUpdatePaused and ConditionRolloutFrozen follow their switches.
 	ConditionRollingUpdatePaused = "RollingUpdatePaused"
 	ConditionRolloutFrozen       = "RolloutFrozen"
 	// ConditionPodRestarting has the times of a canary's first and latest restart.
 	ConditionPodRestarting = "PodRestarting"
-	// ConditionPodCannotStart is True while a canary is paused for such a pod.
+	// ConditionPodCannotStart is True while a canary is paused because a pod
+	// cannot start.
 	ConditionPodCannotStart = "PodCannotStart"
 	// ConditionUnschedule lists the nodes whose pod the scheduler refuses.
 	ConditionUnschedule = "Unschedule"
-	// ConditionPodsCleanupDone is False while pods that do not belong are deleted.
+	// ConditionPodsCleanupDone is False while Tack is deleting pods that should
+	// not exist.
 	ConditionPodsCleanupDone = "PodsCleanupDone"
 	// ConditionPodCreation, ConditionPodDeletion and ConditionLastFullSync have the
 	// time of the latest creation, deletion and change of status.
@@ -44,12 +47,12 @@ const (
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type ExtendedDaemonSetReplicaSet struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec is one template of the daemon.
 	Spec ExtendedDaemonSetReplicaSetSpec `json:"spec"`
-	// Status is its role, and how its pods stand.
+	// Status reports the replica set's role and the state of its pods.
 	// +optional
 	Status ExtendedDaemonSetReplicaSetStatus `json:"status,omitzero"`
 }
@@ -66,7 +69,7 @@ type ExtendedDaemonSetReplicaSetList struct {
 
 // ExtendedDaemonSetReplicaSetSpec is a copy of part of its owner's spec.
 type ExtendedDaemonSetReplicaSetSpec struct {
-	// Selector follows the owner's selector of nodes.
+	// Selector is a copy of the owner's node selector.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Template is the owner's template at this revision.
@@ -74,9 +77,10 @@ type ExtendedDaemonSetReplicaSetSpec struct {
 	// TemplateGeneration is the template's hash.
 	// +optional
 	TemplateGeneration string `json:"templateGeneration,omitempty"`
-	// Replicas is what a PodDisruptionBudget adds up to learn how many pods to expect.
-	// One replica set that has pods has the number of all the daemon's nodes, and the
-	// others have 0. Tack restores it, and a change creates or deletes no pod.
+	// Replicas exists for PodDisruptionBudgets, which add it up to learn how
+	// many pods to expect. On one replica set that has pods it is the number of
+	// all the daemon's nodes, and on the others it is 0. Changing it creates or
+	// deletes no pod, and Tack changes it back.
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +optional
@@ -94,7 +98,8 @@ const (
 	RoleUnknown      ReplicaSetRole = "unknown"
 )
 
-// ExtendedDaemonSetReplicaSetStatus is its share of its owner's status.
+// ExtendedDaemonSetReplicaSetStatus is a replica set's part of its owner's
+// status.
 type ExtendedDaemonSetReplicaSetStatus struct {
 	// Status is active, canary, canary-failed or unknown.
 	// +optional
@@ -102,29 +107,29 @@ type ExtendedDaemonSetReplicaSetStatus struct {
 
 	DaemonCounts `json:",inline"`
 
-	// Conditions each first appear when they are True.
+	// Conditions are each absent until they first become True.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
 	Conditions []ReplicaSetCondition `json:"conditions,omitempty"`
 }
 
-// ReplicaSetCondition is a fact about a replica set.
+// ReplicaSetCondition is a condition of a replica set.
 type ReplicaSetCondition struct {
-	// Type names the fact.
+	// Type is the name of the condition.
 	Type string `json:"type"`
 	// Status is True or False.
 	Status metav1.ConditionStatus `json:"status"`
 	// LastTransitionTime is when Status last changed.
 	// +optional
 	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
-	// LastUpdateTime is when anything last changed.
+	// LastUpdateTime is when any field of the condition last changed.
 	// +optional
 	LastUpdateTime metav1.Time `json:"lastUpdateTime,omitzero"`
 	// Reason is the cause, in a word.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// Message is the cause, for people.
+	// Message is the cause, in human-readable form.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

@@ -5,8 +5,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ExtendedDaemonsetSetting gives an ExtendedDaemonSet's containers other
-// resources on some nodes.
+// ExtendedDaemonsetSetting overrides the resources of an ExtendedDaemonSet's
+// containers on some nodes.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=tack
@@ -17,7 +17,7 @@ import (
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type ExtendedDaemonsetSetting struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says which nodes get which resources.
@@ -37,14 +37,16 @@ type ExtendedDaemonsetSettingList struct {
 	Items []ExtendedDaemonsetSetting `json:"items"`
 }
 
-// ExtendedDaemonsetSettingSpec says which containers get what, and where.
+// ExtendedDaemonsetSettingSpec says which containers get which resources, on
+// which nodes.
 type ExtendedDaemonsetSettingSpec struct {
 	// Reference names an ExtendedDaemonSet in the same namespace.
 	Reference SettingReference `json:"reference"`
 	// NodeSelector selects the nodes. If a newer setting for the same
-	// ExtendedDaemonSet selects any of them, this one applies to none.
+	// ExtendedDaemonSet selects any of these nodes, this setting applies to no
+	// node.
 	NodeSelector metav1.LabelSelector `json:"nodeSelector"`
-	// Containers lists those whose resources are replaced.
+	// Containers lists the containers whose resources are replaced.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=map
 	// +listMapKey=name
@@ -57,10 +59,12 @@ type SettingReference struct {
 	// Name of the ExtendedDaemonSet.
 	// +optional
 	Name string `json:"name,omitempty"`
-	// Kind selects nothing. Status names any other than ExtendedDaemonSet as ignored.
+	// Kind has no effect. Status reports any value but ExtendedDaemonSet as
+	// ignored.
 	// +optional
 	Kind string `json:"kind,omitempty"`
-	// APIVersion selects nothing. Status names any other version than v1alpha1 as ignored.
+	// APIVersion has no effect. Status reports any version but v1alpha1 as
+	// ignored.
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
 }
@@ -69,7 +73,7 @@ type SettingReference struct {
 type SettingContainer struct {
 	// Name of the container, which cannot be an init container.
 	Name string `json:"name"`
-	// Resources take the place of the template's.
+	// Resources replace the container's resources in the template.
 	Resources corev1.ResourceRequirements `json:"resources"`
 }
 
@@ -87,7 +91,7 @@ type ExtendedDaemonsetSettingStatus struct {
 	// Status is valid or error.
 	// +optional
 	Status SettingState `json:"status,omitempty"`
-	// Error says why it applies to no node.
+	// Error says why the setting applies to no node.
 	// +optional
 	Error string `json:"error,omitempty"`
 	// FieldsIgnored names the fields of the spec that have no effect, if any.

@@ -17,12 +17,12 @@ const (
 	AnnotationChunkOf = "apps.tack.dev/plugin"
 )
 
-// Reasons of a Plugin's Ready condition. All but the first mean False, and so
-// does ReasonInvalidSpec.
+// Reasons of a Plugin's Ready condition. The condition is True with
+// ReasonLoaded, and False with the others and with ReasonInvalidSpec.
 const (
 	// ReasonLoaded means that the module of the spec is serving.
 	ReasonLoaded = "Loaded"
-	// ReasonPulling means that the first attempt at a registry is under way.
+	// ReasonPulling means that the first pull from a registry is in progress.
 	ReasonPulling = "Pulling"
 	// ReasonSourceNotFound means that a ConfigMap, bundled file, artifact or pull
 	// secret is missing.
@@ -41,8 +41,8 @@ const (
 	ReasonModuleInvalid = "ModuleInvalid"
 )
 
-// Plugin is a WebAssembly module that workloads can put in charge of their
-// decisions. When a new version cannot be loaded, the last good one goes on
+// Plugin is a WebAssembly module that makes decisions for the workloads that
+// list it. If a new version cannot be loaded, the last good version keeps
 // serving.
 //
 // +kubebuilder:object:root=true
@@ -57,13 +57,13 @@ const (
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Plugin struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says where the module is, and what it may use.
 	Spec PluginSpec `json:"spec"`
-	// Status describes the version that serves, which is not the spec's if that
-	// could not be loaded.
+	// Status describes the version that is serving. That is an earlier version
+	// if the spec's version could not be loaded.
 	// +optional
 	Status PluginStatus `json:"status,omitzero"`
 }
@@ -80,8 +80,8 @@ type PluginList struct {
 
 // PluginSpec says which module to run, where it is and what it may use.
 type PluginSpec struct {
-	// SHA256 is the digest of the uncompressed module. Only a bundled source can
-	// do without it.
+	// SHA256 is the digest of the uncompressed module. It is required unless
+	// the source is bundled.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
@@ -104,8 +104,8 @@ type PluginSignal struct {
 	// Name is the signal's key in a request.
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
-	// Query is PromQL that gives one series or a scalar. $namespace, $name and
-	// $revision stand for the workload's.
+	// Query is PromQL that returns one series or a scalar. $namespace, $name
+	// and $revision are replaced with the workload's values.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=4096
 	Query string `json:"query"`
@@ -126,7 +126,7 @@ type PluginSource struct {
 	// +kubebuilder:validation:MaxLength=250
 	// +optional
 	Bundled string `json:"bundled,omitempty"`
-	// OCI names an artifact in a registry, as "tack plugin push" makes one.
+	// OCI names an artifact in a registry, such as "tack plugin push" uploads.
 	// +optional
 	OCI *OCISource `json:"oci,omitempty"`
 }
@@ -140,7 +140,8 @@ type OCISource struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	PullSecret string `json:"pullSecret,omitempty"`
-	// PlainHTTP allows a registry without TLS. One on loopback is always allowed.
+	// PlainHTTP allows a registry without TLS. A registry on loopback never
+	// needs TLS.
 	// +optional
 	PlainHTTP bool `json:"plainHTTP,omitempty"`
 }
@@ -155,8 +156,9 @@ type PluginLimits struct {
 	Memory *resource.Quantity `json:"memory,omitempty"`
 }
 
-// PluginStatus describes the version that is serving, which is not the spec's
-// if that could not be loaded. A manager that starts falls back on it.
+// PluginStatus describes the version that is serving. That is an earlier
+// version if the spec's version could not be loaded. A manager that starts
+// falls back on this version.
 type PluginStatus struct {
 	// ObservedGeneration is the generation that the conditions describe.
 	// +optional
@@ -169,13 +171,13 @@ type PluginStatus struct {
 	// SHA256 is the digest of the last module that loaded.
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
-	// Source is where that module is.
+	// Source is where the serving module is.
 	// +optional
 	Source PluginSource `json:"source,omitzero"`
-	// Limits are those that it runs under.
+	// Limits are the limits of the serving module.
 	// +optional
 	Limits PluginLimits `json:"limits,omitzero"`
-	// Signals are those that it gets.
+	// Signals are the signals of the serving module.
 	// +listType=atomic
 	// +optional
 	Signals []PluginSignal `json:"signals,omitempty"`
@@ -184,7 +186,7 @@ type PluginStatus struct {
 	// +listType=atomic
 	// +optional
 	Copy []string `json:"copy,omitempty"`
-	// Version is what the module gives as its version.
+	// Version is the version that the module declares.
 	// +optional
 	Version string `json:"version,omitempty"`
 	// Hooks lists the hooks that the module serves.

@@ -12,13 +12,15 @@ type RolloutPhase string
 const (
 	// RolloutProgressing means that members are being updated.
 	RolloutProgressing RolloutPhase = "Progressing"
-	// RolloutHolding means that nothing is under way and a strategy, a failed
-	// plugin or a partition keeps the next member from starting.
+	// RolloutHolding means that no member is being updated, and that a
+	// strategy, a failed plugin or a partition keeps the next member from
+	// starting.
 	RolloutHolding RolloutPhase = "Holding"
-	// RolloutPaused means that nothing new starts until a person resumes.
+	// RolloutPaused means that no further update starts until a user resumes
+	// the rollout.
 	RolloutPaused RolloutPhase = "Paused"
 	// RolloutAborted means that members return to the stable revision and stay
-	// there until the template changes or a person retries.
+	// there until the template changes or a user retries the rollout.
 	RolloutAborted RolloutPhase = "Aborted"
 	// RolloutComplete means that the spec's revision is the stable one.
 	RolloutComplete RolloutPhase = "Complete"
@@ -35,17 +37,19 @@ const (
 	CauseUpdating RolloutCause = "Updating"
 	// CauseLifecycleHook means that a lifecycle hook delays a chosen pod.
 	CauseLifecycleHook RolloutCause = "LifecycleHook"
-	// CauseSubset means that the workload of a UnitedDeployment's subset fails, or
-	// holds its own update.
+	// CauseSubset means that the workload of a UnitedDeployment's subset is
+	// failing, or is holding its own rollout.
 	CauseSubset RolloutCause = "Subset"
 	// CauseNodesNotReady means that only nodes that are not ready are left.
 	CauseNodesNotReady RolloutCause = "NodesNotReady"
 
-	// CauseRequested means that a person has paused or aborted the rollout.
+	// CauseRequested means that a user has paused or aborted the rollout.
 	CauseRequested RolloutCause = "Requested"
-	// CauseJudge means that a plugin's judge holds, pauses or aborts it.
+	// CauseJudge means that a plugin's judge hook holds, pauses or aborts the
+	// rollout.
 	CauseJudge RolloutCause = "Judge"
-	// CauseCanary means that an ExtendedDaemonSet's canary does.
+	// CauseCanary means that an ExtendedDaemonSet's canary holds, pauses or
+	// aborts the rollout.
 	CauseCanary RolloutCause = "Canary"
 	// CauseNothingSelected means that a plugin selects no member for now.
 	CauseNothingSelected RolloutCause = "NothingSelected"
@@ -59,43 +63,48 @@ const (
 
 	// CauseSpecPaused means that a StatefulSet's spec pauses the rollout.
 	CauseSpecPaused RolloutCause = "SpecPaused"
-	// CauseRollingUpdatePaused and CauseFrozen mean that AnnotationRollingUpdatePaused
-	// or AnnotationRolloutFrozen does.
+	// CauseRollingUpdatePaused and CauseFrozen mean that
+	// AnnotationRollingUpdatePaused or AnnotationRolloutFrozen pauses the
+	// rollout.
 	CauseRollingUpdatePaused RolloutCause = "RollingUpdatePaused"
 	CauseFrozen              RolloutCause = "Frozen"
-	// CauseOnDelete and CauseOTA mean that people replace the pods.
+	// CauseOnDelete and CauseOTA mean that Tack waits for users to replace the
+	// pods.
 	CauseOnDelete RolloutCause = "OnDelete"
 	CauseOTA      RolloutCause = "OTA"
 
 	// CauseDryRunRefused means that the API server refuses the template's pods.
 	CauseDryRunRefused RolloutCause = "DryRunRefused"
-	// CauseDryRunFailed means that it could not check them, for example because a
-	// webhook is down. Tack tries again.
+	// CauseDryRunFailed means that the API server could not check the
+	// template's pods, for example because a webhook is down. Tack retries.
 	CauseDryRunFailed RolloutCause = "DryRunFailed"
 	// CauseQuota means that a ResourceQuota has no room for the next new pod.
 	CauseQuota RolloutCause = "Quota"
 	// CauseNoReplicas means that the workload has no pod to try the revision on.
 	CauseNoReplicas RolloutCause = "NoReplicas"
-	// CauseUnproven means that it has pods, but no node can run the new revision.
+	// CauseUnproven means that the workload has pods, but no node can run the
+	// new revision.
 	CauseUnproven RolloutCause = "Unproven"
-	// CauseTooFewCanaryNodes means that a canary cannot have its size.
+	// CauseTooFewCanaryNodes means that fewer nodes are available than the
+	// canary needs.
 	CauseTooFewCanaryNodes RolloutCause = "TooFewCanaryNodes"
 	// CauseWatchingNodes means that lost nodes stop the rollout until enough
 	// updated nodes have stayed ready to outweigh them.
 	CauseWatchingNodes RolloutCause = "WatchingNodes"
-	// CauseNodesLost means that lost nodes stop it, and waiting cannot help.
+	// CauseNodesLost means that lost nodes stop the rollout, and waiting cannot
+	// help.
 	CauseNodesLost RolloutCause = "NodesLost"
 )
 
-// Rollout records a move from one revision to another. It is stored before
-// anything that it permits is done, and the revisions it names are kept.
+// Rollout records a move from one revision to another. Tack stores it before
+// acting on it, and keeps the revisions that it names.
 type Rollout struct {
 	// Revision is the revision of the spec's template.
 	Revision string `json:"revision"`
 	// StableRevision is the last revision that was rolled out in full.
 	StableRevision string `json:"stableRevision"`
-	// Provisional is true until a StatefulSet has had a pod. Until then, whichever
-	// template is in the spec is the stable one.
+	// Provisional is true until a StatefulSet has had a pod. Until then, the
+	// spec's template is always the stable revision.
 	// +optional
 	Provisional bool `json:"provisional,omitempty"`
 	// Started is when this rollout began, was last retried, or got replicas again.
@@ -104,59 +113,60 @@ type Rollout struct {
 	Started *metav1.Time `json:"started,omitempty"`
 	// Phase is Progressing, Holding, Paused, Aborted or Complete.
 	Phase RolloutPhase `json:"phase"`
-	// Cause says why, in a CamelCase word for programs to compare, such as Judge,
+	// Cause is the machine-readable reason for the phase, such as Judge,
 	// Requested, Partition or NodesLost.
 	// +optional
 	Cause RolloutCause `json:"cause,omitempty"`
-	// Reason explains the phase to people.
+	// Reason is the human-readable explanation of the phase.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 	// Members maps each revision to the subsets, ordinal ranges or nodes on it.
 	// +optional
 	Members map[string][]string `json:"members,omitempty"`
-	// LastRequest is the id of the last rollout request that was dealt with.
+	// LastRequest is the id of the last rollout request that Tack handled.
 	// +optional
 	LastRequest string `json:"lastRequest,omitempty"`
-	// LastRequestError says why that request was not obeyed, if it was not.
+	// LastRequestError says why Tack refused that request, if it did.
 	// +optional
 	LastRequestError string `json:"lastRequestError,omitempty"`
-	// ResumedAt is when a person last resumed this rollout.
+	// ResumedAt is when a user last resumed this rollout.
 	// +optional
 	ResumedAt *metav1.Time `json:"resumedAt,omitempty"`
-	// Promoted is true once a person has overruled this rollout's judges.
+	// Promoted is true once a user has overruled this rollout's judges.
 	// +optional
 	Promoted bool `json:"promoted,omitempty"`
 	// Reverting is true while members return to the stable revision because the
-	// template was changed back to it.
+	// template was changed back to that revision.
 	// +optional
 	Reverting bool `json:"reverting,omitempty"`
 	// Canary is true until the revision has passed an ExtendedDaemonSet's canary.
 	// +optional
 	Canary bool `json:"canary,omitempty"`
 	// DryRunPending is true until the API server has accepted a dry run of the
-	// revision's pods. No pod is given up for the revision before that.
+	// revision's pods. Until then, no pod is replaced.
 	// +optional
 	DryRunPending bool `json:"dryRunPending,omitempty"`
-	// LostNodes are the nodes that a daemon's revision may have taken down, and
-	// that have not returned.
+	// LostNodes are the nodes that a daemon's revision may have made NotReady,
+	// and that have not recovered.
 	// +listType=atomic
 	// +optional
 	LostNodes []LostNode `json:"lostNodes,omitempty"`
-	// WatchNodesUntil is how long a daemon's rollout that is complete can still
-	// lose nodes.
+	// WatchNodesUntil is the time until which lost nodes still count against a
+	// daemon's completed rollout.
 	// +optional
 	WatchNodesUntil *metav1.Time `json:"watchNodesUntil,omitempty"`
-	// PreviousRevision was stable before. It is so again if nodes that are lost by
-	// WatchNodesUntil use up the budget.
+	// PreviousRevision is the previous stable revision. It becomes stable again
+	// if the nodes lost before WatchNodesUntil use up maxUnavailable.
 	// +optional
 	PreviousRevision string `json:"previousRevision,omitempty"`
-	// SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
-	// nodes down. Their pods are replaced even on nodes that are not ready.
+	// SuspectRevisions are the last 8 earlier revisions of a daemon that may
+	// have made nodes NotReady. Their pods are replaced even on nodes that are
+	// not ready.
 	// +listType=atomic
 	// +optional
 	SuspectRevisions []string `json:"suspectRevisions,omitempty"`
 	// Serial counts the changes to the copy of this rollout that is kept on its
-	// revision. Of two copies, the one with the higher serial is the later.
+	// revision. The copy with the higher serial is newer.
 	// +optional
 	Serial int64 `json:"serial,omitempty"`
 }
@@ -166,9 +176,10 @@ type Rollout struct {
 type LostNode struct {
 	// Name of the Node.
 	Name string `json:"name"`
-	// UID tells the Node from a replacement of the same name.
+	// UID distinguishes the Node from a replacement with the same name.
 	UID types.UID `json:"uid"`
-	// State is Counted, Outweighed or Waived.
+	// State is Counted if the node counts against maxUnavailable, and otherwise
+	// Outweighed or Waived.
 	State LossState `json:"state"`
 }
 
@@ -177,16 +188,16 @@ type LossState string
 
 // The states of a loss.
 const (
-	// LossCounted means that it does.
+	// LossCounted means that the node counts against maxUnavailable.
 	LossCounted LossState = "Counted"
 	// LossOutweighed means that enough updated nodes have stayed ready since.
 	LossOutweighed LossState = "Outweighed"
-	// LossWaived means that a person has resumed or retried the rollout since, or
+	// LossWaived means that a user has since resumed or retried the rollout, or
 	// that the rollout has ended.
 	LossWaived LossState = "Waived"
 )
 
-// RolloutVerb is something that a person can ask of a rollout.
+// RolloutVerb is an action that a user can request for a rollout.
 type RolloutVerb string
 
 // The verbs.
@@ -200,12 +211,12 @@ const (
 
 // RolloutRequest is the value of AnnotationRolloutRequest.
 type RolloutRequest struct {
-	// ID tells one request from the next. Each is obeyed once.
+	// ID distinguishes requests. Tack acts on each ID once.
 	ID   string      `json:"id"`
 	Verb RolloutVerb `json:"verb"`
-	// Revision, if set, drops the request unless that revision is the one being
-	// rolled out.
+	// Revision, if set, makes Tack drop the request unless that revision is
+	// being rolled out.
 	Revision string `json:"revision,omitempty"`
-	// Force has a promote obeyed even if no member could start now.
+	// Force makes Tack accept a promote even if no member could start now.
 	Force bool `json:"force,omitempty"`
 }

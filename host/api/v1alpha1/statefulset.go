@@ -11,8 +11,8 @@ import (
 // replaced as soon as the budget allows. It keeps OpenKruise's spelling.
 const LabelSpecifiedDelete = "apps.kruise.io/specified-delete"
 
-// FinalizerClaimRetention is on a workload whose claims are to be deleted with it. It lets
-// Tack read the last word of the retention policy before any claim goes.
+// FinalizerClaimRetention is on a workload whose claims are to be deleted with
+// it. It lets Tack read the final retention policy before any claim is deleted.
 const FinalizerClaimRetention = "apps.tack.dev/claim-retention"
 
 // Conditions of a StatefulSet, beside those of every workload. Each is present
@@ -23,8 +23,8 @@ const (
 	// ConditionFailedUpdatePod is True while a pod or claim cannot be updated or
 	// deleted.
 	ConditionFailedUpdatePod = "FailedUpdatePod"
-	// ConditionClaimsDiffer is True while a claim is not as its template says, and
-	// Tack will not change it. The set can be Ready all the same.
+	// ConditionClaimsDiffer is True while a claim differs from its template and
+	// Tack will not change the claim. The StatefulSet can still be Ready.
 	ConditionClaimsDiffer = "ClaimsDiffer"
 )
 
@@ -32,7 +32,7 @@ const (
 const ReasonNotApplied = "NotApplied"
 
 // ReasonCannotUpdate is the reason of Stalled and FailedUpdatePod while a pod
-// needs something that the spec does not allow, or that only a person can do.
+// needs a change that the spec does not allow, or that only a user can make.
 const ReasonCannotUpdate = "CannotUpdate"
 
 // StatefulSet runs pods with stable names and storage, and can update them in
@@ -52,13 +52,13 @@ const ReasonCannotUpdate = "CannotUpdate"
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type StatefulSet struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// Spec is the pods and claims that there should be, and how they are updated.
+	// Spec describes the desired pods and claims, and how they are updated.
 	Spec StatefulSetSpec `json:"spec"`
-	// Status is how the pods and the rollout stand. Counts include pods that are
-	// due to be scaled away.
+	// Status reports the state of the pods and the rollout. Counts include pods
+	// that are about to be scaled away.
 	// +optional
 	Status StatefulSetStatus `json:"status,omitzero"`
 }
@@ -117,11 +117,12 @@ type StatefulSetSpec struct {
 	// ScaleStrategy limits how fast pods are created.
 	// +optional
 	ScaleStrategy *StatefulSetScaleStrategy `json:"scaleStrategy,omitempty"`
-	// Lifecycle lets other controllers hold a pod at turning points of its life.
+	// Lifecycle holds hooks with which other controllers can delay a pod's
+	// availability, in-place update or deletion.
 	// +optional
 	Lifecycle *Lifecycle `json:"lifecycle,omitempty"`
-	// PersistentVolumeClaimRetentionPolicy says whether claims outlive the set and
-	// a scale-down. By default they do.
+	// PersistentVolumeClaimRetentionPolicy says whether claims are kept when
+	// the StatefulSet is deleted or scaled down. By default they are kept.
 	// +optional
 	PersistentVolumeClaimRetentionPolicy *ClaimRetentionPolicy `json:"persistentVolumeClaimRetentionPolicy,omitempty"`
 	// VolumeClaimUpdateStrategy says whether claims grow with their templates.
@@ -146,22 +147,22 @@ type StatefulSetOrdinals struct {
 
 // StatefulSetScaleStrategy limits how fast pods are created.
 type StatefulSetScaleStrategy struct {
-	// MaxUnavailable stops pods from being created while this many lower ones are
-	// unavailable: a number, or a percentage of replicas that is rounded down to
-	// at least 1. Unlimited if unset.
+	// MaxUnavailable stops the creation of a pod while this many pods with
+	// lower ordinals are unavailable. It is a number, or a percentage of
+	// replicas that is rounded down but is at least 1. Unlimited if unset.
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
 // ClaimRetentionPolicy says whether claims outlive their pods.
 type ClaimRetentionPolicy struct {
-	// WhenDeleted is Retain, the default, or Delete: the fate of the claims when
-	// the set is deleted.
+	// WhenDeleted says what happens to the claims when the StatefulSet is
+	// deleted: Retain, the default, or Delete.
 	// +kubebuilder:validation:Enum="";Retain;Delete
 	// +optional
 	WhenDeleted appsv1.PersistentVolumeClaimRetentionPolicyType `json:"whenDeleted,omitempty"`
-	// WhenScaled is Retain, the default, or Delete: the fate of a pod's claims when
-	// its ordinal is no longer wanted.
+	// WhenScaled says what happens to a pod's claims when its ordinal is scaled
+	// away: Retain, the default, or Delete.
 	// +kubebuilder:validation:Enum="";Retain;Delete
 	// +optional
 	WhenScaled appsv1.PersistentVolumeClaimRetentionPolicyType `json:"whenScaled,omitempty"`
@@ -175,19 +176,21 @@ type ClaimUpdateStrategyType string
 const (
 	// ClaimUpdateOnDelete leaves existing claims as they are.
 	ClaimUpdateOnDelete ClaimUpdateStrategyType = "OnDelete"
-	// ClaimUpdateOnPodRollingUpdate expands a pod's claims when its turn comes in
-	// a rolling update.
+	// ClaimUpdateOnPodRollingUpdate expands a pod's claims when a rolling
+	// update reaches the pod.
 	ClaimUpdateOnPodRollingUpdate ClaimUpdateStrategyType = "OnPodRollingUpdate"
 )
 
 // ClaimUpdateStrategy says whether claims grow with their templates.
 type ClaimUpdateStrategy struct {
-	// Type is OnDelete, the default, or OnPodRollingUpdate.
+	// Type is OnDelete, the default, which leaves existing claims alone, or
+	// OnPodRollingUpdate, which expands them in a rolling update.
 	// +optional
 	Type ClaimUpdateStrategyType `json:"type,omitempty"`
 }
 
-// Lifecycle lets other controllers hold a pod at turning points of its life.
+// Lifecycle holds hooks with which other controllers can delay a pod's
+// availability, in-place update or deletion.
 type Lifecycle struct {
 	// PreNormal keeps a new pod unavailable until it has all the hook's labels and
 	// finalizers.
@@ -203,7 +206,8 @@ type Lifecycle struct {
 	PreDelete *LifecycleHook `json:"preDelete,omitempty"`
 }
 
-// LifecycleHook names the marks that another controller puts on a pod.
+// LifecycleHook names the labels and finalizers that another controller puts on
+// a pod.
 type LifecycleHook struct {
 	// LabelsHandler lists labels, with their values.
 	// +kubebuilder:validation:MaxProperties=64
@@ -213,8 +217,8 @@ type LifecycleHook struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	FinalizersHandler []string `json:"finalizersHandler,omitempty"`
-	// MarkPodNotReady makes the pod unready while it waits. It has no effect on
-	// preNormal.
+	// MarkPodNotReady makes the pod unready while it waits for the hook. It has
+	// no effect on preNormal.
 	// +optional
 	MarkPodNotReady bool `json:"markPodNotReady,omitempty"`
 }
@@ -230,8 +234,8 @@ type StatefulSetStatus struct {
 	// ReadyReplicas counts the pods that are ready.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
-	// AvailableReplicas counts the pods that have been ready for minReadySeconds
-	// and that no lifecycle hook holds.
+	// AvailableReplicas counts the pods that have been ready for
+	// minReadySeconds and are not waiting for a lifecycle hook.
 	// +optional
 	AvailableReplicas int32 `json:"availableReplicas"`
 	// CurrentReplicas counts the pods on CurrentRevision that are not terminating.
@@ -269,10 +273,12 @@ type StatefulSetStatus struct {
 type VolumeClaimStatus struct {
 	// VolumeClaimName is the name of the template.
 	VolumeClaimName string `json:"volumeClaimName"`
-	// CompatibleReplicas counts the claims that request at least as much.
+	// CompatibleReplicas counts the claims that request at least the template's
+	// size.
 	// +optional
 	CompatibleReplicas int32 `json:"compatibleReplicas"`
-	// CompatibleReadyReplicas counts those of them that have what they request.
+	// CompatibleReadyReplicas counts the compatible claims that have reached
+	// their requested size.
 	// +optional
 	CompatibleReadyReplicas int32 `json:"compatibleReadyReplicas"`
 }

@@ -8,39 +8,43 @@ import (
 
 // StatefulSetUpdateStrategy says how pods get a new template.
 type StatefulSetUpdateStrategy struct {
-	// Type is RollingUpdate, the default, or OnDelete, under which only a pod that
-	// someone deletes comes back with the new template.
+	// Type is RollingUpdate, the default, or OnDelete. With OnDelete, a pod
+	// gets the new template only when someone deletes it.
 	// +kubebuilder:validation:Enum="";RollingUpdate;OnDelete
 	// +optional
 	Type appsv1.StatefulSetUpdateStrategyType `json:"type,omitempty"`
-	// RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
-	// minReadySeconds.
+	// RollingUpdate configures the RollingUpdate type. With OnDelete, only
+	// minReadySeconds may be set.
 	// +optional
 	RollingUpdate *StatefulSetRollingUpdate `json:"rollingUpdate,omitempty"`
 }
 
-// StatefulSetRollingUpdate tunes a rolling update.
+// StatefulSetRollingUpdate configures a rolling update.
 type StatefulSetRollingUpdate struct {
-	// Partition is how many pods stay on their old revision: the lowest ones,
-	// unless unorderedUpdate or a plugin sets the order. It is not an ordinal.
+	// Partition is how many pods stay on their old revision. It is a count, not
+	// an ordinal. The pods with the lowest ordinals stay, unless
+	// unorderedUpdate or a plugin sets the order.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	Partition *int32 `json:"partition,omitempty"`
-	// MaxUnavailable stops ready pods from being updated while this many are
-	// unavailable: a number, or a percentage of replicas that is rounded down to
-	// at least 1. It is 1 if unset, and anything else needs the Parallel policy.
+	// MaxUnavailable stops updates of ready pods while this many pods are
+	// unavailable. It is a number, or a percentage of replicas that is rounded
+	// down but is at least 1. It is 1 if unset, and other values need the
+	// Parallel policy.
 	// +optional
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	// PodUpdatePolicy is ReCreate, the default, InPlaceIfPossible or InPlaceOnly.
 	// +optional
 	PodUpdatePolicy PodUpdatePolicy `json:"podUpdatePolicy,omitempty"`
-	// Paused starts no further update. Scaling and updates under way go on.
+	// Paused stops new updates from starting. Scaling and updates in progress
+	// continue.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
-	// UnorderedUpdate lifts the downward order. It needs the Parallel policy.
+	// UnorderedUpdate allows an order other than highest ordinal first. It
+	// needs the Parallel policy.
 	// +optional
 	UnorderedUpdate *UnorderedUpdate `json:"unorderedUpdate,omitempty"`
-	// InPlaceUpdateStrategy tunes in-place updates.
+	// InPlaceUpdateStrategy configures in-place updates.
 	// +optional
 	InPlaceUpdateStrategy *InPlaceUpdateStrategy `json:"inPlaceUpdateStrategy,omitempty"`
 	// MinReadySeconds is how long a pod must be ready to be available; 0 if unset.
@@ -50,7 +54,7 @@ type StatefulSetRollingUpdate struct {
 	MinReadySeconds *int32 `json:"minReadySeconds,omitempty"`
 }
 
-// PodUpdatePolicy says whether a pod is replaced or changed where it runs.
+// PodUpdatePolicy says whether a pod is replaced or updated in place.
 // +kubebuilder:validation:Enum="";ReCreate;InPlaceIfPossible;InPlaceOnly
 type PodUpdatePolicy string
 
@@ -59,13 +63,15 @@ type PodUpdatePolicy string
 const (
 	// PodUpdateRecreate replaces the pod.
 	PodUpdateRecreate PodUpdatePolicy = "ReCreate"
-	// PodUpdateInPlaceIfPossible replaces it only if the change needs that.
+	// PodUpdateInPlaceIfPossible replaces the pod only if the change cannot be
+	// made in place.
 	PodUpdateInPlaceIfPossible PodUpdatePolicy = "InPlaceIfPossible"
-	// PodUpdateInPlaceOnly reports a change that needs that, and leaves the pod.
+	// PodUpdateInPlaceOnly never replaces the pod, and reports a change that
+	// cannot be made in place.
 	PodUpdateInPlaceOnly PodUpdatePolicy = "InPlaceOnly"
 )
 
-// InPlaceUpdateStrategy tunes in-place updates.
+// InPlaceUpdateStrategy configures in-place updates.
 type InPlaceUpdateStrategy struct {
 	// GracePeriodSeconds is how long a pod is unready before its containers
 	// restart, so that traffic can drain; 0 if unset.
@@ -84,30 +90,34 @@ type InPlaceUpdateStrategy struct {
 	// no effect.
 	// +optional
 	ImagePreDownloadParallelism *intstr.IntOrString `json:"imagePreDownloadParallelism,omitempty"`
-	// ImagePreDownloadTimeoutSeconds has no effect either.
+	// ImagePreDownloadTimeoutSeconds is accepted and has no effect.
 	// +optional
 	ImagePreDownloadTimeoutSeconds *int32 `json:"imagePreDownloadTimeoutSeconds,omitempty"`
-	// ImagePreDownloadMinUpdatedReadyPods has no effect either.
+	// ImagePreDownloadMinUpdatedReadyPods is accepted and has no effect.
 	// +optional
 	ImagePreDownloadMinUpdatedReadyPods *int32 `json:"imagePreDownloadMinUpdatedReadyPods,omitempty"`
 }
 
-// UnorderedUpdate lifts the downward order of a rolling update.
+// UnorderedUpdate allows a rolling update in an order other than highest
+// ordinal first.
 type UnorderedUpdate struct {
-	// PriorityStrategy orders the pods by their labels. Of equals, the one with
-	// the highest ordinal goes first.
+	// PriorityStrategy orders the pods by their labels. Among pods of equal
+	// priority, the highest ordinal goes first.
 	// +optional
 	PriorityStrategy *UpdatePriority `json:"priorityStrategy,omitempty"`
 }
 
-// UpdatePriority holds at most one of its lists.
+// UpdatePriority orders pods by weight or by label. At most one list may be
+// set.
 type UpdatePriority struct {
-	// WeightPriority updates first the pods whose matching terms weigh most.
+	// WeightPriority updates pods in descending order of the total weight of
+	// the terms that they match.
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	WeightPriority []WeightTerm `json:"weightPriority,omitempty"`
-	// OrderPriority updates first the pods with none of these labels, and then
-	// those of each label in turn, from the highest number that its value ends in.
+	// OrderPriority first updates the pods that have none of these labels.
+	// Then, for each label in turn, it updates the pods in descending order of
+	// the number that ends the label's value.
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	OrderPriority []OrderTerm `json:"orderPriority,omitempty"`

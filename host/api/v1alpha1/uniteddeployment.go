@@ -66,12 +66,12 @@ const ReasonSubsetStalled = "SubsetStalled"
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type UnitedDeployment struct {
 	metav1.TypeMeta `json:",inline"`
-	// Metadata is that of any Kubernetes object.
+	// Metadata is the standard object metadata.
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec is the workload, and how it is spread over subsets.
 	Spec UnitedDeploymentSpec `json:"spec"`
-	// Status is how the subsets and the rollout stand.
+	// Status reports the state of the subsets and the rollout.
 	// +optional
 	Status UnitedDeploymentStatus `json:"status,omitzero"`
 }
@@ -103,13 +103,14 @@ type UnitedDeploymentSpec struct {
 	// UpdateStrategy keeps some pods of a subset on their old revision.
 	// +optional
 	UpdateStrategy UnitedDeploymentUpdateStrategy `json:"updateStrategy,omitzero"`
-	// RevisionHistoryLimit is how many revisions are kept; 10 if unset. Those in
-	// use are always kept.
+	// RevisionHistoryLimit is how many revisions are kept; 10 if unset.
+	// Revisions in use are always kept.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	RevisionHistoryLimit *int32 `json:"revisionHistoryLimit,omitempty"`
-	// Plugins decide sizes, which subsets roll and how far, in this order after
-	// the built-in strategy. The subsets' workloads do not inherit them.
+	// Plugins decide the subsets' sizes, which subsets are updated and how far
+	// a rollout goes, in this order after the built-in strategy. The subsets'
+	// workloads do not inherit them.
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=map
 	// +listMapKey=name
@@ -128,7 +129,8 @@ type SubsetTemplate struct {
 	// DeploymentTemplate makes each subset a Deployment.
 	// +optional
 	DeploymentTemplate *DeploymentTemplate `json:"deploymentTemplate,omitempty"`
-	// CloneSetTemplate is not offered. It is here to be refused by name.
+	// CloneSetTemplate is not supported. The field exists so that Tack can
+	// reject it with a clear message.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	CloneSetTemplate *runtime.RawExtension `json:"cloneSetTemplate,omitempty"`
@@ -141,7 +143,7 @@ type StatefulSetTemplate struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// Spec is that of each subset's StatefulSet.
+	// Spec is the spec of each subset's StatefulSet.
 	Spec appsv1.StatefulSetSpec `json:"spec"`
 }
 
@@ -152,7 +154,7 @@ type AdvancedStatefulSetTemplate struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// Spec is that of each subset's StatefulSet.
+	// Spec is the spec of each subset's StatefulSet.
 	Spec StatefulSetSpec `json:"spec"`
 }
 
@@ -163,7 +165,7 @@ type DeploymentTemplate struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	// Spec is that of each subset's Deployment.
+	// Spec is the spec of each subset's Deployment.
 	Spec appsv1.DeploymentSpec `json:"spec"`
 }
 
@@ -190,17 +192,20 @@ type Subset struct {
 	// pods. It cannot be changed.
 	// +optional
 	NodeSelectorTerm corev1.NodeSelectorTerm `json:"nodeSelectorTerm,omitzero"`
-	// Tolerations are added to the pods'. They cannot be changed.
+	// Tolerations are added to the pods' tolerations. They cannot be changed.
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
-	// Replicas is the exact size. Subsets without one share the rest evenly.
+	// Replicas is the subset's exact size. Subsets that do not set it share the
+	// remaining replicas evenly.
 	// +optional
 	Replicas *intstr.IntOrString `json:"replicas,omitempty"`
-	// MinReplicas is granted before any subset gets more; 0 if unset.
+	// MinReplicas is the size that the subset gets before any subset gets more
+	// than its minimum; 0 if unset.
 	// +optional
 	MinReplicas *intstr.IntOrString `json:"minReplicas,omitempty"`
-	// MaxReplicas is filled before later subsets get more; unbounded if unset.
+	// MaxReplicas is the subset's largest size. The subset is filled up to it
+	// before later subsets get more; unbounded if unset.
 	// +optional
 	MaxReplicas *intstr.IntOrString `json:"maxReplicas,omitempty"`
 	// Patch is a strategic merge patch for this subset's pod template.
@@ -217,7 +222,7 @@ type ScheduleStrategyType string
 const (
 	// ScheduleFixed leaves a pod that cannot be scheduled where it is.
 	ScheduleFixed ScheduleStrategyType = "Fixed"
-	// ScheduleAdaptive moves its replica to a later subset.
+	// ScheduleAdaptive moves the replica of such a pod to a later subset.
 	ScheduleAdaptive ScheduleStrategyType = "Adaptive"
 )
 
@@ -226,25 +231,27 @@ type ScheduleStrategy struct {
 	// Type is Fixed, the default, or Adaptive.
 	// +optional
 	Type ScheduleStrategyType `json:"type,omitempty"`
-	// Adaptive tunes the Adaptive type.
+	// Adaptive configures the Adaptive type.
 	// +optional
 	Adaptive *AdaptiveStrategy `json:"adaptive,omitempty"`
 }
 
-// AdaptiveStrategy tunes Adaptive scheduling.
+// AdaptiveStrategy configures Adaptive scheduling.
 type AdaptiveStrategy struct {
 	// RescheduleCriticalSeconds is how long a pod may be unschedulable before
 	// its subset is blocked; 30 if unset.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	RescheduleCriticalSeconds *int32 `json:"rescheduleCriticalSeconds,omitempty"`
-	// UnschedulableDuration is how many seconds a block lasts or, in reserve
-	// mode, a reserved pod must be ready to count again; 300 if unset.
+	// UnschedulableDuration is how many seconds a subset stays blocked; 300 if
+	// unset. In reserve mode it is how long a reserved pod must be ready before
+	// it counts again.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	UnschedulableDuration *int32 `json:"unschedulableDuration,omitempty"`
-	// ReserveUnschedulablePods keeps unschedulable pods, and runs stand-ins in
-	// later subsets until they are ready. It needs a Deployment template.
+	// ReserveUnschedulablePods turns on reserve mode, which keeps unschedulable
+	// pods and runs temporary replacements in later subsets until those pods
+	// are ready. It needs a Deployment template.
 	// +optional
 	ReserveUnschedulablePods bool `json:"reserveUnschedulablePods,omitempty"`
 }
@@ -263,7 +270,8 @@ type UnitedDeploymentUpdateStrategy struct {
 // ManualUpdate holds the partitions.
 type ManualUpdate struct {
 	// Partitions maps a subset to how many of its pods stay on their old
-	// revision. Deployments have no partition, which status then says.
+	// revision. Deployments have no partition, so status reports the field as
+	// ignored for them.
 	// +kubebuilder:validation:MaxProperties=256
 	// +optional
 	Partitions map[string]int32 `json:"partitions,omitempty"`
@@ -282,10 +290,11 @@ type UnitedDeploymentStatus struct {
 	// UpdatedReplicas counts the pods that run the spec's template.
 	// +optional
 	UpdatedReplicas int32 `json:"updatedReplicas"`
-	// UpdatedReadyReplicas counts the pods that are both.
+	// UpdatedReadyReplicas counts the updated pods that are ready.
 	// +optional
 	UpdatedReadyReplicas int32 `json:"updatedReadyReplicas"`
-	// ReservedPods counts the pods that reserve mode runs stand-ins for.
+	// ReservedPods counts the pods that have a temporary replacement in reserve
+	// mode.
 	// +optional
 	ReservedPods int32 `json:"reservedPods,omitempty"`
 	// CollisionCount is how often a new revision's name was already taken.
@@ -311,8 +320,9 @@ type UnitedDeploymentStatus struct {
 type SubsetStatus struct {
 	// Name of the subset.
 	Name string `json:"name"`
-	// Workload is the name of the subset's workload. One that is deleted comes
-	// back under the same name, so a StatefulSet finds its claims again.
+	// Workload is the name of the subset's workload. A deleted workload is
+	// recreated under the same name, so that a StatefulSet finds its claims
+	// again.
 	// +optional
 	Workload string `json:"workload,omitempty"`
 	// AddedAfter names the stable revision if the subset was added during a
@@ -322,13 +332,13 @@ type SubsetStatus struct {
 	// Replicas is the size that the subset was given.
 	// +optional
 	Replicas int32 `json:"replicas"`
-	// ReadyReplicas counts its pods that are ready.
+	// ReadyReplicas counts the subset's ready pods.
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
-	// Partition is how many of its pods stay on their old revision.
+	// Partition is how many of the subset's pods stay on their old revision.
 	// +optional
 	Partition int32 `json:"partition,omitempty"`
-	// ReservedPods counts its reserved pods.
+	// ReservedPods counts the subset's reserved pods.
 	// +optional
 	ReservedPods int32 `json:"reservedPods,omitempty"`
 	// Conditions holds Schedulable under Adaptive scheduling.

@@ -12,22 +12,22 @@ const (
 	LabelManaged = "apps.tack.dev/managed"
 	// AnnotationRolloutRequest holds a RolloutRequest as JSON.
 	AnnotationRolloutRequest = "apps.tack.dev/rollout-request"
-	// AnnotationRolloutRecord holds a Rollout as JSON, on the revision that it
-	// rolls out. It outlasts status, which a restore from backup drops.
+	// AnnotationRolloutRecord holds a Rollout as JSON, on the revision that is
+	// being rolled out. Unlike status, it survives a restore from backup.
 	AnnotationRolloutRecord = "apps.tack.dev/rollout-record"
 )
 
 // Conditions of every workload. Ready, Reconciling and Stalled follow kstatus:
 // exactly one of them is True.
 const (
-	// ConditionReady is True when the workload is as its spec asks, which
-	// includes a partition that has been reached.
+	// ConditionReady is True when the workload matches its spec, or has reached
+	// its partition.
 	ConditionReady = "Ready"
-	// ConditionReconciling is True while the workload is on its way, which
-	// includes a hold.
+	// ConditionReconciling is True while the workload is moving towards its
+	// spec, and also during a hold.
 	ConditionReconciling = "Reconciling"
-	// ConditionStalled is True while the workload needs a person: it is paused,
-	// aborted or invalid.
+	// ConditionStalled is True while the workload will not continue without a
+	// user's action, because it is paused, aborted or invalid.
 	ConditionStalled = "Stalled"
 	// ConditionStrategyReady is True when every listed plugin is serving and
 	// its latest answers were accepted.
@@ -68,7 +68,8 @@ type PluginMode string
 const (
 	// PluginModeEnforce acts on the plugin's answers.
 	PluginModeEnforce PluginMode = "Enforce"
-	// PluginModeShadow only reports where they differ from those acted on.
+	// PluginModeShadow only reports where the plugin's answers differ from the
+	// enforced answers.
 	PluginModeShadow PluginMode = "Shadow"
 )
 
@@ -78,8 +79,8 @@ type FailurePolicy string
 
 // The failure policies.
 const (
-	// FailureHold makes no new rollout step. Lost pods are still replaced and a
-	// change of replicas is still met.
+	// FailureHold takes no new rollout step. Tack still replaces lost pods and
+	// still scales the workload.
 	FailureHold FailurePolicy = "Hold"
 	// FailureUseBuiltin goes on as if the plugin were not listed.
 	FailureUseBuiltin FailurePolicy = "UseBuiltin"
@@ -91,13 +92,15 @@ type PluginReference struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// Settings is passed to the plugin as it is.
+	// Settings is passed to the plugin unchanged.
 	// +optional
 	Settings *apiextensionsv1.JSON `json:"settings,omitempty"`
-	// Mode is Enforce, the default, or Shadow.
+	// Mode is Enforce, the default, or Shadow, in which Tack only reports how
+	// the plugin's answers differ.
 	// +optional
 	Mode PluginMode `json:"mode,omitempty"`
-	// OnFailure is Hold, the default, or UseBuiltin.
+	// OnFailure says what happens while the plugin fails. Hold, the default,
+	// takes no new rollout step, and UseBuiltin continues without the plugin.
 	// +optional
 	OnFailure FailurePolicy `json:"onFailure,omitempty"`
 }
@@ -129,7 +132,7 @@ type PluginUse struct {
 	// SHA256 is the digest of the module that serves the workload.
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
-	// State maps each hook to the JSON text that it asked Tack to keep.
+	// State maps each hook to the JSON text that the plugin asked Tack to keep.
 	// +optional
 	State map[string]string `json:"state,omitempty"`
 	// Reason is the plugin's own explanation, or why it failed.
@@ -140,18 +143,20 @@ type PluginUse struct {
 	Shadow *ShadowStatus `json:"shadow,omitempty"`
 }
 
-// ShadowStatus compares a plugin in mode Shadow with what was enforced. It
-// starts afresh with another module or other settings.
+// ShadowStatus compares a plugin in mode Shadow with what was enforced. It is
+// reset when the module or the settings change.
 type ShadowStatus struct {
-	// Differences counts the differences so far. One that lasts counts once.
+	// Differences counts the differences so far. A difference that persists
+	// counts once.
 	Differences int64 `json:"differences"`
-	// LastDifference describes the newest of them.
+	// LastDifference describes the newest difference.
 	// +optional
 	LastDifference string `json:"lastDifference,omitempty"`
-	// Differing says, for each question whose latest answer differs, how.
+	// Differing describes the difference for each question whose latest answer
+	// differs.
 	// +optional
 	Differing map[string]string `json:"differing,omitempty"`
-	// Failing says, for each question that got no answer the last time, why.
+	// Failing holds the error for each question whose latest call failed.
 	// +optional
 	Failing map[string]string `json:"failing,omitempty"`
 }
