@@ -15,7 +15,7 @@ groups:
     for: 5m
     labels: {severity: warning}
     annotations:
-      summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} needs a person: {{ $labels.reason }}.'
+      summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} will not continue by itself: {{ $labels.reason }}.'
 
   - alert: TackWorkloadUnobserved
     expr: max by (kind, namespace, name) (tack_workload_unobserved) == 1

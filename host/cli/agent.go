@@ -32,9 +32,10 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 	flags.StringVar(&options.NodeName, "node-name", "", "Name of this node (default $NODE_NAME)")
 	socket := flags.String("cri-socket", "", "Path of the container runtime's socket")
 	hostRoot := flags.String("host-root", "/",
-		"Where the node's files are mounted, for the search without --cri-socket")
+		"Where the node's root is mounted, to find the socket if --cri-socket is not set")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", "0", "Address of /metrics, or 0 for none")
-	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8082", "Address of /healthz and /readyz, or 0 for none")
+	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8082",
+		"Address of /healthz and /readyz, or 0 for none")
 	var log logFlags
 	log.add(cmd)
 	cluster := addConnectionFlags(cmd)
@@ -46,7 +47,8 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 		if options.NodeName == "" {
 			return usageError(cmd, errors.New("name this node with --node-name or $NODE_NAME"))
 		} else if len(validation.IsDNS1123Subdomain(options.NodeName)) > 0 {
-			return fmt.Errorf("%q cannot be the name of a node; give --node-name as 'kubectl get nodes' shows it", options.NodeName)
+			return fmt.Errorf("%q cannot be the name of a node; give --node-name as 'kubectl get nodes' shows it",
+				options.NodeName)
 		}
 		for _, usual := range agent.UsualSockets() {
 			options.Sockets = append(options.Sockets, path.Join(*hostRoot, usual))
@@ -61,7 +63,8 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 		if err != nil {
 			return err
 		}
-		if err := manager.CheckCluster(cmd.Context(), config, "containerrecreaterequests"); err != nil && cmd.Context().Err() == nil {
+		err = manager.CheckCluster(cmd.Context(), config, "containerrecreaterequests")
+		if err != nil && cmd.Context().Err() == nil {
 			return err
 		}
 		return agent.Run(cmd.Context(), config, options)

@@ -22,8 +22,8 @@ var flagChoices = map[string][]string{
 	"log-format": {"text", "json"},
 }
 
-// addCompletion adds "tack completion" to a finished tree of commands, and says
-// what their flags take.
+// addCompletion adds "tack completion" to a finished tree of commands, and
+// registers the values that their flags take.
 func addCompletion(root *cobra.Command, program string, args []string) {
 	root.InitDefaultCompletionCmd()
 	for _, cmd := range root.Commands() {

@@ -18,7 +18,8 @@ import (
 	"tack.dev/tack/host/internal/manager"
 )
 
-var errNoCluster = errors.New("no cluster is configured; pass --kubeconfig, set KUBECONFIG, or choose a context with --context")
+var errNoCluster = errors.New(
+	"no cluster is configured; pass --kubeconfig, set KUBECONFIG, or choose a context with --context")
 
 // requestTimeout bounds each request of ota and plugin list, unless
 // --request-timeout is given.
@@ -31,26 +32,31 @@ type connection struct {
 	overrides *clientcmd.ConfigOverrides
 }
 
-// addConnectionFlags gives a command kubectl's flags, all but --namespace. Help
-// lists them after those that the command has already, which they would bury.
+// addConnectionFlags gives a command kubectl's flags, except --namespace. Help
+// lists them after the command's own flags, which would otherwise be hard to
+// find.
 func addConnectionFlags(cmd *cobra.Command) connection {
 	cmd.Flags().SortFlags = false
 	c := connection{clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{}}
 	names := clientcmd.RecommendedConfigOverrideFlags("")
 	names.ContextOverrideFlags.Namespace = clientcmd.FlagInfo{}
 	names.ClusterOverrideFlags.APIServer.ShortName = "s"
-	cmd.Flags().StringVar(&c.rules.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "", "Path of the kubeconfig file to use")
+	cmd.Flags().StringVar(&c.rules.ExplicitPath, clientcmd.RecommendedConfigPathFlag, "",
+		"Path of the kubeconfig file to use")
 	clientcmd.BindOverrideFlags(c.overrides, cmd.Flags(), names)
-	// Scripts pass this to kubectl. Tack caches nothing of a cluster.
+	// Scripts that also call kubectl pass this flag. Tack keeps no cache of a
+	// cluster, so it is ignored.
 	cmd.Flags().String("cache-dir", "", "")
 	cmd.Flags().Lookup("cache-dir").Hidden = true
 	return c
 }
 
-// addNamespacedFlags is addConnectionFlags with --namespace, of the thing named.
+// addNamespacedFlags is like addConnectionFlags, and adds --namespace. The
+// argument of names the object in that flag's help.
 func addNamespacedFlags(cmd *cobra.Command, of string) connection {
 	c := addConnectionFlags(cmd)
-	cmd.Flags().StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "", "Namespace of the "+of+" (default the context's)")
+	cmd.Flags().StringVarP(&c.overrides.Context.Namespace, "namespace", "n", "",
+		"Namespace of the "+of+" (default the context's)")
 	return c
 }
 
@@ -58,8 +64,8 @@ func (c connection) loader() clientcmd.ClientConfig {
 	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(c.rules, c.overrides)
 }
 
-// config finds the cluster as kubectl does, or else that of the pod that it
-// runs in. Unlike kubectl it never guesses at localhost:8080.
+// config finds the cluster as kubectl does, or else uses the in-cluster
+// configuration. Unlike kubectl, it never falls back on localhost:8080.
 func (c connection) config() (*rest.Config, error) {
 	config, err := c.loader().ClientConfig()
 	switch {
@@ -72,14 +78,14 @@ func (c connection) config() (*rest.Config, error) {
 	return config, nil
 }
 
-// namespace returns that of --namespace, or else of the context.
+// namespace returns the value of --namespace, or else the context's namespace.
 func (c connection) namespace() (string, error) {
 	namespace, _, err := c.loader().Namespace()
 	return namespace, err
 }
 
-// connect is config for a cluster that answers, and serves the given resources of
-// Tack's.
+// connect is like config, and also checks that the cluster is reachable and
+// serves the given resources of Tack's API.
 func (c connection) connect(ctx context.Context, resources ...string) (*rest.Config, error) {
 	config, err := c.config()
 	if err != nil {

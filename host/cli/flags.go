@@ -18,17 +18,17 @@ import (
 	"tack.dev/tack/host/internal/signals"
 )
 
-// share is a flag that takes a count or a percentage.
-type share struct {
+// countOrPercent is a flag that takes a count or a percentage.
+type countOrPercent struct {
 	value intstr.IntOrString
 	least int
 }
 
-func (s *share) String() string { return s.value.String() }
+func (s *countOrPercent) String() string { return s.value.String() }
 
-func (*share) Type() string { return "count|percent" }
+func (*countOrPercent) Type() string { return "count|percent" }
 
-func (s *share) Set(text string) error {
+func (s *countOrPercent) Set(text string) error {
 	value := intstr.Parse(text)
 	n, err := intstr.GetScaledValueFromIntOrPercent(&value, 100, false)
 	if err != nil || n < s.least || (value.Type == intstr.String && n > 100) {
@@ -38,8 +38,9 @@ func (s *share) Set(text string) error {
 	return nil
 }
 
-// of rounds down, but not below the least.
-func (s *share) of(total int) int {
+// of resolves the value against a total. It rounds down, but not below the
+// minimum.
+func (s *countOrPercent) of(total int) int {
 	n, _ := intstr.GetScaledValueFromIntOrPercent(&s.value, total, false) // Set has checked it.
 	return max(n, s.least)
 }
@@ -79,11 +80,11 @@ func (f *manifestFile) Set(name string) error {
 	return nil
 }
 
-// logFlags are those of a command that runs until it is stopped.
+// logFlags are the logging flags of a command that runs until it is stopped.
 type logFlags struct{ level, format string }
 
 func (o *logFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&o.level, "log-level", "info", "Least level to log: trace, debug, info, warn or error")
+	cmd.Flags().StringVar(&o.level, "log-level", "info", "Lowest level to log: trace, debug, info, warn or error")
 	cmd.Flags().StringVar(&o.format, "log-format", "text", "Format of the log: text or json")
 }
 
@@ -99,10 +100,12 @@ func (o logFlags) start(out io.Writer) (hclog.Logger, error) {
 func addPrometheusFlags(cmd *cobra.Command, options *signals.Options) {
 	flags := cmd.Flags()
 	flags.StringVar(&options.URL, "prometheus-url", "", "Prometheus that answers the plugins' signals")
-	flags.StringVar(&options.BearerTokenFile, "prometheus-bearer-token-file", "", "File with a token for it, read for each query")
-	flags.StringVar(&options.CAFile, "prometheus-ca-file", "", "PEM file of the authorities to trust for it (default the system's)")
+	flags.StringVar(&options.BearerTokenFile, "prometheus-bearer-token-file", "",
+		"File with a bearer token for Prometheus, read for each query")
+	flags.StringVar(&options.CAFile, "prometheus-ca-file", "",
+		"PEM file of the CAs to trust for Prometheus (default the system's)")
 	flags.StringVar(&options.Tenant, "prometheus-tenant", "",
-		"Tenant to send it as X-Scope-OrgID, as Mimir needs; $namespace stands for the workload's")
+		"Tenant to send as X-Scope-OrgID, as Mimir needs; $namespace is the workload's namespace")
 }
 
 // memoryPattern is the form of a Plugin's limits.memory. It is checked first, as a
@@ -122,14 +125,17 @@ func (o *limitFlags) add(cmd *cobra.Command) {
 
 func (o *limitFlags) parse() (sandbox.Limits, error) {
 	if o.timeout < sandbox.MinTimeout || o.timeout > sandbox.MaxTimeout {
-		return sandbox.Limits{}, fmt.Errorf("--timeout is %s; it must be from %s to %s", o.timeout, sandbox.MinTimeout, sandbox.MaxTimeout)
+		return sandbox.Limits{},
+			fmt.Errorf("--timeout is %s; it must be from %s to %s", o.timeout, sandbox.MinTimeout, sandbox.MaxTimeout)
 	}
 	least := resource.NewQuantity(sandbox.MinMemory, resource.BinarySI)
 	most := resource.NewQuantity(sandbox.MaxMemory, resource.BinarySI)
 	if memoryPattern.MatchString(o.memory) {
-		if memory, err := resource.ParseQuantity(o.memory); err == nil && memory.Cmp(*least) >= 0 && memory.Cmp(*most) <= 0 {
+		memory, err := resource.ParseQuantity(o.memory)
+		if err == nil && memory.Cmp(*least) >= 0 && memory.Cmp(*most) <= 0 {
 			return sandbox.Limits{Timeout: o.timeout, Memory: memory.Value()}, nil
 		}
 	}
-	return sandbox.Limits{}, fmt.Errorf("--memory is %.64q; it must be a quantity from %s to %s, such as 128Mi", o.memory, least, most)
+	return sandbox.Limits{}, fmt.Errorf("--memory is %.64q; it must be a quantity from %s to %s, such as 128Mi",
+		o.memory, least, most)
 }

@@ -25,22 +25,30 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&options.Controllers, "controllers", manager.Controllers(), "Controllers to run")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, "Namespaces whose workloads to manage (default all)")
-	flags.StringVar(&options.SystemNamespace, "system-namespace", manager.DefaultSystemNamespace, "Namespace of the plugins' ConfigMaps and pull secrets, and the leader's Lease")
+	flags.StringVar(&options.SystemNamespace, "system-namespace",
+		manager.DefaultSystemNamespace, "Namespace of the plugins' ConfigMaps and pull secrets, and the leader's Lease")
 	flags.StringVar(&options.PluginDir, "plugin-dir", "", "Directory of bundled plugins, each as NAME.wasm")
 	addPrometheusFlags(cmd, &options.Prometheus)
 	flags.StringVar(&options.RecordDir, "record-dir", "", "Directory to keep the plugins' decisions in, as case files")
 	recordLimit := resource.QuantityValue{Quantity: *resource.NewQuantity(record.DefaultLimit, resource.BinarySI)}
-	flags.Var(&recordLimit, "record-limit", "Most that --record-dir keeps; the oldest cases go first")
+	flags.Var(&recordLimit, "record-limit", "Size limit of --record-dir; the oldest cases are deleted first")
 	flags.IntVar(&options.Workers, "workers", manager.DefaultWorkers, "Objects of one kind to reconcile at once")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "Write only while holding the Lease, so that several managers can run")
-	flags.DurationVar(&options.Lease.Duration, "leader-elect-lease-duration", manager.DefaultLease.Duration, "How long a standby waits for a silent leader, in whole seconds")
-	flags.DurationVar(&options.Lease.RenewDeadline, "leader-elect-renew-deadline", manager.DefaultLease.RenewDeadline, "How long the leader tries to renew the Lease before it exits")
-	flags.DurationVar(&options.Lease.RetryPeriod, "leader-elect-retry-period", manager.DefaultLease.RetryPeriod, "Time between tries to take or renew the Lease")
+	flags.BoolVar(&options.LeaderElect, "leader-elect",
+		false, "Write only while holding the Lease, so that several managers can run")
+	flags.DurationVar(&options.Lease.Duration, "leader-elect-lease-duration",
+		manager.DefaultLease.Duration, "How long a standby waits after the leader's last renewal, in whole seconds")
+	flags.DurationVar(&options.Lease.RenewDeadline, "leader-elect-renew-deadline",
+		manager.DefaultLease.RenewDeadline, "How long the leader tries to renew the Lease before it exits")
+	flags.DurationVar(&options.Lease.RetryPeriod, "leader-elect-retry-period",
+		manager.DefaultLease.RetryPeriod, "Time between tries to take or renew the Lease")
 	flags.StringVar(&options.MetricsBindAddress, "metrics-bind-address", ":8080", "Address of /metrics, or 0 for none")
-	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081", "Address of /healthz and /readyz, or 0 for none")
-	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "0", "Address of /debug/pprof, which asks for no credentials, or 0 for none")
+	flags.StringVar(&options.HealthProbeBindAddress, "health-probe-bind-address", ":8081",
+		"Address of /healthz and /readyz, or 0 for none")
+	flags.StringVar(&options.PprofBindAddress, "pprof-bind-address", "0",
+		"Address of /debug/pprof, which asks for no credentials, or 0 for none")
 	flags.Float32Var(&options.QPS, "kube-api-qps", 0, "Requests a second to the API server (default no limit)")
-	flags.IntVar(&options.Burst, "kube-api-burst", 0, "Requests at once under --kube-api-qps (default twice that)")
+	flags.IntVar(&options.Burst, "kube-api-burst",
+		0, "Largest burst of requests under --kube-api-qps (default twice that)")
 	var log logFlags
 	log.add(cmd)
 	cluster := addConnectionFlags(cmd)
@@ -49,7 +57,7 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 		if options.Workers < 1 {
 			return errors.New("--workers must be at least 1")
 		}
-		// In the options zero would mean the default.
+		// In Options, zero would select the default limit.
 		options.RecordLimit = max(recordLimit.Value(), 1)
 		if err := cmp.Or(options.Lease.Validate(), options.Validate()); err != nil {
 			return err

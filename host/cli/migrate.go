@@ -53,7 +53,8 @@ func reportMigration(out io.Writer, result migrate.Result) error {
 	for _, note := range result.Notes {
 		level := "warning: "
 		if note.Blocking {
-			level, blocking = "error: ", blocking+1
+			level = "error: "
+			blocking++
 		}
 		fmt.Fprintln(out, clean(level+note.String()))
 	}
@@ -61,7 +62,7 @@ func reportMigration(out io.Writer, result migrate.Result) error {
 		fmt.Fprintln(out, "warning: nothing was changed, as no object is of a kind that Tack takes over")
 	}
 	if blocking > 0 {
-		return fmt.Errorf("a cluster would refuse the result; mend what is named above (%d in all)", blocking)
+		return fmt.Errorf("a cluster would refuse the result; fix the errors above (%d in all)", blocking)
 	}
 	return nil
 }

@@ -15,8 +15,9 @@ import (
 	"tack.dev/tack/host/internal/userfile"
 )
 
-// lenientLimits are for loading a module only to look at it. This machine's speed
-// says little about the manager's, which applies a Plugin's own limits.
+// lenientLimits are for loading a module only to inspect it. This machine's
+// speed says little about the manager's machine, where the Plugin's own limits
+// apply.
 var lenientLimits = sandbox.Limits{Timeout: 5 * time.Second, Memory: sandbox.MaxMemory}
 
 // readModule reads a .wasm file. The name - means stdin, unless that is nil.
@@ -24,8 +25,9 @@ func readModule(file string, stdin io.Reader) ([]byte, error) {
 	return userfile.Bytes(file, stdin, sandbox.MaxModuleBytes)
 }
 
-// readRunnable reads a module that is about to be shipped, and refuses one that no
-// manager could load. Shipped says how, such as "pushed".
+// readRunnable reads a module that is about to be published, and refuses it if
+// no manager could load it. The argument shipped is the verb for the error
+// message, such as "pushed".
 func readRunnable(cmd *cobra.Command, file, shipped string) ([]byte, error) {
 	wasm, err := readModule(file, cmd.InOrStdin())
 	if err != nil {
@@ -41,7 +43,8 @@ func readRunnable(cmd *cobra.Command, file, shipped string) ([]byte, error) {
 	return wasm, plugin.Close()
 }
 
-// loadGuest loads a file as the manager holds a plugin, in the caller's sandbox.
+// loadGuest loads a file into the caller's sandbox, as the manager loads a
+// plugin.
 func loadGuest(ctx context.Context, box *sandbox.Sandbox, file string, options guest.Options) (*guest.Plugin, error) {
 	wasm, err := readModule(file, nil)
 	if err != nil {
@@ -54,7 +57,7 @@ func loadGuest(ctx context.Context, box *sandbox.Sandbox, file string, options g
 	return plugin, nil
 }
 
-// loadTrialFile loads a file for cases to be tried on.
+// loadRunnerFile loads a file for running cases.
 func loadTrialFile(ctx context.Context, file string, limits sandbox.Limits) (*trial.Plugin, error) {
 	wasm, err := readModule(file, nil)
 	if err != nil {
@@ -63,7 +66,8 @@ func loadTrialFile(ctx context.Context, file string, limits sandbox.Limits) (*tr
 	return loadTrial(ctx, file, wasm, limits)
 }
 
-// loadTrial is loadTrialFile for a module in memory. The name is for errors.
+// loadRunner is like loadRunnerFile, for a module in memory. The name is used
+// in errors.
 func loadTrial(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*trial.Plugin, error) {
 	plugin, err := trial.Load(ctx, wasm, limits)
 	if err != nil {

@@ -25,7 +25,8 @@ func TestOperatorScripts(t *testing.T) {
 	t.Parallel()
 	var options e2e.Options
 	for _, name := range []string{"a1", "a2", "b1", "b2"} {
-		options.Nodes = append(options.Nodes, testcluster.Node{Name: name, Labels: map[string]string{corev1.LabelTopologyZone: name[:1]}})
+		options.Nodes = append(options.Nodes,
+			testcluster.Node{Name: name, Labels: map[string]string{corev1.LabelTopologyZone: name[:1]}})
 	}
 	get, stop := e2e.Shared(options)
 	t.Cleanup(stop)
@@ -61,16 +62,28 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 		judged       bool
 		want         string
 	}{
-		"once ready":                     {view: workload.View{State: v1alpha1.ConditionReady}, want: "done"},
-		"not before the spec is seen":    {view: workload.View{State: workload.Unobserved, Done: 3, Total: 3}, maxBehind: "1", want: "wait"},
-		"not while a judge soaks":        {view: workload.View{State: v1alpha1.ConditionReconciling, Done: 3, Total: 3}, want: "wait"},
-		"with few enough behind":         {view: rolling, maxBehind: "5%", want: "done"},
-		"not with more":                  {view: rolling, maxBehind: "4", want: "wait"},
-		"not during a canary":            {view: canary, maxBehind: "5%", want: "wait"},
-		"not before any pod is done":     {view: workload.View{State: v1alpha1.ConditionReconciling, Total: 3}, maxBehind: "9", want: "wait"},
-		"never after a pause":            {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, want: "fail"},
-		"unless told to sit one out":     {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, throughPause: true, want: "wait"},
-		"which does not excuse an abort": {view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Aborted"}, throughPause: true, want: "fail"},
+		"once ready": {view: workload.View{State: v1alpha1.ConditionReady}, want: "done"},
+		"not before the spec is seen": {
+			view: workload.View{State: workload.Unobserved, Done: 3, Total: 3}, maxBehind: "1", want: "wait",
+		},
+		"not while a judge soaks": {
+			view: workload.View{State: v1alpha1.ConditionReconciling, Done: 3, Total: 3}, want: "wait",
+		},
+		"with few enough behind": {view: rolling, maxBehind: "5%", want: "done"},
+		"not with more":          {view: rolling, maxBehind: "4", want: "wait"},
+		"not during a canary":    {view: canary, maxBehind: "5%", want: "wait"},
+		"not before any pod is done": {
+			view: workload.View{State: v1alpha1.ConditionReconciling, Total: 3}, maxBehind: "9", want: "wait",
+		},
+		"never after a pause": {
+			view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, want: "fail",
+		},
+		"unless told to sit one out": {
+			view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Paused"}, throughPause: true, want: "wait",
+		},
+		"which does not excuse an abort": {
+			view: workload.View{State: v1alpha1.ConditionStalled, Reason: "Aborted"}, throughPause: true, want: "fail",
+		},
 
 		"nor lost nodes":              {view: lost, maxBehind: "9", throughPause: true, want: "fail"},
 		"nor refused settings":        {view: refused, throughPause: true, want: "fail"},
@@ -90,7 +103,8 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 				}
 			}
 			done, err := o.outcome("web", &tc.view, func() bool { return tc.judged })
-			got := map[string]string{"true false": "done", "false false": "wait", "false true": "fail"}[fmt.Sprint(done, err != nil)]
+			got := map[string]string{"true false": "done", "false false": "wait",
+				"false true": "fail"}[fmt.Sprint(done, err != nil)]
 			if got != tc.want {
 				t.Errorf("got %v and %v, want %s", done, err, tc.want)
 			}

@@ -15,8 +15,9 @@ import (
 	"tack.dev/tack/host/internal/ota"
 )
 
-// otaPatience is how long a manager has to notice an edit of the template.
-var otaPatience = 10 * time.Second
+// otaManagerTimeout is how long the commands wait for a manager to notice an
+// edit of the template.
+var otaManagerTimeout = 10 * time.Second
 
 func newOTAGroup() *cobra.Command {
 	return newGroup("ota", "Upgrade a DaemonSet's pod when its node is ready for it",
@@ -24,15 +25,15 @@ func newOTAGroup() *cobra.Command {
 		newOTARequestCommand(&cobra.Command{
 			Use:   "pull POD|ds/NAME",
 			Short: "Pull the new images to an old pod's node",
-			Long: `Have the images of the DaemonSet's template pulled to the node of an old pod, which
-keeps running. From then on 'tack ota upgrade' insists that the node has them.`,
+			Long: `Pull the images of the DaemonSet's template to the node of an old pod, which
+keeps running. After that, 'tack ota upgrade' refuses until the node has them.`,
 			Example: `  tack ota pull ds/agent --node edge-7 --wait`,
 		}, "the node has the images", (*ota.Request).Pull, (*ota.Request).AwaitPull),
 		newOTARequestCommand(&cobra.Command{
 			Use:   "upgrade POD|ds/NAME",
 			Short: "Replace an old pod",
 			Long: `Delete an old pod, so that Kubernetes replaces it from the DaemonSet's template.
-If images were ever requested for the pod, those of that template must be pulled.`,
+If 'tack ota pull' was ever run for the pod, the template's images must have been pulled.`,
 			Example: `  tack ota upgrade agent-x7k2p
   tack ota upgrade ds/agent --node edge-7 --wait`,
 		}, "the new pod is ready", (*ota.Request).Upgrade, (*ota.Request).AwaitUpgrade),
@@ -70,7 +71,8 @@ func newOTAListCommand() *cobra.Command {
 		if o.query.Node != "" {
 			where += fmt.Sprintf(" on node %q", o.query.Node)
 		}
-		switch pods, err := ota.List(cmd.Context(), api, o.query); {
+		pods, err := ota.List(cmd.Context(), api, o.query)
+		switch {
 		case err != nil:
 			return err
 		case o.format.isJSON():
@@ -87,15 +89,16 @@ func newOTAListCommand() *cobra.Command {
 
 type otaStep func(*ota.Request, context.Context) error
 
-// newOTARequestCommand completes a command that asks for something, and may wait
-// until the goal is reached.
+// newOTARequestCommand completes a command that makes a request and, with
+// --wait, waits until the goal is reached.
 func newOTARequestCommand(cmd *cobra.Command, goal string, ask, await otaStep) *cobra.Command {
 	cmd.Args = arguments("POD or ds/NAME")
 	wait := cmd.Flags().Bool("wait", false, "Wait until "+goal)
 	timeout := cmd.Flags().Duration("timeout", 15*time.Minute, "Time limit of --wait")
 	o := addOTAFlags(cmd, "Node of the pod: required with ds/NAME, and checked with POD")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch err := o.narrow(args[0]); {
+		err := o.narrow(args[0])
+		switch {
 		case err != nil:
 			return usageError(cmd, err)
 		case o.query.DaemonSet != "" && o.query.Node == "":
@@ -107,7 +110,7 @@ func newOTARequestCommand(cmd *cobra.Command, goal string, ask, await otaStep) *
 		if err != nil {
 			return err
 		}
-		request, err := ota.Open(cmd.Context(), api, o.query, otaPatience)
+		request, err := ota.Open(cmd.Context(), api, o.query, otaManagerTimeout)
 		if err != nil {
 			return err
 		}
@@ -182,7 +185,8 @@ func printOTAPods(out io.Writer, pods []ota.Pod) error {
 		if p.Message != "" {
 			images += ": " + p.Message
 		}
-		rows = append(rows, []string{p.Namespace, p.Name, p.Node, fmt.Sprint(p.Ready), p.Revision, p.Target, string(p.State), images})
+		rows = append(rows, []string{p.Namespace, p.Name, p.Node, fmt.Sprint(p.Ready), p.Revision, p.Target,
+			string(p.State), images})
 	}
 	return printTable(out, rows)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 // The scripts' tack is this test binary, and a busy machine's manager is slow.
-func init() { otaPatience = 3 * time.Minute }
+func init() { otaManagerTimeout = 3 * time.Minute }
 
 const otaDaemonSet = `
 apiVersion: apps/v1
@@ -82,7 +82,8 @@ func endPull(n *e2e.Namespace, image string, phase corev1.PodPhase) {
 		for _, pod := range n.Pods() {
 			if pod.Labels[v1alpha1.LabelPrePull] != "" && pod.Spec.Containers[0].Image == image && pods.IsReady(&pod) {
 				patch := fmt.Appendf(nil, `{"status":{"phase":%q}}`, phase)
-				_, err := n.Client.CoreV1().Pods(n.NS).Patch(n.Context(), pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+				_, err := n.Client.CoreV1().Pods(n.NS).Patch(n.Context(), pod.Name, types.MergePatchType, patch,
+					metav1.PatchOptions{}, "status")
 				return err
 			}
 		}

@@ -23,7 +23,8 @@ type outputFormat struct {
 	choices []string
 }
 
-// addOutputFlag gives a command -o, whose default is called usual.
+// addOutputFlag gives a command the flag -o. The argument usual names the
+// default format.
 func addOutputFlag(cmd *cobra.Command, usual string) *outputFormat {
 	format := &outputFormat{value: usual, choices: []string{usual, "json"}}
 	cmd.Flags().VarP(format, "output", "o", "Output format: "+strings.Join(format.choices, " or "))
@@ -32,7 +33,8 @@ func addOutputFlag(cmd *cobra.Command, usual string) *outputFormat {
 
 func (f *outputFormat) isJSON() bool { return f.value == "json" }
 
-// progress returns where a command tells of its steps, which must not mix with JSON.
+// progress returns the stream for progress messages, which must not mix with
+// JSON.
 func (f *outputFormat) progress(cmd *cobra.Command) io.Writer {
 	if f.isJSON() {
 		return cmd.ErrOrStderr()
@@ -52,8 +54,8 @@ func (f *outputFormat) Set(value string) error {
 	return nil
 }
 
-// printJSON writes indented JSON that cannot steer a terminal. A plugin's state
-// may hold any character, and JSON need only escape the first 32.
+// printJSON writes indented JSON that is safe to show on a terminal. A plugin's
+// state may hold any character, and JSON itself escapes only the first 32.
 func printJSON(out io.Writer, value any) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
@@ -65,7 +67,7 @@ func printJSON(out io.Writer, value any) error {
 	return writeSafeJSON(out, encoded.String())
 }
 
-// writeSafeJSON writes JSON with all that is not printable escaped.
+// writeSafeJSON writes JSON with every unprintable character escaped.
 func writeSafeJSON(w io.Writer, encoded string) error {
 	var safe strings.Builder
 	for _, r := range encoded {
@@ -81,8 +83,8 @@ func writeSafeJSON(w io.Writer, encoded string) error {
 	return err
 }
 
-// printTable prints rows in columns. A cell may hold anyone's text, and an empty
-// one shows as a dash.
+// printTable prints rows in columns. It escapes each cell, and shows an empty
+// cell as a dash.
 func printTable(out io.Writer, rows [][]string) error {
 	w := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	for _, row := range rows {
@@ -95,8 +97,8 @@ func printTable(out io.Writer, rows [][]string) error {
 	return w.Flush()
 }
 
-// printFinding writes a heading and, indented, what there is to say about it.
-// Both may quote a plugin or a case file.
+// printFinding writes a heading and an indented detail. It escapes both,
+// because they may quote a plugin or a case file.
 func printFinding(w io.Writer, heading, detail string) {
 	fmt.Fprintln(w, clean(heading))
 	for line := range strings.Lines(detail) {

@@ -41,12 +41,12 @@ func newPluginBenchCommand() *cobra.Command {
 		Use:   "bench FILE --hook HOOK --input REQUEST --count N",
 		Short: "Time a plugin's decisions",
 		Long: `Bench validates the settings once and then makes exactly N decisions, one after
-another and with no warm-up. Each does all that the manager does for a changed
+another and with no warm-up. Each does everything that the manager does for a changed
 request: it fingerprints and encodes the request, restores the plugin's memory,
 calls it under its limits, and decodes and checks the answer.
 
-REQUEST is as for 'tack plugin run'; several documents take turns. Times are by
-the wall clock. The first failure ends the run.`,
+REQUEST is as for 'tack plugin run'. Several documents are used in turn. Times
+are wall-clock times. The first failure ends the run.`,
 		Example: "  tack plugin bench zone-by-zone.wasm --hook select --input request.yaml --count 1000",
 		Args:    arguments("FILE"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0]) },
@@ -88,17 +88,21 @@ func (p *pluginBench) run(cmd *cobra.Command, file string) error {
 		result.Total += took
 	}
 	percentile := func(n int) time.Duration { return times[(len(times)*n+99)/100-1] }
-	result.Mean, result.Median, result.P99, result.Max = result.Total/time.Duration(p.count), percentile(50), percentile(99), percentile(100)
+	result.Mean = result.Total / time.Duration(p.count)
+	result.Median, result.P99, result.Max = percentile(50), percentile(99), percentile(100)
 	if p.format.isJSON() {
 		return printJSON(cmd.OutOrStdout(), result)
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s in %s, in the %s form, after %s to load\nmean %s, median %s, p99 %s, max %s\n",
+	_, err = fmt.Fprintf(cmd.OutOrStdout(),
+		"%s in %s, in the %s form, after %s to load\nmean %s, median %s, p99 %s, max %s\n",
 		countOf(p.count, "decision"), threeDigits(result.Total), result.WireForm, threeDigits(result.Load),
 		threeDigits(result.Mean), threeDigits(result.Median), threeDigits(result.P99), threeDigits(result.Max))
 	return err
 }
 
-func timeDecisions(ctx context.Context, plugin *guest.Plugin, cases []casefile.Case, count int) ([]time.Duration, error) {
+func timeDecisions(
+	ctx context.Context, plugin *guest.Plugin, cases []casefile.Case, count int,
+) ([]time.Duration, error) {
 	for _, c := range cases {
 		if err := plugin.Validate(ctx, *c.Request.Header()); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Position, err)

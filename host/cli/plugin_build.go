@@ -27,7 +27,8 @@ failed build leaves FILE as it was.`,
 		Example: "  tack plugin build . -o youngest-first.wasm",
 		Args:    arguments("DIR"),
 	}
-	output := cmd.Flags().StringP("output", "o", "", "File to write (default: the folder's name with .wasm, in the current folder)")
+	output := cmd.Flags().StringP("output", "o", "",
+		"File to write (default: the folder's name with .wasm, in the current folder)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return buildPlugin(cmd, args[0], cmp.Or(*output, scaffold.Name(args[0])+".wasm"))
 	}
@@ -40,7 +41,8 @@ func buildPlugin(cmd *cobra.Command, dir, file string) error {
 	}
 	wasm, err := gobuild.Module(cmd.Context(), dir)
 	if errors.Is(err, gobuild.ErrNoSource) {
-		return fmt.Errorf("%w; 'tack plugin new' starts a plugin, and one in another language is built with its own tools", err)
+		return fmt.Errorf("%w; 'tack plugin new' starts a plugin, "+
+			"and one in another language is built with its own tools", err)
 	} else if err != nil {
 		return err
 	}
@@ -56,14 +58,16 @@ func buildPlugin(cmd *cobra.Command, dir, file string) error {
 		return err
 	}
 	printFinding(cmd.OutOrStdout(), fmt.Sprintf("Built %s: module %s, %s, serves %s.",
-		file, catalog.ShortDigest(plugin.Guest().Digest()), fileSize(len(wasm)), listOf(plugin.Guest().Description().Hooks)), "")
+		file, catalog.ShortDigest(plugin.Guest().Digest()), fileSize(len(wasm)),
+		listOf(plugin.Guest().Description().Hooks)), "")
 	return nil
 }
 
-// checkBuildOutput keeps a slip in -o from costing someone a file.
+// checkBuildOutput keeps a mistake in -o from overwriting an unrelated file.
 func checkBuildOutput(file string) error {
 	if file == "json" || file == "-" {
-		return fmt.Errorf("-o names the file to write, and %q is probably not one; 'tack plugin inspect FILE -o json' describes a module", file)
+		return fmt.Errorf("-o names the file to write, and %q is probably not one; "+
+			"'tack plugin inspect FILE -o json' describes a module", file)
 	}
 	info, err := os.Stat(file)
 	if err != nil {

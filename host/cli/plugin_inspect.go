@@ -42,7 +42,9 @@ input, and at most 32 MiB.`,
 		}
 		defer plugin.Close()
 		module := plugin.Guest()
-		result := inspected{Description: module.Description(), SHA256: module.Digest(), Bytes: len(wasm), WireForm: wireForm(module)}
+		result := inspected{
+			Description: module.Description(), SHA256: module.Digest(), Bytes: len(wasm), WireForm: wireForm(module),
+		}
 		if !slices.Contains(result.Hooks, abi.HookSelect) {
 			result.Purposes = nil
 		}
@@ -74,7 +76,7 @@ func (i inspected) print(out io.Writer) error {
 	if i.Purposes != nil {
 		row("Purposes", listOf(i.Purposes))
 	}
-	if !slices.Equal(i.Hooks, []abi.Hook{abi.HookAllocate}) { // whose requests have no items
+	if !slices.Equal(i.Hooks, []abi.Hook{abi.HookAllocate}) { // Allocate requests have no items.
 		row("Labels", keysOrAll(i.Labels))
 		row("Annotations", listOf(i.Annotations))
 		row("Node labels", keysOrAll(i.NodeLabels))

@@ -42,22 +42,24 @@ func newPluginInstallCommand() *cobra.Command {
 	var p pluginInstall
 	cmd := &cobra.Command{
 		Use:   "install NAME FILE",
-		Short: "Put a module into the cluster and wait until it serves",
+		Short: "Install a module in the cluster and wait until it serves",
 		Long: `Check a WebAssembly module in the sandbox, store it in ConfigMaps, make or update
 the Plugin NAME, and wait until a manager serves that module.
 
-The Plugin keeps its other fields, and its last good version serves until this
-one has loaded. The command is safe to repeat or interrupt. FILE may be - for
+The Plugin keeps its other fields, and its last good version serves until the new
+version has loaded. The command is safe to repeat or interrupt. FILE may be - for
 standard input, and at most 32 MiB.`,
 		Example: "  tack plugin install zone-by-zone zone-by-zone.wasm",
 		Args:    arguments("NAME", "FILE"),
 		RunE:    func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&p.systemNamespace, "system-namespace", manager.DefaultSystemNamespace, "The manager's --system-namespace, where the ConfigMaps go")
+	flags.StringVar(&p.systemNamespace, "system-namespace",
+		manager.DefaultSystemNamespace, "The manager's --system-namespace, where the ConfigMaps go")
 	flags.DurationVar(&p.timeout, "timeout", time.Minute, "How long to wait for the module to serve, or 0 not to wait")
 	p.format = addOutputFlag(cmd, "text")
-	flags.StringVarP(&p.namespace, "namespace", "n", "", "A Plugin has no namespace: if given, this must equal --system-namespace")
+	flags.StringVarP(&p.namespace, "namespace", "n", "",
+		"A Plugin has no namespace: if given, this must equal --system-namespace")
 	p.cluster = addConnectionFlags(cmd)
 	return cmd
 }
@@ -71,7 +73,8 @@ func (p *pluginInstall) validate(name string) error {
 	case p.timeout < 0:
 		return errors.New("--timeout cannot be negative; use 0 not to wait")
 	case p.namespace != "" && p.namespace != p.systemNamespace:
-		return errors.New("a Plugin serves every namespace; leave out --namespace, or use --system-namespace to say where the manager reads modules")
+		return errors.New("a Plugin serves every namespace; leave out --namespace, " +
+			"or use --system-namespace to say where the manager reads modules")
 	}
 	return manager.CheckNamespace("--system-namespace", p.systemNamespace)
 }
@@ -95,8 +98,11 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 	}
 
 	installation := catalog.NewInstallation(c, p.systemNamespace, name, wasm)
-	result := installed{Name: name, SHA256: installation.Digest, Namespace: p.systemNamespace, ConfigMaps: installation.ConfigMaps}
-	if result.Changed, err = installation.Apply(ctx); err == nil {
+	result := installed{
+		Name: name, SHA256: installation.Digest, Namespace: p.systemNamespace, ConfigMaps: installation.ConfigMaps,
+	}
+	result.Changed, err = installation.Apply(ctx)
+	if err == nil {
 		result.Serving, err = p.await(ctx, installation, name)
 	}
 	if err != nil && ctx.Err() != nil {
@@ -107,11 +113,15 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 	return p.print(cmd, result)
 }
 
-// await waits if it should, and tidies up however that ends.
-func (p *pluginInstall) await(ctx context.Context, installation *catalog.Installation, name string) (serving bool, err error) {
+// await waits for the module to serve, unless --timeout is 0. It then prunes
+// unused ConfigMaps, even if the wait failed.
+func (p *pluginInstall) await(
+	ctx context.Context, installation *catalog.Installation, name string,
+) (serving bool, err error) {
 	if p.timeout > 0 {
 		if err = installation.Await(ctx, p.timeout); err != nil {
-			err = fmt.Errorf("module %s is stored as Plugin %s, but is not serving: %w", catalog.ShortDigest(installation.Digest), name, err)
+			err = fmt.Errorf("module %s is stored as Plugin %s, but is not serving: %w",
+				catalog.ShortDigest(installation.Digest), name, err)
 		}
 		serving = err == nil
 	}

@@ -22,12 +22,12 @@ import (
 // listedPlugin is an element of what -o json prints.
 type listedPlugin struct {
 	Name string `json:"name"`
-	// Ready, Reason, Message and Source are about the spec's version.
+	// Ready, Reason, Message and Source describe the spec's version.
 	Ready   bool   `json:"ready"`
 	Reason  string `json:"reason"`
 	Message string `json:"message,omitempty"`
 	Source  string `json:"source"`
-	// The rest is about the version that is serving.
+	// The remaining fields describe the version that is serving.
 	SHA256  string   `json:"sha256,omitempty"`
 	Version string   `json:"version,omitempty"`
 	Hooks   []string `json:"hooks,omitempty"`
@@ -63,7 +63,8 @@ func listPlugins(ctx context.Context, cluster connection) ([]listedPlugin, error
 		return nil, err
 	}
 	config.Timeout = cmp.Or(config.Timeout, requestTimeout)
-	// Untyped, so that one spec that cannot be decoded does not hide the rest.
+	// The client is untyped, so that one spec that cannot be decoded does not
+	// hide the other plugins.
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -106,7 +107,8 @@ func printPlugins(out io.Writer, plugins []listedPlugin) error {
 		if !p.Ready {
 			state = p.Reason + ": " + p.Message
 		}
-		rows = append(rows, []string{p.Name, catalog.ShortDigest(p.SHA256), p.Version, listOf(p.Hooks), p.Source, state})
+		rows = append(rows, []string{p.Name, catalog.ShortDigest(p.SHA256), p.Version, listOf(p.Hooks), p.Source,
+			state})
 	}
 	return printTable(out, rows)
 }

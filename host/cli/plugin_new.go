@@ -42,8 +42,10 @@ The plugin is named after the folder.
 		if format.isJSON() {
 			return printJSON(cmd.OutOrStdout(), map[string]any{"name": name, "hook": *hook, "dir": dir, "files": files})
 		}
-		printFinding(cmd.OutOrStdout(), fmt.Sprintf("Made plugin %s in %s. Its strategy is in main.go. Next, in that folder:", name, dir),
-			fmt.Sprintf("tack plugin test .\ntack plugin build . -o %s.wasm\ntack plugin install %[1]s %[1]s.wasm", name))
+		printFinding(cmd.OutOrStdout(),
+			fmt.Sprintf("Made plugin %s in %s. Its strategy is in main.go. Next, in that folder:", name, dir),
+			fmt.Sprintf("tack plugin test .\ntack plugin build . -o %s.wasm\ntack plugin install %[1]s %[1]s.wasm",
+				name))
 		return nil
 	}
 	return cmd

@@ -27,7 +27,8 @@ func TestTheTutorial(t *testing.T) {
 	const marker = "=== next block ===\n"
 	var script strings.Builder
 	var expected []string
-	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(string(tutorial), -1) {
+	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(string(tutorial),
+		-1) {
 		switch block[1] {
 		case "sh":
 			// The shell's -e overlooks a failure under !, and this does not.
@@ -40,7 +41,8 @@ func TestTheTutorial(t *testing.T) {
 		}
 	}
 
-	start, stop := e2e.Shared(e2e.Options{Manager: manager.Options{Controllers: []string{"ud"}}, Nodes: []testcluster.Node{{Name: "node"}}})
+	start, stop := e2e.Shared(e2e.Options{Manager: manager.Options{Controllers: []string{"ud"}},
+		Nodes: []testcluster.Node{{Name: "node"}}})
 	t.Cleanup(stop)
 	rig := start(t)
 	kubectl, err := rig.Kubectl(t.Context())

@@ -20,7 +20,7 @@ type pluginPush struct {
 // pushed is what -o json prints.
 type pushed struct {
 	Reference string `json:"reference"`
-	// SHA256 is the module's, which a Plugin names.
+	// SHA256 is the module's digest, which a Plugin's spec needs.
 	SHA256 string `json:"sha256"`
 	// Manifest is the digest by which the registry knows the artifact.
 	Manifest string `json:"manifest"`
@@ -34,7 +34,7 @@ func newPluginPushCommand() *cobra.Command {
 		Long: `Check a WebAssembly module in the sandbox, push it as a Wasm artifact, and print
 what a Plugin needs to name it.
 
-Credentials are those of "docker login". FILE may be - for standard input, and
+It uses the credentials of "docker login". FILE may be - for standard input, and
 at most 32 MiB.`,
 		Example: "  tack plugin push zones.wasm registry.example/team/zones:v2",
 		Args:    arguments("FILE", "REFERENCE"),
@@ -42,7 +42,8 @@ at most 32 MiB.`,
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.BoolVar(&p.options.PlainHTTP, "plain-http", false, "Allow a registry without TLS; one on loopback needs no flag")
+	flags.BoolVar(&p.options.PlainHTTP, "plain-http",
+		false, "Allow a registry without TLS; one on loopback needs no flag")
 	flags.DurationVar(&p.options.Timeout, "timeout", 5*oci.DefaultTimeout, "How long the push may take")
 	p.format = addOutputFlag(cmd, "text")
 	return cmd
@@ -66,7 +67,8 @@ func (p *pluginPush) run(cmd *cobra.Command, file, reference string) error {
 
 	result := pushed{Reference: reference, SHA256: fmt.Sprintf("%x", sha256.Sum256(wasm))}
 	result.Manifest, err = artifact.Push(ctx, wasm)
-	switch failure, ok := errors.AsType[*oci.Error](err); {
+	failure, ok := errors.AsType[*oci.Error](err)
+	switch {
 	case err != nil && ctx.Err() != nil:
 		return errInterrupted
 	case ok && failure.Kind == oci.Denied:
@@ -85,7 +87,8 @@ func (p *pluginPush) print(cmd *cobra.Command, result pushed) error {
 	if p.options.PlainHTTP {
 		source += ", plainHTTP: true"
 	}
-	_, err := fmt.Fprintf(cmd.OutOrStdout(), "Pushed %s. In a Plugin:\n\nspec:\n  sha256: %q\n  source:\n    oci: {%s}\n",
+	_, err := fmt.Fprintf(cmd.OutOrStdout(),
+		"Pushed %s. In a Plugin:\n\nspec:\n  sha256: %q\n  source:\n    oci: {%s}\n",
 		result.Reference, result.SHA256, source)
 	return err
 }

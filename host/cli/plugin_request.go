@@ -56,7 +56,8 @@ func readSettingsFile(file string) (json.RawMessage, error) {
 		return nil, err
 	}
 	if len(documents) > 1 {
-		return nil, fmt.Errorf("%s: a second document starts here, but settings are one object", documents[1].Position())
+		return nil, fmt.Errorf("%s: a second document starts here, but settings are one object",
+			documents[1].Position())
 	}
 	if err := documents[0].Decode(new(map[string]any)); err != nil {
 		return nil, err

@@ -78,7 +78,8 @@ func runDecision(cmd *cobra.Command, plugin *guest.Plugin, req abi.Request) erro
 		return err
 	}
 	if sel, ok := req.(*abi.SelectRequest); ok && !plugin.Serves(abi.HookSelect, sel.Purpose) {
-		fmt.Fprintln(cmd.ErrOrStderr(), "Warning: the manager would not ask, as the plugin does not list the request's purpose.")
+		fmt.Fprintln(cmd.ErrOrStderr(),
+			"Warning: the manager would not ask, as the plugin does not list the request's purpose.")
 	}
 	return printJSON(cmd.OutOrStdout(), resp)
 }

@@ -44,17 +44,24 @@ func TestPluginRun(t *testing.T) {
 			stdin:  "{settings: {x: 1}, items: [{name: a, candidate: true, labels: {role: primary}}]}",
 			stdout: `{"names":[]}`,
 		},
-		"validates the settings first": {args: piped(), stdin: "settings: {x: 1}", err: `InvalidSettings: unknown setting "x"`},
-		"applies the memory limit":     {args: piped("--memory=1Mi"), stdin: two, err: "1 MiB"},
-		"names a misspelt field":       {args: piped(), stdin: "item: []", err: `standard input:1: unknown field "item"; did you mean "items"?`},
+		"validates the settings first": {
+			args: piped(), stdin: "settings: {x: 1}", err: `InvalidSettings: unknown setting "x"`,
+		},
+		"applies the memory limit": {args: piped("--memory=1Mi"), stdin: two, err: "1 MiB"},
+		"names a misspelt field": {
+			args: piped(), stdin: "item: []", err: `standard input:1: unknown field "item"; did you mean "items"?`,
+		},
 		"names a file that is not Wasm": {
-			args: []string{example + "/main.go", "--hook=select", "--input=-"}, stdin: two, err: "cannot load " + example + "/main.go",
+			args: []string{example + "/main.go", "--hook=select", "--input=-"}, stdin: two, err: "cannot load " +
+				example + "/main.go",
 		},
 		"needs a module":          {args: []string{"--input=-"}, err: "missing FILE"},
 		"needs a request":         {args: []string{wasm}, err: "--input is required"},
 		"needs a hook":            {args: piped("--hook="), stdin: two, err: "give it with --hook"},
 		"refuses an unknown hook": {args: piped("--hook=pick"), err: `--hook is "pick"`},
-		"refuses a bare number":   {args: piped("--memory=128"), err: `--memory is "128"; it must be a quantity from 1Mi to `},
+		"refuses a bare number": {
+			args: piped("--memory=128"), err: `--memory is "128"; it must be a quantity from 1Mi to `,
+		},
 		"refuses a huge exponent": {args: piped("--memory=1e999999999"), err: `--memory is "1e999999999"`},
 		"refuses a tiny exponent": {args: piped("--memory=1e-999999999"), err: `--memory is "1e-999999999"`},
 		"refuses no time at all":  {args: piped("--timeout=0"), err: "it must be from 1ms to 30s"},
@@ -70,7 +77,8 @@ func TestPluginRun(t *testing.T) {
 			if (err == nil) != (tc.err == "") || err != nil && !strings.Contains(err.Error(), tc.err) {
 				t.Errorf("got error %v, want %q", err, tc.err)
 			}
-			if got := strings.Join(strings.Fields(stdout.String()), ""); got != tc.stdout || !strings.HasPrefix(stderr.String(), tc.stderr) {
+			if got := strings.Join(strings.Fields(stdout.String()), ""); got != tc.stdout ||
+				!strings.HasPrefix(stderr.String(), tc.stderr) {
 				t.Errorf("got output %s and log %q", got, stderr.String())
 			}
 		})

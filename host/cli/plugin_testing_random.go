@@ -31,11 +31,15 @@ type testedRandom struct {
 	File    string `json:"file,omitempty"`
 }
 
-func (p *pluginTest) runRandom(ctx context.Context, plugin *trial.Plugin, examples []abi.Request, dir string) ([]testedRandom, error) {
+func (p *pluginTest) runRandom(
+	ctx context.Context, plugin *trial.Plugin, examples []abi.Request, dir string,
+) ([]testedRandom, error) {
 	var results []testedRandom
 	description := plugin.Guest().Description()
 	for _, hook := range description.Hooks {
-		search := random.Search{Hook: hook, Description: description, Examples: examples, Seed: p.seed, Count: p.random, Ask: plugin.Ask}
+		search := random.Search{
+			Hook: hook, Description: description, Examples: examples, Seed: p.seed, Count: p.random, Ask: plugin.Ask,
+		}
 		found, err := search.Run(ctx)
 		if err != nil {
 			return nil, err

@@ -19,7 +19,7 @@ import (
 
 type recreateOptions struct {
 	containers, plugins             []string
-	maxUnavailable                  share
+	maxUnavailable                  countOrPercent
 	ordered, force                  bool
 	drain, minStarted, timeout, ttl time.Duration
 	graceSeconds                    int64
@@ -33,23 +33,28 @@ func newRecreateCommand() *cobra.Command {
 until their replacements are ready. Each pod keeps its node, address and volumes.
 
 KIND is ud, asts, eds, deploy, sts, ds, or a resource's full name. A workload's unready
-pods go first. After a failure no further pod is begun, and the exit status is 1.`,
+pods go first. After a failure no further pod is restarted, and the exit status is 1.`,
 		Example: `  tack recreate web-0 -c app
   tack recreate deploy/web -c proxy -c app --ordered --max-unavailable 25%`,
 		Args: arguments("POD or KIND/NAME"),
 	}
-	o := recreateOptions{maxUnavailable: share{value: intstr.FromInt32(1), least: 1}}
+	o := recreateOptions{maxUnavailable: countOrPercent{value: intstr.FromInt32(1), least: 1}}
 	flags := cmd.Flags()
-	flags.StringSliceVarP(&o.containers, "container", "c", nil, "Container or native sidecar to restart; repeat it, in order, for more")
+	flags.StringSliceVarP(&o.containers, "container", "c",
+		nil, "Container or native sidecar to restart; repeat it, in order, for more")
 	flags.Var(&o.maxUnavailable, "max-unavailable", "Pods of the workload that may be unready at once")
-	flags.BoolVar(&o.ordered, "ordered", false, "Await each container's replacement before stopping the next")
+	flags.BoolVar(&o.ordered, "ordered", false, "Wait for each container's replacement before stopping the next")
 	flags.BoolVar(&o.force, "force", false, "Stop a container even if it has just restarted by itself")
-	flags.DurationVar(&o.drain, "drain", 5*time.Second, "Time that a pod with the readiness gate is unready before the first stop, or 0 for no drain")
-	flags.Int64Var(&o.graceSeconds, "grace-period", -1, "Seconds for a container's preStop hook and exit, or -1 for the pod's own")
-	flags.DurationVar(&o.minStarted, "min-started", 0, "Time that a replacement must have run")
-	flags.StringArrayVar(&o.plugins, "plugin", nil, "Plugin that orders the containers, as NAME or NAME=SETTINGS in JSON; repeatable")
-	flags.DurationVar(&o.timeout, "timeout", 10*time.Minute, "Time for each pod, and for a wait on other unready pods")
-	flags.DurationVar(&o.ttl, "ttl", time.Hour, "Time for which a finished request is kept")
+	flags.DurationVar(&o.drain, "drain",
+		5*time.Second, "Time that a pod with the readiness gate is unready before the first stop, or 0 for no drain")
+	flags.Int64Var(&o.graceSeconds, "grace-period",
+		-1, "Seconds for a container's preStop hook and exit, or -1 for the pod's own")
+	flags.DurationVar(&o.minStarted, "min-started", 0, "How long a new container must run to count as a success")
+	flags.StringArrayVar(&o.plugins, "plugin",
+		nil, "Plugin that orders the containers, as NAME or NAME=SETTINGS in JSON; repeatable")
+	flags.DurationVar(&o.timeout, "timeout",
+		10*time.Minute, "Time limit for each pod, and for waiting on other unready pods")
+	flags.DurationVar(&o.ttl, "ttl", time.Hour, "How long a finished request is kept")
 	format := addOutputFlag(cmd, "text")
 	cluster := addNamespacedFlags(cmd, "pod or workload")
 
@@ -78,7 +83,7 @@ pods go first. After a failure no further pod is begun, and the exit status is 1
 	return cmd
 }
 
-// spec returns what every pod's request starts from.
+// spec returns the spec that every pod's request starts from.
 func (o *recreateOptions) spec() (spec v1alpha1.ContainerRecreateRequestSpec, err error) {
 	if len(o.containers) == 0 {
 		return spec, errors.New("name a container with -c")
@@ -108,10 +113,12 @@ func (o *recreateOptions) spec() (spec v1alpha1.ContainerRecreateRequestSpec, er
 		return int64(math.Ceil(d.Seconds()))
 	}
 	spec.ActiveDeadlineSeconds = new(seconds("timeout", o.timeout, 3*time.Second))
-	// A shorter life could end before the result is read.
+	// With a shorter TTL, the request could be deleted before its result is
+	// read.
 	spec.TTLSecondsAfterFinished = new(int32(seconds("ttl", o.ttl, time.Minute)))
 	spec.Strategy = v1alpha1.RecreateStrategy{
-		OrderedRecreate: o.ordered, ForceRecreate: o.force, MinStartedSeconds: int32(seconds("min-started", o.minStarted, 0)),
+		OrderedRecreate: o.ordered, ForceRecreate: o.force,
+		MinStartedSeconds: int32(seconds("min-started", o.minStarted, 0)),
 	}
 	if drain := seconds("drain", o.drain, 0); drain > 0 {
 		spec.Strategy.UnreadyGracePeriodSeconds = &drain

@@ -38,10 +38,10 @@ func newReplayCommand() *cobra.Command {
 	var r replay
 	cmd := &cobra.Command{
 		Use:   "replay CASE... --plugin FILE",
-		Short: "Show where another build of a plugin would decide otherwise",
-		Long: `Replay puts the requests of recorded or written cases to a module, shows each
-answer that differs from the case's, and exits 1 if there is one. A reworded
-reason is no difference; another state or requeueAfterSeconds is.
+		Short: "Show where another build of a plugin would decide differently",
+		Long: `Replay sends the requests of recorded or written cases to a module, shows each
+answer that differs from the case's, and exits 1 if any differs. A different
+reason does not count, but a different state or requeueAfterSeconds does.
 
 Each CASE is a file of up to 32 MiB, a folder of them, or - for standard input.`,
 		Example: "  tack replay recordings/ --plugin zone-by-zone-v2.wasm",
@@ -80,7 +80,7 @@ func (r *replay) run(cmd *cobra.Command, args []string) error {
 	defer plugin.Close()
 
 	result := replayed{Differences: []replayDifference{}}
-	for _, path := range paths { // one at a time, as a recording can be large
+	for _, path := range paths { // One at a time, because a recording can be large.
 		cases, err := casefile.Read(path, cmd.InOrStdin(), "")
 		if err != nil {
 			return err
@@ -112,7 +112,8 @@ func replayPaths(args []string) ([]string, error) {
 
 func (r *replayed) add(ctx context.Context, plugin *trial.Plugin, c casefile.Case) error {
 	if c.Response == nil && c.Error == "" {
-		return fmt.Errorf("%s: the case has no response or error to compare with; 'tack plugin run' prints an answer", c.Position)
+		return fmt.Errorf("%s: the case has no response or error to compare with; 'tack plugin run' prints an answer",
+			c.Position)
 	}
 	r.Cases++
 	found := replayDifference{Name: c.Name, Position: c.Position}

@@ -13,18 +13,20 @@ import (
 )
 
 func newRolloutGroup() *cobra.Command {
-	group := newGroup("rollout", "Watch and steer the rollout of a workload",
+	group := newGroup("rollout", "Watch and control the rollout of a workload",
 		newRolloutStatusCommand(),
 		newRolloutPodsCommand(),
 		newRolloutHistoryCommand(),
 		newRolloutDiffCommand(),
 		newRolloutUndoCommand(),
-		newRolloutVerbCommand(v1alpha1.VerbPause, "Start no further update until resume"),
-		newRolloutVerbCommand(v1alpha1.VerbResume, "Go on after a pause, a person's or a judge's"),
-		newRolloutVerbCommand(v1alpha1.VerbPromote, "Overrule the judges, and pass a canary; budgets and partitions still apply"),
+		newRolloutVerbCommand(v1alpha1.VerbPause, "Pause a rollout, so that no further update starts"),
+		newRolloutVerbCommand(v1alpha1.VerbResume, "Continue a rollout that a user or a judge has paused"),
+		newRolloutVerbCommand(v1alpha1.VerbPromote,
+			"Overrule the judges, and pass a canary; budgets and partitions still apply"),
 		newRolloutVerbCommand(v1alpha1.VerbAbort, "Go back to the stable revision, leaving the spec as it is"),
 		newRolloutVerbCommand(v1alpha1.VerbRetry, "Start an aborted rollout again"),
-		newRolloutFreezeCommand("freeze", true, "Stop an ExtendedDaemonSet from replacing pods and from filling new nodes"),
+		newRolloutFreezeCommand("freeze",
+			true, "Stop an ExtendedDaemonSet from replacing pods and from creating pods on new nodes"),
 		newRolloutFreezeCommand("unfreeze", false, "End a freeze"),
 	)
 	group.Long = group.Short + ".\n\nKIND is " + kinds.ShortNames(true) +
@@ -36,8 +38,10 @@ func newRolloutVerbCommand(verb v1alpha1.RolloutVerb, short string) *cobra.Comma
 	cmd := &cobra.Command{
 		Use:   string(verb) + " KIND/NAME",
 		Short: short,
-		Long: short + ".\n\nThe command waits until the manager has obeyed. It exits 1 if the request does not fit\n" +
-			"the rollout as it stands, or would change nothing.",
+		Long: short + `.
+
+The command waits until the manager has handled the request. It exits 1 if the
+rollout's phase does not allow the request, or if the request would change nothing.`,
 	}
 	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "How long to wait for the manager")
 	var force bool
@@ -56,7 +60,8 @@ func newRolloutVerbCommand(verb v1alpha1.RolloutVerb, short string) *cobra.Comma
 		out := screen.New(cmd.OutOrStdout())
 		out.Say(screen.Plain, fmt.Sprintf("%s is %s", s, joinReason(string(rollout.Phase), rollout.Reason)))
 		if verb == v1alpha1.VerbAbort && s.Kind().IsNative() {
-			out.Say(screen.Plain, "Updated pods stay, as Kubernetes makes them from the spec. To go back: tack rollout undo "+s.Argument())
+			out.Say(screen.Plain, "Updated pods stay, as Kubernetes makes them from the spec. "+
+				"To go back: tack rollout undo "+s.Argument())
 		}
 		return nil
 	})

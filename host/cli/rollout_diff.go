@@ -15,8 +15,11 @@ import (
 const diffContext = 3
 
 func newRolloutDiffCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "diff KIND/NAME", Short: "Show what the running rollout changes, or what the last one did"}
-	which := cmd.Flags().String("revision", "", "Compare with this revision, by number or name, and not the stable or previous one")
+	cmd := &cobra.Command{
+		Use: "diff KIND/NAME", Short: "Show what the running rollout changes, or what the last one did",
+	}
+	which := cmd.Flags().String("revision", "",
+		"Compare with this revision, by number or name, and not the stable or previous one")
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckRolls, func(cmd *cobra.Command, s subject) error {
 		from, to, err := s.Compare(cmd.Context(), *which)

@@ -15,8 +15,8 @@ import (
 	"tack.dev/tack/host/internal/workload"
 )
 
-// newViewPrinter returns a function that shows views. A stream of them in JSON
-// has one line for each that differs from the last.
+// newViewPrinter returns a function that prints views. A JSON stream has one
+// line for each view that differs from the previous view.
 func newViewPrinter(out io.Writer, asJSON, stream bool) func(*workload.View) error {
 	if !asJSON {
 		s := screen.New(out)
@@ -54,19 +54,21 @@ func drawView(s *screen.Screen, v *workload.View) []string {
 	for _, pod := range v.Pods {
 		group := cmp.Or(pod.Group, "-")
 		groups[group] = append(groups[group], screen.Pod{
-			Version: shortRevision(v, pod.Revision), Ready: pod.Ready, Terminating: pod.Terminating, Waiting: pod.Waiting,
+			Version: shortRevision(v, pod.Revision), Ready: pod.Ready, Terminating: pod.Terminating,
+			Waiting: pod.Waiting,
 		})
 	}
 	frame = append(frame, s.Rows("  ", groups)...)
 	for _, c := range v.Containers {
-		frame = append(frame, "  "+s.Paint(screen.Plain, fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
+		frame = append(frame, "  "+s.Paint(screen.Plain,
+			fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
 	}
 
 	return slices.Concat(frame, drawProgress(s, v), drawState(s, v))
 }
 
-// drawProgress draws a bar only for the spec's own template. While that is unseen,
-// invalid or aborted, Done counts the pods of another.
+// drawProgress draws a bar only for the spec's own template. While the spec is
+// unobserved, invalid or aborted, Done counts the pods of another template.
 func drawProgress(s *screen.Screen, v *workload.View) []string {
 	switch {
 	case v.Total == 0 || v.State == workload.Unobserved || v.Reason == v1alpha1.ReasonInvalidSpec:
@@ -81,7 +83,8 @@ func drawProgress(s *screen.Screen, v *workload.View) []string {
 	return []string{progress}
 }
 
-// drawState says what the workload's status does, without repeats.
+// drawState shows the workload's status, and leaves out messages that repeat
+// each other.
 func drawState(s *screen.Screen, v *workload.View) []string {
 	frame := []string{s.Paint(stateStyles[v.State], joinReason(cmp.Or(v.Reason, v.State), v.Message))}
 	if r := v.Rollout; r != nil && r.Promoted && r.Phase != v1alpha1.RolloutAborted {
@@ -92,7 +95,8 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 		frame = append(frame, s.Paint(screen.Red, line))
 	}
 	for _, plugin := range v.Plugins {
-		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) && !strings.Contains(v.StrategyFault, plugin.Reason) {
+		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) &&
+			!strings.Contains(v.StrategyFault, plugin.Reason) {
 			frame = append(frame, s.Paint(screen.Dim, plugin.Name+": "+plugin.Reason))
 		}
 	}
@@ -102,8 +106,8 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 	return frame
 }
 
-// drawLegend names the revisions. Drawing the stable one first gives it the same
-// look on every run.
+// drawLegend names the revisions. It draws the stable revision first, so that
+// it gets the same mark on every run.
 func drawLegend(s *screen.Screen, v *workload.View) (legend string) {
 	if v.Rollout == nil {
 		return ""
@@ -114,12 +118,13 @@ func drawLegend(s *screen.Screen, v *workload.View) (legend string) {
 	}
 	for i, revision := range slices.Compact([]string{v.Rollout.StableRevision, v.Rollout.Revision}) {
 		short := shortRevision(v, revision)
-		legend += "   " + s.Mark(screen.Pod{Version: short, Ready: true}) + " " + s.Paint(screen.Plain, short+" "+[]string{"stable", role}[i])
+		label := short + " " + []string{"stable", role}[i]
+		legend += "   " + s.Mark(screen.Pod{Version: short, Ready: true}) + " " + s.Paint(screen.Plain, label)
 	}
 	return legend
 }
 
-// shortRevision leaves out the workload's name, with which revisions' names begin.
+// shortRevision strips the workload's name from the start of a revision's name.
 func shortRevision(v *workload.View, revision string) string {
 	return cmp.Or(strings.TrimPrefix(revision, v.Name+"-"), "unknown")
 }

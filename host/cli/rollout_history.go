@@ -39,7 +39,8 @@ func newRolloutHistoryCommand() *cobra.Command {
 				role = "new"
 			}
 			rows = append(rows, []string{
-				fmt.Sprint(r.Number), r.Name, role, duration.HumanDuration(time.Since(r.Created.Time)), strings.Join(r.Images(), ","),
+				fmt.Sprint(r.Number), r.Name, role, duration.HumanDuration(time.Since(r.Created.Time)),
+				strings.Join(r.Images(), ","),
 			})
 		}
 		return printTable(cmd.OutOrStdout(), rows)
@@ -66,9 +67,9 @@ func newRolloutUndoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo KIND/NAME",
 		Short: "Put an earlier template back into the spec",
-		Long: `Put an earlier template back into the spec: the stable one during a rollout, and
-otherwise the one before. This is the only verb that edits a spec, so a GitOps tool
-will revert it; use abort there.`,
+		Long: `Put an earlier template back into the spec: the stable template during a rollout,
+and otherwise the previous template. This is the only command that edits a spec, so a
+GitOps tool will revert the change. With GitOps, use abort instead.`,
 	}
 	which := cmd.Flags().String("to-revision", "", "Number or name of the revision, from history")
 	format := addOutputFlag(cmd, "text")
@@ -80,7 +81,8 @@ will revert it; use abort there.`,
 		if format.isJSON() {
 			return printJSON(cmd.OutOrStdout(), back)
 		}
-		screen.New(cmd.OutOrStdout()).Say(screen.Plain, fmt.Sprintf("%s has the template of revision %d (%s) again", s, back.Number, back.Name))
+		screen.New(cmd.OutOrStdout()).Say(screen.Plain,
+			fmt.Sprintf("%s has the template of revision %d (%s) again", s, back.Number, back.Name))
 		return nil
 	})
 }

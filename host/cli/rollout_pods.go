@@ -23,7 +23,8 @@ var podFilters = map[string]func(*workload.View, workload.Pod) bool{
 
 func newRolloutPodsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "pods KIND/NAME", Short: "List a workload's pods with their revisions"}
-	filter := cmd.Flags().String("select", "all", "Which pods: all, not-ready, old, or canary for those on a revision that is not yet stable")
+	filter := cmd.Flags().String("select", "all",
+		"Which pods: all, not-ready, old, or canary for those on a revision that is not yet stable")
 	format := addOutputFlag(cmd, "table")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if podFilters[*filter] == nil {
@@ -36,7 +37,9 @@ func newRolloutPodsCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		pods := slices.DeleteFunc(append([]workload.Pod{}, view.Pods...), func(p workload.Pod) bool { return !podFilters[*filter](view, p) })
+		pods := slices.DeleteFunc(append([]workload.Pod{}, view.Pods...), func(p workload.Pod) bool {
+			return !podFilters[*filter](view, p)
+		})
 		if format.isJSON() {
 			return printJSON(cmd.OutOrStdout(), pods)
 		}

@@ -16,7 +16,7 @@ type statusOptions struct {
 	watch, throughPause bool
 	by                  string
 	timeout             time.Duration
-	maxBehind           share
+	maxBehind           countOrPercent
 }
 
 func newRolloutStatusCommand() *cobra.Command {
@@ -25,9 +25,12 @@ func newRolloutStatusCommand() *cobra.Command {
 		Short: "Draw a workload's pods by zone or subset and revision, and say what it waits for",
 		Long: `Draw a workload's pods by zone or subset and revision, and say what it waits for.
 
-The exit status is 1 if the workload needs a person: it is paused, aborted or otherwise Stalled,
-or a plugin refuses its settings. With --watch it is 0 only once the template that the spec had
-at the start is rolled out, or has reached its partition. It is 1 if that is undone or replaced.`,
+The exit status is 1 if the workload will not continue by itself: it is paused, aborted or
+otherwise Stalled, or a plugin refuses its settings.
+
+With --watch, the command follows the template that the spec had when it started. It exits 0
+once that template is rolled out or has reached its partition, and 1 if the template is undone
+or replaced.`,
 		Example: "  kubectl apply -f db.yaml && tack rollout status asts/db --watch --timeout 30m",
 	}
 	var o statusOptions
@@ -35,8 +38,10 @@ at the start is rolled out, or has reached its partition. It is 1 if that is und
 	flags.BoolVarP(&o.watch, "watch", "w", false, "Follow the rollout to its end")
 	flags.DurationVar(&o.timeout, "timeout", 0, "How long to watch before failing, or 0 for no limit")
 	flags.BoolVar(&o.throughPause, "through-pause", false, "Do not fail on a pause")
-	flags.Var(&o.maxBehind, "max-behind", "Stop watching once the canary is over and at most this many pods, or this percentage, are not done")
-	flags.StringVar(&o.by, "by", "", "Label of the pods or their nodes to group by (default the subset, or else the zone)")
+	flags.Var(&o.maxBehind, "max-behind",
+		"Stop watching once the canary is over and at most this many pods, or this percentage, are not done")
+	flags.StringVar(&o.by, "by", "",
+		"Label of the pods or their nodes to group by (default the subset, or else the zone)")
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckSteered, func(cmd *cobra.Command, s subject) error {
 		show := newViewPrinter(cmd.OutOrStdout(), format.isJSON(), o.watch)
@@ -59,10 +64,10 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 		defer cancel()
 	}
 	waiting := "the API server has not answered"
-	release, judges := s.Release(), s.Judges()
+	awaited, judges := s.Release(), s.Judges()
 	err := s.Watch(ctx, s.config, o.by, func(view *workload.View) (bool, error) {
 		waiting = view.Message
-		if err := release.Check(view); err != nil {
+		if err := awaited.Check(view); err != nil {
 			return false, errors.Join(show(view), err)
 		}
 		done, err := o.outcome(s.String(), view, func() bool { return judges.HaveASay(ctx, view) })
@@ -72,24 +77,25 @@ func (o *statusOptions) follow(ctx context.Context, s subject, show func(*worklo
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s is not done after %s: %s; see: tack explain %s", s, o.timeout, waiting, s.Argument())
 	case errors.Is(err, context.Canceled):
-		return fmt.Errorf("stopped watching, and %s goes on: %s", s, waiting)
+		return fmt.Errorf("stopped watching, and %s continues: %s", s, waiting)
 	}
 	return err
 }
 
-// failure says why the rollout will not go on by itself, if it will not.
+// failure returns an error if the rollout will not continue by itself.
 func (o *statusOptions) failure(name string, v *workload.View) error {
 	excused := o.throughPause && v.Reason == string(v1alpha1.RolloutPaused)
 	switch {
 	case v.State == v1alpha1.ConditionStalled && !excused:
-		return fmt.Errorf("%s needs a person: %s", name, joinReason(v.Reason, v.Message))
+		return fmt.Errorf("%s will not continue by itself: %s", name, joinReason(v.Reason, v.Message))
 	case v.SettingsRefused:
-		return fmt.Errorf("%s needs a person: %s", name, v.StrategyFault)
+		return fmt.Errorf("%s will not continue by itself: %s", name, v.StrategyFault)
 	}
 	return nil
 }
 
-// outcome says whether a pipeline may go on, or has failed.
+// outcome reports whether the rollout is done as far as a CI pipeline is
+// concerned, or returns its failure.
 func (o *statusOptions) outcome(name string, v *workload.View, judged func() bool) (done bool, err error) {
 	if err := o.failure(name, v); err != nil || v.State == v1alpha1.ConditionReady {
 		return err == nil, err
@@ -99,8 +105,8 @@ func (o *statusOptions) outcome(name string, v *workload.View, judged func() boo
 	return nearlyDone && passedChecks(v, judged), nil
 }
 
-// passedChecks reports whether the pods that are behind are all that the rollout
-// waits for. A cause that this build does not know may be a check.
+// passedChecks reports whether the rollout is waiting only for its remaining
+// pods, and for no check. An unknown cause may be a check, so it counts as one.
 func passedChecks(v *workload.View, judged func() bool) bool {
 	r := v.Rollout
 	switch {

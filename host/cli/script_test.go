@@ -55,10 +55,11 @@ func TestScripts(t *testing.T) {
 	stranger.StartTLS()
 	t.Cleanup(stranger.Close)
 
-	testscript.Run(t, testscript.Params{Dir: "testdata/script", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		env.Setenv("STRANGER", stranger.URL)
-		return writeModules(env)
-	}})
+	testscript.Run(t, testscript.Params{Dir: "testdata/script",
+		RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+			env.Setenv("STRANGER", stranger.URL)
+			return writeModules(env)
+		}})
 }
 
 // Each script in testdata/cluster has an empty API server of its own, and kubectl.

@@ -23,7 +23,7 @@ func newSimulateCommand() *cobra.Command {
 	var o simulateFlags
 	cmd := &cobra.Command{
 		Use:   "simulate -f MANIFEST",
-		Short: "Play a whole rollout on a virtual clock, with no cluster",
+		Short: "Simulate a whole rollout on a virtual clock, with no cluster",
 		Long: `Create the manifest's workload in a simulated cluster, change its image or apply
 another manifest, and print the timeline of the rollout. Tack's own controllers
 decide, with the plugins in the real sandbox.
@@ -84,7 +84,8 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 	defer func() { err = errors.Join(err, box.Close()) }()
 	s.Plugins = simulation.Plugins{}
 	for _, name := range slices.Sorted(maps.Keys(o.plugins)) {
-		if s.Plugins[name], err = loadGuest(cmd.Context(), box, o.plugins[name], guest.Options{Limits: limits}); err != nil {
+		s.Plugins[name], err = loadGuest(cmd.Context(), box, o.plugins[name], guest.Options{Limits: limits})
+		if err != nil {
 			return nil, err
 		}
 	}

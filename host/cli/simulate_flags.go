@@ -36,21 +36,23 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.Var(o.plugins, "plugin", "Module of a plugin that the workload lists; repeatable")
 	flags.IntVar(&s.Nodes, "nodes", 0, "Number of nodes (default 9, or one for each subset)")
 	flags.IntVar(&s.Zones, "zones", 3, "Number of zones, called zone-a, zone-b and so on")
-	flags.StringArrayVar(&o.nodeLabels, "node-label", nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
+	flags.StringArrayVar(&o.nodeLabels, "node-label",
+		nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
 	flags.StringArrayVar(&o.podLabels, "pod-label", nil, "Label for a pod, or for those of a node, as `NAME:KEY=VALUE`")
 	flags.StringVar(&o.newPods, "new-pods", "healthy",
 		"How the new pods behave: healthy, crash, unready or break-node[@AFTER]")
 	flags.DurationVar(&s.Pods.StartUp, "pod-startup", 10*time.Second, "How long a container takes to become ready")
 	flags.DurationVar(&s.Pods.ShutDown, "pod-shutdown", 2*time.Second, "How long a container takes to stop")
 	flags.StringArrayVar(&o.downs, "zone-down", nil, "Take a zone's nodes down, as `ZONE[@AFTER]`")
-	flags.StringArrayVar(&o.backs, "zone-up", nil, "Bring them back, as `ZONE@AFTER`")
+	flags.StringArrayVar(&o.backs, "zone-up", nil, "Bring a zone's nodes back, as `ZONE@AFTER`")
 	flags.StringArrayVar(&o.signals, "signal", nil, "A signal's number, or the word error, as `NAME=VALUE[@AFTER]`")
 	flags.StringVar(&o.start, "start-time", "2026-01-05T09:00:00Z", "When the change is made: RFC 3339, or now")
-	flags.DurationVar(&s.StuckAfter, "stuck-after", 8*24*time.Hour, "How long no pod may change before the rollout counts as stuck")
+	flags.DurationVar(&s.StuckAfter, "stuck-after",
+		8*24*time.Hour, "How long without any change to a pod before the rollout counts as stuck")
 	o.limits.add(cmd)
 }
 
-// parse returns the scenario, without what comes from files.
+// parse returns the scenario, except for the parts that come from files.
 func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 	s := &o.scenario
 	switch {
@@ -80,13 +82,14 @@ func checkWait(flag string, wait, least time.Duration) error {
 }
 
 func (o *simulateFlags) parseNewPods() error {
-	conduct := &o.scenario.Pods
-	switch behaviour, after, err := cutAfter("--new-pods", o.newPods); {
-	case behaviour == "break-node":
-		conduct.BreaksNodeAfter = &after
+	behavior := &o.scenario.Pods
+	mode, after, err := cutAfter("--new-pods", o.newPods)
+	switch {
+	case mode == "break-node":
+		behavior.BreaksNodeAfter = &after
 		return err
 	case o.newPods == "healthy", o.newPods == "crash", o.newPods == "unready":
-		conduct.Crashes, conduct.Unready = o.newPods == "crash", o.newPods == "unready"
+		behavior.Crashes, behavior.Unready = o.newPods == "crash", o.newPods == "unready"
 		return nil
 	}
 	return fmt.Errorf("--new-pods is %q; use healthy, crash, unready or break-node", o.newPods)
@@ -97,7 +100,8 @@ func (o *simulateFlags) parseStart() error {
 	if o.start != "now" {
 		var err error
 		if start, err = time.Parse(time.RFC3339, o.start); err != nil || start.Year() < 2000 || start.Year() > 2200 {
-			return fmt.Errorf("--start-time is %q; write now, or a time from 2000 to 2200 with its zone, such as 2026-01-05T09:00:00Z", o.start)
+			return fmt.Errorf("--start-time is %q; write now, or a time from 2000 to 2200 with its zone, "+
+				"such as 2026-01-05T09:00:00Z", o.start)
 		}
 	}
 	o.scenario.Start = start.UTC().Truncate(time.Second)
@@ -129,11 +133,11 @@ func (o *simulateFlags) parseLabels() error {
 }
 
 func isLabel(key string, values ...string) bool {
-	faults := validation.IsQualifiedName(key)
+	errs := validation.IsQualifiedName(key)
 	for _, value := range values {
-		faults = append(faults, validation.IsValidLabelValue(value)...)
+		errs = append(errs, validation.IsValidLabelValue(value)...)
 	}
-	return len(faults) == 0
+	return len(errs) == 0
 }
 
 // cutAfter splits a flag's value from the @AFTER that may end it.
@@ -170,11 +174,13 @@ func (o *simulateFlags) parseSignals() error {
 		}
 		name, value, _ := strings.Cut(setting, "=")
 		signal := scenario.Signal{Name: name, After: after}
-		switch number, err := strconv.ParseFloat(value, 64); {
+		number, err := strconv.ParseFloat(value, 64)
+		switch {
 		case name != "" && value == "error":
 			signal.Error = "the query fails in this simulation"
 		case name == "" || err != nil || math.IsNaN(number) || math.IsInf(number, 0):
-			return fmt.Errorf("--signal is %q; write a name and a number or the word error, such as errors=0.02@10m", text)
+			return fmt.Errorf("--signal is %q; write a name and a number or the word error, such as errors=0.02@10m",
+				text)
 		default:
 			signal.Value = &number
 		}

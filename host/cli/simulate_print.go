@@ -21,7 +21,8 @@ const maxNamed = 3
 
 func printSimulation(out io.Writer, r *scenario.Report) error {
 	fmt.Fprintf(out, "%s %s: %s, %s in %s, changed at %s\n\n",
-		r.Kind, r.Name, countOf(r.Pods, "pod"), countOf(r.Nodes, "node"), countOf(r.Zones, "zone"), r.Start.Format(time.RFC3339))
+		r.Kind, r.Name, countOf(r.Pods, "pod"), countOf(r.Nodes, "node"), countOf(r.Zones, "zone"),
+		r.Start.Format(time.RFC3339))
 
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TIME\tUPDATED\tUNAVAILABLE\tPHASE\tREPLACING\tREASON")
@@ -47,7 +48,8 @@ func printSimulation(out io.Writer, r *scenario.Report) error {
 			fmt.Fprintln(out, clean(describeShadow(use)))
 		}
 	}
-	_, err := fmt.Fprintf(out, "Worst unavailability: %d of %s, at %s\n", r.WorstUnavailable, countOf(r.Pods, "pod"), simulatedTime(r.WorstAtSeconds))
+	_, err := fmt.Fprintf(out, "Worst unavailability: %d of %s, at %s\n",
+		r.WorstUnavailable, countOf(r.Pods, "pod"), simulatedTime(r.WorstAtSeconds))
 	return err
 }
 
@@ -63,8 +65,8 @@ func describeShadow(use v1alpha1.PluginUse) string {
 	return strings.Join(parts, "; ")
 }
 
-// describeReplaced names a few pods, or a daemon's nodes. More are counted by zone,
-// and a UnitedDeployment's always by subset.
+// describeReplaced names a few pods, or a daemon's nodes. If there are more, it
+// counts them by zone. A UnitedDeployment's pods are always counted by subset.
 func describeReplaced(onePerNode bool, replaced []scenario.Pod) string {
 	var parts []string
 	counts := map[string]int{}
@@ -87,22 +89,23 @@ func describeReplaced(onePerNode bool, replaced []scenario.Pod) string {
 	return cmp.Or(strings.Join(parts, ", "), "-")
 }
 
-// simulatedTime spells seconds since the change.
+// simulatedTime converts seconds since the change to a rounded duration.
 func simulatedTime(seconds float64) time.Duration {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Second)
 }
 
-// progressInterval is how long a simulation runs without a word.
+// progressInterval is how long a simulation runs before it prints its progress.
 const progressInterval = 10 * time.Second
 
-// newProgressPrinter returns a function that says now and then how far a slow
-// simulation has come.
+// newProgressPrinter returns a function that prints the progress of a slow
+// simulation, once per progressInterval.
 func newProgressPrinter(out io.Writer, wall clock.PassiveClock) func(scenario.Step, int) {
 	said := wall.Now()
 	return func(step scenario.Step, pods int) {
 		if wall.Since(said) >= progressInterval {
 			said = wall.Now()
-			fmt.Fprintf(out, "Still simulating: %d of %s updated at %s.\n", step.Updated, countOf(pods, "pod"), simulatedTime(step.Seconds))
+			fmt.Fprintf(out, "Still simulating: %d of %s updated at %s.\n",
+				step.Updated, countOf(pods, "pod"), simulatedTime(step.Seconds))
 		}
 	}
 }

@@ -21,29 +21,33 @@ import (
 func TestSimulateScripts(t *testing.T) {
 	t.Parallel()
 	plugins := t.TempDir()
-	spin := wasmtest.Module{Memory: []int{1}, Funcs: []wasmtest.Func{{Name: "judge", Type: "-> i32", Code: "loop br 0 end i32.const 0"}}}
+	spin := wasmtest.Module{
+		Memory: []int{1}, Funcs: []wasmtest.Func{{Name: "judge", Type: "-> i32", Code: "loop br 0 end i32.const 0"}},
+	}
 	err := os.WriteFile(filepath.Join(plugins, "spin"), spin.Bytes(), 0o600)
 	for _, name := range []string{"zone-by-zone", "leader-last", "maintenance-window", "metric-gate"} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(plugins, name), plugintest.Build(t, "../../plugins/"+name), 0o600))
+		err = errors.Join(err, os.WriteFile(filepath.Join(plugins, name), plugintest.Build(t, "../../plugins/"+name),
+			0o600))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{Dir: "testdata/simulate", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		shareCode(env)
-		env.Setenv("PLUGINS", plugins)
-		return os.CopyFS(env.WorkDir, os.DirFS("../internal/simulation/testdata"))
-	}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
-		// derive FROM TO OLD NEW copies a file, with \n in NEW starting a line.
-		"derive": func(ts *testscript.TestScript, _ bool, args []string) {
-			text := ts.ReadFile(args[0])
-			if !strings.Contains(text, args[2]) {
-				ts.Fatalf("%s lacks %q", args[0], args[2])
-			}
-			text = strings.Replace(text, args[2], strings.ReplaceAll(args[3], `\n`, "\n"), 1)
-			ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
-		},
-	}})
+	testscript.Run(t, testscript.Params{Dir: "testdata/simulate",
+		RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+			shareCode(env)
+			env.Setenv("PLUGINS", plugins)
+			return os.CopyFS(env.WorkDir, os.DirFS("../internal/simulation/testdata"))
+		}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// derive FROM TO OLD NEW copies a file, with \n in NEW starting a line.
+			"derive": func(ts *testscript.TestScript, _ bool, args []string) {
+				text := ts.ReadFile(args[0])
+				if !strings.Contains(text, args[2]) {
+					ts.Fatalf("%s lacks %q", args[0], args[2])
+				}
+				text = strings.Replace(text, args[2], strings.ReplaceAll(args[3], `\n`, "\n"), 1)
+				ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(text), 0o600))
+			},
+		}})
 }
 
 func TestASlowSimulationSaysHowFarItIs(t *testing.T) {

@@ -43,9 +43,12 @@ func newVersionCommand() *cobra.Command {
 }
 
 // describeBuild takes the version from the linker, or else from the tag that Go
-// found. A build with neither is marked as one in development.
+// recorded. A build with neither is marked as a development build.
 func describeBuild(linked string, info *debug.BuildInfo) build {
-	b := build{Version: deploy.Version() + "-dev", ABI: abi.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	b := build{
+		Version: deploy.Version() + "-dev",
+		ABI:     abi.Version, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	}
 	if info != nil {
 		// Where there is no tag yet, Go counts from v0.0.0.
 		if found := info.Main.Version; strings.HasPrefix(found, "v") && !strings.HasPrefix(found, "v0.0.0-") {

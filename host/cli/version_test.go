@@ -21,10 +21,14 @@ func TestTheVersionComesFromTheBestSource(t *testing.T) {
 		info   *debug.BuildInfo
 		want   string
 	}{
-		"a release":                  {"v2.0.0", recorded("v1.0.0", "false"), "tack v2.0.0\ncommit abc\nplugin ABI"},
-		"go install at a tag":        {"", recorded("v1.0.0", "false"), "tack v1.0.0\ncommit abc\nplugin ABI"},
-		"go install before any tag":  {"", recorded("v0.0.0-20260101000000-abc+dirty", "true"), dev + "commit abc, with changes\n"},
-		"go install without git":     {"", &debug.BuildInfo{Main: debug.Module{Version: "(devel)"}}, dev + "plugin ABI"},
+		"a release":           {"v2.0.0", recorded("v1.0.0", "false"), "tack v2.0.0\ncommit abc\nplugin ABI"},
+		"go install at a tag": {"", recorded("v1.0.0", "false"), "tack v1.0.0\ncommit abc\nplugin ABI"},
+		"go install before any tag": {
+			"", recorded("v0.0.0-20260101000000-abc+dirty", "true"), dev + "commit abc, with changes\n",
+		},
+		"go install without git": {
+			"", &debug.BuildInfo{Main: debug.Module{Version: "(devel)"}}, dev + "plugin ABI",
+		},
 		"a build that left no trace": {"", nil, dev + "plugin ABI"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -10,10 +10,11 @@ import (
 // maxLineBytes bounds a line of output, which may quote a whole object.
 const maxLineBytes = 8 << 10
 
-// clean returns anyone's text as one line that cannot steer a terminal.
+// clean escapes untrusted text, so that it is one line and safe to show on a
+// terminal.
 func clean(s string) string { return text.Clean(s, maxLineBytes) }
 
-// countOf spells "1 case" or "2 cases".
+// countOf returns "1 case" or "2 cases".
 func countOf(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -29,7 +30,7 @@ func listOf[T ~string](words []T) string {
 	return strings.TrimPrefix(list.String(), ", ")
 }
 
-// joinReason returns "Holding: why", or just the first if there is no reason.
+// joinReason returns "state: reason", or only the state if there is no reason.
 func joinReason(state, reason string) string {
 	if reason == "" {
 		return state

@@ -8,16 +8,19 @@ import (
 	"tack.dev/tack/host/internal/workload"
 )
 
-// subject is the workload that a command is about, and the way to its cluster.
+// connectedWorkload is the workload that a command acts on, with the connection
+// to its cluster.
 type subject struct {
 	*workload.Workload
 	config *rest.Config
 	api    client.Client
 }
 
-// runOnWorkload gives a command kubectl's flags and one argument, KIND/NAME. It
-// runs on that workload if check lets it.
-func runOnWorkload(cmd *cobra.Command, check func(*workload.Workload) error, run func(*cobra.Command, subject) error) *cobra.Command {
+// runOnWorkload gives a command kubectl's flags and one argument, KIND/NAME.
+// The command calls run on that workload if check accepts it.
+func runOnWorkload(
+	cmd *cobra.Command, check func(*workload.Workload) error, run func(*cobra.Command, subject) error,
+) *cobra.Command {
 	cluster := addNamespacedFlags(cmd, "workload")
 	cmd.Args = arguments("KIND/NAME")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -28,7 +28,7 @@ tests:
     eval_time: 5m
     exp_alerts:
     - exp_labels: {severity: warning, kind: DaemonSet, namespace: "n", name: cni, reason: NodesLost}
-      exp_annotations: {summary: 'DaemonSet n/cni needs a person: NodesLost.'}
+      exp_annotations: {summary: 'DaemonSet n/cni will not continue by itself: NodesLost.'}
 
 - name: each rule fires
   interval: 5m
@@ -52,5 +52,5 @@ tests:
     eval_time: 10m
     exp_alerts:
     - exp_labels: {severity: warning, kind: StatefulSet, namespace: "n", name: db, reason: Aborted}
-      exp_annotations: {summary: 'StatefulSet n/db needs a person: Aborted.'}
+      exp_annotations: {summary: 'StatefulSet n/db will not continue by itself: Aborted.'}
   - {alertname: TackRolloutUnfinished, eval_time: 23h, exp_alerts: []}
