@@ -69,7 +69,8 @@ func (p *pluginInstall) validate(name string) error {
 	case strings.HasSuffix(name, ".wasm"):
 		return fmt.Errorf("%q looks like a file; give the Plugin's NAME first and then the FILE", name)
 	case len(validation.IsDNS1123Subdomain(name)) > 0:
-		return fmt.Errorf("%q cannot name a Plugin; use up to 253 lower-case letters, digits, and inner hyphens or dots", name)
+		return fmt.Errorf("%q cannot name a Plugin; "+
+			"use up to 253 lower-case letters, digits, and inner hyphens or dots", name)
 	case p.timeout < 0:
 		return errors.New("--timeout cannot be negative; use 0 not to wait")
 	case p.namespace != "" && p.namespace != p.systemNamespace:

@@ -17,7 +17,7 @@ import (
 	"tack.dev/tack/host/internal/userfile"
 )
 
-// testedRandom is what came of one hook's random requests.
+// testedRandom is the result of one hook's random requests.
 type testedRandom struct {
 	Hook  abi.Hook `json:"hook"`
 	Seed  uint64   `json:"seed"`
@@ -25,7 +25,8 @@ type testedRandom struct {
 	// Refused counts the plugin's own errors, of which Refusal is the first.
 	Refused int    `json:"refused"`
 	Refusal string `json:"refusal,omitempty"`
-	// Failure is what Case gets. File is where that is, if it could be saved.
+	// Failure is how the plugin fails on Case. File is where Case was saved, if
+	// it could be.
 	Failure string `json:"failure,omitempty"`
 	Case    string `json:"case,omitempty"`
 	File    string `json:"file,omitempty"`
@@ -59,8 +60,8 @@ func (p *pluginTest) runRandom(
 	return results, nil
 }
 
-// save writes a case that expects nothing yet, so that it fails until the
-// plugin is mended and an answer accepted.
+// save writes a case without an expected answer, so that it fails until the
+// plugin is fixed and its answer is accepted.
 func (r *testedRandom) save(req abi.Request, dir string) error {
 	content, err := casefile.Case{Request: req}.YAML()
 	if err != nil {

@@ -58,7 +58,8 @@ func TestASlowSimulationSaysHowFarItIs(t *testing.T) {
 		progress(scenario.Step{Updated: updated, Seconds: float64(60 * updated)}, 9)
 		wall.Step(progressInterval / 2)
 	}
-	if want := "Still simulating: 2 of 9 pods updated at 2m0s.\nStill simulating: 4 of 9 pods updated at 4m0s.\n"; out.String() != want {
+	if want := "Still simulating: 2 of 9 pods updated at 2m0s.\n" +
+		"Still simulating: 4 of 9 pods updated at 4m0s.\n"; out.String() != want {
 		t.Errorf("got %q", out.String())
 	}
 }

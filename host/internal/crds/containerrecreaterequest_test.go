@@ -30,9 +30,13 @@ func TestContainerRecreateRequestAdmission(t *testing.T) {
 		"a negative drain":          {`{strategy: {unreadyGracePeriodSeconds: -1}}`, "greater than or equal to 0"},
 		"a negative age":            {`{strategy: {minStartedSeconds: -1}}`, "greater than or equal to 0"},
 		"an unknown policy":         {`{strategy: {failurePolicy: Retry}}`, `"Fail", "Ignore"`},
-		"a hook of its own":         {`{containers: [{name: x, preStop: {exec: {command: [id]}}}]}`, "the pod's own hook runs"},
-		"ports of its own":          {`{containers: [{name: x, ports: [{containerPort: 80}]}]}`, "the pod's own ports"},
-		"a container ID of its own": {`{containers: [{name: x, statusContext: {containerID: a}}]}`, "Tack records it in status"},
+		"a hook of its own": {
+			`{containers: [{name: x, preStop: {exec: {command: [id]}}}]}`, "the pod's own hook runs",
+		},
+		"ports of its own": {`{containers: [{name: x, ports: [{containerPort: 80}]}]}`, "the pod's own ports"},
+		"a container ID of its own": {
+			`{containers: [{name: x, statusContext: {containerID: a}}]}`, "Tack records it in status",
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -37,7 +37,8 @@ func TestMain(m *testing.M) {
 }
 
 func run(m *testing.M) error {
-	cluster, err := testcluster.Start(context.Background(), testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true})
+	cluster, err := testcluster.Start(context.Background(),
+		testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true})
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,8 @@ func verdict(t *testing.T, err error, want string) {
 	switch {
 	case want == "" && err != nil:
 		t.Errorf("refused: %.1000v", err)
-	case want != "" && (err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "evaluating rule")):
+	case want != "" && (err == nil || !strings.Contains(err.Error(), want) ||
+		strings.Contains(err.Error(), "evaluating rule")):
 		t.Errorf("got %.1000v\nwant %s", err, want)
 	}
 }
@@ -119,29 +121,49 @@ func TestPluginAdmission(t *testing.T) {
 		"the widest limits":                {`{limits: {timeout: 30s, memory: 1Gi}}`, ""},
 		"the narrowest limits":             {`{limits: {timeout: 1ms, memory: 1048576}}`, ""},
 		"a fraction of a second":           {`{limits: {timeout: 1.5s}}`, ""},
-		"a tag in a registry":              {`{` + digest + `, source: {bundled: null, oci: {reference: "registry.example/a/b:v1", pullSecret: regcred}}}`, ""},
-		"a digest on loopback":             {`{` + digest + `, source: {bundled: null, oci: {reference: "[::1]:5000/a@sha256:` + strings.Repeat("ab", 32) + `"}}}`, ""},
-		"signals":                          {`{signals: [{name: errors, query: up}, {name: p99.ms, query: "1"}]}`, ""},
+		"a tag in a registry": {
+			`{` + digest + `, source: {bundled: null, oci: {reference: "registry.example/a/b:v1", pullSecret: regcred}}}`, "",
+		},
+		"a digest on loopback": {
+			`{` + digest + `, source: {bundled: null, oci: {reference: "[::1]:5000/a@sha256:` +
+				strings.Repeat("ab", 32) + `"}}}`, "",
+		},
+		"signals": {`{signals: [{name: errors, query: up}, {name: p99.ms, query: "1"}]}`, ""},
 
-		"an artifact without a digest": {`{source: {bundled: null, oci: {reference: "registry.example/a:v1"}}}`, "needs its digest"},
-		"a reference with no registry": {`{` + digest + `, source: {bundled: null, oci: {reference: "team/a:v1"}}}`, "must name a registry"},
-		"a reference with no tag":      {`{` + digest + `, source: {bundled: null, oci: {reference: registry.example/a}}}`, "must name a registry"},
-		"another namespace's secret":   {`{` + digest + `, source: {bundled: null, oci: {reference: "localhost/a:v1", pullSecret: x/y}}}`, "without the namespace"},
-		"a signal named twice":         {`{signals: [{name: a, query: up}, {name: a, query: up}]}`, "Duplicate"},
-		"a signal with a space":        {`{signals: [{name: "error rate", query: up}]}`, "must start with a letter"},
-		"chunks without a digest":      {`{source: {bundled: null, configMaps: [a]}}`, "needs its digest"},
-		"a digest with a prefix":       {`{sha256: "sha256:` + strings.Repeat("ab", 32) + `"}`, "64 lower-case hexadecimal digits"},
-		"no source":                    {`{source: {bundled: null}}`, "exactly one of oci, configMaps and bundled"},
-		"two sources":                  {`{` + digest + `, source: {configMaps: [a]}}`, "exactly one of oci, configMaps and bundled"},
-		"another namespace's chunk":    {`{` + digest + `, source: {bundled: null, configMaps: [other/a]}}`, "without the namespace"},
-		"a path for a bundled name":    {`{source: {bundled: ../zones}}`, "without a directory"},
-		"a bundled name with a type":   {`{source: {bundled: zones.wasm}}`, "without .wasm"},
-		"a timeout that is no time":    {`{limits: {timeout: soon}}`, "from 1ms to 30s"},
-		"a timeout that is too long":   {`{limits: {timeout: 1m}}`, "from 1ms to 30s"},
-		"memory without a unit":        {`{limits: {memory: 128}}`, "from 1Mi to 1Gi"},
-		"memory in millibytes":         {`{limits: {memory: 128m}}`, "from 1Mi to 1Gi"},
-		"too much memory":              {`{limits: {memory: 1025Mi}}`, "from 1Mi to 1Gi"},
-		"a long exponent":              {`{limits: {memory: "1e-99999"}}`, "from 1Mi to 1Gi"},
+		"an artifact without a digest": {
+			`{source: {bundled: null, oci: {reference: "registry.example/a:v1"}}}`, "needs its digest",
+		},
+		"a reference with no registry": {
+			`{` + digest + `, source: {bundled: null, oci: {reference: "team/a:v1"}}}`, "must name a registry",
+		},
+		"a reference with no tag": {
+			`{` + digest + `, source: {bundled: null, oci: {reference: registry.example/a}}}`, "must name a registry",
+		},
+		"another namespace's secret": {
+			`{` + digest + `, source: {bundled: null, oci: {reference: "localhost/a:v1", pullSecret: x/y}}}`,
+			"without the namespace",
+		},
+		"a signal named twice":    {`{signals: [{name: a, query: up}, {name: a, query: up}]}`, "Duplicate"},
+		"a signal with a space":   {`{signals: [{name: "error rate", query: up}]}`, "must start with a letter"},
+		"chunks without a digest": {`{source: {bundled: null, configMaps: [a]}}`, "needs its digest"},
+		"a digest with a prefix": {
+			`{sha256: "sha256:` + strings.Repeat("ab", 32) + `"}`, "64 lower-case hexadecimal digits",
+		},
+		"no source": {`{source: {bundled: null}}`, "exactly one of oci, configMaps and bundled"},
+		"two sources": {
+			`{` + digest + `, source: {configMaps: [a]}}`, "exactly one of oci, configMaps and bundled",
+		},
+		"another namespace's chunk": {
+			`{` + digest + `, source: {bundled: null, configMaps: [other/a]}}`, "without the namespace",
+		},
+		"a path for a bundled name":  {`{source: {bundled: ../zones}}`, "without a directory"},
+		"a bundled name with a type": {`{source: {bundled: zones.wasm}}`, "without .wasm"},
+		"a timeout that is no time":  {`{limits: {timeout: soon}}`, "from 1ms to 30s"},
+		"a timeout that is too long": {`{limits: {timeout: 1m}}`, "from 1ms to 30s"},
+		"memory without a unit":      {`{limits: {memory: 128}}`, "from 1Mi to 1Gi"},
+		"memory in millibytes":       {`{limits: {memory: 128m}}`, "from 1Mi to 1Gi"},
+		"too much memory":            {`{limits: {memory: 1025Mi}}`, "from 1Mi to 1Gi"},
+		"a long exponent":            {`{limits: {memory: "1e-99999"}}`, "from 1Mi to 1Gi"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

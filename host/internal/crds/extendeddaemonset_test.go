@@ -20,11 +20,15 @@ func TestExtendedDaemonSetAdmission(t *testing.T) {
 	rolling := func(fields string) string { return "spec: {strategy: {rollingUpdate: {" + fields + "}}}" }
 	canary := func(fields string) string { return "spec: {strategy: {canary: {" + fields + "}}}" }
 	cases := map[string]struct{ patch, want string }{
-		"the least that will do":     {"{}", ""},
-		"no strategy":                {"spec: {strategy: null}", "spec.strategy: Required"},
-		"a long name":                {"metadata: {name: " + strings.Repeat("a", 64) + "}", "at most 63 characters"},
-		"a bad selector":             {"spec: {selector: {matchExpressions: [{key: a, operator: In}]}}", "In and NotIn need values"},
-		"percentages":                {rolling("maxUnavailable: 10%, maxPodSchedulerFailure: 0%, slowStartAdditiveIncrease: 100%"), ""},
+		"the least that will do": {"{}", ""},
+		"no strategy":            {"spec: {strategy: null}", "spec.strategy: Required"},
+		"a long name":            {"metadata: {name: " + strings.Repeat("a", 64) + "}", "at most 63 characters"},
+		"a bad selector": {
+			"spec: {selector: {matchExpressions: [{key: a, operator: In}]}}", "In and NotIn need values",
+		},
+		"percentages": {
+			rolling("maxUnavailable: 10%, maxPodSchedulerFailure: 0%, slowStartAdditiveIncrease: 100%"), "",
+		},
 		"a bad percentage":           {rolling("maxUnavailable: ten%"), "a percentage from 1% to 100%"},
 		"no budget":                  {rolling("maxUnavailable: 0"), "a number from 1"},
 		"no increase":                {rolling("slowStartAdditiveIncrease: 0%"), "a number from 1"},

@@ -46,7 +46,8 @@ func adaptive(fields string) string {
 	return "topology: {scheduleStrategy: {type: Adaptive, adaptive: {" + fields + "}}}"
 }
 func claim(name, size string) string {
-	return inner("volumeClaimTemplates: [{metadata: {name: " + name + "}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: " + size + "}}}}]")
+	return inner("volumeClaimTemplates: [{metadata: {name: " + name +
+		"}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: " + size + "}}}}]")
 }
 
 // united applies patches of the spec, one a line, to a valid UnitedDeployment.
@@ -70,62 +71,118 @@ func TestUnitedDeploymentAdmission(t *testing.T) {
 	const badSize = "or a whole percentage from 0% to 100%"
 	cases := map[string]struct{ patches, want string }{
 		"a StatefulSet without selector or serviceName": {"", ""},
-		"a Deployment":                   {asDeployment, ""},
-		"no replicas":                    {"replicas: null", ""},
-		"a selector of expressions":      {expression("{key: app, operator: In, values: [web]}, {key: old, operator: DoesNotExist}, {key: app, operator: NotIn, values: [db]}, {key: app, operator: Exists}"), ""},
-		"a workload without labels":      {"template: {statefulSetTemplate: {metadata: null}}", ""},
-		"exact sizes that add up":        {subsets("{name: a, replicas: 25%}, {name: b, replicas: 7}"), ""},
-		"an exact size and the rest":     {subsets("{name: a, replicas: 100%}, {name: b}"), ""},
-		"bounds":                         {subsets("{name: a, minReplicas: 5, maxReplicas: 50%}, {name: b, minReplicas: 30}"), ""},
-		"reserve mode with Deployments":  {asDeployment + "\n" + adaptive("reserveUnschedulablePods: true"), ""},
-		"a partition above a size":       {partitions("{a: 50, b: 0}"), ""},
-		"placement by labels and a name": {placement("matchExpressions: [{key: example.com/cores, operator: Gt, values: ['4']}], matchFields: [{key: metadata.name, operator: In, values: [n1]}]"), ""},
-		"a toleration of everything":     {toleration("operator: Exists"), ""},
-		"settings of any shape":          {"plugins: [{name: a, settings: {soak: 1m}}, {name: b, settings: [1.5]}]", ""},
+		"a Deployment": {asDeployment, ""},
+		"no replicas":  {"replicas: null", ""},
+		"a selector of expressions": {
+			expression("{key: app, operator: In, values: [web]}, {key: old, operator: DoesNotExist}, {key: app, operator: NotIn, values: [db]}, {key: app, operator: Exists}"), "",
+		},
+		"a workload without labels":  {"template: {statefulSetTemplate: {metadata: null}}", ""},
+		"exact sizes that add up":    {subsets("{name: a, replicas: 25%}, {name: b, replicas: 7}"), ""},
+		"an exact size and the rest": {subsets("{name: a, replicas: 100%}, {name: b}"), ""},
+		"bounds": {
+			subsets("{name: a, minReplicas: 5, maxReplicas: 50%}, {name: b, minReplicas: 30}"), "",
+		},
+		"reserve mode with Deployments": {asDeployment + "\n" + adaptive("reserveUnschedulablePods: true"), ""},
+		"a partition above a size":      {partitions("{a: 50, b: 0}"), ""},
+		"placement by labels and a name": {
+			placement("matchExpressions: [{key: example.com/cores, operator: Gt, values: ['4']}], matchFields: [{key: metadata.name, operator: In, values: [n1]}]"), "",
+		},
+		"a toleration of everything": {toleration("operator: Exists"), ""},
+		"settings of any shape": {
+			"plugins: [{name: a, settings: {soak: 1m}}, {name: b, settings: [1.5]}]", "",
+		},
 
-		"negative replicas":                {"replicas: -1", "spec.replicas in body should be greater than or equal to 0"},
-		"no selector":                      {"selector: null", "spec.selector: Required"},
-		"an empty selector":                {"selector: {matchLabels: null}", "an empty selector"},
-		"a selector of other pods":         {"selector: {matchLabels: {tier: front}}", "does not match the pods"},
-		"an expression for other pods":     {expression("{key: app, operator: NotIn, values: [web]}"), "does not match the pods"},
-		"a workload with another label":    {"template: {statefulSetTemplate: {metadata: {labels: {app: db}}}}", "does not match the workloads"},
-		"a workload without a needed key":  {expression("{key: app, operator: Exists}") + "\ntemplate: {statefulSetTemplate: {metadata: null}}", "does not match the workloads"},
-		"an expression without values":     {expression("{key: app, operator: In}"), "In and NotIn need values"},
-		"no template":                      {"template: {statefulSetTemplate: null}", "exactly one of"},
-		"two templates":                    {"template: {deploymentTemplate: " + workload + "}", "exactly one of"},
-		"a CloneSet":                       {"template: {statefulSetTemplate: null, cloneSetTemplate: " + workload + "}", "cloneSetTemplate is not offered"},
-		"a StatefulSet's own replicas":     {inner("replicas: 0"), "Tack sizes each subset"},
-		"a Deployment's own replicas":      {asDeployment + "\ntemplate: {deploymentTemplate: {spec: {replicas: 1}}}", "Tack sizes each subset"},
-		"a StatefulSet's own partition":    {inner("updateStrategy: {rollingUpdate: {partition: 1}}"), "Tack sets each subset's partition"},
-		"no containers":                    {inner("template: {spec: {containers: null}}"), "containers: Required"},
-		"a misspelt field in a pod":        {container("imagePullPolcy: Always"), `unknown field "spec.template.statefulSetTemplate.spec.template.spec.containers[0].imagePullPolcy"`},
-		"a quantity that is none":          {container("resources: {limits: {memory: 1GB}}"), "resources.limits.memory"},
-		"a quantity with a long exponent":  {container(`resources: {limits: {cpu: "1e-99999"}}`), "resources.limits.cpu"},
-		"a subset's name twice":            {subsets("{name: a}, {name: a}"), "Duplicate value"},
-		"a subset's name in capitals":      {subsets("{name: East}"), "must be a DNS label"},
-		"a negative size":                  {subsets("{name: a, minReplicas: -1}"), badSize},
-		"a size beyond 32 bits":            {subsets("{name: a, maxReplicas: 4294967296}, {name: b}"), badSize},
-		"a number in quotes":               {subsets("{name: a, replicas: '3'}, {name: b}"), badSize},
-		"a fractional percentage":          {subsets("{name: a, replicas: 12.5%}, {name: b}"), badSize},
-		"a percentage above 100":           {subsets("{name: a, minReplicas: 101%, maxReplicas: 3}, {name: b}"), badSize},
-		"exact sizes and bounds":           {subsets("{name: a, replicas: 1}, {name: b, minReplicas: 1}"), "cannot be mixed"},
-		"halves that round past the total": {"replicas: 5\n" + subsets("{name: a, replicas: 50%}, {name: b, replicas: 50%}"), "add up to 6, more than spec.replicas (5)"},
-		"exact sizes that fall short":      {subsets("{name: a, replicas: 3}, {name: b, replicas: 40%}"), "add up to 7, less than spec.replicas (10)"},
-		"a minimum above the maximum":      {subsets("{name: a}, {name: b, minReplicas: 6, maxReplicas: 50%}"), "subset b has minReplicas above maxReplicas"},
-		"a maximum everywhere":             {subsets("{name: a, maxReplicas: 20}"), "every subset has maxReplicas"},
-		"Adaptive with an exact size":      {adaptive("") + "\n" + subsets("{name: a, replicas: 1}, {name: b}"), "cannot have an exact size"},
-		"reserve mode with StatefulSets":   {adaptive("reserveUnschedulablePods: true"), "only Deployments"},
-		"a negative timer":                 {adaptive("unschedulableDuration: -1"), "unschedulableDuration in body should be greater"},
-		"a partition of no subset":         {partitions("{a: 1, c: 1}"), "a key names no subset"},
-		"a negative partition":             {partitions("{a: -1}"), "partitions.a in body should be greater"},
-		"a patch that is no object":        {subsets("{name: a, patch: [1]}"), "patch in body must be of type object"},
-		"an unknown node operator":         {placement("matchExpressions: [{key: zone, operator: Is}]"), `Unsupported value: "Is"`},
-		"a node key with a space":          {placement("matchExpressions: [{key: my zone, operator: Exists}]"), "matchExpressions[0].key"},
-		"a node expression with no values": {placement("matchExpressions: [{key: zone, operator: In}]"), "In and NotIn need values"},
-		"a node field other than the name": {placement("matchFields: [{key: spec.podCIDR, operator: In, values: [x]}]"), "only matches the key metadata.name"},
-		"a toleration of a value alone":    {toleration("value: spot"), "any other needs a key"},
-		"a toleration that cannot expire":  {toleration("key: spot, tolerationSeconds: 5"), "needs effect NoExecute"},
-		"a plugin twice":                   {"plugins: [{name: a}, {name: a}]", "Duplicate value"},
+		"negative replicas": {
+			"replicas: -1", "spec.replicas in body should be greater than or equal to 0",
+		},
+		"no selector":              {"selector: null", "spec.selector: Required"},
+		"an empty selector":        {"selector: {matchLabels: null}", "an empty selector"},
+		"a selector of other pods": {"selector: {matchLabels: {tier: front}}", "does not match the pods"},
+		"an expression for other pods": {
+			expression("{key: app, operator: NotIn, values: [web]}"), "does not match the pods",
+		},
+		"a workload with another label": {
+			"template: {statefulSetTemplate: {metadata: {labels: {app: db}}}}", "does not match the workloads",
+		},
+		"a workload without a needed key": {
+			expression("{key: app, operator: Exists}") + "\ntemplate: {statefulSetTemplate: {metadata: null}}",
+			"does not match the workloads",
+		},
+		"an expression without values": {expression("{key: app, operator: In}"), "In and NotIn need values"},
+		"no template":                  {"template: {statefulSetTemplate: null}", "exactly one of"},
+		"two templates":                {"template: {deploymentTemplate: " + workload + "}", "exactly one of"},
+		"a CloneSet": {
+			"template: {statefulSetTemplate: null, cloneSetTemplate: " + workload + "}",
+			"cloneSetTemplate is not offered",
+		},
+		"a StatefulSet's own replicas": {inner("replicas: 0"), "Tack sizes each subset"},
+		"a Deployment's own replicas": {
+			asDeployment + "\ntemplate: {deploymentTemplate: {spec: {replicas: 1}}}", "Tack sizes each subset",
+		},
+		"a StatefulSet's own partition": {
+			inner("updateStrategy: {rollingUpdate: {partition: 1}}"), "Tack sets each subset's partition",
+		},
+		"no containers": {inner("template: {spec: {containers: null}}"), "containers: Required"},
+		"a misspelt field in a pod": {
+			container("imagePullPolcy: Always"),
+			`unknown field "spec.template.statefulSetTemplate.spec.template.spec.containers[0].imagePullPolcy"`,
+		},
+		"a quantity that is none": {
+			container("resources: {limits: {memory: 1GB}}"), "resources.limits.memory",
+		},
+		"a quantity with a long exponent": {
+			container(`resources: {limits: {cpu: "1e-99999"}}`), "resources.limits.cpu",
+		},
+		"a subset's name twice":       {subsets("{name: a}, {name: a}"), "Duplicate value"},
+		"a subset's name in capitals": {subsets("{name: East}"), "must be a DNS label"},
+		"a negative size":             {subsets("{name: a, minReplicas: -1}"), badSize},
+		"a size beyond 32 bits":       {subsets("{name: a, maxReplicas: 4294967296}, {name: b}"), badSize},
+		"a number in quotes":          {subsets("{name: a, replicas: '3'}, {name: b}"), badSize},
+		"a fractional percentage":     {subsets("{name: a, replicas: 12.5%}, {name: b}"), badSize},
+		"a percentage above 100": {
+			subsets("{name: a, minReplicas: 101%, maxReplicas: 3}, {name: b}"), badSize,
+		},
+		"exact sizes and bounds": {
+			subsets("{name: a, replicas: 1}, {name: b, minReplicas: 1}"), "cannot be mixed",
+		},
+		"halves that round past the total": {
+			"replicas: 5\n" + subsets("{name: a, replicas: 50%}, {name: b, replicas: 50%}"),
+			"add up to 6, more than spec.replicas (5)",
+		},
+		"exact sizes that fall short": {
+			subsets("{name: a, replicas: 3}, {name: b, replicas: 40%}"), "add up to 7, less than spec.replicas (10)",
+		},
+		"a minimum above the maximum": {
+			subsets("{name: a}, {name: b, minReplicas: 6, maxReplicas: 50%}"),
+			"subset b has minReplicas above maxReplicas",
+		},
+		"a maximum everywhere": {subsets("{name: a, maxReplicas: 20}"), "every subset has maxReplicas"},
+		"Adaptive with an exact size": {
+			adaptive("") + "\n" + subsets("{name: a, replicas: 1}, {name: b}"), "cannot have an exact size",
+		},
+		"reserve mode with StatefulSets": {adaptive("reserveUnschedulablePods: true"), "only Deployments"},
+		"a negative timer": {
+			adaptive("unschedulableDuration: -1"), "unschedulableDuration in body should be greater",
+		},
+		"a partition of no subset":  {partitions("{a: 1, c: 1}"), "a key names no subset"},
+		"a negative partition":      {partitions("{a: -1}"), "partitions.a in body should be greater"},
+		"a patch that is no object": {subsets("{name: a, patch: [1]}"), "patch in body must be of type object"},
+		"an unknown node operator": {
+			placement("matchExpressions: [{key: zone, operator: Is}]"), `Unsupported value: "Is"`,
+		},
+		"a node key with a space": {
+			placement("matchExpressions: [{key: my zone, operator: Exists}]"), "matchExpressions[0].key",
+		},
+		"a node expression with no values": {
+			placement("matchExpressions: [{key: zone, operator: In}]"), "In and NotIn need values",
+		},
+		"a node field other than the name": {
+			placement("matchFields: [{key: spec.podCIDR, operator: In, values: [x]}]"),
+			"only matches the key metadata.name",
+		},
+		"a toleration of a value alone":   {toleration("value: spot"), "any other needs a key"},
+		"a toleration that cannot expire": {toleration("key: spot, tolerationSeconds: 5"), "needs effect NoExecute"},
+		"a plugin twice":                  {"plugins: [{name: a}, {name: a}]", "Duplicate value"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -141,25 +198,34 @@ func TestUnitedDeploymentChanges(t *testing.T) {
 		placed = "placement cannot be changed"
 	)
 	cases := map[string]struct{ before, after, want string }{
-		"the pod template":           {"", container("args: [new]"), ""},
-		"what a StatefulSet allows":  {"", inner("minReadySeconds: 5, ordinals: {start: 1}, updateStrategy: {type: OnDelete}, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"), ""},
-		"a default spelled out":      {"", inner("podManagementPolicy: OrderedReady, revisionHistoryLimit: 10, serviceName: ''"), ""},
+		"the pod template": {"", container("args: [new]"), ""},
+		"what a StatefulSet allows": {
+			"", inner("minReadySeconds: 5, ordinals: {start: 1}, updateStrategy: {type: OnDelete}, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"), "",
+		},
+		"a default spelled out": {
+			"", inner("podManagementPolicy: OrderedReady, revisionHistoryLimit: 10, serviceName: ''"), "",
+		},
 		"a size spelled another way": {claim("data", "1.5Gi"), claim("data", "1610612736"), ""},
 		"the kind of template":       {inner("serviceName: web"), asDeployment, ""},
 		"a subset for another":       {placement(east), subsets("{name: b}"), ""},
-		"the order of the subsets":   {subsets("{name: a, nodeSelectorTerm: {" + east + "}}, {name: b}"), subsets("{name: b}, {name: a, nodeSelectorTerm: {" + east + "}}"), ""},
+		"the order of the subsets": {
+			subsets("{name: a, nodeSelectorTerm: {" + east + "}}, {name: b}"),
+			subsets("{name: b}, {name: a, nodeSelectorTerm: {" + east + "}}"), "",
+		},
 
-		"the selector":            {"", expression("{key: app, operator: Exists}"), "the selector cannot be changed"},
-		"a subset's term":         {placement(east), placement(strings.Replace(east, "east", "west", 1)), placed},
-		"a subset's first term":   {"", placement(east), placed},
-		"a subset's toleration":   {toleration("key: spot"), subsets("{name: a}"), placed},
-		"the service":             {"", inner("serviceName: web"), "serviceName: Invalid value"},
-		"the management policy":   {"", inner("podManagementPolicy: Parallel"), fixed},
-		"the inner selector":      {"", inner("selector: {matchLabels: {app: web}}"), fixed},
-		"a first claim":           {"", claim("data", "1Gi"), fixed},
-		"a claim's name":          {claim("data", "1Gi"), claim("logs", "1Gi"), fixed},
-		"a claim's size":          {claim("data", "1Gi"), claim("data", "2Gi"), "cannot change the size"},
-		"a bound, past the other": {"", subsets("{name: a, minReplicas: 3, maxReplicas: 2}, {name: b}"), "subset a has minReplicas above"},
+		"the selector":          {"", expression("{key: app, operator: Exists}"), "the selector cannot be changed"},
+		"a subset's term":       {placement(east), placement(strings.Replace(east, "east", "west", 1)), placed},
+		"a subset's first term": {"", placement(east), placed},
+		"a subset's toleration": {toleration("key: spot"), subsets("{name: a}"), placed},
+		"the service":           {"", inner("serviceName: web"), "serviceName: Invalid value"},
+		"the management policy": {"", inner("podManagementPolicy: Parallel"), fixed},
+		"the inner selector":    {"", inner("selector: {matchLabels: {app: web}}"), fixed},
+		"a first claim":         {"", claim("data", "1Gi"), fixed},
+		"a claim's name":        {claim("data", "1Gi"), claim("logs", "1Gi"), fixed},
+		"a claim's size":        {claim("data", "1Gi"), claim("data", "2Gi"), "cannot change the size"},
+		"a bound, past the other": {
+			"", subsets("{name: a, minReplicas: 3, maxReplicas: 2}, {name: b}"), "subset a has minReplicas above",
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -176,9 +242,13 @@ func TestScale(t *testing.T) {
 		replicas int
 		want     string
 	}{
-		"even subsets take any total":                 {"{name: a}, {name: b}", 7, ""},
-		"a percentage may fall below a fixed minimum": {"{name: a, minReplicas: 2, maxReplicas: 50%}, {name: b}", 0, ""},
-		"a total below the exact sizes is refused":    {"{name: a, replicas: 4}, {name: b}", 3, "add up to 4, more than spec.replicas (3)"},
+		"even subsets take any total": {"{name: a}, {name: b}", 7, ""},
+		"a percentage may fall below a fixed minimum": {
+			"{name: a, minReplicas: 2, maxReplicas: 50%}, {name: b}", 0, "",
+		},
+		"a total below the exact sizes is refused": {
+			"{name: a, replicas: 4}, {name: b}", 3, "add up to 4, more than spec.replicas (3)",
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -205,7 +275,10 @@ func TestTheLargestTopologyFitsTheCostBudget(t *testing.T) {
 		keys = append(keys, fmt.Sprintf("s%d: 1", i))
 	}
 	all := strings.Join(list, ", ")
-	for _, sized := range []string{strings.Replace(all, "1%,", "1%, maxReplicas: 9%,", 255), strings.ReplaceAll(all, "minReplicas: 1%", "replicas: 1%")} {
+	for _, sized := range []string{
+		strings.Replace(all, "1%,", "1%, maxReplicas: 9%,", 255),
+		strings.ReplaceAll(all, "minReplicas: 1%", "replicas: 1%"),
+	} {
 		u := create(t, "replicas: 0\n"+subsets(sized)+"\n"+partitions("{"+strings.Join(keys, ", ")+"}"))
 		must(t, unstructured.SetNestedField(u.Object, int64(5), "spec", "revisionHistoryLimit"))
 		must(t, api.Update(t.Context(), u))

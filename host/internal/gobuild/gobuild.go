@@ -34,7 +34,8 @@ func Module(ctx context.Context, dir string) ([]byte, error) {
 	defer func() { _ = os.RemoveAll(scratch) }()
 
 	file := filepath.Join(scratch, "plugin.wasm")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o", file, ".")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildmode=c-shared", "-buildvcs=false", "-trimpath", "-o",
+		file, ".")
 	cmd.Dir = dir
 	// WebAssembly has no cgo, but a module records the setting.
 	cmd.Env = append(cmd.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
@@ -45,7 +46,8 @@ func Module(ctx context.Context, dir string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, fmt.Errorf("go build failed in %s (%w):\n%s", dir, err, strings.ReplaceAll(string(bytes.TrimSpace(output)), "\t", "    "))
+		return nil, fmt.Errorf("go build failed in %s (%w):\n%s",
+			dir, err, strings.ReplaceAll(string(bytes.TrimSpace(output)), "\t", "    "))
 	}
 	return os.ReadFile(file)
 }

@@ -12,7 +12,7 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// CacheOptions keeps the caches to what Tack manages, so that the manager's
+// CacheOptions limits the caches to what Tack manages, so that the manager's
 // memory does not grow with the rest of the cluster.
 func CacheOptions(options Options) (cache.Options, error) {
 	byObject := map[client.Object]cache.ByObject{

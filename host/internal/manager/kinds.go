@@ -39,13 +39,18 @@ func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, wo
 	if err != nil {
 		return fmt.Errorf("make a client for pods: %w", err)
 	}
-	// The reconciler needs the controller for its watches, so it comes second.
+	// The reconciler needs the controller for its watches, so it is filled in
+	// after the controller is created.
 	reconciler := &struct{ reconcile.Reconciler }{}
 	queue := &controller.RestingQueue{}
 	c, err := ctrlcontroller.New(strings.ToLower(k.Kind), mgr, ctrlcontroller.Options{
 		Reconciler: queue.Weighing(reconciler), MaxConcurrentReconciles: workers, RateLimiter: controller.NewBackoff(),
-		NewQueue: func(name string, backoff workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-			queue.PriorityQueue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = backoff })
+		NewQueue: func(
+			name string, backoff workqueue.TypedRateLimiter[reconcile.Request],
+		) workqueue.TypedRateLimitingInterface[reconcile.Request] {
+			queue.PriorityQueue = priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) {
+				o.RateLimiter = backoff
+			})
 			return queue
 		},
 	})
@@ -97,7 +102,7 @@ func watch(mgr ctrl.Manager, c ctrlcontroller.Controller, w controller.Watch) er
 }
 
 // pluginChanges is a source that queues the workloads of a kind when one of
-// their plugins appears, changes or goes.
+// their plugins is added, changed or removed.
 func pluginChanges(shared controller.Shared, kind string) source.Source {
 	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		shared.Engine.OnPluginChange(kind, func(name types.NamespacedName) {

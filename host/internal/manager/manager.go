@@ -32,7 +32,8 @@ const (
 	LeaseName = "tack-manager"
 	// shutdownTimeout fits in a pod's default grace period of 30 s.
 	shutdownTimeout = 20 * time.Second
-	// maxLongCalls keeps more workers from raising the memory that plugins can take.
+	// maxLongCalls caps the slow plugin calls that run at once, so that adding
+	// workers does not add to the memory that plugins can use.
 	maxLongCalls = 4
 )
 
@@ -49,8 +50,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	defer services.close()
 	kinds := options.kinds()
-	if err := preflight(ctx, config, options, kinds); ctx.Err() != nil {
-		return nil // Being told to stop is no failure.
+	err = preflight(ctx, config, options, kinds)
+	if ctx.Err() != nil {
+		return nil // Being told to stop is not a failure.
 	} else if err != nil {
 		return err
 	}
@@ -66,15 +68,18 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	defer stop()
 	go tendHeap(ctx)
 
-	// A long call keeps a worker, so the two sorts together may have half of them.
+	// A long call blocks a worker. There is one limit for enforcing plugins and
+	// one for shadow plugins, so together they may block half of the workers.
 	box := sandbox.New(sandbox.Options{Code: options.Code, MaxLongCalls: min(max(options.Workers/4, 1), maxLongCalls)})
-	if err = wire(mgr, box, services, options, kinds); err == nil {
+	err = wire(mgr, box, services, options, kinds)
+	if err == nil {
 		options.Logger.Info("Starting", "server", config.Host, "systemNamespace", options.SystemNamespace)
 		err = mgr.Start(ctx)
 	}
 	if err == nil && options.LeaderElect {
-		if err := handBack(context.WithoutCancel(ctx), options.lock); err != nil {
-			options.Logger.Warn("The Lease could not be handed back, so the next leader waits for it to run out", "error", err)
+		if err := giveUpLease(context.WithoutCancel(ctx), options.lock); err != nil {
+			options.Logger.Warn("The Lease could not be given up, so the next leader waits for it to expire", "error",
+				err)
 		}
 	}
 	return errors.Join(err, box.Close())
@@ -90,10 +95,12 @@ func newManager(config *rest.Config, options Options, own prometheus.Gatherer) (
 		return nil, err
 	}
 
-	// The API server's own fairness protects it better than a client's guess.
+	// There is no rate limit by default, because API Priority and Fairness
+	// protects the server better.
 	limited := unlimited(config)
 	if options.QPS > 0 {
-		// Each kind has a client of its own, so they must share the one bucket.
+		// Each kind has its own client, so the clients must share one rate
+		// limiter.
 		limited.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(options.QPS, options.Burst)
 	}
 
@@ -102,7 +109,8 @@ func newManager(config *rest.Config, options Options, own prometheus.Gatherer) (
 		Logger: logging.Logr(options.Logger),
 		Cache:  caches,
 		Client: client.Options{FieldOwner: "tack", Cache: &client.CacheOptions{Unstructured: true}},
-		// Controllers' names are kept for the life of the process, to be unique.
+		// controller-runtime requires unique controller names in a process,
+		// which would rule out calling Run twice.
 		Controller: ctrlconfig.Controller{SkipNameValidation: new(true)},
 
 		Metrics:                 metricsOptions(options.MetricsBindAddress, own),
@@ -146,7 +154,8 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		}
 	}
 
-	// No plugin has a say in readiness, or a bad one would keep the manager out.
+	// Readiness does not depend on any plugin, so that a bad plugin cannot keep
+	// the manager from becoming ready.
 	return errors.Join(
 		registerMetrics(services.metrics, mgr, plugins, shared.Engine, enabled),
 		mgr.AddHealthzCheck("ping", healthz.Ping),

@@ -34,7 +34,8 @@ var cluster *testcluster.Cluster
 
 func TestMain(m *testing.M) {
 	var err error
-	if cluster, err = testcluster.Start(context.Background(), testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true}); err == nil {
+	if cluster, err = testcluster.Start(context.Background(),
+		testcluster.Options{CRDs: [][]byte{crds.YAML()}, APIOnly: true}); err == nil {
 		m.Run()
 		err = cluster.Stop()
 	}
@@ -116,7 +117,8 @@ func TestRunServesLeadsAndCanBeRepeated(t *testing.T) {
 	user, err := shipped.Manager(t.Context(), cluster, options.SystemNamespace)
 	must(t, err)
 	leaseHeld := func() bool {
-		lease, err := cluster.Client.CoordinationV1().Leases(options.SystemNamespace).Get(t.Context(), LeaseName, metav1.GetOptions{})
+		lease, err := cluster.Client.CoordinationV1().Leases(options.SystemNamespace).Get(t.Context(), LeaseName,
+			metav1.GetOptions{})
 		return err == nil && *lease.Spec.HolderIdentity != ""
 	}
 	for range 2 {
@@ -142,17 +144,26 @@ func TestRunRefusesWhatCannotWork(t *testing.T) {
 		options Options
 		want    string
 	}{
-		"an unknown controller":       {Options{Controllers: []string{"clone"}}, `no controller "clone"; choose from ud`},
-		"a namespace that is no name": {Options{Namespaces: []string{"a b"}}, `--namespaces: "a b" cannot name a namespace`},
-		"a missing plugin directory":  {Options{PluginDir: t.TempDir() + "/absent"}, "--plugin-dir must be a directory"},
-		"a port without a colon":      {Options{MetricsBindAddress: "9090"}, "--metrics-bind-address"},
-		"a burst without a rate":      {Options{Burst: 5}, "set --kube-api-qps too"},
-		"a rate that is no number":    {Options{QPS: float32(math.NaN())}, "--kube-api-qps"},
-		"a lease with no namespace":   {Options{LeaderElect: true, SystemNamespace: "absent"}, "namespace absent, which does not exist"},
+		"an unknown controller": {
+			Options{Controllers: []string{"clone"}}, `no controller "clone"; choose from ud`,
+		},
+		"a namespace that is no name": {
+			Options{Namespaces: []string{"a b"}}, `--namespaces: "a b" cannot name a namespace`,
+		},
+		"a missing plugin directory": {
+			Options{PluginDir: t.TempDir() + "/absent"}, "--plugin-dir must be a directory",
+		},
+		"a port without a colon":   {Options{MetricsBindAddress: "9090"}, "--metrics-bind-address"},
+		"a burst without a rate":   {Options{Burst: 5}, "set --kube-api-qps too"},
+		"a rate that is no number": {Options{QPS: float32(math.NaN())}, "--kube-api-qps"},
+		"a lease with no namespace": {
+			Options{LeaderElect: true, SystemNamespace: "absent"}, "namespace absent, which does not exist",
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if err := Run(t.Context(), cluster.Config, tc.options); err == nil || !strings.Contains(err.Error(), tc.want) {
+			if err := Run(t.Context(), cluster.Config, tc.options); err == nil ||
+				!strings.Contains(err.Error(), tc.want) {
 				t.Errorf("got %v, want %q", err, tc.want)
 			}
 		})
@@ -178,7 +189,8 @@ func TestCachesHoldOnlyWhatTackManages(t *testing.T) {
 	watched, other, system := newNamespace(t), newNamespace(t), newNamespace(t)
 	user, err := shipped.Manager(t.Context(), cluster, system)
 	must(t, err)
-	mgr, err := newManager(user.Config, Options{Namespaces: []string{watched}, SystemNamespace: system}.withDefaults(), prometheus.NewRegistry())
+	mgr, err := newManager(user.Config, Options{Namespaces: []string{watched}, SystemNamespace: system}.withDefaults(),
+		prometheus.NewRegistry())
 	must(t, err)
 	c := mgr.GetClient()
 	admin, err := client.New(cluster.Config, client.Options{Scheme: mgr.GetScheme()})
@@ -198,9 +210,18 @@ func TestCachesHoldOnlyWhatTackManages(t *testing.T) {
 		label  string
 		want   []string
 	}{
-		{&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Selector: selector, Template: pod}}, &appsv1.DeploymentList{}, v1alpha1.LabelSubsetName, []string{watched + "/ours"}},
-		{&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Selector: selector, Template: pod}}, &appsv1.StatefulSetList{}, v1alpha1.LabelSubsetName, []string{watched + "/ours"}},
-		{&appsv1.ControllerRevision{Data: runtime.RawExtension{Raw: []byte("{}")}}, &appsv1.ControllerRevisionList{}, v1alpha1.LabelManaged, []string{watched + "/ours"}},
+		{
+			&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Selector: selector, Template: pod}},
+			&appsv1.DeploymentList{}, v1alpha1.LabelSubsetName, []string{watched + "/ours"},
+		},
+		{
+			&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Selector: selector, Template: pod}},
+			&appsv1.StatefulSetList{}, v1alpha1.LabelSubsetName, []string{watched + "/ours"},
+		},
+		{
+			&appsv1.ControllerRevision{Data: runtime.RawExtension{Raw: []byte("{}")}}, &appsv1.ControllerRevisionList{},
+			v1alpha1.LabelManaged, []string{watched + "/ours"},
+		},
 		{&corev1.Pod{Spec: pod.Spec}, &corev1.PodList{}, v1alpha1.LabelManaged, []string{watched + "/ours"}},
 		{&corev1.ConfigMap{Data: app}, configMaps, "any", []string{system + "/ours"}},
 	}

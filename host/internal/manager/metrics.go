@@ -18,16 +18,22 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// metricsOptions serves a manager's own registry beside controller-runtime's,
-// which all the managers of a process share.
+// metricsOptions serves a manager's own registry together with
+// controller-runtime's, which all the managers of a process share.
 func metricsOptions(address string, own prometheus.Gatherer) metricsserver.Options {
-	handler := promhttp.HandlerFor(prometheus.Gatherers{ctrlmetrics.Registry, own}, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	return metricsserver.Options{BindAddress: address, FilterProvider: func(*rest.Config, *http.Client) (metricsserver.Filter, error) {
-		return func(logr.Logger, http.Handler) (http.Handler, error) { return handler, nil }, nil
-	}}
+	handler := promhttp.HandlerFor(prometheus.Gatherers{ctrlmetrics.Registry, own},
+		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	filter := func(logr.Logger, http.Handler) (http.Handler, error) { return handler, nil }
+	return metricsserver.Options{
+		BindAddress:    address,
+		FilterProvider: func(*rest.Config, *http.Client) (metricsserver.Filter, error) { return filter, nil },
+	}
 }
 
-func registerMetrics(own prometheus.Registerer, mgr ctrl.Manager, plugins *catalog.Catalog, engine *strategy.Engine, enabled []*kinds.Kind) error {
+func registerMetrics(
+	own prometheus.Registerer, mgr ctrl.Manager, plugins *catalog.Catalog, engine *strategy.Engine,
+	enabled []*kinds.Kind,
+) error {
 	return errors.Join(
 		own.Register(metrics.Collector(plugins.Collect)),
 		own.Register(metrics.Shadows(engine)),

@@ -33,9 +33,11 @@ const off = "0"
 // Options configure a manager. With the zero value it runs every controller in
 // every namespace, listens on no port and logs nothing.
 type Options struct {
-	// Controllers names those to run. Nil means all. Plugins are always loaded.
+	// Controllers names the controllers to run. Nil means all. Plugins are
+	// always loaded.
 	Controllers []string
-	// Namespaces are those whose workloads are managed. Empty means all.
+	// Namespaces lists the namespaces whose workloads are managed. Empty means
+	// all.
 	Namespaces []string
 	// SystemNamespace holds the plugins' ConfigMaps and pull secrets, and the
 	// leader's Lease.
@@ -44,7 +46,8 @@ type Options struct {
 	PluginDir string
 	// Prometheus is where the plugins' signals come from.
 	Prometheus signals.Options
-	// RecordDir gets the plugins' decisions as case files. Empty means none.
+	// RecordDir is where the plugins' decisions are saved as case files. Empty
+	// means that none are saved.
 	RecordDir string
 	// RecordLimit bounds those files, in bytes. Zero means record.DefaultLimit.
 	RecordLimit int64
@@ -52,7 +55,7 @@ type Options struct {
 	Workers int
 	// LeaderElect makes the manager wait for the Lease before it writes.
 	LeaderElect bool
-	// Lease times the election.
+	// Lease holds the timing of leader election.
 	Lease LeaseOptions
 
 	// QPS limits requests a second to the API server. Zero means no limit,
@@ -72,12 +75,12 @@ type Options struct {
 	// Logger gets the manager's log and the plugins'. Kubernetes' libraries also
 	// log globally: see logging.SetGlobal.
 	Logger hclog.Logger
-	// Clock is the controllers'. Nil means the real one.
+	// Clock is the controllers' clock. Nil means the real clock.
 	Clock clock.Clock
 
 	// lock is set by Run.
 	lock resourcelock.Interface
-	// Code spares tests from compiling a plugin again. No flag sets it.
+	// Code is a cache of compiled plugins, for tests. No flag sets it.
 	Code codecache.Cache
 }
 
@@ -117,7 +120,8 @@ func (o Options) Validate() error {
 	}
 	for _, name := range o.Controllers {
 		if !slices.Contains(Controllers(), name) {
-			return fmt.Errorf("--controllers: there is no controller %q; choose from %s", name, strings.Join(Controllers(), ", "))
+			return fmt.Errorf("--controllers: there is no controller %q; choose from %s",
+				name, strings.Join(Controllers(), ", "))
 		}
 	}
 	for _, namespace := range o.Namespaces {
@@ -143,7 +147,8 @@ func (o Options) Validate() error {
 // CheckNamespace fails if a flag's value cannot be the name of a namespace.
 func CheckNamespace(flag, name string) error {
 	if len(validation.IsDNS1123Label(name)) > 0 {
-		return fmt.Errorf("%s: %q cannot name a namespace; use up to 63 lower-case letters, digits and inner hyphens", flag, name)
+		return fmt.Errorf("%s: %q cannot name a namespace; use up to 63 lower-case letters, digits and inner hyphens",
+			flag, name)
 	}
 	return nil
 }

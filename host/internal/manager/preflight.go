@@ -19,11 +19,13 @@ import (
 const (
 	// answerTimeout is how long the API server has to answer a first request.
 	answerTimeout = 10 * time.Second
-	// establishTimeout lets CRDs that were applied a moment ago be served.
+	// establishTimeout is how long to wait for CRDs that were applied a moment
+	// ago to be served.
 	establishTimeout = 2 * time.Second
 )
 
-// preflight finds at once what controller-runtime would retry for minutes.
+// preflight fails at once on problems that controller-runtime would retry for
+// minutes.
 func preflight(ctx context.Context, config *rest.Config, options Options, enabled []*kinds.Kind) error {
 	resources := []string{"plugins"}
 	for _, k := range enabled {
@@ -37,17 +39,19 @@ func preflight(ctx context.Context, config *rest.Config, options Options, enable
 	if err != nil {
 		return err
 	}
-	// Any other error is left to the election: the manager needs no right to this.
+	// Other errors are ignored, because the manager does not need permission to
+	// read the namespace.
 	_, err = clientset.CoreV1().Namespaces().Get(ctx, options.SystemNamespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("--leader-elect keeps its Lease in namespace %s, which does not exist; create it, or set --system-namespace",
+		return fmt.Errorf("--leader-elect keeps its Lease in namespace %s, which does not exist; "+
+			"create it, or set --system-namespace",
 			options.SystemNamespace)
 	}
 	return nil
 }
 
-// CheckCluster fails, saying what to do, unless the API server answers and
-// serves the given resources of Tack's group.
+// CheckCluster returns an error, with advice, unless the API server is
+// reachable and serves the given resources of Tack's group.
 func CheckCluster(ctx context.Context, config *rest.Config, resources ...string) error {
 	clientset, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -61,13 +65,16 @@ func CheckCluster(ctx context.Context, config *rest.Config, resources ...string)
 		err := clientset.RESTClient().Get().AbsPath("/apis", v1alpha1.GroupVersion.String()).Do(ctx).Into(&served)
 		switch {
 		case apierrors.IsUnauthorized(err) || apierrors.IsForbidden(err):
-			return fmt.Errorf("the API server at %s refuses these credentials; check --kubeconfig and --context: %w", config.Host, err)
+			return fmt.Errorf("the API server at %s refuses these credentials; check --kubeconfig and --context: %w",
+				config.Host, err)
 		case err != nil && !apierrors.IsNotFound(err):
-			return fmt.Errorf("cannot reach the API server at %s; check that it runs, and --kubeconfig and --context: %w", config.Host, err)
+			return fmt.Errorf("cannot reach the API server at %s; "+
+				"check that it runs, and --kubeconfig and --context: %w", config.Host, err)
 		}
 		var missing []string
 		for _, resource := range resources {
-			if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == resource }) {
+			hasName := func(r metav1.APIResource) bool { return r.Name == resource }
+			if !slices.ContainsFunc(served.APIResources, hasName) {
 				missing = append(missing, resource+"."+v1alpha1.GroupVersion.Group)
 			}
 		}
@@ -75,7 +82,8 @@ func CheckCluster(ctx context.Context, config *rest.Config, resources ...string)
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("the cluster at %s lacks Tack's CRDs (%s); install them with: tack crds | kubectl apply --server-side -f -",
+			return fmt.Errorf("the cluster at %s lacks Tack's CRDs (%s); "+
+				"install them with: tack crds | kubectl apply --server-side -f -",
 				config.Host, strings.Join(missing, ", "))
 		}
 	}

@@ -12,10 +12,11 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// services is what works beside the controllers for one manager's engine.
+// services are the parts of a manager that the strategy engine uses, besides
+// the controllers.
 type services struct {
 	signals *signals.Fetcher
-	// recorder is nil without a directory.
+	// recorder is nil unless Options.RecordDir is set.
 	recorder *record.Recorder
 	metrics  *prometheus.Registry
 }
@@ -26,7 +27,8 @@ func openServices(options Options) (s *services, err error) {
 		return nil, err
 	}
 	if options.RecordDir != "" {
-		if s.recorder, err = record.Open(options.RecordDir, options.RecordLimit, options.Logger.Named("record")); err != nil {
+		s.recorder, err = record.Open(options.RecordDir, options.RecordLimit, options.Logger.Named("record"))
+		if err != nil {
 			s.close()
 			return nil, fmt.Errorf("--record-dir must be a directory that the manager can write to: %w", err)
 		}

@@ -20,7 +20,8 @@ func TestTheCopiedSourceCompilesOnItsOwn(t *testing.T) {
 	run := func(env []string, args ...string) string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), "go", args...)
-		cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "GOWORK=off", "GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=readonly"), env...)
+		cmd.Dir, cmd.Env = dir,
+			append(append(os.Environ(), "GOWORK=off", "GOFLAGS="+os.Getenv("GOFLAGS")+" -mod=readonly"), env...)
 		output, err := cmd.CombinedOutput()
 		if err != nil {
 			t.Fatalf("go %v: %v\n%s", args, err, output)
@@ -36,7 +37,9 @@ func TestTheCopiedSourceCompilesOnItsOwn(t *testing.T) {
 }
 
 func TestWriteTakesOnlyAnEmptyFolder(t *testing.T) {
-	for existing, want := range map[string]string{".git": "", "notes.txt": "is not empty (it has notes.txt)", ".env": "is not empty"} {
+	for existing, want := range map[string]string{
+		".git": "", "notes.txt": "is not empty (it has notes.txt)", ".env": "is not empty",
+	} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, existing), nil, 0o600); err != nil {
 			t.Fatal(err)

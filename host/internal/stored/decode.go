@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Decode replaces the contents of into with those of u, which may have been
-// through Transform or not. The two share no memory afterwards.
+// Decode replaces the contents of into with the contents of u, whether or not u
+// has been through Transform. The two share no memory afterwards.
 //
 // An error names the first field that cannot be decoded. The part that holds
 // it (metadata, status or spec) is left empty and the others are filled, so the
@@ -52,7 +52,7 @@ func decodePart(part string, value any, target reflect.Value) error {
 	if kjson.Unmarshal(document, &tree) != nil {
 		return fmt.Errorf("%s: %w", part, err)
 	}
-	return blame(part, tree[part], func(value any) error {
+	return locateError(part, tree[part], func(value any) error {
 		document, err := json.Marshal(map[string]any{part: value})
 		if err != nil {
 			return err
@@ -69,18 +69,18 @@ func enclose(part string, value any) ([]byte, error) {
 	return json.Marshal(map[string]any{part: value})
 }
 
-// blame finds the innermost field of value that fails on its own, and returns
-// its error under its path. It returns nil if value is sound. The decoder's own
-// errors will not do: they leave out list indexes, and those of quantities and
-// times have no path at all.
+// locateError finds the innermost field of value that fails to decode, and
+// returns its error with its path. It returns nil if value is valid. The
+// decoder's own errors are not enough: they leave out list indexes, and errors
+// in quantities and times have no path at all.
 //
 // try decodes an object that has its argument at path and nothing else.
-func blame(path string, value any, try func(any) error) error {
+func locateError(path string, value any, try func(any) error) error {
 	err := try(value)
 	if err == nil {
 		return nil
 	}
-	// If even an empty map or list fails, the fault is not inside it.
+	// If even an empty map or list fails, the error is not in its contents.
 	switch value := value.(type) {
 	case map[string]any:
 		if try(map[string]any{}) != nil {
@@ -88,7 +88,7 @@ func blame(path string, value any, try func(any) error) error {
 		}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
 			inner := func(v any) error { return try(map[string]any{key: v}) }
-			if err := blame(path+"."+key, value[key], inner); err != nil {
+			if err := locateError(path+"."+key, value[key], inner); err != nil {
 				return err
 			}
 		}
@@ -98,7 +98,7 @@ func blame(path string, value any, try func(any) error) error {
 		}
 		for i, item := range value {
 			inner := func(v any) error { return try([]any{v}) }
-			if err := blame(fmt.Sprintf("%s[%d]", path, i), item, inner); err != nil {
+			if err := locateError(fmt.Sprintf("%s[%d]", path, i), item, inner); err != nil {
 				return err
 			}
 		}

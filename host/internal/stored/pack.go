@@ -10,13 +10,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Pack returns a typed object of one of Tack's kinds in the form that Transform
-// makes, at a fraction of the cost of converting it first.
+// Pack converts a typed object of one of Tack's kinds to the form that
+// Transform produces. It is much cheaper than converting to unstructured and
+// calling Transform.
 func Pack(object client.Object) (*unstructured.Unstructured, error) {
 	value := reflect.ValueOf(object).Elem()
 	u := New(value.Type().Name())
+	metadata := value.FieldByName("ObjectMeta").Addr().Interface()
 	var err error
-	if u.Object["metadata"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(value.FieldByName("ObjectMeta").Addr().Interface()); err != nil {
+	if u.Object["metadata"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(metadata); err != nil {
 		return nil, fmt.Errorf("packing the metadata of %s: %w", object.GetName(), err)
 	}
 	for part, field := range partFields {

@@ -16,21 +16,23 @@ var (
 	quantityListFields = []string{"limits", "requests", "overhead", "capacity", "allocatedResources"}
 )
 
-// CheckQuantities refuses JSON with a quantity such as 1e-999999999, which would
-// keep a worker parsing for hours. Call it before decoding what no schema has seen
-// into: a patch, an annotation or a revision. Other mistakes are left to the decoder.
+// CheckQuantities refuses JSON with a quantity such as 1e-999999999, which
+// would keep a worker parsing for hours. Call it before decoding JSON that no
+// schema has validated: a patch, an annotation or a revision. Other mistakes
+// are left to the decoder.
 func CheckQuantities(data []byte) error {
-	// An escape could hide an exponent from the quick look.
+	// This is the fast path. A \u escape could hide an exponent from it.
 	if !hasHugeExponent(data) && !bytes.Contains(data, []byte(`\u`)) {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	// It goes by tokens, as a decoder parses every value of a key that repeats.
+	// The scan reads tokens and not a decoded map, because a decoder parses
+	// every value of a repeated key.
 	for path := []level{{}, {}}; ; {
 		token, err := decoder.Token()
 		if err != nil {
-			return nil //nolint:nilerr // It is the end, or the decoder's to report.
+			return nil //nolint:nilerr // The input has ended, or the decoder will report the error.
 		}
 		inner, outer := &path[len(path)-1], path[len(path)-2]
 		key, isString := token.(string)
@@ -42,7 +44,8 @@ func CheckQuantities(data []byte) error {
 		case token == json.Delim('{'), token == json.Delim('['):
 			inner.awaitsKey = true
 			path = append(path, level{isObject: token == json.Delim('{'), awaitsKey: true})
-		case (isOneOf(quantityFields, inner.key) || isOneOf(quantityListFields, outer.key)) && isHuge(fmt.Sprint(token)):
+		case (isOneOf(quantityFields, inner.key) || isOneOf(quantityListFields, outer.key)) &&
+			isHuge(fmt.Sprint(token)):
 			return errors.New("a quantity has an exponent above 99; write it as in 500m or 2Gi")
 		default:
 			inner.awaitsKey = true
@@ -50,7 +53,7 @@ func CheckQuantities(data []byte) error {
 	}
 }
 
-// level is an object or array that is open, and its latest key.
+// level is an open JSON object or array, and its latest key.
 type level struct {
 	key                 string
 	isObject, awaitsKey bool
@@ -63,14 +66,16 @@ func isOneOf(fields []string, name string) bool {
 
 var scientific = regexp.MustCompile(`^[-+]?[0-9.]*[eE][-+]?[0-9]+$`)
 
-// isHuge also asks that the value be a number. A map by container can have a key
-// such as "limits", and a container's ID can end like an exponent.
+// isHuge reports whether a value is a number with a huge exponent. The whole
+// value must be a number, because a container may be named "limits" and its ID
+// may end like an exponent.
 func isHuge(value string) bool {
 	return scientific.MatchString(strings.TrimSpace(value)) && hasHugeExponent([]byte(value))
 }
 
-// hasHugeExponent reports whether a word of the text ends in an exponent above 99.
-// It runs for every pod of a pass, for which a regular expression is too slow.
+// hasHugeExponent reports whether a word of the text ends in an exponent above
+// 99. It runs for every pod in a reconcile, where a regular expression would be
+// too slow.
 func hasHugeExponent(text []byte) bool {
 	for i, c := range text {
 		if c != 'e' && c != 'E' {

@@ -109,7 +109,8 @@ func TestDecodeNamesTheBadFieldAndKeepsTheRest(t *testing.T) {
 
 func TestTransformDropsWhatNoControllerReads(t *testing.T) {
 	u := transform(t, parse(t, strings.Replace(manifest, "annotations: {team: shop}",
-		"annotations: {team: shop, "+corev1.LastAppliedConfigAnnotation+": x}\n  managedFields: [{manager: kubectl}]", 1)))
+		"annotations: {team: shop, "+corev1.LastAppliedConfigAnnotation+": x}\n  managedFields: [{manager: kubectl}]",
+		1)))
 	if diff := cmp.Diff(map[string]string{"team": "shop"}, u.GetAnnotations()); diff != "" {
 		t.Errorf("annotations (-want +got):\n%s", diff)
 	}

@@ -95,5 +95,6 @@ func write(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join("generated", file), append([]byte(header), document...), 0o644) //nolint:gosec // It is a source file.
+	path := filepath.Join("generated", file)
+	return os.WriteFile(path, append([]byte(header), document...), 0o644) //nolint:gosec // It is a source file.
 }

@@ -91,9 +91,10 @@ func (e entry) expand(expression string) string {
 	})
 }
 
-// percents is a CEL map from "0%" … "100%" to 0 … 100. Kubernetes 1.32 prices
-// any string function on an int-or-string as if the string were 3 MiB long,
-// which no list of them can afford; a look-up is cheap.
+// percents returns a CEL map from "0%" … "100%" to 0 … 100. Kubernetes 1.32
+// estimates the cost of any string function on an int-or-string as if the
+// string were 3 MiB long, which exceeds the cost limit for any list of them. A
+// map look-up is cheap.
 func percents() string {
 	pairs := make([]string, 101)
 	for i := range pairs {

@@ -2,9 +2,9 @@ package main
 
 import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-// defaultStatus gives a kind that reports observedGeneration a default of -1.
-// kstatus, which Helm and Flux wait by, compares generations only if status has
-// that field, and calls an object with neither it nor conditions healthy.
+// defaultStatus makes status.observedGeneration default to -1. Helm and Flux
+// wait by kstatus, which compares generations only if status has that field,
+// and considers an object healthy if it has neither that field nor conditions.
 func defaultStatus(root *schema) {
 	status := root.Properties["status"]
 	observed, ok := status.Properties["observedGeneration"]
@@ -16,8 +16,9 @@ func defaultStatus(root *schema) {
 	status.Default = &apiextensionsv1.JSON{Raw: []byte("{}")}
 	root.Properties["status"] = status
 
-	// A manager that fails before it has taken up any spec reports that in
-	// conditions of the stored generation, which Kubernetes' schema would refuse.
+	// A manager that fails before it has observed any spec writes conditions
+	// with that generation of -1, which Kubernetes' schema for conditions would
+	// refuse.
 	condition := status.Properties["conditions"].Items.Schema
 	observed = condition.Properties["observedGeneration"]
 	observed.Minimum = new(-1.0)

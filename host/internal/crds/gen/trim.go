@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// quantityPattern is Kubernetes' own, but for the length of the exponent:
-// parsing "1e-999999999" would keep a worker busy for hours.
+// quantityPattern is Kubernetes' own pattern with a limit on the length of the
+// exponent, because parsing "1e-999999999" would keep a worker busy for hours.
 const quantityPattern = `^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})? *$`
 
 var (
@@ -50,8 +50,8 @@ var (
 	}}
 )
 
-// place says what lies between the root and a schema.
-type place struct {
+// location describes the types that enclose a schema.
+type location struct {
 	// borrowed is true inside any type that is not Tack's own.
 	borrowed bool
 	// native is true inside a type of the native API, such as a pod template.
@@ -60,22 +60,22 @@ type place struct {
 	storage bool
 }
 
-// trimRoot makes the schema of a kind small, and as lenient as the native API
-// in the types that it borrows from it. Those get no defaults either, so that a
-// template is stored as it was written.
+// trimRoot makes the schema of a kind smaller. In the types that Tack borrows
+// from the native API, it makes the schema as lenient as that API, and removes
+// the defaults so that a template is stored as it was written.
 func trimRoot(root *schema, kind reflect.Type) {
 	for name, property := range root.Properties {
 		// The API server has its own schema for an object's metadata.
 		if name != "metadata" {
 			field, _ := fieldOf(kind, name)
-			trim(&property, field, place{})
+			trim(&property, field, location{})
 			root.Properties[name] = property
 		}
 	}
 }
 
 // trim walks a schema beside the Go type that it describes.
-func trim(s *schema, t reflect.Type, at place) {
+func trim(s *schema, t reflect.Type, at location) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -89,7 +89,9 @@ func trim(s *schema, t reflect.Type, at place) {
 		}
 	}
 	if at.native || isNative(t) {
-		s.Required = slices.DeleteFunc(s.Required, func(name string) bool { return !slices.Contains(stillRequired, name) })
+		s.Required = slices.DeleteFunc(s.Required, func(name string) bool {
+			return !slices.Contains(stillRequired, name)
+		})
 	}
 
 	switch t {
@@ -121,17 +123,18 @@ func trim(s *schema, t reflect.Type, at place) {
 	}
 }
 
-func trimQuantity(s *schema, at place) {
+func trimQuantity(s *schema, at location) {
 	s.Pattern, s.MaxLength = quantityPattern, new(int64(64))
-	// "cpu: 0.5" is neither an integer nor a string, and a CRD can only admit it
-	// by giving no type. That hides the field from CEL, so sizes of storage, which
-	// are whole and which rules compare, keep theirs.
+	// "cpu: 0.5" is neither an integer nor a string, so a CRD can accept it
+	// only in a field without a type. Such a field is hidden from CEL. Storage
+	// sizes therefore keep their type: they are whole numbers, and rules
+	// compare them.
 	if at.native && !at.storage {
 		s.AnyOf, s.XIntOrString, s.XPreserveUnknownFields = nil, false, new(true)
 	}
 }
 
-func (p place) inside(t reflect.Type) place {
+func (p location) inside(t reflect.Type) location {
 	p.borrowed = p.borrowed || strings.HasPrefix(t.PkgPath(), "k8s.io/")
 	p.native = p.native || isNative(t)
 	return p

@@ -54,7 +54,8 @@ var validators = sync.OnceValue(func() map[string]func() (*validator, error) {
 
 func compile(versioned *apiextensionsv1.JSONSchemaProps) (*validator, error) {
 	props := &apiextensions.JSONSchemaProps{}
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, props, nil); err != nil {
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(versioned, props, nil)
+	if err != nil {
 		return nil, err
 	}
 	structure, err := structuralschema.NewStructural(props)
@@ -68,10 +69,10 @@ func compile(versioned *apiextensionsv1.JSONSchemaProps) (*validator, error) {
 	return &validator{structure, schema, cel.NewValidator(structure, true, celconfig.PerCallLimit)}, nil
 }
 
-// Admit sets the defaults of an object of one of Tack's kinds, and returns what
-// its schema and rules have against it, in order of field. Old is the admitted
-// object that it replaces, or nil. Unknown fields and metadata are left to the
-// caller.
+// Admit sets the defaults of an object of one of Tack's kinds, and returns the
+// errors that its schema and rules find, sorted by field. The argument old is
+// the admitted object that it replaces, or nil. Unknown fields and metadata are
+// left to the caller.
 func Admit(ctx context.Context, kind string, object, old map[string]any) (field.ErrorList, error) {
 	compiled, ok := validators()[kind]
 	if !ok {
@@ -83,14 +84,15 @@ func Admit(ctx context.Context, kind string, object, old map[string]any) (field.
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structure)
 	defaulting.Default(object, v.structure)
-	faults := append(validation.ValidateCustomResource(nil, object, v.schema), listtype.ValidateListSetsAndMaps(nil, v.structure, object)...)
-	if len(faults) == 0 { // The rules assume the schema.
+	invalid := append(validation.ValidateCustomResource(nil, object, v.schema),
+		listtype.ValidateListSetsAndMaps(nil, v.structure, object)...)
+	if len(invalid) == 0 { // The rules assume the schema.
 		var before any
 		if old != nil {
 			before = old
 		}
-		faults, _ = v.rules.Validate(ctx, nil, v.structure, object, before, celconfig.RuntimeCELCostBudget)
+		invalid, _ = v.rules.Validate(ctx, nil, v.structure, object, before, celconfig.RuntimeCELCostBudget)
 	}
-	slices.SortStableFunc(faults, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
-	return faults, nil
+	slices.SortStableFunc(invalid, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	return invalid, nil
 }

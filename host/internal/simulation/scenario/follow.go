@@ -12,16 +12,18 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 )
 
-// A strategy that polls for days would take a simulation minutes. So a wait is
-// followed timer by timer only for as many wake-ups as its pods make cheap. After
-// that they are spaced by a share of the time waited, and may be that late.
+// Simulating a strategy that polls for days would take minutes. So a wait is
+// followed timer by timer only for a limited number of wake-ups, which is
+// smaller for more pods. After that, wake-ups are spaced by a fraction of the
+// time already waited, and may be that much late.
 const (
 	exactWork              = 100_000
 	minWakeUps, maxWakeUps = 50, 3000
 	spacingShare           = 20
 )
 
-// follow runs the cluster until the workload is ready or nothing will move it.
+// follow runs the cluster until the workload is ready or can make no more
+// progress.
 func (p *play) follow(ctx context.Context) (Outcome, error) {
 	exact := min(max(exactWork/max(p.total, 1), minWakeUps), maxWakeUps)
 	wakeUps, sampled := 0, false
@@ -47,7 +49,7 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		now := p.cluster.Now()
 		waited := now.Sub(p.moved)
 		next, due := p.cluster.Next()
-		// Pods that have all become ready may yet take their nodes down.
+		// Pods that have all become ready may still break their nodes later.
 		harmless := p.Pods.BreaksNodeAfter == nil || !p.begun()
 		overdue := waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0
 		if (outcome.Finished() && harmless) || !due || overdue {

@@ -23,8 +23,8 @@ import (
 	"tack.dev/tack/host/internal/userfile"
 )
 
-// maxFaults is how many of a manifest's faults one error lists.
-const maxFaults = 10
+// maxErrors is how many of a manifest's validation errors are listed.
+const maxErrors = 10
 
 var settingKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
 
@@ -45,9 +45,10 @@ type object struct {
 	admitted map[string]any
 }
 
-// ParseManifest checks the documents as an API server would, and ignores those of
-// kinds that have no part in a rollout, and DaemonSets without Tack's annotation.
-// Old is the manifest that this one is applied over, or nil.
+// ParseManifest validates the documents as an API server would. It ignores
+// kinds that have no part in a rollout, and DaemonSets without Tack's
+// annotation. The argument old is the manifest that the new manifest is applied
+// over, or nil.
 func ParseManifest(ctx context.Context, documents []userfile.Document, old *Manifest) (*Manifest, error) {
 	documents, err := unlist(documents)
 	if err != nil {
@@ -65,14 +66,15 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 		apiVersion, _ := document.Field("apiVersion")
 		name, _ := document.Field("kind")
 		kind := schema.FromAPIVersionAndKind(apiVersion, name)
-		namesake := slices.IndexFunc(workloadKinds, func(k *kinds.Kind) bool { return k.Kind == name })
-		isWorkload := namesake >= 0 && workloadKinds[namesake].GroupVersionKind == kind
+		known := slices.IndexFunc(workloadKinds, func(k *kinds.Kind) bool { return k.Kind == name })
+		isWorkload := known >= 0 && workloadKinds[known].GroupVersionKind == kind
 		switch {
-		case isWorkload && workloadKinds[namesake].IsNative() && !optsIn(document):
+		case isWorkload && workloadKinds[known].IsNative() && !optsIn(document):
 			none = fmt.Errorf("%s: Tack leaves this %s alone; give it the annotation %s: %s",
 				document.Position(), name, v1alpha1.AnnotationUpdateStrategy, v1alpha1.DaemonSetRolling)
 		case isWorkload && m.workload != nil:
-			return nil, fmt.Errorf("%s: this is a second workload, after the one at %s; simulate one at a time", document.Position(), m.workload.position)
+			return nil, fmt.Errorf("%s: this is a second workload, after the one at %s; simulate one at a time",
+				document.Position(), m.workload.position)
 		case isWorkload:
 			if m.workload, err = parseObject(ctx, document, kind, old); err != nil {
 				return nil, err
@@ -83,9 +85,10 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 				return nil, err
 			}
 			m.settings = append(m.settings, setting)
-		case namesake >= 0:
-			none = fmt.Errorf("%s: apiVersion is %.64q, but Tack runs a %s of %s; 'tack migrate' converts other projects' manifests",
-				document.Position(), apiVersion, name, workloadKinds[namesake].GroupVersion())
+		case known >= 0:
+			none = fmt.Errorf("%s: apiVersion is %.64q, but Tack runs a %s of %s; "+
+				"'tack migrate' converts other projects' manifests",
+				document.Position(), apiVersion, name, workloadKinds[known].GroupVersion())
 		}
 	}
 	if m.workload == nil {
@@ -119,7 +122,9 @@ func unlist(documents []userfile.Document) (all []userfile.Document, err error) 
 	return all, nil
 }
 
-func parseObject(ctx context.Context, document userfile.Document, kind schema.GroupVersionKind, old *Manifest) (*object, error) {
+func parseObject(
+	ctx context.Context, document userfile.Document, kind schema.GroupVersionKind, old *Manifest,
+) (*object, error) {
 	blank, err := apiserver.Scheme().New(kind)
 	if err != nil {
 		return nil, err
@@ -135,7 +140,8 @@ func parseObject(ctx context.Context, document userfile.Document, kind schema.Gr
 	// What a cluster has added to an exported object means nothing in a new one.
 	delete(o.admitted, "status")
 	*o.Object.(metav1.ObjectMetaAccessor).GetObjectMeta().(*metav1.ObjectMeta) = metav1.ObjectMeta{
-		Namespace: cmp.Or(o.GetNamespace(), metav1.NamespaceDefault), Name: o.GetName(), Labels: o.GetLabels(), Annotations: o.GetAnnotations(),
+		Namespace: cmp.Or(o.GetNamespace(), metav1.NamespaceDefault), Name: o.GetName(), Labels: o.GetLabels(),
+		Annotations: o.GetAnnotations(),
 	}
 	var before map[string]any
 	if old != nil {
@@ -149,27 +155,30 @@ func parseObject(ctx context.Context, document userfile.Document, kind schema.Gr
 }
 
 func (o *object) check(ctx context.Context, before map[string]any) error {
-	faults := apivalidation.ValidateObjectMetaAccessor(o, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	invalid := apivalidation.ValidateObjectMetaAccessor(o, true, apivalidation.NameIsDNSSubdomain,
+		field.NewPath("metadata"))
 	if kind, _ := kinds.Inspect(o.Object); kind == nil || !kind.IsNative() {
 		more, err := validation.Admit(ctx, o.kind, o.admitted, before)
 		if err != nil {
 			return err
 		}
-		faults = append(faults, more...)
+		invalid = append(invalid, more...)
 	}
 	if size := replicasOf(o.Object); size > MaxSize {
-		faults = append(faults, field.Invalid(field.NewPath("spec", "replicas"), size, fmt.Sprintf("a simulation takes at most %d", MaxSize)))
+		invalid = append(invalid, field.Invalid(field.NewPath("spec", "replicas"), size,
+			fmt.Sprintf("a simulation takes at most %d", MaxSize)))
 	}
-	slices.SortStableFunc(faults, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
+	slices.SortStableFunc(invalid, func(a, b *field.Error) int { return strings.Compare(a.Field, b.Field) })
 	var errs []error
-	for _, fault := range faults[:min(len(faults), maxFaults)] {
-		errs = append(errs, o.errorf("%s", fault.Error()))
+	for _, fieldErr := range invalid[:min(len(invalid), maxErrors)] {
+		errs = append(errs, o.errorf("%s", fieldErr.Error()))
 	}
 	return errors.Join(errs...)
 }
 
-// optsIn reports whether a DaemonSet has Tack's annotation. One whose annotations
-// cannot be read counts as having it, so that parsing it reports the fault.
+// optsIn reports whether a DaemonSet has Tack's annotation. It also returns
+// true if the annotations cannot be read, so that parsing the DaemonSet reports
+// the error.
 func optsIn(daemonSet userfile.Document) bool {
 	var object struct {
 		Metadata struct {

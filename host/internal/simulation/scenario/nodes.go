@@ -16,13 +16,15 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 )
 
-// defaultNodes is enough to see a strategy take its turns.
+// defaultNodes is enough nodes to show the order in which a strategy updates
+// them.
 const defaultNodes = 9
 
-// pool is what one sort of node must be like: a subset's, or a canary's.
+// pool is the requirements of one group of nodes, such as a subset's or a
+// canary's.
 type pool = corev1.NodeSelectorTerm
 
-// poolsOf returns the sorts of node that a workload asks for.
+// poolsOf returns the node pools that a workload needs.
 func poolsOf(workload client.Object) (pools []pool) {
 	base := needsOf(&kinds.Of(workload).Template.Spec)
 	switch w := workload.(type) {
@@ -46,11 +48,13 @@ func poolsOf(workload client.Object) (pools []pool) {
 	return pools
 }
 
-// needsOf takes the first of a required affinity's alternatives.
+// needsOf returns a pod's node selector, joined with the first term of its
+// required node affinity.
 func needsOf(spec *corev1.PodSpec) pool {
 	needs := termOf(&metav1.LabelSelector{MatchLabels: spec.NodeSelector})
 	if spec.Affinity != nil && spec.Affinity.NodeAffinity != nil {
-		if required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution; required != nil && len(required.NodeSelectorTerms) > 0 {
+		required := spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		if required != nil && len(required.NodeSelectorTerms) > 0 {
 			return join(needs, required.NodeSelectorTerms[0])
 		}
 	}
@@ -62,12 +66,14 @@ func termOf(selector *metav1.LabelSelector) (term pool) {
 		return term
 	}
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		term.MatchExpressions = append(term.MatchExpressions,
-			corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{
+			Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{selector.MatchLabels[key]},
+		})
 	}
 	for _, e := range selector.MatchExpressions {
-		term.MatchExpressions = append(term.MatchExpressions,
-			corev1.NodeSelectorRequirement{Key: e.Key, Operator: corev1.NodeSelectorOperator(e.Operator), Values: e.Values})
+		term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{
+			Key: e.Key, Operator: corev1.NodeSelectorOperator(e.Operator), Values: e.Values,
+		})
 	}
 	return term
 }
@@ -86,8 +92,8 @@ type Node struct {
 	Labels map[string]string
 }
 
-// Layout returns the scenario's nodes. They are dealt out to the sorts that the
-// manifests ask for, and those of one sort to the zones.
+// Layout returns the scenario's nodes. They are assigned round robin to the
+// pools that the manifests need, and within a pool to the zones.
 func (s *Scenario) Layout() ([]Node, error) {
 	pools := poolsOf(s.From.workload.Object)
 	if s.To != nil {
@@ -123,7 +129,7 @@ func (s *Scenario) Layout() ([]Node, error) {
 	return nodes, nil
 }
 
-// mergePools adds the sorts of node that only the second list has.
+// mergePools adds the pools that only the second list has.
 func mergePools(pools, more []pool) []pool {
 	for _, p := range more {
 		if !slices.ContainsFunc(pools, func(known pool) bool { return reflect.DeepEqual(known, p) }) {
@@ -140,14 +146,16 @@ func zoneName(i int) string {
 	return "zone-" + strconv.Itoa(i+1)
 }
 
-// satisfy changes labels to meet the requirements, as far as they agree. Of
-// several values that would do, it takes each in turn.
+// satisfy changes labels to meet the requirements, as far as they are
+// compatible. If several values are allowed, turn selects among them round
+// robin.
 func satisfy(labels map[string]string, requirements []corev1.NodeSelectorRequirement, turn int) {
 	for _, r := range requirements {
 		value, present := labels[r.Key]
 		switch r.Operator {
 		case corev1.NodeSelectorOpIn:
-			if allowed := allowedValues(r, requirements); len(allowed) > 0 && (!present || !slices.Contains(allowed, value)) {
+			allowed := allowedValues(r, requirements)
+			if len(allowed) > 0 && (!present || !slices.Contains(allowed, value)) {
 				labels[r.Key] = allowed[turn%len(allowed)]
 			}
 		case corev1.NodeSelectorOpNotIn:
@@ -163,7 +171,8 @@ func satisfy(labels map[string]string, requirements []corev1.NodeSelectorRequire
 		case corev1.NodeSelectorOpGt, corev1.NodeSelectorOpLt:
 			for _, text := range r.Values {
 				bound, _ := strconv.Atoi(text) // No node matches a bound that is no number.
-				if labels[r.Key] = strconv.Itoa(bound + 1); r.Operator == corev1.NodeSelectorOpLt {
+				labels[r.Key] = strconv.Itoa(bound + 1)
+				if r.Operator == corev1.NodeSelectorOpLt {
 					labels[r.Key] = strconv.Itoa(bound - 1)
 				}
 			}
@@ -171,12 +180,14 @@ func satisfy(labels map[string]string, requirements []corev1.NodeSelectorRequire
 	}
 }
 
-// allowedValues returns those of a requirement's values that no other rules out.
+// allowedValues returns the values of a requirement that no other requirement
+// rules out.
 func allowedValues(r corev1.NodeSelectorRequirement, all []corev1.NodeSelectorRequirement) []string {
 	return slices.DeleteFunc(slices.Clone(r.Values), func(value string) bool {
 		return slices.ContainsFunc(all, func(other corev1.NodeSelectorRequirement) bool {
 			listed := slices.Contains(other.Values, value)
-			return other.Key == r.Key && (other.Operator == corev1.NodeSelectorOpIn && !listed || other.Operator == corev1.NodeSelectorOpNotIn && listed)
+			return other.Key == r.Key && (other.Operator == corev1.NodeSelectorOpIn && !listed ||
+				other.Operator == corev1.NodeSelectorOpNotIn && listed)
 		})
 	})
 }

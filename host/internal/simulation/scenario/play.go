@@ -30,7 +30,7 @@ import (
 // age is how long before the change the workload is created.
 const age = 30 * 24 * time.Hour
 
-// play is a scenario under way.
+// play is the state of a running scenario.
 type play struct {
 	*Scenario
 	cluster  *simulation.Cluster
@@ -50,7 +50,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	p := &play{Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{}}
-	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Conduct: p.conduct}})
+	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Conduct: p.behavior}})
 	p.recorder = newRecorder(p.cluster)
 	zones := map[string][]string{}
 	for _, node := range nodes {
@@ -61,7 +61,8 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	}
 	for _, outage := range s.Outages {
 		if zones[outage.Zone] == nil {
-			return nil, fmt.Errorf("there is no zone %q; the zones are %s", outage.Zone, strings.Join(slices.Sorted(maps.Keys(zones)), ", "))
+			return nil, fmt.Errorf("there is no zone %q; the zones are %s",
+				outage.Zone, strings.Join(slices.Sorted(maps.Keys(zones)), ", "))
 		}
 	}
 	if err := p.create(ctx); err != nil {
@@ -84,7 +85,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 
 func (p *play) live() client.Object { return p.cluster.Store.Latest(p.workload.Object) }
 
-func (p *play) conduct(pod *corev1.Pod, _ *corev1.Container) kube.Conduct {
+func (p *play) behavior(pod *corev1.Pod, _ *corev1.Container) kube.Conduct {
 	switch {
 	case !p.begun():
 		return kube.Conduct{StartUp: time.Second, ShutDown: p.Pods.ShutDown}
@@ -101,9 +102,11 @@ func (p *play) create(ctx context.Context) error {
 			p.signals[signal.Name] = signal.Signal
 		}
 	}
-	plugins, fixed := simulation.Plugins{}, strategy.FixedSignals(func(string) map[string]abi.Signal { return p.signals })
+	plugins, fixed := simulation.Plugins{}, strategy.FixedSignals(func(string) map[string]abi.Signal {
+		return p.signals
+	})
 	for name, plugin := range p.Plugins {
-		plugins[name] = &fused{Plugin: plugin, timeouts: map[abi.Hook]int{}}
+		plugins[name] = &circuitBreaker{Plugin: plugin, timeouts: map[abi.Hook]int{}}
 	}
 	p.cluster.StartManager(simulation.ManagerOptions{Plugins: plugins, Unpaced: true, Services: strategy.Services{
 		Signals: func(plugin string, wake func()) strategy.Feed {
@@ -114,7 +117,8 @@ func (p *play) create(ctx context.Context) error {
 	if err := p.apply(ctx, p.From); err != nil {
 		return err
 	}
-	switch outcome, err := p.follow(ctx); {
+	outcome, err := p.follow(ctx)
+	switch {
 	case err != nil:
 		return err
 	case !outcome.Finished() || p.cluster.Now().After(p.Start):
@@ -159,9 +163,11 @@ func (p *play) apply(ctx context.Context, m *Manifest) error {
 	return nil
 }
 
-// widenBatches spares a large daemon a pass for every pod, where that cannot show.
-// Batches that no wait separates all fall in one instant, so only a plugin that is
-// asked about each could tell their size. And the first creation is not reported.
+// widenBatches lets a large daemon create its pods in one batch, to save a
+// reconcile per pod, wherever that cannot change the report. The initial
+// creation is not reported. Later batches with no wait between them all fall in
+// one instant, so only a plugin that selects pods for creation could see their
+// size.
 func (p *play) widenBatches(s *v1alpha1.ExtendedDaemonSetStrategy) {
 	asked := slices.ContainsFunc(slices.Collect(maps.Values(p.Plugins)), func(plugin strategy.Plugin) bool {
 		return plugin.Serves(abi.HookSelect, abi.PurposeCreate)
@@ -174,7 +180,8 @@ func (p *play) widenBatches(s *v1alpha1.ExtendedDaemonSetStrategy) {
 	}
 }
 
-// labelPods gives the pods their labels, and their successors too.
+// labelPods applies PodLabels to the existing pods, and to the pods that
+// replace them.
 func (p *play) labelPods() error {
 	store, used := p.cluster.Store, map[string]bool{}
 	label := func(key client.ObjectKey) {
@@ -195,7 +202,8 @@ func (p *play) labelPods() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.PodLabels)) {
 		if !used[name] && len(all) > 0 {
-			return fmt.Errorf("--pod-label: no pod is called %q or runs on such a node; one is %s, on %s", name, all[0].Name, all[0].Spec.NodeName)
+			return fmt.Errorf("--pod-label: no pod is called %q or runs on such a node; one is %s, on %s",
+				name, all[0].Name, all[0].Spec.NodeName)
 		}
 	}
 	store.Subscribe(func(change apiserver.Change) {
@@ -206,7 +214,7 @@ func (p *play) labelPods() error {
 	return nil
 }
 
-// change sets the timers of what is to happen, and makes the change.
+// change schedules the scenario's events, and changes the workload.
 func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	p.begin()
 	for _, outage := range p.Outages {
@@ -235,7 +243,8 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	if err := p.cluster.RunFor(0); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.apply(ctx, cmp.Or(p.To, p.From.withNextImage())), p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
+	applyErr := p.apply(ctx, cmp.Or(p.To, p.From.withNextImage()))
+	if err := cmp.Or(applyErr, p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {
@@ -246,7 +255,7 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	return nil
 }
 
-// check returns the faults of the input that only the controller can find.
+// check returns the errors in the input that only the controller can find.
 func (p *play) check(current *v1alpha1.WorkloadStatus) error {
 	if status.IsInvalid(current) {
 		return p.workload.errorf("%s", meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStalled).Message)
@@ -255,10 +264,12 @@ func (p *play) check(current *v1alpha1.WorkloadStatus) error {
 	for _, use := range current.Plugins {
 		p.listed[use.Name] = true
 		if p.Plugins[use.Name] == nil {
-			missing = append(missing, fmt.Errorf("the workload lists plugin %s; give its module with --plugin %[1]s=FILE", use.Name))
+			missing = append(missing,
+				fmt.Errorf("the workload lists plugin %s; give its module with --plugin %[1]s=FILE", use.Name))
 		}
 	}
-	if c := meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Reason == v1alpha1.ReasonInvalidSettings {
+	c := meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStrategyReady)
+	if c != nil && c.Reason == v1alpha1.ReasonInvalidSettings {
 		missing = append(missing, p.workload.errorf("%s", c.Message))
 	}
 	return errors.Join(missing...)

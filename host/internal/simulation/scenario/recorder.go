@@ -18,21 +18,24 @@ import (
 
 // recorder counts the pods as they change, and writes the timeline.
 type recorder struct {
-	world  *simulation.Cluster
-	report Report
-	// old has the revisions from before the change, and is nil until then.
+	cluster *simulation.Cluster
+	report  Report
+	// old holds the revisions from before the change. It is nil until the
+	// change is made.
 	old                   map[string]bool
 	total, ready, updated int
-	// last is the latest instant, and next gathers what happens in this one.
+	// last is the step of the previous instant, and next collects what happens
+	// in the current instant.
 	last, next Step
-	// moved is when a pod last came, went or changed its readiness.
+	// moved is when a pod was last created, was deleted or changed its
+	// readiness.
 	moved time.Time
-	// scripted has the times of the scenario's events to come, in order.
+	// scripted holds the times of the scenario's remaining events, in order.
 	scripted []time.Time
 }
 
 func newRecorder(cluster *simulation.Cluster) *recorder {
-	r := &recorder{world: cluster, moved: cluster.Now()}
+	r := &recorder{cluster: cluster, moved: cluster.Now()}
 	cluster.Store.Subscribe(r.changed)
 	return r
 }
@@ -41,21 +44,22 @@ func (r *recorder) begun() bool { return r.old != nil }
 
 func (r *recorder) isUpdated(pod *corev1.Pod) bool { return r.begun() && !r.old[revisionOf(pod)] }
 
-// begin starts the timeline. The pods that there are now are the old ones.
+// begin starts the timeline. The pods that exist now count as old.
 func (r *recorder) begin() {
-	r.old, r.moved = map[string]bool{}, r.world.Now()
-	r.report, r.last, r.next = Report{Start: r.world.Now()}, Step{}, Step{}
-	for _, pod := range apiserver.List[*corev1.Pod](r.world.Store) {
+	r.old, r.moved = map[string]bool{}, r.cluster.Now()
+	r.report, r.last, r.next = Report{Start: r.cluster.Now()}, Step{}, Step{}
+	for _, pod := range apiserver.List[*corev1.Pod](r.cluster.Store) {
 		r.old[revisionOf(pod)] = true
 	}
 }
 
-// script has something happen later, and notes it in the timeline.
+// script schedules an event, which also appears in the timeline.
 func (r *recorder) script(after time.Duration, note string, do func()) {
-	r.scripted = append(r.scripted, r.world.Now().Add(after))
+	r.scripted = append(r.scripted, r.cluster.Now().Add(after))
 	slices.SortFunc(r.scripted, time.Time.Compare)
-	r.world.After(after, func() {
-		r.scripted, r.next.Events = r.scripted[1:], append(r.next.Events, note)
+	r.cluster.After(after, func() {
+		r.scripted = r.scripted[1:]
+		r.next.Events = append(r.next.Events, note)
 		do()
 	})
 }
@@ -65,14 +69,17 @@ func (r *recorder) changed(change apiserver.Change) {
 	if was == nil || (is != nil && revisionOf(is) == revisionOf(was)) {
 		return
 	}
-	pod := Pod{Name: was.Name, Node: was.Spec.NodeName, Subset: was.Labels[v1alpha1.LabelSubsetName], InPlace: is != nil}
-	if node := apiserver.Get[*corev1.Node](r.world.Store, client.ObjectKey{Name: pod.Node}); node != nil {
+	pod := Pod{
+		Name: was.Name, Node: was.Spec.NodeName, Subset: was.Labels[v1alpha1.LabelSubsetName], InPlace: is != nil,
+	}
+	if node := apiserver.Get[*corev1.Node](r.cluster.Store, client.ObjectKey{Name: pod.Node}); node != nil {
 		pod.Zone = node.Labels[corev1.LabelTopologyZone]
 	}
 	r.next.Replaced = append(r.next.Replaced, pod)
 }
 
-// count adds a pod to the counts, and returns it, unless it is being deleted.
+// count adds sign to the counts that a pod belongs in, and returns the pod. It
+// returns nil for a terminating pod or any other object.
 func (r *recorder) count(object client.Object, sign int) *corev1.Pod {
 	pod, ok := object.(*corev1.Pod)
 	if !ok || pod.DeletionTimestamp != nil {
@@ -87,16 +94,19 @@ func (r *recorder) count(object client.Object, sign int) *corev1.Pod {
 	return pod
 }
 
-// record ends an instant, and reports whether anything moved in it.
+// record ends an instant, and reports whether any pod or event changed
+// something in it.
 func (r *recorder) record(status *v1alpha1.WorkloadStatus) (moved bool) {
 	step, last, report := r.next, r.last, &r.report
-	step.Seconds, step.Updated, step.Unavailable = r.world.Now().Sub(report.Start).Seconds(), r.updated, max(r.total-r.ready, 0)
+	step.Seconds = r.cluster.Now().Sub(report.Start).Seconds()
+	step.Updated, step.Unavailable = r.updated, max(r.total-r.ready, 0)
 	step.Phase, step.Reason = phaseOf(status)
 	r.last, r.next = step, Step{}
 
 	acted := len(step.Events)+len(step.Replaced) > 0
-	if moved = acted || step.Updated != last.Updated || step.Unavailable != last.Unavailable; moved {
-		r.moved = r.world.Now()
+	moved = acted || step.Updated != last.Updated || step.Unavailable != last.Unavailable
+	if moved {
+		r.moved = r.cluster.Now()
 	}
 	if moved || step.Phase != last.Phase {
 		report.DurationSeconds = step.Seconds
@@ -104,8 +114,9 @@ func (r *recorder) record(status *v1alpha1.WorkloadStatus) (moved bool) {
 	if step.Unavailable > report.WorstUnavailable {
 		report.WorstUnavailable, report.WorstAtSeconds = step.Unavailable, step.Seconds
 	}
-	// A reason that only counts is not a new one.
-	if acted || step.Phase != last.Phase || step.Unavailable > last.Unavailable || withoutDigits(step.Reason) != withoutDigits(last.Reason) {
+	// A reason in which only the numbers have changed does not get its own line.
+	newReason := withoutDigits(step.Reason) != withoutDigits(last.Reason)
+	if acted || newReason || step.Phase != last.Phase || step.Unavailable > last.Unavailable {
 		report.Timeline = append(report.Timeline, step)
 	}
 	return moved
@@ -120,7 +131,7 @@ func (r *recorder) finish(outcome Outcome, status *v1alpha1.WorkloadStatus) *Rep
 	return &r.report
 }
 
-// phaseOf returns what a workload says of itself.
+// phaseOf returns the phase and the reason that a workload's status reports.
 func phaseOf(status *v1alpha1.WorkloadStatus) (phase, reason string) {
 	if ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady); ready != nil {
 		phase, reason = ready.Reason, ready.Message

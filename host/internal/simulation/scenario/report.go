@@ -37,10 +37,11 @@ type Report struct {
 	Reason  string  `json:"reason"`
 	// DurationSeconds is when a pod or the phase last changed.
 	DurationSeconds float64 `json:"durationSeconds"`
-	// Approximate says that a long wait was sampled, and may have ended late.
+	// Approximate means that a long wait was sampled, and so may have ended
+	// late.
 	Approximate bool `json:"approximate,omitempty"`
-	// WorstUnavailable is the most ready pods that were missing at once, and
-	// WorstAtSeconds when that first was.
+	// WorstUnavailable is the largest number of pods that were unavailable at
+	// once, and WorstAtSeconds is when that first happened.
 	WorstUnavailable int     `json:"worstUnavailable"`
 	WorstAtSeconds   float64 `json:"worstAtSeconds"`
 
@@ -62,7 +63,7 @@ type Step struct {
 	Reason      string `json:"reason"`
 }
 
-// Pod says which pod, and where.
+// Pod identifies a pod and where it runs.
 type Pod struct {
 	Name    string `json:"name"`
 	Node    string `json:"node,omitempty"`

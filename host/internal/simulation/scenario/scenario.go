@@ -18,21 +18,23 @@ const MaxSize = 10_000
 // Scenario is a workload, a change to it, and what happens meanwhile. Times that
 // are durations count from the change.
 type Scenario struct {
-	// From is created first. To is applied over it, and if nil changes its image.
+	// From is created first, and To is applied over it. If To is nil, the
+	// change is a new image.
 	From, To *Manifest
 	Plugins  simulation.Plugins
 
-	// Nodes, if zero, is a handful. Zones is at least one.
+	// Nodes is the number of nodes, or zero for the default. Zones is at least
+	// one.
 	Nodes, Zones int
-	// NodeLabels has values that are dealt out to the nodes in turn.
+	// NodeLabels holds label values that are assigned to the nodes round robin.
 	NodeLabels map[string][]string
-	// PodLabels has labels by the name of a pod, or of its node.
+	// PodLabels holds labels by the name of a pod, or of its node.
 	PodLabels map[string]labels.Set
 
 	// Start is when the change is made.
 	Start time.Time
-	// Pods is how the pods of the new template behave. The old ones are healthy,
-	// and take as long.
+	// Pods is how the pods of the new template behave. Old pods are healthy,
+	// and take the same time to start and stop.
 	Pods    kube.Conduct
 	Outages []Outage
 	Signals []Signal

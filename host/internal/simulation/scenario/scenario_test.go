@@ -50,7 +50,8 @@ func run(tb testing.TB, s *Scenario) *Report {
 }
 
 func summary(r *Report) string {
-	return fmt.Sprintf("%s after %.0fs, %d updated, at worst %d down", r.Outcome, r.DurationSeconds, r.Timeline[len(r.Timeline)-1].Updated, r.WorstUnavailable)
+	return fmt.Sprintf("%s after %.0fs, %d updated, at worst %d down",
+		r.Outcome, r.DurationSeconds, r.Timeline[len(r.Timeline)-1].Updated, r.WorstUnavailable)
 }
 
 func TestOutcomes(t *testing.T) {
@@ -65,16 +66,37 @@ func TestOutcomes(t *testing.T) {
 		set     func(*Scenario)
 		want    string
 	}{
-		"each pod takes its stop and its start": {"statefulset", nil, nil, "Complete after 60s, 5 updated, at worst 1 down"},
-		"in place":                              {"statefulset", update("podUpdatePolicy: InPlaceOnly"), nil, "Complete after 60s, 5 updated, at worst 1 down"},
-		"a partition":                           {"statefulset", update("partition: 3"), nil, "PartitionReached after 24s, 2 updated, at worst 1 down"},
-		"a crash stops at the first pod":        {"statefulset", nil, crash, "Stuck after 2s, 1 updated, at worst 1 down"},
-		"a crashing canary is rolled back":      {"extendeddaemonset", nil, crash, "Aborted after 624s, 0 updated, at worst 1 down"},
-		"unready pods use up the budget":        {"daemonset", []string{"10%", `"2"`}, unready, "Stuck after 2s, 2 updated, at worst 2 down"},
-		"subsets of native StatefulSets":        {"uniteddeployment", []string{"deploymentT", "statefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down"},
-		"subsets of Tack's StatefulSets":        {"uniteddeployment", []string{"deploymentT", "advancedStatefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down"},
+		"each pod takes its stop and its start": {
+			"statefulset", nil, nil, "Complete after 60s, 5 updated, at worst 1 down",
+		},
+		"in place": {
+			"statefulset", update("podUpdatePolicy: InPlaceOnly"), nil,
+			"Complete after 60s, 5 updated, at worst 1 down",
+		},
+		"a partition": {
+			"statefulset", update("partition: 3"), nil, "PartitionReached after 24s, 2 updated, at worst 1 down",
+		},
+		"a crash stops at the first pod": {
+			"statefulset", nil, crash, "Stuck after 2s, 1 updated, at worst 1 down",
+		},
+		"a crashing canary is rolled back": {
+			"extendeddaemonset", nil, crash, "Aborted after 624s, 0 updated, at worst 1 down",
+		},
+		"unready pods use up the budget": {
+			"daemonset", []string{"10%", `"2"`}, unready, "Stuck after 2s, 2 updated, at worst 2 down",
+		},
+		"subsets of native StatefulSets": {
+			"uniteddeployment",
+			[]string{"deploymentT", "statefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down",
+		},
+		"subsets of Tack's StatefulSets": {
+			"uniteddeployment",
+			[]string{"deploymentT", "advancedStatefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down",
+		},
 		"a daemon goes past a zone that is down": {
-			"daemonset", nil, func(s *Scenario) { s.Outages = []Outage{down} }, "Stuck after 72s, 6 updated, at worst 4 down",
+			"daemonset", nil, func(s *Scenario) {
+				s.Outages = []Outage{down}
+			}, "Stuck after 72s, 6 updated, at worst 4 down",
 		},
 		"and finishes when it returns, however late": {
 			"daemonset", nil, func(s *Scenario) { s.Outages = []Outage{down, {"zone-b", 1e6 * time.Second, true}} },
@@ -116,7 +138,8 @@ func TestWiderBatchesChangeNoTimeline(t *testing.T) {
 		return steps
 	}
 	// The shortest wait between batches keeps them as the spec has them.
-	if wide, narrow := timeline(), timeline("strategy:", "strategy:\n    reconcileFrequency: 1ns"); fmt.Sprint(wide) != fmt.Sprint(narrow) || len(wide) != 40 {
+	if wide, narrow := timeline(), timeline("strategy:",
+		"strategy:\n    reconcileFrequency: 1ns"); fmt.Sprint(wide) != fmt.Sprint(narrow) || len(wide) != 40 {
 		t.Errorf("got\n%v\nand, with the slow start,\n%v", wide, narrow)
 	}
 }
@@ -138,7 +161,9 @@ func TestLongWaits(t *testing.T) {
 			s, calls := example(t, "statefulset", "replicas: 5", "replicas: 1\n  plugins: [{name: p}]"), 0
 			s.Plugins = simulation.Plugins{"p": &strategytest.Plugin{Judge: func(r *abi.JudgeRequest) abi.JudgeResponse {
 				if calls++; r.Now.Sub(r.Workload.RolloutStarted) < tc.hold {
-					return abi.JudgeResponse{Verdict: abi.VerdictHold, Reason: "not yet", RequeueAfterSeconds: int(tc.poll.Seconds())}
+					return abi.JudgeResponse{
+						Verdict: abi.VerdictHold, Reason: "not yet", RequeueAfterSeconds: int(tc.poll.Seconds()),
+					}
 				}
 				return abi.JudgeResponse{Verdict: abi.VerdictProceed}
 			}}}
@@ -161,13 +186,21 @@ func TestNodesGetTheLabelsThatTheManifestNeeds(t *testing.T) {
 	const west = "{key: region, operator: In, values: [west]}"
 	for name, edits := range map[string][]string{
 		"another zone's name": {west, "{key: topology.kubernetes.io/zone, operator: In, values: [eu-1a, eu-1b]}"},
-		"not the usual zones": {west, "{key: topology.kubernetes.io/zone, operator: NotIn, values: [zone-a, zone-b, zone-c]}"},
-		"in and not in":       {west, "{key: a, operator: In, values: [b, c]}, {key: a, operator: NotIn, values: [b]}"},
-		"presence":            {west, "{key: gpu, operator: Exists}, {key: kubernetes.io/arch, operator: DoesNotExist}"},
-		"numbers":             {west, `{key: cores, operator: Gt, values: ["8"]}, {key: age, operator: Lt, values: ["3"]}`},
-		"a node by name":      {"matchExpressions: [" + west, "matchFields: [{key: metadata.name, operator: In, values: [edge-1]}"},
-		"the template's own":  {"containers:", "nodeSelector: {disk: ssd}\n            containers:"},
-		"a patch's":           {"- name: west", "- name: west\n      patch: {spec: {nodeSelector: {disk: ssd}}}"},
+		"not the usual zones": {
+			west, "{key: topology.kubernetes.io/zone, operator: NotIn, values: [zone-a, zone-b, zone-c]}",
+		},
+		"in and not in": {west, "{key: a, operator: In, values: [b, c]}, {key: a, operator: NotIn, values: [b]}"},
+		"presence": {
+			west, "{key: gpu, operator: Exists}, {key: kubernetes.io/arch, operator: DoesNotExist}",
+		},
+		"numbers": {
+			west, `{key: cores, operator: Gt, values: ["8"]}, {key: age, operator: Lt, values: ["3"]}`,
+		},
+		"a node by name": {
+			"matchExpressions: [" + west, "matchFields: [{key: metadata.name, operator: In, values: [edge-1]}",
+		},
+		"the template's own": {"containers:", "nodeSelector: {disk: ssd}\n            containers:"},
+		"a patch's":          {"- name: west", "- name: west\n      patch: {spec: {nodeSelector: {disk: ssd}}}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if r := run(t, example(t, "uniteddeployment", edits...)); r.Outcome != Complete {
@@ -196,10 +229,18 @@ func BenchmarkSimulate5000Nodes(b *testing.B) {
 		edits []string
 	}{
 		{"daemonset", nil},
-		{"daemonset+zone-by-zone", []string{"  annotations:", "  annotations:\n    apps.tack.dev/plugins: '[{name: zones}]'"}},
+		{
+			"daemonset+zone-by-zone", []string{
+				"  annotations:", "  annotations:\n    apps.tack.dev/plugins: '[{name: zones}]'",
+			},
+		},
 		{"extendeddaemonset", nil},
 		{"extendeddaemonset+zone-by-zone", []string{"  strategy:", "  plugins: [{name: zones}]\n  strategy:"}},
-		{"statefulset", []string{"replicas: 5", "replicas: 5000\n  podManagementPolicy: Parallel\n  updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}"}},
+		{
+			"statefulset", []string{
+				"replicas: 5", "replicas: 5000\n  podManagementPolicy: Parallel\n  updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}",
+			},
+		},
 		{"uniteddeployment", []string{"replicas: 8", "replicas: 5000"}},
 	} {
 		b.Run(tc.name, func(b *testing.B) {

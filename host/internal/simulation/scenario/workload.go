@@ -37,7 +37,9 @@ func sizeOf(workload client.Object, nodes []*corev1.Node) (size int) {
 	return size
 }
 
-// revisionOf tells apart the pods of different templates, whoever made them.
+// revisionOf returns a value that differs between pods of different templates,
+// whichever controller created them.
 func revisionOf(pod *corev1.Pod) string {
-	return pod.Labels[appsv1.ControllerRevisionHashLabelKey] + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] + pod.Labels[v1alpha1.LabelReplicaSet]
+	return pod.Labels[appsv1.ControllerRevisionHashLabelKey] + pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] +
+		pod.Labels[v1alpha1.LabelReplicaSet]
 }

@@ -12,19 +12,19 @@ import (
 // maxTimeouts is how many calls in a row may run into their time limit.
 const maxTimeouts = 3
 
-// fused is a plugin that is not called again once it keeps timing out, as each
-// timeout costs real time.
-type fused struct {
+// circuitBreaker wraps a plugin, and stops calling a hook that keeps timing
+// out, because each timeout costs real time.
+type circuitBreaker struct {
 	strategy.Plugin
 	timeouts map[abi.Hook]int
 	timeout  error
 }
 
-func (f *fused) Validate(ctx context.Context, header abi.Common) error {
+func (f *circuitBreaker) Validate(ctx context.Context, header abi.Common) error {
 	return f.call(abi.ExportValidate, func() error { return f.Plugin.Validate(ctx, header) })
 }
 
-func (f *fused) Decide(ctx context.Context, request abi.Request) (response abi.Response, err error) {
+func (f *circuitBreaker) Decide(ctx context.Context, request abi.Request) (response abi.Response, err error) {
 	err = f.call(request.Hook(), func() (err error) {
 		response, err = f.Plugin.Decide(ctx, request)
 		return err
@@ -32,7 +32,7 @@ func (f *fused) Decide(ctx context.Context, request abi.Request) (response abi.R
 	return response, err
 }
 
-func (f *fused) call(hook abi.Hook, call func() error) error {
+func (f *circuitBreaker) call(hook abi.Hook, call func() error) error {
 	if f.timeouts[hook] == maxTimeouts {
 		return f.timeout
 	}
