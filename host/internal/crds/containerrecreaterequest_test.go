@@ -15,7 +15,8 @@ spec: {podName: web-0, containers: [{name: x}, {name: z}]}`
 func TestContainerRecreateRequestAdmission(t *testing.T) {
 	cases := map[string]struct{ spec, want string }{
 		"a pod and its containers": {`{}`, ""},
-		"every option": {`{podUID: abc, activeDeadlineSeconds: 3, ttlSecondsAfterFinished: 0, plugins: [{name: p, settings: {a: 1}}],
+		"every option": {`{podUID: abc, activeDeadlineSeconds: 3, ttlSecondsAfterFinished: 0,
+			plugins: [{name: p, settings: {a: 1}}],
 			strategy: {failurePolicy: Ignore, orderedRecreate: true, forceRecreate: true,
 			terminationGracePeriodSeconds: 0, unreadyGracePeriodSeconds: 0, minStartedSeconds: 0}}`, ""},
 

@@ -113,7 +113,8 @@ func TestEveryKindHasACRDThatKubectlCanApply(t *testing.T) {
 }
 
 func TestPluginAdmission(t *testing.T) {
-	const base = `{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: p}, spec: {source: {bundled: zones}}}`
+	const base = `{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: p},
+  spec: {source: {bundled: zones}}}`
 	digest := "sha256: " + strings.Repeat("ab", 32)
 	cases := map[string]struct{ spec, want string }{
 		"a bundled module needs no digest": {`{}`, ""},
@@ -122,7 +123,8 @@ func TestPluginAdmission(t *testing.T) {
 		"the narrowest limits":             {`{limits: {timeout: 1ms, memory: 1048576}}`, ""},
 		"a fraction of a second":           {`{limits: {timeout: 1.5s}}`, ""},
 		"a tag in a registry": {
-			`{` + digest + `, source: {bundled: null, oci: {reference: "registry.example/a/b:v1", pullSecret: regcred}}}`, "",
+			`{` + digest + `, source: {bundled: null, ` +
+				`oci: {reference: "registry.example/a/b:v1", pullSecret: regcred}}}`, "",
 		},
 		"a digest on loopback": {
 			`{` + digest + `, source: {bundled: null, oci: {reference: "[::1]:5000/a@sha256:` +

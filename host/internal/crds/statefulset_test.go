@@ -17,7 +17,8 @@ metadata: {generateName: db-, namespace: default}
 spec:
   selector: {matchLabels: {app: db}}
   template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db}]}}
-  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce],
+    resources: {requests: {storage: 1Gi}}}}]
 `
 
 // statefulSet applies patches of the spec, one a line, to a valid StatefulSet.

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	workload    = `{metadata: {labels: {app: web}}, spec: {template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}}}`
+	workload = `{metadata: {labels: {app: web}}, spec: {template: {metadata: {labels: {app: web}}, ` +
+		`spec: {containers: [{name: web, image: web}]}}}}`
 	validUnited = `
 apiVersion: apps.tack.dev/v1alpha1
 kind: UnitedDeployment
@@ -74,7 +75,8 @@ func TestUnitedDeploymentAdmission(t *testing.T) {
 		"a Deployment": {asDeployment, ""},
 		"no replicas":  {"replicas: null", ""},
 		"a selector of expressions": {
-			expression("{key: app, operator: In, values: [web]}, {key: old, operator: DoesNotExist}, {key: app, operator: NotIn, values: [db]}, {key: app, operator: Exists}"), "",
+			expression("{key: app, operator: In, values: [web]}, {key: old, operator: DoesNotExist}, " +
+				"{key: app, operator: NotIn, values: [db]}, {key: app, operator: Exists}"), "",
 		},
 		"a workload without labels":  {"template: {statefulSetTemplate: {metadata: null}}", ""},
 		"exact sizes that add up":    {subsets("{name: a, replicas: 25%}, {name: b, replicas: 7}"), ""},
@@ -85,7 +87,8 @@ func TestUnitedDeploymentAdmission(t *testing.T) {
 		"reserve mode with Deployments": {asDeployment + "\n" + adaptive("reserveUnschedulablePods: true"), ""},
 		"a partition above a size":      {partitions("{a: 50, b: 0}"), ""},
 		"placement by labels and a name": {
-			placement("matchExpressions: [{key: example.com/cores, operator: Gt, values: ['4']}], matchFields: [{key: metadata.name, operator: In, values: [n1]}]"), "",
+			placement("matchExpressions: [{key: example.com/cores, operator: Gt, values: ['4']}], " +
+				"matchFields: [{key: metadata.name, operator: In, values: [n1]}]"), "",
 		},
 		"a toleration of everything": {toleration("operator: Exists"), ""},
 		"settings of any shape": {
@@ -200,7 +203,8 @@ func TestUnitedDeploymentChanges(t *testing.T) {
 	cases := map[string]struct{ before, after, want string }{
 		"the pod template": {"", container("args: [new]"), ""},
 		"what a StatefulSet allows": {
-			"", inner("minReadySeconds: 5, ordinals: {start: 1}, updateStrategy: {type: OnDelete}, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"), "",
+			"", inner("minReadySeconds: 5, ordinals: {start: 1}, updateStrategy: {type: OnDelete}, " +
+				"persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}"), "",
 		},
 		"a default spelled out": {
 			"", inner("podManagementPolicy: OrderedReady, revisionHistoryLimit: 10, serviceName: ''"), "",
@@ -261,7 +265,8 @@ func TestScale(t *testing.T) {
 // A Go client drops some empty fields, adds others and respells quantities.
 func TestAGoClientCanWriteBackWhatItRead(t *testing.T) {
 	u := create(t, claim("data", "1.5Gi")+"\n"+
-		subsets("{name: a, nodeSelectorTerm: {}, tolerations: []}, {name: b, tolerations: [{key: spot, value: '', effect: ''}]}"))
+		subsets("{name: a, nodeSelectorTerm: {}, tolerations: []}, "+
+			"{name: b, tolerations: [{key: spot, value: '', effect: ''}]}"))
 	var typed v1alpha1.UnitedDeployment
 	must(t, stored.Decode(u, &typed))
 	typed.Spec.Replicas = new(int32(3))
@@ -271,7 +276,9 @@ func TestAGoClientCanWriteBackWhatItRead(t *testing.T) {
 func TestTheLargestTopologyFitsTheCostBudget(t *testing.T) {
 	var list, keys []string
 	for i := range 256 {
-		list = append(list, fmt.Sprintf("{name: s%d, minReplicas: 1%%, nodeSelectorTerm: {matchExpressions: [{key: zone, operator: In, values: [z%[1]d]}]}, tolerations: [{key: spot}]}", i))
+		list = append(list, fmt.Sprintf("{name: s%d, minReplicas: 1%%, "+
+			"nodeSelectorTerm: {matchExpressions: [{key: zone, operator: In, values: [z%[1]d]}]}, "+
+			"tolerations: [{key: spot}]}", i))
 		keys = append(keys, fmt.Sprintf("s%d: 1", i))
 	}
 	all := strings.Join(list, ", ")
@@ -313,7 +320,8 @@ volumeClaimTemplates:
 `
 
 func TestATemplateThatKubernetesAcceptsIsStoredAsWritten(t *testing.T) {
-	native := object(t, "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: web, namespace: default}\nspec:"+strings.ReplaceAll(awkward, "\n", "\n  "))
+	native := object(t, "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: web, namespace: default}\nspec:"+
+		strings.ReplaceAll(awkward, "\n", "\n  "))
 	want := native.DeepCopy().Object["spec"]
 	// kubectl writes this into the manifests that it generates.
 	must(t, unstructured.SetNestedField(native.Object, nil, "spec", "template", "metadata", "creationTimestamp"))

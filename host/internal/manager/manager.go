@@ -68,8 +68,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	defer stop()
 	go tendHeap(ctx)
 
-	// A long call blocks a worker. There is one limit for enforcing plugins and
-	// one for shadow plugins, so together they may block half of the workers.
+	// A long call blocks a worker. The sandbox applies this limit to each of its two
+	// classes of caller, so together they may block half of the workers.
 	box := sandbox.New(sandbox.Options{Code: options.Code, MaxLongCalls: min(max(options.Workers/4, 1), maxLongCalls)})
 	err = wire(mgr, box, services, options, kinds)
 	if err == nil {

@@ -82,7 +82,8 @@ func TestDecodeNamesTheBadFieldAndKeepsTheRest(t *testing.T) {
 	cases := map[string]struct{ old, replacement, want string }{
 		"a quantity": {
 			"cpu: 500m", "cpu: plenty",
-			"spec.template.deploymentTemplate.spec.template.spec.containers[1].resources.limits.cpu: quantities must match",
+			"spec.template.deploymentTemplate.spec.template.spec.containers[1].resources.limits.cpu: " +
+				"quantities must match",
 		},
 		"a size beyond 32 bits": {
 			"replicas: 1", "replicas: 4294967296",

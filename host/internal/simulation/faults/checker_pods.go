@@ -66,7 +66,8 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 	case old == nil && s.deletedBy != "":
 		s.deletedBy = ""
 		c.availability[key] = s
-	case byTack && s.disruptedPod == pod.UID && s.disruptedBy == change.Actor && pods.IsActive(old) && !pods.IsActive(pod):
+	case byTack && s.disruptedPod == pod.UID && s.disruptedBy == change.Actor &&
+		pods.IsActive(old) && !pods.IsActive(pod):
 		s.deletedBy, s.horizon = change.Actor, c.horizon(change.Actor)
 		c.availability[key] = s
 	}

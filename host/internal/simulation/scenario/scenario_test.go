@@ -159,14 +159,16 @@ func TestLongWaits(t *testing.T) {
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
 			s, calls := example(t, "statefulset", "replicas: 5", "replicas: 1\n  plugins: [{name: p}]"), 0
-			s.Plugins = simulation.Plugins{"p": &strategytest.Plugin{Judge: func(r *abi.JudgeRequest) abi.JudgeResponse {
-				if calls++; r.Now.Sub(r.Workload.RolloutStarted) < tc.hold {
+			judge := func(r *abi.JudgeRequest) abi.JudgeResponse {
+				calls++
+				if r.Now.Sub(r.Workload.RolloutStarted) < tc.hold {
 					return abi.JudgeResponse{
 						Verdict: abi.VerdictHold, Reason: "not yet", RequeueAfterSeconds: int(tc.poll.Seconds()),
 					}
 				}
 				return abi.JudgeResponse{Verdict: abi.VerdictProceed}
-			}}}
+			}
+			s.Plugins = simulation.Plugins{"p": &strategytest.Plugin{Judge: judge}}
 			r := run(t, s)
 			if r.Outcome != tc.outcome || r.Approximate != tc.approximate || calls > 2*maxWakeUps {
 				t.Errorf("got %s, approximate %t, after %d calls", r.Outcome, r.Approximate, calls)
@@ -238,7 +240,8 @@ func BenchmarkSimulate5000Nodes(b *testing.B) {
 		{"extendeddaemonset+zone-by-zone", []string{"  strategy:", "  plugins: [{name: zones}]\n  strategy:"}},
 		{
 			"statefulset", []string{
-				"replicas: 5", "replicas: 5000\n  podManagementPolicy: Parallel\n  updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}",
+				"replicas: 5", "replicas: 5000\n  podManagementPolicy: Parallel\n" +
+					"  updateStrategy: {rollingUpdate: {maxUnavailable: 10%}}",
 			},
 		},
 		{"uniteddeployment", []string{"replicas: 8", "replicas: 5000"}},

@@ -32,7 +32,8 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 	var canary *abi.Item // the updated item that has been available longest
 	for _, item := range req.Items {
 		if crashes := item.Restarts - item.RequestedRestarts; item.Updated && uint(crashes) > s.MaxRestarts {
-			return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: fmt.Sprintf("%s crashed %d times", item.Name, crashes)}, nil
+			reason := fmt.Sprintf("%s crashed %d times", item.Name, crashes)
+			return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: reason}, nil
 		}
 		if item.Updated && item.Available && (canary == nil || item.AvailableSince.Before(canary.AvailableSince)) {
 			canary = &item
