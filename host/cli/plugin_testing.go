@@ -39,7 +39,7 @@ type testedCase struct {
 	Name     string     `json:"name"`
 	Position string     `json:"position"`
 	Result   caseResult `json:"result"`
-	// Detail is why the case failed, or how it did before it was updated.
+	// Detail is why the case failed, or why it failed before it was updated.
 	Detail string `json:"detail,omitempty"`
 }
 
@@ -72,9 +72,9 @@ never accepts a crash, an illegal answer, or an error in place of a response.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&p.update, "update", false, "Make the cases expect the plugin's present answers")
+	flags.BoolVar(&p.update, "update", false, "Make the cases expect the plugin's current answers")
 	flags.IntVar(&p.random, "random", 300, "How many random requests each hook gets")
-	flags.Uint64Var(&p.seed, "seed", 1, "Which random requests")
+	flags.Uint64Var(&p.seed, "seed", 1, "Seed of the random requests")
 	flags.StringVar(&p.module, "plugin", "", "Module to test, in any language, instead of building DIR")
 	p.limits.add(cmd)
 	p.format = addOutputFlag(cmd, "text")
@@ -92,7 +92,8 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 	}
 	casesDir := filepath.Join(dir, "cases")
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s is not a folder; name the plugin's, which has cases/ in it, and give a built module with --plugin", dir)
+		return fmt.Errorf("%s is not a folder; name the plugin's, which has cases/ in it, "+
+			"and give a built module with --plugin", dir)
 	}
 	cases, err := casefile.ReadDir(casesDir)
 	if _, missing := os.Stat(casesDir); errors.Is(missing, fs.ErrNotExist) {
@@ -139,7 +140,9 @@ func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits
 }
 
 // runCases also returns the requests that the plugin answered.
-func (p *pluginTest) runCases(ctx context.Context, plugin *trial.Plugin, cases []casefile.Case) ([]testedCase, []abi.Request, error) {
+func (p *pluginTest) runCases(
+	ctx context.Context, plugin *trial.Plugin, cases []casefile.Case,
+) ([]testedCase, []abi.Request, error) {
 	var results []testedCase
 	var answered []abi.Request
 	var updates []casefile.Case
@@ -156,7 +159,8 @@ func (p *pluginTest) runCases(ctx context.Context, plugin *trial.Plugin, cases [
 			} else if _, failure := plugin.Verify(ctx, next); failure != nil {
 				result.Detail = failure.Error()
 			} else {
-				result.Result, updates = caseUpdated, append(updates, next)
+				result.Result = caseUpdated
+				updates = append(updates, next)
 			}
 		}
 		if got.Err == nil {

@@ -99,7 +99,8 @@ func (o *simulateFlags) parseStart() error {
 	start := time.Now()
 	if o.start != "now" {
 		var err error
-		if start, err = time.Parse(time.RFC3339, o.start); err != nil || start.Year() < 2000 || start.Year() > 2200 {
+		start, err = time.Parse(time.RFC3339, o.start)
+		if err != nil || start.Year() < 2000 || start.Year() > 2200 {
 			return fmt.Errorf("--start-time is %q; write now, or a time from 2000 to 2200 with its zone, "+
 				"such as 2026-01-05T09:00:00Z", o.start)
 		}

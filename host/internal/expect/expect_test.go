@@ -81,7 +81,8 @@ func (b *bench) expectWait(want bool) {
 			return live.GetLabels()["cached"] != ""
 		}}
 	})
-	if b.must(err); (wait > 0) != want {
+	b.must(err)
+	if (wait > 0) != want {
 		b.Fatalf("the wait is %s", wait)
 	}
 }

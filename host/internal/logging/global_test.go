@@ -18,7 +18,8 @@ func TestControllerRuntimeHasALoggerFromTheStart(t *testing.T) {
 	early := ctrllog.Log.WithName("cache").WithValues("kind", "Pod")
 	second, ignored := newLogr(t, "info", "text")
 	ctrllog.SetLogger(second)
-	if early.Info("too early"); ignored.Len() > 0 {
+	early.Info("too early")
+	if ignored.Len() > 0 {
 		t.Fatalf("controller-runtime had no logger, and took the test's: %s", ignored)
 	}
 
@@ -54,7 +55,8 @@ func TestEveryProgramThatCouldPrintTheTraceLinksThisPackage(t *testing.T) {
 		if !links("sigs.k8s.io/controller-runtime/pkg/log") || strings.HasSuffix(program, ".test") && !isRig {
 			continue
 		}
-		if checked = append(checked, program); !links(internal + "logging") {
+		checked = append(checked, program)
+		if !links(internal + "logging") {
 			t.Errorf("%s uses controller-runtime without a logger; import %slogging", program, internal)
 		}
 	}

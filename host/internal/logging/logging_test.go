@@ -32,7 +32,8 @@ func TestLevelDecidesWhichVerbositiesAreLogged(t *testing.T) {
 		var got []int
 		for verbosity := range 10 {
 			out.Reset()
-			if log.V(verbosity).Info("hello"); out.Len() > 0 {
+			log.V(verbosity).Info("hello")
+			if out.Len() > 0 {
 				got = append(got, verbosity)
 			}
 		}

@@ -133,7 +133,8 @@ func TestRunServesLeadsAndCanBeRepeated(t *testing.T) {
 				serves(t.Context(), "http://"+options.MetricsBindAddress+"/metrics", `controller="uniteddeployment"`),
 			)
 		})
-		if stop(); leaseHeld() {
+		stop()
+		if leaseHeld() {
 			t.Error("the lease was not handed back")
 		}
 	}

@@ -174,7 +174,8 @@ func (c Choice) Apply(ctx context.Context, w *expect.Writer, live client.Reader)
 	case c.Stored != nil:
 		err = w.PatchUnchanged(ctx, c.Stored, c.Wanted)
 	default:
-		if err = w.Create(ctx, c.Wanted); apierrors.IsAlreadyExists(err) {
+		err = w.Create(ctx, c.Wanted)
+		if apierrors.IsAlreadyExists(err) {
 			err = c.classifyExisting(ctx, live, err)
 		}
 	}

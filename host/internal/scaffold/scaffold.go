@@ -44,8 +44,8 @@ var libraries = []string{
 	"golang.org/x/text",
 }
 
-// Name is what a plugin in that folder is called: the folder's own name, made
-// fit for a Plugin object.
+// Name returns the name of a plugin in that folder: the folder's name, made
+// valid for a Plugin object.
 func Name(dir string) string {
 	if abs, err := filepath.Abs(dir); err == nil {
 		dir = abs
@@ -58,9 +58,9 @@ func Name(dir string) string {
 	return strings.TrimSuffix(name[:min(len(name), 63)], "-")
 }
 
-// Write makes a plugin for the hook in dir, and returns the paths of its files
-// within that. The folder must be missing or empty, except for a repository's
-// .git. After an error it is as it was.
+// Write creates a plugin for the hook in dir, and returns the relative paths of
+// its files. The folder must be missing or empty, except for a repository's
+// .git. After an error, the folder is left as it was.
 func Write(dir string, hook abi.Hook) ([]string, error) {
 	files, err := render(Name(dir), hook)
 	if err != nil {
@@ -81,7 +81,8 @@ func Write(dir string, hook abi.Hook) ([]string, error) {
 	for i, name := range names {
 		file := filepath.Join(dir, name)
 		//nolint:gosec // This is source code, and the umask applies.
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, files[name], 0o666)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, files[name], 0o666))
+		if err != nil {
 			undo(dir, names[:i+1], missing)
 			return nil, fmt.Errorf("cannot make the plugin: %w", err)
 		}
@@ -125,7 +126,8 @@ func render(name string, hook abi.Hook) (map[string][]byte, error) {
 	goVersion, requirements, sums := needs(string(files[sdkDir+"/go.mod"]), string(files[sdkDir+"/go.sum"]))
 	delete(files, sdkDir+"/go.sum")
 	files["go.sum"] = []byte(sums)
-	files[sdkDir+"/go.mod"] = fmt.Appendf(nil, "module tack.dev/tack\n\ngo %s\n\nrequire (\n%s)\n", goVersion, requirements)
+	files[sdkDir+"/go.mod"] = fmt.Appendf(nil, "module tack.dev/tack\n\ngo %s\n\nrequire (\n%s)\n",
+		goVersion, requirements)
 	files["go.mod"] = fmt.Appendf(nil, `module example.com/%s
 
 go %s
@@ -151,7 +153,7 @@ func walk(files embed.FS, root string, visit func(file string, content []byte)) 
 	})
 }
 
-// needs picks the lines about the libraries out of Tack's go.mod and go.sum.
+// needs extracts the lines about the libraries from Tack's go.mod and go.sum.
 func needs(goMod, goSum string) (goVersion, requirements, sums string) {
 	versions := map[string]string{}
 	for line := range strings.Lines(goMod) {

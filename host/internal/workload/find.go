@@ -34,7 +34,8 @@ var resources = func() map[string]string {
 // Find reads the object that KIND/NAME names.
 func Find(ctx context.Context, api client.Client, namespace, argument string) (*Workload, error) {
 	kind, name, _ := strings.Cut(argument, "/")
-	if kind = strings.ToLower(kind); kind == "" || name == "" || strings.Contains(name, "/") {
+	kind = strings.ToLower(kind)
+	if kind == "" || name == "" || strings.Contains(name, "/") {
 		return nil, fmt.Errorf("%q is not KIND/NAME, such as asts/db", argument)
 	}
 	resource := schema.ParseGroupResource(cmp.Or(resources[kind], kind)).WithVersion("")

@@ -249,7 +249,8 @@ func BenchmarkSimulate5000Nodes(b *testing.B) {
 		b.Run(tc.name, func(b *testing.B) {
 			name, _, plugged := strings.Cut(tc.name, "+")
 			s := example(b, name, tc.edits...)
-			if s.Nodes = 5000; plugged {
+			s.Nodes = 5000
+			if plugged {
 				s.Plugins = simulation.Plugins{"zones": zones}
 			}
 			for b.Loop() {
