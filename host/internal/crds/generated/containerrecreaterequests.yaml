@@ -75,8 +75,9 @@ spec:
                 minimum: 3
                 type: integer
               containers:
-                description: Containers are stopped in this order, unless a plugin
-                  chooses another.
+                description: |-
+                  Containers lists the containers to restart. They are stopped in this
+                  order, unless a plugin chooses another.
                 items:
                   description: RecreateContainer names a container to restart.
                   properties:
@@ -86,13 +87,15 @@ spec:
                       minLength: 1
                       type: string
                     ports:
-                      description: 'Ports must not be set: the pod''s own are used.'
+                      description: Ports must not be set. Tack uses the ports in the
+                        pod's spec.
                       items:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                       type: array
                     preStop:
-                      description: 'PreStop must not be set: the pod''s own hook runs.'
+                      description: PreStop must not be set. Tack runs the preStop
+                        hook in the pod's spec.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     statusContext:
@@ -130,7 +133,9 @@ spec:
                     that it serves.
                   properties:
                     mode:
-                      description: Mode is Enforce, the default, or Shadow.
+                      description: |-
+                        Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                        the plugin's answers differ.
                       enum:
                       - Enforce
                       - Shadow
@@ -141,13 +146,15 @@ spec:
                       minLength: 1
                       type: string
                     onFailure:
-                      description: OnFailure is Hold, the default, or UseBuiltin.
+                      description: |-
+                        OnFailure says what happens while the plugin fails. Hold, the default,
+                        takes no new rollout step, and UseBuiltin continues without the plugin.
                       enum:
                       - Hold
                       - UseBuiltin
                       type: string
                     settings:
-                      description: Settings is passed to the plugin as it is.
+                      description: Settings is passed to the plugin unchanged.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -167,15 +174,18 @@ spec:
                     a kind or namespace
                   rule: self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
               podUID:
-                description: PodUID, if set, fails the request if the pod of that
-                  name is another one.
+                description: PodUID, if set, makes the request fail if the named pod
+                  has another UID.
                 maxLength: 128
                 type: string
               strategy:
-                description: Strategy says how to restart them.
+                description: Strategy says how the containers are restarted.
                 properties:
                   failurePolicy:
-                    description: FailurePolicy is Fail, the default, or Ignore.
+                    description: |-
+                      FailurePolicy says what happens if a container cannot be stopped. Fail,
+                      the default, stops no further container, and Ignore continues with the
+                      others.
                     enum:
                     - Fail
                     - Ignore
@@ -186,29 +196,30 @@ spec:
                       was admitted.
                     type: boolean
                   minStartedSeconds:
-                    description: MinStartedSeconds is how long a replacement must
-                      have run to succeed.
+                    description: |-
+                      MinStartedSeconds is how long a new container must run before its restart
+                      counts as a success.
                     format: int32
                     minimum: 0
                     type: integer
                   orderedRecreate:
                     description: |-
-                      OrderedRecreate keeps to the list's order whatever a plugin says, and awaits
-                      each container's result before it stops the next.
+                      OrderedRecreate stops the containers in the listed order, whatever a
+                      plugin says, and waits for each result before the next stop.
                     type: boolean
                   terminationGracePeriodSeconds:
                     description: |-
-                      TerminationGracePeriodSeconds is the time for a container's preStop hook and
-                      its exit together. Unset means the pod's.
+                      TerminationGracePeriodSeconds is the total time for a container's preStop
+                      hook and its exit. If unset, the pod's grace period applies.
                     format: int64
                     maximum: 2147483647
                     minimum: 0
                     type: integer
                   unreadyGracePeriodSeconds:
                     description: |-
-                      UnreadyGracePeriodSeconds holds the pod unready from this long before the
-                      first stop until the request completes. The pod needs the KruisePodReady
-                      readiness gate. Unset means no drain.
+                      UnreadyGracePeriodSeconds makes the pod unready this long before the
+                      first stop, until the request completes. The pod needs the KruisePodReady
+                      readiness gate. If unset, the pod is not drained.
                     format: int64
                     maximum: 2147483647
                     minimum: 0
@@ -217,7 +228,8 @@ spec:
               ttlSecondsAfterFinished:
                 description: |-
                   TTLSecondsAfterFinished deletes the request this long after it completes.
-                  Unset keeps it, or for 7 days if it was created with generateName.
+                  If unset, a request created with generateName is kept for 7 days, and any
+                  other request until it is deleted.
                 format: int32
                 minimum: 0
                 type: integer
@@ -232,18 +244,18 @@ spec:
                 p.name))
           status:
             default: {}
-            description: Status is how far the restarts have come.
+            description: Status reports the progress of the restarts.
             properties:
               admissionTime:
                 description: AdmissionTime is when the manager accepted the request.
                 format: date-time
                 type: string
               agent:
-                description: Agent is the node agent's report, and all that the agent
-                  writes.
+                description: Agent is the node agent's report. The agent writes no
+                  other field.
                 properties:
                   message:
-                    description: Message says what keeps the agent from its next stop.
+                    description: Message says what blocks the agent's next stop.
                     type: string
                   nodeName:
                     description: NodeName is the node whose agent has seen the request.
@@ -255,26 +267,28 @@ spec:
                     type: string
                   stops:
                     description: Stops has an entry for each container that the agent
-                      set out to stop.
+                      has begun to stop.
                     items:
                       description: |-
-                        ContainerStop is stored before a container is touched. The request then stops
-                        that instance and no other, however often the agent is interrupted.
+                        ContainerStop is stored before a container is stopped. The request then stops
+                        only that instance, even if the agent is interrupted.
                       properties:
                         attempts:
-                          description: Attempts is how often the stop was begun.
+                          description: Attempts is how many times the agent has begun
+                            the stop.
                           format: int32
                           type: integer
                         containerID:
-                          description: ContainerID is as in the pod's status, with
-                            the runtime's name in front.
+                          description: |-
+                            ContainerID is the ID from the pod's status, with the runtime's name as a
+                            prefix.
                           type: string
                         done:
-                          description: Done is true once the stop has ended, well
-                            or badly.
+                          description: Done is true once the stop has succeeded or
+                            failed.
                           type: boolean
                         error:
-                          description: Error is why it failed.
+                          description: Error says why the stop failed.
                           type: string
                         name:
                           description: Name of the container.
@@ -295,13 +309,13 @@ spec:
                 - nodeName
                 type: object
               agentProbeTime:
-                description: AgentProbeTime is when the manager last asked whether
-                  the agent is still there.
+                description: |-
+                  AgentProbeTime is when the manager last checked that the agent is
+                  running.
                 format: date-time
                 type: string
               completionTime:
-                description: CompletionTime is set when the request has finished for
-                  good.
+                description: CompletionTime is when the request finished.
                 format: date-time
                 type: string
               conditions:
@@ -348,7 +362,8 @@ spec:
                 description: ContainerRecreateStates has an entry for each container
                   of the spec.
                 items:
-                  description: ContainerRecreateState is where one container stands.
+                  description: ContainerRecreateState is the progress of one container's
+                    restart.
                   properties:
                     isKilled:
                       description: IsKilled is true if this request stopped the container,
@@ -365,12 +380,14 @@ spec:
                       description: Phase is Pending, Recreating, Succeeded or Failed.
                       type: string
                     statusContext:
-                      description: StatusContext is the instance that was there at
-                        admission.
+                      description: |-
+                        StatusContext is the container instance that existed when the request was
+                        accepted.
                       properties:
                         containerID:
-                          description: ContainerID is as in the pod's status, with
-                            the runtime's name in front.
+                          description: |-
+                            ContainerID is the ID from the pod's status, with the runtime's name as a
+                            prefix.
                           type: string
                         restartCount:
                           description: RestartCount is how many runs came before this
@@ -387,19 +404,22 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               containerStatusSnapshot:
-                description: ContainerStatusSnapshot lists the replacements that are
-                  running.
+                description: ContainerStatusSnapshot lists the new containers that
+                  are running.
                 items:
-                  description: ContainerReplacement is a running instance that took
-                    the place of another.
+                  description: |-
+                    ContainerReplacement is a running container instance that replaced a stopped
+                    instance.
                   properties:
                     containerID:
-                      description: ContainerID is as in the pod's status, with the
-                        runtime's name in front.
+                      description: |-
+                        ContainerID is the ID from the pod's status, with the runtime's name as a
+                        prefix.
                       type: string
                     firstSeen:
-                      description: FirstSeen is when the manager first saw it running,
-                        by the manager's clock.
+                      description: |-
+                        FirstSeen is when the manager first saw the instance running, by the
+                        manager's clock.
                       format: date-time
                       type: string
                     name:
@@ -463,24 +483,26 @@ spec:
                       description: Shadow is set for a plugin in mode Shadow.
                       properties:
                         differences:
-                          description: Differences counts the differences so far.
-                            One that lasts counts once.
+                          description: |-
+                            Differences counts the differences so far. A difference that persists
+                            counts once.
                           format: int64
                           type: integer
                         differing:
                           additionalProperties:
                             type: string
-                          description: Differing says, for each question whose latest
-                            answer differs, how.
+                          description: |-
+                            Differing describes the difference for each question whose latest answer
+                            differs.
                           type: object
                         failing:
                           additionalProperties:
                             type: string
-                          description: Failing says, for each question that got no
-                            answer the last time, why.
+                          description: Failing holds the error for each question whose
+                            latest call failed.
                           type: object
                         lastDifference:
-                          description: LastDifference describes the newest of them.
+                          description: LastDifference describes the newest difference.
                           type: string
                       required:
                       - differences
@@ -488,8 +510,8 @@ spec:
                     state:
                       additionalProperties:
                         type: string
-                      description: State maps each hook to the JSON text that it asked
-                        Tack to keep.
+                      description: State maps each hook to the JSON text that the
+                        plugin asked Tack to keep.
                       type: object
                   required:
                   - name
@@ -503,13 +525,14 @@ spec:
                 type: string
               progressTime:
                 description: |-
-                  ProgressTime is when the request last took a step. It is unset while the
-                  request is queued, or a plugin holds it with the pod in service.
+                  ProgressTime is when the request last made progress. It is unset while
+                  the request is queued, or a plugin holds it with the pod in service.
                 format: date-time
                 type: string
               released:
-                description: Released lists the containers that the agent may stop,
-                  in order.
+                description: |-
+                  Released lists the containers that are approved for the agent to stop, in
+                  order.
                 items:
                   type: string
                 type: array
@@ -523,26 +546,26 @@ spec:
                     type: boolean
                   cause:
                     description: |-
-                      Cause says why, in a CamelCase word for programs to compare, such as Judge,
+                      Cause is the machine-readable reason for the phase, such as Judge,
                       Requested, Partition or NodesLost.
                     type: string
                   dryRunPending:
                     description: |-
                       DryRunPending is true until the API server has accepted a dry run of the
-                      revision's pods. No pod is given up for the revision before that.
+                      revision's pods. Until then, no pod is replaced.
                     type: boolean
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
-                      that was dealt with.
+                      that Tack handled.
                     type: string
                   lastRequestError:
-                    description: LastRequestError says why that request was not obeyed,
-                      if it was not.
+                    description: LastRequestError says why Tack refused that request,
+                      if it did.
                     type: string
                   lostNodes:
                     description: |-
-                      LostNodes are the nodes that a daemon's revision may have taken down, and
-                      that have not returned.
+                      LostNodes are the nodes that a daemon's revision may have made NotReady,
+                      and that have not recovered.
                     items:
                       description: |-
                         LostNode is a node that stopped being ready after it got a pod of the new
@@ -552,11 +575,13 @@ spec:
                           description: Name of the Node.
                           type: string
                         state:
-                          description: State is Counted, Outweighed or Waived.
+                          description: |-
+                            State is Counted if the node counts against maxUnavailable, and otherwise
+                            Outweighed or Waived.
                           type: string
                         uid:
-                          description: UID tells the Node from a replacement of the
-                            same name.
+                          description: UID distinguishes the Node from a replacement
+                            with the same name.
                           type: string
                       required:
                       - name
@@ -579,29 +604,29 @@ spec:
                     type: string
                   previousRevision:
                     description: |-
-                      PreviousRevision was stable before. It is so again if nodes that are lost by
-                      WatchNodesUntil use up the budget.
+                      PreviousRevision is the previous stable revision. It becomes stable again
+                      if the nodes lost before WatchNodesUntil use up maxUnavailable.
                     type: string
                   promoted:
-                    description: Promoted is true once a person has overruled this
-                      rollout's judges.
+                    description: Promoted is true once a user has overruled this rollout's
+                      judges.
                     type: boolean
                   provisional:
                     description: |-
-                      Provisional is true until a StatefulSet has had a pod. Until then, whichever
-                      template is in the spec is the stable one.
+                      Provisional is true until a StatefulSet has had a pod. Until then, the
+                      spec's template is always the stable revision.
                     type: boolean
                   reason:
-                    description: Reason explains the phase to people.
+                    description: Reason is the human-readable explanation of the phase.
                     type: string
                   resumedAt:
-                    description: ResumedAt is when a person last resumed this rollout.
+                    description: ResumedAt is when a user last resumed this rollout.
                     format: date-time
                     type: string
                   reverting:
                     description: |-
                       Reverting is true while members return to the stable revision because the
-                      template was changed back to it.
+                      template was changed back to that revision.
                     type: boolean
                   revision:
                     description: Revision is the revision of the spec's template.
@@ -609,7 +634,7 @@ spec:
                   serial:
                     description: |-
                       Serial counts the changes to the copy of this rollout that is kept on its
-                      revision. Of two copies, the one with the higher serial is the later.
+                      revision. The copy with the higher serial is newer.
                     format: int64
                     type: integer
                   stableRevision:
@@ -624,16 +649,17 @@ spec:
                     type: string
                   suspectRevisions:
                     description: |-
-                      SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
-                      nodes down. Their pods are replaced even on nodes that are not ready.
+                      SuspectRevisions are the last 8 earlier revisions of a daemon that may
+                      have made nodes NotReady. Their pods are replaced even on nodes that are
+                      not ready.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   watchNodesUntil:
                     description: |-
-                      WatchNodesUntil is how long a daemon's rollout that is complete can still
-                      lose nodes.
+                      WatchNodesUntil is the time until which lost nodes still count against a
+                      daemon's completed rollout.
                     format: date-time
                     type: string
                 required:

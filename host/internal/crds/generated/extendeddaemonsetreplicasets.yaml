@@ -63,14 +63,15 @@ spec:
               replicas:
                 default: 0
                 description: |-
-                  Replicas is what a PodDisruptionBudget adds up to learn how many pods to expect.
-                  One replica set that has pods has the number of all the daemon's nodes, and the
-                  others have 0. Tack restores it, and a change creates or deletes no pod.
+                  Replicas exists for PodDisruptionBudgets, which add it up to learn how
+                  many pods to expect. On one replica set that has pods it is the number of
+                  all the daemon's nodes, and on the others it is 0. Changing it creates or
+                  deletes no pod, and Tack changes it back.
                 format: int32
                 minimum: 0
                 type: integer
               selector:
-                description: Selector follows the owner's selector of nodes.
+                description: Selector is a copy of the owner's node selector.
                 properties:
                   matchExpressions:
                     items:
@@ -3000,27 +3001,29 @@ spec:
             - template
             type: object
           status:
-            description: Status is its role, and how its pods stand.
+            description: Status reports the replica set's role and the state of its
+              pods.
             properties:
               available:
                 description: Available is the same as Ready.
                 format: int32
                 type: integer
               conditions:
-                description: Conditions each first appear when they are True.
+                description: Conditions are each absent until they first become True.
                 items:
-                  description: ReplicaSetCondition is a fact about a replica set.
+                  description: ReplicaSetCondition is a condition of a replica set.
                   properties:
                     lastTransitionTime:
                       description: LastTransitionTime is when Status last changed.
                       format: date-time
                       type: string
                     lastUpdateTime:
-                      description: LastUpdateTime is when anything last changed.
+                      description: LastUpdateTime is when any field of the condition
+                        last changed.
                       format: date-time
                       type: string
                     message:
-                      description: Message is the cause, for people.
+                      description: Message is the cause, in human-readable form.
                       type: string
                     reason:
                       description: Reason is the cause, in a word.
@@ -3029,7 +3032,7 @@ spec:
                       description: Status is True or False.
                       type: string
                     type:
-                      description: Type names the fact.
+                      description: Type is the name of the condition.
                       type: string
                   required:
                   - status
@@ -3040,7 +3043,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               current:
-                description: Current is how many pods there are.
+                description: Current is how many pods exist.
                 format: int32
                 type: integer
               desired:
@@ -3053,7 +3056,7 @@ spec:
                 format: int32
                 type: integer
               ready:
-                description: Ready is how many of them are ready.
+                description: Ready is how many pods are ready.
                 format: int32
                 type: integer
               status:

@@ -92,7 +92,9 @@ spec:
                     that it serves.
                   properties:
                     mode:
-                      description: Mode is Enforce, the default, or Shadow.
+                      description: |-
+                        Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                        the plugin's answers differ.
                       enum:
                       - Enforce
                       - Shadow
@@ -103,13 +105,15 @@ spec:
                       minLength: 1
                       type: string
                     onFailure:
-                      description: OnFailure is Hold, the default, or UseBuiltin.
+                      description: |-
+                        OnFailure says what happens while the plugin fails. Hold, the default,
+                        takes no new rollout step, and UseBuiltin continues without the plugin.
                       enum:
                       - Hold
                       - UseBuiltin
                       type: string
                     settings:
-                      description: Settings is passed to the plugin as it is.
+                      description: Settings is passed to the plugin unchanged.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -120,7 +124,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               selector:
-                description: Selector selects nodes, not pods. Unset means all.
+                description: Selector selects nodes, not pods. If unset, it selects
+                  all nodes.
                 properties:
                   matchExpressions:
                     items:
@@ -172,11 +177,11 @@ spec:
                       nodes first.
                     properties:
                       autoFail:
-                        description: AutoFail says when it is rolled back.
+                        description: AutoFail says when Tack rolls the canary back.
                         properties:
                           canaryTimeout:
-                            description: CanaryTimeout is the longest that the canary
-                              may last.
+                            description: CanaryTimeout fails the canary if it lasts
+                              longer than this.
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
@@ -187,14 +192,16 @@ spec:
                             description: Enabled is true if unset.
                             type: boolean
                           maxRestarts:
-                            description: MaxRestarts is how often a container may
-                              restart; 5 if unset.
+                            description: |-
+                              MaxRestarts is how often a container may restart before the canary fails;
+                              5 if unset.
                             format: int32
                             minimum: 0
                             type: integer
                           maxRestartsDuration:
-                            description: MaxRestartsDuration is the longest time from
-                              the first restart to the latest.
+                            description: |-
+                              MaxRestartsDuration fails the canary if its first and latest restarts are
+                              further apart than this.
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
@@ -203,21 +210,24 @@ spec:
                                 && duration(self) >= duration('0s')
                         type: object
                       autoPause:
-                        description: AutoPause says when it stops to wait for a person.
+                        description: AutoPause says when Tack pauses the canary until
+                          a user resumes it.
                         properties:
                           enabled:
                             description: Enabled is true if unset.
                             type: boolean
                           maxRestarts:
-                            description: MaxRestarts is how often a container may
-                              restart; 2 if unset.
+                            description: |-
+                              MaxRestarts is how often a container may restart before the canary is
+                              paused; 2 if unset.
                             format: int32
                             minimum: 0
                             type: integer
                           maxSlowStartDuration:
                             description: |-
-                              MaxSlowStartDuration is how long a pod may take to start. If unset, an error
-                              such as ImagePullBackOff pauses at once, and a slow start never does.
+                              MaxSlowStartDuration is how long a pod may take to start. If unset, an
+                              error such as ImagePullBackOff pauses the canary at once, and a slow
+                              start never does.
                             maxLength: 32
                             type: string
                             x-kubernetes-validations:
@@ -226,8 +236,9 @@ spec:
                                 && duration(self) >= duration('0s')
                         type: object
                       duration:
-                        description: Duration is how long it runs in auto mode, from
-                          its first pod; 10m if unset.
+                        description: |-
+                          Duration is how long the canary runs in auto mode, counted from its first
+                          pod; 10m if unset.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -236,8 +247,8 @@ spec:
                             && duration(self) >= duration('0s')
                       noRestartsDuration:
                         description: |-
-                          NoRestartsDuration is how long it must run after a restart in auto mode; 5m
-                          if unset.
+                          NoRestartsDuration is how long the canary must run after a container
+                          restart in auto mode; 5m if unset.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -245,8 +256,9 @@ spec:
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ns|us|ms|s|m|h))+)$')
                             && duration(self) >= duration('0s')
                       nodeAntiAffinityKeys:
-                        description: NodeAntiAffinityKeys spreads it evenly over the
-                          values of these node labels.
+                        description: |-
+                          NodeAntiAffinityKeys spreads the canary evenly over the values of these
+                          node labels.
                         items:
                           maxLength: 317
                           pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$
@@ -255,7 +267,8 @@ spec:
                         type: array
                         x-kubernetes-list-type: set
                       nodeSelector:
-                        description: NodeSelector narrows the nodes that may run it.
+                        description: NodeSelector limits the nodes that may run the
+                          canary.
                         properties:
                           matchExpressions:
                             items:
@@ -313,7 +326,9 @@ spec:
                           rule: 'type(self) == int ? self >= 0 && self <= 2147483647
                             : self in {''0%'':0,''1%'':1,''2%'':2,''3%'':3,''4%'':4,''5%'':5,''6%'':6,''7%'':7,''8%'':8,''9%'':9,''10%'':10,''11%'':11,''12%'':12,''13%'':13,''14%'':14,''15%'':15,''16%'':16,''17%'':17,''18%'':18,''19%'':19,''20%'':20,''21%'':21,''22%'':22,''23%'':23,''24%'':24,''25%'':25,''26%'':26,''27%'':27,''28%'':28,''29%'':29,''30%'':30,''31%'':31,''32%'':32,''33%'':33,''34%'':34,''35%'':35,''36%'':36,''37%'':37,''38%'':38,''39%'':39,''40%'':40,''41%'':41,''42%'':42,''43%'':43,''44%'':44,''45%'':45,''46%'':46,''47%'':47,''48%'':48,''49%'':49,''50%'':50,''51%'':51,''52%'':52,''53%'':53,''54%'':54,''55%'':55,''56%'':56,''57%'':57,''58%'':58,''59%'':59,''60%'':60,''61%'':61,''62%'':62,''63%'':63,''64%'':64,''65%'':65,''66%'':66,''67%'':67,''68%'':68,''69%'':69,''70%'':70,''71%'':71,''72%'':72,''73%'':73,''74%'':74,''75%'':75,''76%'':76,''77%'':77,''78%'':78,''79%'':79,''80%'':80,''81%'':81,''82%'':82,''83%'':83,''84%'':84,''85%'':85,''86%'':86,''87%'':87,''88%'':88,''89%'':89,''90%'':90,''91%'':91,''92%'':92,''93%'':93,''94%'':94,''95%'':95,''96%'':96,''97%'':97,''98%'':98,''99%'':99,''100%'':100}'
                       validationMode:
-                        description: ValidationMode is auto, the default, or manual.
+                        description: |-
+                          ValidationMode says who promotes the canary: Tack (auto, the default) or
+                          a user (manual).
                         enum:
                         - auto
                         - manual
@@ -339,8 +354,8 @@ spec:
                         ? duration(self.duration) : duration(''10m''))'
                   reconcileFrequency:
                     description: |-
-                      ReconcileFrequency is the least time between two batches of pod creations
-                      and deletions. Unset means no wait.
+                      ReconcileFrequency is the minimum time between two batches of pod
+                      creations and deletions. If unset, Tack does not wait.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -387,8 +402,8 @@ spec:
                         - type: integer
                         - type: string
                         description: |-
-                          SlowStartAdditiveIncrease is the first batch, and how much it grows by; 1 if
-                          unset.
+                          SlowStartAdditiveIncrease is the size of the first batch, and the amount
+                          that the size grows by; 1 if unset.
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: use a number from 1 to 2147483647, or a percentage
@@ -398,7 +413,7 @@ spec:
                             > 0'
                       slowStartIntervalDuration:
                         description: SlowStartIntervalDuration is how often the batch
-                          grows; 1m if unset.
+                          size grows; 1m if unset.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -3311,17 +3326,18 @@ spec:
           status:
             default: {}
             description: |-
-              Status is how the nodes and the rollout stand. Revisions are named after
-              their replica sets.
+              Status reports the state of the nodes and the rollout. Revisions are
+              named after their replica sets.
             properties:
               activeReplicaSet:
-                description: ActiveReplicaSet is the one that the nodes outside a
-                  canary should run.
+                description: |-
+                  ActiveReplicaSet names the replica set that the nodes outside a canary
+                  should run.
                 type: string
               activeSince:
                 description: |-
-                  ActiveSince is when its slow start began. It is unset while the rolling
-                  update is paused or frozen.
+                  ActiveSince is when the active replica set's slow start began. It is
+                  unset while the rolling update is paused or frozen.
                 format: date-time
                 type: string
               available:
@@ -3329,31 +3345,33 @@ spec:
                 format: int32
                 type: integer
               canary:
-                description: Canary is set while one runs.
+                description: Canary is set while a canary runs.
                 properties:
                   firstPod:
-                    description: FirstPod is when it first had a pod.
+                    description: FirstPod is when the canary first had a pod.
                     format: date-time
                     type: string
                   firstRestart:
-                    description: FirstRestart is when a container of it was first
-                      seen to have stopped.
+                    description: FirstRestart is when Tack first saw that a canary
+                      container had stopped.
                     format: date-time
                     type: string
                   lastRestart:
-                    description: LastRestart is the latest such time.
+                    description: LastRestart is when Tack last saw that a canary container
+                      had stopped.
                     format: date-time
                     type: string
                   nodes:
-                    description: Nodes are those chosen to run it.
+                    description: Nodes are the nodes chosen to run the canary.
                     items:
                       type: string
                     type: array
                   replicaSet:
-                    description: ReplicaSet is the one on trial.
+                    description: ReplicaSet names the canary's replica set.
                     type: string
                   validated:
-                    description: Validated is true once a person has named it in the
+                    description: |-
+                      Validated is true once a user has named the replica set in the
                       canary-valid annotation.
                     type: boolean
                 required:
@@ -3400,7 +3418,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               current:
-                description: Current is how many pods there are.
+                description: Current is how many pods exist.
                 format: int32
                 type: integer
               desired:
@@ -3438,24 +3456,26 @@ spec:
                       description: Shadow is set for a plugin in mode Shadow.
                       properties:
                         differences:
-                          description: Differences counts the differences so far.
-                            One that lasts counts once.
+                          description: |-
+                            Differences counts the differences so far. A difference that persists
+                            counts once.
                           format: int64
                           type: integer
                         differing:
                           additionalProperties:
                             type: string
-                          description: Differing says, for each question whose latest
-                            answer differs, how.
+                          description: |-
+                            Differing describes the difference for each question whose latest answer
+                            differs.
                           type: object
                         failing:
                           additionalProperties:
                             type: string
-                          description: Failing says, for each question that got no
-                            answer the last time, why.
+                          description: Failing holds the error for each question whose
+                            latest call failed.
                           type: object
                         lastDifference:
-                          description: LastDifference describes the newest of them.
+                          description: LastDifference describes the newest difference.
                           type: string
                       required:
                       - differences
@@ -3463,8 +3483,8 @@ spec:
                     state:
                       additionalProperties:
                         type: string
-                      description: State maps each hook to the JSON text that it asked
-                        Tack to keep.
+                      description: State maps each hook to the JSON text that the
+                        plugin asked Tack to keep.
                       type: object
                   required:
                   - name
@@ -3474,7 +3494,7 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               ready:
-                description: Ready is how many of them are ready.
+                description: Ready is how many pods are ready.
                 format: int32
                 type: integer
               reason:
@@ -3491,26 +3511,26 @@ spec:
                     type: boolean
                   cause:
                     description: |-
-                      Cause says why, in a CamelCase word for programs to compare, such as Judge,
+                      Cause is the machine-readable reason for the phase, such as Judge,
                       Requested, Partition or NodesLost.
                     type: string
                   dryRunPending:
                     description: |-
                       DryRunPending is true until the API server has accepted a dry run of the
-                      revision's pods. No pod is given up for the revision before that.
+                      revision's pods. Until then, no pod is replaced.
                     type: boolean
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
-                      that was dealt with.
+                      that Tack handled.
                     type: string
                   lastRequestError:
-                    description: LastRequestError says why that request was not obeyed,
-                      if it was not.
+                    description: LastRequestError says why Tack refused that request,
+                      if it did.
                     type: string
                   lostNodes:
                     description: |-
-                      LostNodes are the nodes that a daemon's revision may have taken down, and
-                      that have not returned.
+                      LostNodes are the nodes that a daemon's revision may have made NotReady,
+                      and that have not recovered.
                     items:
                       description: |-
                         LostNode is a node that stopped being ready after it got a pod of the new
@@ -3520,11 +3540,13 @@ spec:
                           description: Name of the Node.
                           type: string
                         state:
-                          description: State is Counted, Outweighed or Waived.
+                          description: |-
+                            State is Counted if the node counts against maxUnavailable, and otherwise
+                            Outweighed or Waived.
                           type: string
                         uid:
-                          description: UID tells the Node from a replacement of the
-                            same name.
+                          description: UID distinguishes the Node from a replacement
+                            with the same name.
                           type: string
                       required:
                       - name
@@ -3547,29 +3569,29 @@ spec:
                     type: string
                   previousRevision:
                     description: |-
-                      PreviousRevision was stable before. It is so again if nodes that are lost by
-                      WatchNodesUntil use up the budget.
+                      PreviousRevision is the previous stable revision. It becomes stable again
+                      if the nodes lost before WatchNodesUntil use up maxUnavailable.
                     type: string
                   promoted:
-                    description: Promoted is true once a person has overruled this
-                      rollout's judges.
+                    description: Promoted is true once a user has overruled this rollout's
+                      judges.
                     type: boolean
                   provisional:
                     description: |-
-                      Provisional is true until a StatefulSet has had a pod. Until then, whichever
-                      template is in the spec is the stable one.
+                      Provisional is true until a StatefulSet has had a pod. Until then, the
+                      spec's template is always the stable revision.
                     type: boolean
                   reason:
-                    description: Reason explains the phase to people.
+                    description: Reason is the human-readable explanation of the phase.
                     type: string
                   resumedAt:
-                    description: ResumedAt is when a person last resumed this rollout.
+                    description: ResumedAt is when a user last resumed this rollout.
                     format: date-time
                     type: string
                   reverting:
                     description: |-
                       Reverting is true while members return to the stable revision because the
-                      template was changed back to it.
+                      template was changed back to that revision.
                     type: boolean
                   revision:
                     description: Revision is the revision of the spec's template.
@@ -3577,7 +3599,7 @@ spec:
                   serial:
                     description: |-
                       Serial counts the changes to the copy of this rollout that is kept on its
-                      revision. Of two copies, the one with the higher serial is the later.
+                      revision. The copy with the higher serial is newer.
                     format: int64
                     type: integer
                   stableRevision:
@@ -3592,16 +3614,17 @@ spec:
                     type: string
                   suspectRevisions:
                     description: |-
-                      SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
-                      nodes down. Their pods are replaced even on nodes that are not ready.
+                      SuspectRevisions are the last 8 earlier revisions of a daemon that may
+                      have made nodes NotReady. Their pods are replaced even on nodes that are
+                      not ready.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   watchNodesUntil:
                     description: |-
-                      WatchNodesUntil is how long a daemon's rollout that is complete can still
-                      lose nodes.
+                      WatchNodesUntil is the time until which lost nodes still count against a
+                      daemon's completed rollout.
                     format: date-time
                     type: string
                 required:
@@ -3613,11 +3636,13 @@ spec:
                 additionalProperties:
                   type: string
                 description: |-
-                  SpentSwitches holds the canary annotations that have been dealt with. One
-                  acts again only after it has been changed or removed.
+                  SpentSwitches holds the canary annotations that Tack has acted on. Such
+                  an annotation takes effect again only after it has been changed or
+                  removed.
                 type: object
               state:
-                description: State sums the rest up.
+                description: State summarizes the status, for example as Running or
+                  Canary Paused.
                 type: string
               upToDate:
                 description: UpToDate counts the pods of the canary, or else of the

@@ -32,8 +32,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          ExtendedDaemonsetSetting gives an ExtendedDaemonSet's containers other
-          resources on some nodes.
+          ExtendedDaemonsetSetting overrides the resources of an ExtendedDaemonSet's
+          containers on some nodes.
         properties:
           apiVersion:
             description: |-
@@ -56,7 +56,7 @@ spec:
             description: Spec says which nodes get which resources.
             properties:
               containers:
-                description: Containers lists those whose resources are replaced.
+                description: Containers lists the containers whose resources are replaced.
                 items:
                   description: SettingContainer replaces all the resources of one
                     container.
@@ -66,7 +66,8 @@ spec:
                         container.
                       type: string
                     resources:
-                      description: Resources take the place of the template's.
+                      description: Resources replace the container's resources in
+                        the template.
                       properties:
                         claims:
                           items:
@@ -106,7 +107,8 @@ spec:
               nodeSelector:
                 description: |-
                   NodeSelector selects the nodes. If a newer setting for the same
-                  ExtendedDaemonSet selects any of them, this one applies to none.
+                  ExtendedDaemonSet selects any of these nodes, this setting applies to no
+                  node.
                 properties:
                   matchExpressions:
                     items:
@@ -152,12 +154,14 @@ spec:
                 description: Reference names an ExtendedDaemonSet in the same namespace.
                 properties:
                   apiVersion:
-                    description: APIVersion selects nothing. Status names any other
-                      version than v1alpha1 as ignored.
+                    description: |-
+                      APIVersion has no effect. Status reports any version but v1alpha1 as
+                      ignored.
                     type: string
                   kind:
-                    description: Kind selects nothing. Status names any other than
-                      ExtendedDaemonSet as ignored.
+                    description: |-
+                      Kind has no effect. Status reports any value but ExtendedDaemonSet as
+                      ignored.
                     type: string
                   name:
                     description: Name of the ExtendedDaemonSet.
@@ -171,7 +175,7 @@ spec:
             description: Status says whether the setting applies.
             properties:
               error:
-                description: Error says why it applies to no node.
+                description: Error says why the setting applies to no node.
                 type: string
               fieldsIgnored:
                 description: FieldsIgnored names the fields of the spec that have

@@ -43,8 +43,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Plugin is a WebAssembly module that workloads can put in charge of their
-          decisions. When a new version cannot be loaded, the last good one goes on
+          Plugin is a WebAssembly module that makes decisions for the workloads that
+          list it. If a new version cannot be loaded, the last good version keeps
           serving.
         properties:
           apiVersion:
@@ -98,8 +98,8 @@ spec:
                 type: object
               sha256:
                 description: |-
-                  SHA256 is the digest of the uncompressed module. Only a bundled source can
-                  do without it.
+                  SHA256 is the digest of the uncompressed module. It is required unless
+                  the source is bundled.
                 maxLength: 128
                 type: string
                 x-kubernetes-validations:
@@ -124,8 +124,8 @@ spec:
                         rule: self.matches('^[A-Za-z][-._A-Za-z0-9]*$')
                     query:
                       description: |-
-                        Query is PromQL that gives one series or a scalar. $namespace, $name and
-                        $revision stand for the workload's.
+                        Query is PromQL that returns one series or a scalar. $namespace, $name
+                        and $revision are replaced with the workload's values.
                       maxLength: 4096
                       minLength: 1
                       type: string
@@ -167,12 +167,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   oci:
-                    description: OCI names an artifact in a registry, as "tack plugin
-                      push" makes one.
+                    description: OCI names an artifact in a registry, such as "tack
+                      plugin push" uploads.
                     properties:
                       plainHTTP:
-                        description: PlainHTTP allows a registry without TLS. One
-                          on loopback is always allowed.
+                        description: |-
+                          PlainHTTP allows a registry without TLS. A registry on loopback never
+                          needs TLS.
                         type: boolean
                       pullSecret:
                         description: PullSecret names an image pull secret in the
@@ -211,8 +212,8 @@ spec:
           status:
             default: {}
             description: |-
-              Status describes the version that serves, which is not the spec's if that
-              could not be loaded.
+              Status describes the version that is serving. That is an earlier version
+              if the spec's version could not be loaded.
             properties:
               conditions:
                 description: Conditions holds Ready, which is True when the spec's
@@ -270,7 +271,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               limits:
-                description: Limits are those that it runs under.
+                description: Limits are the limits of the serving module.
                 properties:
                   memory:
                     anyOf:
@@ -297,7 +298,7 @@ spec:
                 description: SHA256 is the digest of the last module that loaded.
                 type: string
               signals:
-                description: Signals are those that it gets.
+                description: Signals are the signals of the serving module.
                 items:
                   description: PluginSignal is one number that a plugin gets from
                     Prometheus.
@@ -308,8 +309,8 @@ spec:
                       type: string
                     query:
                       description: |-
-                        Query is PromQL that gives one series or a scalar. $namespace, $name and
-                        $revision stand for the workload's.
+                        Query is PromQL that returns one series or a scalar. $namespace, $name
+                        and $revision are replaced with the workload's values.
                       maxLength: 4096
                       minLength: 1
                       type: string
@@ -320,7 +321,7 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               source:
-                description: Source is where that module is.
+                description: Source is where the serving module is.
                 properties:
                   bundled:
                     description: Bundled names a file in the manager's plugin directory,
@@ -340,12 +341,13 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   oci:
-                    description: OCI names an artifact in a registry, as "tack plugin
-                      push" makes one.
+                    description: OCI names an artifact in a registry, such as "tack
+                      plugin push" uploads.
                     properties:
                       plainHTTP:
-                        description: PlainHTTP allows a registry without TLS. One
-                          on loopback is always allowed.
+                        description: |-
+                          PlainHTTP allows a registry without TLS. A registry on loopback never
+                          needs TLS.
                         type: boolean
                       pullSecret:
                         description: PullSecret names an image pull secret in the
@@ -361,7 +363,7 @@ spec:
                     type: object
                 type: object
               version:
-                description: Version is what the module gives as its version.
+                description: Version is the version that the module declares.
                 type: string
             type: object
         required:

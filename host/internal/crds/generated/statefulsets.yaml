@@ -69,12 +69,13 @@ spec:
           metadata:
             type: object
           spec:
-            description: Spec is the pods and claims that there should be, and how
-              they are updated.
+            description: Spec describes the desired pods and claims, and how they
+              are updated.
             properties:
               lifecycle:
-                description: Lifecycle lets other controllers hold a pod at turning
-                  points of its life.
+                description: |-
+                  Lifecycle holds hooks with which other controllers can delay a pod's
+                  availability, in-place update or deletion.
                 properties:
                   inPlaceUpdate:
                     description: |-
@@ -95,8 +96,8 @@ spec:
                         type: object
                       markPodNotReady:
                         description: |-
-                          MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                          preNormal.
+                          MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                          no effect on preNormal.
                         type: boolean
                     type: object
                   preDelete:
@@ -118,8 +119,8 @@ spec:
                         type: object
                       markPodNotReady:
                         description: |-
-                          MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                          preNormal.
+                          MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                          no effect on preNormal.
                         type: boolean
                     type: object
                   preNormal:
@@ -141,8 +142,8 @@ spec:
                         type: object
                       markPodNotReady:
                         description: |-
-                          MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                          preNormal.
+                          MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                          no effect on preNormal.
                         type: boolean
                     type: object
                 type: object
@@ -157,13 +158,13 @@ spec:
                 type: object
               persistentVolumeClaimRetentionPolicy:
                 description: |-
-                  PersistentVolumeClaimRetentionPolicy says whether claims outlive the set and
-                  a scale-down. By default they do.
+                  PersistentVolumeClaimRetentionPolicy says whether claims are kept when
+                  the StatefulSet is deleted or scaled down. By default they are kept.
                 properties:
                   whenDeleted:
                     description: |-
-                      WhenDeleted is Retain, the default, or Delete: the fate of the claims when
-                      the set is deleted.
+                      WhenDeleted says what happens to the claims when the StatefulSet is
+                      deleted: Retain, the default, or Delete.
                     enum:
                     - ""
                     - Retain
@@ -171,8 +172,8 @@ spec:
                     type: string
                   whenScaled:
                     description: |-
-                      WhenScaled is Retain, the default, or Delete: the fate of a pod's claims when
-                      its ordinal is no longer wanted.
+                      WhenScaled says what happens to a pod's claims when its ordinal is scaled
+                      away: Retain, the default, or Delete.
                     enum:
                     - ""
                     - Retain
@@ -188,7 +189,9 @@ spec:
                     that it serves.
                   properties:
                     mode:
-                      description: Mode is Enforce, the default, or Shadow.
+                      description: |-
+                        Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                        the plugin's answers differ.
                       enum:
                       - Enforce
                       - Shadow
@@ -199,13 +202,15 @@ spec:
                       minLength: 1
                       type: string
                     onFailure:
-                      description: OnFailure is Hold, the default, or UseBuiltin.
+                      description: |-
+                        OnFailure says what happens while the plugin fails. Hold, the default,
+                        takes no new rollout step, and UseBuiltin continues without the plugin.
                       enum:
                       - Hold
                       - UseBuiltin
                       type: string
                     settings:
-                      description: Settings is passed to the plugin as it is.
+                      description: Settings is passed to the plugin unchanged.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -259,9 +264,9 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      MaxUnavailable stops pods from being created while this many lower ones are
-                      unavailable: a number, or a percentage of replicas that is rounded down to
-                      at least 1. Unlimited if unset.
+                      MaxUnavailable stops the creation of a pod while this many pods with
+                      lower ordinals are unavailable. It is a number, or a percentage of
+                      replicas that is rounded down but is at least 1. Unlimited if unset.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a number from 1 to 2147483647 without quotes,
@@ -3245,11 +3250,11 @@ spec:
                 properties:
                   rollingUpdate:
                     description: |-
-                      RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
-                      minReadySeconds.
+                      RollingUpdate configures the RollingUpdate type. With OnDelete, only
+                      minReadySeconds may be set.
                     properties:
                       inPlaceUpdateStrategy:
-                        description: InPlaceUpdateStrategy tunes in-place updates.
+                        description: InPlaceUpdateStrategy configures in-place updates.
                         properties:
                           gracePeriodSeconds:
                             description: |-
@@ -3259,8 +3264,8 @@ spec:
                             minimum: 0
                             type: integer
                           imagePreDownloadMinUpdatedReadyPods:
-                            description: ImagePreDownloadMinUpdatedReadyPods has no
-                              effect either.
+                            description: ImagePreDownloadMinUpdatedReadyPods is accepted
+                              and has no effect.
                             format: int32
                             type: integer
                           imagePreDownloadParallelism:
@@ -3272,8 +3277,8 @@ spec:
                               no effect.
                             x-kubernetes-int-or-string: true
                           imagePreDownloadTimeoutSeconds:
-                            description: ImagePreDownloadTimeoutSeconds has no effect
-                              either.
+                            description: ImagePreDownloadTimeoutSeconds is accepted
+                              and has no effect.
                             format: int32
                             type: integer
                           restartOnAnnotations:
@@ -3293,9 +3298,10 @@ spec:
                         - type: integer
                         - type: string
                         description: |-
-                          MaxUnavailable stops ready pods from being updated while this many are
-                          unavailable: a number, or a percentage of replicas that is rounded down to
-                          at least 1. It is 1 if unset, and anything else needs the Parallel policy.
+                          MaxUnavailable stops updates of ready pods while this many pods are
+                          unavailable. It is a number, or a percentage of replicas that is rounded
+                          down but is at least 1. It is 1 if unset, and other values need the
+                          Parallel policy.
                         x-kubernetes-int-or-string: true
                         x-kubernetes-validations:
                         - message: must be a number from 1 to 2147483647 without quotes,
@@ -3312,14 +3318,16 @@ spec:
                         type: integer
                       partition:
                         description: |-
-                          Partition is how many pods stay on their old revision: the lowest ones,
-                          unless unorderedUpdate or a plugin sets the order. It is not an ordinal.
+                          Partition is how many pods stay on their old revision. It is a count, not
+                          an ordinal. The pods with the lowest ordinals stay, unless
+                          unorderedUpdate or a plugin sets the order.
                         format: int32
                         minimum: 0
                         type: integer
                       paused:
-                        description: Paused starts no further update. Scaling and
-                          updates under way go on.
+                        description: |-
+                          Paused stops new updates from starting. Scaling and updates in progress
+                          continue.
                         type: boolean
                       podUpdatePolicy:
                         description: PodUpdatePolicy is ReCreate, the default, InPlaceIfPossible
@@ -3331,18 +3339,20 @@ spec:
                         - InPlaceOnly
                         type: string
                       unorderedUpdate:
-                        description: UnorderedUpdate lifts the downward order. It
+                        description: |-
+                          UnorderedUpdate allows an order other than highest ordinal first. It
                           needs the Parallel policy.
                         properties:
                           priorityStrategy:
                             description: |-
-                              PriorityStrategy orders the pods by their labels. Of equals, the one with
-                              the highest ordinal goes first.
+                              PriorityStrategy orders the pods by their labels. Among pods of equal
+                              priority, the highest ordinal goes first.
                             properties:
                               orderPriority:
                                 description: |-
-                                  OrderPriority updates first the pods with none of these labels, and then
-                                  those of each label in turn, from the highest number that its value ends in.
+                                  OrderPriority first updates the pods that have none of these labels.
+                                  Then, for each label in turn, it updates the pods in descending order of
+                                  the number that ends the label's value.
                                 items:
                                   description: OrderTerm names a label to order pods
                                     by.
@@ -3358,8 +3368,9 @@ spec:
                                 maxItems: 64
                                 type: array
                               weightPriority:
-                                description: WeightPriority updates first the pods
-                                  whose matching terms weigh most.
+                                description: |-
+                                  WeightPriority updates pods in descending order of the total weight of
+                                  the terms that they match.
                                 items:
                                   description: WeightTerm gives weight to the pods
                                     that it selects.
@@ -3431,8 +3442,8 @@ spec:
                     type: object
                   type:
                     description: |-
-                      Type is RollingUpdate, the default, or OnDelete, under which only a pod that
-                      someone deletes comes back with the new template.
+                      Type is RollingUpdate, the default, or OnDelete. With OnDelete, a pod
+                      gets the new template only when someone deletes it.
                     enum:
                     - ""
                     - RollingUpdate
@@ -3682,7 +3693,9 @@ spec:
                   their templates.
                 properties:
                   type:
-                    description: Type is OnDelete, the default, or OnPodRollingUpdate.
+                    description: |-
+                      Type is OnDelete, the default, which leaves existing claims alone, or
+                      OnPodRollingUpdate, which expands them in a rolling update.
                     enum:
                     - ""
                     - OnDelete
@@ -3732,13 +3745,13 @@ spec:
           status:
             default: {}
             description: |-
-              Status is how the pods and the rollout stand. Counts include pods that are
-              due to be scaled away.
+              Status reports the state of the pods and the rollout. Counts include pods
+              that are about to be scaled away.
             properties:
               availableReplicas:
                 description: |-
-                  AvailableReplicas counts the pods that have been ready for minReadySeconds
-                  and that no lifecycle hook holds.
+                  AvailableReplicas counts the pods that have been ready for
+                  minReadySeconds and are not waiting for a lifecycle hook.
                 format: int32
                 type: integer
               collisionCount:
@@ -3824,24 +3837,26 @@ spec:
                       description: Shadow is set for a plugin in mode Shadow.
                       properties:
                         differences:
-                          description: Differences counts the differences so far.
-                            One that lasts counts once.
+                          description: |-
+                            Differences counts the differences so far. A difference that persists
+                            counts once.
                           format: int64
                           type: integer
                         differing:
                           additionalProperties:
                             type: string
-                          description: Differing says, for each question whose latest
-                            answer differs, how.
+                          description: |-
+                            Differing describes the difference for each question whose latest answer
+                            differs.
                           type: object
                         failing:
                           additionalProperties:
                             type: string
-                          description: Failing says, for each question that got no
-                            answer the last time, why.
+                          description: Failing holds the error for each question whose
+                            latest call failed.
                           type: object
                         lastDifference:
-                          description: LastDifference describes the newest of them.
+                          description: LastDifference describes the newest difference.
                           type: string
                       required:
                       - differences
@@ -3849,8 +3864,8 @@ spec:
                     state:
                       additionalProperties:
                         type: string
-                      description: State maps each hook to the JSON text that it asked
-                        Tack to keep.
+                      description: State maps each hook to the JSON text that the
+                        plugin asked Tack to keep.
                       type: object
                   required:
                   - name
@@ -3877,26 +3892,26 @@ spec:
                     type: boolean
                   cause:
                     description: |-
-                      Cause says why, in a CamelCase word for programs to compare, such as Judge,
+                      Cause is the machine-readable reason for the phase, such as Judge,
                       Requested, Partition or NodesLost.
                     type: string
                   dryRunPending:
                     description: |-
                       DryRunPending is true until the API server has accepted a dry run of the
-                      revision's pods. No pod is given up for the revision before that.
+                      revision's pods. Until then, no pod is replaced.
                     type: boolean
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
-                      that was dealt with.
+                      that Tack handled.
                     type: string
                   lastRequestError:
-                    description: LastRequestError says why that request was not obeyed,
-                      if it was not.
+                    description: LastRequestError says why Tack refused that request,
+                      if it did.
                     type: string
                   lostNodes:
                     description: |-
-                      LostNodes are the nodes that a daemon's revision may have taken down, and
-                      that have not returned.
+                      LostNodes are the nodes that a daemon's revision may have made NotReady,
+                      and that have not recovered.
                     items:
                       description: |-
                         LostNode is a node that stopped being ready after it got a pod of the new
@@ -3906,11 +3921,13 @@ spec:
                           description: Name of the Node.
                           type: string
                         state:
-                          description: State is Counted, Outweighed or Waived.
+                          description: |-
+                            State is Counted if the node counts against maxUnavailable, and otherwise
+                            Outweighed or Waived.
                           type: string
                         uid:
-                          description: UID tells the Node from a replacement of the
-                            same name.
+                          description: UID distinguishes the Node from a replacement
+                            with the same name.
                           type: string
                       required:
                       - name
@@ -3933,29 +3950,29 @@ spec:
                     type: string
                   previousRevision:
                     description: |-
-                      PreviousRevision was stable before. It is so again if nodes that are lost by
-                      WatchNodesUntil use up the budget.
+                      PreviousRevision is the previous stable revision. It becomes stable again
+                      if the nodes lost before WatchNodesUntil use up maxUnavailable.
                     type: string
                   promoted:
-                    description: Promoted is true once a person has overruled this
-                      rollout's judges.
+                    description: Promoted is true once a user has overruled this rollout's
+                      judges.
                     type: boolean
                   provisional:
                     description: |-
-                      Provisional is true until a StatefulSet has had a pod. Until then, whichever
-                      template is in the spec is the stable one.
+                      Provisional is true until a StatefulSet has had a pod. Until then, the
+                      spec's template is always the stable revision.
                     type: boolean
                   reason:
-                    description: Reason explains the phase to people.
+                    description: Reason is the human-readable explanation of the phase.
                     type: string
                   resumedAt:
-                    description: ResumedAt is when a person last resumed this rollout.
+                    description: ResumedAt is when a user last resumed this rollout.
                     format: date-time
                     type: string
                   reverting:
                     description: |-
                       Reverting is true while members return to the stable revision because the
-                      template was changed back to it.
+                      template was changed back to that revision.
                     type: boolean
                   revision:
                     description: Revision is the revision of the spec's template.
@@ -3963,7 +3980,7 @@ spec:
                   serial:
                     description: |-
                       Serial counts the changes to the copy of this rollout that is kept on its
-                      revision. Of two copies, the one with the higher serial is the later.
+                      revision. The copy with the higher serial is newer.
                     format: int64
                     type: integer
                   stableRevision:
@@ -3978,16 +3995,17 @@ spec:
                     type: string
                   suspectRevisions:
                     description: |-
-                      SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
-                      nodes down. Their pods are replaced even on nodes that are not ready.
+                      SuspectRevisions are the last 8 earlier revisions of a daemon that may
+                      have made nodes NotReady. Their pods are replaced even on nodes that are
+                      not ready.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   watchNodesUntil:
                     description: |-
-                      WatchNodesUntil is how long a daemon's rollout that is complete can still
-                      lose nodes.
+                      WatchNodesUntil is the time until which lost nodes still count against a
+                      daemon's completed rollout.
                     format: date-time
                     type: string
                 required:
@@ -4020,13 +4038,15 @@ spec:
                     as their template asks.
                   properties:
                     compatibleReadyReplicas:
-                      description: CompatibleReadyReplicas counts those of them that
-                        have what they request.
+                      description: |-
+                        CompatibleReadyReplicas counts the compatible claims that have reached
+                        their requested size.
                       format: int32
                       type: integer
                     compatibleReplicas:
-                      description: CompatibleReplicas counts the claims that request
-                        at least as much.
+                      description: |-
+                        CompatibleReplicas counts the claims that request at least the template's
+                        size.
                       format: int32
                       type: integer
                     volumeClaimName:

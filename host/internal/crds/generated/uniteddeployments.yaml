@@ -69,14 +69,17 @@ spec:
             properties:
               plugins:
                 description: |-
-                  Plugins decide sizes, which subsets roll and how far, in this order after
-                  the built-in strategy. The subsets' workloads do not inherit them.
+                  Plugins decide the subsets' sizes, which subsets are updated and how far
+                  a rollout goes, in this order after the built-in strategy. The subsets'
+                  workloads do not inherit them.
                 items:
                   description: PluginReference puts a Plugin in charge of the decisions
                     that it serves.
                   properties:
                     mode:
-                      description: Mode is Enforce, the default, or Shadow.
+                      description: |-
+                        Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                        the plugin's answers differ.
                       enum:
                       - Enforce
                       - Shadow
@@ -87,13 +90,15 @@ spec:
                       minLength: 1
                       type: string
                     onFailure:
-                      description: OnFailure is Hold, the default, or UseBuiltin.
+                      description: |-
+                        OnFailure says what happens while the plugin fails. Hold, the default,
+                        takes no new rollout step, and UseBuiltin continues without the plugin.
                       enum:
                       - Hold
                       - UseBuiltin
                       type: string
                     settings:
-                      description: Settings is passed to the plugin as it is.
+                      description: Settings is passed to the plugin unchanged.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -111,8 +116,8 @@ spec:
                 type: integer
               revisionHistoryLimit:
                 description: |-
-                  RevisionHistoryLimit is how many revisions are kept; 10 if unset. Those in
-                  use are always kept.
+                  RevisionHistoryLimit is how many revisions are kept; 10 if unset.
+                  Revisions in use are always kept.
                 format: int32
                 minimum: 0
                 type: integer
@@ -230,11 +235,12 @@ spec:
                             type: string
                         type: object
                       spec:
-                        description: Spec is that of each subset's StatefulSet.
+                        description: Spec is the spec of each subset's StatefulSet.
                         properties:
                           lifecycle:
-                            description: Lifecycle lets other controllers hold a pod
-                              at turning points of its life.
+                            description: |-
+                              Lifecycle holds hooks with which other controllers can delay a pod's
+                              availability, in-place update or deletion.
                             properties:
                               inPlaceUpdate:
                                 description: |-
@@ -256,8 +262,8 @@ spec:
                                     type: object
                                   markPodNotReady:
                                     description: |-
-                                      MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                                      preNormal.
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
                                     type: boolean
                                 type: object
                               preDelete:
@@ -280,8 +286,8 @@ spec:
                                     type: object
                                   markPodNotReady:
                                     description: |-
-                                      MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                                      preNormal.
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
                                     type: boolean
                                 type: object
                               preNormal:
@@ -304,8 +310,8 @@ spec:
                                     type: object
                                   markPodNotReady:
                                     description: |-
-                                      MarkPodNotReady makes the pod unready while it waits. It has no effect on
-                                      preNormal.
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
                                     type: boolean
                                 type: object
                             type: object
@@ -320,13 +326,13 @@ spec:
                             type: object
                           persistentVolumeClaimRetentionPolicy:
                             description: |-
-                              PersistentVolumeClaimRetentionPolicy says whether claims outlive the set and
-                              a scale-down. By default they do.
+                              PersistentVolumeClaimRetentionPolicy says whether claims are kept when
+                              the StatefulSet is deleted or scaled down. By default they are kept.
                             properties:
                               whenDeleted:
                                 description: |-
-                                  WhenDeleted is Retain, the default, or Delete: the fate of the claims when
-                                  the set is deleted.
+                                  WhenDeleted says what happens to the claims when the StatefulSet is
+                                  deleted: Retain, the default, or Delete.
                                 enum:
                                 - ""
                                 - Retain
@@ -334,8 +340,8 @@ spec:
                                 type: string
                               whenScaled:
                                 description: |-
-                                  WhenScaled is Retain, the default, or Delete: the fate of a pod's claims when
-                                  its ordinal is no longer wanted.
+                                  WhenScaled says what happens to a pod's claims when its ordinal is scaled
+                                  away: Retain, the default, or Delete.
                                 enum:
                                 - ""
                                 - Retain
@@ -351,7 +357,9 @@ spec:
                                 of the decisions that it serves.
                               properties:
                                 mode:
-                                  description: Mode is Enforce, the default, or Shadow.
+                                  description: |-
+                                    Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                                    the plugin's answers differ.
                                   enum:
                                   - Enforce
                                   - Shadow
@@ -362,15 +370,15 @@ spec:
                                   minLength: 1
                                   type: string
                                 onFailure:
-                                  description: OnFailure is Hold, the default, or
-                                    UseBuiltin.
+                                  description: |-
+                                    OnFailure says what happens while the plugin fails. Hold, the default,
+                                    takes no new rollout step, and UseBuiltin continues without the plugin.
                                   enum:
                                   - Hold
                                   - UseBuiltin
                                   type: string
                                 settings:
-                                  description: Settings is passed to the plugin as
-                                    it is.
+                                  description: Settings is passed to the plugin unchanged.
                                   x-kubernetes-preserve-unknown-fields: true
                               required:
                               - name
@@ -420,9 +428,9 @@ spec:
                                 - type: integer
                                 - type: string
                                 description: |-
-                                  MaxUnavailable stops pods from being created while this many lower ones are
-                                  unavailable: a number, or a percentage of replicas that is rounded down to
-                                  at least 1. Unlimited if unset.
+                                  MaxUnavailable stops the creation of a pod while this many pods with
+                                  lower ordinals are unavailable. It is a number, or a percentage of
+                                  replicas that is rounded down but is at least 1. Unlimited if unset.
                                 x-kubernetes-int-or-string: true
                             type: object
                           selector:
@@ -3361,12 +3369,12 @@ spec:
                             properties:
                               rollingUpdate:
                                 description: |-
-                                  RollingUpdate tunes the RollingUpdate type. OnDelete allows only its
-                                  minReadySeconds.
+                                  RollingUpdate configures the RollingUpdate type. With OnDelete, only
+                                  minReadySeconds may be set.
                                 properties:
                                   inPlaceUpdateStrategy:
-                                    description: InPlaceUpdateStrategy tunes in-place
-                                      updates.
+                                    description: InPlaceUpdateStrategy configures
+                                      in-place updates.
                                     properties:
                                       gracePeriodSeconds:
                                         description: |-
@@ -3377,7 +3385,7 @@ spec:
                                         type: integer
                                       imagePreDownloadMinUpdatedReadyPods:
                                         description: ImagePreDownloadMinUpdatedReadyPods
-                                          has no effect either.
+                                          is accepted and has no effect.
                                         format: int32
                                         type: integer
                                       imagePreDownloadParallelism:
@@ -3390,7 +3398,7 @@ spec:
                                         x-kubernetes-int-or-string: true
                                       imagePreDownloadTimeoutSeconds:
                                         description: ImagePreDownloadTimeoutSeconds
-                                          has no effect either.
+                                          is accepted and has no effect.
                                         format: int32
                                         type: integer
                                       restartOnAnnotations:
@@ -3410,9 +3418,10 @@ spec:
                                     - type: integer
                                     - type: string
                                     description: |-
-                                      MaxUnavailable stops ready pods from being updated while this many are
-                                      unavailable: a number, or a percentage of replicas that is rounded down to
-                                      at least 1. It is 1 if unset, and anything else needs the Parallel policy.
+                                      MaxUnavailable stops updates of ready pods while this many pods are
+                                      unavailable. It is a number, or a percentage of replicas that is rounded
+                                      down but is at least 1. It is 1 if unset, and other values need the
+                                      Parallel policy.
                                     x-kubernetes-int-or-string: true
                                   minReadySeconds:
                                     description: |-
@@ -3423,14 +3432,16 @@ spec:
                                     type: integer
                                   partition:
                                     description: |-
-                                      Partition is how many pods stay on their old revision: the lowest ones,
-                                      unless unorderedUpdate or a plugin sets the order. It is not an ordinal.
+                                      Partition is how many pods stay on their old revision. It is a count, not
+                                      an ordinal. The pods with the lowest ordinals stay, unless
+                                      unorderedUpdate or a plugin sets the order.
                                     format: int32
                                     minimum: 0
                                     type: integer
                                   paused:
-                                    description: Paused starts no further update.
-                                      Scaling and updates under way go on.
+                                    description: |-
+                                      Paused stops new updates from starting. Scaling and updates in progress
+                                      continue.
                                     type: boolean
                                   podUpdatePolicy:
                                     description: PodUpdatePolicy is ReCreate, the
@@ -3442,18 +3453,20 @@ spec:
                                     - InPlaceOnly
                                     type: string
                                   unorderedUpdate:
-                                    description: UnorderedUpdate lifts the downward
-                                      order. It needs the Parallel policy.
+                                    description: |-
+                                      UnorderedUpdate allows an order other than highest ordinal first. It
+                                      needs the Parallel policy.
                                     properties:
                                       priorityStrategy:
                                         description: |-
-                                          PriorityStrategy orders the pods by their labels. Of equals, the one with
-                                          the highest ordinal goes first.
+                                          PriorityStrategy orders the pods by their labels. Among pods of equal
+                                          priority, the highest ordinal goes first.
                                         properties:
                                           orderPriority:
                                             description: |-
-                                              OrderPriority updates first the pods with none of these labels, and then
-                                              those of each label in turn, from the highest number that its value ends in.
+                                              OrderPriority first updates the pods that have none of these labels.
+                                              Then, for each label in turn, it updates the pods in descending order of
+                                              the number that ends the label's value.
                                             items:
                                               description: OrderTerm names a label
                                                 to order pods by.
@@ -3470,9 +3483,9 @@ spec:
                                             maxItems: 64
                                             type: array
                                           weightPriority:
-                                            description: WeightPriority updates first
-                                              the pods whose matching terms weigh
-                                              most.
+                                            description: |-
+                                              WeightPriority updates pods in descending order of the total weight of
+                                              the terms that they match.
                                             items:
                                               description: WeightTerm gives weight
                                                 to the pods that it selects.
@@ -3523,8 +3536,8 @@ spec:
                                 type: object
                               type:
                                 description: |-
-                                  Type is RollingUpdate, the default, or OnDelete, under which only a pod that
-                                  someone deletes comes back with the new template.
+                                  Type is RollingUpdate, the default, or OnDelete. With OnDelete, a pod
+                                  gets the new template only when someone deletes it.
                                 enum:
                                 - ""
                                 - RollingUpdate
@@ -3762,7 +3775,9 @@ spec:
                               grow with their templates.
                             properties:
                               type:
-                                description: Type is OnDelete, the default, or OnPodRollingUpdate.
+                                description: |-
+                                  Type is OnDelete, the default, which leaves existing claims alone, or
+                                  OnPodRollingUpdate, which expands them in a rolling update.
                                 enum:
                                 - ""
                                 - OnDelete
@@ -3796,8 +3811,9 @@ spec:
                     - spec
                     type: object
                   cloneSetTemplate:
-                    description: CloneSetTemplate is not offered. It is here to be
-                      refused by name.
+                    description: |-
+                      CloneSetTemplate is not supported. The field exists so that Tack can
+                      reject it with a clear message.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   deploymentTemplate:
@@ -3853,7 +3869,7 @@ spec:
                             type: string
                         type: object
                       spec:
-                        description: Spec is that of each subset's Deployment.
+                        description: Spec is the spec of each subset's Deployment.
                         properties:
                           minReadySeconds:
                             format: int32
@@ -6872,7 +6888,7 @@ spec:
                             type: string
                         type: object
                       spec:
-                        description: Spec is that of each subset's StatefulSet.
+                        description: Spec is the spec of each subset's StatefulSet.
                         properties:
                           minReadySeconds:
                             format: int32
@@ -10142,7 +10158,7 @@ spec:
                       subset cannot schedule.
                     properties:
                       adaptive:
-                        description: Adaptive tunes the Adaptive type.
+                        description: Adaptive configures the Adaptive type.
                         properties:
                           rescheduleCriticalSeconds:
                             description: |-
@@ -10153,13 +10169,15 @@ spec:
                             type: integer
                           reserveUnschedulablePods:
                             description: |-
-                              ReserveUnschedulablePods keeps unschedulable pods, and runs stand-ins in
-                              later subsets until they are ready. It needs a Deployment template.
+                              ReserveUnschedulablePods turns on reserve mode, which keeps unschedulable
+                              pods and runs temporary replacements in later subsets until those pods
+                              are ready. It needs a Deployment template.
                             type: boolean
                           unschedulableDuration:
                             description: |-
-                              UnschedulableDuration is how many seconds a block lasts or, in reserve
-                              mode, a reserved pod must be ready to count again; 300 if unset.
+                              UnschedulableDuration is how many seconds a subset stays blocked; 300 if
+                              unset. In reserve mode it is how long a reserved pod must be ready before
+                              it counts again.
                             format: int32
                             minimum: 0
                             type: integer
@@ -10183,8 +10201,9 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: MaxReplicas is filled before later subsets
-                            get more; unbounded if unset.
+                          description: |-
+                            MaxReplicas is the subset's largest size. The subset is filled up to it
+                            before later subsets get more; unbounded if unset.
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: must be a number from 0 to 2147483647 without
@@ -10195,8 +10214,9 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: MinReplicas is granted before any subset gets
-                            more; 0 if unset.
+                          description: |-
+                            MinReplicas is the size that the subset gets before any subset gets more
+                            than its minimum; 0 if unset.
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: must be a number from 0 to 2147483647 without
@@ -10283,8 +10303,9 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          description: Replicas is the exact size. Subsets without
-                            one share the rest evenly.
+                          description: |-
+                            Replicas is the subset's exact size. Subsets that do not set it share the
+                            remaining replicas evenly.
                           x-kubernetes-int-or-string: true
                           x-kubernetes-validations:
                           - message: must be a number from 0 to 2147483647 without
@@ -10292,8 +10313,8 @@ spec:
                             rule: 'type(self) in [int] ? self >= 0 && self <= 2147483647
                               : self in {''0%'':0,''1%'':1,''2%'':2,''3%'':3,''4%'':4,''5%'':5,''6%'':6,''7%'':7,''8%'':8,''9%'':9,''10%'':10,''11%'':11,''12%'':12,''13%'':13,''14%'':14,''15%'':15,''16%'':16,''17%'':17,''18%'':18,''19%'':19,''20%'':20,''21%'':21,''22%'':22,''23%'':23,''24%'':24,''25%'':25,''26%'':26,''27%'':27,''28%'':28,''29%'':29,''30%'':30,''31%'':31,''32%'':32,''33%'':33,''34%'':34,''35%'':35,''36%'':36,''37%'':37,''38%'':38,''39%'':39,''40%'':40,''41%'':41,''42%'':42,''43%'':43,''44%'':44,''45%'':45,''46%'':46,''47%'':47,''48%'':48,''49%'':49,''50%'':50,''51%'':51,''52%'':52,''53%'':53,''54%'':54,''55%'':55,''56%'':56,''57%'':57,''58%'':58,''59%'':59,''60%'':60,''61%'':61,''62%'':62,''63%'':63,''64%'':64,''65%'':65,''66%'':66,''67%'':67,''68%'':68,''69%'':69,''70%'':70,''71%'':71,''72%'':72,''73%'':73,''74%'':74,''75%'':75,''76%'':76,''77%'':77,''78%'':78,''79%'':79,''80%'':80,''81%'':81,''82%'':82,''83%'':83,''84%'':84,''85%'':85,''86%'':86,''87%'':87,''88%'':88,''89%'':89,''90%'':90,''91%'':91,''92%'':92,''93%'':93,''94%'':94,''95%'':95,''96%'':96,''97%'':97,''98%'':98,''99%'':99,''100%'':100}'
                         tolerations:
-                          description: Tolerations are added to the pods'. They cannot
-                            be changed.
+                          description: Tolerations are added to the pods' tolerations.
+                            They cannot be changed.
                           items:
                             properties:
                               effect:
@@ -10389,7 +10410,8 @@ spec:
                           type: integer
                         description: |-
                           Partitions maps a subset to how many of its pods stay on their old
-                          revision. Deployments have no partition, which status then says.
+                          revision. Deployments have no partition, so status reports the field as
+                          ignored for them.
                         maxProperties: 256
                         type: object
                     type: object
@@ -10477,7 +10499,7 @@ spec:
                 s.name in (self.updateStrategy.manualUpdate.partitions))) : 0)'
           status:
             default: {}
-            description: Status is how the subsets and the rollout stand.
+            description: Status reports the state of the subsets and the rollout.
             properties:
               collisionCount:
                 description: CollisionCount is how often a new revision's name was
@@ -10558,24 +10580,26 @@ spec:
                       description: Shadow is set for a plugin in mode Shadow.
                       properties:
                         differences:
-                          description: Differences counts the differences so far.
-                            One that lasts counts once.
+                          description: |-
+                            Differences counts the differences so far. A difference that persists
+                            counts once.
                           format: int64
                           type: integer
                         differing:
                           additionalProperties:
                             type: string
-                          description: Differing says, for each question whose latest
-                            answer differs, how.
+                          description: |-
+                            Differing describes the difference for each question whose latest answer
+                            differs.
                           type: object
                         failing:
                           additionalProperties:
                             type: string
-                          description: Failing says, for each question that got no
-                            answer the last time, why.
+                          description: Failing holds the error for each question whose
+                            latest call failed.
                           type: object
                         lastDifference:
-                          description: LastDifference describes the newest of them.
+                          description: LastDifference describes the newest difference.
                           type: string
                       required:
                       - differences
@@ -10583,8 +10607,8 @@ spec:
                     state:
                       additionalProperties:
                         type: string
-                      description: State maps each hook to the JSON text that it asked
-                        Tack to keep.
+                      description: State maps each hook to the JSON text that the
+                        plugin asked Tack to keep.
                       type: object
                   required:
                   - name
@@ -10603,8 +10627,9 @@ spec:
                 format: int32
                 type: integer
               reservedPods:
-                description: ReservedPods counts the pods that reserve mode runs stand-ins
-                  for.
+                description: |-
+                  ReservedPods counts the pods that have a temporary replacement in reserve
+                  mode.
                 format: int32
                 type: integer
               rollout:
@@ -10617,26 +10642,26 @@ spec:
                     type: boolean
                   cause:
                     description: |-
-                      Cause says why, in a CamelCase word for programs to compare, such as Judge,
+                      Cause is the machine-readable reason for the phase, such as Judge,
                       Requested, Partition or NodesLost.
                     type: string
                   dryRunPending:
                     description: |-
                       DryRunPending is true until the API server has accepted a dry run of the
-                      revision's pods. No pod is given up for the revision before that.
+                      revision's pods. Until then, no pod is replaced.
                     type: boolean
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
-                      that was dealt with.
+                      that Tack handled.
                     type: string
                   lastRequestError:
-                    description: LastRequestError says why that request was not obeyed,
-                      if it was not.
+                    description: LastRequestError says why Tack refused that request,
+                      if it did.
                     type: string
                   lostNodes:
                     description: |-
-                      LostNodes are the nodes that a daemon's revision may have taken down, and
-                      that have not returned.
+                      LostNodes are the nodes that a daemon's revision may have made NotReady,
+                      and that have not recovered.
                     items:
                       description: |-
                         LostNode is a node that stopped being ready after it got a pod of the new
@@ -10646,11 +10671,13 @@ spec:
                           description: Name of the Node.
                           type: string
                         state:
-                          description: State is Counted, Outweighed or Waived.
+                          description: |-
+                            State is Counted if the node counts against maxUnavailable, and otherwise
+                            Outweighed or Waived.
                           type: string
                         uid:
-                          description: UID tells the Node from a replacement of the
-                            same name.
+                          description: UID distinguishes the Node from a replacement
+                            with the same name.
                           type: string
                       required:
                       - name
@@ -10673,29 +10700,29 @@ spec:
                     type: string
                   previousRevision:
                     description: |-
-                      PreviousRevision was stable before. It is so again if nodes that are lost by
-                      WatchNodesUntil use up the budget.
+                      PreviousRevision is the previous stable revision. It becomes stable again
+                      if the nodes lost before WatchNodesUntil use up maxUnavailable.
                     type: string
                   promoted:
-                    description: Promoted is true once a person has overruled this
-                      rollout's judges.
+                    description: Promoted is true once a user has overruled this rollout's
+                      judges.
                     type: boolean
                   provisional:
                     description: |-
-                      Provisional is true until a StatefulSet has had a pod. Until then, whichever
-                      template is in the spec is the stable one.
+                      Provisional is true until a StatefulSet has had a pod. Until then, the
+                      spec's template is always the stable revision.
                     type: boolean
                   reason:
-                    description: Reason explains the phase to people.
+                    description: Reason is the human-readable explanation of the phase.
                     type: string
                   resumedAt:
-                    description: ResumedAt is when a person last resumed this rollout.
+                    description: ResumedAt is when a user last resumed this rollout.
                     format: date-time
                     type: string
                   reverting:
                     description: |-
                       Reverting is true while members return to the stable revision because the
-                      template was changed back to it.
+                      template was changed back to that revision.
                     type: boolean
                   revision:
                     description: Revision is the revision of the spec's template.
@@ -10703,7 +10730,7 @@ spec:
                   serial:
                     description: |-
                       Serial counts the changes to the copy of this rollout that is kept on its
-                      revision. Of two copies, the one with the higher serial is the later.
+                      revision. The copy with the higher serial is newer.
                     format: int64
                     type: integer
                   stableRevision:
@@ -10718,16 +10745,17 @@ spec:
                     type: string
                   suspectRevisions:
                     description: |-
-                      SuspectRevisions are the last 8 of a daemon's earlier revisions that may have taken
-                      nodes down. Their pods are replaced even on nodes that are not ready.
+                      SuspectRevisions are the last 8 earlier revisions of a daemon that may
+                      have made nodes NotReady. Their pods are replaced even on nodes that are
+                      not ready.
                     items:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
                   watchNodesUntil:
                     description: |-
-                      WatchNodesUntil is how long a daemon's rollout that is complete can still
-                      lose nodes.
+                      WatchNodesUntil is the time until which lost nodes still count against a
+                      daemon's completed rollout.
                     format: date-time
                     type: string
                 required:
@@ -10789,12 +10817,12 @@ spec:
                       description: Name of the subset.
                       type: string
                     partition:
-                      description: Partition is how many of its pods stay on their
-                        old revision.
+                      description: Partition is how many of the subset's pods stay
+                        on their old revision.
                       format: int32
                       type: integer
                     readyReplicas:
-                      description: ReadyReplicas counts its pods that are ready.
+                      description: ReadyReplicas counts the subset's ready pods.
                       format: int32
                       type: integer
                     replicas:
@@ -10802,13 +10830,14 @@ spec:
                       format: int32
                       type: integer
                     reservedPods:
-                      description: ReservedPods counts its reserved pods.
+                      description: ReservedPods counts the subset's reserved pods.
                       format: int32
                       type: integer
                     workload:
                       description: |-
-                        Workload is the name of the subset's workload. One that is deleted comes
-                        back under the same name, so a StatefulSet finds its claims again.
+                        Workload is the name of the subset's workload. A deleted workload is
+                        recreated under the same name, so that a StatefulSet finds its claims
+                        again.
                       type: string
                   required:
                   - name
@@ -10818,7 +10847,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               updatedReadyReplicas:
-                description: UpdatedReadyReplicas counts the pods that are both.
+                description: UpdatedReadyReplicas counts the updated pods that are
+                  ready.
                 format: int32
                 type: integer
               updatedReplicas:
