@@ -82,7 +82,8 @@ func TestDecodeNamesTheBadFieldAndKeepsTheRest(t *testing.T) {
 	cases := map[string]struct{ old, replacement, want string }{
 		"a quantity": {
 			"cpu: 500m", "cpu: plenty",
-			"spec.template.deploymentTemplate.spec.template.spec.containers[1].resources.limits.cpu: quantities must match",
+			"spec.template.deploymentTemplate.spec.template.spec.containers[1].resources.limits.cpu: " +
+				"quantities must match",
 		},
 		"a size beyond 32 bits": {
 			"replicas: 1", "replicas: 4294967296",
@@ -109,7 +110,8 @@ func TestDecodeNamesTheBadFieldAndKeepsTheRest(t *testing.T) {
 
 func TestTransformDropsWhatNoControllerReads(t *testing.T) {
 	u := transform(t, parse(t, strings.Replace(manifest, "annotations: {team: shop}",
-		"annotations: {team: shop, "+corev1.LastAppliedConfigAnnotation+": x}\n  managedFields: [{manager: kubectl}]", 1)))
+		"annotations: {team: shop, "+corev1.LastAppliedConfigAnnotation+": x}\n  managedFields: [{manager: kubectl}]",
+		1)))
 	if diff := cmp.Diff(map[string]string{"team": "shop"}, u.GetAnnotations()); diff != "" {
 		t.Errorf("annotations (-want +got):\n%s", diff)
 	}
