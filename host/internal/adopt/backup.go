@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2/maybe"
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/internal/userfile"
@@ -102,19 +103,6 @@ func (b *backup) write(path string) error {
 	if len(content) > userfile.MaxBytes {
 		return fmt.Errorf("the old objects take more than %d MiB; lower revisionHistoryLimit", userfile.MaxBytes>>20)
 	}
-	return writePrivate(path, content)
-}
-
-// writePrivate writes a file whole or not at all, with mode 0600, as templates may hold secrets.
-func writePrivate(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".tack-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	// Templates may hold secrets.
+	return maybe.WriteFile(path, content, 0o600)
 }

@@ -14,8 +14,8 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/status"
 )
 
 // State says whether a pod has its DaemonSet's present template.
@@ -99,7 +99,7 @@ func obstacle(ds *appsv1.DaemonSet, need *corev1.PodCondition) string {
 	admissionCauses := []v1alpha1.RolloutCause{
 		v1alpha1.CauseQuota, v1alpha1.CauseDryRunRefused, v1alpha1.CauseDryRunFailed,
 	}
-	if r := status.OfDaemonSet(ds).Rollout; r != nil && slices.Contains(admissionCauses, r.Cause) {
+	if r := kinds.NativeStatus(ds).Rollout; r != nil && slices.Contains(admissionCauses, r.Cause) {
 		return r.Reason
 	}
 	if need.Status == corev1.ConditionUnknown {
@@ -112,7 +112,7 @@ func obstacle(ds *appsv1.DaemonSet, need *corev1.PodCondition) string {
 // pod's conditions still name the previous template. If OpenYurt sets the conditions, the DaemonSet has no
 // Tack status to compare with, and the conditions are trusted.
 func isCurrentHash(ds *appsv1.DaemonSet, hash string) bool {
-	recorded := status.OfDaemonSet(ds)
+	recorded := kinds.NativeStatus(ds)
 	return recorded.Rollout == nil ||
 		(recorded.ObservedGeneration == ds.Generation && recorded.Rollout.Revision == ds.Name+"-"+hash)
 }

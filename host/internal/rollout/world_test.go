@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/sandbox"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -231,7 +232,7 @@ func (w *world) status() *v1alpha1.WorkloadStatus {
 	case "eds":
 		return &apiserver.List[*v1alpha1.ExtendedDaemonSet](w.Store)[0].Status.WorkloadStatus
 	}
-	return status.OfDaemonSet(apiserver.List[*appsv1.DaemonSet](w.Store)[0])
+	return kinds.NativeStatus(apiserver.List[*appsv1.DaemonSet](w.Store)[0])
 }
 
 func (w *world) rollout() *v1alpha1.Rollout { return w.status().Rollout }

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/screen"
 	"tack.dev/tack/host/internal/status"
@@ -107,7 +108,7 @@ func followNetwork(ctx context.Context, s *stage, done func(network) bool) (n ne
 		if err != nil {
 			return "", false, err
 		}
-		recorded := status.OfDaemonSet(ds)
+		recorded := kinds.NativeStatus(ds)
 		n = network{state: status.State(recorded), pods: pods}
 		if n.state == nil || recorded.ObservedGeneration != ds.Generation {
 			return "Waiting for the manager", false, nil

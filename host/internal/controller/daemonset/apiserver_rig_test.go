@@ -25,8 +25,8 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/items"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/status"
 	"tack.dev/tack/host/internal/strategy"
 	"tack.dev/tack/host/internal/strategy/strategytest"
 	"tack.dev/tack/host/internal/testcluster"
@@ -178,7 +178,7 @@ func (b *bench) expectDeletes(want ...string) time.Duration {
 func (b *bench) rollout() *v1alpha1.Rollout {
 	b.Helper()
 	b.must(b.api.Get(b.Context(), client.ObjectKeyFromObject(b.ds), b.ds))
-	return status.OfDaemonSet(b.ds).Rollout
+	return kinds.NativeStatus(b.ds).Rollout
 }
 
 // awaitTerminating waits until the reconciler's watch shows that many such pods.

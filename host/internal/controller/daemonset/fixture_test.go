@@ -13,10 +13,10 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/daemonset"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
 	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/status"
 )
 
 const (
@@ -139,7 +139,7 @@ func (f *fixture) removePod(i int) {
 	f.Pods = slices.Delete(f.Pods, i, i+1)
 }
 
-func (f *fixture) storedStatus() *v1alpha1.WorkloadStatus { return status.OfDaemonSet(f.DS) }
+func (f *fixture) storedStatus() *v1alpha1.WorkloadStatus { return kinds.NativeStatus(f.DS) }
 
 func (f *fixture) hasStatus() bool { return f.DS.Annotations[v1alpha1.AnnotationStatus] != "" }
 

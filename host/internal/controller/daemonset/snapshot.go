@@ -11,7 +11,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 // labelTemplateGeneration is the pod label to which Kubernetes copies the DaemonSet's annotation
@@ -61,7 +61,7 @@ func hashOf(object metav1.Object) string {
 // revisionName is what Kubernetes calls the ControllerRevision with that hash.
 func (s *snapshot) revisionName(hash string) string { return s.ds.Name + "-" + hash }
 
-func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return status.OfDaemonSet(s.ds) }
+func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return kinds.NativeStatus(s.ds) }
 
 // site describes the nodes and the daemon's pods on them.
 func (s *snapshot) site() daemon.Site {

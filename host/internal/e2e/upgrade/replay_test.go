@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/pods"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/status"
 )
 
 // replay is a recording on a simulated cluster, with today's controllers.
@@ -144,7 +144,7 @@ func statusOf(workload client.Object) *v1alpha1.WorkloadStatus {
 	case *v1alpha1.ContainerRecreateRequest:
 		return &w.Status.WorkloadStatus
 	}
-	return status.OfDaemonSet(workload)
+	return kinds.NativeStatus(workload)
 }
 
 // checkStandstill compares where the rollout stands with where it stood.

@@ -88,8 +88,6 @@ func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
 		c.fail(OnePod, "%s removed %s without waiting for it to stop", actor, pod.Name)
 	case old.DeletionTimestamp == nil && (change.New == nil || pod.DeletionTimestamp != nil):
 		c.deleted(actor, old)
-	case len(old.OwnerReferences) == 0 && (c.origins[pod.UID] != c.replicaSetVersion(pod) || c.lacksRevision(pod)):
-		c.origins[pod.UID] = "a template that was gone when it was adopted"
 	case stateOf(old) != lifecycle.Updating && (stateOf(pod) == lifecycle.Updating || versionOf(&old.Spec) != versionOf(&pod.Spec)):
 		c.wantLetGo(actor, old)
 	}
@@ -114,16 +112,6 @@ func (c *checker) created(actor string, pod *corev1.Pod) {
 			c.fail(OnePod, "%s made %s for %s, which has %s", actor, pod.Name, memberOf(pod), other.Name)
 		}
 	}
-}
-
-// lacksRevision reports whether a revision that a StatefulSet's pod names is gone. That of
-// a UnitedDeployment is part of the template.
-func (c *checker) lacksRevision(pod *corev1.Pod) bool {
-	names := []string{appsv1.StatefulSetRevisionLabel, v1alpha1.LabelSubsetRevision}
-	return slices.ContainsFunc(names, func(label string) bool {
-		key := client.ObjectKey{Namespace: namespace, Name: pod.Labels[label]}
-		return pinOf(pod) == "" && key.Name != "" && apiserver.Get[*appsv1.ControllerRevision](c.store, key) == nil
-	})
 }
 
 // replicaSetVersion returns the version of the ExtendedDaemonSet's replica set
