@@ -3,6 +3,7 @@ package packed
 import (
 	"encoding/binary"
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -176,7 +177,7 @@ func (e *encoder) labels(tag byte, first *map[string]string, wanted keys) {
 			// Neighbours tend to have the same keys, which saves sorting them.
 			found = lookUp(found[:0], m, order)
 			if countPresent(found) < len(m) {
-				order = sortedKeys(m)
+				order = slices.Sorted(maps.Keys(m))
 				found = lookUp(found[:0], m, order)
 			}
 			ahead = found
@@ -252,13 +253,4 @@ func appendSet(set []byte, keys []string, values []lookup, repair bool) []byte {
 
 func appendText(b []byte, s string) []byte {
 	return append(le.AppendUint32(b, uint32(len(s))), s...)
-}
-
-func sortedKeys(m map[string]string) []string {
-	sorted := make([]string, 0, len(m))
-	for key := range m {
-		sorted = append(sorted, key)
-	}
-	slices.Sort(sorted)
-	return sorted
 }

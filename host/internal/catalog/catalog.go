@@ -4,6 +4,7 @@
 package catalog
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -156,7 +157,7 @@ func (c *Catalog) publish(name string, next entry) {
 	c.update(func() []string {
 		known := c.entries[name]
 		c.entries[name] = next
-		sameError := errorText(known.err) == errorText(next.err)
+		sameError := fmt.Sprint(known.err) == fmt.Sprint(next.err)
 		if known.plugin == next.plugin && sameError && slices.Equal(known.signals, next.signals) {
 			return nil
 		}
@@ -187,11 +188,4 @@ func (c *Catalog) update(edit func() (changed []string)) {
 			notify(name)
 		}
 	}
-}
-
-func errorText(err error) string {
-	if err == nil {
-		return ""
-	}
-	return err.Error()
 }

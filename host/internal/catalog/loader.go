@@ -167,17 +167,14 @@ func (s *loader) close() {
 	if s != nil {
 		s.wanted.stop()
 		s.fallback.stop()
-		s.unload(s.plugin())
+		unload(s.plugin())
 	}
 }
 
-// unload frees a module that is no longer in the catalog.
-func (s *loader) unload(plugin *guest.Plugin) {
-	if plugin == nil {
-		return
-	}
-	if err := plugin.Close(); err != nil {
-		s.log.Warn("Could not free a module", "sha256", plugin.Digest(), "error", err)
+// unload frees a module that is no longer in the catalog. It accepts nil.
+func unload(plugin *guest.Plugin) {
+	if plugin != nil {
+		plugin.Close()
 	}
 }
 

@@ -64,7 +64,7 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	if s.plugin() != before {
 		s.log.Info("Serving", "sha256", s.serving.build.digest)
-		s.unload(before)
+		unload(before)
 		s.metrics.swapped()
 	}
 

@@ -5,8 +5,8 @@ package guest
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -54,17 +54,16 @@ func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) 
 	if err != nil {
 		return nil, classify(err, ReasonFailed)
 	}
-	sum := sha256.Sum256(wasm)
 	p := &Plugin{
 		module:  module,
-		digest:  hex.EncodeToString(sum[:]),
+		digest:  fmt.Sprintf("%x", sha256.Sum256(wasm)),
 		packed:  module.Exports(packed.ExportBuffer) && module.Exports(packed.ExportDecide),
 		log:     opts.Log,
 		observe: opts.Observe,
 	}
 	p.description, err = p.describe(ctx)
 	if err != nil {
-		_ = module.Close() // the refusal is what matters
+		module.Close()
 		return nil, err
 	}
 	return p, nil
@@ -225,4 +224,4 @@ func (p *Plugin) Fingerprint(req abi.Request) [32]byte {
 }
 
 // Close frees the module. Later calls fail with sandbox.ErrClosed.
-func (p *Plugin) Close() error { return p.module.Close() }
+func (p *Plugin) Close() { p.module.Close() }

@@ -161,9 +161,7 @@ func TestAPluginOnTheStockPDK(t *testing.T) {
 		if _, err := p.Decide(ctx, &abi.SelectRequest{Common: orders("spin", "")}); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
-		if err := p.Close(); err != nil {
-			t.Fatal(err)
-		}
+		p.Close()
 		if _, err := p.Decide(t.Context(), &abi.SelectRequest{}); !errors.Is(err, sandbox.ErrClosed) {
 			t.Errorf("got %v", err)
 		}

@@ -194,7 +194,8 @@ func (m *Machine) abort(why Wait) {
 	m.set(v1alpha1.RolloutAborted, why)
 }
 
-func (m *Machine) complete() {
+// complete makes the spec's revision the stable one, and ends the rollout.
+func (m *Machine) complete() Allowance {
 	r := &m.state
 	if m.spec.Daemon && r.Phase != v1alpha1.RolloutComplete && !r.Reverting {
 		r.WatchNodesUntil = &metav1.Time{Time: m.timestamp().Add(LossWindow)}
@@ -206,6 +207,7 @@ func (m *Machine) complete() {
 	r.StableRevision = r.Revision
 	r.Promoted, r.Reverting, r.Canary = false, false, false
 	m.set(v1alpha1.RolloutComplete, Wait{})
+	return Allowance{Open: true, Limit: "no rollout is running", settled: true}
 }
 
 // Resume records that a user wants the rollout to continue, whether or not it is paused yet.

@@ -94,8 +94,7 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		m.revokeStability()
 		return m.stop(v1alpha1.RolloutHolding, m.lossWait(f))
 	case !m.Unproven() && (m.finished(f) || m.idle(f)):
-		m.complete()
-		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
+		return m.complete()
 	case control.pauses() && m.withholds(f):
 		return m.stop(v1alpha1.RolloutPaused, control.wait())
 	case f.Empty && m.needsEvidence(f):
@@ -113,7 +112,8 @@ func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
 // allowStep is Allow for a rollout that is running.
 func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 	target := m.target(f, ruling)
-	switch control := m.Control(); {
+	control := m.Control()
+	switch {
 	case blocker != nil:
 		return m.Block(*blocker)
 	case m.dryRunHold.Cause != "":
@@ -126,8 +126,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 			"no node is eligible for the new template, so nothing can show that it works; " +
 				"change the template, or promote it"})
 	case m.finished(f) && target == nil:
-		m.complete()
-		return Allowance{Open: true, Limit: "no rollout is running", settled: true}
+		return m.complete()
 	case control.manual():
 		return m.followManual(f, control)
 	}
@@ -149,7 +148,7 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		a.reached = Wait{v1alpha1.CausePartition, "the partition is reached; lower it to go on"}
 	}
 	a.Room = limit - f.Begun
-	if control := m.Control(); control.pauses() && a.Room > 0 {
+	if control.pauses() && a.Room > 0 {
 		a = Allowance{Open: true, Target: target, Limit: control.wait().Reason}
 	}
 	return a

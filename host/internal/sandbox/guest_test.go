@@ -127,7 +127,7 @@ func TestGoGuestSpinningIsStopped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer m.close()
+	defer m.Close()
 	_, err = m.Call(t.Context(), act("spin"))
 	wantFailure(t, err, KindTimeout, "timed out after 1s")
 }
@@ -153,7 +153,7 @@ func TestGoGuestReplaysExactly(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer fresh.close()
+	defer fresh.Close()
 	for _, m := range []*Module{used, fresh} {
 		if got := mustCall(t, m, act("dice")); !reflect.DeepEqual(got, first) {
 			t.Errorf("got %+v, want %+v", got, first)

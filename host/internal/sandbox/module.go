@@ -126,12 +126,7 @@ func (m *Module) cleanInstance(ctx context.Context) (inst *instance, err error) 
 
 // Close makes later calls return ErrClosed. It does not wait for calls in
 // flight: they finish, and the last one frees the module's memory and code.
-func (m *Module) Close() error {
-	m.close()
-	return nil
-}
-
-func (m *Module) close() {
+func (m *Module) Close() {
 	m.mu.Lock()
 	already := m.closed
 	m.closed = true

@@ -247,7 +247,7 @@ func TestSwapsLeaveTheProcessFlat(t *testing.T) {
 				strings.Repeat("local.get 0 i32.load 0 i32.const 4 i32.and local.set 0 ", 500)+
 					"i32.const 0 i32.const 1 i32.const 2000000 memory.fill"), patient)
 		mustCall(t, m, run)
-		m.close()
+		m.Close()
 		closed = append(closed, m)
 	}
 	for version := range 20 {

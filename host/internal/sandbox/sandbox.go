@@ -97,7 +97,7 @@ func (s *Sandbox) Close() error {
 	s.modules = nil
 	s.mu.Unlock()
 	for _, m := range modules {
-		m.close()
+		m.Close()
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func (s *Sandbox) Load(ctx context.Context, wasm []byte, limits Limits) (*Module
 	}
 	m := &Module{sandbox: s, program: program, limits: limits, users: 1}
 	if err := s.start(ctx, m); err != nil {
-		m.close()
+		m.Close()
 		return nil, err
 	}
 	return m, nil

@@ -84,12 +84,12 @@ func TestModulesShareCodeButNotLimits(t *testing.T) {
 	}
 	_, err := small.Call(t.Context(), run)
 	wantFailure(t, err, KindLimit, "1 MiB")
-	small.close()
-	small.close()
+	small.Close()
+	small.Close()
 	if got := answer(t, large); got != 1 {
 		t.Errorf("got %d after the other module closed, want 1", got)
 	}
-	large.close()
+	large.Close()
 	wantEmpty(t, s)
 }
 
@@ -206,7 +206,7 @@ func TestConcurrentCallsTimeoutsAndSwaps(t *testing.T) {
 				if version%4 == 3 {
 					ctx, cancel := context.WithTimeout(t.Context(), 200*time.Microsecond)
 					if m, err := s.Load(ctx, counter(-version), Limits{}); err == nil {
-						m.close()
+						m.Close()
 					}
 					cancel()
 				}
@@ -244,7 +244,7 @@ func hammer(t *testing.T, m *Module) {
 				}
 			}
 			if caller == 0 {
-				m.close()
+				m.Close()
 			}
 		})
 	}

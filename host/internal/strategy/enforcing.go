@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -137,11 +138,7 @@ func (a *enforcingPlugin) forget(hooks ...abi.Hook) {
 	for _, hook := range hooks {
 		delete(a.use.State, string(hook))
 	}
-	for q := range a.memory.answers {
-		if slices.Contains(hooks, q.hook) {
-			delete(a.memory.answers, q)
-		}
-	}
+	maps.DeleteFunc(a.memory.answers, func(q question, _ *answer) bool { return slices.Contains(hooks, q.hook) })
 }
 
 // quote prefixes a plugin's reason with the plugin's name. If the plugin gave no reason, quote uses

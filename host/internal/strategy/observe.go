@@ -22,7 +22,10 @@ func (e *Engine) observe(d Decision, plugin Plugin, header *abi.Common, result *
 	if e.services.Observe == nil || (result.response == nil && result.failure == nil) {
 		return
 	}
-	d.Digest, d.Description = plugin.Digest(), descriptionOf(plugin)
+	d.Digest = plugin.Digest()
+	if described, ok := plugin.(interface{ Description() abi.Description }); ok {
+		d.Description = described.Description()
+	}
 	d.Response, d.Failure = result.response, result.failure
 	if d.Request == nil {
 		// A recorded case needs a hook. Any hook will do, because running a case validates the
@@ -35,11 +38,4 @@ func (e *Engine) observe(d Decision, plugin Plugin, header *abi.Common, result *
 		*d.Request.Header() = *header
 	}
 	e.services.Observe(d)
-}
-
-func descriptionOf(plugin Plugin) abi.Description {
-	if described, ok := plugin.(interface{ Description() abi.Description }); ok {
-		return described.Description()
-	}
-	return abi.Description{}
 }

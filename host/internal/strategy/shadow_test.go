@@ -133,7 +133,9 @@ func TestNoShadowChangesARollout(t *testing.T) {
 		prepare(f)
 		f.step.Budget, f.workload.Revision = 1, "B"
 		for range 5 {
-			steps = append(steps, step{f.pass(), *f.outcome.Rollout, f.outcome.Condition.String(), f.begin().Steered()})
+			steps = append(steps, step{
+				f.pass(), *f.outcome.Rollout, f.outcome.Condition.String(), f.begin().Steered(),
+			})
 			synctest.Wait()
 			f.settle()
 		}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"maps"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/guest"
@@ -57,11 +56,7 @@ func (p *Plugin) Decide(_ context.Context, request abi.Request) (abi.Response, e
 
 // Fingerprint implements strategy.Plugin.
 func (p *Plugin) Fingerprint(request abi.Request) [32]byte {
-	var fields map[string]json.RawMessage
-	data, _ := json.Marshal(request)
-	_ = json.Unmarshal(data, &fields)
-	maps.DeleteFunc(fields, func(key string, _ json.RawMessage) bool { return key == "now" || key == "state" })
-	data, _ = json.Marshal(fields)
+	data, _ := json.Marshal(guest.Timeless(request))
 	return sha256.Sum256(data)
 }
 
