@@ -8,14 +8,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/manager"
+	"tack.dev/tack/host/internal/stored"
 )
 
 var errNoCluster = errors.New(
@@ -100,9 +98,5 @@ func newClient(config *rest.Config, stderr io.Writer) (client.Client, error) {
 	if _, err := (logFlags{level: "warn", format: "text"}).start(stderr); err != nil {
 		return nil, err
 	}
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
-	return client.New(config, client.Options{Scheme: scheme})
+	return client.New(config, client.Options{Scheme: stored.NewScheme()})
 }

@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/sandbox"
+	"tack.dev/tack/host/internal/stored"
 )
 
 const (
@@ -86,10 +84,6 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 func newManager(config *rest.Config, options Options, own prometheus.Gatherer) (ctrl.Manager, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
-		return nil, err
-	}
 	caches, err := CacheOptions(options)
 	if err != nil {
 		return nil, err
@@ -105,7 +99,7 @@ func newManager(config *rest.Config, options Options, own prometheus.Gatherer) (
 	}
 
 	return ctrl.New(limited, ctrl.Options{
-		Scheme: scheme,
+		Scheme: stored.NewScheme(),
 		Logger: logging.Logr(options.Logger),
 		Cache:  caches,
 		Client: client.Options{FieldOwner: "tack", Cache: &client.CacheOptions{Unstructured: true}},

@@ -34,7 +34,7 @@ func Claim[T client.Object](owner metav1.Object, objects []T, matches func(T) bo
 	var owned []T
 	for _, object := range objects {
 		controller := metav1.GetControllerOfNoCopy(object)
-		if controller != nil && controller.UID != owner.GetUID() {
+		if !Claimable(object, owner) {
 			continue
 		}
 		alive := object.GetDeletionTimestamp() == nil && owner.GetDeletionTimestamp() == nil

@@ -8,13 +8,24 @@ package stored
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
+
+// NewScheme returns a scheme with Kubernetes' kinds and Tack's.
+func NewScheme() *runtime.Scheme {
+	scheme := runtime.NewScheme()
+	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
+	return scheme
+}
 
 // New returns an empty object of one of Tack's kinds, to get or to watch.
 func New(kind string) *unstructured.Unstructured {

@@ -12,8 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -22,11 +20,7 @@ import (
 )
 
 // Scheme knows Kubernetes' kinds and Tack's.
-var Scheme = sync.OnceValue(func() *runtime.Scheme {
-	scheme := runtime.NewScheme()
-	utilruntime.Must(errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
-	return scheme
-})
+var Scheme = sync.OnceValue(stored.NewScheme)
 
 // View is a kind together with the Go type that a client reads it as: typed,
 // unstructured or metadata only.

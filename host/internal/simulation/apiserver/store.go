@@ -98,6 +98,11 @@ func Get[T client.Object](s *Store, key client.ObjectKey) T {
 	return object
 }
 
+// Node returns the node with that name, or nil.
+func (s *Store) Node(name string) *corev1.Node {
+	return Get[*corev1.Node](s, client.ObjectKey{Name: name})
+}
+
 // List returns every object of a type, in order of namespace and name.
 func List[T client.Object](s *Store) []T { return objectsOf[T](s.Table(reflect.TypeFor[T]()).all) }
 

@@ -150,7 +150,7 @@ func maxUnavailableOf(daemon client.Object) string {
 
 // stayedUp reports whether a node has been there and ready from the horizon on.
 func (c *checker) stayedUp(actor, name string) bool {
-	node := apiserver.Get[*corev1.Node](c.store, client.ObjectKey{Name: name})
+	node := c.store.Node(name)
 	if node == nil {
 		return false
 	}

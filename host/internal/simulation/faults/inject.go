@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
@@ -165,7 +164,7 @@ func (r *run) behavior(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
 	if !strings.Contains(c.Image, breaking) {
 		return behavior
 	}
-	node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
+	node := r.Store.Node(pod.Spec.NodeName)
 	switch {
 	case strings.Contains(c.Image, inOneZone) && node.Labels[corev1.LabelTopologyZone] != zones[0]:
 	case strings.Contains(c.Image, later):

@@ -113,10 +113,8 @@ func summary(object any) string {
 		if json.Unmarshal([]byte(o.(client.Object).GetAnnotations()[v1alpha1.AnnotationRolloutRecord]), &r) == nil {
 			return fmt.Sprint("record ", r.Serial, ", ", rolloutSummary(r))
 		}
-	case *v1alpha1.UnitedDeployment:
-		return rolloutSummary(rolloutOf(o))
-	case *appsv1.DaemonSet:
-		return rolloutSummary(rolloutOf(o))
+	case *v1alpha1.UnitedDeployment, *appsv1.DaemonSet:
+		return rolloutSummary(rolloutOf(o.(client.Object)))
 	case *appsv1.Deployment:
 		return fmt.Sprintf("%d of %s", *o.Spec.Replicas, versionOf(&o.Spec.Template.Spec))
 	case *appsv1.StatefulSet:

@@ -13,7 +13,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/simulation"
-	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
 // editAnyKind makes a random edit or request that applies to workloads of every
@@ -158,7 +157,7 @@ func (r *run) unblock(settled bool) bool {
 // there were any.
 func (r *run) freeNodes() (freed bool) {
 	for _, pod := range ownPods(r.Store) {
-		node := apiserver.Get[*corev1.Node](r.Store, client.ObjectKey{Name: pod.Spec.NodeName})
+		node := r.Store.Node(pod.Spec.NodeName)
 		if node != nil && !isUp(node) && strings.Contains(pod.Spec.Containers[0].Image, breaking) {
 			r.checker.stranded(r.live(), pod)
 			r.journal.note("user: deletes %s to free its node", pod.Name)

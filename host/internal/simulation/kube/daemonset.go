@@ -4,7 +4,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/daemon"
@@ -46,7 +45,7 @@ func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
 	}
 	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, ds.UID) {
 		if pod.Spec.NodeName == "" &&
-			apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: daemon.NodeOf(pod)}) == nil {
+			m.store.Node(daemon.NodeOf(pod)) == nil {
 			m.store.Delete(ControllerManager, pod)
 		}
 	}

@@ -204,9 +204,7 @@ func (m *Models) nodesChanged(struct{}) time.Time {
 	for _, pod := range apiserver.List[*corev1.Pod](m.store) {
 		m.pods.Add(client.ObjectKeyFromObject(pod))
 	}
-	for _, ds := range apiserver.List[*appsv1.DaemonSet](m.store) {
-		m.workloads["DaemonSet"].Add(client.ObjectKeyFromObject(ds))
-	}
+	queueAll[*appsv1.DaemonSet](m, "DaemonSet")
 	return time.Time{}
 }
 

@@ -10,11 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
 // defaultToleration is how long a pod without a matching toleration stays on a
@@ -38,7 +36,7 @@ func (m *Models) AddNode(name string, labels map[string]string) {
 // unreachable its pods are unready, no pod starts or stops on it, and pods that
 // do not tolerate the taint are evicted.
 func (m *Models) SetNodeReady(name string, ready bool) {
-	switch node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name}); {
+	switch node := m.store.Node(name); {
 	case node == nil:
 	case ready:
 		m.setReadiness(node, m.healthOf(name))
@@ -70,7 +68,7 @@ func (m *Models) setBreaksNode(pod *corev1.Pod, breaks bool) {
 }
 
 func (m *Models) reportNode(name string) time.Time {
-	if node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: name}); node != nil && isReachable(node) {
+	if node := m.store.Node(name); node != nil && isReachable(node) {
 		m.setReadiness(node, m.healthOf(name))
 	}
 	return time.Time{}
@@ -120,7 +118,7 @@ func isReadinessTaint(taint corev1.Taint) bool {
 // syncPod does the next step for a pod, as the scheduler, the node controller
 // or the kubelet.
 func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Alarm) {
-	switch node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: pod.Spec.NodeName}); {
+	switch node := m.store.Node(pod.Spec.NodeName); {
 	case pod.Spec.NodeName == "":
 		m.schedule(pod)
 	case node == nil:

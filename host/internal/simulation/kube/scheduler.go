@@ -69,7 +69,7 @@ func (m *Models) chooseNode(pod *corev1.Pod) *corev1.Node {
 	if first == "" && previous != nil {
 		first = previous.Name
 	}
-	if node := apiserver.Get[*corev1.Node](m.store, client.ObjectKey{Name: first}); !doesNotFit(node) {
+	if node := m.store.Node(first); !doesNotFit(node) {
 		return node
 	} else if isPinned(pod) {
 		return nil

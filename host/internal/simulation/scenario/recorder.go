@@ -72,7 +72,7 @@ func (r *recorder) changed(change apiserver.Change) {
 	pod := Pod{
 		Name: was.Name, Node: was.Spec.NodeName, Subset: was.Labels[v1alpha1.LabelSubsetName], InPlace: is != nil,
 	}
-	if node := apiserver.Get[*corev1.Node](r.cluster.Store, client.ObjectKey{Name: pod.Node}); node != nil {
+	if node := r.cluster.Store.Node(pod.Node); node != nil {
 		pod.Zone = node.Labels[corev1.LabelTopologyZone]
 	}
 	r.next.Replaced = append(r.next.Replaced, pod)
