@@ -61,7 +61,7 @@ func (p *Plan) checkWitnesses(ctx context.Context, old object) error {
 		return nil
 	}
 	isWitness := func(o object) bool { return slices.Contains(p.backup.Witnesses, o.GetUID()) }
-	for _, k := range []kind{podKind, claimKind} {
+	for _, k := range []kind{podKind, claimKind, deploymentKind} {
 		found, err := p.cluster.list(ctx, k, isWitness)
 		if err != nil || len(found) > 0 {
 			return err
@@ -70,6 +70,27 @@ func (p *Plan) checkWitnesses(ctx context.Context, old object) error {
 	return fmt.Errorf("namespace %s has no %s, and none of the pods and claims that %s was saved with; check "+
 		"--context, or apply that file to create the old workload again", p.request.Namespace, p.request.Source,
 		p.request.Backup)
+}
+
+// checkSelector fails if the new workload would not see a pod of the old one. It would then start
+// pods of its own, and a UnitedDeployment would give those new, empty claims.
+func (p *Plan) checkSelector(ctx context.Context) error {
+	old, err := p.cluster.podsOf(ctx, p.backup.Workload)
+	if err != nil || p.request.Source.kind == datadogDaemons {
+		return err
+	}
+	selected, err := p.cluster.podsOf(ctx, p.workload)
+	if err != nil {
+		return err
+	}
+	for _, pod := range old {
+		isSelected := slices.ContainsFunc(selected, func(other corev1.Pod) bool { return other.Name == pod.Name })
+		if !isSelected && strings.HasPrefix(pod.Name, p.request.Source.name+"-") {
+			return fmt.Errorf("the new selector does not match pod %s, so it could not be adopted; "+
+				"use the manifest that the workload runs from", pod.Name)
+		}
+	}
+	return nil
 }
 
 // checkNamesakes fails if Datadog's controller would go on deleting the pods. It finds them by

@@ -35,6 +35,16 @@ func (c cluster) gather(ctx context.Context, old object, pods []corev1.Pod) (b *
 	if err != nil {
 		return nil, err
 	}
+	// A Deployment replaces its pods under new UIDs, also while the move is interrupted.
+	if kindOf(old) == kruiseUnited {
+		deployments, err := c.list(ctx, deploymentKind, controlledBy(old))
+		if err != nil {
+			return nil, err
+		}
+		for _, deployment := range deployments {
+			b.Witnesses = append(b.Witnesses, deployment.GetUID())
+		}
+	}
 	used := map[string]bool{}
 	for _, pod := range pods[:min(len(pods), maxWitnesses)] {
 		b.Witnesses = append(b.Witnesses, pod.UID)

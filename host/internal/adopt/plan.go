@@ -89,7 +89,7 @@ func Prepare(ctx context.Context, api client.Client, request Request) (*Plan, er
 	}
 	p.carryOver()
 	checks := []func(context.Context) error{
-		p.checkManager, p.checkNamesakes, p.findReferences, p.checkRights, p.preview,
+		p.checkSelector, p.checkManager, p.checkNamesakes, p.findReferences, p.checkRights, p.preview,
 	}
 	for _, check := range checks {
 		if err := check(ctx); err != nil {

@@ -14,9 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// annotationLimitRanger is on a pod to which a LimitRange has given resources.
-const annotationLimitRanger = "kubernetes.io/limit-ranger"
-
 // Differences says where a pod is not as its template asks, by the paths of the fields. It returns
 // nothing for a pod that need not restart. It never quotes a value other than an image, as a
 // template may hold secrets.
@@ -28,11 +25,11 @@ const annotationLimitRanger = "kubernetes.io/limit-ranger"
 //   - A container, volume or other entry of a list that admission adds is not compared. An
 //     injected sidecar may have been upgraded since the pod was made.
 //   - Nor is a request or limit that admission sets, as a VerticalPodAutoscaler does.
-func (s *Sample) Differences(pod, wanted *corev1.Pod) []string {
-	c := comparison{
-		unseenAdmission: s.defaultsOnly,
-		limitRanged:     pod.Annotations[annotationLimitRanger] != "",
-	}
+//
+// If the sample did not pass through admission, a difference may be admission's work. Differences
+// then fails, unless the pod has some difference that admission cannot explain.
+func (s *Sample) Differences(pod, wanted *corev1.Pod) ([]string, error) {
+	var c comparison
 	c.compareKeys("metadata.labels", pod.Labels, wanted.Labels, s.admitted.Labels)
 	c.compareKeys("metadata.annotations", pod.Annotations, wanted.Annotations, s.admitted.Annotations)
 	c.compare("spec", field{
@@ -40,7 +37,16 @@ func (s *Sample) Differences(pod, wanted *corev1.Pod) []string {
 		written:  tree(normalize(wanted, &wanted.Spec)),
 		admitted: tree(normalize(s.admitted, &wanted.Spec)),
 	})
-	return c.differences
+	if s.withoutAdmission != "" && len(c.differences) > 0 && !c.certain {
+		return nil, fmt.Errorf("compare pod %s with the template: %s, and only a dry run can show whether "+
+			"admission did that, but %s", pod.Name, c.differences[0], s.withoutAdmission)
+	}
+	return c.differences, nil
+}
+
+// ChangesImage reports whether one of a pod's differences is in an image.
+func ChangesImage(differences []string) bool {
+	return slices.ContainsFunc(differences, func(d string) bool { return strings.Contains(d, "].image changes") })
 }
 
 // Summarize joins differences into a Restart's reason.
@@ -57,7 +63,7 @@ func Summarize(differences []string) string {
 // may be a default, unless nothing else differs.
 func TemplateDifferences(running, wanted *corev1.PodTemplateSpec) []string {
 	for _, lenient := range []bool{true, false} {
-		c := comparison{unseenAdmission: lenient}
+		c := comparison{ignoresExtras: lenient}
 		c.compare("", field{running: tree(running), written: tree(wanted), admitted: tree(wanted)})
 		if len(c.differences) > 0 {
 			return c.differences
@@ -76,10 +82,10 @@ func tree(object any) any {
 type field struct{ running, written, admitted any }
 
 type comparison struct {
-	// unseenAdmission says that whatever only the running pod has may be admission's work.
-	unseenAdmission bool
-	// limitRanged says so of requests and limits.
-	limitRanged bool
+	// ignoresExtras leaves out whatever only the running pod has.
+	ignoresExtras bool
+	// certain is set once there is a difference that admission would not have made.
+	certain     bool
 	differences []string
 }
 
@@ -89,6 +95,7 @@ func (c *comparison) compareKeys(path string, running, written, admitted map[str
 			// Admission may also have removed the key.
 			if _, kept := admitted[key]; kept || present {
 				c.differ(fmt.Sprintf("%s[%s]", path, key), "differs")
+				c.certain = true
 			}
 		}
 	}
@@ -100,7 +107,7 @@ func (c *comparison) differ(path, how string) {
 
 func (c *comparison) compare(path string, f field) {
 	if reflect.DeepEqual(f.running, f.written) || reflect.DeepEqual(f.running, f.admitted) ||
-		(f.written == nil && c.unseenAdmission && (f.admitted == nil || !isScalar(f.admitted))) {
+		(f.written == nil && c.ignoresExtras) {
 		return
 	}
 	switch either(f).(type) {
@@ -119,14 +126,6 @@ func either(f field) any {
 		return f.running
 	}
 	return f.written
-}
-
-func isScalar(value any) bool {
-	switch value.(type) {
-	case map[string]any, []any:
-		return false
-	}
-	return true
 }
 
 func (c *comparison) compareObjects(path string, f field) {
@@ -151,13 +150,18 @@ func (c *comparison) compareObjects(path string, f field) {
 func (c *comparison) compareValues(path string, f field) {
 	if strings.HasSuffix(path, "].image") {
 		c.differ(path, fmt.Sprintf("changes from %q to %q", f.running, f.written))
+		// A webhook may change an image's registry or add a digest, but leaves its name and tag.
+		running, written := fmt.Sprint(f.running), fmt.Sprint(f.written)
+		name, _, _ := strings.Cut(running[strings.LastIndex(running, "/")+1:], "@")
+		bare := written[strings.LastIndex(written, "/")+1:]
+		c.certain = c.certain || (name != bare && !strings.HasSuffix(running, bare))
 	} else {
 		c.differ(path, "differs")
 	}
 }
 
 func (c *comparison) compareQuantities(path string, f field) {
-	setByAdmission := !sameQuantity(f.written, f.admitted) || (f.written == nil && (c.limitRanged || c.unseenAdmission))
+	setByAdmission := !sameQuantity(f.written, f.admitted) || (f.written == nil && c.ignoresExtras)
 	if !setByAdmission && !sameQuantity(f.running, f.written) {
 		c.differ(path, "differs")
 	}
@@ -185,7 +189,7 @@ func (c *comparison) compareLists(path string, f field) {
 		switch {
 		case slices.Contains(written.keys, key):
 			order = append(order, key)
-		case !slices.Contains(admitted.keys, key) && !c.unseenAdmission:
+		case !slices.Contains(admitted.keys, key) && !c.ignoresExtras:
 			c.differ(entryPath(path, key), "is not in the template")
 		}
 	}
@@ -196,6 +200,7 @@ func (c *comparison) compareLists(path string, f field) {
 			c.compare(entryPath(path, key), field{running.get(key), written.get(key), admitted.get(key)})
 		} else if slices.Contains(admitted.keys, key) {
 			c.differ(entryPath(path, key), "is new")
+			c.certain = true
 		}
 	}
 	if orderMatters(path) && !slices.Equal(order, wantedOrder) {

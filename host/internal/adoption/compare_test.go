@@ -27,9 +27,13 @@ func pod(t *testing.T, text string) *corev1.Pod {
 
 func TestDifferences(t *testing.T) {
 	const (
+		undecided = "undecided"
 		token = "volumeMounts: [{name: kube-api-access-%, mountPath: /token}] | volumes: [{name: kube-api-access-%}]"
 		cpu   = "resources: {requests: {cpu: %}}"
 	)
+	limitRanged := func(resources string) string {
+		return "annotations: {kubernetes.io/limit-ranger: 'LimitRanger plugin set: " + resources + " request for container app'}"
+	}
 	with := func(text, value string) string { return strings.ReplaceAll(text, "%", value) }
 	for name, tc := range map[string]struct {
 		running, written, admitted string
@@ -51,13 +55,23 @@ func TestDifferences(t *testing.T) {
 			running: "resources: {limits: {memory: 1Gi}}", written: "resources: {limits: {memory: '1073741824'}}",
 			admitted: "resources: {limits: {memory: '1073741824'}}",
 		},
-		"a LimitRange that is gone": {running: with(cpu, "1") + "|| annotations: {kubernetes.io/limit-ranger: cpu}"},
+		"a LimitRange that is gone": {running: with(cpu, "1") + "||" + limitRanged("cpu, memory")},
 		"a label that was added":    {running: "|| labels: {role: leader}"},
 		"a port on the host's network": {
 			running: "ports: [{containerPort: 1, hostPort: 1}] | hostNetwork: true", defaultsOnly: true,
 			written: "ports: [{containerPort: 1}] | hostNetwork: true", admitted: "ports: [{containerPort: 1}] | hostNetwork: true",
 		},
-		"a sidecar that a full quota hides": {running: "+ {name: mesh} | imagePullSecrets: [{name: s}]", defaultsOnly: true},
+		"a sidecar under a full quota": {running: "+ {name: mesh}", defaultsOnly: true, want: undecided},
+		"a mirrored image under a full quota": {running: "image: 'm/app:1@sha256:1'", defaultsOnly: true, want: undecided},
+		"a new tag under a full quota": {
+			running: "image: 'm/app:10'", defaultsOnly: true,
+			want: `spec.containers[app].image changes from "m/app:10" to "app:1"`,
+		},
+		"a removed limit beside a LimitRange's request": {
+			running: "resources: {requests: {memory: 1}, limits: {example.com/gpu: 1}} ||" + limitRanged("memory"),
+			want:    "spec.containers[app].resources.limits.example.com/gpu differs, " +
+				"spec.containers[app].resources.requests.example.com/gpu differs",
+		},
 
 		"an image": {
 			running: "image: m/app", written: "image: new", admitted: "image: m/new",
@@ -83,7 +97,7 @@ func TestDifferences(t *testing.T) {
 			want: "spec.serviceAccountName differs",
 		},
 		"a removed service account under a full quota": {
-			running: "| serviceAccountName: admin", defaultsOnly: true, want: "spec.serviceAccountName differs",
+			running: "| serviceAccountName: admin", defaultsOnly: true, want: undecided,
 		},
 		"a removed request": {running: with(cpu, "1"), want: "spec.containers[app].resources.requests.cpu differs"},
 		"a request that now follows the limit": {
@@ -103,9 +117,17 @@ func TestDifferences(t *testing.T) {
 		"a new label": {written: "|| labels: {a: b}", admitted: "|| labels: {a: b}", want: "metadata.labels[a] differs"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			sample := &Sample{admitted: pod(t, tc.admitted), defaultsOnly: tc.defaultsOnly}
-			if got := Summarize(sample.Differences(pod(t, tc.running), pod(t, tc.written))); got != tc.want {
-				t.Errorf("got %q, want %q", got, tc.want)
+			sample := &Sample{admitted: pod(t, tc.admitted)}
+			if tc.defaultsOnly {
+				sample.withoutAdmission = "the quota is full"
+			}
+			differences, err := sample.Differences(pod(t, tc.running), pod(t, tc.written))
+			got := Summarize(differences)
+			if err != nil && strings.HasSuffix(err.Error(), "the quota is full") {
+				got = undecided
+			}
+			if got != tc.want {
+				t.Errorf("got %q and error %v, want %q", got, err, tc.want)
 			}
 		})
 	}

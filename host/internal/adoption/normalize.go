@@ -42,6 +42,7 @@ func normalize(pod *corev1.Pod, wanted *corev1.PodSpec) *corev1.PodSpec {
 		return isDefaultToleration(t) && !slices.ContainsFunc(wanted.Tolerations,
 			func(own corev1.Toleration) bool { return own.Key == t.Key })
 	})
+	dropLimitRangeDefaults(spec, wanted, pod.Annotations[annotationLimitRanger])
 	DropKruiseDefaults(spec, wanted)
 	dropKruiseSidecars(spec, wanted)
 	dropVolumes(spec, wanted, func(name string) bool { return strings.HasPrefix(name, tokenVolumePrefix) })
@@ -51,6 +52,32 @@ func normalize(pod *corev1.Pod, wanted *corev1.PodSpec) *corev1.PodSpec {
 		}
 	}
 	return spec
+}
+
+// annotationLimitRanger lists what a LimitRange has added to a pod, as in
+// "LimitRanger plugin set: cpu, memory request for container app; cpu limit for init container x".
+const annotationLimitRanger = "kubernetes.io/limit-ranger"
+
+var limitRangerEntry = regexp.MustCompile(`([^:;]+) (request|limit) for (?:init )?container ([^;]+)`)
+
+// dropLimitRangeDefaults removes the requests and limits that the annotation lists, unless wanted
+// now sets them itself. The LimitRange may have changed since the pod was made.
+func dropLimitRangeDefaults(spec, wanted *corev1.PodSpec, annotation string) {
+	for _, entry := range limitRangerEntry.FindAllStringSubmatch(annotation, -1) {
+		c, own := containerNamed(spec, entry[3]), containerNamed(wanted, entry[3])
+		if c == nil || own == nil {
+			continue
+		}
+		list, ownList := c.Resources.Requests, own.Resources.Requests
+		if entry[2] == "limit" {
+			list, ownList = c.Resources.Limits, own.Resources.Limits
+		}
+		for name := range strings.SplitSeq(strings.TrimSpace(entry[1]), ", ") {
+			if _, spelledOut := ownList[corev1.ResourceName(name)]; !spelledOut {
+				delete(list, corev1.ResourceName(name))
+			}
+		}
+	}
 }
 
 // isDefaultToleration reports whether a toleration is one that admission gives to every pod.

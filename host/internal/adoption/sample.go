@@ -22,9 +22,8 @@ import (
 // differ only in their identity, such as their name, claims and node.
 type Sample struct {
 	admitted *corev1.Pod
-	// defaultsOnly is set if the sample has the API server's defaults, but did not pass
-	// through admission.
-	defaultsOnly bool
+	// withoutAdmission, if set, says why the sample has only the API server's defaults.
+	withoutAdmission string
 }
 
 // NewSample makes a dry run of a pod as its controller would create it, under a name of its own.
@@ -41,6 +40,10 @@ func NewSample(ctx context.Context, writer client.Writer, pod *corev1.Pod) (*Sam
 	}
 	// A full quota answers without the pod, and so does a policy that dislikes its name. A
 	// PodTemplate still shows the defaults.
+	why := fmt.Sprint(err)
+	if outcome.Excess != nil {
+		why = "ResourceQuota " + outcome.Excess.Quota + " has no room for one more pod; raise it until the pods are compared"
+	}
 	template := &corev1.PodTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: sampleName + "-"},
 		Template:   corev1.PodTemplateSpec{Spec: probe.Spec},
@@ -49,7 +52,7 @@ func NewSample(ctx context.Context, writer client.Writer, pod *corev1.Pod) (*Sam
 		return nil, fmt.Errorf("ask the API server for a pod template's defaults: %w", err)
 	}
 	probe.Spec = template.Template.Spec
-	return &Sample{admitted: probe, defaultsOnly: true}, nil
+	return &Sample{admitted: probe, withoutAdmission: why}, nil
 }
 
 // sampleName is fixed, so that a refusal reads the same at each try.

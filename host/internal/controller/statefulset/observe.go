@@ -67,7 +67,7 @@ func (r *reconciler) observe(
 		return nil, 0, err
 	}
 	r.dryRunSpec(ctx, s, memory, s.needsSpecDryRun())
-	r.recoverRevisions(ctx, s, &memory.lost)
+	r.recoverRevisions(ctx, s, memory)
 	s.server = r.Admission(ctx, s.set, s.now)
 	s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout)
 	if err != nil {

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,7 +29,8 @@ type lostRevisions struct {
 
 // recoverRevisions finds the lost revisions whose pods run the spec's template, so that those pods need no
 // update. The comparison takes a dry run, and no pod is updated until the dry run has succeeded.
-func (r *reconciler) recoverRevisions(ctx context.Context, s *snapshot, lost *lostRevisions) {
+func (r *reconciler) recoverRevisions(ctx context.Context, s *snapshot, memory *memory) {
+	lost := &memory.lost
 	if lost.generation != s.set.Generation {
 		*lost = lostRevisions{generation: s.set.Generation, differ: sets.New[string]()}
 	}
@@ -38,8 +41,9 @@ func (r *reconciler) recoverRevisions(ctx context.Context, s *snapshot, lost *lo
 	}
 	lost.failure = lost.failure.Renew(s.now, func() error {
 		for _, name := range sortedKeys(unknown) {
-			differences, err := s.compareWithSpec(ctx, r.Client, unknown[name])
+			differences, err := s.compareWithSpec(ctx, r.Client, r.Live, unknown[name])
 			if err != nil {
+				memory.search.Store(true) // The revision may only lack the label that the cache needs.
 				return err
 			}
 			if len(differences) == 0 {
@@ -71,9 +75,22 @@ func (s *snapshot) podsByLostRevision() map[string][]*corev1.Pod {
 	return lost
 }
 
-// compareWithSpec lists how the pods of one revision differ from the spec's template. Someone may have edited
-// or resized single pods, so it returns the differences of the median pod.
-func (s *snapshot) compareWithSpec(ctx context.Context, writer client.Writer, pods []*corev1.Pod) ([]string, error) {
+// compareWithSpec lists how the pods of one lost revision differ from the spec's template. Someone may have
+// relabelled or resized single pods, so the majority decides, except that every pod must have the spec's images.
+func (s *snapshot) compareWithSpec(
+	ctx context.Context, writer client.Writer, live client.Reader, pods []*corev1.Pod,
+) ([]string, error) {
+	// The revision could not be stored again if its name is taken.
+	holder := &appsv1.ControllerRevision{}
+	err := live.Get(ctx, client.ObjectKey{Namespace: s.set.Namespace, Name: revisionOf(pods[0])}, holder)
+	switch {
+	case err == nil && !s.isOwnRevision(holder):
+		return []string{"its revision does not match the selector"}, nil
+	case err == nil:
+		return nil, fmt.Errorf("adopt revision %s; if another workload owns it, orphan or delete it", holder.Name)
+	case !apierrors.IsNotFound(err):
+		return nil, fmt.Errorf("read revision %s: %w", revisionOf(pods[0]), err)
+	}
 	render := func(pod *corev1.Pod) *corev1.Pod {
 		ordinal, _ := ordinalOf(pod.Name, s.set.Name)
 		return s.newPod(ordinal, revisionOf(pod), &s.set.Spec.Template)
@@ -82,14 +99,18 @@ func (s *snapshot) compareWithSpec(ctx context.Context, writer client.Writer, po
 	if err != nil {
 		return nil, err
 	}
-	var differences [][]string
+	var all [][]string
 	for _, pod := range pods {
 		wanted := render(pod)
 		wanted.Labels, wanted.Annotations = s.labelsWithoutHooks(), s.set.Spec.Template.Annotations
-		differences = append(differences, sample.Differences(pod, wanted))
+		differences, err := sample.Differences(pod, wanted)
+		if err != nil || adoption.ChangesImage(differences) {
+			return differences, err
+		}
+		all = append(all, differences)
 	}
-	slices.SortStableFunc(differences, func(a, b []string) int { return len(a) - len(b) })
-	return differences[(len(differences)-1)/2], nil
+	slices.SortStableFunc(all, func(a, b []string) int { return len(a) - len(b) })
+	return all[len(all)/2], nil
 }
 
 // labelsWithoutHooks returns the template's labels except those of lifecycle hooks, which other controllers

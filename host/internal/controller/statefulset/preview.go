@@ -85,7 +85,7 @@ func (s *snapshot) listAll(ctx context.Context, reader client.Reader) error {
 
 // revisionDifferences says how each revision that a pod is on differs from the spec's template. The spec's own
 // revision is left out.
-func (s *snapshot) revisionDifferences(ctx context.Context, writer client.Writer) (map[string]string, error) {
+func (s *snapshot) revisionDifferences(ctx context.Context, c client.Client) (map[string]string, error) {
 	reasons, lost := map[string]string{}, s.podsByLostRevision()
 	for _, pod := range s.pods {
 		name := revisionOf(pod)
@@ -96,7 +96,7 @@ func (s *snapshot) revisionDifferences(ctx context.Context, writer client.Writer
 		case template != nil:
 			reasons[name] = adoption.Summarize(adoption.TemplateDifferences(template, s.specTemplate))
 		case lost[name] != nil:
-			differences, err := s.compareWithSpec(ctx, writer, lost[name])
+			differences, err := s.compareWithSpec(ctx, c, c, lost[name])
 			if err != nil {
 				return nil, err
 			}
