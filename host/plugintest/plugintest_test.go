@@ -34,10 +34,12 @@ func TestTheManualsExample(t *testing.T) {
 		if err != nil || !slices.Equal(resp.Names, []string{"a"}) || p.Log() != "info: chose 1 of 2\n" {
 			t.Errorf("got %+v and %v, with log %q", resp, err, p.Log())
 		}
-		if _, err := p.Judge(&abi.JudgeRequest{}); err == nil || !strings.Contains(err.Error(), "does not serve judge") {
+		_, err := p.Judge(&abi.JudgeRequest{})
+		if err == nil || !strings.Contains(err.Error(), "does not serve judge") {
 			t.Errorf("got %v", err)
 		}
-		if _, err := p.Allocate(&abi.AllocateRequest{}); err == nil || !strings.Contains(err.Error(), "does not serve allocate") {
+		_, err := p.Allocate(&abi.AllocateRequest{})
+		if err == nil || !strings.Contains(err.Error(), "does not serve allocate") {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -67,7 +69,8 @@ func TestTheManualsExample(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, file := range []string{"main.go", "cases/order.yaml"} {
-			if source, err := os.ReadFile(filepath.Join(example, file)); err != nil || !strings.Contains(string(manual), string(source)) {
+			source, err := os.ReadFile(filepath.Join(example, file))
+			if err != nil || !strings.Contains(string(manual), string(source)) {
 				t.Errorf("docs/plugins.md lacks %s (%v)", file, err)
 			}
 		}
@@ -76,7 +79,10 @@ func TestTheManualsExample(t *testing.T) {
 
 func TestAFailedBuildQuotesTheCompiler(t *testing.T) {
 	dir := t.TempDir()
-	for name, content := range map[string]string{"go.mod": "module broken\n", "main.go": "package main\nfunc main() { oops() }\n"} {
+	for name, content := range map[string]string{
+		"go.mod":  "module broken\n",
+		"main.go": "package main\nfunc main() { oops() }\n",
+	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -29,20 +29,29 @@ func TestRead(t *testing.T) {
 		"a case that leaves out a hook": {"select", "request: {budget: 1}", ""},
 		"no hook at all":                {"", "budget: 1", "no hook"},
 		"a case without a hook":         {"", "request: {budget: 1}", "no hook"},
-		"a misspelt hook":               {"", "hok: select\nrequest: {}", `input:1: unknown field "hok"; did you mean "hook"?`},
-		"a misspelt request":            {"select", "reqest: {}\nresponse: {}", `unknown field "reqest"; did you mean "request"?`},
-		"an unknown hook":               {"", "hook: pick\nrequest: {}", `unknown hook "pick"`},
-		"another hook's case":           {"judge", "hook: select\nrequest: {}", "the case is for select, not judge"},
-		"another hook's request":        {"judge", "budget: 1", `unknown field "budget"`},
-		"no request":                    {"", "hook: select", "no request"},
-		"a misspelt response":           {"", "hook: select\nrequest: {}\nresponse: {name: [a]}", `input:3: response: unknown field "name"; did you mean "names"?`},
-		"two expectations":              {"", "hook: select\nrequest: {}\nresponse: {}\nerror: x", "not both"},
-		"a repeated item":               {"judge", "items: [{name: a}, {name: a}]", `items[0] and items[1] are both named "a"`},
-		"a nameless subset":             {"allocate", "subsets: [{min: 1}]", "subsets[0] has no name"},
-		"a negative count":              {"allocate", "subsets: [{name: a, max: -1}]", `subset "a" is -1`},
-		"an unknown mode":               {"allocate", "mode: Adaptive", `unknown mode "Adaptive"`},
-		"an unknown purpose":            {"select", "purpose: delete", `unknown purpose "delete"`},
-		"a later ABI":                   {"select", "abi: 2", "ABI 2"},
+		"a misspelt hook": {
+			"", "hok: select\nrequest: {}", `input:1: unknown field "hok"; did you mean "hook"?`,
+		},
+		"a misspelt request": {
+			"select", "reqest: {}\nresponse: {}", `unknown field "reqest"; did you mean "request"?`,
+		},
+		"an unknown hook":        {"", "hook: pick\nrequest: {}", `unknown hook "pick"`},
+		"another hook's case":    {"judge", "hook: select\nrequest: {}", "the case is for select, not judge"},
+		"another hook's request": {"judge", "budget: 1", `unknown field "budget"`},
+		"no request":             {"", "hook: select", "no request"},
+		"a misspelt response": {
+			"", "hook: select\nrequest: {}\nresponse: {name: [a]}",
+			`input:3: response: unknown field "name"; did you mean "names"?`,
+		},
+		"two expectations": {"", "hook: select\nrequest: {}\nresponse: {}\nerror: x", "not both"},
+		"a repeated item": {
+			"judge", "items: [{name: a}, {name: a}]", `items[0] and items[1] are both named "a"`,
+		},
+		"a nameless subset":  {"allocate", "subsets: [{min: 1}]", "subsets[0] has no name"},
+		"a negative count":   {"allocate", "subsets: [{name: a, max: -1}]", `subset "a" is -1`},
+		"an unknown mode":    {"allocate", "mode: Adaptive", `unknown mode "Adaptive"`},
+		"an unknown purpose": {"select", "purpose: delete", `unknown purpose "delete"`},
+		"a later ABI":        {"select", "abi: 2", "ABI 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cases, err := casefile.Read("-", strings.NewReader(tc.content), tc.hook)
@@ -65,7 +74,8 @@ func TestReadDir(t *testing.T) {
 		"README.md": "prose", "._a.yaml": "\x00\x05", ".git/c.yaml": "[",
 	} {
 		path = filepath.Join(dir, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -88,17 +98,27 @@ func TestVerify(t *testing.T) {
 		failure error
 		want    string
 	}{
-		"an unstated reason is free": {expects: "response: {names: [a]}", got: answer{Names: []string{"a"}, Reason: "why"}},
-		"no names is none":           {expects: "response: {}", got: answer{Names: []string{}}},
-		"state compares by meaning":  {expects: "response: {state: {a: 1, b: 2}}", got: answer{State: []byte(`{"b":2, "a":1}`)}},
-		"an expected error":          {expects: "error: oops", failure: failure},
-		"a stated reason counts":     {expects: "response: {reason: this}", got: answer{Reason: "that"}, want: `+  "reason": "that"`},
-		"order counts":               {expects: "response: {names: [a, b]}", got: answer{Names: []string{"b", "a"}}, want: "differs"},
-		"clearing is not keeping":    {expects: "response: {state: null}", want: `-  "state": null`},
-		"an unexpected error":        {expects: "response: {}", failure: failure, want: "expected a response, but got PluginFailed: oops"},
-		"another error":              {expects: "error: ouch", failure: failure, want: `expected an error with "ouch"`},
-		"a missing error":            {expects: "error: oops", want: `expected an error with "oops"`},
-		"no expectation":             {want: "expects nothing"},
+		"an unstated reason is free": {
+			expects: "response: {names: [a]}", got: answer{Names: []string{"a"}, Reason: "why"},
+		},
+		"no names is none": {expects: "response: {}", got: answer{Names: []string{}}},
+		"state compares by meaning": {
+			expects: "response: {state: {a: 1, b: 2}}", got: answer{State: []byte(`{"b":2, "a":1}`)},
+		},
+		"an expected error": {expects: "error: oops", failure: failure},
+		"a stated reason counts": {
+			expects: "response: {reason: this}", got: answer{Reason: "that"}, want: `+  "reason": "that"`,
+		},
+		"order counts": {
+			expects: "response: {names: [a, b]}", got: answer{Names: []string{"b", "a"}}, want: "differs",
+		},
+		"clearing is not keeping": {expects: "response: {state: null}", want: `-  "state": null`},
+		"an unexpected error": {
+			expects: "response: {}", failure: failure, want: "expected a response, but got PluginFailed: oops",
+		},
+		"another error":   {expects: "error: ouch", failure: failure, want: `expected an error with "ouch"`},
+		"a missing error": {expects: "error: oops", want: `expected an error with "oops"`},
+		"no expectation":  {want: "expects nothing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cases, err := casefile.Read("-", strings.NewReader("hook: select\nrequest: {}\n"+tc.expects), "")

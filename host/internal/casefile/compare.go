@@ -20,7 +20,8 @@ func (c Case) Verify(got abi.Response, failure error) error {
 	case c.Response == nil && c.Error == "" && failure != nil:
 		return fmt.Errorf("the case expects nothing yet, and got %w", failure)
 	case c.Response == nil && c.Error == "":
-		return fmt.Errorf("the case expects nothing; give it a response or an error, as 'tack plugin test --update' does. It got\n%s", render(got, true))
+		return fmt.Errorf("the case expects nothing; give it a response or an error, "+
+			"as 'tack plugin test --update' does. It got\n%s", render(got, true))
 	case failure != nil && c.Error == "":
 		return fmt.Errorf("expected a response, but got %w", failure)
 	case failure != nil:

@@ -89,5 +89,6 @@ func parse(path string, data []byte) ([]Case, error) {
 }
 
 func same(a, b Case) bool {
-	return a.Name == b.Name && a.Error == b.Error && reflect.DeepEqual(a.Request, b.Request) && Diff(a.Response, b.Response) == ""
+	return a.Name == b.Name && a.Error == b.Error &&
+		reflect.DeepEqual(a.Request, b.Request) && Diff(a.Response, b.Response) == ""
 }

@@ -74,7 +74,8 @@ func TestUpdate(t *testing.T) {
 			after: "{\n  \"hook\": \"select\",\n  \"request\": {},\n  \"error\": \"x\"\n}\n",
 		},
 		"leaves a file whose alias would change too": {
-			before: head + "response: &r\n  names: [a]\n---\nhook: select\nrequest: {}\nresponse: *r\n", err: "edit it by hand",
+			before: head + "response: &r\n  names: [a]\n---\nhook: select\nrequest: {}\nresponse: *r\n",
+			err:    "edit it by hand",
 		},
 		"takes a Unicode line separator": {
 			before: "name: \"a\u2028b\"\n" + head, after: "name: \"a\\Lb\"\n" + head + fresh,
@@ -86,7 +87,8 @@ func TestUpdate(t *testing.T) {
 			"plain":        func(s string) string { return s },
 			"BOM and CRLF": func(s string) string { return "\uFEFF" + strings.ReplaceAll(s, "\n", "\r\n") },
 			"UTF-16": func(s string) string {
-				wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n"))
+				wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).
+					NewEncoder().String(strings.ReplaceAll(s, "\n", "\r\n"))
 				return wide
 			},
 		} {
@@ -96,7 +98,8 @@ func TestUpdate(t *testing.T) {
 				if tc.err != "" {
 					want = save(tc.before)
 				}
-				if got != want || (err == nil) != (tc.err == "") || err != nil && !strings.Contains(err.Error(), tc.err) {
+				if got != want || (err == nil) != (tc.err == "") ||
+					err != nil && !strings.Contains(err.Error(), tc.err) {
 					t.Errorf("got %v and\n%s\nwant %q and\n%s", err, got, tc.err, want)
 				}
 			})
@@ -105,7 +108,9 @@ func TestUpdate(t *testing.T) {
 }
 
 func TestAWrittenCaseReadsBackTheSame(t *testing.T) {
-	words := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "no", "null", "1.10", "<<", "~", "a: b", "2026-01-02", " x", "0x1", "#", "1e3", "-"}))
+	words := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
+		"", "no", "null", "1.10", "<<", "~", "a: b", "2026-01-02", " x", "0x1", "#", "1e3", "-",
+	}))
 	rapid.Check(t, func(t *rapid.T) {
 		word := func() string { return words.Draw(t, "word") }
 		state, err := json.Marshal(map[string]any{word(): []any{word(), nil, rapid.Float64().Draw(t, "number"), true}})
@@ -113,8 +118,11 @@ func TestAWrittenCaseReadsBackTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		c := Case{
-			Name:     "a" + word(),
-			Request:  &abi.SelectRequest{Common: abi.Common{State: state}, Items: []abi.Item{{Name: "a", Labels: map[string]string{word(): word()}}}},
+			Name: "a" + word(),
+			Request: &abi.SelectRequest{
+				Common: abi.Common{State: state},
+				Items:  []abi.Item{{Name: "a", Labels: map[string]string{word(): word()}}},
+			},
 			Response: &abi.SelectResponse{Names: []string{word()}, Reason: word(), State: state},
 		}
 		data, err := c.YAML()

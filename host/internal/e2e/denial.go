@@ -33,7 +33,8 @@ func (d denials) RoundTrip(request *http.Request) (*http.Response, error) {
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	if cause := lacksRight.Find(body); cause != nil {
 		d.first.CompareAndSwap(nil, new(fmt.Errorf(
-			"the chart gives the manager no right to %s %s (%s); add it in deploy/chart/templates/_controllers.tpl and run 'go generate ./deploy'",
+			"the chart gives the manager no right to %s %s (%s); "+
+				"add it in deploy/chart/templates/_controllers.tpl and run 'go generate ./deploy'",
 			request.Method, request.URL.Path, cause)))
 	}
 	return response, nil

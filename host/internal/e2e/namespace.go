@@ -74,10 +74,11 @@ func (n *Namespace) Must(err error) {
 func (n *Namespace) Eventually(check func() error) {
 	n.Helper()
 	var last error
-	err := wait.PollUntilContextTimeout(n.Context(), 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		last = check()
-		return last == nil, n.Err()
-	})
+	err := wait.PollUntilContextTimeout(n.Context(), 100*time.Millisecond, patience, true,
+		func(context.Context) (bool, error) {
+			last = check()
+			return last == nil, n.Err()
+		})
 	if err != nil {
 		n.Fatalf("%v, while: %v", err, last)
 	}
@@ -108,14 +109,16 @@ func (n *Namespace) Patch(object client.Object, patch string) {
 	if data[0] == '[' {
 		kind = types.JSONPatchType
 	}
-	n.Must(n.API.Patch(n.Context(), object, client.RawPatch(kind, data), client.FieldValidation(metav1.FieldValidationStrict)))
+	n.Must(n.API.Patch(n.Context(), object, client.RawPatch(kind, data),
+		client.FieldValidation(metav1.FieldValidationStrict)))
 }
 
 // Request asks something of a workload's rollout, and returns the request's id.
 func (n *Namespace) Request(workload client.Object, verb v1alpha1.RolloutVerb) string {
 	n.Helper()
 	id := fmt.Sprint(n.requests.Add(1))
-	n.Patch(workload, fmt.Sprintf(`{metadata: {annotations: {%s: '{"id":%q,"verb":%q}'}}}`, v1alpha1.AnnotationRolloutRequest, id, verb))
+	n.Patch(workload, fmt.Sprintf(`{metadata: {annotations: {%s: '{"id":%q,"verb":%q}'}}}`,
+		v1alpha1.AnnotationRolloutRequest, id, verb))
 	return id
 }
 
@@ -124,7 +127,9 @@ func (n *Namespace) Writes() []testcluster.Write {
 	n.Helper()
 	writes, err := n.Cluster.Writes(n.Context(), n.user.Name)
 	n.Must(err)
-	return slices.DeleteFunc(writes, func(w testcluster.Write) bool { return w.Namespace != n.NS || w.Resource == "events" })
+	return slices.DeleteFunc(writes, func(w testcluster.Write) bool {
+		return w.Namespace != n.NS || w.Resource == "events"
+	})
 }
 
 // AwaitEvent waits for an event with that reason whose text has the given part.

@@ -69,7 +69,9 @@ func (n *Namespace) WatchPods(check func(pods []*corev1.Pod) error) (finish func
 				delete(pods, pod.Name)
 			}
 			if failure == nil {
-				failure = check(slices.SortedFunc(maps.Values(pods), func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) }))
+				failure = check(slices.SortedFunc(maps.Values(pods), func(a, b *corev1.Pod) int {
+					return strings.Compare(a.Name, b.Name)
+				}))
 			}
 			mu.Unlock()
 		}

@@ -23,12 +23,14 @@ func (n *Namespace) ExpectRest(controller, node string) {
 		for range heartbeats {
 			beat = beat.Add(time.Minute)
 			_, err := n.Client.CoreV1().Nodes().PatchStatus(n.Context(), node,
-				fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":%q}]}}`, beat.Format(time.RFC3339)))
+				fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Ready","lastHeartbeatTime":%q}]}}`,
+					beat.Format(time.RFC3339)))
 			n.Must(err)
 		}
 		// Nodes come on one watch, so the pass for a label follows any for the heartbeats.
 		unlabelled := n.passes(controller)
-		n.Patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}}, fmt.Sprintf("metadata: {labels: {round: '%d'}}", round))
+		n.Patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node}},
+			fmt.Sprintf("metadata: {labels: {round: '%d'}}", round))
 		n.Eventually(func() error {
 			if n.passes(controller) == unlabelled {
 				return fmt.Errorf("a new label caused no pass after %d", unlabelled)

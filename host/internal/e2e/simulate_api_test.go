@@ -22,19 +22,25 @@ func converse(ctx context.Context, api client.Client, namespace string) (answers
 	fresh := func() *corev1.Pod {
 		return &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "p"},
-			Spec:       corev1.PodSpec{SchedulerName: "nobody", Containers: []corev1.Container{{Name: "c", Image: "v1"}}},
+			Spec: corev1.PodSpec{
+				SchedulerName: "nobody", Containers: []corev1.Container{{Name: "c", Image: "v1"}},
+			},
 		}
 	}
 	last := fresh()
 	note := func(what string, err error) {
 		pod := fresh()
 		absent := apierrors.IsNotFound(api.Get(ctx, client.ObjectKeyFromObject(pod), pod))
-		answers = append(answers, fmt.Sprintf("%s: error %q, absent %t, written %t, generation %d, deleting %t, label %q, image %s, message %q",
+		answers = append(answers, fmt.Sprintf("%s: error %q, absent %t, written %t, generation %d, "+
+			"deleting %t, label %q, image %s, "+
+			"message %q",
 			what, apierrors.ReasonForError(err), absent, pod.ResourceVersion != last.ResourceVersion, pod.Generation,
 			pod.DeletionTimestamp != nil, pod.Labels["a"], pod.Spec.Containers[0].Image, pod.Status.Message))
 		last = pod
 	}
-	strategic := func(patch string) client.Patch { return client.RawPatch(types.StrategicMergePatchType, []byte(patch)) }
+	strategic := func(patch string) client.Patch {
+		return client.RawPatch(types.StrategicMergePatchType, []byte(patch))
+	}
 
 	note("patch nothing", api.Patch(ctx, fresh(), strategic(`{}`)))
 	note("dry run", api.Create(ctx, fresh(), client.DryRunAll))
@@ -55,8 +61,10 @@ func converse(ctx context.Context, api client.Client, namespace string) (answers
 		note("patch", api.Patch(ctx, fresh(), strategic(patch)))
 	}
 	note("stale update", api.Update(ctx, first.DeepCopy()))
-	note("status", api.Status().Patch(ctx, fresh(), strategic(`{"status": {"message": "m"}, "spec": {"containers": [{"name": "c", "image": "v3"}]}}`)))
-	note("another's status", api.Status().Patch(ctx, fresh(), strategic(`{"metadata": {"uid": "another"}, "status": {"message": "n"}}`)))
+	note("status", api.Status().Patch(ctx, fresh(),
+		strategic(`{"status": {"message": "m"}, "spec": {"containers": [{"name": "c", "image": "v3"}]}}`)))
+	note("another's status", api.Status().Patch(ctx, fresh(),
+		strategic(`{"metadata": {"uid": "another"}, "status": {"message": "n"}}`)))
 	note("delete another", api.Delete(ctx, fresh(), client.Preconditions{UID: new(types.UID("another"))}))
 	note("delete", api.Delete(ctx, fresh()))
 	note("delete again", api.Delete(ctx, fresh()))

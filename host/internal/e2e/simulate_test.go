@@ -30,7 +30,8 @@ import (
 var nodes = func() (all []testcluster.Node) {
 	for i := range 6 {
 		all = append(all, testcluster.Node{
-			Name: fmt.Sprint("node-", i+1), Labels: map[string]string{corev1.LabelTopologyZone: "zone-" + "abc"[i%3:i%3+1]},
+			Name:   fmt.Sprint("node-", i+1),
+			Labels: map[string]string{corev1.LabelTopologyZone: "zone-" + "abc"[i%3:i%3+1]},
 		})
 	}
 	return all
@@ -51,13 +52,16 @@ const (
 )
 
 func tackManifest(kind string, spec ...string) string {
-	return fmt.Sprintf("{apiVersion: apps.tack.dev/v1alpha1, kind: %s, metadata: {name: app}, spec: {%s}}", kind, strings.Join(spec, ", "))
+	return fmt.Sprintf("{apiVersion: apps.tack.dev/v1alpha1, kind: %s, metadata: {name: app}, spec: {%s}}",
+		kind, strings.Join(spec, ", "))
 }
 
 func unitedDeployment(template string) string {
 	var subsets []string
 	for _, zone := range []string{"a", "b", "c"} {
-		subsets = append(subsets, fmt.Sprintf("{name: %s, nodeSelectorTerm: {matchExpressions: [{key: %s, operator: In, values: [zone-%[1]s]}]}}", zone, corev1.LabelTopologyZone))
+		subsets = append(subsets, fmt.Sprintf("{name: %s, nodeSelectorTerm: "+
+			"{matchExpressions: [{key: %s, operator: In, values: [zone-%[1]s]}]}}",
+			zone, corev1.LabelTopologyZone))
 	}
 	return tackManifest("UnitedDeployment", "replicas: 5", selector, "plugins: [{name: zone-by-zone}]",
 		"template: {"+template+": {spec: {"+podTemplate+"}}}", "topology: {subsets: ["+strings.Join(subsets, ", ")+"]}")
@@ -77,11 +81,14 @@ func TestSimulateReplacesPodsInTheOrderOfARealCluster(t *testing.T) {
 		},
 		"a StatefulSet in a plugin's order": {
 			"asts", tackManifest("StatefulSet", "replicas: 4", selector, podTemplate,
-				"plugins: [{name: scripted, settings: {only: [app-1, app-3, app-0, app-2]}}]"), e2e.Scripted, byName, "app-1 app-3 app-0 app-2",
+				"plugins: [{name: scripted, settings: {only: [app-1, app-3, app-0, app-2]}}]"),
+			e2e.Scripted, byName, "app-1 app-3 app-0 app-2",
 		},
 		"a DaemonSet": {
-			"ds", `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: app, annotations: {apps.openyurt.io/update-strategy: AdvancedRollingUpdate,
-			  apps.tack.dev/plugins: "[{name: zone-by-zone}]"}}, spec: {updateStrategy: {type: OnDelete}, ` + selector + ", " + podTemplate + "}}",
+			"ds", `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: app,
+				annotations: {apps.openyurt.io/update-strategy: AdvancedRollingUpdate,
+			  apps.tack.dev/plugins: "[{name: zone-by-zone}]"}},
+				spec: {updateStrategy: {type: OnDelete}, ` + selector + ", " + podTemplate + "}}",
 			zoneByZone, byNode, "node-1 node-4 node-2 node-5 node-3 node-6",
 		},
 		"an ExtendedDaemonSet with a canary": {
@@ -94,7 +101,8 @@ func TestSimulateReplacesPodsInTheOrderOfARealCluster(t *testing.T) {
 			func(p scenario.Pod) string { return p.Subset + p.Name[len(p.Name)-1:] }, "a0 b1 b0 c1 c0",
 		},
 		"a UnitedDeployment of Deployments": {
-			"ud", unitedDeployment("deploymentTemplate"), zoneByZone, func(p scenario.Pod) string { return p.Subset }, "a b b c c",
+			"ud", unitedDeployment("deploymentTemplate"), zoneByZone,
+			func(p scenario.Pod) string { return p.Subset }, "a b b c c",
 		},
 	}
 	for name, tc := range cases {
@@ -136,7 +144,8 @@ func simulateRollout(n *e2e.Namespace, manifest, plugin string) (replaced []scen
 		box := sandbox.New(sandbox.Options{Code: codecache.User()})
 		defer box.Close()
 		dir := map[string]string{zoneByZone: "../../../plugins/zone-by-zone", e2e.Scripted: "testdata/scripted"}[plugin]
-		loaded, err := guest.Load(n.Context(), box, plugintest.Build(n.TB, dir), guest.Options{Limits: sandbox.Limits{Timeout: 10 * time.Second}})
+		loaded, err := guest.Load(n.Context(), box, plugintest.Build(n.TB, dir),
+			guest.Options{Limits: sandbox.Limits{Timeout: 10 * time.Second}})
 		n.Must(err)
 		s.Plugins = simulation.Plugins{plugin: loaded}
 	}
@@ -172,9 +181,12 @@ func realRollout(n *e2e.Namespace, kind, manifest, plugin string) (replaced []sc
 	}
 	finish := n.WatchPods(func(pods []*corev1.Pod) error {
 		for _, pod := range pods {
-			if was, ok := old[pod.UID]; ok && (pod.DeletionTimestamp != nil || !reflect.DeepEqual(was, pod.Spec.Containers)) {
+			if was, ok := old[pod.UID]; ok &&
+				(pod.DeletionTimestamp != nil || !reflect.DeepEqual(was, pod.Spec.Containers)) {
 				delete(old, pod.UID)
-				replaced = append(replaced, scenario.Pod{Name: pod.Name, Node: pod.Spec.NodeName, Subset: pod.Labels[v1alpha1.LabelSubsetName]})
+				replaced = append(replaced, scenario.Pod{
+					Name: pod.Name, Node: pod.Spec.NodeName, Subset: pod.Labels[v1alpha1.LabelSubsetName],
+				})
 			}
 		}
 		return nil

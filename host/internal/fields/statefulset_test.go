@@ -69,9 +69,10 @@ func statefulSetChanges() []change {
 			{field: "scaleStrategy.maxUnavailable", value: "1", given: parallel, life: scaleUp},
 			{field: retention + "whenDeleted", value: "Delete", reaches: "Claim gone", life: (*world).delete},
 			{field: retention + "whenScaled", value: "Delete", reaches: "Claim gone", life: scaleDown},
-			{field: "volumeClaimUpdateStrategy.type", value: "OnPodRollingUpdate", reaches: "7Gi", life: func(w *world) {
-				w.edit("volumeClaimTemplates.*.spec.resources.requests.storage", "7Gi")
-			}},
+			{field: "volumeClaimUpdateStrategy.type", value: "OnPodRollingUpdate",
+				reaches: "7Gi", life: func(w *world) {
+					w.edit("volumeClaimTemplates.*.spec.resources.requests.storage", "7Gi")
+				}},
 			{field: "updateStrategy.type", value: "OnDelete"},
 			{field: rolling + "maxUnavailable", value: "2", given: parallel},
 			{field: rolling + "minReadySeconds", value: "30"},

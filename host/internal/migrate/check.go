@@ -30,7 +30,10 @@ type remark struct {
 const noPreDownload = "has no effect, as Tack does not pull a StatefulSet's images ahead of an update"
 
 var remarks = []remark{
-	{"spec.template.cloneSetTemplate", true, "is not offered; use deploymentTemplate, or advancedStatefulSetTemplate to update in place"},
+	{
+		"spec.template.cloneSetTemplate", true,
+		"is not offered; use deploymentTemplate, or advancedStatefulSetTemplate to update in place",
+	},
 	{"subsets.nodeSelector", true, "is unknown; write its one term as nodeSelectorTerm"},
 	{"spec.containers.preStop", true, "is refused, as Tack reads the hook from the pod; remove it"},
 	{"spec.containers.statusContext", true, "is refused, as Tack reads it from the pod; remove it"},
@@ -40,9 +43,18 @@ var remarks = []remark{
 	{"annotations.apps.kruise.io/image-predownload-parallelism", false, noPreDownload},
 	{"annotations.apps.kruise.io/image-predownload-timeout-seconds", false, noPreDownload},
 	{"annotations.apps.kruise.io/image-predownload-min-updated-ready-pods", false, noPreDownload},
-	{"annotations.apps.kruise.io/container-launch-priority", false, "has no effect, as it needs OpenKruise's webhook; use native sidecars"},
-	{"annotations.kruise.io/auto-generate-persistent-pod-state", false, "has no effect, so a pod may come back on another node or in another zone"},
-	{"labels.policy.kruise.io/delete-protection", false, "has no effect, as it needs OpenKruise's webhook; use an admission policy"},
+	{
+		"annotations.apps.kruise.io/container-launch-priority", false,
+		"has no effect, as it needs OpenKruise's webhook; use native sidecars",
+	},
+	{
+		"annotations.kruise.io/auto-generate-persistent-pod-state", false,
+		"has no effect, so a pod may come back on another node or in another zone",
+	},
+	{
+		"labels.policy.kruise.io/delete-protection", false,
+		"has no effect, as it needs OpenKruise's webhook; use an admission policy",
+	},
 }
 
 // Messages that several checks give.
@@ -84,7 +96,8 @@ func (c *checker) fields(root *schema) {
 	c.walk(get(c.object, "metadata"), nil, "metadata", "metadata")
 	c.walk(get(c.object, "spec"), new(root.Properties["spec"]), "spec", "spec")
 	for i := 0; i < len(c.object.Content); i += 2 {
-		if key := c.object.Content[i].Value; !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status"}, key) {
+		key := c.object.Content[i].Value
+		if !slices.Contains([]string{"apiVersion", "kind", "metadata", "spec", "status"}, key) {
 			c.note(key, true, isUnknown)
 		}
 	}
@@ -166,7 +179,8 @@ func (c *checker) walk(node *yaml.Node, s *schema, path, bare string) {
 }
 
 func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare string) {
-	if i := slices.IndexFunc(remarks, func(m remark) bool { return strings.HasSuffix(bare, m.suffix) }); i >= 0 && get(node) != nil {
+	i := slices.IndexFunc(remarks, func(m remark) bool { return strings.HasSuffix(bare, m.suffix) })
+	if i >= 0 && get(node) != nil {
 		c.note(path, remarks[i].blocking, remarks[i].message)
 		return
 	}

@@ -59,7 +59,8 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 			return Result{}, err
 		}
 		if plain[i].Kind != yaml.MappingNode {
-			return Result{}, fmt.Errorf("%s: this is no Kubernetes object; each document needs an apiVersion and a kind", document.Position())
+			return Result{}, fmt.Errorf("%s: this is no Kubernetes object; each document needs an apiVersion and a kind",
+				document.Position())
 		}
 	}
 	var result Result
@@ -80,7 +81,8 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 				return Result{}, fmt.Errorf("%s: %w", name, err)
 			}
 			if text.bytes != nil {
-				r.note(tree, "", "a YAML alias is in the way, so this document was written out in full, without its comments")
+				r.note(tree, "",
+					"a YAML alias is in the way, so this document was written out in full, without its comments")
 			}
 		}
 		objections, err := check(ctx, tree)

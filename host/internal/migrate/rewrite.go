@@ -67,7 +67,8 @@ func hasCounterpart(object *yaml.Node) bool {
 
 func controllerOf(object *yaml.Node) *yaml.Node {
 	owners := items(object, "metadata", "ownerReferences")
-	if i := slices.IndexFunc(owners, func(owner *yaml.Node) bool { return value(owner, "controller") == "true" }); i >= 0 {
+	i := slices.IndexFunc(owners, func(owner *yaml.Node) bool { return value(owner, "controller") == "true" })
+	if i >= 0 {
 		return owners[i]
 	}
 	return nil
@@ -122,7 +123,8 @@ func (r *rewriter) object(object *yaml.Node) bool {
 		}
 		return !upstream
 	case owner != nil:
-		r.note(object, "", "left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
+		r.note(object, "",
+			"left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
 		return false
 	}
 	r.setAPIVersion(object)
@@ -151,7 +153,8 @@ func (r *rewriter) reference(object *yaml.Node, field string) {
 	case follows:
 		r.setAPIVersion(ref)
 	case lacksGroup:
-		r.note(object, "spec."+field, "still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
+		r.note(object, "spec."+field,
+			"still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
 	}
 }
 
@@ -170,7 +173,9 @@ func (r *rewriter) dropServerFields(object *yaml.Node) {
 			dropped = append(dropped, strings.Join(path, "."))
 		}
 	}
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+	for _, field := range []string{
+		"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
+	} {
 		drop("metadata", field)
 	}
 	drop("metadata", "annotations", corev1.LastAppliedConfigAnnotation)

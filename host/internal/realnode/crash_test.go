@@ -52,11 +52,13 @@ func TestAKilledAgentRestartsNoContainerTwice(t *testing.T) {
 
 			crr := &request{}
 			f.Must(f.API.Get(t.Context(), f.Key("restart"), crr))
-			if report := crr.Status.Agent; report == nil || len(report.Stops) != 1 || report.Stops[0].ContainerID != "containerd://"+target {
+			report := crr.Status.Agent
+			if report == nil || len(report.Stops) != 1 || report.Stops[0].ContainerID != "containerd://"+target {
 				t.Fatalf("the agent called StopContainer on %s with this on record: %s", target, asYAML(report))
 			}
 			if tc.exits {
-				_, err := cri.runtime.StopContainer(t.Context(), &runtimeapi.StopContainerRequest{ContainerId: target, Timeout: 30})
+				_, err := cri.runtime.StopContainer(t.Context(),
+					&runtimeapi.StopContainerRequest{ContainerId: target, Timeout: 30})
 				f.Must(err)
 			}
 			if tc.stopped || tc.exits {
@@ -117,7 +119,8 @@ func TestAVanishedAgentFailsItsRequestsAndThePodsServeAgain(t *testing.T) {
 	}
 	for f := range before {
 		crr := f.awaitRequest("restart", func(crr *request) bool { return crr.Status.CompletionTime != nil })
-		f.Must(e2e.Condition(crr.Status.Conditions, v1alpha1.ConditionStalled, v1alpha1.ReasonNoAgent, "has not answered"))
+		f.Must(e2e.Condition(crr.Status.Conditions, v1alpha1.ConditionStalled, v1alpha1.ReasonNoAgent,
+			"has not answered"))
 		f.awaitPod(member, ready)
 	}
 	took := time.Since(vanished)

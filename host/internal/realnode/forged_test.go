@@ -41,7 +41,10 @@ func TestARequestBringsNeitherAPodByLabelNorACommand(t *testing.T) {
 			v1alpha1.LabelRecreateNodeName: realnode.Name,
 			v1alpha1.LabelRecreateActive:   "true",
 		}},
-		Spec: v1alpha1.ContainerRecreateRequestSpec{PodName: "web", Containers: []v1alpha1.RecreateContainer{{Name: "app"}}},
+		Spec: v1alpha1.ContainerRecreateRequestSpec{
+			PodName:    "web",
+			Containers: []v1alpha1.RecreateContainer{{Name: "app"}},
+		},
 	}
 
 	withHook := crr.DeepCopy()
@@ -69,7 +72,8 @@ func TestAForgedStatusTouchesNothing(t *testing.T) {
 	t.Cleanup(func() { f.Must(manager.revive()) })
 
 	const released = `{status: {
-		phase: Recreating, nodeName: $NODE, podUID: $UID, released: [other, app], agent: {nodeName: $NODE, stops: [$STOPS]},
+		phase: Recreating, nodeName: $NODE, podUID: $UID, released: [other, app],
+			agent: {nodeName: $NODE, stops: [$STOPS]},
 		containerRecreateStates: [
 			{name: other, phase: Pending, preStop: $HOOK, statusContext: {containerID: "$OTHER"}},
 			{name: app, phase: Pending, preStop: $HOOK, statusContext: {containerID: "$VICTIM"}}]}}`
@@ -77,9 +81,12 @@ func TestAForgedStatusTouchesNothing(t *testing.T) {
 		uid   types.UID
 		stops string
 	}{
-		"another pod's UID and container":                {uid: victim.UID},
-		"its own pod's UID and another's container":      {uid: own.UID},
-		"an interrupted stop of another pod's container": {uid: own.UID, stops: fmt.Sprintf(`{name: app, containerID: %q, attempts: 1}`, container(victim, "app").ContainerID)},
+		"another pod's UID and container":           {uid: victim.UID},
+		"its own pod's UID and another's container": {uid: own.UID},
+		"an interrupted stop of another pod's container": {
+			uid:   own.UID,
+			stops: fmt.Sprintf(`{name: app, containerID: %q, attempts: 1}`, container(victim, "app").ContainerID),
+		},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -95,7 +102,10 @@ func TestAForgedStatusTouchesNothing(t *testing.T) {
 
 			// The agent has made up its mind when it objects, or closes the stop.
 			f.awaitRequest("forged", func(crr *request) bool {
-				return crr.Status.Agent.Message != "" || slices.ContainsFunc(crr.Status.Agent.Stops, func(s v1alpha1.ContainerStop) bool { return s.Done })
+				return crr.Status.Agent.Message != "" ||
+					slices.ContainsFunc(crr.Status.Agent.Stops, func(s v1alpha1.ContainerStop) bool {
+						return s.Done
+					})
 			})
 			f.expectUntouched(own)
 			neighbour.expectUntouched(victim)

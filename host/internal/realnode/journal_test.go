@@ -40,7 +40,10 @@ func journaling(containers ...string) corev1.PodSpec {
 
 func (f fixture) createPod(name string, spec corev1.PodSpec) {
 	f.Helper()
-	f.Must(f.API.Create(f.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: f.NS, Name: name}, Spec: spec}))
+	f.Must(f.API.Create(f.Context(), &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: f.NS, Name: name},
+		Spec:       spec,
+	}))
 }
 
 // startPod creates a pod and returns it once it is ready.
@@ -53,7 +56,8 @@ func (f fixture) startPod(name string, spec corev1.PodSpec) *corev1.Pod {
 // journal returns the lines of "events" or "requests".
 func (f fixture) journal(pod *corev1.Pod, file string) []string {
 	f.Helper()
-	content, err := os.ReadFile(filepath.Join("/var/lib/kubelet/pods", string(pod.UID), "volumes/kubernetes.io~empty-dir/journal", file))
+	content, err := os.ReadFile(filepath.Join("/var/lib/kubelet/pods", string(pod.UID),
+		"volumes/kubernetes.io~empty-dir/journal", file))
 	f.Must(err)
 	return strings.Split(strings.TrimSpace(string(content)), "\n")
 }

@@ -132,7 +132,9 @@ func start(ctx context.Context, crds []byte) (_ *Node, err error) {
 	}); err != nil {
 		return nil, err
 	}
-	if err := n.startDaemon(kubelet, "--config="+configDir+"/kubelet.yaml", "--kubeconfig="+user.Kubeconfig, "--node-ip="+network.Address.String()); err != nil {
+	err := n.startDaemon(kubelet, "--config="+configDir+"/kubelet.yaml",
+		"--kubeconfig="+user.Kubeconfig, "--node-ip="+network.Address.String())
+	if err != nil {
 		return nil, err
 	}
 	return n, n.await(ctx, "the kubelet", func(ctx context.Context) error {
@@ -213,10 +215,11 @@ func (n *Node) startDaemon(program string, args ...string) error {
 // await calls check until it returns nil, or something has exited.
 func (n *Node) await(ctx context.Context, what string, check func(context.Context) error) error {
 	var objection error
-	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-		objection = check(ctx)
-		return objection == nil, n.Err()
-	}); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true,
+		func(ctx context.Context) (bool, error) {
+			objection = check(ctx)
+			return objection == nil, n.Err()
+		}); err != nil {
 		return fmt.Errorf("wait for %s: %w", what, errors.Join(err, objection))
 	}
 	return nil

@@ -47,7 +47,8 @@ spec:
 func TestTheAPIServerReachesAPodThroughItsService(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.create(`{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}`)
+	f.create(`{apiVersion: v1, kind: Service, metadata: {name: web}, ` +
+		`spec: {selector: {app: web}, ports: [{port: 80}]}}`)
 	f.create(`
 apiVersion: v1
 kind: Pod

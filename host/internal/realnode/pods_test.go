@@ -75,10 +75,12 @@ func (f fixture) expectRestarted(before *corev1.Pod, names ...string) {
 			want++
 		}
 		if is.RestartCount != want || (is.ContainerID != was.ContainerID) != restarted {
-			f.Errorf("container %s of %s went from %s to %s with %d restarts, want %d", was.Name, before.Name, was.ContainerID, is.ContainerID, is.RestartCount, want)
+			f.Errorf("container %s of %s went from %s to %s with %d restarts, want %d",
+				was.Name, before.Name, was.ContainerID, is.ContainerID, is.RestartCount, want)
 		}
 		// The pod's status trails the runtime, so it could hide one more stop.
-		live, err := cri.runtime.ContainerStatus(f.Context(), &runtimeapi.ContainerStatusRequest{ContainerId: containerID(after, was.Name)})
+		live, err := cri.runtime.ContainerStatus(f.Context(),
+			&runtimeapi.ContainerStatusRequest{ContainerId: containerID(after, was.Name)})
 		f.Must(err)
 		if state := live.GetStatus().GetState(); state != runtimeapi.ContainerState_CONTAINER_RUNNING {
 			f.Errorf("container %s of %s is in state %s", was.Name, before.Name, state)
@@ -89,7 +91,8 @@ func (f fixture) expectRestarted(before *corev1.Pod, names ...string) {
 func (f fixture) expectSamePod(before *corev1.Pod) *corev1.Pod {
 	f.Helper()
 	after := f.pod(before.Name)
-	if after.UID != before.UID || after.Status.PodIP != before.Status.PodIP || after.Status.PodIP == "" || after.DeletionTimestamp != nil {
+	if after.UID != before.UID || after.Status.PodIP != before.Status.PodIP ||
+		after.Status.PodIP == "" || after.DeletionTimestamp != nil {
 		f.Fatalf("pod %s was %s at %s, and is %s at %s with deletion time %v",
 			before.Name, before.UID, before.Status.PodIP, after.UID, after.Status.PodIP, after.DeletionTimestamp)
 	}

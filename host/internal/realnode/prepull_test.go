@@ -37,7 +37,9 @@ spec:
 	f.Patch(ds, fmt.Sprintf(`[
 		{op: replace, path: /spec/template/spec/initContainers/0/image, value: %q},
 		{op: replace, path: /spec/template/spec/containers/0/image, value: %q}]`, initImage, image))
-	return f.awaitPod(name, func(pod *corev1.Pod) error { return hasCondition(pod, v1alpha1.PodNeedUpgrade, corev1.ConditionTrue) })
+	return f.awaitPod(name, func(pod *corev1.Pod) error {
+		return hasCondition(pod, v1alpha1.PodNeedUpgrade, corev1.ConditionTrue)
+	})
 }
 
 // awaitDaemon returns a ready pod of the DaemonSet other than the named one.
@@ -61,7 +63,8 @@ func (f fixture) prePull(pod *corev1.Pod) *corev1.PodCondition {
 	f.Helper()
 	asking := pod.DeepCopy()
 	asking.Status.Conditions = append(asking.Status.Conditions, corev1.PodCondition{
-		Type: v1alpha1.PodImageReady, Status: corev1.ConditionFalse, Message: pods.Condition(pod, v1alpha1.PodNeedUpgrade).Message,
+		Type: v1alpha1.PodImageReady, Status: corev1.ConditionFalse,
+		Message: pods.Condition(pod, v1alpha1.PodNeedUpgrade).Message,
 	})
 	f.Must(f.API.Status().Patch(f.Context(), asking, client.StrategicMergeFrom(pod)))
 	return pods.Condition(f.awaitPod(pod.Name, func(pod *corev1.Pod) error {
@@ -75,7 +78,8 @@ func (f fixture) prePull(pod *corev1.Pod) *corev1.PodCondition {
 func (f fixture) expectOnNode(want bool, images ...string) {
 	f.Helper()
 	for _, image := range images {
-		status, err := cri.images.ImageStatus(f.Context(), &runtimeapi.ImageStatusRequest{Image: &runtimeapi.ImageSpec{Image: image}})
+		status, err := cri.images.ImageStatus(f.Context(),
+			&runtimeapi.ImageStatusRequest{Image: &runtimeapi.ImageSpec{Image: image}})
 		f.Must(err)
 		if got := status.GetImage() != nil; got != want {
 			f.Errorf("the node has %s: %t, want %t", image, got, want)
@@ -91,7 +95,8 @@ func TestAPrePullLetsADaemonUpgradeWithoutItsRegistry(t *testing.T) {
 	old := f.outdatedDaemon(images[0], images[1])
 	f.expectOnNode(false, images...)
 
-	if answer := f.prePull(old); answer.Status != corev1.ConditionTrue || answer.Reason != v1alpha1.ReasonPullImageSuccess {
+	answer := f.prePull(old)
+	if answer.Status != corev1.ConditionTrue || answer.Reason != v1alpha1.ReasonPullImageSuccess {
 		t.Fatalf("the answer is %+v", answer)
 	}
 	f.expectOnNode(true, images...)
@@ -116,7 +121,8 @@ func TestAPrePullOfAMissingImageFails(t *testing.T) {
 
 	answer := f.prePull(old)
 
-	if answer.Status != corev1.ConditionFalse || answer.Reason != v1alpha1.ReasonPullImageFail || !strings.Contains(answer.Message, missing) {
+	if answer.Status != corev1.ConditionFalse || answer.Reason != v1alpha1.ReasonPullImageFail ||
+		!strings.Contains(answer.Message, missing) {
 		t.Errorf("the answer is %+v", answer)
 	}
 	f.Must(ready(f.expectSamePod(old)))

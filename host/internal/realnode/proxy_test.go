@@ -41,7 +41,8 @@ type criCall struct{ method, containerID string }
 type trap func(forward func() error) error
 
 func startCRIProxy(ctx context.Context) (*criProxy, error) {
-	containerd, err := grpc.NewClient("unix://"+realnode.Socket, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	containerd, err := grpc.NewClient("unix://"+realnode.Socket,
+		grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		return nil, err
 	}

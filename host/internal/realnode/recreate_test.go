@@ -23,7 +23,8 @@ type request = v1alpha1.ContainerRecreateRequest
 // request creates a ContainerRecreateRequest with a spec written as YAML.
 func (f fixture) request(name, spec string) client.Object {
 	f.Helper()
-	return f.create(fmt.Sprintf(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, metadata: {name: %s}, spec: %s}`, name, spec))
+	return f.create(fmt.Sprintf(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, `+
+		`metadata: {name: %s}, spec: %s}`, name, spec))
 }
 
 func (f fixture) awaitRequest(name string, done func(*request) bool) (crr *request) {
@@ -96,7 +97,9 @@ func TestPreStopHooks(t *testing.T) {
 			hook: exec("sleep 1; echo hook >>/journal/events"), grace: 60, events: []string{"hook"},
 		},
 		"an HTTP request goes to the pod's address and named port": {
-			hook:  corev1.LifecycleHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/version", Port: intstr.FromString("app")}},
+			hook: corev1.LifecycleHandler{
+				HTTPGet: &corev1.HTTPGetAction{Path: "/version", Port: intstr.FromString("app")},
+			},
 			grace: 60, request: "url:/version",
 		},
 		"a failure is reported and the stop goes on": {
@@ -114,7 +117,8 @@ func TestPreStopHooks(t *testing.T) {
 			spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &tc.hook}
 			pod := f.startPod("web", spec)
 
-			f.request("restart", fmt.Sprintf(`{podName: web, containers: [{name: app}], strategy: {terminationGracePeriodSeconds: %d}}`, tc.grace))
+			f.request("restart", fmt.Sprintf(`{podName: web, containers: [{name: app}], `+
+				`strategy: {terminationGracePeriodSeconds: %d}}`, tc.grace))
 			f.awaitSuccess("restart")
 
 			f.expectRestarted(pod, "app")
@@ -162,7 +166,10 @@ func TestTackRecreateWalksADeployment(t *testing.T) {
 		Spec: appsv1.DeploymentSpec{
 			Replicas: new(int32(2)),
 			Selector: &metav1.LabelSelector{MatchLabels: labels},
-			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: journaling("app", "other")},
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec:       journaling("app", "other"),
+			},
 		},
 	}
 	f.Must(f.API.Create(t.Context(), deployment))

@@ -50,7 +50,10 @@ func startRegistry(ctx context.Context) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: registry.New(registry.Logger(log.New(io.Discard, "", 0))), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{
+		Handler:           registry.New(registry.Logger(log.New(io.Discard, "", 0))),
+		ReadHeaderTimeout: time.Minute,
+	}
 	go func() { _ = server.Serve(listener) }() // It serves as long as the process runs.
 	return &Registry{Address: listener.Addr().String(), busybox: busybox}, nil
 }
@@ -134,7 +137,8 @@ func readBusybox() ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return nil, fmt.Errorf("%s needs shared libraries; on Debian or Ubuntu, run: apt-get install busybox-static", path)
+		return nil, fmt.Errorf("%s needs shared libraries; "+
+			"on Debian or Ubuntu, run: apt-get install busybox-static", path)
 	}
 	return program, nil
 }

@@ -22,8 +22,11 @@ import (
 
 func resources(cpu, memory string) corev1.ResourceRequirements {
 	return corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)},
+		Requests: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse(cpu),
+			corev1.ResourceMemory: resource.MustParse(memory),
+		},
+		Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)},
 	}
 }
 
@@ -80,7 +83,9 @@ func TestAResizeThatNeedsARestartEndsAfterIt(t *testing.T) {
 	f := newFixture(t)
 	spec := journaling("app", "other")
 	spec.Containers[0].Resources = resources("50m", "64Mi")
-	spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
+	spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{
+		{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer},
+	}
 	set := f.createStatefulSet(v1alpha1.PodUpdateInPlaceIfPossible, spec)
 	pod := f.pod(member)
 
@@ -103,8 +108,11 @@ func TestAnInfeasibleResizeRecreatesThePod(t *testing.T) {
 	f.change(set, "resources", tooLarge)
 
 	// In a larger cluster, the scheduler could now find it another node.
-	after := f.awaitPod(member, func(pod *corev1.Pod) error { return hasCondition(pod, corev1.PodScheduled, corev1.ConditionFalse) })
-	if got := after.Spec.Containers[0].Resources; after.UID == before.UID || !equality.Semantic.DeepEqual(got, tooLarge) {
+	after := f.awaitPod(member, func(pod *corev1.Pod) error {
+		return hasCondition(pod, corev1.PodScheduled, corev1.ConditionFalse)
+	})
+	got := after.Spec.Containers[0].Resources
+	if after.UID == before.UID || !equality.Semantic.DeepEqual(got, tooLarge) {
 		t.Errorf("pod %s became %s with resources %s", before.UID, after.UID, asYAML(got))
 	}
 
@@ -122,7 +130,8 @@ func TestAnInfeasibleResizeIsReportedUnderInPlaceOnly(t *testing.T) {
 	f.change(set, "resources", tooLarge)
 	f.awaitStatus(set, func(status *v1alpha1.StatefulSetStatus) bool {
 		failure := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionFailedUpdatePod)
-		return failure != nil && failure.Status == metav1.ConditionTrue && strings.Contains(failure.Message, member) && !settled(status)
+		return failure != nil && failure.Status == metav1.ConditionTrue &&
+			strings.Contains(failure.Message, member) && !settled(status)
 	})
 	f.Must(ready(f.pod(member)))
 
@@ -159,7 +168,8 @@ func (f fixture) awaitUsage(pod *corev1.Pod, bytes int64) {
 	f.Helper()
 	f.Eventually(func() error {
 		data, err := f.Client.CoreV1().RESTClient().Get().
-			AbsPath("api/v1/nodes", realnode.Name, "proxy/stats/summary").Param("only_cpu_and_memory", "true").DoRaw(f.Context())
+			AbsPath("api/v1/nodes", realnode.Name, "proxy/stats/summary").
+			Param("only_cpu_and_memory", "true").DoRaw(f.Context())
 		if err != nil {
 			return err
 		}

@@ -24,9 +24,11 @@ func (f fixture) createStatefulSet(policy v1alpha1.PodUpdatePolicy, spec corev1.
 	set := &v1alpha1.StatefulSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: f.NS, Name: "db"},
 		Spec: v1alpha1.StatefulSetSpec{
-			Selector:       &metav1.LabelSelector{MatchLabels: labels},
-			Template:       corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: spec},
-			UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{RollingUpdate: &v1alpha1.StatefulSetRollingUpdate{PodUpdatePolicy: policy}},
+			Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: spec},
+			UpdateStrategy: v1alpha1.StatefulSetUpdateStrategy{
+				RollingUpdate: &v1alpha1.StatefulSetRollingUpdate{PodUpdatePolicy: policy},
+			},
 		},
 	}
 	f.Must(f.API.Create(f.Context(), set))
@@ -37,7 +39,9 @@ func (f fixture) createStatefulSet(policy v1alpha1.PodUpdatePolicy, spec corev1.
 // change replaces a field of the template's first container.
 func (f fixture) change(set *v1alpha1.StatefulSet, field string, value any) {
 	f.Helper()
-	f.Patch(set, asYAML([]map[string]any{{"op": "replace", "path": "/spec/template/spec/containers/0/" + field, "value": value}}))
+	f.Patch(set, asYAML([]map[string]any{
+		{"op": "replace", "path": "/spec/template/spec/containers/0/" + field, "value": value},
+	}))
 }
 
 // awaitStatus waits for a status of the set's latest generation.
@@ -126,7 +130,9 @@ func (f fixture) setImages(set *v1alpha1.StatefulSet, image string, containers .
 	f.Helper()
 	var patch []map[string]any
 	for _, c := range containers {
-		patch = append(patch, map[string]any{"op": "replace", "path": "/spec/template/spec/" + c + "/image", "value": image})
+		patch = append(patch, map[string]any{
+			"op": "replace", "path": "/spec/template/spec/" + c + "/image", "value": image,
+		})
 	}
 	f.Patch(set, asYAML(patch))
 }
@@ -201,7 +207,8 @@ func TestAMissingImageAndTheWayBack(t *testing.T) {
 
 	f.change(set, "image", node.Registry.Reference("app:missing"))
 	stuck := f.awaitPod(member, func(pod *corev1.Pod) error {
-		if app := container(pod, "app"); app.State.Waiting == nil || !strings.Contains(app.State.Waiting.Reason, "ImagePull") {
+		app := container(pod, "app")
+		if app.State.Waiting == nil || !strings.Contains(app.State.Waiting.Reason, "ImagePull") {
 			return fmt.Errorf("the pull has not failed: %s", asYAML(app))
 		}
 		return nil

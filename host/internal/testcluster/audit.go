@@ -162,7 +162,8 @@ func (a *auditLog) record(line []byte) error {
 	case event.Verb == "watch":
 		a.watching[user] = true
 	case event.Verb == "list":
-		if node, ok := strings.CutPrefix(uri.Query().Get("fieldSelector"), "spec.nodeName="); ok && user == kwok && !received {
+		node, ok := strings.CutPrefix(uri.Query().Get("fieldSelector"), "spec.nodeName=")
+		if ok && user == kwok && !received {
 			a.podLists[node]++
 		}
 	case received:

@@ -26,7 +26,8 @@ import (
 func TestCustomResourceTakesItsPodsAlong(t *testing.T) {
 	f := newFixture(t)
 	widgets := dynamic.NewForConfigOrDie(f.Config).
-		Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}).Namespace(f.name)
+		Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}).
+		Namespace(f.name)
 	widget, err := widgets.Create(t.Context(), &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "w"},
 	}}, metav1.CreateOptions{})
@@ -68,7 +69,10 @@ func TestDaemonRunsOnNodesThatJoinLater(t *testing.T) {
 	must(t, err)
 
 	const untainted = 30
-	nodes := []Node{{Name: f.name + "-tainted", Labels: labels, Taints: []corev1.Taint{{Key: "keep-off", Effect: corev1.TaintEffectNoSchedule}}}}
+	nodes := []Node{
+		{Name: f.name + "-tainted", Labels: labels,
+			Taints: []corev1.Taint{{Key: "keep-off", Effect: corev1.TaintEffectNoSchedule}}},
+	}
 	for i := range untainted {
 		nodes = append(nodes, Node{Name: fmt.Sprintf("%s-%d", f.name, i), Labels: labels})
 	}
@@ -120,7 +124,10 @@ func TestUsersAreAuthorizedAndAudited(t *testing.T) {
 			want := []Write{
 				{Verb: "delete", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusForbidden},
 				{Verb: "create", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusCreated},
-				{Verb: "update", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusOK, DryRun: true},
+				{
+					Verb: "update", Resource: "configmaps", Namespace: f.name, Name: "m",
+					Code: http.StatusOK, DryRun: true,
+				},
 			}
 			if !slices.Equal(got, want) {
 				t.Errorf("got writes %+v, want %+v", got, want)

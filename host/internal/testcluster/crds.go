@@ -77,7 +77,8 @@ func isDiscovered(crd *apiextensionsv1.CustomResourceDefinition, discovered []*m
 	isPlural := func(resource metav1.APIResource) bool { return resource.Name == crd.Spec.Names.Plural }
 	for _, version := range crd.Spec.Versions {
 		if version.Served && !slices.ContainsFunc(discovered, func(list *metav1.APIResourceList) bool {
-			return list.GroupVersion == crd.Spec.Group+"/"+version.Name && slices.ContainsFunc(list.APIResources, isPlural)
+			return list.GroupVersion == crd.Spec.Group+"/"+version.Name &&
+				slices.ContainsFunc(list.APIResources, isPlural)
 		}) {
 			return false
 		}

@@ -24,7 +24,10 @@ func ownGroupUntil(ending string) {
 		err = os.Symlink(os.Args[1], filepath.Join(g.dir, "member.log"))
 	}
 	if err == nil {
-		_, err = g.run(command{name: "member", program: "/bin/sh", args: []string{"-c", `trap '' HUP INT TERM; sleep 3600 & echo started; wait`}})
+		_, err = g.run(command{
+			name: "member", program: "/bin/sh",
+			args: []string{"-c", `trap '' HUP INT TERM; sleep 3600 & echo started; wait`},
+		})
 	}
 	if err != nil {
 		panic(err)
@@ -67,10 +70,11 @@ func TestNothingOutlivesItsOwner(t *testing.T) {
 			}
 			_, err = io.Copy(io.Discard, output)
 			must(t, err)
-			if err := wait.PollUntilContextTimeout(t.Context(), pollInterval, patience, true, func(context.Context) (bool, error) {
-				left, err := os.ReadDir(temp)
-				return len(left) == 0, err
-			}); err != nil {
+			if err := wait.PollUntilContextTimeout(t.Context(), pollInterval, patience, true,
+				func(context.Context) (bool, error) {
+					left, err := os.ReadDir(temp)
+					return len(left) == 0, err
+				}); err != nil {
 				t.Errorf("the group's folder is still there: %v", err)
 			}
 		})

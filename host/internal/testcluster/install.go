@@ -178,7 +178,9 @@ func (i *installer) installWithConda(ctx context.Context, prefix, what string, p
 			continue
 		}
 		return i.once(ctx, prefix, "Installing "+what+" with "+name, func() error {
-			args := append([]string{"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"}, packages...)
+			args := append([]string{
+				"create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge",
+			}, packages...)
 			return runToEnd(ctx, command{name: name, program: program, args: args})
 		})
 	}

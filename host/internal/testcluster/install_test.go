@@ -41,7 +41,8 @@ func newBareMachine(t *testing.T) *bareMachine {
 		apiServerPath:             "released kube-apiserver",
 		apiServerPath + ".sha256": sum("released kube-apiserver"),
 		etcdArchivePath:           archive,
-		etcdSumsPath:              fmt.Sprintf("%s  other.zip\n%s  %s.tar.gz\n", sum("other"), sum(archive), etcdFolder),
+		etcdSumsPath: fmt.Sprintf("%s  other.zip\n%s  %s.tar.gz\n",
+			sum("other"), sum(archive), etcdFolder),
 	}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		m.requests.Add(1)
@@ -55,7 +56,10 @@ func newBareMachine(t *testing.T) *bareMachine {
 	m.installer = &installer{
 		cache:    t.TempDir(),
 		progress: io.Discard,
-		releases: releases{kubernetesURL: server.URL + "/kubernetes", etcdURL: server.URL + "/etcd", os: "linux", arch: "arm64"},
+		releases: releases{
+			kubernetesURL: server.URL + "/kubernetes", etcdURL: server.URL + "/etcd",
+			os: "linux", arch: "arm64",
+		},
 	}
 	t.Setenv("PATH", m.path)
 	t.Setenv("KUBEBUILDER_ASSETS", "")
@@ -161,13 +165,23 @@ func TestBadReleaseIsRefusedAndNotKept(t *testing.T) {
 		spoil   func(*bareMachine)
 		want    string
 	}{
-		"a changed program":       {apiServer, func(m *bareMachine) { m.published[apiServerPath] += "!" }, "is published"},
-		"a changed archive":       {etcd, func(m *bareMachine) { m.published[etcdArchivePath] += "!" }, "is published"},
-		"no checksum file":        {apiServer, func(m *bareMachine) { delete(m.published, apiServerPath+".sha256") }, "404"},
-		"a page for a checksum":   {apiServer, func(m *bareMachine) { m.published[apiServerPath+".sha256"] = "<html>" }, "no checksum"},
-		"another file's checksum": {etcd, func(m *bareMachine) { m.published[etcdSumsPath] = sum("x") + "  x" }, "no checksum"},
-		"endless checksums":       {etcd, func(m *bareMachine) { m.published[etcdSumsPath] = strings.Repeat("0", 2<<20) }, "limit of 1 MiB"},
-		"macOS":                   {apiServer, func(m *bareMachine) { m.releases.os = "darwin" }, "only for Linux"},
+		"a changed program": {
+			apiServer, func(m *bareMachine) { m.published[apiServerPath] += "!" }, "is published",
+		},
+		"a changed archive": {etcd, func(m *bareMachine) { m.published[etcdArchivePath] += "!" }, "is published"},
+		"no checksum file": {
+			apiServer, func(m *bareMachine) { delete(m.published, apiServerPath+".sha256") }, "404",
+		},
+		"a page for a checksum": {
+			apiServer, func(m *bareMachine) { m.published[apiServerPath+".sha256"] = "<html>" }, "no checksum",
+		},
+		"another file's checksum": {
+			etcd, func(m *bareMachine) { m.published[etcdSumsPath] = sum("x") + "  x" }, "no checksum",
+		},
+		"endless checksums": {
+			etcd, func(m *bareMachine) { m.published[etcdSumsPath] = strings.Repeat("0", 2<<20) }, "limit of 1 MiB",
+		},
+		"macOS": {apiServer, func(m *bareMachine) { m.releases.os = "darwin" }, "only for Linux"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -64,7 +64,10 @@ func kubeletStages(readyDelay time.Duration) ([]byte, error) {
 		"MESSAGE_POD_STOPPED", strconv.Quote(messagePodStopped),
 	)
 	podStage := func(name string, delay object, then ...object) object {
-		patch := object{"subresource": "status", "template": fmt.Sprintf("{{ $stage := %q }}\n%s", name, constants.Replace(statusTemplate))}
+		patch := object{
+			"subresource": "status",
+			"template":    fmt.Sprintf("{{ $stage := %q }}\n%s", name, constants.Replace(statusTemplate)),
+		}
 		query := object{"key": constants.Replace(stageQuery), "operator": "In", "values": []string{name}}
 		return object{
 			"resourceRef": object{"apiGroup": "v1", "kind": "Pod"},
@@ -82,7 +85,9 @@ func kubeletStages(readyDelay time.Duration) ([]byte, error) {
 		"sync": podStage("sync", nil),
 		"ready": podStage("ready", object{
 			"durationMilliseconds": readyDelay.Milliseconds(),
-			"durationFrom":         object{"jq": object{"expression": fmt.Sprintf(".metadata.annotations[%q]", AnnotationReadyDelay)}},
+			"durationFrom": object{"jq": object{
+				"expression": fmt.Sprintf(".metadata.annotations[%q]", AnnotationReadyDelay),
+			}},
 		}),
 		"crash": podStage("crash", object{"durationMilliseconds": 1000}),
 		// kwok serves nodes only if they have a stage. This one never matches,
@@ -92,7 +97,10 @@ func kubeletStages(readyDelay time.Duration) ([]byte, error) {
 			"selector":    object{"matchLabels": object{labelKubelet: "never"}},
 		},
 	} {
-		document, err := yaml.Marshal(object{"apiVersion": "kwok.x-k8s.io/v1alpha1", "kind": "Stage", "metadata": object{"name": name}, "spec": spec})
+		document, err := yaml.Marshal(object{
+			"apiVersion": "kwok.x-k8s.io/v1alpha1", "kind": "Stage",
+			"metadata": object{"name": name}, "spec": spec,
+		})
 		if err != nil {
 			return nil, err
 		}

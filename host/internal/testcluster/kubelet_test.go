@@ -14,7 +14,8 @@ func TestPodStartsAndStops(t *testing.T) {
 	f.createPod("p", f.podSpec("app:v1"), nil)
 	pod := f.awaitPod("p", isReady)
 	c := pod.Status.ContainerStatuses[0]
-	if pod.Status.Phase != corev1.PodRunning || pod.Status.PodIP == "" || c.State.Running == nil || c.RestartCount != 0 || c.ContainerID == "" {
+	if pod.Status.Phase != corev1.PodRunning || pod.Status.PodIP == "" ||
+		c.State.Running == nil || c.RestartCount != 0 || c.ContainerID == "" {
 		t.Errorf("a new pod has status %s", &pod.Status)
 	}
 	f.deletePod("p")
@@ -37,10 +38,13 @@ func TestImageChangeRestartsOnlyThatContainer(t *testing.T) {
 	f.createPod("p", f.podSpec("app:v1", "sidecar:v1"), nil)
 	before := f.awaitPod("p", isReady)
 
-	f.patchPod("p", fmt.Sprintf(`{"metadata": {"annotations": {%q: "1h"}}, "spec": {"containers": [{"name": "c0", "image": "app:v2"}]}}`, AnnotationReadyDelay))
+	f.patchPod("p", fmt.Sprintf(`{"metadata": {"annotations": {%q: "1h"}}, `+
+		`"spec": {"containers": [{"name": "c0", "image": "app:v2"}]}}`,
+		AnnotationReadyDelay))
 	after := f.awaitPod("p", isUnready)
 	was, is := before.Status.ContainerStatuses, after.Status.ContainerStatuses
-	if is[0].Image != "app:v2" || is[0].Ready || is[0].RestartCount != 1 || is[0].ImageID == was[0].ImageID || is[0].ContainerID == was[0].ContainerID {
+	if is[0].Image != "app:v2" || is[0].Ready || is[0].RestartCount != 1 ||
+		is[0].ImageID == was[0].ImageID || is[0].ContainerID == was[0].ContainerID {
 		t.Errorf("the changed container went from %s to %s", &was[0], &is[0])
 	}
 	if is[1].String() != was[1].String() || after.Status.PodIP != before.Status.PodIP {
@@ -77,7 +81,9 @@ func TestReadinessGateDecidesReady(t *testing.T) {
 	spec := f.podSpec("app:v1")
 	spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: "example.com/gate"}}
 	f.createPod("p", spec, nil)
-	pod := f.awaitPod("p", func(pod *corev1.Pod) bool { return condition(pod, corev1.ContainersReady) == corev1.ConditionTrue })
+	pod := f.awaitPod("p", func(pod *corev1.Pod) bool {
+		return condition(pod, corev1.ContainersReady) == corev1.ConditionTrue
+	})
 	if isReady(pod) {
 		t.Error("the pod is ready although its gate has no condition")
 	}
@@ -159,5 +165,7 @@ func TestFullNodeTakesNoMorePods(t *testing.T) {
 	f.createPod("first", spec, nil)
 	f.awaitPod("first", isReady)
 	f.createPod("second", spec, nil)
-	f.awaitPod("second", func(pod *corev1.Pod) bool { return condition(pod, corev1.PodScheduled) == corev1.ConditionFalse })
+	f.awaitPod("second", func(pod *corev1.Pod) bool {
+		return condition(pod, corev1.PodScheduled) == corev1.ConditionFalse
+	})
 }

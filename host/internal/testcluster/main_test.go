@@ -93,7 +93,8 @@ func (f fixture) createPod(name string, spec corev1.PodSpec, annotations map[str
 
 func (f fixture) patchPod(name, patch string, subresource ...string) {
 	f.t.Helper()
-	_, err := f.Client.CoreV1().Pods(f.name).Patch(f.t.Context(), name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	_, err := f.Client.CoreV1().Pods(f.name).Patch(f.t.Context(), name,
+		types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
 	must(f.t, err)
 }
 

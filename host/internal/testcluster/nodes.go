@@ -92,9 +92,10 @@ func (c *Cluster) setNodeState(ctx context.Context, name string, ready, kubelet 
 			if err != nil {
 				return err
 			}
-			node.Status.Conditions = append(slices.DeleteFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-				return condition.Type == corev1.NodeReady
-			}), readyCondition(ready))
+			node.Status.Conditions = append(
+				slices.DeleteFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
+					return condition.Type == corev1.NodeReady
+				}), readyCondition(ready))
 			if node, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
 				return err
 			}
@@ -228,14 +229,17 @@ func markNode(node *corev1.Node, ready, kubelet bool) {
 		return
 	}
 	for _, effect := range []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute} {
-		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: effect, TimeAdded: new(metav1.Now())})
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
+			Key: corev1.TaintNodeNotReady, Effect: effect, TimeAdded: new(metav1.Now()),
+		})
 	}
 }
 
 func markPodUnreachable(status *corev1.PodStatus) {
 	status.Message = messageKubeletStopped
 	for i := range status.Conditions {
-		if condition := &status.Conditions[i]; condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+		condition := &status.Conditions[i]
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
 			condition.Status, condition.LastTransitionTime = corev1.ConditionFalse, metav1.Now()
 		}
 	}

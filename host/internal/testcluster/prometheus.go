@@ -57,11 +57,14 @@ func (p *Prometheus) start(ctx context.Context, program string, targets []string
 	if err := os.WriteFile(file, config, 0o600); err != nil {
 		return err
 	}
-	process, err := p.group.run(command{name: prometheus, program: program, dir: p.group.dir, env: []string{}, args: []string{
-		"--config.file=" + file,
-		"--storage.tsdb.path=" + filepath.Join(p.group.dir, "data"),
-		"--web.listen-address=" + p.port.address,
-	}})
+	process, err := p.group.run(command{
+		name: prometheus, program: program, dir: p.group.dir, env: []string{},
+		args: []string{
+			"--config.file=" + file,
+			"--storage.tsdb.path=" + filepath.Join(p.group.dir, "data"),
+			"--web.listen-address=" + p.port.address,
+		},
+	})
 	if err != nil {
 		return err
 	}
@@ -99,7 +102,9 @@ func (i *installer) fromPrometheus(ctx context.Context, name string) (string, er
 		return paths[name], nil
 	}
 	root := filepath.Join(i.cache, "debian-prometheus")
-	err := i.once(ctx, root, "Unpacking the package of Prometheus", func() error { return unpackDebian(ctx, root, prometheus, "promtool") })
+	err := i.once(ctx, root, "Unpacking the package of Prometheus", func() error {
+		return unpackDebian(ctx, root, prometheus, "promtool")
+	})
 	if err == nil {
 		return filepath.Join(root, "usr", "bin", name), nil
 	}
@@ -127,7 +132,8 @@ func unpackDebian(ctx context.Context, root string, names ...string) error {
 		return runToEnd(ctx, command{name: program, program: program, dir: work, args: args})
 	}
 	apt := func(args ...string) error {
-		return run("apt-get", append(args, "-qq", "-o", "Dir::State::Lists="+filepath.Join(work, "lists"), "-o", "Dir::Cache="+work)...)
+		return run("apt-get", append(args, "-qq",
+			"-o", "Dir::State::Lists="+filepath.Join(work, "lists"), "-o", "Dir::Cache="+work)...)
 	}
 	if err := apt("update"); err != nil {
 		return err

@@ -51,8 +51,12 @@ func (c *Cluster) restartKubelets(ctx context.Context) error {
 	}
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; pod.Status.Message == messagePodStopped {
-			now := metav1.DeleteOptions{GracePeriodSeconds: new(int64), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
-			if err := c.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, now); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+			now := metav1.DeleteOptions{
+				GracePeriodSeconds: new(int64),
+				Preconditions:      metav1.NewUIDPreconditions(string(pod.UID)),
+			}
+			err := c.Client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, now)
+			if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 				return err
 			}
 		}

@@ -82,14 +82,16 @@ func (c *Cluster) startRoutable(ctx context.Context, network Network) error {
 		return err
 	}
 	if err := c.startClients(programs, map[string][]string{
-		scheduler:         c.clientFlags(),
-		controllerManager: append(c.controllerManagerFlags(slices.Concat(defaultControllers, podControllers)), "--root-ca-file="+c.AuthorityFile()),
+		scheduler: c.clientFlags(),
+		controllerManager: append(c.controllerManagerFlags(slices.Concat(defaultControllers, podControllers)),
+			"--root-ca-file="+c.AuthorityFile()),
 	}); err != nil {
 		return err
 	}
 	// No pod starts without this, as it is part of the service account's volume.
 	return c.await(ctx, "the controllers", func(ctx context.Context) error {
-		_, err := c.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
+		_, err := c.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).
+			Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
 		return err
 	})
 }

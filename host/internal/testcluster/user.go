@@ -36,7 +36,9 @@ func (c *Cluster) User(name string, groups ...string) (*User, error) {
 	if err != nil {
 		return nil, fmt.Errorf("issue a certificate for %q: %w", name, err)
 	}
-	return c.newUser(name, &clientcmdapi.AuthInfo{ClientCertificateData: pair.certificatePEM, ClientKeyData: pair.keyPEM})
+	return c.newUser(name, &clientcmdapi.AuthInfo{
+		ClientCertificateData: pair.certificatePEM, ClientKeyData: pair.keyPEM,
+	})
 }
 
 // ServiceAccount returns credentials, good for a day, for a service account. It
@@ -48,15 +50,22 @@ func (c *Cluster) ServiceAccount(ctx context.Context, namespace, name string) (*
 // ServiceAccountOnNode is ServiceAccount with a token that names a node, as that
 // of a pod on it would.
 func (c *Cluster) ServiceAccountOnNode(ctx context.Context, namespace, name, node string) (*User, error) {
-	return c.serviceAccount(ctx, namespace, name, &authenticationv1.BoundObjectReference{APIVersion: "v1", Kind: "Node", Name: node})
+	return c.serviceAccount(ctx, namespace, name, &authenticationv1.BoundObjectReference{
+		APIVersion: "v1", Kind: "Node", Name: node,
+	})
 }
 
-func (c *Cluster) serviceAccount(ctx context.Context, namespace, name string, boundTo *authenticationv1.BoundObjectReference) (*User, error) {
+func (c *Cluster) serviceAccount(
+	ctx context.Context, namespace, name string, boundTo *authenticationv1.BoundObjectReference,
+) (*User, error) {
 	if err := c.ensureServiceAccount(ctx, namespace, name); err != nil {
 		return nil, err
 	}
 	request := &authenticationv1.TokenRequest{
-		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(24 * time.Hour / time.Second)), BoundObjectRef: boundTo},
+		Spec: authenticationv1.TokenRequestSpec{
+			ExpirationSeconds: new(int64(24 * time.Hour / time.Second)),
+			BoundObjectRef:    boundTo,
+		},
 	}
 	token, err := c.Client.CoreV1().ServiceAccounts(namespace).CreateToken(ctx, name, request, metav1.CreateOptions{})
 	if err != nil {

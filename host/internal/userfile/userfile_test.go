@@ -53,8 +53,10 @@ func inUTF16(s string, order binary.AppendByteOrder) string {
 }
 
 func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
-	const asYAML = "name: é🙂\ncount: 30\non: true\nlabels:\n  v: \"1.10\"\n  w: \"no\"\nraw: {b: 12345678901234567890, a: [x]}\n"
-	const asJSON = "{\n\t\"name\": \"\\u00e9\\ud83d\\ude42\", \"count\": 30, \"on\": true,\n\t\"labels\": {\"v\": \"1.10\", \"w\": \"no\"},\n" +
+	const asYAML = "name: é🙂\ncount: 30\non: true\nlabels:\n  v: \"1.10\"\n  w: \"no\"\n" +
+		"raw: {b: 12345678901234567890, a: [x]}\n"
+	const asJSON = "{\n\t\"name\": \"\\u00e9\\ud83d\\ude42\", \"count\": 30, \"on\": true,\n" +
+		"\t\"labels\": {\"v\": \"1.10\", \"w\": \"no\"},\n" +
 		"\t\"raw\": {\"b\": 12345678901234567890, \"a\": [\"x\"]}\n}"
 	want := sample{
 		common: common{"é🙂"}, Count: 30, On: true, Labels: map[string]string{"v": "1.10", "w": "no"},
@@ -73,7 +75,8 @@ func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
 		"no quotes":         strings.ReplaceAll(asYAML, `"`, ""),
 		"other spellings":   strings.NewReplacer("30", "3e1", "true", "yes").Replace(asYAML),
 		"a merge key":       "<<: [{count: 1, name: é🙂}, {name: other}]\n" + strings.TrimPrefix(asYAML, "name: é🙂\n"),
-		"flow style":        "{name: é🙂, count: 30, on: true, labels: {v: 1.10, w: no}, raw: {b: 12345678901234567890, a: [x]},}",
+		"flow style": "{name: é🙂, count: 30, on: true, " +
+			"labels: {v: 1.10, w: no}, raw: {b: 12345678901234567890, a: [x]},}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got, err := decode(content); err != nil || !reflect.DeepEqual(got, want) {
@@ -85,7 +88,9 @@ func TestEveryWayOfSavingGivesTheSameResult(t *testing.T) {
 
 func TestSpellingsOfOneTime(t *testing.T) {
 	want := time.Date(2026, 1, 2, 15, 4, 5, 5e8, time.UTC)
-	for _, spelt := range []string{"2026-01-02T15:04:05.5Z", "2026-01-02 16:04:05.5+01:00", "2026-01-02t16:04:05.5+0100"} {
+	for _, spelt := range []string{
+		"2026-01-02T15:04:05.5Z", "2026-01-02 16:04:05.5+01:00", "2026-01-02t16:04:05.5+0100",
+	} {
 		if got, err := decode("when: " + spelt); err != nil || !got.When.Equal(want) {
 			t.Errorf("%s: got %v, %v", spelt, got.When, err)
 		}
@@ -106,7 +111,8 @@ func TestSeveralDocuments(t *testing.T) {
 			}
 			value, _ := documents[1].Field("name")
 			data, err := documents[1].JSON()
-			if at := documents[1].Position(); value != "b" || at != "standard input:3" || string(data) != `{"name":"b"}` || err != nil {
+			at := documents[1].Position()
+			if value != "b" || at != "standard input:3" || string(data) != `{"name":"b"}` || err != nil {
 				t.Errorf("got %q at %s: %s, %v", value, at, data, err)
 			}
 		})
@@ -124,10 +130,15 @@ func multiplying(format string) string {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for name, tc := range map[string]struct{ content, want string }{
-		"nothing":               {"# just a comment\n", "f is empty"},
-		"a misspelt field":      {"parts:\n- name: a\n- names: b\n", `f:3: parts[1]: unknown field "names"; did you mean "name"?`},
-		"a capital":             {"{\n\"Count\": 1}", `f:2: unknown field "Count"; did you mean "count"?`},
-		"a strange field":       {"replicas: 1", `unknown field "replicas"; the fields are count, labels, name, on, parts, raw, when`},
+		"nothing": {"# just a comment\n", "f is empty"},
+		"a misspelt field": {
+			"parts:\n- name: a\n- names: b\n",
+			`f:3: parts[1]: unknown field "names"; did you mean "name"?`,
+		},
+		"a capital": {"{\n\"Count\": 1}", `f:2: unknown field "Count"; did you mean "count"?`},
+		"a strange field": {
+			"replicas: 1", `unknown field "replicas"; the fields are count, labels, name, on, parts, raw, when`,
+		},
 		"a repeated field":      {"name: a\nname: b", `f:2: field "name" is already set on line 1`},
 		"text for a number":     {`count: "3"`, `f:1: count: expected a whole number, got the text "3"`},
 		"a fraction":            {`count: 1.5`, `expected a whole number, got "1.5"`},
@@ -145,11 +156,13 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"a module":              {"\x00asm\x01\x00\x00\x00", "this is not text"},
 		"UTF-16 without a mark": {inUTF16("name: a", binary.LittleEndian), "UTF-16 with a byte order mark"},
 		"Latin-1 after a mark":  {"\uFEFF{\n\"name\": \"caf\xe9\"}", "line 2 is not UTF-8"},
-		"a later JSON value":    {"{\"name\": \"a\"}\n{\n\"name\": \"b\"\n\"count\": 1}", "f: not valid JSON: line 4: "},
-		"an alias loop":         {"raw: &a [*a]", "nested more than 200 deep"},
-		"a merge loop":          {"raw: &a {<<: *a}", "merge keys form a loop"},
-		"an alias bomb":         {multiplying("[%s]"), "over the limit of 32 MiB"},
-		"a merge bomb":          {multiplying("{<<: [%s]}"), "take over more than"},
+		"a later JSON value": {
+			"{\"name\": \"a\"}\n{\n\"name\": \"b\"\n\"count\": 1}", "f: not valid JSON: line 4: ",
+		},
+		"an alias loop": {"raw: &a [*a]", "nested more than 200 deep"},
+		"a merge loop":  {"raw: &a {<<: *a}", "merge keys form a loop"},
+		"an alias bomb": {multiplying("[%s]"), "over the limit of 32 MiB"},
+		"a merge bomb":  {multiplying("{<<: [%s]}"), "take over more than"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := decode(tc.content); err == nil || !strings.Contains(err.Error(), tc.want) {

@@ -40,7 +40,8 @@ func TestTheSchema(t *testing.T) {
 	}
 	validate := func(hook abi.Hook, request []byte, response string) error {
 		var document any
-		if err := json.Unmarshal(fmt.Appendf(nil, `{"hook": %q, "request": %s, "response": %s}`, hook, request, response), &document); err != nil {
+		err := json.Unmarshal(fmt.Appendf(nil, `{"hook": %q, "request": %s, "response": %s}`, hook, request, response), &document)
+		if err != nil {
 			t.Fatal(err)
 		}
 		return resolved.Validate(document)
@@ -53,13 +54,16 @@ func TestTheSchema(t *testing.T) {
 	} {
 		t.Run("allows what the host sends to "+string(hook), func(t *testing.T) {
 			description := abi.Description{Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCreate}}
-			search := random.Search{Hook: hook, Description: description, Count: 50, Ask: func(_ context.Context, req abi.Request) trial.Outcome {
-				sent, err := guest.Marshal(req, description)
-				if err == nil {
-					err = validate(hook, sent, response)
-				}
-				return trial.Outcome{Response: hook.NewResponse(), Err: err}
-			}}
+			search := random.Search{
+				Hook: hook, Description: description, Count: 50,
+				Ask: func(_ context.Context, req abi.Request) trial.Outcome {
+					sent, err := guest.Marshal(req, description)
+					if err == nil {
+						err = validate(hook, sent, response)
+					}
+					return trial.Outcome{Response: hook.NewResponse(), Err: err}
+				},
+			}
 			if _, err := search.Run(t.Context()); err != nil {
 				t.Error(err)
 			}
@@ -67,7 +71,8 @@ func TestTheSchema(t *testing.T) {
 	}
 	for response, hook := range map[string]abi.Hook{
 		`{}`: abi.HookJudge, `{"verdict": "maybe"}`: abi.HookJudge, `{"verdict": "hold", "target": -1}`: abi.HookJudge,
-		`{"names": "a"}`: abi.HookSelect, `{"sizes": {"a": 1.5}}`: abi.HookAllocate, `{"sizes": {"a": null}}`: abi.HookAllocate,
+		`{"names": "a"}`: abi.HookSelect, `{"sizes": {"a": 1.5}}`: abi.HookAllocate,
+		`{"sizes": {"a": null}}`: abi.HookAllocate,
 	} {
 		if validate(hook, []byte("{}"), response) == nil {
 			t.Errorf("%s is allowed as an answer to %s", response, hook)

@@ -57,7 +57,8 @@ func narrowed(baseline, present *node, path ...string) []string {
 	for _, key := range slices.Compact(keys) {
 		was, now := baseline.facts[key], present.facts[key]
 		if safe := harmless[key]; !reflect.DeepEqual(was, now) && (safe == nil || !safe(was, now)) {
-			found = append(found, fmt.Sprintf("%s: %s was %s and is %s", strings.Join(path, "."), key, describe(was), describe(now)))
+			found = append(found, fmt.Sprintf("%s: %s was %s and is %s",
+				strings.Join(path, "."), key, describe(was), describe(now)))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(baseline.children)) {

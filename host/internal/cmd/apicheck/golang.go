@@ -84,7 +84,8 @@ func (api goAPI) breaks(baseline []byte) ([]string, error) {
 		now := jsonNames(pkg.Types)
 		for field, was := range jsonNames(old) {
 			if name, exists := now[field]; exists && name != was {
-				found = append(found, fmt.Sprintf("%s: %s: JSON name changed from %q to %q", pkg.PkgPath, field, was, name))
+				found = append(found, fmt.Sprintf("%s: %s: JSON name changed from %q to %q",
+					pkg.PkgPath, field, was, name))
 			}
 		}
 	}

@@ -143,16 +143,19 @@ func readCRDs(t *testing.T, stream string) api {
 
 func TestCRDChanges(t *testing.T) {
 	tryEdits(t, resource, readCRDs, map[string]edit{
-		"a new field with required ones": {"size: {", "more: {type: object, required: [a], properties: {a: {type: string}}}\n          size: {", ""},
-		"a new kind":                     {"spec:", "spec: {names: {kind: Other}}\n---\nspec:", ""},
-		"a new short name":               {"shortNames: [a]", "shortNames: [ap, a]", ""},
-		"a new description":              {"How.", "Which way.", ""},
-		"a wider enum":                   {"[fast, safe]", "[safe, slow, fast]", ""},
-		"no enum":                        {"enum: [fast, safe],", "", ""},
-		"wider bounds":                   {"minimum: 1, maximum: 9", "minimum: 0, maximum: 10", ""},
-		"no bounds":                      {"minimum: 1, maximum: 9,", "", ""},
-		"no pattern":                     {", pattern: '^a'", "", ""},
-		"no longer required":             {"required: [mode]", "", ""},
+		"a new field with required ones": {
+			"size: {",
+			"more: {type: object, required: [a], properties: {a: {type: string}}}\n          size: {", "",
+		},
+		"a new kind":         {"spec:", "spec: {names: {kind: Other}}\n---\nspec:", ""},
+		"a new short name":   {"shortNames: [a]", "shortNames: [ap, a]", ""},
+		"a new description":  {"How.", "Which way.", ""},
+		"a wider enum":       {"[fast, safe]", "[safe, slow, fast]", ""},
+		"no enum":            {"enum: [fast, safe],", "", ""},
+		"wider bounds":       {"minimum: 1, maximum: 9", "minimum: 0, maximum: 10", ""},
+		"no bounds":          {"minimum: 1, maximum: 9,", "", ""},
+		"no pattern":         {", pattern: '^a'", "", ""},
+		"no longer required": {"required: [mode]", "", ""},
 
 		"a removed field":         {"size:", "count:", "App.v1.size is gone"},
 		"a removed field in list": {"{port:", "{number:", "App.v1.ports.[].port is gone"},
@@ -168,13 +171,17 @@ func TestCRDChanges(t *testing.T) {
 		"shorter values in a map": {"63", "62", "App.v1.labels.*: maxLength was 63"},
 		"another pattern":         {"^a", "^b", "App.v1.name: pattern was"},
 		"another default":         {"default: 3", "default: 4", "App.v1.size: default was"},
-		"another way to merge":    {"type: array", "type: array, x-kubernetes-list-type: set", "x-kubernetes-list-type was unset"},
-		"unknown fields pruned":   {"x-kubernetes-preserve-unknown-fields: true", "", "App.v1.settings: x-kubernetes-preserve"},
-		"a version not served":    {"served: true", "served: false", "App.v1 is gone"},
-		"a removed subresource":   {"{status: {}}", "{}", "App.v1./status is gone"},
-		"a removed selector":      {"[{jsonPath: .mode}]", "[]", "App.v1: selectableFields was"},
-		"a removed short name":    {"shortNames: [a]", "shortNames: [ap]", "App: shortNames was"},
-		"another scope":           {"Namespaced", "Cluster", "App: scope was"},
+		"another way to merge": {
+			"type: array", "type: array, x-kubernetes-list-type: set", "x-kubernetes-list-type was unset",
+		},
+		"unknown fields pruned": {
+			"x-kubernetes-preserve-unknown-fields: true", "", "App.v1.settings: x-kubernetes-preserve",
+		},
+		"a version not served":  {"served: true", "served: false", "App.v1 is gone"},
+		"a removed subresource": {"{status: {}}", "{}", "App.v1./status is gone"},
+		"a removed selector":    {"[{jsonPath: .mode}]", "[]", "App.v1: selectableFields was"},
+		"a removed short name":  {"shortNames: [a]", "shortNames: [ap]", "App: shortNames was"},
+		"another scope":         {"Namespaced", "Cluster", "App: scope was"},
 	})
 }
 

@@ -89,7 +89,8 @@ func (r *reference) markdown() []byte {
 }
 
 func (r *reference) section(level, name string) {
-	fmt.Fprintf(&r.page, "\n%s %s\n\n%s\n\n| Field | Type | Meaning |\n|-|-|-|\n", level, name, prose(r.types[name].Doc))
+	fmt.Fprintf(&r.page, "\n%s %s\n\n%s\n\n| Field | Type | Meaning |\n|-|-|-|\n",
+		level, name, prose(r.types[name].Doc))
 	r.rows(name)
 }
 
@@ -167,7 +168,9 @@ func values(t *doc.Type) string {
 
 var (
 	marker = regexp.MustCompile(`(?m)^\+.*$`)
-	limit  = regexp.MustCompile(`(?m)^\+kubebuilder:(?:validation:)?(default|Minimum|Maximum|MinItems|MaxItems|MaxLength)=(.*)$`)
+	limit  = regexp.MustCompile(
+		`(?m)^\+kubebuilder:(?:validation:)?(default|Minimum|Maximum|MinItems|MaxItems|MaxLength)=(.*)$`,
+	)
 
 	limitWords = map[string]string{
 		"default": "Default %s.", "Minimum": "At least %s.", "Maximum": "At most %s.",
@@ -177,7 +180,8 @@ var (
 
 // prose returns a comment as one line, without its markers.
 func prose(comment string) string {
-	return strings.NewReplacer("<", "&lt;", "*", `\*`).Replace(strings.Join(strings.Fields(marker.ReplaceAllString(comment, "")), " "))
+	return strings.NewReplacer("<", "&lt;", "*", `\*`).
+		Replace(strings.Join(strings.Fields(marker.ReplaceAllString(comment, "")), " "))
 }
 
 func limits(comment string) (words string) {

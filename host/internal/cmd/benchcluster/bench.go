@@ -84,12 +84,13 @@ func (b *bench) say(format string, args ...any) {
 
 // await asks until the answer is yes, or the contender or the cluster has ended.
 func (b *bench) await(ctx context.Context, c *contender, what string, done func(context.Context) (bool, error)) error {
-	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true, func(ctx context.Context) (bool, error) {
-		if err := errors.Join(c.process.Err(), b.cluster.Err()); err != nil {
-			return false, err
-		}
-		return done(ctx)
-	})
+	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true,
+		func(ctx context.Context) (bool, error) {
+			if err := errors.Join(c.process.Err(), b.cluster.Err()); err != nil {
+				return false, err
+			}
+			return done(ctx)
+		})
 	if err != nil {
 		return fmt.Errorf("%s: wait for %s: %w", c.name, what, err)
 	}

@@ -67,7 +67,8 @@ func (b *bench) measure(ctx context.Context, c *contender, name string, work fun
 	}
 	spent, details := tally(writes[len(writesBefore):])
 	spent.cpu, spent.elapsed = after.cpu-before.cpu, elapsed.Seconds()
-	b.say("%s, %s: %.1f s, %.2f s of CPU, %.0f MiB, %.0f writes%s", name, c.name, spent.elapsed, spent.cpu, after.resident, spent.writes, details)
+	b.say("%s, %s: %.1f s, %.2f s of CPU, %.0f MiB, %.0f writes%s",
+		name, c.name, spent.elapsed, spent.cpu, after.resident, spent.writes, details)
 	return spent, nil
 }
 

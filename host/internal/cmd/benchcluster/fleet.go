@@ -87,7 +87,9 @@ func (f *fleet) awaitDone(ctx context.Context) error {
 func (f *fleet) awaitAll(ctx context.Context, state string, test func([]*unstructured.Unstructured) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	informer := dynamicinformer.NewFilteredDynamicInformer(f.api, f.kind.resource, f.namespace, 0, cache.Indexers{}, nil).Informer()
+	informer := dynamicinformer.NewFilteredDynamicInformer(
+		f.api, f.kind.resource, f.namespace, 0, cache.Indexers{}, nil,
+	).Informer()
 	go informer.RunWithContext(ctx)
 	what := fmt.Sprintf("%d of kind %s to be %s", f.size, f.kind.name, state)
 	return f.await(ctx, f.owner, what, func(context.Context) (bool, error) {

@@ -30,14 +30,21 @@ var (
 	nativeDaemon = &kind{"DaemonSet", appsv1.SchemeGroupVersion.WithResource("daemonsets"), nativeDaemonSpec,
 		counts("updatedNumberScheduled", "numberAvailable")}
 
-	tackStatefulSet = &kind{v1alpha1.KindStatefulSet, v1alpha1.GroupVersion.WithResource("statefulsets"), statefulSetSpec, isReady}
-	tackDaemon      = &kind{v1alpha1.KindExtendedDaemonSet, v1alpha1.GroupVersion.WithResource("extendeddaemonsets"), tackDaemonSpec, isReady}
-	tackUnited      = &kind{v1alpha1.KindUnitedDeployment, v1alpha1.GroupVersion.WithResource("uniteddeployments"), unitedSpec, isReady}
+	tackStatefulSet = &kind{
+		v1alpha1.KindStatefulSet, v1alpha1.GroupVersion.WithResource("statefulsets"), statefulSetSpec, isReady,
+	}
+	tackDaemon = &kind{
+		v1alpha1.KindExtendedDaemonSet, v1alpha1.GroupVersion.WithResource("extendeddaemonsets"), tackDaemonSpec, isReady,
+	}
+	tackUnited = &kind{
+		v1alpha1.KindUnitedDeployment, v1alpha1.GroupVersion.WithResource("uniteddeployments"), unitedSpec, isReady,
+	}
 )
 
 func (k *kind) manifest(name string, pods int) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: fields{
-		"apiVersion": k.resource.GroupVersion().String(), "kind": k.name, "metadata": fields{"name": name}, "spec": k.spec(name, pods),
+		"apiVersion": k.resource.GroupVersion().String(), "kind": k.name,
+		"metadata": fields{"name": name}, "spec": k.spec(name, pods),
 	}}
 }
 
@@ -109,7 +116,9 @@ func statusNumber(workload *unstructured.Unstructured, field string) int64 {
 
 func counts(names ...string) func(*unstructured.Unstructured, int) bool {
 	return func(workload *unstructured.Unstructured, pods int) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return statusNumber(workload, name) != int64(pods) })
+		return !slices.ContainsFunc(names, func(name string) bool {
+			return statusNumber(workload, name) != int64(pods)
+		})
 	}
 }
 

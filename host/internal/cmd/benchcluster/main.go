@@ -58,7 +58,8 @@ func main() {
 	rows := flag.String("rows", "", "rows to measure, with commas between (default all)")
 	flag.IntVar(&o.rounds, "rounds", 3, "rollouts of each sort, of which the table has the median")
 	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
-	flag.StringVar(&o.profiles, "profiles", "", "folder for the manager's CPU and heap profiles; taking them raises its figures")
+	flag.StringVar(&o.profiles, "profiles", "",
+		"folder for the manager's CPU and heap profiles; taking them raises its figures")
 	flag.Parse()
 	playground.Main(func(ctx context.Context) (err error) {
 		if o.rounds < 1 || o.idle <= 0 {

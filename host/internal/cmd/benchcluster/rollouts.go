@@ -43,7 +43,8 @@ func (b *bench) statefulSets(ctx context.Context) error {
 		}
 		// Kubernetes cannot update in place, so its figures are those of recreating.
 		b.table.atMost(rowInPlace, "writes a pod", tack.writes/setSize, native.writes/setSize, 3.3)
-		b.table.under(rowInPlace, "conflicts, % of writes", 100*tack.conflicts/tack.writes, 100*native.conflicts/native.writes, 1)
+		b.table.under(rowInPlace, "conflicts, % of writes",
+			100*tack.conflicts/tack.writes, 100*native.conflicts/native.writes, 1)
 	}
 	return f.retire(ctx)
 }

@@ -28,7 +28,9 @@ func (b *bench) standing(ctx context.Context) error {
 		return err
 	}
 	for _, f := range []fleet{
-		{owner: tack, kind: tackStatefulSet, size: 30}, {owner: tack, kind: tackUnited, size: 10}, {owner: tack, kind: tackDaemon, size: 10},
+		{owner: tack, kind: tackStatefulSet, size: 30},
+		{owner: tack, kind: tackUnited, size: 10},
+		{owner: tack, kind: tackDaemon, size: 10},
 		{owner: native, kind: nativeStatefulSet, size: 40}, {owner: native, kind: nativeDaemon, size: 10},
 	} {
 		if _, err := b.launch(ctx, f.owner, f.kind, f.size, smallPool); err != nil {
@@ -128,7 +130,9 @@ func (s *standing) crowdTo(ctx context.Context, total int) error {
 	err = each(ctx, total-s.crowd, func(ctx context.Context, i int) error {
 		_, err := s.cluster.Client.CoreV1().Pods(namespace).Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: workloadName(i), Labels: map[string]string{"app": rowUnrelated}},
-			Spec:       corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: firstImage}}},
+			Spec: corev1.PodSpec{
+				SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: firstImage}},
+			},
 		}, metav1.CreateOptions{})
 		return err
 	})
@@ -152,5 +156,6 @@ func (s *standing) memoryAtRest(ctx context.Context) (pair, error) {
 	errPause := pause(ctx, rest)
 	tack, errTack := readUsage(s.tack.process.PID())
 	native, errNative := readUsage(s.native.process.PID())
-	return pair{tack.resident, native.resident}, errors.Join(errPause, s.tack.process.Err(), s.native.process.Err(), errTack, errNative)
+	return pair{tack.resident, native.resident},
+		errors.Join(errPause, s.tack.process.Err(), s.native.process.Err(), errTack, errNative)
 }

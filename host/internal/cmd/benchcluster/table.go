@@ -53,7 +53,9 @@ func (g growth) String() string {
 
 // grows adds a figure that may grow so many times.
 func (t *table) grows(row, figure string, tack, native growth, limit float64) {
-	*t = append(*t, line{row, figure, tack.String(), native.String(), fmt.Sprintf("at most %gx", limit), tack.to <= limit*tack.from})
+	*t = append(*t, line{
+		row, figure, tack.String(), native.String(), fmt.Sprintf("at most %gx", limit), tack.to <= limit*tack.from,
+	})
 }
 
 func round(x float64) float64 { return math.Round(100*x) / 100 }

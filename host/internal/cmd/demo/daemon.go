@@ -37,7 +37,8 @@ func startAgent(ctx context.Context, s *stage) error {
 
 func failCanary(ctx context.Context, s *stage) error {
 	sinceStart := s.pods.mark()
-	if err := s.patch(ctx, "extendeddaemonset", agentName, imageOperation("/spec/template", agentName, "v2-crash")); err != nil {
+	err := s.patch(ctx, "extendeddaemonset", agentName, imageOperation("/spec/template", agentName, "v2-crash"))
+	if err != nil {
 		return err
 	}
 	status, err := followAgent(ctx, s, v1alpha1.StateCanaryFailed)
@@ -59,7 +60,9 @@ func failCanary(ctx context.Context, s *stage) error {
 }
 
 // followAgent follows the daemon until it is in a state, with v1 on every node.
-func followAgent(ctx context.Context, s *stage, state v1alpha1.ExtendedDaemonSetState) (*v1alpha1.ExtendedDaemonSetStatus, error) {
+func followAgent(
+	ctx context.Context, s *stage, state v1alpha1.ExtendedDaemonSetState,
+) (*v1alpha1.ExtendedDaemonSetStatus, error) {
 	var agent *v1alpha1.ExtendedDaemonSet
 	err := s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		agent = &v1alpha1.ExtendedDaemonSet{}

@@ -58,6 +58,7 @@ func run(ctx context.Context) (err error) {
 		}
 	}
 	out.Say(screen.Plain, "")
-	out.Say(screen.Bold, fmt.Sprintf("All checks passed in %.0f s. Run \"make cluster\" to try it yourself.", time.Since(started).Seconds()))
+	out.Say(screen.Bold, fmt.Sprintf("All checks passed in %.0f s. Run \"make cluster\" to try it yourself.",
+		time.Since(started).Seconds()))
 	return nil
 }

@@ -50,7 +50,12 @@ func snapshotOf(list *corev1.PodList, rowLabel string) snapshot {
 
 func (s snapshot) with(p pod) snapshot {
 	return slices.SortedFunc(slices.Values(append(slices.Clip(s), p)), func(a, b pod) int {
-		return cmp.Or(cmp.Compare(a.row, b.row), cmp.Compare(a.version, b.version), cmp.Compare(a.created, b.created), cmp.Compare(a.name, b.name))
+		return cmp.Or(
+			cmp.Compare(a.row, b.row),
+			cmp.Compare(a.version, b.version),
+			cmp.Compare(a.created, b.created),
+			cmp.Compare(a.name, b.name),
+		)
 	})
 }
 

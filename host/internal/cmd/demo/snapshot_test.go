@@ -27,7 +27,9 @@ func TestRolledInTurn(t *testing.T) {
 		history []string
 		want    []string // nil for an error
 	}{
-		"one row after the other":         {[]string{"a1 b1", "a1 b1 b2?", "a1 b2", "a1x b2", "a2? b2", "a2 b2"}, []string{"b", "a"}},
+		"one row after the other": {
+			[]string{"a1 b1", "a1 b1 b2?", "a1 b2", "a1x b2", "a2? b2", "a2 b2"}, []string{"b", "a"},
+		},
 		"old pods may linger":             {[]string{"a1 b1", "a1 a2? b1", "a1x a2 b1 b2?"}, []string{"a", "b"}},
 		"two rows surge together":         {[]string{"a1 b1", "a1 a2? b1 b2?", "a2 b2"}, nil},
 		"the first is not ready yet":      {[]string{"a1 b1", "a2? b1", "a2? b1x"}, nil},

@@ -63,7 +63,8 @@ func (s *stage) patch(ctx context.Context, kind, name string, operations ...stri
 
 // imageOperation sets the first image of the pod template at a path.
 func imageOperation(template, name, version string) string {
-	return fmt.Sprintf(`{"op":"replace","path":"%s/spec/containers/0/image","value":"example.com/%s:%s"}`, template, name, version)
+	return fmt.Sprintf(`{"op":"replace","path":"%s/spec/containers/0/image","value":"example.com/%s:%s"}`,
+		template, name, version)
 }
 
 // install installs one of the shipped plugins.

@@ -72,7 +72,8 @@ func abortCanary(ctx context.Context, s *stage) error {
 		return err
 	}
 	sinceStart := s.pods.mark()
-	const waves = `{"op":"add","path":"/spec/plugins/-","value":{"name":"waves","settings":{"steps":[1],"soak":"10m","maxRestarts":0}}}`
+	const waves = `{"op":"add","path":"/spec/plugins/-","value":{"name":"waves",` +
+		`"settings":{"steps":[1],"soak":"10m","maxRestarts":0}}}`
 	if err := s.patch(ctx, "asts", dbName, waves, imageOperation("/spec/template", dbName, dbCrash)); err != nil {
 		return err
 	}

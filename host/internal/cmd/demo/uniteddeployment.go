@@ -77,7 +77,8 @@ func hold(ctx context.Context, s *stage) error {
 	if err := followWeb(ctx, s, func(web *v1alpha1.UnitedDeployment, _ snapshot) (bool, error) {
 		strategy = meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady)
 		holding := phase(web) == v1alpha1.RolloutHolding &&
-			strategy != nil && strategy.Status == metav1.ConditionFalse && strategy.Reason == v1alpha1.ReasonPluginTimedOut
+			strategy != nil && strategy.Status == metav1.ConditionFalse &&
+			strategy.Reason == v1alpha1.ReasonPluginTimedOut
 		switch {
 		case holding && heldSince.IsZero():
 			heldSince = time.Now()
@@ -116,7 +117,8 @@ func carryOn(ctx context.Context, s *stage) error {
 }
 
 func setImage(ctx context.Context, s *stage, version string) error {
-	return s.patch(ctx, "uniteddeployment", webName, imageOperation("/spec/template/deploymentTemplate/spec/template", webName, version))
+	return s.patch(ctx, "uniteddeployment", webName,
+		imageOperation("/spec/template/deploymentTemplate/spec/template", webName, version))
 }
 
 // rollInTurn calls start, and checks the rollout that follows.

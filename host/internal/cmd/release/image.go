@@ -57,7 +57,8 @@ func (r *release) image(ctx context.Context, plugins []string, repository string
 	if repository == "" {
 		return nil
 	}
-	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	if err != nil {
 		return fmt.Errorf("push %s, with the credentials of 'docker login': %w", tag, err)
 	}
 	digest, err := index.Digest()
@@ -74,7 +75,8 @@ func (r *release) tag(repository string) (name.Tag, error) {
 	// Strictly, so that a name with no registry does not go to a default one.
 	tag, err := name.NewTag(repository+":"+r.version, name.StrictValidation)
 	if err != nil {
-		return tag, fmt.Errorf("%s:%s cannot name an image; give PUSH as REGISTRY/NAME, with no tag: %w", repository, r.version, err)
+		return tag, fmt.Errorf("%s:%s cannot name an image; give PUSH as REGISTRY/NAME, with no tag: %w",
+			repository, r.version, err)
 	}
 	return tag, nil
 }
@@ -92,7 +94,10 @@ func (r *release) assemble(p program, shared v1.Layer) (v1.Image, error) {
 		OS: p.os, Architecture: p.arch, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{
 			User: user, Entrypoint: []string{"/bin/tack"}, Env: []string{"PATH=/bin"},
-			Labels: map[string]string{"org.opencontainers.image.title": "tack", "org.opencontainers.image.version": r.version},
+			Labels: map[string]string{
+				"org.opencontainers.image.title":   "tack",
+				"org.opencontainers.image.version": r.version,
+			},
 		},
 	})
 	if err != nil {
@@ -108,7 +113,8 @@ func sharedLayer(plugins []string) (v1.Layer, error) {
 	for root := range bundle.Roots() {
 		// A PEM file cannot say that trust in an authority has a limit.
 		if root.Constraint == nil {
-			authorities = append(authorities, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+			authorities = append(authorities,
+				pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
 		}
 	}
 	entries := []entry{

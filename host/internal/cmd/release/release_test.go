@@ -81,7 +81,8 @@ func TestArchivesHaveTheProgramUnderEachNameAndAChecksum(t *testing.T) {
 		unzipped, err := gzip.NewReader(bytes.NewReader(read(t, r, file)))
 		must(t, err)
 		want := map[string]string{
-			"tack": "755 " + platform, "kubectl-tack": "755 tack", "kubectl_complete-tack": "755 tack", "tack-plugins/waves.wasm": "644 module",
+			"tack": "755 " + platform, "kubectl-tack": "755 tack", "kubectl_complete-tack": "755 tack",
+			"tack-plugins/waves.wasm": "644 module",
 		}
 		if diff := cmp.Diff(want, unpack(t, unzipped)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", file, diff)
@@ -108,8 +109,10 @@ func TestOneTagServesEachPlatformItsOwnImage(t *testing.T) {
 		config, err := image.ConfigFile()
 		must(t, err)
 		files := unpack(t, mutate.Extract(image))
-		if files["bin/tack"] != "755 linux_"+arch || files["plugins/waves.wasm"] != "644 module" || config.Config.User != user {
-			t.Errorf("for %s, the program is %q, the plugin %q and the user %q", arch, files["bin/tack"], files["plugins/waves.wasm"], config.Config.User)
+		if files["bin/tack"] != "755 linux_"+arch || files["plugins/waves.wasm"] != "644 module" ||
+			config.Config.User != user {
+			t.Errorf("for %s, the program is %q, the plugin %q and the user %q",
+				arch, files["bin/tack"], files["plugins/waves.wasm"], config.Config.User)
 		}
 		if !x509.NewCertPool().AppendCertsFromPEM([]byte(strings.TrimPrefix(files["etc/ssl/certs/ca-certificates.crt"], "644 "))) {
 			t.Error("the image trusts no authority")
@@ -130,7 +133,8 @@ func TestTheSameFilesGiveTheSameBytes(t *testing.T) {
 
 func TestARepositoryNeedsARegistryAndNoTag(t *testing.T) {
 	for _, repository := range []string{"tack", "registry.example/tack:v1"} {
-		if _, err := newRelease(t, "linux_amd64").tag(repository); err == nil || !strings.Contains(err.Error(), "REGISTRY/NAME") {
+		_, err := newRelease(t, "linux_amd64").tag(repository)
+		if err == nil || !strings.Contains(err.Error(), "REGISTRY/NAME") {
 			t.Errorf("%s: got %v", repository, err)
 		}
 	}

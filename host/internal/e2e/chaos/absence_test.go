@@ -76,7 +76,8 @@ func (s *site) storeAsAnotherBuild() {
 	rename := strings.NewReplacer(renames...)
 
 	for _, o := range s.list(kindRevision, kindReplicaSet, "v1 Pod", "v1 PodTemplate",
-		"apps.tack.dev/v1alpha1 StatefulSet", "apps.tack.dev/v1alpha1 UnitedDeployment", "apps.tack.dev/v1alpha1 ExtendedDaemonSet") {
+		"apps.tack.dev/v1alpha1 StatefulSet", "apps.tack.dev/v1alpha1 UnitedDeployment",
+		"apps.tack.dev/v1alpha1 ExtendedDaemonSet") {
 		data, err := json.Marshal(o)
 		s.Must(err)
 		next := &unstructured.Unstructured{}
@@ -127,12 +128,15 @@ func TestNothingWaitsForAManagerThatIsAway(t *testing.T) {
 	installed, err := shipped.Objects(deploy.Manager + "\n---\n" + deploy.Agent)
 	n.Must(err)
 	// The other tests' managers have no bundled plugins.
-	installed = slices.DeleteFunc(installed, func(o *unstructured.Unstructured) bool { return o.GetKind() == v1alpha1.KindPlugin })
+	installed = slices.DeleteFunc(installed, func(o *unstructured.Unstructured) bool {
+		return o.GetKind() == v1alpha1.KindPlugin
+	})
 	n.Must(shipped.Create(t.Context(), n.Cluster, installed))
 
 	// No container runs on these nodes, so nothing could answer a webhook.
 	s := &site{Namespace: n}
-	s.create(object(`{apiVersion: v1, kind: Pod, metadata: {name: plain}, spec: {containers: [{name: app, image: i}]}}`))
+	s.create(object(`{apiVersion: v1, kind: Pod, metadata: {name: plain}, ` +
+		`spec: {containers: [{name: app, image: i}]}}`))
 	s.create(recreateRequest("restart", "plain"))
 	for _, w := range workloads("", 0) {
 		s.Must(s.API.Delete(t.Context(), s.create(w.object)))

@@ -90,7 +90,8 @@ func (c *checker) see(pod *corev1.Pod, gone bool) {
 	}
 	deleted := gone || pod.DeletionTimestamp != nil
 	c.history = append(c.history, fmt.Sprintf("%s %s on %s: %s, ready %t, deleted %t",
-		time.Now().Format("15:04:05.000"), pod.Name, daemon.NodeOf(pod), pod.Spec.Containers[0].Image, pods.IsReady(pod), deleted))
+		time.Now().Format("15:04:05.000"), pod.Name, daemon.NodeOf(pod), pod.Spec.Containers[0].Image,
+		pods.IsReady(pod), deleted))
 	if deleted && was != nil && was.DeletionTimestamp == nil {
 		c.check(pod)
 	} else {
@@ -112,7 +113,9 @@ func (c *checker) check(deleted *corev1.Pod) {
 			err = fmt.Errorf("pod %s was deleted for no reason", deleted.Name)
 		}
 		if err != nil && c.failure == nil {
-			own := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool { return line != "listed" && !strings.Contains(line, " "+w.name()+"-") })
+			own := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool {
+				return line != "listed" && !strings.Contains(line, " "+w.name()+"-")
+			})
 			c.failure = fmt.Errorf("%s: %w, after\n%s", w.name(), err, strings.Join(own[max(len(own)-25, 0):], "\n"))
 		}
 	}
@@ -136,7 +139,8 @@ func (w *workload) check(own []*corev1.Pod) error {
 		}
 		for _, status := range pod.Status.ContainerStatuses {
 			if int(status.RestartCount) > w.version {
-				return fmt.Errorf("pod %s has restarted %d times in %d rollouts", pod.Name, status.RestartCount, w.version)
+				return fmt.Errorf("pod %s has restarted %d times in %d rollouts",
+					pod.Name, status.RestartCount, w.version)
 			}
 		}
 	}
@@ -177,7 +181,10 @@ func TestTheCheckerNoticesEachBrokenPromise(t *testing.T) {
 		return &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{"app": "agent"}},
 			Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Image: image}}},
-			Status:     corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+			Status: corev1.PodStatus{
+				Phase:      corev1.PodRunning,
+				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+			},
 		}
 	}
 	old := func(i int) *corev1.Pod { return pod(fmt.Sprint("agent-", i), fmt.Sprint("n", i), "v0") }
@@ -199,7 +206,9 @@ func TestTheCheckerNoticesEachBrokenPromise(t *testing.T) {
 			c.see(restarted, false)
 		},
 	} {
-		c := &checker{workloads: slices.DeleteFunc(workloads("", fleet), func(w *workload) bool { return w.canary == 0 })}
+		c := &checker{
+			workloads: slices.DeleteFunc(workloads("", fleet), func(w *workload) bool { return w.canary == 0 }),
+		}
 		c.workloads[0].version = 1
 		var all []*corev1.Pod
 		for i := range fleet {

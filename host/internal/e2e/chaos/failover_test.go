@@ -99,7 +99,8 @@ func (s *storm) addBystanders(all []*workload) map[string]string {
 		metadata := fmt.Sprintf(`metadata: {name: %s%s-0, labels: {app: %[2]s, %s: %[2]s, %[4]s: "true"},
 			ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: owner, uid: %q, controller: true}]}`,
 			foreign, w.name(), v1alpha1.LabelExtendedDaemonSet, v1alpha1.LabelManaged, owner.GetUID())
-		s.create(object(`{apiVersion: v1, kind: Pod, ` + metadata + `, spec: {schedulerName: none, containers: [{name: app, image: old}]}}`))
+		s.create(object(`{apiVersion: v1, kind: Pod, ` + metadata + `, ` +
+			`spec: {schedulerName: none, containers: [{name: app, image: old}]}}`))
 		s.create(object(`{apiVersion: apps/v1, kind: ControllerRevision, ` + metadata + `, revision: 1, data: {}}`))
 	}
 	s.awaitSettled(all)
@@ -171,7 +172,9 @@ func (s *storm) roll(more bool) (unfinished []error) {
 		var ready bool
 		s.locked(func() {
 			own := w.among(slices.Collect(maps.Values(s.pods)))
-			ready = w.inCanary() && slices.ContainsFunc(own, func(pod *corev1.Pod) bool { return isServing(pod) && w.isUpdated(pod) })
+			ready = w.inCanary() && slices.ContainsFunc(own, func(pod *corev1.Pod) bool {
+				return isServing(pod) && w.isUpdated(pod)
+			})
 			w.promoted = w.promoted || ready
 		})
 		if ready {
@@ -181,7 +184,8 @@ func (s *storm) roll(more bool) (unfinished []error) {
 			unfinished = append(unfinished, err)
 		} else if more {
 			s.locked(func() { w.version, w.promoted = w.version+1, false })
-			s.Patch(w.object, fmt.Sprintf("[{op: add, path: %s/spec/containers/0/image, value: %s}]", w.template, w.image()))
+			s.Patch(w.object, fmt.Sprintf("[{op: add, path: %s/spec/containers/0/image, value: %s}]",
+				w.template, w.image()))
 		}
 	}
 	for pod, made := range s.requests {

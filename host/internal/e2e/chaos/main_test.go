@@ -27,7 +27,10 @@ var rig, stopRig = e2e.Shared(e2e.Options{
 
 func nodes() (all []testcluster.Node) {
 	for i := range fleet {
-		all = append(all, testcluster.Node{Name: fmt.Sprint("n", i), Labels: map[string]string{"region": []string{"east", "west"}[i%2]}})
+		all = append(all, testcluster.Node{
+			Name:   fmt.Sprint("n", i),
+			Labels: map[string]string{"region": []string{"east", "west"}[i%2]},
+		})
 	}
 	return all
 }

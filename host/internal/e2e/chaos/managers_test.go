@@ -54,10 +54,12 @@ func (s *site) startManager() *process {
 	self, err := os.Executable()
 	s.Must(err)
 	p := &process{address: listener.Addr().String(), heap: filepath.Join(s.Dir(), "heap")}
-	p.Process, err = s.Run("tack", self, asTack, p.heap, "manager", "--kubeconfig", s.ManagerUser().Kubeconfig, "--namespaces", s.NS,
+	p.Process, err = s.Run("tack", self, asTack, p.heap, "manager",
+		"--kubeconfig", s.ManagerUser().Kubeconfig, "--namespaces", s.NS,
 		"--metrics-bind-address", p.address, "--health-probe-bind-address=0",
 		"--leader-elect", "--leader-elect-retry-period=200ms",
-		"--leader-elect-lease-duration", (3 * s.tick()).String(), "--leader-elect-renew-deadline", (2 * s.tick()).String())
+		"--leader-elect-lease-duration", (3 * s.tick()).String(),
+		"--leader-elect-renew-deadline", (2 * s.tick()).String())
 	s.Must(err)
 	return p
 }
@@ -158,7 +160,8 @@ func (s *site) idleLeader() (leader *process) {
 		m, lease := s.scrape(leader), &coordinationv1.Lease{}
 		s.Must(s.API.Get(s.Context(), client.ObjectKey{Namespace: manager.DefaultSystemNamespace, Name: manager.LeaseName}, lease))
 		busy := slices.ContainsFunc(workloads("", 0), func(w *workload) bool {
-			return m.sum(fmt.Sprintf("controller_runtime_reconcile_total{controller=%q", strings.ToLower(w.object.GetKind()))) == 0
+			return m.sum(fmt.Sprintf("controller_runtime_reconcile_total{controller=%q",
+				strings.ToLower(w.object.GetKind()))) == 0
 		}) || m.sum("workqueue_depth")+m.sum("controller_runtime_active_workers") > 0
 		if now := m.sum("controller_runtime_reconcile_total"); busy || leader != last || now != passes {
 			since, passes = lease.Spec.RenewTime.Time, now

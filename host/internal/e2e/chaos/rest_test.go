@@ -50,7 +50,8 @@ func newModel(t *testing.T) *model {
 	for i, w := range all {
 		m.create(w.object)
 		if plugins := `[{"name":"first"}]`; i >= len(all)/2 && w.object.GetKind() == v1alpha1.KindDaemonSet {
-			m.patch(w, types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationPlugins, plugins))
+			m.patch(w, types.MergePatchType,
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationPlugins, plugins))
 		} else if i >= len(all)/2 {
 			m.patch(w, types.MergePatchType, `{"spec":{"plugins":`+plugins+`}}`)
 		}
@@ -58,7 +59,9 @@ func newModel(t *testing.T) *model {
 	m.settle()
 	for _, w := range all {
 		w.version++
-		m.patch(w, types.JSONPatchType, fmt.Sprintf(`[{"op":"add","path":"%s/spec/containers","value":[{"name":"app","image":%q}]}]`, w.template, w.image()))
+		m.patch(w, types.JSONPatchType,
+			fmt.Sprintf(`[{"op":"add","path":"%s/spec/containers","value":[{"name":"app","image":%q}]}]`,
+				w.template, w.image()))
 	}
 	// With no agent, these end in failure.
 	for i := range 10 {
@@ -67,7 +70,9 @@ func newModel(t *testing.T) *model {
 	m.settle()
 	for _, w := range all {
 		if w.canary > 0 {
-			m.patch(w, types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRolloutRequest, `{"id":"1","verb":"promote"}`))
+			m.patch(w, types.MergePatchType,
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`,
+					v1alpha1.AnnotationRolloutRequest, `{"id":"1","verb":"promote"}`))
 		}
 	}
 	m.settle()
@@ -89,9 +94,12 @@ func (m *model) startManager() {
 		}
 	}
 	m.StartManager(simulation.ManagerOptions{
-		Kinds:   watched,
-		Plugins: simulation.Plugins{"first": &strategytest.Plugin{Select: strategytest.First, Judge: strategytest.Rule(abi.VerdictProceed, nil)}},
-		Passed:  func(string, client.ObjectKey, error) { m.passes++ },
+		Kinds: watched,
+		Plugins: simulation.Plugins{"first": &strategytest.Plugin{
+			Select: strategytest.First,
+			Judge:  strategytest.Rule(abi.VerdictProceed, nil),
+		}},
+		Passed: func(string, client.ObjectKey, error) { m.passes++ },
 		Fault: func(apiserver.Write) simulation.Fault {
 			m.writes++
 			return simulation.Fault{}

@@ -44,7 +44,8 @@ func workloads(suffix string, replicas int) []*workload {
 	parse := func(name, manifest string) *unstructured.Unstructured {
 		manifest = strings.ReplaceAll(manifest, "$POD", `metadata: {labels: {app: $NAME}}, spec: {
 			containers: [{name: app, image: v0, env: [{name: CARGO, value: `+cargo+`$NAME}]}],
-			affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [`+region+`]}]}}}`)
+			affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {
+				nodeSelectorTerms: [{matchExpressions: [`+region+`]}]}}}`)
 		return object(strings.NewReplacer("$NAME", name+suffix, "$REPLICAS", fmt.Sprint(replicas)).Replace(manifest))
 	}
 	return []*workload{{
@@ -54,22 +55,27 @@ func workloads(suffix string, replicas int) []*workload {
 			replicas: $REPLICAS, podManagementPolicy: Parallel, selector: {matchLabels: {app: $NAME}},
 			updateStrategy: {rollingUpdate: {maxUnavailable: 2}},
 			template: {$POD, nodeName: n0}},
-			volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`),
+			volumeClaimTemplates: [{metadata: {name: data},
+				spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}}`),
 	}, {
 		template: "/spec/template/advancedStatefulSetTemplate/spec/template",
 		subsets:  []string{"east", "west"}, size: replicas / 2, budget: 1, inPlace: true,
-		object: parse("web", `{apiVersion: apps.tack.dev/v1alpha1, kind: UnitedDeployment, metadata: {name: $NAME}, spec: {
+		object: parse("web", `{apiVersion: apps.tack.dev/v1alpha1, kind: UnitedDeployment,
+			metadata: {name: $NAME}, spec: {
 			replicas: $REPLICAS, selector: {matchLabels: {app: $NAME}},
 			template: {advancedStatefulSetTemplate: {spec: {
-				podManagementPolicy: Parallel, updateStrategy: {rollingUpdate: {maxUnavailable: 1, podUpdatePolicy: InPlaceIfPossible}},
+				podManagementPolicy: Parallel,
+					updateStrategy: {rollingUpdate: {maxUnavailable: 1, podUpdatePolicy: InPlaceIfPossible}},
 				template: {$POD}}}}},
 			topology: {subsets: [
 				{name: east, nodeSelectorTerm: {matchExpressions: [{key: region, operator: In, values: [east]}]}},
 				{name: west, nodeSelectorTerm: {matchExpressions: [{key: region, operator: In, values: [west]}]}}]}}}`),
 	}, {
 		template: "/spec/template", size: min(replicas, 1) * fleet, budget: 2, canary: 1, daemon: true,
-		object: parse("agent", `{apiVersion: apps.tack.dev/v1alpha1, kind: ExtendedDaemonSet, metadata: {name: $NAME}, spec: {
-			strategy: {canary: {replicas: 1, validationMode: manual}, rollingUpdate: {maxUnavailable: 2, slowStartAdditiveIncrease: 100%}},
+		object: parse("agent", `{apiVersion: apps.tack.dev/v1alpha1, kind: ExtendedDaemonSet,
+			metadata: {name: $NAME}, spec: {
+			strategy: {canary: {replicas: 1, validationMode: manual},
+				rollingUpdate: {maxUnavailable: 2, slowStartAdditiveIncrease: 100%}},
 			template: {$POD}}}}`),
 	}, {
 		template: "/spec/template", size: min(replicas, 1) * fleet, budget: 2, daemon: true,
@@ -149,14 +155,17 @@ func (s *site) settled(w *workload) error {
 		data = []byte(w.object.GetAnnotations()[v1alpha1.AnnotationStatus])
 	}
 	var status v1alpha1.WorkloadStatus
-	if json.Unmarshal(data, &status) != nil || status.ObservedGeneration != w.object.GetGeneration() || status.Rollout == nil ||
-		status.Rollout.Phase != v1alpha1.RolloutComplete || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
+	if json.Unmarshal(data, &status) != nil || status.ObservedGeneration != w.object.GetGeneration() ||
+		status.Rollout == nil ||
+		status.Rollout.Phase != v1alpha1.RolloutComplete ||
+		!meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
 		return fmt.Errorf("%s is not ready at generation %d: %s", w.name(), w.object.GetGeneration(), data)
 	}
 	list := &corev1.PodList{}
 	s.Must(s.API.List(s.Context(), list, client.InNamespace(s.NS), client.MatchingLabels{"app": w.name()}))
 	own, want := w.among(pointers(list.Items)), w.size*max(len(w.subsets), 1)
-	if got := count(own, func(pod *corev1.Pod) bool { return isServing(pod) && w.isUpdated(pod) }); got != want || len(own) != want {
+	got := count(own, func(pod *corev1.Pod) bool { return isServing(pod) && w.isUpdated(pod) })
+	if got != want || len(own) != want {
 		return fmt.Errorf("%s has %d pods, of which %d serve %s; want %d", w.name(), len(own), got, w.image(), want)
 	}
 	return nil
@@ -172,11 +181,13 @@ func pointers[T any](items []T) (all []*T) {
 // restartable is a pod, on the named node, for recreateRequest.
 func restartable(name, node string) *unstructured.Unstructured {
 	return object(`{apiVersion: v1, kind: Pod, metadata: {name: ` + name + `}, spec: {nodeName: ` + node + `,
-		readinessGates: [{conditionType: KruisePodReady}], containers: [{name: a, image: i}, {name: b, image: i}, {name: c, image: i}]}}`)
+		readinessGates: [{conditionType: KruisePodReady}],
+			containers: [{name: a, image: i}, {name: b, image: i}, {name: c, image: i}]}}`)
 }
 
 // recreateRequest drains a pod, and restarts two of its containers in turn.
 func recreateRequest(name, pod string) *unstructured.Unstructured {
-	return object(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, metadata: {name: ` + name + `}, spec: {podName: ` + pod + `,
+	return object(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, metadata: {name: ` + name + `},
+		spec: {podName: ` + pod + `,
 		containers: [{name: a}, {name: b}], strategy: {orderedRecreate: true, unreadyGracePeriodSeconds: 1}}}`)
 }

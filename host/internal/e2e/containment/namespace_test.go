@@ -22,7 +22,8 @@ func TestDeletingANamespaceLogsNoError(t *testing.T) {
 			a.Must(a.API.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(a.NS)))
 			a.apply(func(s *spec) { s.image = bad })
 			a.Eventually(func() error {
-				if err := a.API.Get(t.Context(), client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
+				err := a.API.Get(t.Context(), client.ObjectKeyFromObject(namespace), namespace)
+				if !apierrors.IsNotFound(err) {
 					return fmt.Errorf("the namespace is still there: %w", err)
 				}
 				return nil

@@ -37,7 +37,8 @@ func requesting(cpu string) spec {
 // limitCPU creates a quota, and waits until it has charged so much.
 func (a *app) limitCPU(hard, used string) *corev1.ResourceQuota {
 	a.Helper()
-	a.Create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: ` + hard + `}}}`)
+	a.Create(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, ` +
+		`spec: {hard: {requests.cpu: ` + hard + `}}}`)
 	team := &corev1.ResourceQuota{}
 	a.Eventually(func() error {
 		a.Must(a.API.Get(a.Context(), a.Key("team"), team))

@@ -52,7 +52,9 @@ func TestAnAbortKeepsAServingPodWhoseSuccessorIsRefused(t *testing.T) {
 			a := inCanary(t, k)
 			before, relent := a.Identities(), refuseAfter(a.Namespace, 0)
 			a.ask(v1alpha1.VerbAbort)
-			a.await("the refusal", func(v *workload.View) bool { return strings.Contains(v.Message, "no more pods today") })
+			a.await("the refusal", func(v *workload.View) bool {
+				return strings.Contains(v.Message, "no more pods today")
+			})
 			a.reconcile()
 			a.expectTaken(before, 0)
 
@@ -66,7 +68,8 @@ func TestADaemonSetLosesNoPodToATemplateThatIsRefused(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ rule, resources, named string }{
 		"a LimitRange": {
-			`{apiVersion: v1, kind: LimitRange, metadata: {name: team}, spec: {limits: [{type: Container, min: {cpu: 50m}}]}}`,
+			`{apiVersion: v1, kind: LimitRange, metadata: {name: team}, ` +
+				`spec: {limits: [{type: Container, min: {cpu: 50m}}]}}`,
 			"requests: {cpu: 10m}", "minimum cpu usage",
 		},
 		"a quota that demands a request": {

@@ -42,7 +42,8 @@ func serveWebhook(n *e2e.Namespace, review func(pod *corev1.Pod, dryRun bool) (p
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var exchange admission.AdmissionReview
 		var pod corev1.Pod
-		if json.NewDecoder(r.Body).Decode(&exchange) != nil || json.Unmarshal(exchange.Request.Object.Raw, &pod) != nil {
+		if json.NewDecoder(r.Body).Decode(&exchange) != nil ||
+			json.Unmarshal(exchange.Request.Object.Raw, &pod) != nil {
 			http.Error(w, "not the review of a pod", http.StatusBadRequest)
 			return
 		}
@@ -64,15 +65,19 @@ func serveWebhook(n *e2e.Namespace, review func(pod *corev1.Pod, dryRun bool) (p
 	n.Must(n.API.Create(n.Context(), &admissionv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: n.NS},
 		Webhooks: []admissionv1.MutatingWebhook{{
-			Name:                    "policy.example.com",
-			ClientConfig:            admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: authority},
-			NamespaceSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: n.NS}},
+			Name:         "policy.example.com",
+			ClientConfig: admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: authority},
+			NamespaceSelector: &metav1.LabelSelector{
+				MatchLabels: map[string]string{corev1.LabelMetadataName: n.NS},
+			},
 			SideEffects:             new(admissionv1.SideEffectClassNone),
 			TimeoutSeconds:          new(int32(30)),
 			AdmissionReviewVersions: []string{"v1"},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+				Rule: admissionv1.Rule{
+					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
+				},
 			}},
 		}},
 	}))

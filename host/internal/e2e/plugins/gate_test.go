@@ -18,7 +18,8 @@ func TestMetricGateSteersARolloutByPrometheus(t *testing.T) {
 	a := deploy(n, "[{name: "+n.NS+", settings: {canary: 1, signals: {errors: {max: 0.01}}}}]")
 	export := func(value string) {
 		a.await(func(s *v1alpha1.StatefulSetStatus) error {
-			exported.Store(fmt.Sprintf(`error_ratio{namespace=%q,app="db",revision=%q}`, n.NS, s.Rollout.Revision), value)
+			exported.Store(fmt.Sprintf(`error_ratio{namespace=%q,app="db",revision=%q}`, n.NS, s.Rollout.Revision),
+				value)
 			return nil
 		})
 	}

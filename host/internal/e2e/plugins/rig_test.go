@@ -129,8 +129,10 @@ func (a *app) awaitRollout(phase v1alpha1.RolloutPhase, part, images string) {
 		for _, pod := range a.Pods() {
 			got = append(got, pod.Spec.Containers[0].Image)
 		}
-		if s.Rollout.Phase != phase || !strings.Contains(s.Rollout.Reason, part) || s.ReadyReplicas != 4 || strings.Join(got, " ") != images {
-			return fmt.Errorf("the pods run %v, %d are ready, and the rollout is %+v: %v", got, s.ReadyReplicas, s.Rollout,
+		if s.Rollout.Phase != phase || !strings.Contains(s.Rollout.Reason, part) ||
+			s.ReadyReplicas != 4 || strings.Join(got, " ") != images {
+			return fmt.Errorf("the pods run %v, %d are ready, and the rollout is %+v: %v",
+				got, s.ReadyReplicas, s.Rollout,
 				meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionStrategyReady))
 		}
 		return nil
@@ -140,7 +142,8 @@ func (a *app) awaitRollout(phase v1alpha1.RolloutPhase, part, images string) {
 // declare makes a Plugin with a timeout that a busy machine cannot reach.
 func declare(n *e2e.Namespace, name, spec string) client.Object {
 	n.Helper()
-	return n.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: ` + name + `}, spec: {limits: {timeout: 30s}, ` + spec + `}}`)
+	return n.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: ` + name + `}, ` +
+		`spec: {limits: {timeout: 30s}, ` + spec + `}}`)
 }
 
 func artifact(reference, digest string) string {

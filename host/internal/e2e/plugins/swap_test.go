@@ -30,7 +30,11 @@ func TestSwapsLeaveMemoryFlat(t *testing.T) {
 		code = fmt.Appendf(code, "local.get 0 i64.const %d i64.add i32.const %d call $store_u8 ", i, c)
 	}
 	swap := swapper(t, wasmtest.Module{
-		Imports: []string{"extism:host/env alloc i64 -> i64", "extism:host/env store_u8 i64 i32 ->", "extism:host/env output_set i64 i64 ->"},
+		Imports: []string{
+			"extism:host/env alloc i64 -> i64",
+			"extism:host/env store_u8 i64 i32 ->",
+			"extism:host/env output_set i64 i64 ->",
+		},
 		Funcs: []wasmtest.Func{{
 			Name: "judge", Type: "-> i32", Locals: "i64",
 			Code: string(code) + fmt.Sprintf("local.get 0 i64.const %d call $output_set i32.const 0", len(answer)),
@@ -47,7 +51,8 @@ func TestSwapsLeaveMemoryFlat(t *testing.T) {
 	}
 	after := measure(t)
 	t.Logf("before %+v, after %+v", before, after)
-	if after.HeapMiB > before.HeapMiB+10 || after.ResidentMiB > before.ResidentMiB+50 || after.Goroutines > before.Goroutines+50 {
+	if after.HeapMiB > before.HeapMiB+10 || after.ResidentMiB > before.ResidentMiB+50 ||
+		after.Goroutines > before.Goroutines+50 {
 		t.Error("the process has grown")
 	}
 }
@@ -88,11 +93,13 @@ func swapper(tb testing.TB, wasm []byte) func() {
 		spec, digest := push()
 		a.Patch(plugin, "{spec: {"+spec+"}}")
 		set := &v1alpha1.StatefulSet{}
-		if err := wait.PollUntilContextTimeout(tb.Context(), 20*time.Millisecond, 3*time.Minute, false, func(ctx context.Context) (bool, error) {
-			err := a.API.Get(ctx, a.Key("db"), set)
-			s := &set.Status
-			return err == nil && s.Plugins[0].SHA256 == digest && s.Plugins[0].Reason == "" && s.Rollout.Phase == v1alpha1.RolloutHolding, err
-		}); err != nil {
+		if err := wait.PollUntilContextTimeout(tb.Context(), 20*time.Millisecond, 3*time.Minute, false,
+			func(ctx context.Context) (bool, error) {
+				err := a.API.Get(ctx, a.Key("db"), set)
+				s := &set.Status
+				return err == nil && s.Plugins[0].SHA256 == digest && s.Plugins[0].Reason == "" &&
+					s.Rollout.Phase == v1alpha1.RolloutHolding, err
+			}); err != nil {
 			tb.Fatalf("%v, at version %d: %+v", err, count, set.Status)
 		}
 	}

@@ -62,7 +62,8 @@ func TestANewVersionIsShadowedReplayedAndSwitchedTo(t *testing.T) {
 		return err
 	})
 	tack(t, 0, "replay", recording, "--plugin", v1.File, "--timeout", "30s")
-	if output := tack(t, 1, "replay", recording, "--plugin", v2.File, "--timeout", "30s"); !strings.Contains(output, "DIFFERS") || !strings.Contains(output, "db-3") {
+	output := tack(t, 1, "replay", recording, "--plugin", v2.File, "--timeout", "30s")
+	if !strings.Contains(output, "DIFFERS") || !strings.Contains(output, "db-3") {
 		t.Errorf("replay says:\n%s", output)
 	}
 	if got := a.Identities(); !slices.Equal(got, pods) {
@@ -78,8 +79,10 @@ func TestANewVersionIsShadowedReplayedAndSwitchedTo(t *testing.T) {
 			deleted = append(deleted, write.Name)
 		}
 	}
-	if want := []string{"db-2", "db-0", "db-3"}; !slices.Equal(slices.Compact(deleted), want) || !slices.Equal(a.Identities()[:3], pods[:3]) {
-		t.Errorf("the manager deleted %v, want %v, and the pods went from %q to %q", deleted, want, pods, a.Identities())
+	want := []string{"db-2", "db-0", "db-3"}
+	if !slices.Equal(slices.Compact(deleted), want) || !slices.Equal(a.Identities()[:3], pods[:3]) {
+		t.Errorf("the manager deleted %v, want %v, and the pods went from %q to %q",
+			deleted, want, pods, a.Identities())
 	}
 	if got := countDifferent(n, next); got != 0 {
 		t.Errorf("the metric outlives the shadow, at %v", got)
@@ -89,7 +92,8 @@ func TestANewVersionIsShadowedReplayedAndSwitchedTo(t *testing.T) {
 func countDifferent(n *e2e.Namespace, plugin string) (count int) {
 	page, err := n.Metrics(n.Context())
 	n.Must(err)
-	series := regexp.MustCompile(`(?m)^tack_shadow_decisions_total\{.*plugin="` + plugin + `",result="different"\} (\d+)$`)
+	series := regexp.MustCompile(
+		`(?m)^tack_shadow_decisions_total\{.*plugin="` + plugin + `",result="different"\} (\d+)$`)
 	if match := series.FindStringSubmatch(page); match != nil {
 		count, err = strconv.Atoi(match[1])
 		n.Must(err)

@@ -23,7 +23,8 @@ import (
 // recordedKinds are all that Tack writes or goes by.
 var recordedKinds = map[string][]string{
 	"apps.tack.dev/v1alpha1": {
-		"UnitedDeployment", "StatefulSet", "ExtendedDaemonSet", "ExtendedDaemonSetReplicaSet", "ExtendedDaemonsetSetting",
+		"UnitedDeployment", "StatefulSet",
+		"ExtendedDaemonSet", "ExtendedDaemonSetReplicaSet", "ExtendedDaemonsetSetting",
 		"ContainerRecreateRequest", "Plugin",
 	},
 	"apps/v1": {"DaemonSet", "Deployment", "ReplicaSet", "StatefulSet", "ControllerRevision"},
@@ -37,7 +38,10 @@ func record(t *testing.T, dir string) {
 	}
 	var nodes []testcluster.Node
 	for i := range 4 {
-		nodes = append(nodes, testcluster.Node{Name: fmt.Sprint("n", i), Labels: map[string]string{"region": []string{"east", "west"}[i%2]}})
+		nodes = append(nodes, testcluster.Node{
+			Name:   fmt.Sprint("n", i),
+			Labels: map[string]string{"region": []string{"east", "west"}[i%2]},
+		})
 	}
 	rig, stop := e2e.Shared(e2e.Options{Nodes: nodes})
 	t.Cleanup(stop)

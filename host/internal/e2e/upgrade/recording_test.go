@@ -142,14 +142,19 @@ func admit(ctx context.Context, o *unstructured.Unstructured) error {
 		}
 	}
 	schema := &apiextensions.JSONSchemaProps{}
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(validation.Schemas()[o.GetKind()], schema, nil); err != nil {
+	err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
+		validation.Schemas()[o.GetKind()], schema, nil,
+	)
+	if err != nil {
 		return err
 	}
 	structure, err := structuralschema.NewStructural(schema)
 	if err != nil {
 		return err
 	}
-	if dropped := pruning.PruneWithOptions(o.DeepCopy().Object, structure, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}); len(dropped) > 0 {
+	dropped := pruning.PruneWithOptions(o.DeepCopy().Object, structure, true,
+		structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
+	if len(dropped) > 0 {
 		return fmt.Errorf("the CRD drops %v", dropped)
 	}
 	return nil

@@ -92,7 +92,8 @@ func (p *replay) watch(change apiserver.Change) {
 	case *corev1.Pod:
 		if was, _ := change.Old.(*corev1.Pod); p.still[o.UID] && (change.New == nil || bearing(o) != bearing(was)) {
 			p.still[o.UID] = false
-			p.faultf("%s moved pod %s, which was not released, from %q to %q", change.Actor, o.Name, bearing(was), bearing(o))
+			p.faultf("%s moved pod %s, which was not released, from %q to %q",
+				change.Actor, o.Name, bearing(was), bearing(o))
 		}
 		if image := o.Spec.Containers[0].Image; change.Old == nil && image != p.Image {
 			p.faultf("%s made pod %s with image %s", change.Actor, o.Name, image)
@@ -171,10 +172,13 @@ func (p *replay) checkStandstill() {
 	if is.Rollout != nil {
 		p.checkRecord(is.Rollout)
 	}
-	if !slices.EqualFunc(was.Plugins, is.Plugins, func(a, b v1alpha1.PluginUse) bool { return maps.Equal(a.State, b.State) }) {
+	if !slices.EqualFunc(was.Plugins, is.Plugins, func(a, b v1alpha1.PluginUse) bool {
+		return maps.Equal(a.State, b.State)
+	}) {
 		p.faultf("the plugins' state was %+v, and is %+v", was.Plugins, is.Plugins)
 	}
-	if c := meta.FindStatusCondition(is.Conditions, v1alpha1.ConditionStrategyReady); len(was.Plugins) > 0 && (c == nil || c.Reason != v1alpha1.ReasonStrategyServing) {
+	c := meta.FindStatusCondition(is.Conditions, v1alpha1.ConditionStrategyReady)
+	if len(was.Plugins) > 0 && (c == nil || c.Reason != v1alpha1.ReasonStrategyServing) {
 		p.faultf("the plugins do not serve: %+v", c)
 	}
 }
@@ -246,7 +250,9 @@ func (p *replay) finish(ctx context.Context) {
 
 func (p *replay) isDone(pod *corev1.Pod) bool {
 	return pods.IsActive(pod) && pods.IsReady(pod) &&
-		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Image != p.Image })
+		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool {
+			return c.Image != p.Image
+		})
 }
 
 // answerProbe does the agent's work of showing that it is still there.
@@ -276,7 +282,9 @@ func (p *replay) stopReleased(ctx context.Context) bool {
 		p.StopContainer(key, current.ContainerID)
 		agent.Stops = append(agent.Stops, v1alpha1.ContainerStop{
 			Name: name, Attempts: 1, Done: true,
-			ContainerInstance: v1alpha1.ContainerInstance{ContainerID: current.ContainerID, RestartCount: current.RestartCount},
+			ContainerInstance: v1alpha1.ContainerInstance{
+				ContainerID: current.ContainerID, RestartCount: current.RestartCount,
+			},
 		})
 		err := p.Client.Status().Update(ctx, crr)
 		p.note(err)
@@ -287,17 +295,24 @@ func (p *replay) stopReleased(ctx context.Context) bool {
 
 func (p *replay) checkEnd() {
 	workload := p.Store.Latest(p.objects[0])
-	if s := statusOf(workload); !meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady) || (s.Rollout != nil && s.Rollout.Phase != v1alpha1.RolloutComplete) {
+	s := statusOf(workload)
+	if !meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady) ||
+		(s.Rollout != nil && s.Rollout.Phase != v1alpha1.RolloutComplete) {
 		p.faultf("the rollout cannot finish: %+v, %+v", s.Rollout, s.Conditions)
 	}
 	all := apiserver.List[*corev1.Pod](p.Store)
-	if len(all) != len(slices.DeleteFunc(slices.Clone(p.objects), func(o client.Object) bool { _, pod := o.(*corev1.Pod); return !pod })) {
+	if len(all) != len(slices.DeleteFunc(slices.Clone(p.objects), func(o client.Object) bool {
+		_, pod := o.(*corev1.Pod)
+		return !pod
+	})) {
 		p.faultf("the rollout ends with another number of pods, %d", len(all))
 	}
 	_, restarts := workload.(*v1alpha1.ContainerRecreateRequest)
 	for _, pod := range all {
 		// A recorded request names every container, and no recording has an earlier restart.
-		miscounted := func(c corev1.ContainerStatus) bool { return c.RestartCount > 1 || (restarts && c.RestartCount == 0) }
+		miscounted := func(c corev1.ContainerStatus) bool {
+			return c.RestartCount > 1 || (restarts && c.RestartCount == 0)
+		}
 		if !p.isDone(pod) || slices.ContainsFunc(pod.Status.ContainerStatuses, miscounted) {
 			p.faultf("pod %s ends as %q", pod.Name, bearing(pod))
 		}

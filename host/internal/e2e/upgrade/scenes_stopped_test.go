@@ -135,7 +135,8 @@ func pausedDaemonSet(s *stage) {
 func abortedDaemonSet(s *stage) {
 	soakingDaemonSet(s)
 	use := func(settings string) {
-		s.Patch(s.workload, string(annotating(v1alpha1.AnnotationPlugins, `[{"name":"waves","settings":`+settings+`}]`)))
+		s.Patch(s.workload,
+			string(annotating(v1alpha1.AnnotationPlugins, `[{"name":"waves","settings":`+settings+`}]`)))
 	}
 	updated := s.podOn("n0")
 	s.Patch(updated, `{metadata: {annotations: {testcluster.tack.dev/unready: ""}}}`)

@@ -31,16 +31,25 @@ var scenes = []struct {
 }{
 	{"statefulset", "The second wave soaks, after a pause and a resume.", soakingStatefulSet},
 	{"statefulset-aborted", "A person has aborted the rollout, and its pods are back.", abortedStatefulSet},
-	{"statefulset-in-place", "One pod waits for its hook after the update, one drains, and one waits for its hook before.", inPlaceStatefulSet},
+	{
+		"statefulset-in-place", "One pod waits for its hook after the update, one drains, and one waits for its hook before.",
+		inPlaceStatefulSet,
+	},
 	{"statefulset-paused-by-spec", "Only its spec keeps the rollout from going on.", statefulSetPausedBySpec},
-	{"statefulset-paused-by-request", "Both its spec and a person have paused the rollout.", statefulSetPausedByRequest},
+	{
+		"statefulset-paused-by-request", "Both its spec and a person have paused the rollout.",
+		statefulSetPausedByRequest,
+	},
 	{"uniteddeployment", "The first of two Deployments soaks.", soakingUnitedDeployment},
 	{"uniteddeployment-paused", "A person has paused the rollout after the first Deployment.", pausedUnitedDeployment},
 	{"uniteddeployment-aborted", "A person has aborted the rollout, and its pods are back.", abortedUnitedDeployment},
 	{"extendeddaemonset", "A canary runs, and a setting and a node override resources.", canary},
 	{"extendeddaemonset-canary-paused", "A switch has paused a canary that would pass in a minute.", pausedCanary},
 	{"extendeddaemonset-canary-failed", "A canary has timed out, and its node is back.", failedCanary},
-	{"extendeddaemonset-frozen", "A switch freezes the rollout halfway.", switchedOff(v1alpha1.AnnotationRolloutFrozen)},
+	{
+		"extendeddaemonset-frozen", "A switch freezes the rollout halfway.",
+		switchedOff(v1alpha1.AnnotationRolloutFrozen),
+	},
 	{"extendeddaemonset-paused", "A switch pauses it halfway.", switchedOff(v1alpha1.AnnotationRollingUpdatePaused)},
 	{
 		"extendeddaemonset-plugin", "In a wave of three, one node is updated, and the next has a pod that lingers.",
@@ -49,7 +58,11 @@ var scenes = []struct {
 	{"daemonset", "The first wave soaks.", soakingDaemonSet},
 	{"daemonset-paused", "A person has paused the rollout halfway.", pausedDaemonSet},
 	{"daemonset-aborted", "A plugin has aborted the rollout halfway.", abortedDaemonSet},
-	{"containerrecreaterequest", "The pod is drained, one container is back, the next is being stopped and the last waits.", halfRecreated},
+	{
+		"containerrecreaterequest",
+		"The pod is drained, one container is back, the next is being stopped and the last waits.",
+		halfRecreated,
+	},
 }
 
 // stage is where a scene is played.
@@ -62,8 +75,9 @@ type stage struct {
 const (
 	tack = "apiVersion: apps.tack.dev/v1alpha1"
 	// template lacks its last two braces, so that more can follow.
-	template = `{metadata: {labels: {app: app, serving: "true"}}, spec: {containers: [{name: app, image: v1, resources: {requests: {cpu: 100m}}}]`
-	image    = "/spec/containers/0/image"
+	template = `{metadata: {labels: {app: app, serving: "true"}}, ` +
+		`spec: {containers: [{name: app, image: v1, resources: {requests: {cpu: 100m}}}]`
+	image = "/spec/containers/0/image"
 )
 
 func oneLine(manifest string) string { return strings.Join(strings.Fields(manifest), " ") }
@@ -129,11 +143,13 @@ func (s *stage) awaitPod(name string, holds func(*corev1.Pod) bool) *corev1.Pod 
 func statefulSet(more string) string {
 	return `{` + tack + `, kind: StatefulSet, metadata: {name: db}, spec: {replicas: 4, podManagementPolicy: Parallel,
 		selector: {matchLabels: {app: app}}, template: ` + template + `, nodeName: n0}},
-		volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], ` + more + `}}`
+		volumeClaimTemplates: [{metadata: {name: data},
+			spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}], ` + more + `}}`
 }
 
 func soakingStatefulSet(s *stage) {
-	s.rollOut(statefulSet(`plugins: [{name: waves, settings: {steps: [{target: 1, soak: 1s}, 2], soak: 1h}}]`), "/spec/template"+image, 4)
+	s.rollOut(statefulSet(`plugins: [{name: waves, settings: {steps: [{target: 1, soak: 1s}, 2], soak: 1h}}]`),
+		"/spec/template"+image, 4)
 	s.await(v1alpha1.RolloutHolding, 2, 2)
 	s.Request(s.workload, v1alpha1.VerbPause)
 	s.await(v1alpha1.RolloutPaused, 2, 2)
@@ -152,7 +168,8 @@ func abortedStatefulSet(s *stage) {
 
 func inPlaceStatefulSet(s *stage) {
 	s.rollOut(statefulSet(`updateStrategy: {rollingUpdate: {maxUnavailable: 3, podUpdatePolicy: InPlaceIfPossible}},
-		lifecycle: {inPlaceUpdate: {labelsHandler: {serving: "true"}, markPodNotReady: true}}`), "/spec/template"+image, 4)
+		lifecycle: {inPlaceUpdate: {labelsHandler: {serving: "true"}, markPodNotReady: true}}`),
+		"/spec/template"+image, 4)
 	in := func(state string) func(*corev1.Pod) bool {
 		return func(pod *corev1.Pod) bool {
 			return pod.Labels[lifecycle.LabelState] == state && pods.IsReady(pod) == (state == "Updated")
@@ -170,21 +187,25 @@ func inPlaceStatefulSet(s *stage) {
 }
 
 func soakingUnitedDeployment(s *stage) {
-	s.rollOut(`{`+tack+`, kind: UnitedDeployment, metadata: {name: web}, spec: {replicas: 4, selector: {matchLabels: {app: app}},
+	s.rollOut(`{`+tack+`, kind: UnitedDeployment, metadata: {name: web},
+		spec: {replicas: 4, selector: {matchLabels: {app: app}},
 		plugins: [{name: waves, settings: {steps: [1], soak: 1h}}],
 		template: {deploymentTemplate: {spec: {template: `+template+`}}}}},
 		topology: {subsets: [
 			{name: east, nodeSelectorTerm: {matchExpressions: [{key: region, operator: In, values: [east]}]},
 				patch: {spec: {containers: [{name: app, env: [{name: REGION, value: east}]}]}}},
 			{name: west, nodeSelectorTerm: {matchExpressions: [{key: region, operator: In, values: [west]}]},
-				tolerations: [{key: spot, operator: Exists}]}]}}}`, "/spec/template/deploymentTemplate/spec/template"+image, 4)
+				tolerations: [{key: spot, operator: Exists}]}]}}}`,
+		"/spec/template/deploymentTemplate/spec/template"+image, 4)
 	s.await(v1alpha1.RolloutHolding, 2, 2)
 }
 
 func canary(s *stage) {
 	s.Patch(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "n3"}},
-		fmt.Sprintf(`{metadata: {annotations: {%s%s.agent.app: '{"requests":{"cpu":"300m"}}'}}}`, v1alpha1.AnnotationNodeResourcesPrefix, s.NS))
-	setting := s.Create(oneLine(`{` + tack + `, kind: ExtendedDaemonsetSetting, metadata: {name: east}, spec: {reference: {kind: ExtendedDaemonSet, name: agent},
+		fmt.Sprintf(`{metadata: {annotations: {%s%s.agent.app: '{"requests":{"cpu":"300m"}}'}}}`,
+			v1alpha1.AnnotationNodeResourcesPrefix, s.NS))
+	setting := s.Create(oneLine(`{` + tack + `, kind: ExtendedDaemonsetSetting, metadata: {name: east},
+		spec: {reference: {kind: ExtendedDaemonSet, name: agent},
 		nodeSelector: {matchLabels: {region: east}}, containers: [{name: app, resources: {requests: {cpu: 200m}}}]}}`))
 	s.Eventually(func() error {
 		stored := &v1alpha1.ExtendedDaemonsetSetting{}
@@ -194,7 +215,8 @@ func canary(s *stage) {
 		return nil
 	})
 	s.rollOut(`{`+tack+`, kind: ExtendedDaemonSet, metadata: {name: agent}, spec: {template: `+template+`}},
-		strategy: {canary: {replicas: 1, duration: 1h}, rollingUpdate: {slowStartAdditiveIncrease: 100%}}}}`, "/spec/template"+image, 4)
+		strategy: {canary: {replicas: 1, duration: 1h}, rollingUpdate: {slowStartAdditiveIncrease: 100%}}}}`,
+		"/spec/template"+image, 4)
 	s.await(v1alpha1.RolloutHolding, 3, 1)
 }
 
@@ -202,7 +224,8 @@ func soakingDaemonSet(s *stage) {
 	s.rollOut(`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: logs, annotations: {
 			apps.openyurt.io/update-strategy: AdvancedRollingUpdate,
 			apps.tack.dev/plugins: '[{"name":"waves","settings":{"steps":[2],"soak":"1h"}}]'}},
-		spec: {selector: {matchLabels: {app: app}}, updateStrategy: {type: OnDelete}, template: `+template+`}}}}`, "/spec/template"+image, 4)
+		spec: {selector: {matchLabels: {app: app}}, updateStrategy: {type: OnDelete}, template: `+template+`}}}}`,
+		"/spec/template"+image, 4)
 	s.await(v1alpha1.RolloutHolding, 2, 2)
 }
 
@@ -222,17 +245,23 @@ func halfRecreated(s *stage) {
 	s.Must(err)
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := agent.Run(s.Context(), user.Config, agent.Options{NodeName: node.Name, Sockets: []string{node.Socket}, Logger: hclog.NewNullLogger()}); err != nil {
+		err := agent.Run(s.Context(), user.Config, agent.Options{
+			NodeName: node.Name, Sockets: []string{node.Socket}, Logger: hclog.NewNullLogger(),
+		})
+		if err != nil {
 			s.Error(err)
 		}
 	})
 	s.Cleanup(running.Wait)
 
-	s.Create(oneLine(`{apiVersion: v1, kind: Pod, metadata: {name: app}, spec: {nodeName: ` + node.Name + `, readinessGates: [{conditionType: KruisePodReady}],
+	s.Create(oneLine(`{apiVersion: v1, kind: Pod, metadata: {name: app},
+		spec: {nodeName: ` + node.Name + `, readinessGates: [{conditionType: KruisePodReady}],
 		containers: [{name: a, image: v2}, {name: b, image: v2}, {name: c, image: v2}]}}`))
 	s.awaitPod("app", pods.IsReady)
-	s.workload = s.Create(oneLine(`{` + tack + `, kind: ContainerRecreateRequest, metadata: {name: restart}, spec: {podName: app,
-		containers: [{name: a}, {name: b}, {name: c}], strategy: {orderedRecreate: true, unreadyGracePeriodSeconds: 1}}}`))
+	s.workload = s.Create(oneLine(`{` + tack + `, kind: ContainerRecreateRequest, metadata: {name: restart},
+		spec: {podName: app,
+		containers: [{name: a}, {name: b}, {name: c}],
+			strategy: {orderedRecreate: true, unreadyGracePeriodSeconds: 1}}}`))
 	s.Eventually(func() error {
 		if calls := node.Calls(); !stopping.Load() || !slices.Equal(calls, []string{"stop app/a#0"}) {
 			return fmt.Errorf("the runtime has had %q", calls)

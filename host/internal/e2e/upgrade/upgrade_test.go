@@ -20,7 +20,8 @@ import (
 	"tack.dev/tack/host/plugintest"
 )
 
-var recordAs = flag.String("record", "", "first record this build's objects on a real cluster, in this new folder of testdata/stored")
+var recordAs = flag.String("record", "",
+	"first record this build's objects on a real cluster, in this new folder of testdata/stored")
 
 // causes has what the rollout of each scene must show while it stands still. They are
 // kept apart from the scenes, which must also compile in a release that has no causes.
@@ -48,7 +49,8 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 	if *recordAs != "" && !t.Run("record", func(t *testing.T) { record(t, filepath.Join(root, *recordAs)) }) {
 		return
 	}
-	waves, err := trial.Load(t.Context(), plugintest.Build(t, "../../../../plugins/waves"), sandbox.Limits{Timeout: 30 * time.Second})
+	waves, err := trial.Load(t.Context(), plugintest.Build(t, "../../../../plugins/waves"),
+		sandbox.Limits{Timeout: 30 * time.Second})
 	must(t, err)
 	defer func() { must(t, waves.Close()) }()
 	plugins := simulation.Plugins{"waves": waves.Guest()}
@@ -70,15 +72,31 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 
 	// A build that misreads something acts as this one does when that is changed.
 	for name, tc := range map[string]struct{ file, pattern, replacement, want string }{
-		"a field is gone from the types":   {"statefulset", `lastRequest:`, "finalRequest:", "decoding loses [.status.rollout.finalRequest]"},
-		"a field is gone from the CRD":     {"statefulset", `lastRequest:`, "finalRequest:", "the CRD drops [status.rollout.finalRequest]"},
-		"a value is no longer admitted":    {"statefulset", `Policy: Parallel`, "Policy: Concurrent", "the CRD refuses"},
-		"the annotation has another field": {"daemonset", `"stableRevision"`, `"stable"`, "decoding loses [.rollout.stable]"},
-		"a revision is misread":            {"statefulset", `(?s)(\$patch: replace.*?image: )v2`, "${1}v3", "made the new revision"},
-		"a plugin's state is lost":         {"statefulset", `judge: '`, "other: '", "the plugins' state was"},
-		"an abort is forgotten":            {"statefulset-aborted", `phase: Aborted`, "phase: Holding", "which was not released"},
-		"a node's hash is computed anew":   {"extendeddaemonset", `nodehash: \w+`, "nodehash: other", "which was not released"},
-		"a hold is not recognised":         {"containerrecreaterequest", `"userAgent":"`, `"userAgent":"old`, "ends as"},
+		"a field is gone from the types": {
+			"statefulset", `lastRequest:`, "finalRequest:", "decoding loses [.status.rollout.finalRequest]",
+		},
+		"a field is gone from the CRD": {
+			"statefulset", `lastRequest:`, "finalRequest:", "the CRD drops [status.rollout.finalRequest]",
+		},
+		"a value is no longer admitted": {
+			"statefulset", `Policy: Parallel`, "Policy: Concurrent", "the CRD refuses",
+		},
+		"the annotation has another field": {
+			"daemonset", `"stableRevision"`, `"stable"`, "decoding loses [.rollout.stable]",
+		},
+		"a revision is misread": {
+			"statefulset", `(?s)(\$patch: replace.*?image: )v2`, "${1}v3", "made the new revision",
+		},
+		"a plugin's state is lost": {"statefulset", `judge: '`, "other: '", "the plugins' state was"},
+		"an abort is forgotten": {
+			"statefulset-aborted", `phase: Aborted`, "phase: Holding", "which was not released",
+		},
+		"a node's hash is computed anew": {
+			"extendeddaemonset", `nodehash: \w+`, "nodehash: other", "which was not released",
+		},
+		"a hold is not recognised": {
+			"containerrecreaterequest", `"userAgent":"`, `"userAgent":"old`, "ends as",
+		},
 
 		"a request is taken for the spec's pause": {
 			"statefulset-paused-by-request", `reason: paused on request`,
@@ -95,7 +113,10 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 		},
 	} {
 		t.Run("the guard fails if "+name, func(t *testing.T) {
-			r := parse(t, regexp.MustCompile(tc.pattern).ReplaceAll(read(t, filepath.Join(root, "v1", tc.file+".yaml")), []byte(tc.replacement)))
+			r := parse(t, regexp.MustCompile(tc.pattern).ReplaceAll(
+				read(t, filepath.Join(root, "v1", tc.file+".yaml")),
+				[]byte(tc.replacement),
+			))
 			err := r.play(t.Context(), plugins, causes[tc.file])
 			if strings.HasPrefix(tc.want, "the CRD") {
 				err = r.admit(t.Context())

@@ -26,7 +26,8 @@ func enlarge(n *e2e.Namespace, policy v1alpha1.PodUpdatePolicy) (a *app, before 
 	n.Helper()
 	a = start(n, "asts", statefulSet("updateStrategy: {rollingUpdate: {podUpdatePolicy: "+string(policy)+"}}"))
 	before = a.Pods()
-	a.edit(`{spec: {template: {spec: {containers: [{name: app, image: "app:2", resources: {requests: {cpu: 200m}}}]}}}}`)
+	a.edit(`{spec: {template: {spec: {containers: [` +
+		`{name: app, image: "app:2", resources: {requests: {cpu: 200m}}}]}}}}`)
 	return a, before
 }
 

@@ -53,7 +53,8 @@ func TestEachKindRollsAsFarAsAPluginAllowsAndThenToTheEnd(t *testing.T) {
 			apiVersion: apps/v1, kind: DaemonSet,
 			metadata: {name: app, annotations: {
 				apps.openyurt.io/update-strategy: AdvancedRollingUpdate, apps.tack.dev/plugins: '` + oneFirst + `'}},
-			spec: {selector: {matchLabels: {app: app}}, updateStrategy: {type: OnDelete}, template: ` + template + `}}`},
+			spec: {selector: {matchLabels: {app: app}}, updateStrategy: {type: OnDelete},
+				template: ` + template + `}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -37,7 +37,9 @@ func ownCgroups(table string) []cgroup {
 		case fields[1] == "":
 			v2 = append(v2, cgroup{unified, filepath.Join(cgroupRoot, fields[2])})
 		default:
-			v1 = append(v1, cgroup{fields[1], filepath.Join(cgroupRoot, strings.TrimPrefix(fields[1], "name="), fields[2])})
+			v1 = append(v1, cgroup{
+				fields[1], filepath.Join(cgroupRoot, strings.TrimPrefix(fields[1], "name="), fields[2]),
+			})
 		}
 	}
 	if len(v1) > 0 {
@@ -90,11 +92,14 @@ func delegatingAncestor(path string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if !slices.ContainsFunc(needed, func(name string) bool { return !slices.Contains(strings.Fields(string(enabled)), name) }) {
+		if !slices.ContainsFunc(needed, func(name string) bool {
+			return !slices.Contains(strings.Fields(string(enabled)), name)
+		}) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("no cgroup above this process lists all of %s in its cgroup.subtree_control", strings.Join(needed, ", "))
+	return "", fmt.Errorf("no cgroup above this process lists all of %s in its cgroup.subtree_control",
+		strings.Join(needed, ", "))
 }
 
 func removeCgroups(groups []cgroup) (err error) {

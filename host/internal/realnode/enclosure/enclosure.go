@@ -84,7 +84,9 @@ func launch(prepare func(context.Context) error) error {
 	if err := os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin"); err != nil {
 		return err
 	}
-	if err := Require(map[string]string{"bash": "bash", "ip": "iproute2", "mount": "mount", "unshare": "util-linux"}); err != nil {
+	if err := Require(map[string]string{
+		"bash": "bash", "ip": "iproute2", "mount": "mount", "unshare": "util-linux",
+	}); err != nil {
 		return err
 	}
 	if err := prepare(ctx); err != nil {
@@ -110,7 +112,8 @@ func launch(prepare func(context.Context) error) error {
 // guard is the warden's work.
 func guard() (err error) {
 	// With SIGPIPE caught, a closed output cannot cut the clean-up short.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(),
+		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -131,7 +134,8 @@ func guard() (err error) {
 		}
 	}()
 	if groups, err = makeCgroups(filepath.Base(dir)); err != nil {
-		return fmt.Errorf("make the node's cgroups: %w; in a container, this needs privileges and a writable /sys/fs/cgroup", err)
+		return fmt.Errorf("make the node's cgroups: %w; "+
+			"in a container, this needs privileges and a writable /sys/fs/cgroup", err)
 	}
 	err = runInit(ctx, dir, groups)
 	if ctx.Err() != nil {

@@ -21,7 +21,8 @@ func Require(programs map[string]string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("cannot find %s; on Debian or Ubuntu, run: apt-get install %s", list(missing, ", "), list(packages, " "))
+	return fmt.Errorf("cannot find %s; on Debian or Ubuntu, run: apt-get install %s",
+		list(missing, ", "), list(packages, " "))
 }
 
 func list(words []string, separator string) string {

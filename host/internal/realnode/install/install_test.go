@@ -142,7 +142,8 @@ func (o operator) createDatabase() {
 // replaceTheLeader deletes the leading manager, and waits until another leads.
 func (o operator) replaceTheLeader() {
 	leader := func() string {
-		pod, _, _ := strings.Cut(o.run(o.kubectl, "get", "lease/tack-manager", system, "-o=jsonpath={.spec.holderIdentity}"), "_")
+		pod, _, _ := strings.Cut(o.run(o.kubectl, "get", "lease/tack-manager", system,
+			"-o=jsonpath={.spec.holderIdentity}"), "_")
 		return pod
 	}
 	first := leader()
@@ -168,7 +169,8 @@ func (o operator) rollOutByPlugin() {
 		}
 		return nil
 	})
-	o.run(o.kubectl, "patch", "asts/db", "--type=json", `--patch=[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"`+next+`"}]`)
+	o.run(o.kubectl, "patch", "asts/db", "--type=json",
+		`--patch=[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"`+next+`"}]`)
 	o.run(o.kubectl, "wait", "asts/db", "--for=condition=Ready", "--timeout=3m")
 	if finish(); len(order) != 3 || order[2] != "db-2" {
 		o.Errorf("pods were updated in the order %v", order)
@@ -181,11 +183,14 @@ func (o operator) upgradeWithTheAgent() {
 	before := o.Identities()
 	o.run(o.kubectl, "patch", "crd/containerrecreaterequests.apps.tack.dev", "--type=json",
 		`--patch=[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/agent"}]`)
-	upgrade := []string{"upgrade", "tack", chart, system, "--reset-then-reuse-values", "--wait", "--set=agent.enabled=true"}
+	upgrade := []string{
+		"upgrade", "tack", chart, system, "--reset-then-reuse-values", "--wait", "--set=agent.enabled=true",
+	}
 	if _, err := o.try("", helm, upgrade...); err == nil || !strings.Contains(err.Error(), "helm show crds") {
 		o.Fatalf("an upgrade over an old CRD gave: %v", err)
 	}
-	_, err := o.try(o.run(helm, "show", "crds", chart), o.kubectl, "apply", "--server-side", "--force-conflicts", "--filename=-")
+	_, err := o.try(o.run(helm, "show", "crds", chart),
+		o.kubectl, "apply", "--server-side", "--force-conflicts", "--filename=-")
 	o.Must(err)
 	o.run(helm, upgrade...)
 	if after := o.Identities(); !slices.Equal(before, after) {
@@ -202,7 +207,8 @@ func (o operator) restartAContainer() {
 
 func (o operator) uninstall() {
 	kept := func() string {
-		return o.run(o.kubectl, "get", "crds,asts,pods,pvc", "--no-headers", "-o=custom-columns=:.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp")
+		return o.run(o.kubectl, "get", "crds,asts,pods,pvc", "--no-headers",
+			"-o=custom-columns=:.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp")
 	}
 	before := kept()
 	o.run(helm, "uninstall", "tack", system, "--wait")
@@ -213,7 +219,9 @@ func (o operator) uninstall() {
 		}
 		return nil
 	})
-	if after := kept(); after != before || !strings.Contains(after, "data-db-2") || !strings.Contains(after, "statefulsets.apps.tack.dev") {
+	after := kept()
+	if after != before || !strings.Contains(after, "data-db-2") ||
+		!strings.Contains(after, "statefulsets.apps.tack.dev") {
 		o.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
 	o.run(o.kubectl, "wait", "pods", "--all", "--for=condition=Ready", "--timeout=3m")
@@ -230,7 +238,8 @@ func (o operator) describeFailure() {
 // try runs a program, in the test's namespace unless the arguments name another.
 func (o operator) try(input, program string, args ...string) (string, error) {
 	cmd := exec.CommandContext(o.Context(), program, append([]string{"--namespace=" + o.NS}, args...)...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+node.Kubeconfig, "KUBECACHEDIR="+node.Dir(), "HELM_CACHE_HOME="+node.Dir(), realnode.OrderlyExec)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+node.Kubeconfig, "KUBECACHEDIR="+node.Dir(),
+		"HELM_CACHE_HOME="+node.Dir(), realnode.OrderlyExec)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	output, err := cmd.Output()

@@ -22,8 +22,10 @@ const checkout = "../../../../"
 
 // render returns the chart's manifests, or an error with Helm's message.
 func render(t *testing.T, namespace string, values ...string) (string, error) {
-	cmd := exec.CommandContext(t.Context(), checkout+"tools/helm", "template", "tack", checkout+"deploy/chart", "--kube-version=1.32.0",
-		"--namespace="+namespace, "--set="+strings.Join(append([]string{"image.repository=registry.example/tack"}, values...), ","))
+	cmd := exec.CommandContext(t.Context(), checkout+"tools/helm", "template", "tack", checkout+"deploy/chart",
+		"--kube-version=1.32.0",
+		"--namespace="+namespace,
+		"--set="+strings.Join(append([]string{"image.repository=registry.example/tack"}, values...), ","))
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	manifests, err := cmd.Output()
@@ -52,7 +54,8 @@ func TestTheChartNamesEveryPluginAndController(t *testing.T) {
 		t.Errorf("plugins in values.yaml (-want +got):\n%s", diff)
 	}
 	got = strings.Split(regexp.MustCompile(`--controllers=(.*)`).FindStringSubmatch(deploy.Manager)[1], ",")
-	if diff := cmp.Diff(slices.Sorted(slices.Values(manager.Controllers())), slices.Sorted(slices.Values(got))); diff != "" {
+	diff := cmp.Diff(slices.Sorted(slices.Values(manager.Controllers())), slices.Sorted(slices.Values(got)))
+	if diff != "" {
 		t.Errorf("controllers in values.yaml (-want +got):\n%s", diff)
 	}
 }
@@ -69,7 +72,8 @@ func TestValuesNarrowTheManagersRights(t *testing.T) {
 	}
 	n.Must(shipped.Create(t.Context(), rig.Cluster, bindings))
 	user := "system:serviceaccount:" + n.NS + ":tack-manager"
-	expectRights(n, user, managed.NS, []string{"create pods", "list plugins.apps.tack.dev"}, []string{"create deployments.apps", "patch daemonsets.apps"})
+	expectRights(n, user, managed.NS, []string{"create pods", "list plugins.apps.tack.dev"},
+		[]string{"create deployments.apps", "patch daemonsets.apps"})
 	expectRights(n, user, other.NS, nil, []string{"create pods", "list pods"})
 }
 
@@ -77,9 +81,12 @@ func TestTheAPIServerAcceptsEveryOption(t *testing.T) {
 	t.Parallel()
 	n := rig.Namespace(t)
 	manifests, err := render(t, n.NS,
-		"image.digest=sha256:"+strings.Repeat("a", 64), "image.pullSecrets={regcred}", "plugins.waves=null", "plugins.weighted=false",
-		"manager.args={--workers=4}", "manager.env[0].name=A", "manager.podLabels.team=a", "manager.podAnnotations.note=a",
-		"manager.volumes[0].name=ca", "manager.volumeMounts[0].name=ca", "manager.volumeMounts[0].mountPath=/ca", "manager.priorityClassName=high",
+		"image.digest=sha256:"+strings.Repeat("a", 64), "image.pullSecrets={regcred}",
+		"plugins.waves=null", "plugins.weighted=false",
+		"manager.args={--workers=4}", "manager.env[0].name=A",
+		"manager.podLabels.team=a", "manager.podAnnotations.note=a",
+		"manager.volumes[0].name=ca", "manager.volumeMounts[0].name=ca",
+		"manager.volumeMounts[0].mountPath=/ca", "manager.priorityClassName=high",
 		"agent.enabled=true", "agent.hostNetwork=false", "agent.healthPort=9001",
 		"agent.criSocket=/run/crio/crio.sock", "agent.args={--metrics-bind-address=:9000}", "agent.env[0].name=A")
 	n.Must(err)

@@ -40,13 +40,16 @@ const (
 // Manager returns a new user with the rights of a manager in that system
 // namespace, which it creates if need be. The user has the roles of the named
 // controllers, or of all if none is named.
-func Manager(ctx context.Context, cluster *testcluster.Cluster, namespace string, controllers ...string) (*testcluster.User, error) {
+func Manager(
+	ctx context.Context, cluster *testcluster.Cluster, namespace string, controllers ...string,
+) (*testcluster.User, error) {
 	// A name of its own tells its writes from those of other managers.
 	user, err := cluster.User("tack-manager-" + strings.ToLower(rand.Text()[:8]))
 	if err != nil {
 		return nil, err
 	}
-	objects, err := Objects(strings.ReplaceAll(deploy.Manager, Namespace, namespace), "Namespace", "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding")
+	objects, err := Objects(strings.ReplaceAll(deploy.Manager, Namespace, namespace),
+		"Namespace", "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding")
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +80,8 @@ func Agent(ctx context.Context, cluster *testcluster.Cluster, node string) (*tes
 	if err != nil {
 		return nil, err
 	}
-	objects, err := Objects(deploy.Agent, "ClusterRole", "ClusterRoleBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
+	objects, err := Objects(deploy.Agent,
+		"ClusterRole", "ClusterRoleBinding", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +120,9 @@ func Create(ctx context.Context, cluster *testcluster.Cluster, objects []*unstru
 
 // grant creates the objects and waits until the authorizer, which works from a
 // cache, lets the user do what they grant.
-func grant(ctx context.Context, cluster *testcluster.Cluster, user *testcluster.User, objects []*unstructured.Unstructured) error {
+func grant(
+	ctx context.Context, cluster *testcluster.Cluster, user *testcluster.User, objects []*unstructured.Unstructured,
+) error {
 	if err := Create(ctx, cluster, objects); err != nil {
 		return err
 	}
@@ -136,10 +142,12 @@ func grant(ctx context.Context, cluster *testcluster.Cluster, user *testcluster.
 				Namespace: role.Namespace, Group: rule.APIGroups[0], Resource: rule.Resources[0], Verb: rule.Verbs[0],
 			},
 		}}
-		if err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 3*time.Minute, true, func(ctx context.Context) (bool, error) {
-			answer, err := cluster.Client.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
-			return err == nil && answer.Status.Allowed, err
-		}); err != nil {
+		if err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 3*time.Minute, true,
+			func(ctx context.Context) (bool, error) {
+				answer, err := cluster.Client.AuthorizationV1().SubjectAccessReviews().
+					Create(ctx, review, metav1.CreateOptions{})
+				return err == nil && answer.Status.Allowed, err
+			}); err != nil {
 			return fmt.Errorf("wait for role %s to take effect: %w", role.Name, err)
 		}
 	}

@@ -35,7 +35,10 @@ func TestMain(m *testing.M) {
 }
 
 func run(ctx context.Context, m *testing.M) (err error) {
-	rig.Cluster, err = testcluster.Start(ctx, testcluster.Options{CRDs: [][]byte{crds.YAML()}, Controllers: []string{"clusterrole-aggregation-controller"}})
+	rig.Cluster, err = testcluster.Start(ctx, testcluster.Options{
+		CRDs:        [][]byte{crds.YAML()},
+		Controllers: []string{"clusterrole-aggregation-controller"},
+	})
 	if err != nil {
 		return err
 	}
@@ -47,7 +50,9 @@ func run(ctx context.Context, m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(shipped.Create(ctx, rig.Cluster, objects), rig.AddNodes(ctx, testcluster.Node{Name: "a"}, testcluster.Node{Name: "b"})); err != nil {
+	err := errors.Join(shipped.Create(ctx, rig.Cluster, objects),
+		rig.AddNodes(ctx, testcluster.Node{Name: "a"}, testcluster.Node{Name: "b"}))
+	if err != nil {
 		return err
 	}
 	m.Run()
@@ -61,11 +66,13 @@ func can(n *e2e.Namespace, user, namespace, deed string) bool {
 	verb, target, _ := strings.Cut(deed, " ")
 	resource, group, _ := strings.Cut(target, ".")
 	resource, subresource, _ := strings.Cut(resource, "/")
-	answer, err := n.Client.AuthorizationV1().SubjectAccessReviews().Create(n.Context(), &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{
-			Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource,
-		}},
-	}, metav1.CreateOptions{})
+	answer, err := n.Client.AuthorizationV1().SubjectAccessReviews().
+		Create(n.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{User: user,
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource,
+				}},
+		}, metav1.CreateOptions{})
 	n.Must(err)
 	return answer.Status.Allowed
 }
@@ -91,8 +98,10 @@ func TestTheManagerAndTheAgentHaveFewRights(t *testing.T) {
 	t.Parallel()
 	n := rig.Namespace(t)
 	never := []string{
-		"list secrets", "watch secrets", "create secrets", "create pods/exec", "create serviceaccounts/token", "patch nodes",
-		"create rolebindings.rbac.authorization.k8s.io", "patch plugins.apps.tack.dev", "patch extendeddaemonsets.apps.tack.dev",
+		"list secrets", "watch secrets", "create secrets", "create pods/exec",
+		"create serviceaccounts/token", "patch nodes",
+		"create rolebindings.rbac.authorization.k8s.io", "patch plugins.apps.tack.dev",
+		"patch extendeddaemonsets.apps.tack.dev",
 		"update uniteddeployments.apps.tack.dev", "delete uniteddeployments.apps.tack.dev",
 	}
 	expectRights(n, account("tack-manager"), shipped.Namespace, []string{"get secrets", "get configmaps"}, never)
@@ -100,7 +109,9 @@ func TestTheManagerAndTheAgentHaveFewRights(t *testing.T) {
 		append([]string{"get secrets", "get configmaps", "create leases.coordination.k8s.io"}, never...))
 	for _, namespace := range []string{n.NS, shipped.Namespace} {
 		expectRights(n, account("tack-agent"), namespace, []string{"get pods"},
-			append([]string{"get secrets", "list pods", "delete pods", "patch pods/status", "create containerrecreaterequests.apps.tack.dev"}, never...))
+			append([]string{
+				"get secrets", "list pods", "delete pods", "patch pods/status", "create containerrecreaterequests.apps.tack.dev",
+			}, never...))
 	}
 }
 
@@ -109,7 +120,8 @@ func TestAManagerHasOnlyItsControllersRights(t *testing.T) {
 	n := rig.Namespace(t)
 	user, err := shipped.Manager(t.Context(), rig.Cluster, n.NS, "crr")
 	n.Must(err)
-	expectRights(n, user.Name, n.NS, []string{"patch pods/status", "get secrets"}, []string{"create pods", "delete pods"})
+	expectRights(n, user.Name, n.NS, []string{"patch pods/status", "get secrets"},
+		[]string{"create pods", "delete pods"})
 	expectRights(n, user.Name, shipped.Namespace, nil, []string{"get secrets"})
 }
 
@@ -142,15 +154,21 @@ func TestTheUsualRolesCoverTacksKinds(t *testing.T) {
 func TestTheManagersPodMeetsTheRestrictedStandard(t *testing.T) {
 	t.Parallel()
 	n := rig.Namespace(t)
-	n.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.NS}}, `{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
-	managers, err := n.Client.AppsV1().Deployments(shipped.Namespace).Get(t.Context(), "tack-manager", metav1.GetOptions{})
+	n.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.NS}},
+		`{metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}}`)
+	managers, err := n.Client.AppsV1().Deployments(shipped.Namespace).
+		Get(t.Context(), "tack-manager", metav1.GetOptions{})
 	n.Must(err)
 	create := func(spec corev1.PodSpec) error {
 		spec.ServiceAccountName, spec.DeprecatedServiceAccount = "", ""
-		return n.API.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: n.NS, Name: "pod"}, Spec: spec}, client.DryRunAll)
+		return n.API.Create(t.Context(), &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: n.NS, Name: "pod"},
+			Spec:       spec,
+		}, client.DryRunAll)
 	}
 	n.Eventually(func() error {
-		if err := create(corev1.PodSpec{Containers: []corev1.Container{{Name: "plain", Image: "plain"}}}); !apierrors.IsForbidden(err) {
+		err := create(corev1.PodSpec{Containers: []corev1.Container{{Name: "plain", Image: "plain"}}})
+		if !apierrors.IsForbidden(err) {
 			return errors.Join(errors.New("the standard is not enforced yet"), err)
 		}
 		return nil
@@ -168,14 +186,17 @@ func TestAnAgentReportsOnlyOnItsOwnNodesRequests(t *testing.T) {
 		return api
 	}
 	patch := func(api client.Client, request client.Object, status string) error {
-		return api.Status().Patch(t.Context(), request.DeepCopyObject().(client.Object), client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
+		return api.Status().Patch(t.Context(), request.DeepCopyObject().(client.Object),
+			client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))
 	}
 	create := func(name string) client.Object {
-		return n.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, metadata: {name: ` + name + `}, spec: {podName: web, containers: [{name: app}]}}`)
+		return n.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: ContainerRecreateRequest, ` +
+			`metadata: {name: ` + name + `}, spec: {podName: web, containers: [{name: app}]}}`)
 	}
 	placed, unplaced := create("placed"), create("unplaced")
 	n.Must(patch(n.API, placed, `{"nodeName":"a","phase":"Pending"}`))
-	own, other := connect(shipped.Agent(t.Context(), rig.Cluster, "a")), connect(shipped.Agent(t.Context(), rig.Cluster, "b"))
+	own, other := connect(shipped.Agent(t.Context(), rig.Cluster, "a")),
+		connect(shipped.Agent(t.Context(), rig.Cluster, "b"))
 	nodeless := connect(rig.ServiceAccount(t.Context(), shipped.Namespace, "tack-agent"))
 
 	const report = `{"agent":{"nodeName":"a"}}`
@@ -184,16 +205,23 @@ func TestAnAgentReportsOnlyOnItsOwnNodesRequests(t *testing.T) {
 		request      client.Object
 		status, want string
 	}{
-		"another node's request":       {other, placed, report, "the agent of node b may report only on requests for that node"},
-		"moving a request to its node": {other, placed, `{"nodeName":"b"}`, "may report only on requests for that node"},
-		"a request with no node yet":   {own, unplaced, `{"nodeName":"a"}`, "may report only on requests for that node"},
+		"another node's request": {
+			other, placed, report, "the agent of node b may report only on requests for that node",
+		},
+		"moving a request to its node": {
+			other, placed, `{"nodeName":"b"}`, "may report only on requests for that node",
+		},
+		"a request with no node yet": {
+			own, unplaced, `{"nodeName":"a"}`, "may report only on requests for that node",
+		},
 		"a token that names no node":   {nodeless, placed, report, "must name its node"},
 		"changing the manager's field": {own, placed, `{"phase":"Completed"}`, "may change only status.agent"},
 		"removing one":                 {own, placed, `{"phase":null}`, "may change only status.agent"},
 		"adding one":                   {own, placed, `{"message":"hello"}`, "may change only status.agent"},
 	} {
 		n.Eventually(func() error { // The policy takes a moment to come into force.
-			if err := patch(tc.agent, tc.request, tc.status); !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), tc.want) {
+			err := patch(tc.agent, tc.request, tc.status)
+			if !apierrors.IsForbidden(err) || !strings.Contains(err.Error(), tc.want) {
 				return errors.Join(fmt.Errorf("%s: want %q", name, tc.want), err)
 			}
 			return nil
