@@ -69,7 +69,7 @@ func (p *Plugin) Allocate(req *abi.AllocateRequest) (abi.AllocateResponse, error
 	return typed[abi.AllocateResponse](p.Decide(req))
 }
 
-// Select asks which candidates may go now. The answer is not cut to the budget.
+// Select asks which candidates may be acted on now. The answer is not cut to the budget.
 func (p *Plugin) Select(req *abi.SelectRequest) (abi.SelectResponse, error) {
 	return typed[abi.SelectResponse](p.Decide(req))
 }

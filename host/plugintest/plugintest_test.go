@@ -34,11 +34,11 @@ func TestTheManualsExample(t *testing.T) {
 		if err != nil || !slices.Equal(resp.Names, []string{"a"}) || p.Log() != "info: chose 1 of 2\n" {
 			t.Errorf("got %+v and %v, with log %q", resp, err, p.Log())
 		}
-		_, err := p.Judge(&abi.JudgeRequest{})
+		_, err = p.Judge(&abi.JudgeRequest{})
 		if err == nil || !strings.Contains(err.Error(), "does not serve judge") {
 			t.Errorf("got %v", err)
 		}
-		_, err := p.Allocate(&abi.AllocateRequest{})
+		_, err = p.Allocate(&abi.AllocateRequest{})
 		if err == nil || !strings.Contains(err.Error(), "does not serve allocate") {
 			t.Errorf("got %v", err)
 		}

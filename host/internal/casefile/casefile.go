@@ -21,7 +21,7 @@ var ErrNoHook = fmt.Errorf("no hook (%s) is named", text.Alternatives(abi.Hooks(
 
 // Case is one request and its expected outcome, if the file gives one.
 type Case struct {
-	// Name is the case's own, or else that of its file without the extension.
+	// Name is the name that the case states, or else the file's name without its extension.
 	Name string
 	// Position is where the case starts, as "file:line".
 	Position string
@@ -37,8 +37,8 @@ type Case struct {
 }
 
 // Read returns the cases in a file, or in stdin if the path is "-". A document
-// may also be a bare request, if the hook is given. With a hook, a case for any
-// other is an error.
+// may also be a bare request, if the hook is given. If a hook is given, a case
+// for another hook is an error.
 func Read(path string, stdin io.Reader, hook abi.Hook) ([]Case, error) {
 	documents, err := userfile.Read(path, stdin)
 	if err != nil {
@@ -98,7 +98,8 @@ func Files(dir string) ([]string, error) {
 		if hidden && entry.IsDir() {
 			return filepath.SkipDir
 		}
-		if !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+		isCaseFile := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+		if isCaseFile && !hidden && !entry.IsDir() {
 			paths = append(paths, path)
 		}
 		return nil

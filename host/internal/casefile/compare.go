@@ -14,7 +14,7 @@ import (
 
 // Verify returns nil if a strategy's outcome is the one that the case expects,
 // or else an error that shows how it differs. The reason counts only if the
-// case states one, so that rewording it breaks no other case.
+// case states a reason, so that rewording a reason breaks no other case.
 func (c Case) Verify(got abi.Response, failure error) error {
 	switch {
 	case c.Response == nil && c.Error == "" && failure != nil:
@@ -70,7 +70,7 @@ func difference(a, b string) string {
 }
 
 // render writes a response so that equal meanings give equal text: keys are
-// sorted, also within the state, and no names is the same as none.
+// sorted, also within the state, and null names or sizes are written as empty.
 func render(resp abi.Response, withReason bool) string {
 	data, err := json.Marshal(resp)
 	if err != nil {
@@ -88,7 +88,8 @@ func render(resp abi.Response, withReason bool) string {
 			fields[name] = empty
 		}
 	}
-	if data, err = json.MarshalIndent(fields, "", "  "); err != nil {
+	data, err = json.MarshalIndent(fields, "", "  ")
+	if err != nil {
 		return err.Error()
 	}
 	return string(data)

@@ -16,7 +16,7 @@ import (
 	"tack.dev/tack/host/internal/casefile"
 )
 
-// People keep case files for years. Add to these; never change them.
+// Users keep case files for years. Add to these; never change them.
 const kept = "../../../testdata/cases"
 
 // plain reads YAML or JSON documents without the code under test.

@@ -10,7 +10,7 @@ import (
 )
 
 // checkRequest refuses a request that the host would never send, so that a
-// slip in a file is not blamed on the plugin.
+// mistake in a file is not blamed on the plugin.
 func checkRequest(req abi.Request) error {
 	if version := req.Header().ABI; version < 0 || version > abi.Version {
 		return fmt.Errorf("the request is for ABI %d and this Tack speaks %d", version, abi.Version)
@@ -71,7 +71,7 @@ func checkCount(what string, count int) error {
 	return nil
 }
 
-// names holds the place in its list of each name seen so far.
+// names maps each name seen so far to its index in the list.
 type names map[string]int
 
 func (n names) add(list string, index int, name string) error {

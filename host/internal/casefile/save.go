@@ -66,12 +66,14 @@ func update(path string, changed []Case) error {
 		if c.Response == nil {
 			change, expected = userfile.Change{Field: "error", Replaces: "response"}, c.Error
 		}
-		if change.Value, err = json.Marshal(expected); err != nil {
+		change.Value, err = json.Marshal(expected)
+		if err != nil {
 			return err
 		}
 		changes[c.document] = change
 	}
-	if data, err = userfile.Edit(data, changes); err != nil {
+	data, err = userfile.Edit(data, changes)
+	if err != nil {
 		return err
 	}
 	if got, err := parse(path, data); err != nil || !slices.EqualFunc(got, wanted, same) {

@@ -14,8 +14,8 @@ import (
 // but not those of a quota or a policy. They read the same in JSON and protobuf.
 var lacksRight = regexp.MustCompile(`cannot (\w+ resource|set blockOwnerDeletion|set an ownerRef)`)
 
-// denials notes the first request that the manager had no right to make. Left to
-// itself the manager would retry, and a test would only time out.
+// denials records the first request that the manager had no right to make. Otherwise
+// the manager would retry, and a test would only time out.
 type denials struct {
 	next  http.RoundTripper
 	first *atomic.Pointer[error]

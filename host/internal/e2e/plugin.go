@@ -20,13 +20,13 @@ import (
 const (
 	// Scripted does what its settings say: see testdata/scripted.
 	Scripted = "scripted"
-	// Impatient is the same module with the default timeout, for spinning. The
-	// others get a long one, so that a busy machine fails no test.
+	// Impatient is the same module with the default timeout, for tests of timeouts.
+	// Other plugins get a long timeout, so that a busy machine fails no test.
 	Impatient = "impatient"
 )
 
-// Install builds the named plugins, installs them as bundled ones and waits
-// until they serve. A rig installs each only once.
+// Install builds the named plugins, installs them as bundled plugins and waits
+// until they are ready. A rig installs each plugin only once.
 func (n *Namespace) Install(names ...string) {
 	n.Helper()
 	for _, name := range names {

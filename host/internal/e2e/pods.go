@@ -65,8 +65,10 @@ func (n *Namespace) WatchPods(check func(pods []*corev1.Pod) error) (finish func
 			mu.Lock()
 			if pod, ok := event.Object.(*corev1.Pod); !ok {
 				failure = fmt.Errorf("the watch on pods broke: %v", event.Object)
-			} else if pods[pod.Name] = pod; event.Type == watch.Deleted {
+			} else if event.Type == watch.Deleted {
 				delete(pods, pod.Name)
+			} else {
+				pods[pod.Name] = pod
 			}
 			if failure == nil {
 				failure = check(slices.SortedFunc(maps.Values(pods), func(a, b *corev1.Pod) int {

@@ -2,7 +2,7 @@
 // it, shared by the tests of one package, each in a namespace of its own.
 //
 // The manager has the rights that the chart gives the controllers that it runs. A
-// request beyond them fails every wait from then on, and names itself. Add the
+// request beyond those rights fails every later wait with an error that names it. Add the
 // right in deploy/chart/templates/_controllers.tpl (or manager-rbac.yaml, if it is
 // not one controller's), and run "go generate ./deploy".
 package e2e
@@ -20,15 +20,13 @@ import (
 	"testing"
 
 	"github.com/hashicorp/go-hclog"
-	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/crds"
 	"tack.dev/tack/host/internal/logging"
 	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/sandbox/codecache"
+	"tack.dev/tack/host/internal/stored"
 	"tack.dev/tack/host/internal/testcluster"
 	"tack.dev/tack/host/internal/testcluster/shipped"
 )
@@ -61,8 +59,8 @@ type Rig struct {
 	denied  atomic.Pointer[error]
 }
 
-// Shared returns a function that starts a rig on first use, so that a package's
-// other tests do without, and one for TestMain to call when they have all run.
+// Shared returns two functions. get starts the rig on first use, so that tests that
+// need no cluster start none. TestMain calls stop when all tests have run.
 func Shared(options Options) (get func(testing.TB) *Rig, stop func()) {
 	var started *Rig
 	start := sync.OnceValue(func() (err error) {
@@ -106,21 +104,22 @@ func newRig(ctx context.Context, options Options) (_ *Rig, err error) {
 	r.options.Code = codecache.User()
 	logging.SetGlobal(r.options.Logger)
 	if options.ServeMetrics {
-		if r.options.MetricsBindAddress, err = cluster.ReserveAddress(ctx); err != nil {
+		r.options.MetricsBindAddress, err = cluster.ReserveAddress(ctx)
+		if err != nil {
 			return nil, err
 		}
 	}
 
-	scheme := runtime.NewScheme()
-	err = errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme), os.Mkdir(r.options.PluginDir, 0o700))
+	if err := os.Mkdir(r.options.PluginDir, 0o700); err != nil {
+		return nil, err
+	}
+	r.API, err = client.NewWithWatch(cluster.Config, client.Options{Scheme: stored.NewScheme()})
 	if err != nil {
 		return nil, err
 	}
-	if r.API, err = client.NewWithWatch(cluster.Config, client.Options{Scheme: scheme}); err != nil {
-		return nil, err
-	}
 	system := cmp.Or(r.options.SystemNamespace, manager.DefaultSystemNamespace)
-	if r.user, err = shipped.Manager(ctx, cluster, system, r.options.Controllers...); err != nil {
+	r.user, err = shipped.Manager(ctx, cluster, system, r.options.Controllers...)
+	if err != nil {
 		return nil, err
 	}
 	r.user.Config.Wrap(func(next http.RoundTripper) http.RoundTripper { return denials{next, &r.denied} })
@@ -129,7 +128,8 @@ func newRig(ctx context.Context, options Options) (_ *Rig, err error) {
 			return nil, err
 		}
 	}
-	if r.stop = log.Close; !options.NoManager {
+	r.stop = log.Close
+	if !options.NoManager {
 		r.startManager()
 	}
 	return r, nil
@@ -155,7 +155,7 @@ func (r *Rig) startManager() {
 }
 
 // RestartManager stops the manager, calls meanwhile if it is not nil, and starts
-// a new one that remembers nothing. It is for tests that are not parallel.
+// a new manager with empty caches. It is for tests that are not parallel.
 func (r *Rig) RestartManager(tb testing.TB, meanwhile func()) {
 	tb.Helper()
 	if err := r.stop(); err != nil {

@@ -32,8 +32,7 @@ func converse(ctx context.Context, api client.Client, namespace string) (answers
 		pod := fresh()
 		absent := apierrors.IsNotFound(api.Get(ctx, client.ObjectKeyFromObject(pod), pod))
 		answers = append(answers, fmt.Sprintf("%s: error %q, absent %t, written %t, generation %d, "+
-			"deleting %t, label %q, image %s, "+
-			"message %q",
+			"deleting %t, label %q, image %s, message %q",
 			what, apierrors.ReasonForError(err), absent, pod.ResourceVersion != last.ResourceVersion, pod.Generation,
 			pod.DeletionTimestamp != nil, pod.Labels["a"], pod.Spec.Containers[0].Image, pod.Status.Message))
 		last = pod

@@ -90,8 +90,8 @@ func (c *checker) note(field string, blocking bool, message string) {
 	c.notes = append(c.notes, noteOn(c.object, field, blocking, message))
 }
 
-// fields notes those that are unknown, of no effect or of the wrong type, with the
-// fix.
+// fields adds a note, with the fix, for each field that is unknown, has no effect or
+// has the wrong type.
 func (c *checker) fields(root *schema) {
 	c.walk(get(c.object, "metadata"), nil, "metadata", "metadata")
 	c.walk(get(c.object, "spec"), new(root.Properties["spec"]), "spec", "spec")
@@ -121,7 +121,7 @@ func (c *checker) admit(ctx context.Context) error {
 	faults, err := validation.Admit(ctx, value(c.object, "kind"), object, nil)
 	earlier := c.notes
 	for _, fault := range faults {
-		path := strings.TrimSuffix(fault.Field, "<nil>") // which is how the server writes no path
+		path := strings.TrimSuffix(fault.Field, "<nil>") // The server writes an empty path as "<nil>".
 		switch {
 		case refuses(earlier, path):
 		case fault.Type == field.ErrorTypeRequired && fault.Detail == "":
@@ -133,7 +133,7 @@ func (c *checker) admit(ctx context.Context) error {
 	return err
 }
 
-// refuses reports whether a field, or one that holds it, has a blocking note.
+// refuses reports whether a field, or a parent of the field, has a blocking note.
 func refuses(notes []Note, path string) bool {
 	return slices.ContainsFunc(notes, func(n Note) bool {
 		rest, within := strings.CutPrefix(path, n.Field)
@@ -141,13 +141,14 @@ func refuses(notes []Note, path string) bool {
 	})
 }
 
-// shapes has the types of a schema that are no scalars.
+// shapes maps the schema types that are not scalars to their YAML kinds.
 var shapes = map[string]yaml.Kind{"object": yaml.MappingNode, "array": yaml.SequenceNode}
 
-// walk checks a node against its schema, if it has one. Path is for people, and
-// bare is the same without list indexes.
+// walk checks a node against its schema, if it has one. path is for messages, and
+// bare is the same path without list indexes.
 func (c *checker) walk(node *yaml.Node, s *schema, path, bare string) {
-	if node = get(node); node == nil {
+	node = get(node)
+	if node == nil {
 		return
 	}
 	if s != nil && s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields {
@@ -205,7 +206,7 @@ func unknownField(bare string) string {
 	return isUnknown
 }
 
-// objectionTo says why the schema refuses a scalar, or nothing.
+// objectionTo says why the schema refuses a scalar, or returns "".
 func objectionTo(node *yaml.Node, s *schema) string {
 	scalar, isText := node.Value, node.ShortTag() == "!!str"
 	switch {
@@ -221,7 +222,8 @@ func objectionTo(node *yaml.Node, s *schema) string {
 		allowed = append(allowed, strings.Trim(string(choice.Raw), `"`))
 	}
 	if len(allowed) > 0 && !slices.Contains(allowed, scalar) {
-		return fmt.Sprintf("is %q, but Tack offers %s", scalar, strings.Join(slices.DeleteFunc(allowed, func(a string) bool { return a == "" }), ", "))
+		allowed = slices.DeleteFunc(allowed, func(choice string) bool { return choice == "" })
+		return fmt.Sprintf("is %q, but Tack offers %s", scalar, strings.Join(allowed, ", "))
 	}
 	return ""
 }

@@ -55,12 +55,13 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 	// Plain trees have no aliases or merge keys, so nothing hides from a rule.
 	plain := make([]*yaml.Node, len(documents))
 	for i, document := range documents {
-		if plain[i], err = plainTree(document); err != nil {
+		plain[i], err = plainTree(document)
+		if err != nil {
 			return Result{}, err
 		}
 		if plain[i].Kind != yaml.MappingNode {
-			return Result{}, fmt.Errorf("%s: this is no Kubernetes object; each document needs an apiVersion and a kind",
-				document.Position())
+			return Result{}, fmt.Errorf("%s: this is not a Kubernetes object; "+
+				"each document needs an apiVersion and a kind", document.Position())
 		}
 	}
 	var result Result
@@ -77,7 +78,8 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 		r.document(tree)
 		out, faithful := retouch(text.bytes, moved, tree)
 		if !faithful {
-			if out, err = userfile.EncodeYAML(tree, len(result.YAML) > 0); err != nil {
+			out, err = userfile.EncodeYAML(tree, len(result.YAML) > 0)
+			if err != nil {
 				return Result{}, fmt.Errorf("%s: %w", name, err)
 			}
 			if text.bytes != nil {

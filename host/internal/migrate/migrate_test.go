@@ -247,7 +247,7 @@ spec:
 			"spec.updateStrategy.rollingUpdate.maxUnavailable", true,
 		},
 		"a rule on a request": {request, "spec.containers[0].ports", true},
-		"a result that is mended wrong": {
+		"a result that is fixed wrong": {
 			edit("apps/v1", "apps.tack.dev/v1alpha1", "replicas: 3", "replica: 3"), "spec.replica", true,
 		},
 	} {

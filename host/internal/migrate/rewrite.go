@@ -34,7 +34,7 @@ type rewriter struct {
 
 	changed int
 	notes   []Note
-	// values are the scalars that were replaced; reshaped, whether more was done.
+	// values are the scalars that were replaced. reshaped is set if fields were also moved or removed.
 	values   []valueChange
 	reshaped bool
 }
@@ -109,7 +109,7 @@ func (r *rewriter) document(document *yaml.Node) {
 	}
 }
 
-// object migrates one. It reports false if a note says that it is left as it is.
+// object migrates one object. It returns false if it added a note that the object is left unchanged.
 func (r *rewriter) object(object *yaml.Node) bool {
 	group, kind := groupOf(object), value(object, "kind")
 	switch owner := controllerOf(object); {
@@ -135,7 +135,7 @@ func (r *rewriter) object(object *yaml.Node) bool {
 	return true
 }
 
-// reference follows a workload to its new group. A native StatefulSet has moved
+// reference points a reference at its workload's new group. A native StatefulSet has moved
 // only if this file holds it.
 func (r *rewriter) reference(object *yaml.Node, field string) {
 	ref := get(object, "spec", field)

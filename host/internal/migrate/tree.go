@@ -26,7 +26,8 @@ func get(node *yaml.Node, path ...string) *yaml.Node {
 
 // value returns the scalar at a path, or "".
 func value(node *yaml.Node, path ...string) string {
-	if node = get(node, path...); node == nil {
+	node = get(node, path...)
+	if node == nil {
 		return ""
 	}
 	return node.Value
@@ -34,7 +35,8 @@ func value(node *yaml.Node, path ...string) string {
 
 // items returns the elements of the list at a path.
 func items(node *yaml.Node, path ...string) []*yaml.Node {
-	if node = get(node, path...); node == nil || node.Kind != yaml.SequenceNode {
+	node = get(node, path...)
+	if node == nil || node.Kind != yaml.SequenceNode {
 		return nil
 	}
 	return node.Content

@@ -121,7 +121,8 @@ func newFixture(t *testing.T) fixture {
 			f.describe()
 		}
 		// Leave the node's CPU and memory to the tests that follow.
-		if err := rig.API.Delete(context.WithoutCancel(t.Context()), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.NS}}); err != nil {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.NS}}
+		if err := rig.API.Delete(context.WithoutCancel(t.Context()), namespace); err != nil {
 			t.Error(err)
 		}
 	})

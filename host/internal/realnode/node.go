@@ -13,30 +13,26 @@ package realnode
 import (
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"text/template"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
+	"tack.dev/tack/host/internal/nodes"
 	"tack.dev/tack/host/internal/realnode/enclosure"
 	"tack.dev/tack/host/internal/testcluster"
 )
 
 const (
-	// Name is the node's.
+	// Name is the name of the node.
 	Name = enclosure.Hostname
-	// Socket is containerd's. It is in the usual place, but /run is the node's own.
+	// Socket is containerd's socket. It is in the usual place, but /run is the node's own.
 	Socket = "/run/containerd/containerd.sock"
 
 	bridge     = "cni0"
@@ -59,8 +55,6 @@ type Node struct {
 
 	// Registry is where the node pulls from.
 	Registry *Registry
-
-	daemons []*testcluster.Process
 }
 
 // Main starts a node with some CRDs in a new enclosure, calls body there and
@@ -101,14 +95,16 @@ func start(ctx context.Context, crds []byte) (_ *Node, err error) {
 		return nil, err
 	}
 	n := &Node{}
-	if n.Registry, err = startRegistry(ctx); err != nil {
+	n.Registry, err = startRegistry(ctx)
+	if err != nil {
 		return nil, err
 	}
 	pause, err := n.Registry.Push(ctx, "pause:1", "pause")
 	if err != nil {
 		return nil, err
 	}
-	if n.Cluster, err = testcluster.StartRoutable(ctx, network, crds); err != nil {
+	n.Cluster, err = testcluster.StartRoutable(ctx, network, crds)
+	if err != nil {
 		return nil, err
 	}
 	if err := n.writeConfigs(pause); err != nil {
@@ -126,35 +122,24 @@ func start(ctx context.Context, crds []byte) (_ *Node, err error) {
 	if err := n.startDaemon("containerd", "--config="+configDir+"/containerd.toml"); err != nil {
 		return nil, err
 	}
-	if err := n.await(ctx, "containerd", func(context.Context) error {
+	if err := n.Await(ctx, "containerd", func(context.Context) error {
 		_, err := os.Stat(Socket)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	err := n.startDaemon(kubelet, "--config="+configDir+"/kubelet.yaml",
+	err = n.startDaemon(kubelet, "--config="+configDir+"/kubelet.yaml",
 		"--kubeconfig="+user.Kubeconfig, "--node-ip="+network.Address.String())
 	if err != nil {
 		return nil, err
 	}
-	return n, n.await(ctx, "the kubelet", func(ctx context.Context) error {
+	return n, n.Await(ctx, "the kubelet", func(ctx context.Context) error {
 		node, err := n.Client.CoreV1().Nodes().Get(ctx, Name, metav1.GetOptions{})
-		if err == nil && !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
-		}) {
+		if err == nil && !nodes.IsReady(node) {
 			err = fmt.Errorf("the node is not ready: %v", node.Status.Conditions)
 		}
 		return err
 	})
-}
-
-// Err reports a part of the node or of the control plane having exited.
-func (n *Node) Err() error {
-	err := n.Cluster.Err()
-	for _, daemon := range n.daemons {
-		err = errors.Join(err, daemon.Err())
-	}
-	return err
 }
 
 // addAddresses adds no default route, so nothing can leave.
@@ -207,20 +192,7 @@ func (n *Node) writeConfigs(pause string) error {
 func (n *Node) startDaemon(program string, args ...string) error {
 	daemon, err := n.Run(filepath.Base(program), program, args...)
 	if err == nil {
-		n.daemons = append(n.daemons, daemon)
+		n.Monitor(daemon)
 	}
 	return err
-}
-
-// await calls check until it returns nil, or something has exited.
-func (n *Node) await(ctx context.Context, what string, check func(context.Context) error) error {
-	var objection error
-	if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, 3*time.Minute, true,
-		func(ctx context.Context) (bool, error) {
-			objection = check(ctx)
-			return objection == nil, n.Err()
-		}); err != nil {
-		return fmt.Errorf("wait for %s: %w", what, errors.Join(err, objection))
-	}
-	return nil
 }

@@ -81,7 +81,8 @@ func (r *Registry) Push(ctx context.Context, image, version string) (string, err
 	if err != nil {
 		return "", err
 	}
-	if content, err = mutate.AppendLayers(content, r.busybox, top); err != nil {
+	content, err = mutate.AppendLayers(content, r.busybox, top)
+	if err != nil {
 		return "", err
 	}
 	tag, err := name.NewTag(r.Reference(image))

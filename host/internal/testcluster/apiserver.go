@@ -38,8 +38,8 @@ func (c *Cluster) startAPIServer(ctx context.Context, program, etcdURL string) e
 	)
 }
 
-// runAPIServer starts one at c.server, with such a certificate and with the flags
-// besides those that every cluster's has. It returns once that is ready.
+// runAPIServer starts an API server at c.server with the serving certificate, and adds
+// the flags that all clusters share. It returns once the server is ready.
 func (c *Cluster) runAPIServer(ctx context.Context, program string, serving *x509.Certificate, flags ...string) error {
 	if err := c.writeServerFiles(serving); err != nil {
 		return err
@@ -49,7 +49,8 @@ func (c *Cluster) runAPIServer(ctx context.Context, program string, serving *x50
 		return err
 	}
 	c.Config, c.Kubeconfig = admin.Config, admin.Kubeconfig
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+	c.Client, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
 		return err
 	}
 
@@ -78,7 +79,7 @@ func (c *Cluster) runAPIServer(ctx context.Context, program string, serving *x50
 }
 
 func (c *Cluster) awaitAPIServer(ctx context.Context) error {
-	return c.await(ctx, apiServer, func(ctx context.Context) error {
+	return c.Await(ctx, apiServer, func(ctx context.Context) error {
 		if err := c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error(); err != nil {
 			return err
 		}
@@ -87,11 +88,12 @@ func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 }
 
 func (c *Cluster) writeServerFiles(serving *x509.Certificate) (err error) {
-	if c.authority, err = newAuthority(); err != nil {
+	c.authority, err = newAuthority()
+	if err != nil {
 		return err
 	}
 	serving.KeyUsage = x509.KeyUsageDigitalSignature
-	pair, err := issue(c.authority.keyPair, serving)
+	pair, err := issue(c.authority, serving)
 	if err != nil {
 		return err
 	}

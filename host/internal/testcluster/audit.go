@@ -52,8 +52,9 @@ func (c *Cluster) Writes(ctx context.Context, user string) ([]Write, error) {
 	}
 	// A client can have its answer before the log does.
 	var writes []Write
-	err = c.await(ctx, "the audit log", func(context.Context) error {
-		if writes, err = c.audit.writes(user); err != nil {
+	err = c.Await(ctx, "the audit log", func(context.Context) error {
+		writes, err = c.audit.writes(user)
+		if err != nil {
 			return err
 		}
 		writes = writes[:len(received)]
@@ -104,7 +105,7 @@ func (a *auditLog) watchesPods(user string) (watching bool, err error) {
 }
 
 // kubeletStarts counts, for each node, how often kwok has listed its pods, which
-// it does once whenever it takes the node on.
+// it does once whenever it starts to manage the node.
 func (a *auditLog) kubeletStarts(nodes []string) (counts []int, err error) {
 	err = a.read(func() {
 		for _, node := range nodes {
@@ -182,7 +183,7 @@ func (a *auditLog) record(line []byte) error {
 	return nil
 }
 
-// abandon gives up on a dead server's answers, and on its unfinished last line.
+// abandon marks a dead server's unanswered writes as lost, and cuts off the log's unfinished last line.
 func (a *auditLog) abandon() error {
 	var end int64
 	err := a.read(func() {

@@ -17,24 +17,18 @@ type keyPair struct {
 	certificatePEM, keyPEM []byte
 }
 
-// authority signs the certificates of one cluster. Its key never reaches a file.
-type authority struct{ *keyPair }
-
-func newAuthority() (*authority, error) {
-	pair, err := issue(nil, &x509.Certificate{
+// newAuthority returns a self-signed certificate authority.
+func newAuthority() (*keyPair, error) {
+	return issue(nil, &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "tack-test-cluster"},
 		KeyUsage:              x509.KeyUsageCertSign,
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &authority{pair}, nil
 }
 
-func (a *authority) clientCertificate(user string, groups []string) (*keyPair, error) {
-	return issue(a.keyPair, &x509.Certificate{
+func (a *keyPair) clientCertificate(user string, groups []string) (*keyPair, error) {
+	return issue(a, &x509.Certificate{
 		Subject:     pkix.Name{CommonName: user, Organization: groups},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},

@@ -52,7 +52,7 @@ type Options struct {
 
 // Cluster is a running cluster. Its methods are safe for concurrent use.
 type Cluster struct {
-	// Config is the administrator's, with no client-side rate limit.
+	// Config has the administrator's credentials, and no client-side rate limit.
 	Config *rest.Config
 	// Kubeconfig is the path of a file with the same credentials.
 	Kubeconfig string
@@ -62,7 +62,7 @@ type Cluster struct {
 	options   Options
 	installer *installer
 	group     *group
-	authority *authority
+	authority *keyPair // Signs the cluster's certificates. Its key never reaches a file.
 	audit     *auditLog
 	server    string
 	ports     []*port
@@ -151,8 +151,8 @@ func (c *Cluster) NewNamespace(ctx context.Context, prefix string) (string, erro
 	return namespace.Name, c.ensureServiceAccount(ctx, namespace.Name, "default")
 }
 
-// ensureServiceAccount does not leave a default account to its controller, which
-// is slower and, under APIOnly, absent.
+// ensureServiceAccount creates a service account. Kubernetes' controller also creates
+// the default account, but is slower and does not run under APIOnly.
 func (c *Cluster) ensureServiceAccount(ctx context.Context, namespace, name string) error {
 	_, err := c.Client.CoreV1().ServiceAccounts(namespace).Create(ctx,
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
@@ -166,9 +166,16 @@ func (c *Cluster) path(name string) string {
 	return filepath.Join(c.group.dir, name)
 }
 
-// await calls check until it returns nil. It gives up at once if a component
-// has exited, and otherwise reports the last thing that check objected to.
-func (c *Cluster) await(ctx context.Context, what string, check func(context.Context) error) error {
+// Monitor makes a process a component of the cluster, so that Err reports its exit.
+func (c *Cluster) Monitor(process *Process) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.components = append(c.components, process)
+}
+
+// Await calls check until it returns nil. Await fails at once if a component has
+// exited. After a timeout, it returns the last error from check.
+func (c *Cluster) Await(ctx context.Context, what string, check func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {

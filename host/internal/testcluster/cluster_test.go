@@ -77,7 +77,7 @@ func TestDaemonRunsOnNodesThatJoinLater(t *testing.T) {
 		nodes = append(nodes, Node{Name: fmt.Sprintf("%s-%d", f.name, i), Labels: labels})
 	}
 	must(t, f.AddNodes(t.Context(), nodes...))
-	must(t, f.await(t.Context(), "the daemon", func(ctx context.Context) error {
+	must(t, f.Await(t.Context(), "the daemon", func(ctx context.Context) error {
 		daemon, err := daemons.Get(ctx, "agent", metav1.GetOptions{})
 		if err == nil && (daemon.Status.NumberReady != untainted || daemon.Status.DesiredNumberScheduled != untainted) {
 			return fmt.Errorf("its status is %s", &daemon.Status)
@@ -110,7 +110,7 @@ func TestUsersAreAuthorizedAndAudited(t *testing.T) {
 				Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
 			}, metav1.CreateOptions{})
 			must(t, err)
-			must(t, f.await(t.Context(), "the role", func(ctx context.Context) error {
+			must(t, f.Await(t.Context(), "the role", func(ctx context.Context) error {
 				_, err := configMaps.List(ctx, metav1.ListOptions{})
 				return err
 			}))

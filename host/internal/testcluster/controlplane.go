@@ -74,7 +74,7 @@ func (c *Cluster) startEtcd(ctx context.Context, program string) (url string, er
 	); err != nil {
 		return "", err
 	}
-	return url, c.await(ctx, etcd, func(ctx context.Context) error {
+	return url, c.Await(ctx, etcd, func(ctx context.Context) error {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err != nil {
 			return err
@@ -106,9 +106,9 @@ func (c *Cluster) startControllers(ctx context.Context, programs map[string]stri
 	if err := c.startClients(programs, flags); err != nil {
 		return err
 	}
-	// None of them serves a health check here, but each is at work once it
+	// These programs serve no health check here, but each is working once it
 	// watches pods.
-	return c.await(ctx, "the controllers", func(context.Context) error {
+	return c.Await(ctx, "the controllers", func(context.Context) error {
 		for name := range flags {
 			watching, err := c.audit.watchesPods(name)
 			if err != nil {
@@ -174,14 +174,12 @@ func (c *Cluster) RunControllers(ctx context.Context, name string, controllers .
 
 func (c *Cluster) startComponent(name, program string, args ...string) error {
 	// The caller's environment could bring proxies, ETCD_* settings or a kwok
-	// configuration. A lazier collector trades memory for scarcer CPU.
+	// configuration. A higher GOGC trades memory for CPU, which is scarcer.
 	env := []string{"HOME=" + c.Dir(), "TMPDIR=" + c.Dir(), "GOGC=200"}
 	process, err := c.group.run(command{name: name, program: program, args: args, env: env})
 	if err != nil {
 		return err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.components = append(c.components, process)
+	c.Monitor(process)
 	return nil
 }

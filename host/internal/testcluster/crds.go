@@ -30,7 +30,7 @@ func (c *Cluster) installCRDs(ctx context.Context) error {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}
 	}
-	return c.await(ctx, "the CRDs", func(ctx context.Context) error {
+	return c.Await(ctx, "the CRDs", func(ctx context.Context) error {
 		// Clients find a kind through discovery, which trails the condition.
 		_, discovered, err := discovery.ServerGroupsAndResources(c.Client.Discovery())
 		if err != nil {

@@ -13,8 +13,8 @@ import (
 
 // A process that is killed cannot clean up, and macOS has no parent-death signal.
 // What does happen everywhere is that its pipes close, so two small shells wait
-// for that. The killer leads the members' process group and reads a pipe that
-// only this process holds. The sweeper reads one that the members hold as well,
+// for that. The killer leads the children's process group and reads a pipe that
+// only this process holds. The sweeper reads a pipe that the children hold as well,
 // so it runs when nothing can write to the folder any more.
 const (
 	killerScript  = `trap '' HUP INT TERM; read -r _; kill -s KILL 0`
@@ -22,15 +22,15 @@ const (
 )
 
 // group is a set of processes and a temporary folder that cannot outlive this
-// process. The members are out of reach of the terminal's Ctrl-C, so that their
+// process. The child processes are out of reach of the terminal's Ctrl-C, so that their
 // owner decides what it means.
 type group struct {
 	dir             string
 	killer, sweeper *guard
 
-	mu      sync.Mutex
-	closed  bool
-	members sync.WaitGroup
+	mu       sync.Mutex
+	closed   bool
+	children sync.WaitGroup
 }
 
 // guard is a shell that acts once every copy of its pipe is closed.
@@ -61,7 +61,8 @@ func startGuard(script string, args ...string) (*guard, error) {
 		return nil, err
 	}
 	defer r.Close()
-	cmd := exec.Command("/bin/sh", append([]string{"-c", script, "tack-cluster-guard"}, args...)...) //nolint:noctx // It must outlive every context.
+	args = append([]string{"-c", script, "tack-cluster-guard"}, args...)
+	cmd := exec.Command("/bin/sh", args...) //nolint:noctx // The guard must outlive every context.
 	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	cmd.Stdin = r
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -75,7 +76,7 @@ func (g *guard) trigger() error {
 	return errors.Join(g.pipe.Close(), g.cmd.Wait())
 }
 
-// close ends the members and removes the folder, just as a crash would.
+// close ends the child processes and removes the folder, just as a crash would.
 func (g *group) close() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -87,7 +88,7 @@ func (g *group) close() error {
 	// group ID cannot be anyone else's.
 	_ = syscall.Kill(-g.killer.cmd.Process.Pid, syscall.SIGKILL)
 	_ = g.killer.trigger() // It always dies of the signal.
-	g.members.Wait()
+	g.children.Wait()
 	if err := g.sweeper.trigger(); err != nil {
 		return os.RemoveAll(g.dir)
 	}
@@ -123,7 +124,7 @@ func (g *group) run(c command) (*Process, error) {
 		return nil, fmt.Errorf("start %s: %w", c.name, err)
 	}
 	// This also keeps g reachable: if it were collected, its pipes would close.
-	g.members.Go(func() {
+	g.children.Go(func() {
 		_ = p.cmd.Wait() // ProcessState has the outcome.
 		close(p.done)
 	})

@@ -25,7 +25,7 @@ const (
 )
 
 // VersionVariable names the environment variable that chooses another version of
-// Kubernetes, such as 1.32.3. Programs that the machine has are then passed over.
+// Kubernetes, such as 1.32.3. Programs that the machine has are then ignored.
 const VersionVariable = "TACK_KUBERNETES"
 
 var versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
@@ -73,7 +73,7 @@ func Install(ctx context.Context, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// A cluster runs without it, and the tests that need it fail with the cause.
+	// A cluster runs without Prometheus, and the tests that need Prometheus fail with the cause.
 	if _, err := i.fromPrometheus(ctx, prometheus); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(i.progress, err)
 	}
@@ -93,23 +93,27 @@ func Kubectl(ctx context.Context) (string, error) {
 
 // programs returns the paths of what a cluster runs, by name.
 func (i *installer) programs(ctx context.Context, apiOnly bool) (map[string]string, error) {
-	paths, err := i.find(ctx, etcd)
-	if err != nil {
-		return nil, err
+	if apiOnly {
+		return i.findGroups(ctx, []string{etcd}, []string{apiServer})
 	}
-	servers := []string{apiServer}
-	if !apiOnly {
-		servers = append(servers, controllerManager, scheduler)
-	}
-	found, err := i.find(ctx, servers...)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(paths, found)
-	if !apiOnly {
+	paths, err := i.findGroups(ctx, []string{etcd}, []string{apiServer, controllerManager, scheduler})
+	if err == nil {
 		paths[kwok], err = i.buildKwok(ctx)
 	}
 	return paths, err
+}
+
+// findGroups calls find for each group of programs, and merges the paths.
+func (i *installer) findGroups(ctx context.Context, groups ...[]string) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, names := range groups {
+		found, err := i.find(ctx, names...)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(paths, found)
+	}
+	return paths, nil
 }
 
 // find returns the paths of some programs. If one is missing, it installs them
@@ -136,7 +140,8 @@ func (i *installer) find(ctx context.Context, names ...string) (map[string]strin
 	}
 	for _, name := range names {
 		var err error
-		if paths[name], err = i.download(ctx, name); err != nil {
+		paths[name], err = i.download(ctx, name)
+		if err != nil {
 			if ctx.Err() != nil {
 				return nil, ctx.Err()
 			}

@@ -106,7 +106,7 @@ func (f fixture) deletePod(name string) {
 // awaitPod returns the pod once it satisfies ok.
 func (f fixture) awaitPod(name string, ok func(*corev1.Pod) bool) (pod *corev1.Pod) {
 	f.t.Helper()
-	must(f.t, f.await(f.t.Context(), "pod "+name, func(ctx context.Context) (err error) {
+	must(f.t, f.Await(f.t.Context(), "pod "+name, func(ctx context.Context) (err error) {
 		if pod, err = f.Client.CoreV1().Pods(f.name).Get(ctx, name, metav1.GetOptions{}); err == nil && !ok(pod) {
 			return fmt.Errorf("its status is %s", &pod.Status)
 		}
@@ -117,7 +117,7 @@ func (f fixture) awaitPod(name string, ok func(*corev1.Pod) bool) (pod *corev1.P
 
 func (f fixture) awaitPodGone(name string) {
 	f.t.Helper()
-	must(f.t, f.await(f.t.Context(), "the end of pod "+name, func(ctx context.Context) error {
+	must(f.t, f.Await(f.t.Context(), "the end of pod "+name, func(ctx context.Context) error {
 		pod, err := f.Client.CoreV1().Pods(f.name).Get(ctx, name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			return nil

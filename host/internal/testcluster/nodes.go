@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/util/retry"
 )
 
-// persistently outlasts the conflicts that a busy controller causes.
-var persistently = wait.Backoff{Steps: 200, Duration: 5 * time.Millisecond, Jitter: 1}
+// conflictBackoff retries for long enough to outlast the conflicts that a busy controller causes.
+var conflictBackoff = wait.Backoff{Steps: 200, Duration: 5 * time.Millisecond, Jitter: 1}
 
 // Node describes a simulated node. It has 1,000 CPUs and 4 TiB of memory.
 type Node struct {
@@ -87,7 +87,7 @@ func (c *Cluster) setNodeState(ctx context.Context, name string, ready, kubelet 
 		return nil
 	}
 	update := func() error {
-		return retry.RetryOnConflict(persistently, func() error {
+		return retry.RetryOnConflict(conflictBackoff, func() error {
 			node, err := nodes.Get(ctx, name, metav1.GetOptions{})
 			if err != nil {
 				return err
@@ -96,7 +96,8 @@ func (c *Cluster) setNodeState(ctx context.Context, name string, ready, kubelet 
 				slices.DeleteFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
 					return condition.Type == corev1.NodeReady
 				}), readyCondition(ready))
-			if node, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
+			node, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{})
+			if err != nil {
 				return err
 			}
 			markNode(node, ready, kubelet)
@@ -117,7 +118,7 @@ func (c *Cluster) setNodeState(ctx context.Context, name string, ready, kubelet 
 }
 
 // startKubelets calls handOver, which must give the nodes labelKubelet, and waits
-// until kwok has taken them on.
+// until kwok manages them.
 func (c *Cluster) startKubelets(ctx context.Context, nodes []string, handOver func() error) error {
 	if c.options.APIOnly {
 		return handOver()
@@ -129,11 +130,11 @@ func (c *Cluster) startKubelets(ctx context.Context, nodes []string, handOver fu
 	if err := handOver(); err != nil {
 		return err
 	}
-	if err := c.await(ctx, "the kubelets", func(context.Context) error {
+	if err := c.Await(ctx, "the kubelets", func(context.Context) error {
 		after, err := c.audit.kubeletStarts(nodes)
 		for i := range after {
 			if after[i] == before[i] {
-				return fmt.Errorf("kwok has not taken on node %q", nodes[i])
+				return fmt.Errorf("kwok does not manage node %q yet", nodes[i])
 			}
 		}
 		return err
@@ -141,7 +142,7 @@ func (c *Cluster) startKubelets(ctx context.Context, nodes []string, handOver fu
 		return err
 	}
 	// kwok's list can overtake its watch, and then it acts on an old copy of a
-	// pod, fails, and forgets the pod. One more change reminds it.
+	// pod, fails, and forgets the pod. One more change makes kwok look at the pod again.
 	message := "The kubelet started at " + time.Now().UTC().Format(time.RFC3339Nano) + "."
 	return c.updatePodsOn(ctx, nodes, func(status *corev1.PodStatus) { status.Message = message })
 }
@@ -162,7 +163,7 @@ func (c *Cluster) updatePodsOn(ctx context.Context, nodes []string, change func(
 			continue
 		}
 		pods := c.Client.CoreV1().Pods(listed.Namespace)
-		err := retry.RetryOnConflict(persistently, func() error {
+		err := retry.RetryOnConflict(conflictBackoff, func() error {
 			pod, err := pods.Get(ctx, listed.Name, metav1.GetOptions{})
 			if err != nil || pod.UID != listed.UID {
 				return err

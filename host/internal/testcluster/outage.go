@@ -23,7 +23,7 @@ type BadImage struct {
 	After time.Duration
 }
 
-// Outage is the harm that a BadImage does.
+// Outage tracks the nodes that a BadImage takes down.
 type Outage struct {
 	cancel context.CancelFunc
 	done   chan struct{}
@@ -73,11 +73,12 @@ func (o *Outage) run(ctx context.Context, c *Cluster, bad BadImage, pods cache.S
 				delete(since, node)
 				delete(down, node)
 			case !down[node] && time.Since(started) >= bad.After:
-				// It is on the list before anyone can see it fail.
+				// Record the node first, so that Lost names it before anyone can see it fail.
 				o.mu.Lock()
 				o.lost[node] = true
 				o.mu.Unlock()
-				down[node], err = true, c.SetNodeUnhealthy(ctx, node)
+				down[node] = true
+				err = c.SetNodeUnhealthy(ctx, node)
 			}
 			if err != nil && !apierrors.IsNotFound(err) {
 				return err
@@ -91,7 +92,7 @@ func (o *Outage) run(ctx context.Context, c *Cluster, bad BadImage, pods cache.S
 	}
 }
 
-// nodes returns those on which the image has started.
+// nodes returns the nodes on which the image has started.
 func (b BadImage) nodes(pods cache.Store) map[string]bool {
 	nodes := map[string]bool{}
 	runs := func(container corev1.ContainerStatus) bool { return container.Image == b.Image }

@@ -13,7 +13,7 @@ import (
 
 func (f fixture) awaitNode(ready corev1.ConditionStatus, taints int) {
 	f.t.Helper()
-	must(f.t, f.await(f.t.Context(), "the node", func(ctx context.Context) error {
+	must(f.t, f.Await(f.t.Context(), "the node", func(ctx context.Context) error {
 		node, err := f.Client.CoreV1().Nodes().Get(ctx, f.name, metav1.GetOptions{})
 		if err == nil && (node.Status.Conditions[0].Status != ready || len(node.Spec.Taints) != taints) {
 			return fmt.Errorf("it has conditions %v and taints %v", node.Status.Conditions, node.Spec.Taints)

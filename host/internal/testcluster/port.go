@@ -22,7 +22,8 @@ type port struct {
 
 func reservePort(ctx context.Context) (p *port, err error) {
 	for range 200 {
-		if p, err = reserve(ctx, fmt.Sprintf("127.0.0.1:%d", firstPort+rand.N(lastPort-firstPort+1))); err == nil {
+		p, err = reserve(ctx, fmt.Sprintf("127.0.0.1:%d", firstPort+rand.N(lastPort-firstPort+1)))
+		if err == nil {
 			return p, nil
 		}
 	}

@@ -35,10 +35,12 @@ func StartPrometheus(ctx context.Context, targets ...string) (*Prometheus, error
 		return nil, err
 	}
 	p := &Prometheus{}
-	if p.port, err = reservePort(ctx); err != nil {
+	p.port, err = reservePort(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if p.group, err = newGroup(); err != nil {
+	p.group, err = newGroup()
+	if err != nil {
 		return nil, errors.Join(err, p.port.release())
 	}
 	p.URL = "http://" + p.port.address

@@ -40,7 +40,7 @@ var officialReleases = releases{
 
 // fetch downloads a program to target, and checks it against the checksum that
 // is published beside it. It may leave files in target's folder if it fails.
-// Kubernetes is the version, for any program but etcd.
+// kubernetes is the version to download, and is ignored for etcd.
 func (r releases) fetch(ctx context.Context, kubernetes, name, target string) error {
 	if r.os != "linux" && name != kubectl {
 		return fmt.Errorf("the servers are released only for Linux, not for %s", r.os)
@@ -98,6 +98,15 @@ func checksumOf(file, checksums string) (string, bool) {
 	return "", false
 }
 
+// ReadURL returns the body of the response to a GET request, which must have status 200.
+func ReadURL(ctx context.Context, url string) (content []byte, err error) {
+	err = get(ctx, url, func(body io.Reader) error {
+		content, err = io.ReadAll(body)
+		return err
+	})
+	return content, err
+}
+
 func get(ctx context.Context, url string, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
 	if err != nil {
@@ -139,7 +148,8 @@ func extract(archive, member, target string) error {
 }
 
 func saveProgram(target string, content io.Reader) error {
-	file, err := os.OpenFile(target, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o700) //nolint:gosec // It has to be executable.
+	//nolint:gosec // The program has to be executable.
+	file, err := os.OpenFile(target, os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o700)
 	if err != nil {
 		return err
 	}

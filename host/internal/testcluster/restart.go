@@ -10,14 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// CodeLost is the Code of a write that the API server did not live to answer. It
-// may have been stored.
+// CodeLost is the Code of a write that the API server was killed before answering. The
+// write may have been stored.
 const CodeLost = -1
 
 // RestartAPIServer kills the API server, starts another at the same address, and
 // returns once that is ready. Every watch breaks, and most have to list again.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error {
-	old := c.withdraw(apiServer)
+	old := c.unmonitor(apiServer)
 	if old == nil {
 		return errors.New("the API server is being restarted already")
 	}
@@ -38,7 +38,7 @@ func (c *Cluster) RestartAPIServer(ctx context.Context) error {
 // whose connection broke. A new kwok looks at every pod afresh, except one that the
 // old had stopped and not yet deleted.
 func (c *Cluster) restartKubelets(ctx context.Context) error {
-	old := c.withdraw(kwok)
+	old := c.unmonitor(kwok)
 	if old == nil {
 		return nil
 	}
@@ -64,8 +64,8 @@ func (c *Cluster) restartKubelets(ctx context.Context) error {
 	return c.startComponent(kwok, old.cmd.Path, old.cmd.Args[1:]...)
 }
 
-// withdraw returns a component, if there is one, whose end Err then ignores.
-func (c *Cluster) withdraw(name string) *Process {
+// unmonitor removes a component, so that Err ignores its exit, and returns the component or nil.
+func (c *Cluster) unmonitor(name string) *Process {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	i := slices.IndexFunc(c.components, func(p *Process) bool { return p.name == name })

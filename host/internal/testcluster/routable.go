@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"io"
-	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -46,15 +45,8 @@ func InstallRoutable(ctx context.Context, progress io.Writer) (string, error) {
 }
 
 func (i *installer) routablePrograms(ctx context.Context) (map[string]string, error) {
-	paths := map[string]string{}
-	for _, names := range [][]string{{etcd}, {kubectl}, {apiServer, controllerManager, scheduler, kubelet}} {
-		found, err := i.find(ctx, names...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(paths, found)
-	}
-	return paths, nil
+	servers := []string{apiServer, controllerManager, scheduler, kubelet}
+	return i.findGroups(ctx, []string{etcd}, []string{kubectl}, servers)
 }
 
 // StartRoutable starts a control plane for a real kubelet to join, and for its
@@ -88,8 +80,8 @@ func (c *Cluster) startRoutable(ctx context.Context, network Network) error {
 	}); err != nil {
 		return err
 	}
-	// No pod starts without this, as it is part of the service account's volume.
-	return c.await(ctx, "the controllers", func(ctx context.Context) error {
+	// No pod starts without this ConfigMap, as it is part of the service account's volume.
+	return c.Await(ctx, "the controllers", func(ctx context.Context) error {
 		_, err := c.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).
 			Get(ctx, "kube-root-ca.crt", metav1.GetOptions{})
 		return err

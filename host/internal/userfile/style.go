@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// YAML writes a JSON value as a person would write it in YAML, with its fields
+// YAML writes a JSON value as a user would write it in YAML, with its fields
 // in their order and a line for each element of a list of objects.
 func YAML(value []byte) ([]byte, error) {
 	node, err := styled(value, 0)

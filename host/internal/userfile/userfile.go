@@ -1,4 +1,4 @@
-// Package userfile reads the YAML and JSON files that people hand to Tack, as
+// Package userfile reads the YAML and JSON files that users give to Tack, as
 // editors and shells really save them: in UTF-8, or in UTF-16 with a byte order
 // mark, with any line ending, and with several documents.
 //
@@ -56,7 +56,8 @@ func Bytes(path string, stdin io.Reader, limit int64) ([]byte, error) {
 // order mark and Unix line endings.
 func Text(path string, stdin io.Reader) (name string, content []byte, err error) {
 	name = displayName(path, stdin)
-	if content, err = Bytes(path, stdin, MaxBytes); err != nil {
+	content, err = Bytes(path, stdin, MaxBytes)
+	if err != nil {
 		return name, nil, err
 	}
 	content, err = toUTF8(name, content)

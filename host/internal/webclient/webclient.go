@@ -60,9 +60,9 @@ func (b body) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Cause says why a request failed in words that are the same for each repeat,
-// so that a repeat costs no write. That leaves out local ports and URLs, which
-// may also carry credentials.
+// Cause says why a request failed. The text is the same each time the failure repeats,
+// so that a repeat causes no status write. The text therefore leaves out local ports,
+// and URLs, which may also carry credentials.
 func Cause(err error) string {
 	if errors.Is(err, ErrBroken) {
 		return ErrBroken.Error()

@@ -40,8 +40,8 @@ func TestTheSchema(t *testing.T) {
 	}
 	validate := func(hook abi.Hook, request []byte, response string) error {
 		var document any
-		err := json.Unmarshal(fmt.Appendf(nil, `{"hook": %q, "request": %s, "response": %s}`, hook, request, response), &document)
-		if err != nil {
+		encoded := fmt.Appendf(nil, `{"hook": %q, "request": %s, "response": %s}`, hook, request, response)
+		if err := json.Unmarshal(encoded, &document); err != nil {
 			t.Fatal(err)
 		}
 		return resolved.Validate(document)

@@ -17,7 +17,7 @@ var harmless = map[string]func(was, now any) bool{
 	"enum":     func(was, now any) bool { return now == nil || was != nil && subset(was, now) },
 	"required": func(was, now any) bool { return subset(now, was) },
 
-	// There is no telling whether one of these allows all that another did.
+	// The check cannot tell whether a new value of these facts allows everything that the old value did.
 	"pattern": dropped, "format": dropped, "multipleOf": dropped, "uniqueItems": dropped,
 	"exclusiveMinimum": dropped, "exclusiveMaximum": dropped,
 	"allOf": dropped, "anyOf": dropped, "oneOf": dropped, "not": dropped,

@@ -111,7 +111,8 @@ func jsonNames(pkg *types.Package) map[string]string {
 	for _, name := range pkg.Scope().Names() {
 		fields, ok := pkg.Scope().Lookup(name).Type().Underlying().(*types.Struct)
 		for i := 0; ok && i < fields.NumFields(); i++ {
-			names[name+"."+fields.Field(i).Name()], _, _ = strings.Cut(reflect.StructTag(fields.Tag(i)).Get("json"), ",")
+			tag := reflect.StructTag(fields.Tag(i)).Get("json")
+			names[name+"."+fields.Field(i).Name()], _, _ = strings.Cut(tag, ",")
 		}
 	}
 	return names

@@ -1,6 +1,6 @@
 // Command apicheck fails if the public Go API or a CRD has changed in a way that
 // breaks its users. It compares them with a baseline, which is plain text so that
-// a review can see what a new one gives up. Additions pass.
+// a review can see which promises a new baseline drops. Additions are allowed.
 package main
 
 import (
@@ -65,7 +65,7 @@ func check(file string, present api) error {
 	return err
 }
 
-// replace records a new baseline, and says which promises it gives up.
+// replace records a new baseline, and prints the promises that the new baseline drops.
 func replace(file string, present api, out io.Writer) error {
 	broken, err := compare(file, present)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

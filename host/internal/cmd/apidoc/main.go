@@ -23,7 +23,8 @@ const preamble = `<!-- Generated from host/api/v1alpha1 by "make generate". Do n
 
 # API reference
 
-Group and version ` + "`apps.tack.dev/v1alpha1`" + `. A field in **bold** is required. Types without a link are Kubernetes' own.
+Group and version ` + "`apps.tack.dev/v1alpha1`" + `. ` +
+	`A field in **bold** is required. Types without a link are Kubernetes' own.
 
 `
 
@@ -43,7 +44,7 @@ func main() {
 // reference holds the package's types, and the page so far.
 type reference struct {
 	types map[string]*doc.Type
-	// queue lists the types to describe, each after the first that mentions it.
+	// queue lists the types to describe, in the order in which the page first mentions them.
 	queue []string
 	page  bytes.Buffer
 }
@@ -56,7 +57,8 @@ func read() (*reference, error) {
 	positions := token.NewFileSet()
 	files := make([]*ast.File, len(names))
 	for i, name := range names {
-		if files[i], err = parser.ParseFile(positions, name, nil, parser.ParseComments); err != nil {
+		files[i], err = parser.ParseFile(positions, name, nil, parser.ParseComments)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -66,7 +68,8 @@ func read() (*reference, error) {
 	}
 	r := &reference{types: map[string]*doc.Type{}}
 	for _, t := range all.Types {
-		if r.types[t.Name] = t; strings.Contains(t.Doc, "+kubebuilder:object:root") && !strings.HasSuffix(t.Name, "List") {
+		r.types[t.Name] = t
+		if strings.Contains(t.Doc, "+kubebuilder:object:root") && !strings.HasSuffix(t.Name, "List") {
 			r.queue = append(r.queue, t.Name)
 		}
 	}
@@ -81,7 +84,8 @@ func (r *reference) markdown() []byte {
 	}
 	for _, kind := range kinds {
 		next := len(r.queue)
-		for r.section("##", kind); next < len(r.queue); next++ {
+		r.section("##", kind)
+		for ; next < len(r.queue); next++ {
 			r.section("###", r.queue[next])
 		}
 	}

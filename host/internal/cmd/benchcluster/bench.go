@@ -57,7 +57,8 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.api, err = dynamic.NewForConfig(b.cluster.Config); err == nil {
+	b.api, err = dynamic.NewForConfig(b.cluster.Config)
+	if err == nil {
 		err = b.cluster.AddNodes(ctx, nodes(count)...)
 	}
 	if err != nil {
@@ -82,7 +83,7 @@ func (b *bench) say(format string, args ...any) {
 	fmt.Fprintf(os.Stderr, "%4.0f s  %s\n", time.Since(b.started).Seconds(), fmt.Sprintf(format, args...))
 }
 
-// await asks until the answer is yes, or the contender or the cluster has ended.
+// await polls done until it returns true, or until the contender or the cluster has exited.
 func (b *bench) await(ctx context.Context, c *contender, what string, done func(context.Context) (bool, error)) error {
 	err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, patience, true,
 		func(ctx context.Context) (bool, error) {
@@ -97,7 +98,7 @@ func (b *bench) await(ctx context.Context, c *contender, what string, done func(
 	return nil
 }
 
-// pause lets time pass, where that is what is measured.
+// pause sleeps. It is only for measurements that cover a fixed time.
 func pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():

@@ -21,7 +21,7 @@ func TestRowsArePickedByName(t *testing.T) {
 }
 
 func TestEveryWriteButTheLeaseCounts(t *testing.T) {
-	spent, _ := tally([]testcluster.Write{
+	spent, _ := countWrites([]testcluster.Write{
 		{Verb: "update", Resource: "leases", Code: 200},
 		{Verb: "create", Resource: "events", Code: 201},
 		{Verb: "create", Resource: "pods", DryRun: true, Code: 409},

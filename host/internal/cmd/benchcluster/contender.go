@@ -17,10 +17,10 @@ const (
 // contender is a process that runs workloads, with no limit on its requests.
 type contender struct {
 	name string
-	// user is its name in the audit log.
+	// user is the contender's name in the audit log.
 	user    string
 	process *testcluster.Process
-	// pprof is where it serves profiles, if they are wanted.
+	// pprof is the address at which the contender serves profiles, or empty.
 	pprof string
 
 	statefulSet *kind
@@ -34,7 +34,8 @@ func (b *bench) startTack(ctx context.Context, flags ...string) (*contender, err
 	}
 	c := &contender{name: "tack", user: user.Name, statefulSet: tackStatefulSet}
 	if b.profiles != "" {
-		if c.pprof, err = b.cluster.ReserveAddress(ctx); err != nil {
+		c.pprof, err = b.cluster.ReserveAddress(ctx)
+		if err != nil {
 			return nil, err
 		}
 		flags = append(flags, "--pprof-bind-address", c.pprof)

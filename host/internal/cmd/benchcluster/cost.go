@@ -16,8 +16,8 @@ import (
 	"tack.dev/tack/host/internal/testcluster"
 )
 
-// aftermath is how long the meters run on after the work, for events and status
-// that trail it.
+// aftermath is how long measuring continues after the work is done, to include
+// late events and status writes.
 const aftermath = time.Second
 
 // usage is what the kernel has counted for a process.
@@ -37,7 +37,7 @@ func readUsage(pid int) (usage, error) {
 	return usage{cpu: stat.CPUTime(), resident: float64(stat.ResidentMemory()) / (1 << 20)}, err
 }
 
-// cost is what some work took of a contender.
+// cost is the resources that a contender spent on some work.
 type cost struct {
 	// cpu and elapsed are in seconds.
 	cpu, elapsed float64
@@ -65,15 +65,15 @@ func (b *bench) measure(ctx context.Context, c *contender, name string, work fun
 	if err := errors.Join(errPause, errUsage, errWrites, endProfiles(), c.process.Err()); err != nil {
 		return cost{}, err
 	}
-	spent, details := tally(writes[len(writesBefore):])
+	spent, details := countWrites(writes[len(writesBefore):])
 	spent.cpu, spent.elapsed = after.cpu-before.cpu, elapsed.Seconds()
 	b.say("%s, %s: %.1f s, %.2f s of CPU, %.0f MiB, %.0f writes%s",
 		name, c.name, spent.elapsed, spent.cpu, after.resident, spent.writes, details)
 	return spent, nil
 }
 
-// tally counts writes, and lists them by sort.
-func tally(writes []testcluster.Write) (spent cost, details string) {
+// countWrites counts the writes, and lists them by verb, resource and outcome.
+func countWrites(writes []testcluster.Write) (spent cost, details string) {
 	sorts := map[string]int{}
 	for _, write := range writes {
 		if write.Resource == "leases" {
@@ -98,7 +98,7 @@ func tally(writes []testcluster.Write) (spent cost, details string) {
 	return spent, list.String()
 }
 
-// median returns the median of each figure. Of two in the middle it is the higher.
+// median returns the median of each figure. For an even count, it takes the higher middle value.
 func median(costs []cost) cost {
 	of := func(figure func(cost) float64) float64 {
 		values := make([]float64, len(costs))

@@ -16,12 +16,12 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// fleet is some like workloads of one contender, in a namespace of their own.
+// fleet is a group of identical workloads that one contender runs in one namespace.
 type fleet struct {
 	*bench
 	owner *contender
 	kind  *kind
-	// size is the number of workloads, and podsEach that of their pods.
+	// size is the number of workloads, and podsEach is the number of pods in each workload.
 	size, podsEach int
 
 	namespace string
@@ -32,7 +32,8 @@ type fleet struct {
 // launch creates a fleet, and waits until it is ready.
 func (b *bench) launch(ctx context.Context, owner *contender, k *kind, size, podsEach int) (f *fleet, err error) {
 	f = &fleet{bench: b, owner: owner, kind: k, size: size, podsEach: podsEach, generation: 1}
-	if f.namespace, err = b.cluster.NewNamespace(ctx, owner.name); err != nil {
+	f.namespace, err = b.cluster.NewNamespace(ctx, owner.name)
+	if err != nil {
 		return nil, err
 	}
 	if err := each(ctx, size, func(ctx context.Context, i int) error {
@@ -50,7 +51,7 @@ func (f *fleet) workloads() dynamic.ResourceInterface {
 	return f.api.Resource(f.kind.resource).Namespace(f.namespace)
 }
 
-// set changes the field at a JSON pointer, and waits until that has been carried out.
+// set changes the field at a JSON pointer, and waits until the change is rolled out.
 func (f *fleet) set(ctx context.Context, path, value string) error {
 	if err := f.patch(ctx, map[string]string{path: value}); err != nil {
 		return err
@@ -83,7 +84,7 @@ func (f *fleet) awaitDone(ctx context.Context) error {
 }
 
 // awaitAll waits until the workloads' status is current and passes a test. It
-// watches, as asking again and again would slow the API server down.
+// watches the workloads, because polling would slow the API server down.
 func (f *fleet) awaitAll(ctx context.Context, state string, test func([]*unstructured.Unstructured) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -105,7 +106,7 @@ func (f *fleet) awaitAll(ctx context.Context, state string, test func([]*unstruc
 	})
 }
 
-// verify asks the pods, so that no figure rests on a controller's own word.
+// verify checks the pods themselves, so that no figure relies on a controller's status alone.
 func (f *fleet) verify(ctx context.Context, image string) error {
 	list, err := f.cluster.Client.CoreV1().Pods(f.namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {

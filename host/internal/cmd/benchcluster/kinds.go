@@ -17,10 +17,10 @@ type fields = map[string]any
 type kind struct {
 	name     string
 	resource schema.GroupVersionResource
-	// spec returns that of a workload with so many pods, of which a tenth may be
+	// spec returns the spec of a workload with the given number of pods, of which a tenth may be
 	// unavailable.
 	spec func(name string, pods int) fields
-	// done reports whether status says that so many pods are updated and ready.
+	// done reports whether the status says that the given number of pods are updated and ready.
 	done func(workload *unstructured.Unstructured, pods int) bool
 }
 
@@ -34,7 +34,8 @@ var (
 		v1alpha1.KindStatefulSet, v1alpha1.GroupVersion.WithResource("statefulsets"), statefulSetSpec, isReady,
 	}
 	tackDaemon = &kind{
-		v1alpha1.KindExtendedDaemonSet, v1alpha1.GroupVersion.WithResource("extendeddaemonsets"), tackDaemonSpec, isReady,
+		v1alpha1.KindExtendedDaemonSet, v1alpha1.GroupVersion.WithResource("extendeddaemonsets"),
+		tackDaemonSpec, isReady,
 	}
 	tackUnited = &kind{
 		v1alpha1.KindUnitedDeployment, v1alpha1.GroupVersion.WithResource("uniteddeployments"), unitedSpec, isReady,

@@ -29,18 +29,18 @@ const (
 	rowWorkloads  = "workloads"
 )
 
-// trial measures some rows, which share what takes long to set up.
-type trial struct {
+// experiment measures several rows that share a slow setup.
+type experiment struct {
 	rows []string
 	run  func(*bench, context.Context) error
 }
 
-var trials = []trial{
+var experiments = []experiment{
 	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
 	{[]string{rowQuota}, (*bench).overQuota},
-	// It leaves its pods behind, so it comes last.
+	// This experiment leaves its pods behind, so it comes last.
 	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
 }
 
@@ -65,17 +65,18 @@ func main() {
 		if o.rounds < 1 || o.idle <= 0 {
 			return errors.New("-rounds and -idle must be above zero")
 		}
-		if o.rows, err = pickRows(*rows); err != nil {
+		o.rows, err = pickRows(*rows)
+		if err != nil {
 			return err
 		}
 		return run(ctx, o)
 	})
 }
 
-// pickRows reads a list of rows. An empty one means all.
+// pickRows reads a list of rows. An empty list means all rows.
 func pickRows(list string) ([]string, error) {
 	var all []string
-	for _, t := range trials {
+	for _, t := range experiments {
 		all = append(all, t.rows...)
 	}
 	picked := strings.Fields(strings.ReplaceAll(list, ",", " "))
@@ -97,7 +98,7 @@ func run(ctx context.Context, o options) (err error) {
 	}
 	// What was measured before a failure is still worth printing.
 	defer func() { err = errors.Join(err, b.table.print(os.Stdout), b.cluster.Stop()) }()
-	for _, t := range trials {
+	for _, t := range experiments {
 		if slices.ContainsFunc(t.rows, o.wants) {
 			if err := t.run(b, ctx); err != nil {
 				return err

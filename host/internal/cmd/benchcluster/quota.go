@@ -51,7 +51,7 @@ func (b *bench) growthOverQuota(ctx context.Context, c *contender) (float64, err
 		return 0, err
 	}
 	before, err := readUsage(c.process.PID())
-	if err = errors.Join(err, f.patch(ctx, map[string]string{"/spec/replicas": "100000"})); err != nil {
+	if err := errors.Join(err, f.patch(ctx, map[string]string{"/spec/replicas": "100000"})); err != nil {
 		return 0, err
 	}
 	peak, end := before.resident, time.Now().Add(b.idle)

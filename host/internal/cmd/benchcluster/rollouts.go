@@ -133,7 +133,7 @@ func (f *fleet) rollOnce(ctx context.Context, name string) (cost, error) {
 	return spent, f.verify(ctx, image)
 }
 
-// rollUnder is roll with a bundled plugin, which is compiled before the meters run.
+// rollUnder is roll with a bundled plugin, which is compiled before measuring starts.
 func (f *fleet) rollUnder(ctx context.Context, name string) (cost, error) {
 	if err := f.install(ctx, f.owner, name); err != nil {
 		return cost{}, err
@@ -149,7 +149,7 @@ func (b *bench) plugins() dynamic.ResourceInterface {
 	return b.api.Resource(v1alpha1.GroupVersion.WithResource("plugins"))
 }
 
-// install makes a Plugin of a bundled module, and waits until it serves.
+// install creates a Plugin for a bundled module, and waits until the Plugin is ready.
 func (b *bench) install(ctx context.Context, tack *contender, name string) error {
 	if _, err := b.plugins().Create(ctx, &unstructured.Unstructured{Object: fields{
 		"apiVersion": v1alpha1.GroupVersion.String(), "kind": "Plugin",

@@ -16,8 +16,8 @@ const rest = 20 * time.Second
 // pair is a figure for each contender.
 type pair struct{ tack, native float64 }
 
-// standing has both contenders keep 50 workloads of two pods, and measures what
-// else than a rollout does to them.
+// standing has both contenders keep 50 workloads of two pods, and measures what they
+// cost at rest, beside unrelated pods, and as other workloads come and go.
 func (b *bench) standing(ctx context.Context) error {
 	tack, err := b.startTack(ctx, "--leader-elect")
 	if err != nil {
@@ -38,7 +38,8 @@ func (b *bench) standing(ctx context.Context) error {
 		}
 	}
 	s := &standing{bench: b, tack: tack, native: native}
-	if s.start, err = s.memoryAtRest(ctx); err != nil {
+	s.start, err = s.memoryAtRest(ctx)
+	if err != nil {
 		return err
 	}
 	for _, step := range []struct {

@@ -17,17 +17,22 @@ type line struct {
 
 type table []line
 
+// add adds a figure whose target is a fixed limit.
+func (t *table) add(row, figure string, tack, native float64, target string, met bool) {
+	*t = append(*t, line{row, figure, format(tack), format(native), target, met})
+}
+
 // atMost adds a figure that must not be above a limit.
 func (t *table) atMost(row, figure string, tack, native, limit float64) {
-	*t = append(*t, line{row, figure, fmt.Sprintf("%.4g", round(tack)), fmt.Sprintf("%.4g", round(native)), fmt.Sprint("at most ", limit), tack <= limit})
+	t.add(row, figure, tack, native, fmt.Sprint("at most ", limit), tack <= limit)
 }
 
 // under adds a figure that must be below a limit.
 func (t *table) under(row, figure string, tack, native, limit float64) {
-	*t = append(*t, line{row, figure, fmt.Sprintf("%.4g", round(tack)), fmt.Sprintf("%.4g", round(native)), fmt.Sprint("under ", limit), tack < limit})
+	t.add(row, figure, tack, native, fmt.Sprint("under ", limit), tack < limit)
 }
 
-// against adds a figure that may be so many times a baseline.
+// against adds a figure that may be at most limit times a baseline.
 func (t *table) against(row, figure string, tack, native float64, baseline string, base, limit float64) {
 	*t = append(*t, line{
 		row, figure, fmt.Sprintf("%.2f (%.2fx)", tack, tack/base), fmt.Sprintf("%.2f", native),
@@ -35,8 +40,8 @@ func (t *table) against(row, figure string, tack, native float64, baseline strin
 	})
 }
 
-// beside adds a figure that may be so many times the same one alone, and that
-// Kubernetes has no counterpart of.
+// beside adds a figure that may be at most limit times the figure measured
+// without neighbours. Kubernetes has no counterpart of such a figure.
 func (t *table) beside(row, figure string, tack, alone, limit float64) {
 	*t = append(*t, line{
 		row, figure, fmt.Sprintf("%.2f (%.2fx)", tack, tack/alone), "-",
@@ -44,21 +49,22 @@ func (t *table) beside(row, figure string, tack, alone, limit float64) {
 	})
 }
 
-// growth is a figure before and after something.
+// growth is a figure before and after the load increases.
 type growth struct{ from, to float64 }
 
 func (g growth) String() string {
-	return fmt.Sprintf("%.4g to %.4g (%.2fx)", round(g.from), round(g.to), g.to/g.from)
+	return fmt.Sprintf("%s to %s (%.2fx)", format(g.from), format(g.to), g.to/g.from)
 }
 
-// grows adds a figure that may grow so many times.
+// grows adds a figure that may grow by at most a factor of limit.
 func (t *table) grows(row, figure string, tack, native growth, limit float64) {
 	*t = append(*t, line{
 		row, figure, tack.String(), native.String(), fmt.Sprintf("at most %gx", limit), tack.to <= limit*tack.from,
 	})
 }
 
-func round(x float64) float64 { return math.Round(100*x) / 100 }
+// format rounds a figure to two decimals and at most four digits.
+func format(x float64) string { return fmt.Sprintf("%.4g", math.Round(100*x)/100) }
 
 func (t *table) print(out io.Writer) error {
 	if len(*t) == 0 {

@@ -22,10 +22,7 @@ func daemonScenes() []scene {
 }
 
 func startAgent(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+agentName, v1alpha1.LabelExtendedDaemonSet); err != nil {
-		return err
-	}
-	if err := s.run(ctx, "kubectl", "apply", "-f", agentManifest); err != nil {
+	if err := s.deploy(ctx, agentManifest, agentName, v1alpha1.LabelExtendedDaemonSet); err != nil {
 		return err
 	}
 	if _, err := followAgent(ctx, s, v1alpha1.StateRunning); err != nil {
@@ -47,11 +44,7 @@ func failCanary(ctx context.Context, s *stage) error {
 	}
 	s.screen.Say(screen.Yellow, indent+status.Rollout.Reason)
 
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
-	spared := neverTouched(history)
+	spared := neverTouched(sinceStart())
 	if len(spared) != agentNodes-1 {
 		return fmt.Errorf("%d pods were touched, want only the canary node's", agentNodes-len(spared))
 	}

@@ -23,7 +23,7 @@ type scene struct {
 // sceneTimeout is generous, as it only has to end a demo that is stuck.
 const sceneTimeout = 3 * time.Minute
 
-// scenes returns them in the order in which they play.
+// scenes returns all scenes in the order in which they play.
 func scenes() []scene {
 	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
 }

@@ -29,13 +29,10 @@ func networkScenes() []scene {
 }
 
 func startNetwork(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+networkName, "app"); err != nil {
+	if err := s.deploy(ctx, networkManifest, networkName, "app"); err != nil {
 		return err
 	}
-	if err := s.run(ctx, "kubectl", "apply", "-f", networkManifest); err != nil {
-		return err
-	}
-	if _, err := followNetwork(ctx, s, networkIsWell); err != nil {
+	if _, err := followNetwork(ctx, s, networkIsHealthy); err != nil {
 		return err
 	}
 	s.checked("All %d nodes run v1.", agentNodes)
@@ -53,11 +50,7 @@ func loseNode(ctx context.Context, s *stage) error {
 	if err := errors.Join(err, outage.Stop()); err != nil {
 		return err
 	}
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
-	lost, spared := outage.Lost(), neverTouched(history)
+	lost, spared := outage.Lost(), neverTouched(sinceStart())
 	if len(lost) != 1 || len(spared) != agentNodes-1 {
 		return fmt.Errorf("nodes %v were lost and %d pods touched, want one of each", lost, agentNodes-len(spared))
 	}
@@ -70,7 +63,7 @@ func stopAndUndo(ctx context.Context, s *stage, image string, outage *testcluste
 	if err := s.run(ctx, "kubectl", "set", "image", "ds/"+networkName, networkName+"="+image); err != nil {
 		return err
 	}
-	// Waiting for the new pod to be ready shows that this does not free the budget.
+	// Waiting for the new pod to be ready shows that a ready pod does not free the budget.
 	stopped, err := followNetwork(ctx, s, func(n network) bool {
 		return len(outage.Lost()) > 1 ||
 			n.state.Type == v1alpha1.ConditionStalled && n.state.Reason == v1alpha1.ReasonNodesLost && n.pods.allReady()
@@ -85,22 +78,22 @@ func stopAndUndo(ctx context.Context, s *stage, image string, outage *testcluste
 	if err := s.run(ctx, "tack", "rollout", "undo", "ds/"+networkName); err != nil {
 		return err
 	}
-	_, err = followNetwork(ctx, s, networkIsWell)
+	_, err = followNetwork(ctx, s, networkIsHealthy)
 	return err
 }
 
-// network is how the daemon stands at one moment.
+// network is the state of the DaemonSet and the nodes at one moment.
 type network struct {
 	state      *metav1.Condition
 	pods       snapshot
 	readyNodes int
 }
 
-func networkIsWell(n network) bool {
+func networkIsHealthy(n network) bool {
 	return n.state.Type == v1alpha1.ConditionReady && n.readyNodes == agentNodes && n.pods.settledOn("v1", agentNodes)
 }
 
-// followNetwork follows the daemon until it passes a test.
+// followNetwork follows the daemon until done returns true.
 func followNetwork(ctx context.Context, s *stage, done func(network) bool) (n network, err error) {
 	err = s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		api := s.playground.Client

@@ -77,23 +77,24 @@ func (r *recorder) consume(events <-chan watch.Event) error {
 	return errors.New("the watch has ended")
 }
 
-// history returns every state so far, oldest first. There is at least one.
+// history returns every state so far, oldest first. The history is never empty.
 func (r *recorder) history() ([]snapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clip(r.snapshots), r.err
 }
 
-// mark returns a function that gives the history from the present state on.
-func (r *recorder) mark() func() ([]snapshot, error) {
-	before, _ := r.history() // The error stays, to be returned later.
-	return func() ([]snapshot, error) {
-		history, err := r.history()
-		return history[len(before)-1:], err
+// mark returns a function that gives the history from the present state on. Call
+// that function after stage.follow, which reports a broken watch.
+func (r *recorder) mark() func() []snapshot {
+	before, _ := r.history()
+	return func() []snapshot {
+		history, _ := r.history()
+		return history[len(before)-1:]
 	}
 }
 
-// live asks the API server, which the watch may trail.
+// live reads the pods from the API server, because the watch may be behind.
 func (r *recorder) live(ctx context.Context) (snapshot, error) {
 	list, err := r.list(ctx)
 	if err != nil {

@@ -79,18 +79,17 @@ func (s snapshot) sizes() map[string]int {
 	return sizes
 }
 
-// settledOn reports whether there are just so many pods, all ready on a version.
+// settledOn reports whether there are exactly replicas pods, all ready on a version.
 func (s snapshot) settledOn(version string, replicas int) bool {
-	return len(s) == replicas && !slices.ContainsFunc(s, func(p pod) bool {
-		return p.version != version || !p.ready || p.terminating
-	})
+	onOtherVersion := func(p pod) bool { return p.version != version }
+	return len(s) == replicas && s.allReady() && !slices.ContainsFunc(s, onOtherVersion)
 }
 
 func (s snapshot) allReady() bool {
 	return !slices.ContainsFunc(s, func(p pod) bool { return !p.ready || p.terminating })
 }
 
-// neverTouched returns the pods that are in every state as they were at first.
+// neverTouched returns the pods that are unchanged throughout the history.
 func neverTouched(history []snapshot) snapshot {
 	spared := slices.Clone(history[0])
 	for _, pods := range history {
@@ -101,7 +100,7 @@ func neverTouched(history []snapshot) snapshot {
 
 // rolledInTurn returns the order in which rows began to change, or an error if
 // two were ever in flux at once. A row is in flux unless it has as many pods as
-// at first, all ready and on one version. Pods on their way out do not count.
+// at first, all ready and on one version. Terminating pods do not count.
 func rolledInTurn(history []snapshot) ([]string, error) {
 	sizes := history[0].sizes()
 	var order []string

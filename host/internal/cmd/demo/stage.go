@@ -7,11 +7,10 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/screen"
+	"tack.dev/tack/host/internal/stored"
 	"tack.dev/tack/host/internal/testcluster/playground"
 )
 
@@ -26,16 +25,12 @@ type stage struct {
 	playground *playground.Playground
 	client     client.Client
 	screen     *screen.Screen
-	// pods are those of the workload on show.
+	// pods records the pods of the workload that is being shown.
 	pods *recorder
 }
 
 func newStage(p *playground.Playground, out *screen.Screen) (*stage, error) {
-	scheme := runtime.NewScheme()
-	if err := v1alpha1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	c, err := client.New(p.Config, client.Options{Scheme: scheme})
+	c, err := client.New(p.Config, client.Options{Scheme: stored.NewScheme()})
 	return &stage{playground: p, client: c, screen: out}, err
 }
 
@@ -76,11 +71,15 @@ func (s *stage) get(ctx context.Context, name string, into client.Object) error 
 	return s.client.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: name}, into)
 }
 
-// watch puts a workload's pods on show, in one row for each value of a label.
-func (s *stage) watch(ctx context.Context, selector, rowLabel string) (err error) {
+// deploy applies the manifest of a workload whose pods have the label app=name. The
+// stage then shows those pods, in one row for each value of rowLabel.
+func (s *stage) deploy(ctx context.Context, manifest, name, rowLabel string) (err error) {
 	s.stopWatching()
-	s.pods, err = record(ctx, s.playground.Client, selector, rowLabel)
-	return err
+	s.pods, err = record(ctx, s.playground.Client, "app="+name, rowLabel)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx, "kubectl", "apply", "-f", manifest)
 }
 
 func (s *stage) stopWatching() {
@@ -89,8 +88,8 @@ func (s *stage) stopWatching() {
 	}
 }
 
-// follow draws the pods, over a line of status, until look says that it is done.
-// look is given the pods as they are drawn.
+// follow draws the pods, over a line of status, until look reports done. look is
+// given the pods as they are drawn. follow fails if the watch on the pods has broken.
 func (s *stage) follow(ctx context.Context, look func(snapshot) (status string, done bool, err error)) error {
 	defer s.screen.Keep()
 	for {

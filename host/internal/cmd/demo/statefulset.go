@@ -18,7 +18,7 @@ const (
 	dbManifest = "examples/statefulset.yaml"
 	dbName     = "db"
 	dbReplicas = 3
-	// dbPrimary is the pod that would go first without a plugin.
+	// dbPrimary is the pod that would be updated first without a plugin.
 	dbPrimary = "db-2"
 	// dbCrash is a version that the simulated nodes crash.
 	dbCrash = "v3-crash"
@@ -32,11 +32,8 @@ func statefulSetScenes() []scene {
 }
 
 func updateLeaderLast(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+dbName, appsv1.StatefulSetPodNameLabel); err != nil {
-		return err
-	}
 	// The pods start while the plugin compiles.
-	if err := s.run(ctx, "kubectl", "apply", "-f", dbManifest); err != nil {
+	if err := s.deploy(ctx, dbManifest, dbName, appsv1.StatefulSetPodNameLabel); err != nil {
 		return err
 	}
 	if err := s.install(ctx, "leader-last"); err != nil {
@@ -56,7 +53,7 @@ func updateLeaderLast(ctx context.Context, s *stage) error {
 	if _, err := settleDB(ctx, s, "v2", v1alpha1.ReasonAvailable); err != nil {
 		return err
 	}
-	order, err := updatedInPlace(sinceStart, "v2")
+	order, err := updatedInPlace(sinceStart(), "v2")
 	if err != nil {
 		return err
 	}
@@ -83,7 +80,7 @@ func abortCanary(ctx context.Context, s *stage) error {
 	}
 	s.screen.Say(screen.Yellow, indent+db.Status.Rollout.Reason)
 
-	canaries, err := updatedInPlace(sinceStart, dbCrash)
+	canaries, err := updatedInPlace(sinceStart(), dbCrash)
 	switch {
 	case err != nil:
 		return err
@@ -99,7 +96,7 @@ func abortCanary(ctx context.Context, s *stage) error {
 // settleDB follows the set until all its pods are ready on a version, and its
 // Ready condition has that reason.
 func settleDB(ctx context.Context, s *stage, version, reason string) (db *v1alpha1.StatefulSet, err error) {
-	// The watch can trail the status, and show the pods as they were before.
+	// The watch can be behind the status, and show the pods as they were before.
 	err = s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		db = &v1alpha1.StatefulSet{}
 		if err := s.get(ctx, dbName, db); err != nil {
@@ -120,11 +117,7 @@ func settleDB(ctx context.Context, s *stage, version, reason string) (db *v1alph
 
 // updatedInPlace returns the pods in the order in which they got a version, or an
 // error if one was replaced or two were down at once.
-func updatedInPlace(recorded func() ([]snapshot, error), version string) ([]string, error) {
-	history, err := recorded()
-	if err != nil {
-		return nil, err
-	}
+func updatedInPlace(history []snapshot, version string) ([]string, error) {
 	var order []string
 	for _, pods := range history {
 		if len(pods) != dbReplicas || slices.ContainsFunc(pods, func(p pod) bool { return p.terminating }) {

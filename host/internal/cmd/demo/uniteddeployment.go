@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/internal/screen"
 )
 
-// These follow from the manifest.
+// These values must match the manifest.
 const (
 	webManifest = "examples/united-deployment.yaml"
 	webName     = "web"
@@ -46,10 +46,7 @@ func installPlugins(ctx context.Context, s *stage) error {
 }
 
 func spread(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+webName, v1alpha1.LabelSubsetName); err != nil {
-		return err
-	}
-	if err := s.run(ctx, "kubectl", "apply", "-f", webManifest); err != nil {
+	if err := s.deploy(ctx, webManifest, webName, v1alpha1.LabelSubsetName); err != nil {
 		return err
 	}
 	if err := settle(ctx, s, "v1"); err != nil {
@@ -85,20 +82,13 @@ func hold(ctx context.Context, s *stage) error {
 		case !holding && !heldSince.IsZero():
 			return false, fmt.Errorf("the workload stopped holding: %s", describe(web))
 		}
-		history, err := sinceStart()
-		if err != nil {
-			return false, err
-		}
-		return holding && time.Since(heldSince) > holdTime, untouched(history)
+		return holding && time.Since(heldSince) > holdTime, untouched(sinceStart())
 	}); err != nil {
 		return err
 	}
 	s.screen.Say(screen.Yellow, indent+strategy.Message)
 
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
+	history := sinceStart()
 	live, err := s.pods.live(ctx)
 	if err != nil {
 		return err
@@ -130,11 +120,7 @@ func rollInTurn(ctx context.Context, s *stage, version string, start func() erro
 	if err := settle(ctx, s, version); err != nil {
 		return err
 	}
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
-	order, err := rolledInTurn(history)
+	order, err := rolledInTurn(sinceStart())
 	if err != nil {
 		return err
 	}
@@ -187,7 +173,8 @@ func describe(web *v1alpha1.UnitedDeployment) string {
 	default:
 		status = "Waiting for pods"
 	}
-	if c := meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Status != metav1.ConditionTrue {
+	c := meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady)
+	if c != nil && c.Status != metav1.ConditionTrue {
 		status += fmt.Sprintf(": %s=%s, %s", c.Type, c.Status, c.Reason)
 	}
 	return status

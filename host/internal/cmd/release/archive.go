@@ -59,8 +59,8 @@ func folderOf(name string, paths []string) ([]entry, error) {
 	return entries, nil
 }
 
-// archives writes one for each program, and then the checksums of everything in
-// the folder. Each has the image's plugins, for "tack explain" and "tack simulate".
+// archives writes an archive for each program, and then the checksums of everything in
+// the folder. Each archive has the image's plugins, for "tack explain" and "tack simulate".
 func (r *release) archives(plugins []string) error {
 	modules, err := folderOf("tack-plugins/", plugins)
 	if err != nil {

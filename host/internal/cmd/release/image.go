@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/pem"
 	"fmt"
@@ -57,7 +58,7 @@ func (r *release) image(ctx context.Context, plugins []string, repository string
 	if repository == "" {
 		return nil
 	}
-	err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	err = remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
 	if err != nil {
 		return fmt.Errorf("push %s, with the credentials of 'docker login': %w", tag, err)
 	}
@@ -69,10 +70,8 @@ func (r *release) image(ctx context.Context, plugins []string, repository string
 }
 
 func (r *release) tag(repository string) (name.Tag, error) {
-	if repository == "" {
-		repository = localRepository
-	}
-	// Strictly, so that a name with no registry does not go to a default one.
+	repository = cmp.Or(repository, localRepository)
+	// Strict validation keeps a name with no registry from going to a default registry.
 	tag, err := name.NewTag(repository+":"+r.version, name.StrictValidation)
 	if err != nil {
 		return tag, fmt.Errorf("%s:%s cannot name an image; give PUSH as REGISTRY/NAME, with no tag: %w",

@@ -114,7 +114,8 @@ func TestOneTagServesEachPlatformItsOwnImage(t *testing.T) {
 			t.Errorf("for %s, the program is %q, the plugin %q and the user %q",
 				arch, files["bin/tack"], files["plugins/waves.wasm"], config.Config.User)
 		}
-		if !x509.NewCertPool().AppendCertsFromPEM([]byte(strings.TrimPrefix(files["etc/ssl/certs/ca-certificates.crt"], "644 "))) {
+		authorities := strings.TrimPrefix(files["etc/ssl/certs/ca-certificates.crt"], "644 ")
+		if !x509.NewCertPool().AppendCertsFromPEM([]byte(authorities)) {
 			t.Error("the image trusts no authority")
 		}
 	}

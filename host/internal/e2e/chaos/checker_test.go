@@ -128,14 +128,14 @@ func (w *workload) check(own []*corev1.Pod) error {
 	for _, pod := range own {
 		subset := pod.Labels[v1alpha1.LabelSubsetName]
 		subsets[subset] = append(subsets[subset], pod)
-		slot := subset + pod.Name[strings.LastIndex(pod.Name, "-"):]
+		member := subset + pod.Name[strings.LastIndex(pod.Name, "-"):]
 		if w.daemon {
-			slot = daemon.NodeOf(pod)
+			member = daemon.NodeOf(pod)
 		}
-		if other, ok := taken[slot]; ok && pods.IsActive(pod) {
-			return fmt.Errorf("%s has two pods, %s and %s", slot, other, pod.Name)
+		if other, ok := taken[member]; ok && pods.IsActive(pod) {
+			return fmt.Errorf("%s has two pods, %s and %s", member, other, pod.Name)
 		} else if pods.IsActive(pod) {
-			taken[slot] = pod.Name
+			taken[member] = pod.Name
 		}
 		for _, status := range pod.Status.ContainerStatuses {
 			if int(status.RestartCount) > w.version {
@@ -153,7 +153,7 @@ func (w *workload) check(own []*corev1.Pod) error {
 			return fmt.Errorf("%d pods are down, on a budget of %d", down, w.budget)
 		}
 		if active := count(subsets[name], pods.IsActive); active > w.size {
-			return fmt.Errorf("there are %d pods for %d slots", active, w.size)
+			return fmt.Errorf("there are %d pods for %d members", active, w.size)
 		}
 	}
 	if updated := count(own, w.isUpdated); w.inCanary() && updated > w.canary {
@@ -195,11 +195,11 @@ func TestTheCheckerNoticesEachBrokenPromise(t *testing.T) {
 		return successor
 	}
 	for want, misdeed := range map[string]func(*checker){
-		"3 pods are down":    func(c *checker) { c.see(old(0), true); c.see(old(1), true); c.see(old(2), true) },
-		"n0 has two pods":    func(c *checker) { c.see(pod("agent-twin", "n0", "v0"), false) },
-		"9 pods for 8 slots": func(c *checker) { c.see(old(fleet), false) },
-		"in a canary of 1":   func(c *checker) { replace(c, 0); replace(c, 1) },
-		"for no reason":      func(c *checker) { c.see(replace(c, 0), true) },
+		"3 pods are down":      func(c *checker) { c.see(old(0), true); c.see(old(1), true); c.see(old(2), true) },
+		"n0 has two pods":      func(c *checker) { c.see(pod("agent-twin", "n0", "v0"), false) },
+		"9 pods for 8 members": func(c *checker) { c.see(old(fleet), false) },
+		"in a canary of 1":     func(c *checker) { replace(c, 0); replace(c, 1) },
+		"for no reason":        func(c *checker) { c.see(replace(c, 0), true) },
 		"restarted 2 times": func(c *checker) {
 			restarted := old(0)
 			restarted.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 2}}

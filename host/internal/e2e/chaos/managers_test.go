@@ -153,21 +153,22 @@ func (s *site) leader() (leader *process) {
 func (s *site) idleLeader() (leader *process) {
 	s.Helper()
 	var since time.Time
-	var passes float64
+	var reconciles float64
 	s.Eventually(func() error {
 		last := leader
 		leader = s.leader()
 		m, lease := s.scrape(leader), &coordinationv1.Lease{}
-		s.Must(s.API.Get(s.Context(), client.ObjectKey{Namespace: manager.DefaultSystemNamespace, Name: manager.LeaseName}, lease))
+		key := client.ObjectKey{Namespace: manager.DefaultSystemNamespace, Name: manager.LeaseName}
+		s.Must(s.API.Get(s.Context(), key, lease))
 		busy := slices.ContainsFunc(workloads("", 0), func(w *workload) bool {
 			return m.sum(fmt.Sprintf("controller_runtime_reconcile_total{controller=%q",
 				strings.ToLower(w.object.GetKind()))) == 0
 		}) || m.sum("workqueue_depth")+m.sum("controller_runtime_active_workers") > 0
-		if now := m.sum("controller_runtime_reconcile_total"); busy || leader != last || now != passes {
-			since, passes = lease.Spec.RenewTime.Time, now
+		if now := m.sum("controller_runtime_reconcile_total"); busy || leader != last || now != reconciles {
+			since, reconciles = lease.Spec.RenewTime.Time, now
 		}
 		if lease.Spec.RenewTime.Sub(since) < time.Second {
-			return fmt.Errorf("the leader is at work, after %v passes", passes)
+			return fmt.Errorf("the leader is at work, after %v reconciles", reconciles)
 		}
 		return nil
 	})

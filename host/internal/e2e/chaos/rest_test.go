@@ -28,9 +28,9 @@ import (
 type model struct {
 	*testing.T
 	*simulation.Cluster
-	objects        []*unstructured.Unstructured
-	reconcilers    []reconcile.Reconciler
-	passes, writes int
+	objects            []*unstructured.Unstructured
+	reconcilers        []reconcile.Reconciler
+	reconciles, writes int
 }
 
 // modelled is in the name of each of those workloads.
@@ -99,7 +99,7 @@ func (m *model) startManager() {
 			Select: strategytest.First,
 			Judge:  strategytest.Rule(abi.VerdictProceed, nil),
 		}},
-		Passed: func(string, client.ObjectKey, error) { m.passes++ },
+		Passed: func(string, client.ObjectKey, error) { m.reconciles++ },
 		Fault: func(apiserver.Write) simulation.Fault {
 			m.writes++
 			return simulation.Fault{}
@@ -134,7 +134,7 @@ func (m *model) patch(w *workload, kind types.PatchType, patch string) {
 
 func TestSettledWorkloadsCostNoPassAndNoWrite(t *testing.T) {
 	m := newModel(t)
-	m.passes, m.writes = 0, 0
+	m.reconciles, m.writes = 0, 0
 	// A kubelet reports in every five minutes.
 	for range 24 * 12 {
 		for _, node := range apiserver.List[*corev1.Node](m.Store) {
@@ -144,8 +144,9 @@ func TestSettledWorkloadsCostNoPassAndNoWrite(t *testing.T) {
 		}
 		m.must(m.RunFor(5 * time.Minute))
 	}
-	if at, due := m.Next(); due || m.passes > 0 || m.writes > 0 {
-		t.Errorf("a quiet day cost %d passes and %d writes, and the next timer is set for %v", m.passes, m.writes, at)
+	if at, due := m.Next(); due || m.reconciles > 0 || m.writes > 0 {
+		t.Errorf("a quiet day cost %d reconciles and %d writes, and the next timer is set for %v",
+			m.reconciles, m.writes, at)
 	}
 }
 

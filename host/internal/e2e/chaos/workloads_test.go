@@ -25,7 +25,7 @@ type workload struct {
 	// Each subset, or else the whole, has size pods, of which budget may be down.
 	subsets      []string
 	size, budget int
-	// canary is how many pods are updated until a person promotes.
+	// canary is how many pods are updated until a user promotes.
 	canary          int
 	daemon, inPlace bool
 

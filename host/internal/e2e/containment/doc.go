@@ -1,3 +1,3 @@
-// Package containment tests on a real API server that a release which has not
+// Package containment tests on a real API server that a revision which has not
 // passed its checks does not spread, whatever else happens to its workload.
 package containment

@@ -92,7 +92,7 @@ func (p *replay) watch(change apiserver.Change) {
 	case *corev1.Pod:
 		if was, _ := change.Old.(*corev1.Pod); p.still[o.UID] && (change.New == nil || bearing(o) != bearing(was)) {
 			p.still[o.UID] = false
-			p.faultf("%s moved pod %s, which was not released, from %q to %q",
+			p.faultf("%s moved pod %s, which was not approved, from %q to %q",
 				change.Actor, o.Name, bearing(was), bearing(o))
 		}
 		if image := o.Spec.Containers[0].Image; change.Old == nil && image != p.Image {
@@ -156,7 +156,7 @@ func (p *replay) checkStandstill() {
 			r = *s.Rollout
 			r.Reason = ""
 		}
-		// Whether anything is under way may change once the released pods are done.
+		// Whether anything is under way may change once the approved pods are done.
 		if r.Phase == v1alpha1.RolloutHolding {
 			r.Phase = v1alpha1.RolloutProgressing
 		}
@@ -239,7 +239,7 @@ func (p *replay) finish(ctx context.Context) {
 	if p.Sequel != nil {
 		p.patch(ctx, p.objects[0], p.Sequel)
 	}
-	for more := true; more; more = restarts && p.stopReleased(ctx) {
+	for more := true; more; more = restarts && p.stopApproved(ctx) {
 		if restarts {
 			p.note(p.RunFor(time.Minute)) // Any longer, and the request would give up on its agent.
 		} else {
@@ -269,8 +269,8 @@ func (p *replay) answerProbe(change apiserver.Change) {
 	})
 }
 
-// stopReleased does the agent's work for one container, if there is one to stop.
-func (p *replay) stopReleased(ctx context.Context) bool {
+// stopApproved does the agent's work for one container, if there is one to stop.
+func (p *replay) stopApproved(ctx context.Context) bool {
 	crr := p.Store.Latest(p.objects[0]).(*v1alpha1.ContainerRecreateRequest).DeepCopy()
 	key, agent := client.ObjectKey{Namespace: crr.Namespace, Name: crr.Spec.PodName}, crr.Status.Agent
 	agent.Stops = slices.DeleteFunc(agent.Stops, func(s v1alpha1.ContainerStop) bool { return !s.Done })

@@ -109,7 +109,7 @@ func switchedOff(key string) func(*stage) {
 	}
 }
 
-// lingeringPod has a node that is released, though it has no pod of the new revision yet.
+// lingeringPod has a node that is approved, though it has no pod of the new revision yet.
 func lingeringPod(s *stage) {
 	s.workload = s.Create(oneLine(extendedDaemonSet + `},
 		plugins: [{name: waves, settings: {steps: [3], soak: 1h, deadline: 2h}}]}}`))

@@ -24,25 +24,26 @@ import (
 )
 
 // scenes each bring a workload to where it stands still for an hour, or until a
-// person acts. The last adds a node, which the daemons must not see.
+// user acts. The last adds a node, which the daemons must not see.
 var scenes = []struct {
 	name, story string
 	play        func(*stage)
 }{
 	{"statefulset", "The second wave soaks, after a pause and a resume.", soakingStatefulSet},
-	{"statefulset-aborted", "A person has aborted the rollout, and its pods are back.", abortedStatefulSet},
+	{"statefulset-aborted", "A user has aborted the rollout, and its pods are back.", abortedStatefulSet},
 	{
-		"statefulset-in-place", "One pod waits for its hook after the update, one drains, and one waits for its hook before.",
+		"statefulset-in-place",
+		"One pod waits for its hook after the update, one drains, and one waits for its hook before.",
 		inPlaceStatefulSet,
 	},
 	{"statefulset-paused-by-spec", "Only its spec keeps the rollout from going on.", statefulSetPausedBySpec},
 	{
-		"statefulset-paused-by-request", "Both its spec and a person have paused the rollout.",
+		"statefulset-paused-by-request", "Both its spec and a user have paused the rollout.",
 		statefulSetPausedByRequest,
 	},
 	{"uniteddeployment", "The first of two Deployments soaks.", soakingUnitedDeployment},
-	{"uniteddeployment-paused", "A person has paused the rollout after the first Deployment.", pausedUnitedDeployment},
-	{"uniteddeployment-aborted", "A person has aborted the rollout, and its pods are back.", abortedUnitedDeployment},
+	{"uniteddeployment-paused", "A user has paused the rollout after the first Deployment.", pausedUnitedDeployment},
+	{"uniteddeployment-aborted", "A user has aborted the rollout, and its pods are back.", abortedUnitedDeployment},
 	{"extendeddaemonset", "A canary runs, and a setting and a node override resources.", canary},
 	{"extendeddaemonset-canary-paused", "A switch has paused a canary that would pass in a minute.", pausedCanary},
 	{"extendeddaemonset-canary-failed", "A canary has timed out, and its node is back.", failedCanary},
@@ -56,7 +57,7 @@ var scenes = []struct {
 		lingeringPod,
 	},
 	{"daemonset", "The first wave soaks.", soakingDaemonSet},
-	{"daemonset-paused", "A person has paused the rollout halfway.", pausedDaemonSet},
+	{"daemonset-paused", "A user has paused the rollout halfway.", pausedDaemonSet},
 	{"daemonset-aborted", "A plugin has aborted the rollout halfway.", abortedDaemonSet},
 	{
 		"containerrecreaterequest",

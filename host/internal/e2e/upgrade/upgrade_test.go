@@ -89,10 +89,10 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 		},
 		"a plugin's state is lost": {"statefulset", `judge: '`, "other: '", "the plugins' state was"},
 		"an abort is forgotten": {
-			"statefulset-aborted", `phase: Aborted`, "phase: Holding", "which was not released",
+			"statefulset-aborted", `phase: Aborted`, "phase: Holding", "which was not approved",
 		},
 		"a node's hash is computed anew": {
-			"extendeddaemonset", `nodehash: \w+`, "nodehash: other", "which was not released",
+			"extendeddaemonset", `nodehash: \w+`, "nodehash: other", "which was not approved",
 		},
 		"a hold is not recognised": {
 			"containerrecreaterequest", `"userAgent":"`, `"userAgent":"old`, "ends as",
@@ -106,9 +106,9 @@ func TestWhatEarlierBuildsStored(t *testing.T) {
 			"extendeddaemonset-frozen", `reason: annotation`, "reason: switch", `with cause "Frozen"`,
 		},
 		"a canary's pause is forgotten": {
-			"extendeddaemonset-canary-paused", `phase: Paused`, "phase: Holding", "which was not released",
+			"extendeddaemonset-canary-paused", `phase: Paused`, "phase: Holding", "which was not approved",
 		},
-		"a node's release is forgotten": {
+		"a node's approval is forgotten": {
 			"extendeddaemonset-plugin", `phase: Progressing`, "phase: Holding", ":[n0]] ",
 		},
 	} {

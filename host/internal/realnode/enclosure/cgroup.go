@@ -57,7 +57,8 @@ func makeCgroups(name string) (made []cgroup, err error) {
 	}
 	for _, parent := range ownCgroups(string(table)) {
 		if parent.controllers == unified {
-			if parent.path, err = delegatingAncestor(parent.path); err != nil {
+			parent.path, err = delegatingAncestor(parent.path)
+			if err != nil {
 				return made, err
 			}
 		}

@@ -6,10 +6,10 @@
 //
 // It guards against accidents, not attacks. The rest of the file system is shared.
 //
-// Three copies of the program take part. The one that the user started only
-// waits. The warden, out of reach of the terminal's signals, builds the enclosure
-// and removes it when either of the others ends, however that happens. The third
-// runs inside, under init.sh.
+// Three copies of the program take part. The copy that the user started only waits.
+// The second copy, the supervisor, is out of reach of the terminal's signals. It builds
+// the enclosure and removes it when either of the other copies ends, however that
+// happens. The third copy runs inside the enclosure, under init.sh.
 package enclosure
 
 import (
@@ -27,14 +27,14 @@ import (
 	"syscall"
 )
 
-// Hostname is the enclosure's.
+// Hostname is the host name inside the enclosure.
 const Hostname = "node"
 
 // roleVariable tells a copy of the program which one it is.
 const (
-	roleVariable = "TACK_ENCLOSURE"
-	roleWarden   = "warden"
-	roleInside   = "inside"
+	roleVariable   = "TACK_ENCLOSURE"
+	roleSupervisor = "supervisor"
+	roleInside     = "inside"
 )
 
 // prefix starts the name of the enclosure's folder and of its cgroups.
@@ -53,21 +53,21 @@ func Main(prepare func(context.Context) error, body func() int) int {
 	var err error
 	switch os.Getenv(roleVariable) {
 	case roleInside:
-		// The variable alone must not let body loose on the machine.
+		// The variable alone must not make body run on the machine itself.
 		if name, _ := os.Hostname(); name == Hostname && os.Getppid() == 1 {
 			return body()
 		}
 		err = fmt.Errorf("%s is set outside an enclosure: unset it", roleVariable)
-	case roleWarden:
-		err = guard()
+	case roleSupervisor:
+		err = supervise()
 	default:
 		err = launch(prepare)
 	}
 	if err == nil {
 		return 0
 	}
-	// Whoever exited has said why.
-	if exit, ok := err.(*exec.ExitError); ok && exit.Exited() { //nolint:errorlint // A wrapped one has more to say.
+	// A child that exited has already printed the cause.
+	if exit, ok := err.(*exec.ExitError); ok && exit.Exited() { //nolint:errorlint // A wrapped error is printed.
 		return exit.ExitCode()
 	}
 	fmt.Fprintln(os.Stderr, "error:", err)
@@ -96,21 +96,21 @@ func launch(prepare func(context.Context) error) error {
 	if err != nil {
 		return err
 	}
-	warden := exec.CommandContext(ctx, self, os.Args[1:]...)
-	warden.Env = append(os.Environ(), roleVariable+"="+roleWarden)
-	warden.Stdout, warden.Stderr = os.Stdout, os.Stderr
-	warden.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	supervisor := exec.CommandContext(ctx, self, os.Args[1:]...)
+	supervisor.Env = append(os.Environ(), roleVariable+"="+roleSupervisor)
+	supervisor.Stdout, supervisor.Stderr = os.Stdout, os.Stderr
+	supervisor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// This pipe closes even if this process is killed.
-	lifeline, err := warden.StdinPipe()
+	lifeline, err := supervisor.StdinPipe()
 	if err != nil {
 		return err
 	}
-	warden.Cancel = lifeline.Close
-	return warden.Run()
+	supervisor.Cancel = lifeline.Close
+	return supervisor.Run()
 }
 
-// guard is the warden's work.
-func guard() (err error) {
+// supervise builds the enclosure, runs the third copy in it and cleans up.
+func supervise() (err error) {
 	// With SIGPIPE caught, a closed output cannot cut the clean-up short.
 	ctx, stop := signal.NotifyContext(context.Background(),
 		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
@@ -133,7 +133,8 @@ func guard() (err error) {
 			err = errors.Join(err, fmt.Errorf("clean up: %w", failure))
 		}
 	}()
-	if groups, err = makeCgroups(filepath.Base(dir)); err != nil {
+	groups, err = makeCgroups(filepath.Base(dir))
+	if err != nil {
 		return fmt.Errorf("make the node's cgroups: %w; "+
 			"in a container, this needs privileges and a writable /sys/fs/cgroup", err)
 	}

@@ -65,24 +65,25 @@ func Start(ctx context.Context, managerFlags ...string) (*Playground, error) {
 	}
 	cluster, err := testcluster.Start(ctx, testcluster.Options{
 		CRDs:       [][]byte{crds},
-		ReadyDelay: time.Second, // Slow enough for a person to follow a rollout.
+		ReadyDelay: time.Second, // Slow enough for a viewer to follow a rollout.
 	})
 	if err != nil {
 		return nil, err
 	}
 	p := &Playground{Cluster: cluster}
-	if err := p.furnish(ctx, managerFlags); err != nil {
+	if err := p.setUp(ctx, managerFlags); err != nil {
 		return nil, errors.Join(err, cluster.Stop())
 	}
 	return p, nil
 }
 
-func (p *Playground) furnish(ctx context.Context, managerFlags []string) error {
+func (p *Playground) setUp(ctx context.Context, managerFlags []string) error {
 	user, err := shipped.Manager(ctx, p.Cluster, shipped.Namespace)
 	if err != nil {
 		return err
 	}
-	if p.KubectlPath, err = p.Kubectl(ctx); err != nil {
+	p.KubectlPath, err = p.Kubectl(ctx)
+	if err != nil {
 		return err
 	}
 	if err := p.AddNodes(ctx, nodes()...); err != nil {
@@ -91,6 +92,9 @@ func (p *Playground) furnish(ctx context.Context, managerFlags []string) error {
 	p.Manager, err = p.Run("tack-manager", Tack, append([]string{
 		"manager", "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
 	}, managerFlags...)...)
+	if err == nil {
+		p.Monitor(p.Manager)
+	}
 	return err
 }
 
@@ -108,11 +112,6 @@ func nodes() []testcluster.Node {
 	return nodes
 }
 
-// Err reports the manager, or a part of the cluster, having exited.
-func (p *Playground) Err() error {
-	return errors.Join(p.Manager.Err(), p.Cluster.Err())
-}
-
 // Exec runs "tack" or "kubectl" as the administrator, and returns its output.
 func (p *Playground) Exec(ctx context.Context, program string, args ...string) ([]byte, error) {
 	path, ok := map[string]string{"tack": Tack, "kubectl": p.KubectlPath}[program]
@@ -120,7 +119,7 @@ func (p *Playground) Exec(ctx context.Context, program string, args ...string) (
 		return nil, fmt.Errorf("cannot run %q: only tack and kubectl are at hand", program)
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
-	// With a home of their own they neither read nor litter the user's ~/.kube.
+	// With their own HOME, the programs neither read nor write the user's ~/.kube.
 	cmd.Env = []string{"KUBECONFIG=" + p.Kubeconfig, "HOME=" + p.Dir()}
 	return output(cmd)
 }

@@ -43,7 +43,7 @@ const (
 func Manager(
 	ctx context.Context, cluster *testcluster.Cluster, namespace string, controllers ...string,
 ) (*testcluster.User, error) {
-	// A name of its own tells its writes from those of other managers.
+	// A unique name tells this manager's writes from those of other managers.
 	user, err := cluster.User("tack-manager-" + strings.ToLower(rand.Text()[:8]))
 	if err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ func run(ctx context.Context, m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	err := errors.Join(shipped.Create(ctx, rig.Cluster, objects),
+	err = errors.Join(shipped.Create(ctx, rig.Cluster, objects),
 		rig.AddNodes(ctx, testcluster.Node{Name: "a"}, testcluster.Node{Name: "b"}))
 	if err != nil {
 		return err
@@ -110,7 +110,8 @@ func TestTheManagerAndTheAgentHaveFewRights(t *testing.T) {
 	for _, namespace := range []string{n.NS, shipped.Namespace} {
 		expectRights(n, account("tack-agent"), namespace, []string{"get pods"},
 			append([]string{
-				"get secrets", "list pods", "delete pods", "patch pods/status", "create containerrecreaterequests.apps.tack.dev",
+				"get secrets", "list pods", "delete pods", "patch pods/status",
+				"create containerrecreaterequests.apps.tack.dev",
 			}, never...))
 	}
 }
