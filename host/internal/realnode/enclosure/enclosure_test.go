@@ -95,7 +95,7 @@ func TestNothingIsLeftBehind(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			// The warden holds the output open until it has finished.
+			// The supervisor holds the output open until it has finished.
 			_, _ = io.Copy(io.Discard, stdout)
 			_ = cmd.Wait()
 			if got := cmd.ProcessState.ExitCode(); got != tc.status {
