@@ -14,8 +14,8 @@ import (
 // but not those of a quota or a policy. They read the same in JSON and protobuf.
 var lacksRight = regexp.MustCompile(`cannot (\w+ resource|set blockOwnerDeletion|set an ownerRef)`)
 
-// denials notes the first request that the manager had no right to make. Left to
-// itself the manager would retry, and a test would only time out.
+// denials records the first request that the manager had no right to make. Otherwise
+// the manager would retry, and a test would only time out.
 type denials struct {
 	next  http.RoundTripper
 	first *atomic.Pointer[error]
@@ -33,7 +33,8 @@ func (d denials) RoundTrip(request *http.Request) (*http.Response, error) {
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	if cause := lacksRight.Find(body); cause != nil {
 		d.first.CompareAndSwap(nil, new(fmt.Errorf(
-			"the chart gives the manager no right to %s %s (%s); add it in deploy/chart/templates/_controllers.tpl and run 'go generate ./deploy'",
+			"the chart gives the manager no right to %s %s (%s); "+
+				"add it in deploy/chart/templates/_controllers.tpl and run 'go generate ./deploy'",
 			request.Method, request.URL.Path, cause)))
 	}
 	return response, nil

@@ -34,7 +34,7 @@ type rewriter struct {
 
 	changed int
 	notes   []Note
-	// values are the scalars that were replaced; reshaped, whether more was done.
+	// values are the scalars that were replaced. reshaped is set if fields were also moved or removed.
 	values   []valueChange
 	reshaped bool
 }
@@ -67,7 +67,8 @@ func hasCounterpart(object *yaml.Node) bool {
 
 func controllerOf(object *yaml.Node) *yaml.Node {
 	owners := items(object, "metadata", "ownerReferences")
-	if i := slices.IndexFunc(owners, func(owner *yaml.Node) bool { return value(owner, "controller") == "true" }); i >= 0 {
+	i := slices.IndexFunc(owners, func(owner *yaml.Node) bool { return value(owner, "controller") == "true" })
+	if i >= 0 {
 		return owners[i]
 	}
 	return nil
@@ -108,7 +109,7 @@ func (r *rewriter) document(document *yaml.Node) {
 	}
 }
 
-// object migrates one. It reports false if a note says that it is left as it is.
+// object migrates one object. It returns false if it added a note that the object is left unchanged.
 func (r *rewriter) object(object *yaml.Node) bool {
 	group, kind := groupOf(object), value(object, "kind")
 	switch owner := controllerOf(object); {
@@ -122,7 +123,8 @@ func (r *rewriter) object(object *yaml.Node) bool {
 		}
 		return !upstream
 	case owner != nil:
-		r.note(object, "", "left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
+		r.note(object, "",
+			"left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
 		return false
 	}
 	r.setAPIVersion(object)
@@ -133,7 +135,7 @@ func (r *rewriter) object(object *yaml.Node) bool {
 	return true
 }
 
-// reference follows a workload to its new group. A native StatefulSet has moved
+// reference points a reference at its workload's new group. A native StatefulSet has moved
 // only if this file holds it.
 func (r *rewriter) reference(object *yaml.Node, field string) {
 	ref := get(object, "spec", field)
@@ -151,7 +153,8 @@ func (r *rewriter) reference(object *yaml.Node, field string) {
 	case follows:
 		r.setAPIVersion(ref)
 	case lacksGroup:
-		r.note(object, "spec."+field, "still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
+		r.note(object, "spec."+field,
+			"still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
 	}
 }
 
@@ -170,7 +173,9 @@ func (r *rewriter) dropServerFields(object *yaml.Node) {
 			dropped = append(dropped, strings.Join(path, "."))
 		}
 	}
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"} {
+	for _, field := range []string{
+		"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink",
+	} {
 		drop("metadata", field)
 	}
 	drop("metadata", "annotations", corev1.LastAppliedConfigAnnotation)

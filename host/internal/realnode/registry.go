@@ -50,7 +50,10 @@ func startRegistry(ctx context.Context) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &http.Server{Handler: registry.New(registry.Logger(log.New(io.Discard, "", 0))), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{
+		Handler:           registry.New(registry.Logger(log.New(io.Discard, "", 0))),
+		ReadHeaderTimeout: time.Minute,
+	}
 	go func() { _ = server.Serve(listener) }() // It serves as long as the process runs.
 	return &Registry{Address: listener.Addr().String(), busybox: busybox}, nil
 }
@@ -78,7 +81,8 @@ func (r *Registry) Push(ctx context.Context, image, version string) (string, err
 	if err != nil {
 		return "", err
 	}
-	if content, err = mutate.AppendLayers(content, r.busybox, top); err != nil {
+	content, err = mutate.AppendLayers(content, r.busybox, top)
+	if err != nil {
 		return "", err
 	}
 	tag, err := name.NewTag(r.Reference(image))
@@ -134,7 +138,8 @@ func readBusybox() ([]byte, error) {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	if slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
-		return nil, fmt.Errorf("%s needs shared libraries; on Debian or Ubuntu, run: apt-get install busybox-static", path)
+		return nil, fmt.Errorf("%s needs shared libraries; "+
+			"on Debian or Ubuntu, run: apt-get install busybox-static", path)
 	}
 	return program, nil
 }

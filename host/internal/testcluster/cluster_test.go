@@ -26,7 +26,8 @@ import (
 func TestCustomResourceTakesItsPodsAlong(t *testing.T) {
 	f := newFixture(t)
 	widgets := dynamic.NewForConfigOrDie(f.Config).
-		Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}).Namespace(f.name)
+		Resource(schema.GroupVersionResource{Group: "example.com", Version: "v1", Resource: "widgets"}).
+		Namespace(f.name)
 	widget, err := widgets.Create(t.Context(), &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "example.com/v1", "kind": "Widget", "metadata": map[string]any{"name": "w"},
 	}}, metav1.CreateOptions{})
@@ -68,12 +69,15 @@ func TestDaemonRunsOnNodesThatJoinLater(t *testing.T) {
 	must(t, err)
 
 	const untainted = 30
-	nodes := []Node{{Name: f.name + "-tainted", Labels: labels, Taints: []corev1.Taint{{Key: "keep-off", Effect: corev1.TaintEffectNoSchedule}}}}
+	nodes := []Node{
+		{Name: f.name + "-tainted", Labels: labels,
+			Taints: []corev1.Taint{{Key: "keep-off", Effect: corev1.TaintEffectNoSchedule}}},
+	}
 	for i := range untainted {
 		nodes = append(nodes, Node{Name: fmt.Sprintf("%s-%d", f.name, i), Labels: labels})
 	}
 	must(t, f.AddNodes(t.Context(), nodes...))
-	must(t, f.await(t.Context(), "the daemon", func(ctx context.Context) error {
+	must(t, f.Await(t.Context(), "the daemon", func(ctx context.Context) error {
 		daemon, err := daemons.Get(ctx, "agent", metav1.GetOptions{})
 		if err == nil && (daemon.Status.NumberReady != untainted || daemon.Status.DesiredNumberScheduled != untainted) {
 			return fmt.Errorf("its status is %s", &daemon.Status)
@@ -106,7 +110,7 @@ func TestUsersAreAuthorizedAndAudited(t *testing.T) {
 				Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: user.Name}},
 			}, metav1.CreateOptions{})
 			must(t, err)
-			must(t, f.await(t.Context(), "the role", func(ctx context.Context) error {
+			must(t, f.Await(t.Context(), "the role", func(ctx context.Context) error {
 				_, err := configMaps.List(ctx, metav1.ListOptions{})
 				return err
 			}))
@@ -120,7 +124,10 @@ func TestUsersAreAuthorizedAndAudited(t *testing.T) {
 			want := []Write{
 				{Verb: "delete", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusForbidden},
 				{Verb: "create", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusCreated},
-				{Verb: "update", Resource: "configmaps", Namespace: f.name, Name: "m", Code: http.StatusOK, DryRun: true},
+				{
+					Verb: "update", Resource: "configmaps", Namespace: f.name, Name: "m",
+					Code: http.StatusOK, DryRun: true,
+				},
 			}
 			if !slices.Equal(got, want) {
 				t.Errorf("got writes %+v, want %+v", got, want)

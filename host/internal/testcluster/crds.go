@@ -30,7 +30,7 @@ func (c *Cluster) installCRDs(ctx context.Context) error {
 			return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 		}
 	}
-	return c.await(ctx, "the CRDs", func(ctx context.Context) error {
+	return c.Await(ctx, "the CRDs", func(ctx context.Context) error {
 		// Clients find a kind through discovery, which trails the condition.
 		_, discovered, err := discovery.ServerGroupsAndResources(c.Client.Discovery())
 		if err != nil {
@@ -77,7 +77,8 @@ func isDiscovered(crd *apiextensionsv1.CustomResourceDefinition, discovered []*m
 	isPlural := func(resource metav1.APIResource) bool { return resource.Name == crd.Spec.Names.Plural }
 	for _, version := range crd.Spec.Versions {
 		if version.Served && !slices.ContainsFunc(discovered, func(list *metav1.APIResourceList) bool {
-			return list.GroupVersion == crd.Spec.Group+"/"+version.Name && slices.ContainsFunc(list.APIResources, isPlural)
+			return list.GroupVersion == crd.Spec.Group+"/"+version.Name &&
+				slices.ContainsFunc(list.APIResources, isPlural)
 		}) {
 			return false
 		}

@@ -29,18 +29,18 @@ const (
 	rowWorkloads  = "workloads"
 )
 
-// trial measures some rows, which share what takes long to set up.
-type trial struct {
+// experiment measures several rows that share a slow setup.
+type experiment struct {
 	rows []string
 	run  func(*bench, context.Context) error
 }
 
-var trials = []trial{
+var experiments = []experiment{
 	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
 	{[]string{rowQuota}, (*bench).overQuota},
-	// It leaves its pods behind, so it comes last.
+	// This experiment leaves its pods behind, so it comes last.
 	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
 }
 
@@ -58,23 +58,25 @@ func main() {
 	rows := flag.String("rows", "", "rows to measure, with commas between (default all)")
 	flag.IntVar(&o.rounds, "rounds", 3, "rollouts of each sort, of which the table has the median")
 	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
-	flag.StringVar(&o.profiles, "profiles", "", "folder for the manager's CPU and heap profiles; taking them raises its figures")
+	flag.StringVar(&o.profiles, "profiles", "",
+		"folder for the manager's CPU and heap profiles; taking them raises its figures")
 	flag.Parse()
 	playground.Main(func(ctx context.Context) (err error) {
 		if o.rounds < 1 || o.idle <= 0 {
 			return errors.New("-rounds and -idle must be above zero")
 		}
-		if o.rows, err = pickRows(*rows); err != nil {
+		o.rows, err = pickRows(*rows)
+		if err != nil {
 			return err
 		}
 		return run(ctx, o)
 	})
 }
 
-// pickRows reads a list of rows. An empty one means all.
+// pickRows reads a list of rows. An empty list means all rows.
 func pickRows(list string) ([]string, error) {
 	var all []string
-	for _, t := range trials {
+	for _, t := range experiments {
 		all = append(all, t.rows...)
 	}
 	picked := strings.Fields(strings.ReplaceAll(list, ",", " "))
@@ -96,7 +98,7 @@ func run(ctx context.Context, o options) (err error) {
 	}
 	// What was measured before a failure is still worth printing.
 	defer func() { err = errors.Join(err, b.table.print(os.Stdout), b.cluster.Stop()) }()
-	for _, t := range trials {
+	for _, t := range experiments {
 		if slices.ContainsFunc(t.rows, o.wants) {
 			if err := t.run(b, ctx); err != nil {
 				return err

@@ -43,7 +43,8 @@ func (b *bench) statefulSets(ctx context.Context) error {
 		}
 		// Kubernetes cannot update in place, so its figures are those of recreating.
 		b.table.atMost(rowInPlace, "writes a pod", tack.writes/setSize, native.writes/setSize, 3.3)
-		b.table.under(rowInPlace, "conflicts, % of writes", 100*tack.conflicts/tack.writes, 100*native.conflicts/native.writes, 1)
+		b.table.under(rowInPlace, "conflicts, % of writes",
+			100*tack.conflicts/tack.writes, 100*native.conflicts/native.writes, 1)
 	}
 	return f.retire(ctx)
 }
@@ -132,7 +133,7 @@ func (f *fleet) rollOnce(ctx context.Context, name string) (cost, error) {
 	return spent, f.verify(ctx, image)
 }
 
-// rollUnder is roll with a bundled plugin, which is compiled before the meters run.
+// rollUnder is roll with a bundled plugin, which is compiled before measuring starts.
 func (f *fleet) rollUnder(ctx context.Context, name string) (cost, error) {
 	if err := f.install(ctx, f.owner, name); err != nil {
 		return cost{}, err
@@ -148,7 +149,7 @@ func (b *bench) plugins() dynamic.ResourceInterface {
 	return b.api.Resource(v1alpha1.GroupVersion.WithResource("plugins"))
 }
 
-// install makes a Plugin of a bundled module, and waits until it serves.
+// install creates a Plugin for a bundled module, and waits until the Plugin is ready.
 func (b *bench) install(ctx context.Context, tack *contender, name string) error {
 	if _, err := b.plugins().Create(ctx, &unstructured.Unstructured{Object: fields{
 		"apiVersion": v1alpha1.GroupVersion.String(), "kind": "Plugin",

@@ -22,10 +22,7 @@ func daemonScenes() []scene {
 }
 
 func startAgent(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+agentName, v1alpha1.LabelExtendedDaemonSet); err != nil {
-		return err
-	}
-	if err := s.run(ctx, "kubectl", "apply", "-f", agentManifest); err != nil {
+	if err := s.deploy(ctx, agentManifest, agentName, v1alpha1.LabelExtendedDaemonSet); err != nil {
 		return err
 	}
 	if _, err := followAgent(ctx, s, v1alpha1.StateRunning); err != nil {
@@ -37,7 +34,8 @@ func startAgent(ctx context.Context, s *stage) error {
 
 func failCanary(ctx context.Context, s *stage) error {
 	sinceStart := s.pods.mark()
-	if err := s.patch(ctx, "extendeddaemonset", agentName, imageOperation("/spec/template", agentName, "v2-crash")); err != nil {
+	err := s.patch(ctx, "extendeddaemonset", agentName, imageOperation("/spec/template", agentName, "v2-crash"))
+	if err != nil {
 		return err
 	}
 	status, err := followAgent(ctx, s, v1alpha1.StateCanaryFailed)
@@ -46,11 +44,7 @@ func failCanary(ctx context.Context, s *stage) error {
 	}
 	s.screen.Say(screen.Yellow, indent+status.Rollout.Reason)
 
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
-	spared := neverTouched(history)
+	spared := neverTouched(sinceStart())
 	if len(spared) != agentNodes-1 {
 		return fmt.Errorf("%d pods were touched, want only the canary node's", agentNodes-len(spared))
 	}
@@ -59,7 +53,9 @@ func failCanary(ctx context.Context, s *stage) error {
 }
 
 // followAgent follows the daemon until it is in a state, with v1 on every node.
-func followAgent(ctx context.Context, s *stage, state v1alpha1.ExtendedDaemonSetState) (*v1alpha1.ExtendedDaemonSetStatus, error) {
+func followAgent(
+	ctx context.Context, s *stage, state v1alpha1.ExtendedDaemonSetState,
+) (*v1alpha1.ExtendedDaemonSetStatus, error) {
 	var agent *v1alpha1.ExtendedDaemonSet
 	err := s.follow(ctx, func(pods snapshot) (string, bool, error) {
 		agent = &v1alpha1.ExtendedDaemonSet{}

@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/internal/screen"
 )
 
-// These follow from the manifest.
+// These values must match the manifest.
 const (
 	webManifest = "examples/united-deployment.yaml"
 	webName     = "web"
@@ -46,10 +46,7 @@ func installPlugins(ctx context.Context, s *stage) error {
 }
 
 func spread(ctx context.Context, s *stage) error {
-	if err := s.watch(ctx, "app="+webName, v1alpha1.LabelSubsetName); err != nil {
-		return err
-	}
-	if err := s.run(ctx, "kubectl", "apply", "-f", webManifest); err != nil {
+	if err := s.deploy(ctx, webManifest, webName, v1alpha1.LabelSubsetName); err != nil {
 		return err
 	}
 	if err := settle(ctx, s, "v1"); err != nil {
@@ -77,27 +74,21 @@ func hold(ctx context.Context, s *stage) error {
 	if err := followWeb(ctx, s, func(web *v1alpha1.UnitedDeployment, _ snapshot) (bool, error) {
 		strategy = meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady)
 		holding := phase(web) == v1alpha1.RolloutHolding &&
-			strategy != nil && strategy.Status == metav1.ConditionFalse && strategy.Reason == v1alpha1.ReasonPluginTimedOut
+			strategy != nil && strategy.Status == metav1.ConditionFalse &&
+			strategy.Reason == v1alpha1.ReasonPluginTimedOut
 		switch {
 		case holding && heldSince.IsZero():
 			heldSince = time.Now()
 		case !holding && !heldSince.IsZero():
 			return false, fmt.Errorf("the workload stopped holding: %s", describe(web))
 		}
-		history, err := sinceStart()
-		if err != nil {
-			return false, err
-		}
-		return holding && time.Since(heldSince) > holdTime, untouched(history)
+		return holding && time.Since(heldSince) > holdTime, untouched(sinceStart())
 	}); err != nil {
 		return err
 	}
 	s.screen.Say(screen.Yellow, indent+strategy.Message)
 
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
+	history := sinceStart()
 	live, err := s.pods.live(ctx)
 	if err != nil {
 		return err
@@ -116,7 +107,8 @@ func carryOn(ctx context.Context, s *stage) error {
 }
 
 func setImage(ctx context.Context, s *stage, version string) error {
-	return s.patch(ctx, "uniteddeployment", webName, imageOperation("/spec/template/deploymentTemplate/spec/template", webName, version))
+	return s.patch(ctx, "uniteddeployment", webName,
+		imageOperation("/spec/template/deploymentTemplate/spec/template", webName, version))
 }
 
 // rollInTurn calls start, and checks the rollout that follows.
@@ -128,11 +120,7 @@ func rollInTurn(ctx context.Context, s *stage, version string, start func() erro
 	if err := settle(ctx, s, version); err != nil {
 		return err
 	}
-	history, err := sinceStart()
-	if err != nil {
-		return err
-	}
-	order, err := rolledInTurn(history)
+	order, err := rolledInTurn(sinceStart())
 	if err != nil {
 		return err
 	}
@@ -185,7 +173,8 @@ func describe(web *v1alpha1.UnitedDeployment) string {
 	default:
 		status = "Waiting for pods"
 	}
-	if c := meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady); c != nil && c.Status != metav1.ConditionTrue {
+	c := meta.FindStatusCondition(web.Status.Conditions, v1alpha1.ConditionStrategyReady)
+	if c != nil && c.Status != metav1.ConditionTrue {
 		status += fmt.Sprintf(": %s=%s, %s", c.Type, c.Status, c.Reason)
 	}
 	return status

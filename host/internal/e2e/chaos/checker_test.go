@@ -90,7 +90,8 @@ func (c *checker) see(pod *corev1.Pod, gone bool) {
 	}
 	deleted := gone || pod.DeletionTimestamp != nil
 	c.history = append(c.history, fmt.Sprintf("%s %s on %s: %s, ready %t, deleted %t",
-		time.Now().Format("15:04:05.000"), pod.Name, daemon.NodeOf(pod), pod.Spec.Containers[0].Image, pods.IsReady(pod), deleted))
+		time.Now().Format("15:04:05.000"), pod.Name, daemon.NodeOf(pod), pod.Spec.Containers[0].Image,
+		pods.IsReady(pod), deleted))
 	if deleted && was != nil && was.DeletionTimestamp == nil {
 		c.check(pod)
 	} else {
@@ -112,7 +113,9 @@ func (c *checker) check(deleted *corev1.Pod) {
 			err = fmt.Errorf("pod %s was deleted for no reason", deleted.Name)
 		}
 		if err != nil && c.failure == nil {
-			own := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool { return line != "listed" && !strings.Contains(line, " "+w.name()+"-") })
+			own := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool {
+				return line != "listed" && !strings.Contains(line, " "+w.name()+"-")
+			})
 			c.failure = fmt.Errorf("%s: %w, after\n%s", w.name(), err, strings.Join(own[max(len(own)-25, 0):], "\n"))
 		}
 	}
@@ -125,18 +128,19 @@ func (w *workload) check(own []*corev1.Pod) error {
 	for _, pod := range own {
 		subset := pod.Labels[v1alpha1.LabelSubsetName]
 		subsets[subset] = append(subsets[subset], pod)
-		slot := subset + pod.Name[strings.LastIndex(pod.Name, "-"):]
+		member := subset + pod.Name[strings.LastIndex(pod.Name, "-"):]
 		if w.daemon {
-			slot = daemon.NodeOf(pod)
+			member = daemon.NodeOf(pod)
 		}
-		if other, ok := taken[slot]; ok && pods.IsActive(pod) {
-			return fmt.Errorf("%s has two pods, %s and %s", slot, other, pod.Name)
+		if other, ok := taken[member]; ok && pods.IsActive(pod) {
+			return fmt.Errorf("%s has two pods, %s and %s", member, other, pod.Name)
 		} else if pods.IsActive(pod) {
-			taken[slot] = pod.Name
+			taken[member] = pod.Name
 		}
 		for _, status := range pod.Status.ContainerStatuses {
 			if int(status.RestartCount) > w.version {
-				return fmt.Errorf("pod %s has restarted %d times in %d rollouts", pod.Name, status.RestartCount, w.version)
+				return fmt.Errorf("pod %s has restarted %d times in %d rollouts",
+					pod.Name, status.RestartCount, w.version)
 			}
 		}
 	}
@@ -149,7 +153,7 @@ func (w *workload) check(own []*corev1.Pod) error {
 			return fmt.Errorf("%d pods are down, on a budget of %d", down, w.budget)
 		}
 		if active := count(subsets[name], pods.IsActive); active > w.size {
-			return fmt.Errorf("there are %d pods for %d slots", active, w.size)
+			return fmt.Errorf("there are %d pods for %d members", active, w.size)
 		}
 	}
 	if updated := count(own, w.isUpdated); w.inCanary() && updated > w.canary {
@@ -177,7 +181,10 @@ func TestTheCheckerNoticesEachBrokenPromise(t *testing.T) {
 		return &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name), Labels: map[string]string{"app": "agent"}},
 			Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Image: image}}},
-			Status:     corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+			Status: corev1.PodStatus{
+				Phase:      corev1.PodRunning,
+				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
+			},
 		}
 	}
 	old := func(i int) *corev1.Pod { return pod(fmt.Sprint("agent-", i), fmt.Sprint("n", i), "v0") }
@@ -188,18 +195,20 @@ func TestTheCheckerNoticesEachBrokenPromise(t *testing.T) {
 		return successor
 	}
 	for want, misdeed := range map[string]func(*checker){
-		"3 pods are down":    func(c *checker) { c.see(old(0), true); c.see(old(1), true); c.see(old(2), true) },
-		"n0 has two pods":    func(c *checker) { c.see(pod("agent-twin", "n0", "v0"), false) },
-		"9 pods for 8 slots": func(c *checker) { c.see(old(fleet), false) },
-		"in a canary of 1":   func(c *checker) { replace(c, 0); replace(c, 1) },
-		"for no reason":      func(c *checker) { c.see(replace(c, 0), true) },
+		"3 pods are down":      func(c *checker) { c.see(old(0), true); c.see(old(1), true); c.see(old(2), true) },
+		"n0 has two pods":      func(c *checker) { c.see(pod("agent-twin", "n0", "v0"), false) },
+		"9 pods for 8 members": func(c *checker) { c.see(old(fleet), false) },
+		"in a canary of 1":     func(c *checker) { replace(c, 0); replace(c, 1) },
+		"for no reason":        func(c *checker) { c.see(replace(c, 0), true) },
 		"restarted 2 times": func(c *checker) {
 			restarted := old(0)
 			restarted.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 2}}
 			c.see(restarted, false)
 		},
 	} {
-		c := &checker{workloads: slices.DeleteFunc(workloads("", fleet), func(w *workload) bool { return w.canary == 0 })}
+		c := &checker{
+			workloads: slices.DeleteFunc(workloads("", fleet), func(w *workload) bool { return w.canary == 0 }),
+		}
 		c.workloads[0].version = 1
 		var all []*corev1.Pod
 		for i := range fleet {

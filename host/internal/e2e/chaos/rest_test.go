@@ -28,9 +28,9 @@ import (
 type model struct {
 	*testing.T
 	*simulation.Cluster
-	objects        []*unstructured.Unstructured
-	reconcilers    []reconcile.Reconciler
-	passes, writes int
+	objects            []*unstructured.Unstructured
+	reconcilers        []reconcile.Reconciler
+	reconciles, writes int
 }
 
 // modelled is in the name of each of those workloads.
@@ -50,7 +50,8 @@ func newModel(t *testing.T) *model {
 	for i, w := range all {
 		m.create(w.object)
 		if plugins := `[{"name":"first"}]`; i >= len(all)/2 && w.object.GetKind() == v1alpha1.KindDaemonSet {
-			m.patch(w, types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationPlugins, plugins))
+			m.patch(w, types.MergePatchType,
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationPlugins, plugins))
 		} else if i >= len(all)/2 {
 			m.patch(w, types.MergePatchType, `{"spec":{"plugins":`+plugins+`}}`)
 		}
@@ -58,7 +59,9 @@ func newModel(t *testing.T) *model {
 	m.settle()
 	for _, w := range all {
 		w.version++
-		m.patch(w, types.JSONPatchType, fmt.Sprintf(`[{"op":"add","path":"%s/spec/containers","value":[{"name":"app","image":%q}]}]`, w.template, w.image()))
+		m.patch(w, types.JSONPatchType,
+			fmt.Sprintf(`[{"op":"add","path":"%s/spec/containers","value":[{"name":"app","image":%q}]}]`,
+				w.template, w.image()))
 	}
 	// With no agent, these end in failure.
 	for i := range 10 {
@@ -67,7 +70,9 @@ func newModel(t *testing.T) *model {
 	m.settle()
 	for _, w := range all {
 		if w.canary > 0 {
-			m.patch(w, types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.AnnotationRolloutRequest, `{"id":"1","verb":"promote"}`))
+			m.patch(w, types.MergePatchType,
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`,
+					v1alpha1.AnnotationRolloutRequest, `{"id":"1","verb":"promote"}`))
 		}
 	}
 	m.settle()
@@ -89,9 +94,12 @@ func (m *model) startManager() {
 		}
 	}
 	m.StartManager(simulation.ManagerOptions{
-		Kinds:   watched,
-		Plugins: simulation.Plugins{"first": &strategytest.Plugin{Select: strategytest.First, Judge: strategytest.Rule(abi.VerdictProceed, nil)}},
-		Passed:  func(string, client.ObjectKey, error) { m.passes++ },
+		Kinds: watched,
+		Plugins: simulation.Plugins{"first": &strategytest.Plugin{
+			Select: strategytest.First,
+			Judge:  strategytest.Rule(abi.VerdictProceed, nil),
+		}},
+		Passed: func(string, client.ObjectKey, error) { m.reconciles++ },
 		Fault: func(apiserver.Write) simulation.Fault {
 			m.writes++
 			return simulation.Fault{}
@@ -126,7 +134,7 @@ func (m *model) patch(w *workload, kind types.PatchType, patch string) {
 
 func TestSettledWorkloadsCostNoPassAndNoWrite(t *testing.T) {
 	m := newModel(t)
-	m.passes, m.writes = 0, 0
+	m.reconciles, m.writes = 0, 0
 	// A kubelet reports in every five minutes.
 	for range 24 * 12 {
 		for _, node := range apiserver.List[*corev1.Node](m.Store) {
@@ -136,8 +144,9 @@ func TestSettledWorkloadsCostNoPassAndNoWrite(t *testing.T) {
 		}
 		m.must(m.RunFor(5 * time.Minute))
 	}
-	if at, due := m.Next(); due || m.passes > 0 || m.writes > 0 {
-		t.Errorf("a quiet day cost %d passes and %d writes, and the next timer is set for %v", m.passes, m.writes, at)
+	if at, due := m.Next(); due || m.reconciles > 0 || m.writes > 0 {
+		t.Errorf("a quiet day cost %d reconciles and %d writes, and the next timer is set for %v",
+			m.reconciles, m.writes, at)
 	}
 }
 

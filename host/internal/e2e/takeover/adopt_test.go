@@ -242,6 +242,9 @@ func TestAdoptRefusesBeforeAnyWrite(t *testing.T) {
 		{"sts-claims", "pods would restart", changeImage},
 		{"ud-adv", "pods would restart", changeImage},
 		{"eds-setting", "pods would restart", changeImage},
+		{"ud-sts", "selector does not match pod", func(r *recording.Recording, m *move) {
+			m.from(strings.ReplaceAll(r.Manifest, "app: ud-sts-git", "app: other"))
+		}},
 		{"sts-claims", "typo", func(r *recording.Recording, m *move) {
 			m.from(strings.Replace(r.Manifest, "{name: conf, mountPath", "{name: typo, mountPath", 1))
 		}},

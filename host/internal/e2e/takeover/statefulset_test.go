@@ -100,15 +100,7 @@ func TestASetIsAdoptedUnderAFullQuotaAndALaterLimitRange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := recording.Restore(rig(t).Namespace(t), "sts-claims")
-			object := r.Create(policy)
-			r.Eventually(func() error {
-				quota := &corev1.ResourceQuota{}
-				err := r.API.Get(t.Context(), client.ObjectKeyFromObject(object), quota)
-				if err == nil && len(quota.Status.Used) == 0 {
-					return errors.New("the quota has not counted yet")
-				}
-				return client.IgnoreNotFound(err)
-			})
+			awaitCounted(r, r.Create(policy))
 			before := r.Identities()
 			r.Orphan()
 			r.LoseRevisions()
@@ -139,4 +131,64 @@ func TestASetWithAnInvalidSpecAdoptsNothing(t *testing.T) {
 	r.Patch(set, "[{op: add, path: /spec/template/spec/containers/0/volumeMounts/0/name, value: conf}]")
 	awaitReady(r.Namespace, set)
 	wantSamePods(r.Namespace, before)
+}
+
+func TestAFullQuotaLeavesADifferenceUndecided(t *testing.T) {
+	t.Parallel()
+	r := recording.Restore(rig(t).Namespace(t), "sts-claims")
+	quota := r.Create("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: 3}}}")
+	awaitCounted(r, quota)
+	before := r.Identities()
+	r.Orphan()
+	r.LoseRevisions()
+
+	// To Tack, the container that the template has lost could be one that a webhook injects.
+	set := r.Create(strings.Replace(r.Migrate(r.Manifest)[0], "      - {name: side, image: 'side:1'}\n", "", 1))
+	awaitState(r.Namespace, set, v1alpha1.ConditionReconciling, "", "ResourceQuota tight has no room")
+	wantSamePods(r.Namespace, before)
+
+	r.Patch(quota, "{spec: {hard: {pods: 4}}}")
+	awaitReady(r.Namespace, set)
+	for _, pod := range r.Pods() {
+		if len(pod.Spec.Containers) != 1 {
+			t.Errorf("%s still has the removed container", pod.Name)
+		}
+	}
+}
+
+func TestAHotFixedPodDoesNotVouchForTheOthers(t *testing.T) {
+	t.Parallel()
+	r := recording.Restore(rig(t).Namespace(t), "sts-claims")
+	for _, pod := range r.Pods()[1:] {
+		r.Patch(&pod, "[{op: add, path: /spec/containers/0/image, value: 'app:fixed'}]")
+	}
+	r.Orphan()
+	r.LoseRevisions()
+	awaitReady(r.Namespace, r.Create(strings.Replace(r.Migrate(r.Manifest)[0], "app:1", "app:fixed", 1)))
+	if image := r.Pods()[0].Spec.Containers[0].Image; image != "app:fixed" {
+		t.Errorf("the first pod still runs %s", image)
+	}
+}
+
+func TestARevisionOutsideANewSelectorDoesNotStopTheSet(t *testing.T) {
+	t.Parallel()
+	r := recording.Restore(rig(t).Namespace(t), "sts-claims")
+	for _, pod := range r.Pods() {
+		r.Patch(&pod, "{metadata: {labels: {tier: x}}}")
+	}
+	r.Orphan()
+	manifest := strings.ReplaceAll(r.Migrate(r.Manifest)[0], "{app: sts-claims-git}", "{app: sts-claims-git, tier: x}")
+	awaitReady(r.Namespace, r.Create(manifest))
+}
+
+// awaitCounted waits until a policy is in force. Only a quota takes time for that.
+func awaitCounted(r *recording.Recording, policy client.Object) {
+	r.Eventually(func() error {
+		quota := &corev1.ResourceQuota{}
+		err := r.API.Get(r.Context(), client.ObjectKeyFromObject(policy), quota)
+		if err == nil && len(quota.Status.Used) == 0 {
+			return errors.New("the quota has not counted yet")
+		}
+		return client.IgnoreNotFound(err)
+	})
 }

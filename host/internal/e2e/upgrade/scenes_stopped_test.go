@@ -109,7 +109,7 @@ func switchedOff(key string) func(*stage) {
 	}
 }
 
-// lingeringPod has a node that is released, though it has no pod of the new revision yet.
+// lingeringPod has a node that is approved, though it has no pod of the new revision yet.
 func lingeringPod(s *stage) {
 	s.workload = s.Create(oneLine(extendedDaemonSet + `},
 		plugins: [{name: waves, settings: {steps: [3], soak: 1h, deadline: 2h}}]}}`))
@@ -135,7 +135,8 @@ func pausedDaemonSet(s *stage) {
 func abortedDaemonSet(s *stage) {
 	soakingDaemonSet(s)
 	use := func(settings string) {
-		s.Patch(s.workload, string(annotating(v1alpha1.AnnotationPlugins, `[{"name":"waves","settings":`+settings+`}]`)))
+		s.Patch(s.workload,
+			string(annotating(v1alpha1.AnnotationPlugins, `[{"name":"waves","settings":`+settings+`}]`)))
 	}
 	updated := s.podOn("n0")
 	s.Patch(updated, `{metadata: {annotations: {testcluster.tack.dev/unready: ""}}}`)
