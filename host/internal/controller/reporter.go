@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/revision"
@@ -74,8 +75,9 @@ func (r *Reporter[S]) SetFinalizer(ctx context.Context, name string, present boo
 }
 
 // ReportError shows in status, and returns, the error of a write that had to come before the plan's
-// own status. The generation stays unobserved, so the next reconcile checks the spec again.
-func (r *Reporter[S]) ReportError(ctx context.Context, err error, now time.Time) error {
+// own status. The generation stays unobserved, so the next reconcile checks the spec again. Any
+// conditions that are named become False, with the same message.
+func (r *Reporter[S]) ReportError(ctx context.Context, err error, now time.Time, conditions ...string) error {
 	copied, _ := r.workload.DeepCopyObject().(client.Object)
 	parts := kinds.Of(copied)
 	next, _ := parts.WholeStatus.(*S)
@@ -83,20 +85,34 @@ func (r *Reporter[S]) ReportError(ctx context.Context, err error, now time.Time)
 	if message == "" || status.IsInvalid(before) {
 		return err
 	}
-	status.Edit(parts.Status, before.ObservedGeneration, now).Summarize(status.Health{Failure: message})
+	edit := status.Edit(parts.Status, before.ObservedGeneration, now)
+	for _, condition := range conditions {
+		edit.Set(condition, false, v1alpha1.ReasonError, message)
+	}
+	edit.Summarize(status.Health{Failure: message})
 	return errors.Join(err, r.Store(ctx, next, status.Changes(before, parts.Status)...))
 }
 
-// StoreRevision writes a revision. The revision carries the rollout's record, so it is written
-// before status. A new record overrides any earlier record, so StoreRevision first confirms that
-// the spec has not been edited since the plan read it.
-func (b *Base) StoreRevision(
-	ctx context.Context, workload client.Object, kind schema.GroupVersionKind, c revision.Choice, stored rollout.Stored,
-) error {
+// StoreRevision writes a revision, and reports whether the rest of the plan may be applied. The revision
+// carries the rollout's record, so it is written before status. A new record overrides any earlier record, so
+// StoreRevision first confirms that the spec has not been edited since the plan read it.
+//
+// If another object has the revision's name, StoreRevision raises the status field that collisionCount points
+// to. The next reconcile then chooses another name.
+func (r *Reporter[S]) StoreRevision(
+	ctx context.Context, kind schema.GroupVersionKind, c revision.Choice, stored rollout.Stored,
+	collisionCount func(*S) *int32,
+) (bool, error) {
 	if c.Wanted != nil && stored.Recorded() {
-		if err := b.Confirm(ctx, workload, kind); err != nil {
-			return err
+		if err := r.base.Confirm(ctx, r.workload, kind); err != nil {
+			return false, err
 		}
 	}
-	return c.Apply(ctx, b.Writer(workload), b.Live)
+	err := c.Apply(ctx, r.base.Writer(r.workload), r.base.Live)
+	if errors.Is(err, revision.ErrNameTaken) {
+		next := *r.stored
+		*collisionCount(&next) = c.Collisions + 1
+		return false, r.Store(ctx, &next)
+	}
+	return err == nil, err
 }

@@ -124,7 +124,7 @@ func (c *Changes) Apply(
 
 // OldestFirst orders objects by age and then by name, so that every manager
 // keeps the same object out of two duplicates.
-func OldestFirst(a, b metav1.Object) int {
+func OldestFirst[T metav1.Object](a, b T) int {
 	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
 		cmp.Compare(a.GetName(), b.GetName()))
 }

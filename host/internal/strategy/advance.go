@@ -74,6 +74,16 @@ type Progress struct {
 	rollout.Allowance
 }
 
+// ApproveCreate decides whether a member that has nothing running may start on the target, because the stable
+// revision is gone. Starting there is a step of the rollout, so each approval uses up room that the judges allow.
+func (p *Progress) ApproveCreate() bool {
+	if !p.Open || (p.Target != nil && p.Room <= len(p.Release)) {
+		return false
+	}
+	p.Room--
+	return true
+}
+
 // Advance decides which members to update now, and sets the rollout's phase. Ruling is the result
 // of Judge.
 //

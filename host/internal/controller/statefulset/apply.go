@@ -18,7 +18,6 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/revision"
 	"tack.dev/tack/host/internal/status"
 )
 
@@ -55,12 +54,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 			return abandonPlan(reporter.ReportError(ctx, err, s.now))
 		}
 	}
-	switch err := r.StoreRevision(ctx, s.set, ownKind, a.revision, s.stored); {
-	case errors.Is(err, revision.ErrNameTaken):
-		next := s.set.Status.DeepCopy()
-		next.CollisionCount = a.revision.Collisions + 1
-		return reporter.Store(ctx, next)
-	case err != nil:
+	proceed, err := reporter.StoreRevision(ctx, ownKind, a.revision, s.stored,
+		func(s *v1alpha1.StatefulSetStatus) *int32 { return &s.CollisionCount })
+	if !proceed {
 		return abandonPlan(reporter.ReportError(ctx, err, s.now))
 	}
 	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {

@@ -81,15 +81,14 @@ func (p *planner) describeMembers() strategy.Step {
 // limitUnapprovedCreates applies to a set whose stable revision is gone. It keeps the set from creating
 // more pods on the new revision than the judges allow.
 func (p *planner) limitUnapprovedCreates(progress strategy.Progress) {
-	room := progress.Room - len(progress.Release)
-	mayAdvance := progress.Open && !p.strategies.Aborted() && !p.paused
+	mayAdvance := !p.strategies.Aborted() && !p.paused
 	for _, m := range p.desired {
 		if !m.needsApproval {
 			continue
 		}
 		if m.action == create {
-			if mayAdvance && (progress.Target == nil || room > 0) {
-				room--
+			approved := mayAdvance && progress.ApproveCreate()
+			if approved {
 				continue
 			}
 			p.reportProblem(m, fmt.Sprintf("pod %s cannot start on the stable revision because %s was deleted. "+

@@ -9,22 +9,22 @@ import (
 	"tack.dev/tack/host/internal/adoption"
 )
 
-// adoptedTemplate records how an adopted workload's pod template may differ from one that Tack
-// renders with the same meaning. Kubernetes restarts pods for any difference, so a rollback has to
-// reproduce these. It is part of a writeNote.
+// adoptedTemplate records how an adopted workload's pod template differs from an equivalent template that
+// Tack renders. Kubernetes restarts pods for any difference, so a rollback has to reproduce the
+// differences. The record is stored in a writeNote.
 type adoptedTemplate struct {
 	// PodRevision is the template's revision label, which may be empty.
 	PodRevision string `json:"podRevision"`
 	// PullAlways names the containers with imagePullPolicy Always.
 	PullAlways []string `json:"pullAlways,omitempty"`
-	// HostPorts says that it uses the host's network, and each port has a hostPort.
+	// HostPorts says that the template uses the host's network, and that each port has a hostPort.
 	HostPorts bool `json:"hostPorts,omitempty"`
-	// NoSubsetLabel says that only the workload itself had that label.
+	// NoSubsetLabel says that the workload had the subset's label, but its pod template did not.
 	NoSubsetLabel bool `json:"noSubsetLabel,omitempty"`
 }
 
-// adoptedTemplateOf returns nil unless the workload has the pod template that it was adopted
-// with, or may yet roll back to it.
+// adoptedTemplateOf returns nil unless the workload still has the pod template that it was adopted with,
+// or may yet roll back to that template.
 func adoptedTemplateOf(w workload) *adoptedTemplate {
 	if note := noteOn(w); note.Revision != "" {
 		return note.Adopted
@@ -45,12 +45,12 @@ func adoptedTemplateOf(w workload) *adoptedTemplate {
 	return a
 }
 
-// describes reports whether pods with a revision label are those of the adopted template.
+// describes reports whether pods with the given revision label were made from the adopted template.
 func (a *adoptedTemplate) describes(podRevision string) bool {
 	return a != nil && a.PodRevision == podRevision
 }
 
-// restore gives a rendered template the form that the adopted one had.
+// restore gives a rendered template the exact form of the adopted template.
 func (a *adoptedTemplate) restore(template *corev1.PodTemplateSpec) {
 	for i := range template.Spec.Containers {
 		c := &template.Spec.Containers[i]
@@ -78,8 +78,8 @@ func portsOf(spec *corev1.PodSpec) []*corev1.ContainerPort {
 	return ports
 }
 
-// comparableTemplate returns a workload's pod template without the differences from a rendered
-// one that are no reason to restart a pod.
+// comparableTemplate returns a copy of a workload's pod template for comparison with the wanted template.
+// It removes the differences that are no reason to restart a pod.
 func comparableTemplate(w workload, wanted *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	template := w.podTemplate().DeepCopy()
 	if adoptedTemplateOf(w).describes(revisionOf(template)) {

@@ -7,7 +7,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -17,125 +16,95 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/expect"
 	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/revision"
-	"tack.dev/tack/host/internal/status"
 )
 
 // applier makes the writes of one plan.
 type applier struct {
 	*reconciler
-	s        *snapshot
-	writer   *expect.Writer
-	reporter *controller.Reporter[v1alpha1.UnitedDeploymentStatus]
+	s      *snapshot
+	writer *expect.Writer
 }
 
-// apply carries a plan out. What fails is returned and also shown in status.
-// It may set the plan's alarm.
+// apply makes the writes of a plan. It returns the errors of those that fail, and the next reconcile shows
+// them in status. It may bring the plan's requeue time forward.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
-	w := &applier{reconciler: r, s: s, writer: r.Writer(s.ud), reporter: controller.NewReporter(r.Base, s.ud, &s.ud.Status)}
-
-	if err := a.handovers.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
-		return w.reportFailures(ctx, a, err, nil)
+	w := &applier{reconciler: r, s: s, writer: r.Writer(s.ud)}
+	reporter := controller.NewReporter(r.Base, s.ud, &s.ud.Status)
+	if err := a.ownershipChanges.Apply(ctx, w.writer, r.Live, s.ud, ownKind); err != nil {
+		return reporter.ReportError(ctx, err, s.now, v1alpha1.ConditionSubsetProvisioned)
 	}
-	switch err := r.StoreRevision(ctx, s.ud, ownKind, a.revision, s.stored); {
-	case errors.Is(err, revision.ErrNameTaken):
-		next := s.ud.Status.DeepCopy()
-		next.CollisionCount = a.revision.Collisions + 1
-		return w.reporter.Store(ctx, next)
-	case err != nil:
-		return w.reportFailures(ctx, a, err, nil)
+	proceed, err := reporter.StoreRevision(ctx, ownKind, a.revision, s.stored,
+		func(s *v1alpha1.UnitedDeploymentStatus) *int32 { return &s.CollisionCount })
+	if !proceed {
+		return reporter.ReportError(ctx, err, s.now, v1alpha1.ConditionSubsetProvisioned)
 	}
-	if err := w.reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.requeue); err != nil {
 		return err
 	}
 
-	var toggling error
+	var finalizerErr error
 	if a.togglesFinalizer {
-		toggling = w.reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, !controller.RetainsClaims(s.ud))
+		finalizerErr = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, !controller.RetainsClaims(s.ud))
 	}
-	provisioning := errors.Join(
-		toggling,
+	provisionErr := errors.Join(
+		finalizerErr,
 		controller.SlowStart(ctx, a.creates, func(next workload) error { return w.create(ctx, next) }),
-		controller.InParallel(ctx, a.deletes, func(old client.Object) error { return w.retire(ctx, old) }),
+		controller.InParallel(ctx, a.deletes, func(old client.Object) error { return w.deleteWorkload(ctx, old) }),
 		controller.InParallel(ctx, a.orphanings, func(old client.Object) error {
 			return w.remove(ctx, old, client.PropagationPolicy(metav1.DeletePropagationOrphan))
 		}),
 	)
-	updating := errors.Join(
+	updateErr := errors.Join(
 		controller.InParallel(ctx, a.updates, func(c change) error {
-			if err := w.freeClaims(ctx, c.from); err != nil {
+			if err := w.orphanClaims(ctx, c.from); err != nil {
 				return err
 			}
 			return controller.Describe("update", c.from, client.IgnoreNotFound(w.writer.Patch(ctx, c.from, c.to)))
 		}),
-		controller.InParallel(ctx, a.obstacles, func(pod *corev1.Pod) error { return w.remove(ctx, pod) }),
+		controller.InParallel(ctx, a.stuckPods, func(pod *corev1.Pod) error { return w.remove(ctx, pod) }),
 	)
-	trimming := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error { return w.remove(ctx, old) })
-	return errors.Join(w.reportFailures(ctx, a, provisioning, updating), trimming)
+	failures := r.WriteFailures(s.ud)
+	failures.Create.Record(provisionErr, s.now)
+	failures.Update.Record(updateErr, s.now)
+	trimErr := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
+		return w.remove(ctx, old)
+	})
+	return errors.Join(provisionErr, updateErr, trimErr)
 }
 
-// reportFailures puts failed writes into the stored status and returns them.
-func (w *applier) reportFailures(ctx context.Context, a *actions, provisioning, updating error) error {
-	stored := w.reporter.Stored()
-	next, health := stored.DeepCopy(), a.health
-	edit := status.Edit(&next.WorkloadStatus, next.ObservedGeneration, w.s.now)
-	failures := []error{provisioning, updating}
-	for i, err := range failures {
-		if message := controller.Summarize(err); message != "" && ctx.Err() == nil {
-			edit.Set(writeConditions[i], false, v1alpha1.ReasonError, message)
-		}
-	}
-	if equality.Semantic.DeepEqual(stored, next) {
-		return errors.Join(failures...)
-	}
-	health.Failure = failingWrite(next)
-	edit.Summarize(health)
-	events := status.Changes(&stored.WorkloadStatus, &next.WorkloadStatus)
-	return errors.Join(provisioning, updating, w.reporter.Store(ctx, next, events...))
-}
-
-// create makes a workload, under another name if a stranger has the usual one.
+// create creates a workload. If an unrelated object has the usual name, the workload gets a generated name.
 func (w *applier) create(ctx context.Context, next workload) error {
-	err := w.writer.Create(ctx, next.object())
-	if apierrors.IsAlreadyExists(err) {
-		holder, err := w.holderOf(ctx, next)
-		if err != nil {
-			return controller.Describe("create", next.object(), err)
-		}
-		if !w.willYield(holder, subsetOf(next)) {
-			renamed := next.clone()
-			renamed.SetName("")
-			return controller.Describe("create", next.object(), w.writer.Create(ctx, renamed.object()))
-		}
-		// Any other holder is about to be adopted, which is only a matter of caches.
-		if !ownership.Claimable(holder, w.s.ud) || holder.GetDeletionTimestamp() != nil {
-			return fmt.Errorf("subset %s gets a workload once the earlier %s", subsetOf(next), describeDeletion(holder))
-		}
+	createErr := controller.Describe("create", next, w.writer.Create(ctx, next.object()))
+	if !apierrors.IsAlreadyExists(createErr) {
+		return createErr
 	}
-	return controller.Describe("create", next.object(), err)
+	existing := &metav1.PartialObjectMetadata{}
+	existing.SetGroupVersionKind(next.groupVersionKind())
+	switch err := w.Live.Get(ctx, client.ObjectKeyFromObject(next.object()), existing); {
+	case err != nil:
+		return controller.Describe("create", next, err)
+	case !w.willBeAdoptedOrDeleted(existing, subsetOf(next)):
+		renamed := next.clone()
+		renamed.SetName("")
+		return controller.Describe("create", next, w.writer.Create(ctx, renamed.object()))
+	case !ownership.Claimable(existing, w.s.ud) || existing.DeletionTimestamp != nil:
+		return fmt.Errorf("subset %s gets a workload once the earlier %s", subsetOf(next), describeDeletion(existing))
+	}
+	// The existing workload is adopted as soon as the cache shows it.
+	return createErr
 }
 
-// holderOf reads the metadata of the object that has a workload's name.
-func (w *applier) holderOf(ctx context.Context, next workload) (metav1.Object, error) {
-	kind, err := w.Client.GroupVersionKindFor(next.object())
-	if err != nil {
-		return nil, err
-	}
-	holder := &metav1.PartialObjectMetadata{}
-	holder.SetGroupVersionKind(kind)
-	return holder, w.Live.Get(ctx, client.ObjectKeyFromObject(next.object()), holder)
-}
-
-// willYield reports whether the holder of a name is about to be the subset's
-// workload or to vanish.
-func (w *applier) willYield(holder metav1.Object, subset string) bool {
+// willBeAdoptedOrDeleted reports whether an object that has a workload's name is about to become the subset's workload,
+// or to disappear.
+func (w *applier) willBeAdoptedOrDeleted(existing metav1.Object, subset string) bool {
 	ud := w.s.ud
-	if ownership.Claimable(holder, ud) {
-		return holder.GetDeletionTimestamp() != nil ||
-			(subsetOf(holder) == subset && w.s.selector.Matches(labels.Set(holder.GetLabels())))
+	if ownership.Claimable(existing, ud) {
+		return existing.GetDeletionTimestamp() != nil ||
+			(subsetOf(existing) == subset && w.s.selector.Matches(labels.Set(existing.GetLabels())))
 	}
-	// The garbage collector has yet to deal with an earlier namesake's workloads.
-	owner := metav1.GetControllerOfNoCopy(holder)
+	// The garbage collector has yet to delete or orphan the workloads of an earlier UnitedDeployment with
+	// this name.
+	owner := metav1.GetControllerOfNoCopy(existing)
 	return owner.APIVersion == ownKind.GroupVersion().String() && owner.Kind == ownKind.Kind && owner.Name == ud.Name
 }
 

@@ -2,14 +2,13 @@ package uniteddeployment
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,17 +18,17 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// The retention policy is no part of a rollout: a claim that the spec retains must be safe
-// in every subset, whatever its revision. So whenScaled reaches all subsets along with their
-// sizes. WhenDeleted reaches none, as the garbage collector can delete a subset's set before
-// Tack has seen the policy change. Tack deletes those claims itself.
+// The retention policy is not part of a rollout, because a claim that the spec retains must be safe in
+// every subset, whatever the subset's revision. So all subsets get whenScaled at once, as they get their
+// sizes. No subset gets whenDeleted: Delete, because the garbage collector can delete a subset's
+// StatefulSet before Tack has seen the policy change back. Tack deletes those claims itself.
 
 const (
 	retainClaims = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
 	deleteClaims = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 )
 
-// retentionOf returns the zero value for a Deployment.
+// retentionOf returns a workload's claim retention policy, which is the zero value for a Deployment.
 func retentionOf(w workload) v1alpha1.ClaimRetentionPolicy {
 	switch w := w.(type) {
 	case statefulSet:
@@ -42,10 +41,11 @@ func retentionOf(w workload) v1alpha1.ClaimRetentionPolicy {
 	return v1alpha1.ClaimRetentionPolicy{}
 }
 
-// setRetention gives a subset's workload its part of the spec's policy.
+// setRetention gives a subset's workload the spec's whenScaled, and whenDeleted: Retain. An absent value
+// means Retain, so the workload is changed only if its policy means something else.
 func (s *snapshot) setRetention(w workload) {
 	whenScaled, present := retainClaims, retentionOf(w)
-	if retentionOf(stamp(&s.ud.Spec.Template)).WhenScaled == deleteClaims {
+	if retentionOf(newWorkload(&s.ud.Spec.Template)).WhenScaled == deleteClaims {
 		whenScaled = deleteClaims
 	}
 	if present.WhenDeleted == deleteClaims || (present.WhenScaled == deleteClaims) != (whenScaled == deleteClaims) {
@@ -66,10 +66,10 @@ func writeRetention(w workload, whenScaled appsv1.PersistentVolumeClaimRetention
 	}
 }
 
-// doomedTemplates returns the claim templates whose claims go with their subset.
-func doomedTemplates(ud *v1alpha1.UnitedDeployment) []corev1.PersistentVolumeClaim {
-	w := stamp(&ud.Spec.Template)
-	if set, ok := w.(ordered); ok && retentionOf(w).WhenDeleted == deleteClaims {
+// claimTemplatesToDelete returns the claim templates whose claims are deleted with their subset.
+func claimTemplatesToDelete(ud *v1alpha1.UnitedDeployment) []corev1.PersistentVolumeClaim {
+	w := newWorkload(&ud.Spec.Template)
+	if set, ok := w.(anyStatefulSet); ok && retentionOf(w).WhenDeleted == deleteClaims {
 		return set.claimTemplates()
 	}
 	return nil
@@ -78,7 +78,7 @@ func doomedTemplates(ud *v1alpha1.UnitedDeployment) []corev1.PersistentVolumeCla
 // settleClaims deletes the claims of a deleted UnitedDeployment, unless they are to be retained.
 func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstructured) error {
 	ud := &v1alpha1.UnitedDeployment{}
-	if stored.Decode(live, ud) != nil || len(doomedTemplates(ud)) == 0 {
+	if stored.Decode(live, ud) != nil || len(claimTemplatesToDelete(ud)) == 0 {
 		return nil //nolint:nilerr // A policy that cannot be read deletes nothing.
 	}
 	selector, err := metav1.LabelSelectorAsSelector(ud.Spec.Selector)
@@ -90,30 +90,30 @@ func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstru
 		sets = append(sets, subset.Workload)
 	}
 	orphaned, err := ownership.WasOrphaned(ctx, r.Live, ud, selector,
-		func(name string) bool { return slices.Contains(sets, name) }, stamp(&ud.Spec.Template).groupVersionKind())
+		func(name string) bool { return slices.Contains(sets, name) },
+		newWorkload(&ud.Spec.Template).groupVersionKind())
 	if err != nil || orphaned {
 		return err
 	}
 	return r.deleteClaimsOf(ctx, ud, sets...)
 }
 
-// deleteClaimsOf deletes the doomed claims of some sets, apart from those that another
-// controller has taken.
+// deleteClaimsOf deletes the claims of the named StatefulSets, if the policy says so. It skips claims that
+// have a controller.
 func (r *reconciler) deleteClaimsOf(ctx context.Context, ud *v1alpha1.UnitedDeployment, sets ...string) error {
 	claims, err := r.listClaims(ctx, ud.Namespace)
 	if err != nil {
 		return err
 	}
-	doomed := map[string]bool{}
-	for _, template := range doomedTemplates(ud) {
+	stems := map[string]bool{}
+	for _, template := range claimTemplatesToDelete(ud) {
 		for _, set := range sets {
-			doomed[template.Name+"-"+set] = true
+			stems[template.Name+"-"+set] = true
 		}
 	}
-	for i := range claims.Items {
-		claim := &claims.Items[i]
-		parts := ordinalSuffix.FindStringSubmatch(claim.Name)
-		if parts == nil || !doomed[parts[1]] || claim.DeletionTimestamp != nil || metav1.GetControllerOf(claim) != nil {
+	for _, claim := range claims {
+		stem, _, _ := splitOrdinal(claim.Name)
+		if !stems[stem] || claim.DeletionTimestamp != nil || !isOrphan(claim) {
 			continue
 		}
 		if err := r.UntrackedWriter().Delete(ctx, claim); err != nil {
@@ -123,17 +123,15 @@ func (r *reconciler) deleteClaimsOf(ctx context.Context, ud *v1alpha1.UnitedDepl
 	return nil
 }
 
-func (r *reconciler) listClaims(ctx context.Context, namespace string) (*corev1.PersistentVolumeClaimList, error) {
-	claims := &corev1.PersistentVolumeClaimList{}
-	if err := r.Live.List(ctx, claims, client.InNamespace(namespace)); err != nil {
-		return nil, fmt.Errorf("list claims: %w", err)
-	}
-	return claims, nil
+func (r *reconciler) listClaims(ctx context.Context, namespace string) ([]*corev1.PersistentVolumeClaim, error) {
+	list := &corev1.PersistentVolumeClaimList{}
+	return listAll[*corev1.PersistentVolumeClaim](ctx, r.Live, list, namespace, labels.Everything())
 }
 
-// freeClaims takes its claims from a native set that is about to lose whenDeleted: Delete, as
-// one that was adopted may have. Kubernetes frees only those that have a pod.
-func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
+// orphanClaims removes a native StatefulSet from the owners of its claims, before the set loses whenDeleted:
+// Delete. Only an adopted set can have that policy. Kubernetes would update only the claims that have a
+// pod.
+func (w *applier) orphanClaims(ctx context.Context, object client.Object) error {
 	set, ok := object.(*appsv1.StatefulSet)
 	if !ok || retentionOf(statefulSet{set}).WhenDeleted != deleteClaims {
 		return nil
@@ -142,8 +140,7 @@ func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
 	if err != nil {
 		return err
 	}
-	for i := range claims.Items {
-		claim := &claims.Items[i]
+	for _, claim := range claims {
 		freed := claim.DeepCopy()
 		freed.OwnerReferences = ownership.OtherOwners(claim, set)
 		if len(freed.OwnerReferences) < len(claim.OwnerReferences) {
@@ -155,12 +152,10 @@ func (w *applier) freeClaims(ctx context.Context, object client.Object) error {
 	return nil
 }
 
-// ordinalSuffix matches the name of a pod or claim, and captures what comes before the ordinal.
-var ordinalSuffix = regexp.MustCompile(`^(.+)-(?:0|[1-9][0-9]*)$`)
-
-// retire deletes a workload that serves no subset, after its claims if those are to go with it.
-func (w *applier) retire(ctx context.Context, old client.Object) error {
-	if _, stateless := old.(*appsv1.Deployment); !stateless && len(doomedTemplates(w.s.ud)) > 0 {
+// deleteWorkload deletes a workload that serves no subset. If the policy says so, it deletes the workload's claims
+// first.
+func (w *applier) deleteWorkload(ctx context.Context, old client.Object) error {
+	if _, stateless := old.(*appsv1.Deployment); !stateless && len(claimTemplatesToDelete(w.s.ud)) > 0 {
 		if err := w.Confirm(ctx, w.s.ud, ownKind); err != nil {
 			return err
 		}

@@ -7,29 +7,25 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podtemplate"
 )
 
-// compare finds out, by meaning, which stored revision the spec is and which
-// workloads run the spec's or the stable revision's pods already.
-func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
-	if s.match, err = s.findMatch(equal); err != nil {
+// compare finds the stored revision that means the same as the spec. It also finds the workloads whose pods
+// already match the spec or the stable revision.
+func (s *snapshot) compare() (err error) {
+	if s.specRevision, err = s.findSpecRevision(); err != nil {
 		return err
 	}
-	if s.amends, err = s.isAmendment(equal); err != nil {
+	if s.onlySubsetsChanged, err = s.differsOnlyInSubsets(); err != nil {
 		return err
 	}
-	var stable named
-	if r := s.stored.Last; r != nil && r.StableRevision != s.match {
-		stable = named{r.StableRevision, storedContent(s.history, r.StableRevision)}
-	}
-	s.runs = make(map[types.UID]likeness, len(s.workloads))
+	s.runs = map[types.UID]templateMatch{}
+	stable := s.olderStable()
 	for _, w := range s.workloads {
-		var runs likeness
-		if runs.spec, err = s.runsPodsOf(w, named{s.match, s.spec}, equal); err != nil {
+		var runs templateMatch
+		if runs.spec, err = s.runsPodsOf(w, namedRevision{s.specRevision, s.spec}); err != nil {
 			return err
 		}
-		if runs.stable, err = s.runsPodsOf(w, stable, equal); err != nil {
+		if runs.stable, err = s.runsPodsOf(w, stable); err != nil {
 			return err
 		}
 		s.runs[w.GetUID()] = runs
@@ -37,55 +33,66 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 	return nil
 }
 
-func (s *snapshot) findMatch(equal podtemplate.Equal) (string, error) {
+// olderStable returns the stable revision, or the zero value if there is none or it is the spec's revision.
+func (s *snapshot) olderStable() namedRevision {
+	if last := s.stored.Last; last != nil && last.StableRevision != s.specRevision {
+		return s.storedRevision(last.StableRevision)
+	}
+	return namedRevision{}
+}
+
+func (s *snapshot) findSpecRevision() (string, error) {
 	return s.history.Find(s.stored.Last, func(name string) (bool, error) {
-		c := storedContent(s.history, name)
+		c := s.storedRevision(name).data
 		if c == nil || !c.samePatches(s.spec) {
 			return false, nil
 		}
-		return c.sameTemplate(s.spec, equal)
+		return c.sameTemplate(s.spec, s.equal)
 	})
 }
 
-func (s *snapshot) isAmendment(equal podtemplate.Equal) (bool, error) {
+// differsOnlyInSubsets reports whether the spec differs from the last rollout's revision only in the patches of
+// subsets that have been added or removed.
+func (s *snapshot) differsOnlyInSubsets() (bool, error) {
 	r := s.stored.Last
-	if r == nil || r.Revision == s.match {
+	if r == nil || r.Revision == s.specRevision {
 		return false, nil
 	}
-	last := storedContent(s.history, r.Revision)
-	if last == nil || slices.ContainsFunc(s.ud.Spec.Topology.Subsets, func(subset v1alpha1.Subset) bool {
+	last := s.storedRevision(r.Revision).data
+	patchChanged := func(subset v1alpha1.Subset) bool {
 		return !s.isAdded(subset.Name) && !reflect.DeepEqual(last.Patches[subset.Name], s.spec.Patches[subset.Name])
-	}) {
+	}
+	if last == nil || slices.ContainsFunc(s.ud.Spec.Topology.Subsets, patchChanged) {
 		return false, nil
 	}
-	return last.sameTemplate(s.spec, equal)
+	return last.sameTemplate(s.spec, s.equal)
 }
 
 // runsPodsOf reports whether moving a workload to a revision would leave its
 // pods as they are.
-func (s *snapshot) runsPodsOf(w workload, to named, equal podtemplate.Equal) (bool, error) {
+func (s *snapshot) runsPodsOf(w workload, to namedRevision) (bool, error) {
 	subset := s.subset(subsetOf(w))
-	if subset == nil || to.content == nil {
+	if subset == nil || to.data == nil {
 		return false, nil
 	}
-	if stamped(w, subset, to.name) {
+	if isWrittenFrom(w, subset, to.name) {
 		return true, nil
 	}
 	wanted, err := s.render(to, subset)
 	if err != nil || wanted.kind() != w.kind() {
 		return false, err
 	}
-	// What Tack wrote is a better witness than what the workload now holds, which
-	// webhooks and `kubectl rollout restart` add to.
-	own := named{revisionOf(w), storedContent(s.history, revisionOf(w))}
-	if own.content != nil && s.knowsPatch(own, subset.Name) && stamped(w, subset, own.name) {
+	// Compare the template that Tack wrote first. The workload's present template may have additions from
+	// webhooks and from `kubectl rollout restart`.
+	own := s.storedRevision(revisionOf(w))
+	if own.data != nil && s.knowsPatch(own, subset.Name) && isWrittenFrom(w, subset, own.name) {
 		written, err := s.render(own, subset)
 		if err != nil {
 			return false, err
 		}
-		if same, err := equal(written.podTemplate(), wanted.podTemplate()); same || err != nil {
+		if same, err := s.equal(written.podTemplate(), wanted.podTemplate()); same || err != nil {
 			return same, err
 		}
 	}
-	return equal(comparableTemplate(w, wanted.podTemplate()), wanted.podTemplate())
+	return s.equal(comparableTemplate(w, wanted.podTemplate()), wanted.podTemplate())
 }

@@ -11,7 +11,9 @@ import (
 
 func TestAdvancedSubsetsAreUpdatedInPlaceUpToTheirPartitions(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{kind: advanced, replicas: 4, more: `updateStrategy: {manualUpdate: {partitions: {a: 2, b: 1}}}`})
+	a := deploy(t, spec{
+		kind: advanced, replicas: 4, more: `updateStrategy: {manualUpdate: {partitions: {a: 2, b: 1}}}`,
+	})
 	a.settle(census{"a app:v1": 2, "b app:v1": 2})
 	uids := func() map[string]types.UID {
 		found := map[string]types.UID{}
@@ -23,11 +25,13 @@ func TestAdvancedSubsetsAreUpdatedInPlaceUpToTheirPartitions(t *testing.T) {
 	before := uids()
 
 	a.expectUntouched(func() {
-		a.edit(`{spec: {template: {` + advanced + `: {spec: {updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}}}}}}`)
+		a.edit(`{spec: {template: {` + advanced +
+			`: {spec: {updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}}}}}}`)
 	})
 	a.setImage("app:v2")
 	a.awaitPods(census{"a app:v1": 2, "b app:v1": 1, "b app:v2": 1})
-	if status := a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, ""); status.UpdatedReadyReplicas != 1 {
+	status := a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, "")
+	if status.UpdatedReadyReplicas != 1 {
 		t.Errorf("the status is %+v", status)
 	}
 	a.edit(`{spec: {updateStrategy: null}}`)

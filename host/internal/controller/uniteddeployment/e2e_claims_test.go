@@ -17,9 +17,12 @@ import (
 // deployWithClaims returns two subsets of two pods, whose claims are to go at every chance.
 func deployWithClaims(t *testing.T, kind string) *app {
 	n := rig(t).Namespace(t)
-	manifest := strings.Replace(spec{kind: kind, replicas: 4}.manifest(), "spec: {containers", "spec: {nodeName: n1, containers", 1)
-	manifest = strings.Replace(manifest, "        template:", `        persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
-        volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
+	manifest := strings.Replace(spec{kind: kind, replicas: 4}.manifest(),
+		"spec: {containers", "spec: {nodeName: n1, containers", 1)
+	manifest = strings.Replace(manifest, "        template:",
+		`        persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
+        volumeClaimTemplates:
+        - {metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
         template:`, 1)
 	a := &app{n, n.Create(manifest), kind}
 	a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "")
@@ -46,7 +49,8 @@ func (a *app) awaitClaims(want int) {
 
 func (a *app) setRetention(policy, more string) {
 	a.Helper()
-	a.edit(fmt.Sprintf("{spec: {%s template: {%s: {spec: {persistentVolumeClaimRetentionPolicy: %s}}}}}", more, a.kind, policy))
+	a.edit(fmt.Sprintf("{spec: {%s template: {%s: {spec: {persistentVolumeClaimRetentionPolicy: %s}}}}}",
+		more, a.kind, policy))
 }
 
 // The manager is down meanwhile, so that it cannot be the faster one.
@@ -108,9 +112,12 @@ func TestAnAdoptedSetNoLongerOwnsTheClaimsThatItHasScaledAway(t *testing.T) {
 
 	// This is how Kubernetes leaves a set that has had whenDeleted: Delete.
 	set, claim := &appsv1.StatefulSet{}, &corev1.PersistentVolumeClaim{}
-	a.Must(a.API.Get(t.Context(), a.Key(a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "").SubsetStatuses[0].Workload), set))
+	available := a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "")
+	a.Must(a.API.Get(t.Context(), a.Key(available.SubsetStatuses[0].Workload), set))
 	a.Must(a.API.Get(t.Context(), a.Key("data-"+set.Name+"-1"), claim))
-	a.Patch(claim, fmt.Sprintf("{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: %s, uid: %s}]}}", set.Name, set.UID))
+	a.Patch(claim, fmt.Sprintf(
+		"{metadata: {ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: %s, uid: %s}]}}",
+		set.Name, set.UID))
 	a.Patch(set, "{spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}}}")
 	a.awaitClaims(4)
 }

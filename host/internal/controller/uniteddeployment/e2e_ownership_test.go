@@ -47,11 +47,13 @@ func (a *app) awaitGone(object client.Object) {
 func TestAnotherControllersOrphansAreAdoptedWithoutARestart(t *testing.T) {
 	t.Parallel()
 	n, elsewhere := rig(t).Namespace(t), rig(t).Namespace(t)
-	a := &app{Namespace: n, Object: &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "web"}}, kind: deployments}
+	a := &app{n, &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Name: "web"}}, deployments}
 	n.Create(orphan("left-a", "a", subsetLabels("a")))
 	n.Create(orphan("left-b", "b", subsetLabels("b")))
-	n.Create(`{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: web-old, labels: {app: web}}, revision: 7,
-    data: {spec: {template: {$patch: replace, deploymentTemplate: {metadata: {creationTimestamp: null, labels: {app: web}},
+	n.Create(`{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: web-old, labels: {app: web}},
+    revision: 7,
+    data: {spec: {template: {$patch: replace,
+      deploymentTemplate: {metadata: {creationTimestamp: null, labels: {app: web}},
     spec: {selector: null, strategy: {}, template: {metadata: {labels: {app: web}}, spec: {restartPolicy: Always,
     containers: [{name: app, image: "app:v1", imagePullPolicy: IfNotPresent}]}}}}}}}}`)
 	ignored := []client.Object{
@@ -62,7 +64,8 @@ func TestAnotherControllersOrphansAreAdoptedWithoutARestart(t *testing.T) {
 
 	a.expectUntouched(func() {
 		a.Object = n.Create(spec{replicas: 2}.manifest())
-		if status := a.settle(census{"a app:v1": 1, "b app:v1": 1}); status.CurrentRevision != "web-old" || status.UpdatedReplicas != 2 {
+		status := a.settle(census{"a app:v1": 1, "b app:v1": 1})
+		if status.CurrentRevision != "web-old" || status.UpdatedReplicas != 2 {
 			t.Errorf("the status is %+v", status)
 		}
 	})
@@ -126,7 +129,8 @@ func TestDuplicatesGoAndStraysAreReleased(t *testing.T) {
 	})
 	a.Must(a.API.Get(t.Context(), a.Key("bystander"), bystander))
 	if len(a.workloads("b")) != 2 || len(bystander.GetOwnerReferences()) > 0 {
-		t.Errorf("subset b has %d workloads, and the bare pod has owners %v", len(a.workloads("b")), bystander.GetOwnerReferences())
+		t.Errorf("subset b has %d workloads, and the bare pod has owners %v",
+			len(a.workloads("b")), bystander.GetOwnerReferences())
 	}
 }
 
@@ -136,9 +140,11 @@ func TestATakenRevisionNameCountsACollision(t *testing.T) {
 	name := first.settle(census{"a app:v1": 1, "b app:v1": 1}).CurrentRevision
 
 	n := rig(t).Namespace(t)
-	n.Create(`{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: ` + name + `}, revision: 1, data: {other: true}}`)
+	n.Create(`{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: ` + name + `},
+    revision: 1, data: {other: true}}`)
 	a := &app{n, n.Create(spec{replicas: 2}.manifest()), deployments}
-	if status := a.settle(census{"a app:v1": 1, "b app:v1": 1}); status.CollisionCount != 1 || status.CurrentRevision == name {
+	status := a.settle(census{"a app:v1": 1, "b app:v1": 1})
+	if status.CollisionCount != 1 || status.CurrentRevision == name {
 		t.Errorf("the status is %+v", status)
 	}
 	a.expectQuiet()
@@ -191,7 +197,8 @@ func TestAnInvalidSpecChangesNothing(t *testing.T) {
 	t.Parallel()
 	cases := map[string]struct{ path, value, cause string }{
 		"a template that the API server refuses": {
-			"/spec/template/deploymentTemplate/spec/template/spec/containers/0/ports", "[{containerPort: 99999}]", "containerPort",
+			"/spec/template/deploymentTemplate/spec/template/spec/containers/0/ports", "[{containerPort: 99999}]",
+			"containerPort",
 		},
 		"a patch with a misspelt field": {"/spec/topology/subsets/0/patch", "{spec: {containrs: []}}", "containrs"},
 		"a spec that cannot be decoded": {
@@ -214,7 +221,8 @@ func TestAnInvalidSpecChangesNothing(t *testing.T) {
 			a.edit(fmt.Sprintf(`[{op: remove, path: %s}]`, tc.path))
 			status := a.settle(census{"a app:v1": 1, "b app:v1": 1})
 			a.Must(e2e.Condition(status.Conditions, v1alpha1.ConditionSubsetUpdated, v1alpha1.ReasonSucceeded, ""))
-			if d, _ := a.workloads("a")[0].(*appsv1.Deployment); len(a.revisions()) != 1 || d.Status.UpdatedReplicas != 1 {
+			d, _ := a.workloads("a")[0].(*appsv1.Deployment)
+			if len(a.revisions()) != 1 || d.Status.UpdatedReplicas != 1 {
 				t.Errorf("the revisions are %v", a.revisions())
 			}
 		})

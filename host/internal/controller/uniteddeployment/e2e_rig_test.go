@@ -65,7 +65,8 @@ spec:
           metadata: {labels: {app: %[1]s}}
           spec: {containers: [{name: app, image: "app:v1"}]}
   topology: %[4]s
-  %[5]s`, cmp.Or(s.name, "web"), s.replicas, cmp.Or(s.kind, deployments), cmp.Or(s.topology, "{subsets: [{name: a}, {name: b}]}"), s.more)
+  %[5]s`, cmp.Or(s.name, "web"), s.replicas, cmp.Or(s.kind, deployments),
+		cmp.Or(s.topology, "{subsets: [{name: a}, {name: b}]}"), s.more)
 }
 
 // app is one UnitedDeployment in a namespace of its own.
@@ -98,7 +99,8 @@ func (a *app) edit(patch string) {
 
 func (a *app) setContainer(field, value string) {
 	a.Helper()
-	a.edit(fmt.Sprintf(`[{op: add, path: /spec/template/%s/spec/template/spec/containers/0/%s, value: %s}]`, a.kind, field, value))
+	a.edit(fmt.Sprintf(`[{op: add, path: /spec/template/%s/spec/template/spec/containers/0/%s, value: %s}]`,
+		a.kind, field, value))
 }
 
 func (a *app) setImage(image string) {
@@ -123,7 +125,9 @@ func (a *app) await(check func(*v1alpha1.UnitedDeploymentStatus) error) *v1alpha
 
 func (a *app) awaitCondition(kind, reason, part string) *v1alpha1.UnitedDeploymentStatus {
 	a.Helper()
-	return a.await(func(s *v1alpha1.UnitedDeploymentStatus) error { return e2e.Condition(s.Conditions, kind, reason, part) })
+	return a.await(func(s *v1alpha1.UnitedDeploymentStatus) error {
+		return e2e.Condition(s.Conditions, kind, reason, part)
+	})
 }
 
 // census counts ready pods by "subset image".
@@ -203,7 +207,7 @@ func (a *app) revisions() map[string]int64 {
 	return numbers
 }
 
-// flush returns once the manager has made a whole pass that began after the
+// flush returns once the manager has made a whole reconcile that began after the
 // call. It costs a receipt: one write of the record, and one of status.
 func (a *app) flush() {
 	a.Helper()
@@ -216,7 +220,7 @@ func (a *app) flush() {
 	})
 }
 
-// expectQuiet checks that whole passes write nothing but their receipts.
+// expectQuiet checks that whole reconciles write nothing but their receipts.
 func (a *app) expectQuiet() {
 	a.Helper()
 	a.flush()

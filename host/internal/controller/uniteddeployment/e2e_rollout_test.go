@@ -17,7 +17,8 @@ import (
 func TestZoneByZoneRollsOneSubsetAtATime(t *testing.T) {
 	forEachKind(t, func(t *testing.T, kind string) {
 		a := deploy(t, spec{
-			kind: kind, replicas: 6, topology: `{subsets: [{name: a}, {name: b}, {name: c}]}`, more: `plugins: [{name: zone-by-zone}]`,
+			kind: kind, replicas: 6, topology: `{subsets: [{name: a}, {name: b}, {name: c}]}`,
+			more: `plugins: [{name: zone-by-zone}]`,
 		}, "zone-by-zone")
 		a.settle(census{"a app:v1": 2, "b app:v1": 2, "c app:v1": 2})
 
@@ -110,12 +111,15 @@ func TestAJudgeCapsPausesAndIsOverruled(t *testing.T) {
 
 func TestAHeldPartitionIsReadyAndQuiet(t *testing.T) {
 	t.Parallel()
-	a := deploy(t, spec{kind: statefulSets, replicas: 5, more: `updateStrategy: {manualUpdate: {partitions: {a: 5, b: 1}}}`})
+	a := deploy(t, spec{
+		kind: statefulSets, replicas: 5, more: `updateStrategy: {manualUpdate: {partitions: {a: 5, b: 1}}}`,
+	})
 	first := a.settle(census{"a app:v1": 2, "b app:v1": 3})
 	a.setImage("app:v2")
 	a.awaitPods(census{"a app:v1": 2, "b app:v1": 1, "b app:v2": 2})
 	status := a.awaitCondition(v1alpha1.ConditionReady, v1alpha1.ReasonPartitionReached, "")
-	if status.CurrentRevision != first.CurrentRevision || status.UpdatedReadyReplicas != 2 || status.SubsetStatuses[0].Partition != 2 {
+	if status.CurrentRevision != first.CurrentRevision || status.UpdatedReadyReplicas != 2 ||
+		status.SubsetStatuses[0].Partition != 2 {
 		t.Errorf("the status is %+v", status)
 	}
 	a.expectQuiet()
@@ -173,7 +177,8 @@ func TestAFailingPluginHoldsOnlyItsOwnRollout(t *testing.T) {
 			a := deploy(t, spec{replicas: 2}, e2e.Scripted, tc.plugin)
 			a.settle(census{"a app:v1": 1, "b app:v1": 1})
 			use := func(policy v1alpha1.FailurePolicy) {
-				a.edit(fmt.Sprintf(`{spec: {plugins: [{name: %s, onFailure: %s, settings: {fault: %s}}]}}`, tc.plugin, policy, fault))
+				a.edit(fmt.Sprintf(`{spec: {plugins: [{name: %s, onFailure: %s, settings: {fault: %s}}]}}`,
+					tc.plugin, policy, fault))
 			}
 			a.expectUntouched(func() {
 				use(v1alpha1.FailureHold)
@@ -185,7 +190,8 @@ func TestAFailingPluginHoldsOnlyItsOwnRollout(t *testing.T) {
 			a.edit(`{spec: {replicas: 4}}`)
 			a.awaitPods(census{"a app:v1": 2, "b app:v1": 2})
 
-			other := &app{a.Namespace, a.Create(spec{name: "other", replicas: 2, more: `plugins: [{name: scripted}]`}.manifest()), deployments}
+			manifest := spec{name: "other", replicas: 2, more: `plugins: [{name: scripted}]`}.manifest()
+			other := &app{a.Namespace, a.Create(manifest), deployments}
 			other.settle(census{"a app:v1": 1, "b app:v1": 1})
 			other.setImage("app:v2")
 			other.settle(census{"a app:v2": 1, "b app:v2": 1})
@@ -207,7 +213,8 @@ func TestNothingIsMadeUntilAMissingPluginArrives(t *testing.T) {
 	}
 	a.setImage("app:v2")
 	a.Install(e2e.Scripted)
-	a.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: ` + n.NS + `}, spec: {source: {bundled: scripted}}}`)
+	a.Create(`{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: ` + n.NS + `},
+    spec: {source: {bundled: scripted}}}`)
 	if status := a.settle(census{"a app:v2": 1, "b app:v2": 1}); status.Rollout.Started != nil {
 		t.Errorf("a first creation was rolled out: %+v", status.Rollout)
 	}
@@ -216,7 +223,8 @@ func TestNothingIsMadeUntilAMissingPluginArrives(t *testing.T) {
 // It restarts the manager, so it runs alone.
 func TestRestartingTheManagerMovesNoPod(t *testing.T) {
 	a := deploy(t, spec{
-		replicas: 4, topology: `{subsets: [{name: spot}, {name: b}]}`, more: `plugins: [{name: spot-ratio, settings: {spotPercent: 25}}]`,
+		replicas: 4, topology: `{subsets: [{name: spot}, {name: b}]}`,
+		more: `plugins: [{name: spot-ratio, settings: {spotPercent: 25}}]`,
 	}, "spot-ratio", "zone-by-zone")
 	a.settle(census{"spot app:v1": 1, "b app:v1": 3})
 
@@ -225,7 +233,8 @@ func TestRestartingTheManagerMovesNoPod(t *testing.T) {
 	a.edit(`{spec: {plugins: [{name: spot-ratio, settings: {spotPercent: 25}, onFailure: UseBuiltin},
     {name: zone-by-zone, settings: {soak: 1h}, onFailure: UseBuiltin}]}}`)
 	a.setImage("app:v2")
-	soaking := a.awaitCondition(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "soaking").Rollout.Reason
+	soaking := a.awaitCondition(v1alpha1.ConditionReconciling,
+		string(v1alpha1.RolloutHolding), "soaking").Rollout.Reason
 	a.awaitPods(census{"spot app:v2": 1, "b app:v1": 3})
 
 	var before int
@@ -239,7 +248,8 @@ func TestRestartingTheManagerMovesNoPod(t *testing.T) {
 			if s.Rollout.Reason == soaking {
 				return fmt.Errorf("the reason is still %q", soaking)
 			}
-			return e2e.Condition(s.Conditions, v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "soaking")
+			return e2e.Condition(s.Conditions,
+				v1alpha1.ConditionReconciling, string(v1alpha1.RolloutHolding), "soaking")
 		})
 	})
 	for _, w := range a.Writes()[before:] {

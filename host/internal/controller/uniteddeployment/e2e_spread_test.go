@@ -42,7 +42,8 @@ func TestAnAutoscalerCanUseScale(t *testing.T) {
 	a.settle(census{"a app:v1": 3, "b app:v1": 3, "c app:v1": 3})
 
 	a.Must(a.API.SubResource("scale").Get(t.Context(), ud, scale))
-	found, err := a.Client.CoreV1().Pods(a.NS).List(t.Context(), metav1.ListOptions{LabelSelector: scale.Status.Selector})
+	found, err := a.Client.CoreV1().Pods(a.NS).List(t.Context(),
+		metav1.ListOptions{LabelSelector: scale.Status.Selector})
 	a.Must(err)
 	if scale.Status.Replicas != 9 || scale.Status.Selector != "app=web" || len(found.Items) != 9 {
 		t.Errorf("scale has status %+v, which finds %d pods", scale.Status, len(found.Items))
@@ -109,7 +110,8 @@ func TestSubsetsAndKindCanChange(t *testing.T) {
 		return nil
 	})
 	status := a.settle(census{"a app:v1": 1, "c app:v1": 1})
-	if len(a.workloads("a")) != 1 || len(a.workloads("b")) != 0 || len(status.SubsetStatuses) != 2 || status.SubsetStatuses[1].Name != "c" {
+	if len(a.workloads("a")) != 1 || len(a.workloads("b")) != 0 ||
+		len(status.SubsetStatuses) != 2 || status.SubsetStatuses[1].Name != "c" {
 		t.Errorf("something is left over: %+v", status.SubsetStatuses)
 	}
 }
@@ -153,7 +155,8 @@ func TestAdaptiveMovesOnAndDoesNotMoveBack(t *testing.T) {
 
 	addNode(10)
 	a.expectUntouched(func() {
-		a.edit(`{spec: {topology: {scheduleStrategy: {adaptive: {unschedulableDuration: 2, rescheduleCriticalSeconds: 3600}}}}}`)
+		a.edit(`{spec: {topology: {scheduleStrategy:
+      {adaptive: {unschedulableDuration: 2, rescheduleCriticalSeconds: 3600}}}}}`)
 		a.awaitSchedulable(v1alpha1.ReasonRecover)
 	})
 	a.edit(`{spec: {replicas: 7}}`)
@@ -162,14 +165,17 @@ func TestAdaptiveMovesOnAndDoesNotMoveBack(t *testing.T) {
 
 func TestReserveModeRunsStandIns(t *testing.T) {
 	t.Parallel()
-	topology, addNode := scarce(t, "name: a", `{rescheduleCriticalSeconds: 1, unschedulableDuration: 1, reserveUnschedulablePods: true}`)
+	topology, addNode := scarce(t, "name: a",
+		`{rescheduleCriticalSeconds: 1, unschedulableDuration: 1, reserveUnschedulablePods: true}`)
 	addNode(1)
 	a := deploy(t, spec{replicas: 6, topology: topology})
 	a.awaitPods(census{"a app:v1": 1, "a app:v1 unready": 3, "b app:v1": 5})
 	a.await(func(s *v1alpha1.UnitedDeploymentStatus) error {
-		counted, err := a.Client.CoreV1().Pods(a.NS).List(t.Context(), metav1.ListOptions{LabelSelector: s.LabelSelector})
+		counted, err := a.Client.CoreV1().Pods(a.NS).List(t.Context(),
+			metav1.ListOptions{LabelSelector: s.LabelSelector})
 		if err != nil || s.Replicas != 6 || s.ReservedPods != 3 || len(counted.Items) != 6 {
-			return fmt.Errorf("%d replicas, %d reserved, %d selected: %w", s.Replicas, s.ReservedPods, len(counted.Items), err)
+			return fmt.Errorf("%d replicas, %d reserved, %d selected: %w",
+				s.Replicas, s.ReservedPods, len(counted.Items), err)
 		}
 		return e2e.Condition(s.Conditions, v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "")
 	})
@@ -186,11 +192,12 @@ func TestReserveModeRunsStandIns(t *testing.T) {
 func TestSpotRatioMovesABlockedShareOnDemand(t *testing.T) {
 	t.Parallel()
 	topology, addNode := scarce(t, "name: spot", `{rescheduleCriticalSeconds: 1, unschedulableDuration: 3600}`)
-	blocked := deploy(t, spec{replicas: 10, topology: topology, more: `plugins: [{name: spot-ratio, settings: {spotPercent: 30}}]`}, "spot-ratio")
+	const plugins = `plugins: [{name: spot-ratio, settings: {spotPercent: 30}}]`
+	blocked := deploy(t, spec{replicas: 10, topology: topology, more: plugins}, "spot-ratio")
 	blocked.settle(census{"b app:v1": 10})
 
 	addNode(10)
 	topology = strings.Replace(topology, "rescheduleCriticalSeconds: 1,", "rescheduleCriticalSeconds: 3600,", 1)
-	free := deploy(t, spec{replicas: 10, topology: topology, more: `plugins: [{name: spot-ratio, settings: {spotPercent: 30}}]`})
+	free := deploy(t, spec{replicas: 10, topology: topology, more: plugins})
 	free.settle(census{"spot app:v1": 3, "b app:v1": 7})
 }

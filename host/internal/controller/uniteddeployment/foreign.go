@@ -17,7 +17,8 @@ import (
 
 const kruiseGroup = "apps.kruise.io"
 
-// Tack may not watch another project's kinds. So it looks again, ever more rarely, within these bounds.
+// Tack has no permission to watch another project's kinds, so it polls. The interval grows between these
+// bounds.
 const (
 	minForeignRetry = time.Second
 	maxForeignRetry = 15 * time.Second
@@ -29,9 +30,9 @@ type foreignOwner struct {
 	name string
 }
 
-// findForeignOwners returns the objects that must be deleted before the subsets with no workload
-// can get one, in the order in which to delete them. It goes by the owner references of their
-// dependents, so an object counts until the garbage collector has orphaned the last of those.
+// findForeignOwners returns the objects that a user must delete before Tack can create the missing
+// workloads, in the order in which to delete them. It reads the owner references of their dependents, so
+// an owner counts until the garbage collector has orphaned its last dependent.
 func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 	var owners []foreignOwner
 	add := func(object metav1.Object, isForeign func(group string) bool) {
@@ -42,7 +43,7 @@ func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 		}
 	}
 	isKruise := func(group string) bool { return group == kruiseGroup }
-	subsets := s.unserved()
+	subsets := s.emptySubsets()
 	for _, w := range s.others {
 		if slices.Contains(subsets, subsetOf(w)) && !isOrphan(w.object()) {
 			add(w, func(group string) bool { return group != ownKind.Group })
@@ -52,17 +53,17 @@ func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 		add(pod, isKruise)
 	}
 	for _, object := range slices.Concat(found.revisions, found.claims) {
-		if slices.Contains(subsets, subsetOf(&object)) {
-			add(&object, isKruise)
+		if slices.Contains(subsets, subsetOf(object)) {
+			add(object, isKruise)
 		}
 	}
 	if len(owners) == 0 {
 		return nil
 	}
-	// A UnitedDeployment would replace a set that was deleted before it.
+	// OpenKruise's UnitedDeployment must be deleted first, or it would replace its deleted StatefulSets.
 	for _, revision := range found.revisions {
-		if subsetOf(&revision) == "" {
-			add(&revision, isKruise)
+		if subsetOf(revision) == "" {
+			add(revision, isKruise)
 		}
 	}
 	rank := func(o foreignOwner) int {
@@ -77,7 +78,8 @@ func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 	return slices.Compact(owners)
 }
 
-// reportForeignOwners says what to run, with one command for each kind.
+// reportForeignOwners stalls the UnitedDeployment, with a message that has one kubectl command for each
+// kind of owner.
 func (p *planner) reportForeignOwners() {
 	var commands []string
 	for i, owner := range p.foreignOwners {
@@ -93,5 +95,5 @@ func (p *planner) reportForeignOwners() {
 	p.countWorkloads()
 
 	since := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionStalled).LastTransitionTime
-	p.alarm.Set(p.now.Add(min(max(p.now.Sub(since.Time), minForeignRetry), maxForeignRetry)))
+	p.requeue.Set(p.now.Add(min(max(p.now.Sub(since.Time), minForeignRetry), maxForeignRetry)))
 }

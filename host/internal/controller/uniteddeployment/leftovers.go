@@ -3,6 +3,7 @@ package uniteddeployment
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +16,11 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 )
 
-// leftover is what remains of a subset's StatefulSet after it was deleted with --cascade=orphan.
-// A set of the same name adopts its pods and claims.
+// leftover is what remains of a subset's StatefulSet after a user has deleted it with --cascade=orphan. A
+// new set with the same name adopts the pods and claims.
 type leftover struct {
 	name string
-	// pods leaves out those that are being deleted.
+	// pods leaves out the pods that are being deleted.
 	pods []*corev1.Pod
 	// spec and stable say which pods run those revisions. They are known only for Tack's own kind
 	// of StatefulSet, and stable only if the subset has had a workload.
@@ -28,27 +29,28 @@ type leftover struct {
 
 // podMatch says how a leftover's pods compare with a revision.
 type podMatch struct {
-	// some is true if any run it. Those have the revision label podRevision.
+	// some and all say how many of the pods run the revision. The pods that do have the revision label
+	// podRevision.
 	some, all   bool
 	podRevision string
 }
 
-// remains are the objects that match the selector, of the subsets that have no workload.
+// remains are the objects that match the selector and belong to a subset that has no workload.
 type remains struct {
 	pods []*corev1.Pod
-	// revisions also has those of a UnitedDeployment itself.
-	revisions, claims []metav1.PartialObjectMetadata
+	// revisions also has the revisions of a UnitedDeployment itself.
+	revisions, claims []*metav1.PartialObjectMetadata
 }
 
 // findLeftovers looks for a leftover in each subset that has no workload. available reports
 // whether an object is free to be adopted.
 func (s *snapshot) findLeftovers(found remains, available func(metav1.Object) bool) {
 	s.leftovers = map[string]*leftover{}
-	set, ok := stamp(&s.spec.Spec.Template).(ordered)
+	set, ok := newWorkload(&s.spec.Spec.Template).(anyStatefulSet)
 	if !ok {
 		return
 	}
-	for _, subset := range s.unserved() {
+	for _, subset := range s.emptySubsets() {
 		pods, inUse := map[string][]*corev1.Pod{}, map[string]bool{}
 		for _, pod := range found.pods {
 			name, _, ok := splitOrdinal(pod.Name)
@@ -60,10 +62,7 @@ func (s *snapshot) findLeftovers(found remains, available func(metav1.Object) bo
 				pods[name] = append(pods[name], pod)
 			}
 		}
-		names := slices.SortedFunc(maps.Keys(pods), func(a, b string) int {
-			return cmp.Or(len(pods[b])-len(pods[a]), strings.Compare(a, b))
-		})
-		names = append(names, s.namesWithoutPods(subset, set, found, available)...)
+		names := append(largestFirst(pods), s.namesWithoutPods(subset, set, found, available)...)
 		names = slices.DeleteFunc(names, func(name string) bool { return inUse[name] && len(pods[name]) == 0 })
 		if last := s.subsetStatus(subset); last != nil && last.Workload != "" {
 			names = []string{last.Workload}
@@ -74,16 +73,17 @@ func (s *snapshot) findLeftovers(found remains, available func(metav1.Object) bo
 	}
 }
 
-// namesWithoutPods returns the names that a subset's revisions and claims give for its set, the
-// likeliest first. Claims outlive any set, so only names that were made for this subset count.
+// namesWithoutPods returns the names for a subset's StatefulSet that its revisions and claims suggest, the
+// likeliest first. Claims can outlive many sets, so a name counts only if it has this subset's prefix.
 func (s *snapshot) namesWithoutPods(
-	subset string, set ordered, found remains, available func(metav1.Object) bool,
+	subset string, set anyStatefulSet, found remains, available func(metav1.Object) bool,
 ) []string {
-	newestFirst := func(objects []metav1.PartialObjectMetadata) []metav1.PartialObjectMetadata {
-		objects = slices.DeleteFunc(slices.Clone(objects), func(o metav1.PartialObjectMetadata) bool {
-			return subsetOf(&o) != subset || !available(&o)
+	newestFirst := func(objects []*metav1.PartialObjectMetadata) []*metav1.PartialObjectMetadata {
+		objects = slices.DeleteFunc(slices.Clone(objects), func(o *metav1.PartialObjectMetadata) bool {
+			return subsetOf(o) != subset || !available(o)
 		})
-		slices.SortFunc(objects, func(a, b metav1.PartialObjectMetadata) int { return ownership.OldestFirst(&b, &a) })
+		slices.SortFunc(objects, ownership.OldestFirst)
+		slices.Reverse(objects)
 		return objects
 	}
 	var names []string
@@ -104,18 +104,21 @@ func (s *snapshot) namesWithoutPods(
 	})
 }
 
+// ordinalSuffix matches the name of a pod or claim, and captures the stem and the ordinal.
+var ordinalSuffix = regexp.MustCompile(`^(.+)-(0|[1-9][0-9]*)$`)
+
 // splitOrdinal splits the name of a StatefulSet's pod or claim.
 func splitOrdinal(name string) (stem string, ordinal int, ok bool) {
 	parts := ordinalSuffix.FindStringSubmatch(name)
 	if parts == nil {
 		return "", 0, false
 	}
-	ordinal, err := strconv.Atoi(name[len(parts[1])+1:])
+	ordinal, err := strconv.Atoi(parts[2])
 	return parts[1], ordinal, err == nil
 }
 
-// unserved names the listed subsets that have no workload.
-func (s *snapshot) unserved() []string {
+// emptySubsets names the listed subsets that have no workload.
+func (s *snapshot) emptySubsets() []string {
 	var names []string
 	for _, subset := range s.ud.Spec.Topology.Subsets {
 		if s.workloadOf(subset.Name, "") == nil {
@@ -135,11 +138,11 @@ func (s *snapshot) inheritsPods(subset string) bool {
 		})
 }
 
-// size estimates the replicas that the set had. A gap is a pod that it had yet to create again,
-// unless the template reserves ordinals.
+// size estimates how many replicas the deleted set had. A gap in the ordinals counts as a pod that the set
+// had yet to create again, unless the template reserves ordinals.
 func (l *leftover) size(template *v1alpha1.SubsetTemplate) int {
 	size := len(l.pods)
-	set, ok := stamp(template).(ordered)
+	set, ok := newWorkload(template).(anyStatefulSet)
 	if t := template.AdvancedStatefulSetTemplate; !ok || (t != nil && len(t.Spec.ReserveOrdinals) > 0) {
 		return size
 	}
@@ -152,22 +155,27 @@ func (l *leftover) size(template *v1alpha1.SubsetTemplate) int {
 
 // podRevisions returns the revision labels of the pods, the commonest first.
 func (l *leftover) podRevisions() []string {
-	counts := map[string]int{}
+	pods := map[string][]*corev1.Pod{}
 	for _, pod := range l.pods {
-		counts[revisionOf(pod)]++
+		pods[revisionOf(pod)] = append(pods[revisionOf(pod)], pod)
 	}
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
-		return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
+	return largestFirst(pods)
+}
+
+// largestFirst returns the names of groups of pods, by descending size and then by name.
+func largestFirst(groups map[string][]*corev1.Pod) []string {
+	return slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
+		return cmp.Or(len(groups[b])-len(groups[a]), strings.Compare(a, b))
 	})
 }
 
-// createOver is create for a subset that may have leftover pods. Those that run the revision
-// keep their label, so that the new set finds them up to date.
-func (s *snapshot) createOver(match podMatch, subset *v1alpha1.Subset, to named) (workload, error) {
+// createOver is like create, for a subset that may have leftover pods. If some pods already run the revision,
+// the new set gets their revision label, so that it finds them up to date.
+func (s *snapshot) createOver(match podMatch, subset *v1alpha1.Subset, to namedRevision) (workload, error) {
 	w, err := s.create(subset, to)
 	if err != nil || !match.some {
 		return w, err
 	}
 	setLabel(w.podTemplate(), v1alpha1.LabelSubsetRevision, match.podRevision)
-	return w, writeNote{}.leave(w, subset)
+	return w, writeNote{}.writeTo(w, subset)
 }

@@ -15,43 +15,44 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// member is one listed subset, and what a plan works out about it.
+// member is one subset of the spec, with what a plan works out about it.
 type member struct {
 	*v1alpha1.Subset
-	// last is the stored status, and recorded the revision that the stored
-	// rollout puts the subset on. Both are zero for a new subset.
+	// last is the subset's stored status, and recorded is the revision that the stored rollout has the
+	// subset on. Both are zero for a new subset.
 	last     *v1alpha1.SubsetStatus
 	recorded string
-	// live is nil if the subset has no workload.
-	live  workload
-	tally tally
-	// leftoverSize is that of the deleted StatefulSet whose pods the subset will adopt.
+	// live is the subset's workload, or nil. status is what that workload reports.
+	live   workload
+	status workloadStatus
+	// leftoverSize is the size of the deleted StatefulSet whose pods the subset will adopt.
 	leftoverSize int
 	note         writeNote
-	// pods are the live workload's active ones, if pods are known.
+	// pods are the live workload's active pods, oldest first, if the snapshot has pods.
 	pods []*corev1.Pod
 	// onTarget is true if the live workload has the target's pod template.
 	onTarget bool
-	// gated is true if it has, but its partition is due to be lowered. That moves
-	// pods, so the subset has to be selected again.
-	gated bool
+	// partitionPending is true if the workload is on target, but its partition is due to be lowered. Lowering a
+	// partition updates pods, so the subset has to be selected again.
+	partitionPending bool
 
 	scheduling
 
-	// What the plan decides. Next is the workload as it is to be, and revision
-	// what it is then on, if that is known.
+	// The plan decides the remaining fields. next is the workload as it should be, and revision is the
+	// revision of that workload, if known.
 	size, partition int
 	revision        string
 	next            workload
-	// withheld says that the next workload may not be created yet.
-	withheld bool
+	// awaitsApproval says that the next workload may not be created until the rollout allows it.
+	awaitsApproval bool
 }
 
-// members returns the listed subsets, each with its workload and pods.
-func (s *snapshot) members(target named, isSpec bool) []*member {
+// members returns the subsets of the spec, each with its workload and pods. isSpec says that the target is
+// the spec's revision, and not the stable revision.
+func (s *snapshot) members(target namedRevision, isSpec bool) []*member {
 	var kind string
-	if target.content != nil {
-		kind = stamp(&target.content.Spec.Template).kind()
+	if target.data != nil {
+		kind = newWorkload(&target.data.Spec.Template).kind()
 	}
 	members := make([]*member, len(s.ud.Spec.Topology.Subsets))
 	for i := range members {
@@ -65,10 +66,10 @@ func (s *snapshot) members(target named, isSpec bool) []*member {
 			}
 		}
 		if m.live != nil {
-			m.tally, m.note, m.pods = m.live.tally(), noteOn(m.live), s.podsOf(m.live)
-			m.tally.failure = cmp.Or(m.tally.failure, s.missing[m.live.GetUID()].Cause)
+			m.status, m.note, m.pods = m.live.status(), noteOn(m.live), s.podsOf(m.live)
+			m.status.failure = cmp.Or(m.status.failure, s.missing[m.live.GetUID()].Cause)
 			runs := s.runs[m.live.GetUID()]
-			m.onTarget = stamped(m.live, subset, target.name) || (isSpec && runs.spec) || (!isSpec && runs.stable)
+			m.onTarget = isWrittenFrom(m.live, subset, target.name) || (isSpec && runs.spec) || (!isSpec && runs.stable)
 		}
 		if left := s.leftovers[subset.Name]; left != nil {
 			m.leftoverSize = left.size(&s.spec.Spec.Template)
@@ -85,11 +86,12 @@ func (s *snapshot) podsOf(w workload) []*corev1.Pod {
 			active = append(active, pod)
 		}
 	}
-	slices.SortFunc(active, func(a, b *corev1.Pod) int { return ownership.OldestFirst(a, b) })
+	slices.SortFunc(active, ownership.OldestFirst)
 	return active
 }
 
-// lastSize returns the size that was last decided, which outlasts scaling by hand.
+// lastSize returns the size that Tack last decided on, even if a user has since scaled the workload by
+// hand.
 func (m *member) lastSize() (size int, known bool) {
 	switch {
 	case m.last != nil:
@@ -112,20 +114,20 @@ func (m *member) isOld(pod *corev1.Pod) bool {
 
 // lagging reports whether any pod is behind its own workload's template.
 func (m *member) lagging() bool {
-	return m.live != nil && (m.tally.updated < m.tally.replicas || slices.ContainsFunc(m.pods, m.isOld))
+	return m.live != nil && (m.status.updated < m.status.replicas || slices.ContainsFunc(m.pods, m.isOld))
 }
 
-// countAt counts the pods at a revision, and the ready ones among them. The
-// workload has that revision's pod template if has is set.
-func (m *member) countAt(revision string, has, podsKnown bool) (all, ready int) {
+// countAt counts the pods on a revision, and the ready pods among them. hasTemplate says that the workload
+// has that revision's pod template.
+func (m *member) countAt(revision string, hasTemplate, podsKnown bool) (all, ready int) {
 	switch {
 	case m.live == nil:
 		return 0, 0
-	case !podsKnown && has:
-		return m.tally.updated, min(m.tally.updated, m.tally.ready)
+	case !podsKnown && hasTemplate:
+		return m.status.updated, min(m.status.updated, m.status.ready)
 	}
 	label := podRevision(m.live, revision)
-	if has {
+	if hasTemplate {
 		label = revisionOf(m.live.podTemplate())
 	}
 	for _, pod := range m.pods {
@@ -139,12 +141,13 @@ func (m *member) countAt(revision string, has, podsKnown bool) (all, ready int) 
 	return all, ready
 }
 
-// available reports whether the subset has its size and all its pods are
-// available and, if it is on target, updated as far as its partition allows.
-// Pods that reserve mode runs stand-ins for need not be available.
+// available reports whether the subset has its size and all its pods are available. If the subset is on
+// target, its pods must also be updated as far as its partition allows. Reserved pods that have no node
+// need not be available, because other subsets run stand-ins for them.
 func (m *member) available() bool {
-	t := m.tally
-	if m.live == nil || !t.current || t.busy || m.live.size() != m.size || t.replicas != m.size || t.available < m.size-m.excused {
+	t := m.status
+	hasSize := m.live != nil && m.live.size() == m.size && t.replicas == m.size
+	if !hasSize || !t.current || t.busy || t.available < m.size-m.unscheduled {
 		return false
 	}
 	if m.onTarget && t.updated < m.size-m.partition {
@@ -161,22 +164,22 @@ func (m *member) available() bool {
 			unready++
 		}
 	}
-	return old <= m.partition && unready <= m.excused && (len(m.pods) == 0 || len(m.pods) == m.size)
+	return old <= m.partition && unready <= m.unscheduled && (len(m.pods) == 0 || len(m.pods) == m.size)
 }
 
-// onlyScales reports whether a subset is updated and available but for the pods that
-// scaling is adding or removing. Those are no part of a rollout, and an autoscaler
-// could otherwise keep a soak from ever ending.
+// onlyScales reports whether a subset is updated and available, apart from the pods that scaling is adding
+// or removing. Those pods are not part of the rollout. If they counted, an autoscaler could keep a soak
+// from ever ending.
 func (m *member) onlyScales(now time.Time) bool {
-	t, kept := m.tally, min(m.note.UpdatedSize, m.size)
-	scaled := m.size != m.note.UpdatedSize || !t.current || t.replicas != m.size || len(m.pods) != m.size
+	kept := min(m.note.UpdatedSize, m.size)
+	scaled := m.size != m.note.UpdatedSize || !m.status.current || m.status.replicas != m.size || len(m.pods) != m.size
 	if !m.onTarget || !scaled || kept == 0 || len(m.pods) < kept || slices.ContainsFunc(m.pods, m.isOld) {
 		return false
 	}
-	// The pods are oldest first, and the workload's status may be behind them.
+	// Check the oldest pods themselves, because the workload's status may be stale.
 	return !slices.ContainsFunc(m.pods[:kept], func(pod *corev1.Pod) bool {
 		since, ready := pods.ReadySince(pod)
-		// An update in place shuts its gate before the pod's readiness follows.
+		// An in-place update closes the readiness gate a moment before the pod becomes unready.
 		gate := pods.Condition(pod, inplace.Gate)
 		return !ready || (gate != nil && gate.Status != corev1.ConditionTrue) ||
 			(m.live.minReady() > 0 && since.Add(m.live.minReady()).After(now))
@@ -184,29 +187,30 @@ func (m *member) onlyScales(now time.Time) bool {
 }
 
 // item describes the subset to the strategies.
-func (m *member) item(ordinal int, target named, podsKnown bool, now time.Time) abi.Item {
+func (m *member) item(ordinal int, target namedRevision, podsKnown bool, now time.Time) abi.Item {
 	item := abi.Item{Name: m.Name, Ordinal: ordinal, Replicas: m.size}
 	if m.live == nil {
-		// It comes back on its recorded revision, which may use up a judge's target.
+		// The workload returns on its recorded revision. If that is the target, the subset counts against
+		// the judges' limit.
 		item.Terminating = m.recorded == target.name
 		return item
 	}
 	item.Created = m.live.GetCreationTimestamp().UTC()
 	item.Labels, item.Annotations = m.live.GetLabels(), m.live.GetAnnotations()
-	item.Updated = m.onTarget && !m.gated
-	item.Candidate = !item.Updated && target.content != nil
-	item.Ready = m.tally.ready >= m.size-m.excused
+	item.Updated = m.onTarget && !m.partitionPending
+	item.Candidate = !item.Updated && target.data != nil
+	item.Ready = m.status.ready >= m.size-m.unscheduled
 	item.Available = m.available() || m.onlyScales(now)
-	item.ReadyReplicas = m.tally.ready
+	item.ReadyReplicas = m.status.ready
 	item.UpdatedReplicas, _ = m.countAt(target.name, m.onTarget, podsKnown)
 	for i, pod := range m.pods {
 		// Pods that scaling has added since the update are the youngest. They are
 		// left out, or an autoscaler could keep a soak from ever ending.
 		added := m.note.UpdatedSize > 0 && i >= m.note.UpdatedSize
-		if since, ready := pods.ReadySince(pod); ready && item.Available && !added {
-			if since = since.Add(m.live.minReady()); since.After(item.AvailableSince) {
-				item.AvailableSince = since
-			}
+		since, ready := pods.ReadySince(pod)
+		since = since.Add(m.live.minReady())
+		if ready && item.Available && !added && since.After(item.AvailableSince) {
+			item.AvailableSince = since
 		}
 		if !m.isOld(pod) {
 			items.AddTrouble(&item, pod, nil)

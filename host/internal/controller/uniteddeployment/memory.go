@@ -6,11 +6,12 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// memory is what one pass leaves for the next. Losing it costs only dry runs.
+// memory is what one reconcile leaves for the next. Losing it costs only extra dry runs.
 type memory struct {
 	specCheck dryrun.SpecCheck
 	missing   map[types.UID]missingPod
-	// takeover is what keeps that generation of the spec from adopting.
+	// takeover is the failed dry run that keeps generation takeoverGeneration of the spec from adopting
+	// anything.
 	takeover           dryrun.Refusal
 	takeoverGeneration int64
 }

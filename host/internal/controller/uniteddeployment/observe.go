@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -23,12 +22,13 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// observe takes a snapshot, or says how long to wait for the caches to show the
-// last pass's writes.
+// observe takes a snapshot. If the caches do not yet show the writes of the last reconcile, it returns how
+// long to wait instead.
 func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructured) (*snapshot, time.Duration, error) {
 	key := client.ObjectKeyFromObject(cached)
-	s := &snapshot{now: r.Clock.Now(), ud: &v1alpha1.UnitedDeployment{}}
-	if s.invalid = stored.Decode(cached, s.ud); s.invalid == nil {
+	s := &snapshot{now: r.Clock.Now(), ud: &v1alpha1.UnitedDeployment{}, failures: *r.WriteFailures(cached)}
+	s.invalid = stored.Decode(cached, s.ud)
+	if s.invalid == nil {
 		s.invalid = s.validate()
 	}
 
@@ -42,9 +42,10 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err != nil {
 		return nil, 0, err
 	}
-	s.claim(revisions, workloads)
+	s.filterOwned(revisions, workloads)
 	if s.invalid == nil {
-		if err := s.compare(r.Templates.For(ctx, key)); err != nil {
+		s.equal = r.Templates.For(ctx, key)
+		if err := s.compare(); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -56,7 +57,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if wait > 0 || err != nil || s.invalid != nil {
 		return s, wait, err
 	}
-	if err := r.lookBeyondCaches(ctx, s, revisions, workloads); err != nil {
+	if err := r.search(ctx, s, revisions, workloads); err != nil {
 		return nil, 0, err
 	}
 	memory := r.memories.Of(key, s.ud.UID)
@@ -81,8 +82,8 @@ func (s *snapshot) listWorkloads(list func(client.ObjectList) ([]client.Object, 
 			return nil, err
 		}
 		for _, object := range objects {
-			// One that cannot be read is a problem only for its owner.
-			if w, err := kind.wrap(object); err == nil {
+			// A workload that cannot be decoded is an error only for its owner.
+			if w, err := asWorkload(object); err == nil {
 				workloads = append(workloads, w)
 			} else if metav1.IsControlledBy(object, s.ud) {
 				return nil, fmt.Errorf("read workload %s: %w", object.GetName(), err)
@@ -92,14 +93,15 @@ func (s *snapshot) listWorkloads(list func(client.ObjectList) ([]client.Object, 
 	return workloads, nil
 }
 
-// listLiveWorkloads returns those that match the selector, whoever owns them.
+// listLiveWorkloads returns the workloads that match the selector, whoever owns them.
 func (s *snapshot) listLiveWorkloads(ctx context.Context, live client.Reader) ([]workload, error) {
 	return s.listWorkloads(func(list client.ObjectList) ([]client.Object, error) {
 		return listAll[client.Object](ctx, live, list, s.ud.Namespace, s.selector)
 	})
 }
 
-// listAll returns objects whoever owns them. The list must be empty, and only gives the type.
+// listAll returns the objects that match a selector, whoever owns them. The list must be empty, and only
+// gives the type.
 func listAll[T client.Object](
 	ctx context.Context, live client.Reader, list client.ObjectList, namespace string, selector labels.Selector,
 ) ([]T, error) {
@@ -108,17 +110,15 @@ func listAll[T client.Object](
 	if err != nil {
 		return nil, fmt.Errorf("list %T: %w", list, err)
 	}
-	var objects []T
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		if object, ok := item.(T); ok {
-			objects = append(objects, object)
-		}
-		return nil
-	})
+	items, err := meta.ExtractList(list)
+	objects := make([]T, len(items))
+	for i, item := range items {
+		objects[i] = item.(T)
+	}
 	return objects, err
 }
 
-// view is the snapshot as expectations see it.
+// view lists the cached objects, so that they can be compared with the writes of the last reconcile.
 func (s *snapshot) view(revisions []*appsv1.ControllerRevision, workloads []workload) expect.View {
 	objects := slices.Concat([]client.Object{s.ud}, expect.Objects(revisions), expect.Objects(s.pods))
 	for _, w := range workloads {
@@ -137,7 +137,7 @@ func (s *snapshot) view(revisions []*appsv1.ControllerRevision, workloads []work
 	}}
 }
 
-// scopes are what an earlier manager may have written to.
+// scopes describe the objects that an earlier manager may have written for the UnitedDeployment.
 func (s *snapshot) scopes() []controller.Scope {
 	managed := labels.SelectorFromSet(labels.Set{v1alpha1.LabelManaged: "true"})
 	scopes := []controller.Scope{
@@ -159,29 +159,32 @@ func (s *snapshot) scopes() []controller.Scope {
 	return scopes
 }
 
-// specIsNew reports whether no pass has yet acted on this generation in full.
+// specIsNew reports whether no reconcile has yet acted on this generation in full.
 func (s *snapshot) specIsNew() bool {
 	return s.ud.Status.ObservedGeneration != s.ud.Generation || status.IsInvalid(&s.ud.Status.WorkloadStatus)
 }
 
-// lookBeyondCaches asks the API server before the plan would make something
-// that may exist: a revision that another controller left, or a workload that
-// an earlier leader has just made.
-func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revisions []*appsv1.ControllerRevision, workloads []workload) (err error) {
-	findRevisions := s.match == "" || s.specIsNew()
-	findWorkloads := len(s.unserved()) > 0
+// search asks the API server for objects that the plan would otherwise create, and that the
+// caches may not show: a revision that another controller has left, or a workload that an earlier manager
+// has just created.
+func (r *reconciler) search(
+	ctx context.Context, s *snapshot, revisions []*appsv1.ControllerRevision, workloads []workload,
+) (err error) {
+	findRevisions := s.specRevision == "" || s.specIsNew()
+	findWorkloads := len(s.emptySubsets()) > 0
 	if findRevisions {
 		revisions, err = s.listRevisions(ctx, r.Live)
 	}
 	if findWorkloads && err == nil {
 		workloads, err = s.listLiveWorkloads(ctx, r.Live)
 	}
-	// Releases that the caches showed come first, as the lists cannot show them.
-	if err != nil || (!findRevisions && !findWorkloads) || len(s.handovers.Release) > 0 {
+	// Objects to release no longer match the selector, so the new lists leave them out. Release them
+	// first.
+	if err != nil || (!findRevisions && !findWorkloads) || len(s.ownershipChanges.Release) > 0 {
 		return err
 	}
-	s.claim(revisions, workloads)
-	if err := s.compare(r.Templates.For(ctx, client.ObjectKeyFromObject(s.ud))); err != nil {
+	s.filterOwned(revisions, workloads)
+	if err := s.compare(); err != nil {
 		return err
 	}
 	return r.observePods(ctx, s)
@@ -190,7 +193,8 @@ func (r *reconciler) lookBeyondCaches(ctx context.Context, s *snapshot, revision
 // observePods adds the pods if the plan needs more than the workloads' counts.
 func (r *reconciler) observePods(ctx context.Context, s *snapshot) (err error) {
 	key := client.ObjectKeyFromObject(s.ud)
-	if s.podsKnown = s.needsPods(); !s.podsKnown {
+	s.podsKnown = s.needsPods()
+	if !s.podsKnown {
 		s.pods = nil
 		r.pods.Stop(key)
 		return nil
@@ -199,14 +203,16 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) (err error) {
 	return err
 }
 
+// needsPods reports whether the plan depends on single pods. It does during a rollout, in reserve mode, while
+// pods need the subset's label, and while Adaptive scheduling has an unready pod to look at.
 func (s *snapshot) needsPods() bool {
 	if s.invalid != nil || len(s.workloads) == 0 {
 		return false
 	}
 	last := s.stored.Last
-	rolling := last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != s.match
+	rolling := last == nil || last.Phase != v1alpha1.RolloutComplete || last.Revision != s.specRevision
 	return rolling || reserving(&s.ud.Spec) || slices.ContainsFunc(s.workloads, func(w workload) bool {
-		t := w.tally()
+		t := w.status()
 		return !s.runs[w.GetUID()].spec || t.updated < t.replicas || subsetOf(w.podTemplate()) == "" ||
 			(adapting(&s.ud.Spec) && t.ready < w.size())
 	})

@@ -20,41 +20,43 @@ import (
 // dryRunRevision names the spec's revision, which need not be stored yet, in a dry run.
 const dryRunRevision = "dry-run"
 
-// frozenSpec is in the API server's refusal to change most fields of a native StatefulSet.
-// It names only the fields that can change.
-const frozenSpec = "updates to statefulset spec for fields other than"
+// immutableFieldError is part of the API server's error for a change to an immutable field of a native StatefulSet.
+// The error names only the fields that can change.
+const immutableFieldError = "updates to statefulset spec for fields other than"
 
-// dryRunSpec has the API server check the spec's workloads and pods before a pod is given
-// up for them. If it refuses, the subsets carry on with the last revision, so that they
-// still scale. If they have none to carry on with, the spec is invalid.
+// dryRunSpec has the API server check the spec's workloads and pods before any pod is replaced. If the API
+// server refuses them, the subsets continue with the last revision, so that they still scale. If a subset
+// has no last revision, the spec is invalid.
 func (r *reconciler) dryRunSpec(ctx context.Context, s *snapshot, memory *memory) error {
-	if !s.handovers.Empty() {
+	if !s.ownershipChanges.Empty() {
 		return nil
 	}
-	s.refusal = memory.specCheck.Renew(s.needsDryRun(), s.ud.Generation, s.now, func() error {
+	s.specRefusal = memory.specCheck.Renew(s.needsDryRun(), s.ud.Generation, s.now, func() error {
 		return s.dryRunSubsets(ctx, r.Client)
 	})
-	if s.refusal.Invalid() == "" {
+	if s.specRefusal.Invalid() == "" {
 		return nil
 	}
-	var last named
+	var last namedRevision
 	if s.stored.Last != nil {
-		last = named{s.stored.Last.Revision, storedContent(s.history, s.stored.Last.Revision)}
+		last = s.storedRevision(s.stored.Last.Revision)
 	}
-	// A StatefulSet that was deleted to make way for the spec's must not return as it was.
-	makesWay := strings.Contains(s.refusal.Cause, frozenSpec)
+	// If a user has deleted a StatefulSet in order to change an immutable field, the set must not return
+	// on the last revision.
+	changesImmutable := strings.Contains(s.specRefusal.Cause, immutableFieldError)
 	lacksTemplate := func(subset v1alpha1.Subset) bool {
-		return s.isNew(subset) || (makesWay && s.workloadOf(subset.Name, "") == nil)
+		return s.isNew(subset.Name) || (changesImmutable && s.workloadOf(subset.Name, "") == nil)
 	}
-	if last.content == nil || len(s.workloads) == 0 || slices.ContainsFunc(s.ud.Spec.Topology.Subsets, lacksTemplate) {
-		s.invalid = errors.New(s.refusal.Cause)
+	if last.data == nil || len(s.workloads) == 0 || slices.ContainsFunc(s.ud.Spec.Topology.Subsets, lacksTemplate) {
+		s.invalid = errors.New(s.specRefusal.Cause)
 		return nil
 	}
-	if s.superseded = s.stored.CarriesOn(s.ud, s.refusal, s.match); !s.superseded {
+	s.superseded = s.stored.CarriesOn(s.ud, s.specRefusal, s.specRevision)
+	if !s.superseded {
 		return nil
 	}
-	s.spec = last.content
-	if err := s.compare(r.Templates.For(ctx, client.ObjectKeyFromObject(s.ud))); err != nil {
+	s.spec = last.data
+	if err := s.compare(); err != nil {
 		return err
 	}
 	return r.observePods(ctx, s)
@@ -63,14 +65,9 @@ func (r *reconciler) dryRunSpec(ctx context.Context, s *snapshot, memory *memory
 // needsDryRun reports whether the spec asks for something that the API server has not
 // been seen to accept.
 func (s *snapshot) needsDryRun() bool {
-	return s.stored.NeedsDryRun(s.match) || status.IsInvalid(&s.ud.Status.WorkloadStatus) ||
-		slices.ContainsFunc(s.ud.Spec.Topology.Subsets, s.isNew) ||
+	return s.stored.NeedsDryRun(s.specRevision) || status.IsInvalid(&s.ud.Status.WorkloadStatus) ||
+		slices.ContainsFunc(s.emptySubsets(), s.isNew) ||
 		(s.specIsNew() && s.stored.Last.Phase != v1alpha1.RolloutComplete)
-}
-
-// isNew reports whether no pass has dealt with a subset yet.
-func (s *snapshot) isNew(subset v1alpha1.Subset) bool {
-	return s.subsetStatus(subset.Name) == nil && s.workloadOf(subset.Name, "") == nil
 }
 
 func (s *snapshot) dryRunSubsets(ctx context.Context, writer client.Writer) error {
@@ -84,7 +81,7 @@ func (s *snapshot) dryRunSubsets(ctx context.Context, writer client.Writer) erro
 }
 
 func (s *snapshot) dryRunSubset(ctx context.Context, writer client.Writer, subset *v1alpha1.Subset) error {
-	to := named{dryRunRevision, s.spec}
+	to := namedRevision{dryRunRevision, s.spec}
 	next, err := s.create(subset, to)
 	if err != nil {
 		return err
@@ -93,16 +90,18 @@ func (s *snapshot) dryRunSubset(ctx context.Context, writer client.Writer, subse
 	switch {
 	case live == nil || live.kind() != next.kind():
 		err = dryrun.Create(ctx, writer, next.kind(), next.clone().object())
-	case !stamped(live, subset, s.match):
-		if next, err = s.rewrite(live, subset, to, to.name, true); err == nil {
+	case !isWrittenFrom(live, subset, s.specRevision):
+		next, err = s.rewrite(live, subset, to, to.name, true)
+		if err == nil {
 			err = dryRunUpdate(ctx, writer, live, next.clone())
 		}
 	default:
 		next = live
 	}
-	// A subset with no workload can cost pods too, as it takes replicas from the others.
+	// Check a pod only if running pods are at risk. A subset with no workload puts pods at risk too,
+	// because it takes replicas from the other subsets.
 	keepsPods := len(s.workloads) == 0 ||
-		(live != nil && s.runs[live.GetUID()].spec && live.tally().updated >= live.tally().replicas)
+		(live != nil && s.runs[live.GetUID()].spec && live.status().updated >= live.status().replicas)
 	if err != nil || keepsPods {
 		return err
 	}
@@ -118,9 +117,11 @@ func dryRunUpdate(ctx context.Context, writer client.Writer, live, next workload
 	if err == nil || controller.IsStale(err) {
 		return nil
 	}
-	if set, ok := live.(statefulSet); ok && apierrors.IsInvalid(err) && strings.Contains(err.Error(), frozenSpec) {
+	_, isNativeSet := live.(statefulSet)
+	if isNativeSet && apierrors.IsInvalid(err) && strings.Contains(err.Error(), immutableFieldError) {
 		return fmt.Errorf("the volumeClaimTemplates, serviceName and podManagementPolicy of StatefulSet %s cannot "+
-			"change. Take the change back, or delete every subset's with --cascade=orphan: %w", set.Name, err)
+			"change. Undo the change, or delete every subset's StatefulSet with --cascade=orphan: %w",
+			live.GetName(), err)
 	}
 	return fmt.Errorf("a dry run of its %s fails: %w", next.kind(), err)
 }

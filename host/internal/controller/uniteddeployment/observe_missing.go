@@ -3,7 +3,6 @@ package uniteddeployment
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -28,7 +28,7 @@ type missingPod struct {
 	// index counts from the first ordinal.
 	index      int
 	generation int64
-	// Refusal's Retry is set even if it has no cause.
+	// Refusal.Retry is set even if the dry run has not failed.
 	dryrun.Refusal
 }
 
@@ -41,7 +41,8 @@ func (r *reconciler) observeMissingPods(ctx context.Context, s *snapshot, memory
 			continue
 		}
 		missing, known := memory.missing[set.UID]
-		if index := s.missingIndex(set); !known || missing.index != index || missing.generation != set.Generation {
+		index := s.missingIndex(set)
+		if !known || missing.index != index || missing.generation != set.Generation {
 			missing = missingPod{index: index, generation: set.Generation}
 			// A cause that status shows must not vanish for a moment when the manager restarts.
 			if !meta.IsStatusConditionTrue(s.ud.Status.Conditions, v1alpha1.ConditionSubsetFailure) {
@@ -57,33 +58,32 @@ func (r *reconciler) observeMissingPods(ctx context.Context, s *snapshot, memory
 	memory.missing = s.missing
 }
 
-// lacksPod reports whether the set is short of a pod that it need not wait to create.
+// lacksPod reports whether the set is missing a pod that it should be able to create now.
 func (s statefulSet) lacksPod() bool {
-	t := s.tally()
+	t := s.status()
 	return s.DeletionTimestamp == nil && t.replicas < s.size() &&
 		(s.Spec.PodManagementPolicy == appsv1.ParallelPodManagement || t.available >= t.replicas)
 }
 
-// missingIndex returns the first index with no pod. If pods are not known, it takes those
-// that exist to be the first ones.
+// missingIndex returns the first index with no pod. If the snapshot has no pods, it assumes that the
+// existing pods have the lowest indexes.
 func (s *snapshot) missingIndex(set statefulSet) int {
 	if !s.podsKnown {
-		return set.tally().replicas
+		return set.status().replicas
 	}
-	var present []string
+	present := sets.New[string]()
 	for _, pod := range s.podsOf(set) {
-		present = append(present, pod.Name)
+		present.Insert(pod.Name)
 	}
-	slices.Sort(present)
-	for index := 0; ; index++ {
-		if _, found := slices.BinarySearch(present, fmt.Sprint(set.Name, "-", set.firstOrdinal()+index)); !found {
-			return index
-		}
+	index := 0
+	for present.Has(fmt.Sprint(set.Name, "-", set.firstOrdinal()+index)) {
+		index++
 	}
+	return index
 }
 
-// dryRunMissing differs from dryrun.Create in that a full quota counts, as no pod is about
-// to make room.
+// dryRunMissing makes a dry run of a missing pod and its claims. Unlike dryrun.Create, it counts a full
+// quota as a failure, because no pod is about to be deleted to make room.
 func (r *reconciler) dryRunMissing(ctx context.Context, set statefulSet, index int) error {
 	pod, claims := samplePod(set, "", index)
 	for _, claim := range claims {

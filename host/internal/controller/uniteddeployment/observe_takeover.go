@@ -23,62 +23,64 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 )
 
-// observeTakeover finds out what other workloads still have of the subsets, or have left behind.
-// Nothing is taken over with a spec that the API server refuses: whoever then deleted the
-// UnitedDeployment would lose the pods with it.
+// observeTakeover finds the subsets that another controller still runs, and what deleted workloads have
+// left behind. Nothing is adopted with a spec that the API server refuses: a user who then deleted the
+// broken UnitedDeployment would lose the pods with it.
 func (r *reconciler) observeTakeover(ctx context.Context, s *snapshot, memory *memory) error {
-	if subsets := s.unserved(); len(subsets) > 0 {
+	if subsets := s.emptySubsets(); len(subsets) > 0 {
 		found, err := s.listRemains(ctx, r.Live, subsets)
 		if err != nil {
 			return err
 		}
-		if s.foreignOwners = s.findForeignOwners(found); len(s.foreignOwners) > 0 {
+		s.foreignOwners = s.findForeignOwners(found)
+		if len(s.foreignOwners) > 0 {
 			return nil
 		}
-		s.findLeftovers(found, func(o metav1.Object) bool { return metav1.GetControllerOfNoCopy(o) == nil })
+		s.findLeftovers(found, isOrphan)
 	}
 	c := liveClient{r.Client, r.Live}
-	takesOver := s.takesOver()
-	if !takesOver || memory.takeoverGeneration != s.ud.Generation {
+	isTakingOver := s.isTakingOver()
+	if !isTakingOver || memory.takeoverGeneration != s.ud.Generation {
 		memory.takeover, memory.takeoverGeneration = dryrun.Refusal{}, s.ud.Generation
 	}
-	if !takesOver {
+	if !isTakingOver {
 		return s.matchOwnLeftovers(ctx, c)
 	}
 	memory.takeover = memory.takeover.Renew(s.now, func() error {
 		owner := s.afterAdoption()
-		if err := owner.compare(r.Templates.For(ctx, client.ObjectKeyFromObject(s.ud))); err != nil {
+		if err := owner.compare(); err != nil {
 			return err
 		}
 		return owner.dryRunTakeover(ctx, c)
 	})
-	s.refusal, s.takeoverWaits = memory.takeover, memory.takeover.Transient
-	if cause := s.refusal.Invalid(); cause != "" {
+	s.specRefusal, s.takeoverWaits = memory.takeover, memory.takeover.Transient
+	if cause := s.specRefusal.Invalid(); cause != "" {
 		s.invalid = errors.New(cause)
 	}
 	return nil
 }
 
-// takesOver reports whether the UnitedDeployment is about to get what has not been its own.
-func (s *snapshot) takesOver() bool {
+// isTakingOver reports whether the UnitedDeployment is about to adopt workloads or pods that it has never
+// owned.
+func (s *snapshot) isTakingOver() bool {
 	isNew := func(object client.Object) bool {
 		subset := subsetOf(object)
 		return isOrphan(object) &&
 			(len(s.ud.Status.SubsetStatuses) == 0 || (s.subset(subset) != nil && s.subsetStatus(subset) == nil))
 	}
-	return slices.ContainsFunc(s.handovers.Adopt, isNew) || slices.ContainsFunc(s.unserved(), s.inheritsPods)
+	return slices.ContainsFunc(s.ownershipChanges.Adopt, isNew) || slices.ContainsFunc(s.emptySubsets(), s.inheritsPods)
 }
 
-// afterAdoption returns the snapshot with the workloads that it is about to adopt.
+// afterAdoption returns a copy of the snapshot that includes the workloads that are about to be adopted.
 func (s *snapshot) afterAdoption() *snapshot {
 	owner := *s
 	owner.workloads = slices.Clone(s.workloads)
 	for _, w := range s.others {
-		if slices.Contains(s.handovers.Adopt, w.object()) {
+		if slices.Contains(s.ownershipChanges.Adopt, w.object()) {
 			owner.workloads = append(owner.workloads, w)
 		}
 	}
-	slices.SortFunc(owner.workloads, func(a, b workload) int { return ownership.OldestFirst(a, b) })
+	slices.SortFunc(owner.workloads, ownership.OldestFirst)
 	return &owner
 }
 
@@ -87,7 +89,7 @@ func (s *snapshot) dryRunTakeover(ctx context.Context, c client.Client) (err err
 	if err := s.dryRunSubsets(ctx, c); err != nil {
 		return err
 	}
-	for _, name := range s.unserved() {
+	for _, name := range s.emptySubsets() {
 		if left := s.leftovers[name]; left != nil {
 			if left.spec, err = s.matchPods(ctx, c, name, s.spec); err != nil {
 				return fmt.Errorf("subset %s: %w", name, err)
@@ -97,19 +99,18 @@ func (s *snapshot) dryRunTakeover(ctx context.Context, c client.Client) (err err
 	return nil
 }
 
-// matchOwnLeftovers compares the pods of a set that was deleted under the UnitedDeployment with
-// the revisions that it can return on. A revision that the API server refuses matches no pod.
+// matchOwnLeftovers is for the UnitedDeployment's own StatefulSets that a user has deleted with
+// --cascade=orphan. It compares their pods with the revisions that the sets can return on. A revision that
+// the API server refuses matches no pod.
 func (s *snapshot) matchOwnLeftovers(ctx context.Context, c client.Client) error {
-	for _, name := range s.unserved() {
+	for _, name := range s.emptySubsets() {
 		left := s.leftovers[name]
 		if left == nil {
 			continue
 		}
 		var errs [2]error
 		left.spec, errs[0] = s.matchPods(ctx, c, name, s.spec)
-		if last := s.stored.Last; last != nil && last.StableRevision != s.match {
-			left.stable, errs[1] = s.matchPods(ctx, c, name, storedContent(s.history, last.StableRevision))
-		}
+		left.stable, errs[1] = s.matchPods(ctx, c, name, s.olderStable().data)
 		if err := errors.Join(slices.DeleteFunc(errs[:], apierror.IsRefusal)...); err != nil {
 			return fmt.Errorf("compare the pods of subset %s with its template: %w", name, err)
 		}
@@ -117,16 +118,16 @@ func (s *snapshot) matchOwnLeftovers(ctx context.Context, c client.Client) error
 	return nil
 }
 
-// matchPods asks the StatefulSet's controller which of a leftover's pods it would keep. Their
-// revision label is part of the template, so it tries each that they have.
-func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string, to *content) (podMatch, error) {
+// matchPods asks the StatefulSet's controller which of a leftover's pods it would keep. The revision label
+// is part of the pod template, so matchPods tries each label that the pods have.
+func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string, to *revisionData) (podMatch, error) {
 	left := s.leftovers[subset]
 	if to == nil || to.Spec.Template.AdvancedStatefulSetTemplate == nil {
 		return podMatch{}, nil
 	}
 	for _, label := range left.podRevisions() {
 		match := podMatch{some: true, podRevision: label}
-		w, err := s.createOver(match, s.subset(subset), named{dryRunRevision, to})
+		w, err := s.createOver(match, s.subset(subset), namedRevision{dryRunRevision, to})
 		if err != nil {
 			return podMatch{}, nil //nolint:nilerr // No pod runs a template that cannot be rendered.
 		}
@@ -135,7 +136,8 @@ func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string
 		if err != nil {
 			return podMatch{}, err
 		}
-		if match.all = len(restarts) == 0; len(restarts) < len(left.pods) {
+		match.all = len(restarts) == 0
+		if len(restarts) < len(left.pods) {
 			return match, nil
 		}
 	}
@@ -145,7 +147,8 @@ func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string
 // previewSet returns the pods that a new StatefulSet of Tack's kind would restart or remove.
 func previewSet(ctx context.Context, c client.Client, w workload) ([]adoption.Restart, error) {
 	set, _ := w.clone().(advancedStatefulSet)
-	// The dry run fills in the defaults, which it would not for a name that is taken.
+	// The dry run fills in the defaults. It would fail for a name that is taken, so the name is cleared
+	// meanwhile.
 	set.Name = ""
 	if err := dryrun.Create(ctx, c, set.kind(), set.object()); err != nil {
 		return nil, err
@@ -154,20 +157,16 @@ func previewSet(ctx context.Context, c client.Client, w workload) ([]adoption.Re
 	return setcontroller.Preview(ctx, c, set.StatefulSet)
 }
 
-// listRemains needs the API server, as the caches hold only what Tack manages.
+// listRemains reads from the API server, because the caches hold only the objects that Tack manages.
 func (s *snapshot) listRemains(ctx context.Context, live client.Reader, subsets []string) (remains, error) {
 	inSubsets, err := labels.NewRequirement(v1alpha1.LabelSubsetName, selection.In, subsets)
 	if err != nil {
 		return remains{}, err
 	}
-	namespace := client.InNamespace(s.ud.Namespace)
-	listMetadata := func(kind schema.GroupVersionKind, by labels.Selector) ([]metav1.PartialObjectMetadata, error) {
+	listMetadata := func(kind schema.GroupVersionKind, by labels.Selector) ([]*metav1.PartialObjectMetadata, error) {
 		list := &metav1.PartialObjectMetadataList{}
 		list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-		if err := live.List(ctx, list, namespace, client.MatchingLabelsSelector{Selector: by}); err != nil {
-			return nil, fmt.Errorf("list %ss: %w", kind.Kind, err)
-		}
-		return list.Items, nil
+		return listAll[*metav1.PartialObjectMetadata](ctx, live, list, s.ud.Namespace, by)
 	}
 	var found remains
 	if found.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector.Add(*inSubsets)); err != nil {
@@ -176,8 +175,8 @@ func (s *snapshot) listRemains(ctx context.Context, live client.Reader, subsets 
 	if found.revisions, err = listMetadata(controller.RevisionKind, s.selector); err != nil {
 		return remains{}, err
 	}
-	if _, ok := stamp(&s.spec.Spec.Template).(ordered); ok {
-		// A claim gets only these labels of its set's selector.
+	if _, ok := newWorkload(&s.spec.Spec.Template).(anyStatefulSet); ok {
+		// A StatefulSet copies only the matchLabels of its selector to its claims.
 		selector := labels.SelectorFromSet(s.ud.Spec.Selector.MatchLabels).Add(*inSubsets)
 		found.claims, err = listMetadata(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), selector)
 	}

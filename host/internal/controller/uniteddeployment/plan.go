@@ -2,6 +2,7 @@ package uniteddeployment
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -23,11 +24,11 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// actions is a plan. The fields are in the order in which they are applied.
+// actions is the result of a plan. The fields are in the order in which they are applied.
 type actions struct {
-	handovers ownership.Changes
-	revision  revision.Choice
-	// status is stored before anything that it permits is done.
+	ownershipChanges ownership.Changes
+	revision         revision.Choice
+	// status is stored before any write that depends on it. A status that only reports progress may wait.
 	status *v1alpha1.UnitedDeploymentStatus
 	events []status.Event
 	// togglesFinalizer says that the UnitedDeployment must gain or lose its finalizer.
@@ -38,19 +39,21 @@ type actions struct {
 	// orphanings are workloads that are deleted without their pods and claims.
 	orphanings []client.Object
 	// updates change workloads and the labels of pods.
-	updates   []change
-	obstacles []*corev1.Pod
-	expired   revision.History
+	updates []change
+	// stuckPods are unready pods that block the update of a native StatefulSet. They are deleted.
+	stuckPods []*corev1.Pod
+	// expired are the revisions beyond the history limit.
+	expired revision.History
 
-	// health is what status was summed up from.
-	health status.Health
-	alarm  alarm.Alarm
+	// requeue is when to reconcile again if nothing changes.
+	requeue alarm.Alarm
 }
 
-// changesAnything reports whether a full plan changes anything. One that halts or only adopts
-// relies on nothing that an earlier manager may have done.
+// changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
+// invalid spec or adopts objects, since such a plan relies on nothing that an earlier manager may have
+// done.
 func (a *actions) changesAnything(s *snapshot) bool {
-	writes := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.obstacles) + len(a.expired)
+	writes := len(a.creates) + len(a.deletes) + len(a.orphanings) + len(a.updates) + len(a.stuckPods) + len(a.expired)
 	return a.revision.Name != "" &&
 		(writes > 0 || a.togglesFinalizer || a.revision.Wanted != nil ||
 			!equality.Semantic.DeepEqual(a.status, &s.ud.Status))
@@ -58,16 +61,17 @@ func (a *actions) changesAnything(s *snapshot) bool {
 
 type change struct{ from, to client.Object }
 
-// planner holds one plan while it is made.
+// planner holds the state of one plan while the plan is being made.
 type planner struct {
 	*snapshot
 	*actions
-	pass    *strategy.Pass
-	members []*member
-	// target is where members go in this pass, and stable where they came from,
-	// whatever the strategies go on to decide.
-	target, stable named
-	// admitted has the pods that this pass releases. The gate, once it is needed, is charged for them.
+	strategies *strategy.Pass
+	members    []*member
+	// target is the revision that members move to in this reconcile, and stable is the last revision that
+	// passed its checks. Neither changes during a plan, whatever the strategies decide.
+	target, stable namedRevision
+	// admitted has the pod replacements of the subsets that this reconcile has approved. The gate counts
+	// them against the quotas, and is nil until it is needed.
 	admitted []*admission.Replacement
 	gate     *admission.Gate
 }
@@ -75,29 +79,29 @@ type planner struct {
 // plan decides what to do about a snapshot.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
 	p := &planner{snapshot: s, actions: &actions{status: s.ud.Status.DeepCopy()}}
-	p.alarm.Set(s.refusal.Retry)
+	p.requeue.Set(s.specRefusal.Retry)
 	for _, missing := range s.missing {
-		p.alarm.Set(missing.Retry)
+		p.requeue.Set(missing.Retry)
 	}
 	if s.invalid != nil {
 		p.reportInvalid()
-		return p.actions, nil //nolint:nilerr // An invalid spec is a status, and no failure of the pass.
+		return p.actions, nil //nolint:nilerr // An invalid spec is reported in status, and is no failure.
 	}
 	if len(s.foreignOwners) > 0 {
 		p.reportForeignOwners()
 		return p.actions, nil
 	}
 	if s.takeoverWaits {
-		p.edit().Wait("nothing is adopted until the API server has checked the spec: " + s.refusal.Cause)
+		p.edit().Wait("nothing is adopted until the API server has checked the spec: " + s.specRefusal.Cause)
 		p.countWorkloads()
 		return p.actions, nil
 	}
-	if !s.handovers.Empty() {
-		// Everything else depends on what is owned, so it waits a pass.
-		p.actions.handovers = s.handovers
+	if !s.ownershipChanges.Empty() {
+		// All other decisions depend on what is owned, so they are left to the next reconcile.
+		p.actions.ownershipChanges = s.ownershipChanges
 		return p.actions, nil
 	}
-	if err := p.begin(ctx, engine); err != nil {
+	if err := p.beginRollout(ctx, engine); err != nil {
 		return nil, err
 	}
 	allocated, err := p.allocate(ctx)
@@ -108,48 +112,49 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportWaiting()
 		return p.actions, nil
 	}
-	progress, err := p.advance(ctx)
+	progress, err := p.selectSubsets(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.shapeWorkloads(progress); err != nil {
+	if err := p.planWorkloads(progress); err != nil {
 		return nil, err
 	}
-	p.report()
+	p.planStatus()
 	p.trimHistory()
 	return p.actions, nil
 }
 
-// begin settles the revisions and the members.
-func (p *planner) begin(ctx context.Context, engine *strategy.Engine) error {
-	data, err := p.spec.encode()
+// beginRollout chooses the spec's revision, learns the target and stable revisions from the strategy engine, and
+// lists the members.
+func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) error {
+	data, err := json.Marshal(p.spec)
 	if err != nil {
 		return fmt.Errorf("encode the revision: %w", err)
 	}
 	p.revision = p.history.Choose(revision.Template{
-		Owner: p.ud, Kind: ownKind, Data: data, Match: p.match, Collisions: p.ud.Status.CollisionCount,
+		Owner: p.ud, Kind: ownKind, Data: data, Match: p.specRevision, Collisions: p.ud.Status.CollisionCount,
 		Labels: p.revisionLabels(),
 	})
-	p.pass = engine.Begin(ctx, strategy.Workload{
+	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.ud)},
 		UID: p.ud.UID, Now: p.now, Plugins: p.ud.Spec.Plugins, Status: &p.ud.Status.WorkloadStatus, Stored: p.stored,
 		Spec: rollout.Spec{
-			// Adding or removing a subset is no new template, so it must not lift an
-			// abort or a pause, or start a rollout.
-			Revision: p.revision.Name, Amends: p.amends, Superseded: p.superseded, DryRun: p.refusal,
+			// Adding or removing a subset does not change the template, so it must not start a rollout or
+			// end an abort or a pause.
+			Revision: p.revision.Name, Amends: p.onlySubsetsChanged, Superseded: p.superseded, DryRun: p.specRefusal,
 			Request:  p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
 			Baseline: p.baseline(), Left: p.hasLeft,
 			// A first template that could not be checked may yet be refused.
-			Provisional: len(p.workloads) == 0 && p.refusal.Cause != "",
+			Provisional: len(p.workloads) == 0 && p.specRefusal.Cause != "",
 		},
 	})
-	p.target, p.stable = p.lookup(p.pass.Target()), p.lookup(p.pass.Stable())
+	p.target, p.stable = p.lookup(p.strategies.Target()), p.lookup(p.strategies.Stable())
 	p.members = p.snapshot.members(p.target, p.target.name == p.revision.Name)
 	return nil
 }
 
 func (p *planner) revisionLabels() map[string]string {
-	set := labels.Merge(p.ud.Spec.Selector.MatchLabels, stamp(&p.spec.Spec.Template).GetLabels())
+	set := labels.Merge(p.ud.Spec.Selector.MatchLabels, newWorkload(&p.spec.Spec.Template).GetLabels())
 	delete(set, v1alpha1.LabelSubsetName)
 	return set
 }
@@ -158,80 +163,81 @@ func (p *planner) revisionLabels() map[string]string {
 func (p *planner) hasLeft(stable string) bool {
 	return len(p.workloads) > 0 && !slices.ContainsFunc(p.workloads, func(w workload) bool {
 		runs := p.runs[w.GetUID()]
-		return runs.stable || (runs.spec && stable == p.match)
+		return runs.stable || (runs.spec && stable == p.specRevision)
 	})
 }
 
-// lookup returns a revision, without content if it is lost.
-func (p *planner) lookup(name string) named {
+// lookup returns the spec's revision or a stored revision. The result has no data if the revision is lost.
+func (p *planner) lookup(name string) namedRevision {
 	if name == p.revision.Name {
-		return named{name, p.spec}
+		return namedRevision{name, p.spec}
 	}
-	return named{name, storedContent(p.history, name)}
+	return p.storedRevision(name)
 }
 
-// allocate sizes the members. It reports false if there is no size to go by yet.
+// allocate has the strategies decide the size of each member. It reports false if a plugin gives no answer
+// and there are no earlier sizes to keep.
 func (p *planner) allocate(ctx context.Context) (bool, error) {
-	var held map[string]int
+	// fallback has the sizes to keep if a plugin gives no answer. It is nil for a new UnitedDeployment.
+	var fallback map[string]int
 	hasLeftover := slices.ContainsFunc(p.members, func(m *member) bool { return m.leftoverSize > 0 })
 	if len(p.workloads) > 0 || len(p.ud.Status.SubsetStatuses) > 0 || hasLeftover {
-		held = map[string]int{}
+		fallback = map[string]int{}
 	}
 	for _, m := range p.members {
-		p.assess(m)
 		if size, known := m.lastSize(); known {
-			held[m.Name] = size
+			fallback[m.Name] = size
 		}
 	}
-	request, err := allocateRequest(&p.ud.Spec, p.members)
-	if err != nil {
-		return false, err
-	}
+	request := p.allocateRequest()
 	for _, s := range request.Subsets {
 		// Pods that find no node are replaced elsewhere even while a plugin fails.
-		if request.Mode == abi.ModeAdaptive && s.Blocked && held[s.Name] > *s.Max {
-			held[s.Name] = *s.Max
+		if request.Mode == abi.ModeAdaptive && s.Blocked && fallback[s.Name] > *s.Max {
+			fallback[s.Name] = *s.Max
 		}
 	}
-	sizes, err := p.pass.Allocate(ctx, request, held)
+	sizes, err := p.strategies.Allocate(ctx, request, fallback)
 	for _, m := range p.members {
 		m.size = sizes[m.Name]
 	}
 	return sizes != nil, err
 }
 
-// advance has the strategies choose the subsets that get the target now.
-func (p *planner) advance(ctx context.Context) (strategy.Progress, error) {
+// selectSubsets has the strategies choose the subsets that get the target now.
+func (p *planner) selectSubsets(ctx context.Context) (strategy.Progress, error) {
 	step := strategy.Step{Budget: len(p.members), Items: make([]abi.Item, len(p.members))}
 	step.Empty = true
-	// Pods that find no node are excused, but the template may be why they find none.
-	doubtful := p.pass.Judged() && !slices.ContainsFunc(p.members, func(m *member) bool {
-		return m.onTarget && m.size > m.excused && m.tally.available > 0
+	// Reserved pods with no node normally do not delay a rollout. But until a pod of the target is
+	// available, the new template may be the reason that they have no node.
+	targetUnverified := p.strategies.Judged() && !slices.ContainsFunc(p.members, func(m *member) bool {
+		return m.onTarget && m.size > m.unscheduled && m.status.available > 0
 	})
 	for i, m := range p.members {
 		step.Empty = step.Empty && m.size == 0
 		step.Guarded = step.Guarded || partitions(&p.ud.Spec)[m.Name] > 0
 		m.partition = p.wantedPartition(m, m.live)
-		if m.onTarget && (m.lagging() || m.tally.uncounted) && m.presentPartition() > m.partition {
-			m.gated, m.partition = true, m.presentPartition()
+		mayHaveOldPods := m.lagging() || m.status.uncounted
+		if m.onTarget && mayHaveOldPods && m.presentPartition() > m.partition {
+			m.partitionPending, m.partition = true, m.presentPartition()
 		}
 		step.Items[i] = m.item(i, p.target, p.podsKnown, p.now)
-		if doubtful && m.onTarget && m.excused > 0 {
+		if targetUnverified && m.onTarget && m.unscheduled > 0 {
 			step.Items[i].Available, step.Items[i].AvailableSince = false, time.Time{}
 		}
-		// Pods that scaling adds do not hold a soak up, but must be available in the end.
-		step.Unfinished = step.Unfinished || (p.pass.Unproven() && step.Items[i].Available && !m.available())
+		// Pods that scaling adds do not delay a soak, but must be available before the rollout completes.
+		step.Unfinished = step.Unfinished || (p.strategies.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
 	}
 	step.Delay, step.Admit = p.delay(), p.admit
-	ruling, err := p.pass.Judge(ctx, step)
+	ruling, err := p.strategies.Judge(ctx, step)
 	if err != nil {
 		return strategy.Progress{}, err
 	}
-	return p.pass.Advance(ctx, step, ruling)
+	return p.strategies.Advance(ctx, step, ruling)
 }
 
-// wantedPartition is the partition of a member's workload once it is on target.
+// wantedPartition returns the partition that a member's workload should have once it is on target. A
+// rollback ignores partitions.
 func (p *planner) wantedPartition(m *member, w workload) int {
 	if w == nil || p.target.name != p.revision.Name {
 		return 0
@@ -242,7 +248,7 @@ func (p *planner) wantedPartition(m *member, w workload) int {
 	return min(int(partitions(&p.ud.Spec)[m.Name]), m.size)
 }
 
-// trimHistory drops the oldest revisions beyond the limit, but none in use.
+// trimHistory deletes the oldest revisions beyond the limit, but no revision that is in use.
 func (p *planner) trimHistory() {
 	inUse := map[string]bool{p.status.Rollout.Revision: true, p.status.Rollout.StableRevision: true}
 	for name := range p.status.Rollout.Members {

@@ -17,19 +17,20 @@ import (
 
 // The defaults of AdaptiveStrategy, in seconds.
 const (
-	defaultPatience  = 30
-	defaultProbation = 300
+	defaultScheduleTimeout = 30
+	defaultRecoveryTime    = 300
 )
 
 // scheduling is what Adaptive scheduling finds in one subset.
 type scheduling struct {
+	// blocked says that the subset must not be given more pods.
 	blocked bool
-	// The rest is for reserve mode. Reserved counts the pods so labelled, and
-	// unproven the ones that a blocked subset has yet to create.
-	reserved, unproven int
-	// excused counts the reserved pods that have no node, and overdue the ready
-	// ones that are reserved because their update is late.
-	excused, overdue int
+	// The remaining fields are for reserve mode. reserved counts the pods that are labelled as reserved,
+	// and uncreated counts the pods that a blocked subset has yet to create.
+	reserved, uncreated int
+	// unscheduled counts the reserved pods that have no node. overdue counts the ready pods that are
+	// reserved because their update is late.
+	unscheduled, overdue int
 }
 
 func adapting(spec *v1alpha1.UnitedDeploymentSpec) bool {
@@ -41,20 +42,22 @@ func reserving(spec *v1alpha1.UnitedDeploymentSpec) bool {
 	return adapting(spec) && options != nil && options.ReserveUnschedulablePods
 }
 
-// timers returns how long a pod may go without a node, and how long it takes to
-// trust a subset or a pod again.
-func (p *planner) timers() (patience, probation time.Duration) {
+// timers returns how long a pod may go without a node, and how long a subset stays blocked or a ready pod
+// stays reserved.
+func (p *planner) timers() (timeout, recoveryTime time.Duration) {
 	options := ptr.Deref(p.ud.Spec.Topology.ScheduleStrategy.Adaptive, v1alpha1.AdaptiveStrategy{})
-	return seconds(ptr.Deref(options.RescheduleCriticalSeconds, defaultPatience)),
-		seconds(ptr.Deref(options.UnschedulableDuration, defaultProbation))
+	return seconds(ptr.Deref(options.RescheduleCriticalSeconds, defaultScheduleTimeout)),
+		seconds(ptr.Deref(options.UnschedulableDuration, defaultRecoveryTime))
 }
 
-func (p *planner) isStuck(pod *corev1.Pod) bool {
-	patience, _ := p.timers()
-	return pods.IsUnschedulable(pod) && p.alarm.Due(pod.CreationTimestamp.Add(patience), p.now)
+// checkScheduleTimeout reports whether a pod has gone without a node for too long. If the pod is still within
+// its time, checkScheduleTimeout requests a requeue for the deadline.
+func (p *planner) checkScheduleTimeout(pod *corev1.Pod) bool {
+	timeout, _ := p.timers()
+	return pods.IsUnschedulable(pod) && p.requeue.Due(pod.CreationTimestamp.Add(timeout), p.now)
 }
 
-// blockedSince returns when the stored status says that the subset was blocked.
+// blockedSince returns when the subset became blocked, if the stored status says that it is.
 func (m *member) blockedSince() (time.Time, bool) {
 	if m.last == nil {
 		return time.Time{}, false
@@ -66,9 +69,9 @@ func (m *member) blockedSince() (time.Time, bool) {
 	return c.LastTransitionTime.Time, true
 }
 
-// placed counts the replicas that the subset was given and that the scheduler has
-// not refused. Counting ready pods instead would move a replica to an earlier
-// subset each time that a pod restarts, and so drain this one during an update.
+// placed counts the replicas that the subset was given and that the scheduler has not refused. If it
+// counted ready pods instead, each restart of a pod would move a replica to an earlier subset, and an
+// update would drain this subset.
 func (m *member) placed() int {
 	size, _ := m.lastSize()
 	placed := max(size, len(m.pods))
@@ -80,60 +83,58 @@ func (m *member) placed() int {
 	return min(placed, size)
 }
 
-// assess works out whether a subset can be given pods.
-func (p *planner) assess(m *member) {
+// checkScheduling works out whether a subset is blocked.
+func (p *planner) checkScheduling(m *member) {
 	switch {
 	case reserving(&p.ud.Spec):
-		p.assessReserve(m)
+		p.reservePods(m)
 	case adapting(&p.ud.Spec):
-		_, probation := p.timers()
+		_, recoveryTime := p.timers()
 		since, was := m.blockedSince()
-		m.blocked = was && !p.alarm.Due(since.Add(probation), p.now)
+		m.blocked = was && !p.requeue.Due(since.Add(recoveryTime), p.now)
 		for _, pod := range m.pods {
-			if m.tally.ready < m.live.size() && p.isStuck(pod) {
-				m.blocked = true
-			}
+			timedOut := m.status.ready < m.live.size() && p.checkScheduleTimeout(pod)
+			m.blocked = m.blocked || timedOut
 		}
 	}
 }
 
-// assessReserve labels each of the subset's pods as reserved or not.
-func (p *planner) assessReserve(m *member) {
-	// A subset that is added later has to prove itself before others shrink.
-	_, distrusted := m.blockedSince()
-	distrusted = distrusted || p.isAdded(m.Name)
+// reservePods labels each of the subset's pods as reserved or not.
+func (p *planner) reservePods(m *member) {
+	// The pods of an added subset are reserved at first, so that the other subsets shrink only once those
+	// pods have stayed ready.
+	_, recovering := m.blockedSince()
+	recovering = recovering || p.isAdded(m.Name)
 
 	for _, pod := range m.pods {
-		reserved := p.isReserved(m, pod, distrusted)
+		reserved := p.isReserved(m, pod, recovering)
 		if value := strconv.FormatBool(reserved); pod.Labels[v1alpha1.LabelReservedPod] != value {
-			labelled := pod.DeepCopy()
-			setLabel(labelled, v1alpha1.LabelReservedPod, value)
-			p.updates = append(p.updates, change{pod, labelled})
+			p.labelPod(pod, v1alpha1.LabelReservedPod, value)
 		}
 		if !reserved {
 			continue
 		}
 		m.reserved++
 		if pod.Spec.NodeName == "" {
-			m.excused++
+			m.unscheduled++
 		} else if m.isOld(pod) && pods.IsReady(pod) {
 			m.overdue++
 		}
 	}
-	if distrusted && m.live != nil {
-		m.unproven = max(m.live.size()-len(m.pods), 0)
+	if recovering && m.live != nil {
+		m.uncreated = max(m.live.size()-len(m.pods), 0)
 	}
-	m.blocked = distrusted || m.reserved > 0
+	m.blocked = recovering || m.reserved > 0
 }
 
-func (p *planner) isReserved(m *member, pod *corev1.Pod, distrusted bool) bool {
-	patience, probation := p.timers()
-	if p.isStuck(pod) {
-		return true
-	}
-	// The clock starts when this subset got its template, so the subsets that a
-	// plugin has not selected yet are never late.
-	if m.isOld(pod) && !m.note.UpdatedAt.IsZero() && p.alarm.Due(m.note.UpdatedAt.Add(patience), p.now) {
+// isReserved reports whether a pod should be reserved, and requests a requeue for when the answer changes.
+func (p *planner) isReserved(m *member, pod *corev1.Pod, recovering bool) bool {
+	timeout, recoveryTime := p.timers()
+	// An old pod's time runs from when its subset got the new template, so a subset that no strategy has
+	// selected yet is never late.
+	awaitsUpdate := m.isOld(pod) && !m.note.UpdatedAt.IsZero()
+	late := p.checkScheduleTimeout(pod) || (awaitsUpdate && p.requeue.Due(m.note.UpdatedAt.Add(timeout), p.now))
+	if late {
 		return true
 	}
 	switch pod.Labels[v1alpha1.LabelReservedPod] {
@@ -141,15 +142,15 @@ func (p *planner) isReserved(m *member, pod *corev1.Pod, distrusted bool) bool {
 		return false
 	case "true":
 		since, ready := pods.ReadySince(pod)
-		return !ready || m.isOld(pod) || !p.alarm.Due(since.Add(probation), p.now)
+		return !ready || m.isOld(pod) || !p.requeue.Due(since.Add(recoveryTime), p.now)
 	}
-	return distrusted
+	return recovering
 }
 
-// relax lets a Deployment with reserved pods get on with an update, which would
-// otherwise wait for pods that have no node. It may also replace late pods, but
-// only as many as there are ready stand-ins for; spare is how many that is.
-func (p *planner) relax(m *member, restarting bool, spare *int) {
+// raiseMaxUnavailable lets a Deployment with reserved pods continue an update, which would otherwise wait for pods that
+// have no node. The Deployment may also replace overdue pods, but only those that have a ready stand-in.
+// spare counts the stand-ins that are left.
+func (p *planner) raiseMaxUnavailable(m *member, restarting bool, spare *int) {
 	d, ok := m.next.(deployment)
 	if !ok || m.live == nil {
 		return
@@ -158,9 +159,9 @@ func (p *planner) relax(m *member, restarting bool, spare *int) {
 	if m.reserved > 0 && (restarting || m.lagging()) {
 		covered := min(m.overdue, *spare)
 		*spare -= covered
-		count = max(m.size-m.tally.ready, 0) + covered
+		count = max(m.size-m.status.ready, 0) + covered
 	}
-	d.relax(count)
+	d.raiseMaxUnavailable(count)
 }
 
 // schedulable returns a subset's conditions.
@@ -170,28 +171,32 @@ func (p *planner) schedulable(m *member) []metav1.Condition {
 	}
 	blocked := m.blocked
 	if reserving(&p.ud.Spec) {
-		// A subset that has just recovered stays on trial while it grows.
-		blocked = m.reserved+m.unproven > 0 || (m.blocked && (m.live == nil || m.size > m.live.size()))
+		// A subset that has just recovered stays blocked while it grows, so that its new pods are reserved
+		// too.
+		blocked = m.reserved+m.uncreated > 0 || (m.blocked && (m.live == nil || m.size > m.live.size()))
 	}
-	c := metav1.Condition{Type: v1alpha1.ConditionSchedulable, Status: status.Bool(!blocked), Reason: v1alpha1.ReasonSucceeded}
+	c := metav1.Condition{
+		Type: v1alpha1.ConditionSchedulable, Status: status.Bool(!blocked), Reason: v1alpha1.ReasonSucceeded,
+	}
 	var conditions []metav1.Condition
 	if m.last != nil {
 		conditions = m.last.DeepCopy().Conditions
 	}
-	patience, probation := p.timers()
+	timeout, recoveryTime := p.timers()
 	switch was := meta.FindStatusCondition(conditions, c.Type); {
 	case blocked && reserving(&p.ud.Spec):
 		c.Reason = v1alpha1.ReasonReschedule
-		c.Message = fmt.Sprintf("Later subsets stand in until the pods here have been ready for %s.", probation)
+		c.Message = fmt.Sprintf("Later subsets stand in until the pods here have been ready for %s.", recoveryTime)
 	case blocked:
 		c.Reason = v1alpha1.ReasonReschedule
-		c.Message = fmt.Sprintf("A pod found no node within %s, so later subsets take its place for %s.", patience, probation)
+		c.Message = fmt.Sprintf("A pod found no node within %s, so later subsets take its place for %s.",
+			timeout, recoveryTime)
 	case was != nil && was.Reason != v1alpha1.ReasonSucceeded:
 		c.Reason = v1alpha1.ReasonRecover
 	}
 	status.SetCondition(&conditions, c, p.now)
 	if _, was := m.blockedSince(); blocked && !was && !reserving(&p.ud.Spec) {
-		p.alarm.Set(p.now.Add(probation))
+		p.requeue.Set(p.now.Add(recoveryTime))
 	}
 	return conditions
 }

@@ -9,13 +9,14 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// admit is strategy.Step.Admit. A native workload that has a new template goes through all
-// its pods whatever the API server says, so every successor must be admitted first.
+// admit implements strategy.Step.Admit. Once a native workload has a new template, it replaces all its
+// pods, even if the API server refuses the new pods. So every new pod of the subset must be admitted
+// first.
 func (p *planner) admit(name string) *admission.Obstacle {
 	m := p.firstMember(func(m *member) bool { return m.Name == name })
 	next, err := p.create(m.Subset, p.target)
 	if err != nil {
-		return nil // Shaping the workload fails in the same way, before any write.
+		return nil // Planning the workload fails in the same way, before any write.
 	}
 	next.setSize(m.size)
 	replacements := p.replacements(m, next)
@@ -26,7 +27,7 @@ func (p *planner) admit(name string) *admission.Obstacle {
 	if next.deletesFirst() && !startsBeside(next, m.live) && slices.ContainsFunc(replacements, serves) {
 		for _, r := range replacements {
 			if obstacle := p.gate.AdmitReplacement(r); obstacle != nil {
-				p.gate = nil // It has been charged for a part of this subset.
+				p.gate = nil // The gate has counted a part of this subset, so it must be built again.
 				return obstacle
 			}
 		}
@@ -37,13 +38,13 @@ func (p *planner) admit(name string) *admission.Obstacle {
 	return nil
 }
 
-// newGate returns one that is charged for the subsets that have been released.
+// newGate returns a gate that counts the pending replacements of all approved subsets against the quotas.
 func (p *planner) newGate() *admission.Gate {
 	gate := &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas}
 	gate.ChargeReplacements(p.admitted...)
 	for _, m := range p.members {
 		gate.Pods = append(gate.Pods, m.pods...)
-		if !m.onTarget || m.gated {
+		if !m.onTarget || m.partitionPending {
 			continue
 		}
 		gate.ChargeReplacements(p.replacements(m, m.live)...)
@@ -55,17 +56,18 @@ func (p *planner) newGate() *admission.Gate {
 	return gate
 }
 
-// successor stands for all the pods of a member's workload that is on the target.
+// successor describes a new pod of a member's workload on the target. All the new pods of a subset are
+// alike.
 func (p *planner) successor(m *member, next workload) admission.Successor {
 	return admission.Successor{Key: p.target.name + "/" + m.Name, Render: func() *corev1.Pod {
-		// A pod of a name that is free shows what admission adds to it.
+		// The dry run needs an unused name, or it would not show what admission adds to the pod.
 		pod, _ := samplePod(next, p.ud.UID, max(m.size, m.live.size()))
 		return pod
 	}}
 }
 
-// replacements returns those that are left until a member's pods are as the next workload,
-// which is on the target, wants them.
+// replacements returns the pod replacements that a member still needs. next is the member's workload on
+// the target.
 func (p *planner) replacements(m *member, next workload) []*admission.Replacement {
 	label := podRevision(m.live, p.target.name)
 	if m.onTarget {
@@ -73,7 +75,7 @@ func (p *planner) replacements(m *member, next workload) []*admission.Replacemen
 	}
 	templates := map[string]*corev1.PodSpec{revisionOf(m.live.podTemplate()): &m.live.podTemplate().Spec}
 	successor := p.successor(m, next)
-	var left []*admission.Replacement
+	var ready, unready []*admission.Replacement
 	for _, pod := range m.pods {
 		revision := revisionOf(pod)
 		if revision == label {
@@ -82,26 +84,23 @@ func (p *planner) replacements(m *member, next workload) []*admission.Replacemen
 		if _, seen := templates[revision]; !seen {
 			templates[revision] = p.podSpecAt(revision, m)
 		}
-		left = append(left, &admission.Replacement{Old: pod, Template: templates[revision], Next: successor})
+		r := &admission.Replacement{Old: pod, Template: templates[revision], Next: successor}
+		if pods.IsReady(pod) {
+			ready = append(ready, r)
+		} else {
+			unready = append(unready, r)
+		}
 	}
-	// It is not known which pods a partition or a scale-down spares, so those that serve stay in the list.
-	slices.SortStableFunc(left, func(a, b *admission.Replacement) int {
-		return readiness(b.Old) - readiness(a.Old)
-	})
+	// Tack cannot know which pods a partition or a scale-down spares. To be safe, it assumes that the ready pods
+	// are replaced.
+	left := append(ready, unready...)
 	spared := p.wantedPartition(m, next) + max(len(m.pods)-m.size, 0)
 	return left[:max(len(left)-spared, 0)]
 }
 
-func readiness(pod *corev1.Pod) int {
-	if pods.IsReady(pod) {
-		return 1
-	}
-	return 0
-}
-
-// podSpecAt returns nil for a revision that is gone.
+// podSpecAt returns a member's pod spec on a revision, or nil if the revision is gone.
 func (p *planner) podSpecAt(revision string, m *member) *corev1.PodSpec {
-	if r := p.lookup(revision); r.content != nil {
+	if r := p.lookup(revision); r.data != nil {
 		if w, err := p.render(r, m.Subset); err == nil {
 			return &w.podTemplate().Spec
 		}

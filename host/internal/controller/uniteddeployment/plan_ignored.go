@@ -8,7 +8,7 @@ import (
 	"tack.dev/tack/host/internal/ignored"
 )
 
-// ignoredFields lists those of the spec that have no effect.
+// ignoredFields lists the fields of the spec that have no effect.
 func (p *planner) ignoredFields() *ignored.List {
 	spec, l := &p.ud.Spec, &ignored.List{}
 	switch t := spec.Template; {
@@ -32,7 +32,7 @@ func (p *planner) ignoredFields() *ignored.List {
 		l.Metadata(path+".metadata", &t.AdvancedStatefulSetTemplate.ObjectMeta)
 	}
 
-	w := stamp(&spec.Template)
+	w := newWorkload(&spec.Template)
 	l.Add(w.selector() != nil && !equality.Semantic.DeepEqual(w.selector(), spec.Selector),
 		"the workload template's spec.selector", "spec.selector is used")
 	if _, ok := w.partition(); !ok {
@@ -54,7 +54,7 @@ func (p *planner) ignoredFields() *ignored.List {
 // has no maxUnavailable.
 func (p *planner) lostMaxUnavailable(m *member) bool {
 	set, ok := m.live.(statefulSet)
-	if !ok || p.superseded || !stamped(set, m.Subset, p.revision.Name) {
+	if !ok || p.superseded || !isWrittenFrom(set, m.Subset, p.revision.Name) {
 		return false
 	}
 	rolling := set.Spec.UpdateStrategy.RollingUpdate

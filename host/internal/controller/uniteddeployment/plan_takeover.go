@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// baseline is the revision that adopted workloads and pods would have to be rolled from.
+// baseline returns the revision that adopted workloads and pods are on, or nothing if they all match the
+// spec.
 func (p *planner) baseline() string {
 	var labels []string
 	for _, w := range p.workloads {
@@ -15,7 +18,7 @@ func (p *planner) baseline() string {
 			labels = append(labels, revisionOf(w))
 		}
 	}
-	for _, subset := range p.unserved() {
+	for _, subset := range p.emptySubsets() {
 		if left := p.leftovers[subset]; p.inheritsPods(subset) && !left.spec.all {
 			labels = append(labels, slices.DeleteFunc(left.podRevisions(), func(label string) bool {
 				return left.spec.some && label == left.spec.podRevision
@@ -31,9 +34,10 @@ func (p *planner) baseline() string {
 // unlabelledRevision stands for the template of adopted workloads that name no revision.
 const unlabelledRevision = "adopted"
 
-// start sets the next workload of a member that has none, and returns its revision. A set that
-// inherits pods that would restart is held by its partition, until the strategies select it.
-func (p *planner) start(m *member, open bool) (to named, held bool, err error) {
+// start sets the next workload of a member that has no workload, and returns its revision. held says that
+// the new set adopts pods that it would restart, so its partition must hold them until the strategies
+// select the subset.
+func (p *planner) start(m *member, open bool) (to namedRevision, held bool, err error) {
 	to = p.startingRevision(m, open)
 	var match podMatch
 	if left := p.leftovers[m.Name]; left != nil {
@@ -51,15 +55,19 @@ func (p *planner) start(m *member, open bool) (to named, held bool, err error) {
 	return to, p.inheritsPods(m.Name) && !match.all, err
 }
 
-// labelPods gives the subset's label to the pods of an adopted template that lacks it.
+// labelPods gives the subset's label to pods whose adopted template lacks that label.
 func (p *planner) labelPods(m *member) {
 	for _, pod := range m.pods {
 		// Reserve mode labels pods too, and a pod gets only one write in a reconcile.
 		pending := func(c change) bool { return c.from.GetUID() == pod.UID }
 		if subsetOf(pod) == "" && (!reserving(&p.ud.Spec) || !slices.ContainsFunc(p.updates, pending)) {
-			labelled := pod.DeepCopy()
-			setLabel(labelled, v1alpha1.LabelSubsetName, m.Name)
-			p.updates = append(p.updates, change{pod, labelled})
+			p.labelPod(pod, v1alpha1.LabelSubsetName, m.Name)
 		}
 	}
+}
+
+func (p *planner) labelPod(pod *corev1.Pod, key, value string) {
+	labelled := pod.DeepCopy()
+	setLabel(labelled, key, value)
+	p.updates = append(p.updates, change{pod, labelled})
 }

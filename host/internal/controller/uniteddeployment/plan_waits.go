@@ -15,18 +15,18 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 )
 
-// waiting says what keeps the object from being ready, if anything does. A subset whose
-// workload cannot go on comes before one that only takes its time.
-func (p *planner) waiting() string {
+// whyNotReady says what keeps the UnitedDeployment from being ready, if anything does. A subset that is stuck
+// is named before a subset that only needs time.
+func (p *planner) whyNotReady() string {
 	if m := p.firstMember((*member).isStuck); m != nil {
-		return p.waitOf(m)
+		return p.whyUnavailable(m)
 	}
 	var placed int
 	for _, m := range p.members {
-		if wait := p.waitOf(m); wait != "" {
+		if wait := p.whyUnavailable(m); wait != "" {
 			return wait
 		}
-		placed += m.size - m.excused
+		placed += m.size - m.unscheduled
 	}
 	if wanted := int(ptr.Deref(p.ud.Spec.Replicas, 1)); placed < wanted {
 		return fmt.Sprintf("only %d of %d replicas have a place, as every subset with room is blocked", placed, wanted)
@@ -40,25 +40,25 @@ func (p *planner) waiting() string {
 // delay names the updated subset that the rollout is waiting for, if there is one.
 func (p *planner) delay() rollout.Wait {
 	if m := p.firstMember(func(m *member) bool { return m.onTarget && m.isStuck() }); m != nil {
-		return rollout.Wait{Cause: v1alpha1.CauseSubset, Reason: p.waitOf(m)}
+		return rollout.Wait{Cause: v1alpha1.CauseSubset, Reason: p.whyUnavailable(m)}
 	}
 	busy := func(m *member) bool { return m.live == nil || (m.onTarget && !m.available()) }
 	if m := p.firstMember(busy); m != nil {
-		return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: p.waitOf(m)}
+		return rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: p.whyUnavailable(m)}
 	}
 	return rollout.Wait{}
 }
 
-// stalledSubset says which subset's workload needs a person, if one does that no update is
-// about to reach.
+// stalledSubset describes the first subset whose workload a user must fix. It skips subsets that are not
+// on target, because their update may fix them.
 func (p *planner) stalledSubset() string {
 	m := p.firstMember(func(m *member) bool {
-		return m.onTarget && m.tally.current && m.tally.stalled && stamped(m.live, m.Subset, p.target.name)
+		return m.onTarget && m.status.current && m.status.stalled && isWrittenFrom(m.live, m.Subset, p.target.name)
 	})
 	if m == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s %s of subset %s is stalled: %s", m.live.kind(), m.live.GetName(), m.Name, m.tally.failure)
+	return fmt.Sprintf("%s %s of subset %s is stalled: %s", m.live.kind(), m.live.GetName(), m.Name, m.status.failure)
 }
 
 func (p *planner) firstMember(test func(*member) bool) *member {
@@ -68,13 +68,14 @@ func (p *planner) firstMember(test func(*member) bool) *member {
 	return nil
 }
 
-// isStuck reports whether the subset's workload fails or holds back what it has yet to do.
-func (m *member) isStuck() bool { return m.tally.failure+m.tally.hold != "" && !m.available() }
+// isStuck reports whether the subset is unavailable because its workload is failing or is holding its own
+// update.
+func (m *member) isStuck() bool { return m.status.failure+m.status.hold != "" && !m.available() }
 
-// waitOf says what a subset lacks, if anything, and why.
-func (p *planner) waitOf(m *member) string {
+// whyUnavailable says why a subset is not available, or nothing if it is.
+func (p *planner) whyUnavailable(m *member) string {
 	switch {
-	case m.withheld:
+	case m.awaitsApproval:
 		return fmt.Sprintf("subset %s cannot start on the stable revision, as %s is not stored. "+
 			"It waits for the rollout to reach it; to go on, promote the rollout", m.Name, p.stable.name)
 	case m.live == nil:
@@ -86,13 +87,13 @@ func (p *planner) waitOf(m *member) string {
 	case m.available():
 		return ""
 	}
-	wait := fmt.Sprintf("subset %s has %d of %d pods available", m.Name, min(m.tally.available, m.size), m.size)
+	wait := fmt.Sprintf("subset %s has %d of %d pods available", m.Name, min(m.status.available, m.size), m.size)
 	if m.onTarget && m.lagging() {
-		wait += fmt.Sprintf(" and %d updated", min(m.tally.updated, m.size))
+		wait += fmt.Sprintf(" and %d updated", min(m.status.updated, m.size))
 	}
-	if cause := cmp.Or(m.tally.failure, m.tally.hold, m.podTrouble(), m.tally.detail); cause != "" {
+	if cause := cmp.Or(m.status.failure, m.status.hold, m.podFailure(), m.status.detail); cause != "" {
 		wait += ": " + cause
-	} else if !m.tally.current {
+	} else if !m.status.current {
 		wait += fmt.Sprintf(": the controller of %s %s has yet to act on it", m.live.kind(), m.live.GetName())
 	}
 	if old := p.predecessorOf(m); old != nil {
@@ -102,8 +103,9 @@ func (p *planner) waitOf(m *member) string {
 	return wait
 }
 
-// podTrouble says why the oldest pod that cannot run cannot, if pods are known.
-func (m *member) podTrouble() string {
+// podFailure describes the oldest pod that has no node or whose container cannot start, if the snapshot
+// has pods.
+func (m *member) podFailure() string {
 	for _, pod := range m.pods {
 		if pods.IsUnschedulable(pod) {
 			return fmt.Sprintf("pod %s has no node: %s", pod.Name, pods.Condition(pod, corev1.PodScheduled).Message)

@@ -6,28 +6,27 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// shapeWorkloads works out each member's next workload and the writes to get it.
-func (p *planner) shapeWorkloads(progress strategy.Progress) error {
-	spare := -int(ptr.Deref(p.ud.Spec.Replicas, 1))
+// planWorkloads works out each member's next workload, and the writes that lead to it.
+func (p *planner) planWorkloads(progress strategy.Progress) error {
+	// spare counts the ready pods beyond spec.replicas. They are the stand-ins of reserve mode.
+	spare := -p.sizes.Replicas
 	for _, m := range p.members {
-		spare += m.tally.ready
+		spare += m.status.ready
 	}
 	spare = max(spare, 0)
-	room := progress.Room - len(progress.Release)
 
 	for _, m := range p.members {
+		// Only this reconcile's approval counts. If an earlier reconcile approved a subset but failed to update
+		// it, the strategies have been asked again, and may have chosen differently.
 		selected := slices.Contains(progress.Release, m.Name)
-		// A subset that was released but never got its template has been a candidate
-		// again, as the strategies may have changed their minds.
-		released := !m.onTarget && p.target.content != nil && selected
-		m.gated = m.gated && !selected
-		if err := p.shape(m, released, progress.Open); err != nil {
+		approved := !m.onTarget && p.target.data != nil && selected
+		m.partitionPending = m.partitionPending && !selected
+		if err := p.chooseWorkload(m, approved, progress.Open); err != nil {
 			return err
 		}
 		if err := p.noteScaling(m); err != nil {
@@ -36,55 +35,63 @@ func (p *planner) shapeWorkloads(progress strategy.Progress) error {
 		m.next.setSize(m.size)
 		p.setRetention(m.next)
 		m.next.setPartition(p.writtenPartition(m))
-		p.relax(m, released, &spare)
+		p.raiseMaxUnavailable(m, approved, &spare)
 		p.labelPods(m)
-		switch {
-		case p.startsUnreleased(m) && (!progress.Open || p.pass.Aborted() || (progress.Target != nil && room <= 0)):
-			m.revision, m.withheld = "", true
-		case m.next.GetUID() == "":
-			if p.startsUnreleased(m) {
-				room--
-			}
-			if !p.nameIsDraining(m.next) {
-				p.creates = append(p.creates, m.next)
-			}
-		case !equality.Semantic.DeepEqual(m.live.object(), m.next.object()):
-			p.updates = append(p.updates, change{m.live.object(), m.next.object()})
-		case m.onTarget:
-			for _, pod := range m.live.obstacles(m.pods) {
-				// Taking a pod off the stable revision is a step of the rollout.
-				if progress.Open || revisionOf(pod) != podRevision(m.live, p.stable.name) {
-					p.obstacles = append(p.obstacles, pod)
-				}
-			}
+		if p.needsApproval(m) {
+			m.awaitsApproval = p.strategies.Aborted() || !progress.ApproveCreate()
 		}
+		p.planWrite(m, progress.Open)
 	}
 	slices.SortFunc(p.creates, func(a, b workload) int { return strings.Compare(subsetOf(a), subsetOf(b)) })
-	p.retireWorkloads()
-	p.togglesFinalizer = (len(doomedTemplates(p.ud)) > 0) != controller.RetainsClaims(p.ud)
+	p.removeSurplusWorkloads()
+	p.togglesFinalizer = (len(claimTemplatesToDelete(p.ud)) > 0) != controller.RetainsClaims(p.ud)
 	return nil
 }
 
-// shape sets a member's next workload, revision and partition.
-func (p *planner) shape(m *member, released, open bool) (err error) {
+// planWrite creates or updates a member's workload. If the workload needs no change, planWrite deletes any pods
+// that block its update. open says that the rollout may advance.
+func (p *planner) planWrite(m *member, open bool) {
+	switch set, isNativeSet := m.live.(statefulSet); {
+	case m.awaitsApproval:
+		m.revision = ""
+	case m.next.GetUID() == "":
+		if !p.nameIsTerminating(m.next) {
+			p.creates = append(p.creates, m.next)
+		}
+	case !equality.Semantic.DeepEqual(m.live.object(), m.next.object()):
+		p.updates = append(p.updates, change{m.live.object(), m.next.object()})
+	case m.onTarget && isNativeSet:
+		for _, pod := range set.stuckPods(m.pods) {
+			// Deleting a pod of the stable revision advances the rollout, so a pause prevents it.
+			if open || revisionOf(pod) != podRevision(set, p.stable.name) {
+				p.stuckPods = append(p.stuckPods, pod)
+			}
+		}
+	}
+}
+
+// chooseWorkload sets a member's next workload, revision and partition. approved says that the member gets the
+// target's pod template now, and open says that the rollout may advance.
+func (p *planner) chooseWorkload(m *member, approved, open bool) (err error) {
 	to := p.target
-	// unchecked is true if the API server may refuse the rest of a workload whose pods are as they should be.
-	unchecked := p.refusal.Cause != "" && to.name == p.revision.Name && !p.superseded &&
-		m.live != nil && !stamped(m.live, m.Subset, to.name)
+	// A workload can have the target's pod template but differ in other fields, such as its revision label. Such
+	// a workload is rewritten without approval, since no pod restarts, but only after the spec's dry run passes.
+	differs := m.onTarget && !isWrittenFrom(m.live, m.Subset, to.name)
+	dryRunFails := p.specRefusal.Cause != "" && to.name == p.revision.Name && !p.superseded
 	var held bool
 	switch {
 	case m.live == nil:
 		to, held, err = p.start(m, open)
-	case released && stamp(&to.content.Spec.Template).kind() != m.live.kind():
+	case approved && newWorkload(&to.data.Spec.Template).kind() != m.live.kind():
 		m.next, err = p.create(m.Subset, to)
-	case released, m.onTarget && !unchecked && to.content != nil && !stamped(m.live, m.Subset, to.name):
-		m.next, err = p.rewrite(m.live, m.Subset, to, p.stable.name, released)
-	case m.onTarget && !unchecked:
+	case approved, differs && !dryRunFails && to.data != nil:
+		m.next, err = p.rewrite(m.live, m.Subset, to, p.stable.name, approved)
+	case m.onTarget && (!differs || !dryRunFails):
 		m.next = m.live.clone()
 	default:
-		// The subset keeps its template. If that goes by the target's name, the
-		// name must not be recorded, or it would read as a release.
-		m.next, to = m.live.clone(), named{name: revisionOf(m.live)}
+		// The subset keeps its template. If the workload is labelled with the target's name anyway, that
+		// name must not be recorded, or the next reconcile would take the subset for approved.
+		m.next, to = m.live.clone(), namedRevision{name: revisionOf(m.live)}
 		if to.name == p.target.name {
 			to.name = ""
 		}
@@ -96,57 +103,59 @@ func (p *planner) shape(m *member, released, open bool) (err error) {
 	if _, ok := m.next.partition(); ok && held {
 		m.partition = m.size
 	}
-	if m.live != nil && !released && (!m.onTarget || m.gated) {
+	if m.live != nil && !approved && (!m.onTarget || m.partitionPending) {
 		m.partition = max(m.partition, m.presentPartition())
 	}
 	return nil
 }
 
-// noteScaling keeps track of how many of a subset's pods have been there all through
-// the rollout. Only those have a say in a soak.
+// noteScaling records how many of a subset's pods have existed all through the rollout. Only those pods
+// count for a soak.
 func (p *planner) noteScaling(m *member) error {
-	if m.live == nil || m.size == m.live.size() || !p.pass.Unproven() || !stamped(m.next, m.Subset, p.target.name) {
+	scales := m.live != nil && m.size != m.live.size()
+	if !scales || !p.strategies.Unproven() || !isWrittenFrom(m.next, m.Subset, p.target.name) {
 		return nil
 	}
 	note := noteOn(m.next)
 	note.UpdatedSize = min(cmp.Or(note.UpdatedSize, m.size), m.live.size(), m.size)
-	return note.leave(m.next, m.Subset)
+	return note.writeTo(m.next, m.Subset)
 }
 
-// writtenPartition is the partition for a member's workload. One with no replicas
-// keeps that of the spec, or it would take its template for fully rolled out.
+// writtenPartition returns the partition to write to a member's workload. During a rollout, a workload
+// with no replicas keeps the spec's partition. Otherwise the workload would consider its new template
+// fully rolled out.
 func (p *planner) writtenPartition(m *member) int {
-	if m.size == 0 && p.pass.Unproven() && !p.pass.Aborted() {
+	if m.size == 0 && p.strategies.Unproven() && !p.strategies.Aborted() {
 		return int(partitions(&p.ud.Spec)[m.Name])
 	}
 	return m.partition
 }
 
-// startingRevision is the revision for a subset that has no workload. Making one
-// is no way around a strategy: a lost workload returns as it was, and a new one
-// starts on the stable template.
-func (p *planner) startingRevision(m *member, open bool) named {
-	var choices []named
-	if p.pass.Steered() || !open {
+// startingRevision returns the revision for a subset that has no workload. Creating a workload must not
+// bypass a plugin or a pause, so a lost workload returns on the revision that it had, and a new workload
+// starts on the stable revision.
+func (p *planner) startingRevision(m *member, open bool) namedRevision {
+	var choices []namedRevision
+	if p.strategies.Steered() || !open {
 		choices = append(choices, p.lookup(m.recorded), p.stable)
 	}
 	for _, choice := range append(choices, p.target) {
-		if choice.content != nil {
+		if choice.data != nil {
 			return choice
 		}
 	}
 	return p.lookup(p.revision.Name)
 }
 
-// startsUnreleased reports whether a subset with no workload can start only on the spec's
-// revision, which it has not had, as the stable one is not stored.
-func (p *planner) startsUnreleased(m *member) bool {
-	return m.live == nil && p.stable.content == nil && m.revision == p.revision.Name && m.recorded != m.revision &&
+// needsApproval reports whether a subset with no workload would start on a revision that it was never
+// approved for, because the stable revision is not stored.
+func (p *planner) needsApproval(m *member) bool {
+	return m.live == nil && p.stable.data == nil && m.revision == p.revision.Name && m.recorded != m.revision &&
 		!p.inheritsPods(m.Name)
 }
 
-// nameIsDraining reports whether a workload's predecessor is still being deleted.
-func (p *planner) nameIsDraining(next workload) bool {
+// nameIsTerminating reports whether a workload with the same kind and name is still being deleted.
+func (p *planner) nameIsTerminating(next workload) bool {
 	return slices.ContainsFunc(p.workloads, func(w workload) bool {
 		return w.GetDeletionTimestamp() != nil && w.kind() == next.kind() && w.GetName() == next.GetName()
 	})

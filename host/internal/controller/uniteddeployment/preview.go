@@ -22,10 +22,10 @@ import (
 	"tack.dev/tack/host/internal/revision"
 )
 
-// Preview returns the running pods that a UnitedDeployment would restart or remove if it adopted
-// them, whoever owns them now. It need not exist, but must have its defaults, as a dry run returns
-// it. Preview only reads and makes dry runs, and spreads the replicas as the built-in does. It
-// fails if the spec is invalid.
+// Preview returns the running pods that a UnitedDeployment would restart or remove if it adopted them,
+// whoever owns them now. The UnitedDeployment need not exist, but must have the defaults that a dry run
+// fills in. Preview only reads and makes dry runs, and spreads the replicas as the built-in strategy does.
+// It fails if the spec is invalid.
 func Preview(ctx context.Context, c client.Client, ud *v1alpha1.UnitedDeployment) ([]adoption.Restart, error) {
 	s := &snapshot{now: time.Now(), ud: ud.DeepCopy()}
 	s.ud.UID, s.ud.Status = cmp.Or(s.ud.UID, "dry-run"), v1alpha1.UnitedDeploymentStatus{}
@@ -35,23 +35,18 @@ func Preview(ctx context.Context, c client.Client, ud *v1alpha1.UnitedDeployment
 	if err := s.assumeAdopted(ctx, c); err != nil {
 		return nil, err
 	}
-	if err := s.compare(podtemplate.NewComparer(c).For(ctx, client.ObjectKeyFromObject(ud))); err != nil {
+	s.equal = podtemplate.NewComparer(c).For(ctx, client.ObjectKeyFromObject(ud))
+	if err := s.compare(); err != nil {
 		return nil, err
 	}
 	if err := s.dryRunTakeover(ctx, c); err != nil {
 		return nil, err
 	}
 
-	p := &planner{snapshot: s, actions: &actions{}, target: named{cmp.Or(s.match, dryRunRevision), s.spec}}
+	p := &planner{snapshot: s, actions: &actions{}}
+	p.target = namedRevision{cmp.Or(s.specRevision, dryRunRevision), s.spec}
 	p.revision.Name, p.members = p.target.name, s.members(p.target, true)
-	for _, m := range p.members {
-		p.assess(m)
-	}
-	request, err := allocateRequest(&s.ud.Spec, p.members)
-	if err != nil {
-		return nil, err
-	}
-	allocation, err := builtin.Allocate(&request)
+	allocation, err := builtin.Allocate(new(p.allocateRequest()))
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +76,12 @@ func (s *snapshot) assumeAdopted(ctx context.Context, live client.Reader) error 
 		return err
 	}
 	s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return subsetOf(w) == "" })
-	slices.SortFunc(s.workloads, func(a, b workload) int { return ownership.OldestFirst(a, b) })
+	slices.SortFunc(s.workloads, ownership.OldestFirst)
 	if s.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector); err != nil {
 		return err
 	}
 	s.podsKnown = true
-	if subsets := s.unserved(); len(subsets) > 0 {
+	if subsets := s.emptySubsets(); len(subsets) > 0 {
 		found, err := s.listRemains(ctx, live, subsets)
 		if err != nil {
 			return err
@@ -101,8 +96,10 @@ func (p *planner) previewMember(ctx context.Context, c client.Client, m *member)
 	var match podMatch
 	if p.inheritsPods(m.Name) {
 		left := p.leftovers[m.Name]
-		if match = left.spec; !match.some {
-			// The pods differ whatever their revision label, so keep that out of the reasons.
+		match = left.spec
+		if !match.some {
+			// The pods differ whatever their revision label is. Use their label, so that it is not listed
+			// as a difference.
 			match = podMatch{some: true, podRevision: left.podRevisions()[0]}
 		}
 	}
@@ -144,16 +141,16 @@ func (p *planner) previewMember(ctx context.Context, c client.Client, m *member)
 	return restarts, nil
 }
 
-// rankOf counts a pod's ordinal from its StatefulSet's first.
+// rankOf returns a pod's ordinal, counted from the first ordinal of its StatefulSet.
 func rankOf(pod string, w workload) int {
 	_, ordinal, _ := splitOrdinal(pod)
-	if set, ok := w.(ordered); ok {
+	if set, ok := w.(anyStatefulSet); ok {
 		return ordinal - set.firstOrdinal()
 	}
 	return ordinal
 }
 
-// restartReason says why a pod is not as the next workload wants it, if it is not.
+// restartReason says why the next workload would restart a pod, or nothing if it would keep the pod.
 func (m *member) restartReason(pod *corev1.Pod, next workload) string {
 	set, native := m.live.(statefulSet)
 	switch {

@@ -45,28 +45,29 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		}
 		watches = append(watches,
 			controller.Watch{Object: object, MapFunc: controller.EnqueueOwner(ownKind)},
-			controller.Watch{Object: object, MapFunc: r.neighbours, Filter: newOrphans})
+			controller.Watch{Object: object, MapFunc: r.possibleAdopters, Filter: newOrphans})
 	}
 	return r, env.Watch(watches...)
 }
 
-// newOrphans passes the events after which an object may be up for adoption.
+// newOrphans accepts the events after which an object may need to be adopted.
 var newOrphans = predicate.Funcs{
 	CreateFunc: func(e event.CreateEvent) bool { return !e.IsInInitialList && isOrphan(e.Object) },
 	UpdateFunc: func(e event.UpdateEvent) bool {
-		return isOrphan(e.ObjectNew) && (!isOrphan(e.ObjectOld) || !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()))
+		return isOrphan(e.ObjectNew) &&
+			(!isOrphan(e.ObjectOld) || !maps.Equal(e.ObjectOld.GetLabels(), e.ObjectNew.GetLabels()))
 	},
 	DeleteFunc: func(event.DeleteEvent) bool { return false },
 }
 
-func isOrphan(object client.Object) bool { return metav1.GetControllerOfNoCopy(object) == nil }
+func isOrphan(object metav1.Object) bool { return metav1.GetControllerOfNoCopy(object) == nil }
 
-// neighbours returns every UnitedDeployment that could adopt the object.
-func (r *reconciler) neighbours(ctx context.Context, orphan client.Object) []reconcile.Request {
+// possibleAdopters returns every UnitedDeployment that could adopt the object.
+func (r *reconciler) possibleAdopters(ctx context.Context, orphan client.Object) []reconcile.Request {
 	return r.Matching(ctx, client.InNamespace(orphan.GetNamespace()))
 }
 
-// Reconcile makes one pass.
+// Reconcile implements reconcile.Reconciler.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cached := stored.New(ownKind.Kind)
 	alive, err := r.Load(ctx, request.NamespacedName, cached)
@@ -88,7 +89,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		},
 		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
 			err := r.apply(ctx, s, a)
-			return a.alarm, err
+			return a.requeue, err
 		},
 	}.Run(ctx, r.Base, cached)
 }

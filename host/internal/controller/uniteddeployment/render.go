@@ -2,6 +2,7 @@ package uniteddeployment
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,10 +19,10 @@ import (
 	"tack.dev/tack/host/internal/podtemplate"
 )
 
-// render returns the workload that a revision calls for in one subset. It has
-// no name, size, partition or revision label yet, and shares no memory.
-func (s *snapshot) render(r named, subset *v1alpha1.Subset) (workload, error) {
-	w := stamp(&r.content.Spec.Template)
+// render returns one subset's workload on a revision. The workload has no name, size, partition or
+// revision label yet, and shares no memory with the snapshot.
+func (s *snapshot) render(r namedRevision, subset *v1alpha1.Subset) (workload, error) {
+	w := newWorkload(&r.data.Spec.Template)
 	identity := labels.Set{v1alpha1.LabelSubsetName: subset.Name}
 	w.SetNamespace(s.ud.Namespace)
 	w.SetLabels(labels.Merge(labels.Merge(s.ud.Spec.Selector.MatchLabels, w.GetLabels()), identity))
@@ -33,7 +34,7 @@ func (s *snapshot) render(r named, subset *v1alpha1.Subset) (workload, error) {
 	template.Labels = labels.Merge(template.Labels, identity)
 	place(&template.Spec, subset.DeepCopy())
 
-	patches := r.content.Patches
+	patches := r.data.Patches
 	if !s.knowsPatch(r, subset.Name) {
 		patches = s.spec.Patches
 	}
@@ -70,7 +71,7 @@ func place(spec *corev1.PodSpec, subset *v1alpha1.Subset) {
 
 // applyPatch applies a strategic merge patch, and refuses unknown fields.
 func applyPatch(template *corev1.PodTemplateSpec, patch []byte) (err error) {
-	// The merge assumes types that a malformed patch need not have.
+	// The merge panics on some malformed patches, because it assumes the types of their values.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
@@ -89,21 +90,21 @@ func applyPatch(template *corev1.PodTemplateSpec, patch []byte) (err error) {
 	return errors.Join(append(unknown, err)...)
 }
 
-// suffixLength is that of a generated name's random part.
+// suffixLength is the length of the random part of a generated name.
 const suffixLength = 5
 
-// namePrefix leaves room for a suffix in the 52 that Kubernetes can
-// handle in a StatefulSet's name.
+// namePrefix returns the start of a workload's name. A StatefulSet's name can have at most 52 characters,
+// so the prefix leaves room for a suffix within that limit.
 func namePrefix(ud *v1alpha1.UnitedDeployment, subset string) string {
 	prefix := strings.ReplaceAll(ud.Name, ".", "-") + "-" + subset
 	return strings.TrimRight(prefix[:min(len(prefix), 46)], "-") + "-"
 }
 
-// defaultName is the same each time, so that a repeated create makes no second
-// workload and a StatefulSet that is made again finds its claims.
+// defaultName returns the same name each time, so that a repeated create makes no second workload, and a
+// recreated StatefulSet finds its claims.
 func defaultName(ud *v1alpha1.UnitedDeployment, subset string) string {
 	digest := sha256.Sum256([]byte(ud.Name + "/" + subset))
-	return fmt.Sprintf("%s%x", namePrefix(ud, subset), digest)[:len(namePrefix(ud, subset))+suffixLength]
+	return namePrefix(ud, subset) + hex.EncodeToString(digest[:])[:suffixLength]
 }
 
 // setAnnotation sets an annotation, or removes it if the value is empty.

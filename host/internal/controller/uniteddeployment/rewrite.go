@@ -2,7 +2,6 @@ package uniteddeployment
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,13 +15,13 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 )
 
-// Tack's notes on a subset's workload. They are a stored format.
+// Tack keeps these annotations on a subset's workload. They are a stored format.
 const (
 	// annotationWritten holds a writeNote as JSON.
 	annotationWritten = "apps.tack.dev/written"
-	// annotationStablePods is "<stable revision>=<its pods' revision label>", if
-	// the two differ because that revision changed nothing in this subset. With
-	// it, a rollback finds the surviving pods up to date.
+	// annotationStablePods is "<stable revision>=<revision label of its pods>". The two differ if the
+	// stable revision changed nothing in this subset. The annotation lets a rollback find the surviving
+	// pods up to date.
 	annotationStablePods = "apps.tack.dev/stable-pods"
 	// annotationOwnMaxUnavailable keeps a Deployment's maxUnavailable while
 	// reserve mode has raised it.
@@ -34,11 +33,11 @@ type writeNote struct {
 	Revision string `json:"revision"`
 	// PodRevision is the pod template's revision label.
 	PodRevision string `json:"podRevision"`
-	// The subset's placement is here as no revision captures it.
+	// Term and Tolerations are the subset's placement, which no revision stores.
 	Term        corev1.NodeSelectorTerm `json:"nodeSelectorTerm,omitzero"`
 	Tolerations []corev1.Toleration     `json:"tolerations,omitempty"`
-	// UpdatedAt is when the pod template last changed, if it ever has, and
-	// UpdatedSize how many pods that was for, less those scaled away since.
+	// UpdatedAt is when the pod template last changed, if it ever has. UpdatedSize is how many pods the
+	// workload had then, less the pods that scaling has since removed.
 	UpdatedAt   time.Time `json:"updatedAt,omitzero"`
 	UpdatedSize int       `json:"updatedSize,omitempty"`
 	// Adopted is kept while the adopted pod template is in use, or is the stable revision's.
@@ -54,9 +53,9 @@ func noteOn(w workload) writeNote {
 	return note
 }
 
-// leave completes the note with the workload's revisions and the subset's
+// writeTo completes the note with the workload's revisions and the subset's
 // placement, and puts it on the workload.
-func (n writeNote) leave(w workload, subset *v1alpha1.Subset) error {
+func (n writeNote) writeTo(w workload, subset *v1alpha1.Subset) error {
 	n.Revision, n.PodRevision = revisionOf(w), revisionOf(w.podTemplate())
 	n.Term, n.Tolerations = subset.NodeSelectorTerm, subset.Tolerations
 	data, err := json.Marshal(n)
@@ -64,9 +63,9 @@ func (n writeNote) leave(w workload, subset *v1alpha1.Subset) error {
 	return err
 }
 
-// stamped reports whether Tack wrote the workload from that revision for the
-// subset as it is now, and `kubectl rollout undo` has not turned it back since.
-func stamped(w workload, subset *v1alpha1.Subset, revision string) bool {
+// isWrittenFrom reports whether Tack wrote the workload from the given revision, with the subset's present
+// placement, and no `kubectl rollout undo` has reverted the workload since.
+func isWrittenFrom(w workload, subset *v1alpha1.Subset, revision string) bool {
 	if revision == "" || revisionOf(w) != revision {
 		return false
 	}
@@ -90,14 +89,8 @@ func podRevision(w workload, revision string) string {
 	return revision
 }
 
-// named is a revision's name and content.
-type named struct {
-	name    string
-	content *content
-}
-
 // create returns a new workload for the subset, without its size and partition.
-func (s *snapshot) create(subset *v1alpha1.Subset, to named) (workload, error) {
+func (s *snapshot) create(subset *v1alpha1.Subset, to namedRevision) (workload, error) {
 	w, err := s.render(to, subset)
 	if err != nil {
 		return nil, err
@@ -112,12 +105,14 @@ func (s *snapshot) create(subset *v1alpha1.Subset, to named) (workload, error) {
 		w.SetName(left.name)
 	}
 	ownership.Own(w, s.ud, ownKind)
-	return w, writeNote{}.leave(w, subset)
+	return w, writeNote{}.writeTo(w, subset)
 }
 
-// rewrite returns a live workload as it is to be at a revision of its own kind,
-// at its present size. Unless restart is set, the pod template stays as it is.
-func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, stable string, restart bool) (workload, error) {
+// rewrite returns a copy of a live workload on another revision of the same kind, at its present size. The
+// pod template changes only if restart is set.
+func (s *snapshot) rewrite(
+	live workload, subset *v1alpha1.Subset, to namedRevision, stable string, restart bool,
+) (workload, error) {
 	fresh, err := s.create(subset, to)
 	if err != nil {
 		return nil, err
@@ -127,9 +122,10 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 	fresh.setSelector(w.selector())
 	fresh.setSize(w.size())
 	if restart {
-		// Pods of the stable revision may be left, and need no restart for a label alone.
+		// If the new revision has the same pods as the stable revision, keep the stable pods' label. Any
+		// such pods that are left then need no restart.
 		origin := to.name
-		if s.hasSamePods(to, stable, subset) {
+		if s.hasSamePods(to, s.storedRevision(stable), subset) {
 			origin = stable
 		}
 		setLabel(fresh.podTemplate(), v1alpha1.LabelSubsetRevision, podRevision(live, origin))
@@ -145,9 +141,10 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 		note.Adopted = nil
 	}
 
-	// Keys that others added stay. Those that only the old revision had go.
-	if old := storedContent(s.history, revisionOf(live)); old != nil {
-		was := stamp(&old.Spec.Template)
+	// Remove the labels, annotations and finalizers that came from the old revision, but keep any that
+	// users or other controllers have added.
+	if old := s.storedRevision(revisionOf(live)).data; old != nil {
+		was := newWorkload(&old.Spec.Template)
 		removeKeys(w.GetLabels(), was.GetLabels())
 		removeKeys(w.GetAnnotations(), was.GetAnnotations())
 		w.SetFinalizers(slices.DeleteFunc(w.GetFinalizers(), func(f string) bool {
@@ -165,24 +162,22 @@ func (s *snapshot) rewrite(live workload, subset *v1alpha1.Subset, to named, sta
 	if label := podRevision(live, stable); stable != to.name && label != stable {
 		setAnnotation(w, annotationStablePods, stable+"="+label)
 	}
-	return w, note.leave(w, subset)
+	return w, note.writeTo(w, subset)
 }
 
 // hasSamePods reports whether two revisions give a subset the same pod template.
-func (s *snapshot) hasSamePods(one named, other string, subset *v1alpha1.Subset) bool {
-	stored := storedContent(s.history, other)
-	if stored == nil {
+func (s *snapshot) hasSamePods(one, other namedRevision, subset *v1alpha1.Subset) bool {
+	if other.data == nil {
 		return false
 	}
 	a, errA := s.render(one, subset)
-	b, errB := s.render(named{other, stored}, subset)
+	b, errB := s.render(other, subset)
 	return errA == nil && errB == nil && a.kind() == b.kind() &&
 		equality.Semantic.DeepEqual(a.podTemplate(), b.podTemplate())
 }
 
 func removeKeys(from, keys map[string]string) {
-	maps.DeleteFunc(from, func(key, _ string) bool {
-		_, listed := keys[key]
-		return listed
-	})
+	for key := range keys {
+		delete(from, key)
+	}
 }

@@ -12,19 +12,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// samplePod returns a pod and its claims much as a workload's controller would create them,
-// for a dry run. Index counts from a StatefulSet's first ordinal. Admission policies often
-// refuse a pod with no owner, so standIn is the owner's UID if the workload has none yet.
-func samplePod(w workload, standIn types.UID, index int) (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
+// samplePod returns a pod and its claims for a dry run, much as the workload's controller would create
+// them. index counts from a StatefulSet's first ordinal. Admission policies often refuse a pod with no
+// owner, so fallbackUID is used as the owner's UID if the workload does not exist yet.
+func samplePod(w workload, fallbackUID types.UID, index int) (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	template := w.podTemplate().DeepCopy()
 	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
 		Namespace: w.GetNamespace(), GenerateName: w.GetName() + "-",
 		Labels: template.Labels, Annotations: template.Annotations, Finalizers: template.Finalizers,
 	}}
-	owner := metav1.OwnerReference{Name: w.GetName(), UID: cmp.Or(w.GetUID(), standIn), Controller: new(true)}
+	owner := metav1.OwnerReference{Name: w.GetName(), UID: cmp.Or(w.GetUID(), fallbackUID), Controller: new(true)}
 	owner.APIVersion, owner.Kind = w.groupVersionKind().ToAPIVersionAndKind()
 
-	set, ok := w.(ordered)
+	set, ok := w.(anyStatefulSet)
 	if !ok {
 		owner.Kind, owner.Name = "ReplicaSet", w.GetName()+"-"+dryRunRevision
 		// A generated name would make each refusal read differently.

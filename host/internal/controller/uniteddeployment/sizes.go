@@ -3,6 +3,7 @@ package uniteddeployment
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +17,8 @@ import (
 // maxReplicas is also the most that a StatefulSet can have.
 const maxReplicas = 100_000
 
-// resolveSizes returns the allocation request as far as the spec determines it,
-// or why the sizes cannot be met.
+// resolveSizes returns the part of the allocation request that the spec determines, or why no allocation
+// can meet the spec.
 func resolveSizes(spec *v1alpha1.UnitedDeploymentSpec) (abi.AllocateRequest, error) {
 	request := abi.AllocateRequest{Replicas: int(ptr.Deref(spec.Replicas, 1)), Mode: abi.ModeEven}
 	if request.Replicas < 0 || request.Replicas > maxReplicas {
@@ -31,7 +32,8 @@ func resolveSizes(spec *v1alpha1.UnitedDeploymentSpec) (abi.AllocateRequest, err
 		}
 		request.Subsets = append(request.Subsets, subset)
 		if subset.Exact != nil {
-			exact, exactSum = exact+1, exactSum+*subset.Exact
+			exact++
+			exactSum += *subset.Exact
 		}
 		if listed.MinReplicas != nil || subset.Max != nil {
 			bounded++
@@ -53,10 +55,12 @@ func resolveSizes(spec *v1alpha1.UnitedDeploymentSpec) (abi.AllocateRequest, err
 	case all == 0 && request.Replicas > 0:
 		return request, errors.New("there is nowhere to put the replicas; list a subset in spec.topology.subsets")
 	case exact > 0 && request.Mode != abi.ModeEven:
-		return request, errors.New("a subset's replicas cannot be mixed with minReplicas, maxReplicas or Adaptive scheduling")
+		return request, errors.New(
+			"a subset's replicas cannot be mixed with minReplicas, maxReplicas or Adaptive scheduling")
 	case exactSum > request.Replicas || (exact == all && exactSum != request.Replicas):
 		return request, fmt.Errorf("the subsets' replicas add up to %d but spec.replicas is %d; "+
-			"percentages round half up, so leave one subset without replicas to take the rest", exactSum, request.Replicas)
+			"percentages round half up, so leave one subset without replicas to take the rest",
+			exactSum, request.Replicas)
 	case all > 0 && capped == all:
 		return request, errors.New("every subset has a maxReplicas; leave one without to take the rest")
 	}
@@ -80,8 +84,8 @@ func resolveSubset(listed *v1alpha1.Subset, total int) (abi.Subset, error) {
 	if listed.MinReplicas.Type == listed.MaxReplicas.Type {
 		return subset, fmt.Errorf("minReplicas %s is above maxReplicas %s", listed.MinReplicas, listed.MaxReplicas)
 	}
-	// A number and a percentage cross at some total, and an autoscaler may well
-	// go there. The minimum wins.
+	// If one bound is a number and the other a percentage, they cross at some total, which an autoscaler
+	// may well reach. The minimum wins.
 	subset.Max = floor
 	return subset, nil
 }
@@ -97,25 +101,25 @@ func resolveSize(field string, size *intstr.IntOrString, total int) (*int, error
 	digits, isPercent := strings.CutSuffix(size.StrVal, "%")
 	percent, err := strconv.ParseUint(digits, 10, 8)
 	if !isPercent || err != nil || percent > 100 {
-		return nil, fmt.Errorf("%s is %q, but must be a number from 0 or a whole percentage from 0%% to 100%%", field, size)
+		return nil, fmt.Errorf("%s is %q, but must be a number from 0 or a whole percentage from 0%% to 100%%",
+			field, size)
 	}
 	return new((total*int(percent) + 50) / 100), nil
 }
 
-// allocateRequest adds what was observed to the spec's sizes.
-func allocateRequest(spec *v1alpha1.UnitedDeploymentSpec, members []*member) (abi.AllocateRequest, error) {
-	request, err := resolveSizes(spec)
-	if err != nil {
-		return request, err
-	}
-	kept := make([]int, len(members))
-	for i, m := range members {
+// allocateRequest finds the blocked subsets, and adds what was observed to the spec's sizes.
+func (p *planner) allocateRequest() abi.AllocateRequest {
+	request := p.sizes
+	request.Subsets = slices.Clone(request.Subsets)
+	kept := make([]int, len(p.members))
+	for i, m := range p.members {
+		p.checkScheduling(m)
 		subset := &request.Subsets[i]
-		subset.Blocked, subset.Reserved = m.blocked, m.reserved+m.unproven
+		subset.Blocked, subset.Reserved = m.blocked, m.reserved+m.uncreated
 		subset.Size = m.leftoverSize
 		if m.live != nil {
-			// A surge must not pass for capacity.
-			subset.Size, subset.Ready = m.live.size(), min(m.tally.ready, m.live.size())
+			// The extra pods of a surge must not count as capacity.
+			subset.Size, subset.Ready = m.live.size(), min(m.status.ready, m.live.size())
 		}
 		subset.Reserved = min(subset.Reserved, subset.Size)
 		kept[i] = m.placed()
@@ -123,11 +127,11 @@ func allocateRequest(spec *v1alpha1.UnitedDeploymentSpec, members []*member) (ab
 	if request.Mode == abi.ModeAdaptive {
 		adaptBounds(&request, kept)
 	}
-	return request, nil
+	return request
 }
 
-// adaptBounds keeps the replicas that have a place where they are, and a blocked
-// subset from growing.
+// adaptBounds narrows the bounds, so that the replicas that have a node stay where they are, and a blocked
+// subset does not grow. kept has the number of such replicas in each subset.
 func adaptBounds(request *abi.AllocateRequest, kept []int) {
 	total := 0
 	for i, s := range request.Subsets {
@@ -137,8 +141,8 @@ func adaptBounds(request *abi.AllocateRequest, kept []int) {
 		kept[i] = max(kept[i], s.Min)
 		total += kept[i]
 	}
-	// If they cannot all stay, none may grow, and the spec's own minimums are left
-	// to say how far each may shrink.
+	// If there are too many replicas for all to stay, no subset may grow, and only the spec's own minimums
+	// limit how far a subset shrinks.
 	shrinking := total > request.Replicas
 	for i := range request.Subsets {
 		s := &request.Subsets[i]

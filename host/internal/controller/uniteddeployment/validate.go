@@ -13,7 +13,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// validate sets spec and selector, or returns why the spec cannot be acted on.
+// validate sets spec, selector and sizes, or returns why the spec cannot be acted on.
 // It repeats the schema's rules where a plan relies on them, as an object may
 // have been stored under another schema. What only the API server can judge is
 // left to a dry run.
@@ -25,10 +25,10 @@ func (s *snapshot) validate() (err error) {
 	if s.selector, err = metav1.LabelSelectorAsSelector(spec.Selector); err != nil {
 		return fmt.Errorf("spec.selector: %w", err)
 	}
-	if err := validateTemplate(&spec.Template, s.selector, spec.Selector.MatchLabels); err != nil {
+	if err := validateTemplate(spec, s.selector); err != nil {
 		return err
 	}
-	if s.spec, err = specContent(s.ud); err != nil {
+	if s.spec, err = specData(s.ud); err != nil {
 		return err
 	}
 	for i := range spec.Topology.Subsets {
@@ -44,18 +44,18 @@ func (s *snapshot) validate() (err error) {
 	if reserving(spec) && spec.Template.DeploymentTemplate == nil {
 		return errors.New("reserveUnschedulablePods needs a deploymentTemplate")
 	}
-	_, err = resolveSizes(spec)
+	s.sizes, err = resolveSizes(spec)
 	return err
 }
 
-func validateTemplate(template *v1alpha1.SubsetTemplate, selector labels.Selector, matchLabels map[string]string) error {
-	if template.CloneSetTemplate != nil {
+func validateTemplate(spec *v1alpha1.UnitedDeploymentSpec, selector labels.Selector) error {
+	if spec.Template.CloneSetTemplate != nil {
 		return errors.New("cloneSetTemplate is not offered; use a deploymentTemplate")
 	}
 	var w workload
 	var field string
 	for _, kind := range workloadKinds {
-		if other := kind.stamp(template); other != nil {
+		if other := kind.fromTemplate(&spec.Template); other != nil {
 			if w != nil {
 				return fmt.Errorf("spec.template has both %s and %s; keep one", field, kind.field)
 			}
@@ -68,12 +68,13 @@ func validateTemplate(template *v1alpha1.SubsetTemplate, selector labels.Selecto
 	if partition, _ := w.partition(); w.size() != 0 || partition != 0 {
 		return fmt.Errorf("%s sets replicas or a partition; use spec.replicas and spec.updateStrategy instead", field)
 	}
-	if !selector.Matches(labels.Merge(matchLabels, w.GetLabels())) {
+	if !selector.Matches(labels.Merge(spec.Selector.MatchLabels, w.GetLabels())) {
 		return fmt.Errorf("the labels in %s.metadata do not match spec.selector (%s)", field, selector)
 	}
 	inner, err := metav1.LabelSelectorAsSelector(w.selector())
 	if w.selector() != nil && (err != nil || !inner.Matches(labels.Set(w.podTemplate().Labels))) {
-		return fmt.Errorf("%s.spec.selector does not match the pod template's labels; leave it out, as spec.selector is used", field)
+		return fmt.Errorf(
+			"%s.spec.selector does not match the pod template's labels; leave it out, as spec.selector is used", field)
 	}
 	if !selector.Matches(labels.Set(w.podTemplate().Labels)) {
 		return fmt.Errorf("the labels in %s.spec.template.metadata do not match spec.selector (%s)", field, selector)
@@ -88,9 +89,10 @@ func (s *snapshot) validateSubset(subset *v1alpha1.Subset) error {
 	if s.spec.Patches[subset.Name] == nil {
 		return nil
 	}
-	w, err := s.render(named{content: s.spec}, subset)
+	w, err := s.render(namedRevision{data: s.spec}, subset)
 	if err == nil && !s.selector.Matches(labels.Set(w.podTemplate().Labels)) {
-		return fmt.Errorf("the patch of subset %q changes labels that spec.selector (%s) needs", subset.Name, s.selector)
+		return fmt.Errorf("the patch of subset %q changes labels that spec.selector (%s) needs",
+			subset.Name, s.selector)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -13,15 +14,15 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// workload is a subset's Deployment or StatefulSet, as far as they are alike.
-// One that came from a cache must be cloned before anything is set.
+// workload is what a subset's Deployment or StatefulSet have in common. A workload from a cache must be
+// cloned before it is modified.
 type workload interface {
 	metav1.Object
 	object() client.Object
 	kind() string
 	groupVersionKind() schema.GroupVersionKind
 	clone() workload
-	// setSpec takes over the whole spec of another workload of the same kind.
+	// setSpec copies the whole spec of another workload, which must be of the same kind.
 	setSpec(from workload)
 
 	podTemplate() *corev1.PodTemplateSpec
@@ -29,8 +30,7 @@ type workload interface {
 	setSelector(*metav1.LabelSelector)
 	size() int
 	setSize(int)
-	// partition is not ok if the workload cannot have one, and then setPartition
-	// does nothing.
+	// partition reports false if the workload cannot have a partition. setPartition then does nothing.
 	partition() (count int, ok bool)
 	setPartition(int)
 	minReady() time.Duration
@@ -38,21 +38,19 @@ type workload interface {
 	// its successor will be admitted.
 	deletesFirst() bool
 
-	tally() tally
+	status() workloadStatus
 	owns(*corev1.Pod) bool
-	// obstacles returns the pods that the workload would wait on for ever.
-	obstacles([]*corev1.Pod) []*corev1.Pod
 }
 
-// ordered is a workload that is either kind of StatefulSet.
-type ordered interface {
+// anyStatefulSet is a workload that is either kind of StatefulSet.
+type anyStatefulSet interface {
 	firstOrdinal() int
 	serviceName() string
 	claimTemplates() []corev1.PersistentVolumeClaim
 }
 
-// tally is a workload's status.
-type tally struct {
+// workloadStatus is the status of a workload of any kind.
+type workloadStatus struct {
 	// current is true if the status describes the present spec.
 	current bool
 	// uncounted is true while a new set may have old pods that it has yet to adopt and count.
@@ -61,14 +59,14 @@ type tally struct {
 	replicas, ready, available, updated int
 	// busy is true while the workload has a rollout of its own to finish.
 	busy bool
-	// failure is a problem that the workload reports, and stalled says that it needs a person.
+	// failure is a problem that the workload reports, and stalled says that a user must fix it.
 	failure string
 	stalled bool
-	// hold says why it leaves old pods as they are, apart from its partition.
+	// hold says why the workload leaves old pods as they are, apart from its partition.
 	hold string
-	// claimsDiffer is the message of that condition.
+	// claimsDiffer is the message of the workload's ClaimsDiffer condition.
 	claimsDiffer string
-	// detail is whatever else it says that it is waiting for.
+	// detail is anything else that the workload says it is waiting for.
 	detail string
 }
 
@@ -80,36 +78,46 @@ type workloadKind struct {
 	// object and list are the types in which the kind is cached.
 	object client.Object
 	list   client.ObjectList
-	wrap   func(client.Object) (workload, error)
-	// stamp returns a copy of the template as a workload, or nil if it is of
-	// another kind.
-	stamp func(*v1alpha1.SubsetTemplate) workload
+	// fromTemplate returns a copy of the template as a workload, or nil if the template is of another kind.
+	fromTemplate func(*v1alpha1.SubsetTemplate) workload
 }
 
 var workloadKinds = []workloadKind{
 	{
 		"deploymentTemplate", deployment{}.groupVersionKind(),
-		&appsv1.Deployment{}, &appsv1.DeploymentList{}, wrapDeployment, stampDeployment,
+		&appsv1.Deployment{}, &appsv1.DeploymentList{}, newDeployment,
 	},
 	{
 		"statefulSetTemplate", statefulSet{}.groupVersionKind(),
-		&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, wrapStatefulSet, stampStatefulSet,
+		&appsv1.StatefulSet{}, &appsv1.StatefulSetList{}, newStatefulSet,
 	},
 	{
 		"advancedStatefulSetTemplate", advancedStatefulSet{}.groupVersionKind(),
 		stored.New(v1alpha1.KindStatefulSet), stored.NewList(v1alpha1.KindStatefulSet),
-		wrapAdvancedStatefulSet, stampAdvancedStatefulSet,
+		newAdvancedStatefulSet,
 	},
 }
 
-// stamp returns a copy of the template as a workload, or nil if it is empty.
-func stamp(template *v1alpha1.SubsetTemplate) workload {
+// newWorkload returns a copy of the template as a workload, or nil if it is empty.
+func newWorkload(template *v1alpha1.SubsetTemplate) workload {
 	for _, kind := range workloadKinds {
-		if w := kind.stamp(template); w != nil {
+		if w := kind.fromTemplate(template); w != nil {
 			return w
 		}
 	}
 	return nil
+}
+
+// asWorkload wraps an object of one of the workloadKinds. Tack's own kind is cached undecoded.
+func asWorkload(object client.Object) (workload, error) {
+	switch object := object.(type) {
+	case *appsv1.Deployment:
+		return deployment{object}, nil
+	case *appsv1.StatefulSet:
+		return statefulSet{object}, nil
+	}
+	set := &v1alpha1.StatefulSet{}
+	return advancedStatefulSet{set}, stored.Decode(object.(*unstructured.Unstructured), set)
 }
 
 // inherited returns the part of a template's metadata that its workloads get.

@@ -17,12 +17,7 @@ import (
 
 type deployment struct{ *appsv1.Deployment }
 
-func wrapDeployment(object client.Object) (workload, error) {
-	d, _ := object.(*appsv1.Deployment)
-	return deployment{d}, nil
-}
-
-func stampDeployment(template *v1alpha1.SubsetTemplate) workload {
+func newDeployment(template *v1alpha1.SubsetTemplate) workload {
 	t := template.DeploymentTemplate.DeepCopy()
 	if t == nil {
 		return nil
@@ -38,11 +33,7 @@ func (deployment) groupVersionKind() schema.GroupVersionKind {
 	return appsv1.SchemeGroupVersion.WithKind("Deployment")
 }
 
-func (d deployment) setSpec(from workload) {
-	if other, ok := from.(deployment); ok {
-		d.Spec = other.Spec
-	}
-}
+func (d deployment) setSpec(from workload) { d.Spec = from.(deployment).Spec }
 
 func (d deployment) podTemplate() *corev1.PodTemplateSpec { return &d.Spec.Template }
 func (d deployment) selector() *metav1.LabelSelector      { return d.Spec.Selector }
@@ -53,8 +44,8 @@ func (d deployment) partition() (int, bool)               { return 0, false }
 func (d deployment) setPartition(int)                     {}
 func (d deployment) minReady() time.Duration              { return seconds(d.Spec.MinReadySeconds) }
 
-func (d deployment) tally() tally {
-	t := tally{
+func (d deployment) status() workloadStatus {
+	t := workloadStatus{
 		current:   d.Status.ObservedGeneration >= d.Generation,
 		replicas:  int(d.Status.Replicas),
 		ready:     int(d.Status.ReadyReplicas),
@@ -88,18 +79,16 @@ func (d deployment) deletesFirst() bool {
 	return resolve(update.MaxUnavailable, false) > 0 || resolve(update.MaxSurge, true) == 0
 }
 
-// owns goes by the name of the pod's ReplicaSet, which saves caching those.
+// owns goes by the name of the pod's ReplicaSet, so that Tack need not cache ReplicaSets.
 func (d deployment) owns(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return owner != nil && owner.Kind == "ReplicaSet" &&
 		owner.Name == d.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }
 
-func (d deployment) obstacles([]*corev1.Pod) []*corev1.Pod { return nil }
-
-// relax raises maxUnavailable to count, unless it is that high already, and
-// undoes any earlier raise. So zero restores the template's own value.
-func (d deployment) relax(count int) {
+// raiseMaxUnavailable sets maxUnavailable to the larger of count and the template's own value. So zero undoes any
+// earlier raise.
+func (d deployment) raiseMaxUnavailable(count int) {
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return
 	}

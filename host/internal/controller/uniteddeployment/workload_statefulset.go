@@ -1,8 +1,6 @@
 package uniteddeployment
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,12 +17,7 @@ import (
 // statefulSet is Kubernetes' own kind.
 type statefulSet struct{ *appsv1.StatefulSet }
 
-func wrapStatefulSet(object client.Object) (workload, error) {
-	s, _ := object.(*appsv1.StatefulSet)
-	return statefulSet{s}, nil
-}
-
-func stampStatefulSet(template *v1alpha1.SubsetTemplate) workload {
+func newStatefulSet(template *v1alpha1.SubsetTemplate) workload {
 	t := template.StatefulSetTemplate.DeepCopy()
 	if t == nil {
 		return nil
@@ -40,11 +33,7 @@ func (statefulSet) groupVersionKind() schema.GroupVersionKind {
 	return appsv1.SchemeGroupVersion.WithKind("StatefulSet")
 }
 
-func (s statefulSet) setSpec(from workload) {
-	if other, ok := from.(statefulSet); ok {
-		s.Spec = other.Spec
-	}
-}
+func (s statefulSet) setSpec(from workload) { s.Spec = from.(statefulSet).Spec }
 
 func (s statefulSet) podTemplate() *corev1.PodTemplateSpec       { return &s.Spec.Template }
 func (s statefulSet) selector() *metav1.LabelSelector            { return s.Spec.Selector }
@@ -74,8 +63,8 @@ func (s statefulSet) setPartition(count int) {
 	s.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(count))
 }
 
-func (s statefulSet) tally() tally {
-	t := tally{
+func (s statefulSet) status() workloadStatus {
+	t := workloadStatus{
 		current:   s.Status.ObservedGeneration >= s.Generation,
 		replicas:  int(s.Status.Replicas),
 		ready:     int(s.Status.ReadyReplicas),
@@ -102,18 +91,19 @@ func (s statefulSet) claimTemplates() []corev1.PersistentVolumeClaim {
 	return s.Spec.VolumeClaimTemplates
 }
 
-// obstacles returns the unready pods that are due for an update. Kubernetes
-// waits for them to be ready first, so a broken revision would block its own fix.
-func (s statefulSet) obstacles(active []*corev1.Pod) []*corev1.Pod {
+// stuckPods returns the unready pods that are due for an update. Kubernetes waits for them to be ready
+// first, so a broken revision would block its own fix. Tack's own StatefulSet replaces such pods by
+// itself.
+func (s statefulSet) stuckPods(active []*corev1.Pod) []*corev1.Pod {
 	first, rolling := s.partition()
-	if !rolling || !s.tally().current {
+	if !rolling || !s.status().current {
 		return nil
 	}
 	first += s.firstOrdinal()
 	var stuck []*corev1.Pod
 	for _, pod := range active {
-		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, s.Name+"-"))
-		if err == nil && ordinal >= first && !pods.IsReady(pod) &&
+		_, ordinal, ok := splitOrdinal(pod.Name)
+		if ok && ordinal >= first && !pods.IsReady(pod) &&
 			pod.Labels[appsv1.StatefulSetRevisionLabel] != s.Status.UpdateRevision {
 			stuck = append(stuck, pod)
 		}

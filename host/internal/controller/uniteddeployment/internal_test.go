@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/revision"
 )
 
 func TestALeftoverIsNamedByItsPodsThenItsRevisionsThenItsClaims(t *testing.T) {
@@ -31,7 +32,7 @@ func TestALeftoverIsNamedByItsPodsThenItsRevisionsThenItsClaims(t *testing.T) {
 		"a set that still runs":      {pods: "web-a-ccccc-0!", claims: "data-web-a-ccccc-0"},
 		"a set with no replicas":     {revisions: "web-a-rrrrr-1f!"},
 	}
-	objects := func(names string) (all []metav1.PartialObjectMetadata) {
+	objects := func(names string) (all []*metav1.PartialObjectMetadata) {
 		for i, name := range strings.Fields(names) {
 			name, owned := strings.CutSuffix(name, "!")
 			m := metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(int64(i), 0), Labels: map[string]string{
@@ -40,16 +41,20 @@ func TestALeftoverIsNamedByItsPodsThenItsRevisionsThenItsClaims(t *testing.T) {
 			if owned {
 				m.OwnerReferences = []metav1.OwnerReference{{Controller: new(true)}}
 			}
-			all = append(all, metav1.PartialObjectMetadata{ObjectMeta: m})
+			all = append(all, &metav1.PartialObjectMetadata{ObjectMeta: m})
 		}
 		return all
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, `{topology: {subsets: [{name: a}]}, `+useStatefulSets+`}`)
-			w.edit(`{template: {statefulSetTemplate: {spec: {
-				volumeClaimTemplates: [{metadata: {name: data}}, {metadata: {name: data-log}}]}}}}`)
-			s := &snapshot{ud: w.ud}
+			s := &snapshot{ud: &v1alpha1.UnitedDeployment{}}
+			err := yaml.UnmarshalStrict([]byte(`{metadata: {name: web}, spec: {
+				selector: {matchLabels: {app: web}}, topology: {subsets: [{name: a}]},
+				template: {statefulSetTemplate: {spec: {template: {metadata: {labels: {app: web}}},
+					volumeClaimTemplates: [{metadata: {name: data}}, {metadata: {name: data-log}}]}}}}}`), s.ud)
+			if err != nil {
+				t.Fatal(err)
+			}
 			if err := s.validate(); err != nil {
 				t.Fatal(err)
 			}
@@ -62,7 +67,7 @@ func TestALeftoverIsNamedByItsPodsThenItsRevisionsThenItsClaims(t *testing.T) {
 			if left := s.leftovers["a"]; left != nil {
 				got = *left
 			}
-			if size := got.size(&w.ud.Spec.Template); got.name != tc.name || size != tc.size {
+			if size := got.size(&s.ud.Spec.Template); got.name != tc.name || size != tc.size {
 				t.Errorf("found %q with %d replicas, want %q with %d", got.name, size, tc.name, tc.size)
 			}
 		})
@@ -102,5 +107,15 @@ func TestAnAdoptedTemplateIsComparedByMeaningAndRestoredExactly(t *testing.T) {
 				t.Errorf("it is restored as %+v", rendered)
 			}
 		})
+	}
+}
+
+func TestARevisionThatWouldNeverParseCountsAsUnreadable(t *testing.T) {
+	stored := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: "web-1"}}
+	stored.Data.Raw = []byte(`{"spec":{"template":{"deploymentTemplate":{"spec":{"template":{"spec":
+		{"overhead":{"cpu":"1e-999999999"}}}}}}}}`)
+	s := &snapshot{history: revision.History{stored}}
+	if got := s.storedRevision(stored.Name).data; got != nil {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -2,9 +2,9 @@ package uniteddeployment
 
 import "slices"
 
-// retireWorkloads plans the end of those that serve no subset: the workloads of unlisted
-// subsets, duplicates, and those that one of another kind replaces.
-func (p *planner) retireWorkloads() {
+// removeSurplusWorkloads plans the removal of the workloads that serve no subset: those of subsets that the spec
+// no longer lists, duplicates, and those that a workload of another kind replaces.
+func (p *planner) removeSurplusWorkloads() {
 	for _, w := range p.workloads {
 		serving := func(m *member) bool { return m.live != nil && m.live.GetUID() == w.GetUID() }
 		if w.GetDeletionTimestamp() != nil || slices.ContainsFunc(p.members, serving) {
@@ -13,7 +13,8 @@ func (p *planner) retireWorkloads() {
 		m := p.firstMember(func(m *member) bool { return m.Name == subsetOf(w) })
 		switch {
 		case retentionOf(w).WhenDeleted == deleteClaims:
-			// It was adopted that way, and would take claims with it that the spec retains.
+			// The workload was adopted with this policy. Change the policy first, or deleting the workload
+			// would delete claims that the spec retains.
 			retaining := w.clone()
 			p.setRetention(retaining)
 			p.updates = append(p.updates, change{w.object(), retaining.object()})
@@ -21,26 +22,26 @@ func (p *planner) retireWorkloads() {
 			p.deletes = append(p.deletes, w.object())
 		case !startsBeside(m.live, w):
 			p.orphanings = append(p.orphanings, w.object())
-		case m.tally.available >= m.size:
+		case m.status.available >= m.size:
 			p.deletes = append(p.deletes, w.object())
-		case m.size-m.tally.available < w.size():
+		case m.size-m.status.available < w.size():
 			shrunk := w.clone()
-			shrunk.setSize(m.size - m.tally.available)
+			shrunk.setSize(m.size - m.status.available)
 			p.updates = append(p.updates, change{w.object(), shrunk.object()})
 		}
 	}
 }
 
-// startsBeside reports whether a workload that replaces one of another kind starts pods of
-// its own. A StatefulSet of the same name does not: it needs the other's pod names and
-// claims, so it adopts them and then updates them.
+// startsBeside reports whether a workload that replaces a workload of another kind starts its own pods. A
+// StatefulSet that replaces a StatefulSet with the same name does not: it needs the same pod names and
+// claims, so it adopts the old pods and then updates them.
 func startsBeside(next, old workload) bool {
-	_, nextIsSet := next.(ordered)
-	_, oldIsSet := old.(ordered)
+	_, nextIsSet := next.(anyStatefulSet)
+	_, oldIsSet := old.(anyStatefulSet)
 	return next.kind() != old.kind() && (!nextIsSet || !oldIsSet || next.GetName() != old.GetName())
 }
 
-// predecessorOf returns the workload of another kind that still runs beside a member's, or nil.
+// predecessorOf returns the workload of another kind that still runs beside a member's workload, or nil.
 func (p *planner) predecessorOf(m *member) workload {
 	for _, w := range p.workloads {
 		if subsetOf(w) == m.Name && w.GetDeletionTimestamp() == nil && startsBeside(m.live, w) {

@@ -1,7 +1,6 @@
 package uniteddeployment
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 
@@ -11,13 +10,12 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/revision"
 	"tack.dev/tack/host/internal/stored"
 )
 
-// content is what a revision stores. This is a stored format: later releases
+// revisionData is what a revision stores. This is a stored format: later releases
 // must read it. OpenKruise's revisions have the same shape without Patches.
-type content struct {
+type revisionData struct {
 	Spec struct {
 		Template v1alpha1.SubsetTemplate `json:"template"`
 	} `json:"spec"`
@@ -26,9 +24,9 @@ type content struct {
 	Patches map[string]map[string]any `json:"patches"`
 }
 
-// specContent returns what the spec's revision stores.
-func specContent(ud *v1alpha1.UnitedDeployment) (*content, error) {
-	c := &content{Patches: map[string]map[string]any{}}
+// specData returns what the spec's revision stores.
+func specData(ud *v1alpha1.UnitedDeployment) (*revisionData, error) {
+	c := &revisionData{Patches: map[string]map[string]any{}}
 	c.Spec.Template = ud.Spec.Template
 	for _, subset := range ud.Spec.Topology.Subsets {
 		if len(subset.Patch.Raw) == 0 {
@@ -48,30 +46,32 @@ func specContent(ud *v1alpha1.UnitedDeployment) (*content, error) {
 	return c, nil
 }
 
-// storedContent returns what the named revision stores, or nil if there is no
-// such revision or it holds no template that Tack knows.
-func storedContent(history revision.History, name string) *content {
-	r, c := history.Get(name), &content{}
-	if r == nil || stored.CheckQuantities(r.Data.Raw) != nil || utiljson.Unmarshal(r.Data.Raw, c) != nil || stamp(&c.Spec.Template) == nil {
-		return nil
-	}
-	return c
+// namedRevision is a revision with its name. Its data is nil if the revision is lost.
+type namedRevision struct {
+	name string
+	data *revisionData
 }
 
-func (c *content) encode() ([]byte, error) { return json.Marshal(c) }
-
-// foreign reports whether the revision says nothing about patches.
-func (c *content) foreign() bool { return c.Patches == nil }
+// storedRevision reads a revision from the history. The result has no data if there is no such revision, or if
+// the revision holds no template that Tack can read.
+func (s *snapshot) storedRevision(name string) namedRevision {
+	r, c := s.history.Get(name), &revisionData{}
+	decoded := r != nil && stored.CheckQuantities(r.Data.Raw) == nil && utiljson.Unmarshal(r.Data.Raw, c) == nil
+	if !decoded || newWorkload(&c.Spec.Template) == nil {
+		c = nil
+	}
+	return namedRevision{name, c}
+}
 
 // samePatches reports whether two revisions patch every subset alike.
-func (c *content) samePatches(other *content) bool {
+func (c *revisionData) samePatches(other *revisionData) bool {
 	return len(c.Patches)+len(other.Patches) == 0 || reflect.DeepEqual(c.Patches, other.Patches)
 }
 
-// sameTemplate reports whether two revisions differ in no more than patches and the
-// retention policy.
-func (c *content) sameTemplate(other *content, equal podtemplate.Equal) (bool, error) {
-	a, b := stamp(&c.Spec.Template), stamp(&other.Spec.Template)
+// sameTemplate reports whether two revisions are the same, apart from their patches, selectors and
+// retention policies.
+func (c *revisionData) sameTemplate(other *revisionData, equal podtemplate.Equal) (bool, error) {
+	a, b := newWorkload(&c.Spec.Template), newWorkload(&other.Spec.Template)
 	podsA, podsB := *a.podTemplate(), *b.podTemplate()
 	for _, w := range []workload{a, b} {
 		*w.podTemplate() = corev1.PodTemplateSpec{}

@@ -1,0 +1,8 @@
+package uniteddeployment
+
+const (
+	MaxReplicas       = maxReplicas
+	AnnotationWritten = annotationWritten
+)
+
+var OnlyProgress = onlyProgress
