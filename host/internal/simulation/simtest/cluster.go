@@ -58,6 +58,8 @@ type Cluster struct {
 	Paused kube.Components
 	// Fault, if set, decides the outcome of each write and dry run that a controller sends.
 	Fault func(apiserver.Write) simulation.Fault
+	// BeforeWrite, if set, sees each write and dry run that a controller sends, even one that changes nothing.
+	BeforeWrite func(apiserver.Write)
 	// AllowErrors lets a reconcile return an error. It is implied while Fault is set.
 	AllowErrors bool
 
@@ -113,6 +115,9 @@ func New(t T, options Options) *Cluster {
 			}
 		},
 		Fault: func(write apiserver.Write) simulation.Fault {
+			if c.BeforeWrite != nil {
+				c.BeforeWrite(write)
+			}
 			if c.Fault == nil {
 				return simulation.Fault{}
 			}
