@@ -185,7 +185,8 @@ func TestAnAdoptedPodWaitsForItsSetting(t *testing.T) {
 			f.settings = nil
 			f.wait(time.Hour)
 			f.expectWrites("")
-			f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonSettingMissing, "ExtendedDaemonsetSetting big")
+			f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonSettingMissing,
+				"ExtendedDaemonsetSetting big")
 
 			tc.then(f)
 			f.expect("v1 v1", running)
@@ -256,7 +257,8 @@ func TestANodeWhoseNewPodsKeepBeingDeletedGetsThemEverMoreSlowly(t *testing.T) {
 		waits = append(waits, f.Now().Sub(lost).String())
 	}
 	f.equal("the waits", strings.Join(waits, " "), "0s 0s 5s 10s 20s 40s 1m20s 2m0s 2m0s")
-	f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonPodsKeepBeingDeleted, "named agent in any namespace")
+	f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonPodsKeepBeingDeleted,
+		"named agent in any namespace")
 	f.equal("the events", f.events, []string{v1alpha1.ReasonPodsKeepBeingDeleted})
 
 	f.log = nil

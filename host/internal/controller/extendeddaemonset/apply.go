@@ -25,45 +25,47 @@ type applier struct {
 	s      *snapshot
 	memory *memory
 	writer *expect.Writer
-	// mu guards memory during a batch.
+	// mu guards memory while a batch of writes runs in parallel.
 	mu sync.Mutex
 }
 
-// apply carries a plan out. What fails is returned, and the next pass shows it in
-// status. It may set the plan's alarm.
+// apply makes the writes of a plan, and may move the plan's requeue earlier. It returns the errors of failed
+// writes, and the next reconcile shows them in status.
 func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
 	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.eds)}
 	reporter := controller.NewReporter(r.Base, s.eds, &s.eds.Status)
 	if err := w.prepare(ctx, a); err != nil {
 		return reporter.ReportError(ctx, err, s.now)
 	}
-	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+	err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.requeue)
+	if err != nil {
 		return err
 	}
 
 	memory.record(a, s.now)
 
-	err := errors.Join(
+	err = errors.Join(
 		w.changeInOrder(ctx, a.specs),
 		w.delete(ctx, a.deletes),
 		w.create(ctx, a.creates),
 		controller.InParallel(ctx, a.changes, func(c change) error { return w.change(ctx, c) }),
 		w.storeSetStatuses(ctx, a, equality.Semantic.DeepEqual(reporter.Stored(), a.status)),
 		controller.InParallel(ctx, a.expired, func(set *replicaSet) error {
-			return controller.Describe("delete replica set", set, w.writer.Delete(ctx, set.ExtendedDaemonSetReplicaSet))
+			err := w.writer.Delete(ctx, set.ExtendedDaemonSetReplicaSet)
+			return controller.Describe("delete replica set", set, err)
 		}),
 	)
 	r.WriteFailures(s.eds).Update.Record(err, s.now)
 	return err
 }
 
-// prepare makes the writes that a full plan has to wait for.
+// prepare makes the writes that must succeed before the plan's status is stored.
 func (w *applier) prepare(ctx context.Context, a *actions) error {
-	if err := a.handovers.Apply(ctx, w.writer, w.Live, w.s.eds, ownKind); err != nil {
+	if err := a.ownershipChanges.Apply(ctx, w.writer, w.Live, w.s.eds, ownKind); err != nil {
 		return err
 	}
-	if a.draft != nil {
-		return controller.Describe("create replica set", a.draft, w.writer.Create(ctx, a.draft.ExtendedDaemonSetReplicaSet))
+	if set := a.setToCreate; set != nil {
+		return controller.Describe("create replica set", set, w.writer.Create(ctx, set.ExtendedDaemonSetReplicaSet))
 	}
 	if a.record != nil {
 		return w.storeRecord(ctx, *a.record)
@@ -76,7 +78,8 @@ func (w *applier) prepare(ctx context.Context, a *actions) error {
 		}
 	}
 	return controller.SlowStart(ctx, a.adoptions, func(c change) error {
-		return controller.Describe("adopt or release pod", c.from, client.IgnoreNotFound(w.writer.PatchUnchanged(ctx, c.from, c.to)))
+		err := w.writer.PatchUnchanged(ctx, c.from, c.to)
+		return controller.Describe("adopt or release pod", c.from, client.IgnoreNotFound(err))
 	})
 }
 
@@ -98,34 +101,35 @@ func (w *applier) delete(ctx context.Context, deletes []deletion) error {
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		delete(w.memory.backoff, daemon.NodeOf(d.pod))
-		if w.memory.present.Delete(d.pod.UID); d.strike {
-			w.memory.strike(strikeOf(d.pod), w.s.now)
+		delete(w.memory.createBackoff, daemon.NodeOf(d.pod))
+		w.memory.present.Delete(d.pod.UID)
+		if d.backsOff {
+			w.memory.delayNextDeletion(d.pod, w.s.now)
 		}
 		return nil
 	})
 }
 
-func (w *applier) create(ctx context.Context, orders []order) error {
-	if len(orders) == 0 || w.memory.unfilled == nil {
-		w.memory.unfilled = sets.Set[string]{}
+func (w *applier) create(ctx context.Context, creates []newPod) error {
+	if len(creates) == 0 || w.memory.failedCreates == nil {
+		w.memory.failedCreates = sets.Set[string]{}
 	}
-	return controller.SlowStart(ctx, orders, func(o order) error {
-		pod := o.render()
+	return controller.SlowStart(ctx, creates, func(n newPod) error {
+		pod := n.render()
 		err := w.writer.Create(ctx, pod)
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if err == nil {
-			w.memory.created(o.node, w.s.now)
+			w.memory.created(n.node, w.s.now)
 			return nil
 		}
-		w.memory.unfilled.Insert(o.node)
-		// Without the random name, a refusal that repeats changes no status.
+		w.memory.failedCreates.Insert(n.node)
 		return namelessError{err, pod.GenerateName}
 	})
 }
 
-// namelessError is a failure to create a pod, told without the end of the pod's name.
+// namelessError is a failure to create a pod. Its message leaves out the random end of the pod's name, so
+// that a repeated failure causes no status write.
 type namelessError struct {
 	cause  error
 	prefix string
@@ -134,6 +138,7 @@ type namelessError struct {
 func (e namelessError) Unwrap() error { return e.cause }
 
 func (e namelessError) Error() string {
+	// The API server keeps 58 characters of a generateName.
 	name := regexp.MustCompile(`"` + regexp.QuoteMeta(e.prefix[:min(len(e.prefix), 58)]) + `[a-z0-9]+"`)
 	return "create pod: " + name.ReplaceAllLiteralString(e.cause.Error(), `"`+e.prefix+`*"`)
 }
@@ -159,22 +164,24 @@ func (w *applier) change(ctx context.Context, c change) error {
 	return controller.Describe("update", c.to, client.IgnoreNotFound(w.writer.Patch(ctx, c.from, c.to)))
 }
 
-// setStatusGap is how long the counts of a replica set may lag while pods are moving.
+// setStatusGap is how stale the counts of a replica set may be during a rollout.
 const setStatusGap = 30 * time.Second
 
-// storeSetStatuses writes the status of the replica sets. Progress waits for their
-// owner's to be stored and then, while pods are moving, for a fifth of them to.
+// storeSetStatuses writes the statuses of the replica sets. If those only report progress, they wait until
+// the ExtendedDaemonSet's own status is stored. While a rollout is replacing pods, they also wait until a
+// count has changed by a fifth of the nodes, or setStatusGap has passed.
 func (w *applier) storeSetStatuses(ctx context.Context, a *actions, ownerStored bool) error {
-	if !slices.ContainsFunc(a.setStatuses, func(s setStatus) bool {
+	due := slices.ContainsFunc(a.setStatuses, func(s *setStatus) bool {
 		moved := s.status.Current - s.set.Status.Current
-		return !s.onlyProgress() || ownerStored &&
-			(isResting(a.status) || 5*max(moved, -moved) >= a.status.Desired || a.alarm.Due(w.memory.lastSetStatus.Add(setStatusGap), w.s.now))
-	}) {
+		return !s.onlyProgress() || ownerStored && (isResting(a.status) || 5*max(moved, -moved) >= a.status.Desired ||
+			a.requeue.Due(w.memory.lastSetStatus.Add(setStatusGap), w.s.now))
+	})
+	if !due {
 		return nil
 	}
 	w.memory.lastSetStatus = w.s.now
-	return controller.InParallel(ctx, a.setStatuses, func(s setStatus) error {
-		_, err := w.writer.SetStatus(ctx, s.set.ExtendedDaemonSetReplicaSet, s.set.ResourceVersion, s.status)
+	return controller.InParallel(ctx, a.setStatuses, func(s *setStatus) error {
+		_, err := w.writer.SetStatus(ctx, s.set.ExtendedDaemonSetReplicaSet, s.set.ResourceVersion, &s.status)
 		return controller.Describe("write the status of replica set", s.set, err)
 	})
 }

@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// newPodAge is how long a pod must last for its deletion not to count.
+	// newPodAge is how long a pod counts as new. Only the deletion of a new pod causes a back-off.
 	newPodAge = time.Minute
-	// freeDeletions is how many new pods in a row a node may lose and get the next at once.
+	// freeDeletions is how many new pods in a row a node may lose and still get its next pod at once.
 	freeDeletions = 2
-	// After that it waits firstCreateWait, doubling to maxCreateWait.
+	// After more deletions, the node waits firstCreateWait for its next pod, doubling up to maxCreateWait.
 	firstCreateWait = 5 * time.Second
 	maxCreateWait   = 2 * time.Minute
 )
@@ -30,20 +30,20 @@ type createBackoff map[string]nodeBackoff
 type nodeBackoff struct {
 	// hasPod says that the node's new pod has not been deleted.
 	hasPod bool
-	// since is when it was created, or else when it was deleted.
+	// since is when that pod was created if hasPod is set, and otherwise when the pod was deleted.
 	since     time.Time
 	deletions int
 	wait      time.Duration
 }
 
 // created notes that Tack has created a pod.
-func (p *past) created(node string, now time.Time) {
-	if p.backoff == nil {
-		p.backoff = createBackoff{}
+func (p *recentWrites) created(node string, now time.Time) {
+	if p.createBackoff == nil {
+		p.createBackoff = createBackoff{}
 	}
-	entry := p.backoff[node]
+	entry := p.createBackoff[node]
 	entry.hasPod, entry.since = true, now
-	p.backoff[node] = entry
+	p.createBackoff[node] = entry
 }
 
 // observe counts the new pods that have been deleted, and forgets a node whose pod has lasted.
@@ -53,18 +53,17 @@ func (b createBackoff) observe(s *snapshot) {
 		return
 	}
 	byNode := make(map[string][]*corev1.Pod, len(b))
-	for _, pod := range slices.Concat(s.pods, s.strays, s.outcasts) {
+	for _, pod := range slices.Concat(s.pods, s.podsToAdopt, s.podsToRelease) {
 		if node := daemon.NodeOf(pod); !b[node].since.IsZero() {
 			byNode[node] = append(byNode[node], pod)
 		}
 	}
-	remains := func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }
 	for name, entry := range b {
 		node, on := s.node(name), byNode[name]
 		switch {
 		case node == nil, node.Spec.Unschedulable, slices.ContainsFunc(on, isEvicted), !s.now.Before(entry.expiry()):
 			delete(b, name)
-		case entry.hasPod && !slices.ContainsFunc(on, remains):
+		case entry.hasPod && !slices.ContainsFunc(on, isAlive):
 			next := nodeBackoff{since: s.now, deletions: entry.deletions + 1}
 			if next.deletions > freeDeletions {
 				next.wait = min(max(2*entry.wait, firstCreateWait), maxCreateWait)
@@ -74,7 +73,8 @@ func (b createBackoff) observe(s *snapshot) {
 	}
 }
 
-// expiry is when to forget the node. One without a pod gets time for the last to stop.
+// expiry is when to forget the node. A node without a pod is kept for longer, because its last pod may still
+// be stopping and its next pod may have to wait.
 func (n nodeBackoff) expiry() time.Time {
 	if !n.hasPod {
 		return n.since.Add(2 * maxCreateWait)
@@ -85,12 +85,6 @@ func (n nodeBackoff) expiry() time.Time {
 func isEvicted(pod *corev1.Pod) bool {
 	c := pods.Condition(pod, corev1.DisruptionTarget)
 	return c != nil && c.Status == corev1.ConditionTrue
-}
-
-// delays reports whether a node must wait for its next pod, and if so sets the requeue.
-func (b createBackoff) delays(node string, now time.Time, requeue *alarm.Alarm) bool {
-	entry := b[node]
-	return !entry.hasPod && !requeue.Due(entry.since.Add(entry.wait), now)
 }
 
 // message names the likely cause and the fix while any node is backing off, and sets a requeue

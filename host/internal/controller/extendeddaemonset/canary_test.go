@@ -48,7 +48,8 @@ func TestCanaryNodesAreTheCalmestAndSpreadOverZones(t *testing.T) {
 		}
 		f.wait(time.Hour)
 		f.expect(want, inCanary)
-		f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonTooFewCanaryNodes, "needs 4 nodes, but only 3")
+		f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonTooFewCanaryNodes,
+			"needs 4 nodes, but only 3")
 		f.expectCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonTooFewCanaryNodes, "")
 	}
 }
@@ -59,7 +60,9 @@ func TestCanaryNodesAreFilteredBeforeTheyAreChosen(t *testing.T) {
 		change func(*fixture)
 		want   string
 	}{
-		"a taint":             {"replicas: 2", func(f *fixture) { f.taint("n1", corev1.TaintEffectNoSchedule) }, "[n2 n3]"},
+		"a taint": {"replicas: 2", func(f *fixture) {
+			f.taint("n1", corev1.TaintEffectNoSchedule)
+		}, "[n2 n3]"},
 		"the selector":        {"", func(f *fixture) { f.edit("selector: {matchLabels: {name: n3}}") }, "[n3]"},
 		"the canary selector": {"nodeSelector: {matchLabels: {name: n4}}", func(*fixture) {}, "[n4]"},
 		"a group with no eligible node has no quota": {"replicas: 2, nodeAntiAffinityKeys: [zone]", func(f *fixture) {
@@ -126,7 +129,8 @@ func TestARestartPutsPromotionOffUnlessItWasAskedFor(t *testing.T) {
 		}
 		f.wait(left)
 		f.expect("v2 v1", inCanary)
-		f.equal("a restart is on record", findCondition(&f.latest().Status, v1alpha1.ConditionPodRestarting) != nil, !asked)
+		f.equal("a restart is on record", findCondition(&f.latest().Status, v1alpha1.ConditionPodRestarting) != nil,
+			!asked)
 		f.wait(time.Second)
 		f.equal("the images", f.images(), "v2 v2")
 	}
@@ -155,7 +159,8 @@ func TestRestartsPauseACanaryAndThenFailIt(t *testing.T) {
 }
 
 func TestAFlappingCanaryFailsAtItsTimeout(t *testing.T) {
-	f := startCanary(t, 2, "duration: 5m, autoPause: {enabled: false}, autoFail: {maxRestarts: 100, canaryTimeout: 10m}")
+	f := startCanary(t, 2,
+		"duration: 5m, autoPause: {enabled: false}, autoFail: {maxRestarts: 100, canaryTimeout: 10m}")
 	for minute := range int32(10) {
 		f.restart("n1", minute+1)
 		f.pod("n1").Status.Conditions = nil
@@ -186,7 +191,9 @@ func TestAFailureLastsWithItsReasonUntilRetried(t *testing.T) {
 		f.wait(3 * time.Minute)
 	}
 	f.equal("the role", f.latest().Status.Status, v1alpha1.RoleCanaryFailed)
-	f.sets = slices.DeleteFunc(f.sets, func(set *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return set.Status.Status != v1alpha1.RoleActive })
+	f.sets = slices.DeleteFunc(f.sets, func(set *v1alpha1.ExtendedDaemonSetReplicaSet) bool {
+		return set.Status.Status != v1alpha1.RoleActive
+	})
 	f.expect("v1 v1", failed)
 	f.expectWrites("")
 	f.equal("the reason", f.eds.Status.Reason, "OOMKilled")
@@ -249,20 +256,24 @@ func TestAPodThatCannotStartPausesACanary(t *testing.T) {
 		canary, waiting, want string
 		after                 time.Duration
 	}{
-		"at once":              {"", "ErrImagePull", "ErrImagePull", 0},
-		"after the slow start": {"autoPause: {maxSlowStartDuration: 1m}", "ImagePullBackOff", "ImagePullBackOff", time.Minute},
-		"still being created":  {"autoPause: {maxSlowStartDuration: 1m}", "ContainerCreating", "SlowStartTimeoutExceeded", time.Minute},
+		"at once": {"", "ErrImagePull", "ErrImagePull", 0},
+		"after the slow start": {"autoPause: {maxSlowStartDuration: 1m}", "ImagePullBackOff", "ImagePullBackOff",
+			time.Minute},
+		"still being created": {"autoPause: {maxSlowStartDuration: 1m}", "ContainerCreating",
+			"SlowStartTimeoutExceeded", time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := startCanary(t, 2, tc.canary)
-			f.pod("n1").Status = corev1.PodStatus{Phase: corev1.PodPending, StartTime: new(metav1.NewTime(f.Now())), ContainerStatuses: []corev1.ContainerStatus{
-				{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: tc.waiting}}},
-			}}
+			f.pod("n1").Status = corev1.PodStatus{Phase: corev1.PodPending, StartTime: new(metav1.NewTime(f.Now())),
+				ContainerStatuses: []corev1.ContainerStatus{
+					{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: tc.waiting}}},
+				}}
 			f.wait(tc.after)
 			f.equal("it is paused early", f.eds.Status.State == paused, tc.after == 0)
 			f.wait(time.Second)
 			f.expectCondition(v1alpha1.ConditionCanaryPaused, tc.want, "")
-			f.equal("PodCannotStart", findCondition(&f.latest().Status, v1alpha1.ConditionPodCannotStart) != nil, tc.want == tc.waiting)
+			f.equal("PodCannotStart", findCondition(&f.latest().Status, v1alpha1.ConditionPodCannotStart) != nil,
+				tc.want == tc.waiting)
 		})
 	}
 }
@@ -287,7 +298,8 @@ func TestAPausedCanaryEmptiesNoNode(t *testing.T) {
 func TestEachSwitchActsOnceAndAgainAfterAChange(t *testing.T) {
 	f := startCanary(t, 2, "")
 	set := func(pause, unpause string) {
-		f.eds.Annotations[v1alpha1.AnnotationCanaryPaused], f.eds.Annotations[v1alpha1.AnnotationCanaryUnpaused] = pause, unpause
+		f.eds.Annotations[v1alpha1.AnnotationCanaryPaused] = pause
+		f.eds.Annotations[v1alpha1.AnnotationCanaryUnpaused] = unpause
 	}
 	for range 2 {
 		set("true", "false")
@@ -315,8 +327,10 @@ func TestWaysToEndACanaryEarly(t *testing.T) {
 		end  func(*fixture)
 		want string
 	}{
-		"promote":          {func(f *fixture) { f.request(v1alpha1.VerbPromote) }, "v2 v2"},
-		"canary-valid":     {func(f *fixture) { f.eds.Annotations[v1alpha1.AnnotationCanaryValid] = f.latest().Name }, "v2 v2"},
+		"promote": {func(f *fixture) { f.request(v1alpha1.VerbPromote) }, "v2 v2"},
+		"canary-valid": {func(f *fixture) {
+			f.eds.Annotations[v1alpha1.AnnotationCanaryValid] = f.latest().Name
+		}, "v2 v2"},
 		"remove it":        {func(f *fixture) { f.edit("strategy: {canary: null}") }, "v2 v2"},
 		"the old template": {func(f *fixture) { f.setImage("v1") }, "v1 v1"},
 	} {
@@ -373,13 +387,16 @@ func TestACanaryThatTakesNodesDownLateGetsNoMore(t *testing.T) {
 func TestWithoutAStableReplicaSet(t *testing.T) {
 	drop := func(f *fixture) {
 		stable := f.set(f.eds.Status.Rollout.StableRevision)
-		f.sets = slices.DeleteFunc(f.sets, func(set *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return set == stable })
+		f.sets = slices.DeleteFunc(f.sets, func(set *v1alpha1.ExtendedDaemonSetReplicaSet) bool {
+			return set == stable
+		})
 		f.pods = slices.DeleteFunc(f.pods, func(pod *corev1.Pod) bool { return metav1.IsControlledBy(pod, stable) })
 	}
 	f := startCanary(t, 2, "")
 	drop(f)
 	f.expect("v2 -", inCanary)
-	f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonStableRevisionGone, "until the rollout reaches it")
+	f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonStableRevisionGone,
+		"until the rollout reaches it")
 	f.request(v1alpha1.VerbPromote)
 	f.expect("v2 v2", running)
 

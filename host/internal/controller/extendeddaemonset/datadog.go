@@ -20,23 +20,22 @@ func isDatadogs(object metav1.Object) bool {
 	return owner != nil && strings.HasPrefix(owner.APIVersion, "datadoghq.com/")
 }
 
-// runsForDatadog reports whether a pod is Datadog's, and its containers may be running.
+// runsForDatadog reports whether a pod belongs to Datadog's controller and its containers may be running.
 func runsForDatadog(pod *corev1.Pod) bool {
 	return isDatadogs(pod) && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
 }
 
-// watchDatadog follows the pods that Datadog's replica sets own, which no cache has. It reports
-// whether a search is due, as they are all gone or some pod can be adopted.
+// watchDatadog returns the pods that Datadog's replica sets own. No cache has those pods, so they need a
+// watch of their own. The second result says that a search is due, because all those pods are gone or because
+// a pod has been orphaned.
 func (r *reconciler) watchDatadog(ctx context.Context, s *snapshot) ([]*corev1.Pod, bool, error) {
 	watched, err := r.datadog.Pods(ctx, client.ObjectKeyFromObject(s.eds), podwatch.Scope{Labels: s.uncachedPods()})
-	orphaned := slices.ContainsFunc(watched, func(pod *corev1.Pod) bool {
-		return controllerOf(pod) == "" && pod.DeletionTimestamp == nil
-	})
+	orphaned := slices.ContainsFunc(watched, func(pod *corev1.Pod) bool { return isOrphan(pod) && isAlive(pod) })
 	owned := slices.DeleteFunc(watched, func(pod *corev1.Pod) bool { return !runsForDatadog(pod) })
 	return owned, orphaned || len(owned) == 0, err
 }
 
-// datadogMessage says what to do about the pods that Datadog's replica sets own. There must be some.
+// datadogMessage says what to do about datadogPods, which must not be empty.
 func (s *snapshot) datadogMessage() string {
 	owners := make([]string, len(s.datadogPods))
 	for i, pod := range s.datadogPods {

@@ -24,7 +24,8 @@ func TestACanaryOfFivePercentIsOnePodForItsWholeDuration(t *testing.T) {
 	first := a.pod(0)
 	for _, pod := range a.Pods() {
 		if pod.Name != first.Name && pod.CreationTimestamp.Sub(first.CreationTimestamp.Time) < duration {
-			t.Errorf("pod %s came at %s, and the canary at %s", pod.Name, pod.CreationTimestamp, first.CreationTimestamp)
+			t.Errorf("pod %s came at %s, and the canary at %s", pod.Name, pod.CreationTimestamp,
+				first.CreationTimestamp)
 		}
 	}
 	a.AwaitEvent("CanaryPromoted", s.ActiveReplicaSet)
@@ -65,7 +66,9 @@ func TestRestartsPauseAndFailACanaryAndTheManifestStaysAsItIs(t *testing.T) {
 	restart := func(count int32, want v1alpha1.ExtendedDaemonSetState) {
 		a.Helper()
 		a.restart(0, count)
-		a.await(string(want), func(s *status) bool { return s.State == want && (s.Canary == nil || s.Canary.LastRestart != nil) })
+		a.await(string(want), func(s *status) bool {
+			return s.State == want && (s.Canary == nil || s.Canary.LastRestart != nil)
+		})
 	}
 	restart(2, v1alpha1.StateCanary)
 	restart(3, v1alpha1.StateCanaryPaused)
@@ -103,7 +106,8 @@ func TestARestartPutsPromotionOff(t *testing.T) {
 }
 
 func TestACanaryThatKeepsCrashingFailsAtItsTimeout(t *testing.T) {
-	a := deploy(t, 2, "canary: {duration: 2s, autoPause: {enabled: false}, autoFail: {maxRestarts: 100, canaryTimeout: 4s}}")
+	a := deploy(t, 2,
+		"canary: {duration: 2s, autoPause: {enabled: false}, autoFail: {maxRestarts: 100, canaryTimeout: 4s}}")
 	a.setImage("crash")
 	a.equal("the reason", a.awaitState(v1alpha1.StateCanaryFailed).Reason, "TimeoutExceeded")
 	a.awaitPods("v1 v1")
@@ -152,7 +156,9 @@ func TestACanaryThatCannotStartIsPausedAndItsFixGoesAhead(t *testing.T) {
 		return nil
 	})
 	a.changeStatus(0, func(s *corev1.PodStatus) {
-		s.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}
+		s.ContainerStatuses[0].State = corev1.ContainerState{
+			Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"},
+		}
 	})
 	name := a.awaitCondition(v1alpha1.ConditionCanaryPaused, "ImagePullBackOff", a.node(0)).Canary.ReplicaSet
 	a.Eventually(func() error {
@@ -182,7 +188,8 @@ func TestACanaryShrinksAndReplacesANodeThatIsGone(t *testing.T) {
 
 func TestNodesThatACanaryExcludesKeepTheirPodsUntilItIsRemoved(t *testing.T) {
 	a := deploy(t, 3, "canary: {}")
-	a.Patch(a.eds, `spec: {template: {spec: {nodeSelector: {number: "1"}, containers: [{name: agent, image: "agent:v2"}]}}}`)
+	a.Patch(a.eds,
+		`spec: {template: {spec: {nodeSelector: {number: "1"}, containers: [{name: agent, image: "agent:v2"}]}}}`)
 	a.awaitPods("v1 v2 v1")
 	a.flush()
 	a.equal("the deletions", a.podWrites("delete"), 1)

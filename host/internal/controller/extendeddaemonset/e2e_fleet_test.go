@@ -45,7 +45,9 @@ func (a *agent) follow(total int) {
 // something. Pods are dear to list, so that waits until the status says so.
 func (a *agent) awaitTag(tag string, want, total int) {
 	a.Helper()
-	a.await(fmt.Sprint(want, " pods on ", tag), func(s *status) bool { return int(s.Ready) == total && int(s.UpToDate) == want })
+	a.await(fmt.Sprint(want, " pods on ", tag), func(s *status) bool {
+		return int(s.Ready) == total && int(s.UpToDate) == want
+	})
 	a.Eventually(func() error {
 		counts, all := map[string]int{}, a.Pods()
 		for _, pod := range all {
@@ -67,7 +69,8 @@ func (a *agent) soakAt(index int, morePlugins string) {
 	if index < len(steps) {
 		steps[index] = strings.Replace(steps[index], "}", ", soak: 1h}", 1)
 	}
-	a.Patch(a.eds, fmt.Sprintf("spec: {strategy: {canary: {duration: 0s}}, plugins: [{name: waves, settings: {soak: 0s, steps: [%s]}}, %s]}",
+	a.Patch(a.eds, fmt.Sprintf(
+		"spec: {strategy: {canary: {duration: 0s}}, plugins: [{name: waves, settings: {soak: 0s, steps: [%s]}}, %s]}",
 		strings.Join(steps, ", "), morePlugins))
 }
 
@@ -79,11 +82,14 @@ func (a *agent) abortAtEachWave() {
 		} else {
 			a.Request(a.eds, v1alpha1.VerbRetry)
 		}
-		s := a.awaitCondition(v1alpha1.ConditionReconciling, "Holding", fmt.Sprintf("(%d of %d): soaking", want, a.size))
+		s := a.awaitCondition(v1alpha1.ConditionReconciling, "Holding",
+			fmt.Sprintf("(%d of %d): soaking", want, a.size))
 		a.equal("it is still a canary", s.Canary != nil, index == 0)
 		a.awaitTag("v2", want, a.size)
 		a.Request(a.eds, v1alpha1.VerbAbort)
-		a.await("the way back", func(s *status) bool { return s.State == v1alpha1.StateCanaryFailed && s.UpToDate == s.Desired })
+		a.await("the way back", func(s *status) bool {
+			return s.State == v1alpha1.StateCanaryFailed && s.UpToDate == s.Desired
+		})
 		a.awaitTag("v1", a.size, a.size)
 	}
 }
@@ -124,7 +130,9 @@ func (a *agent) rollByZoneWhileNodesComeAndGo(budget int) {
 	}
 	a.awaitTag("v2", size, size)
 	finish()
-	a.await("the end", func(s *status) bool { return s.Rollout.Phase == v1alpha1.RolloutComplete && int(s.UpToDate) == size })
+	a.await("the end", func(s *status) bool {
+		return s.Rollout.Phase == v1alpha1.RolloutComplete && int(s.UpToDate) == size
+	})
 	a.endWatch()
 	a.Eventually(func() error {
 		if all := a.replicaSets(); len(all) > 1 || int(all[0].Status.Ready) != size {

@@ -19,7 +19,8 @@ import (
 func TestTheFirstBatchIsTheSlowStartsIncrease(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t, rig(t), 8)
-	a.create("reconcileFrequency: 1h, rollingUpdate: {slowStartAdditiveIncrease: 2, maxParallelPodCreation: 5, slowStartIntervalDuration: 1h}")
+	a.create("reconcileFrequency: 1h, " +
+		"rollingUpdate: {slowStartAdditiveIncrease: 2, maxParallelPodCreation: 5, slowStartIntervalDuration: 1h}")
 	a.awaitPods("v1 v1 - - - - - -")
 	a.Patch(a.eds, "spec: {strategy: {reconcileFrequency: 2s, rollingUpdate: {slowStartIntervalDuration: 1ms}}}")
 	a.awaitPods("v1 v1 v1 v1 v1 v1 v1 v1")
@@ -141,7 +142,8 @@ metadata: {name: %s}
 spec:
   reference: {name: %q}
   nodeSelector: {matchLabels: {pool: %s}, matchExpressions: [{key: number, operator: In, values: ["%s"]}]}
-  containers: [{name: agent, resources: {requests: {cpu: %q}}}]`, name, reference, a.pool, strings.ReplaceAll(nodes, " ", `","`), cpu))
+  containers: [{name: agent, resources: {requests: {cpu: %q}}}]`,
+		name, reference, a.pool, strings.ReplaceAll(nodes, " ", `","`), cpu))
 }
 
 func (a *agent) awaitSetting(name string, want v1alpha1.SettingState, part string) {
@@ -175,7 +177,9 @@ func TestSettingsAndNodeAnnotationsChangeResources(t *testing.T) {
 	a.awaitSetting("a", v1alpha1.SettingError, "newer setting b")
 	a.awaitCPUs("0 2")
 	override := func(node int, value string) {
-		a.patchNode(node, fmt.Sprintf("metadata: {annotations: {%s%s.agent.agent: '%s'}}", v1alpha1.AnnotationNodeResourcesPrefix, a.NS, value))
+		a.patchNode(node,
+			fmt.Sprintf("metadata: {annotations: {%s%s.agent.agent: '%s'}}", v1alpha1.AnnotationNodeResourcesPrefix,
+				a.NS, value))
 	}
 	override(1, `{"requests":{"cpu":"3"}}`)
 	a.awaitCPUs("0 3")
@@ -214,7 +218,8 @@ func TestOnlyARealAndValidChangeRestartsPods(t *testing.T) {
 
 func TestAPodThatCannotBeCreatedIsReported(t *testing.T) {
 	a := deploy(t, 1, "")
-	a.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.NS}}, "metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
+	a.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.NS}},
+		"metadata: {labels: {pod-security.kubernetes.io/enforce: restricted}}")
 	a.Eventually(func() error {
 		probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: a.NS, Name: "probe"}, Spec: a.pod(0).Spec}
 		if err := a.API.Create(a.Context(), probe, client.DryRunAll); !apierrors.IsForbidden(err) {
@@ -223,8 +228,10 @@ func TestAPodThatCannotBeCreatedIsReported(t *testing.T) {
 		return nil
 	})
 	a.addNodes(1)
-	a.awaitCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonWriteFailed, `-*" is forbidden: violates PodSecurity`)
-	a.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.NS}}, "metadata: {labels: {pod-security.kubernetes.io/enforce: null}}")
+	a.awaitCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonWriteFailed,
+		`-*" is forbidden: violates PodSecurity`)
+	a.Patch(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.NS}},
+		"metadata: {labels: {pod-security.kubernetes.io/enforce: null}}")
 	a.awaitPods("v1 v1")
 	a.awaitCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonCleared, "")
 }
@@ -238,11 +245,13 @@ kind: DaemonSet
 metadata: {name: old}
 spec:
   selector: {matchLabels: {app: old}}
-  template: {metadata: {labels: {app: old}}, spec: {nodeSelector: {pool: %s}, containers: [{name: agent, image: "agent:old"}]}}`, a.pool))
+  template: {metadata: {labels: {app: old}},
+    spec: {nodeSelector: {pool: %s}, containers: [{name: agent, image: "agent:old"}]}}`, a.pool))
 	a.awaitPods("old old old")
 	// A taint that only its successor tolerates stops it from putting pods back.
 	for node := range 3 {
-		a.patchNode(node, fmt.Sprintf("spec: {taints: [{key: %s, effect: NoSchedule}]}", corev1.TaintNodeNetworkUnavailable))
+		a.patchNode(node,
+			fmt.Sprintf("spec: {taints: [{key: %s, effect: NoSchedule}]}", corev1.TaintNodeNetworkUnavailable))
 	}
 	a.Eventually(func() error {
 		// Its controller makes no pass for such a taint.
@@ -282,7 +291,8 @@ func TestOrphansAreAdoptedWithoutARestart(t *testing.T) {
 		active := a.awaitReady().ActiveReplicaSet
 		a.Eventually(func() error {
 			if slices.ContainsFunc(a.Pods(), func(pod corev1.Pod) bool {
-				return len(pod.OwnerReferences) != 1 || pod.OwnerReferences[0].Name != active || pod.Labels[v1alpha1.LabelManaged] == ""
+				return len(pod.OwnerReferences) != 1 || pod.OwnerReferences[0].Name != active ||
+					pod.Labels[v1alpha1.LabelManaged] == ""
 			}) {
 				return fmt.Errorf("not all pods are those of %s", active)
 			}

@@ -119,7 +119,8 @@ func (a *agent) await(what string, check func(*status) bool) *status {
 		eds = &v1alpha1.ExtendedDaemonSet{}
 		a.Must(a.API.Get(a.Context(), a.Key("agent"), eds))
 		if eds.Status.ObservedGeneration != eds.Generation || !check(&eds.Status) {
-			return fmt.Errorf("waiting for %s in generation %d: %+v, rollout %+v", what, eds.Generation, eds.Status, eds.Status.Rollout)
+			return fmt.Errorf("waiting for %s in generation %d: %+v, rollout %+v", what, eds.Generation, eds.Status,
+				eds.Status.Rollout)
 		}
 		return nil
 	})
@@ -128,7 +129,9 @@ func (a *agent) await(what string, check func(*status) bool) *status {
 
 func (a *agent) awaitReady() *status {
 	a.Helper()
-	return a.await("Ready", func(s *status) bool { return meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady) })
+	return a.await("Ready", func(s *status) bool {
+		return meta.IsStatusConditionTrue(s.Conditions, v1alpha1.ConditionReady)
+	})
 }
 
 func (a *agent) awaitState(state v1alpha1.ExtendedDaemonSetState) *status {
@@ -138,7 +141,9 @@ func (a *agent) awaitState(state v1alpha1.ExtendedDaemonSetState) *status {
 
 func (a *agent) awaitCondition(kind, reason, part string) *status {
 	a.Helper()
-	return a.await(reason+": "+part, func(s *status) bool { return e2e.Condition(s.Conditions, kind, reason, part) == nil })
+	return a.await(reason+": "+part, func(s *status) bool {
+		return e2e.Condition(s.Conditions, kind, reason, part) == nil
+	})
 }
 
 func tagOf(pod *corev1.Pod) string { return strings.TrimPrefix(pod.Spec.Containers[0].Image, "agent:") }
@@ -152,12 +157,14 @@ func (a *agent) awaitEach(want string, show func(*corev1.Pod) string) {
 	a.Eventually(func() error {
 		byNode, got := map[string]string{}, make([]string, a.size)
 		for _, pod := range a.Pods() {
-			if byNode[daemon.NodeOf(&pod)] += show(&pod); !serves(&pod) {
+			byNode[daemon.NodeOf(&pod)] += show(&pod)
+			if !serves(&pod) {
 				byNode[daemon.NodeOf(&pod)] += "?"
 			}
 		}
 		for i := range got {
-			if got[i] = byNode[a.node(i)]; got[i] == "" {
+			got[i] = byNode[a.node(i)]
+			if got[i] == "" {
 				got[i] = "-"
 			}
 		}
@@ -198,7 +205,9 @@ func (a *agent) restart(node int, count int32) {
 	a.Helper()
 	a.changeStatus(node, func(s *corev1.PodStatus) {
 		s.ContainerStatuses[0].RestartCount = count
-		s.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.Now()}
+		s.ContainerStatuses[0].LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+			Reason: "OOMKilled", FinishedAt: metav1.Now(),
+		}
 	})
 }
 
@@ -211,7 +220,8 @@ func (a *agent) keepBudget(nodes, budget int) (finish func()) {
 			if taken[daemon.NodeOf(pod)] {
 				return fmt.Errorf("node %s has two pods", daemon.NodeOf(pod))
 			}
-			if taken[daemon.NodeOf(pod)] = true; serves(pod) {
+			taken[daemon.NodeOf(pod)] = true
+			if serves(pod) {
 				down--
 			}
 		}
@@ -222,7 +232,7 @@ func (a *agent) keepBudget(nodes, budget int) (finish func()) {
 	})
 }
 
-// flush waits for a pass that has seen everything done to the object so far.
+// flush waits for a reconcile that has seen everything done to the object so far.
 func (a *agent) flush() *status {
 	a.Helper()
 	id := a.Request(a.eds, "nothing")

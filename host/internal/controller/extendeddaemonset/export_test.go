@@ -34,12 +34,13 @@ type Result struct {
 
 // Planner takes a snapshot, and returns a function that makes a plan from the snapshot.
 func (in Inputs) Planner(engine *strategy.Engine) (func() (Result, error), error) {
-	s := newSnapshot(in.EDS, nil, newSite(in.Nodes, nil), in.Now)
+	s := newSnapshot(in.Nodes, nil)
+	s.setWorkload(in.EDS, nil, in.Now)
 	for _, set := range in.ReplicaSets {
-		s.replicaSets = append(s.replicaSets, newReplicaSet(set, in.EDS.Spec.Selector))
+		s.replicaSets = append(s.replicaSets, s.newReplicaSet(set))
 	}
-	s.sortOut(in.Pods)
-	s.quotas, s.watch = in.Quotas, &daemon.Watch{}
+	s.claimPods(in.Pods...)
+	s.quotas, s.lossDetector = in.Quotas, &daemon.Watch{}
 	return func() (Result, error) {
 		ctx := context.Background()
 		if in.Quotas != nil {

@@ -265,7 +265,8 @@ func (f *fixture) planner(quotas []corev1.ResourceQuota) func() (extendeddaemons
 func (f *fixture) equal(what string, got, want any) {
 	f.T.Helper()
 	if fmt.Sprint(got) != fmt.Sprint(want) {
-		f.T.Fatalf("at %s, %s: got %v, want %v\npods: %s\nrollout: %+v", f.Now().Format(time.TimeOnly), what, got, want, f.images(), f.eds.Status.Rollout)
+		f.T.Fatalf("at %s, %s: got %v, want %v\npods: %s\nrollout: %+v", f.Now().Format(time.TimeOnly), what, got,
+			want, f.images(), f.eds.Status.Rollout)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -11,77 +12,85 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// memory is what one pass leaves for the next. Losing it costs a request or a wait
-// that ends early, and has nodes judged by their timestamps.
+// memory is what one reconcile leaves for the next. Losing it can cost an extra request or end a wait early.
+// It also makes the loss of a node be judged by the node's timestamps.
 type memory struct {
-	// searched says that nothing is known to hide from the caches, and present
-	// holds the pods whose absence would put that in doubt.
+	// searched says that the last search left no pod outside the caches to adopt. The search is repeated if one
+	// of the pods in present vanishes from the cache, because that pod may only have lost Tack's label.
 	searched    bool
 	present     sets.Set[types.UID]
 	specCheck   dryrun.SpecCheck
 	comparisons comparisons
 	// watchesDatadog says that the last search found pods of Datadog's replica sets.
 	watchesDatadog bool
-	// oldDaemonSet is the one that is being taken over.
+	// oldDaemonSet is the DaemonSet that is being taken over.
 	oldDaemonSet oldDaemonSet
 	// lastSetStatus is when the status of a replica set was last written.
 	lastSetStatus time.Time
-	watch         daemon.Watch
+	lossDetector  daemon.Watch
 
-	past
+	recentWrites
 }
 
-// past is the part of memory that a plan reads.
-type past struct {
-	// failure is why the last pass's writes failed, and unfilled lists the nodes
-	// whose pods could not be created.
-	failure  string
-	unfilled sets.Set[string]
-
+// recentWrites is the part of memory that a plan reads.
+type recentWrites struct {
+	// failedCreates are the nodes whose pods could not be created.
+	failedCreates sets.Set[string]
+	// lastBatch is when pods were last deleted or created.
 	lastBatch time.Time
-	// lastDeletion is when a pod last went, and deleter the replica set it went for.
-	lastDeletion time.Time
-	deleter      string
-	strikes      map[strikeKey]strike
-	backoff      createBackoff
+	// lastDeletion is when pods were last deleted, and deletedFor names the replica set that they made way for.
+	lastDeletion  time.Time
+	deletedFor    string
+	deleteBackoff map[deletionKey]deletionDelay
+	createBackoff createBackoff
 }
 
-// The back-off of pods that keep coming back only to be deleted.
+// Some pods come back only to be deleted again: a pod that keeps failing, and the pod of an old DaemonSet that
+// is still running. The second such deletion on a node waits firstDeleteWait, and the wait then doubles up to
+// maxDeleteWait. It is reset after deleteWaitReset without a deletion.
 const (
-	firstStrike  = 10 * time.Second
-	maxStrike    = 15 * time.Minute
-	strikesLapse = 30 * time.Minute
+	firstDeleteWait = 10 * time.Second
+	maxDeleteWait   = 15 * time.Minute
+	deleteWaitReset = 30 * time.Minute
 )
 
-type strikeKey struct {
+// deletionKey identifies the pods that one owner has on one node.
+type deletionKey struct {
 	owner types.UID
 	node  string
 }
 
-// strike is the latest such deletion, and how long the next has to wait.
-type strike struct {
+func deletionKeyOf(pod *corev1.Pod) deletionKey {
+	return deletionKey{controllerOf(pod), daemon.NodeOf(pod)}
+}
+
+// deletionDelay is the time of the last deletion, and how long the next deletion must wait.
+type deletionDelay struct {
 	at   time.Time
 	wait time.Duration
 }
 
 // record notes a plan whose status is stored and whose pods are about to be written.
-func (p *past) record(a *actions, now time.Time) {
+func (p *recentWrites) record(a *actions, now time.Time) {
 	if len(a.deletes)+len(a.creates) > 0 {
 		p.lastBatch = now
 	}
 	if len(a.deletes) > 0 {
-		p.lastDeletion, p.deleter = now, a.status.ActiveReplicaSet
+		p.lastDeletion, p.deletedFor = now, a.status.ActiveReplicaSet
 		if a.status.Canary != nil {
-			p.deleter = a.status.Canary.ReplicaSet
+			p.deletedFor = a.status.Canary.ReplicaSet
 		}
 	}
-	maps.DeleteFunc(p.strikes, func(_ strikeKey, s strike) bool { return now.Sub(s.at) >= strikesLapse })
+	maps.DeleteFunc(p.deleteBackoff, func(_ deletionKey, d deletionDelay) bool {
+		return now.Sub(d.at) >= deleteWaitReset
+	})
 }
 
-// strike makes the next deletion on a node wait.
-func (p *past) strike(key strikeKey, now time.Time) {
-	if p.strikes == nil {
-		p.strikes = map[strikeKey]strike{}
+// delayNextDeletion notes that a pod has been deleted, so that the deletion of its successor must wait.
+func (p *recentWrites) delayNextDeletion(pod *corev1.Pod, now time.Time) {
+	if p.deleteBackoff == nil {
+		p.deleteBackoff = map[deletionKey]deletionDelay{}
 	}
-	p.strikes[key] = strike{now, min(max(2*p.strikes[key].wait, firstStrike), maxStrike)}
+	key := deletionKeyOf(pod)
+	p.deleteBackoff[key] = deletionDelay{now, min(max(2*p.deleteBackoff[key].wait, firstDeleteWait), maxDeleteWait)}
 }

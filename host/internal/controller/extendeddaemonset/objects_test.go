@@ -47,7 +47,11 @@ func (f *fixture) request(verb v1alpha1.RolloutVerb) {
 }
 
 func (f *fixture) addNode(name string, labels map[string]string) {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"name": name}, Annotations: map[string]string{}}}
+	node := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{"name": name}, Annotations: map[string]string{},
+		},
+	}
 	maps.Copy(node.Labels, labels)
 	f.nodes = append(f.nodes, node)
 	f.setReady(name, true)
@@ -71,7 +75,8 @@ func (f *fixture) taint(name string, effect corev1.TaintEffect) {
 // setReady takes a node down, with its pods, or brings it back.
 func (f *fixture) setReady(name string, ready bool) {
 	node := f.node(name)
-	node.Spec.Taints, node.Status.Conditions = nil, []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	node.Spec.Taints = nil
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
 	if !ready {
 		node.Status.Conditions = nil
 		for _, effect := range []corev1.TaintEffect{corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute} {
@@ -113,7 +118,9 @@ func (f *fixture) removePods(node string) {
 func (f *fixture) restart(node string, count int32) {
 	f.pod(node).Status.ContainerStatuses = []corev1.ContainerStatus{{
 		Name: "agent", RestartCount: count,
-		LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.NewTime(f.Now())}},
+		LastTerminationState: corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", FinishedAt: metav1.NewTime(f.Now())},
+		},
 	}}
 }
 
@@ -161,7 +168,9 @@ func (f *fixture) runKubelets() (changed bool) {
 			fallthrough
 		case pod.Status.Phase == corev1.PodRunning && len(pod.Status.Conditions) == 0:
 			if !strings.HasPrefix(imageOf(pod), "bad") {
-				pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(f.Now())}}
+				pod.Status.Conditions = []corev1.PodCondition{{
+					Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(f.Now()),
+				}}
 				changed = true
 			}
 		}

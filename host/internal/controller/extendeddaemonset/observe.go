@@ -20,44 +20,49 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// observeSite reads the nodes and the settings of a name.
-func (r *reconciler) observeSite(ctx context.Context, key types.NamespacedName) (site, error) {
+// observeSettings begins a snapshot with the nodes, and with the settings that refer to a name.
+func (r *reconciler) observeSettings(ctx context.Context, key types.NamespacedName) (*snapshot, error) {
 	all, err := nodes.List(ctx, r.Cache)
 	if err != nil {
-		return site{}, err
+		return nil, err
 	}
-	settingList := stored.NewList(v1alpha1.KindExtendedDaemonsetSetting)
-	if err := r.Cache.List(ctx, settingList, client.InNamespace(key.Namespace), client.MatchingFields{byReference: key.Name}); err != nil {
-		return site{}, fmt.Errorf("list settings: %w", err)
+	list := stored.NewList(v1alpha1.KindExtendedDaemonsetSetting)
+	err = r.Cache.List(ctx, list, client.InNamespace(key.Namespace), client.MatchingFields{byReference: key.Name})
+	if err != nil {
+		return nil, fmt.Errorf("list settings: %w", err)
 	}
 	var settings []*setting
-	for i := range settingList.Items {
-		if settingList.Items[i].GetDeletionTimestamp() == nil {
-			settings = append(settings, decodeSetting(&settingList.Items[i]))
-		}
+	for _, item := range list.Items {
+		settings = append(settings, decodeSetting(&item))
 	}
-	return newSite(all, settings), nil
+	return newSnapshot(all, settings), nil
 }
 
-// observe takes a snapshot, or says how long to wait for the caches to show the
-// last pass's writes.
-func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructured, site site, memory *memory) (*snapshot, time.Duration, error) {
+// observe completes a snapshot. If the caches do not show the last reconcile's writes yet, it returns how long
+// to wait for them.
+func (r *reconciler) observe(
+	ctx context.Context, cached *unstructured.Unstructured, s *snapshot, memory *memory,
+) (time.Duration, error) {
 	key, eds := client.ObjectKeyFromObject(cached), &v1alpha1.ExtendedDaemonSet{}
-	s := newSnapshot(eds, stored.Decode(cached, eds), site, r.Clock.Now())
-	replicaSets, err := r.observeReplicaSets(ctx, s)
+	s.setWorkload(eds, stored.Decode(cached, eds), r.Clock.Now())
+	replicaSets, err := s.listReplicaSets(ctx, r.Cache)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
+	}
+	labelled := func(o *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return s.labelled(o) }
+	for _, object := range ownership.Claim(eds, replicaSets, labelled, &s.ownershipChanges) {
+		s.replicaSets = append(s.replicaSets, s.newReplicaSet(object))
 	}
 	pods, err := r.observePods(ctx, s)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
 	inherited, err := r.observeInherited(ctx, s, &memory.oldDaemonSet)
 	if err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	if s.podTemplate, err = getPodTemplate(ctx, r.Cache, key); err != nil {
-		return nil, 0, err
+	if err := s.readPodTemplate(ctx, r.Cache); err != nil {
+		return 0, err
 	}
 	controller.RecordSize(ctx, len(s.nodes))
 	view := func() expect.View {
@@ -65,51 +70,39 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	}
 	wait, err := r.AwaitWrites(ctx, eds, view)
 	if wait > 0 || err != nil || s.invalid != nil {
-		return s, wait, err
+		return wait, err
 	}
 	if behind, err := r.cacheIsBehind(ctx, s, view); behind || err != nil {
-		return nil, expect.Patience, err
+		return expect.Patience, err
 	}
 
-	s.sortOut(pods)
+	s.claimPods(pods...)
 	if wait, err := r.search(ctx, s, memory); wait > 0 || err != nil {
-		return nil, wait, err
+		return wait, err
 	}
-	memory.backoff.observe(s)
+	memory.createBackoff.observe(s)
 	s.pods = append(s.pods, inherited...)
+	// The cache has only Tack's PodTemplates, but someone else's may have the name.
 	if s.podTemplate == nil {
-		if s.podTemplate, err = getPodTemplate(ctx, r.Live, key); err != nil {
-			return nil, 0, err
+		if err := s.readPodTemplate(ctx, r.Live); err != nil {
+			return 0, err
 		}
 	}
 	if err := s.compare(r.Templates.For(ctx, key)); err != nil {
-		return nil, 0, err
+		return 0, err
 	}
-	r.rehearseSpec(ctx, s, memory)
+	s.checkSpec(ctx, r.Client, &memory.specCheck)
 	s.comparePods(ctx, r.Client, &memory.comparisons)
-	if s.quotas, err = r.Quotas(ctx, s.eds, s.eds.Status.Rollout); err != nil {
-		return nil, 0, err
-	}
-	s.past = memory.past
-	s.failure = r.WriteFailures(s.eds).Update.First()
-	s.watch, s.server = &memory.watch, r.Admission(ctx, s.eds, s.now)
-	return s, 0, nil
+	s.recentWrites = memory.recentWrites
+	s.failures = *r.WriteFailures(eds)
+	s.lossDetector = &memory.lossDetector
+	s.server = r.Admission(ctx, eds, s.now)
+	s.quotas, err = r.Quotas(ctx, eds, eds.Status.Rollout)
+	return 0, err
 }
 
-// observeReplicaSets claims the replica sets, and returns those that it could.
-func (r *reconciler) observeReplicaSets(ctx context.Context, s *snapshot) ([]*v1alpha1.ExtendedDaemonSetReplicaSet, error) {
-	claimable, err := s.listReplicaSets(ctx, r.Cache)
-	if err != nil {
-		return nil, err
-	}
-	labelled := func(o *v1alpha1.ExtendedDaemonSetReplicaSet) bool { return s.labelled(o) }
-	for _, object := range ownership.Claim(s.eds, claimable, labelled, &s.handovers) {
-		s.replicaSets = append(s.replicaSets, newReplicaSet(object, s.eds.Spec.Selector))
-	}
-	return claimable, nil
-}
-
-// listReplicaSets returns those that are its own or nobody's, oldest first, and notes the names of all.
+// listReplicaSets returns the namespace's replica sets that the workload controls or that are orphans, oldest
+// first. It also fills in takenNames.
 func (s *snapshot) listReplicaSets(
 	ctx context.Context, reader client.Reader,
 ) ([]*v1alpha1.ExtendedDaemonSetReplicaSet, error) {
@@ -118,36 +111,39 @@ func (s *snapshot) listReplicaSets(
 		return nil, fmt.Errorf("list replica sets: %w", err)
 	}
 	var claimable []*v1alpha1.ExtendedDaemonSetReplicaSet
-	for i := range list.Items {
-		item := &list.Items[i]
-		if s.taken = append(s.taken, item.GetName()); ownership.Claimable(item, s.eds) {
-			// One that cannot be decoded has no template, and is not usable.
+	for _, item := range list.Items {
+		s.takenNames = append(s.takenNames, item.GetName())
+		if ownership.Claimable(&item, s.eds) {
+			// A replica set that cannot be decoded has no template, which makes it unusable.
 			object := &v1alpha1.ExtendedDaemonSetReplicaSet{}
-			_ = stored.Decode(item, object)
+			_ = stored.Decode(&item, object)
 			claimable = append(claimable, object)
 		}
 	}
-	slices.SortFunc(claimable, func(a, b *v1alpha1.ExtendedDaemonSetReplicaSet) int { return ownership.OldestFirst(a, b) })
+	slices.SortFunc(claimable, func(a, b *v1alpha1.ExtendedDaemonSetReplicaSet) int {
+		return ownership.OldestFirst(a, b)
+	})
 	return claimable, nil
 }
 
 // observePods returns the pods of the replica sets and the namespace's orphans.
 func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Pod, error) {
 	var all []*corev1.Pod
-	// A pod can move between the lists. The later read is the newer.
-	place := map[string]int{}
+	// Every replica set's list includes the orphans, and an orphan can be adopted between two reads. The later
+	// read is the newer.
+	orphanIndex := map[string]int{}
 	for _, set := range s.replicaSets {
 		pods, err := ownership.Cached[*corev1.Pod](ctx, r.Cache, &corev1.PodList{}, set)
 		if err != nil {
 			return nil, err
 		}
 		for _, pod := range pods {
-			if i, seen := place[pod.Name]; seen {
+			if i, seen := orphanIndex[pod.Name]; seen {
 				all[i] = pod
 				continue
 			}
-			if controllerOf(pod) == "" {
-				place[pod.Name] = len(all)
+			if isOrphan(pod) {
+				orphanIndex[pod.Name] = len(all)
 			}
 			all = append(all, pod)
 		}
@@ -155,32 +151,36 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Po
 	return all, nil
 }
 
-// getPodTemplate returns nil if there is none.
-func getPodTemplate(ctx context.Context, reader client.Reader, key client.ObjectKey) (*corev1.PodTemplate, error) {
+// readPodTemplate fills in podTemplate if the reader has a PodTemplate with the workload's name.
+func (s *snapshot) readPodTemplate(ctx context.Context, reader client.Reader) error {
 	template := &corev1.PodTemplate{}
-	if err := reader.Get(ctx, key, template); err != nil {
-		return nil, client.IgnoreNotFound(fmt.Errorf("read the PodTemplate: %w", err))
+	if err := reader.Get(ctx, client.ObjectKeyFromObject(s.eds), template); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("read the PodTemplate: %w", err))
 	}
-	return template, nil
+	s.podTemplate = template
+	return nil
 }
 
-// view is the snapshot as expectations see it.
-func (s *snapshot) view(replicaSets []*v1alpha1.ExtendedDaemonSetReplicaSet, pods []*corev1.Pod, oldDaemonSet types.UID) expect.View {
+// view returns the cached objects in which the last reconcile's writes must show. Covers says whether an
+// object on the API server belongs among them.
+func (s *snapshot) view(
+	replicaSets []*v1alpha1.ExtendedDaemonSetReplicaSet, pods []*corev1.Pod, oldDaemonSet types.UID,
+) expect.View {
 	objects := slices.Concat([]client.Object{s.eds}, expect.Objects(replicaSets), expect.Objects(pods))
 	if s.podTemplate != nil {
 		objects = append(objects, s.podTemplate)
 	}
 	return expect.View{Objects: objects, Covers: func(kind string, live metav1.Object) bool {
-		switch owner := controllerOf(live); {
-		case kind == ownKind.Kind:
+		switch kind {
+		case ownKind.Kind:
 			return true
-		case kind == replicaSetKind.Kind:
+		case replicaSetKind.Kind:
 			return ownership.Claimable(live, s.eds)
-		case kind == "PodTemplate":
+		case "PodTemplate":
 			return ownership.IsManaged(live)
-		case owner != "" && owner == oldDaemonSet:
-			return true
 		}
-		return ownership.IsManaged(live) && slices.ContainsFunc(s.replicaSets, func(set *replicaSet) bool { return ownership.Claimable(live, set) })
+		inherited := oldDaemonSet != "" && controllerOf(live) == oldDaemonSet
+		claimable := len(s.replicaSets) > 0 && (isOrphan(live) || s.ownerOf(live) != nil)
+		return inherited || claimable && ownership.IsManaged(live)
 	}}
 }

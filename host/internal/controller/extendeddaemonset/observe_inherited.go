@@ -17,16 +17,16 @@ import (
 	"tack.dev/tack/host/internal/podwatch"
 )
 
-// oldDaemonSet is what was last read of the DaemonSet that an annotation names.
+// oldDaemonSet is what Tack last read of the DaemonSet that the old-daemonset annotation names.
 type oldDaemonSet struct {
 	name string
 	read time.Time
-	// uid is empty if there is none.
+	// uid is empty if the DaemonSet does not exist.
 	uid      types.UID
 	selector string
 }
 
-// oldDaemonSetAge is how long a pass trusts that. It sets no timer.
+// oldDaemonSetAge is how long reconciles use an oldDaemonSet before one reads it again. It causes no requeue.
 const oldDaemonSetAge = 10 * time.Second
 
 // observeInherited returns the pods of the DaemonSet that is being taken over.
@@ -36,7 +36,8 @@ func (r *reconciler) observeInherited(ctx context.Context, s *snapshot, old *old
 		*old = oldDaemonSet{}
 	} else if name != old.name || s.now.Sub(old.read) >= oldDaemonSetAge {
 		ds := &appsv1.DaemonSet{}
-		if err := r.Live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, ds); client.IgnoreNotFound(err) != nil {
+		err := r.Live.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: name}, ds)
+		if client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("read DaemonSet %s: %w", name, err)
 		}
 		*old = oldDaemonSet{name, s.now, ds.UID, metav1.FormatLabelSelector(ds.Spec.Selector)}

@@ -19,8 +19,8 @@ import (
 	"tack.dev/tack/host/internal/stored"
 )
 
-// cacheIsBehind reports whether the caches lack something that is no write of this
-// process, and without which nodes would look empty and get a second pod.
+// cacheIsBehind reports whether the caches lack an object that this process did not write. Without that
+// object, nodes would look empty and get a second pod.
 func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot, view func() expect.View) (bool, error) {
 	if s.eds.Status.Rollout == nil {
 		return r.missesOrphans(ctx, s, view())
@@ -28,8 +28,8 @@ func (r *reconciler) cacheIsBehind(ctx context.Context, s *snapshot, view func()
 	return r.missesRevision(ctx, s)
 }
 
-// missesOrphans reports whether an earlier ExtendedDaemonSet of the name, or a restore,
-// has left replica sets or pods that the caches do not show yet, or as another's.
+// missesOrphans reports whether the caches lack replica sets or pods that were left by a restore or by an
+// earlier ExtendedDaemonSet of the same name. The caches may also still show them with their old owner.
 func (r *reconciler) missesOrphans(ctx context.Context, s *snapshot, view expect.View) (bool, error) {
 	seen := sets.Set[types.UID]{}
 	for _, object := range view.Objects {
@@ -51,13 +51,14 @@ func (r *reconciler) missesOrphans(ctx context.Context, s *snapshot, view expect
 	return false, nil
 }
 
-// missesRevision reports whether status names a replica set that exists, but that
-// the cache has yet to show, as it can after a change of leader.
+// missesRevision reports whether status names a replica set that exists but is not in the cache yet. That can
+// happen after a change of leader.
 func (r *reconciler) missesRevision(ctx context.Context, s *snapshot) (bool, error) {
 	rollout := s.eds.Status.Rollout
 	for _, name := range []string{rollout.Revision, rollout.StableRevision} {
-		if !slices.Contains(s.taken, name) {
-			err := r.Live.Get(ctx, client.ObjectKey{Namespace: s.eds.Namespace, Name: name}, stored.New(replicaSetKind.Kind))
+		if !slices.Contains(s.takenNames, name) {
+			key := client.ObjectKey{Namespace: s.eds.Namespace, Name: name}
+			err := r.Live.Get(ctx, key, stored.New(replicaSetKind.Kind))
 			if !apierrors.IsNotFound(err) {
 				return true, err
 			}
@@ -66,7 +67,8 @@ func (r *reconciler) missesRevision(ctx context.Context, s *snapshot) (bool, err
 	return false, nil
 }
 
-// scopes are what an earlier manager may have written to, or have seen go down.
+// scopes returns what a new manager must find up to date in its caches: the objects that an earlier manager
+// may have written, and the nodes that it may have seen go down.
 func (s *snapshot) scopes() []controller.Scope {
 	named := labels.Set{v1alpha1.LabelExtendedDaemonSet: s.eds.Name, v1alpha1.LabelManaged: "true"}
 	pods := controller.Scope{

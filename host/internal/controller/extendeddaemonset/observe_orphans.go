@@ -11,59 +11,54 @@ import (
 	"tack.dev/tack/host/internal/dryrun"
 )
 
-// podVerdict is a verdict that has yet to be recorded on its pod.
-type podVerdict struct {
-	pod *corev1.Pod
-	verdict
-}
-
-// orphans returns the strays that have no controller.
-func (s *snapshot) orphans() []*corev1.Pod {
-	return slices.DeleteFunc(slices.Clone(s.strays), func(pod *corev1.Pod) bool { return controllerOf(pod) != "" })
-}
-
 // comparisons is what comparePods leaves for the next reconcile.
 type comparisons struct {
 	// failure spaces the dry runs while they fail.
 	failure dryrun.Refusal
-	// ruledOut is the replica set that no pod with an unknown template runs.
+	// ruledOut is the replica set that the pods with an unknown template were last compared with, without a match.
 	ruledOut types.UID
 }
 
-// comparePods reaches a verdict on each orphan, and on each adopted pod whose setting has arrived.
-// It also compares the pods that matched no template with each new one, as that may be the fix
-// for a mistake in the manifest. It reaches no verdict while a dry run fails.
+// comparePods finds out what some pods run, and fills in identified. Those pods are:
+//
+//   - the orphans;
+//   - adopted pods whose setting has arrived;
+//   - adopted pods that matched no template, once for each new template, because that template may be the
+//     fix for a mistake in the manifest.
+//
+// If any dry run fails, no pod is identified.
 func (s *snapshot) comparePods(ctx context.Context, writer client.Writer, last *comparisons) {
-	if s.match == nil || s.refusal.Cause != "" || !s.handovers.Empty() {
+	if s.specSet == nil || s.specRefusal.Cause != "" || !s.ownershipChanges.Empty() {
 		return
 	}
-	comparer, undecided := s.newPodComparer(writer), s.orphans()
+	unknown := slices.DeleteFunc(slices.Clone(s.podsToAdopt), func(pod *corev1.Pod) bool { return !isOrphan(pod) })
 	for _, pod := range s.pods {
 		switch owner := s.ownerOf(pod); {
-		case owner == nil || pod.DeletionTimestamp != nil:
-		case last.ruledOut != s.match.UID && runsOtherTemplate(pod),
-			s.keepsPendingResources(pod) && !s.awaitsSetting(pod, comparer.variantFor(owner, pod)):
-			undecided = append(undecided, pod)
+		case owner == nil || !isAlive(pod):
+		case last.ruledOut != s.specSet.UID && runsOtherTemplate(pod),
+			s.keepsPendingResources(pod) && !s.awaitsSetting(pod, owner):
+			unknown = append(unknown, pod)
 		}
 	}
-	if len(undecided) == 0 {
+	if len(unknown) == 0 {
 		last.failure = dryrun.Refusal{}
 		return
 	}
 	last.failure = last.failure.Renew(s.now, func() error {
-		var verdicts []podVerdict
-		for _, pod := range undecided {
-			v, err := comparer.verdictOn(ctx, pod)
+		var identified []change
+		comparer := s.newPodComparer(writer)
+		for _, pod := range unknown {
+			id, err := comparer.identify(ctx, pod)
 			if err != nil {
 				return err
 			}
-			if v.set != nil || controllerOf(pod) == "" {
-				verdicts = append(verdicts, podVerdict{pod, v})
+			if id.set != nil || isOrphan(pod) {
+				identified = append(identified, change{pod, id.adopted(pod, s.specSet)})
 			}
 		}
-		s.verdicts = verdicts
-		if len(verdicts) == 0 {
-			last.ruledOut = s.match.UID
+		s.identified = identified
+		if len(identified) == 0 {
+			last.ruledOut = s.specSet.UID
 		}
 		return nil
 	})

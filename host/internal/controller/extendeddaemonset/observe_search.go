@@ -15,22 +15,24 @@ import (
 	"tack.dev/tack/host/internal/expect"
 )
 
-// search asks the API server for the pods that lack the label that the caches
-// need: those that another controller has left behind, and any of its own that
-// has vanished from the cache without being deleted. It may ask for a wait.
+// search asks the API server for pods that lack the label that the caches need. Those are pods that another
+// controller has left behind, and the workload's own pods if someone has removed the label. It skips the
+// request if nothing suggests that there are new such pods, and it may return a time to wait.
 func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) (time.Duration, error) {
-	present, still := make(sets.Set[types.UID], len(s.pods)), 0
+	present := make(sets.Set[types.UID], len(s.pods))
+	stillCached := 0
 	for _, pod := range s.pods {
 		if memory.present.Has(pod.UID) {
-			still++
+			stillCached++
 		}
-		if pod.DeletionTimestamp == nil {
+		if isAlive(pod) {
 			present.Insert(pod.UID)
 		}
 	}
-	known := memory.searched && still == len(memory.present) && s.eds.Status.ObservedGeneration == s.eds.Generation
-	memory.present, memory.searched = present, known
-	if known && memory.watchesDatadog {
+	memory.searched = memory.searched && stillCached == len(memory.present) &&
+		s.eds.Status.ObservedGeneration == s.eds.Generation
+	memory.present = present
+	if memory.searched && memory.watchesDatadog {
 		watched, changed, err := r.watchDatadog(ctx, s)
 		if err != nil {
 			return 0, err
@@ -47,15 +49,15 @@ func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) (t
 	if !memory.watchesDatadog {
 		r.datadog.Stop(client.ObjectKeyFromObject(s.eds))
 	} else if watched, _, err := r.watchDatadog(ctx, s); len(watched) == 0 || err != nil {
-		// If they went before the watch began, no event will tell of that.
+		// If the pods went before the watch began, no event will report that, so requeue.
 		return expect.Patience, err
 	}
-	// One find can lead to another, as a replica set does to its pods.
-	memory.searched = len(s.strays) == 0 && s.handovers.Empty()
+	// Search again after an adoption, because an adopted replica set can bring more pods with it.
+	memory.searched = len(s.podsToAdopt) == 0 && s.ownershipChanges.Empty()
 	return 0, nil
 }
 
-// uncachedPods selects the pods of its name that lack the label that the caches need.
+// uncachedPods selects the pods that have the workload's name but lack the label that the caches need.
 func (s *snapshot) uncachedPods() string {
 	return fmt.Sprintf("%s=%s,!%s", v1alpha1.LabelExtendedDaemonSet, s.eds.Name, v1alpha1.LabelManaged)
 }
@@ -71,11 +73,11 @@ func (s *snapshot) listUncachedPods(ctx context.Context, live client.Reader) err
 		return fmt.Errorf("look for orphaned pods: %w", err)
 	}
 	s.datadogPods = nil
-	for i := range list.Items {
-		if pod := &list.Items[i]; runsForDatadog(pod) {
-			s.datadogPods = append(s.datadogPods, pod)
-		} else if pod.DeletionTimestamp == nil {
-			s.sortOut([]*corev1.Pod{pod})
+	for _, pod := range list.Items {
+		if runsForDatadog(&pod) {
+			s.datadogPods = append(s.datadogPods, &pod)
+		} else if isAlive(&pod) {
+			s.claimPods(&pod)
 		}
 	}
 	return nil

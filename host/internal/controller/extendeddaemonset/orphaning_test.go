@@ -36,12 +36,16 @@ func TestANamesakeWaitsForTheCachesToShowItsOrphans(t *testing.T) {
 			eds := &v1alpha1.ExtendedDaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "agent"}}
 			eds.Spec.Template.Spec.Containers = []corev1.Container{{Name: "agent", Image: "v1"}}
 			orphaning := client.PropagationPolicy(metav1.DeletePropagationOrphan)
-			err := errors.Join(cluster.Client.Create(t.Context(), eds.DeepCopy()), cluster.Settle(time.Hour), cluster.Client.Delete(t.Context(), eds, orphaning))
+			err := errors.Join(cluster.Client.Create(t.Context(), eds.DeepCopy()), cluster.Settle(time.Hour),
+				cluster.Client.Delete(t.Context(), eds, orphaning))
 			if orphanPods {
-				err = errors.Join(err, cluster.Client.Delete(t.Context(), apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](cluster.Store)[0], orphaning))
+				err = errors.Join(err,
+					cluster.Client.Delete(t.Context(),
+						apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](cluster.Store)[0], orphaning))
 			}
 			err = errors.Join(err, cluster.Client.Create(t.Context(), eds), cluster.Settle(time.Hour))
-			if pods := apiserver.List[*corev1.Pod](cluster.Store); err != nil || created != 1 || len(pods[0].OwnerReferences) != 1 {
+			pods := apiserver.List[*corev1.Pod](cluster.Store)
+			if err != nil || created != 1 || len(pods[0].OwnerReferences) != 1 {
 				t.Errorf("got %d creations and error %v, want one pod that is adopted", created, err)
 			}
 		})

@@ -21,40 +21,44 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// actions are the writes of one pass, in order.
+// actions is the result of a plan. The fields are in the order in which they are applied.
 type actions struct {
-	// A pass that has any of these three does nothing else.
-	handovers ownership.Changes
-	adoptions []change
-	draft     *replicaSet
+	// A plan that has any of these three writes has no others. adoptions adopt and release pods.
+	ownershipChanges ownership.Changes
+	setToCreate      *replicaSet
+	adoptions        []change
 
-	// record puts the rollout's on the latest replica set, unless it is nil.
+	// record, if set, puts the rollout's record on the latest replica set.
 	record *change
-	// The events are sent if the status is written.
+	// The events are sent only if the status is written.
 	status *v1alpha1.ExtendedDaemonSetStatus
 	events []status.Event
 
-	// specs are those of replica sets. They go before the pods, as Kubernetes reads a
+	// specs change the specs of replica sets. They come before the writes of pods, because Kubernetes reads a
 	// scale for a PodDisruptionBudget only when a pod changes.
 	specs []change
 
-	deletes     []deletion
-	creates     []order
+	deletes []deletion
+	creates []newPod
+	// changes are the writes of canary labels and of the PodTemplate.
 	changes     []change
-	setStatuses []setStatus
-	expired     []*replicaSet
+	setStatuses []*setStatus
+	// expired are the replica sets to delete.
+	expired []*replicaSet
 
-	alarm alarm.Alarm
+	// requeue is when to reconcile again if no object changes.
+	requeue alarm.Alarm
 }
 
-// changesAnything reports whether a plan changes anything. One that halts or only adopts relies
-// on nothing that an earlier manager may have done.
+// changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
+// invalid spec or adopts objects, since such a plan relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
-	return s.invalid == nil && a.handovers.Empty() && len(a.adoptions) == 0 &&
-		(a.draft != nil || a.record != nil || a.writes() > 0 || !equality.Semantic.DeepEqual(a.status, &s.eds.Status))
+	return s.invalid == nil && a.ownershipChanges.Empty() && len(a.adoptions) == 0 &&
+		(a.setToCreate != nil || a.record != nil || a.writes() > 0 ||
+			!equality.Semantic.DeepEqual(a.status, &s.eds.Status))
 }
 
-// writes counts those that follow the status, apart from the status of replica sets.
+// writes counts the writes that follow the status, apart from the statuses of replica sets.
 func (a *actions) writes() int {
 	return len(a.specs) + len(a.deletes) + len(a.creates) + len(a.changes) + len(a.expired)
 }
@@ -62,99 +66,108 @@ func (a *actions) writes() int {
 // change patches an object, or creates it if from is nil.
 type change struct{ from, to client.Object }
 
-// deletion is a pod that must go.
+// deletion is a pod to delete.
 type deletion struct {
 	pod *corev1.Pod
-	// strike makes the next such deletion on the node wait.
-	strike bool
+	// backsOff says that the next such deletion on the node must wait. See firstDeleteWait.
+	backsOff bool
 }
 
-// planner holds the working state of one plan.
+// planner holds the state of one plan while the plan is being made.
 type planner struct {
 	*snapshot
 	*actions
-	pass *strategy.Pass
-	// latest is the spec's revision, and target the one that nodes move to. Target
-	// and stable are nil if the stable revision's replica set has been deleted.
+	strategies *strategy.Pass
+	// latest is the spec's revision, target is the revision that nodes move to, and stable is the last revision
+	// that passed its checks. If the stable replica set has been deleted, stable is nil, and so is target after
+	// an abort.
 	latest, target, stable *replicaSet
-	// canary is nil unless one is running.
-	canary *canary
-	layout
-	byNode map[string][]*corev1.Pod
-	// stranded are the pods of suspect revisions on nodes that are not ready.
-	stranded []*corev1.Pod
-	// released are the nodes that the stored rollout has on its revision.
-	released sets.Set[string]
-	tailors  map[*replicaSet]*tailor
-	// holdup is why a pod is not deleted or created now, if its node does not show that.
-	holdup string
-	// superseded says that it carries on with the last revision, not the spec's.
+	// superseded says that the spec's template is refused, so latest is the last revision instead.
 	superseded bool
+	// canary is nil unless a canary is running.
+	canary *canary
+	nodeGroups
+	byNode map[string][]*corev1.Pod
+	// stranded are the pods on nodes that are not ready, if the pod's revision may be what took the node down.
+	stranded []*corev1.Pod
+	// approved are the nodes that the stored rollout lists as having, or being approved for, its revision.
+	approved sets.Set[string]
+	// obstacle is why a pod is not deleted or created now, if the state of its node does not explain that.
+	obstacle string
 }
 
 // plan decides what to do about a snapshot.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
-	p := &planner{snapshot: s, actions: &actions{status: s.eds.Status.DeepCopy()}, tailors: map[*replicaSet]*tailor{}}
-	if !p.prepare() {
+	p := &planner{snapshot: s, actions: &actions{status: s.eds.Status.DeepCopy()}}
+	if ready := p.prepare(); !ready {
 		return p.actions, nil
 	}
 	p.byNode = daemon.ByNode(p.pods)
 	p.begin(ctx, engine)
-	if err := p.openCanary(ctx); err != nil {
+	if err := p.startCanary(ctx); err != nil {
 		return nil, err
 	}
-	p.layOut()
-	ruling, err := p.judge(ctx)
+	p.groupNodes()
+	step := p.step()
+	settings, err := p.canarySettings()
 	if err != nil {
 		return nil, err
 	}
-	if p.closeCanary() || ruling.Verdict == abi.VerdictAbort || p.mixed != p.isMixed() {
-		p.layOut()
+	step.JudgeSettings = settings
+	ruling, err := p.strategies.Judge(ctx, step)
+	if err != nil {
+		return nil, err
 	}
-	p.timeSlowStart()
+	canaryEnded := p.canary != nil && !p.strategies.InCanary()
+	if canaryEnded {
+		p.canary, p.status.Canary = nil, nil
+	}
+	// The judges' ruling can change which revision each node should have.
+	if canaryEnded || ruling.Verdict == abi.VerdictAbort || p.pinned != p.pinsMembers() {
+		p.groupNodes()
+	}
+	p.updateActiveSince()
 	if err := p.movePods(ctx, ruling); err != nil {
 		return nil, err
 	}
 	p.report()
-	p.keepReplicaSets()
-	p.keepPodTemplate()
+	p.syncReplicaSets()
+	p.syncPodTemplate()
 	return p.actions, nil
 }
 
-// prepare settles what everything else depends on: a valid spec, what is owned,
-// and the latest replica set. It reports whether the plan can go on.
+// prepare plans what everything else depends on: a valid spec, the ownership of objects, and the latest
+// replica set. It reports whether all those are in place, so that the plan can continue.
 func (p *planner) prepare() bool {
 	if p.invalid != nil {
 		p.reportInvalid(p.invalid)
 		return false
 	}
-	p.alarm.Set(p.refusal.Retry)
-	p.alarm.Set(p.comparisonFailure.Retry)
-	if p.waitsToTakeOver() {
+	p.requeue.Set(p.specRefusal.Retry)
+	p.requeue.Set(p.comparisonFailure.Retry)
+	if waits := p.waitsToTakeOver(); waits {
 		return false
 	}
-	if p.actions.handovers = p.snapshot.handovers; !p.snapshot.handovers.Empty() {
+	if changes := p.snapshot.ownershipChanges; !changes.Empty() {
+		p.actions.ownershipChanges = changes
 		return false
 	}
-	p.latest = p.match
-	p.superseded = p.stored.CarriesOn(p.eds, p.refusal, p.matchName())
-	switch last := p.stored.Last; {
+	last := p.stored.Last
+	p.latest = p.specSet
+	p.superseded = p.stored.CarriesOn(p.eds, p.specRefusal, p.specSetName())
+	switch {
+	case p.superseded && (last == nil || p.replicaSet(last.Revision) == nil):
+		p.reportInvalid(errors.New(p.specRefusal.Cause))
+		return false
 	case p.superseded:
-		p.latest = nil
-		if last != nil {
-			p.latest = p.replicaSet(last.Revision)
-		}
-		if p.latest == nil {
-			p.reportInvalid(errors.New(p.refusal.Cause))
-			return false
-		}
+		p.latest = p.replicaSet(last.Revision)
 	case p.latest == nil:
-		p.actions.draft = p.snapshot.draft()
-		// If the spec is as it was, someone has deleted its replica set. Under a new
-		// name, an aborted rollout would start again.
-		if last != nil && p.eds.Status.ObservedGeneration == p.eds.Generation && !status.IsInvalid(&p.eds.Status.WorkloadStatus) &&
-			!slices.Contains(p.taken, last.Revision) {
-			p.actions.draft.Name = last.Revision
+		p.setToCreate = p.renderReplicaSet()
+		// If the spec has not changed, someone has deleted its replica set. The replica set gets its old name
+		// back, because under a new name an aborted rollout would start again.
+		unchanged := p.status.ObservedGeneration == p.eds.Generation && !status.IsInvalid(&p.status.WorkloadStatus)
+		if unchanged && last != nil && !slices.Contains(p.takenNames, last.Revision) {
+			p.setToCreate.Name = last.Revision
 		}
 		return false
 	}
@@ -162,42 +175,43 @@ func (p *planner) prepare() bool {
 	return len(p.adoptions) == 0
 }
 
-// begin starts the strategies' pass, and tells it what has become of the nodes.
+// begin tells the strategies about the workload, and about the nodes that have gone down or recovered.
 func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	spec := rollout.Spec{
-		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.refusal, Control: p.control(),
-		Canary: p.limits.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
+		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
+		Canary: p.policy.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
 	}
 	if p.eds.Status.Rollout == nil {
 		spec.Baseline, spec.Left = p.baseline()
 	}
-	p.pass = engine.Begin(ctx, strategy.Workload{
+	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.eds)},
 		UID: p.eds.UID, Now: p.now, Plugins: p.eds.Spec.Plugins, Status: &p.eds.Status.WorkloadStatus,
 		Stored: p.stored, Spec: spec,
 	})
 	if last := p.stored.Last; last != nil {
-		p.released = sets.New(last.Members[p.latest.Name]...)
+		p.approved = sets.New(last.Members[p.latest.Name]...)
 	}
-	site := daemon.Site{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
-	p.watch.Look(site, p.pass.Machine)
-	p.stranded = site.Stranded(p.pass.Machine)
+	observed := daemon.Site{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
+	p.lossDetector.Look(observed, p.strategies.Machine)
+	p.stranded = observed.Stranded(p.strategies.Machine)
 }
 
-// baseline is the stable revision after adopting replica sets or pods, of these the
-// first that there is:
+// baseline chooses the stable revision after replica sets or pods have been adopted. That is the first of these
+// that exists:
 //
 //  1. the replica set that was active;
-//  2. the revision of most old pods, leaving out those of a canary and of a DaemonSet;
-//  3. another replica set, if every pod is a canary's.
-func (p *planner) baseline() (_ string, left func(string) bool) {
+//  2. the revision of most old pods, not counting the pods of a canary or of a DaemonSet;
+//  3. a replica set other than the latest, if every pod is a canary's.
+//
+// The second result reports whether all pods have left a revision.
+func (p *planner) baseline() (string, func(string) bool) {
 	own := slices.DeleteFunc(slices.Clone(p.pods), func(pod *corev1.Pod) bool {
 		return p.ownerOf(pod) == nil || hasCanaryLabel(pod)
 	})
 	stable, left := daemon.Baseline(own, p.revisionOf, p.latest.Name)
-	for _, set := range p.replicaSets {
+	for _, set := range p.usableSets() {
 		switch {
-		case !set.usable():
 		case set.Status.Status == v1alpha1.RoleActive:
 			return set.Name, left
 		case stable == "" && len(own) == 0 && set != p.latest:
@@ -210,44 +224,30 @@ func (p *planner) baseline() (_ string, left func(string) bool) {
 // active is the revision that the nodes outside a canary should run.
 func (p *planner) active() string {
 	if p.canary != nil {
-		return p.pass.Stable()
+		return p.strategies.Stable()
 	}
-	return p.pass.Target()
+	return p.strategies.Target()
 }
 
-// judge asks the judges, of which the canary is the built-in one.
-func (p *planner) judge(ctx context.Context) (_ rollout.Ruling, err error) {
-	step := p.step()
-	if step.JudgeSettings, err = p.canarySettings(); err != nil {
-		return rollout.Ruling{}, err
-	}
-	return p.pass.Judge(ctx, step)
-}
-
-// step describes the nodes that move to the target.
+// step describes to the strategies the nodes that move to the target.
 func (p *planner) step() strategy.Step {
-	step := p.front.Step()
+	step := p.targetGroup.Step()
 	step.Ahead = p.ahead
-	step.Empty, step.Stranded = step.Empty && len(p.rest.members)+len(p.stranded) == 0, len(p.stranded)
-	if stuck := p.front.Count(daemon.Stuck); stuck > 0 {
+	step.Stranded = len(p.stranded)
+	step.Empty = step.Empty && len(p.stableGroup.members)+len(p.stranded) == 0
+	if stuck := p.targetGroup.Count(daemon.Stuck); stuck > 0 {
 		reason := fmt.Sprintf("%d pods are stuck, unscheduled or terminating", stuck)
 		step.Delay = rollout.Wait{Cause: v1alpha1.CauseUpdating, Reason: reason}
 	}
-	if p.refused != "" {
-		step.Delay = rollout.Wait{Cause: v1alpha1.CauseDryRunRefused, Reason: p.refused}
+	if p.resourceRefusal != "" {
+		step.Delay = rollout.Wait{Cause: v1alpha1.CauseDryRunRefused, Reason: p.resourceRefusal}
 	}
 	if c := p.canary; c != nil {
-		// Its pods are replaced all at once.
-		lost := len(p.pass.CountedLosses())
 		step.Items, step.CanarySize, step.Shortage = p.items, c.size, c.shortage
-		step.Budget, step.MaxUnavailable, step.Ledger = c.size-lost, c.size, nil
+		// A canary's pods are all replaced at once, so its budget is its size, less the nodes that it has lost.
+		step.MaxUnavailable = c.size
+		step.Budget = c.size - len(p.strategies.CountedLosses())
+		step.Ledger = nil
 	}
 	return step
-}
-
-func (p *planner) variant(set *replicaSet, node *corev1.Node) *variant {
-	if p.tailors[set] == nil {
-		p.tailors[set] = p.newTailor(set)
-	}
-	return p.tailors[set].variant(node)
 }

@@ -6,32 +6,33 @@ import (
 	"tack.dev/tack/host/internal/admission"
 )
 
-// orderFor is the pod that a replica set has for a node.
-func (p *planner) orderFor(set *replicaSet, node *corev1.Node) order {
-	return order{set, node.Name, p.variant(set, node), p.canary != nil && set == p.target}
+// newPodFor describes the pod that a replica set would create on a node.
+func (p *planner) newPodFor(set *replicaSet, node *corev1.Node) newPod {
+	return newPod{set, node.Name, set.variantFor(node), p.canary != nil && set == p.target}
 }
 
-// gate says which nodes can be given a new pod in place of theirs.
+// gate returns the check that a node's new pod would be admitted, which is made before the old pod is
+// deleted.
 func (p *planner) gate() *admission.Gate {
 	gate := &admission.Gate{Server: p.server, Now: p.now, Quotas: p.quotas, Pods: p.pods}
 	gate.Replacement = func(node string) *admission.Replacement {
-		m, source := p.front.Member(node), p.target
+		m, source := p.targetGroup.Member(node), p.target
 		if m == nil {
-			m, source = p.rest.Member(node), p.stable
+			m, source = p.stableGroup.Member(node), p.stable
 		}
 		if source == nil {
 			return nil
 		}
-		next := p.orderFor(source, m.Node)
-		// Resources that are wrong for some nodes do not hold up the rest.
+		next := p.newPodFor(source, m.Node)
+		// If a node's own resources are refused, the rollout continues on the other nodes.
 		r := &admission.Replacement{Next: next.successor(), Optional: next.variant.hash != ""}
 		if len(m.Pods) > 0 {
 			r.Old, r.Template = m.Pods[0], p.originOf(m.Pods[0], m.Node)
 		}
 		return r
 	}
-	// Empty nodes may be filled first, with the very room that an old pod frees.
-	for _, g := range []*group{&p.front, &p.rest} {
+	// Nodes without a pod may get theirs first, and use the quota that an old pod frees.
+	for _, g := range p.groups() {
 		g.ChargeBegun(gate)
 		for i, m := range g.members {
 			if item := &g.Items[i]; len(m.Pods) == 0 && !item.Terminating && !item.NodeNotReady {
@@ -45,13 +46,13 @@ func (p *planner) gate() *admission.Gate {
 // originOf returns the spec that a pod had before admission, or nil if that is not known.
 func (p *planner) originOf(pod *corev1.Pod, node *corev1.Node) *corev1.PodSpec {
 	owner := p.ownerOf(pod)
-	if owner == nil || !owner.made(pod) {
+	if owner == nil || !owner.isTemplateOf(pod) {
 		return nil
 	}
-	// Other resources than the node now calls for were most likely the template's.
-	made := order{set: owner, node: node.Name, variant: &variant{}}
-	if p.suits(owner, node, pod) {
-		made.variant = p.variant(owner, node)
+	// If the pod lacks the resources that its node now calls for, it most likely has the template's.
+	origin := newPod{set: owner, node: node.Name}
+	if owner.suits(pod, node) {
+		origin.variant = owner.variantFor(node)
 	}
-	return &made.render().Spec
+	return &origin.render().Spec
 }

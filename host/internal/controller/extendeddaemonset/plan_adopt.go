@@ -1,6 +1,7 @@
 package extendeddaemonset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,68 +18,65 @@ import (
 
 // waitsToTakeOver reports whether the whole plan must wait, and if so says why in status.
 //
-// Nothing is adopted until the API server has accepted the spec: whoever deleted an invalid
-// workload would lose the pods with it. A first rollout also waits for every pod that it is to
-// adopt, as those decide its stable revision. A later one only leaves their nodes alone.
+// Nothing is adopted until the API server has accepted the spec, because a user who deleted an invalid workload
+// would lose the pods with it. The first rollout also waits for every pod that the workload is to adopt, because
+// those pods decide the stable revision. A later rollout only leaves the nodes of such pods alone.
 func (p *planner) waitsToTakeOver() bool {
 	first := p.eds.Status.Rollout == nil
-	adopts := (first && len(p.orphans()) > 0) ||
-		slices.ContainsFunc(p.snapshot.handovers.Adopt, func(o client.Object) bool { return controllerOf(o) == "" })
+	adopts := first && slices.ContainsFunc(p.podsToAdopt, func(pod *corev1.Pod) bool { return isOrphan(pod) }) ||
+		slices.ContainsFunc(p.snapshot.ownershipChanges.Adopt, func(o client.Object) bool { return isOrphan(o) })
 	switch {
-	case adopts && p.refusal.Invalid() != "":
-		p.reportInvalid(errors.New(p.refusal.Cause))
-	case first && p.refusal.Invalid() == "" && slices.ContainsFunc(p.datadogPods, pods.IsActive):
+	case adopts && p.specRefusal.Invalid() != "":
+		p.reportInvalid(errors.New(p.specRefusal.Cause))
+	case first && p.specRefusal.Invalid() == "" && slices.ContainsFunc(p.datadogPods, pods.IsActive):
 		p.edit().Stall(v1alpha1.ReasonOwnedByDatadog, p.datadogMessage())
-		p.flag(v1alpha1.ConditionReconcileError, v1alpha1.ReasonOwnedByDatadog, p.datadogMessage())
-		p.announce()
+		p.reportCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonOwnedByDatadog, p.datadogMessage())
+		p.recordEvents()
 	case !adopts || p.adoptionFailure() == "":
 		return false
-	case first:
-		p.edit().Summarize(status.Health{Failure: p.adoptionFailure()})
-		p.announce()
-	case !status.IsInvalid(&p.status.WorkloadStatus):
-		// The generation stays unobserved, as the rollout in status may be of an earlier one.
-		editor := status.Edit(&p.status.WorkloadStatus, p.status.ObservedGeneration, p.now)
-		editor.Summarize(status.Health{Failure: p.adoptionFailure()})
-		p.announce()
+	case first || !status.IsInvalid(&p.status.WorkloadStatus):
+		// If status has a rollout, that may be of an earlier generation, so the generation stays unobserved.
+		generation := p.status.ObservedGeneration
+		if first {
+			generation = p.eds.Generation
+		}
+		status.Edit(&p.status.WorkloadStatus, generation, p.now).Summarize(status.Health{Failure: p.adoptionFailure()})
+		p.recordEvents()
 	}
 	return true
 }
 
-// adoptionFailure says why pods cannot be compared with the template just now, if they cannot.
+// adoptionFailure says why pods cannot be compared with the template now, or returns "".
 func (p *planner) adoptionFailure() string {
-	for _, cause := range []string{p.refusal.Failure(), p.comparisonFailure.Cause} {
-		if cause != "" {
-			return "nothing is adopted until a dry run succeeds: " + cause
-		}
+	if cause := cmp.Or(p.specRefusal.Failure(), p.comparisonFailure.Cause); cause != "" {
+		return "nothing is adopted until a dry run succeeds: " + cause
 	}
 	return ""
 }
 
-// adopt takes in the strays, records the verdicts and lets the outcasts go.
+// adopt plans the release and the adoption of pods.
 func (p *planner) adopt() {
-	for _, pod := range p.outcasts {
-		to := pod.DeepCopy()
-		dropController(to)
+	for _, pod := range p.podsToRelease {
+		to := withoutController(pod)
 		delete(to.Labels, v1alpha1.LabelManaged)
 		p.adoptions = append(p.adoptions, change{pod, to})
 	}
-	for _, pod := range p.strays {
+	// These pods have only lost Tack's label. The orphans among podsToAdopt are in identified.
+	for _, pod := range p.podsToAdopt {
 		if owner := p.ownerOf(pod); owner != nil {
 			to := pod.DeepCopy()
 			ownership.Own(to, owner, replicaSetKind)
 			p.adoptions = append(p.adoptions, change{pod, to})
 		}
 	}
-	for _, v := range p.verdicts {
-		p.adoptions = append(p.adoptions, change{v.pod, v.adopted(v.pod, p.latest)})
-	}
+	p.adoptions = append(p.adoptions, p.identified...)
 }
 
-func dropController(pod *corev1.Pod) {
-	uid := controllerOf(pod)
-	pod.OwnerReferences = slices.DeleteFunc(pod.OwnerReferences,
-		func(r metav1.OwnerReference) bool { return r.UID == uid })
+// withoutController returns a copy of a pod that has no controller.
+func withoutController(pod *corev1.Pod) *corev1.Pod {
+	to := pod.DeepCopy()
+	to.OwnerReferences = ownership.OtherOwners(pod, &metav1.ObjectMeta{UID: controllerOf(pod)})
+	return to
 }
 
 // missingSetting says which setting adopted pods are waiting for, if any are.
@@ -98,11 +96,11 @@ func (p *planner) missingSetting() string {
 		slices.Min(names), v1alpha1.GroupVersion, p.eds.Namespace, v1alpha1.LabelSettingName)
 }
 
-// keepsPendingResources reports whether a pod of its own has yet to be compared with its setting.
+// keepsPendingResources reports whether one of the workload's pods has yet to be compared with its setting.
 func (s *snapshot) keepsPendingResources(pod *corev1.Pod) bool {
-	if !hasPendingResources(pod) || pod.DeletionTimestamp != nil {
+	if !hasPendingResources(pod) || !isAlive(pod) {
 		return false
 	}
 	owner := s.ownerOf(pod)
-	return owner != nil && owner.usable() && owner.made(pod)
+	return owner != nil && owner.usable() && owner.isTemplateOf(pod)
 }

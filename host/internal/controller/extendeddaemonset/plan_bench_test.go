@@ -37,7 +37,9 @@ func BenchmarkPlan(b *testing.B) {
 				f := newFixture(b, 0, quickly, rolling("maxUnavailable: 10%, maxParallelPodCreation: 5000"),
 					"template: {spec: {nodeSelector: {"+corev1.LabelOSStable+": linux}}}")
 				for i := range size {
-					f.addNode(fmt.Sprintf("node-%04d", i), map[string]string{corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: fmt.Sprint(i % 3)})
+					f.addNode(fmt.Sprintf("node-%04d", i), map[string]string{
+						corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: fmt.Sprint(i % 3),
+					})
 				}
 				f.settle()
 				scene.stage(f)

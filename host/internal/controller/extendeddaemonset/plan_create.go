@@ -4,9 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/daemon"
@@ -14,59 +11,55 @@ import (
 	"tack.dev/tack/host/internal/strategy"
 )
 
-// fill orders pods for the empty nodes: a canary's at once, and the others in the
-// strategies' order and no faster than the slow start.
-func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
-	orders := p.orders(allowed)
-	p.withhold(orders)
-	for _, m := range p.front.members {
-		if o, ok := orders[m.Node.Name]; ok && o.canary {
-			p.creates = append(p.creates, o)
-			delete(orders, o.node)
+// createPods plans the pods of the nodes that have none. A canary's pods are created at once. The others are
+// created in the strategies' order, and no faster than the slow start allows.
+func (p *planner) createPods(ctx context.Context, allowed rollout.Allowance) error {
+	missing := p.missingPods(allowed)
+	// A node must not get a second pod beside one that the workload does not own yet.
+	for _, pod := range slices.Concat(p.datadogPods, p.podsToAdopt) {
+		delete(missing, daemon.NodeOf(pod))
+	}
+	maps.DeleteFunc(missing, func(node string, _ newPod) bool {
+		backoff := p.createBackoff[node]
+		return !backoff.hasPod && !p.requeue.Due(backoff.since.Add(backoff.wait), p.now)
+	})
+	for _, m := range p.targetGroup.members {
+		if n := missing[m.Node.Name]; n.canary {
+			p.creates = append(p.creates, n)
+			delete(missing, n.node)
 		}
 	}
-	if len(orders) == 0 {
+	if len(missing) == 0 {
 		return nil
 	}
 	if p.control() == rollout.Frozen {
-		p.holdup = "empty nodes get no pod while the rollout is frozen"
+		p.obstacle = "empty nodes get no pod while the rollout is frozen"
 		return nil
 	}
-	var items []abi.Item
-	// Only a plugin looks at the other nodes, and they are dear to copy.
-	whole, batch := len(p.eds.Spec.Plugins) > 0, p.batchSize()
-	if whole {
-		items = make([]abi.Item, 0, len(p.front.Items)+len(p.rest.Items))
-	}
-	for _, g := range []*group{&p.front, &p.rest} {
-		for i := range g.Items {
-			if _, empty := orders[g.Items[i].Name]; empty || whole {
-				item := g.Items[i]
-				item.Candidate, item.Terminating, item.Canary = empty, item.Terminating && !empty, p.canary != nil && g == &p.front
-				items = append(items, item)
-			}
-		}
-	}
-	names := slices.Sorted(maps.Keys(orders))
-	choice, err := p.pass.Select(ctx, strategy.Selection{Purpose: abi.PurposeCreate, Items: items, Budget: batch})
-	// A plugin that fails does not keep a node from its daemon.
-	if !p.pass.Held() {
+
+	batch := p.batchSize()
+	choice, err := p.strategies.Select(ctx, strategy.Selection{
+		Purpose: abi.PurposeCreate, Items: p.createItems(missing), Budget: batch,
+	})
+	names := slices.Sorted(maps.Keys(missing))
+	// If a plugin fails, the nodes get their pods in the order of their names.
+	if !p.strategies.Held() {
 		if len(choice.Items) == 0 {
-			p.holdup = "node " + names[0] + " has no pod, as a plugin selects no node to create one on"
+			p.obstacle = "node " + names[0] + " has no pod, as a plugin selects no node to create one on"
 			if choice.Reason != "" {
-				p.holdup += ": " + choice.Reason
+				p.obstacle += ": " + choice.Reason
 			}
 		}
-		names = names[:0]
-		for i := range choice.Items {
-			names = append(names, choice.Items[i].Name)
+		names = nil
+		for _, item := range choice.Items {
+			names = append(names, item.Name)
 		}
 	}
-	// Nor does one node whose pod is refused keep the others from theirs.
+	// Nodes whose last pod was refused go last, so that they cannot use up every batch.
 	for _, refused := range []bool{false, true} {
 		for _, name := range names {
-			if batch > 0 && p.unfilled.Has(name) == refused {
-				p.creates = append(p.creates, orders[name])
+			if batch > 0 && p.failedCreates.Has(name) == refused {
+				p.creates = append(p.creates, missing[name])
 				batch--
 			}
 		}
@@ -74,67 +67,81 @@ func (p *planner) fill(ctx context.Context, allowed rollout.Allowance) error {
 	return err
 }
 
-// withhold drops the orders for nodes that have a pod which is not its own yet, or that are
-// backing off.
-func (p *planner) withhold(orders map[string]order) {
-	for _, pod := range slices.Concat(p.datadogPods, p.strays) {
-		delete(orders, daemon.NodeOf(pod))
+// createItems describes the nodes to the strategies that choose where to create pods. Only a plugin looks at the
+// nodes that need no pod, so without a plugin those are left out, which saves copying them.
+func (p *planner) createItems(missing map[string]newPod) (items []abi.Item) {
+	hasPlugins := len(p.eds.Spec.Plugins) > 0
+	if hasPlugins {
+		items = make([]abi.Item, 0, len(p.items))
 	}
-	maps.DeleteFunc(orders, func(node string, _ order) bool { return p.backoff.delays(node, p.now, &p.alarm) })
+	for _, g := range p.groups() {
+		for _, item := range g.Items {
+			if _, needsPod := missing[item.Name]; needsPod || hasPlugins {
+				item.Candidate = needsPod
+				item.Terminating = item.Terminating && !needsPod
+				item.Canary = p.canary != nil && g == &p.targetGroup
+				items = append(items, item)
+			}
+		}
+	}
+	return items
 }
 
-// orders says which revision each empty node is to get.
-func (p *planner) orders(allowed rollout.Allowance) map[string]order {
-	orders, moved, updated := map[string]order{}, p.moved, 0
-	for i := range p.front.Items {
-		if p.front.Items[i].Updated {
+// missingPods returns, by node, the pod that each node without a pod should get.
+func (p *planner) missingPods(allowed rollout.Allowance) map[string]newPod {
+	missing := map[string]newPod{}
+	updated := 0
+	for _, item := range p.targetGroup.Items {
+		if item.Updated {
 			updated++
 		}
 	}
-	below := func(count int) bool { return allowed.Target == nil || count < *allowed.Target }
-	add := func(set *replicaSet, node *corev1.Node) {
-		orders[node.Name] = p.orderFor(set, node)
-	}
-	for _, m := range p.front.members {
-		// A canary keeps a node that it has lost, which may not be eligible.
+	belowLimit := func(count int) bool { return allowed.Target == nil || count < *allowed.Target }
+	for _, m := range p.targetGroup.members {
+		name := m.Node.Name
+		// A canary keeps a node that it has lost, and that node may not be eligible.
 		if len(m.Pods) > 0 || p.target.fit(m.Node) != daemon.Eligible {
 			continue
 		}
-		if !p.mixed {
-			add(p.target, m.Node)
+		if !p.pinned {
+			missing[name] = p.newPodFor(p.target, m.Node)
 			continue
 		}
-		// A node that nobody has released starts on the stable revision, unless it is
-		// a canary's or cannot run that one.
-		fallback := p.stable.fit(m.Node) == daemon.Eligible
-		// If no node runs the revision yet, one that can run nothing else is the best to try it on.
-		hasTurn := below(len(moved)) || (updated == 0 && !fallback && p.canary == nil)
-		forward := m.Released || (allowed.Open && hasTurn && (p.canary != nil || !fallback))
-		barred := (p.canary != nil && p.pass.Paused()) || (fallback && p.pass.Distrusted())
-		if forward && below(updated) && !barred {
+		// A node that has not been approved starts on the stable revision, unless the node is the canary's or
+		// cannot run the stable revision.
+		canRunStable := p.stable.fit(m.Node) == daemon.Eligible
+		needsTarget := p.canary != nil || !canRunStable
+		// If no node runs the target yet, the best node to try it on is one that can run nothing else.
+		hasTurn := belowLimit(len(p.moved)) || (updated == 0 && !canRunStable && p.canary == nil)
+		approved := m.Released || (allowed.Open && hasTurn && needsTarget)
+		blocked := (p.canary != nil && p.strategies.Paused()) || (canRunStable && p.strategies.Distrusted())
+		if approved && belowLimit(updated) && !blocked {
 			updated++
-			moved.Insert(m.Node.Name)
-			add(p.target, m.Node)
-		} else if moved.Delete(m.Node.Name); fallback {
-			add(p.stable, m.Node)
+			p.moved.Insert(name)
+			missing[name] = p.newPodFor(p.target, m.Node)
+			continue
+		}
+		p.moved.Delete(name)
+		if canRunStable {
+			missing[name] = p.newPodFor(p.stable, m.Node)
 		}
 	}
-	for _, m := range p.rest.members {
+	for _, m := range p.stableGroup.members {
 		if len(m.Pods) == 0 {
-			add(p.stable, m.Node)
+			missing[m.Node.Name] = p.newPodFor(p.stable, m.Node)
 		}
 	}
-	return orders
+	return missing
 }
 
-// batchSize is how many pods the slow start allows in one pass.
+// batchSize returns how many pods the slow start allows one reconcile to create.
 func (p *planner) batchSize() int {
-	nodes, intervals := len(p.front.members), 0
+	nodes, intervals := len(p.targetGroup.members), 0
 	if p.canary != nil {
-		nodes = len(p.rest.members)
+		nodes = len(p.stableGroup.members)
 	}
 	if since := p.status.ActiveSince; since != nil {
-		intervals = int(min(max(p.now.Sub(since.Time)/p.limits.interval, 0), time.Duration(p.limits.maxParallel)))
+		intervals = min(max(int(p.now.Sub(since.Time)/p.policy.interval), 0), p.policy.maxParallel)
 	}
-	return min(max(p.limits.increase.of(nodes), 1)*(1+intervals), p.limits.maxParallel)
+	return min(max(p.policy.increase.of(nodes), 1)*(1+intervals), p.policy.maxParallel)
 }

@@ -15,50 +15,58 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// layout sorts the nodes and their pods by what is to become of them.
-type layout struct {
-	// mixed says that a node keeps the stable revision until it is released.
-	mixed bool
-	// front moves to the target: the canary's nodes, or else all that are eligible.
-	// While mixed, rest has the other nodes that the stable revision runs on.
-	front, rest group
-	// items are what the rollout's strategies see.
+// nodeGroups sorts the nodes and their pods by what should happen to them.
+type nodeGroups struct {
+	// pinned says that each node keeps the stable revision until it is approved, even if it loses its pod. That
+	// is so during a canary, with a plugin, and during a pause.
+	pinned bool
+	// targetGroup has the nodes that move to the target: the canary's nodes, or without a canary all that are
+	// eligible for the target. While pinned is set, stableGroup has the other nodes that are eligible for the
+	// stable revision.
+	targetGroup, stableGroup group
+	// items are the nodes as the rollout's strategies see them.
 	items []abi.Item
-	// moved names, while mixed, the nodes that have the target or are released to it.
+	// moved names, while pinned is set, the nodes that have the target or are approved for it.
 	moved sets.Set[string]
-	// ahead are moved, but have a pod with other resources, or an old one as they are down.
+	// ahead names the moved nodes whose pod is not up to date: the pod has other resources, or is an old pod on
+	// a node that is down.
 	ahead []string
-	// down have the target and have gone down, so that they are not eligible. Tainted
-	// counts the other such nodes whose pod is not ready, as it may have caused the taint.
-	down    []daemon.Member
+	// down has the nodes that run the target, and that are no longer eligible because they have gone down.
+	down []daemon.Member
+	// tainted counts the ready nodes that are no longer eligible, and whose pod of the target is not ready. That
+	// pod may have caused the taint, so such a node counts as unavailable.
 	tainted int
-	// litter are the pods that go whatever the budget.
-	litter []deletion
-	// faults are the mistakes in the resources of single nodes.
-	faults []string
-	// refused is the first fault that keeps a pod from being replaced, and returning
-	// says that the pod of a DaemonSet keeps coming back.
-	refused, returning string
+	// podsToCleanUp are deleted whatever the budget: duplicates, finished pods, and pods on excluded nodes.
+	podsToCleanUp []deletion
+	// resourceErrors are the mistakes in the resources of single nodes, and resourceRefusal is the first of them
+	// that keeps a pod from being replaced.
+	resourceErrors  []string
+	resourceRefusal string
+	// daemonSetWait is the message that the old DaemonSet keeps putting its pod back, or "".
+	daemonSetWait string
 }
 
-// group is some eligible nodes, by name, with a budget of their own.
+// group is a list of eligible nodes, sorted by name, that has a budget of its own.
 type group struct {
 	members []daemon.Member
 	*daemon.Fleet
 }
 
-func (p *planner) isMixed() bool {
-	return p.pass.Target() != p.pass.Stable() && (p.canary != nil || p.pass.Steered())
+func (p *planner) groups() []*group { return []*group{&p.targetGroup, &p.stableGroup} }
+
+// pinsMembers returns what pinned should be, as the rollout now stands.
+func (p *planner) pinsMembers() bool {
+	return p.strategies.Target() != p.strategies.Stable() && (p.canary != nil || p.strategies.Steered())
 }
 
-// layOut classes every node for the rollout as it now stands.
-func (p *planner) layOut() {
-	p.target, p.stable = p.replicaSet(p.pass.Target()), p.replicaSet(p.pass.Stable())
-	p.layout = layout{mixed: p.isMixed(), moved: sets.Set[string]{}}
+// groupNodes fills in target, stable and nodeGroups, as the rollout now stands.
+func (p *planner) groupNodes() {
+	p.target, p.stable = p.replicaSet(p.strategies.Target()), p.replicaSet(p.strategies.Stable())
+	p.nodeGroups = nodeGroups{pinned: p.pinsMembers(), moved: sets.Set[string]{}}
 	if p.canary == nil {
-		p.front.members = make([]daemon.Member, 0, len(p.nodes))
+		p.targetGroup.members = make([]daemon.Member, 0, len(p.nodes))
 	} else {
-		p.rest.members = make([]daemon.Member, 0, len(p.nodes))
+		p.stableGroup.members = make([]daemon.Member, 0, len(p.nodes))
 	}
 	placed := 0
 	for _, node := range p.nodes {
@@ -66,76 +74,79 @@ func (p *planner) layOut() {
 		placed += len(pods)
 		p.place(node, pods)
 	}
+	// Any other pods are on nodes that no longer exist.
 	if placed < len(p.pods) {
 		for _, name := range slices.Sorted(maps.Keys(p.byNode)) {
 			if p.node(name) == nil {
-				p.evict(p.byNode[name])
+				p.deleteAll(p.byNode[name])
 			}
 		}
 	}
 
-	p.survey(&p.front, p.target, daemon.Rules{Lost: p.pass.CountedLosses(), Spent: p.tainted})
-	p.survey(&p.rest, p.stable, daemon.Rules{})
-	p.front.Depart(p.down, p.now, &p.alarm)
-	if p.items = p.front.Items; p.canary != nil {
-		p.items = slices.Concat(p.front.Items, p.rest.Items)
+	p.survey(&p.targetGroup, p.target, daemon.Rules{Lost: p.strategies.CountedLosses(), Spent: p.tainted})
+	p.survey(&p.stableGroup, p.stable, daemon.Rules{})
+	p.targetGroup.Depart(p.down, p.now, &p.requeue)
+	p.items = p.targetGroup.Items
+	if p.canary != nil {
+		p.items = slices.Concat(p.items, p.stableGroup.Items)
 		for i := range p.items {
-			// What happens on the other nodes is no step of the rollout.
 			item := &p.items[i]
-			if item.Canary = i < len(p.front.Items); !item.Canary {
+			item.Canary = i < len(p.targetGroup.Items)
+			// A change outside the canary, such as new resources, is not a step of the rollout.
+			if !item.Canary {
 				item.Candidate, item.Updated, item.Terminating = false, false, false
 			}
 		}
 	}
 }
 
-// place finds the part that one node plays.
+// place puts a node in a group. If the node belongs in neither group, place decides whether it keeps its pods.
 func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
-	forward, back := daemon.Excluded, daemon.Excluded
+	targetFit, stableFit := daemon.Excluded, daemon.Excluded
 	if p.canary == nil {
-		forward = p.target.fit(node)
+		targetFit = p.target.fit(node)
 	}
-	if p.mixed && forward != daemon.Eligible {
-		back = p.stable.fit(node)
+	if p.pinned && targetFit != daemon.Eligible {
+		stableFit = p.stable.fit(node)
 	}
-	// A node that is down keeps its release.
-	if p.mixed && forward == daemon.Closed && p.hasMoved(node, pods) {
+	// A node stays approved while it is down.
+	if p.pinned && targetFit == daemon.Closed && p.hasMoved(node, pods) {
 		p.moved.Insert(node.Name)
 	}
-	switch onTrial := p.canary != nil && p.canary.nodes.Has(node.Name); {
-	case onTrial || forward == daemon.Eligible:
-		m := p.member(node, pods, onTrial)
-		m.Updated = len(m.Pods) > 0 && p.target.made(m.Pods[0]) && p.suits(p.target, node, m.Pods[0])
-		m.Released = !p.mixed || p.hasMoved(node, m.Pods)
-		if p.mixed && m.Released {
+	inCanary := p.canary != nil && p.canary.nodes.Has(node.Name)
+	switch {
+	case inCanary || targetFit == daemon.Eligible:
+		m := p.member(node, pods, inCanary)
+		m.Updated = len(m.Pods) > 0 && p.target.isUpToDate(m.Pods[0], node)
+		m.Released = !p.pinned || p.hasMoved(node, m.Pods)
+		if p.pinned && m.Released {
 			p.moved.Insert(node.Name)
 			if !m.Updated && len(m.Pods) > 0 {
 				p.ahead = append(p.ahead, node.Name)
 			}
 		}
-		p.front.members = append(p.front.members, m)
-	case back == daemon.Eligible:
+		p.targetGroup.members = append(p.targetGroup.members, m)
+	case stableFit == daemon.Eligible:
 		m := p.member(node, pods, false)
-		// A pod of a revision that has been overtaken stays, as the rollout will come
-		// to it. One that was on trial has never been approved.
-		if len(m.Pods) > 0 {
-			owner := p.ownerOf(m.Pods[0])
-			m.Updated = owner != nil && owner.made(m.Pods[0]) && p.suits(owner, node, m.Pods[0]) && (owner == p.stable || !hasCanaryLabel(m.Pods[0]))
+		// A pod of any earlier revision stays, because the rollout will reach it. The exception is the pod of an
+		// earlier canary, whose revision never passed its checks.
+		for _, pod := range m.Pods {
+			owner := p.ownerOf(pod)
+			m.Updated = owner.isUpToDate(pod, node) && (owner == p.stable || !hasCanaryLabel(pod))
 		}
-		p.rest.members = append(p.rest.members, m)
+		p.stableGroup.members = append(p.stableGroup.members, m)
 	case len(pods) == 0:
-	case p.target != nil && !p.mayKeep(node, pods[0], p.target.fit(node), back):
-		p.evict(pods)
+	case p.target != nil && !p.mayKeep(node, pods[0], stableFit):
+		p.deleteAll(pods)
 	default:
-		m := p.member(node, pods, false)
-		m.Updated = p.target != p.stable && len(m.Pods) > 0 && p.target.made(m.Pods[0])
-		p.noteIneligible(m)
+		p.noteIneligible(p.member(node, pods, false))
 	}
 }
 
-// noteIneligible keeps track of a node that can no longer get a pod, if the one that
-// it has is of a revision that is not stable yet.
+// noteIneligible keeps track of a node that can get no new pod, if its present pod runs a target that is not
+// stable yet.
 func (p *planner) noteIneligible(m daemon.Member) {
+	m.Updated = p.target != p.stable && len(m.Pods) > 0 && p.target.isTemplateOf(m.Pods[0])
 	switch {
 	case !m.Updated:
 	case !nodes.IsReady(m.Node):
@@ -145,134 +156,135 @@ func (p *planner) noteIneligible(m daemon.Member) {
 	}
 }
 
-// mayKeep reports whether a node that should get no new pod may keep its present one.
-func (p *planner) mayKeep(node *corev1.Node, pod *corev1.Pod, forward, back daemon.Fit) bool {
+// mayKeep reports whether a node that can get no new pod may keep its present pod.
+func (p *planner) mayKeep(node *corev1.Node, pod *corev1.Pod, stableFit daemon.Fit) bool {
 	switch {
-	case !p.mixed, p.stable == nil && hasCanaryLabel(pod): // Nothing else could take its place.
-		return forward != daemon.Excluded
+	case !p.pinned, p.stable == nil && hasCanaryLabel(pod): // Only the target can run on the node.
+		return p.target.fit(node) != daemon.Excluded
+	case stableFit != daemon.Excluded:
+		return true
 	case hasCanaryLabel(pod) && p.canary != nil:
-		return back != daemon.Excluded || forward == daemon.Closed
+		return p.target.fit(node) == daemon.Closed
 	}
-	return back != daemon.Excluded || p.ownerOf(pod).fit(node) != daemon.Excluded
+	return p.ownerOf(pod).fit(node) != daemon.Excluded
 }
 
-// evict deletes the pods of a node that should have none. A DaemonSet's stay, as
-// nothing would take their place.
-func (p *planner) evict(pods []*corev1.Pod) {
+// deleteAll deletes the pods of a node that should have none. The old DaemonSet's pods stay, because nothing
+// would replace them.
+func (p *planner) deleteAll(pods []*corev1.Pod) {
 	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil && p.ownerOf(pod) != nil {
-			p.litter = append(p.litter, deletion{pod: pod})
+		if isAlive(pod) && p.ownerOf(pod) != nil {
+			p.podsToCleanUp = append(p.podsToCleanUp, deletion{pod: pod})
 		}
 	}
 }
 
-// member finds the one pod that holds a node, and has the others deleted.
-func (p *planner) member(node *corev1.Node, pods []*corev1.Pod, onTrial bool) daemon.Member {
-	m := daemon.Member{Node: node}
-	holder, fallback := -1, -1
+// member returns a node with the one pod that occupies it, and has duplicates and finished pods deleted. That
+// pod is the first that is neither finished nor terminating, or else the first that the node must wait for. A
+// node gets no new pod while it is occupied.
+func (p *planner) member(node *corev1.Node, pods []*corev1.Pod, inCanary bool) daemon.Member {
+	// Each of these has at most one pod. They are slices of pods, which saves an allocation for each node.
+	var running, awaited []*corev1.Pod
 	for i, pod := range pods {
 		phase := pod.Status.Phase
-		switch ended := phase == corev1.PodFailed || phase == corev1.PodSucceeded; {
-		case phase == corev1.PodUnknown, phase == corev1.PodFailed && pod.DeletionTimestamp != nil:
+		finished := phase == corev1.PodFailed || phase == corev1.PodSucceeded
+		switch {
+		case phase == corev1.PodUnknown, phase == corev1.PodFailed && !isAlive(pod):
 			continue
-		case pod.DeletionTimestamp != nil:
-		case !ended && holder < 0:
-			holder = i
-		case !ended && p.ownerOf(pod) != nil:
-			p.litter = append(p.litter, deletion{pod: pod})
-		case p.backedOff(pod):
+		case !isAlive(pod):
+		case !finished && running == nil:
+			running = pods[i : i+1]
+		case !finished && p.ownerOf(pod) != nil:
+			p.podsToCleanUp = append(p.podsToCleanUp, deletion{pod: pod})
 		default:
-			if p.litter = append(p.litter, deletion{pod: pod, strike: true}); phase == corev1.PodFailed {
-				continue
+			// The pod is finished, or is the old DaemonSet's duplicate. Either may come back again and again.
+			if delayed := p.mustDelayDeletion(pod); !delayed {
+				p.podsToCleanUp = append(p.podsToCleanUp, deletion{pod: pod, backsOff: true})
+				if phase == corev1.PodFailed {
+					continue
+				}
 			}
 		}
-		if fallback < 0 {
-			fallback = i
+		if awaited == nil {
+			awaited = pods[i : i+1]
 		}
 	}
-	if holder < 0 {
-		holder = fallback
+	m := daemon.Member{Node: node, Pods: running}
+	if running == nil {
+		m.Pods = awaited
 	}
-	if holder >= 0 {
-		m.Pods = pods[holder : holder+1]
-		m.Stuck = !p.isDeadEnd(pods[holder], onTrial) && daemon.IsStuck(pods[holder], p.now, &p.alarm)
-	}
+	m.Stuck = m.Pods != nil && !p.isAbandoned(m.Pods[0], inCanary) && daemon.IsStuck(m.Pods[0], p.now, &p.requeue)
 	return m
 }
 
-// isDeadEnd reports whether a pod waits for the scheduler on a revision that has
-// been given up. Left alone as stuck, it would keep its node from the fix.
-func (p *planner) isDeadEnd(pod *corev1.Pod, onTrial bool) bool {
-	if pod.Spec.NodeName != "" || pod.DeletionTimestamp != nil {
+// isAbandoned reports whether a pod is unscheduled and has a revision that its node should no longer run.
+// Such a pod must not count as stuck: stuck pods are left alone, so the node would never get the fix.
+func (p *planner) isAbandoned(pod *corev1.Pod, inCanary bool) bool {
+	if pod.Spec.NodeName != "" || !isAlive(pod) {
 		return false
 	}
 	owner := p.ownerOf(pod)
-	return owner != nil && owner != p.target && (owner != p.stable || onTrial)
+	return owner != nil && owner != p.target && (owner != p.stable || inCanary)
 }
 
-// backedOff reports whether the deletion of a pod must wait, as its predecessor
-// on the node has just been deleted for the same reason.
-func (p *planner) backedOff(pod *corev1.Pod) bool {
-	last, ok := p.strikes[strikeOf(pod)]
-	return ok && !p.alarm.Due(last.at.Add(last.wait), p.now)
+// mustDelayDeletion reports whether the deletion of a pod must wait, because the node's previous pod has just
+// been deleted for the same reason. If so, it sets the requeue.
+func (p *planner) mustDelayDeletion(pod *corev1.Pod) bool {
+	last, ok := p.deleteBackoff[deletionKeyOf(pod)]
+	return ok && !p.requeue.Due(last.at.Add(last.wait), p.now)
 }
 
-func strikeOf(pod *corev1.Pod) strikeKey { return strikeKey{controllerOf(pod), daemon.NodeOf(pod)} }
-
-// suits reports whether a pod has the resources that its node calls for.
-func (p *planner) suits(set *replicaSet, node *corev1.Node, pod *corev1.Pod) bool {
-	return p.variant(set, node).suits(pod)
-}
-
-// hasMoved reports whether the next pod of a node is to be of the target.
+// hasMoved reports whether a node's next pod should have the target revision.
 func (p *planner) hasMoved(node *corev1.Node, on []*corev1.Pod) bool {
 	switch {
-	case len(on) > 0 && p.target.made(on[0]):
+	case len(on) > 0 && p.target.isTemplateOf(on[0]):
 		return true
-	case len(on) > 0 && on[0].DeletionTimestamp == nil:
-		// Its old pod may be what keeps it down, and would do so again.
-		return !nodes.IsReady(node) && p.released.Has(node.Name)
+	case len(on) > 0 && isAlive(on[0]):
+		// The old pod may be what keeps the node down, and another old pod would do the same.
+		return !nodes.IsReady(node) && p.approved.Has(node.Name)
 	case p.stored.Migrated:
-		// Format version 1 lists no nodes. A gap in a moving rollout is then its doing,
-		// unless the node has joined since.
+		// Format version 1 of the stored rollout lists no nodes. If that rollout was progressing, assume that it
+		// deleted the node's pod, unless the node joined after the rollout began.
 		last := p.stored.Last
 		return last.Revision == p.target.Name && last.Phase == v1alpha1.RolloutProgressing &&
 			!last.Started.Before(&node.CreationTimestamp)
 	}
-	return p.released.Has(node.Name)
+	return p.approved.Has(node.Name)
 }
 
-// survey classes a group that is to run a replica set, and spares the pods that
-// should not go just now.
+// survey fills in the Fleet of a group that should run a replica set. It then takes the pods that must not be
+// deleted now off the candidates.
 func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 	size := len(g.members)
-	rules.MaxUnavailable, rules.ToleratedStuck = p.limits.maxUnavailable.of(size), p.limits.toleratedStuck.of(size)
+	rules.MaxUnavailable, rules.ToleratedStuck = p.policy.maxUnavailable.of(size), p.policy.toleratedStuck.of(size)
 	// A node that is eligible although it is not ready may be waiting for this very daemon.
 	rules.ReplaceAway = true
-	g.Fleet = daemon.Survey(g.members, rules, p.now, &p.alarm)
+	g.Fleet = daemon.Survey(g.members, rules, p.now, &p.requeue)
 	for i := range g.members {
 		m, item := &g.members[i], &g.Items[i]
-		v := p.variant(set, m.Node)
-		if v.fault != nil {
-			p.faults = append(p.faults, v.fault.Error())
+		v := set.variantFor(m.Node)
+		if v.invalid != nil {
+			p.resourceErrors = append(p.resourceErrors, v.invalid.Error())
 		}
 		if !item.Candidate {
 			continue
 		}
-		if refused := p.server.Refusal(v.keyIn(set)); v.hash != "" && refused.Invalid() != "" {
-			fault := "node " + m.Node.Name + " keeps its pod, as with its resources " + refused.Cause
-			p.faults, p.refused = append(p.faults, fault), cmp.Or(p.refused, fault)
-			item.Candidate = p.alarm.Due(refused.Retry, p.now)
+		if refusal := p.server.Refusal(v.keyIn(set)); v.hash != "" && refusal.Invalid() != "" {
+			message := "node " + m.Node.Name + " keeps its pod, because with the node's resources " + refusal.Cause
+			p.resourceErrors = append(p.resourceErrors, message)
+			p.resourceRefusal = cmp.Or(p.resourceRefusal, message)
+			item.Candidate = p.requeue.Due(refusal.Retry, p.now)
 		}
-		// It may turn out to run the template.
+		// Once the comparison succeeds, the pod may turn out to run the template.
 		if p.comparisonFailure.Cause != "" && runsOtherTemplate(m.Pods[0]) {
 			item.Candidate = false
 		}
 		// A DaemonSet that has not been stopped puts its pod back at once.
-		if len(p.strikes) > 0 && p.ownerOf(m.Pods[0]) == nil && p.backedOff(m.Pods[0]) {
+		delayed := len(p.deleteBackoff) > 0 && p.ownerOf(m.Pods[0]) == nil && p.mustDelayDeletion(m.Pods[0])
+		if delayed {
 			item.Candidate = false
-			p.returning = cmp.Or(p.returning, "the old DaemonSet has put its pod back on node "+m.Node.Name+
-				", which is deleted again after a back-off; stop it from creating pods")
+			p.daemonSetWait = cmp.Or(p.daemonSetWait, "the old DaemonSet has put its pod back on node "+m.Node.Name+
+				", and Tack will delete that pod after a back-off; stop the DaemonSet from creating pods")
 		}
 	}
 }

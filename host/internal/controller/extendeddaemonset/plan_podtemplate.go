@@ -11,18 +11,18 @@ import (
 	"tack.dev/tack/host/internal/ownership"
 )
 
-// podTemplateRecheck is how often to read a PodTemplate that Datadog's workload owns. No watch
-// tells when that lets go of it.
+// podTemplateRecheck is how often to read a PodTemplate that Datadog's ExtendedDaemonSet owns. No watch
+// reports when that PodTemplate is orphaned.
 const podTemplateRecheck = 30 * time.Second
 
-// mayWrite reports whether a PodTemplate is its own, or was an ExtendedDaemonSet's.
+// mayWrite reports whether the workload owns a PodTemplate, or whether an ExtendedDaemonSet has orphaned it.
 func (p *planner) mayWrite(template *corev1.PodTemplate) bool {
 	_, marked := template.Annotations[v1alpha1.AnnotationTemplateHash]
-	return ownership.Claimable(template, p.eds) && (marked || controllerOf(template) != "")
+	return ownership.Claimable(template, p.eds) && (marked || !isOrphan(template))
 }
 
-// keepPodTemplate publishes the pod that a new node would get, as Datadog's controller does.
-func (p *planner) keepPodTemplate() {
+// syncPodTemplate publishes the pod that a new node would get, as Datadog's controller does.
+func (p *planner) syncPodTemplate() {
 	if p.target == nil {
 		return
 	}
@@ -35,10 +35,10 @@ func (p *planner) keepPodTemplate() {
 	case have == nil:
 		p.changes = append(p.changes, change{to: want})
 	case isDatadogs(have):
-		p.alarm.Set(p.now.Add(podTemplateRecheck))
+		p.requeue.Set(p.now.Add(podTemplateRecheck))
 	case !p.mayWrite(have):
-	// The server fills in the template's defaults, so the hash has to stand for it.
-	case controllerOf(have) == "" || !maps.Equal(have.Labels, want.Labels) || !maps.Equal(have.Annotations, want.Annotations):
+		// The API server fills in the template's defaults, so compare the hash in the annotations instead.
+	case isOrphan(have), !maps.Equal(have.Labels, want.Labels), !maps.Equal(have.Annotations, want.Annotations):
 		to := have.DeepCopy()
 		to.Labels, to.Annotations, to.Template = want.Labels, want.Annotations, want.Template
 		ownership.Own(to, p.eds, ownKind)

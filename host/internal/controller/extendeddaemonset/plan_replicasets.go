@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// failedLinger is how long the replica set of a failed canary stays to be looked at.
+	// failedLinger is how long the replica set of a failed canary is kept, so that a user can inspect it.
 	failedLinger = 2 * time.Minute
 	// maxListedNodes bounds the message of condition Unschedule.
 	maxListedNodes = 50
@@ -27,42 +27,41 @@ const (
 // setStatus is the next status of a replica set.
 type setStatus struct {
 	set    *replicaSet
-	status *v1alpha1.ExtendedDaemonSetReplicaSetStatus
-	// unschedulable lists its nodes whose pod the scheduler refuses.
+	status v1alpha1.ExtendedDaemonSetReplicaSetStatus
+	// unschedulable lists the replica set's nodes whose pod the scheduler refuses.
 	unschedulable []string
 }
 
-// count counts the nodes and pods of each replica set, and sums them up.
+// count counts the nodes and pods of each replica set, and puts the totals in the workload's status.
 func (p *planner) count() {
-	bySet := map[*replicaSet]*setStatus{nil: {status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{}}}
-	p.setStatuses = make([]setStatus, len(p.replicaSets))
-	for i, set := range p.replicaSets {
-		p.setStatuses[i] = setStatus{set: set, status: &v1alpha1.ExtendedDaemonSetReplicaSetStatus{Conditions: slices.Clone(set.Status.Conditions)}}
-		bySet[set] = &p.setStatuses[i]
+	// The entry for nil takes the nodes of a replica set that has been deleted. It is left out of the totals.
+	bySet := map[*replicaSet]*setStatus{nil: {}}
+	for _, set := range p.replicaSets {
+		bySet[set] = &setStatus{set: set}
+		bySet[set].status.Conditions = slices.Clone(set.Status.Conditions)
+		p.setStatuses = append(p.setStatuses, bySet[set])
 	}
-	active := p.replicaSet(p.active())
-	for g, manager := range map[*group]*replicaSet{&p.front: p.target, &p.rest: active} {
-		managed := bySet[manager]
-		managed.status.Desired += int32(len(g.members))
+	// A node counts for the replica set that it should run, and a pod counts for the replica set that it runs.
+	for g, set := range map[*group]*replicaSet{&p.targetGroup: p.target, &p.stableGroup: p.replicaSet(p.active())} {
+		desired := bySet[set]
+		desired.status.Desired += int32(len(g.members))
 		for i, m := range g.members {
 			if m.Stuck {
-				managed.status.IgnoredUnresponsiveNodes++
+				desired.status.IgnoredUnresponsiveNodes++
 			}
-			if len(m.Pods) == 0 {
-				continue
-			}
-			pod := m.Pods[0]
-			if pods.IsUnschedulable(pod) {
-				managed.unschedulable = append(managed.unschedulable, m.Node.Name)
-			}
-			owner := p.ownerOf(pod)
-			if m.Stuck || !pods.IsActive(pod) || owner == nil || !m.Updated && (!owner.made(pod) || !p.suits(owner, m.Node, pod)) {
-				continue
-			}
-			counts := bySet[owner].status
-			if counts.Current++; g.Items[i].Ready {
-				counts.Ready++
-				counts.Available++
+			for _, pod := range m.Pods {
+				if pods.IsUnschedulable(pod) {
+					desired.unschedulable = append(desired.unschedulable, m.Node.Name)
+				}
+				owner := p.ownerOf(pod)
+				if !m.Stuck && pods.IsActive(pod) && (m.Updated || owner.isUpToDate(pod, m.Node)) {
+					counts := &bySet[owner].status
+					counts.Current++
+					if g.Items[i].Ready {
+						counts.Ready++
+						counts.Available++
+					}
+				}
 			}
 		}
 	}
@@ -75,19 +74,20 @@ func (p *planner) count() {
 		sum.Available += s.status.Available
 		sum.IgnoredUnresponsiveNodes += s.status.IgnoredUnresponsiveNodes
 	}
-	p.status.DaemonCounts, p.status.UpToDate = sum, bySet[p.target].status.Current
+	p.status.DaemonCounts = sum
+	p.status.UpToDate = bySet[p.target].status.Current
 }
 
-// keepReplicaSets plans the writes to the replica sets.
-func (p *planner) keepReplicaSets() {
-	// newest has the time of the latest pod of each replica set that owns any.
+// syncReplicaSets plans the writes to the replica sets.
+func (p *planner) syncReplicaSets() {
+	// newest has, for each replica set that owns pods, when its newest pod was created.
 	newest := map[*replicaSet]time.Time{}
 	for _, pod := range p.pods {
 		if owner, created := p.ownerOf(pod), pod.CreationTimestamp.Time; !created.Before(newest[owner]) {
 			newest[owner] = created
 		}
 	}
-	all, carrier := p.setStatuses, p.carrier()
+	all, scaleHolder := p.setStatuses, p.scaleHolder()
 	p.setStatuses = nil
 	for _, s := range all {
 		set := s.set
@@ -95,92 +95,106 @@ func (p *planner) keepReplicaSets() {
 			continue
 		}
 		p.describe(s, newest[set])
-		// Its counters leave pods out, and the garbage collector knows no budget.
+		// Look at the pods and not at the counts, which leave some pods out. The garbage collector would delete
+		// those pods without regard to the budget.
+		_, hasPods := newest[set]
 		r := p.status.Rollout
-		wayBack := set.Name == r.StableRevision || set.Name == r.PreviousRevision
-		if _, hasPods := newest[set]; !hasPods && set != p.latest && !wayBack {
-			failed := findCondition(s.status, v1alpha1.ConditionCanaryFailed)
-			if failed == nil || failed.Status != metav1.ConditionTrue || p.alarm.Due(failed.LastTransitionTime.Add(failedLinger), p.now) {
+		if !hasPods && set != p.latest && set.Name != r.StableRevision && set.Name != r.PreviousRevision {
+			failed := s.failure()
+			lingers := failed != nil && !p.requeue.Due(failed.LastTransitionTime.Add(failedLinger), p.now)
+			if !lingers {
 				p.expired = append(p.expired, set)
 				continue
 			}
 		}
-		// Writing the spec or the record changes the resource version, and queues another pass.
-		written := p.keepSpec(set, carrier) || (p.record != nil && set == p.latest)
-		if !written && !equality.Semantic.DeepEqual(s.status, &set.Status) {
-			p.stamp(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
+		// A write of the spec or the record would make a status write conflict. The status is left to the
+		// reconcile that such a write causes.
+		written := p.syncSpec(set, scaleHolder) || (p.record != nil && set == p.latest)
+		if !written && !equality.Semantic.DeepEqual(s.status, set.Status) {
+			p.setActivity(s, v1alpha1.ConditionLastFullSync, p.now, p.now)
 			p.setStatuses = append(p.setStatuses, s)
 		}
 	}
 }
 
 // describe gives a replica set its role and conditions.
-func (p *planner) describe(s setStatus, newestPod time.Time) {
+func (p *planner) describe(s *setStatus, newestPod time.Time) {
 	isLatest, isActive := s.set == p.latest, s.set.Name == p.status.ActiveReplicaSet
-	onTrial := isLatest && p.canary != nil
-	// mirror copies one of the owner's conditions, if it is about this replica set.
+	inCanary := isLatest && p.canary != nil
+	// mirror copies one of the workload's conditions, if that condition concerns this replica set.
 	mirror := func(kind string, concerned bool, reason string) {
-		if c := meta.FindStatusCondition(p.status.Conditions, kind); concerned && c != nil && c.Status == metav1.ConditionTrue {
-			p.mark(s, kind, true, cmp.Or(reason, c.Reason), c.Message)
-		} else {
-			p.mark(s, kind, false, "", "")
-		}
+		c := cmp.Or(meta.FindStatusCondition(p.status.Conditions, kind), &metav1.Condition{})
+		p.setCondition(s, kind, concerned && c.Status == metav1.ConditionTrue, cmp.Or(reason, c.Reason), c.Message)
 	}
-	// A failure stays on record after the template has moved on.
+	set := func(kind string, isTrue bool) { p.setCondition(s, kind, isTrue, "", "") }
+	// A replica set that is neither keeps this condition, so its failure stays visible after the template changes.
 	if isLatest || isActive {
 		mirror(v1alpha1.ConditionCanaryFailed, isLatest, p.status.Reason)
 	}
-	mirror(v1alpha1.ConditionCanaryPaused, onTrial, p.status.Reason)
-	mirror(v1alpha1.ConditionReconcileError, onTrial || isActive, "")
+	mirror(v1alpha1.ConditionCanaryPaused, inCanary, p.status.Reason)
+	mirror(v1alpha1.ConditionReconcileError, inCanary || isActive, "")
 
-	switch failed := findCondition(s.status, v1alpha1.ConditionCanaryFailed); {
+	switch {
 	case isActive:
 		s.status.Status = v1alpha1.RoleActive
-	case onTrial:
+	case inCanary:
 		s.status.Status = v1alpha1.RoleCanary
-	case failed != nil && failed.Status == metav1.ConditionTrue:
+	case s.failure() != nil:
 		s.status.Status = v1alpha1.RoleCanaryFailed
 	default:
 		s.status.Status = v1alpha1.RoleUnknown
 	}
-	p.mark(s, v1alpha1.ConditionActive, isActive && p.control() == "", "", "")
-	p.mark(s, v1alpha1.ConditionCanary, onTrial, "", "")
-	p.mark(s, v1alpha1.ConditionRollingUpdatePaused, isActive && p.switchedOn(v1alpha1.AnnotationRollingUpdatePaused), "", "")
-	p.mark(s, v1alpha1.ConditionRolloutFrozen, isActive && p.control() == rollout.Frozen, "", "")
-	p.mark(s, v1alpha1.ConditionPodCannotStart, onTrial && builtin.CannotStart(p.status.Reason), p.status.Reason, p.status.Rollout.Reason)
+	set(v1alpha1.ConditionActive, isActive && p.control() == "")
+	set(v1alpha1.ConditionCanary, inCanary)
+	set(v1alpha1.ConditionRollingUpdatePaused, isActive && p.switchedOn(v1alpha1.AnnotationRollingUpdatePaused))
+	set(v1alpha1.ConditionRolloutFrozen, isActive && p.control() == rollout.Frozen)
+	p.setCondition(s, v1alpha1.ConditionPodCannotStart, inCanary && builtin.CannotStart(p.status.Reason),
+		p.status.Reason, p.status.Rollout.Reason)
 	listed := s.unschedulable[:min(len(s.unschedulable), maxListedNodes)]
-	p.mark(s, v1alpha1.ConditionUnschedule, len(listed) > 0, "", "nodes:"+strings.Join(listed, ";"))
+	p.setCondition(s, v1alpha1.ConditionUnschedule, len(listed) > 0, "", "nodes:"+strings.Join(listed, ";"))
 	if isActive {
-		p.mark(s, v1alpha1.ConditionPodsCleanupDone, len(p.litter) == 0, "", "")
+		set(v1alpha1.ConditionPodsCleanupDone, len(p.podsToCleanUp) == 0)
 	}
 
-	if onTrial && p.canary.FirstRestart != nil {
-		p.stamp(s, v1alpha1.ConditionPodRestarting, timeOf(p.canary.FirstRestart), timeOf(p.canary.LastRestart))
+	if inCanary && p.canary.FirstRestart != nil {
+		p.setActivity(s, v1alpha1.ConditionPodRestarting, timeOf(p.canary.FirstRestart), timeOf(p.canary.LastRestart))
 	}
-	p.stamp(s, v1alpha1.ConditionPodCreation, newestPod, newestPod)
-	if p.deleter == s.set.Name {
-		p.stamp(s, v1alpha1.ConditionPodDeletion, p.lastDeletion, p.lastDeletion)
+	p.setActivity(s, v1alpha1.ConditionPodCreation, newestPod, newestPod)
+	if p.deletedFor == s.set.Name {
+		p.setActivity(s, v1alpha1.ConditionPodDeletion, p.lastDeletion, p.lastDeletion)
 	}
 }
 
-func findCondition(s *v1alpha1.ExtendedDaemonSetReplicaSetStatus, kind string) *v1alpha1.ReplicaSetCondition {
-	if i := slices.IndexFunc(s.Conditions, func(c v1alpha1.ReplicaSetCondition) bool { return c.Type == kind }); i >= 0 {
-		return &s.Conditions[i]
+// condition returns the condition of that type, or nil.
+func (s *setStatus) condition(kind string) *v1alpha1.ReplicaSetCondition {
+	for i, c := range s.status.Conditions {
+		if c.Type == kind {
+			return &s.status.Conditions[i]
+		}
 	}
 	return nil
 }
 
-// mark sets a condition, which first appears when it holds.
-func (p *planner) mark(s setStatus, kind string, holds bool, reason, message string) {
-	if !holds {
+// failure returns the condition that says that the replica set's canary has failed, or nil.
+func (s *setStatus) failure() *v1alpha1.ReplicaSetCondition {
+	if c := s.condition(v1alpha1.ConditionCanaryFailed); c != nil && c.Status == metav1.ConditionTrue {
+		return c
+	}
+	return nil
+}
+
+// setCondition sets a condition of a replica set. The condition is left out until it is first true.
+func (p *planner) setCondition(s *setStatus, kind string, isTrue bool, reason, message string) {
+	if !isTrue {
 		reason, message = "", ""
 	}
-	now := metav1.NewTime(p.now.Truncate(time.Second))
+	now := storedTime(p.now)
 	next := v1alpha1.ReplicaSetCondition{
-		Type: kind, Status: status.Bool(holds), LastTransitionTime: now, LastUpdateTime: now, Reason: reason, Message: message,
+		Type: kind, Status: status.Bool(isTrue), Reason: reason, Message: message,
+		LastTransitionTime: now, LastUpdateTime: now,
 	}
-	switch c := findCondition(s.status, kind); {
-	case c == nil && holds:
+	switch c := s.condition(kind); {
+	case c == nil && isTrue:
 		s.status.Conditions = append(s.status.Conditions, next)
 	case c == nil:
 	case c.Status != next.Status:
@@ -190,24 +204,27 @@ func (p *planner) mark(s setStatus, kind string, holds bool, reason, message str
 	}
 }
 
-// stamp sets a condition that holds the first and the latest time of something.
-func (p *planner) stamp(s setStatus, kind string, first, latest time.Time) {
-	at := metav1.NewTime(latest.Truncate(time.Second))
-	switch c := findCondition(s.status, kind); {
-	case latest.IsZero():
+// setActivity sets a condition that records when something first happened and when it last happened.
+func (p *planner) setActivity(s *setStatus, kind string, first, last time.Time) {
+	at := storedTime(last)
+	switch c := s.condition(kind); {
+	case last.IsZero():
 	case c == nil:
 		s.status.Conditions = append(s.status.Conditions, v1alpha1.ReplicaSetCondition{
-			Type: kind, Status: metav1.ConditionTrue, LastTransitionTime: metav1.NewTime(first.Truncate(time.Second)), LastUpdateTime: at,
+			Type: kind, Status: metav1.ConditionTrue, LastTransitionTime: storedTime(first), LastUpdateTime: at,
 		})
 	case c.LastUpdateTime.Before(&at):
 		c.LastUpdateTime = at
 	}
 }
 
+// storedTime truncates a time to the second, as the API server does.
+func storedTime(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
+
 // onlyProgress reports whether the status changes nothing but counts and records of
 // activity.
-func (s setStatus) onlyProgress() bool {
-	gist := func(of *v1alpha1.ExtendedDaemonSetReplicaSetStatus) []string {
+func (s *setStatus) onlyProgress() bool {
+	essentials := func(of v1alpha1.ExtendedDaemonSetReplicaSetStatus) []string {
 		facts := []string{string(of.Status)}
 		for _, c := range of.Conditions {
 			if c.Status == metav1.ConditionTrue && !slices.Contains(activity, c.Type) {
@@ -216,9 +233,11 @@ func (s setStatus) onlyProgress() bool {
 		}
 		return facts
 	}
-	return slices.Equal(gist(&s.set.Status), gist(s.status))
+	return slices.Equal(essentials(s.set.Status), essentials(s.status))
 }
 
+// activity lists the conditions that change all the time during a rollout.
 var activity = []string{
-	v1alpha1.ConditionPodCreation, v1alpha1.ConditionPodDeletion, v1alpha1.ConditionPodsCleanupDone, v1alpha1.ConditionLastFullSync,
+	v1alpha1.ConditionPodCreation, v1alpha1.ConditionPodDeletion, v1alpha1.ConditionPodsCleanupDone,
+	v1alpha1.ConditionLastFullSync,
 }

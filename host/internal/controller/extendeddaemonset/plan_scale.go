@@ -8,56 +8,52 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// keepSpec plans the write that gives a replica set its owner's selector and its scale,
-// and reports whether there is one.
-func (p *planner) keepSpec(set, carrier *replicaSet) bool {
-	want := set.Spec
-	if want.Selector, want.Replicas = p.eds.Spec.Selector, 0; set == carrier {
-		want.Replicas = p.status.Desired
+// syncSpec plans the write that gives a replica set the workload's selector and the right scale. It reports
+// whether such a write is needed.
+func (p *planner) syncSpec(set, scaleHolder *replicaSet) bool {
+	var replicas int32
+	position := len(p.specs)
+	if set == scaleHolder {
+		// The holder is written first. The sum of the scales is then too large for a moment instead of too
+		// small, so no extra eviction is allowed.
+		replicas, position = p.status.Desired, 0
 	}
-	kept := want.Replicas == set.Spec.Replicas && equality.Semantic.DeepEqual(want.Selector, set.Spec.Selector)
-	if kept || !set.usable() {
+	inSync := set.Spec.Replicas == replicas && equality.Semantic.DeepEqual(p.eds.Spec.Selector, set.Spec.Selector)
+	if inSync || !set.usable() {
 		return false
 	}
 	to := set.DeepCopy()
-	to.Spec.Selector, to.Spec.Replicas = want.Selector, want.Replicas
-	// The carrier goes first, as a sum that is too large for a moment allows no eviction.
-	at := len(p.specs)
-	if set == carrier {
-		at = 0
-	}
-	p.specs = slices.Insert(p.specs, at, change{set.ExtendedDaemonSetReplicaSet, to})
+	to.Spec.Selector, to.Spec.Replicas = p.eds.Spec.Selector, replicas
+	p.specs = slices.Insert(p.specs, position, change{set.ExtendedDaemonSetReplicaSet, to})
 	return true
 }
 
-// carrier returns the replica set whose scale is the number of the daemon's nodes, or nil.
+// scaleHolder returns the replica set whose scale is the number of the daemon's nodes, or nil.
 //
-// Kubernetes adds up the scales of the owners of a PodDisruptionBudget's pods. If each had
-// its own share, every batch of a rollout would cost two writes. So one has it all, until
-// its last pod is about to go. It is the first of these that has a pod after this pass:
+// Kubernetes adds up the scales of the owners of a PodDisruptionBudget's pods. If each replica set had its own
+// share, every batch of a rollout would cost two writes. So one replica set holds the whole scale until its last
+// pod is about to be deleted. The holder is the first of these that has a pod after this reconcile:
 //
-//  1. the one that has it now;
-//  2. the target, which also has it if there are no pods;
+//  1. the present holder;
+//  2. the target, which is also the holder if there are no pods;
 //  3. the oldest.
-func (p *planner) carrier() *replicaSet {
+func (p *planner) scaleHolder() *replicaSet {
 	going := make(sets.Set[*corev1.Pod], len(p.deletes))
 	for _, d := range p.deletes {
 		going.Insert(d.pod)
 	}
 	hasPods := sets.Set[*replicaSet]{}
 	for _, pod := range p.pods {
-		if pod.DeletionTimestamp == nil && !going.Has(pod) {
+		if isAlive(pod) && !going.Has(pod) {
 			hasPods.Insert(p.ownerOf(pod))
 		}
 	}
-	for _, o := range p.creates {
-		hasPods.Insert(o.set)
+	for _, n := range p.creates {
+		hasPods.Insert(n.set)
 	}
-	present := slices.DeleteFunc(slices.Clone(p.replicaSets), func(set *replicaSet) bool {
-		return set.Spec.Replicas == 0
-	})
-	for _, set := range slices.Concat(present, []*replicaSet{p.target}, p.replicaSets) {
-		if set != nil && set.usable() && hasPods.Has(set) {
+	holders := slices.DeleteFunc(p.usableSets(), func(set *replicaSet) bool { return set.Spec.Replicas == 0 })
+	for _, set := range p.usableSets(append(holders, p.target)...) {
+		if hasPods.Has(set) {
 			return set
 		}
 	}

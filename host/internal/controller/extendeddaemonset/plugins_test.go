@@ -25,7 +25,9 @@ func (f *fixture) only(purpose abi.Purpose, nodes ...string) {
 			}
 		}
 		if request.Purpose == purpose {
-			names = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool { return !slices.Contains(names, node) })
+			names = slices.DeleteFunc(slices.Clone(nodes), func(node string) bool {
+				return !slices.Contains(names, node)
+			})
 		}
 		return abi.SelectResponse{Names: names}
 	}})

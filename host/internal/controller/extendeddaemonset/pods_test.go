@@ -59,12 +59,14 @@ func TestStuckPodsAreUnavailableBeyondWhatIsTolerated(t *testing.T) {
 		f := settled(t, 10, rolling(fmt.Sprint("maxUnavailable: 2, maxPodSchedulerFailure: ", tolerated)))
 		f.unschedule("n1", 11*time.Minute)
 		f.unschedule("n2", 11*time.Minute)
-		f.pod("n3").DeletionTimestamp, f.pod("n3").DeletionGracePeriodSeconds = new(metav1.NewTime(noon.Add(-time.Minute))), new(int64(30))
+		f.pod("n3").DeletionTimestamp = new(metav1.NewTime(noon.Add(-time.Minute)))
+		f.pod("n3").DeletionGracePeriodSeconds = new(int64(30))
 		f.setImage("v2")
 		f.reconcileUntilIdle()
 		f.expectWrites(want)
 		f.equal("the unresponsive nodes", f.eds.Status.IgnoredUnresponsiveNodes, 3)
-		f.equal("the refused nodes", findCondition(&f.latest().Status, v1alpha1.ConditionUnschedule).Message, "nodes:n1;n2")
+		f.equal("the refused nodes", findCondition(&f.latest().Status, v1alpha1.ConditionUnschedule).Message,
+			"nodes:n1;n2")
 	}
 }
 
@@ -126,9 +128,12 @@ func TestWhichNodesGetAndKeepAPod(t *testing.T) {
 		change func(*fixture)
 		want   string
 	}{
-		"a NoExecute taint evicts":        {func(f *fixture) { f.taint("n1", corev1.TaintEffectNoExecute) }, "- v1"},
-		"a NoSchedule taint does not":     {func(f *fixture) { f.taint("n1", corev1.TaintEffectNoSchedule) }, "v1 v1"},
-		"but it keeps a new pod away":     {func(f *fixture) { f.taint("n1", corev1.TaintEffectNoSchedule); f.removePods("n1") }, "- v1"},
+		"a NoExecute taint evicts":    {func(f *fixture) { f.taint("n1", corev1.TaintEffectNoExecute) }, "- v1"},
+		"a NoSchedule taint does not": {func(f *fixture) { f.taint("n1", corev1.TaintEffectNoSchedule) }, "v1 v1"},
+		"but it keeps a new pod away": {func(f *fixture) {
+			f.taint("n1", corev1.TaintEffectNoSchedule)
+			f.removePods("n1")
+		}, "- v1"},
 		"a node that is down keeps its":   {func(f *fixture) { f.setReady("n1", false); f.setImage("v2") }, "v1 v2"},
 		"an edit of the selector applies": {func(f *fixture) { f.edit("selector: {matchLabels: {name: n2}}") }, "- v1"},
 		"the template's own constraints": {func(f *fixture) {
@@ -136,11 +141,17 @@ func TestWhichNodesGetAndKeepAPod(t *testing.T) {
 		}, "v1 -"},
 		"a node under pressure gets one": {func(f *fixture) {
 			f.removePods("n1")
-			for _, key := range []string{corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable, corev1.TaintNodeUnschedulable} {
-				f.node("n1").Spec.Taints = append(f.node("n1").Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
+			for _, key := range []string{
+				corev1.TaintNodePIDPressure, corev1.TaintNodeNetworkUnavailable, corev1.TaintNodeUnschedulable,
+			} {
+				f.node("n1").Spec.Taints = append(f.node("n1").Spec.Taints, corev1.Taint{
+					Key: key, Effect: corev1.TaintEffectNoSchedule,
+				})
 			}
 		}, "v1 v1"},
-		"a pod in phase Unknown is absent": {func(f *fixture) { f.pod("n1").Status.Phase = corev1.PodUnknown }, "v1+v1 v1"},
+		"a pod in phase Unknown is absent": {func(f *fixture) {
+			f.pod("n1").Status.Phase = corev1.PodUnknown
+		}, "v1+v1 v1"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -194,7 +205,8 @@ func TestASelectorThatHoldsThePodsLabelsIsPointedOut(t *testing.T) {
 	f.node("n1").Labels["app"] = "agent"
 	f.expect("v1 - - - -", running)
 	f.equal("the events", f.events, "[NoNodeMatches]")
-	f.equal("the condition is False", meta.IsStatusConditionFalse(f.eds.Status.Conditions, v1alpha1.ConditionNoEligibleNodes), true)
+	f.equal("the condition is False",
+		meta.IsStatusConditionFalse(f.eds.Status.Conditions, v1alpha1.ConditionNoEligibleNodes), true)
 }
 
 func TestASpecThatCannotBeActedOnStallsWithItsCause(t *testing.T) {
@@ -282,25 +294,32 @@ spec:
 }
 
 func TestWhatAPodAndThePodTemplateCarry(t *testing.T) {
-	f := newFixture(t, 1, `template: {metadata: {labels: {app: agent}}, spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
-  {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}, {matchExpressions: [{key: name, operator: Exists}]}]}}}}}`)
+	f := newFixture(t, 1, `template: {metadata: {labels: {app: agent}}, spec: {affinity: {nodeAffinity: {
+  requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [
+    {matchExpressions: [{key: a, operator: Exists}]}, {matchExpressions: [{key: name, operator: Exists}]}]}}}}}`)
 	f.eds.Labels = map[string]string{"team": "infra"}
 	f.reconcileUntilIdle()
 	pod, set := f.pod("n1"), f.latest()
 	f.equal("the pod's name", strings.HasPrefix(pod.Name, set.Name+"-") && strings.HasPrefix(set.Name, "agent-"), true)
 	f.equal("the pod's labels", pod.Labels, map[string]string{
-		"app": "agent", v1alpha1.LabelManaged: "true", v1alpha1.LabelExtendedDaemonSet: "agent", v1alpha1.LabelReplicaSet: set.Name,
+		"app": "agent", v1alpha1.LabelManaged: "true", v1alpha1.LabelExtendedDaemonSet: "agent",
+		v1alpha1.LabelReplicaSet: set.Name,
 	})
-	f.equal("the pod's annotations", pod.Annotations, map[string]string{keyDaemonPod: "true", v1alpha1.AnnotationTemplateHash: set.Spec.TemplateGeneration})
+	f.equal("the pod's annotations", pod.Annotations, map[string]string{
+		keyDaemonPod: "true", v1alpha1.AnnotationTemplateHash: set.Spec.TemplateGeneration,
+	})
 	f.equal("the tolerations", len(pod.Spec.Tolerations), 7)
-	for _, term := range pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+	required := pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	for _, term := range required.NodeSelectorTerms {
 		f.equal("the pin", term.MatchFields[0].Values, "[n1]")
 	}
 	f.equal("the replica set's team", set.Labels["team"], "infra")
 
 	f.setImage("v2")
 	f.settle()
-	f.equal("the PodTemplate's labels", f.podTemplate.Labels, map[string]string{"team": "infra", keyDaemonPod: "true", v1alpha1.LabelManaged: "true"})
+	f.equal("the PodTemplate's labels", f.podTemplate.Labels, map[string]string{
+		"team": "infra", keyDaemonPod: "true", v1alpha1.LabelManaged: "true",
+	})
 	f.equal("the PodTemplate's image", f.podTemplate.Template.Spec.Containers[0].Image, "v2")
 }
 

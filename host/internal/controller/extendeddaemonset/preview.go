@@ -18,9 +18,9 @@ import (
 	"tack.dev/tack/host/internal/podtemplate"
 )
 
-// Preview returns the running pods that an ExtendedDaemonSet would replace or delete if it adopted
-// them, whoever owns them now. It and its settings need not exist, but must have their defaults, as
-// a dry run returns them. Preview only reads and makes dry runs. It fails if the spec is invalid.
+// Preview returns the running pods that an ExtendedDaemonSet would replace or delete if it adopted them,
+// whoever owns them now. The ExtendedDaemonSet and its settings need not exist, but must have their defaults,
+// as a dry run returns them. Preview only reads and makes dry runs. It fails if the spec is invalid.
 func Preview(
 	ctx context.Context, c client.Client, eds *v1alpha1.ExtendedDaemonSet,
 	settings []*v1alpha1.ExtendedDaemonsetSetting,
@@ -39,24 +39,24 @@ func Preview(
 		if !pods.IsActive(pod) {
 			continue
 		}
-		v, err := comparer.verdictOn(ctx, pod)
+		id, err := comparer.identify(ctx, pod)
 		if err != nil {
 			return nil, err
 		}
 		originals[pod.Name] = pod
-		s.pods = append(s.pods, v.adopted(pod, s.match))
+		s.pods = append(s.pods, id.adopted(pod, s.specSet))
 	}
 
-	p := &planner{snapshot: s, actions: &actions{}, tailors: map[*replicaSet]*tailor{}}
+	p := &planner{snapshot: s, actions: &actions{}}
 	var restarts []adoption.Restart
 	for name, on := range daemon.ByNode(s.pods) {
 		for _, pod := range on {
 			restart := adoption.Restart{Pod: pod.Name, Reason: p.whyDeleted(pod, name, on)}
 			if node := s.node(name); restart.Reason == "" {
-				if s.match.made(pod) && p.suits(s.match, node, pod) {
+				if s.specSet.isUpToDate(pod, node) {
 					continue
 				}
-				found, err := comparer.compareWith(ctx, s.match, originals[pod.Name])
+				found, err := comparer.compareWith(ctx, s.specSet, originals[pod.Name])
 				if err != nil {
 					return nil, err
 				}
@@ -70,7 +70,8 @@ func Preview(
 	return restarts, nil
 }
 
-// previewSnapshot returns a snapshot that has no pods yet, and a match even if that does not exist.
+// previewSnapshot returns a snapshot that has no pods yet. It has a specSet even if that replica set does not
+// exist.
 func previewSnapshot(
 	ctx context.Context, c client.Client, eds *v1alpha1.ExtendedDaemonSet,
 	settings []*v1alpha1.ExtendedDaemonsetSetting,
@@ -81,12 +82,13 @@ func previewSnapshot(
 	}
 	var own []*setting
 	for _, s := range settings {
-		if s.Spec.Reference.Name == eds.Name && s.DeletionTimestamp == nil {
+		if s.Spec.Reference.Name == eds.Name {
 			own = append(own, &setting{ExtendedDaemonsetSetting: s})
 		}
 	}
 	eds.UID = cmp.Or(eds.UID, "dry-run")
-	s := newSnapshot(eds, nil, newSite(all, own), time.Now())
+	s := newSnapshot(all, own)
+	s.setWorkload(eds, nil, time.Now())
 	if s.invalid != nil {
 		return nil, s.invalid
 	}
@@ -99,27 +101,27 @@ func previewSnapshot(
 	}
 	for _, object := range claimable {
 		if s.labelled(object) {
-			s.replicaSets = append(s.replicaSets, newReplicaSet(object, eds.Spec.Selector))
+			s.replicaSets = append(s.replicaSets, s.newReplicaSet(object))
 		}
 	}
 	if err := s.compare(podtemplate.NewComparer(c).For(ctx, client.ObjectKeyFromObject(eds))); err != nil {
 		return nil, err
 	}
-	if s.match == nil {
-		s.match = s.draft()
-		s.match.UID = eds.UID
-		s.replicaSets = append(s.replicaSets, s.match)
+	if s.specSet == nil {
+		s.specSet = s.renderReplicaSet()
+		s.specSet.UID = eds.UID
+		s.replicaSets = append(s.replicaSets, s.specSet)
 	}
 	return s, nil
 }
 
-// whyDeleted says why one of a node's pods would be deleted with no successor, if it would.
+// whyDeleted says why one of a node's pods would be deleted without a replacement, or returns "".
 func (p *planner) whyDeleted(pod *corev1.Pod, nodeName string, on []*corev1.Pod) string {
 	node := p.node(nodeName)
 	switch {
 	case node == nil:
 		return "its node does not exist, so it would be deleted"
-	case p.match.fit(node) == daemon.Excluded:
+	case p.specSet.fit(node) == daemon.Excluded:
 		return "node " + nodeName + " is not eligible, so it would be deleted"
 	}
 	kept := p.member(node, on, false).Pods
@@ -134,7 +136,7 @@ func (s *snapshot) heldBy(node *corev1.Node) string {
 	switch {
 	case s.control() != "":
 		return "the pause"
-	case s.match.fit(node) == daemon.Closed:
+	case s.specSet.fit(node) == daemon.Closed:
 		return "its node's taint"
 	}
 	return ""

@@ -23,7 +23,9 @@ func (f *fixture) checkedReconcile(budget int) {
 	served, held := map[string]bool{}, map[string]bool{}
 	for _, node := range f.nodes {
 		served[node.Name] = slices.ContainsFunc(f.podsOn(node.Name), serves)
-		held[node.Name] = slices.ContainsFunc(f.podsOn(node.Name), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodFailed })
+		held[node.Name] = slices.ContainsFunc(f.podsOn(node.Name), func(pod *corev1.Pod) bool {
+			return pod.Status.Phase != corev1.PodFailed
+		})
 	}
 	f.log = nil
 	f.reconcile()
@@ -35,7 +37,8 @@ func (f *fixture) checkedReconcile(budget int) {
 	}
 	down, taken := 0, 0
 	for _, node := range f.nodes {
-		if nodes.IsReady(node) && !slices.Contains(trying, node.Name) && !slices.ContainsFunc(f.podsOn(node.Name), serves) {
+		if nodes.IsReady(node) && !slices.Contains(trying, node.Name) &&
+			!slices.ContainsFunc(f.podsOn(node.Name), serves) {
 			down++
 			if served[node.Name] {
 				taken++
@@ -55,7 +58,9 @@ func (f *fixture) checkedReconcile(budget int) {
 		}
 		held[node] = true
 		stable := f.set(status.Rollout.StableRevision).Spec.Template.Spec.Containers[0].Image
-		if image != stable && (status.State == failed || status.State == paused || (status.Canary != nil && !slices.Contains(trying, node))) {
+		if image != stable &&
+			(status.State == failed || status.State == paused ||
+				(status.Canary != nil && !slices.Contains(trying, node))) {
 			f.T.Fatalf("%s in state %s with canary nodes %v", entry, status.State, trying)
 		}
 	}
@@ -97,7 +102,8 @@ func TestWhateverHappensTheBudgetHoldsAndTheDaemonConverges(t *testing.T) {
 			func() { withPod(func(node string) { f.pod(node).Status.Phase = corev1.PodFailed }) },
 			func() { f.node(anyNode()).Annotations[resourcesOn] = `{"requests":{"cpu":"1"}}` },
 			func() {
-				f.request(rapid.SampledFrom([]v1alpha1.RolloutVerb{"pause", "resume", "promote", "abort", "retry"}).Draw(t, "verb"))
+				f.request(rapid.SampledFrom([]v1alpha1.RolloutVerb{"pause", "resume", "promote", "abort",
+					"retry"}).Draw(t, "verb"))
 			},
 			func() { f.rule(abi.VerdictProceed, new(rapid.IntRange(0, 4).Draw(t, "target"))) },
 			func() { f.Plugins.Set("p", &strategytest.Plugin{Select: strategytest.First}) },
@@ -119,6 +125,7 @@ func TestWhateverHappensTheBudgetHoldsAndTheDaemonConverges(t *testing.T) {
 		f.wait(time.Hour)
 		f.expect(strings.TrimSpace(strings.Repeat("last ", len(f.nodes))), running)
 		f.expectCondition(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable, "")
-		f.equal("the replica sets, and whether the requeue is off", fmt.Sprint(len(f.sets), f.requeueTime().IsZero()), "1 true")
+		f.equal("the replica sets, and whether the requeue is off", fmt.Sprint(len(f.sets), f.requeueTime().IsZero()),
+			"1 true")
 	})
 }

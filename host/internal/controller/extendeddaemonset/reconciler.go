@@ -48,7 +48,9 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, err
 	}
 	setting := stored.New(v1alpha1.KindExtendedDaemonsetSetting)
-	err := env.Indexer.IndexField(context.Background(), setting, byReference, func(o client.Object) []string { return []string{referenceOf(o)} })
+	err := env.Indexer.IndexField(context.Background(), setting, byReference, func(o client.Object) []string {
+		return []string{referenceOf(o)}
+	})
 	if err != nil {
 		return nil, fmt.Errorf("index settings by reference: %w", err)
 	}
@@ -63,8 +65,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	)
 }
 
-// claimant names the ExtendedDaemonSet that has a pod or replica set, or that
-// could adopt it.
+// claimant names the ExtendedDaemonSet that owns a pod or replica set, or that could adopt the object.
 func claimant(ctx context.Context, object client.Object) []reconcile.Request {
 	if owner := controller.EnqueueOwner(ownKind)(ctx, object); owner != nil {
 		return owner
@@ -75,13 +76,13 @@ func claimant(ctx context.Context, object client.Object) []reconcile.Request {
 	return nil
 }
 
-// referent is the Keys of settings.
+// referent names the ExtendedDaemonSet that a setting refers to.
 func referent(_ context.Context, setting client.Object) []reconcile.Request {
 	return controller.RequestInNamespace(setting, referenceOf(setting))
 }
 
-// referenceOf is empty for a setting that names nothing or cannot be read. The
-// pass for the empty name tells it so.
+// referenceOf returns the name that a setting refers to. That is empty if the setting names nothing or cannot
+// be read, and the reconcile of the empty name then reports the mistake in the setting's status.
 func referenceOf(object client.Object) string {
 	if u, ok := object.(*unstructured.Unstructured); ok {
 		return decodeSetting(u).Spec.Reference.Name
@@ -89,40 +90,43 @@ func referenceOf(object client.Object) string {
 	return ""
 }
 
-// Reconcile makes one pass over a name: its settings, and its ExtendedDaemonSet
-// if there is one.
+// Reconcile reconciles a name: first the settings that refer to the name, and then the ExtendedDaemonSet if
+// it exists.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key, cached := request.NamespacedName, stored.New(ownKind.Kind)
 	alive, err := r.Load(ctx, key, cached)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	// From here on, a change to a node queues another pass.
+	// From here on, a change to a node queues another reconcile.
 	memory := r.memories.Of(key, cached.GetUID())
-	site, err := r.observeSite(ctx, key)
+	s, err := r.observeSettings(ctx, key)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	settingsErr := r.storeVerdicts(ctx, site.settings)
+	settingsErr := r.storeSettingStatuses(ctx, s.settings)
 	if !alive {
 		r.Forget(key)
-		// Settings go on following the nodes, which takes a memory.
-		if len(site.settings) == 0 {
+		// A setting's status depends on the nodes, and only a name with a memory is queued when a node changes.
+		if len(s.settings) == 0 {
 			r.memories.Forget(key)
 		}
 		return r.Result(alarm.Alarm{}, settingsErr)
 	}
 
 	return controller.Steps[*snapshot, *actions]{
-		Observe: func() (*snapshot, time.Duration, error) { return r.observe(ctx, cached, site, memory) },
-		Plan:    plan,
+		Observe: func() (*snapshot, time.Duration, error) {
+			wait, err := r.observe(ctx, cached, s, memory)
+			return s, wait, err
+		},
+		Plan: plan,
 		Check: func(s *snapshot, a *actions) controller.CacheCheck {
 			inherited := s.eds.Status.Rollout != nil
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
 		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
 			err := r.apply(ctx, s, a, memory)
-			return a.alarm, errors.Join(err, settingsErr)
+			return a.requeue, errors.Join(err, settingsErr)
 		},
 		KeepsDeadlines: true,
 	}.Run(ctx, r.Base, cached)

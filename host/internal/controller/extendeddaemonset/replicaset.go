@@ -23,30 +23,39 @@ const keyDaemonPod = "cluster-autoscaler.kubernetes.io/daemonset-pod"
 // replicaSet is one revision.
 type replicaSet struct {
 	*v1alpha1.ExtendedDaemonSetReplicaSet
-	// placement is under the owner's present selector. It is nil if the template
-	// cannot be read.
+	// placement combines the template with the workload's present selector. It is nil if the template cannot be
+	// read.
 	placement *daemon.Placement
+	*overrideResolver
 }
 
-func newReplicaSet(object *v1alpha1.ExtendedDaemonSetReplicaSet, selector *metav1.LabelSelector) *replicaSet {
-	set := &replicaSet{ExtendedDaemonSetReplicaSet: object}
-	if spec := &object.Spec.Template.Spec; len(spec.Containers) > 0 {
-		set.placement, _ = newPlacement(spec, selector)
+func (s *snapshot) newReplicaSet(object *v1alpha1.ExtendedDaemonSetReplicaSet) *replicaSet {
+	spec := &object.Spec.Template.Spec
+	set := &replicaSet{object, nil, s.newOverrideResolver(spec.Containers)}
+	if len(spec.Containers) > 0 {
+		set.placement, _ = newPlacement(*spec, s.eds.Spec.Selector)
 	}
 	return set
 }
 
-// usable reports whether pods can be made from it.
+// usable reports whether pods can be created from the replica set.
 func (r *replicaSet) usable() bool { return r.placement != nil && r.DeletionTimestamp == nil }
 
-// made reports whether a pod has its template. Both hashes are stored ones, so it
-// does not matter how this build of Tack would encode that template.
-func (r *replicaSet) made(pod *corev1.Pod) bool {
+// isTemplateOf reports whether a pod belongs to the replica set and runs its template. Both hashes are stored, so
+// it does not matter how this build of Tack would encode the template.
+func (r *replicaSet) isTemplateOf(pod *corev1.Pod) bool {
 	template, _ := hashesOf(pod)
 	return controllerOf(pod) == r.UID && template == r.Spec.TemplateGeneration
 }
 
-// fit is Excluded everywhere for a replica set that is missing.
+// isUpToDate reports whether a pod runs the replica set's template, with the resources that its node calls for.
+// The replica set may be nil.
+func (r *replicaSet) isUpToDate(pod *corev1.Pod, node *corev1.Node) bool {
+	return r != nil && r.isTemplateOf(pod) && r.suits(pod, node)
+}
+
+// fit says whether a node can get or keep a pod of the replica set. A replica set that is nil or cannot be
+// read is excluded from every node.
 func (r *replicaSet) fit(node *corev1.Node) daemon.Fit {
 	if r == nil || r.placement == nil {
 		return daemon.Excluded
@@ -54,44 +63,41 @@ func (r *replicaSet) fit(node *corev1.Node) daemon.Fit {
 	return r.placement.Fit(node)
 }
 
-func newPlacement(template *corev1.PodSpec, selector *metav1.LabelSelector) (*daemon.Placement, error) {
-	spec := *template
-	spec.Tolerations = tolerations(template)
+func newPlacement(spec corev1.PodSpec, selector *metav1.LabelSelector) (*daemon.Placement, error) {
+	spec.Tolerations = tolerations(&spec)
 	return daemon.NewPlacement(&spec, selector)
 }
 
-// tolerations are a DaemonSet's, as if it used the host's network.
+// tolerations returns the tolerations that a native DaemonSet would give a pod on the host's network.
 func tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	return daemon.Tolerate(daemon.Tolerations(spec), corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule)
 }
 
-// hashOf names a template. Nothing relies on another build coming to the same hash.
-func hashOf(template *corev1.PodTemplateSpec) string {
-	data, _ := json.Marshal(podtemplate.Essence(template)) // It was decoded from JSON.
-	digest := sha256.Sum256(data)
-	return fmt.Sprintf("%x", digest[:16])
-}
-
-// draft returns a new replica set for the spec.
-func (s *snapshot) draft() *replicaSet {
+// renderReplicaSet returns a new replica set for the spec's template.
+func (s *snapshot) renderReplicaSet() *replicaSet {
 	eds := s.eds
-	object := &v1alpha1.ExtendedDaemonSetReplicaSet{Spec: v1alpha1.ExtendedDaemonSetReplicaSetSpec{
-		Selector: eds.Spec.Selector, Template: *podtemplate.Essence(&eds.Spec.Template),
-		TemplateGeneration: hashOf(&eds.Spec.Template),
-	}}
-	object.ObjectMeta = s.dependentMeta(object.Spec.TemplateGeneration, labels.Set{v1alpha1.LabelExtendedDaemonSet: eds.Name})
-	// The name is a label value too. A pass that is repeated comes to the same one,
-	// and a template that returns later does not, so canary-valid cannot outlive
-	// what it vouched for.
+	template := podtemplate.Essence(&eds.Spec.Template)
+	// Nothing relies on another build of Tack computing the same hash.
+	data, _ := json.Marshal(template) // The template was decoded from JSON.
+	hash := fmt.Sprintf("%.16x", sha256.Sum256(data))
+	object := &v1alpha1.ExtendedDaemonSetReplicaSet{
+		ObjectMeta: s.dependentMeta(hash, labels.Set{v1alpha1.LabelExtendedDaemonSet: eds.Name}),
+		Spec: v1alpha1.ExtendedDaemonSetReplicaSetSpec{
+			Selector: eds.Spec.Selector, Template: *template, TemplateGeneration: hash,
+		},
+	}
+	// The name must fit in a label value. It depends on the generation, so a repeated reconcile finds the same
+	// name, but a template that returns later gets a new name. An old canary-valid annotation therefore cannot
+	// promote a later canary.
 	prefix := strings.TrimRight(eds.Name[:min(len(eds.Name), 52)], "-.")
-	for attempt := 0; object.Name == "" || slices.Contains(s.taken, object.Name); attempt++ {
+	for attempt := 0; object.Name == "" || slices.Contains(s.takenNames, object.Name); attempt++ {
 		digest := sha256.Sum256(fmt.Appendf(nil, "%s/%d/%d", eds.UID, eds.Generation, attempt))
 		object.Name = fmt.Sprintf("%s-%x", prefix, digest[:4])
 	}
-	return newReplicaSet(object, eds.Spec.Selector)
+	return s.newReplicaSet(object)
 }
 
-// dependentMeta is the metadata of a replica set or PodTemplate, but for its name.
+// dependentMeta returns the metadata of a replica set or PodTemplate, without a name.
 func (s *snapshot) dependentMeta(hash string, more labels.Set) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{
 		Namespace:   s.eds.Namespace,

@@ -10,14 +10,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/stored"
 )
 
-// checkResources finds the common mistakes. A dry run finds the rest.
+// checkResources finds the common mistakes in a container's resources. A dry run finds the rest.
 func checkResources(r *corev1.ResourceRequirements) error {
 	for _, list := range []corev1.ResourceList{r.Requests, r.Limits} {
 		for _, name := range slices.Sorted(maps.Keys(list)) {
@@ -33,82 +31,98 @@ func checkResources(r *corev1.ResourceRequirements) error {
 	return nil
 }
 
-// variant is how the pods of some nodes differ from their template.
+// variant is how the pods of some nodes differ from their template, because of a setting or a node annotation.
+// The zero value is the template itself.
 type variant struct {
+	// setting is the setting that selects the nodes, or nil.
 	setting *setting
-	// resources has the containers that differ, and hash is empty if none does.
+	// resources has the containers whose resources differ. hash identifies them, and is empty if none differs.
 	resources map[string]corev1.ResourceRequirements
 	hash      string
-	// fault is an annotation of the node that had to be ignored.
-	fault error
+	// invalid is why an annotation of the node had to be ignored, or nil.
+	invalid error
 }
 
-// keyIn names the pods of a replica set that have this variant.
-func (v *variant) keyIn(set *replicaSet) string {
+// keyIn returns a key for the pods of a replica set that have this variant.
+func (v variant) keyIn(set *replicaSet) string {
 	if v.hash == "" {
 		return set.Name
 	}
 	return set.Name + "/" + v.hash
 }
 
-// tailor finds the variants of one template.
-type tailor struct {
+// overrideResolver finds the variant of one template that each node calls for.
+type overrideResolver struct {
 	containers []corev1.Container
-	// keys are the node annotations of the containers.
+	// keys has, for each container, the key of the node annotation that overrides its resources.
 	keys     []string
 	settings []*setting
-	// common has the variants of nodes without such annotations.
-	common map[*setting]*variant
+	// shared caches, by setting, the variants of the nodes that have no such annotation.
+	shared map[*setting]*variant
 }
 
-func (s *snapshot) newTailor(set *replicaSet) *tailor {
-	t := &tailor{containers: set.Spec.Template.Spec.Containers, settings: s.settings, common: map[*setting]*variant{}}
-	for _, c := range t.containers {
-		t.keys = append(t.keys, v1alpha1.AnnotationNodeResourcesPrefix+s.eds.Namespace+"."+s.eds.Name+"."+c.Name)
+func (s *snapshot) newOverrideResolver(containers []corev1.Container) *overrideResolver {
+	r := &overrideResolver{containers: containers, settings: s.settings, shared: map[*setting]*variant{}}
+	for _, c := range containers {
+		r.keys = append(r.keys, v1alpha1.AnnotationNodeResourcesPrefix+s.eds.Namespace+"."+s.eds.Name+"."+c.Name)
 	}
-	return t
+	return r
 }
 
-func (t *tailor) variant(node *corev1.Node) *variant {
+// variantFor returns the variant that a node calls for. The node may be nil.
+func (r *overrideResolver) variantFor(node *corev1.Node) variant {
+	if node == nil {
+		return variant{}
+	}
 	var applied *setting
-	for _, s := range t.settings {
-		if s.fault == nil && s.selector.Matches(labels.Set(node.Labels)) {
+	for _, s := range r.settings {
+		if s.invalid == nil && matches(s.selector, node) {
 			applied = s
 			break
 		}
 	}
-	if slices.ContainsFunc(t.keys, func(key string) bool { return node.Annotations[key] != "" }) {
-		return t.cut(applied, node)
+	if slices.ContainsFunc(r.keys, func(key string) bool { return node.Annotations[key] != "" }) {
+		return *r.resolve(applied, node)
 	}
-	if t.common[applied] == nil {
-		t.common[applied] = t.cut(applied, node)
+	if r.shared[applied] == nil {
+		r.shared[applied] = r.resolve(applied, node)
 	}
-	return t.common[applied]
+	return *r.shared[applied]
 }
 
-// cut gives each container the resources in the node's annotation, else those in
-// the setting, else its own.
-func (t *tailor) cut(applied *setting, node *corev1.Node) *variant {
+// resolve gives each container the resources from the first of these that has them: the node's annotation, the
+// setting, and the template. The setting may be nil.
+func (r *overrideResolver) resolve(applied *setting, node *corev1.Node) *variant {
 	v := &variant{setting: applied, resources: map[string]corev1.ResourceRequirements{}}
 	digest := sha256.New()
-	for i := range t.containers {
-		name, resources := t.containers[i].Name, t.containers[i].Resources
+	for i, container := range r.containers {
+		resources := container.Resources
 		if applied != nil {
-			if at := slices.IndexFunc(applied.Spec.Containers, func(c v1alpha1.SettingContainer) bool { return c.Name == name }); at >= 0 {
-				resources = applied.Spec.Containers[at].Resources
+			// If a setting names a container twice, the first entry wins.
+			for _, c := range slices.Backward(applied.Spec.Containers) {
+				if c.Name == container.Name {
+					resources = c.Resources
+				}
 			}
 		}
-		if value := node.Annotations[t.keys[i]]; value != "" {
-			if own, err := parseResources(value); err != nil {
-				v.fault = fmt.Errorf("annotation %s of node %s is ignored: %w", t.keys[i], node.Name, err)
+		if value := node.Annotations[r.keys[i]]; value != "" {
+			if parsed, err := parseResources(value); err != nil {
+				v.invalid = fmt.Errorf("annotation %s of node %s is ignored: %w", r.keys[i], node.Name, err)
 			} else {
-				resources = own
+				resources = parsed
 			}
 		}
-		if !equality.Semantic.DeepEqual(resources, t.containers[i].Resources) {
-			v.resources[name] = resources
-			fmt.Fprintf(digest, "%s requests%s limits%s claims%s\n", name, spell(resources.Requests), spell(resources.Limits), spellClaims(resources.Claims))
+		if equality.Semantic.DeepEqual(resources, container.Resources) {
+			continue
 		}
+		v.resources[container.Name] = resources
+		// Pods carry the hash of this text, which makes the text a stored format.
+		fmt.Fprintf(digest, "%s requests%s limits%s claims",
+			container.Name, formatQuantities(resources.Requests), formatQuantities(resources.Limits))
+		for _, claim := range resources.Claims {
+			fmt.Fprintf(digest, " %s/%s", claim.Name, claim.Request)
+		}
+		fmt.Fprintln(digest)
 	}
 	if len(v.resources) > 0 {
 		v.hash = fmt.Sprintf("%x", digest.Sum(nil)[:16])
@@ -129,39 +143,20 @@ func parseResources(value string) (corev1.ResourceRequirements, error) {
 	return resources, checkResources(&resources)
 }
 
-// spell writes quantities by value, so that 1Gi and 1024Mi restart nothing. Pods
-// carry a digest of it, which makes it a stored format.
-func spell(list corev1.ResourceList) string {
-	var b strings.Builder
+// formatQuantities writes quantities by value, so that a change from 1Gi to 1024Mi restarts nothing.
+func formatQuantities(list corev1.ResourceList) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(list)) {
 		quantity := list[name]
-		fmt.Fprintf(&b, " %s=%d", name, quantity.MilliValue())
+		text += fmt.Sprintf(" %s=%d", name, quantity.MilliValue())
 	}
-	return b.String()
+	return text
 }
 
-func spellClaims(claims []corev1.ResourceClaim) string {
-	var b strings.Builder
-	for _, claim := range claims {
-		fmt.Fprintf(&b, " %s/%s", claim.Name, claim.Request)
-	}
-	return b.String()
-}
-
-// suits reports whether a pod need not be replaced for its resources. It goes by
-// what the pod was made with, as admission may have changed them since. A mistake
-// in an annotation restarts nothing, and nor does a setting that has yet to arrive.
-func (v *variant) suits(pod *corev1.Pod) bool {
+// suits reports whether a pod has the resources that its node calls for. It compares the hash of the resources that
+// the pod was created with, because admission may have changed the resources themselves. It is also true if the
+// node's annotation is invalid or the pod's setting has yet to arrive, so that neither restarts a pod.
+func (r *overrideResolver) suits(pod *corev1.Pod, node *corev1.Node) bool {
+	v := r.variantFor(node)
 	_, resources := hashesOf(pod)
-	return v.fault != nil || resources == v.hash || resources == hashPending
-}
-
-// putOn records the variant on a pod.
-func (v *variant) putOn(pod *corev1.Pod) {
-	if delete(pod.Annotations, v1alpha1.AnnotationNodeHash); v.hash != "" {
-		pod.Annotations[v1alpha1.AnnotationNodeHash] = v.hash
-	}
-	if v.setting != nil && len(v.setting.Name) <= validation.LabelValueMaxLength {
-		pod.Labels[v1alpha1.LabelSettingName], pod.Labels[v1alpha1.LabelSettingNamespace] = v.setting.Name, v.setting.Namespace
-	}
+	return v.invalid != nil || resources == v.hash || resources == hashPending
 }

@@ -33,7 +33,8 @@ func TestASettingThatSharesANodeWithANewerOneAppliesNowhere(t *testing.T) {
 	f.expectCPUs("0 2")
 	f.equal("the pod's setting", f.pod("n2").Labels[v1alpha1.LabelSettingName], "b")
 	f.equal("the newer", newer.Status, "{valid  }")
-	f.equal("the older", older.Status, "{error the newer setting b also selects node n2; make their nodeSelectors disjoint }")
+	f.equal("the older", older.Status,
+		"{error the newer setting b also selects node n2; make their nodeSelectors disjoint }")
 
 	newer.CreationTimestamp, older.Name = older.CreationTimestamp, "c"
 	f.expectCPUs("1 1")

@@ -26,46 +26,54 @@ const maxErrorBytes = 1 << 10
 type setting struct {
 	*v1alpha1.ExtendedDaemonsetSetting
 	selector labels.Selector
-	// fault keeps it from applying to any node.
-	fault error
+	// invalid is why the setting applies to no node, or nil.
+	invalid error
 }
 
 func decodeSetting(u *unstructured.Unstructured) *setting {
 	s := &setting{ExtendedDaemonsetSetting: &v1alpha1.ExtendedDaemonsetSetting{}}
-	s.fault = stored.Decode(u, s.ExtendedDaemonsetSetting)
+	s.invalid = stored.Decode(u, s.ExtendedDaemonsetSetting)
 	return s
 }
 
-// newSite judges the settings of one name. Both lists become the site's, and the
-// nodes must be sorted.
-func newSite(nodes []*corev1.Node, settings []*setting) site {
+// validateSettings returns the settings that are not being deleted, newest first. It marks a setting as invalid
+// if the setting has a mistake, or selects a node that a newer setting selects too.
+func validateSettings(settings []*setting, nodes []*corev1.Node) []*setting {
+	settings = slices.DeleteFunc(settings, func(s *setting) bool { return s.DeletionTimestamp != nil })
 	slices.SortFunc(settings, func(a, b *setting) int { return ownership.OldestFirst(b, a) })
-	var sound []*setting
+	var wellFormed []*setting
 	for _, s := range settings {
-		if s.fault = cmp.Or(s.fault, s.check()); s.fault == nil {
-			sound = append(sound, s)
+		s.invalid = cmp.Or(s.invalid, s.check())
+		if s.invalid == nil {
+			wellFormed = append(wellFormed, s)
 		}
 	}
 	for _, node := range nodes {
 		var newest *setting
-		for _, s := range sound {
+		for _, s := range wellFormed {
 			switch {
-			case !s.selector.Matches(labels.Set(node.Labels)):
+			case !matches(s.selector, node):
 			case newest == nil:
 				newest = s
-			case s.fault == nil:
-				s.fault = fmt.Errorf("the newer setting %s also selects node %s; make their nodeSelectors disjoint", newest.Name, node.Name)
+			case s.invalid == nil:
+				s.invalid = fmt.Errorf("the newer setting %s also selects node %s; make their nodeSelectors disjoint",
+					newest.Name, node.Name)
 			}
 		}
 	}
-	return site{nodes, settings}
+	return settings
+}
+
+func matches(selector labels.Selector, node *corev1.Node) bool {
+	return selector.Matches(labels.Set(node.Labels))
 }
 
 func (s *setting) check() (err error) {
 	if s.Spec.Reference.Name == "" {
 		return fmt.Errorf("spec.reference.name is missing; name an %s of this namespace", ownKind.Kind)
 	}
-	if s.selector, err = metav1.LabelSelectorAsSelector(&s.Spec.NodeSelector); err != nil {
+	s.selector, err = metav1.LabelSelectorAsSelector(&s.Spec.NodeSelector)
+	if err != nil {
 		return fmt.Errorf("spec.nodeSelector: %w", err)
 	}
 	for _, container := range s.Spec.Containers {
@@ -76,23 +84,20 @@ func (s *setting) check() (err error) {
 	return nil
 }
 
-func (s *setting) verdict() v1alpha1.ExtendedDaemonsetSettingStatus {
-	if s.fault != nil {
-		return v1alpha1.ExtendedDaemonsetSettingStatus{Status: v1alpha1.SettingError, Error: text.Clean(s.fault.Error(), maxErrorBytes)}
-	}
-	return v1alpha1.ExtendedDaemonsetSettingStatus{
-		Status: v1alpha1.SettingValid, FieldsIgnored: ignored.InSetting(&s.Spec).String(),
-	}
-}
-
-// storeVerdicts writes in each setting's status whether it applies. No plan reads
-// that, so no pass waits for it.
-func (r *reconciler) storeVerdicts(ctx context.Context, settings []*setting) error {
+// storeSettingStatuses writes in each setting's status whether the setting applies. No plan reads that status, so
+// no reconcile waits for the cache to show these writes.
+func (r *reconciler) storeSettingStatuses(ctx context.Context, settings []*setting) error {
 	return controller.InParallel(ctx, settings, func(s *setting) error {
-		if s.Status == s.verdict() {
+		var next v1alpha1.ExtendedDaemonsetSettingStatus
+		if s.invalid == nil {
+			next.Status, next.FieldsIgnored = v1alpha1.SettingValid, ignored.InSetting(&s.Spec).String()
+		} else {
+			next.Status, next.Error = v1alpha1.SettingError, text.Clean(s.invalid.Error(), maxErrorBytes)
+		}
+		if s.Status == next {
 			return nil
 		}
-		_, err := r.UntrackedWriter().SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, s.verdict())
+		_, err := r.UntrackedWriter().SetStatus(ctx, s.ExtendedDaemonsetSetting, s.ResourceVersion, next)
 		return controller.Describe("write the status of setting", s, err)
 	})
 }

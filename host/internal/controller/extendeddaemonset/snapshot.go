@@ -1,6 +1,7 @@
 package extendeddaemonset
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/admission"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/daemon"
 	"tack.dev/tack/host/internal/dryrun"
 	"tack.dev/tack/host/internal/nodes"
@@ -18,68 +20,72 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 )
 
-// site is where a daemon runs.
-type site struct {
-	// nodes are sorted by name, and settings newest first.
-	nodes    []*corev1.Node
-	settings []*setting
-}
-
-// node returns the one of that name, or nil.
-func (s *site) node(name string) *corev1.Node { return nodes.Find(s.nodes, name) }
-
-// snapshot is all that a plan knows. Nothing in it may be modified.
+// snapshot is everything that a plan may know. Its objects are shared with the caches, and must not be
+// modified.
 type snapshot struct {
 	now time.Time
 	eds *v1alpha1.ExtendedDaemonSet
-	// invalid says why the spec cannot be acted on, if it cannot.
+	// invalid is why the spec cannot be acted on at all, or nil.
 	invalid error
-	limits  limits
-	site
+	policy  policy
+	// nodes are sorted by name, and settings are sorted newest first.
+	nodes    []*corev1.Node
+	settings []*setting
 
-	// replicaSets are its own, oldest first. Match is the one that means the same
-	// as the spec, if any, and taken holds the names of all in the namespace.
+	// replicaSets are the replica sets that the workload owns, oldest first. specSet is the one whose template
+	// means the same as the spec's, or nil.
 	replicaSets []*replicaSet
-	match       *replicaSet
-	taken       []string
-	// pods are those of its replica sets and of the DaemonSet that it takes over.
+	specSet     *replicaSet
+	// takenNames are the names of all replica sets in the namespace.
+	takenNames []string
+	// pods are the pods of replicaSets, and of the DaemonSet that is being taken over.
 	pods []*corev1.Pod
-	// podTemplate is whichever has its name.
+	// podTemplate is the PodTemplate with the workload's name, whoever owns it, or nil.
 	podTemplate *corev1.PodTemplate
 	quotas      []corev1.ResourceQuota
-	// server says whether a pod's successor will be admitted.
+	// server makes the dry runs of single pods, and remembers their answers.
 	server *admission.Server
 
-	// handovers are of replica sets. Strays are pods to adopt, and outcasts its
-	// own that have lost its label.
-	handovers        ownership.Changes
-	strays, outcasts []*corev1.Pod
-	// verdicts are on the orphans, and on pods whose setting has arrived. There are none
-	// while comparisonFailure has a cause.
-	verdicts          []podVerdict
+	// ownershipChanges are the replica sets to adopt or release.
+	ownershipChanges ownership.Changes
+	// podsToAdopt have the workload's name label, but lack an owner or Tack's label. podsToRelease are owned,
+	// but have lost the name label.
+	podsToAdopt, podsToRelease []*corev1.Pod
+	// identified are patches that record on pods what comparePods has found them to run. There are none while
+	// comparisonFailure has a cause.
+	identified        []change
 	comparisonFailure dryrun.Refusal
-	// datadogPods have its name, but Datadog's replica sets own them.
+	// datadogPods have the workload's name label, but Datadog's replica sets own them.
 	datadogPods []*corev1.Pod
 
-	// stored is the rollout on record, in status or on a replica set.
+	// stored is the rollout as it is recorded in status or on a replica set.
 	stored rollout.Stored
-	// refusal is what keeps the API server from accepting the pods of the spec.
-	refusal dryrun.Refusal
-	// watch is the one thing that a plan does modify.
-	watch *daemon.Watch
+	// specRefusal is why the API server does not accept a pod of the spec in a dry run.
+	specRefusal dryrun.Refusal
+	// lossDetector belongs to memory. It is the only state that a plan modifies.
+	lossDetector *daemon.Watch
 
-	past
+	// failures are those of the last reconcile.
+	failures controller.WriteFailures
+	recentWrites
 }
 
-func newSnapshot(eds *v1alpha1.ExtendedDaemonSet, undecodable error, site site, now time.Time) *snapshot {
-	s := &snapshot{now: now, eds: eds, invalid: undecodable, site: site}
+// newSnapshot returns a snapshot without a workload. The nodes must be sorted by name.
+func newSnapshot(nodes []*corev1.Node, settings []*setting) *snapshot {
+	return &snapshot{nodes: nodes, settings: validateSettings(settings, nodes)}
+}
+
+func (s *snapshot) setWorkload(eds *v1alpha1.ExtendedDaemonSet, undecodable error, now time.Time) {
+	s.eds, s.invalid, s.now = eds, undecodable, now
 	if s.invalid == nil {
-		s.limits, s.invalid = parseLimits(&eds.Spec)
+		s.policy, s.invalid = readPolicy(&eds.Spec)
 	}
-	return s
 }
 
-// replicaSet returns the usable one of that name, or nil.
+// node returns the node of that name, or nil.
+func (s *snapshot) node(name string) *corev1.Node { return nodes.Find(s.nodes, name) }
+
+// replicaSet returns the usable replica set of that name, or nil.
 func (s *snapshot) replicaSet(name string) *replicaSet {
 	for _, set := range s.replicaSets {
 		if set.Name == name && set.usable() {
@@ -87,6 +93,14 @@ func (s *snapshot) replicaSet(name string) *replicaSet {
 		}
 	}
 	return nil
+}
+
+// usableSets returns the usable replica sets, beginning with the preferred ones, which may be nil. The result
+// can have a replica set twice.
+func (s *snapshot) usableSets(preferred ...*replicaSet) []*replicaSet {
+	return slices.DeleteFunc(append(preferred, s.replicaSets...), func(set *replicaSet) bool {
+		return set == nil || !set.usable()
+	})
 }
 
 // ownerOf returns the replica set that controls a pod, or nil.
@@ -107,23 +121,22 @@ func controllerOf(object metav1.Object) types.UID {
 	return ""
 }
 
-// compare finds the replica set that means the same as the spec. Of equals it
-// keeps the one that the rollout names.
+func isOrphan(object metav1.Object) bool { return controllerOf(object) == "" }
+
+// isAlive reports whether a pod is not being deleted.
+func isAlive(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }
+
+// compare fills in stored and specSet. If several replica sets mean the same as the spec, it prefers those that
+// the stored rollout names.
 func (s *snapshot) compare(equal podtemplate.Equal) error {
 	s.stored = rollout.LoadExtended(&s.eds.Status, s.replicaSets)
-	var preferred []*replicaSet
-	if last := s.stored.Last; last != nil {
-		preferred = append(preferred, s.replicaSet(last.Revision), s.replicaSet(last.StableRevision))
-	}
+	last := cmp.Or(s.stored.Last, &v1alpha1.Rollout{})
 	spec := podtemplate.Essence(&s.eds.Spec.Template)
-	for _, set := range slices.Concat(preferred, s.replicaSets) {
-		if set == nil || !set.usable() {
-			continue
-		}
+	for _, set := range s.usableSets(s.replicaSet(last.Revision), s.replicaSet(last.StableRevision)) {
 		if same, err := equal(podtemplate.Essence(&set.Spec.Template), spec); err != nil {
 			return err
 		} else if same {
-			s.match = set
+			s.specSet = set
 			break
 		}
 	}
@@ -133,7 +146,7 @@ func (s *snapshot) compare(equal podtemplate.Equal) error {
 // switchedOn reports whether an annotation is "true".
 func (s *snapshot) switchedOn(key string) bool { return s.eds.Annotations[key] == "true" }
 
-// control returns the switch that keeps Tack from replacing pods, if one is on.
+// control returns the annotation switch that keeps Tack from replacing pods, or "" if none is on.
 func (s *snapshot) control() rollout.Control {
 	switch {
 	case s.switchedOn(v1alpha1.AnnotationRolloutFrozen):
@@ -144,39 +157,40 @@ func (s *snapshot) control() rollout.Control {
 	return ""
 }
 
-// matchName is empty if no replica set means the same as the spec.
-func (s *snapshot) matchName() string {
-	if s.match == nil {
+// specSetName is empty if no replica set means the same as the spec.
+func (s *snapshot) specSetName() string {
+	if s.specSet == nil {
 		return ""
 	}
-	return s.match.Name
+	return s.specSet.Name
 }
 
-// revisionOf names the replica set that a pod was made from. No replica set has the
-// name that it returns for any other pod.
+// revisionOf names the replica set whose template a pod runs. For any other pod, it returns a name that no
+// replica set has.
 func (s *snapshot) revisionOf(pod *corev1.Pod) string {
-	if owner := s.ownerOf(pod); owner != nil && owner.made(pod) {
+	if owner := s.ownerOf(pod); owner != nil && owner.isTemplateOf(pod) {
 		return owner.Name
 	}
 	return s.eds.Name + "-unknown"
 }
 
+// labelled reports whether an object has the label with the workload's name.
 func (s *snapshot) labelled(object metav1.Object) bool {
 	return object.GetLabels()[v1alpha1.LabelExtendedDaemonSet] == s.eds.Name
 }
 
-// sortOut tells its own pods from those that must change hands.
-func (s *snapshot) sortOut(pods []*corev1.Pod) {
+// claimPods adds each pod to pods, podsToAdopt or podsToRelease. It ignores the pods of other owners.
+func (s *snapshot) claimPods(pods ...*corev1.Pod) {
 	for _, pod := range pods {
-		owned, alive := s.ownerOf(pod) != nil, pod.DeletionTimestamp == nil
+		owned, alive := s.ownerOf(pod) != nil, isAlive(pod)
 		switch {
-		case !owned && controllerOf(pod) != "":
+		case !owned && !isOrphan(pod):
 		case !s.labelled(pod):
 			if owned && alive {
-				s.outcasts = append(s.outcasts, pod)
+				s.podsToRelease = append(s.podsToRelease, pod)
 			}
 		case alive && (!owned || !ownership.IsManaged(pod)):
-			s.strays = append(s.strays, pod)
+			s.podsToAdopt = append(s.podsToAdopt, pod)
 		case owned:
 			s.pods = append(s.pods, pod)
 		}

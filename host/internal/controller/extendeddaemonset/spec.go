@@ -15,46 +15,50 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// limits is a spec's strategy with its defaults filled in.
-type limits struct {
+// policy is a spec's strategy with its defaults filled in.
+type policy struct {
+	// toleratedStuck is maxPodSchedulerFailure, and increase is slowStartAdditiveIncrease.
 	maxUnavailable, toleratedStuck, increase amount
-
-	maxParallel         int
+	// maxParallel is maxParallelPodCreation.
+	maxParallel int
+	// interval is slowStartIntervalDuration, and frequency is reconcileFrequency.
 	interval, frequency time.Duration
-	// canary is nil if there is to be none.
-	canary *canaryLimits
+	// canary is nil if the spec asks for no canary.
+	canary *canaryPolicy
 }
 
-type canaryLimits struct {
+type canaryPolicy struct {
 	replicas amount
 	selector labels.Selector
-	keys     []string
-	// judged lacks what only a pass knows.
-	judged builtin.Canary
+	// keys are the nodeAntiAffinityKeys.
+	keys []string
+	// judgeSettings are for the built-in judge. Each reconcile adds the canary's present state to them.
+	judgeSettings builtin.Canary
 }
 
 // amount is a number or a percentage.
 type amount intstr.IntOrString
 
-// of rounds up.
+// of returns the amount for a total. A percentage is rounded up.
 func (a amount) of(total int) int {
-	// parseLimits has refused what could cause an error.
+	// readPolicy has refused what could cause an error.
 	n, _ := intstr.GetScaledValueFromIntOrPercent((*intstr.IntOrString)(&a), total, true)
 	return n
 }
 
-// parseLimits repeats those of the schema's checks that a plan relies on.
-func parseLimits(spec *v1alpha1.ExtendedDaemonSetSpec) (limits, error) {
+// readPolicy reads a spec's strategy, and repeats those of the schema's checks that a plan relies on.
+func readPolicy(spec *v1alpha1.ExtendedDaemonSetSpec) (policy, error) {
 	var errs []error
 	parse := func(path string, value *intstr.IntOrString, unset, least int) amount {
 		value = intstr.ValueOrDefault(value, intstr.FromInt(unset))
 		if n, err := intstr.GetScaledValueFromIntOrPercent(value, 100, true); err != nil || n < least {
-			errs = append(errs, fmt.Errorf("spec.strategy.%s is %q; use a number or a percentage from %d", path, value, least))
+			errs = append(errs, fmt.Errorf("spec.strategy.%s is %q; use a number or a percentage from %d",
+				path, value, least))
 		}
 		return amount(*value)
 	}
 	rolling := &spec.Strategy.RollingUpdate
-	l := limits{
+	l := policy{
 		maxUnavailable: parse("rollingUpdate.maxUnavailable", rolling.MaxUnavailable, 1, 1),
 		toleratedStuck: parse("rollingUpdate.maxPodSchedulerFailure", rolling.MaxPodSchedulerFailure, 0, 0),
 		increase:       parse("rollingUpdate.slowStartAdditiveIncrease", rolling.SlowStartAdditiveIncrease, 1, 1),
@@ -63,9 +67,10 @@ func parseLimits(spec *v1alpha1.ExtendedDaemonSetSpec) (limits, error) {
 		frequency:      duration(spec.Strategy.ReconcileFrequency, 0),
 	}
 	if l.interval <= 0 || l.maxParallel <= 0 {
-		errs = append(errs, errors.New("spec.strategy.rollingUpdate: slowStartIntervalDuration and maxParallelPodCreation must be above zero"))
+		errs = append(errs, errors.New(
+			"spec.strategy.rollingUpdate: slowStartIntervalDuration and maxParallelPodCreation must be above zero"))
 	}
-	if _, err := newPlacement(&spec.Template.Spec, spec.Selector); err != nil {
+	if _, err := newPlacement(spec.Template.Spec, spec.Selector); err != nil {
 		errs = append(errs, fmt.Errorf("spec: %w", err))
 	}
 	if c := spec.Strategy.Canary; c != nil {
@@ -73,12 +78,14 @@ func parseLimits(spec *v1alpha1.ExtendedDaemonSetSpec) (limits, error) {
 		if err != nil {
 			errs = append(errs, fmt.Errorf("spec.strategy.canary.nodeSelector: %w", err))
 		}
-		l.canary = &canaryLimits{parse("canary.replicas", c.Replicas, 1, 0), selector, c.NodeAntiAffinityKeys, judged(c)}
+		l.canary = &canaryPolicy{
+			parse("canary.replicas", c.Replicas, 1, 0), selector, c.NodeAntiAffinityKeys, judgeSettings(c),
+		}
 	}
 	return l, cmp.Or(errs...)
 }
 
-func judged(c *v1alpha1.CanaryStrategy) builtin.Canary {
+func judgeSettings(c *v1alpha1.CanaryStrategy) builtin.Canary {
 	settings := builtin.Canary{
 		Manual:            c.ValidationMode == v1alpha1.CanaryValidationManual,
 		Seconds:           duration(c.Duration, 10*time.Minute).Seconds(),

@@ -54,7 +54,9 @@ func TestAPlanRendersNoPodForEachEmptyNode(t *testing.T) {
 		f.setImage("v2")
 		for i := range containers {
 			spec := &f.eds.Spec.Template.Spec
-			spec.Containers = append(spec.Containers, corev1.Container{Name: fmt.Sprint(i), Image: "v1", Args: []string{"-v"}})
+			spec.Containers = append(spec.Containers, corev1.Container{
+				Name: fmt.Sprint(i), Image: "v1", Args: []string{"-v"},
+			})
 		}
 		f.reconcile()
 		f.pods = f.pods[:1]

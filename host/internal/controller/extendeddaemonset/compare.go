@@ -1,10 +1,11 @@
 package extendeddaemonset
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,7 +18,7 @@ import (
 	"tack.dev/tack/host/internal/podtemplate"
 )
 
-// What annotation AdoptedAs has in place of a hash. Pods store these.
+// The annotation AdoptedAs can have these words in place of a hash. They are a stored format.
 const (
 	// hashOther matches no template and no variant.
 	hashOther = "other"
@@ -46,92 +47,86 @@ func runsOtherTemplate(pod *corev1.Pod) bool {
 	return template == hashOther
 }
 
-// verdict says what a pod runs.
-type verdict struct {
-	// set is the replica set whose template it runs, or nil if there is none.
+// identity says what a pod runs.
+type identity struct {
+	// set is the replica set whose template the pod runs, or nil if there is none.
 	set *replicaSet
-	// resources is the hash of its variant, hashOther or hashPending.
+	// resources is the hash of the pod's variant, hashOther or hashPending.
 	resources string
 }
 
-// adopted returns a copy of a pod that records the verdict and belongs to its replica set, or
-// else to latest. Datadog's hashes stay, so that its controller could take the pod back.
-func (v verdict) adopted(pod *corev1.Pod, latest *replicaSet) *corev1.Pod {
-	to, owner, template := pod.DeepCopy(), latest, hashOther
-	if v.set != nil {
-		owner, template = v.set, v.set.Spec.TemplateGeneration
+// adopted returns a copy of a pod with the identity recorded on it. The copy belongs to the identity's replica set,
+// or to latest if there is none. Datadog's hashes stay, so that Datadog's controller could take the pod back.
+func (id identity) adopted(pod *corev1.Pod, latest *replicaSet) *corev1.Pod {
+	template := hashOther
+	if id.set != nil {
+		template = id.set.Spec.TemplateGeneration
 	}
-	dropController(to)
-	owner.putOn(to)
-	to.Annotations[v1alpha1.AnnotationAdoptedAs] = template + "/" + v.resources
+	to := withoutController(pod)
+	cmp.Or(id.set, latest).own(to)
+	to.Annotations[v1alpha1.AnnotationAdoptedAs] = template + "/" + id.resources
 	return to
 }
 
-// podComparer compares pods with the templates of a snapshot that has a match. It makes one dry
-// run for each variant.
+// podComparer compares pods with the templates of a snapshot, which must have a specSet.
 type podComparer struct {
 	*snapshot
-	writer  client.Writer
-	tailors map[*replicaSet]*tailor
-	samples map[string]sampleResult
-}
-
-type sampleResult struct {
-	sample *adoption.Sample
-	err    error
+	writer client.Writer
+	// samples has the result of the one dry run that is made for each variant of a template.
+	samples map[string]func() (*adoption.Sample, error)
 }
 
 func (s *snapshot) newPodComparer(writer client.Writer) *podComparer {
-	return &podComparer{s, writer, map[*replicaSet]*tailor{}, map[string]sampleResult{}}
+	return &podComparer{s, writer, map[string]func() (*adoption.Sample, error){}}
 }
 
-// verdictOn finds out what a pod runs. It fails if a dry run gets no answer.
-func (c *podComparer) verdictOn(ctx context.Context, pod *corev1.Pod) (verdict, error) {
+// identify finds out what a pod runs: by the pod's hash if a replica set has that hash, and otherwise by
+// comparing the pod with each template. It fails if a dry run gets no answer.
+func (c *podComparer) identify(ctx context.Context, pod *corev1.Pod) (identity, error) {
 	template, resources := hashesOf(pod)
-	candidates := slices.Concat([]*replicaSet{c.ownerOf(pod), c.match}, c.replicaSets)
-	candidates = slices.DeleteFunc(candidates, func(set *replicaSet) bool { return set == nil || !set.usable() })
+	candidates := c.usableSets(c.ownerOf(pod), c.specSet)
 	for _, set := range candidates {
 		if template == "" || template != set.Spec.TemplateGeneration {
 			continue
 		}
 		if resources != hashPending && ownership.IsManaged(pod) {
-			return verdict{set, resources}, nil
+			return identity{set, resources}, nil
 		}
 		found, err := c.compareWith(ctx, set, pod)
-		return verdict{set, found.resources}, err
+		return identity{set, found.resources}, err
 	}
 	for _, set := range candidates {
 		found, err := c.compareWith(ctx, set, pod)
 		switch {
-		case set != c.match && apierror.IsRefusal(err): // An earlier template may be invalid.
+		case set != c.specSet && apierror.IsRefusal(err): // An earlier template may be invalid.
 		case err != nil:
-			return verdict{}, err
+			return identity{}, err
 		case found.sameTemplate:
-			return verdict{set, found.resources}, nil
+			return identity{set, found.resources}, nil
 		}
 	}
-	if c.awaitsSetting(pod, c.variantFor(c.match, pod)) {
-		return verdict{resources: hashPending}, nil
+	if c.awaitsSetting(pod, c.specSet) {
+		return identity{resources: hashPending}, nil
 	}
-	return verdict{resources: hashOther}, nil
+	return identity{resources: hashOther}, nil
 }
 
-// comparison is how a pod differs from the one that a replica set has for its node.
+// comparison is how a pod differs from the pod that a replica set would create on the same node.
 type comparison struct {
 	differences []string
 	// sameTemplate says that settings or node annotations can explain all the differences.
 	sameTemplate bool
-	// resources is as in a verdict.
+	// resources has the same meaning as in identity.
 	resources string
 }
 
 func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *corev1.Pod) (comparison, error) {
-	v := c.variantFor(set, pod)
-	sampled := order{set: set, node: dryRunNode, variant: v}
+	v := set.variantFor(c.node(daemon.NodeOf(pod)))
+	sampled := newPod{set: set, node: dryRunNode, variant: v}
 	sample, err := c.sample(ctx, sampled)
 	if v.hash != "" && apierror.IsRefusal(err) {
 		// The variant's resources are invalid, so no pod has them.
-		sampled.variant = &variant{}
+		sampled.variant = variant{}
 		sample, err = c.sample(ctx, sampled)
 	}
 	if err != nil {
@@ -139,7 +134,7 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 	}
 	wanted := sampled.renderForComparison()
 	running := placedLike(pod, wanted)
-	// differencesBut leaves out the resources of some containers.
+	// differencesBut ignores the resources of the containers that skip accepts.
 	differencesBut := func(skip func(container string) bool) []string {
 		probe := running.DeepCopy()
 		for _, own := range wanted.Spec.Containers {
@@ -151,8 +146,8 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 		return sample.Differences(probe, wanted)
 	}
 	overridden := func(container string) bool {
-		_, now := v.resources[container]
-		return now || hadOtherOverrides(pod, v)
+		_, hasOverride := v.resources[container]
+		return hasOverride || hadOtherOverrides(pod, v)
 	}
 
 	found := comparison{sample.Differences(running, wanted), true, sampled.variant.hash}
@@ -162,44 +157,34 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 			found.resources = hashOther
 		}
 	}
-	if c.awaitsSetting(pod, v) {
+	if c.awaitsSetting(pod, set) {
 		found.resources = hashPending
 	}
 	return found, nil
 }
 
-func (c *podComparer) variantFor(set *replicaSet, pod *corev1.Pod) *variant {
-	node := c.node(daemon.NodeOf(pod))
-	if node == nil {
-		return &variant{}
+func (c *podComparer) sample(ctx context.Context, n newPod) (*adoption.Sample, error) {
+	key := n.variant.keyIn(n.set)
+	if c.samples[key] == nil {
+		c.samples[key] = sync.OnceValues(func() (*adoption.Sample, error) {
+			return adoption.NewSample(ctx, c.writer, n.render())
+		})
 	}
-	if c.tailors[set] == nil {
-		c.tailors[set] = c.newTailor(set)
-	}
-	return c.tailors[set].variant(node)
+	return c.samples[key]()
 }
 
-func (c *podComparer) sample(ctx context.Context, o order) (*adoption.Sample, error) {
-	key := o.variant.keyIn(o.set)
-	result, known := c.samples[key]
-	if !known {
-		result.sample, result.err = adoption.NewSample(ctx, c.writer, o.render())
-		c.samples[key] = result
-	}
-	return result.sample, result.err
-}
-
-// awaitsSetting reports whether a pod names a setting that has not been moved to Tack yet. If
-// Tack made the pod or has judged its resources, the setting was there and has been deleted.
-func (s *snapshot) awaitsSetting(pod *corev1.Pod, v *variant) bool {
+// awaitsSetting reports whether a pod names a setting that has not been moved to Tack yet. It is false if
+// Tack created the pod or has compared its resources, because then the setting existed and has been deleted.
+func (s *snapshot) awaitsSetting(pod *corev1.Pod, set *replicaSet) bool {
 	name := pod.Labels[v1alpha1.LabelSettingName]
-	return name != "" && v.setting == nil && (!ownership.IsManaged(pod) || hasPendingResources(pod)) &&
-		!slices.ContainsFunc(s.settings, func(s *setting) bool { return s.Name == name && s.fault == nil })
+	return name != "" && set.variantFor(s.node(daemon.NodeOf(pod))).setting == nil &&
+		(!ownership.IsManaged(pod) || hasPendingResources(pod)) &&
+		!slices.ContainsFunc(s.settings, func(s *setting) bool { return s.Name == name && s.invalid == nil })
 }
 
-// hadOtherOverrides reports whether a pod may have got its resources from a node annotation, or
-// from a setting other than the variant's. It does not show for which containers.
-func hadOtherOverrides(pod *corev1.Pod, v *variant) bool {
+// hadOtherOverrides reports whether a pod may have got its resources from a node annotation, or from a
+// setting other than the variant's. The pod does not record which containers those applied to.
+func hadOtherOverrides(pod *corev1.Pod, v variant) bool {
 	if name := pod.Labels[v1alpha1.LabelSettingName]; name != "" && (v.setting == nil || v.setting.Name != name) {
 		return true
 	}
@@ -207,16 +192,16 @@ func hadOtherOverrides(pod *corev1.Pod, v *variant) bool {
 }
 
 // renderForComparison leaves out the labels and annotations that a controller sets.
-func (o order) renderForComparison() *corev1.Pod {
-	pod := o.render()
-	maps.DeleteFunc(pod.Labels, func(key, _ string) bool { return slices.Contains(controllerKeys, key) })
-	maps.DeleteFunc(pod.Annotations, func(key, _ string) bool { return slices.Contains(controllerKeys, key) })
+func (n newPod) renderForComparison() *corev1.Pod {
+	pod := n.render()
+	for _, key := range []string{
+		v1alpha1.LabelManaged, v1alpha1.LabelReplicaSet, v1alpha1.LabelSettingName, v1alpha1.LabelSettingNamespace,
+		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationNodeHash, keyDaemonPod,
+	} {
+		delete(pod.Labels, key)
+		delete(pod.Annotations, key)
+	}
 	return pod
-}
-
-var controllerKeys = []string{
-	v1alpha1.LabelManaged, v1alpha1.LabelReplicaSet, v1alpha1.LabelSettingName, v1alpha1.LabelSettingNamespace,
-	v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationNodeHash, keyDaemonPod,
 }
 
 // placedLike returns a copy of a pod with Tack's tolerations, and tied to a node as wanted is.
