@@ -292,3 +292,19 @@ func TestOrdinaryDeletionsCauseNoBackoff(t *testing.T) {
 		})
 	}
 }
+
+func TestACanaryIsNotSkippedForPodsThatAllAwaitTheirSetting(t *testing.T) {
+	const bigEverywhere = "containers: [{name: agent, resources: {requests: {cpu: 2}}}]"
+	f := settled(t, 2, withCanary(""))
+	f.addSetting("big", bigEverywhere)
+	f.settle()
+	f.leftByDatadog()
+	f.settings = nil
+	f.wait(time.Hour)
+	f.expectWrites("")
+	f.expectCondition(v1alpha1.ConditionStalled, v1alpha1.ReasonSettingMissing, "such as big")
+
+	f.addSetting("big", bigEverywhere)
+	f.expect("v1 v1", running)
+	f.expectWrites("")
+}

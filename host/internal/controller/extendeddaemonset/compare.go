@@ -134,6 +134,10 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 	}
 	wanted := sampled.renderForComparison()
 	running := placedLike(pod, wanted)
+	differences, err := sample.Differences(running, wanted)
+	if err != nil {
+		return comparison{}, err
+	}
 	// differencesBut ignores the resources of the containers that skip accepts.
 	differencesBut := func(skip func(container string) bool) []string {
 		probe := running.DeepCopy()
@@ -143,14 +147,15 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 				probe.Spec.Containers[i].Resources = own.Resources
 			}
 		}
-		return sample.Differences(probe, wanted)
+		remaining, _ := sample.Differences(probe, wanted) // Resources never decide whether it fails.
+		return remaining
 	}
 	overridden := func(container string) bool {
 		_, hasOverride := v.resources[container]
 		return hasOverride || hadOtherOverrides(pod, v)
 	}
 
-	found := comparison{sample.Differences(running, wanted), true, sampled.variant.hash}
+	found := comparison{differences, true, sampled.variant.hash}
 	if len(found.differences) > 0 {
 		found.sameTemplate = len(differencesBut(overridden)) == 0
 		if len(differencesBut(func(string) bool { return true })) < len(found.differences) {
@@ -176,9 +181,12 @@ func (c *podComparer) sample(ctx context.Context, n newPod) (*adoption.Sample, e
 // awaitsSetting reports whether a pod names a setting that has not been moved to Tack yet. It is false if
 // Tack created the pod or has compared its resources, because then the setting existed and has been deleted.
 func (s *snapshot) awaitsSetting(pod *corev1.Pod, set *replicaSet) bool {
+	return s.namesMissingSetting(pod) && set.variantFor(s.node(daemon.NodeOf(pod))).setting == nil
+}
+
+func (s *snapshot) namesMissingSetting(pod *corev1.Pod) bool {
 	name := pod.Labels[v1alpha1.LabelSettingName]
-	return name != "" && set.variantFor(s.node(daemon.NodeOf(pod))).setting == nil &&
-		(!ownership.IsManaged(pod) || hasPendingResources(pod)) &&
+	return name != "" && (!ownership.IsManaged(pod) || hasPendingResources(pod)) &&
 		!slices.ContainsFunc(s.settings, func(s *setting) bool { return s.Name == name && s.invalid == nil })
 }
 

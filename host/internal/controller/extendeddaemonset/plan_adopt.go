@@ -32,6 +32,12 @@ func (p *planner) waitsToTakeOver() bool {
 		p.edit().Stall(v1alpha1.ReasonOwnedByDatadog, p.datadogMessage())
 		p.reportCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonOwnedByDatadog, p.datadogMessage())
 		p.recordEvents()
+	case first && p.cannotCheckResources():
+		message := fmt.Sprintf("Every pod has the resources of a missing ExtendedDaemonsetSetting, such as %s, so "+
+			"Tack cannot tell whether the template needs a canary. Apply the settings with apiVersion %s",
+			p.podsToAdopt[0].Labels[v1alpha1.LabelSettingName], v1alpha1.GroupVersion)
+		p.edit().Stall(v1alpha1.ReasonSettingMissing, message)
+		p.recordEvents()
 	case !adopts || p.adoptionFailure() == "":
 		return false
 	case first || !status.IsInvalid(&p.status.WorkloadStatus):
@@ -44,6 +50,14 @@ func (p *planner) waitsToTakeOver() bool {
 		p.recordEvents()
 	}
 	return true
+}
+
+// cannotCheckResources reports whether a change to the template's resources could skip a canary or a judge.
+// That is so if a missing setting hides the template's resources in every pod to adopt.
+func (p *planner) cannotCheckResources() bool {
+	guarded := p.eds.Spec.Strategy.Canary != nil || len(p.eds.Spec.Plugins) > 0
+	showsResources := func(pod *corev1.Pod) bool { return !p.namesMissingSetting(pod) }
+	return guarded && len(p.podsToAdopt) > 0 && !slices.ContainsFunc(p.podsToAdopt, showsResources)
 }
 
 // adoptionFailure says why pods cannot be compared with the template now, or returns "".
