@@ -28,8 +28,8 @@ func pod(t *testing.T, text string) *corev1.Pod {
 func TestDifferences(t *testing.T) {
 	const (
 		undecided = "undecided"
-		token = "volumeMounts: [{name: kube-api-access-%, mountPath: /token}] | volumes: [{name: kube-api-access-%}]"
-		cpu   = "resources: {requests: {cpu: %}}"
+		token     = "volumeMounts: [{name: kube-api-access-%, mountPath: /token}] | volumes: [{name: kube-api-access-%}]"
+		cpu       = "resources: {requests: {cpu: %}}"
 	)
 	limitRanged := func(resources string) string {
 		return "annotations: {kubernetes.io/limit-ranger: 'LimitRanger plugin set: " + resources + " request for container app'}"
@@ -61,7 +61,7 @@ func TestDifferences(t *testing.T) {
 			running: "ports: [{containerPort: 1, hostPort: 1}] | hostNetwork: true", defaultsOnly: true,
 			written: "ports: [{containerPort: 1}] | hostNetwork: true", admitted: "ports: [{containerPort: 1}] | hostNetwork: true",
 		},
-		"a sidecar under a full quota": {running: "+ {name: mesh}", defaultsOnly: true, want: undecided},
+		"a sidecar under a full quota":        {running: "+ {name: mesh}", defaultsOnly: true, want: undecided},
 		"a mirrored image under a full quota": {running: "image: 'm/app:1@sha256:1'", defaultsOnly: true, want: undecided},
 		"a new tag under a full quota": {
 			running: "image: 'm/app:10'", defaultsOnly: true,
@@ -69,7 +69,7 @@ func TestDifferences(t *testing.T) {
 		},
 		"a removed limit beside a LimitRange's request": {
 			running: "resources: {requests: {memory: 1}, limits: {example.com/gpu: 1}} ||" + limitRanged("memory"),
-			want:    "spec.containers[app].resources.limits.example.com/gpu differs, " +
+			want: "spec.containers[app].resources.limits.example.com/gpu differs, " +
 				"spec.containers[app].resources.requests.example.com/gpu differs",
 		},
 

@@ -1,6 +1,7 @@
 package adoption
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
