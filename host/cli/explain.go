@@ -51,7 +51,7 @@ serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + 
 		options.Modules, err = readModules(files)
 		return err
 	}
-	return runOnWorkload(cmd, (*workload.Workload).CheckSteered, func(cmd *cobra.Command, s subject) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckManaged, func(cmd *cobra.Command, s connectedWorkload) error {
 		view, err := s.View(cmd.Context(), "")
 		if err != nil {
 			return err

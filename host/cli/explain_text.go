@@ -81,7 +81,7 @@ func describeAnswer(a *explain.Answer) []string {
 		}
 		said = strings.Join(sizes, " ")
 	case *abi.SelectResponse:
-		said = joinReason(fmt.Sprintf("%d of %d", len(r.Names), a.Candidates), text.Some(r.Names, maxListed))
+		said = joinReason(fmt.Sprintf("%d of %d", len(r.Names), a.Candidates), text.JoinFirst(r.Names, maxListed))
 	case *abi.JudgeResponse:
 		said = string(r.Verdict)
 		if r.Target != nil {
@@ -124,7 +124,7 @@ func describeCuts(l *explain.Limits) []string {
 	case l.Unasked != "":
 		lines = append(lines, "Nothing is selected, as "+l.Unasked+".")
 	case len(l.Approved) > 0:
-		lines = append(lines, "Updating now: "+text.Some(l.Approved, maxListed))
+		lines = append(lines, "Updating now: "+text.JoinFirst(l.Approved, maxListed))
 	case len(l.Cut) == 0:
 		lines = append(lines, "Nothing is updated, as the strategies selected nothing.")
 	}
@@ -161,7 +161,7 @@ func byCause(prefix string, members []explain.Member) (lines []string) {
 		names[m.Why] = append(names[m.Why], m.Name)
 	}
 	for i, why := range lines {
-		lines[i] = prefix + why + ": " + text.Some(names[why], maxListed)
+		lines[i] = prefix + why + ": " + text.JoinFirst(names[why], maxListed)
 	}
 	return lines
 }

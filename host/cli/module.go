@@ -58,17 +58,17 @@ func loadGuest(ctx context.Context, box *sandbox.Sandbox, file string, options g
 }
 
 // loadRunnerFile loads a file for running cases.
-func loadTrialFile(ctx context.Context, file string, limits sandbox.Limits) (*trial.Plugin, error) {
+func loadRunnerFile(ctx context.Context, file string, limits sandbox.Limits) (*trial.Plugin, error) {
 	wasm, err := readModule(file, nil)
 	if err != nil {
 		return nil, err
 	}
-	return loadTrial(ctx, file, wasm, limits)
+	return loadRunner(ctx, file, wasm, limits)
 }
 
 // loadRunner is like loadRunnerFile, for a module in memory. The name is used
 // in errors.
-func loadTrial(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*trial.Plugin, error) {
+func loadRunner(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*trial.Plugin, error) {
 	plugin, err := trial.Load(ctx, wasm, limits)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", name, err)

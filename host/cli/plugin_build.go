@@ -46,7 +46,7 @@ func buildPlugin(cmd *cobra.Command, dir, file string) error {
 	} else if err != nil {
 		return err
 	}
-	plugin, err := loadTrial(cmd.Context(), "the module built from "+dir, wasm, lenientLimits)
+	plugin, err := loadRunner(cmd.Context(), "the module built from "+dir, wasm, lenientLimits)
 	if err != nil {
 		return err
 	}

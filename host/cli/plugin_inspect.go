@@ -36,7 +36,7 @@ input, and at most 32 MiB.`,
 		if err != nil {
 			return err
 		}
-		plugin, err := loadTrial(cmd.Context(), args[0], wasm, lenientLimits)
+		plugin, err := loadRunner(cmd.Context(), args[0], wasm, lenientLimits)
 		if err != nil {
 			return err
 		}

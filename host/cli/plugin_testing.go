@@ -128,7 +128,7 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 
 func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits) (*trial.Plugin, error) {
 	if p.module != "" {
-		return loadTrialFile(ctx, p.module, limits)
+		return loadRunnerFile(ctx, p.module, limits)
 	}
 	wasm, err := gobuild.Module(ctx, dir)
 	if errors.Is(err, gobuild.ErrNoSource) {
@@ -136,7 +136,7 @@ func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits
 	} else if err != nil {
 		return nil, err
 	}
-	return loadTrial(ctx, "the module built from "+dir, wasm, limits)
+	return loadRunner(ctx, "the module built from "+dir, wasm, limits)
 }
 
 // runCases also returns the requests that the plugin answered.

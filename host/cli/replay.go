@@ -73,7 +73,7 @@ func (r *replay) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	plugin, err := loadTrialFile(cmd.Context(), r.module, limits)
+	plugin, err := loadRunnerFile(cmd.Context(), r.module, limits)
 	if err != nil {
 		return err
 	}

@@ -91,7 +91,7 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 		frame = append(frame, s.Paint(screen.Yellow, "Promoted: no judge or canary can hold or abort this revision"))
 	}
 	if lost := v.LostNodes(); len(lost) > 0 {
-		line := "Lost nodes that count against maxUnavailable: " + text.Some(lost, maxListed)
+		line := "Lost nodes that count against maxUnavailable: " + text.JoinFirst(lost, maxListed)
 		frame = append(frame, s.Paint(screen.Red, line))
 	}
 	for _, plugin := range v.Plugins {

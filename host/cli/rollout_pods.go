@@ -32,7 +32,7 @@ func newRolloutPodsCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return runOnWorkload(cmd, (*workload.Workload).CheckRolls, func(cmd *cobra.Command, s subject) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
 		view, err := s.View(cmd.Context(), "")
 		if err != nil {
 			return err

@@ -43,7 +43,7 @@ or replaced.`,
 	flags.StringVar(&o.by, "by", "",
 		"Label of the pods or their nodes to group by (default the subset, or else the zone)")
 	format := addOutputFlag(cmd, "text")
-	return runOnWorkload(cmd, (*workload.Workload).CheckSteered, func(cmd *cobra.Command, s subject) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckManaged, func(cmd *cobra.Command, s connectedWorkload) error {
 		show := newViewPrinter(cmd.OutOrStdout(), format.isJSON(), o.watch)
 		if o.watch {
 			return o.follow(cmd.Context(), s, show)
@@ -57,20 +57,20 @@ or replaced.`,
 	})
 }
 
-func (o *statusOptions) follow(ctx context.Context, s subject, show func(*workload.View) error) error {
+func (o *statusOptions) follow(ctx context.Context, s connectedWorkload, show func(*workload.View) error) error {
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
 	waiting := "the API server has not answered"
-	awaited, judges := s.Release(), s.Judges()
+	awaited, judges := s.AwaitedTemplate(), s.Judges()
 	err := s.Watch(ctx, s.config, o.by, func(view *workload.View) (bool, error) {
 		waiting = view.Message
 		if err := awaited.Check(view); err != nil {
 			return false, errors.Join(show(view), err)
 		}
-		done, err := o.outcome(s.String(), view, func() bool { return judges.HaveASay(ctx, view) })
+		done, err := o.outcome(s.String(), view, func() bool { return judges.CanIntervene(ctx, view) })
 		return done, errors.Join(show(view), err)
 	})
 	switch {

@@ -10,7 +10,7 @@ import (
 
 // connectedWorkload is the workload that a command acts on, with the connection
 // to its cluster.
-type subject struct {
+type connectedWorkload struct {
 	*workload.Workload
 	config *rest.Config
 	api    client.Client
@@ -19,7 +19,7 @@ type subject struct {
 // runOnWorkload gives a command kubectl's flags and one argument, KIND/NAME.
 // The command calls run on that workload if check accepts it.
 func runOnWorkload(
-	cmd *cobra.Command, check func(*workload.Workload) error, run func(*cobra.Command, subject) error,
+	cmd *cobra.Command, check func(*workload.Workload) error, run func(*cobra.Command, connectedWorkload) error,
 ) *cobra.Command {
 	cluster := addNamespacedFlags(cmd, "workload")
 	cmd.Args = arguments("KIND/NAME")
@@ -37,7 +37,7 @@ func runOnWorkload(
 }
 
 // find reads KIND/NAME from a cluster that serves the given resources of Tack's.
-func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (s subject, err error) {
+func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (s connectedWorkload, err error) {
 	if s.config, err = c.connect(cmd.Context(), resources...); err != nil {
 		return s, err
 	}

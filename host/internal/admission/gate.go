@@ -100,7 +100,7 @@ func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
 	if r == nil {
 		return nil
 	}
-	answer := g.Server.Ask(r.Next)
+	answer := g.Server.DryRunPod(r.Next)
 	obstacle := ObstacleOf(answer.Refusal)
 	switch {
 	case r.Optional && answer.Refusal.Invalid() != "":
@@ -132,7 +132,7 @@ func (g *Gate) updateLedger() (err error) {
 			}
 		}
 		g.ledger = quota.NewLedger(quotas)
-		g.ledger.AtLeast(g.Pods, g.Now)
+		g.ledger.RaiseToUsageOf(g.Pods, g.Now)
 	}
 	for _, replacement := range g.pending {
 		if r := replacement(); r != nil {
@@ -145,15 +145,15 @@ func (g *Gate) updateLedger() (err error) {
 
 // demands returns what a replacement frees and what it needs.
 func (g *Gate) demands(r *Replacement) (from *corev1.PodSpec, to quota.Demand) {
-	if r.Old != nil && quota.Counts(r.Old, g.Now) {
+	if r.Old != nil && quota.IsCharged(r.Old, g.Now) {
 		from = &r.Old.Spec
 	}
-	answer := g.Server.Ask(r.Next)
+	answer := g.Server.DryRunPod(r.Next)
 	if answer.Admitted != nil {
 		return from, quota.Demand{Spec: &answer.Admitted.Spec, InPlace: r.InPlace}
 	}
 	to = quota.Demand{
-		Spec: answer.submitted, Written: answer.submitted, Fits: answer.Exists, Excess: answer.Excess,
+		Spec: answer.submitted, Submitted: answer.submitted, Fits: answer.Exists, Excess: answer.Excess,
 		Known: g.Server.knownExcess(r.Next.Key), InPlace: r.InPlace,
 	}
 	if r.Old != nil && r.Template != nil {

@@ -84,7 +84,7 @@ func NewServer(
 // DryRunPod returns the result of a dry run of the successor. It reuses a
 // result from this reconcile, or a refusal whose retry time has not come. A
 // caller that acts on a refusal must requeue at its Retry time.
-func (s *Server) Ask(next Successor) *Answer {
+func (s *Server) DryRunPod(next Successor) *Answer {
 	if s == nil {
 		return &Answer{submitted: quota.Strip(&next.Render().Spec)}
 	}
@@ -121,7 +121,7 @@ func (s *Server) Refusal(key string) dryrun.Refusal {
 // RememberExcess records the request that a quota refused for a successor whose
 // old pod is gone. A dry run names only the first full quota, so a dry run made
 // while the old pod existed may have revealed less.
-func (s *Server) Remember(key string, excess *quota.Excess) {
+func (s *Server) RememberExcess(key string, excess *quota.Excess) {
 	s.refusals.excessKey, s.refusals.excess = key, excess
 }
 

@@ -30,7 +30,7 @@ type Write struct {
 }
 
 // DryRunWrite is like DryRunPod, for a Write.
-func (s *Server) Try(w Write) dryrun.Refusal {
+func (s *Server) DryRunWrite(w Write) dryrun.Refusal {
 	if s == nil {
 		return dryrun.Refusal{}
 	}
@@ -52,7 +52,7 @@ func (s *Server) Try(w Write) dryrun.Refusal {
 // RecordFailure records that a real write has failed, so that the next
 // reconcile can choose another way or undo its preparations. It is not safe for
 // concurrent use.
-func (s *Server) Failed(key string, err error) {
+func (s *Server) RecordFailure(key string, err error) {
 	refusal := dryrun.Refusal{Cause: err.Error(), Transient: true, Retry: s.now}
 	if apierror.IsRefusal(err) {
 		refusal = dryrun.Refusal{Cause: "the API server refuses: " + err.Error(), Retry: s.now.Add(refusedWriteBackoff)}

@@ -106,7 +106,7 @@ func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
 
 func addControllers(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime, node string) error {
 	loops, err := NewLoops(ctx, Env{
-		Node: node, Runtime: cri.service, RuntimeName: cri.name, Socket: cri.socket, Persistence: resultBackoff,
+		Node: node, Runtime: cri.service, RuntimeName: cri.name, Socket: cri.socket, ResultBackoff: resultBackoff,
 		Cache: mgr.GetCache(), Live: mgr.GetAPIReader(), Indexer: mgr.GetFieldIndexer(),
 		Client: mgr.GetClient(), Events: mgr.GetEventRecorder(fieldOwner),
 	})
@@ -117,8 +117,8 @@ func addControllers(ctx context.Context, mgr ctrl.Manager, cri *containerRuntime
 		backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, maxRetry)
 		err := ctrl.NewControllerManagedBy(mgr).Named(loop.Name).
 			WithOptions(controller.Options{MaxConcurrentReconciles: loop.Workers, RateLimiter: backoff}).
-			Watches(stored.New(requestKind), handler.EnqueueRequestsFromMapFunc(loop.Keys)).
-			Complete(loop.Pass)
+			Watches(stored.New(requestKind), handler.EnqueueRequestsFromMapFunc(loop.MapFunc)).
+			Complete(loop.Reconcile)
 		if err != nil {
 			return err
 		}

@@ -29,8 +29,8 @@ type Env struct {
 	Indexer     client.FieldIndexer
 	Client      client.Client
 	Events      events.EventRecorder
-	// Persistence is the backoff between attempts to store the result of a stop.
-	Persistence wait.Backoff
+	// ResultBackoff is the backoff between attempts to store the result of a stop.
+	ResultBackoff wait.Backoff
 }
 
 // Selector selects the unfinished requests of a node.
@@ -44,9 +44,9 @@ func Selector(node string) fields.Selector {
 type Loop struct {
 	Name    string
 	Workers int
-	// Keys maps a changed request to the keys to reconcile.
-	Keys handler.MapFunc
-	Pass reconcile.Func
+	// MapFunc maps a changed request to the keys to reconcile.
+	MapFunc   handler.MapFunc
+	Reconcile reconcile.Func
 }
 
 // NewLoops returns the agent's work queues with their reconcilers.

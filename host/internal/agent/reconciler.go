@@ -133,7 +133,7 @@ func (a *agent) advance(ctx context.Context, crr *request) (poll bool, err error
 	}
 	result.Done = true
 	retriable := func(err error) bool { return ctx.Err() == nil && !apierrors.IsNotFound(err) }
-	return false, retry.OnError(a.Persistence, retriable, func() error {
+	return false, retry.OnError(a.ResultBackoff, retriable, func() error {
 		latest := &request{}
 		if err := a.Live.Get(ctx, client.ObjectKeyFromObject(crr), latest); err != nil || latest.UID != crr.UID {
 			return err

@@ -18,13 +18,13 @@ func IsRefusal(err error) bool {
 	case http.StatusUnauthorized, http.StatusConflict, http.StatusTooManyRequests:
 		return false
 	default:
-		return NotStored(err) && !NamespaceIsGoing(err)
+		return NotStored(err) && !IsNamespaceTerminating(err)
 	}
 }
 
 // IsInvalidObject reports whether the request was refused because of the object
 // that was sent. Other refusals may be about the sender or about a quota.
-func FaultsContent(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }
+func IsInvalidObject(err error) bool { return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) }
 
 // NotStored reports whether a failed write certainly had no effect.
 func NotStored(err error) bool {
@@ -32,8 +32,8 @@ func NotStored(err error) bool {
 	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusRequestTimeout
 }
 
-// NamespaceIsGoing reports whether a creation failed because its namespace is being deleted.
-func NamespaceIsGoing(err error) bool {
+// IsNamespaceTerminating reports whether a creation failed because its namespace is being deleted.
+func IsNamespaceTerminating(err error) bool {
 	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
 }
 

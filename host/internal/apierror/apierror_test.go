@@ -38,7 +38,7 @@ func TestRefusalsAreToldFromPassingFailures(t *testing.T) {
 		if err != nil {
 			err = fmt.Errorf("write: %w", err)
 		}
-		got := [...]bool{IsRefusal(err), FaultsContent(err), NotStored(err)}
+		got := [...]bool{IsRefusal(err), IsInvalidObject(err), NotStored(err)}
 		if want := [...]bool{tc.refusal, tc.content, tc.notStored}; got != want {
 			t.Errorf("%s: IsRefusal, FaultsContent and NotStored are %v, want %v", name, got, want)
 		}

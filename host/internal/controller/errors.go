@@ -38,7 +38,7 @@ func IsStale(err error) bool {
 	var joined interface{ Unwrap() []error }
 	if !errors.As(err, &joined) {
 		return apierrors.IsConflict(err) || apierrors.IsNotFound(err) || apierrors.IsAlreadyExists(err) ||
-			apierror.NamespaceIsGoing(err)
+			apierror.IsNamespaceTerminating(err)
 	}
 	for _, part := range joined.Unwrap() {
 		if !IsStale(part) {

@@ -42,5 +42,5 @@ func (b *Base) Finalize(
 	if cause := Summarize(err); cause != "" {
 		status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
 	}
-	return b.Result(alarm.Alarm{}, err)
+	return b.Result(alarm.Time{}, err)
 }

@@ -53,7 +53,7 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 // left to a later reconcile. StorePaced then sets later to the time of that reconcile.
 func (r *Reporter[S]) StorePaced(
 	ctx context.Context, next *S, list []status.Event, onlyProgress func(stored, next *S) bool,
-	now time.Time, later *alarm.Alarm,
+	now time.Time, later *alarm.Time,
 ) error {
 	if equality.Semantic.DeepEqual(r.stored, next) {
 		return nil

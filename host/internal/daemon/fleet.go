@@ -28,9 +28,9 @@ type Member struct {
 	Pods []*corev1.Pod
 	// Updated says that the first pod is as the rollout's target would make it.
 	Updated bool
-	// Released says that the node's next pod will have the target revision. While the node has no pod, it
+	// Approved says that the node's next pod will have the target revision. While the node has no pod, it
 	// keeps counting towards a judge's target, as it did while its last pod was terminating.
-	Released bool
+	Approved bool
 	// Stuck says that the rollout has stopped waiting for this node. See IsStuck.
 	Stuck bool
 }
@@ -40,24 +40,24 @@ type Class int
 
 // The classes. Terminating pods matter only on a node that has no other.
 const (
-	// Empty is a node without a pod.
-	Empty Class = iota
-	// Leaving is a node whose pods are all terminating.
-	Leaving
-	// Crowded is a node with more than one pod that is not terminating.
-	Crowded
+	// NoPod is a node without a pod.
+	NoPod Class = iota
+	// Terminating is a node whose pods are all terminating.
+	Terminating
+	// SeveralPods is a node with more than one pod that is not terminating.
+	SeveralPods
 	// Starting has an updated pod that is not available.
 	Starting
-	// Done has an updated pod that is available.
-	Done
-	// Broken has an old pod that is not ready. Replacing the pod uses no more of the budget.
-	Broken
-	// Old has an old pod that is ready, however briefly. Replacing the pod counts against the budget.
-	Old
+	// Available has an updated pod that is available.
+	Available
+	// OldUnready has an old pod that is not ready. Replacing the pod uses no more of the budget.
+	OldUnready
+	// OldReady has an old pod that is ready, however briefly. Replacing the pod counts against the budget.
+	OldReady
 	// Stuck is left alone. Stuck members beyond Rules.ToleratedStuck count against the budget.
 	Stuck
-	// Away is a node that is not ready. It counts against the budget only if it is in Rules.Lost.
-	Away
+	// NodeNotReady is a node that is not ready. It counts against the budget only if it is in Rules.Lost.
+	NodeNotReady
 
 	classes
 )
@@ -68,13 +68,13 @@ type Rules struct {
 	MaxUnavailable int
 	// MinReady is how long an updated pod must be ready to be available.
 	MinReady time.Duration
-	// ReplaceAway makes an unready old pod a candidate for update even when its node is not ready.
-	ReplaceAway bool
+	// ReplaceOnNotReadyNodes makes an unready old pod a candidate for update even when its node is not ready.
+	ReplaceOnNotReadyNodes bool
 	// Lost are the nodes that the rollout may have taken down. They count against the budget whether or not
 	// they are members.
 	Lost []v1alpha1.LostNode
-	// Spent is how many nodes that are not members count against the budget.
-	Spent int
+	// UnavailableElsewhere is how many nodes that are not members count against the budget.
+	UnavailableElsewhere int
 	// ToleratedStuck is how many stuck members do not count against the budget.
 	ToleratedStuck int
 }
@@ -93,9 +93,9 @@ type Fleet struct {
 	departed []abi.Item
 }
 
-// Survey classifies the members, which must be sorted by node. It requests a requeue for the time at which
+// NewFleet classifies the members, which must be sorted by node. It requests a requeue for the time at which
 // the next pod becomes available.
-func Survey(members []Member, rules Rules, now time.Time, requeue *alarm.Alarm) *Fleet {
+func NewFleet(members []Member, rules Rules, now time.Time, requeue *alarm.Time) *Fleet {
 	f := &Fleet{Items: make([]abi.Item, len(members)), members: members, rules: rules}
 	f.classes = make([]Class, len(members))
 	lost := sets.Set[string]{}
@@ -106,25 +106,25 @@ func Survey(members []Member, rules Rules, now time.Time, requeue *alarm.Alarm) 
 		member, item := &members[i], &f.Items[i]
 		if len(member.Pods) == 0 {
 			*item = items.New(member.Node.Name, nil, member.Node)
-			item.Terminating = member.Released
+			item.Terminating = member.Approved
 		} else {
 			*item = items.New(member.Node.Name, member.Pods[0], member.Node)
 			items.AddProgress(item, member.Pods[0], rules.MinReady, now, requeue)
-			items.AddTrouble(item, member.Pods[0], nil)
+			items.AddFailures(item, member.Pods[0], nil)
 			item.Updated = member.Updated && !item.Terminating
 		}
-		class := Away
+		class := NodeNotReady
 		if !item.NodeNotReady {
 			class = classifyPods(member, item)
 		}
 		// Only a node with a single pod counts as available. An updated pod on a node that is not ready does
 		// not count either, because the pod may have cut the node off and still be reported as ready.
-		if class == Crowded || (class == Away && item.Updated) {
+		if class == SeveralPods || (class == NodeNotReady && item.Updated) {
 			item.Available, item.AvailableSince = false, time.Time{}
 		}
-		item.Candidate = class == Old || class == Broken
-		if class == Away && rules.ReplaceAway {
-			item.Candidate = classifyPods(member, item) == Broken
+		item.Candidate = class == OldReady || class == OldUnready
+		if class == NodeNotReady && rules.ReplaceOnNotReadyNodes {
+			item.Candidate = classifyPods(member, item) == OldUnready
 		}
 		item.NodeLost = lost.Has(item.Name)
 		f.classes[i] = class
@@ -133,10 +133,10 @@ func Survey(members []Member, rules Rules, now time.Time, requeue *alarm.Alarm) 
 	return f
 }
 
-// Depart records nodes that judges must see although they are not members. down are the nodes that have the
+// SetDeparted records nodes that judges must see although they are not members. down are the nodes that have the
 // target revision and stopped being members when they went down. Every other lost node is added too.
-func (f *Fleet) Depart(down []Member, now time.Time, requeue *alarm.Alarm) {
-	f.departed = Survey(down, f.rules, now, requeue).Items
+func (f *Fleet) SetDeparted(down []Member, now time.Time, requeue *alarm.Time) {
+	f.departed = NewFleet(down, f.rules, now, requeue).Items
 	if len(f.rules.Lost) == 0 {
 		return
 	}
@@ -158,19 +158,19 @@ func classifyPods(member *Member, item *abi.Item) Class {
 	case member.Stuck:
 		return Stuck
 	case len(member.Pods) == 0:
-		return Empty
+		return NoPod
 	case item.Terminating:
-		return Leaving
+		return Terminating
 	case len(member.Pods) > 1 && member.Pods[1].DeletionTimestamp == nil:
-		return Crowded
+		return SeveralPods
 	case item.Updated && item.Available:
-		return Done
+		return Available
 	case item.Updated:
 		return Starting
 	case item.Ready:
-		return Old
+		return OldReady
 	}
-	return Broken
+	return OldUnready
 }
 
 // Member returns the member for a node, or nil.
@@ -195,7 +195,7 @@ func (f *Fleet) Count(of ...Class) int {
 // Unavailable returns how many nodes count against the budget.
 func (f *Fleet) Unavailable() int {
 	stuck := max(f.Count(Stuck)-f.rules.ToleratedStuck, 0)
-	return f.Count(Empty, Leaving, Crowded, Starting, Broken) + stuck + len(f.rules.Lost) + f.rules.Spent
+	return f.Count(NoPod, Terminating, SeveralPods, Starting, OldUnready) + stuck + len(f.rules.Lost) + f.rules.UnavailableElsewhere
 }
 
 // Budget returns how many more ready pods may be taken down.
@@ -205,7 +205,7 @@ func (f *Fleet) Budget() int { return max(f.rules.MaxUnavailable-f.Unavailable()
 func (f *Fleet) Step() strategy.Step {
 	step := strategy.Step{
 		Items: f.Items, Departed: f.departed, Budget: f.Budget(),
-		Ledger: &strategy.Ledger{MaxUnavailable: f.rules.MaxUnavailable, Spent: f.Unavailable()},
+		Usage: &strategy.BudgetUsage{MaxUnavailable: f.rules.MaxUnavailable, Spent: f.Unavailable()},
 	}
 	step.Empty = len(f.Items)+len(f.departed) == 0
 	return step
@@ -213,15 +213,15 @@ func (f *Fleet) Step() strategy.Step {
 
 // Remark says, for the Ready condition, how many members are nodes that are not ready.
 func (f *Fleet) Remark() string {
-	if f.Count(Away) == 0 {
+	if f.Count(NodeNotReady) == 0 {
 		return ""
 	}
 	return fmt.Sprintf("everything is updated and available, apart from the %d of %d nodes that are not ready",
-		f.Count(Away), len(f.Items))
+		f.Count(NodeNotReady), len(f.Items))
 }
 
-// ChargeBegun charges the gate's quotas for the successors of old pods that are terminating or already gone.
-func (f *Fleet) ChargeBegun(gate *admission.Gate) {
+// ChargeReplacementsInProgress charges the gate's quotas for the successors of old pods that are terminating or already gone.
+func (f *Fleet) ChargeReplacementsInProgress(gate *admission.Gate) {
 	for i := range f.Items {
 		if item := &f.Items[i]; item.Terminating && !item.NodeNotReady {
 			gate.Charge(item.Name)

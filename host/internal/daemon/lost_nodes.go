@@ -17,13 +17,13 @@ import (
 // registrationPeriod is how long after its creation a new node may first report that it is not ready.
 const registrationPeriod = 2 * time.Second
 
-// Watch finds the nodes that a daemon's new revision may have taken down. A node is lost if it stops being
+// LossDetector finds the nodes that a daemon's new revision may have taken down. A node is lost if it stops being
 // ready after it gets a pod of that revision, and before the pod has been available for rollout.LossWindow.
 //
 // Pods are timed by the manager's clock, so the detector must be kept from one reconcile to the next. A new
 // manager has only the objects' timestamps, and counts a node as lost when they leave doubt. The zero value
 // is ready for use.
-type Watch struct {
+type LossDetector struct {
 	revision string
 	// nodes is nil until the revision is first observed.
 	nodes        map[types.UID]*nodeHistory
@@ -48,8 +48,8 @@ type nodeHistory struct {
 	down          time.Time
 }
 
-// Site is the nodes and a daemon's pods at one moment.
-type Site struct {
+// Snapshot is the nodes and a daemon's pods at one moment.
+type Snapshot struct {
 	// Nodes are sorted by name, and Pods are as ByNode returns them.
 	Nodes []*corev1.Node
 	Pods  map[string][]*corev1.Pod
@@ -59,21 +59,21 @@ type Site struct {
 	Now        time.Time
 }
 
-// Look tells the rollout which nodes have been lost, have recovered or have been deleted. Observing the same
+// Observe tells the rollout which nodes have been lost, have recovered or have been deleted. Observing the same
 // state again changes nothing, so the reconcile may safely fail afterwards.
-func (w *Watch) Look(site Site, m *rollout.Machine) {
+func (w *LossDetector) Observe(site Snapshot, m *rollout.Machine) {
 	report := rollout.NodeReport{Returned: sets.Set[types.UID]{}, Deleted: sets.Set[types.UID]{}}
 	for _, lost := range m.LostNodes() {
 		switch node := nodes.Find(site.Nodes, lost.Name); {
 		case node == nil || node.UID != lost.UID:
 			report.Deleted.Insert(lost.UID)
 			delete(w.nodes, lost.UID)
-		case nodes.IsBack(node):
+		case nodes.HasRecovered(node):
 			report.Returned.Insert(lost.UID)
 		}
 	}
 	if !m.WatchesNodes() || w.revision != m.Target() {
-		*w = Watch{revision: m.Target()}
+		*w = LossDetector{revision: m.Target()}
 	}
 	if m.WatchesNodes() {
 		w.observeNodes(site, &report)
@@ -81,7 +81,7 @@ func (w *Watch) Look(site Site, m *rollout.Machine) {
 	m.NoteNodes(report)
 }
 
-func (w *Watch) observeNodes(site Site, report *rollout.NodeReport) {
+func (w *LossDetector) observeNodes(site Snapshot, report *rollout.NodeReport) {
 	w.observations++
 	if w.nodes == nil {
 		w.nodes = make(map[types.UID]*nodeHistory, len(site.Nodes))
@@ -117,7 +117,7 @@ func (w *Watch) observeNodes(site Site, report *rollout.NodeReport) {
 }
 
 // boundPod returns a pod of the revision that is bound to the node, or nil.
-func (s *Site) boundPod(node *corev1.Node, revision string) *corev1.Pod {
+func (s *Snapshot) boundPod(node *corev1.Node, revision string) *corev1.Pod {
 	for _, pod := range s.Pods[node.Name] {
 		if pod.Spec.NodeName != "" && s.RevisionOf(pod) == revision {
 			return pod
@@ -128,7 +128,7 @@ func (s *Site) boundPod(node *corev1.Node, revision string) *corev1.Pod {
 
 // observeReady times the pod of a ready node. first says that this is the first observation, so the pod may
 // have been available for some time already.
-func (n *nodeHistory) observeReady(node *corev1.Node, pod *corev1.Pod, site Site, first bool) {
+func (n *nodeHistory) observeReady(node *corev1.Node, pod *corev1.Pod, site Snapshot, first bool) {
 	n.wasReady, n.draining = true, nodes.IsDraining(node)
 	n.decided, n.lost = false, false
 	if pod == nil || pod.UID != n.pod {
@@ -165,7 +165,7 @@ func (n *nodeHistory) servedUntil(t time.Time) bool {
 
 // observeNotReady decides whether a node that is not ready is lost. The decision stays open until the node
 // has a started pod of the revision, because the cache of pods may be behind.
-func (n *nodeHistory) observeNotReady(node *corev1.Node, pod *corev1.Pod, site Site) {
+func (n *nodeHistory) observeNotReady(node *corev1.Node, pod *corev1.Pod, site Snapshot) {
 	draining := n.draining || (!n.wasReady && nodes.IsDraining(node))
 	switch {
 	case n.pod != "":
@@ -217,7 +217,7 @@ func latest(a, b time.Time) time.Time {
 //
 // These pods are replaced outside the budget, and a target other than the stable revision may be even worse.
 // So unless the rollout is rolling back, a pod is returned only if its node went down soon after getting it.
-func (s *Site) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
+func (s *Snapshot) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
 	// A daemon's first revision becomes stable without passing any check. If that revision has taken every
 	// node down, no node is left on which to try a fix, so it must become a suspect.
 	if m.Unproven() && !m.RollingBack() && s.allDown() {
@@ -242,7 +242,7 @@ func (s *Site) Stranded(m *rollout.Machine) (stranded []*corev1.Pod) {
 }
 
 // allDown reports whether the daemon has pods and all of them are on nodes that are not ready.
-func (s *Site) allDown() bool {
+func (s *Snapshot) allDown() bool {
 	return len(s.Pods) > 0 && !slices.ContainsFunc(s.Nodes, func(node *corev1.Node) bool {
 		return nodes.IsReady(node) && len(s.Pods[node.Name]) > 0
 	})

@@ -8,21 +8,21 @@ import (
 	"tack.dev/tack/host/internal/pods"
 )
 
-// Holdup describes the first pod that is not just starting or stopping normally, or returns "" if there is
+// Obstacle describes the first pod that is not just starting or stopping normally, or returns "" if there is
 // none. It requests a requeue for the time at which a pod will be late.
-func (f *Fleet) Holdup(now time.Time, requeue *alarm.Alarm) string {
+func (f *Fleet) Obstacle(now time.Time, requeue *alarm.Time) string {
 	for i, class := range f.classes {
 		member := &f.members[i]
 		var cause string
 		switch class {
-		case Crowded:
+		case SeveralPods:
 			cause = "is not the only one there; all but one must go"
-		case Leaving, Starting, Broken, Stuck:
+		case Terminating, Starting, OldUnready, Stuck:
 			late := pods.IsLate(member.Pods[0], now, requeue)
 			if late {
 				cause = pods.WhyUnready(member.Pods[0])
 			}
-		case Empty, Done, Old, Away, classes:
+		case NoPod, Available, OldReady, NodeNotReady, classes:
 		}
 		if cause != "" {
 			return fmt.Sprintf("pod %s on node %s %s", member.Pods[0].Name, member.Node.Name, cause)

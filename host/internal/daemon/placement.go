@@ -21,9 +21,9 @@ type Fit int
 const (
 	// Excluded nodes must not run the pod.
 	Excluded Fit = iota
-	// Closed nodes keep their present pod but would not get a new pod, because they have a NoSchedule taint
+	// NoSchedule nodes keep their present pod but would not get a new pod, because they have a NoSchedule taint
 	// that the template does not tolerate.
-	Closed
+	NoSchedule
 	// Eligible nodes should run the pod.
 	Eligible
 )
@@ -79,7 +79,7 @@ func (p *Placement) Fit(node *corev1.Node) Fit {
 		case taint.Effect == corev1.TaintEffectNoExecute:
 			return Excluded
 		case taint.Effect == corev1.TaintEffectNoSchedule:
-			fit = Closed
+			fit = NoSchedule
 		}
 	}
 	return fit

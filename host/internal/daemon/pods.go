@@ -87,7 +87,7 @@ const unscheduledLimit = 10 * time.Minute
 
 // IsStuck reports whether a pod has been unscheduled for over ten minutes, or still exists a whole grace
 // period after it should have gone. If the pod may become stuck later, IsStuck requests a requeue for then.
-func IsStuck(pod *corev1.Pod, now time.Time, requeue *alarm.Alarm) bool {
+func IsStuck(pod *corev1.Pod, now time.Time, requeue *alarm.Time) bool {
 	var limit time.Time
 	switch {
 	case pod.DeletionTimestamp != nil:

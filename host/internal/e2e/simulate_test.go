@@ -129,7 +129,7 @@ func simulateRollout(n *e2e.Namespace, manifest, plugin string) (replaced []scen
 	n.Must(err)
 	s := &scenario.Scenario{
 		Nodes: len(nodes), Zones: 3, Start: time.Now().Truncate(time.Second), StuckAfter: time.Hour,
-		Pods: kube.Conduct{StartUp: 10 * time.Second, ShutDown: 2 * time.Second},
+		Pods: kube.Behavior{StartUp: 10 * time.Second, ShutDown: 2 * time.Second},
 	}
 	s.From, err = scenario.ParseManifest(n.Context(), documents, nil)
 	n.Must(err)

@@ -118,8 +118,8 @@ func (a *Report) setLimits(c strategy.StepTrace) {
 		Members: len(c.Items), Begun: c.Begun, Budget: c.Budget, Partition: c.Partition, Target: c.Target,
 		Unasked: c.Unasked, Approved: c.Approved,
 	}
-	if c.Ledger != nil {
-		l.MaxUnavailable, l.Spent = &c.Ledger.MaxUnavailable, c.Ledger.Spent
+	if c.Usage != nil {
+		l.MaxUnavailable, l.Spent = &c.Usage.MaxUnavailable, c.Usage.Spent
 	}
 	for i := range c.Items {
 		if item := &c.Items[i]; !item.Available || item.Terminating {

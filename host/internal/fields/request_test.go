@@ -78,13 +78,13 @@ func (w *world) startAgent(node string) {
 		build := func(env controller.Env) (reconcile.Reconciler, error) {
 			all, err := agent.NewLoops(w.Context(), agent.Env{
 				Node: node, Runtime: containerRuntime{world: w}, RuntimeName: runtimeName,
-				Persistence: wait.Backoff{Steps: 1},
-				Cache:       env.Cache, Live: env.Live, Indexer: env.Indexer, Client: env.Client, Events: env.Events,
+				ResultBackoff: wait.Backoff{Steps: 1},
+				Cache:         env.Cache, Live: env.Live, Indexer: env.Indexer, Client: env.Client, Events: env.Events,
 			})
 			w.must(err)
 			loop := all[slices.IndexFunc(all, func(l agent.Loop) bool { return l.Name == name })]
 			requests := stored.New(v1alpha1.KindContainerRecreateRequest)
-			return loop.Pass, env.Watch(controller.Watch{Object: requests, MapFunc: loop.Keys})
+			return loop.Reconcile, env.Watch(controller.Watch{Object: requests, MapFunc: loop.MapFunc})
 		}
 		loops = append(loops, registry.Controller{Name: "agent/" + name, New: build})
 	}

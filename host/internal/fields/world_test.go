@@ -46,15 +46,15 @@ type world struct {
 }
 
 // conduct has a container do what its image says.
-func conduct(_ *corev1.Pod, c *corev1.Container) kube.Conduct {
-	return kube.Conduct{
+func conduct(_ *corev1.Pod, c *corev1.Container) kube.Behavior {
+	return kube.Behavior{
 		StartUp: 5 * time.Second, ShutDown: 2 * time.Second,
 		Crashes: c.Image == "crash", Unready: c.Image == "unready",
 	}
 }
 
 func newWorld(t *testing.T, s *suite) *world {
-	cluster := simulation.New(simulation.Options{Start: start, Options: kube.Options{Conduct: conduct}})
+	cluster := simulation.New(simulation.Options{Start: start, Options: kube.Options{Behavior: conduct}})
 	w := &world{T: t, Cluster: cluster, suite: s, seen: map[types.UID]string{}}
 	for i := range 6 {
 		w.AddNode(fmt.Sprint("n", i), map[string]string{"zone": []string{"east", "west"}[i/3]})

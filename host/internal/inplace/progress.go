@@ -237,7 +237,7 @@ const maxGraceSeconds = 30 * 24 * 60 * 60
 
 // AsOf returns the progress at a given time: an update that the node has delayed for too long is Infeasible.
 // If that deadline is still ahead, AsOf requeues for it.
-func (p Progress) AsOf(now time.Time, next *alarm.Alarm) Progress {
+func (p Progress) AsOf(now time.Time, next *alarm.Time) Progress {
 	resizeTimedOut := p.Phase == Resizing && p.Cause != "" && next.Due(p.state.Time.Add(nodeTimeout), now)
 	if resizeTimedOut {
 		p.Phase = Infeasible

@@ -27,7 +27,7 @@ status:
 	if got := pod.Spec.InitContainers[0].Image; got != "proxy:v2" {
 		t.Fatalf("the sidecar has image %s", got)
 	}
-	var next alarm.Alarm
+	var next alarm.Time
 	want := func(after time.Duration, phase Phase, cause string) {
 		t.Helper()
 		p, err := Read(pod)

@@ -35,7 +35,7 @@ func New(name string, pod *corev1.Pod, node *corev1.Node) abi.Item {
 
 // AddProgress sets whether a pod has started, is ready, is available or is terminating. It requests a requeue
 // for when the pod will become available. Use it only for pods that are never updated in place.
-func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *alarm.Alarm) {
+func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *alarm.Time) {
 	if start := pod.Status.StartTime; start != nil {
 		item.Started = start.UTC()
 	}
@@ -52,10 +52,10 @@ func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now ti
 // transientReasons are the waiting reasons of a container that is going to be started.
 var transientReasons = []string{"", "ContainerCreating", "PodInitializing", "CrashLoopBackOff"}
 
-// AddTrouble raises an item's restart counts and reasons to those of the pod's worst container. For an item
+// AddFailures raises an item's restart counts and reasons to those of the pod's worst container. For an item
 // with several pods, call it once for each pod. before holds each container's restart count from when its
 // present revision began, if that count was not zero.
-func AddTrouble(item *abi.Item, pod *corev1.Pod, before map[string]int32) {
+func AddFailures(item *abi.Item, pod *corev1.Pod, before map[string]int32) {
 	var requested pods.RequestedRestarts
 	for c := range pods.Containers(pod) {
 		// An item has room for one reason. A container that is only waiting to be started must not hide a

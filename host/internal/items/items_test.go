@@ -32,7 +32,7 @@ func TestAddProgress(t *testing.T) {
 				},
 			}}}
 			var item abi.Item
-			var next alarm.Alarm
+			var next alarm.Time
 			AddProgress(&item, pod, tc.minReady, now, &next)
 			if !item.Ready || item.Available != tc.available || next.After(now) != tc.wait {
 				t.Errorf("got %+v and a wait of %s", item, next.After(now))
@@ -62,7 +62,7 @@ func TestAddTrouble(t *testing.T) {
 				{Name: "app", RestartCount: 3}, {Name: "proxy", RestartCount: 2},
 			}
 			var item abi.Item
-			if AddTrouble(&item, pod, tc.before); item.Restarts != tc.restarts ||
+			if AddFailures(&item, pod, tc.before); item.Restarts != tc.restarts ||
 				item.RequestedRestarts != tc.requested {
 				t.Errorf("got %d restarts, %d requested", item.Restarts, item.RequestedRestarts)
 			}
@@ -82,7 +82,7 @@ func TestTheReasonsAreThoseOfTheWorstContainer(t *testing.T) {
 		container(2, "CrashLoopBackOff", "Completed"),
 	}}}
 	var item abi.Item
-	if AddTrouble(&item, pod, nil); item.WaitingReason != "ErrImagePull" || item.TerminationReason != "OOMKilled" {
+	if AddFailures(&item, pod, nil); item.WaitingReason != "ErrImagePull" || item.TerminationReason != "OOMKilled" {
 		t.Errorf("got %+v", item)
 	}
 }

@@ -57,10 +57,10 @@ func TestStrippingChangesNoItem(t *testing.T) {
 		if seed%5 == 0 {
 			node = nil
 		}
-		var next alarm.Alarm
+		var next alarm.Time
 		item := New("item", pod, node)
 		AddProgress(&item, pod, time.Duration(seed%3)*time.Minute, now, &next)
-		AddTrouble(&item, pod, map[string]int32{"proxy": int32(seed % 2)})
+		AddFailures(&item, pod, map[string]int32{"proxy": int32(seed % 2)})
 		return item, next.At()
 	}
 	filled := sets.Set[string]{}

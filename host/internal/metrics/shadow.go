@@ -14,7 +14,7 @@ var shadowDecisions = newDesc("tack_shadow_decisions_total",
 // enforced answers.
 func Shadows(engine *strategy.Engine) Collector {
 	return func(out chan<- prometheus.Metric) {
-		for _, t := range engine.ShadowTallies() {
+		for _, t := range engine.ShadowStats() {
 			for result, count := range map[string]int64{"same": t.Same, "different": t.Different, "failed": t.Failed} {
 				out <- prometheus.MustNewConstMetric(shadowDecisions, prometheus.CounterValue, float64(count), t.Kind,
 					t.Namespace, t.Name, t.Plugin, result)

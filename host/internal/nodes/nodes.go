@@ -44,9 +44,9 @@ func Readiness(node *corev1.Node) corev1.NodeCondition {
 // IsReady reports whether the node's Ready condition is True.
 func IsReady(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionTrue }
 
-// IsBack reports whether the node is ready and has lost its not-ready and unreachable taints. Those taints
+// HasRecovered reports whether the node is ready and has lost its not-ready and unreachable taints. Those taints
 // remain for a moment after a node recovers.
-func IsBack(node *corev1.Node) bool {
+func HasRecovered(node *corev1.Node) bool {
 	return IsReady(node) && !hasTaint(node, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
 }
 

@@ -19,7 +19,7 @@ var startingReasons = []string{"", "ContainerCreating", "PodInitializing"}
 
 // IsLate reports whether a pod is failing or slow, rather than starting or stopping normally. If the pod may
 // become late, IsLate requests a requeue for that time.
-func IsLate(pod *corev1.Pod, now time.Time, requeue *alarm.Alarm) bool {
+func IsLate(pod *corev1.Pod, now time.Time, requeue *alarm.Time) bool {
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return requeue.Due(pod.DeletionTimestamp.Time, now)

@@ -9,7 +9,7 @@ import (
 
 // Normalize returns a shallow copy of a template, without the metadata that
 // pods do not inherit.
-func Essence(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
+func Normalize(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	t := *template
 	t.ObjectMeta = metav1.ObjectMeta{Labels: t.Labels, Annotations: t.Annotations, Finalizers: t.Finalizers}
 	return &t

@@ -115,7 +115,7 @@ func (c *Comparer) dryRun(
 	placeholders := addPlaceholderVolumes(&probe.Template.Spec)
 	err := c.client.Create(ctx, probe, client.DryRunAll)
 	switch {
-	case apierror.FaultsContent(err):
+	case apierror.IsInvalidObject(err):
 		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("ask the API server for a pod template's defaults: %w", err)

@@ -17,7 +17,7 @@ import (
 type Demand struct {
 	// Spec is the pod as it will be after admission. If Submitted is set, Spec is only a prediction, and
 	// Submitted is the pod before admission.
-	Spec, Written *corev1.PodSpec
+	Spec, Submitted *corev1.PodSpec
 	// Fits says that a dry run found room in every quota while the old pod still existed. Excess, if set, is
 	// the quota in which the dry run found no room.
 	Fits   bool
@@ -70,12 +70,12 @@ func (d Demand) of(q *corev1.ResourceQuota) corev1.ResourceList {
 func (d Demand) estimate(q *corev1.ResourceQuota) corev1.ResourceList {
 	needed := usage(q, d.Spec)
 	short := d.Excess != nil && d.Excess.Quota == q.Name
-	if d.Written == nil || (!d.Fits && !short) || !scopesAreKnown(q) {
+	if d.Submitted == nil || (!d.Fits && !short) || !scopesAreKnown(q) {
 		return needed
 	}
 	// The dry run has shown that the pod fits in every resource that it did not name. A prediction that would
 	// not fit is therefore too high, and the submitted size is used instead.
-	written, free := usage(q, d.Written), arithmetic.Subtract(q.Status.Hard, q.Status.Used)
+	written, free := usage(q, d.Submitted), arithmetic.Subtract(q.Status.Hard, q.Status.Used)
 	checked := corev1.ResourceList{}
 	for name := range q.Status.Hard {
 		checked[name] = needed[name]

@@ -60,7 +60,7 @@ func TestADryRunCorrectsAPrediction(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			one := parse[corev1.PodSpec](t, requesting("1"))
-			demand := Demand{Spec: parse[corev1.PodSpec](t, requesting(c.predicted)), Written: one, Excess: c.excess}
+			demand := Demand{Spec: parse[corev1.PodSpec](t, requesting(c.predicted)), Submitted: one, Excess: c.excess}
 			err := NewLedger([]corev1.ResourceQuota{*parse[corev1.ResourceQuota](t, team)}).Reserve(one, demand)
 			if (err == nil) != c.admitted {
 				t.Errorf("got %v, want admitted: %t", err, c.admitted)
@@ -92,7 +92,7 @@ func TestAQuotaHasChargedAtLeastThePodsThatCount(t *testing.T) {
 			ledger := NewLedger([]corev1.ResourceQuota{
 				*parse[corev1.ResourceQuota](t, "status: {hard: {cpu: 3}, used: {cpu: 1}}"),
 			})
-			ledger.AtLeast([]*corev1.Pod{old, other}, now)
+			ledger.RaiseToUsageOf([]*corev1.Pod{old, other}, now)
 			if err := ledger.Reserve(&old.Spec, Demand{Spec: &other.Spec}); (err == nil) != c.admitted {
 				t.Errorf("got %v, want admitted: %t", err, c.admitted)
 			}

@@ -58,9 +58,9 @@ func NewLedger(quotas []corev1.ResourceQuota) *Ledger {
 	return l
 }
 
-// Counts reports whether quotas count a pod. They stop counting a pod that has finished, or that still exists
+// IsCharged reports whether quotas count a pod. They stop counting a pod that has finished, or that still exists
 // a whole grace period after its deletion timestamp.
-func Counts(pod *corev1.Pod, now time.Time) bool {
+func IsCharged(pod *corev1.Pod, now time.Time) bool {
 	if deleted, grace := pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds; deleted != nil && grace != nil &&
 		now.After(deleted.Add(time.Duration(*grace)*time.Second)) {
 		return false
@@ -68,13 +68,13 @@ func Counts(pod *corev1.Pod, now time.Time) bool {
 	return pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
-// AtLeast raises each quota's usage to at least the total of the given pods. A quota's status can be too low:
+// RaiseToUsageOf raises each quota's usage to at least the total of the given pods. A quota's status can be too low:
 // Kubernetes recounts from a cache when a pod is deleted, and can miss a pod that has just been created.
-func (l *Ledger) AtLeast(pods []*corev1.Pod, now time.Time) {
+func (l *Ledger) RaiseToUsageOf(pods []*corev1.Pod, now time.Time) {
 	for i := range l.quotas {
 		sum := corev1.ResourceList{}
 		for _, pod := range pods {
-			if Counts(pod, now) {
+			if IsCharged(pod, now) {
 				sum = arithmetic.Add(sum, usage(&l.quotas[i], &pod.Spec))
 			}
 		}

@@ -160,7 +160,7 @@ func somePods(names []string) string {
 	if len(names) == 1 {
 		return "pod " + names[0]
 	}
-	return "pods " + text.Some(names, maxNamed)
+	return "pods " + text.JoinFirst(names, maxNamed)
 }
 
 // startRequests creates requests for as many pods as the budget allows. It lists the pods again, because a

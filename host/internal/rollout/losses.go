@@ -96,7 +96,7 @@ func (m *Machine) NoteNodes(report NodeReport) {
 		}
 	}
 	if (len(r.LostNodes) > 0 || r.PreviousRevision != "") && m.withinWatch() {
-		m.alarm.Set(r.WatchNodesUntil.Time)
+		m.requeue.Set(r.WatchNodesUntil.Time)
 	}
 	if len(m.CountedLosses()) > 0 {
 		m.outweighLosses(report)
@@ -118,7 +118,7 @@ func (m *Machine) outweighLosses(report NodeReport) {
 		m.settleLosses(v1alpha1.LossOutweighed)
 	case missing <= len(report.Passing):
 		m.watching = true
-		m.alarm.Set(slices.SortedFunc(slices.Values(report.Passing), time.Time.Compare)[missing-1])
+		m.requeue.Set(slices.SortedFunc(slices.Values(report.Passing), time.Time.Compare)[missing-1])
 	}
 }
 
@@ -162,7 +162,7 @@ func (m *Machine) lossWait(f Facts) Wait {
 	slices.Sort(names)
 	lost := "node " + names[0] + " stopped being ready after it got"
 	if len(names) > 1 {
-		some := text.Some(names, maxNamedNodes)
+		some := text.JoinFirst(names, maxNamedNodes)
 		lost = fmt.Sprintf("%d nodes (%s) stopped being ready after they got", len(names), some)
 	}
 	lost += " revision " + m.state.Revision

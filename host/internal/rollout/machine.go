@@ -82,11 +82,11 @@ type Ruling struct {
 
 // Machine is a rollout for the length of one reconcile.
 type Machine struct {
-	state  v1alpha1.Rollout
-	stored Stored
-	spec   Spec
-	now    time.Time
-	alarm  alarm.Alarm
+	state   v1alpha1.Rollout
+	stored  Stored
+	spec    Spec
+	now     time.Time
+	requeue alarm.Time
 
 	// dryRunHold is why the template's dry run holds the rollout. It has no cause after a success.
 	dryRunHold Wait
@@ -340,9 +340,9 @@ type Result struct {
 	Rollout *v1alpha1.Rollout
 	// Record, unless it is empty, must be stored on the revision that Rollout names. See Mark.
 	Record string
-	// Alarm is when to requeue the workload, because the rollout may change with no object
+	// Requeue is when to requeue the workload, because the rollout may change with no object
 	// changing.
-	Alarm alarm.Alarm
+	Requeue alarm.Time
 }
 
 // Close returns the result, with the members of each revision filled in. If recordMembers is true,
@@ -354,5 +354,5 @@ func (m *Machine) Close(members map[string][]string, recordMembers bool) Result 
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})
 	record := m.stored.seal(r, recordMembers && m.Unproven() && !m.Aborted())
-	return Result{Rollout: r, Record: record, Alarm: m.alarm}
+	return Result{Rollout: r, Record: record, Requeue: m.requeue}
 }

@@ -58,7 +58,7 @@ func TestOnlyAMilestoneRewritesTheRecord(t *testing.T) {
 	reconcile := func(request string, done int) Result {
 		m := Open(Load(status, revisions), Spec{Revision: "b", Baseline: "a", Request: request}, now)
 		facts := Facts{Members: Members{Total: 3, Begun: done, Done: done, Candidates: 3 - done}, Partition: 1}
-		m.Settle(facts, m.Allow(facts, Ruling{}, nil), 0, "", Wait{})
+		m.SetPhase(facts, m.Allow(facts, Ruling{}, nil), 0, "", Wait{})
 		result := m.Close(nil, false)
 		status.Rollout, revisions = result.Rollout, []*metav1.ObjectMeta{holder("b", result.Record)}
 		return result

@@ -59,7 +59,7 @@ func stops(verb v1alpha1.RolloutVerb) bool {
 //
 // A request to pause or abort ends the last rollout. The request must be recorded for the rejected
 // template, which would otherwise roll out as soon as the API server accepts it.
-func (s Stored) CarriesOn(workload metav1.Object, dryRun DryRunResult, match string) bool {
+func (s Stored) KeepsLastRollout(workload metav1.Object, dryRun DryRunResult, match string) bool {
 	if dryRun.Invalid() == "" {
 		return false
 	}
@@ -190,7 +190,7 @@ func Check(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 }
 
 // CheckEffect returns an error if a verb that passes Check would make no difference to any pod.
-func Futile(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
+func CheckEffect(r *v1alpha1.Rollout, verb v1alpha1.RolloutVerb) error {
 	control, paused := Control(r.Cause), r.Phase == v1alpha1.RolloutPaused
 	switch {
 	case control.pauses() && verb == v1alpha1.VerbResume && len(Counted(r)) == 0,

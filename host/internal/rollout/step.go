@@ -248,7 +248,7 @@ func (f *Facts) summary() string {
 
 // SetPhase sets the phase once the number of approved members is known. Selection is a plugin's
 // reason for its answer, and refusal is why admission held a member back. Either may be empty.
-func (m *Machine) Settle(f Facts, a Allowance, approved int, selection string, refusal Wait) {
+func (m *Machine) SetPhase(f Facts, a Allowance, approved int, selection string, refusal Wait) {
 	progressing := func(reason string) {
 		why := Wait{v1alpha1.CauseUpdating, reason}
 		if approved == 0 && f.Delay.Cause != "" {

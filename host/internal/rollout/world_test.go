@@ -85,7 +85,7 @@ type world struct {
 func newWorld(t *testing.T, kind string, nodes int, patches ...string) *world {
 	w := &world{T: t, kind: kind, plugins: strategytest.NewSource(), peak: map[string]int{}}
 	w.Cluster = simulation.New(simulation.Options{
-		Start: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Options: kube.Options{Conduct: w.conduct},
+		Start: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Options: kube.Options{Behavior: w.conduct},
 	})
 	for i := range nodes {
 		w.AddNode(fmt.Sprintf("n%d", i), map[string]string{"pool": "main"})
@@ -109,8 +109,8 @@ func newWorld(t *testing.T, kind string, nodes int, patches ...string) *world {
 	return w
 }
 
-func (w *world) conduct(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
-	conduct := kube.Conduct{StartUp: 5 * time.Second, ShutDown: time.Second, Crashes: c.Image == "crashes"}
+func (w *world) conduct(pod *corev1.Pod, c *corev1.Container) kube.Behavior {
+	conduct := kube.Behavior{StartUp: 5 * time.Second, ShutDown: time.Second, Crashes: c.Image == "crashes"}
 	if delay, ok := strings.CutPrefix(c.Image, "breaks-"); ok && (w.breaks == nil || w.breaks(pod.Spec.NodeName)) {
 		after, err := time.ParseDuration(delay)
 		w.must(err)

@@ -52,7 +52,7 @@ func New(options Options) *Cluster {
 }
 
 // ErrNotSettled means that work was still scheduled when Settle's time ran out.
-var ErrRestless = errors.New("the cluster has not settled")
+var ErrNotSettled = errors.New("the cluster has not settled")
 
 // RunFor lets time pass, and returns Err.
 func (c *Cluster) RunFor(d time.Duration) error {
@@ -67,7 +67,7 @@ func (c *Cluster) Settle(limit time.Duration) error {
 			break
 		}
 		if !c.Step(end) {
-			return ErrRestless
+			return ErrNotSettled
 		}
 	}
 	return c.err

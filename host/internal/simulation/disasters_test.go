@@ -22,10 +22,10 @@ var sixPods = map[string]string{
 }
 
 func TestANodeIsNotReadyUntilThePodThatBrokeItIsGone(t *testing.T) {
-	behavior := func(*corev1.Pod, *corev1.Container) kube.Conduct {
-		return kube.Conduct{ShutDown: time.Second, BreaksNodeAfter: new(5 * time.Second)}
+	behavior := func(*corev1.Pod, *corev1.Container) kube.Behavior {
+		return kube.Behavior{ShutDown: time.Second, BreaksNodeAfter: new(5 * time.Second)}
 	}
-	w := newWorld(t, simulation.Options{Options: kube.Options{Conduct: behavior}})
+	w := newWorld(t, simulation.Options{Options: kube.Options{Behavior: behavior}})
 	pod := w.create(`{apiVersion: v1, kind: Pod, metadata: {name: p},
   spec: {nodeName: n0, containers: [{name: c, image: v1}]}}`)
 	after := func(wait time.Duration, what, want string) {

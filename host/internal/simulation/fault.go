@@ -23,7 +23,7 @@ type Fault struct {
 	// TimesOutBefore.
 	Late time.Duration
 	// ApplyLate, if set, wraps such a late write. It must call apply.
-	Landing func(apply func())
+	ApplyLate func(apply func())
 }
 
 // Outcome is how a write ends.
@@ -98,9 +98,9 @@ func (p *process) applyLate(fault Fault, apply func()) {
 	if at.After(p.lastLateWrite) {
 		p.lastLateWrite = at
 	}
-	if fault.Landing == nil {
+	if fault.ApplyLate == nil {
 		p.cluster.At(at, apply)
 	} else {
-		p.cluster.At(at, func() { fault.Landing(apply) })
+		p.cluster.At(at, func() { fault.ApplyLate(apply) })
 	}
 }

@@ -97,10 +97,10 @@ func TestDependentsAreCollectedUnlessOrphaned(t *testing.T) {
 }
 
 func TestTheKubelet(t *testing.T) {
-	behavior := func(_ *corev1.Pod, c *corev1.Container) kube.Conduct {
-		return kube.Conduct{StartUp: 10 * time.Second, ShutDown: 2 * time.Second, Crashes: c.Image == "crash"}
+	behavior := func(_ *corev1.Pod, c *corev1.Container) kube.Behavior {
+		return kube.Behavior{StartUp: 10 * time.Second, ShutDown: 2 * time.Second, Crashes: c.Image == "crash"}
 	}
-	w := newWorld(t, simulation.Options{Options: kube.Options{Conduct: behavior}})
+	w := newWorld(t, simulation.Options{Options: kube.Options{Behavior: behavior}})
 	pod := w.create(`{apiVersion: v1, kind: Pod, metadata: {name: p},
   spec: {readinessGates: [{conditionType: Gate}], containers: [{name: c, image: v1}]}}`)
 	after := func(wait time.Duration, what, want string) {

@@ -44,7 +44,7 @@ type ManagerOptions struct {
 	// never modify these objects.
 	Cached func(client.Object)
 	// Reconciled is called after each reconcile, with its error.
-	Passed func(controller string, key client.ObjectKey, err error)
+	Reconciled func(controller string, key client.ObjectKey, err error)
 }
 
 // Manager runs controllers. After a crash it restarts with no state in memory.

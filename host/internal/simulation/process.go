@@ -148,8 +148,8 @@ func (p *process) run(next workItem) {
 
 	request := reconcile.Request{NamespacedName: next.key}
 	result, err := next.worker.reconciler.Reconcile(p.ctx, request)
-	if p.options.Passed != nil {
-		p.options.Passed(next.worker.name, next.key, err)
+	if p.options.Reconciled != nil {
+		p.options.Reconciled(next.worker.name, next.key, err)
 	}
 	wait := result.RequeueAfter
 	if err != nil {

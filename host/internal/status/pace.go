@@ -37,7 +37,7 @@ type pace struct {
 // Admit reports whether a changed status should be written now. Only a write that merely reports
 // progress is ever delayed, and then next is set to the time when the write is due. A change that a
 // later reconcile relies on must not be passed as onlyProgress.
-func (p *Pacer) Admit(name types.NamespacedName, onlyProgress bool, now time.Time, next *alarm.Alarm) bool {
+func (p *Pacer) Admit(name types.NamespacedName, onlyProgress bool, now time.Time, next *alarm.Time) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was, gap := p.paces[name], minProgressGap

@@ -19,7 +19,7 @@ func TestPacer(t *testing.T) {
 		t.Helper()
 		var got []int
 		for second := from; second <= to; second++ {
-			if pacer.Admit(name, true, at(second), &alarm.Alarm{}) {
+			if pacer.Admit(name, true, at(second), &alarm.Time{}) {
 				got = append(got, second)
 			}
 		}
@@ -29,9 +29,9 @@ func TestPacer(t *testing.T) {
 	}
 	expect("steady progress", 0, 31, 0, 1, 3, 7, 15, 23, 31)
 
-	var next alarm.Alarm
+	var next alarm.Time
 	if pacer.Admit(name, true, at(32), &next) || !next.At().Equal(at(39)) {
-		t.Errorf("progress that is put off must set the alarm for %s, got %s", at(39), next.At())
+		t.Errorf("progress that is put off must requeue for %s, got %s", at(39), next.At())
 	}
 	if !pacer.Admit(types.NamespacedName{Name: "other"}, true, at(32), &next) {
 		t.Error("one object waits for another")

@@ -27,7 +27,7 @@ type Step struct {
 	// Budget is how many more ready members may be made unavailable.
 	Budget int
 	// Usage shows how Budget was calculated. It is nil if the workload has no maxUnavailable.
-	Ledger *Ledger
+	Usage *BudgetUsage
 	// InOrder stops the step at the first selected member that does not fit in the budget. Without
 	// InOrder, unready members later in the selection are still approved.
 	InOrder bool
@@ -62,12 +62,12 @@ type Obstacle struct {
 }
 
 // BudgetUsage says how many members may be unavailable, and how many already count against that.
-type Ledger struct{ MaxUnavailable, Spent int }
+type BudgetUsage struct{ MaxUnavailable, Spent int }
 
 // Progress is what a controller may do in this reconcile.
 type Progress struct {
 	// Approved names the members to move to the target revision now, in order.
-	Release []string
+	Approved []string
 	// Undecided is true if a plugin is about to answer. An empty Approved then means "not known
 	// yet" rather than "none".
 	Undecided bool
@@ -77,7 +77,7 @@ type Progress struct {
 // ApproveCreate decides whether a member that has nothing running may start on the target, because the stable
 // revision is gone. Starting there is a step of the rollout, so each approval uses up room that the judges allow.
 func (p *Progress) ApproveCreate() bool {
-	if !p.Open || (p.Target != nil && p.Room <= len(p.Release)) {
+	if !p.Open || (p.Target != nil && p.Room <= len(p.Approved)) {
 		return false
 	}
 	p.Room--
@@ -90,7 +90,7 @@ func (p *Progress) ApproveCreate() bool {
 // Two numbers limit the result. The room is how many more members the judges, the canary and the
 // partition allow to be updated at all. The budget is how many ready members may be made
 // unavailable at this moment. The strategies select members, and applyLimits enforces both numbers.
-func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
+func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
 	facts := p.facts(step)
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
@@ -100,7 +100,7 @@ func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (P
 		if ruling.Target != nil {
 			step.Items, room = reserveForAhead(step, room)
 		}
-		progress.Release, choice, err = p.approve(ctx, step, room)
+		progress.Approved, choice, err = p.approve(ctx, step, room)
 		if err != nil {
 			return Progress{}, err
 		}
@@ -112,7 +112,7 @@ func (p *Pass) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (P
 	blocker := p.blocker()
 	progress.Undecided = blocker != nil && blocker.fault.transient && !p.Stopped()
 	p.refusal = choice.refusal.Reason
-	p.Settle(facts, progress.Allowance, len(progress.Release), choice.Reason, choice.refusal)
+	p.SetPhase(facts, progress.Allowance, len(progress.Approved), choice.Reason, choice.refusal)
 	p.trace(step, facts, progress, choice)
 	return progress, nil
 }
@@ -143,14 +143,14 @@ func reserveForAhead(step Step, room int) ([]abi.Item, int) {
 // ApproveOutsideRollout is like Advance for members that must be replaced for some reason other
 // than the rollout. It asks the strategies and applies the budget, but does not change the phase.
 // If admission holds the next member back, refusal says why.
-func (p *Pass) Release(ctx context.Context, step Step) (names []string, refusal string, err error) {
+func (p *Decider) ApproveOutsideRollout(ctx context.Context, step Step) (names []string, refusal string, err error) {
 	names, choice, err := p.approve(ctx, step, len(step.Items))
 	return names, choice.refusal.Reason, err
 }
 
 // approve asks the strategies which members to update, and returns the names of the selected
 // members that fit in the room and the budget. It calls no strategy if no member could fit.
-func (p *Pass) approve(ctx context.Context, step Step, room int) ([]string, Choice, error) {
+func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, Choice, error) {
 	budget := max(min(step.Budget, room), 0)
 	fitsBudget := func(item abi.Item) bool { return item.Candidate && (budget > 0 || !item.Ready) }
 	if room <= 0 || !slices.ContainsFunc(step.Items, fitsBudget) {
@@ -173,7 +173,7 @@ func (p *Pass) approve(ctx context.Context, step Step, room int) ([]string, Choi
 //     approved, because the strategies' order may matter (followers before the leader).
 //
 // The second result is admission's first refusal, if there was one.
-func (p *Pass) applyLimits(step Step, selected []abi.Item, room, budget int) ([]string, rollout.Wait) {
+func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) ([]string, rollout.Wait) {
 	// Unready members are updated without asking admission. Reserve their quota first, so that a
 	// ready member is approved only if its new pod fits beside theirs.
 	for _, item := range selected[:min(len(selected), room)] {
@@ -199,7 +199,7 @@ func (p *Pass) applyLimits(step Step, selected []abi.Item, room, budget int) ([]
 		if obstacle := step.admit(item); obstacle != nil {
 			reason := item.Name + " is not updated, as " + obstacle.Reason
 			refusal = cmp.Or(refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
-			p.alarm.Set(obstacle.Retry)
+			p.requeue.Set(obstacle.Retry)
 			budget = 0
 			continue
 		}
@@ -225,7 +225,7 @@ func (s *Step) admit(item abi.Item) *Obstacle {
 // blockerWait says which plugin blocks the rollout and why. It returns nil if none does. A brief
 // delay, such as loading a module, gets no cause, so that restarting the manager does not change
 // any workload's status.
-func (p *Pass) blockerWait() *rollout.Wait {
+func (p *Decider) blockerWait() *rollout.Wait {
 	a := p.blocker()
 	if a == nil {
 		return nil
@@ -242,13 +242,13 @@ func (p *Pass) blockerWait() *rollout.Wait {
 }
 
 // facts returns step.Facts with the derived fields filled in.
-func (p *Pass) facts(step Step) rollout.Facts {
+func (p *Decider) facts(step Step) rollout.Facts {
 	f := step.Facts
 	f.Members = countMembers(step.Items, p.workload.Daemon)
 	f.Outside = len(step.Departed)
 	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)
-	if step.Ledger != nil {
-		f.MaxUnavailable = step.Ledger.MaxUnavailable
+	if step.Usage != nil {
+		f.MaxUnavailable = step.Usage.MaxUnavailable
 	}
 	return f
 }

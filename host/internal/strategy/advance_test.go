@@ -179,7 +179,7 @@ func TestNoAnswerBreaksTheLimits(t *testing.T) {
 				"policy"))
 
 		f.decide()
-		release, ready := f.progress.Release, 0
+		release, ready := f.progress.Approved, 0
 		for _, name := range release {
 			i := int(name[1] - '0')
 			if f.on[i] == "B" || len(slices.Compact(slices.Sorted(slices.Values(release)))) != len(release) {

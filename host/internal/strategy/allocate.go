@@ -17,7 +17,7 @@ import (
 // Previous has the sizes that were last decided. While the plugin that allocates is failing,
 // Allocate keeps those sizes and changes them only as much as a new total requires. If previous is
 // nil in that case, the result is nil and the workload must wait.
-func (p *Pass) Allocate(
+func (p *Decider) Allocate(
 	ctx context.Context, request abi.AllocateRequest, previous map[string]int,
 ) (map[string]int, error) {
 	if len(request.Subsets) == 0 {
@@ -55,7 +55,7 @@ func (p *Pass) Allocate(
 // allocator returns the plugin that allocates, or nil if there is none. Wait is true if the
 // workload must keep its sizes instead: either two plugins allocate, or a plugin that might
 // allocate is not loaded.
-func (p *Pass) allocator() (allocator *enforcingPlugin, wait bool) {
+func (p *Decider) allocator() (allocator *enforcingPlugin, wait bool) {
 	missing := false
 	for _, a := range p.enforcing {
 		switch {

@@ -103,7 +103,7 @@ func (a *answer) reusable(fingerprint [32]byte, now time.Time, caller Caller) bo
 
 // validate asks the plugin to check its settings. The answer is cached until the module or the
 // settings change.
-func (p *Pass) validate(ctx context.Context, a *enforcingPlugin) {
+func (p *Decider) validate(ctx context.Context, a *enforcingPlugin) {
 	if a.fault != nil {
 		return
 	}
@@ -114,7 +114,7 @@ func (p *Pass) validate(ctx context.Context, a *enforcingPlugin) {
 
 // ask fills in a request's header and sends the request to a plugin. It returns a response that has
 // passed the guest's checks, or sets a.fault and returns nil.
-func (p *Pass) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpose, request abi.Request) abi.Response {
+func (p *Decider) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpose, request abi.Request) abi.Response {
 	if a.fault != nil {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (p *Pass) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpose,
 
 // consult returns a plugin's answer, from the cache if possible. On failure it sets a.fault and
 // returns nil.
-func (p *Pass) consult(
+func (p *Decider) consult(
 	ctx context.Context, a *enforcingPlugin, q question, header *abi.Common, request abi.Request,
 ) *answer {
 	last := a.memory.answers[q]
@@ -155,7 +155,7 @@ func (p *Pass) consult(
 	a.memory.answers[q] = result
 	decision := Decision{Plugin: a.name(), Remembered: result == last, Request: request}
 	p.engine.observe(decision, a.plugin, header, result)
-	p.alarm.Set(result.expires)
+	p.requeue.Set(result.expires)
 	a.fault = result.fault
 	switch {
 	case result.queued:

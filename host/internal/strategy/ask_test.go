@@ -43,8 +43,8 @@ func TestWhenAPluginIsAskedAgain(t *testing.T) {
 			f.use("p", p, "")
 			f.workload.Revision = "B"
 			f.expect(holding)
-			if got := f.outcome.Alarm.After(f.workload.Now); got != time.Minute {
-				t.Errorf("the alarm rings after %s", got)
+			if got := f.outcome.Requeue.After(f.workload.Now); got != time.Minute {
+				t.Errorf("the requeue comes after %s", got)
 			}
 			tc.change(f)
 			f.expect(holding)
@@ -61,8 +61,8 @@ func TestAHugeTimerDoesNotOverflow(t *testing.T) {
 		return abi.SelectResponse{RequeueAfterSeconds: math.MaxInt}
 	}}, "")
 	f.workload.Revision = "B"
-	if f.pass(); f.outcome.Alarm.After(f.workload.Now) < 24*time.Hour {
-		t.Errorf("the alarm rings at %s", f.outcome.Alarm.At())
+	if f.pass(); f.outcome.Requeue.After(f.workload.Now) < 24*time.Hour {
+		t.Errorf("the requeue comes at %s", f.outcome.Requeue.At())
 	}
 }
 
@@ -171,8 +171,8 @@ func TestATimeoutBacksOffHoweverMuchTheWorkloadChanges(t *testing.T) {
 		f.expect(holding)
 		f.down[0] = !f.down[0]
 		f.expect(holding)
-		delays = append(delays, f.outcome.Alarm.After(f.workload.Now)/time.Second)
-		f.workload.Now = f.outcome.Alarm.At()
+		delays = append(delays, f.outcome.Requeue.After(f.workload.Now)/time.Second)
+		f.workload.Now = f.outcome.Requeue.At()
 	}
 	if diff := cmp.Diff([]time.Duration{1, 2, 4, 8, 16, 32, 64, 120, 120}, delays); diff != "" || p.Calls != 9 {
 		t.Errorf("%d calls, delays: %s", p.Calls, diff)

@@ -26,7 +26,7 @@ const quietWait = 2 * time.Second
 
 // awaitTurn records that a plugin's call is queued for a turn in the sandbox. It returns the fault
 // to assume for the rest of this reconcile.
-func (p *Pass) awaitTurn(a *enforcingPlugin, q question, result *answer) *fault {
+func (p *Decider) awaitTurn(a *enforcingPlugin, q question, result *answer) *fault {
 	a.queued = true
 	if a.memory.queuedSince.IsZero() {
 		a.memory.queuedSince = p.workload.Now
@@ -40,7 +40,7 @@ func (p *Pass) awaitTurn(a *enforcingPlugin, q question, result *answer) *fault 
 		return known
 	}
 	wait := *result.fault
-	wait.overdue = p.alarm.Due(a.memory.queuedSince.Add(quietWait), p.workload.Now)
+	wait.overdue = p.requeue.Due(a.memory.queuedSince.Add(quietWait), p.workload.Now)
 	return &wait
 }
 

@@ -39,8 +39,8 @@ func TestAWaitForTheSandboxHasACauseAndAnEnd(t *testing.T) {
 	f, p, caller := newQueuedFleet(t, v1alpha1.FailureUseBuiltin)
 	f.expect(progressing)
 	f.expectStrategy(v1alpha1.ReasonStrategyServing)
-	if got := f.outcome.Alarm.After(f.workload.Now); got != 2*time.Second {
-		t.Fatalf("the alarm rings after %s", got)
+	if got := f.outcome.Requeue.After(f.workload.Now); got != 2*time.Second {
+		t.Fatalf("the requeue comes after %s", got)
 	}
 
 	f.wait(2 * time.Second)
@@ -116,7 +116,7 @@ func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
 				pending[0]()
 			}
 		}
-		if got := f.engine.ShadowTallies()[0].Comparisons; got != want || p.Calls != calls {
+		if got := f.engine.ShadowStats()[0].Comparisons; got != want || p.Calls != calls {
 			t.Fatalf("%d calls gave %+v, want %d and %+v", p.Calls, got, calls, want)
 		}
 	}

@@ -37,7 +37,7 @@ type Workload struct {
 
 // Decider makes the decisions of one reconcile. Call Allocate, Judge and Advance in that order,
 // because a plugin's failure in one of them blocks the later ones.
-type Pass struct {
+type Decider struct {
 	*rollout.Machine
 	engine    *Engine
 	workload  Workload
@@ -45,16 +45,16 @@ type Pass struct {
 	// shadows are kept apart from the enforcing plugins, because they must influence nothing.
 	shadows []*shadowPlugin
 	// feeds says, for each plugin's feed of signals, whether this reconcile has read the feed.
-	feeds map[Feed]bool
-	alarm alarm.Alarm
+	feeds   map[Feed]bool
+	requeue alarm.Time
 	// refusal is admission's refusal in Advance, kept for Outcome.
 	refusal string
 }
 
 // Begin starts the decisions of one reconcile. It updates the rollout from the spec and from any
 // request that a user has made, looks up the listed plugins, and has them validate their settings.
-func (e *Engine) Begin(ctx context.Context, w Workload) *Pass {
-	p := &Pass{Machine: rollout.Open(w.Stored, w.Spec, w.Now), engine: e, workload: w, feeds: map[Feed]bool{}}
+func (e *Engine) Begin(ctx context.Context, w Workload) *Decider {
+	p := &Decider{Machine: rollout.Open(w.Stored, w.Spec, w.Now), engine: e, workload: w, feeds: map[Feed]bool{}}
 	memory := e.memoryFor(&w)
 	for index, listed := range w.Plugins {
 		remembered := memory[listed.Name]
@@ -81,7 +81,7 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Pass {
 }
 
 // forget discards every plugin's stored state and cached answers for the given hooks.
-func (p *Pass) forget(hooks ...abi.Hook) {
+func (p *Decider) forget(hooks ...abi.Hook) {
 	for _, a := range p.enforcing {
 		a.forget(hooks...)
 	}
@@ -93,14 +93,14 @@ func (p *Pass) forget(hooks ...abi.Hook) {
 
 // PinsMembers reports whether each member must keep its present revision until it is approved for
 // update, and new members must start on the stable revision.
-func (p *Pass) Steered() bool { return len(p.enforcing) > 0 || p.Stopped() }
+func (p *Decider) PinsMembers() bool { return len(p.enforcing) > 0 || p.Stopped() }
 
 // BlockedByPlugin reports whether a plugin that is failing or loading stops the rollout. A ruling
 // then lacks that plugin's verdict.
-func (p *Pass) Held() bool { return p.blocker() != nil }
+func (p *Decider) BlockedByPlugin() bool { return p.blocker() != nil }
 
 // header returns the part of a request that is the same for every strategy.
-func (p *Pass) header() abi.Common {
+func (p *Decider) header() abi.Common {
 	w := abi.Workload{Kind: p.workload.Kind, Namespace: p.workload.Namespace, Name: p.workload.Name}
 	p.Describe(&w)
 	return abi.Common{ABI: abi.Version, Now: p.workload.Now.UTC(), Workload: w}
@@ -108,7 +108,7 @@ func (p *Pass) header() abi.Common {
 
 // blocker returns the plugin that stops the rollout, or nil. If several do, a real failure comes
 // before an overdue delay, and that before a brief delay, so that users see the worst problem.
-func (p *Pass) blocker() *enforcingPlugin {
+func (p *Decider) blocker() *enforcingPlugin {
 	var delayed *enforcingPlugin
 	for _, a := range p.enforcing {
 		switch {
@@ -137,11 +137,11 @@ type Outcome struct {
 // Outcome returns the result of the decisions so far. Members lists the members on each revision,
 // for controllers that store that in status. Signals that this reconcile did not read stop being
 // fetched until a later reconcile reads them.
-func (p *Pass) Outcome(members map[string][]string) Outcome {
+func (p *Decider) Outcome(members map[string][]string) Outcome {
 	// A daemon's members are left out of the record. There are too many of them, and they have no
 	// data that a newer revision could have converted.
-	out := Outcome{Result: p.Close(members, p.Steered() && !p.workload.Daemon), Condition: p.condition()}
-	out.Alarm.Set(p.alarm.At())
+	out := Outcome{Result: p.Close(members, p.PinsMembers() && !p.workload.Daemon), Condition: p.condition()}
+	out.Requeue.Set(p.requeue.At())
 	out.Refusal = p.refusal
 	for _, a := range p.enforcing {
 		out.Plugins = append(out.Plugins, a.report())
@@ -153,7 +153,7 @@ func (p *Pass) Outcome(members map[string][]string) Outcome {
 		// An expired answer needs no timer. The shadow is being called again, and will requeue the
 		// workload when the call ends.
 		for _, expiry := range expiries {
-			out.Alarm.Due(expiry, p.workload.Now)
+			out.Requeue.Due(expiry, p.workload.Now)
 		}
 	}
 	for feed, read := range p.feeds {
@@ -165,7 +165,7 @@ func (p *Pass) Outcome(members map[string][]string) Outcome {
 }
 
 // condition returns the StrategyReady condition.
-func (p *Pass) condition() metav1.Condition {
+func (p *Decider) condition() metav1.Condition {
 	failed := func(a *enforcingPlugin) metav1.Condition {
 		return metav1.Condition{
 			Type: v1alpha1.ConditionStrategyReady, Status: metav1.ConditionFalse,

@@ -73,7 +73,7 @@ func (f *fleet) restartManager()      { f.engine = strategy.NewEngine(f.source) 
 func (f *fleet) wait(d time.Duration) { f.workload.Now = f.workload.Now.Add(d) }
 func (f *fleet) settle()              { clear(f.down) }
 
-func (f *fleet) begin() *strategy.Pass {
+func (f *fleet) begin() *strategy.Decider {
 	f.workload.Stored = rollout.Load[*appsv1.ControllerRevision](f.workload.Status, nil)
 	return f.engine.Begin(f.t.Context(), f.workload)
 }
@@ -110,11 +110,11 @@ func (f *fleet) pass() []string {
 	if err != nil || json.Unmarshal(data, f.workload.Status) != nil {
 		f.t.Fatalf("status does not survive JSON: %v", err)
 	}
-	for _, name := range f.progress.Release {
+	for _, name := range f.progress.Approved {
 		i := int(name[1] - '0')
 		f.on[i], f.down[i] = target, true
 	}
-	return f.progress.Release
+	return f.progress.Approved
 }
 
 // expect runs a reconcile and checks the phase and what was approved.

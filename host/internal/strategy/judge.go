@@ -21,7 +21,7 @@ var strictness = map[abi.Verdict]int{
 // revision.
 //
 // The verdict is proceed if no rollout is being judged or the workload has no replicas.
-func (p *Pass) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
+func (p *Decider) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
 	ruling := rollout.Ruling{Verdict: abi.VerdictProceed}
 	clockChanged := p.NoteReplicas(!step.Empty)
 	if clockChanged {
@@ -38,7 +38,7 @@ func (p *Pass) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
 			return ruling, err
 		}
 	}
-	p.ApplyRuling(ruling, step.CanarySize, !p.Held())
+	p.ApplyRuling(ruling, step.CanarySize, !p.BlockedByPlugin())
 	if ruling.Verdict == abi.VerdictAbort {
 		// The state that select stored describes the rollout, and would mislead the rollback.
 		p.forget(abi.HookSelect)
@@ -46,7 +46,7 @@ func (p *Pass) Judge(ctx context.Context, step Step) (rollout.Ruling, error) {
 	return ruling, nil
 }
 
-func (p *Pass) askJudges(ctx context.Context, step Step, ruling *rollout.Ruling) error {
+func (p *Decider) askJudges(ctx context.Context, step Step, ruling *rollout.Ruling) error {
 	items := step.Items
 	if len(step.Departed) > 0 {
 		items = slices.Concat(items, step.Departed)
@@ -60,7 +60,7 @@ func (p *Pass) askJudges(ctx context.Context, step Step, ruling *rollout.Ruling)
 	p.engine.observeBuiltin(request, &builtIn)
 	mergeVerdict(ruling, &builtIn, rollout.Wait{Cause: v1alpha1.CauseCanary, Reason: builtIn.Reason})
 	if builtIn.RequeueAfterSeconds > 0 {
-		p.alarm.Set(after(p.workload.Now, builtIn.RequeueAfterSeconds))
+		p.requeue.Set(after(p.workload.Now, builtIn.RequeueAfterSeconds))
 	}
 	p.offerToShadows(nil, "", request, &builtIn)
 	for _, a := range p.enforcing {
@@ -98,7 +98,7 @@ func describe(response *abi.JudgeResponse) string {
 
 // considerPromotion decides a pending request to promote the rollout. It asks the strategies
 // whether they would let any member start. While a plugin is loading, the request stays pending.
-func (p *Pass) considerPromotion(ctx context.Context, step Step) error {
+func (p *Decider) considerPromotion(ctx context.Context, step Step) error {
 	if !p.PromotionAsked() {
 		return nil
 	}
@@ -130,7 +130,7 @@ func (p *Pass) considerPromotion(ctx context.Context, step Step) error {
 
 // trySelect is like Select for an answer that nothing will act on. It discards the state and the
 // reasons that the plugins return.
-func (p *Pass) trySelect(ctx context.Context, s Selection) (Choice, error) {
+func (p *Decider) trySelect(ctx context.Context, s Selection) (Choice, error) {
 	for _, a := range p.enforcing {
 		state, reasons := maps.Clone(a.use.State), a.reasons
 		defer func() { a.use.State, a.reasons = state, reasons }()

@@ -35,7 +35,7 @@ type Choice struct {
 // Select asks the built-in strategy to order the candidates, and then lets each plugin narrow or
 // reorder the previous answer. Nothing is selected while a plugin blocks the workload, except that
 // a failed plugin does not block the rollback after an abort.
-func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
+func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 	if p.mustWait() {
 		return Choice{}, nil
 	}
@@ -74,7 +74,7 @@ func (p *Pass) Select(ctx context.Context, s Selection) (Choice, error) {
 }
 
 // mustWait reports whether a plugin prevents any selection in this reconcile.
-func (p *Pass) mustWait() bool {
+func (p *Decider) mustWait() bool {
 	for _, a := range p.enforcing {
 		if a.blocks() && (a.fault.transient || !p.Aborted()) {
 			return true

@@ -68,7 +68,7 @@ type ShadowStats struct {
 }
 
 // ShadowStats returns an entry for each shadow of each workload.
-func (e *Engine) ShadowTallies() (stats []ShadowStats) {
+func (e *Engine) ShadowStats() (stats []ShadowStats) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for ref, workload := range e.workloads {

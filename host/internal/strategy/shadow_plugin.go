@@ -19,7 +19,7 @@ type shadowPlugin struct {
 }
 
 // connectShadows looks up the shadows, and enqueues the validation of their settings.
-func (p *Pass) connectShadows() {
+func (p *Decider) connectShadows() {
 	if p.engine.services.NoShadows {
 		return
 	}
@@ -36,7 +36,7 @@ func (p *Pass) connectShadows() {
 
 // offerToShadows enqueues a request for each shadow whose counterpart is a, the plugin that has
 // just answered the request. A nil a means the built-in strategy.
-func (p *Pass) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, request abi.Request, enforced abi.Response) {
+func (p *Decider) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, request abi.Request, enforced abi.Response) {
 	// While a plugin is missing, the counterparts are not known.
 	if len(p.shadows) == 0 || p.blocker() != nil {
 		return
@@ -63,7 +63,7 @@ func (p *Pass) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, request a
 // counterpart returns the plugin that a shadow is compared with. That is the nearest enforcing
 // plugin before the shadow in the list that answers the question, or failing that the nearest after
 // the shadow. Nil means the built-in strategy.
-func (p *Pass) counterpart(u *shadowPlugin, q question) (nearest *enforcingPlugin) {
+func (p *Decider) counterpart(u *shadowPlugin, q question) (nearest *enforcingPlugin) {
 	for _, a := range p.enforcing {
 		if a.fault == nil && a.serves(q.hook, q.purpose) && (nearest == nil || a.index < u.index) {
 			nearest = a

@@ -80,10 +80,10 @@ func TestAShadowIsComparedWithWhatIsEnforced(t *testing.T) {
 					t.Errorf("after %d calls got %+v, want one call and %v", c.shadow.Calls, got, c.want)
 				}
 				want := strategy.Comparisons{Same: int64(1 - len(c.want)), Different: int64(len(c.want))}
-				if got := f.engine.ShadowTallies(); len(got) != 1 || got[0].Comparisons != want {
+				if got := f.engine.ShadowStats(); len(got) != 1 || got[0].Comparisons != want {
 					t.Errorf("the tallies are %+v, want %+v", got, want)
 				}
-				if f.engine.Forget(f.workload.Ref); len(f.engine.ShadowTallies()) != 0 {
+				if f.engine.Forget(f.workload.Ref); len(f.engine.ShadowStats()) != 0 {
 					t.Error("a tally outlives its workload")
 				}
 			})
@@ -134,7 +134,7 @@ func TestNoShadowChangesARollout(t *testing.T) {
 		f.step.Budget, f.workload.Revision = 1, "B"
 		for range 5 {
 			steps = append(steps, step{
-				f.pass(), *f.outcome.Rollout, f.outcome.Condition.String(), f.begin().Steered(),
+				f.pass(), *f.outcome.Rollout, f.outcome.Condition.String(), f.begin().PinsMembers(),
 			})
 			synctest.Wait()
 			f.settle()

@@ -35,7 +35,7 @@ func (*fixedFeed) Idle()  {}
 func (*fixedFeed) Close() {}
 
 // signals returns the signals for a plugin's next request.
-func (p *Pass) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready bool) {
+func (p *Decider) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready bool) {
 	if memory.feed == nil {
 		return nil, true
 	}

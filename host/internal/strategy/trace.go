@@ -23,14 +23,14 @@ type StepTrace struct {
 	Why string
 }
 
-func (p *Pass) trace(step Step, facts rollout.Facts, progress Progress, choice Choice) {
+func (p *Decider) trace(step Step, facts rollout.Facts, progress Progress, choice Choice) {
 	if p.engine.services.Trace == nil {
 		return
 	}
-	c := StepTrace{Step: step, Target: progress.Target, Selected: choice.Items, Approved: progress.Release}
+	c := StepTrace{Step: step, Target: progress.Target, Selected: choice.Items, Approved: progress.Approved}
 	c.Facts = facts
 	c.Why = "the budget is spent"
-	if len(progress.Release) >= progress.Room {
+	if len(progress.Approved) >= progress.Room {
 		c.Why = progress.Limit
 	} else if choice.refusal.Cause != "" {
 		c.Why = choice.refusal.Reason
@@ -47,7 +47,7 @@ func (p *Pass) trace(step Step, facts rollout.Facts, progress Progress, choice C
 		c.Unasked = c.Why
 	}
 	if control := p.Control(); control == rollout.OnDelete || control == rollout.OTA {
-		c.Ledger, c.Budget, c.Partition = nil, 0, 0
+		c.Usage, c.Budget, c.Partition = nil, 0, 0
 	}
 	p.engine.services.Trace(c)
 }

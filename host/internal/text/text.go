@@ -44,7 +44,7 @@ func needsEscape(r rune) bool {
 
 // JoinFirst joins the first few names and counts the rest, as in "a, b and 7
 // more".
-func Some(names []string, most int) string {
+func JoinFirst(names []string, most int) string {
 	if len(names) <= most {
 		return strings.Join(names, ", ")
 	}

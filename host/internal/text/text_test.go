@@ -52,7 +52,7 @@ func TestCleanIsSafeBoundedAndIdempotent(t *testing.T) {
 
 func TestSome(t *testing.T) {
 	for most, want := range map[int]string{2: "a, b and 1 more", 3: "a, b, c"} {
-		if got := Some([]string{"a", "b", "c"}, most); got != want {
+		if got := JoinFirst([]string{"a", "b", "c"}, most); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

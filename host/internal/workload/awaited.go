@@ -11,7 +11,7 @@ import (
 // identified by its content as well as by its revision, because the manager may
 // not have created the revision yet, and because adding a subset with a patch
 // creates a new revision of the same template.
-type Release struct {
+type AwaitedTemplate struct {
 	workload *Workload
 	content  Content
 	// revision is empty until the manager has seen the template.
@@ -22,13 +22,13 @@ type Release struct {
 
 // AwaitedTemplate returns the template that was in the spec when the workload
 // was last read.
-func (w *Workload) Release() *Release {
-	r := &Release{workload: w, content: w.content()}
+func (w *Workload) AwaitedTemplate() *AwaitedTemplate {
+	r := &AwaitedTemplate{workload: w, content: w.content()}
 	r.recordRevisions(w.summary())
 	return r
 }
 
-func (r *Release) recordRevisions(v *View) {
+func (r *AwaitedTemplate) recordRevisions(v *View) {
 	if v.Rollout == nil {
 		return
 	}
@@ -40,7 +40,7 @@ func (r *Release) recordRevisions(v *View) {
 
 // Check returns an error if the view shows that another template has replaced
 // the awaited template.
-func (r *Release) Check(v *View) error {
+func (r *AwaitedTemplate) Check(v *View) error {
 	if v.Rollout == nil || v.State == Unobserved {
 		return nil
 	}

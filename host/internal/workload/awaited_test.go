@@ -35,7 +35,7 @@ func TestWhichEditsReplaceTheAwaitedTemplate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := &Workload{}
-			var release *Release
+			var release *AwaitedTemplate
 			var err error
 			for _, s := range tc.states {
 				observed := 2
@@ -51,7 +51,7 @@ func TestWhichEditsReplaceTheAwaitedTemplate(t *testing.T) {
 					t.Fatal(err)
 				}
 				if release == nil {
-					release = w.Release()
+					release = w.AwaitedTemplate()
 				}
 				if err != nil {
 					t.Fatalf("failed too early: %v", err)
@@ -95,7 +95,7 @@ func TestWhenAJudgeHasASay(t *testing.T) {
 		if tc.shadow {
 			v.Plugins[0].Shadow = &v1alpha1.ShadowStatus{}
 		}
-		if got := w.Judges().HaveASay(t.Context(), v); got != tc.want {
+		if got := w.Judges().CanIntervene(t.Context(), v); got != tc.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -23,7 +23,7 @@ func (w *Workload) Judges() *Judges { return &Judges{api: w.api, byDigest: map[s
 // CanIntervene reports whether a judge may still limit or abort the view's
 // rollout. A Plugin that cannot be read, or has not loaded, is assumed to be a
 // judge.
-func (j *Judges) HaveASay(ctx context.Context, v *View) bool {
+func (j *Judges) CanIntervene(ctx context.Context, v *View) bool {
 	if r := v.Rollout; r == nil || r.Promoted || r.Revision == r.StableRevision {
 		return false
 	}

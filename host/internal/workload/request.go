@@ -93,7 +93,7 @@ func check(recorded *v1alpha1.WorkloadStatus, verb v1alpha1.RolloutVerb) error {
 	if recorded.Rollout == nil {
 		return fmt.Errorf("cannot %s now. %s", verb, state.Message)
 	}
-	err := cmp.Or(rollout.Check(recorded.Rollout, verb), rollout.Futile(recorded.Rollout, verb))
+	err := cmp.Or(rollout.Check(recorded.Rollout, verb), rollout.CheckEffect(recorded.Rollout, verb))
 	if err != nil && status.IsInvalid(recorded) {
 		return fmt.Errorf("%w. %s", err, state.Message)
 	}

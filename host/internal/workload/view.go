@@ -172,7 +172,7 @@ func (w *Workload) addContainers(v *View) {
 
 func (w *Workload) describe(pod *corev1.Pod) Pod {
 	var item abi.Item
-	items.AddTrouble(&item, pod, nil)
+	items.AddFailures(&item, pod, nil)
 	return Pod{
 		Name: pod.Name, Node: pod.Spec.NodeName, Revision: w.Kind().RevisionOf(w.Object.GetName(), pod),
 		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: item.Restarts,

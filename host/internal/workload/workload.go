@@ -48,7 +48,7 @@ func (w *Workload) String() string { return w.Object.GetKind() + " " + w.Object.
 func (w *Workload) Argument() string { return w.Kind().ShortName + "/" + w.Object.GetName() }
 
 // CheckManaged returns an error if Tack does not manage the workload.
-func (w *Workload) CheckSteered() error {
+func (w *Workload) CheckManaged() error {
 	switch kind := w.Kind(); {
 	case kind.ShortName == "":
 		return fmt.Errorf("%s is a %s, which Tack does not steer; name one of: %s",
@@ -61,8 +61,8 @@ func (w *Workload) CheckSteered() error {
 
 // CheckHasRollouts is like CheckManaged, but also requires a kind that has
 // revisions and rollouts.
-func (w *Workload) CheckRolls() error {
-	err := w.CheckSteered()
+func (w *Workload) CheckHasRollouts() error {
+	err := w.CheckManaged()
 	if err == nil && !w.Kind().RollsOut() {
 		return fmt.Errorf("%s has no revisions and cannot be steered; delete it to cancel it", w)
 	}

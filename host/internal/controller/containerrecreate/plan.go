@@ -47,7 +47,7 @@ type actions struct {
 	status     *requestStatus
 	// expired deletes the request.
 	expired bool
-	requeue alarm.Alarm
+	requeue alarm.Time
 }
 
 type planner struct {

@@ -48,7 +48,7 @@ func (p *planner) approveContainers(ctx context.Context) error {
 	edit := p.edit()
 	strategyReady := outcome.Condition.Status == metav1.ConditionTrue
 	edit.Set(outcome.Condition.Type, strategyReady, outcome.Condition.Reason, outcome.Condition.Message)
-	p.requeue.Set(outcome.Alarm.At())
+	p.requeue.Set(outcome.Requeue.At())
 	if p.hasUnfixableSettings(outcome.Condition) {
 		p.fail(v1alpha1.ReasonRefused, outcome.Condition.Message+" That takes a new request.")
 		return nil

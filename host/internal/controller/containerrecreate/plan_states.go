@@ -151,7 +151,7 @@ func (p *planner) fail(reason, cause string) {
 
 func (p *planner) complete() {
 	p.status.Phase, p.status.CompletionTime = v1alpha1.RecreateCompleted, p.timestamp()
-	p.requeue = alarm.Alarm{}
+	p.requeue = alarm.Time{}
 }
 
 func (p *planner) completed() bool { return p.status.CompletionTime != nil }

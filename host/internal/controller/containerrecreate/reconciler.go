@@ -138,7 +138,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	return controller.Steps[*snapshot, *actions]{
 		Observe: func() (*snapshot, time.Duration, error) { return s, 0, r.observe(ctx, s) },
 		Plan:    plan,
-		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
 			err := r.apply(ctx, s, a)
 			return a.requeue, err
 		},

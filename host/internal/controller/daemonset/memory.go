@@ -14,7 +14,7 @@ import (
 // memory is what one reconcile of a DaemonSet leaves for the next. A manager that has lost its memory makes
 // two more reads, and judges which nodes were lost by their timestamps alone.
 type memory struct {
-	watch daemon.Watch
+	watch daemon.LossDetector
 	// read is the DaemonSet as it was last read in full.
 	read     *appsv1.DaemonSet
 	selector labels.Selector

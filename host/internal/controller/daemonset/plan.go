@@ -29,7 +29,7 @@ type actions struct {
 	deletes          []*corev1.Pod
 	conditionPatches []conditionPatch
 	jobs             []*batchv1.Job
-	requeue          alarm.Alarm
+	requeue          alarm.Time
 }
 
 // idle reports whether the plan leaves every pod and Job alone.
@@ -71,11 +71,11 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	w.DryRun = refusal
 	a.requeue.Set(refusal.Retry)
 	decider := engine.Begin(ctx, w)
-	s.watch.Look(site, decider.Machine)
-	fleet := daemon.Survey(members, daemon.Rules{
+	s.watch.Observe(site, decider.Machine)
+	fleet := daemon.NewFleet(members, daemon.Rules{
 		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: decider.CountedLosses(),
 	}, s.now, &a.requeue)
-	fleet.Depart(nil, s.now, &a.requeue)
+	fleet.SetDeparted(nil, s.now, &a.requeue)
 
 	// Tell the strategies what can keep a pod from being replaced. Stranded pods are bad pods on nodes that
 	// are not ready, which may need a good pod in order to recover.
@@ -87,7 +87,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		step.Shortage = s.checkOTA(a, gate, members)
 		s.planOTA(a, step.Shortage.Cause, taintedNodes)
 	} else {
-		fleet.ChargeBegun(gate)
+		fleet.ChargeReplacementsInProgress(gate)
 		stranded = site.Stranded(decider.Machine)
 	}
 	// An abort only stops the rollout. It cannot roll back, because Kubernetes would recreate a deleted pod
@@ -105,13 +105,13 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if progress.Rescue {
 		a.deletes = stranded
 	}
-	for _, node := range progress.Release {
+	for _, node := range progress.Approved {
 		a.deletes = append(a.deletes, fleet.Member(node).Pods[0])
 	}
 	a.deletes = a.deletes[:min(len(a.deletes), daemon.MaxDeletes)]
 
 	health := status.Health{
-		Remark: cmp.Or(describeTaintedNodes(taintedNodes), fleet.Remark()), Obstacle: fleet.Holdup(s.now, &a.requeue),
+		Remark: cmp.Or(describeTaintedNodes(taintedNodes), fleet.Remark()), Obstacle: fleet.Obstacle(s.now, &a.requeue),
 	}
 	if health.Obstacle == "" && refusal.Cause == "" {
 		health.Obstacle = step.Delay.Reason
@@ -121,7 +121,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 }
 
 // workload describes the DaemonSet to the strategies.
-func (s *snapshot) workload(site daemon.Site, stored *v1alpha1.WorkloadStatus, c config) strategy.Workload {
+func (s *snapshot) workload(site daemon.Snapshot, stored *v1alpha1.WorkloadStatus, c config) strategy.Workload {
 	w := strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
 		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored, Stored: rollout.Load(stored, s.revisions),
@@ -152,7 +152,7 @@ func newPlacement(template *corev1.PodSpec) (*daemon.Placement, error) {
 // pod. Kubernetes itself removes the pods of all other nodes. taintedNodes names the nodes that are left out
 // because their old pod could not be replaced.
 func (s *snapshot) members(
-	site daemon.Site, placement *daemon.Placement,
+	site daemon.Snapshot, placement *daemon.Placement,
 ) (members []daemon.Member, taintedNodes []string) {
 	members = make([]daemon.Member, 0, len(site.Pods))
 	for _, node := range s.nodes {
@@ -162,7 +162,7 @@ func (s *snapshot) members(
 		case len(pods) > 0 && fit != daemon.Excluded:
 			members = append(members, daemon.Member{Node: node, Pods: pods, Updated: s.isUpdated(pods[0])})
 		case fit == daemon.Eligible && nodes.IsReady(node):
-			members = append(members, daemon.Member{Node: node, Released: true})
+			members = append(members, daemon.Member{Node: node, Approved: true})
 		}
 	}
 	return members, taintedNodes

@@ -59,11 +59,11 @@ func (s *snapshot) checkTemplate(stored rollout.Stored, members []daemon.Member)
 	if !needed {
 		return dryrun.Refusal{}
 	}
-	return s.server.Ask(s.successor(old)).Refusal
+	return s.server.DryRunPod(s.successor(old)).Refusal
 }
 
 // gate returns the check that a node's pod can be replaced with a pod of the template.
-func (s *snapshot) gate(site daemon.Site, fleet *daemon.Fleet) *admission.Gate {
+func (s *snapshot) gate(site daemon.Snapshot, fleet *daemon.Fleet) *admission.Gate {
 	gate := &admission.Gate{Server: s.server, Now: s.now, Quotas: s.quotas, Pods: s.pods}
 	gate.Replacement = func(node string) *admission.Replacement {
 		r := &admission.Replacement{Next: s.successor(node)}

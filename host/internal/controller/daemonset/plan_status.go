@@ -16,12 +16,12 @@ import (
 func (s *snapshot) report(
 	a *actions, stored *v1alpha1.WorkloadStatus, outcome strategy.Outcome, fleet *daemon.Fleet, health status.Health,
 ) {
-	a.requeue.Set(outcome.Alarm.At())
+	a.requeue.Set(outcome.Requeue.At())
 	revision := s.revision(outcome.Rollout.Revision)
 	if revision != nil && !rollout.IsMarked(revision, outcome.Record) {
 		a.record = outcome.Record
 	}
-	if unavailable := len(fleet.Items) - fleet.Count(daemon.Done, daemon.Old, daemon.Away); unavailable > 0 {
+	if unavailable := len(fleet.Items) - fleet.Count(daemon.Available, daemon.OldReady, daemon.NodeNotReady); unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, len(fleet.Items))
 	}
 	if !a.idle() {

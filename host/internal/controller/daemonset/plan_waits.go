@@ -32,12 +32,12 @@ func (s *snapshot) awaitKubernetes(a *actions) {
 // explainMissingPod says why Kubernetes has not created a pod for the first node that lacks one. Kubernetes
 // puts the cause in no status, so only a dry run can find it.
 func (s *snapshot) explainMissingPod(a *actions, fleet *daemon.Fleet) rollout.Wait {
-	empty := fleet.First(daemon.Empty)
+	empty := fleet.First(daemon.NoPod)
 	if empty == nil {
 		return rollout.Wait{}
 	}
 	lacks := "node " + empty.Node.Name + " has no pod"
-	answer := s.server.Ask(s.successor(empty.Node.Name))
+	answer := s.server.DryRunPod(s.successor(empty.Node.Name))
 	if obstacle := admission.ObstacleOf(answer.Refusal); obstacle != nil {
 		a.requeue.Set(obstacle.Retry)
 		return rollout.Wait{Cause: obstacle.Cause, Reason: lacks + ", and " + obstacle.Reason}
@@ -57,7 +57,7 @@ const reasonTainted = "UntoleratedTaint"
 // isIrreplaceable reports whether a pod is old and Kubernetes would not replace it, because its node has a
 // taint that the template does not tolerate.
 func (s *snapshot) isIrreplaceable(pod *corev1.Pod, node *corev1.Node, fit daemon.Fit) bool {
-	return fit == daemon.Closed && nodes.IsReady(node) && !s.isUpdated(pod)
+	return fit == daemon.NoSchedule && nodes.IsReady(node) && !s.isUpdated(pod)
 }
 
 // describeTaintedNodes says which nodes keep an irreplaceable pod, if any do.

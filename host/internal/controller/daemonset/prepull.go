@@ -121,7 +121,7 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 // pullResult reports whether a pre-pull Job has finished and, if it failed, why. It requests a requeue for
 // the deadlines that have not passed yet.
 func pullResult(
-	job metav1.Object, pullPods []*corev1.Pod, now time.Time, requeue *alarm.Alarm,
+	job metav1.Object, pullPods []*corev1.Pod, now time.Time, requeue *alarm.Time,
 ) (finished bool, failure string) {
 	if slices.ContainsFunc(pullPods, hasPulled) {
 		return true, ""

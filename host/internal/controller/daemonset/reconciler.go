@@ -105,7 +105,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 				Scopes:    s.scopes,
 			}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
 			err := r.apply(ctx, s, a, memory)
 			return a.requeue, err
 		},

@@ -46,7 +46,7 @@ type snapshot struct {
 	// revisions carry the rollout records in their annotations. The list is nil until hash is known.
 	revisions []*metav1.PartialObjectMetadata
 	// watch follows the nodes from one reconcile to the next, so plan does modify it.
-	watch *daemon.Watch
+	watch *daemon.LossDetector
 }
 
 // isUpdated reports whether a pod has the present template, by the same rule that Kubernetes uses.
@@ -64,9 +64,9 @@ func (s *snapshot) revisionName(hash string) string { return s.ds.Name + "-" + h
 func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return kinds.NativeStatus(s.ds) }
 
 // site describes the nodes and the daemon's pods on them.
-func (s *snapshot) site() daemon.Site {
+func (s *snapshot) site() daemon.Snapshot {
 	latest := s.revisionName(s.hash)
-	return daemon.Site{
+	return daemon.Snapshot{
 		Nodes: s.nodes, Pods: daemon.ByNode(s.pods), Now: s.now,
 		MinReady: time.Duration(s.ds.Spec.MinReadySeconds) * time.Second,
 		RevisionOf: func(pod *corev1.Pod) string {

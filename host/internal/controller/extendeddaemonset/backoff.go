@@ -89,7 +89,7 @@ func isEvicted(pod *corev1.Pod) bool {
 
 // message names the likely cause and the fix while any node is backing off, and sets a requeue
 // for when that may end.
-func (b createBackoff) message(name string, requeue *alarm.Alarm) string {
+func (b createBackoff) message(name string, requeue *alarm.Time) string {
 	var nodes []string
 	for node, entry := range b {
 		if entry.wait > 0 {

@@ -40,7 +40,7 @@ func (in Inputs) Planner(engine *strategy.Engine) (func() (Result, error), error
 		s.replicaSets = append(s.replicaSets, s.newReplicaSet(set))
 	}
 	s.claimPods(in.Pods...)
-	s.quotas, s.lossDetector = in.Quotas, &daemon.Watch{}
+	s.quotas, s.lossDetector = in.Quotas, &daemon.LossDetector{}
 	return func() (Result, error) {
 		ctx := context.Background()
 		if in.Quotas != nil {

@@ -27,7 +27,7 @@ type memory struct {
 	oldDaemonSet oldDaemonSet
 	// lastSetStatus is when the status of a replica set was last written.
 	lastSetStatus time.Time
-	lossDetector  daemon.Watch
+	lossDetector  daemon.LossDetector
 
 	recentWrites
 }

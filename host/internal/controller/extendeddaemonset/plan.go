@@ -47,7 +47,7 @@ type actions struct {
 	expired []*replicaSet
 
 	// requeue is when to reconcile again if no object changes.
-	requeue alarm.Alarm
+	requeue alarm.Time
 }
 
 // changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
@@ -77,7 +77,7 @@ type deletion struct {
 type planner struct {
 	*snapshot
 	*actions
-	strategies *strategy.Pass
+	strategies *strategy.Decider
 	// latest is the spec's revision, target is the revision that nodes move to, and stable is the last revision
 	// that passed its checks. If the stable replica set has been deleted, stable is nil, and so is target after
 	// an abort.
@@ -154,7 +154,7 @@ func (p *planner) prepare() bool {
 	}
 	last := p.stored.Last
 	p.latest = p.specSet
-	p.superseded = p.stored.CarriesOn(p.eds, p.specRefusal, p.specSetName())
+	p.superseded = p.stored.KeepsLastRollout(p.eds, p.specRefusal, p.specSetName())
 	switch {
 	case p.superseded && (last == nil || p.replicaSet(last.Revision) == nil):
 		p.reportInvalid(errors.New(p.specRefusal.Cause))
@@ -192,8 +192,8 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	if last := p.stored.Last; last != nil {
 		p.approved = sets.New(last.Members[p.latest.Name]...)
 	}
-	observed := daemon.Site{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
-	p.lossDetector.Look(observed, p.strategies.Machine)
+	observed := daemon.Snapshot{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
+	p.lossDetector.Observe(observed, p.strategies.Machine)
 	p.stranded = observed.Stranded(p.strategies.Machine)
 }
 
@@ -247,7 +247,7 @@ func (p *planner) step() strategy.Step {
 		// A canary's pods are all replaced at once, so its budget is its size, less the nodes that it has lost.
 		step.MaxUnavailable = c.size
 		step.Budget = c.size - len(p.strategies.CountedLosses())
-		step.Ledger = nil
+		step.Usage = nil
 	}
 	return step
 }

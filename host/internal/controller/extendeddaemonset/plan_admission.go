@@ -33,7 +33,7 @@ func (p *planner) gate() *admission.Gate {
 	}
 	// Nodes without a pod may get theirs first, and use the quota that an old pod frees.
 	for _, g := range p.groups() {
-		g.ChargeBegun(gate)
+		g.ChargeReplacementsInProgress(gate)
 		for i, m := range g.members {
 			if item := &g.Items[i]; len(m.Pods) == 0 && !item.Terminating && !item.NodeNotReady {
 				gate.Charge(m.Node.Name)

@@ -242,7 +242,7 @@ func (p *planner) canaryItems(eligible []*corev1.Node) []abi.Item {
 		on := p.byNode[node.Name]
 		members[i] = daemon.Member{Node: node, Pods: on, Updated: len(on) > 0 && p.latest.isTemplateOf(on[0])}
 	}
-	items := daemon.Survey(members, daemon.Rules{}, p.now, &p.requeue).Items
+	items := daemon.NewFleet(members, daemon.Rules{}, p.now, &p.requeue).Items
 	for i := range items {
 		items[i].Canary = p.canary.nodes.Has(items[i].Name)
 		items[i].Candidate = !items[i].Canary && matches(p.policy.canary.selector, eligible[i])

@@ -43,7 +43,7 @@ func (p *planner) createPods(ctx context.Context, allowed rollout.Allowance) err
 	})
 	names := slices.Sorted(maps.Keys(missing))
 	// If a plugin fails, the nodes get their pods in the order of their names.
-	if !p.strategies.Held() {
+	if !p.strategies.BlockedByPlugin() {
 		if len(choice.Items) == 0 {
 			p.obstacle = "node " + names[0] + " has no pod, as a plugin selects no node to create one on"
 			if choice.Reason != "" {
@@ -113,7 +113,7 @@ func (p *planner) missingPods(allowed rollout.Allowance) map[string]newPod {
 		needsTarget := p.canary != nil || !canRunStable
 		// If no node runs the target yet, the best node to try it on is one that can run nothing else.
 		hasTurn := belowLimit(len(p.moved)) || (updated == 0 && !canRunStable && p.canary == nil)
-		approved := m.Released || (allowed.Open && hasTurn && needsTarget)
+		approved := m.Approved || (allowed.Open && hasTurn && needsTarget)
 		blocked := (p.canary != nil && p.strategies.Paused()) || (canRunStable && p.strategies.Distrusted())
 		if approved && belowLimit(updated) && !blocked {
 			updated++

@@ -56,7 +56,7 @@ func (p *planner) groups() []*group { return []*group{&p.targetGroup, &p.stableG
 
 // pinsMembers returns what pinned should be, as the rollout now stands.
 func (p *planner) pinsMembers() bool {
-	return p.strategies.Target() != p.strategies.Stable() && (p.canary != nil || p.strategies.Steered())
+	return p.strategies.Target() != p.strategies.Stable() && (p.canary != nil || p.strategies.PinsMembers())
 }
 
 // groupNodes fills in target, stable and nodeGroups, as the rollout now stands.
@@ -83,9 +83,9 @@ func (p *planner) groupNodes() {
 		}
 	}
 
-	p.survey(&p.targetGroup, p.target, daemon.Rules{Lost: p.strategies.CountedLosses(), Spent: p.tainted})
+	p.survey(&p.targetGroup, p.target, daemon.Rules{Lost: p.strategies.CountedLosses(), UnavailableElsewhere: p.tainted})
 	p.survey(&p.stableGroup, p.stable, daemon.Rules{})
-	p.targetGroup.Depart(p.down, p.now, &p.requeue)
+	p.targetGroup.SetDeparted(p.down, p.now, &p.requeue)
 	p.items = p.targetGroup.Items
 	if p.canary != nil {
 		p.items = slices.Concat(p.items, p.stableGroup.Items)
@@ -110,7 +110,7 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 		stableFit = p.stable.fit(node)
 	}
 	// A node stays approved while it is down.
-	if p.pinned && targetFit == daemon.Closed && p.hasMoved(node, pods) {
+	if p.pinned && targetFit == daemon.NoSchedule && p.hasMoved(node, pods) {
 		p.moved.Insert(node.Name)
 	}
 	inCanary := p.canary != nil && p.canary.nodes.Has(node.Name)
@@ -118,8 +118,8 @@ func (p *planner) place(node *corev1.Node, pods []*corev1.Pod) {
 	case inCanary || targetFit == daemon.Eligible:
 		m := p.member(node, pods, inCanary)
 		m.Updated = len(m.Pods) > 0 && p.target.isUpToDate(m.Pods[0], node)
-		m.Released = !p.pinned || p.hasMoved(node, m.Pods)
-		if p.pinned && m.Released {
+		m.Approved = !p.pinned || p.hasMoved(node, m.Pods)
+		if p.pinned && m.Approved {
 			p.moved.Insert(node.Name)
 			if !m.Updated && len(m.Pods) > 0 {
 				p.ahead = append(p.ahead, node.Name)
@@ -164,7 +164,7 @@ func (p *planner) mayKeep(node *corev1.Node, pod *corev1.Pod, stableFit daemon.F
 	case stableFit != daemon.Excluded:
 		return true
 	case hasCanaryLabel(pod) && p.canary != nil:
-		return p.target.fit(node) == daemon.Closed
+		return p.target.fit(node) == daemon.NoSchedule
 	}
 	return p.ownerOf(pod).fit(node) != daemon.Excluded
 }
@@ -258,8 +258,8 @@ func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 	size := len(g.members)
 	rules.MaxUnavailable, rules.ToleratedStuck = p.policy.maxUnavailable.of(size), p.policy.toleratedStuck.of(size)
 	// A node that is eligible although it is not ready may be waiting for this very daemon.
-	rules.ReplaceAway = true
-	g.Fleet = daemon.Survey(g.members, rules, p.now, &p.requeue)
+	rules.ReplaceOnNotReadyNodes = true
+	g.Fleet = daemon.NewFleet(g.members, rules, p.now, &p.requeue)
 	for i := range g.members {
 		m, item := &g.members[i], &g.Items[i]
 		v := set.variantFor(m.Node)

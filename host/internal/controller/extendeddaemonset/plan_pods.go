@@ -33,13 +33,13 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 	}
 	p.deletes = slices.Clone(p.podsToCleanUp)
 	p.deleteStranded(progress.Rescue)
-	p.replace(&p.targetGroup, p.target, progress.Release)
+	p.replace(&p.targetGroup, p.target, progress.Approved)
 	// Pods outside the canary are replaced for new resources only while the canary has no old pod. A plugin has
 	// one state for updates, so a reconcile may ask it only once which nodes to update.
-	if p.canary != nil && p.control() == "" && p.targetGroup.Count(daemon.Old, daemon.Broken) == 0 {
+	if p.canary != nil && p.control() == "" && p.targetGroup.Count(daemon.OldReady, daemon.OldUnready) == 0 {
 		step := p.stableGroup.Step()
 		step.Admission = p.gate()
-		approved, refusal, err := p.strategies.Release(ctx, step)
+		approved, refusal, err := p.strategies.ApproveOutsideRollout(ctx, step)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (p *planner) replace(g *group, set *replicaSet, approved []string) {
 	for _, node := range approved {
 		m := g.Member(node)
 		next := p.newPodFor(set, m.Node)
-		refused := next.variant.hash != "" && p.server.Ask(next.successor()).Refusal.Invalid() != ""
+		refused := next.variant.hash != "" && p.server.DryRunPod(next.successor()).Refusal.Invalid() != ""
 		if refused {
 			// The next reconcile reports the refusal, and selects another node.
 			p.requeue.Set(p.now)

@@ -43,7 +43,7 @@ func (p *planner) report() {
 		members = map[string][]string{p.target.Name: sets.List(p.moved)}
 	}
 	outcome := p.strategies.Outcome(members)
-	p.requeue.Set(outcome.Alarm.At())
+	p.requeue.Set(outcome.Requeue.At())
 	if !rollout.IsMarked(p.latest, outcome.Record) {
 		to := p.latest.DeepCopy()
 		rollout.Mark(to, outcome.Record)
@@ -56,7 +56,7 @@ func (p *planner) report() {
 	if p.comparisonFailure.Cause != "" {
 		health.Failure = p.adoptionFailure()
 	}
-	health.Obstacle = cmp.Or(p.targetGroup.Holdup(p.now, &p.requeue), p.stableGroup.Holdup(p.now, &p.requeue),
+	health.Obstacle = cmp.Or(p.targetGroup.Obstacle(p.now, &p.requeue), p.stableGroup.Obstacle(p.now, &p.requeue),
 		p.daemonSetWait, p.obstacle)
 	// A failure is shown for as long as writes are being retried.
 	if p.writes() > 0 {
@@ -136,7 +136,7 @@ func (p *planner) whyNoNodes() string {
 
 // waiting says what keeps the daemon from being ready, if anything does.
 func (p *planner) waiting() string {
-	available, notReady := p.targetGroup.Count(daemon.Done), p.targetGroup.Count(daemon.Away)
+	available, notReady := p.targetGroup.Count(daemon.Available), p.targetGroup.Count(daemon.NodeNotReady)
 	if available+notReady < len(p.targetGroup.members) || !rollout.FewAway(notReady, available) {
 		return fmt.Sprintf("%d of %d nodes have an available, up-to-date pod", available, len(p.targetGroup.members))
 	}

@@ -136,7 +136,7 @@ func (s *snapshot) heldBy(node *corev1.Node) string {
 	switch {
 	case s.control() != "":
 		return "the pause"
-	case s.specSet.fit(node) == daemon.Closed:
+	case s.specSet.fit(node) == daemon.NoSchedule:
 		return "its node's taint"
 	}
 	return ""

@@ -111,7 +111,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if len(s.settings) == 0 {
 			r.memories.Forget(key)
 		}
-		return r.Result(alarm.Alarm{}, settingsErr)
+		return r.Result(alarm.Time{}, settingsErr)
 	}
 
 	return controller.Steps[*snapshot, *actions]{
@@ -124,7 +124,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.eds.Status.Rollout != nil
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
 			err := r.apply(ctx, s, a, memory)
 			return a.requeue, errors.Join(err, settingsErr)
 		},

@@ -21,7 +21,7 @@ type newPod struct {
 }
 
 func (n newPod) render() *corev1.Pod {
-	template := podtemplate.Essence(&n.set.Spec.Template).DeepCopy()
+	template := podtemplate.Normalize(&n.set.Spec.Template).DeepCopy()
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	pod.Namespace, pod.GenerateName = n.set.Namespace, n.set.Name+"-"
 	n.set.own(pod)

@@ -76,7 +76,7 @@ func tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 // renderReplicaSet returns a new replica set for the spec's template.
 func (s *snapshot) renderReplicaSet() *replicaSet {
 	eds := s.eds
-	template := podtemplate.Essence(&eds.Spec.Template)
+	template := podtemplate.Normalize(&eds.Spec.Template)
 	// Nothing relies on another build of Tack computing the same hash.
 	data, _ := json.Marshal(template) // The template was decoded from JSON.
 	hash := fmt.Sprintf("%.16x", sha256.Sum256(data))

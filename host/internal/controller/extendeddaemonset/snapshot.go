@@ -63,7 +63,7 @@ type snapshot struct {
 	// specRefusal is why the API server does not accept a pod of the spec in a dry run.
 	specRefusal dryrun.Refusal
 	// lossDetector belongs to memory. It is the only state that a plan modifies.
-	lossDetector *daemon.Watch
+	lossDetector *daemon.LossDetector
 
 	// failures are those of the last reconcile.
 	failures controller.WriteFailures
@@ -131,9 +131,9 @@ func isAlive(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil }
 func (s *snapshot) compare(equal podtemplate.Equal) error {
 	s.stored = rollout.LoadExtended(&s.eds.Status, s.replicaSets)
 	last := cmp.Or(s.stored.Last, &v1alpha1.Rollout{})
-	spec := podtemplate.Essence(&s.eds.Spec.Template)
+	spec := podtemplate.Normalize(&s.eds.Spec.Template)
 	for _, set := range s.usableSets(s.replicaSet(last.Revision), s.replicaSet(last.StableRevision)) {
-		if same, err := equal(podtemplate.Essence(&set.Spec.Template), spec); err != nil {
+		if same, err := equal(podtemplate.Normalize(&set.Spec.Template), spec); err != nil {
 			return err
 		} else if same {
 			s.specSet = set

@@ -59,7 +59,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	if !proceed {
 		return abandonPlan(reporter.ReportError(ctx, err, s.now))
 	}
-	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.alarm); err != nil {
+	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.requeue); err != nil {
 		return abandonPlan(err)
 	}
 
@@ -128,7 +128,7 @@ func (w *applier) write(ctx context.Context, m memberWrites) error {
 	if m.dryRunKey != "" && controller.Summarize(err) != "" {
 		w.serverLock.Lock()
 		defer w.serverLock.Unlock()
-		w.s.server.Failed(m.dryRunKey, err)
+		w.s.server.RecordFailure(m.dryRunKey, err)
 	}
 	return controller.Describe("update pod", m.from, err)
 }

@@ -69,7 +69,7 @@ func (p *planner) budget() int {
 }
 
 // budgetUsage returns maxUnavailable, and how many members count against it.
-func (p *planner) budgetUsage() *strategy.Ledger {
+func (p *planner) budgetUsage() *strategy.BudgetUsage {
 	unavailable := p.omitted
 	for _, m := range p.desired {
 		if m.countsAsUnavailable() && !p.keepsItsShare(m) {
@@ -79,7 +79,7 @@ func (p *planner) budgetUsage() *strategy.Ledger {
 	if p.orderedReady && len(p.surplus) > 0 {
 		unavailable = max(unavailable, p.maxUnavailable)
 	}
-	return &strategy.Ledger{MaxUnavailable: p.maxUnavailable, Spent: unavailable}
+	return &strategy.BudgetUsage{MaxUnavailable: p.maxUnavailable, Spent: unavailable}
 }
 
 // keepsItsShare reports whether a member that must be selected again is unavailable only because it was
@@ -92,7 +92,7 @@ func (p *planner) keepsItsShare(m *member) bool {
 func (p *planner) setLimits(step *strategy.Step) {
 	// The strategies can always select again the pods of rule 7. Rule 8 decides whether those pods still fit.
 	step.Budget = max(p.budget(), countFunc(p.desired, p.keepsItsShare))
-	step.Ledger = p.budgetUsage()
+	step.Usage = p.budgetUsage()
 	p.markCandidates(step)
 	step.InOrder = p.keepsStrictOrder(step.Items)
 }

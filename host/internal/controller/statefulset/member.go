@@ -183,11 +183,11 @@ func (p *planner) examinePod(m *member) {
 	progress, err := inplace.Read(m.pod)
 	m.damaged = err != nil
 	p.reportError(m, err)
-	m.progress = progress.AsOf(p.now, &p.alarm)
+	m.progress = progress.AsOf(p.now, &p.requeue)
 	m.completed = m.progress.Finish(m.pod, p.now)
 	p.examineRefusal(m)
 	if m.progress.Phase == inplace.Draining {
-		p.alarm.Due(m.progress.Due, p.now) // This requeues the set for the end of the grace period.
+		p.requeue.Due(m.progress.Due, p.now) // This requeues the set for the end of the grace period.
 	} else {
 		m.needsUpdateHook = p.hooks.InPlaceUpdate != nil && m.state != lifecycle.Updating && m.completed != m.pod
 	}
@@ -203,7 +203,7 @@ func (p *planner) examinePod(m *member) {
 	m.availableSince = since.Add(p.minReady)
 	// Without minReadySeconds no times are compared, so a node whose clock is ahead delays nothing.
 	m.available = m.serving && m.state == lifecycle.Normal && m.progress.Phase == inplace.Done && !m.damaged &&
-		(p.minReady == 0 || p.alarm.Due(m.availableSince, p.now))
+		(p.minReady == 0 || p.requeue.Due(m.availableSince, p.now))
 }
 
 // hasCondition reports whether a condition of a pod is True.
@@ -242,7 +242,7 @@ func (p *planner) item(m *member) abi.Item {
 	p.showAsBeforeSelection(m, &item)
 	// The crashes of containers that have yet to be replaced say nothing about the new revision.
 	if len(p.plugins) > 0 && !oldContainersRun {
-		items.AddTrouble(&item, m.pod, m.progress.Restarts)
+		items.AddFailures(&item, m.pod, m.progress.Restarts)
 	}
 	return item
 }

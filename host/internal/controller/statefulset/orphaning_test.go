@@ -20,8 +20,8 @@ import (
 func TestAnOrphanedSetLeavesItsClaims(t *testing.T) {
 	cluster, set := simulation.New(simulation.Options{
 		Start: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		Options: kube.Options{Conduct: func(*corev1.Pod, *corev1.Container) kube.Conduct {
-			return kube.Conduct{Unready: true}
+		Options: kube.Options{Behavior: func(*corev1.Pod, *corev1.Container) kube.Behavior {
+			return kube.Behavior{Unready: true}
 		}},
 	}), &v1alpha1.StatefulSet{}
 	cluster.AddNode("node", nil)

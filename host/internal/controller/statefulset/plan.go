@@ -39,8 +39,8 @@ type actions struct {
 	// undrained are the pods that are updated in place while they still serve. Each gets a warning event.
 	undrained []*corev1.Pod
 
-	// alarm is when to requeue the set.
-	alarm alarm.Alarm
+	// requeue is when to requeue the set.
+	requeue alarm.Time
 }
 
 // changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
@@ -54,7 +54,7 @@ func (a *actions) changesAnything(s *snapshot) bool {
 type planner struct {
 	*snapshot
 	*actions
-	strategies *strategy.Pass
+	strategies *strategy.Decider
 	// members are the desired members followed by the surplus members.
 	members, desired, surplus []*member
 	// omitted counts the desired ordinals without a pod that listMembers has left out.
@@ -91,7 +91,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportInvalid(s.invalid)
 		return p.actions, nil //nolint:nilerr // An invalid spec is reported in status, and is no failure.
 	}
-	p.alarm.Set(s.specRefusal.Retry)
+	p.requeue.Set(s.specRefusal.Retry)
 	if s.ownershipIsChanging() {
 		p.planOwnership()
 		return p.actions, nil
@@ -148,7 +148,7 @@ func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 		},
 	})
 	p.target, p.stable = p.strategies.Target(), p.strategies.Stable()
-	p.pinned = p.strategies.Steered() && !p.onDelete
+	p.pinned = p.strategies.PinsMembers() && !p.onDelete
 	p.targetBlocked = p.specRefusal.Cause != "" && !p.strategies.Aborted()
 	if p.templateOf(p.target) == nil {
 		p.targetBlocked = true

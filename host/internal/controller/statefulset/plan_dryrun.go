@@ -34,9 +34,9 @@ func (p *planner) dryRunPatch(key, alike string, from, to *corev1.Pod) dryrun.Re
 	if len(resizes(from, to)) > 0 {
 		alike = "" // The answer to a resize depends on the pod's node and on earlier resizes.
 	}
-	refusal := p.server.Try(admission.Write{Key: key, Alike: alike,
+	refusal := p.server.DryRunWrite(admission.Write{Key: key, Alike: alike,
 		DryRun: func(ctx context.Context, c client.Client) error { return dryRunPod(ctx, c, from, to) }})
-	p.alarm.Set(refusal.Retry)
+	p.requeue.Set(refusal.Retry)
 	return refusal
 }
 
@@ -104,7 +104,7 @@ func (p *planner) checkPreDeleteHook(m *member) *admission.Obstacle {
 // old pod frees no storage, so a full quota counts as a refusal here.
 func (p *planner) checkClaims(m *member) *admission.Obstacle {
 	for _, claim := range p.missingClaims(&member{name: m.name}) {
-		refusal := p.server.Try(admission.Write{
+		refusal := p.server.DryRunWrite(admission.Write{
 			Key: fmt.Sprintf("create claim %s in generation %d", claim.Name, p.set.Generation),
 			DryRun: func(ctx context.Context, c client.Client) error {
 				return dryrun.Describe("new claim", client.IgnoreAlreadyExists(c.Create(ctx, claim, client.DryRunAll)))
@@ -151,7 +151,7 @@ func (p *planner) reportObstacle(m *member, verb string, obstacle *admission.Obs
 	if obstacle == nil {
 		return
 	}
-	p.alarm.Set(obstacle.Retry)
+	p.requeue.Set(obstacle.Retry)
 	text := fmt.Sprintf("pod %s is not %s because %s", m.name, verb, obstacle.Reason)
 	if obstacle.Cause == v1alpha1.CauseDryRunFailed {
 		p.dryRunFailure = cmp.Or(p.dryRunFailure, text)
@@ -173,9 +173,9 @@ func (p *planner) revisionToCreate(m *member) string {
 		return m.assigned
 	}
 	next := p.successor(m, m.assigned)
-	switch answer := p.server.Ask(next); {
+	switch answer := p.server.DryRunPod(next); {
 	case answer.Excess != nil:
-		p.server.Remember(next.Key, answer.Excess)
+		p.server.RememberExcess(next.Key, answer.Excess)
 	case answer.Refusal.Invalid() == "":
 		return m.assigned
 	}

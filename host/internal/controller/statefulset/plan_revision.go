@@ -14,7 +14,7 @@ import (
 // continues with its last revision, if it has one.
 func (p *planner) chooseRevision() error {
 	stored := &p.set.Status
-	p.superseded = p.stored.CarriesOn(p.set, p.specRefusal, p.specRevision)
+	p.superseded = p.stored.KeepsLastRollout(p.set, p.specRefusal, p.specRevision)
 	if p.superseded {
 		name := p.baseline("")
 		if last := p.stored.Last; last != nil {

@@ -93,7 +93,7 @@ func (p *planner) planStatus() {
 		p.setOrRemove(v1alpha1.ConditionFailedUpdatePod, v1alpha1.ReasonWriteFailed, updateFailure)
 		p.edit().Record(outcome, health)
 	}
-	p.alarm.Set(outcome.Alarm.At())
+	p.requeue.Set(outcome.Requeue.At())
 	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus)
 
 	p.edit().NotApplied(v1alpha1.ConditionFieldsIgnored, ignored.InStatefulSet("spec", &p.set.Spec).String())

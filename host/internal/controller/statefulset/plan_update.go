@@ -42,7 +42,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 			selected = append(selected, m)
 		}
 	}
-	for _, name := range progress.Release {
+	for _, name := range progress.Approved {
 		m := p.memberNamed(name)
 		m.assigned = p.target
 		m.needsReselection = false

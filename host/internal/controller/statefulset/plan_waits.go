@@ -52,7 +52,7 @@ func (p *planner) whyUnavailable(m *member) string {
 
 	neverUpdated := m.progress.Since.IsZero()
 	awaitsNode := cause != "" || phase == inplace.Stopping || (!m.serving && !neverUpdated)
-	updateIsSlow := awaitsNode && p.alarm.Due(m.progress.Since.Add(pods.SlowStart), p.now)
+	updateIsSlow := awaitsNode && p.requeue.Due(m.progress.Since.Add(pods.SlowStart), p.now)
 	switch {
 	case updateIsSlow && cause != "":
 		return "is waiting because " + cause
@@ -68,7 +68,7 @@ func (p *planner) whyUnavailable(m *member) string {
 
 // whyLate is whyUnavailable for a pod that is starting or terminating.
 func (p *planner) whyLate(m *member) string {
-	late := pods.IsLate(m.pod, p.now, &p.alarm)
+	late := pods.IsLate(m.pod, p.now, &p.requeue)
 	if !late {
 		return ""
 	}

@@ -44,8 +44,8 @@ func TestAnyHistoryKeepsTheBudgetAndConverges(t *testing.T) {
 		// While slow is set, each container takes a time of its own, so that nodes report one by one.
 		slow := false
 		options := simtest.Options{Paced: rapid.Bool().Draw(t, "paced")}
-		options.Conduct = func(_ *corev1.Pod, container *corev1.Container) kube.Conduct {
-			conduct := kube.Conduct{Unready: container.Image == "bad"}
+		options.Behavior = func(_ *corev1.Pod, container *corev1.Container) kube.Behavior {
+			conduct := kube.Behavior{Unready: container.Image == "bad"}
 			if slow {
 				delay := rapid.SampledFrom([]time.Duration{0, 0, 0, time.Second})
 				conduct.StartUp, conduct.ShutDown = delay.Draw(t, "start-up"), delay.Draw(t, "shutdown")

@@ -119,11 +119,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.set.Status.ObservedGeneration > 0 || s.begun
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
 			next := a.status.Rollout
 			memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
 			err := r.apply(ctx, s, a, memory)
-			return a.alarm, err
+			return a.requeue, err
 		},
 		KeepsDeadlines: true,
 	}.Run(ctx, r.Base, cached)

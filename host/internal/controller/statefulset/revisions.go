@@ -34,7 +34,7 @@ func encodeRevision(template *corev1.PodTemplateSpec) ([]byte, error) {
 
 // normalize returns a template without the fields that make no difference to its pods.
 func normalize(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
-	t := podtemplate.Essence(template)
+	t := podtemplate.Normalize(template)
 	t.Spec.ReadinessGates = slices.DeleteFunc(slices.Clone(t.Spec.ReadinessGates),
 		func(gate corev1.PodReadinessGate) bool { return slices.Contains(gates, gate.ConditionType) })
 	return t

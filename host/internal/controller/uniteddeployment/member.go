@@ -213,7 +213,7 @@ func (m *member) item(ordinal int, target namedRevision, podsKnown bool, now tim
 			item.AvailableSince = since
 		}
 		if !m.isOld(pod) {
-			items.AddTrouble(&item, pod, nil)
+			items.AddFailures(&item, pod, nil)
 		}
 	}
 	return item

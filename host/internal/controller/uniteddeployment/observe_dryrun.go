@@ -51,7 +51,7 @@ func (r *reconciler) dryRunSpec(ctx context.Context, s *snapshot, memory *memory
 		s.invalid = errors.New(s.specRefusal.Cause)
 		return nil
 	}
-	s.superseded = s.stored.CarriesOn(s.ud, s.specRefusal, s.specRevision)
+	s.superseded = s.stored.KeepsLastRollout(s.ud, s.specRefusal, s.specRevision)
 	if !s.superseded {
 		return nil
 	}

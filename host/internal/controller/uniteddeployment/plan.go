@@ -46,7 +46,7 @@ type actions struct {
 	expired revision.History
 
 	// requeue is when to reconcile again if nothing changes.
-	requeue alarm.Alarm
+	requeue alarm.Time
 }
 
 // changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an
@@ -65,7 +65,7 @@ type change struct{ from, to client.Object }
 type planner struct {
 	*snapshot
 	*actions
-	strategies *strategy.Pass
+	strategies *strategy.Decider
 	members    []*member
 	// target is the revision that members move to in this reconcile, and stable is the last revision that
 	// passed its checks. Neither changes during a plan, whatever the strategies decide.

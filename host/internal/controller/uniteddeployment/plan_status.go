@@ -112,7 +112,7 @@ func (p *planner) record(outcome strategy.Outcome, health status.Health) {
 	default:
 		p.edit().Record(outcome, health)
 	}
-	p.requeue.Set(outcome.Alarm.At())
+	p.requeue.Set(outcome.Requeue.At())
 	p.events = status.Changes(&p.ud.Status.WorkloadStatus, &p.status.WorkloadStatus)
 }
 

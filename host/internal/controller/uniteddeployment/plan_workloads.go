@@ -23,7 +23,7 @@ func (p *planner) planWorkloads(progress strategy.Progress) error {
 	for _, m := range p.members {
 		// Only this reconcile's approval counts. If an earlier reconcile approved a subset but failed to update
 		// it, the strategies have been asked again, and may have chosen differently.
-		selected := slices.Contains(progress.Release, m.Name)
+		selected := slices.Contains(progress.Approved, m.Name)
 		approved := !m.onTarget && p.target.data != nil && selected
 		m.partitionPending = m.partitionPending && !selected
 		if err := p.chooseWorkload(m, approved, progress.Open); err != nil {
@@ -136,7 +136,7 @@ func (p *planner) writtenPartition(m *member) int {
 // starts on the stable revision.
 func (p *planner) startingRevision(m *member, open bool) namedRevision {
 	var choices []namedRevision
-	if p.strategies.Steered() || !open {
+	if p.strategies.PinsMembers() || !open {
 		choices = append(choices, p.lookup(m.recorded), p.stable)
 	}
 	for _, choice := range append(choices, p.target) {

@@ -87,7 +87,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.ud.Status.Rollout != nil || s.stored.Recorded()
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Alarm, error) {
+		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
 			err := r.apply(ctx, s, a)
 			return a.requeue, err
 		},

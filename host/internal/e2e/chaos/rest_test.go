@@ -99,7 +99,7 @@ func (m *model) startManager() {
 			Select: strategytest.First,
 			Judge:  strategytest.Rule(abi.VerdictProceed, nil),
 		}},
-		Passed: func(string, client.ObjectKey, error) { m.reconciles++ },
+		Reconciled: func(string, client.ObjectKey, error) { m.reconciles++ },
 		Fault: func(apiserver.Write) simulation.Fault {
 			m.writes++
 			return simulation.Fault{}

@@ -43,15 +43,15 @@ func (r *run) startAgent(node string) {
 	loop := func(name string) registry.Controller {
 		return registry.Controller{Name: "agent/" + name, New: func(env controller.Env) (reconcile.Reconciler, error) {
 			loops, err := agent.NewLoops(background, agent.Env{
-				Node: node, Runtime: c, RuntimeName: runtimeName, Persistence: wait.Backoff{Steps: 3},
+				Node: node, Runtime: c, RuntimeName: runtimeName, ResultBackoff: wait.Backoff{Steps: 3},
 				Cache: env.Cache, Live: env.Live, Indexer: env.Indexer, Client: env.Client, Events: env.Events,
 			})
 			for _, loop := range loops {
 				if loop.Name == name && err == nil {
 					watch := controller.Watch{
-						Object: stored.New(v1alpha1.KindContainerRecreateRequest), MapFunc: loop.Keys,
+						Object: stored.New(v1alpha1.KindContainerRecreateRequest), MapFunc: loop.MapFunc,
 					}
-					return loop.Pass, env.Watch(watch)
+					return loop.Reconcile, env.Watch(watch)
 				}
 			}
 			return nil, err

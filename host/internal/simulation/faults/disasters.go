@@ -16,7 +16,7 @@ import (
 // restore wipes the namespace and restores it from a backup, in two parts.
 func (r *run) restore() {
 	var backup simulation.Backup
-	r.presently(func(r *run) {
+	r.afterRandomDelay(func(r *run) {
 		r.liftPolicies()
 		// A backup drops owners, so Tack could rightly adopt restored foreign
 		// objects. They are left out and created again.
@@ -33,7 +33,7 @@ func (r *run) restore() {
 		}
 	})
 	for _, whole := range []bool{false, true} {
-		r.presently(func(r *run) {
+		r.afterRandomDelay(func(r *run) {
 			end := len(backup)
 			if !whole {
 				end = r.IntN(slices.IndexFunc(backup, isWorkload) + 1)
@@ -63,11 +63,11 @@ func (r *run) scale(replicas int32) {
 // back up.
 func (r *run) scaleThroughZero() {
 	replicas := *replicasOf(r.live())
-	r.presently(func(r *run) { r.scale(0) })
+	r.afterRandomDelay(func(r *run) { r.scale(0) })
 	if r.oneIn(3) {
-		r.presently((*run).rollOutAny)
+		r.afterRandomDelay((*run).rollOutAny)
 	}
-	r.presently(func(r *run) {
+	r.afterRandomDelay(func(r *run) {
 		r.journal.note("user: wants the replicas back")
 		r.scale(replicas)
 	})

@@ -24,7 +24,7 @@ func (r *run) disrupt() {
 		r.journal.note("disruption: %s is cut off", node.Name)
 		r.SetNodeReady(node.Name, false)
 		r.After(r.upTo(20*time.Second), func() { r.SetNodeReady(node.Name, true) })
-	case choice == 7 && r.family.nodes > 1:
+	case choice == 7 && r.fixture.nodes > 1:
 		// The zone must keep a node, because some pods are bound to the zone.
 		r.journal.note("disruption: %s is replaced", node.Name)
 		r.Store.Delete(simulation.User, node)

@@ -72,12 +72,12 @@ func PlayWithAlteredAnswers(seed uint64, alterAnswer func(abi.Response)) Result 
 func play(seed uint64, r *run) Result {
 	r.rng = rng{rand.New(rand.NewPCG(seed, 1))}
 	r.plugins = strategytest.NewSource()
-	r.family = fixtures[seed%uint64(len(fixtures))]
-	r.faultState = drawFaultState(r.rng, r.family)
+	r.fixture = fixtures[seed%uint64(len(fixtures))]
+	r.faultState = drawFaultState(r.rng, r.fixture)
 	r.Cluster = simulation.New(simulation.Options{
 		Start: start, Seed: seed,
 		Options: kube.Options{
-			Conduct: r.behavior, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
+			Behavior: r.behavior, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
 			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.rng, 0, 300*time.Millisecond),
 			QuotaDelay: pick(r.rng, 0, time.Second),
 		},
@@ -89,7 +89,7 @@ func play(seed uint64, r *run) Result {
 			act()
 		}
 	}
-	return Result{r.family.controllers[0], r.checker.violation, r.journal}
+	return Result{r.fixture.controllers[0], r.checker.violation, r.journal}
 }
 
 var start = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -99,7 +99,7 @@ type run struct {
 	*simulation.Cluster
 	rng
 	faultState
-	family      kindFixture
+	fixture     kindFixture
 	tamper      Tamper
 	alterAnswer func(abi.Response)
 	journal     *Journal
@@ -145,11 +145,11 @@ func (r *run) next() int {
 }
 
 func (r *run) setUp() {
-	for range r.between(r.family.nodes/2+1, r.family.nodes) {
+	for range r.between(r.fixture.nodes/2+1, r.fixture.nodes) {
 		r.addNode()
 	}
 	r.addForeignObjects()
-	r.workload = r.family.draw(r)
+	r.workload = r.fixture.draw(r)
 	r.workload.SetNamespace(namespace)
 	r.workload.SetName(name)
 	r.templates = append(r.templates, *templateOf(r.workload).DeepCopy())
@@ -159,7 +159,7 @@ func (r *run) setUp() {
 		setPlugins(r.workload, r.drawPlugins())
 	}
 	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(registry.All(),
-		func(k registry.Controller) bool { return !slices.Contains(r.family.controllers, k.Name) })})
+		func(k registry.Controller) bool { return !slices.Contains(r.fixture.controllers, k.Name) })})
 	if r.makeWay == nil {
 		must(r.Client.Create(background, r.workload))
 	}
@@ -185,7 +185,7 @@ func (r *run) injectFaults() {
 	if r.makeWay != nil {
 		r.moveIn()
 	} else {
-		r.family.opening(r)
+		r.fixture.opening(r)
 	}
 	for range r.between(1, 5) {
 		switch choice := r.IntN(20); {
@@ -197,18 +197,18 @@ func (r *run) injectFaults() {
 		case choice == 4 && !isDaemon(r.workload):
 			r.scaleThroughZero()
 		case choice == 4:
-			r.presently((*run).kubectlReplace)
+			r.afterRandomDelay((*run).kubectlReplace)
 		default:
-			r.presently(pick(r.rng, (*run).disrupt, (*run).editAnyKind, r.family.edit))
+			r.afterRandomDelay(pick(r.rng, (*run).disrupt, (*run).editAnyKind, r.fixture.edit))
 		}
 	}
 	r.RunUntil(r.Now().Add(r.upTo(20 * time.Second)))
 }
 
-// presently calls act after a random delay, unless an invariant is broken by
+// afterRandomDelay calls act after a random delay, unless an invariant is broken by
 // then. It uses a timer, so act can run in the middle of a reconcile, while a
 // write is in flight.
-func (r *run) presently(act func(*run)) {
+func (r *run) afterRandomDelay(act func(*run)) {
 	at := r.Now().Add(r.upTo(pick(r.rng, time.Second, 5*time.Second, 5*time.Second, 20*time.Second)))
 	r.At(at, func() {
 		if !r.failed() {
@@ -244,7 +244,7 @@ func (r *run) recover() {
 		}
 	}
 	if !settled {
-		r.checker.fail(Converges, "%v", simulation.ErrRestless)
+		r.checker.fail(Converges, "%v", simulation.ErrNotSettled)
 	} else if !r.failed() {
 		r.checker.converged(r.live())
 	}

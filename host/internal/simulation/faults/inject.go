@@ -132,7 +132,7 @@ func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
 		fault.Delay = r.upTo(3 * time.Second)
 	}
 	if fault.Outcome == simulation.TimesOutBefore {
-		fault.Late, fault.Landing = r.upTo(maxLateness), r.lateWriteOf(write.Actor)
+		fault.Late, fault.ApplyLate = r.upTo(maxLateness), r.lateWriteOf(write.Actor)
 	}
 	r.journal.note("fault: %v %s after %v", write, outcomes[fault.Outcome], fault.Delay)
 	return fault
@@ -156,8 +156,8 @@ func (r *run) lateWriteOf(actor string) func(apply func()) {
 }
 
 // behavior derives a container's behaviour from its image tag.
-func (r *run) behavior(pod *corev1.Pod, c *corev1.Container) kube.Conduct {
-	behavior := kube.Conduct{
+func (r *run) behavior(pod *corev1.Pod, c *corev1.Container) kube.Behavior {
+	behavior := kube.Behavior{
 		StartUp: pick(r.rng, 0, time.Second, 4*time.Second), ShutDown: pick(r.rng, 0, time.Second, 3*time.Second),
 		Crashes: strings.Contains(c.Image, crashing), Unready: strings.Contains(c.Image, unready),
 	}

@@ -18,7 +18,7 @@ func (r *run) replace() {
 	policy := pick(r.rng,
 		metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan, metav1.DeletePropagationOrphan,
 		metav1.DeletePropagationBackground, metav1.DeletePropagationForeground)
-	r.presently(func(r *run) { r.delete(policy) })
+	r.afterRandomDelay(func(r *run) { r.delete(policy) })
 	r.awaitDeletion(r.workload)
 	if policy == metav1.DeletePropagationOrphan && r.oneIn(2) {
 		for _, set := range apiserver.List[*v1alpha1.ExtendedDaemonSetReplicaSet](r.Store) {
@@ -27,7 +27,7 @@ func (r *run) replace() {
 			r.awaitDeletion(set)
 		}
 	}
-	r.presently((*run).create)
+	r.afterRandomDelay((*run).create)
 }
 
 func (r *run) create() {

@@ -92,6 +92,6 @@ func (r *run) precedeWithDatadog(eds *v1alpha1.ExtendedDaemonSet) {
 // moveIn hands the predecessor's pods to the workload, as the manual says to.
 func (r *run) moveIn() {
 	r.makeWay()
-	r.presently((*run).create)
-	r.presently(r.family.opening)
+	r.afterRandomDelay((*run).create)
+	r.afterRandomDelay(r.fixture.opening)
 }

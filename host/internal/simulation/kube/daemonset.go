@@ -13,7 +13,7 @@ import (
 
 // syncDaemonSet keeps one pod on each eligible node. It never updates a pod,
 // because Tack requires the OnDelete strategy.
-func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Alarm) {
+func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Time) {
 	placement, err := daemon.NewPlacement(&ds.Spec.Template.Spec, nil)
 	if err != nil || ds.DeletionTimestamp != nil {
 		return

@@ -29,7 +29,7 @@ const (
 )
 
 // Behavior is how a container behaves, from its start until its image changes.
-type Conduct struct {
+type Behavior struct {
 	// StartUp is how long it takes to become ready, and ShutDown to stop.
 	StartUp, ShutDown time.Duration
 	// Crashes puts the container in a crash loop. Unready lets it run without
@@ -46,7 +46,7 @@ type Conduct struct {
 type Options struct {
 	// Behavior is called when a container starts with a new image. By default a
 	// container takes a second to start and a second to stop.
-	Conduct func(*corev1.Pod, *corev1.Container) Conduct
+	Behavior func(*corev1.Pod, *corev1.Container) Behavior
 	// NodeSkew, if set, is how far ahead a node's clock is.
 	NodeSkew func(node string) time.Duration
 	// MaxResize, if set, is the largest CPU request that a running container
@@ -96,9 +96,9 @@ type Models struct {
 
 // Start starts the models on a store, which must still be empty.
 func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
-	if options.Conduct == nil {
-		options.Conduct = func(*corev1.Pod, *corev1.Container) Conduct {
-			return Conduct{StartUp: time.Second, ShutDown: time.Second}
+	if options.Behavior == nil {
+		options.Behavior = func(*corev1.Pod, *corev1.Container) Behavior {
+			return Behavior{StartUp: time.Second, ShutDown: time.Second}
 		}
 	}
 	m := &Models{
@@ -126,7 +126,7 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 func newSyncQueue[T interface {
 	client.Object
 	comparable
-}](m *Models, component Components, rank loop.Rank, sync func(T, *alarm.Alarm),
+}](m *Models, component Components, rank loop.Rank, sync func(T, *alarm.Time),
 ) *loop.Queue[client.ObjectKey] {
 	var queue *loop.Queue[client.ObjectKey]
 	queue = loop.NewQueue(m.loop, rank, func(key client.ObjectKey) time.Time {
@@ -134,7 +134,7 @@ func newSyncQueue[T interface {
 			m.postponed = append(m.postponed, func() { queue.Add(key) })
 			return time.Time{}
 		}
-		var next alarm.Alarm
+		var next alarm.Time
 		var none T
 		if object := apiserver.Get[T](m.store, key); object != none {
 			sync(object, &next)
@@ -214,7 +214,7 @@ func (m *Models) stamp() metav1.Time { return metav1.NewTime(m.loop.Now().Trunca
 
 // isAvailable reports whether a pod is available. It schedules a requeue if the
 // pod is waiting only for minReadySeconds.
-func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *alarm.Alarm) bool {
+func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *alarm.Time) bool {
 	since, ready := pods.ReadySince(pod)
 	return ready && pod.DeletionTimestamp == nil &&
 		(minReadySeconds == 0 || next.Due(since.Add(time.Duration(minReadySeconds)*time.Second), m.loop.Now()))

@@ -32,7 +32,7 @@ type podRuntime struct {
 }
 
 type container struct {
-	behavior Conduct
+	behavior Behavior
 	status   corev1.ContainerStatus
 	// started is the start time, without the node's clock skew. stopping, if
 	// set, is when the container will have stopped so that its replacement can
@@ -106,7 +106,7 @@ func (m *Models) stampOn(node string) metav1.Time {
 }
 
 // runPod brings a pod's containers in line with its spec, and reports on them.
-func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
+func (m *Models) runPod(pod *corev1.Pod, next *alarm.Time) {
 	r := m.runtimeOf(pod)
 	if pod.DeletionTimestamp != nil {
 		m.stopPod(pod, r, next)
@@ -165,7 +165,7 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Alarm) {
 }
 
 // stopPod removes a terminating pod once its containers have stopped.
-func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Alarm) {
+func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Time) {
 	if r.ends.IsZero() {
 		var longest time.Duration
 		for _, c := range r.containers {
@@ -183,7 +183,7 @@ func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Alarm) {
 }
 
 func (m *Models) runContainer(
-	pod *corev1.Pod, r *podRuntime, spec *corev1.Container, next *alarm.Alarm,
+	pod *corev1.Pod, r *podRuntime, spec *corev1.Container, next *alarm.Time,
 ) corev1.ContainerStatus {
 	now, c := m.loop.Now(), r.containers[spec.Name]
 	switch {
@@ -215,7 +215,7 @@ func (m *Models) runContainer(
 func (m *Models) start(pod *corev1.Pod, spec *corev1.Container, c *container) {
 	now, last := m.nodeStamp(pod), c.status
 	if last.Image != spec.Image {
-		c.behavior, c.backoff, c.firstStarted = m.options.Conduct(pod, spec), 0, m.loop.Now()
+		c.behavior, c.backoff, c.firstStarted = m.options.Behavior(pod, spec), 0, m.loop.Now()
 	}
 	c.started, c.stopping, c.killed = m.loop.Now(), time.Time{}, false
 	c.status = corev1.ContainerStatus{

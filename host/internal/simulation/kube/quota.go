@@ -11,7 +11,7 @@ import (
 )
 
 // syncQuota counts what the pods of a quota's namespace use.
-func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *alarm.Alarm) {
+func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *alarm.Time) {
 	used := arithmetic.Subtract(q.Spec.Hard, q.Spec.Hard)
 	for _, pod := range apiserver.List[*corev1.Pod](m.store) {
 		if pod.Namespace == q.Namespace {

@@ -50,7 +50,7 @@ func (m *Models) resumeContainers(pod *corev1.Pod) {
 		if i < 0 || status.State.Running == nil {
 			continue
 		}
-		c := &container{behavior: m.options.Conduct(pod, &specs[i]), status: status, started: m.loop.Now()}
+		c := &container{behavior: m.options.Behavior(pod, &specs[i]), status: status, started: m.loop.Now()}
 		c.firstStarted = c.started
 		if c.status.Resources == nil {
 			c.status.Resources = &specs[i].Resources

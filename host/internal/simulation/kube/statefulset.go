@@ -20,7 +20,7 @@ import (
 )
 
 // syncStatefulSet updates one pod at a time, and retains every claim.
-func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
+func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Time) {
 	if set.DeletionTimestamp != nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Alarm) {
 	m.stepStatefulSet(set, members, next)
 }
 
-func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev1.Pod, next *alarm.Alarm) {
+func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev1.Pod, next *alarm.Time) {
 	first := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	end, partition := first+int(*set.Spec.Replicas), first
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {

@@ -50,7 +50,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	p := &play{Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{}}
-	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Conduct: p.behavior}})
+	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior}})
 	p.recorder = newRecorder(p.cluster)
 	zones := map[string][]string{}
 	for _, node := range nodes {
@@ -85,14 +85,14 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 
 func (p *play) live() client.Object { return p.cluster.Store.Latest(p.workload.Object) }
 
-func (p *play) behavior(pod *corev1.Pod, _ *corev1.Container) kube.Conduct {
+func (p *play) behavior(pod *corev1.Pod, _ *corev1.Container) kube.Behavior {
 	switch {
 	case !p.begun():
-		return kube.Conduct{StartUp: time.Second, ShutDown: p.Pods.ShutDown}
+		return kube.Behavior{StartUp: time.Second, ShutDown: p.Pods.ShutDown}
 	case p.isUpdated(pod):
 		return p.Pods
 	}
-	return kube.Conduct{StartUp: p.Pods.StartUp, ShutDown: p.Pods.ShutDown}
+	return kube.Behavior{StartUp: p.Pods.StartUp, ShutDown: p.Pods.ShutDown}
 }
 
 // create brings the workload up, and moves the clock to the change.

@@ -35,7 +35,7 @@ type Scenario struct {
 	Start time.Time
 	// Pods is how the pods of the new template behave. Old pods are healthy,
 	// and take the same time to start and stop.
-	Pods    kube.Conduct
+	Pods    kube.Behavior
 	Outages []Outage
 	Signals []Signal
 	// StuckAfter is how long no pod may change before the simulation gives up.

@@ -36,7 +36,7 @@ func example(tb testing.TB, name string, edits ...string) *Scenario {
 	}
 	return &Scenario{
 		From: manifest, Zones: 3, Start: time.Date(2030, 1, 7, 9, 0, 0, 0, time.UTC), StuckAfter: 8 * 24 * time.Hour,
-		Pods: kube.Conduct{StartUp: 10 * time.Second, ShutDown: 2 * time.Second},
+		Pods: kube.Behavior{StartUp: 10 * time.Second, ShutDown: 2 * time.Second},
 	}
 }
 

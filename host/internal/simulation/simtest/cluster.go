@@ -76,9 +76,9 @@ func New(t T, options Options) *Cluster {
 	if options.Start.IsZero() {
 		options.Start = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	if options.Conduct == nil {
-		options.Conduct = func(_ *corev1.Pod, container *corev1.Container) kube.Conduct {
-			return kube.Conduct{Unready: strings.HasPrefix(container.Image, "bad")}
+	if options.Behavior == nil {
+		options.Behavior = func(_ *corev1.Pod, container *corev1.Container) kube.Behavior {
+			return kube.Behavior{Unready: strings.HasPrefix(container.Image, "bad")}
 		}
 	}
 	c := &Cluster{
@@ -126,7 +126,7 @@ func New(t T, options Options) *Cluster {
 		Event: func(_ runtime.Object, kind, reason, message string) {
 			c.Events = append(c.Events, Event{kind, reason, message})
 		},
-		Passed: func(controller string, key client.ObjectKey, err error) {
+		Reconciled: func(controller string, key client.ObjectKey, err error) {
 			if err != nil && !c.AllowErrors && c.Fault == nil {
 				t.Fatalf("controller %s failed to reconcile %s: %v", controller, key.Name, err)
 			}
