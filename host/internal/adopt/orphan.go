@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,14 +26,16 @@ var guarded = map[kind][]kind{
 	kruiseUnited: {deploymentKind, nativeSet, kruiseSet},
 }
 
-// orphanWorkload is orphan for the workload itself, whose spec the plan was made from.
+// orphanWorkload is orphan for the workload itself, whose spec the plan was made from. The
+// generation cannot show a change: any write raises that of OpenKruise's UnitedDeployment, even the
+// one that adds the finalizer.
 func (p *Plan) orphanWorkload(ctx context.Context, old object) error {
 	return until(ctx, func(ctx context.Context) (bool, error) {
 		live, err := p.cluster.getSame(ctx, old)
 		switch {
 		case err != nil || live == nil:
 			return true, err
-		case live.GetDeletionTimestamp() == nil && live.GetGeneration() != old.GetGeneration():
+		case live.GetDeletionTimestamp() == nil && !reflect.DeepEqual(live.Object["spec"], old.Object["spec"]):
 			return false, errors.New("its spec has changed since the checks")
 		}
 		return false, p.cluster.advanceDeletion(ctx, live)

@@ -233,6 +233,23 @@ func TestAdoptKeepsWhatKruiseTakesBackDuringTheDeletion(t *testing.T) {
 	}
 }
 
+// Any write raises the generation of OpenKruise's UnitedDeployment, even that of a finalizer.
+func TestAdoptStopsForANewSpecButNotForANewGeneration(t *testing.T) {
+	t.Parallel()
+	_, m := restoreToMove(t, "ud-dep")
+	defer m.wantNothingLost()()
+	plan, err := adopt.Prepare(t.Context(), m.API, m.Request)
+	m.Must(err)
+
+	m.Patch(m.old, "{spec: {replicas: 5}}")
+	err = plan.Run(t.Context(), func(string) {})
+	if err == nil || !strings.Contains(err.Error(), "its spec has changed") {
+		t.Fatalf("got error %v", err)
+	}
+	m.Patch(m.old, "{spec: {replicas: 4}}")
+	m.Must(plan.Run(t.Context(), func(string) {}))
+}
+
 func TestAdoptRefusesBeforeAnyWrite(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
