@@ -22,6 +22,7 @@ linters:
     - godox
     - gosec
     - intrange
+    - lll
     - makezero
     - misspell
     - modernize
@@ -46,10 +47,82 @@ linters:
           list-mode: strict
           allow: [$gostd, tack.dev/tack/abi, tack.dev/tack/builtin, github.com/extism/go-pdk]
         sandbox:
-          files: ["**/host/internal/sandbox/**"]
+          files: ["**/host/internal/plugin/sandbox/**"]
           deny:
             - {pkg: k8s.io, desc: the sandbox knows no Kubernetes}
             - {pkg: sigs.k8s.io, desc: the sandbox knows no Kubernetes}
+        # The layers of host/internal. Each may import itself and the layers below it. Packages whose
+        # names end in "test" are test helpers, and may import anything.
+        command:
+          files: ["**/host/internal/command/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &testing {pkg: tack.dev/tack/host/internal/testing, desc: product code imports no test rig},
+            &tools {pkg: tack.dev/tack/host/internal/tools, desc: product code imports no generator},
+          ]
+        devkit:
+          files: ["**/host/internal/devkit/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &command {pkg: tack.dev/tack/host/internal/command, desc: it is a higher layer},
+            *testing, *tools,
+          ]
+        simulation:
+          files: ["**/host/internal/simulation/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &devkit {pkg: tack.dev/tack/host/internal/devkit, desc: it is a higher layer},
+            *command, *testing, *tools,
+          ]
+        manager:
+          files: ["**/host/internal/manager/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &simulation {pkg: tack.dev/tack/host/internal/simulation, desc: it is a higher layer},
+            *command, *devkit, *testing, *tools,
+          ]
+        agent:
+          files: ["**/host/internal/agent/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &manager {pkg: tack.dev/tack/host/internal/manager, desc: it is a higher layer},
+            *command, *devkit, *simulation, *testing, *tools,
+          ]
+        controller:
+          files: ["**/host/internal/controller/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &agent {pkg: tack.dev/tack/host/internal/agent, desc: it is a higher layer},
+            *command, *devkit, *simulation, *manager, *testing, *tools,
+          ]
+        kinds:
+          files: ["**/host/internal/kinds/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &controller {pkg: tack.dev/tack/host/internal/controller, desc: it is a higher layer},
+            *command, *devkit, *simulation, *manager, *agent, *testing, *tools,
+          ]
+        kube:
+          files: ["**/host/internal/kube/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &kinds {pkg: tack.dev/tack/host/internal/kinds, desc: it is a higher layer},
+            *command, *devkit, *simulation, *manager, *agent, *controller, *testing, *tools,
+          ]
+        rollout:
+          files: ["**/host/internal/rollout/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &kube {pkg: tack.dev/tack/host/internal/kube, desc: it is a higher layer},
+            &runtime {pkg: sigs.k8s.io/controller-runtime, desc: decisions need no client},
+            *command, *devkit, *simulation, *manager, *agent, *controller, *kinds, *testing, *tools,
+          ]
+        plugin:
+          files: ["**/host/internal/plugin/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &rollout {pkg: tack.dev/tack/host/internal/rollout, desc: it is a higher layer},
+            *command, *devkit, *simulation, *manager, *agent, *controller, *kinds, *kube, *testing, *tools, *runtime,
+          ]
+        util:
+          files: ["**/host/internal/util/**", "!$test", "!**/*test/*.go"]
+          deny: [
+            &plugin {pkg: tack.dev/tack/host/internal/plugin, desc: it is a higher layer},
+            *command, *devkit, *simulation, *manager, *agent, *controller, *kinds, *kube, *rollout, *testing, *tools,
+          ]
+        public:
+          files: ["**/host/api/**", "**/host/cli/**", "**/host/plugintest/**", "**/cmd/tack/**", "!$test"]
+          deny: [*testing, *tools]
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
     forbidigo:
@@ -65,6 +138,7 @@ linters:
         - G702 # As G204.
         - G703 # As G304.
         - G404 # Jitter and seeded simulations want math/rand.
+    lll: {line-length: 120, tab-width: 4}
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -82,6 +156,8 @@ linters:
     rules:
       - linters: [errcheck]
         source: '^\s*defer .*\.Close\(.*\)$'
+      - linters: [lll] # A marker cannot be wrapped.
+        source: '^\s*// \+kubebuilder'
       - linters: [gosec, unparam]
         path: _test\.go$
       - linters: [staticcheck] # Test guests misbehave on purpose.

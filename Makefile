@@ -37,7 +37,7 @@ plugins: $(PLUGINS) ## Build each plugin into bin/plugins/NAME.wasm
 # Go's default -p already allows one package, and so one cluster, for each core.
 TEST = RAPID_SEED=$(RAPID_SEED) go test -vet=off -count=1 -timeout=20m $(TESTFLAGS)
 
-RACED := ./host/internal/sandbox/... ./host/internal/catalog ./host/internal/strategy ./host/internal/controller/...
+RACED := ./host/internal/plugin/sandbox/... ./host/internal/controller/catalog ./host/internal/rollout/strategy ./host/internal/controller/...
 # Their tests that are slow for size alone, which shows no race that a small test does not.
 LARGE := FiveHundred|SwapsLeave|GoProgramIsTold|PassByPass|AnyFleet|AnyHistory|WhateverHappens|NoPluginOrAccident
 
@@ -63,16 +63,16 @@ test-race: bin/cluster ## Run the sandbox's, catalog's and controllers' tests wi
 	CGO_ENABLED=1 $(TEST) -race -skip '$(LARGE)' $(PKG)
 
 soak: ## Play seeded histories of faults in memory (SEEDS, FROM)
-	go test -vet=off -count=1 -timeout=0 -v -run EveryHistory ./host/internal/simulation/faults -seeds=$(SEEDS) -from=$(FROM)
+	go test -vet=off -count=1 -timeout=0 -v -run EveryHistory ./host/internal/testing/faults -seeds=$(SEEDS) -from=$(FROM)
 
-test-oldest: PKG = ./host/internal/e2e/versions
+test-oldest: PKG = ./host/internal/testing/e2e/versions
 test-oldest: export TACK_KUBERNETES = $(OLDEST)
 test-oldest: bin/cluster ## Take each kind through its life on the oldest Kubernetes (OLDEST, PKG, TESTFLAGS)
 	bin/cluster -install-only
 	$(TEST) $(PKG)
 
 test-node: bin/tack plugins ## Run the tests on a real kubelet, as root on Linux (TESTFLAGS)
-	go test -vet=off -tags=realnode -count=1 -timeout=8m -parallel=16 $(TESTFLAGS) ./host/internal/realnode/...
+	go test -vet=off -tags=realnode -count=1 -timeout=8m -parallel=16 $(TESTFLAGS) ./host/internal/testing/realnode/...
 
 # The unused linter does not know that //go:wasmexport uses a function.
 lint: vet ## Run go vet and golangci-lint, on native and WebAssembly code
@@ -93,13 +93,13 @@ verify: ## Fail if formatting, go.mod or a generated file is out of date, or the
 	@tools/verify
 
 api-baseline: ## Record the public Go API and the CRDs as what later builds must keep
-	go run ./host/internal/cmd/apicheck -record
+	go run ./host/internal/tools/apicheck -record
 
 bench: PKG = $(call having,func Benchmark,.)
 bench: ## Time plugin decisions and controller plans (PKG, BENCH)
 	go test -vet=off -p 1 -timeout=30m -run '^$$' -bench '$(BENCH)' $(PKG)
 
-BENCH_PLUGINS = bin/plugins/zone-by-zone.wasm bin/host/internal/cmd/benchcluster/testdata/spinner.wasm
+BENCH_PLUGINS = bin/plugins/zone-by-zone.wasm bin/host/internal/tools/benchcluster/testdata/spinner.wasm
 bench-cluster: bin/benchcluster bin/tack $(BENCH_PLUGINS) ## Measure the manager beside Kubernetes' controllers (ROWS, BENCHFLAGS)
 	@bin/benchcluster -rows '$(ROWS)' $(BENCHFLAGS)
 
@@ -129,7 +129,7 @@ bin/tack: FORCE
 	go build -o $@ ./cmd/tack
 
 bin/benchcluster bin/cluster bin/demo: bin/%: FORCE
-	go build -o $@ ./host/internal/cmd/$*
+	go build -o $@ ./host/internal/tools/$*
 
 # With the flags of 'tack plugin build', so the digest is the same and tests reuse the work.
 bin/%.wasm: FORCE

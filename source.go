@@ -10,7 +10,8 @@ import "embed"
 //
 //go:embed go.mod go.sum
 //go:embed abi/*.go abi/packed/*.go abi/sdk/*.go builtin/*.go host/plugintest/*.go
-//go:embed host/internal/casefile/*.go host/internal/gobuild/*.go host/internal/guest/*.go
-//go:embed host/internal/sandbox/*.go host/internal/sandbox/meter/*.go host/internal/sandbox/codecache/*.go
-//go:embed host/internal/text/*.go host/internal/trial/*.go host/internal/userfile/*.go
+//go:embed host/internal/plugin/casefile/*.go host/internal/devkit/gobuild/*.go host/internal/plugin/guest/*.go
+//go:embed host/internal/plugin/sandbox/*.go host/internal/plugin/sandbox/meter/*.go
+//go:embed host/internal/plugin/sandbox/codecache/*.go
+//go:embed host/internal/util/text/*.go host/internal/devkit/runner/*.go host/internal/util/userfile/*.go
 var Source embed.FS

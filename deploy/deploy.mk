@@ -34,7 +34,7 @@ helm:
 	@tools/helm version --short
 
 bin/release: FORCE
-	go build -o $@ ./host/internal/cmd/release
+	go build -o $@ ./host/internal/tools/release
 
 bin/%/tack: FORCE
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) \

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/adopt"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/command/adopt"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // maxRestartLines bounds the list of pods, which for a daemon has one on every node.

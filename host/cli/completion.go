@@ -12,7 +12,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // flagChoices are the values of flags that mean the same in every command.

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/stored"
 )
 
 var errNoCluster = errors.New(

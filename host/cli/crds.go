@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/crds"
+	"tack.dev/tack/host/internal/kube/crds"
 )
 
 func newCRDsCommand() *cobra.Command {

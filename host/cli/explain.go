@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/explain"
+	"tack.dev/tack/host/internal/command/explain"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/workload"
 )
 
 func newExplainCommand() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/explain"
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/text"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/explain"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // maxListed is how many names the text shows from a long list. The JSON output has them all.

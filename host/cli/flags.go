@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"tack.dev/tack/host/internal/logging"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/signals"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/signals"
+	"tack.dev/tack/host/internal/util/logging"
 )
 
 // countOrPercent is a flag that takes a count or a percentage.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/record"
+	"tack.dev/tack/host/internal/plugin/record"
 )
 
 func newManagerCommand() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/migrate"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/command/migrate"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 func newMigrateCommand() *cobra.Command {

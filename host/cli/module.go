@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/trial"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // lenientLimits are for loading a module only to inspect it. This machine's
@@ -33,7 +33,7 @@ func readRunnable(cmd *cobra.Command, file, shipped string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := trial.Load(cmd.Context(), wasm, lenientLimits)
+	plugin, err := runner.Load(cmd.Context(), wasm, lenientLimits)
 	if verdict, ok := errors.AsType[*guest.Error](err); ok {
 		err = errors.New(verdict.Message)
 	}
@@ -58,7 +58,7 @@ func loadGuest(ctx context.Context, box *sandbox.Sandbox, file string, options g
 }
 
 // loadRunnerFile loads a file for running cases.
-func loadRunnerFile(ctx context.Context, file string, limits sandbox.Limits) (*trial.Plugin, error) {
+func loadRunnerFile(ctx context.Context, file string, limits sandbox.Limits) (*runner.Plugin, error) {
 	wasm, err := readModule(file, nil)
 	if err != nil {
 		return nil, err
@@ -68,8 +68,8 @@ func loadRunnerFile(ctx context.Context, file string, limits sandbox.Limits) (*t
 
 // loadRunner is like loadRunnerFile, for a module in memory. The name is used
 // in errors.
-func loadRunner(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*trial.Plugin, error) {
-	plugin, err := trial.Load(ctx, wasm, limits)
+func loadRunner(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*runner.Plugin, error) {
+	plugin, err := runner.Load(ctx, wasm, limits)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", name, err)
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"tack.dev/tack/host/internal/e2e"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // The scripts in testdata/moving follow docs/moving.md. They share a cluster

@@ -11,11 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
-	"tack.dev/tack/host/internal/explain"
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/testcluster"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/explain"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/kubernetes"
 
-	"tack.dev/tack/host/internal/ota"
+	"tack.dev/tack/host/internal/command/ota"
 )
 
 // otaManagerTimeout is how long the commands wait for a manager to notice an

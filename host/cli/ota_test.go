@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // The scripts' tack is this test binary, and a busy machine's manager is slow.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // outputFormat is the value of -o: JSON, or the command's usual form.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
 // maxBenchCount bounds the memory that the timings take.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/catalog"
-	"tack.dev/tack/host/internal/gobuild"
-	"tack.dev/tack/host/internal/scaffold"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/controller/catalog"
+	"tack.dev/tack/host/internal/devkit/gobuild"
+	"tack.dev/tack/host/internal/devkit/scaffold"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 func newPluginBuildCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/catalog"
+	"tack.dev/tack/host/internal/controller/catalog"
 	"tack.dev/tack/host/internal/manager"
 )
 

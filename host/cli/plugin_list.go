@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/catalog"
+	"tack.dev/tack/host/internal/controller/catalog"
 )
 
 // listedPlugin is an element of what -o json prints.

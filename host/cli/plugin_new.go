@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/scaffold"
+	"tack.dev/tack/host/internal/devkit/scaffold"
 )
 
 func newPluginNewCommand() *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"tack.dev/tack/host/internal/e2e"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // The tutorial's sh blocks run in one shell, in an empty folder. A text block

@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/oci"
+	"tack.dev/tack/host/internal/plugin/oci"
 )
 
 type pluginPush struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"tack.dev/tack/host/internal/oci/ocitest"
+	"tack.dev/tack/host/internal/plugin/oci/ocitest"
 )
 
 // Each script in testdata/registry has a $REGISTRY that lets in only ann.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/text"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/util/text"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // hookChoices lists the values of --hook, for help and errors.

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/codecache"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 )
 
 type pluginRun struct {

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/gobuild"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/trial"
+	"tack.dev/tack/host/internal/devkit/gobuild"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
 type pluginTest struct {
@@ -126,7 +126,7 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 	return verdict
 }
 
-func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits) (*trial.Plugin, error) {
+func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits) (*runner.Plugin, error) {
 	if p.module != "" {
 		return loadRunnerFile(ctx, p.module, limits)
 	}
@@ -141,7 +141,7 @@ func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits
 
 // runCases also returns the requests that the plugin answered.
 func (p *pluginTest) runCases(
-	ctx context.Context, plugin *trial.Plugin, cases []casefile.Case,
+	ctx context.Context, plugin *runner.Plugin, cases []casefile.Case,
 ) ([]testedCase, []abi.Request, error) {
 	var results []testedCase
 	var answered []abi.Request

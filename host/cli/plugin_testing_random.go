@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/random"
-	"tack.dev/tack/host/internal/trial"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/devkit/random"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // testedRandom is the result of one hook's random requests.
@@ -33,7 +33,7 @@ type testedRandom struct {
 }
 
 func (p *pluginTest) runRandom(
-	ctx context.Context, plugin *trial.Plugin, examples []abi.Request, dir string,
+	ctx context.Context, plugin *runner.Plugin, examples []abi.Request, dir string,
 ) ([]testedRandom, error) {
 	var results []testedRandom
 	description := plugin.Guest().Description()
@@ -50,7 +50,7 @@ func (p *pluginTest) runRandom(
 			result.Refusal = found.Refusal.Error()
 		}
 		if found.Failing != nil {
-			result.Failure = trial.WithLog(found.Failure.Err, found.Failure.Log).Error()
+			result.Failure = runner.WithLog(found.Failure.Err, found.Failure.Log).Error()
 			if err := result.save(found.Failing, dir); err != nil {
 				result.Failure += "\n" + err.Error()
 			}

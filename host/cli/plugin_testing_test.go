@@ -12,10 +12,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
 )
 
 // constantModule serves one hook. It hands the text to that Extism function and

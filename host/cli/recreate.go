@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/recreate"
+	"tack.dev/tack/host/internal/command/recreate"
 )
 
 type recreateOptions struct {

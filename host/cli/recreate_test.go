@@ -8,8 +8,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"tack.dev/tack/host/internal/agent/agenttest"
-	"tack.dev/tack/host/internal/crds"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/kube/crds"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // The scripts in testdata/recreate have a cluster with Tack's CRDs, kubectl, and

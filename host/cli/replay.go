@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/trial"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/casefile"
 )
 
 type replay struct {
@@ -110,7 +110,7 @@ func replayPaths(args []string) ([]string, error) {
 	return paths, nil
 }
 
-func (r *replayed) add(ctx context.Context, plugin *trial.Plugin, c casefile.Case) error {
+func (r *replayed) add(ctx context.Context, plugin *runner.Plugin, c casefile.Case) error {
 	if c.Response == nil && c.Error == "" {
 		return fmt.Errorf("%s: the case has no response or error to compare with; 'tack plugin run' prints an answer",
 			c.Position)
@@ -123,12 +123,12 @@ func (r *replayed) add(ctx context.Context, plugin *trial.Plugin, c casefile.Cas
 		return nil
 	}
 	got := plugin.Ask(ctx, c.Request)
-	if got.Err != nil && trial.Reason(got.Err) == "" {
+	if got.Err != nil && runner.Reason(got.Err) == "" {
 		return fmt.Errorf("%s: %w", c.Position, got.Err)
 	}
 	c.Response = casefile.WithoutReason(c.Response)
 	if difference := c.Verify(got.Response, got.Err); difference != nil {
-		found.Detail, found.Response = trial.WithLog(difference, got.Log).Error(), got.Response
+		found.Detail, found.Response = runner.WithLog(difference, got.Log).Error(), got.Response
 		if got.Err != nil {
 			found.Error = got.Err.Error()
 		}

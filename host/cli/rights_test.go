@@ -5,8 +5,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"tack.dev/tack/host/internal/testcluster"
-	"tack.dev/tack/host/internal/testcluster/shipped"
+	"tack.dev/tack/host/internal/testing/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
 
 // clusterKey finds a script's cluster among its values.

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/workload"
 )
 
 func newRolloutGroup() *cobra.Command {

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/yaml"
 
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
 )
 
 // diffContext is how many unchanged lines are shown around a change.

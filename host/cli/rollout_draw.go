@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/text"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // newViewPrinter returns a function that prints views. A JSON stream has one

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/yaml"
 
-	"tack.dev/tack/host/internal/screen"
-	"tack.dev/tack/host/internal/text"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/command/workload"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 func newRolloutHistoryCommand() *cobra.Command {

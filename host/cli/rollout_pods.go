@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/workload"
 )
 
 // podFilters are the values of --select.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/workload"
 )
 
 type statusOptions struct {

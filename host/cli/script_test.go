@@ -14,10 +14,10 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/codecache"
-	"tack.dev/tack/host/internal/sandbox/wasmtest"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
+	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 func TestMain(m *testing.M) {

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/codecache"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/scenario"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 func newSimulateCommand() *cobra.Command {

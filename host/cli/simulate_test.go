@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	clocks "k8s.io/utils/clock/testing"
 
-	"tack.dev/tack/host/internal/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
 	"tack.dev/tack/host/internal/simulation/scenario"
 	"tack.dev/tack/host/plugintest"
 )

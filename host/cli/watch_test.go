@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/workload"
 )
 
 // watchCommands let a script change a workload while a watch is sure to be running.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // maxLineBytes bounds a line of output, which may quote a whole object.

@@ -5,7 +5,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/workload"
+	"tack.dev/tack/host/internal/command/workload"
 )
 
 // connectedWorkload is the workload that a command acts on, with the connection

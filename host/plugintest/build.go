@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"tack.dev/tack/host/internal/gobuild"
+	"tack.dev/tack/host/internal/devkit/gobuild"
 )
 
 var builds sync.Map // absolute directory → func() ([]byte, error)

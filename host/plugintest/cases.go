@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
-	"tack.dev/tack/host/internal/guest"
+	"tack.dev/tack/host/internal/plugin/casefile"
+	"tack.dev/tack/host/internal/plugin/guest"
 )
 
 // RunCases runs each case in the .yaml, .yml and .json files under dir as a

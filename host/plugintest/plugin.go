@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/trial"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
 // An Option changes how a plugin is loaded.
@@ -32,7 +32,7 @@ func WithMemory(bytes int64) Option {
 // settings before a decision and checks the answer after it. An error's text
 // starts with the reason that a workload's status would show, such as
 // InvalidDecision. It is safe for concurrent use; calls take turns.
-type Plugin struct{ trial *trial.Plugin }
+type Plugin struct{ trial *runner.Plugin }
 
 // Load compiles a module, written in any language, and frees it when the test
 // ends. It fails the test if Tack would refuse the module. Compiling takes
@@ -43,7 +43,7 @@ func Load(tb testing.TB, wasm []byte, options ...Option) *Plugin {
 	for _, option := range options {
 		option(&c)
 	}
-	loaded, err := trial.Load(tb.Context(), wasm, c.limits)
+	loaded, err := runner.Load(tb.Context(), wasm, c.limits)
 	if err != nil {
 		tb.Fatalf("loading the plugin: %v", err)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/casefile"
+	"tack.dev/tack/host/internal/plugin/casefile"
 )
 
 const example = "testdata/youngest-first"

@@ -1,7 +1,7 @@
 // Package v1alpha1 holds the types of the apps.tack.dev/v1alpha1 API.
 //
 // Markers here give the simple bounds of each field. Rules that need CEL are in
-// host/internal/crds/rules, where they have room for more than one line.
+// host/internal/kube/crds/rules, where they have room for more than one line.
 //
 // +kubebuilder:object:generate=true
 // +groupName=apps.tack.dev
@@ -14,7 +14,7 @@ import (
 )
 
 //go:generate go run -modfile=../../../tools/controller-gen/go.mod sigs.k8s.io/controller-tools/cmd/controller-gen object paths=.
-//go:generate go run ../../internal/cmd/apidoc ../../../docs/api.md
+//go:generate go run ../../internal/tools/apidoc ../../../docs/api.md
 
 // GroupVersion is the API group and version of every kind in this package.
 var GroupVersion = schema.GroupVersion{Group: "apps.tack.dev", Version: "v1alpha1"}

@@ -18,11 +18,11 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/agent"
 	"tack.dev/tack/host/internal/agent/agenttest"
-	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/testcluster"
-	"tack.dev/tack/host/internal/testcluster/shipped"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
 
 var rig, stopRig = e2e.Shared(e2e.Options{

@@ -13,7 +13,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // Env is everything that an agent uses. Run builds an Env for a real node, and the simulation builds one in

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // maxAttempts limits how often an interrupted stop, including its preStop hook, is started again.

@@ -21,10 +21,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 const (

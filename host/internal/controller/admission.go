@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/quota"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/quota"
 )
 
 // Admission returns the server that a plan asks for a dry run before it deletes or updates a pod.

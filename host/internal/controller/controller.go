@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Base is the part of a reconciler that is the same for every kind.

@@ -9,8 +9,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Shared is what all the controllers of one process have in common.

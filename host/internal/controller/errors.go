@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"tack.dev/tack/host/internal/apierror"
+	"tack.dev/tack/host/internal/kube/apierror"
 )
 
 // Describe adds to an error which write it comes from. It returns nil for nil.

@@ -9,9 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // RetainsClaims reports whether a workload has the finalizer that Finalize serves.
@@ -42,5 +42,5 @@ func (b *Base) Finalize(
 	if cause := Summarize(err); cause != "" {
 		status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
 	}
-	return b.Result(alarm.Time{}, err)
+	return b.Result(requeue.Time{}, err)
 }

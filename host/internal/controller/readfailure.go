@@ -8,9 +8,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // reportReadFailure shows in status that a failed read keeps a workload from going on. A workload

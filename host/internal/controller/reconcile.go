@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // Steps is the skeleton of every kind's reconcile. S is the kind's snapshot, and P its plan.
@@ -26,7 +26,7 @@ type Steps[S, P any] struct {
 	// Check describes a plan for Base.catchUp. A kind that reads from the API server leaves it nil.
 	Check func(S, P) CacheCheck
 	// Apply makes the plan's writes, and returns when the plan wants the next reconcile.
-	Apply func(S, P) (alarm.Time, error)
+	Apply func(S, P) (requeue.Time, error)
 	// KeepsDeadlines stops the back-off after a failed write from delaying that next reconcile.
 	KeepsDeadlines bool
 }
@@ -80,12 +80,12 @@ func (b *Base) postpone(
 		status.Emit(b.Events, workload, status.Event{Warning: true, Reason: v1alpha1.ReasonReadFailed, Message: cause})
 		err = errors.Join(err, b.reportReadFailure(ctx, workload, cause))
 	}
-	return b.Result(alarm.Time{}, err)
+	return b.Result(requeue.Time{}, err)
 }
 
 // Result turns the outcome of a reconcile into what the work queue needs. A write that lost a
 // race is not a failure: the next reconcile sees who won.
-func (b *Base) Result(next alarm.Time, err error) (reconcile.Result, error) {
+func (b *Base) Result(next requeue.Time, err error) (reconcile.Result, error) {
 	now := b.Clock.Now()
 	if err != nil {
 		if !IsStale(err) {

@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // Reporter writes a workload's status, of type S, in one reconcile.
@@ -53,7 +53,7 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 // left to a later reconcile. StorePaced then sets later to the time of that reconcile.
 func (r *Reporter[S]) StorePaced(
 	ctx context.Context, next *S, list []status.Event, onlyProgress func(stored, next *S) bool,
-	now time.Time, later *alarm.Time,
+	now time.Time, later *requeue.Time,
 ) error {
 	if equality.Semantic.DeepEqual(r.stored, next) {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller/registry"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // CacheOptions limits the caches to what Tack manages, so that the manager's

@@ -22,7 +22,7 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/kube/podwatch"
 )
 
 // Controllers returns the name of every controller.

@@ -17,12 +17,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	ctrl "sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"tack.dev/tack/host/internal/catalog"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/catalog"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/logging"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/util/logging"
 )
 
 const (

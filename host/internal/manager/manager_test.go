@@ -24,10 +24,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/crds"
-	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/testcluster"
-	"tack.dev/tack/host/internal/testcluster/shipped"
+	"tack.dev/tack/host/internal/kube/crds"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/testing/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
 
 var cluster *testcluster.Cluster

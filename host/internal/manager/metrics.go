@@ -12,10 +12,10 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"tack.dev/tack/host/internal/catalog"
+	"tack.dev/tack/host/internal/controller/catalog"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/metrics"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/manager/metrics"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // metricsOptions serves a manager's own registry together with

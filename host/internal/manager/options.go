@@ -16,9 +16,9 @@ import (
 	"k8s.io/utils/clock"
 
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/record"
-	"tack.dev/tack/host/internal/sandbox/codecache"
-	"tack.dev/tack/host/internal/signals"
+	"tack.dev/tack/host/internal/plugin/record"
+	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
+	"tack.dev/tack/host/internal/plugin/signals"
 )
 
 // The defaults of Options.

@@ -5,11 +5,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"tack.dev/tack/host/internal/catalog"
-	"tack.dev/tack/host/internal/record"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/signals"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/catalog"
+	"tack.dev/tack/host/internal/plugin/record"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/signals"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // services are the parts of a manager that the strategy engine uses, besides

@@ -22,7 +22,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // Spec is what a workload asks of its rollout.
@@ -86,7 +86,7 @@ type Machine struct {
 	stored  Stored
 	spec    Spec
 	now     time.Time
-	requeue alarm.Time
+	requeue requeue.Time
 
 	// dryRunHold is why the template's dry run holds the rollout. It has no cause after a success.
 	dryRunHold Wait
@@ -342,7 +342,7 @@ type Result struct {
 	Record string
 	// Requeue is when to requeue the workload, because the rollout may change with no object
 	// changing.
-	Requeue alarm.Time
+	Requeue requeue.Time
 }
 
 // Close returns the result, with the members of each revision filled in. If recordMembers is true,

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // A backup does not restore status, and "kubectl replace" drops the annotation that holds a native

@@ -17,15 +17,15 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/devkit/runner"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/strategy/strategytest"
-	"tack.dev/tack/host/internal/trial"
 	"tack.dev/tack/host/plugintest"
 )
 
@@ -160,7 +160,7 @@ func (w *world) annotate(key, value string) {
 func (w *world) use(plugins string) {
 	w.Helper()
 	waves.Do(func() {
-		loaded, err := trial.Load(w.Context(), plugintest.Build(w.T, "../../../plugins/waves"),
+		loaded, err := runner.Load(w.Context(), plugintest.Build(w.T, "../../../plugins/waves"),
 			sandbox.Limits{Timeout: 30 * time.Second})
 		w.must(err)
 		waves.Plugin = loaded.Guest()

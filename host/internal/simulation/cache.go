@@ -14,7 +14,7 @@ import (
 
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/registry"
-	"tack.dev/tack/host/internal/items"
+	"tack.dev/tack/host/internal/kube/items"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
 )

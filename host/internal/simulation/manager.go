@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller/registry"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/simulation/apiserver"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // ManagerOptions describe a manager. All may be left out.

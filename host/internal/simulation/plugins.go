@@ -1,7 +1,7 @@
 package simulation
 
 import (
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Plugins is a strategy.Source whose plugins never change.

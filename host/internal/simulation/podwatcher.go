@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/kube/podwatch"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 

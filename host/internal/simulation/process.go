@@ -17,9 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // maxReconcilesPerInstant is how often one object may be reconciled at one

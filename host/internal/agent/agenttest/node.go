@@ -20,8 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // Unstoppable is the image of a container that the runtime fails to stop.

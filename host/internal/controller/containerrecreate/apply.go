@@ -18,13 +18,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/apierror"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/apierror"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // podRetryInterval is the time between attempts at a pod write that keeps failing. The work queue's own

@@ -12,13 +12,13 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 type request = v1alpha1.ContainerRecreateRequest

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // snapshot is everything that plan may read. plan must not modify any of it.

@@ -13,10 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // generatedTTL is how long a finished request is kept if it has a generated name and no TTL, because such
@@ -47,7 +47,7 @@ type actions struct {
 	status     *requestStatus
 	// expired deletes the request.
 	expired bool
-	requeue alarm.Time
+	requeue requeue.Time
 }
 
 type planner struct {

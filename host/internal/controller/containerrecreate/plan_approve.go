@@ -13,10 +13,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // maxRecordedRestarts is how many requested restarts a pod remembers for each

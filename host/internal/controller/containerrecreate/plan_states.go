@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/util/requeue"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // maxMessageBytes bounds a message that quotes the agent or a runtime.
@@ -151,7 +151,7 @@ func (p *planner) fail(reason, cause string) {
 
 func (p *planner) complete() {
 	p.status.Phase, p.status.CompletionTime = v1alpha1.RecreateCompleted, p.timestamp()
-	p.requeue = alarm.Time{}
+	p.requeue = requeue.Time{}
 }
 
 func (p *planner) completed() bool { return p.status.CompletionTime != nil }

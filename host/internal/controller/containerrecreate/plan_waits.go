@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 const (

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
-	"tack.dev/tack/host/internal/simulation/simtest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func TestAPlanFromAnOldCopyKeepsTheAgentsRecord(t *testing.T) {

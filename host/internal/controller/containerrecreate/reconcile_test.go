@@ -13,10 +13,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/readiness"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/readiness"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
 
 func TestRefusals(t *testing.T) {

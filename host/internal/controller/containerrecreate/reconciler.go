@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 const ownKind = v1alpha1.KindContainerRecreateRequest
@@ -138,7 +138,7 @@ func (r *reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	return controller.Steps[*snapshot, *actions]{
 		Observe: func() (*snapshot, time.Duration, error) { return s, 0, r.observe(ctx, s) },
 		Plan:    plan,
-		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
+		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			err := r.apply(ctx, s, a)
 			return a.requeue, err
 		},

@@ -24,12 +24,12 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/items"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/strategy/strategytest"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // bench is a reconciler on a bare API server. The test plays the rest of

@@ -10,9 +10,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/testcluster"
-	"tack.dev/tack/host/internal/trial"
+	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/testing/testcluster"
 	"tack.dev/tack/host/plugintest"
 )
 
@@ -141,7 +141,7 @@ func progressIsPaced(b *bench) {
 }
 
 func aMaintenanceWindow(b *bench) {
-	plugin, err := trial.Load(b.Context(), plugintest.Build(b, "../../../../plugins/maintenance-window"),
+	plugin, err := runner.Load(b.Context(), plugintest.Build(b, "../../../../plugins/maintenance-window"),
 		sandbox.Limits{Timeout: 30 * time.Second})
 	b.must(err)
 	defer func() { b.must(plugin.Close()) }()

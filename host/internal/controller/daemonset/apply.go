@@ -18,9 +18,9 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
 )
 
 // apply makes a plan's writes. It returns the errors, and also remembers them so that the next reconcile can

@@ -12,7 +12,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // maxPlugins is the same limit that the schemas of Tack's own kinds set.

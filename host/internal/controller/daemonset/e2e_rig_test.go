@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 var onlyDaemonSets = manager.Options{Controllers: []string{"ds"}}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 // stuck stops a rollout at its first step, so that the step can be counted.

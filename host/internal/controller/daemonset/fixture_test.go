@@ -16,7 +16,7 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/simulation/simtest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/controller/daemon"
 )
 
 // memory is what one reconcile of a DaemonSet leaves for the next. A manager that has lost its memory makes

@@ -18,12 +18,12 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/quota"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/quota"
+	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/stored"
 )
 
 // observe returns a snapshot. If the caches are behind, it returns the longest time to wait for them instead.

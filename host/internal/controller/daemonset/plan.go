@@ -10,12 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // actions are the writes of one reconcile, in the order in which they are applied.
@@ -29,7 +29,7 @@ type actions struct {
 	deletes          []*corev1.Pod
 	conditionPatches []conditionPatch
 	jobs             []*batchv1.Job
-	requeue          alarm.Time
+	requeue          requeue.Time
 }
 
 // idle reports whether the plan leaves every pod and Job alone.

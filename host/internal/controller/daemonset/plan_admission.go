@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/dryrun"
 	"tack.dev/tack/host/internal/rollout"
 )
 

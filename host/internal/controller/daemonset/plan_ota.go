@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 var otaConditions = []corev1.PodConditionType{v1alpha1.PodNeedUpgrade, v1alpha1.PodImageReady}

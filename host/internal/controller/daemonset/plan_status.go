@@ -6,10 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // report turns the outcome into status and events.

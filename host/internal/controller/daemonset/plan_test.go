@@ -14,11 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/daemon/daemontest"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/daemon/daemontest"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
 
 const (

@@ -7,11 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
 )
 
 // controllerTimeout is how long Kubernetes may take to see a new spec before status reports the delay.

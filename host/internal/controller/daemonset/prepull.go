@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/util/requeue"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 const (
@@ -121,7 +121,7 @@ func newJob(ds *appsv1.DaemonSet, pod *corev1.Pod, hash string) *batchv1.Job {
 // pullResult reports whether a pre-pull Job has finished and, if it failed, why. It requests a requeue for
 // the deadlines that have not passed yet.
 func pullResult(
-	job metav1.Object, pullPods []*corev1.Pod, now time.Time, requeue *alarm.Time,
+	job metav1.Object, pullPods []*corev1.Pod, now time.Time, requeue *requeue.Time,
 ) (finished bool, failure string) {
 	if slices.ContainsFunc(pullPods, hasPulled) {
 		return true, ""

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/kube"
 )
 

@@ -6,9 +6,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 // revisionFeed notes the revision that its queries would be for.

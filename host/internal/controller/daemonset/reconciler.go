@@ -17,11 +17,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/nodes"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/rollout"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 var ownKind = appsv1.SchemeGroupVersion.WithKind(v1alpha1.KindDaemonSet)
@@ -105,7 +105,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 				Scopes:    s.scopes,
 			}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
+		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			err := r.apply(ctx, s, a, memory)
 			return a.requeue, err
 		},

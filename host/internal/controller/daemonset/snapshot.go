@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/admission"
 )
 
 // labelTemplateGeneration is the pod label to which Kubernetes copies the DaemonSet's annotation

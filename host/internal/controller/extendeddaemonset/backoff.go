@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 const (
@@ -89,7 +89,7 @@ func isEvicted(pod *corev1.Pod) bool {
 
 // message names the likely cause and the fix while any node is backing off, and sets a requeue
 // for when that may end.
-func (b createBackoff) message(name string, requeue *alarm.Time) string {
+func (b createBackoff) message(name string, requeue *requeue.Time) string {
 	var nodes []string
 	for node, entry := range b {
 		if entry.wait > 0 {

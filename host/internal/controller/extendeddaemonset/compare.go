@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/apierror"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/apierror"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 )
 
 // The annotation AdoptedAs can have these words in place of a hash. They are a stored format.

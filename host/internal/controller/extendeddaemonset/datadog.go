@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/kube/podwatch"
 )
 
 // isDatadogs reports whether an object's controller is of one of Datadog's kinds.

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/testing/e2e"
 )
 
 // This test has a cluster of its own, as its nodes would slow the others. It is

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 func TestTheFirstBatchIsTheSlowStartsIncrease(t *testing.T) {

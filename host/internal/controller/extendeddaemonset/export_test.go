@@ -8,10 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Inputs are the objects that a plan is made from. They let a test measure the planner alone.

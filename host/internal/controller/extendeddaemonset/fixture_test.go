@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
-	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 // fixture runs the real reconciler on a simulated cluster. The test plays the scheduler and the kubelets, so

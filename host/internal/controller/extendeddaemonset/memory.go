@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // memory is what one reconcile leaves for the next. Losing it can cost an extra request or end a wait early.

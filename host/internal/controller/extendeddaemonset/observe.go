@@ -14,10 +14,10 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // observeSettings begins a snapshot with the nodes, and with the settings that refer to a name.

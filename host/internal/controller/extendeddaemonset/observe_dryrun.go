@@ -5,7 +5,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // checkSpec makes a dry run of a pod of the spec's template, unless the API server has accepted that template

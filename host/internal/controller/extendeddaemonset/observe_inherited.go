@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podwatch"
+	"tack.dev/tack/host/internal/kube/podwatch"
 )
 
 // oldDaemonSet is what Tack last read of the DaemonSet that the old-daemonset annotation names.

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // comparisons is what comparePods leaves for the next reconcile.

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/expect"
+	"tack.dev/tack/host/internal/kube/expect"
 )
 
 // search asks the API server for pods that lack the label that the caches need. Those are pods that another

@@ -13,12 +13,12 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // actions is the result of a plan. The fields are in the order in which they are applied.
@@ -47,7 +47,7 @@ type actions struct {
 	expired []*replicaSet
 
 	// requeue is when to reconcile again if no object changes.
-	requeue alarm.Time
+	requeue requeue.Time
 }
 
 // changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an

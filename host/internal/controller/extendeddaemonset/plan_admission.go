@@ -3,7 +3,7 @@ package extendeddaemonset
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/admission"
+	"tack.dev/tack/host/internal/kube/admission"
 )
 
 // newPodFor describes the pod that a replica set would create on a node.

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon/daemontest"
+	"tack.dev/tack/host/internal/controller/daemon/daemontest"
 )
 
 // BenchmarkPlan times the most expensive plans: one in mid-rollout that both deletes and

@@ -18,12 +18,12 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/strategy"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // maxPauseReasonBytes bounds what status quotes of canary-paused-reason.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // createPods plans the pods of the nodes that have none. A canary's pods are created at once. The others are

@@ -10,9 +10,9 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // nodeGroups sorts the nodes and their pods by what should happen to them.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"tack.dev/tack/host/internal/daemon"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/rollout"
 )
 

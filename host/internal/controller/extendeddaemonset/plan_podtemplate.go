@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // podTemplateRecheck is how often to read a PodTemplate that Datadog's ExtendedDaemonSet owns. No watch

@@ -12,9 +12,9 @@ import (
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
 )
 
 const (

@@ -14,11 +14,11 @@ import (
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/ignored"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/ignored"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
 )
 
 // Reasons for a pause or failure that no container has supplied.

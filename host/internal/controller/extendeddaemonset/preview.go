@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 )
 
 // Preview returns the running pods that an ExtendedDaemonSet would replace or delete if it adopted them,

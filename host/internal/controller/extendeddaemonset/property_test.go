@@ -13,8 +13,8 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
 
 // checkedReconcile runs one reconcile, and checks what must hold for every reconcile.

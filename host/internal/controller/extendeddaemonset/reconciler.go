@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 var (
@@ -111,7 +111,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if len(s.settings) == 0 {
 			r.memories.Forget(key)
 		}
-		return r.Result(alarm.Time{}, settingsErr)
+		return r.Result(requeue.Time{}, settingsErr)
 	}
 
 	return controller.Steps[*snapshot, *actions]{
@@ -124,7 +124,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.eds.Status.Rollout != nil
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
+		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			err := r.apply(ctx, s, a, memory)
 			return a.requeue, errors.Join(err, settingsErr)
 		},

@@ -6,10 +6,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 )
 
 // newPod describes a pod to create. Rendering is expensive, so a plan leaves it to whoever needs the whole pod.

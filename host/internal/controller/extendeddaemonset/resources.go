@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // checkResources finds the common mistakes in a container's resources. A dry run finds the rest.

@@ -13,10 +13,10 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/ignored"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
-	"tack.dev/tack/host/internal/text"
+	"tack.dev/tack/host/internal/kube/ignored"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // maxErrorBytes bounds the error in a setting's status.

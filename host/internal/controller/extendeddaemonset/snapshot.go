@@ -10,13 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/rollout"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
 
 func TestAWaitNamesItsCause(t *testing.T) {

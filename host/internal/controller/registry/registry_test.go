@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/deploy"
-	"tack.dev/tack/host/internal/crds"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/crds"
 )
 
 // The tests in this file are the checklist for a new kind: they name each place, outside its own

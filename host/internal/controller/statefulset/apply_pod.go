@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // fields is a part of a strategic merge patch.

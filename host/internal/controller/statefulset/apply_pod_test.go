@@ -10,8 +10,8 @@ import (
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/inplace"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // This file holds the rules that limit how many pods are updated at once, and which pods may go out of

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 )
 
 // awaitClaims waits for claims and owners as in "data-db-0:db data-db-1:".

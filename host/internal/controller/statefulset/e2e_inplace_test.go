@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // patchStatus sets fields of a pod's status, given as YAML.

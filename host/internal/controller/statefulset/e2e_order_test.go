@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 )
 
 func TestThePartitionIsACount(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 func TestANativeSetIsTakenOverWithoutARestart(t *testing.T) {

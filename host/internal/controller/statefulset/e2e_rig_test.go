@@ -19,11 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
-	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/manager"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 var rig, stopRig = e2e.Shared(e2e.Options{

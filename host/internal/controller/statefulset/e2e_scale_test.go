@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 const preDelete = "lifecycle: {preDelete: {labelsHandler: {hook: x}, markPodNotReady: true}}"

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // settleClaims applies the retention policy when a set is deleted. To have the claims deleted, it makes the

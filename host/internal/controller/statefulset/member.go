@@ -8,11 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // member is one ordinal of a set. A desired member is an ordinal that the spec asks for, and may lack a

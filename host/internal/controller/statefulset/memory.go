@@ -3,7 +3,7 @@ package statefulset
 import (
 	"sync/atomic"
 
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // memory is what one reconcile of a set leaves for the next. Losing it can cost an extra request or a short

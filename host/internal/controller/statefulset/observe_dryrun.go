@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // needsSpecDryRun reports whether pods may be about to be updated to a spec that the API server has not yet

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // search asks the API server for objects that the set should adopt. The caches leave out objects without

@@ -10,13 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // actions is the result of a plan. The fields are in the order in which they are applied.
@@ -40,7 +40,7 @@ type actions struct {
 	undrained []*corev1.Pod
 
 	// requeue is when to requeue the set.
-	requeue alarm.Time
+	requeue requeue.Time
 }
 
 // changesAnything reports whether a full plan writes anything. It is false for a plan that only reports an

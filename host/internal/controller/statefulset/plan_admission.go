@@ -3,7 +3,7 @@ package statefulset
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/admission"
+	"tack.dev/tack/host/internal/kube/admission"
 )
 
 // Before a pod is deleted or resized, package admission checks that the API server and the quotas will

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/internal/controller/statefulset"
-	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func (f *fixture) planInputs() statefulset.Inputs {

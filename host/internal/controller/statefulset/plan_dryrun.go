@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // Before a pod is deleted or made unready, the plan makes a dry run of every write that must follow. If the

@@ -4,8 +4,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // A lifecycle hook, a grace period or a growing claim can delay an update for a long time after the pod

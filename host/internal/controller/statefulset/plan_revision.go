@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"tack.dev/tack/host/internal/revision"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/revision"
 )
 
 // chooseRevision decides which revision to roll out. While the API server refuses the spec's template, the set

@@ -3,8 +3,8 @@ package statefulset
 import (
 	"slices"
 
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 )
 
 // maxCreates is the most pods that one reconcile creates.

@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/ignored"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/ignored"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 func (p *planner) edit() status.Editor {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
 )
 

@@ -12,9 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/kube/revision"
 )
 
 // Preview returns the running pods that a set would restart or remove if it adopted them,

@@ -10,7 +10,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/simulation/simtest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func cpu(amount string) corev1.ResourceList {

@@ -18,11 +18,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/nodes"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/nodes"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet)
@@ -119,7 +119,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.set.Status.ObservedGeneration > 0 || s.begun
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
+		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			next := a.status.Rollout
 			memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
 			err := r.apply(ctx, s, a, memory)

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/readiness"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // labelSet is a label on each claim that names the set that uses the claim. A claim has no owner reference to

@@ -8,11 +8,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/stored"
 )
 
 // revisionData is the stored form of a revision. Kubernetes and OpenKruise use the same form, so each of the

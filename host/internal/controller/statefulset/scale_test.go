@@ -11,9 +11,9 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/statefulset"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/simulation/simtest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func TestReservedOrdinalsAreSkipped(t *testing.T) {

@@ -12,11 +12,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/admission"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
 )
 

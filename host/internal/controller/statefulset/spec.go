@@ -18,8 +18,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 	"tack.dev/tack/host/internal/rollout"
 )
 

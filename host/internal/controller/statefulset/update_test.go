@@ -15,12 +15,12 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/statefulset"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/lifecycle"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
-	"tack.dev/tack/host/internal/simulation/simtest"
-	"tack.dev/tack/host/internal/strategy/strategytest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func TestTheFirstStepOfAnUpdate(t *testing.T) {

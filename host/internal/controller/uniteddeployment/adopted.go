@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
+	"tack.dev/tack/host/internal/kube/adoption"
 )
 
 // adoptedTemplate records how an adopted workload's pod template differs from an equivalent template that

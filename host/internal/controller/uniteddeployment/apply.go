@@ -14,8 +14,8 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // applier makes the writes of one plan.

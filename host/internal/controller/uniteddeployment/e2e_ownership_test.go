@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
+	"tack.dev/tack/host/internal/testing/e2e"
 )
 
 // orphan is a Deployment as another controller would have left it.

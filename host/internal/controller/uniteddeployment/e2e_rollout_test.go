@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/testing/e2e"
 )
 
 func TestZoneByZoneRollsOneSubsetAtATime(t *testing.T) {

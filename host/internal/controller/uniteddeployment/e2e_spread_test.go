@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/e2e"
-	"tack.dev/tack/host/internal/testcluster"
+	"tack.dev/tack/host/internal/testing/e2e"
+	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
 func TestMatchFieldsPinSubsetsToNodes(t *testing.T) {

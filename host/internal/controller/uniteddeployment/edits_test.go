@@ -11,7 +11,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/simulation/simtest"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 const withPatchedSubset = `{topology: {subsets: [{name: a}, {name: b}, {name: c, patch: {spec: {hostname: c}}}]}}`

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
 )
 
 const kruiseGroup = "apps.kruise.io"

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/kube/revision"
 )
 
 func TestALeftoverIsNamedByItsPodsThenItsRevisionsThenItsClaims(t *testing.T) {

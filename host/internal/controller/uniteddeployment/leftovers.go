@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // leftover is what remains of a subset's StatefulSet after a user has deleted it with --cascade=orphan. A

@@ -9,10 +9,10 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/inplace"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/inplace"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // member is one subset of the spec, with what a plan works out about it.

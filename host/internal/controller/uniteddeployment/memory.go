@@ -3,7 +3,7 @@ package uniteddeployment
 import (
 	"k8s.io/apimachinery/pkg/types"
 
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // memory is what one reconcile leaves for the next. Losing it costs only extra dry runs.

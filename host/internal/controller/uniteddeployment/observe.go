@@ -15,11 +15,11 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/podwatch"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // observe takes a snapshot. If the caches do not yet show the writes of the last reconcile, it returns how

@@ -12,9 +12,9 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/expect"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/expect"
 )
 
 // dryRunRevision names the spec's revision, which need not be stored yet, in a dry run.

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/dryrun"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // A native StatefulSet that cannot create a pod says nothing in its status. So Tack finds

@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/apierror"
 	"tack.dev/tack/host/internal/controller"
 	setcontroller "tack.dev/tack/host/internal/controller/statefulset"
-	"tack.dev/tack/host/internal/dryrun"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/apierror"
+	"tack.dev/tack/host/internal/kube/dryrun"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // observeTakeover finds the subsets that another controller still runs, and what deleted workloads have

@@ -11,8 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/status"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // The defaults of AdaptiveStrategy, in seconds.

@@ -5,8 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"tack.dev/tack/host/internal/admission"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 // admit implements strategy.Step.Admit. Once a native workload has a new template, it replaces all its

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"tack.dev/tack/host/internal/ignored"
+	"tack.dev/tack/host/internal/kube/ignored"
 )
 
 // ignoredFields lists the fields of the spec that have no effect.

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 func (p *planner) edit() status.Editor {

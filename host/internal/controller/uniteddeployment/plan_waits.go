@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
 )
 

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // planWorkloads works out each member's next workload, and the writes that lead to it.

@@ -15,11 +15,11 @@ import (
 
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/adoption"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/pods"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/revision"
+	"tack.dev/tack/host/internal/kube/adoption"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/kube/revision"
 )
 
 // Preview returns the running pods that a UnitedDeployment would restart or remove if it adopted them,

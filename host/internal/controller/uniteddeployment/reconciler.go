@@ -15,11 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/items"
-	"tack.dev/tack/host/internal/ownership"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment)
@@ -87,7 +87,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			inherited := s.ud.Status.Rollout != nil || s.stored.Recorded()
 			return controller.CacheCheck{Inherited: inherited, Writes: a.changesAnything(s), Scopes: s.scopes}
 		},
-		Apply: func(s *snapshot, a *actions) (alarm.Time, error) {
+		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			err := r.apply(ctx, s, a)
 			return a.requeue, err
 		},

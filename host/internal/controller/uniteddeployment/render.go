@@ -16,7 +16,7 @@ import (
 	sigsjson "sigs.k8s.io/json"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podtemplate"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 )
 
 // render returns one subset's workload on a revision. The workload has no name, size, partition or

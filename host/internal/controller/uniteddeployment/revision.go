@@ -9,8 +9,8 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/podtemplate"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/podtemplate"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // revisionData is what a revision stores. This is a stored format: later releases

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/ownership"
+	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // Tack keeps these annotations on a subset's workload. They are a stored format.

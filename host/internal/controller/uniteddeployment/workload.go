@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // workload is what a subset's Deployment or StatefulSet have in common. A workload from a cache must be

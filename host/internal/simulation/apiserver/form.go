@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/stored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // Scheme knows Kubernetes' kinds and Tack's.

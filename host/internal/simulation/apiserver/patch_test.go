@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/crds/validation"
+	"tack.dev/tack/host/internal/kube/crds/validation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 

@@ -6,13 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // syncClaim binds a claim at once and expands it. It removes the finalizer of a
 // deleted claim once no scheduled pod uses the claim.
-func (m *Models) syncClaim(claim *corev1.PersistentVolumeClaim, due *alarm.Time) {
+func (m *Models) syncClaim(claim *corev1.PersistentVolumeClaim, due *requeue.Time) {
 	next := *claim
 	if !m.isGrowing(claim, due) {
 		next.Status = corev1.PersistentVolumeClaimStatus{
@@ -34,7 +34,7 @@ func (m *Models) syncClaim(claim *corev1.PersistentVolumeClaim, due *alarm.Time)
 
 // isGrowing reports whether a bound claim is still waiting for the size that it
 // requests. If so, it schedules a requeue.
-func (m *Models) isGrowing(claim *corev1.PersistentVolumeClaim, due *alarm.Time) bool {
+func (m *Models) isGrowing(claim *corev1.PersistentVolumeClaim, due *requeue.Time) bool {
 	hasSize := claim.Status.Capacity.Storage().Equal(*claim.Spec.Resources.Requests.Storage())
 	if hasSize || claim.Status.Phase != corev1.ClaimBound {
 		delete(m.expansions, claim.UID)

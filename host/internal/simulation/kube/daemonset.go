@@ -5,15 +5,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // syncDaemonSet keeps one pod on each eligible node. It never updates a pod,
 // because Tack requires the OnDelete strategy.
-func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *alarm.Time) {
+func (m *Models) syncDaemonSet(ds *appsv1.DaemonSet, next *requeue.Time) {
 	placement, err := daemon.NewPlacement(&ds.Spec.Template.Spec, nil)
 	if err != nil || ds.DeletionTimestamp != nil {
 		return

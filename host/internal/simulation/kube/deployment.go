@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 const labelTemplateHash = appsv1.DefaultDeploymentUniqueLabelKey
@@ -27,7 +27,7 @@ type replicaSet struct {
 // syncDeployment also does the work of the ReplicaSet controller. Unlike
 // Kubernetes, it has no progress deadline, and scaling during a rollout changes
 // only the newest ReplicaSet.
-func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Time) {
+func (m *Models) syncDeployment(d *appsv1.Deployment, next *requeue.Time) {
 	if d.DeletionTimestamp != nil {
 		return
 	}
@@ -74,7 +74,7 @@ func (m *Models) syncDeployment(d *appsv1.Deployment, next *alarm.Time) {
 	}
 }
 
-func (m *Models) countPods(stored *appsv1.ReplicaSet, minReadySeconds int32, next *alarm.Time) *replicaSet {
+func (m *Models) countPods(stored *appsv1.ReplicaSet, minReadySeconds int32, next *requeue.Time) *replicaSet {
 	set := &replicaSet{ReplicaSet: stored, size: int(*stored.Spec.Replicas)}
 	for _, pod := range apiserver.Owned[*corev1.Pod](m.store, set.UID) {
 		if !pods.IsActive(pod) {

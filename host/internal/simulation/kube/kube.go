@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // The actors that the models' changes carry.
@@ -126,7 +126,7 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 func newSyncQueue[T interface {
 	client.Object
 	comparable
-}](m *Models, component Components, rank loop.Rank, sync func(T, *alarm.Time),
+}](m *Models, component Components, rank loop.Rank, sync func(T, *requeue.Time),
 ) *loop.Queue[client.ObjectKey] {
 	var queue *loop.Queue[client.ObjectKey]
 	queue = loop.NewQueue(m.loop, rank, func(key client.ObjectKey) time.Time {
@@ -134,7 +134,7 @@ func newSyncQueue[T interface {
 			m.postponed = append(m.postponed, func() { queue.Add(key) })
 			return time.Time{}
 		}
-		var next alarm.Time
+		var next requeue.Time
 		var none T
 		if object := apiserver.Get[T](m.store, key); object != none {
 			sync(object, &next)
@@ -214,7 +214,7 @@ func (m *Models) stamp() metav1.Time { return metav1.NewTime(m.loop.Now().Trunca
 
 // isAvailable reports whether a pod is available. It schedules a requeue if the
 // pod is waiting only for minReadySeconds.
-func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *alarm.Time) bool {
+func (m *Models) isAvailable(pod *corev1.Pod, minReadySeconds int32, next *requeue.Time) bool {
 	since, ready := pods.ReadySince(pod)
 	return ready && pod.DeletionTimestamp == nil &&
 		(minReadySeconds == 0 || next.Due(since.Add(time.Duration(minReadySeconds)*time.Second), m.loop.Now()))

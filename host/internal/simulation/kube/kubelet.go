@@ -11,9 +11,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // A container that crashes is started again after firstBackoff, doubling to maxBackoff.
@@ -106,7 +106,7 @@ func (m *Models) stampOn(node string) metav1.Time {
 }
 
 // runPod brings a pod's containers in line with its spec, and reports on them.
-func (m *Models) runPod(pod *corev1.Pod, next *alarm.Time) {
+func (m *Models) runPod(pod *corev1.Pod, next *requeue.Time) {
 	r := m.runtimeOf(pod)
 	if pod.DeletionTimestamp != nil {
 		m.stopPod(pod, r, next)
@@ -165,7 +165,7 @@ func (m *Models) runPod(pod *corev1.Pod, next *alarm.Time) {
 }
 
 // stopPod removes a terminating pod once its containers have stopped.
-func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Time) {
+func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *requeue.Time) {
 	if r.ends.IsZero() {
 		var longest time.Duration
 		for _, c := range r.containers {
@@ -183,7 +183,7 @@ func (m *Models) stopPod(pod *corev1.Pod, r *podRuntime, next *alarm.Time) {
 }
 
 func (m *Models) runContainer(
-	pod *corev1.Pod, r *podRuntime, spec *corev1.Container, next *alarm.Time,
+	pod *corev1.Pod, r *podRuntime, spec *corev1.Container, next *requeue.Time,
 ) corev1.ContainerStatus {
 	now, c := m.loop.Now(), r.containers[spec.Name]
 	switch {

@@ -11,8 +11,8 @@ import (
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // defaultToleration is how long a pod without a matching toleration stays on a
@@ -117,7 +117,7 @@ func isReadinessTaint(taint corev1.Taint) bool {
 
 // syncPod does the next step for a pod, as the scheduler, the node controller
 // or the kubelet.
-func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Time) {
+func (m *Models) syncPod(pod *corev1.Pod, next *requeue.Time) {
 	switch node := m.store.Node(pod.Spec.NodeName); {
 	case pod.Spec.NodeName == "":
 		m.schedule(pod)
@@ -136,7 +136,7 @@ func (m *Models) syncPod(pod *corev1.Pod, next *alarm.Time) {
 
 // isEvicted reports whether the node has a NoExecute taint that the pod no
 // longer tolerates.
-func (m *Models) isEvicted(pod *corev1.Pod, node *corev1.Node, next *alarm.Time) bool {
+func (m *Models) isEvicted(pod *corev1.Pod, node *corev1.Node, next *requeue.Time) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		if taint.Effect != corev1.TaintEffectNoExecute {
 			return false

@@ -6,12 +6,12 @@ import (
 	arithmetic "k8s.io/apiserver/pkg/quota/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/alarm"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // syncQuota counts what the pods of a quota's namespace use.
-func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *alarm.Time) {
+func (m *Models) syncQuota(q *corev1.ResourceQuota, _ *requeue.Time) {
 	used := arithmetic.Subtract(q.Spec.Hard, q.Spec.Hard)
 	for _, pod := range apiserver.List[*corev1.Pod](m.store) {
 		if pod.Namespace == q.Namespace {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/daemon"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 

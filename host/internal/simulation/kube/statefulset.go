@@ -14,13 +14,13 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/alarm"
-	"tack.dev/tack/host/internal/pods"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/util/requeue"
 )
 
 // syncStatefulSet updates one pod at a time, and retains every claim.
-func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Time) {
+func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *requeue.Time) {
 	if set.DeletionTimestamp != nil {
 		return
 	}
@@ -61,7 +61,7 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *alarm.Time) {
 	m.stepStatefulSet(set, members, next)
 }
 
-func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev1.Pod, next *alarm.Time) {
+func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev1.Pod, next *requeue.Time) {
 	first := int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 	end, partition := first+int(*set.Spec.Replicas), first
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {

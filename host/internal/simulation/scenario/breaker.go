@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/strategy"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // maxTimeouts is how many calls in a row may run into their time limit.

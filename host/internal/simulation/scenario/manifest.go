@@ -17,10 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/crds/validation"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/crds/validation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 // maxErrors is how many of a manifest's validation errors are listed.

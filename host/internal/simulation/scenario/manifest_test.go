@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 )
 
 func TestAPlainDaemonSetIsNotTheWorkload(t *testing.T) {

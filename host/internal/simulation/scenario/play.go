@@ -18,13 +18,13 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
 	"tack.dev/tack/host/internal/simulation/loop"
-	"tack.dev/tack/host/internal/status"
-	"tack.dev/tack/host/internal/strategy"
 )
 
 // age is how long before the change the workload is created.

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/guest"
-	"tack.dev/tack/host/internal/sandbox"
-	"tack.dev/tack/host/internal/sandbox/codecache"
+	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/strategy/strategytest"
-	"tack.dev/tack/host/internal/userfile"
+	"tack.dev/tack/host/internal/util/userfile"
 	"tack.dev/tack/host/plugintest"
 )
 

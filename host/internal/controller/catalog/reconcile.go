@@ -1,0 +1,164 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/rollout/strategy"
+)
+
+// reconciler keeps a Catalog in sync with the Plugin objects.
+type reconciler struct {
+	options Options
+	catalog *Catalog
+	cache   client.Reader
+	client  client.StatusClient
+	sources sources
+	// elected is closed once this manager may write.
+	elected <-chan struct{}
+	// queue is set before the first reconcile.
+	queue queue
+
+	mu      sync.Mutex
+	loaders map[string]*loader
+}
+
+// Reconcile loads a Plugin's module, publishes the result in the catalog and writes the status.
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	result, err := r.reconcile(ctx, req)
+	if ctx.Err() != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // An error caused by shutdown is not worth logging.
+	}
+	return result, err
+}
+
+func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	object := stored.New(v1alpha1.KindPlugin)
+	if err := r.cache.Get(ctx, req.NamespacedName, object); apierrors.IsNotFound(err) {
+		r.forget(ctx, req.Name)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	var plugin v1alpha1.Plugin
+	undecodable := stored.Decode(object, &plugin)
+
+	s := r.loaderFor(object)
+	before := s.plugin()
+	result, err := converge(ctx, s, &plugin, undecodable)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if s.serving != nil {
+		r.catalog.publish(req.Name, entry{plugin: s.plugin(), signals: s.serving.spec.Signals, metrics: s.metrics})
+	} else if !result.pending {
+		r.catalog.publish(req.Name, entry{err: result.failed})
+	}
+	if s.plugin() != before {
+		s.log.Info("Serving", "sha256", s.serving.build.digest)
+		unload(before)
+		s.metrics.swapped()
+	}
+
+	// While a pull is pending, keep a status that already describes this generation.
+	if r.isLeader() && (!result.pending || plugin.Status.ObservedGeneration != plugin.Generation) {
+		if s.serving != nil && s.serving.backup != nil && plugin.DeletionTimestamp == nil {
+			result.uncopied = s.serving.backup.putChunks(ctx, &plugin)
+		}
+		if err := r.writeStatus(ctx, s, &plugin, nextStatus(&plugin, s.serving, result)); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
+	return reconcile.Result{RequeueAfter: s.backOff(result.retry || result.uncopied != nil)}, nil
+}
+
+// attempt is the result of one try at loading a Plugin.
+type attempt struct {
+	// failed is why the spec's version is not serving.
+	failed *failure
+	// pending is true while a first pull is in progress.
+	pending bool
+	// retry is true if the Plugin must be requeued, because no event will say when to try again.
+	retry bool
+	// uncopied is why a module from a registry has no copy in the cluster.
+	uncopied error
+}
+
+// converge loads the version in the spec. If that fails and nothing is serving, it loads the last
+// good version, which status records. An error means that the attempt did not finish and changed
+// nothing.
+func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, undecodable error) (attempt, error) {
+	var failed *failure
+	if undecodable != nil {
+		failed = failf(v1alpha1.ReasonInvalidSpec, "%v; correct that field", undecodable)
+	} else if err := s.load(ctx, plugin.Spec); !errors.As(err, &failed) {
+		return attempt{}, err
+	}
+	result := attempt{failed: failed, pending: failed.pending(), retry: failed.retry}
+	status := &plugin.Status
+	recorded := v1alpha1.PluginSpec{
+		SHA256: status.SHA256, Source: status.Source, Limits: status.Limits, Signals: status.Signals,
+	}
+	tried := recorded.Source.OCI == nil && equality.Semantic.DeepEqual(recorded, plugin.Spec)
+	if s.serving != nil || recorded.SHA256 == "" || tried {
+		return result, nil
+	}
+	err := s.restore(ctx, recorded, status.Copy)
+	if fallback, ok := errors.AsType[*failure](err); ok {
+		result.pending = result.pending || fallback.pending()
+		result.retry = result.retry || fallback.retry
+		return result, nil
+	}
+	return result, err
+}
+
+// isLeader reports whether this manager has been elected, and so may write.
+func (r *reconciler) isLeader() bool {
+	select {
+	case <-r.elected:
+		return true
+	default:
+		return false
+	}
+}
+
+// loaderFor returns a Plugin's loader. A Plugin that was deleted and created again gets a new one.
+func (r *reconciler) loaderFor(plugin client.Object) *loader {
+	name := plugin.GetName()
+	r.mu.Lock()
+	old := r.loaders[name]
+	if old != nil && old.uid == plugin.GetUID() {
+		r.mu.Unlock()
+		return old
+	}
+	s := &loader{
+		name: name, uid: plugin.GetUID(), log: r.options.Logger.Named(name), box: r.options.Sandbox,
+		sources: r.sources, metrics: newPluginMetrics(name),
+		wake: func() { r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}) },
+	}
+	r.loaders[name] = s
+	r.mu.Unlock()
+
+	r.catalog.publish(name, entry{err: strategy.ErrPluginLoading})
+	old.close()
+	return s
+}
+
+func (r *reconciler) forget(ctx context.Context, name string) {
+	r.catalog.remove(name, func() bool {
+		return apierrors.IsNotFound(r.cache.Get(ctx, client.ObjectKey{Name: name}, stored.New(v1alpha1.KindPlugin)))
+	})
+	r.mu.Lock()
+	old := r.loaders[name]
+	delete(r.loaders, name)
+	r.mu.Unlock()
+	old.close()
+}

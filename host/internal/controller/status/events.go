@@ -1,0 +1,139 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/events"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/util/text"
+)
+
+// maxNoteBytes is the API server's limit on an event's text.
+const maxNoteBytes = 1 << 10
+
+// Event is a Kubernetes event that has yet to be recorded.
+type Event struct {
+	Warning bool
+	Reason  string
+	Message string
+}
+
+// Emit records the events on an object.
+func Emit(recorder events.EventRecorder, object runtime.Object, list ...Event) {
+	EmitAbout(recorder, object, nil, list...)
+}
+
+// EmitAbout is Emit for events that involve a second object. Without that object, the recorder
+// treats events with the same reason as repeats, and keeps only the first message.
+func EmitAbout(recorder events.EventRecorder, object, related runtime.Object, list ...Event) {
+	for _, event := range list {
+		kind := corev1.EventTypeNormal
+		if event.Warning {
+			kind = corev1.EventTypeWarning
+		}
+		note := text.Clean(event.Message, maxNoteBytes)
+		recorder.Eventf(object, related, kind, event.Reason, "Reconcile", "%s", note)
+	}
+}
+
+// warningReasons are the reasons of the Ready condition that also cause a warning event.
+var warningReasons = []string{v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonWriteFailed, v1alpha1.ReasonNodesLost}
+
+// Changes returns the events for a status write. They are derived from the difference between the
+// two statuses, so a lasting state causes only one event.
+func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
+	var list eventList
+	was, is := before.Rollout, after.Rollout
+	if is != nil && is.LastRequestError != "" && (was == nil || was.LastRequest != is.LastRequest) {
+		list.warning("RolloutRequestIgnored", "Ignored annotation %s: %s.",
+			v1alpha1.AnnotationRolloutRequest, is.LastRequestError)
+	}
+	c := changedCondition(before, after, v1alpha1.ConditionStrategyReady)
+	if c != nil && c.Status == metav1.ConditionFalse {
+		list.warning(c.Reason, "%s", c.Message)
+	}
+	c = changedCondition(before, after, v1alpha1.ConditionReady)
+	if c != nil && slices.Contains(warningReasons, c.Reason) {
+		list.warning(c.Reason, "%s", c.Message)
+	}
+	for _, use := range after.Plugins {
+		list.addShadowChanges(before.Plugins, use)
+	}
+
+	if was == nil || is == nil {
+		return list
+	}
+	restarted := was.Revision != is.Revision || (is.Started != nil && !was.Started.Equal(is.Started))
+	if restarted {
+		list.normal("RolloutStarted", "Rolling out revision %s.", is.Revision)
+	}
+	if is.Promoted && !was.Promoted {
+		list.normal("RolloutPromoted", "The judges of revision %s are overruled.", is.Revision)
+	}
+	if restarted || was.Phase != is.Phase {
+		switch is.Phase {
+		case v1alpha1.RolloutComplete:
+			list.normal("RolloutComplete", "Revision %s is stable.", is.Revision)
+		case v1alpha1.RolloutAborted:
+			list.warning("RolloutAborted", "Returning to revision %s: %s", is.StableRevision, is.Reason)
+		case v1alpha1.RolloutPaused:
+			list.warning("RolloutPaused", "%s", is.Reason)
+		case v1alpha1.RolloutHolding:
+			list.normal("RolloutHolding", "%s", is.Reason)
+		case v1alpha1.RolloutProgressing:
+			if !restarted {
+				list.normal("RolloutProgressing", "%s", cmp.Or(is.Reason, "The rollout goes on."))
+			}
+		}
+	}
+	return list
+}
+
+type eventList []Event
+
+func (l *eventList) normal(reason, format string, args ...any) {
+	*l = append(*l, Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+func (l *eventList) warning(reason, format string, args ...any) {
+	*l = append(*l, Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// addShadowChanges adds events for a shadow's newest difference and for its new failures.
+func (l *eventList) addShadowChanges(before []v1alpha1.PluginUse, use v1alpha1.PluginUse) {
+	was, is := &v1alpha1.ShadowStatus{}, use.Shadow
+	if is == nil {
+		return
+	}
+	for _, old := range before {
+		if old.Name == use.Name && old.SHA256 == use.SHA256 && old.Shadow != nil {
+			was = old.Shadow
+		}
+	}
+	if is.Differences > 0 && (is.Differences != was.Differences || is.LastDifference != was.LastDifference) {
+		l.normal("ShadowDiffers", "Shadow %q differs in %s.", use.Name, is.LastDifference)
+	}
+	for _, question := range slices.Sorted(maps.Keys(is.Failing)) {
+		if cause := is.Failing[question]; cause != was.Failing[question] {
+			l.warning("ShadowFailed", "Shadow %q failed in %s, which changes nothing: %s", use.Name, question, cause)
+		}
+	}
+}
+
+// changedCondition returns after's condition of the given type, or nil if before had the same
+// reason and message.
+func changedCondition(before, after *v1alpha1.WorkloadStatus, kind string) *metav1.Condition {
+	was, is := meta.FindStatusCondition(before.Conditions, kind), meta.FindStatusCondition(after.Conditions, kind)
+	if was != nil && is != nil && was.Reason == is.Reason && was.Message == is.Message {
+		return nil
+	}
+	return is
+}

@@ -1,0 +1,65 @@
+package guest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/util/text"
+)
+
+// maxLabelBytes bounds the name and version that a module gives itself.
+const maxLabelBytes = 128
+
+// describe asks the module about itself, checks the answer and fills in the defaults.
+func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
+	var d abi.Description
+	if p.module.Exports(abi.ExportDescribe) {
+		output, err := p.call(ctx, sandbox.Call{Export: abi.ExportDescribe}, ReasonFailed, &measurement{})
+		if failure, ok := errors.AsType[*Error](err); ok {
+			return d, errorf(failure.Reason, "describe: %s", failure.Message)
+		} else if err != nil {
+			return d, err
+		}
+		if err := decodeObject(output, &d); err != nil {
+			return d, errorf(ReasonFailed, "describe: %v", err)
+		}
+	}
+	if d.ABI > abi.Version || d.ABI < 0 {
+		return d, errorf(ReasonFailed, "the module is written for ABI %d and this Tack speaks %d; "+
+			"upgrade Tack or rebuild the plugin",
+			d.ABI, abi.Version)
+	}
+	d.ABI = max(d.ABI, 1)
+	d.Name, d.Version = text.Clean(d.Name, maxLabelBytes), text.Clean(d.Version, maxLabelBytes)
+
+	d.Hooks = slices.DeleteFunc(abi.Hooks(), func(hook abi.Hook) bool {
+		return !p.module.Exports(string(hook)) || d.Hooks != nil && !slices.Contains(d.Hooks, hook)
+	})
+	if len(d.Hooks) == 0 {
+		return d, errorf(ReasonFailed, "the module serves no hook; it must export %s "+
+			"(build a Go plugin with -buildmode=c-shared, and register it in init, not in main)",
+			text.Alternatives(abi.Hooks()))
+	}
+	if d.Purposes == nil {
+		for _, info := range abi.Purposes() {
+			if info.Default {
+				d.Purposes = append(d.Purposes, info.Purpose)
+			}
+		}
+	}
+
+	// Limit the keys, because the host looks up every key for every item, and the sandbox's limits
+	// do not cover that work.
+	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations} {
+		slices.Sort(*keys)
+		*keys = slices.Compact(*keys)
+		if len(*keys) > abi.MaxKeys {
+			return d, errorf(ReasonFailed,
+				"describe: a list has %d keys, over the limit of %d", len(*keys), abi.MaxKeys)
+		}
+	}
+	return d, nil
+}

@@ -1,0 +1,109 @@
+// Command benchcluster gives Tack's manager and Kubernetes' own StatefulSet and
+// DaemonSet controllers the same work on a local cluster, and prints what it
+// costs each of them. It is what "make bench-cluster" runs, and needs Linux.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"tack.dev/tack/host/internal/testing/testcluster/playground"
+)
+
+// The rows of the table, in order.
+const (
+	rowRecreate   = "recreate"
+	rowInPlace    = "in-place"
+	rowDaemon     = "daemon"
+	rowZoneByZone = "zone-by-zone"
+	rowNeighbours = "neighbours"
+	rowQuota      = "quota"
+	rowSettled    = "settled"
+	rowUnrelated  = "unrelated"
+	rowWorkloads  = "workloads"
+)
+
+// experiment measures several rows that share a slow setup.
+type experiment struct {
+	rows []string
+	run  func(*bench, context.Context) error
+}
+
+var experiments = []experiment{
+	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
+	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
+	{[]string{rowNeighbours}, (*bench).neighbours},
+	{[]string{rowQuota}, (*bench).overQuota},
+	// This experiment leaves its pods behind, so it comes last.
+	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
+}
+
+type options struct {
+	rows     []string
+	rounds   int
+	idle     time.Duration
+	profiles string
+}
+
+func (o options) wants(row string) bool { return slices.Contains(o.rows, row) }
+
+func main() {
+	var o options
+	rows := flag.String("rows", "", "rows to measure, with commas between (default all)")
+	flag.IntVar(&o.rounds, "rounds", 3, "rollouts of each sort, of which the table has the median")
+	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
+	flag.StringVar(&o.profiles, "profiles", "",
+		"folder for the manager's CPU and heap profiles; taking them raises its figures")
+	flag.Parse()
+	playground.Main(func(ctx context.Context) (err error) {
+		if o.rounds < 1 || o.idle <= 0 {
+			return errors.New("-rounds and -idle must be above zero")
+		}
+		o.rows, err = pickRows(*rows)
+		if err != nil {
+			return err
+		}
+		return run(ctx, o)
+	})
+}
+
+// pickRows reads a list of rows. An empty list means all rows.
+func pickRows(list string) ([]string, error) {
+	var all []string
+	for _, t := range experiments {
+		all = append(all, t.rows...)
+	}
+	picked := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	for _, row := range picked {
+		if !slices.Contains(all, row) {
+			return nil, fmt.Errorf("there is no row %q; choose from %s", row, strings.Join(all, ", "))
+		}
+	}
+	if len(picked) == 0 {
+		return all, nil
+	}
+	return picked, nil
+}
+
+func run(ctx context.Context, o options) (err error) {
+	b, err := newBench(ctx, o)
+	if err != nil {
+		return err
+	}
+	// What was measured before a failure is still worth printing.
+	defer func() { err = errors.Join(err, b.table.print(os.Stdout), b.cluster.Stop()) }()
+	for _, t := range experiments {
+		if slices.ContainsFunc(t.rows, o.wants) {
+			if err := t.run(b, ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+// Command demo shows Tack at work on a local cluster, and checks what it shows.
+// It is what "make demo" runs.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"tack.dev/tack/host/internal/command/screen"
+	"tack.dev/tack/host/internal/testing/testcluster/playground"
+)
+
+// scene is one thing to show. It starts from what the scenes before it left.
+type scene struct {
+	title string
+	play  func(context.Context, *stage) error
+}
+
+// sceneTimeout is generous, as it only has to end a demo that is stuck.
+const sceneTimeout = 3 * time.Minute
+
+// scenes returns all scenes in the order in which they play.
+func scenes() []scene {
+	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
+}
+
+func main() {
+	playground.Main(run)
+}
+
+func run(ctx context.Context) (err error) {
+	started := time.Now()
+	out := screen.New(os.Stdout)
+	out.Say(screen.Bold, "Starting a real Kubernetes control plane, nine simulated nodes and Tack.")
+	p, err := playground.Start(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Stop()) }()
+	s, err := newStage(p, out)
+	if err != nil {
+		return err
+	}
+	defer s.stopWatching()
+
+	for i, scene := range scenes() {
+		out.Say(screen.Plain, "")
+		out.Say(screen.Bold, fmt.Sprintf("%d. %s", i+1, scene.title))
+		sceneCtx, cancel := context.WithTimeout(ctx, sceneTimeout)
+		err := scene.play(sceneCtx, s)
+		cancel()
+		if err != nil {
+			return fmt.Errorf("%s: %w\n\nThe end of the manager's log:\n%s", scene.title, err, p.Manager.Tail())
+		}
+	}
+	out.Say(screen.Plain, "")
+	out.Say(screen.Bold, fmt.Sprintf("All checks passed in %.0f s. Run \"make cluster\" to try it yourself.",
+		time.Since(started).Seconds()))
+	return nil
+}
