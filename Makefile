@@ -37,9 +37,9 @@ plugins: $(PLUGINS) ## Build each plugin into bin/plugins/NAME.wasm
 # Go's default -p already allows one package, and so one cluster, for each core.
 TEST = RAPID_SEED=$(RAPID_SEED) go test -vet=off -count=1 -timeout=20m $(TESTFLAGS)
 
-RACED := ./host/internal/plugin/sandbox/... ./host/internal/controller/catalog ./host/internal/rollout/strategy ./host/internal/controller/...
+RACED := ./host/internal/plugin/sandbox/... ./host/internal/rollout/strategy ./host/internal/controller/...
 # Their tests that are slow for size alone, which shows no race that a small test does not.
-LARGE := FiveHundred|SwapsLeave|GoProgramIsTold|PassByPass|AnyFleet|AnyHistory|WhateverHappens|NoPluginOrAccident
+LARGE := FiveHundred|SwapsLeave|GoProgramIsTold|OneReconcileAtATime|AnyFleet|AnyHistory|WhateverHappens|NoPluginOrAccident
 
 # CI sets LEAVE_RACED, so that no test runs here and again in test-race. Only the
 # runaways do, as the race detector needs their limits widened.

@@ -49,7 +49,7 @@ rollout's phase does not allow the request, or if the request would change nothi
 		cmd.Flags().BoolVar(&force, "force", false, "Promote even if nothing could start now")
 	}
 	format := addOutputFlag(cmd, "text")
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		rollout, err := s.Request(cmd.Context(), verb, force, *timeout)
 		if err != nil {
 			return err
@@ -70,7 +70,7 @@ rollout's phase does not allow the request, or if the request would change nothi
 func newRolloutFreezeCommand(name string, on bool, short string) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " eds/NAME", Short: short}
 	format := addOutputFlag(cmd, "text")
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		if err := s.Freeze(cmd.Context(), on); err != nil {
 			return err
 		}

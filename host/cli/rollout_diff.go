@@ -21,7 +21,7 @@ func newRolloutDiffCommand() *cobra.Command {
 	which := cmd.Flags().String("revision", "",
 		"Compare with this revision, by number or name, and not the stable or previous one")
 	format := addOutputFlag(cmd, "text")
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		from, to, err := s.Compare(cmd.Context(), *which)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ func newRolloutHistoryCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "history KIND/NAME", Short: "List the revisions that a workload still keeps"}
 	which := cmd.Flags().String("revision", "", "Print the template of this revision, by number or name")
 	format := addOutputFlag(cmd, "table")
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		history, err := s.History(cmd.Context())
 		if err != nil {
 			return err
@@ -73,7 +73,7 @@ GitOps tool will revert the change. With GitOps, use abort instead.`,
 	}
 	which := cmd.Flags().String("to-revision", "", "Number or name of the revision, from history")
 	format := addOutputFlag(cmd, "text")
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		back, err := s.Undo(cmd.Context(), *which)
 		if err != nil {
 			return err

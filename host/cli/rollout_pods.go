@@ -32,7 +32,7 @@ func newRolloutPodsCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return runOnWorkload(cmd, (*workload.Workload).CheckHasRollouts, func(cmd *cobra.Command, s connectedWorkload) error {
+	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
 		view, err := s.View(cmd.Context(), "")
 		if err != nil {
 			return err

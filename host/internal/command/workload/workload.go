@@ -59,9 +59,9 @@ func (w *Workload) CheckManaged() error {
 	return nil
 }
 
-// CheckHasRollouts is like CheckManaged, but also requires a kind that has
+// CheckRollsOut is like CheckManaged, but also requires a kind that has
 // revisions and rollouts.
-func (w *Workload) CheckHasRollouts() error {
+func (w *Workload) CheckRollsOut() error {
 	err := w.CheckManaged()
 	if err == nil && !w.Kind().RollsOut() {
 		return fmt.Errorf("%s has no revisions and cannot be steered; delete it to cancel it", w)

@@ -195,7 +195,8 @@ func (f *Fleet) Count(of ...Class) int {
 // Unavailable returns how many nodes count against the budget.
 func (f *Fleet) Unavailable() int {
 	stuck := max(f.Count(Stuck)-f.rules.ToleratedStuck, 0)
-	return f.Count(NoPod, Terminating, SeveralPods, Starting, OldUnready) + stuck + len(f.rules.Lost) + f.rules.UnavailableElsewhere
+	down := f.Count(NoPod, Terminating, SeveralPods, Starting, OldUnready)
+	return down + stuck + len(f.rules.Lost) + f.rules.UnavailableElsewhere
 }
 
 // Budget returns how many more ready pods may be taken down.
@@ -220,7 +221,8 @@ func (f *Fleet) Remark() string {
 		f.Count(NodeNotReady), len(f.Items))
 }
 
-// ChargeReplacementsInProgress charges the gate's quotas for the successors of old pods that are terminating or already gone.
+// ChargeReplacementsInProgress charges the gate's quotas for the successors of old pods that are
+// terminating or already gone.
 func (f *Fleet) ChargeReplacementsInProgress(gate *admission.Gate) {
 	for i := range f.Items {
 		if item := &f.Items[i]; item.Terminating && !item.NodeNotReady {

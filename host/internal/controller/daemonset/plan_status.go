@@ -21,7 +21,8 @@ func (s *snapshot) report(
 	if revision != nil && !rollout.IsMarked(revision, outcome.Record) {
 		a.record = outcome.Record
 	}
-	if unavailable := len(fleet.Items) - fleet.Count(daemon.Available, daemon.OldReady, daemon.NodeNotReady); unavailable > 0 {
+	unavailable := len(fleet.Items) - fleet.Count(daemon.Available, daemon.OldReady, daemon.NodeNotReady)
+	if unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, len(fleet.Items))
 	}
 	if !a.idle() {

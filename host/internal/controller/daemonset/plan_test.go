@@ -76,7 +76,8 @@ func BenchmarkPlan(b *testing.B) {
 		f.DS.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "edge", Operator: corev1.TolerationOpExists}}
 		engine := strategy.NewEngine(strategytest.NewSource())
 		s := &snapshot{
-			now: now, ds: f.DS, hash: "new", generation: "3", pods: f.Pods, nodes: f.Nodes, watch: &daemon.LossDetector{},
+			now: now, ds: f.DS, hash: "new", generation: "3", pods: f.Pods, nodes: f.Nodes,
+			watch: &daemon.LossDetector{},
 		}
 		// The first plan begins the rollout, and the timed plans start from its status.
 		first, err := plan(b.Context(), engine, s)

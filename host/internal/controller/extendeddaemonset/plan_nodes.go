@@ -83,7 +83,8 @@ func (p *planner) groupNodes() {
 		}
 	}
 
-	p.survey(&p.targetGroup, p.target, daemon.Rules{Lost: p.strategies.CountedLosses(), UnavailableElsewhere: p.tainted})
+	p.survey(&p.targetGroup, p.target,
+		daemon.Rules{Lost: p.strategies.CountedLosses(), UnavailableElsewhere: p.tainted})
 	p.survey(&p.stableGroup, p.stable, daemon.Rules{})
 	p.targetGroup.SetDeparted(p.down, p.now, &p.requeue)
 	p.items = p.targetGroup.Items

@@ -34,6 +34,9 @@ func (p *planner) whyNotReady() string {
 	if len(p.deletes)+len(p.orphanings) > 0 {
 		return "a workload that is no longer needed is being deleted"
 	}
+	if len(p.updates) > 0 {
+		return "a subset's workload is being updated"
+	}
 	return ""
 }
 

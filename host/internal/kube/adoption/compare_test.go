@@ -18,7 +18,8 @@ func pod(t *testing.T, text string) *corev1.Pod {
 	}
 	container, more, _ := strings.Cut(container, "+")
 	pod := &corev1.Pod{}
-	manifest := "{metadata: {" + parts[2] + "}, spec: {containers: [{" + container + "}, " + more + "], " + parts[1] + "}}"
+	manifest := "{metadata: {" + parts[2] + "}, spec: {containers: [{" + container + "}, " +
+		more + "], " + parts[1] + "}}"
 	if err := yaml.UnmarshalStrict([]byte(manifest), pod); err != nil {
 		t.Fatal(manifest, err)
 	}
@@ -28,11 +29,13 @@ func pod(t *testing.T, text string) *corev1.Pod {
 func TestDifferences(t *testing.T) {
 	const (
 		undecided = "undecided"
-		token     = "volumeMounts: [{name: kube-api-access-%, mountPath: /token}] | volumes: [{name: kube-api-access-%}]"
-		cpu       = "resources: {requests: {cpu: %}}"
+		token     = "volumeMounts: [{name: kube-api-access-%, mountPath: /token}] |" +
+			" volumes: [{name: kube-api-access-%}]"
+		cpu = "resources: {requests: {cpu: %}}"
 	)
 	limitRanged := func(resources string) string {
-		return "annotations: {kubernetes.io/limit-ranger: 'LimitRanger plugin set: " + resources + " request for container app'}"
+		return "annotations: {kubernetes.io/limit-ranger: 'LimitRanger plugin set: " +
+			resources + " request for container app'}"
 	}
 	with := func(text, value string) string { return strings.ReplaceAll(text, "%", value) }
 	for name, tc := range map[string]struct {
@@ -59,10 +62,14 @@ func TestDifferences(t *testing.T) {
 		"a label that was added":    {running: "|| labels: {role: leader}"},
 		"a port on the host's network": {
 			running: "ports: [{containerPort: 1, hostPort: 1}] | hostNetwork: true", defaultsOnly: true,
-			written: "ports: [{containerPort: 1}] | hostNetwork: true", admitted: "ports: [{containerPort: 1}] | hostNetwork: true",
+			written:  "ports: [{containerPort: 1}] | hostNetwork: true",
+			admitted: "ports: [{containerPort: 1}] | hostNetwork: true",
 		},
-		"a sidecar under a full quota":        {running: "+ {name: mesh}", defaultsOnly: true, want: undecided},
-		"a mirrored image under a full quota": {running: "image: 'm/app:1@sha256:1'", defaultsOnly: true, want: undecided},
+		"a sidecar under a full quota": {running: "+ {name: mesh}", defaultsOnly: true, want: undecided},
+		"a mirrored image under a full quota": {
+			running: "image: 'm/app:1@sha256:1'", defaultsOnly: true,
+			want: undecided,
+		},
 		"a new tag under a full quota": {
 			running: "image: 'm/app:10'", defaultsOnly: true,
 			want: `spec.containers[app].image changes from "m/app:10" to "app:1"`,
@@ -78,18 +85,29 @@ func TestDifferences(t *testing.T) {
 			want: `spec.containers[app].image changes from "m/app" to "new"`,
 		},
 		"a removed container": {running: "+ {name: side}", want: "spec.containers[side] is not in the template"},
-		"a new container":     {written: "+ {name: side}", admitted: "+ {name: side}", want: "spec.containers[side] is new"},
-		"a removed variable":  {running: "env: [{name: A}]", want: "spec.containers[app].env[A] is not in the template"},
+		"a new container": {
+			written:  "+ {name: side}",
+			admitted: "+ {name: side}",
+			want:     "spec.containers[side] is new",
+		},
+		"a removed variable": {
+			running: "env: [{name: A}]",
+			want:    "spec.containers[app].env[A] is not in the template",
+		},
 		"a secret value is not quoted": {
-			running: "env: [{name: A, value: x}]", written: "env: [{name: A, value: z}]", admitted: "env: [{name: A, value: z}]",
-			want: "spec.containers[app].env[A].value differs",
+			running: "env: [{name: A, value: x}]", written: "env: [{name: A, value: z}]",
+			admitted: "env: [{name: A, value: z}]",
+			want:     "spec.containers[app].env[A].value differs",
 		},
 		"reordered variables": {
-			running: "env: [{name: A}, {name: B}]", written: "env: [{name: B}, {name: A}]", admitted: "env: [{name: B}, {name: A}]",
-			want: "spec.containers[app].env are in another order",
+			running: "env: [{name: A}, {name: B}]", written: "env: [{name: B}, {name: A}]",
+			admitted: "env: [{name: B}, {name: A}]",
+			want:     "spec.containers[app].env are in another order",
 		},
 		"a removed argument": {
-			running: "args: [a, b]", written: "args: [a]", admitted: "args: [a]", want: "spec.containers[app].args differs",
+			running: "args: [a, b]", written: "args: [a]",
+			admitted: "args: [a]",
+			want:     "spec.containers[app].args differs",
 		},
 		"removed arguments": {running: "args: [a]", want: "spec.containers[app].args differs"},
 		"a removed service account": {
@@ -109,12 +127,20 @@ func TestDifferences(t *testing.T) {
 			running: "imagePullPolicy: Always", written: "imagePullPolicy: Never", admitted: "imagePullPolicy: Never",
 			want: "spec.containers[app].imagePullPolicy differs",
 		},
-		"a removed toleration": {running: "| tolerations: [{key: a}]", want: "an entry of spec.tolerations is not in the template"},
-		"a checksum": {
-			running: "|| annotations: {sum: a}", written: "|| annotations: {sum: b}", admitted: "|| annotations: {sum: b}",
-			want: "metadata.annotations[sum] differs",
+		"a removed toleration": {
+			running: "| tolerations: [{key: a}]",
+			want:    "an entry of spec.tolerations is not in the template",
 		},
-		"a new label": {written: "|| labels: {a: b}", admitted: "|| labels: {a: b}", want: "metadata.labels[a] differs"},
+		"a checksum": {
+			running: "|| annotations: {sum: a}", written: "|| annotations: {sum: b}",
+			admitted: "|| annotations: {sum: b}",
+			want:     "metadata.annotations[sum] differs",
+		},
+		"a new label": {
+			written:  "|| labels: {a: b}",
+			admitted: "|| labels: {a: b}",
+			want:     "metadata.labels[a] differs",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			sample := &Sample{admitted: pod(t, tc.admitted)}

@@ -107,7 +107,8 @@ func setPodDefaults(c *corev1.Container, hostNetwork bool) {
 // dropVolumes removes the volumes whose names match and that wanted lacks, with their mounts.
 func dropVolumes(spec, wanted *corev1.PodSpec, matches func(name string) bool) {
 	drops := func(name string) bool {
-		return matches(name) && !slices.ContainsFunc(wanted.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+		return matches(name) &&
+			!slices.ContainsFunc(wanted.Volumes, func(v corev1.Volume) bool { return v.Name == name })
 	}
 	spec.Volumes = slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return drops(v.Name) })
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {

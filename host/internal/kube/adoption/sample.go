@@ -42,7 +42,7 @@ func NewSample(ctx context.Context, writer client.Writer, pod *corev1.Pod) (*Sam
 	// PodTemplate still shows the defaults.
 	why := fmt.Sprint(err)
 	if outcome.Excess != nil {
-		why = "ResourceQuota " + outcome.Excess.Quota + " has no room for one more pod; raise it until the pods are compared"
+		why = "ResourceQuota " + outcome.Excess.Quota + " has no room for it; allow one more pod for a while"
 	}
 	template := &corev1.PodTemplate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: sampleName + "-"},

@@ -50,7 +50,9 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	p := &play{Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{}}
-	p.cluster = simulation.New(simulation.Options{Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior}})
+	p.cluster = simulation.New(simulation.Options{
+		Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior},
+	})
 	p.recorder = newRecorder(p.cluster)
 	zones := map[string][]string{}
 	for _, node := range nodes {

@@ -143,7 +143,9 @@ func simulateRollout(n *e2e.Namespace, manifest, plugin string) (replaced []scen
 	if plugin != "" {
 		box := sandbox.New(sandbox.Options{Code: codecache.User()})
 		defer box.Close()
-		dir := map[string]string{zoneByZone: "../../../../plugins/zone-by-zone", e2e.Scripted: "testdata/scripted"}[plugin]
+		dir := map[string]string{
+			zoneByZone: "../../../../plugins/zone-by-zone", e2e.Scripted: "testdata/scripted",
+		}[plugin]
 		loaded, err := guest.Load(n.Context(), box, plugintest.Build(n.TB, dir),
 			guest.Options{Limits: sandbox.Limits{Timeout: 10 * time.Second}})
 		n.Must(err)

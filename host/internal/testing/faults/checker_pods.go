@@ -88,7 +88,8 @@ func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
 		c.fail(OnePod, "%s removed %s without waiting for it to stop", actor, pod.Name)
 	case old.DeletionTimestamp == nil && (change.New == nil || pod.DeletionTimestamp != nil):
 		c.deleted(actor, old)
-	case stateOf(old) != lifecycle.Updating && (stateOf(pod) == lifecycle.Updating || versionOf(&old.Spec) != versionOf(&pod.Spec)):
+	case stateOf(old) != lifecycle.Updating &&
+		(stateOf(pod) == lifecycle.Updating || versionOf(&old.Spec) != versionOf(&pod.Spec)):
 		c.wantLetGo(actor, old)
 	}
 }

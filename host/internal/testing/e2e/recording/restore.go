@@ -83,7 +83,8 @@ func (r *Recording) withSiblings(pod *corev1.Pod, objects []*unstructured.Unstru
 		}
 		sibling := pod.DeepCopy()
 		sibling.Name, sibling.Spec.Hostname = name, name
-		sibling.Labels[appsv1.StatefulSetPodNameLabel], sibling.Labels[appsv1.PodIndexLabel] = name, strconv.Itoa(ordinal)
+		sibling.Labels[appsv1.StatefulSetPodNameLabel] = name
+		sibling.Labels[appsv1.PodIndexLabel] = strconv.Itoa(ordinal)
 		for _, volume := range sibling.Spec.Volumes {
 			if claim := volume.PersistentVolumeClaim; claim != nil {
 				claim.ClaimName = strings.Replace(claim.ClaimName, pod.Name, name, 1)
