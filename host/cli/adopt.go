@@ -71,7 +71,8 @@ func (o *adoptOptions) run(cmd *cobra.Command, argument string) error {
 	if err != nil {
 		return err
 	}
-	if request.Namespace, err = o.cluster.namespace(); err != nil {
+	request.Namespace, err = o.cluster.namespace()
+	if err != nil {
 		return err
 	}
 	request.Backup = cmp.Or(o.backup, request.Source.DefaultBackup(request.Namespace))
@@ -118,7 +119,8 @@ func (o *adoptOptions) request(cmd *cobra.Command, argument string) (request ado
 		return request, errors.New("-f needs the name of a file")
 	}
 	request.AllowRestarts = o.allowRestarts
-	if request.Source, err = adopt.ParseSource(argument); err == nil && o.file != "" {
+	request.Source, err = adopt.ParseSource(argument)
+	if err == nil && o.file != "" {
 		request.ManifestName, request.Manifest, err = userfile.Text(string(o.file), cmd.InOrStdin())
 	}
 	return request, err

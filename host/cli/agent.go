@@ -56,7 +56,8 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 		if *socket != "" {
 			options.Sockets = []string{*socket}
 		}
-		if options.Logger, err = log.start(cmd.ErrOrStderr()); err != nil {
+		options.Logger, err = log.start(cmd.ErrOrStderr())
+		if err != nil {
 			return err
 		}
 		config, err := cluster.config()

@@ -99,7 +99,8 @@ func pluginsBesideProgram() string {
 func readModules(files moduleFiles) (modules map[string][]byte, err error) {
 	modules = map[string][]byte{}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if modules[name], err = readModule(files[name], nil); err != nil {
+		modules[name], err = readModule(files[name], nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +114,8 @@ func saveCases(cmd *cobra.Command, report *explain.Report, plugin, path string) 
 	}
 	documents := make([][]byte, len(cases))
 	for i, c := range cases {
-		if documents[i], err = c.YAML(); err != nil {
+		documents[i], err = c.YAML()
+		if err != nil {
 			return err
 		}
 	}

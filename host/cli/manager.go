@@ -62,7 +62,8 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 		if err := cmp.Or(options.Lease.Validate(), options.Validate()); err != nil {
 			return err
 		}
-		if options.Logger, err = log.start(cmd.ErrOrStderr()); err != nil {
+		options.Logger, err = log.start(cmd.ErrOrStderr())
+		if err != nil {
 			return err
 		}
 		config, err := cluster.config()

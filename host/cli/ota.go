@@ -122,7 +122,8 @@ func newOTARequestCommand(cmd *cobra.Command, goal string, ask, await otaStep) *
 		if *wait {
 			ctx, cancel := context.WithTimeoutCause(cmd.Context(), *timeout, fmt.Errorf("timed out after %s", *timeout))
 			defer cancel()
-			if err = await(request, ctx); err == nil {
+			err = await(request, ctx)
+			if err == nil {
 				printOTAProgress(progress, request.Pod)
 			}
 		}
@@ -171,7 +172,8 @@ func (o *otaOptions) connect(ctx context.Context) (kubernetes.Interface, error) 
 	if err != nil {
 		return nil, err
 	}
-	if o.query.Namespace, err = o.cluster.namespace(); err != nil {
+	o.query.Namespace, err = o.cluster.namespace()
+	if err != nil {
 		return nil, err
 	}
 	config.Timeout = cmp.Or(config.Timeout, requestTimeout)

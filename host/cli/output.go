@@ -114,7 +114,8 @@ func printAsList(out io.Writer, name string, stream []byte) error {
 	}
 	items := make([]json.RawMessage, len(documents))
 	for i, document := range documents {
-		if items[i], err = document.KubectlJSON(); err != nil {
+		items[i], err = document.KubectlJSON()
+		if err != nil {
 			return err
 		}
 	}

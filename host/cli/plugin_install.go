@@ -120,7 +120,8 @@ func (p *pluginInstall) await(
 	ctx context.Context, installation *catalog.Installation, name string,
 ) (serving bool, err error) {
 	if p.timeout > 0 {
-		if err = installation.Await(ctx, p.timeout); err != nil {
+		err = installation.Await(ctx, p.timeout)
+		if err != nil {
 			err = fmt.Errorf("module %s is stored as Plugin %s, but is not serving: %w",
 				catalog.ShortDigest(installation.Digest), name, err)
 		}

@@ -109,11 +109,13 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 
 	result := tested{Random: []testedRandom{}}
 	var examples []abi.Request
-	if result.Cases, examples, err = p.runCases(ctx, plugin, cases); err != nil {
+	result.Cases, examples, err = p.runCases(ctx, plugin, cases)
+	if err != nil {
 		return err
 	}
 	if result.count(caseFailed) == 0 && p.random > 0 {
-		if result.Random, err = p.runRandom(ctx, plugin, examples, casesDir); err != nil {
+		result.Random, err = p.runRandom(ctx, plugin, examples, casesDir)
+		if err != nil {
 			return err
 		}
 	}

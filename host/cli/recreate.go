@@ -15,6 +15,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/command/recreate"
+	"tack.dev/tack/host/internal/kinds"
 )
 
 type recreateOptions struct {
@@ -32,7 +33,7 @@ func newRecreateCommand() *cobra.Command {
 		Long: `Restart containers in place, with a ContainerRecreateRequest for each pod, and wait
 until their replacements are ready. Each pod keeps its node, address and volumes.
 
-KIND is ud, asts, eds, deploy, sts, ds, or a resource's full name. A workload's unready
+KIND is ` + kinds.ShortNames(true) + `, deploy, sts, or a resource's full name. A workload's unready
 pods go first. After a failure no further pod is restarted, and the exit status is 1.`,
 		Example: `  tack recreate web-0 -c app
   tack recreate deploy/web -c proxy -c app --ordered --max-unavailable 25%`,

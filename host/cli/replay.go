@@ -101,7 +101,8 @@ func replayPaths(args []string) ([]string, error) {
 	for _, arg := range args {
 		files := []string{arg}
 		if info, err := os.Stat(arg); err == nil && info.IsDir() {
-			if files, err = casefile.Files(arg); err != nil {
+			files, err = casefile.Files(arg)
+			if err != nil {
 				return nil, err
 			}
 		}

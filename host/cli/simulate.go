@@ -67,11 +67,13 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 		}
 		return scenario.ParseManifest(cmd.Context(), documents, old)
 	}
-	if s.From, err = read(string(o.file), cmd.InOrStdin(), nil); err != nil {
+	s.From, err = read(string(o.file), cmd.InOrStdin(), nil)
+	if err != nil {
 		return nil, err
 	}
 	if o.to != "" {
-		if s.To, err = read(o.to, cmd.InOrStdin(), s.From); err != nil {
+		s.To, err = read(o.to, cmd.InOrStdin(), s.From)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -147,7 +147,8 @@ func cutAfter(flag, text string) (value string, after time.Duration, err error) 
 	if !timed {
 		return value, 0, nil
 	}
-	if after, err = time.ParseDuration(wait); err != nil {
+	after, err = time.ParseDuration(wait)
+	if err != nil {
 		return "", 0, fmt.Errorf("%s is %q; after the @ write the time since the change, such as 10m", flag, text)
 	}
 	return value, after, checkWait(flag, after, 0)

@@ -38,10 +38,12 @@ func runOnWorkload(
 
 // find reads KIND/NAME from a cluster that serves the given resources of Tack's.
 func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (s connectedWorkload, err error) {
-	if s.config, err = c.connect(cmd.Context(), resources...); err != nil {
+	s.config, err = c.connect(cmd.Context(), resources...)
+	if err != nil {
 		return s, err
 	}
-	if s.api, err = newClient(s.config, cmd.ErrOrStderr()); err != nil {
+	s.api, err = newClient(s.config, cmd.ErrOrStderr())
+	if err != nil {
 		return s, err
 	}
 	namespace, err := c.namespace()

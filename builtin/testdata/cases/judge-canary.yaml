@@ -87,7 +87,7 @@ response:
   verdict: pause
   reason: "OOMKilled: the canary pod on node n1 has restarted too often; maxRestarts is 2"
 ---
-name: unless a person has resumed
+name: unless a user has resumed
 hook: judge
 request:
   now: 2030-01-01T12:01:00Z
@@ -129,7 +129,7 @@ request:
 response:
   verdict: proceed
 ---
-name: a person pauses
+name: a user pauses
 hook: judge
 request:
   now: 2030-01-01T12:01:00Z

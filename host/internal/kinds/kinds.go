@@ -1,5 +1,6 @@
 // Package kinds has one descriptor for each kind that Tack reconciles. Code that serves all kinds,
-// such as the commands, the simulator and the metrics, reads the descriptors and names no kind.
+// such as the commands, the simulator and the metrics, reads the descriptors, and names a kind only
+// for a feature that this kind alone has.
 package kinds
 
 import (

@@ -54,7 +54,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	} else if err != nil {
 		return err
 	}
-	if options.lock, err = newLock(config, options); err != nil {
+	options.lock, err = newLock(config, options)
+	if err != nil {
 		return fmt.Errorf("setting up the election: %w", err)
 	}
 	mgr, err := newManager(config, options, services.metrics)

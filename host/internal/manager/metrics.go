@@ -23,7 +23,7 @@ import (
 func metricsOptions(address string, own prometheus.Gatherer) metricsserver.Options {
 	handler := promhttp.HandlerFor(prometheus.Gatherers{ctrlmetrics.Registry, own},
 		promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	filter := func(logr.Logger, http.Handler) (http.Handler, error) { return handler, nil }
+	var filter metricsserver.Filter = func(logr.Logger, http.Handler) (http.Handler, error) { return handler, nil }
 	return metricsserver.Options{
 		BindAddress:    address,
 		FilterProvider: func(*rest.Config, *http.Client) (metricsserver.Filter, error) { return filter, nil },

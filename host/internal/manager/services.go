@@ -23,7 +23,8 @@ type services struct {
 
 func openServices(options Options) (s *services, err error) {
 	s = &services{metrics: prometheus.NewRegistry()}
-	if s.signals, err = signals.New(options.Prometheus); err != nil {
+	s.signals, err = signals.New(options.Prometheus)
+	if err != nil {
 		return nil, err
 	}
 	if options.RecordDir != "" {

@@ -215,7 +215,7 @@ func TestAPauseKeepsEvenAStrandedPod(t *testing.T) {
 func TestWhatEndsALoss(t *testing.T) {
 	for name, end := range map[string]func(*world){
 		"the node returns": func(w *world) { w.SetNodeReady("n0", true) },
-		"a person resumes": func(w *world) {
+		"a user resumes": func(w *world) {
 			w.do(v1alpha1.VerbResume)
 			w.Store.Delete(simulation.User, w.node("n0"))
 			w.AddNode("n0", nil)

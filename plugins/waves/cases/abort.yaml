@@ -60,7 +60,7 @@ response:
   requeueAfterSeconds: 1800
   state: {step: 3, waiting: 2026-01-01T12:30:00Z, done: 1}
 ---
-name: waiting for a partition or a person uses up no deadline
+name: waiting for a partition or a user uses up no deadline
 hook: judge
 request:
   now: 2026-01-01T23:00:00Z

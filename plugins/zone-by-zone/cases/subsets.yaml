@@ -65,7 +65,7 @@ response:
   names: [west]
   state: {zone: west}
 ---
-name: a rollback mends the broken subset first
+name: a rollback fixes the broken subset first
 hook: select
 request:
   workload: {kind: UnitedDeployment, rollback: true}

@@ -72,7 +72,7 @@ response:
   names: [b1]
   state: {zone: b}
 ---
-name: slots that wait behind a broken pod do not keep it
+name: members that wait behind a broken pod do not keep it
 hook: select
 request:
   budget: 0

@@ -24,11 +24,13 @@ func (c cluster) gather(ctx context.Context, old object, pods []corev1.Pod) (b *
 	case kruiseSet:
 		b.Revisions, err = c.list(ctx, revisionKind, controlledBy(old))
 	case kruiseUnited:
-		if b.Sets, err = c.list(ctx, kruiseSet, controlledBy(old)); err == nil && len(b.Sets) > 0 {
+		b.Sets, err = c.list(ctx, kruiseSet, controlledBy(old))
+		if err == nil && len(b.Sets) > 0 {
 			b.Revisions, err = c.list(ctx, revisionKind, controlledBy(b.Sets...))
 		}
 	case datadogDaemons:
-		if b.Settings, err = c.settingsOf(ctx, datadogSetting, old.GetName()); err == nil {
+		b.Settings, err = c.settingsOf(ctx, datadogSetting, old.GetName())
+		if err == nil {
 			b.ReplicaSets, err = c.replicaSetsOf(ctx, old.GetName())
 		}
 	}

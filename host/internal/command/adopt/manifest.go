@@ -25,7 +25,8 @@ const annotationAdoptedFrom = "apps.tack.dev/adopted-from"
 func (p *Plan) convert(ctx context.Context, workload object, settings []object) (err error) {
 	var listed []object
 	if p.request.ManifestName != "" {
-		if workload, listed, err = p.request.pick(); err != nil {
+		workload, listed, err = p.request.pick()
+		if err != nil {
 			return err
 		}
 	}

@@ -89,7 +89,8 @@ func (c cluster) advanceDeletion(ctx context.Context, live object) (err error) {
 		same := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
 		err = c.Delete(ctx, live, same, orphanDependents)
 	case isHeld && !controllerutil.ContainsFinalizer(live, metav1.FinalizerOrphanDependents):
-		if err = c.releaseDependents(ctx, live); err == nil {
+		err = c.releaseDependents(ctx, live)
+		if err == nil {
 			err = c.edit(ctx, live, func(o object) { controllerutil.RemoveFinalizer(o, finalizerAdopt) })
 		}
 	}

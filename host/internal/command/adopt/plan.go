@@ -140,7 +140,8 @@ func (p *Plan) begin(ctx context.Context, old object) error {
 	if err := errors.Join(checkOwners(old), checkInPlaceUpdates(pods)); err != nil {
 		return err
 	}
-	if p.backup, err = p.cluster.gather(ctx, old, pods); err != nil {
+	p.backup, err = p.cluster.gather(ctx, old, pods)
+	if err != nil {
 		return err
 	}
 	for _, o := range p.backup.doomed() {

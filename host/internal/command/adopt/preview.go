@@ -32,7 +32,8 @@ func (p *Plan) preview(ctx context.Context) (err error) {
 		if err := p.dryRun(ctx, p.workload, eds); err != nil {
 			return err
 		}
-		if settings, err = p.withOtherSettings(ctx, settings); err != nil {
+		settings, err = p.withOtherSettings(ctx, settings)
+		if err != nil {
 			return err
 		}
 		p.Restarts, err = extendeddaemonset.Preview(ctx, p.cluster.Client, eds, settings)

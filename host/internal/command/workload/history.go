@@ -113,7 +113,7 @@ func (w *Workload) replicaSets(ctx context.Context) (History, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(all, func(a, b *v1alpha1.ExtendedDaemonSetReplicaSet) int { return ownership.OldestFirst(a, b) })
+	slices.SortFunc(all, ownership.OldestFirst)
 	history := make(History, len(all))
 	for i, set := range all {
 		history[i] = Revision{Number: int64(i + 1), Name: set.Name, Created: set.CreationTimestamp}

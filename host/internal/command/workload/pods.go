@@ -88,7 +88,8 @@ func (w *Workload) owns(ctx context.Context, object client.Object, depth int) (b
 	}
 	owned := false
 	if err == nil && owner.UID == ref.UID {
-		if owned, err = w.owns(ctx, owner, depth-1); err != nil {
+		owned, err = w.owns(ctx, owner, depth-1)
+		if err != nil {
 			return false, err
 		}
 	}

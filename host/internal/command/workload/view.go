@@ -117,7 +117,8 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 	by = cmp.Or(by, w.Kind().GroupLabel, corev1.LabelTopologyZone)
 	for _, pod := range all {
 		p := w.describe(pod)
-		if p.Group, err = w.groupOf(ctx, pod, by); err != nil {
+		p.Group, err = w.groupOf(ctx, pod, by)
+		if err != nil {
 			return nil, err
 		}
 		v.Pods = append(v.Pods, p)

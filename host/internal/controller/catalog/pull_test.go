@@ -55,7 +55,7 @@ func TestABadRegistryLeavesTheLastGoodVersionServing(t *testing.T) {
 		{ocitest.Private("ann", "pw"), v1alpha1.ReasonSourceUnavailable, "pullSecret"},
 		{ocitest.Serving("/blobs/", one), v1alpha1.ReasonDigestMismatch, "serves other bytes"},
 	} {
-		// Another registry for each, so that no earlier attempt sees it mended.
+		// Another registry for each, so that no earlier attempt sees it repaired.
 		registry = ocitest.New(t)
 		reference := registry.Push(fmt.Sprintf("p:v2.%d", i), two)
 		registry.Set(c.fault)

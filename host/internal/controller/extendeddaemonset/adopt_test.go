@@ -252,7 +252,7 @@ func TestANodeWhoseNewPodsKeepBeingDeletedGetsThemEverMoreSlowly(t *testing.T) {
 		lost := f.Now()
 		f.removePods("n1")
 		for f.settle(); len(f.podsOn("n1")) == 0; f.settle() {
-			f.Skip(f.requeueTime())
+			f.JumpTo(f.requeueTime())
 		}
 		waits = append(waits, f.Now().Sub(lost).String())
 	}

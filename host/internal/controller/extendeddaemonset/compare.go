@@ -56,7 +56,7 @@ type identity struct {
 }
 
 // adopted returns a copy of a pod with the identity recorded on it. The copy belongs to the identity's replica set,
-// or to latest if there is none. Datadog's hashes stay, so that Datadog's controller could take the pod back.
+// or to latest if there is none. Datadog's hashes stay, so that Datadog's controller could keep the pod.
 func (id identity) adopted(pod *corev1.Pod, latest *replicaSet) *corev1.Pod {
 	template := hashOther
 	if id.set != nil {

@@ -245,10 +245,10 @@ func (f *fixture) wait(d time.Duration) {
 		if next.Sub(f.Now()) <= time.Millisecond {
 			f.T.Fatalf("the requeue is for %s, which has passed", next)
 		}
-		f.Skip(next)
+		f.JumpTo(next)
 		f.settle()
 	}
-	f.Skip(end)
+	f.JumpTo(end)
 }
 
 // planner returns a function that plans on the fixture's present objects, without observing or applying.

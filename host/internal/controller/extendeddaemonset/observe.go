@@ -120,9 +120,7 @@ func (s *snapshot) listReplicaSets(
 			claimable = append(claimable, object)
 		}
 	}
-	slices.SortFunc(claimable, func(a, b *v1alpha1.ExtendedDaemonSetReplicaSet) int {
-		return ownership.OldestFirst(a, b)
-	})
+	slices.SortFunc(claimable, ownership.OldestFirst)
 	return claimable, nil
 }
 

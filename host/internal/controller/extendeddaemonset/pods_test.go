@@ -23,7 +23,7 @@ func TestBatchesOfNewPodsGrowWithTime(t *testing.T) {
 	f := newFixture(t, 200, rolling("slowStartAdditiveIncrease: 2, maxParallelPodCreation: 5"))
 	f.reconcile()
 	for _, step := range []struct{ second, want int }{{0, 2}, {70, 4}, {130, 5}} {
-		f.Skip(noon.Add(time.Duration(step.second) * time.Second))
+		f.JumpTo(noon.Add(time.Duration(step.second) * time.Second))
 		f.log = nil
 		f.reconcile()
 		f.equal("the pods created", len(f.log), step.want)
@@ -107,7 +107,7 @@ func TestAPodThatKeepsFailingIsReplacedEverMoreSlowly(t *testing.T) {
 		f.pod("n1").Status.Phase, f.log = corev1.PodFailed, nil
 		f.settle()
 		if len(f.log) == 0 {
-			f.Skip(f.requeueTime())
+			f.JumpTo(f.requeueTime())
 			continue
 		}
 		f.expectWrites("-n1 +n1:v1")

@@ -9,9 +9,11 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/yaml"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/deploy"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/crds"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // The tests in this file are the checklist for a new kind: they name each place, outside its own
@@ -21,6 +23,14 @@ func TestEveryKindHasAControllerAndItsCRDs(t *testing.T) {
 	for _, kind := range kinds.All {
 		if Constructors[kind] == nil {
 			t.Errorf("add %s to Constructors", kind.Kind)
+		}
+		if !slices.ContainsFunc(abi.Purposes(), func(p abi.PurposeInfo) bool {
+			return slices.Contains(p.Kinds, kind.Kind)
+		}) {
+			t.Errorf("list %s in abi.Purposes, so that tack plugin test draws it", kind.Kind)
+		}
+		if !stored.NewScheme().Recognizes(kind.GroupVersionKind) {
+			t.Errorf("add %s to v1alpha1.AddToScheme", kind.Kind)
 		}
 		for _, resource := range kind.CRDs {
 			if !strings.Contains(string(crds.YAML()), "plural: "+resource+"\n") {

@@ -11,59 +11,68 @@ import (
 )
 
 // This file holds the rules that limit how many pods are updated at once, and which pods may go out of
-// turn. The strategies choose the order, by default from the highest ordinal down. Package strategy
-// then cuts their list to the limits that these rules give it.
+// turn. The strategies select pods in an order, by default from the highest ordinal down. Package strategy
+// then approves as many of them as the limits from these rules allow.
 //
 // How many pods may be updated now
 //
 //  1. A member counts against maxUnavailable if it has no available pod, if one of its claims is growing,
-//     or if its pod has been selected for an update or is to be deleted. Surplus pods, which are being
-//     scaled away, do not count. See countsAsUnavailable.
-//  2. The budget is maxUnavailable minus that count, and never negative. Under OrderedReady it is zero
-//     while there are surplus pods, because scaling down comes first. See budget.
-//  3. Updating a pod that is in service uses one unit of the budget. Updating any other pod uses none,
+//     or if its pod is approved for an update or is to be deleted. Surplus pods, which are being scaled
+//     away, do not count. See countsAsUnavailable.
+//  2. The remaining budget is maxUnavailable minus that count, and never negative. Under OrderedReady it
+//     is zero while there are surplus pods, because scaling down comes first. See remainingBudget.
+//  3. Updating a pod that is in service uses one unit of the budget. Updating a broken pod uses none,
 //     because rule 1 has counted that pod already. This is why a broken revision cannot block its own
-//     fix. See inService.
+//     fix. A pod that Tack itself made unready, to prepare its update, is "set aside" and not broken, so
+//     it still uses one unit. See inService.
 //
-// For example, with maxUnavailable 2 and one unready pod, the budget is 1. The unready pod and one pod
-// that is in service may be updated.
+// For example, with maxUnavailable 2 and one unready pod, the remaining budget is 1. The unready pod and
+// one pod that is in service may be updated.
 //
 // Which pods may be updated
 //
-//  4. The partition and the OnDelete strategy protect a pod even if the pod is unready. See markCandidates.
-//  5. Under Parallel, an unready pod waits for its turn: the list ends at the first pod that the budget
-//     cannot cover. An unready pod goes out of turn, ahead of such pods, if waiting could stall the
-//     rollout for good. That is assumed under OrderedReady, with a plugin, during an abort, and for a
-//     pod that is not expected to recover. See keepsStrictOrder.
+//  4. The partition and the OnDelete strategy protect a pod even if the pod is unready. With a plugin or
+//     unorderedUpdate the partition is only a count, and an abort ignores it. See markCandidates.
+//  5. Under Parallel, unready pods wait for their turn: the list ends at the first pod that the budget
+//     cannot cover. All unready pods go out of turn, ahead of such pods, if waiting could stall the
+//     rollout for good. That is assumed under OrderedReady, with a plugin, during an abort, if any unready
+//     pod is not expected to recover, and once admission has refused a pod. See unreadyWaitTheirTurn.
 //  6. Under OrderedReady, while a pod on the target revision is unready, pods on the stable revision are
 //     left alone even if they are unready, because the update may be what broke them. With a plugin or
 //     during an abort, another rule applies instead: no pod above an unready candidate may be selected,
 //     because OrderedReady could not create that pod again. See markCandidates.
 //
-// Updates that were selected earlier
+// Updates that were approved earlier
 //
-//  7. A pod whose update was delayed must be selected again (see plan_reselect.go). Such a pod does not
-//     count against its own second selection. See keepsItsShare.
-//  8. Other pods may have failed since a pod was selected. So the unavailable pods are counted once more
-//     just before any serving pod is deleted or restarted, and a pod that no longer fits waits. See
+//  7. A pod whose update was delayed must be selected again (see plan_reselect.go). If that pod is in
+//     service or set aside, it does not count against its own second selection. See keepsItsShare.
+//  8. Other pods may have failed since a pod was approved. So the unavailable members are counted once
+//     more just before any serving pod is deleted or restarted, and a pod that no longer fits waits. A pod
+//     that serves but is not in service is counted more leniently: members that cannot get a new pod now
+//     are left out. For example, with maxUnavailable 1 under OrderedReady, db-1 has no pod because it
+//     waits for db-0, which a lifecycle hook has not accepted. db-0 may still be fixed. See
 //     enforceMaxUnavailable.
+//
+// Two fields of the planner recur below. omitted counts members that have never had a pod, and that the
+// plan leaves out to save memory; they are all unavailable. pinned is set with a plugin, and while the
+// rollout is paused or aborted; a member then keeps its revision until it is approved.
 
 // countsAsUnavailable reports whether a member counts against maxUnavailable (rule 1).
 func (m *member) countsAsUnavailable() bool {
-	return !m.available || m.storage.growing || m.selected || m.action == remove
+	return !m.available || m.storage.growing || m.approved || m.action == remove
 }
 
 // inService reports whether updating the member's pod would use budget (rule 3). The pod must be serving.
-// It is still not in service while an earlier in-place update is unfinished, or while a lifecycle hook
-// has yet to accept it after its creation or update. Strategies see this as Item.Ready.
+// It is still not in service while an in-place update is past its grace period but unfinished, or while a
+// lifecycle hook has yet to accept it after its creation or update. Strategies see this as Item.Ready.
 func (m *member) inService() bool {
 	midUpdate := m.progress.Phase != inplace.Done && m.progress.Phase != inplace.Draining
 	unaccepted := m.state == lifecycle.PreparingNormal || m.state == lifecycle.Updating || m.state == lifecycle.Updated
 	return m.serving && !midUpdate && !unaccepted
 }
 
-// budget returns how many more pods that are in service may be updated or deleted (rule 2).
-func (p *planner) budget() int {
+// remainingBudget returns how many more pods that are in service may be updated or deleted (rule 2).
+func (p *planner) remainingBudget() int {
 	usage := p.budgetUsage()
 	return max(usage.MaxUnavailable-usage.Spent, 0)
 }
@@ -91,10 +100,10 @@ func (p *planner) keepsItsShare(m *member) bool {
 // setLimits completes the strategies' view of the members with the limits of rules 1 to 7.
 func (p *planner) setLimits(step *strategy.Step) {
 	// The strategies can always select again the pods of rule 7. Rule 8 decides whether those pods still fit.
-	step.Budget = max(p.budget(), countFunc(p.desired, p.keepsItsShare))
+	step.Budget = max(p.remainingBudget(), countFunc(p.desired, p.keepsItsShare))
 	step.Usage = p.budgetUsage()
 	p.markCandidates(step)
-	step.InOrder = p.keepsStrictOrder(step.Items)
+	step.UnreadyWaitTheirTurn = p.unreadyWaitTheirTurn(step.Items)
 }
 
 // markCandidates marks the items that the strategies may select (rules 4 and 6). It also sets
@@ -111,9 +120,11 @@ func (p *planner) markCandidates(step *strategy.Step) {
 		item := &step.Items[i]
 		switch {
 		case item.Updated || item.Terminating:
+			// The member needs no update.
 		case p.onDelete || (protectsLowest && m.rank < p.partition):
 			step.Partition++
 		case protectsStable && m.revision == p.stable, aboveUnreadyPod:
+			// Rule 6 leaves the pod alone.
 		case m.pod != nil && p.templateOf(p.target) != nil:
 			item.Candidate = p.checkUpdatePolicy(m)
 		}
@@ -134,14 +145,14 @@ func (p *planner) targetIsSuspect() bool {
 	return p.orderedReady && !p.pinned && p.target != p.stable && slices.ContainsFunc(p.desired, unreadyOnTarget)
 }
 
-// keepsStrictOrder reports whether unready pods must wait for their turn (rule 5). They go out of turn if:
+// unreadyWaitTheirTurn reports whether unready pods must wait for their turn (rule 5). They go out of turn if:
 //
 //   - the set is OrderedReady, where one unready pod stops all progress;
 //   - members are pinned, as a plugin's order may never reach the unready pod; or
 //   - an unready candidate cannot be expected to recover, and so would use up the budget for good.
 //
 // A pod is expected to recover only if it runs the stable revision and another pod serves on that revision.
-func (p *planner) keepsStrictOrder(items []abi.Item) bool {
+func (p *planner) unreadyWaitTheirTurn(items []abi.Item) bool {
 	stableServes := slices.ContainsFunc(p.desired, func(m *member) bool { return m.revision == p.stable && m.serving })
 	for i, m := range p.desired {
 		mayRecover := stableServes && m.runningRevision() == p.stable
@@ -157,7 +168,7 @@ func (p *planner) keepsStrictOrder(items []abi.Item) bool {
 func (p *planner) enforceMaxUnavailable(selected []*member) {
 	current := p.countOutage()
 	for _, m := range slices.Backward(p.desired) {
-		if m.action == remove || (m.leaving() && !m.selected) {
+		if m.action == remove || (m.leaving() && !m.approved) {
 			current.allowOrPostpone(m, m.action)
 		}
 	}
@@ -171,6 +182,7 @@ func (p *planner) enforceMaxUnavailable(selected []*member) {
 			continue
 		}
 		m.deselect(m.revision)
+		// An update that has already begun may still have a restart to come.
 		if m.leaving() {
 			current.allowOrPostpone(m, keep)
 		}
@@ -207,8 +219,8 @@ func (p *planner) countOutage() *outage {
 	return o
 }
 
-// allowOrPostpone gives a member an action that takes its pod down, and counts the pod. If that would
-// exceed maxUnavailable, the member waits instead.
+// allowOrPostpone is for a member whose pod is about to go down, by the given action or by an update that
+// has begun. It sets the action and counts the pod. If that would exceed maxUnavailable, the member waits.
 func (o *outage) allowOrPostpone(m *member, action podAction) {
 	m.action = action
 	switch {

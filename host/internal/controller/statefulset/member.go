@@ -57,9 +57,9 @@ type member struct {
 	assigned string
 	// hadPod says that the member has a pod, or that status records an earlier one.
 	hadPod bool
-	// selected says that a strategy has chosen the pod for an update, in this reconcile or an earlier
-	// one, and that the pod has yet to get the update.
-	selected bool
+	// approved says that the pod may be updated, by a decision of this reconcile or an earlier one, and
+	// that the pod has yet to get the update.
+	approved bool
 	// needsReselection says that the pod's update was delayed, and goes ahead only if the strategies
 	// select the pod again. See plan_reselect.go.
 	needsReselection bool
@@ -104,7 +104,7 @@ func (m *member) preparing() bool {
 // leaving reports whether Tack is about to take the pod down: the pod is selected, is to be deleted, or
 // has an in-place update that has yet to restart a container.
 func (m *member) leaving() bool {
-	return m.selected || m.action == remove || m.needsUpdateHook || (!m.cancelled && m.progress.WillRestart(m.pod))
+	return m.approved || m.action == remove || m.needsUpdateHook || (!m.cancelled && m.progress.WillRestart(m.pod))
 }
 
 // needsRestart reports whether the pod's in-place update cannot end without a restart or a new pod.
@@ -119,7 +119,7 @@ func (m *member) runningRevision() string { return cmp.Or(m.progress.Origin(), m
 // deselect calls off the member's update, and assigns the member to a revision.
 func (m *member) deselect(revision string) {
 	m.assigned = revision
-	m.selected = false
+	m.approved = false
 	m.cancelled = m.progress.Origin() != ""
 }
 
@@ -233,7 +233,7 @@ func (p *planner) item(m *member) abi.Item {
 	updatingInPlace := oldContainersRun || m.progress.Phase == inplace.Resizing
 	item.Ordinal = m.ordinal
 	item.Updated = p.isUpToDate(m)
-	item.Terminating = m.terminating() || m.selected || m.action == remove || (item.Updated && updatingInPlace)
+	item.Terminating = m.terminating() || m.approved || m.action == remove || (item.Updated && updatingInPlace)
 	item.Ready = m.inService()
 	item.Available = !m.countsAsUnavailable()
 	if item.Available {

@@ -25,7 +25,7 @@ func (p *planner) assignRevisions() {
 		wasSelected := m.pod != nil && (selectedInStatus || m.pod.Annotations[annotationSelected] == p.target)
 		if wasSelected && !p.targetBlocked && !p.onDelete {
 			m.assigned = p.target
-			m.selected = p.needsUpdate(m)
+			m.approved = p.needsUpdate(m)
 		}
 		if m.hasLivePod() && m.assigned != p.target {
 			oldPods++

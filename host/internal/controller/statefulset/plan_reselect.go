@@ -37,7 +37,7 @@ func (p *planner) findDelayedUpdates() {
 		case origin != "" && m.serving && m.refusal.Cause == "":
 			// The pod was returned to service while the set was stalled, so it waits for a new turn.
 			m.deselect(origin)
-		case m.selected && p.needsUpdate(m):
+		case m.approved && p.needsUpdate(m):
 			awaitsVolume := m.storage.provisioning && len(m.storage.undersized) == 0
 			awaitsHook := m.preparing() && p.hooks.Awaited(m.pod) != ""
 			m.needsReselection = !awaitsVolume && !awaitsHook

@@ -36,9 +36,9 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	for _, m := range slices.Backward(p.desired) {
 		if m.pod != nil && ruling.Verdict == abi.VerdictAbort {
 			m.assigned = m.revision
-			m.selected = false
+			m.approved = false
 		}
-		if m.selected && !m.needsReselection {
+		if m.approved && !m.needsReselection {
 			selected = append(selected, m)
 		}
 	}
@@ -47,8 +47,8 @@ func (p *planner) planUpdates(ctx context.Context) error {
 		m.assigned = p.target
 		m.needsReselection = false
 		// A pod at the end of its grace period needs no new update. The update that it has just continues.
-		m.selected = p.needsUpdate(m)
-		if m.selected {
+		m.approved = p.needsUpdate(m)
+		if m.approved {
 			selected = append(selected, m)
 		}
 	}
@@ -110,7 +110,7 @@ func (p *planner) endInfeasibleResizes() {
 		case p.inPlaceOnly:
 			p.reportNotInPlace(m, m.progress.Cause)
 		case !p.targetBlocked:
-			m.selected = p.dryRunReplacement(m, p.target)
+			m.approved = p.dryRunReplacement(m, p.target)
 		}
 	}
 }
@@ -119,7 +119,7 @@ func (p *planner) endInfeasibleResizes() {
 // down and within the budget. It starts no deletion after the first one that must wait. A pod that is
 // already waiting for its preDelete hook was counted against the budget when that wait began.
 func (p *planner) planSpecifiedDeletes() {
-	budget, stopped := p.budget(), p.paused
+	budget, stopped := p.remainingBudget(), p.paused
 	for _, m := range slices.Backward(p.desired) {
 		specified := m.hasLivePod() && metav1.HasLabel(m.pod.ObjectMeta, v1alpha1.LabelSpecifiedDelete)
 		if !specified || m.action != keep || p.onDelete {

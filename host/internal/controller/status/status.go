@@ -144,7 +144,7 @@ func (e Editor) Wait(message string) {
 	e.declare(v1alpha1.ConditionReconciling, string(v1alpha1.RolloutProgressing), message)
 }
 
-// Stall says that the workload will not go on until a person acts.
+// Stall says that the workload will not go on until a user acts.
 func (e Editor) Stall(reason, message string) { e.declare(v1alpha1.ConditionStalled, reason, message) }
 
 // Invalid says that Tack changes nothing until the spec is corrected.

@@ -12,20 +12,24 @@ import (
 // compare finds the stored revision that means the same as the spec. It also finds the workloads whose pods
 // already match the spec or the stable revision.
 func (s *snapshot) compare() (err error) {
-	if s.specRevision, err = s.findSpecRevision(); err != nil {
+	s.specRevision, err = s.findSpecRevision()
+	if err != nil {
 		return err
 	}
-	if s.onlySubsetsChanged, err = s.differsOnlyInSubsets(); err != nil {
+	s.onlySubsetsChanged, err = s.differsOnlyInSubsets()
+	if err != nil {
 		return err
 	}
 	s.runs = map[types.UID]templateMatch{}
 	stable := s.olderStable()
 	for _, w := range s.workloads {
 		var runs templateMatch
-		if runs.spec, err = s.runsPodsOf(w, namedRevision{s.specRevision, s.spec}); err != nil {
+		runs.spec, err = s.runsPodsOf(w, namedRevision{s.specRevision, s.spec})
+		if err != nil {
 			return err
 		}
-		if runs.stable, err = s.runsPodsOf(w, stable); err != nil {
+		runs.stable, err = s.runsPodsOf(w, stable)
+		if err != nil {
 			return err
 		}
 		s.runs[w.GetUID()] = runs

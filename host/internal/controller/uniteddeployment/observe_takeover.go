@@ -91,7 +91,8 @@ func (s *snapshot) dryRunTakeover(ctx context.Context, c client.Client) (err err
 	}
 	for _, name := range s.emptySubsets() {
 		if left := s.leftovers[name]; left != nil {
-			if left.spec, err = s.matchPods(ctx, c, name, s.spec); err != nil {
+			left.spec, err = s.matchPods(ctx, c, name, s.spec)
+			if err != nil {
 				return fmt.Errorf("subset %s: %w", name, err)
 			}
 		}
@@ -169,10 +170,12 @@ func (s *snapshot) listRemains(ctx context.Context, live client.Reader, subsets 
 		return listAll[*metav1.PartialObjectMetadata](ctx, live, list, s.ud.Namespace, by)
 	}
 	var found remains
-	if found.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector.Add(*inSubsets)); err != nil {
+	found.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector.Add(*inSubsets))
+	if err != nil {
 		return remains{}, err
 	}
-	if found.revisions, err = listMetadata(controller.RevisionKind, s.selector); err != nil {
+	found.revisions, err = listMetadata(controller.RevisionKind, s.selector)
+	if err != nil {
 		return remains{}, err
 	}
 	if _, ok := newWorkload(&s.spec.Spec.Template).(anyStatefulSet); ok {

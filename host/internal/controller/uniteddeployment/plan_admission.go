@@ -93,7 +93,7 @@ func (p *planner) replacements(m *member, next workload) []*admission.Replacemen
 	}
 	// Tack cannot know which pods a partition or a scale-down spares. To be safe, it assumes that the ready pods
 	// are replaced.
-	left := append(ready, unready...)
+	left := slices.Concat(ready, unready)
 	spared := p.wantedPartition(m, next) + max(len(m.pods)-m.size, 0)
 	return left[:max(len(left)-spared, 0)]
 }

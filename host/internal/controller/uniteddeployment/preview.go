@@ -72,12 +72,14 @@ func (s *snapshot) assumeAdopted(ctx context.Context, live client.Reader) error 
 	}
 	s.history = revision.NewHistory(slices.DeleteFunc(revisions,
 		func(r *appsv1.ControllerRevision) bool { return subsetOf(r) != "" }))
-	if s.workloads, err = s.listLiveWorkloads(ctx, live); err != nil {
+	s.workloads, err = s.listLiveWorkloads(ctx, live)
+	if err != nil {
 		return err
 	}
 	s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return subsetOf(w) == "" })
 	slices.SortFunc(s.workloads, ownership.OldestFirst)
-	if s.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector); err != nil {
+	s.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector)
+	if err != nil {
 		return err
 	}
 	s.podsKnown = true

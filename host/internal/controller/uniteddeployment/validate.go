@@ -22,13 +22,15 @@ func (s *snapshot) validate() (err error) {
 	if spec.Selector == nil || len(spec.Selector.MatchLabels)+len(spec.Selector.MatchExpressions) == 0 {
 		return errors.New("spec.selector is empty; select the pods by at least one label")
 	}
-	if s.selector, err = metav1.LabelSelectorAsSelector(spec.Selector); err != nil {
+	s.selector, err = metav1.LabelSelectorAsSelector(spec.Selector)
+	if err != nil {
 		return fmt.Errorf("spec.selector: %w", err)
 	}
 	if err := validateTemplate(spec, s.selector); err != nil {
 		return err
 	}
-	if s.spec, err = specData(s.ud); err != nil {
+	s.spec, err = specData(s.ud)
+	if err != nil {
 		return err
 	}
 	for i := range spec.Topology.Subsets {

@@ -127,7 +127,8 @@ func (g *Gate) updateLedger() (err error) {
 	if g.ledger == nil {
 		quotas := g.Quotas
 		if g.Server != nil {
-			if quotas, err = g.Server.listQuotas(); err != nil {
+			quotas, err = g.Server.listQuotas()
+			if err != nil {
 				return err
 			}
 		}

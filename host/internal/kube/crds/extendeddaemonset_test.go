@@ -43,7 +43,7 @@ func TestExtendedDaemonSetAdmission(t *testing.T) {
 		"failing without pausing":    {canary("autoFail: {maxRestarts: 1}, autoPause: {enabled: false}"), ""},
 		"timing out before passing":  {canary("autoFail: {canaryTimeout: 10m}"), "time out before it could pass"},
 		"manual with a timeout":      {canary("validationMode: manual, autoFail: {canaryTimeout: 1m}"), ""},
-		"manual with a duration":     {canary("validationMode: manual, duration: 1m"), "waits for a person"},
+		"manual with a duration":     {canary("validationMode: manual, duration: 1m"), "waits until you promote it"},
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {

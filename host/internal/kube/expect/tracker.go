@@ -136,7 +136,8 @@ func (t *Tracker) Wait(ctx context.Context, owner types.NamespacedName, view fun
 	for k, e := range pending {
 		if !e.metBy(cached[k]) && !now.Before(e.due) {
 			var err error
-			if e, err = t.reread(ctx, owner.Namespace, k, seen); err != nil {
+			e, err = t.reread(ctx, owner.Namespace, k, seen)
+			if err != nil {
 				return 0, err
 			}
 			pending[k] = e

@@ -168,7 +168,8 @@ func (w *Writer) SetFinalizer(
 		return "", err
 	}
 	target := reference(kind, object)
-	if err = w.tracker.client.Patch(ctx, target, client.RawPatch(types.MergePatchType, data)); err != nil {
+	err = w.tracker.client.Patch(ctx, target, client.RawPatch(types.MergePatchType, data))
+	if err != nil {
 		err = fmt.Errorf("write finalizer %s: %w", name, err)
 	}
 	return target.GetResourceVersion(), w.recordOutcome(object, expectation{version: target.GetResourceVersion()}, err)

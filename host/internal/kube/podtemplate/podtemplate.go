@@ -65,7 +65,8 @@ func (c *Comparer) For(ctx context.Context, owner types.NamespacedName) Equal {
 			result, ok = last[digest]
 		}
 		if !ok {
-			if result, err = c.dryRun(ctx, owner.Namespace, template); err != nil {
+			result, err = c.dryRun(ctx, owner.Namespace, template)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -43,7 +43,8 @@ func decodePart(part string, value any, target reflect.Value) error {
 
 	before := reflect.New(target.Type()).Elem()
 	before.Set(target)
-	if err = kjson.Unmarshal(document, target.Addr().Interface()); err == nil {
+	err = kjson.Unmarshal(document, target.Addr().Interface())
+	if err == nil {
 		return nil
 	}
 	target.Set(before)

@@ -18,7 +18,8 @@ func Pack(object client.Object) (*unstructured.Unstructured, error) {
 	u := New(value.Type().Name())
 	metadata := value.FieldByName("ObjectMeta").Addr().Interface()
 	var err error
-	if u.Object["metadata"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(metadata); err != nil {
+	u.Object["metadata"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(metadata)
+	if err != nil {
 		return nil, fmt.Errorf("packing the metadata of %s: %w", object.GetName(), err)
 	}
 	for part, field := range partFields {

@@ -31,12 +31,11 @@ func TestPlainHTTPIsOnlyForLoopbackOrOnRequest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		guarded := artifact.requireTLS(webclient.Func(func(*http.Request) (*http.Response,
-			error) {
+		guarded := artifact.requireTLS(webclient.Func(func(*http.Request) (*http.Response, error) {
 			return nil, errPassed
 		}))
-		_, err = guarded.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet,
-			c.url, nil)) //nolint:bodyclose // There is never a response.
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, c.url, nil)
+		_, err = guarded.RoundTrip(request) //nolint:bodyclose // There is never a response.
 		if !errors.Is(err, c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}

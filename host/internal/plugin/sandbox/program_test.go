@@ -44,8 +44,8 @@ func TestCachedCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	loadAndAsk(cache)
-	if _, mended := stored(); mended.Size() != first.Size() {
-		t.Errorf("the damaged file now has %d bytes, want %d", mended.Size(), first.Size())
+	if _, repaired := stored(); repaired.Size() != first.Size() {
+		t.Errorf("the damaged file now has %d bytes, want %d", repaired.Size(), first.Size())
 	}
 
 	loadAndAsk(codecache.Cache{Dir: filepath.Join(os.DevNull, "unwritable")})

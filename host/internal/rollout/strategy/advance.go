@@ -28,9 +28,9 @@ type Step struct {
 	Budget int
 	// Usage shows how Budget was calculated. It is nil if the workload has no maxUnavailable.
 	Usage *BudgetUsage
-	// InOrder stops the step at the first selected member that does not fit in the budget. Without
-	// InOrder, unready members later in the selection are still approved.
-	InOrder bool
+	// UnreadyWaitTheirTurn stops the step at the first selected member that does not fit in the
+	// budget. Otherwise, unready members later in the selection are still approved.
+	UnreadyWaitTheirTurn bool
 	// Admission, if set, is asked about each ready member before the member is approved.
 	Admission Admission
 	// Admit replaces Admission for members that have many pods. Admit is asked about unready
@@ -174,7 +174,7 @@ func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, C
 //
 // The second result is admission's first refusal, if there was one.
 func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) ([]string, rollout.Wait) {
-	// Unready members are updated without asking admission. Reserve their quota first, so that a
+	// Admission cannot refuse an unready member here. Reserve those members' quota first, so that a
 	// ready member is approved only if its new pod fits beside theirs.
 	for _, item := range selected[:min(len(selected), room)] {
 		if step.Admission != nil && !item.Ready {
@@ -190,8 +190,8 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) 
 		}
 		if item.Ready && budget == 0 {
 			// After a refusal the budget is zero because of rule 3, not because it is used up,
-			// so InOrder does not keep the unready members waiting.
-			if step.InOrder && refusal.Cause == "" {
+			// so UnreadyWaitTheirTurn does not keep the unready members waiting.
+			if step.UnreadyWaitTheirTurn && refusal.Cause == "" {
 				break
 			}
 			continue

@@ -36,7 +36,7 @@ func TestFirstStep(t *testing.T) {
 			down: []int{2}, phase: progressing, release: []string{"m2"},
 		},
 		"in order, an unready candidate waits behind a ready one": {
-			step: strategy.Step{InOrder: true}, down: []int{2}, phase: progressing,
+			step: strategy.Step{UnreadyWaitTheirTurn: true}, down: []int{2}, phase: progressing,
 		},
 		"the partition caps unready candidates too": {
 			step: strategy.Step{Budget: 4, Facts: rollout.Facts{Partition: 3}},
@@ -159,9 +159,9 @@ func TestNoAnswerBreaksTheLimits(t *testing.T) {
 		f := newFleet(t, members)
 		f.workload.Revision = "B"
 		f.step = strategy.Step{
-			Budget:  rapid.IntRange(-1, members).Draw(rt, "budget"),
-			Facts:   rollout.Facts{Partition: rapid.IntRange(0, members+1).Draw(rt, "partition")},
-			InOrder: rapid.Bool().Draw(rt, "inOrder"),
+			Budget:               rapid.IntRange(-1, members).Draw(rt, "budget"),
+			Facts:                rollout.Facts{Partition: rapid.IntRange(0, members+1).Draw(rt, "partition")},
+			UnreadyWaitTheirTurn: rapid.Bool().Draw(rt, "inOrder"),
 		}
 		updated := 0
 		for i := range members {

@@ -72,7 +72,8 @@ type handler func(view View, old client.Object) (client.Object, error)
 // write makes a request and copies the response into object. On an error, object is unchanged.
 func (c *Client) write(ctx context.Context, w Write, object client.Object, do handler) error {
 	view, err := ViewOf(object)
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	err = errors.Join(err, ctx.Err())
+	if err != nil {
 		return err
 	}
 	w.Actor, w.Kind, w.Key = c.actor, view.GroupVersionKind, client.ObjectKeyFromObject(object)

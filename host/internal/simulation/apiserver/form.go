@@ -38,7 +38,8 @@ var (
 
 // ViewOf returns the view of an object, or of the items of a list.
 func ViewOf(object runtime.Object) (v View, err error) {
-	if v.GroupVersionKind, err = apiutil.GVKForObject(object, Scheme()); err != nil {
+	v.GroupVersionKind, err = apiutil.GVKForObject(object, Scheme())
+	if err != nil {
 		return v, err
 	}
 	v.Kind = strings.TrimSuffix(v.Kind, "List")

@@ -114,12 +114,12 @@ func (l *Loop) RunUntil(limit time.Time) {
 	for more := true; more; {
 		more = l.Step(limit)
 	}
-	l.Skip(limit)
+	l.JumpTo(limit)
 }
 
-// Skip advances the clock without running anything. Timers that it skips run
+// JumpTo advances the clock without running anything. Timers that it skips run
 // late.
-func (l *Loop) Skip(to time.Time) {
+func (l *Loop) JumpTo(to time.Time) {
 	if to.After(l.now) {
 		l.now = to
 	}

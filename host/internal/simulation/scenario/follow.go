@@ -31,7 +31,8 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		err := p.cluster.RunFor(0)
 		live := p.live()
 		current := kinds.Of(live).Status
-		if err = cmp.Or(err, ctx.Err(), p.check(current)); err != nil {
+		err = cmp.Or(err, ctx.Err(), p.check(current))
+		if err != nil {
 			return "", err
 		}
 		wakeUps++
@@ -61,7 +62,7 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		if len(p.scripted) > 0 && p.scripted[0].Before(next) {
 			next = p.scripted[0]
 		}
-		p.cluster.Skip(next)
+		p.cluster.JumpTo(next)
 	}
 }
 

@@ -76,7 +76,8 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 			return nil, fmt.Errorf("%s: this is a second workload, after the one at %s; simulate one at a time",
 				document.Position(), m.workload.position)
 		case isWorkload:
-			if m.workload, err = parseObject(ctx, document, kind, old); err != nil {
+			m.workload, err = parseObject(ctx, document, kind, old)
+			if err != nil {
 				return nil, err
 			}
 		case kind == settingKind:

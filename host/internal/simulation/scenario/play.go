@@ -130,7 +130,7 @@ func (p *play) create(ctx context.Context) error {
 	if err := p.labelPods(); err != nil {
 		return err
 	}
-	p.cluster.Skip(p.Start)
+	p.cluster.JumpTo(p.Start)
 	return p.cluster.RunFor(0)
 }
 

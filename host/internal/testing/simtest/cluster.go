@@ -152,7 +152,7 @@ func (c *Cluster) Settle() {
 }
 
 // Sleep moves the clock while nothing runs. Whatever falls due meanwhile runs late.
-func (c *Cluster) Sleep(d time.Duration) { c.Skip(c.Now().Add(d)) }
+func (c *Cluster) Sleep(d time.Duration) { c.JumpTo(c.Now().Add(d)) }
 
 // RunKubernetes runs Kubernetes until it is idle, while Tack does nothing. No time passes.
 func (c *Cluster) RunKubernetes() { c.runWithout(c.Paused) }

@@ -75,7 +75,8 @@ func rootOf(kind *crd) schema { return *kind.Spec.Versions[0].Schema.OpenAPIV3Sc
 func has(s schema, path ...string) bool {
 	for _, name := range path {
 		var ok bool
-		if s, ok = s.Properties[name]; !ok {
+		s, ok = s.Properties[name]
+		if !ok {
 			return false
 		}
 	}

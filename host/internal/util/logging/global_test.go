@@ -60,7 +60,7 @@ func TestEveryProgramThatCouldPrintTheTraceLinksThisPackage(t *testing.T) {
 			t.Errorf("%s uses controller-runtime without a logger; import %sutil/logging", program, internal)
 		}
 	}
-	if !slices.Contains(checked, "tack.dev/tack/cmd/tack") || !slices.Contains(checked, internal+"cmd/demo") {
+	if !slices.Contains(checked, "tack.dev/tack/cmd/tack") || !slices.Contains(checked, internal+"tools/demo") {
 		t.Errorf("checked only %q", checked)
 	}
 }

@@ -67,7 +67,7 @@
   rules:
   - rule: "!$manual || !(has(self.duration) || has(self.noRestartsDuration))"
     fieldPath: .validationMode
-    message: "a manual canary waits for a person: remove duration and noRestartsDuration, or use auto"
+    message: "a manual canary waits until you promote it: remove duration and noRestartsDuration, or use auto"
   - rule: |
       !$fails || !self.?autoPause.?enabled.orValue(true) ||
       self.?autoFail.?maxRestarts.orValue(5) >= self.?autoPause.?maxRestarts.orValue(2)

@@ -1,4 +1,4 @@
-rule_files: [../../../../deploy/alerts.yaml]
+rule_files: [../../../../../deploy/alerts.yaml]
 evaluation_interval: 5m
 tests:
 - name: a healthy cluster with a standby is quiet, as are a pause and a partition

@@ -269,7 +269,8 @@ func (m *rewriter) readData(r *reader) {
 	}
 	if flags != passive {
 		m.body = m.body[:0]
-		if m.rewriteConstant(r, &m.body); m.body[0] != opI32Const {
+		m.rewriteConstant(r, &m.body)
+		if m.body[0] != opI32Const {
 			r.damaged("a data segment's offset is not an i32")
 		}
 	}

@@ -260,7 +260,7 @@ func TestAdoptRefusesBeforeAnyWrite(t *testing.T) {
 		{"ud-adv", "pods would restart", changeImage},
 		{"eds-setting", "pods would restart", changeImage},
 		{"ud-sts", "selector does not match pod", func(r *recording.Recording, m *move) {
-			m.from(strings.ReplaceAll(r.Manifest, "app: ud-sts-git", "app: other"))
+			m.from(strings.ReplaceAll(r.Manifest, "app: "+r.Name, "app: other"))
 		}},
 		{"sts-claims", "typo", func(r *recording.Recording, m *move) {
 			m.from(strings.Replace(r.Manifest, "{name: conf, mountPath", "{name: typo, mountPath", 1))
