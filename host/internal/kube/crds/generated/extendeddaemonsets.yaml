@@ -336,8 +336,8 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .validationMode
-                      message: 'a manual canary waits for a person: remove duration
-                        and noRestartsDuration, or use auto'
+                      message: 'a manual canary waits until you promote it: remove
+                        duration and noRestartsDuration, or use auto'
                       rule: '!(self.?validationMode.orValue('''') == ''manual'') ||
                         !(has(self.duration) || has(self.noRestartsDuration))'
                     - fieldPath: .autoFail.maxRestarts
