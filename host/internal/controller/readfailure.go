@@ -35,10 +35,9 @@ func (b *Base) reportReadFailure(ctx context.Context, workload client.Object, ca
 		(state.Type == v1alpha1.ConditionReady && current)) {
 		return nil
 	}
-	before := *common
-	*common = *before.DeepCopy() // What was decoded may be shared.
+	before := common.DeepCopy()
 	status.Edit(common, common.ObservedGeneration, b.Clock.Now()).Working(v1alpha1.ReasonReadFailed, cause)
-	if equality.Semantic.DeepEqual(&before, common) {
+	if equality.Semantic.DeepEqual(before, common) {
 		return nil
 	}
 	_, err := b.Writer(object).SetStatus(ctx, object, object.GetResourceVersion(), parts.WholeStatus)

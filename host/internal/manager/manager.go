@@ -65,7 +65,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go tendHeap(ctx)
+	go releaseMemoryAtRest(ctx)
 
 	// A long call blocks a worker. The sandbox applies this limit to each of its two
 	// classes of caller, so together they may block half of the workers.

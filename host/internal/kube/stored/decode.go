@@ -28,7 +28,7 @@ func Decode(u *unstructured.Unstructured, into client.Object) error {
 	var first error
 	for _, part := range []string{"metadata", "status", "spec"} {
 		if value, ok := u.Object[part]; ok {
-			first = cmp.Or(first, decodeRecent(part, value, target))
+			first = cmp.Or(first, decodePart(part, value, target))
 		}
 	}
 	return first

@@ -22,7 +22,7 @@ func Pack(object client.Object) (*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, fmt.Errorf("packing the metadata of %s: %w", object.GetName(), err)
 	}
-	for part, field := range partFields {
+	for part, field := range map[string]string{"spec": "Spec", "status": "Status"} {
 		packed, err := json.Marshal(value.FieldByName(field).Addr().Interface())
 		if err != nil {
 			return nil, fmt.Errorf("packing the %s of %s: %w", part, object.GetName(), err)
