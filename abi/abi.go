@@ -65,10 +65,12 @@ type Workload struct {
 	ResumedAt *time.Time `json:"resumedAt,omitempty"`
 }
 
-// Signal is the result of one query: a value, or why there is none.
+// Signal is the result of one query or request: a value, or why there is none.
 type Signal struct {
 	Value *float64 `json:"value,omitempty"`
 	Error string   `json:"error,omitempty"`
+	// SampledAt is the earliest time that an item's signal may describe.
+	SampledAt time.Time `json:"sampledAt,omitzero"`
 }
 
 // Remarks is what any hook may add to its answer. Each response declares these

@@ -29,6 +29,9 @@ type Description struct {
 	// The default is none.
 	Annotations     []string `json:"annotations,omitzero"`
 	NodeAnnotations []string `json:"nodeAnnotations,omitzero"`
+	// Conditions lists the types of pod condition that items should carry. The
+	// default is none.
+	Conditions []string `json:"conditions,omitzero"`
 }
 
 // MaxKeys is the most keys that each list of a Description may have.

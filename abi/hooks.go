@@ -57,6 +57,8 @@ const (
 	PurposeCreate Purpose = "create"
 	// PurposeRecreate restarts containers.
 	PurposeRecreate Purpose = "recreate"
+	// PurposeEvict lets node drains evict pods. The order of the answer does not matter.
+	PurposeEvict Purpose = "evict"
 )
 
 // PurposeInfo says when the host calls select for a purpose.
@@ -72,9 +74,12 @@ type PurposeInfo struct {
 // Purposes returns every purpose of select. Later versions may add more.
 func Purposes() []PurposeInfo {
 	return []PurposeInfo{
-		{PurposeUpdate, true, []string{"StatefulSet", "UnitedDeployment", "ExtendedDaemonSet", "DaemonSet"}},
+		{PurposeUpdate, true, []string{
+			"StatefulSet", "UnitedDeployment", "ExtendedDaemonSet", "DaemonSet", "RolloutGroup",
+		}},
 		{PurposeRecreate, true, []string{"ContainerRecreateRequest"}},
 		{PurposeCanary, false, []string{"ExtendedDaemonSet"}},
 		{PurposeCreate, false, []string{"ExtendedDaemonSet"}},
+		{PurposeEvict, false, []string{"StatefulSet", "RolloutGroup"}},
 	}
 }

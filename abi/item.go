@@ -10,6 +10,8 @@ import "time"
 type Item struct {
 	// Name is unique in the request, and is how an answer refers to the item.
 	Name string `json:"name"`
+	// Group names the StatefulSet of a RolloutGroup's member.
+	Group string `json:"group,omitempty"`
 	// Node is where the pod runs or will run.
 	Node string `json:"node,omitempty"`
 	// Ordinal is a StatefulSet pod's ordinal, or the index of a subset or container in its list.
@@ -49,6 +51,8 @@ type Item struct {
 	Canary bool `json:"canary,omitempty"`
 	// Cordoned is true if the node is marked unschedulable.
 	Cordoned bool `json:"cordoned,omitempty"`
+	// Draining is true if the node is cordoned, or an autoscaler is removing it.
+	Draining bool `json:"draining,omitempty"`
 	// NodeNotReady is true if the node is down or out of reach, so that its pod
 	// may neither stop nor start until it returns.
 	NodeNotReady bool `json:"nodeNotReady,omitempty"`
@@ -63,6 +67,15 @@ type Item struct {
 	Annotations     map[string]string `json:"annotations,omitempty"`
 	NodeLabels      map[string]string `json:"nodeLabels,omitempty"`
 	NodeAnnotations map[string]string `json:"nodeAnnotations,omitempty"`
+
+	// Conditions maps the types of pod condition that Description lists to "True", "False" or
+	// "Unknown". It lacks those that the pod lacks.
+	Conditions map[string]string `json:"conditions,omitempty"`
+	// Signals has an entry for each signal that the Plugin object samples for each item. A sample
+	// from before the pod's start, or before the workload's last disruption or action, is an error.
+	Signals map[string]Signal `json:"signals,omitempty"`
+	// Actions has the state of each action that this plugin has had started for the item.
+	Actions map[string]ActionState `json:"actions,omitempty"`
 
 	// Replicas, ReadyReplicas and UpdatedReplicas count a subset's pods:
 	// wanted, ready, and on Workload.Revision.

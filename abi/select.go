@@ -10,6 +10,8 @@ type SelectRequest struct {
 	// Budget is how many ready candidates the host will act on. An unready candidate is unavailable
 	// already, so the host may act on one even when Budget is 0.
 	Budget int `json:"budget"`
+	// Actions names the actions that the Plugin object declares.
+	Actions []string `json:"actions,omitempty"`
 	// Items is every member, candidates first, in the order of the previous
 	// strategy's answer.
 	Items []Item `json:"items"`
@@ -23,6 +25,9 @@ type SelectResponse struct {
 	// Names lists distinct candidates, in the order to act on them. The list may be empty, and may
 	// be longer than the budget.
 	Names []string `json:"names"`
+	// Actions lists what must be done before an item may go. An item that later answers name in
+	// neither list is no longer wanted, and the host undoes its actions.
+	Actions []Action `json:"actions,omitempty"`
 
 	// See Remarks for these three.
 	Reason              string          `json:"reason,omitempty"`

@@ -129,6 +129,72 @@ rules:
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+# Tack's own budgets, under drains: Govern.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, create, patch, delete]
+# It lists a pod as disrupted during an update in place, and removes entries that are out of date.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets/status]
+  verbs: [patch]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tack-controller-rg
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: manager
+rules:
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups]
+  verbs: [get, list, watch, patch]
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups/status]
+  verbs: [patch]
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups/finalizers]
+  verbs: [update]
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get, list, watch, create, patch, delete]
+# It creates pods only as a dry run, and patches only the label for drains.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, patch, delete]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+# Tack's own budgets, under drains: Govern.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, create, patch, delete]
+# It lists a pod as disrupted during an update in place, and removes entries that are out of date.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets/status]
+  verbs: [patch]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -164,6 +230,13 @@ rules:
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -199,6 +272,13 @@ rules:
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -246,6 +326,7 @@ rules:
   - extendeddaemonsets
   - extendeddaemonsetsettings
   - plugins
+  - rolloutgroups
   - statefulsets
   - statefulsets/scale
   - uniteddeployments
@@ -268,6 +349,7 @@ rules:
   - extendeddaemonsetreplicasets
   - extendeddaemonsets
   - extendeddaemonsetsettings
+  - rolloutgroups
   - statefulsets
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]
@@ -305,6 +387,17 @@ metadata:
     app.kubernetes.io/name: tack
     app.kubernetes.io/component: manager
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tack-controller-asts}
+subjects:
+- {kind: ServiceAccount, namespace: "tack-system", name: tack-manager}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tack-controller-rg
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: manager
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tack-controller-rg}
 subjects:
 - {kind: ServiceAccount, namespace: "tack-system", name: tack-manager}
 ---
@@ -469,7 +562,7 @@ spec:
         - --leader-elect
         - --system-namespace=tack-system
         - --plugin-dir=/plugins
-        - --controllers=ud,asts,eds,ds,crr
+        - --controllers=ud,asts,rg,eds,ds,crr
         ports:
         - {name: metrics, containerPort: 8080}
         - {name: health, containerPort: 8081}

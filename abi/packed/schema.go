@@ -38,6 +38,8 @@ func item(c codec, i *abi.Item) {
 	c.times(24, &i.Started)
 	c.bools(25, &i.Canary)
 	c.bools(26, &i.NodeLost)
+	c.texts(27, &i.Group)
+	c.bools(28, &i.Draining)
 }
 
 func subset(c codec, s *abi.Subset) {

@@ -7,6 +7,27 @@ takes "delete" on it, and blocking an owner's deletion takes "update" on the
 owner's finalizers.
 */}}
 
+{{- define "tack.rules.honor" -}}
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+{{- end }}
+
+{{- define "tack.rules.govern" -}}
+# Tack's own budgets, under drains: Govern.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, create, patch, delete]
+# It lists a pod as disrupted during an update in place, and removes entries that are out of date.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets/status]
+  verbs: [patch]
+{{- end }}
+
 {{- define "tack.rules.ud" -}}
 # It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
@@ -72,6 +93,37 @@ owner's finalizers.
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+{{ include "tack.rules.honor" . }}
+{{ include "tack.rules.govern" . }}
+{{- end }}
+
+{{- define "tack.rules.rg" -}}
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups]
+  verbs: [get, list, watch, patch]
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups/status]
+  verbs: [patch]
+- apiGroups: [apps.tack.dev]
+  resources: [rolloutgroups/finalizers]
+  verbs: [update]
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get, list, watch, create, patch, delete]
+# It creates pods only as a dry run, and patches only the label for drains.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [get, list, watch, create, patch, delete]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
+{{ include "tack.rules.honor" . }}
+{{ include "tack.rules.govern" . }}
 {{- end }}
 
 {{- define "tack.rules.eds" -}}
@@ -98,6 +150,7 @@ owner's finalizers.
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+{{ include "tack.rules.honor" . }}
 {{- end }}
 
 {{- define "tack.rules.ds" -}}
@@ -124,6 +177,7 @@ owner's finalizers.
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+{{ include "tack.rules.honor" . }}
 {{- end }}
 
 {{- define "tack.rules.crr" -}}

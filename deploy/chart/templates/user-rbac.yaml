@@ -14,6 +14,7 @@ rules:
   - extendeddaemonsets
   - extendeddaemonsetsettings
   - plugins
+  - rolloutgroups
   - statefulsets
   - statefulsets/scale
   - uniteddeployments
@@ -35,6 +36,7 @@ rules:
   - extendeddaemonsetreplicasets
   - extendeddaemonsets
   - extendeddaemonsetsettings
+  - rolloutgroups
   - statefulsets
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]

@@ -36,6 +36,14 @@ definitions:
     - group: apps.tack.dev
       kind: Plugin
       version: v1alpha1
+  apps.tack.dev.v1alpha1.RolloutGroup:
+    properties:
+      metadata:
+        $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'
+    x-kubernetes-group-version-kind:
+    - group: apps.tack.dev
+      kind: RolloutGroup
+      version: v1alpha1
   apps.tack.dev.v1alpha1.StatefulSet:
     properties:
       metadata:

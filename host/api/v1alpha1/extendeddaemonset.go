@@ -140,6 +140,9 @@ type ExtendedDaemonSetSpec struct {
 	// +listMapKey=name
 	// +optional
 	Plugins []PluginReference `json:"plugins,omitempty"`
+	// DisruptionPolicy says whether rollouts keep to PodDisruptionBudgets.
+	// +optional
+	DisruptionPolicy DaemonDisruptionPolicy `json:"disruptionPolicy,omitzero"`
 }
 
 // ExtendedDaemonSetStrategy says how a new template reaches the nodes.

@@ -90,25 +90,19 @@ type PluginSpec struct {
 	// Limits bound each decision.
 	// +optional
 	Limits PluginLimits `json:"limits,omitzero"`
-	// Signals are Prometheus queries whose results the plugin gets with each
-	// request.
+	// Signals are numbers from Prometheus or from the pods, which the plugin gets
+	// with each request.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	Signals []PluginSignal `json:"signals,omitempty"`
-}
-
-// PluginSignal is one number that a plugin gets from Prometheus.
-type PluginSignal struct {
-	// Name is the signal's key in a request.
-	// +kubebuilder:validation:MaxLength=63
-	Name string `json:"name"`
-	// Query is PromQL that returns one series or a scalar. $namespace, $name
-	// and $revision are replaced with the workload's values.
-	// +kubebuilder:validation:MinLength=1
-	// +kubebuilder:validation:MaxLength=4096
-	Query string `json:"query"`
+	// Actions are what the plugin may ask Tack to do before a pod goes.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Actions []PluginAction `json:"actions,omitempty"`
 }
 
 // PluginSource holds exactly one source.
@@ -181,6 +175,10 @@ type PluginStatus struct {
 	// +listType=atomic
 	// +optional
 	Signals []PluginSignal `json:"signals,omitempty"`
+	// Actions are the actions of the serving module.
+	// +listType=atomic
+	// +optional
+	Actions []PluginAction `json:"actions,omitempty"`
 	// Copy names the ConfigMaps in which the manager keeps a module that came
 	// from a registry, so that it can start while the registry is down.
 	// +listType=atomic

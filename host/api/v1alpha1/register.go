@@ -28,6 +28,7 @@ const (
 	KindExtendedDaemonSetReplicaSet = "ExtendedDaemonSetReplicaSet"
 	KindExtendedDaemonsetSetting    = "ExtendedDaemonsetSetting"
 	KindStatefulSet                 = "StatefulSet"
+	KindRolloutGroup                = "RolloutGroup"
 )
 
 // AddToScheme registers every kind in this package.
@@ -36,6 +37,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Plugin{}, &PluginList{},
 		&UnitedDeployment{}, &UnitedDeploymentList{},
 		&StatefulSet{}, &StatefulSetList{},
+		&RolloutGroup{}, &RolloutGroupList{},
 		&ContainerRecreateRequest{}, &ContainerRecreateRequestList{},
 		&ExtendedDaemonSet{}, &ExtendedDaemonSetList{},
 		&ExtendedDaemonSetReplicaSet{}, &ExtendedDaemonSetReplicaSetList{},

@@ -61,7 +61,7 @@ const (
 	// CausePartition means that the partition is reached.
 	CausePartition RolloutCause = "Partition"
 
-	// CauseSpecPaused means that a StatefulSet's spec pauses the rollout.
+	// CauseSpecPaused means that the workload's spec pauses the rollout.
 	CauseSpecPaused RolloutCause = "SpecPaused"
 	// CauseRollingUpdatePaused and CauseFrozen mean that
 	// AnnotationRollingUpdatePaused or AnnotationRolloutFrozen pauses the
@@ -80,6 +80,15 @@ const (
 	CauseDryRunFailed RolloutCause = "DryRunFailed"
 	// CauseQuota means that a ResourceQuota has no room for the next new pod.
 	CauseQuota RolloutCause = "Quota"
+	// CauseDisruptionBudget means that a PodDisruptionBudget does not allow the
+	// next pod to be taken.
+	CauseDisruptionBudget RolloutCause = "DisruptionBudget"
+	// CauseBudgetsOverlap means that the next pod is under more than one
+	// PodDisruptionBudget, so that Kubernetes cannot evict it.
+	CauseBudgetsOverlap RolloutCause = "BudgetsOverlap"
+	// CausePreparing means that an action or an undo is running, or waits to be
+	// retried.
+	CausePreparing RolloutCause = "Preparing"
 	// CauseNoReplicas means that the workload has no pod to try the revision on.
 	CauseNoReplicas RolloutCause = "NoReplicas"
 	// CauseUnproven means that the workload has pods, but no node can run the
@@ -165,6 +174,15 @@ type Rollout struct {
 	// +listType=atomic
 	// +optional
 	SuspectRevisions []string `json:"suspectRevisions,omitempty"`
+	// Preparations are the actions that are running, that a member waits to be
+	// taken after, or whose undo is owed.
+	// +listType=atomic
+	// +optional
+	Preparations []Preparation `json:"preparations,omitempty"`
+	// Definitions has, as JSON, the actions of those preparations, so that an
+	// undo outlasts its Plugin.
+	// +optional
+	Definitions map[string]string `json:"definitions,omitempty"`
 	// Serial counts the changes to the copy of this rollout that is kept on its
 	// revision. The copy with the higher serial is newer.
 	// +optional

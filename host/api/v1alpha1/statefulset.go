@@ -128,6 +128,9 @@ type StatefulSetSpec struct {
 	// VolumeClaimUpdateStrategy says whether claims grow with their templates.
 	// +optional
 	VolumeClaimUpdateStrategy ClaimUpdateStrategy `json:"volumeClaimUpdateStrategy,omitzero"`
+	// DisruptionPolicy says how rollouts and node drains share the pods.
+	// +optional
+	DisruptionPolicy DisruptionPolicy `json:"disruptionPolicy,omitzero"`
 	// Plugins decide which pods are updated next and how far a rollout goes, in
 	// this order after the built-in strategy.
 	// +kubebuilder:validation:MaxItems=8

@@ -123,6 +123,9 @@ type WorkloadStatus struct {
 	// Rollout describes the running rollout, or else the last one.
 	// +optional
 	Rollout *Rollout `json:"rollout,omitempty"`
+	// Drains is set while Tack governs the evictions of the workload's pods.
+	// +optional
+	Drains *DrainStatus `json:"drains,omitempty"`
 }
 
 // PluginUse is what one plugin last did for one workload.
@@ -133,6 +136,7 @@ type PluginUse struct {
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
 	// State maps each hook to the JSON text that the plugin asked Tack to keep.
+	// The state of purpose evict is kept apart, under "select/evict".
 	// +optional
 	State map[string]string `json:"state,omitempty"`
 	// Reason is the plugin's own explanation, or why it failed.

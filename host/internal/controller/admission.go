@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,10 +30,7 @@ func (b *Base) Quotas(
 // WatchQuotas is the watch of a controller that calls Quotas.
 func (b *Base) WatchQuotas() Watch {
 	waiting := func(_ context.Context, changed client.Object) []reconcile.Request {
-		all := b.states.Where(func(s *workloadState) bool { return s.awaitsQuota.Load() })
-		return slices.DeleteFunc(all, func(r reconcile.Request) bool {
-			return r.Namespace != changed.GetNamespace()
-		})
+		return b.states.WhereIn(changed.GetNamespace(), func(s *workloadState) bool { return s.awaitsQuota.Load() })
 	}
 	return Watch{Object: &corev1.ResourceQuota{}, MapFunc: waiting}
 }

@@ -8,12 +8,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -25,10 +27,12 @@ type Base struct {
 	Templates *podtemplate.Comparer
 	Pacer     status.Pacer
 
-	kind        string
-	writes      *expect.Tracker
-	podWatchers []Pods
-	states      StateCache[workloadState]
+	kind   string
+	writes *expect.Tracker
+	// stopWatches has the Stop method of each follower.
+	stopWatches  []func(types.NamespacedName)
+	states       StateCache[workloadState]
+	readsBudgets bool
 }
 
 // workloadState is what the base keeps for a workload from one reconcile to the next.
@@ -38,6 +42,9 @@ type workloadState struct {
 	refusals admission.Refusals
 	// awaitsQuota says that a change to a quota must queue the workload.
 	awaitsQuota atomic.Bool
+
+	disruptions    disruption.Memory
+	budgetInterest atomic.Pointer[budgetInterest]
 }
 
 func (b *Base) stateOf(workload client.Object) *workloadState {
@@ -60,7 +67,14 @@ func NewBase(env Env, kind string) *Base {
 // the workload is forgotten. Call FollowPods before the first reconcile.
 func (b *Base) FollowPods(strip func(*corev1.Pod)) Pods {
 	watcher := b.WatchPods(strip)
-	b.podWatchers = append(b.podWatchers, watcher)
+	b.stopWatches = append(b.stopWatches, watcher.Stop)
+	return watcher
+}
+
+// FollowStatefulSets is like FollowPods, for Kubernetes' own StatefulSets.
+func (b *Base) FollowStatefulSets(strip func(*appsv1.StatefulSet)) StatefulSets {
+	watcher := b.WatchStatefulSets(strip)
+	b.stopWatches = append(b.stopWatches, watcher.Stop)
 	return watcher
 }
 
@@ -80,8 +94,8 @@ func (b *Base) Forget(name types.NamespacedName) {
 	b.Templates.Forget(name)
 	b.Pacer.Forget(name)
 	b.states.Forget(name)
-	for _, watcher := range b.podWatchers {
-		watcher.Stop(name)
+	for _, stop := range b.stopWatches {
+		stop(name)
 	}
 }
 
@@ -98,5 +112,10 @@ func (b *Base) UntrackedWriter() *expect.Writer { return b.writes.Untracked() }
 func (b *Base) AwaitWrites(
 	ctx context.Context, workload client.Object, view func() expect.View,
 ) (time.Duration, error) {
-	return b.writes.Wait(ctx, client.ObjectKeyFromObject(workload), view)
+	return b.writes.Wait(ctx, client.ObjectKeyFromObject(workload), func() expect.View {
+		if b.readsBudgets {
+			return b.withBudgets(ctx, workload.GetNamespace(), view())
+		}
+		return view()
+	})
 }

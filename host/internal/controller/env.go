@@ -3,13 +3,15 @@ package controller
 import (
 	"context"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
+	"tack.dev/tack/host/internal/plugin/podclient"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
@@ -17,6 +19,8 @@ import (
 type Shared struct {
 	Engine *strategy.Engine
 	Clock  clock.PassiveClock
+	// Actions makes HTTP actions. If it is nil, as for "tack explain", no action is started.
+	Actions podclient.Runner
 }
 
 // Env is a controller's only access to a cluster. The manager makes an Env for a real
@@ -31,8 +35,9 @@ type Env struct {
 	Indexer     client.FieldIndexer
 	// Watch starts watches. A reconcile may call it too.
 	Watch func(...Watch) error
-	// WatchPods returns a watcher that shrinks each pod with strip.
-	WatchPods func(strip func(*corev1.Pod)) Pods
+	// WatchPods and WatchStatefulSets return a watcher that shrinks each object with strip.
+	WatchPods         func(strip func(*corev1.Pod)) Pods
+	WatchStatefulSets func(strip func(*appsv1.StatefulSet)) StatefulSets
 	// NameSuffix, if set, replaces the random suffix of generated names.
 	NameSuffix func() string
 	// Unpaced has every change of progress written to status at once, as in a simulation.
@@ -41,8 +46,14 @@ type Env struct {
 	FreshCache bool
 }
 
-// Pods follows pods that the caches leave out. See podwatch.Watcher.
-type Pods interface {
-	Pods(ctx context.Context, owner types.NamespacedName, scope podwatch.Scope) ([]*corev1.Pod, error)
+// Follower follows objects that the caches leave out. See follow.Watcher.
+type Follower[T any] interface {
+	List(ctx context.Context, owner types.NamespacedName, scope follow.Scope) ([]T, error)
 	Stop(owner types.NamespacedName)
 }
+
+// Pods and StatefulSets are the followers that an Env offers.
+type (
+	Pods         = Follower[*corev1.Pod]
+	StatefulSets = Follower[*appsv1.StatefulSet]
+)

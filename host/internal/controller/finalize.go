@@ -14,33 +14,45 @@ import (
 	"tack.dev/tack/host/internal/util/requeue"
 )
 
-// RetainsClaims reports whether a workload has the finalizer that Finalize serves.
+// RetainsClaims reports whether a workload has the finalizer of the claim retention policy.
 func RetainsClaims(workload client.Object) bool {
 	return slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerClaimRetention)
 }
 
-// Finalize reconciles a workload that is gone or being deleted. If the deletion waits for the
-// claim retention policy, Finalize calls settleClaims and then removes the finalizer. It reads the
-// workload from the API server, because the last edit of the policy may not be in the cache.
-func (b *Base) Finalize(
-	ctx context.Context, cached client.Object, settleClaims func(context.Context, *unstructured.Unstructured) error,
-) (reconcile.Result, error) {
-	if !RetainsClaims(cached) {
-		return reconcile.Result{}, nil
+// Finalizer is the work that a workload's deletion waits for, if the workload has the finalizer of that name.
+type Finalizer struct {
+	Name string
+	Run  func(ctx context.Context, live *unstructured.Unstructured) error
+}
+
+// Finalize reconciles a workload that is gone or being deleted. It runs each of the finalizers that the
+// workload has, and then removes it. It reads the workload from the API server, because the last edit of
+// a policy may not be in the cache.
+func (b *Base) Finalize(ctx context.Context, cached client.Object, all ...Finalizer) (reconcile.Result, error) {
+	for _, f := range all {
+		if !slices.Contains(cached.GetFinalizers(), f.Name) {
+			continue
+		}
+		if err := b.finalize(ctx, cached, f); err != nil {
+			// This reconcile writes no status, so an event says what holds up the deletion.
+			if cause := Summarize(err); cause != "" {
+				status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
+			}
+			return b.Result(requeue.Time{}, err)
+		}
 	}
+	return reconcile.Result{}, nil
+}
+
+func (b *Base) finalize(ctx context.Context, cached client.Object, f Finalizer) error {
 	live := stored.New(b.kind)
 	err := b.Live.Get(ctx, client.ObjectKeyFromObject(cached), live)
-	if err != nil || live.GetDeletionTimestamp() == nil || !RetainsClaims(live) {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+	if err != nil || live.GetDeletionTimestamp() == nil || !slices.Contains(live.GetFinalizers(), f.Name) {
+		return client.IgnoreNotFound(err)
 	}
-	err = settleClaims(ctx, live)
-	if err == nil {
-		_, err = b.UntrackedWriter().SetFinalizer(ctx, live,
-			live.GetResourceVersion(), v1alpha1.FinalizerClaimRetention, false)
+	if err := f.Run(ctx, live); err != nil {
+		return err
 	}
-	// This reconcile writes no status, so an event says what holds up the deletion.
-	if cause := Summarize(err); cause != "" {
-		status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
-	}
-	return b.Result(requeue.Time{}, err)
+	_, err = b.UntrackedWriter().SetFinalizer(ctx, live, live.GetResourceVersion(), f.Name, false)
+	return err
 }

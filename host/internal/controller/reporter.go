@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
@@ -68,10 +69,18 @@ func (r *Reporter[S]) StorePaced(
 // SetFinalizer adds a finalizer to the workload or removes it.
 func (r *Reporter[S]) SetFinalizer(ctx context.Context, name string, present bool) error {
 	version, err := r.base.Writer(r.workload).SetFinalizer(ctx, r.workload, r.version, name, present)
-	if err == nil {
-		r.version = version
+	if err != nil {
+		return err
 	}
-	return err
+	// A later call must start from the new list.
+	r.workload, _ = r.workload.DeepCopyObject().(client.Object)
+	r.version = version
+	if present {
+		controllerutil.AddFinalizer(r.workload, name)
+	} else {
+		controllerutil.RemoveFinalizer(r.workload, name)
+	}
+	return nil
 }
 
 // ReportError shows in status, and returns, the error of a write that had to come before the plan's

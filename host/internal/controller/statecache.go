@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -58,11 +59,16 @@ func (m *StateCache[M]) All(context.Context, client.Object) []reconcile.Request 
 // Where returns the workloads whose state passes a test. They are sorted, so
 // that a run can be repeated exactly.
 func (m *StateCache[M]) Where(test func(*M) bool) []reconcile.Request {
+	return m.WhereIn(metav1.NamespaceAll, test)
+}
+
+// WhereIn is Where for the workloads of one namespace.
+func (m *StateCache[M]) WhereIn(namespace string, test func(*M) bool) []reconcile.Request {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	var requests []reconcile.Request
 	for name, kept := range m.all {
-		if test(kept.state) {
+		if (namespace == metav1.NamespaceAll || name.Namespace == namespace) && test(kept.state) {
 			requests = append(requests, reconcile.Request{NamespacedName: name})
 		}
 	}

@@ -42,6 +42,21 @@ var StatefulSet = register(Kind{
 	}
 })
 
+// RolloutGroup steers Kubernetes' own StatefulSets. It has no template, and its pods are its sets'. A pod's
+// revision is that of its set.
+var RolloutGroup = register(Kind{
+	GroupVersionKind: v1alpha1.GroupVersion.WithKind(v1alpha1.KindRolloutGroup),
+	ShortName:        "rg",
+	CRDs:             []string{"rolloutgroups"},
+	RevisionOf:       label(appsv1.ControllerRevisionHashLabelKey),
+}, func(group *v1alpha1.RolloutGroup) Workload {
+	status := &group.Status
+	return Workload{
+		Status: &status.WorkloadStatus, WholeStatus: status, Plugins: &group.Spec.Plugins,
+		Pods: &PodCounts{status.Replicas, status.ReadyReplicas, status.UpdatedReplicas},
+	}
+})
+
 // ExtendedDaemonSet runs a pod on each node, with a canary. Its spec.selector selects nodes.
 var ExtendedDaemonSet = register(Kind{
 	GroupVersionKind: v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonSet),

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	appsv1client "k8s.io/client-go/kubernetes/typed/apps/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -22,7 +24,7 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/kinds"
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 )
 
 // Controllers returns the name of every controller.
@@ -38,6 +40,10 @@ func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, wo
 	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("make a client for pods: %w", err)
+	}
+	apps, err := appsv1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return fmt.Errorf("make a client for StatefulSets: %w", err)
 	}
 	// The reconciler needs the controller for its watches, so it is filled in
 	// after the controller is created.
@@ -72,7 +78,12 @@ func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, wo
 			return err
 		},
 		WatchPods: func(strip func(*corev1.Pod)) controller.Pods {
-			watcher := podwatch.New(core, strip)
+			watcher := follow.Pods(core, strip)
+			sources = append(sources, watcher)
+			return watcher
+		},
+		WatchStatefulSets: func(strip func(*appsv1.StatefulSet)) controller.StatefulSets {
+			watcher := follow.StatefulSets(apps, strip)
 			sources = append(sources, watcher)
 			return watcher
 		},

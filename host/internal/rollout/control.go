@@ -17,7 +17,7 @@ const (
 )
 
 var controls = map[Control]struct{ reason, remedy string }{
-	SpecPaused:          {"spec.updateStrategy.rollingUpdate.paused is true", "set it to false"},
+	SpecPaused:          {"the spec has paused: true", "set it to false"},
 	RollingUpdatePaused: {"annotation " + v1alpha1.AnnotationRollingUpdatePaused + " is true", "remove it"},
 	Frozen:              {"annotation " + v1alpha1.AnnotationRolloutFrozen + " is true", "use tack rollout unfreeze"},
 	OnDelete:            {"the update strategy is OnDelete", "a pod is updated when someone deletes it"},

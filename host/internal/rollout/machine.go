@@ -35,6 +35,9 @@ type Spec struct {
 	// Amends is true if Revision differs from the last rollout's revision only in ways that change
 	// no member. The same rollout then continues under the new name.
 	Amends bool
+	// StableAlias, if set, is a new name for the stable revision, as when a RolloutGroup adds a set to
+	// its revisions.
+	StableAlias string
 	// DryRun is the result of creating one of the template's pods in a dry run. Nil means that the
 	// dry run succeeded or was not needed.
 	DryRun DryRunResult
@@ -102,6 +105,12 @@ type Machine struct {
 func Open(stored Stored, spec Spec, now time.Time) *Machine {
 	m := &Machine{stored: stored, spec: spec, now: now, dryRunHold: holdForDryRun(spec.DryRun)}
 	m.carryOver()
+	if spec.StableAlias != "" {
+		if !m.Unproven() {
+			m.state.Revision = spec.StableAlias
+		}
+		m.state.StableRevision = spec.StableAlias
+	}
 	switch r := &m.state; {
 	case r.Revision == spec.Revision:
 	case spec.Amends && spec.Revision != r.StableRevision:

@@ -260,6 +260,9 @@ func (m *Machine) SetPhase(f Facts, a Allowance, approved int, selection string,
 	case a.settled:
 	case approved > 0 || f.Busy > 0:
 		progressing(cmp.Or(selection, f.summary()))
+	case refusal.Cause == v1alpha1.CauseUpdating:
+		// The wait is an ordinary part of a rollout, and ends by itself.
+		progressing(refusal.Reason)
 	case refusal.Cause != "":
 		m.set(v1alpha1.RolloutHolding, refusal)
 	case f.Shortage.Cause != "" && f.Candidates == 0:

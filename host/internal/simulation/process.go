@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -79,8 +80,13 @@ func (m *Manager) start() {
 		w.reconciler, err = kind.New(controller.Env{
 			Shared: shared, Cache: p.cache, Indexer: p.cache, Live: api, Client: cachedClient{api, p.cache},
 			Events: recorder(m.options.Event), NameSuffix: m.cluster.Store.NameSuffix, Unpaced: m.options.Unpaced,
-			Watch:     func(watches ...controller.Watch) error { return p.cache.watch(watches, queue) },
-			WatchPods: func(strip func(*corev1.Pod)) controller.Pods { return p.cache.newPodWatcher(strip, queue) },
+			Watch: func(watches ...controller.Watch) error { return p.cache.watch(watches, queue) },
+			WatchPods: func(strip func(*corev1.Pod)) controller.Pods {
+				return newFollower(p.cache, &corev1.Pod{}, strip, queue)
+			},
+			WatchStatefulSets: func(strip func(*appsv1.StatefulSet)) controller.StatefulSets {
+				return newFollower(p.cache, &appsv1.StatefulSet{}, strip, queue)
+			},
 		})
 		if err != nil {
 			m.fail(fmt.Errorf("start controller %s: %w", kind.Name, err))

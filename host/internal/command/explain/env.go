@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/events"
@@ -16,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller"
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/manager"
 )
 
@@ -39,39 +41,44 @@ func newEnv(
 	if err != nil {
 		return controller.Env{}, err
 	}
-	core, err := corev1client.NewForConfig(config)
-	if err != nil {
-		return controller.Env{}, err
-	}
 	go func() { fail(informers.Start(ctx)) }()
 	informers.WaitForCacheSync(ctx)
 	return controller.Env{
 		Cache: informers, Indexer: informers, Live: api, FreshCache: true,
-		Client:    &recordingClient{Client: client.NewDryRunClient(api), report: report},
-		Events:    &events.FakeRecorder{},
-		Watch:     func(...controller.Watch) error { return nil },
-		WatchPods: func(strip func(*corev1.Pod)) controller.Pods { return podLister{core, strip} },
+		Client: &recordingClient{Client: client.NewDryRunClient(api), report: report},
+		Events: &events.FakeRecorder{},
+		Watch:  func(...controller.Watch) error { return nil },
+		WatchPods: func(strip func(*corev1.Pod)) controller.Pods {
+			return lister[*corev1.Pod]{api, &corev1.PodList{}, strip}
+		},
+		WatchStatefulSets: func(strip func(*appsv1.StatefulSet)) controller.StatefulSets {
+			return lister[*appsv1.StatefulSet]{api, &appsv1.StatefulSetList{}, strip}
+		},
 	}, nil
 }
 
-// podLister lists pods where the manager would watch them.
-type podLister struct {
-	core  corev1client.PodsGetter
-	strip func(*corev1.Pod)
+// lister lists objects where the manager would watch them.
+type lister[T client.Object] struct {
+	api   client.Reader
+	empty client.ObjectList
+	strip func(T)
 }
 
-func (l podLister) Pods(ctx context.Context, owner types.NamespacedName, scope podwatch.Scope) ([]*corev1.Pod, error) {
-	options := metav1.ListOptions{LabelSelector: scope.Labels, FieldSelector: scope.Fields}
-	list, err := l.core.Pods(owner.Namespace).List(ctx, options)
-	if err != nil {
+func (l lister[T]) List(ctx context.Context, owner types.NamespacedName, scope follow.Scope) (all []T, err error) {
+	list, _ := l.empty.DeepCopyObject().(client.ObjectList)
+	options := &client.ListOptions{
+		Namespace: owner.Namespace, Raw: &metav1.ListOptions{LabelSelector: scope.Labels, FieldSelector: scope.Fields},
+	}
+	if err := l.api.List(ctx, list, options); err != nil {
 		return nil, err
 	}
-	pods := make([]*corev1.Pod, len(list.Items))
-	for i := range list.Items {
-		pods[i] = &list.Items[i]
-		l.strip(pods[i])
-	}
-	return pods, nil
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		object, _ := item.(T)
+		l.strip(object)
+		all = append(all, object)
+		return nil
+	})
+	return all, err
 }
 
-func (podLister) Stop(types.NamespacedName) {}
+func (lister[T]) Stop(types.NamespacedName) {}

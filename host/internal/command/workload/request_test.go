@@ -34,7 +34,7 @@ func TestAVerbThatWouldChangeNothingIsRefusedWithTheFix(t *testing.T) {
 		"pausing OnDelete":        {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbPause, "when someone deletes it"},
 		"aborting OnDelete":       {holding(v1alpha1.CauseOnDelete), v1alpha1.VerbAbort, "<nil>"},
 		"resuming the spec":       {paused(v1alpha1.CauseSpecPaused), v1alpha1.VerbResume, "set it to false"},
-		"resuming a user's too": {paused(v1alpha1.CauseRequested), v1alpha1.VerbResume, "<nil>"},
+		"resuming a user's too":   {paused(v1alpha1.CauseRequested), v1alpha1.VerbResume, "<nil>"},
 		"resuming a silent judge": {paused(v1alpha1.CauseJudge), v1alpha1.VerbResume, "<nil>"},
 		"resuming a switch":       {paused(v1alpha1.CauseRollingUpdatePaused), v1alpha1.VerbResume, "remove it"},
 		"before there is anything": {func(e status.Editor) {

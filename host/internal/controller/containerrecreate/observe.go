@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/stored"
 )
 
@@ -49,8 +49,8 @@ func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 		return nil
 	}
 	if !isOver(crr) {
-		scope := podwatch.Scope{Fields: fields.OneTermEqualSelector("metadata.name", crr.Spec.PodName).String()}
-		if _, err := r.pods.Pods(ctx, client.ObjectKeyFromObject(crr), scope); err != nil {
+		scope := follow.Scope{Fields: fields.OneTermEqualSelector("metadata.name", crr.Spec.PodName).String()}
+		if _, err := r.pods.List(ctx, client.ObjectKeyFromObject(crr), scope); err != nil {
 			return err
 		}
 	}

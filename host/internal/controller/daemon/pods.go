@@ -118,3 +118,13 @@ func Baseline(all []*corev1.Pod, revisionOf func(*corev1.Pod) string, latest str
 	}
 	return commonest, func(revision string) bool { return len(all) > 0 && counts[revision] == 0 }
 }
+
+// CountEmpty counts the members that have no pod.
+func CountEmpty(members []Member) (count int) {
+	for i := range members {
+		if len(members[i].Pods) == 0 {
+			count++
+		}
+	}
+	return count
+}

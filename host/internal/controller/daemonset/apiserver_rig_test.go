@@ -25,8 +25,8 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/items"
-	"tack.dev/tack/host/internal/kube/podwatch"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/testing/testcluster"
@@ -77,8 +77,8 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 	b.must(b.api.Create(t.Context(), b.ds))
 	b.publish("new")
 
-	spied, watcher := spy{b.api, b}, podwatch.New(b, items.StripPod)
-	b.r = &reconciler{pods: watcher, pullPods: podwatch.New(b, items.StripPod), Base: controller.NewBase(controller.Env{
+	spied, watcher := spy{b.api, b}, follow.Pods(b, items.StripPod)
+	b.r = &reconciler{pods: watcher, pullPods: follow.Pods(b, items.StripPod), Base: controller.NewBase(controller.Env{
 		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins), Clock: b.clock},
 		Cache:  spied, Live: b.api, Client: spied, Events: &events.FakeRecorder{},
 	}, ownKind.Kind)}
@@ -186,7 +186,7 @@ func (b *bench) awaitTerminating(want int) {
 	b.Helper()
 	b.must(wait.PollUntilContextTimeout(b.Context(), 20*time.Millisecond, 3*time.Minute, true,
 		func(ctx context.Context) (bool, error) {
-			all, err := b.r.pods.Pods(ctx, client.ObjectKeyFromObject(b.ds), podwatch.Scope{Labels: "app=agent"})
+			all, err := b.r.pods.List(ctx, client.ObjectKeyFromObject(b.ds), follow.Scope{Labels: "app=agent"})
 			return len(slices.DeleteFunc(all,
 					func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil })) == want,
 				err

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -34,6 +35,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		return err
 	}
 	err := errors.Join(
+		s.budgets.Prepare(ctx, ptr.Deref(a.status, v1alpha1.WorkloadStatus{}).Rollout),
 		r.deletePods(ctx, writer, s, a.deletes),
 		controller.InParallel(ctx, a.conditionPatches, func(patch conditionPatch) error {
 			return r.patchConditions(ctx, writer, patch)
@@ -113,7 +115,7 @@ func (r *reconciler) storeStatus(ctx context.Context, writer *expect.Writer, s *
 // template that the cache does not show yet would look old.
 func (r *reconciler) confirm(ctx context.Context, s *snapshot) error {
 	return r.Confirm(ctx, s.ds, ownKind, v1alpha1.AnnotationUpdateStrategy, v1alpha1.AnnotationMaxUnavailable,
-		v1alpha1.AnnotationPlugins, v1alpha1.AnnotationStatus)
+		v1alpha1.AnnotationPlugins, v1alpha1.AnnotationPodDisruptionBudgets, v1alpha1.AnnotationStatus)
 }
 
 // deletePods emits one event for the pods that were deleted, and one for all the failures.
@@ -121,7 +123,7 @@ func (r *reconciler) deletePods(ctx context.Context, writer *expect.Writer, s *s
 	var mu sync.Mutex
 	var deleted []string
 	err := controller.InParallel(ctx, old, func(pod *corev1.Pod) error {
-		if err := writer.Delete(ctx, pod); err != nil {
+		if err := s.budgets.Take(ctx, writer, pod); err != nil {
 			return controller.Describe("delete pod", pod, err)
 		}
 		mu.Lock()
@@ -138,7 +140,7 @@ func (r *reconciler) deletePods(ctx context.Context, writer *expect.Writer, s *s
 			Message: fmt.Sprintf("Deleted %d of the old pods: %s", len(deleted), strings.Join(deleted, ", ")),
 		})
 	}
-	if err != nil && ctx.Err() == nil {
+	if err != nil && !controller.IsStale(err) && ctx.Err() == nil {
 		status.Emit(r.Events, s.ds, status.Event{Warning: true, Reason: "FailedDelete", Message: err.Error()})
 	}
 	return err

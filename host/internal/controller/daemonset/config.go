@@ -23,9 +23,10 @@ var defaultBudget = budget{amount: 10, percent: true}
 // config is what a DaemonSet's annotations ask for. No schema validates annotations, so parseConfig does.
 type config struct {
 	// ota selects the over-the-air strategy, which has neither a budget nor plugins.
-	ota     bool
-	budget  budget
-	plugins []v1alpha1.PluginReference
+	ota          bool
+	budget       budget
+	budgetPolicy v1alpha1.BudgetPolicy
+	plugins      []v1alpha1.PluginReference
 }
 
 // control returns the setting that keeps Tack from replacing pods, or "" if there is none.
@@ -88,6 +89,10 @@ func parseConfig(ds *appsv1.DaemonSet) (c config, err error) {
 	if err != nil {
 		return c, err
 	}
+	c.budgetPolicy, err = parseBudgetPolicy(ds.Annotations[v1alpha1.AnnotationPodDisruptionBudgets])
+	if err != nil {
+		return c, err
+	}
 	c.plugins, err = parsePlugins(ds.Annotations[v1alpha1.AnnotationPlugins])
 	return c, err
 }
@@ -103,6 +108,17 @@ func parseBudget(text string) (budget, error) {
 	default:
 		return budget{int(amount), percent}, nil
 	}
+}
+
+func parseBudgetPolicy(text string) (v1alpha1.BudgetPolicy, error) {
+	switch value := strings.TrimSpace(text); {
+	case value == "" || strings.EqualFold(value, string(v1alpha1.BudgetsHonor)):
+		return "", nil
+	case strings.EqualFold(value, string(v1alpha1.BudgetsIgnore)):
+		return v1alpha1.BudgetsIgnore, nil
+	}
+	return "", fmt.Errorf("annotation %s is %.64q; set it to %s or %s",
+		v1alpha1.AnnotationPodDisruptionBudgets, text, v1alpha1.BudgetsHonor, v1alpha1.BudgetsIgnore)
 }
 
 func parsePlugins(text string) ([]v1alpha1.PluginReference, error) {

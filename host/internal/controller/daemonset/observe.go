@@ -3,7 +3,6 @@ package daemonset
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -18,11 +17,12 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/nodes"
-	"tack.dev/tack/host/internal/kube/podwatch"
 	"tack.dev/tack/host/internal/kube/quota"
-	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
 )
 
@@ -49,7 +49,7 @@ func (r *reconciler) observe(
 		revisions: memory.revisions, watch: &memory.watch, specs: memory.specs, unseenSince: memory.readSince,
 	}
 
-	matching, err := r.pods.Pods(ctx, name, podwatch.Scope{Labels: memory.selector.String()})
+	matching, err := r.pods.List(ctx, name, follow.Scope{Labels: memory.selector.String()})
 	if err != nil {
 		return nil, 0, err
 	}
@@ -69,9 +69,12 @@ func (r *reconciler) observe(
 	if err != nil {
 		return nil, 0, err
 	}
-	err = r.observePulls(ctx, s)
+	if err := r.observePulls(ctx, s); err != nil {
+		return nil, 0, err
+	}
 	s.now = r.Clock.Now()
 	s.server = r.Admission(ctx, s.ds, s.now)
+	s.budgets, err = r.Budgets(ctx, s.ds, disruption.Workload{Kind: ownKind, Pods: s.pods}, s.now)
 	return s, 0, err
 }
 
@@ -111,10 +114,10 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 	}
 	into.specs = map[string]*corev1.PodSpec{}
 	for i := range revisions.Items {
-		if revision := &revisions.Items[i]; metav1.IsControlledBy(revision, ds) {
-			into.revisions = append(into.revisions, recordMetadata(revision))
-			if template := templateOf(revision); template != nil {
-				into.specs[revision.Name] = quota.Strip(&template.Spec)
+		if native := &revisions.Items[i]; metav1.IsControlledBy(native, ds) {
+			into.revisions = append(into.revisions, recordMetadata(native))
+			if template := revision.NativeTemplate(native); template != nil {
+				into.specs[native.Name] = quota.Strip(&template.Spec)
 			}
 		}
 	}
@@ -127,22 +130,13 @@ func (r *reconciler) read(ctx context.Context, name client.ObjectKey, into *memo
 
 // recordMetadata returns only the metadata needed to read and replace a revision's rollout record. The full
 // metadata can be large, because Kubernetes copies all of the DaemonSet's annotations to each revision.
-func recordMetadata(revision metav1.Object) *metav1.PartialObjectMetadata {
+func recordMetadata(native metav1.Object) *metav1.PartialObjectMetadata {
 	metadata := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{
-		Namespace: revision.GetNamespace(), Name: revision.GetName(), ResourceVersion: revision.GetResourceVersion(),
+		Namespace: native.GetNamespace(), Name: native.GetName(), ResourceVersion: native.GetResourceVersion(),
 	}}
 	metadata.SetGroupVersionKind(controller.RevisionKind)
-	rollout.Mark(metadata, revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
+	rollout.Mark(metadata, native.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
 	return metadata
-}
-
-// templateOf returns the pod template in a revision, or nil if the revision cannot be decoded.
-func templateOf(revision *appsv1.ControllerRevision) *corev1.PodTemplateSpec {
-	var content appsv1.DaemonSet
-	if stored.CheckQuantities(revision.Data.Raw) != nil || json.Unmarshal(revision.Data.Raw, &content) != nil {
-		return nil
-	}
-	return &content.Spec.Template
 }
 
 // currentHash returns the hash of the latest revision that holds the template. A
@@ -150,10 +144,10 @@ func templateOf(revision *appsv1.ControllerRevision) *corev1.PodTemplateSpec {
 func currentHash(ds *appsv1.DaemonSet, revisions []appsv1.ControllerRevision) (hash string) {
 	var latest int64
 	for i := range revisions {
-		revision := &revisions[i]
-		if metav1.IsControlledBy(revision, ds) && revision.Revision >= latest &&
-			equality.Semantic.DeepEqual(templateOf(revision), &ds.Spec.Template) {
-			hash, latest = hashOf(revision), revision.Revision
+		native := &revisions[i]
+		if metav1.IsControlledBy(native, ds) && native.Revision >= latest &&
+			equality.Semantic.DeepEqual(revision.NativeTemplate(native), &ds.Spec.Template) {
+			hash, latest = hashOf(native), native.Revision
 		}
 	}
 	return hash
@@ -184,7 +178,7 @@ func (r *reconciler) observePulls(ctx context.Context, s *snapshot) (err error) 
 		return nil
 	}
 	ours := labels.Set{v1alpha1.LabelPrePull: string(s.ds.UID)}
-	s.pullPods, err = r.pullPods.Pods(ctx, name, podwatch.Scope{Labels: ours.String()})
+	s.pullPods, err = r.pullPods.List(ctx, name, follow.Scope{Labels: ours.String()})
 	if err != nil {
 		return err
 	}

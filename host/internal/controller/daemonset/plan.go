@@ -88,6 +88,8 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		s.planOTA(a, step.Shortage.Cause, taintedNodes)
 	} else {
 		fleet.ChargeReplacementsInProgress(gate)
+		s.budgets.Policy.PodDisruptionBudgets, s.budgets.Missing = c.budgetPolicy, daemon.CountEmpty(members)
+		gate.Disrupt = func(node string) *strategy.Obstacle { return s.budgets.Admit(fleet.Member(node).Pods[0]) }
 		stranded = site.Stranded(decider.Machine)
 	}
 	// An abort only stops the rollout. It cannot roll back, because Kubernetes would recreate a deleted pod

@@ -29,14 +29,8 @@ func (s *snapshot) report(
 		health.Failure = s.failure
 	}
 	status.Edit(a.status, s.ds.Generation, s.now).Record(outcome, health)
-	a.events = status.Changes(stored, a.status)
-	for i := range a.events {
-		if event := &a.events[i]; event.Reason == "RolloutAborted" {
-			event.Message = fmt.Sprintf("No more pods are updated: %s. "+
-				"To go back to revision %s, restore its template.",
-				outcome.Rollout.Reason, outcome.Rollout.StableRevision)
-		}
-	}
+	a.events = status.ChangesWithoutRollback(stored, a.status, "restore its template")
+	a.requeue.Set(s.budgets.Requeue())
 }
 
 // onlyProgress reports whether the next status differs from the stored one only in its progress, so that the

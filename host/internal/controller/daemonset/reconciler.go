@@ -38,13 +38,13 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
 	r.pullPods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
-	return r, env.Watch(
+	return r, env.Watch(append(r.WatchBudgets(),
 		controller.Watch{
 			Object: blankMetadata(), MapFunc: controller.EnqueueSelf, Filter: relevantEvents, Strip: stripMetadata,
 		},
 		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, MapFunc: r.memories.All, Filter: nodes.Changed},
-	)
+	)...)
 }
 
 // blankMetadata returns an empty object for a DaemonSet's metadata. A watch cannot select by annotation, so

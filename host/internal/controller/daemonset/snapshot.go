@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/admission"
@@ -37,7 +38,8 @@ type snapshot struct {
 	quotas []corev1.ResourceQuota
 	specs  map[string]*corev1.PodSpec
 	// server finds out, with a dry run, whether the API server will admit a pod's successor.
-	server *admission.Server
+	server  *admission.Server
+	budgets *controller.Budgets
 	// jobs are the pre-pull Jobs, and pullPods are their pods. Both are read only while a pull is requested.
 	jobs     []metav1.PartialObjectMetadata
 	pullPods []*corev1.Pod

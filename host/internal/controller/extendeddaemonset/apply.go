@@ -44,7 +44,10 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 
 	memory.record(a, s.now)
 
-	err = errors.Join(
+	if s.budgets != nil {
+		err = s.budgets.Prepare(ctx, a.status.Rollout)
+	}
+	err = errors.Join(err,
 		w.changeInOrder(ctx, a.specs),
 		w.delete(ctx, a.deletes),
 		w.create(ctx, a.creates),
@@ -96,7 +99,7 @@ func (w *applier) storeRecord(ctx context.Context, c change) error {
 
 func (w *applier) delete(ctx context.Context, deletes []deletion) error {
 	return controller.InParallel(ctx, deletes, func(d deletion) error {
-		if err := w.writer.Delete(ctx, d.pod); err != nil {
+		if err := w.s.budgets.Take(ctx, w.writer, d.pod); err != nil {
 			return controller.Describe("delete pod", d.pod, err)
 		}
 		w.mu.Lock()

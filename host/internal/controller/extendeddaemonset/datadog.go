@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 )
 
 // isDatadogs reports whether an object's controller is of one of Datadog's kinds.
@@ -29,7 +29,7 @@ func runsForDatadog(pod *corev1.Pod) bool {
 // watch of their own. The second result says that a search is due, because all those pods are gone or because
 // a pod has been orphaned.
 func (r *reconciler) watchDatadog(ctx context.Context, s *snapshot) ([]*corev1.Pod, bool, error) {
-	watched, err := r.datadog.Pods(ctx, client.ObjectKeyFromObject(s.eds), podwatch.Scope{Labels: s.uncachedPods()})
+	watched, err := r.datadog.List(ctx, client.ObjectKeyFromObject(s.eds), follow.Scope{Labels: s.uncachedPods()})
 	orphaned := slices.ContainsFunc(watched, func(pod *corev1.Pod) bool { return isOrphan(pod) && isAlive(pod) })
 	owned := slices.DeleteFunc(watched, func(pod *corev1.Pod) bool { return !runsForDatadog(pod) })
 	return owned, orphaned || len(owned) == 0, err

@@ -14,6 +14,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/kube/ownership"
@@ -98,6 +99,11 @@ func (r *reconciler) observe(
 	s.lossDetector = &memory.lossDetector
 	s.server = r.Admission(ctx, eds, s.now)
 	s.quotas, err = r.Quotas(ctx, eds, eds.Status.Rollout)
+	if err != nil {
+		return 0, err
+	}
+	policy := v1alpha1.DisruptionPolicy{PodDisruptionBudgets: eds.Spec.DisruptionPolicy.PodDisruptionBudgets}
+	s.budgets, err = r.Budgets(ctx, eds, disruption.Workload{Kind: ownKind, Policy: policy, Pods: s.pods}, s.now)
 	return 0, err
 }
 

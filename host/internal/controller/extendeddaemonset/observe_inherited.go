@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 )
 
 // oldDaemonSet is what Tack last read of the DaemonSet that the old-daemonset annotation names.
@@ -46,6 +46,6 @@ func (r *reconciler) observeInherited(ctx context.Context, s *snapshot, old *old
 		r.inherited.Stop(key)
 		return nil, nil
 	}
-	pods, err := r.inherited.Pods(ctx, key, podwatch.Scope{Labels: old.selector})
+	pods, err := r.inherited.List(ctx, key, follow.Scope{Labels: old.selector})
 	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return controllerOf(pod) != old.uid }), err
 }

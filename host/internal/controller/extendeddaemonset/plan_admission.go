@@ -1,8 +1,11 @@
 package extendeddaemonset
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kube/admission"
 )
 
@@ -31,6 +34,10 @@ func (p *planner) gate() *admission.Gate {
 		}
 		return r
 	}
+	gate.Disrupt = func(node string) *admission.Obstacle {
+		return p.budgets.Admit(cmp.Or(p.targetGroup.Member(node), p.stableGroup.Member(node)).Pods[0])
+	}
+	p.budgets.Missing = daemon.CountEmpty(p.targetGroup.members) + daemon.CountEmpty(p.stableGroup.members)
 	// Nodes without a pod may get theirs first, and use the quota that an old pod frees.
 	for _, g := range p.groups() {
 		g.ChargeReplacementsInProgress(gate)

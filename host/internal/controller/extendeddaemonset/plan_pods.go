@@ -55,6 +55,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 		p.obstacle = fmt.Sprintf("the next batch waits for reconcileFrequency, which is %s", p.policy.frequency)
 	}
 	p.labelCanaries()
+	p.requeue.Set(p.budgets.Requeue())
 	return nil
 }
 

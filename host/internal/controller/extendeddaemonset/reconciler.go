@@ -54,7 +54,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("index settings by reference: %w", err)
 	}
-	return r, env.Watch(
+	return r, env.Watch(append(r.WatchBudgets(),
 		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
 		controller.Watch{Object: stored.New(replicaSetKind.Kind), MapFunc: claimant},
 		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant},
@@ -62,7 +62,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		controller.Watch{Object: setting, MapFunc: referent},
 		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, MapFunc: r.memories.All, Filter: nodes.Changed},
-	)
+	)...)
 }
 
 // claimant names the ExtendedDaemonSet that owns a pod or replica set, or that could adopt the object.

@@ -45,6 +45,8 @@ type snapshot struct {
 	quotas      []corev1.ResourceQuota
 	// server makes the dry runs of single pods, and remembers their answers.
 	server *admission.Server
+	// budgets is nil unless the snapshot is complete.
+	budgets *controller.Budgets
 
 	// ownershipChanges are the replica sets to adopt or release.
 	ownershipChanges ownership.Changes

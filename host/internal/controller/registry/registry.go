@@ -12,6 +12,7 @@ import (
 	"tack.dev/tack/host/internal/controller/containerrecreate"
 	"tack.dev/tack/host/internal/controller/daemonset"
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
+	"tack.dev/tack/host/internal/controller/rolloutgroup"
 	"tack.dev/tack/host/internal/controller/statefulset"
 	"tack.dev/tack/host/internal/controller/uniteddeployment"
 	"tack.dev/tack/host/internal/kinds"
@@ -24,6 +25,7 @@ type Constructor = func(controller.Env) (reconcile.Reconciler, error)
 var Constructors = map[*kinds.Kind]Constructor{
 	kinds.UnitedDeployment:         uniteddeployment.New,
 	kinds.StatefulSet:              statefulset.New,
+	kinds.RolloutGroup:             rolloutgroup.New,
 	kinds.ExtendedDaemonSet:        extendeddaemonset.New,
 	kinds.DaemonSet:                daemonset.New,
 	kinds.ContainerRecreateRequest: containerrecreate.New,

@@ -75,8 +75,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		finalizerErr = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
 	}
 	createErr := controller.SlowStart(ctx, a.creates, write)
-	updateErr := errors.Join(finalizerErr,
-		controller.SlowStart(ctx, a.removals, write), controller.InParallel(ctx, a.updates, write))
+	updateErr := errors.Join(finalizerErr, controller.SlowStart(ctx, a.removals, write), w.update(ctx, a, reporter))
 	failures := r.WriteFailures(s.set)
 	failures.Create.Record(createErr, s.now)
 	failures.Update.Record(updateErr, s.now)
@@ -84,6 +83,26 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
 	})
 	return errors.Join(createErr, updateErr, trimErr)
+}
+
+// update makes the plan's updates, and the writes of PodDisruptionBudgets that go with them.
+func (w *applier) update(
+	ctx context.Context, a *actions, reporter *controller.Reporter[v1alpha1.StatefulSetStatus],
+) error {
+	budgets := w.s.budgets
+	if budgets == nil {
+		return controller.InParallel(ctx, a.updates, func(m memberWrites) error { return w.write(ctx, m) })
+	}
+	return errors.Join(
+		budgets.Prepare(ctx, a.status.Rollout),
+		controller.InParallel(ctx, a.updates, func(m memberWrites) error {
+			if m.from != nil && !budgets.Reserved(m.from) {
+				return nil
+			}
+			return w.write(ctx, m)
+		}),
+		budgets.Finish(ctx, reporter.SetFinalizer),
+	)
 }
 
 // write makes the writes for one member.
@@ -119,10 +138,10 @@ func (w *applier) write(ctx context.Context, m memberWrites) error {
 	case m.from == nil:
 		return controller.Describe("create pod", m.to, w.createPod(ctx, m.to))
 	case m.to == nil:
-		return controller.Describe("delete pod", m.from, w.writer.Delete(ctx, m.from))
+		return controller.Describe("delete pod", m.from, w.s.budgets.Take(ctx, w.writer, m.from))
 	}
 	err := writePod(ctx, w.writer, m.from, m.to)
-	if isGone(err) {
+	if expect.IsGone(err) {
 		return nil
 	}
 	if m.dryRunKey != "" && controller.Summarize(err) != "" {

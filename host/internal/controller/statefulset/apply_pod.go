@@ -49,19 +49,13 @@ func dryRunPod(ctx context.Context, c client.Client, from, to *corev1.Pod) error
 		return expect.SendPodPatch(ctx, c, pod, subresource, patch, options)
 	}
 	err := patchPod(ctx, send, from, to, true)
-	if isGone(err) {
+	if expect.IsGone(err) {
 		return nil // The real write will fail in the same way, and the next reconcile will see why.
 	}
 	if err != nil {
 		return dryrun.Describe("update", err)
 	}
 	return dryrun.Describe("resize", resizePod(ctx, send, from, to))
-}
-
-// isGone reports whether a patch failed because its pod was deleted or replaced.
-func isGone(err error) bool {
-	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
-	return apierrors.IsNotFound(err) || (invalid && cause.Field == "metadata.uid")
 }
 
 // patchPod writes labels, annotations, new finalizers and images.

@@ -13,7 +13,7 @@ type memory struct {
 	lost      lostRevisions
 
 	// Event handlers also use these fields. If search is set, the next reconcile asks the API server for
-	// objects that the caches leave out. If followsNodes is set, the set's plugins are running a rollout,
-	// so a change to a node causes a reconcile.
+	// objects that the caches leave out. If followsNodes is set, the set's plugins are running a rollout
+	// or the set governs drains, so a change to a node causes a reconcile.
 	search, followsNodes atomic.Bool
 }

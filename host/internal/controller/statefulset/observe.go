@@ -8,7 +8,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -16,7 +15,9 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/stored"
 )
@@ -70,6 +71,13 @@ func (r *reconciler) observe(
 	r.recoverRevisions(ctx, s, memory)
 	s.server = r.Admission(ctx, s.set, s.now)
 	s.quotas, err = r.Quotas(ctx, s.set, s.set.Status.Rollout)
+	if err != nil {
+		return nil, 0, err
+	}
+	s.budgets, err = r.Budgets(ctx, s.set, disruption.Workload{
+		Kind: ownKind, Policy: set.Spec.DisruptionPolicy, Pods: s.pods,
+		Selectors: []*metav1.LabelSelector{set.Spec.Selector},
+	}, s.now)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -133,30 +141,18 @@ func (s *snapshot) scopes() []controller.Scope {
 		controller.SelfScope(ownKind, s.set),
 		controller.OwnedScope(controller.PodKind, s.set, s.selector.Add(requirements...), expect.Objects(s.pods)),
 		controller.OwnedScope(controller.RevisionKind, s.set, managed, expect.Objects(s.history)),
-		claims,
+		claims, s.budgets.Scope(),
 	}
 }
 
-// observeNodes reads the nodes of the pods. Only plugins need them.
-func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) error {
-	if len(s.plugins) == 0 {
+// observeNodes reads the nodes of the pods. Only plugins and drains need them.
+func (r *reconciler) observeNodes(ctx context.Context, s *snapshot) (err error) {
+	if len(s.plugins) == 0 && !s.governsDrains() {
 		return nil
 	}
 	if err := r.watchNodes(); err != nil {
 		return fmt.Errorf("watch nodes: %w", err)
 	}
-	s.nodes = map[string]*corev1.Node{}
-	for _, pod := range s.pods {
-		name := pod.Spec.NodeName
-		if name == "" || s.nodes[name] != nil {
-			continue
-		}
-		node := &corev1.Node{}
-		if err := r.Cache.Get(ctx, client.ObjectKey{Name: name}, node, client.UnsafeDisableDeepCopy); err == nil {
-			s.nodes[name] = node
-		} else if !apierrors.IsNotFound(err) {
-			return fmt.Errorf("read node %s: %w", name, err)
-		}
-	}
-	return nil
+	s.nodes, err = nodes.Of(ctx, r.Cache, s.pods)
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
@@ -47,7 +48,8 @@ type actions struct {
 // invalid spec or adopts objects, since such a plan relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return a.revision.Name != "" && (len(a.creates)+len(a.removals)+len(a.updates)+len(a.expired) > 0 ||
-		a.togglesFinalizer || a.revision.Wanted != nil || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
+		a.togglesFinalizer || a.revision.Wanted != nil || s.budgets.Writes() ||
+		!equality.Semantic.DeepEqual(a.status, &s.set.Status))
 }
 
 // planner holds the state of one plan while the plan is being made.
@@ -82,6 +84,7 @@ type planner struct {
 	podWait   rollout.Wait
 	// dryRunFailure names a pod that is left alone because a dry run got no answer.
 	dryRunFailure string
+	drains        disruption.Report
 }
 
 // plan decides what to do about a snapshot.
@@ -108,6 +111,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return p.actions, nil
 	}
 	p.otherGate = p.newGate()
+	p.budgets.Missing = p.omitted + countFunc(p.desired, func(m *member) bool { return m.pod == nil })
 	p.podWait = p.findPodWait()
 	p.beginRollout(ctx, engine)
 	p.assignRevisions()
@@ -117,6 +121,9 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return nil, err
 	}
 	p.planWrites()
+	if err := p.planDrains(ctx); err != nil {
+		return nil, err
+	}
 	p.planStatus()
 	p.trimHistory()
 	return p.actions, nil

@@ -23,6 +23,7 @@ func (p *planner) rolloutGate() *admission.Gate {
 		m.updateChecked = true
 		return p.checkUpdate(m)
 	}
+	gate.Disrupt = func(name string) *admission.Obstacle { return p.admitDisruption(p.memberNamed(name)) }
 	for _, m := range p.desired {
 		awaitsPod := m.pod == nil && m.hadPod
 		losesPod := m.pod != nil && !m.needsReselection && (m.terminating() || m.leaving())

@@ -68,12 +68,13 @@ func (p *planner) showAsBeforeSelection(m *member, item *abi.Item) {
 }
 
 // cancelUnlessReselected cancels the delayed updates of the members that the strategies did not select
-// again. While a plugin has yet to answer, those members wait.
+// again. While a plugin has yet to answer, those members wait. So does a member that was
+// selected again, if only its PodDisruptionBudget is in the way.
 func (p *planner) cancelUnlessReselected(progress strategy.Progress) {
 	for _, m := range p.desired {
 		switch {
 		case !m.needsReselection:
-		case progress.Undecided:
+		case progress.Undecided, p.budgets.Delayed(m.name):
 			m.action = wait
 		default:
 			m.deselect(m.runningRevision())

@@ -71,7 +71,7 @@ func (p *planner) planStatus() {
 	if len(p.creates) > 0 {
 		createFailure = p.failures.Create.String()
 	}
-	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer {
+	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer || p.budgets.Writes() {
 		updateFailure = p.failures.Update.String()
 	}
 	updateFailure = cmp.Or(updateFailure, p.specRefusal.Failure(), p.dryRunFailure)
@@ -94,6 +94,7 @@ func (p *planner) planStatus() {
 		p.edit().Record(outcome, health)
 	}
 	p.requeue.Set(outcome.Requeue.At())
+	p.edit().RecordDrains(p.drains)
 	p.events = status.Changes(&p.set.Status.WorkloadStatus, &s.WorkloadStatus)
 
 	p.edit().NotApplied(v1alpha1.ConditionFieldsIgnored, ignored.InStatefulSet("spec", &p.set.Spec).String())

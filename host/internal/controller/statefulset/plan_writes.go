@@ -46,6 +46,7 @@ func (p *planner) planWrites() {
 				w.newClaims = p.missingClaims(m)
 			}
 		}
+		w.to = p.keepToDisruptionBudget(m, w.to)
 		w.dryRunKey = p.dryRunKeyOf(m, w)
 		switch {
 		case w.from == w.to && len(w.claims)+len(w.newClaims) == 0:

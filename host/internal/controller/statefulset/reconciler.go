@@ -30,7 +30,7 @@ var ownKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindStatefulSet)
 type reconciler struct {
 	*controller.Base
 	memories controller.StateCache[memory]
-	// watchNodes starts that watch when the first set lists a plugin.
+	// watchNodes starts that watch when the first set lists a plugin or governs drains.
 	watchNodes func() error
 }
 
@@ -50,13 +50,13 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r.watchNodes = sync.OnceValue(func() error {
 		return env.Watch(controller.Watch{Object: &corev1.Node{}, MapFunc: r.nodeFollowers, Filter: nodes.Changed})
 	})
-	return r, env.Watch(
+	return r, env.Watch(append(r.WatchBudgets(),
 		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
 		r.WatchQuotas(),
 		controller.Watch{Object: &appsv1.ControllerRevision{}, MapFunc: controller.EnqueueOwner(ownKind)},
 		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant, Filter: r.noteDepartures()},
 		controller.Watch{Object: &corev1.PersistentVolumeClaim{}, MapFunc: claimant, Filter: r.noteDepartures()},
-	)
+	)...)
 }
 
 // setOf names the set that a pod or claim belongs to, or that could adopt it.
@@ -108,7 +108,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return r.Finalize(ctx, cached, r.settleClaims)
+		return r.Finalize(ctx, cached, r.StopGoverning(),
+			controller.Finalizer{Name: v1alpha1.FinalizerClaimRetention, Run: r.settleClaims})
 	}
 
 	memory := r.memories.Of(request.NamespacedName, cached.GetUID())
@@ -121,7 +122,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		},
 		Apply: func(s *snapshot, a *actions) (requeue.Time, error) {
 			next := a.status.Rollout
-			memory.followsNodes.Store(len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete)
+			steered := len(s.plugins) > 0 && next != nil && next.Phase != v1alpha1.RolloutComplete
+			memory.followsNodes.Store(steered || s.governsDrains())
 			err := r.apply(ctx, s, a, memory)
 			return a.requeue, err
 		},

@@ -13,6 +13,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/kube/readiness"
 )
 
@@ -71,15 +72,9 @@ func (s *snapshot) newPod(ordinal int, revision string, template *corev1.PodTemp
 		readiness.Declare(&pod.Spec, gate)
 	}
 
-	var claimed []corev1.Volume
-	for _, claim := range s.claimTemplates {
-		claimed = append(claimed, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName(claim, name)},
-		}})
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes,
-			func(v corev1.Volume) bool { return v.Name == claim.Name })
+	for _, claim := range slices.Backward(s.claimTemplates) {
+		podtemplate.MountClaim(&pod.Spec, claim.Name, claimName(claim, name))
 	}
-	pod.Spec.Volumes = append(claimed, pod.Spec.Volumes...)
 	return pod
 }
 

@@ -43,11 +43,13 @@ type snapshot struct {
 	claims map[string]*corev1.PersistentVolumeClaim
 	// claimsToAdopt have the names of the set's claims, but lack its labels.
 	claimsToAdopt []*corev1.PersistentVolumeClaim
-	// nodes are the nodes of the pods, by name. They are read only if the set has plugins.
+	// nodes are the nodes of the pods, by name. They are read only for plugins and for drains.
 	nodes  map[string]*corev1.Node
 	quotas []corev1.ResourceQuota
 	// server makes the dry runs of single pods, and remembers their answers.
 	server *admission.Server
+	// budgets is nil unless the snapshot is complete.
+	budgets *controller.Budgets
 
 	// stored is the rollout as it is recorded in status or on a revision.
 	stored rollout.Stored

@@ -45,7 +45,10 @@ func EmitAbout(recorder events.EventRecorder, object, related runtime.Object, li
 }
 
 // warningReasons are the reasons of the Ready condition that also cause a warning event.
-var warningReasons = []string{v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonWriteFailed, v1alpha1.ReasonNodesLost}
+var warningReasons = []string{
+	v1alpha1.ReasonInvalidSpec, v1alpha1.ReasonWriteFailed, v1alpha1.ReasonNodesLost, v1alpha1.ReasonBudgetsOverlap,
+	v1alpha1.ReasonNoSets, v1alpha1.ReasonUnfitSet,
+}
 
 // Changes returns the events for a status write. They are derived from the difference between the
 // two statuses, so a lasting state causes only one event.
@@ -56,11 +59,12 @@ func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
 		list.warning("RolloutRequestIgnored", "Ignored annotation %s: %s.",
 			v1alpha1.AnnotationRolloutRequest, is.LastRequestError)
 	}
-	c := changedCondition(before, after, v1alpha1.ConditionStrategyReady)
-	if c != nil && c.Status == metav1.ConditionFalse {
-		list.warning(c.Reason, "%s", c.Message)
+	for _, kind := range []string{v1alpha1.ConditionStrategyReady, v1alpha1.ConditionDrainsGoverned} {
+		if c := changedCondition(before, after, kind); c != nil && c.Status == metav1.ConditionFalse {
+			list.warning(c.Reason, "%s", c.Message)
+		}
 	}
-	c = changedCondition(before, after, v1alpha1.ConditionReady)
+	c := changedCondition(before, after, v1alpha1.ConditionReady)
 	if c != nil && slices.Contains(warningReasons, c.Reason) {
 		list.warning(c.Reason, "%s", c.Message)
 	}
@@ -92,6 +96,19 @@ func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
 			if !restarted {
 				list.normal("RolloutProgressing", "%s", cmp.Or(is.Reason, "The rollout goes on."))
 			}
+		}
+	}
+	return list
+}
+
+// ChangesWithoutRollback is Changes for a native kind, whose pods an abort cannot take back. Remedy says how
+// a user can.
+func ChangesWithoutRollback(before, after *v1alpha1.WorkloadStatus, remedy string) []Event {
+	list := Changes(before, after)
+	for i := range list {
+		if event := &list[i]; event.Reason == "RolloutAborted" {
+			event.Message = fmt.Sprintf("No more pods are updated: %s. To go back to revision %s, %s.",
+				after.Rollout.Reason, after.Rollout.StableRevision, remedy)
 		}
 	}
 	return list

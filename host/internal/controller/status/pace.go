@@ -71,6 +71,7 @@ func ClearProgress(s *v1alpha1.WorkloadStatus) {
 	for i := range s.Conditions {
 		s.Conditions[i].Message = ""
 	}
+	s.Drains = nil
 	for i := range s.Plugins {
 		s.Plugins[i].Reason = ""
 	}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/util/text"
@@ -109,6 +110,20 @@ func (e Editor) store(outcome strategy.Outcome) {
 	e.Set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
 }
 
+// RecordDrains stores what node drains may do.
+func (e Editor) RecordDrains(report disruption.Report) {
+	c, stored := report.Condition, meta.FindStatusCondition(e.status.Conditions, v1alpha1.ConditionDrainsGoverned)
+	switch {
+	case report.Undecided && (c == nil || stored != nil):
+	case c == nil:
+		e.status.Drains = nil
+		meta.RemoveStatusCondition(&e.status.Conditions, v1alpha1.ConditionDrainsGoverned)
+	default:
+		e.status.Drains = report.Drains
+		e.Set(c.Type, c.Status == metav1.ConditionTrue, c.Reason, c.Message)
+	}
+}
+
 // Summarize sets Ready, Reconciling and Stalled from the recorded rollout.
 func (e Editor) Summarize(health Health) {
 	r := e.status.Rollout
@@ -125,6 +140,8 @@ func (e Editor) Summarize(health Health) {
 		e.declare(v1alpha1.ConditionStalled, string(r.Phase), r.Reason)
 	case r.Cause == v1alpha1.CauseNodesLost:
 		e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonNodesLost, r.Reason)
+	case r.Cause == v1alpha1.CauseBudgetsOverlap:
+		e.declare(v1alpha1.ConditionStalled, v1alpha1.ReasonBudgetsOverlap, r.Reason)
 	case health.Failure != "":
 		e.declare(v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed, health.Failure)
 	case !atRest:
@@ -156,8 +173,15 @@ func (e Editor) Invalid(cause error) {
 // Halt is all that a reconcile reports for an invalid spec. It marks the status as invalid,
 // declines any pending rollout request, and returns the events to emit.
 func Halt(status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, now time.Time) []Event {
+	return HaltWith(func(e Editor) { e.Invalid(cause) }, status, workload, cause, now)
+}
+
+// HaltWith is Halt for a cause that the given function reports.
+func HaltWith(
+	report func(Editor), status *v1alpha1.WorkloadStatus, workload metav1.Object, cause error, now time.Time,
+) []Event {
 	before := status.DeepCopy()
-	Edit(status, workload.GetGeneration(), now).Invalid(cause)
+	report(Edit(status, workload.GetGeneration(), now))
 	rollout.Decline(status.Rollout, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest], cause)
 	return Changes(before, status)
 }

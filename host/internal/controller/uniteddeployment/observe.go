@@ -17,8 +17,8 @@ import (
 	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/expect"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/ownership"
-	"tack.dev/tack/host/internal/kube/podwatch"
 	"tack.dev/tack/host/internal/kube/stored"
 )
 
@@ -199,7 +199,7 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) (err error) {
 		r.pods.Stop(key)
 		return nil
 	}
-	s.pods, err = r.pods.Pods(ctx, key, podwatch.Scope{Labels: s.selector.String()})
+	s.pods, err = r.pods.List(ctx, key, follow.Scope{Labels: s.selector.String()})
 	return err
 }
 

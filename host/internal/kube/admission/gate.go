@@ -31,6 +31,8 @@ type Replacement struct {
 	Optional bool
 	// InPlace says that Old is resized to be like Next, and no pod is created.
 	InPlace bool
+	// Trusting says that a recent dry run of Next that succeeded need not be repeated, unless there are quotas.
+	Trusting bool
 }
 
 // Obstacle is why a member's pod must not be replaced now.
@@ -63,6 +65,8 @@ type Gate struct {
 	// Check, if set, runs first in Admit. It checks the other writes that a
 	// member's update needs.
 	Check func(member string) *Obstacle
+	// Disrupt, if set, runs last in Admit. It spends the PodDisruptionBudget of the member's pod.
+	Disrupt func(member string) *Obstacle
 
 	// pending holds the replacements that have not been charged to the ledger. They are computed
 	// lazily, because most reconciles never need the ledger.
@@ -91,13 +95,17 @@ func (g *Gate) Admit(member string) *Obstacle {
 			return obstacle
 		}
 	}
-	return g.AdmitReplacement(g.Replacement(member))
+	obstacle := g.AdmitReplacement(g.Replacement(member))
+	if obstacle == nil && g.Disrupt != nil {
+		return g.Disrupt(member)
+	}
+	return obstacle
 }
 
 // AdmitReplacement is like Admit, but takes a replacement, which may be nil,
-// and skips Check.
+// and skips Check and Disrupt.
 func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
-	if r == nil {
+	if r == nil || (r.Trusting && len(g.Quotas) == 0 && g.Server.acceptedLately(r.Next.Key)) {
 		return nil
 	}
 	answer := g.Server.DryRunPod(r.Next)

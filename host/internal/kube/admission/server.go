@@ -24,7 +24,7 @@ const refusalTTL = 5 * time.Minute
 // for use.
 type Refusals struct {
 	byKey map[string]dryrun.Refusal
-	// accepted holds the time of the last successful dry run, by Write.Alike.
+	// accepted holds the time of the last successful dry run, by Write.Alike or Successor.Key.
 	accepted map[string]time.Time
 	// excess and excessKey are the arguments of the last call to
 	// RememberExcess.
@@ -98,7 +98,20 @@ func (s *Server) DryRunPod(next Successor) *Answer {
 		return err
 	})
 	s.keep(next.Key, answer)
+	delete(s.refusals.accepted, next.Key)
+	if answer.Refusal.Cause == "" && answer.Excess == nil {
+		s.refusals.accepted[next.Key] = s.now
+	}
 	return answer
+}
+
+// acceptedLately reports whether a successor's dry run has succeeded within acceptedTTL.
+func (s *Server) acceptedLately(key string) bool {
+	if s == nil {
+		return false
+	}
+	_, accepted := s.refusals.accepted[key]
+	return accepted
 }
 
 func (s *Server) keep(key string, answer *Answer) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -63,6 +64,14 @@ func (w *Writer) PatchUnchanged(ctx context.Context, from, to client.Object) err
 		return err
 	}
 	return w.send(ctx, from, client.RawPatch(types.MergePatchType, data))
+}
+
+// PatchStatusUnchanged is like PatchUnchanged, for the status subresource.
+func (w *Writer) PatchStatusUnchanged(ctx context.Context, from, to client.Object) error {
+	patched := clone(to)
+	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
+	err := w.tracker.client.Status().Patch(ctx, patched, patch)
+	return w.recordOutcome(from, expectation{version: patched.GetResourceVersion()}, err)
 }
 
 func (w *Writer) send(ctx context.Context, object client.Object, patch client.Patch) error {
@@ -126,6 +135,16 @@ func (w *Writer) Delete(ctx context.Context, object client.Object, options ...cl
 		err = nil
 	}
 	return w.recordOutcome(object, expectation{gone: true, uid: uid}, err)
+}
+
+// Evict is like Delete for a pod, but the API server refuses it with 429 if the pod's PodDisruptionBudget
+// allows no disruption.
+func (w *Writer) Evict(ctx context.Context, pod *corev1.Pod) error {
+	name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
+	eviction := &policyv1.Eviction{ObjectMeta: name, DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	err := w.tracker.client.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: name}, eviction)
+	// A conflict may be about the budget and not about the UID, so it does not show that the pod is gone.
+	return w.recordOutcome(pod, expectation{gone: true, uid: pod.UID}, client.IgnoreNotFound(err))
 }
 
 // SetStatus replaces the status of an object of one of Tack's kinds, if the
@@ -200,4 +219,10 @@ func reference(kind schema.GroupVersionKind, object client.Object) *unstructured
 	u.SetNamespace(object.GetNamespace())
 	u.SetName(object.GetName())
 	return u
+}
+
+// IsGone reports whether a patch with a UID failed because its object was deleted or replaced.
+func IsGone(err error) bool {
+	cause, invalid := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
+	return apierrors.IsNotFound(err) || (invalid && cause.Field == "metadata.uid")
 }

@@ -32,7 +32,7 @@ func (p Progress) Begin(
 		from = pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	}
 	// A pod without the gate cannot be drained, so it has no use for a grace period.
-	drains := change.disrupts(pod) && readiness.Declares(&pod.Spec, Gate)
+	drains := change.Disrupts(pod) && readiness.Declares(&pod.Spec, Gate)
 	if drains {
 		pod = readiness.Set(pod,
 			corev1.PodCondition{Type: Gate, Status: corev1.ConditionFalse, Reason: "StartInPlaceUpdate"}, now)
@@ -138,14 +138,22 @@ func (p Progress) WillRestart(pod *corev1.Pod) bool {
 // CannotDrain reports whether the change would disrupt a pod that has no readiness gate to take it out of
 // service first. An adopted pod may lack the gate.
 func (c Change) CannotDrain(pod *corev1.Pod) bool {
-	return c.disrupts(pod) && !readiness.Declares(&pod.Spec, Gate)
+	return c.Disrupts(pod) && !readiness.Declares(&pod.Spec, Gate)
 }
 
-// disrupts reports whether a pod should be drained for the change. Only a resize that restarts no container
+// Disrupts reports whether a pod should be drained for the change. Only a resize that restarts no container
 // needs no draining.
-func (c Change) disrupts(pod *corev1.Pod) bool {
+func (c Change) Disrupts(pod *corev1.Pod) bool {
 	return len(c.Images)+len(c.Labels)+len(c.Annotations) > 0 || slices.ContainsFunc(pod.Spec.Containers,
 		func(container corev1.Container) bool { return restartsFor(&container, c.Resources[container.Name]) })
+}
+
+// Restarts reports whether writing a changed pod restarts one of its containers.
+func Restarts(from, to *corev1.Pod) bool {
+	sameImage := func(a, b corev1.Container) bool { return a.Image == b.Image }
+	keepsRunning := func(a, b corev1.Container) bool { return sameImage(a, b) && !restartsFor(&a, b.Resources) }
+	return !slices.EqualFunc(from.Spec.InitContainers, to.Spec.InitContainers, sameImage) ||
+		!slices.EqualFunc(from.Spec.Containers, to.Spec.Containers, keepsRunning)
 }
 
 // apply modifies the given pod: it makes the change, and records what the kubelet must report for the update

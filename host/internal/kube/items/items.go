@@ -28,6 +28,7 @@ func New(name string, pod *corev1.Pod, node *corev1.Node) abi.Item {
 	}
 	if node != nil {
 		item.Node, item.Cordoned, item.NodeNotReady = node.Name, node.Spec.Unschedulable, !nodes.IsReady(node)
+		item.Draining = nodes.IsDraining(node)
 		item.NodeLabels, item.NodeAnnotations = node.Labels, node.Annotations
 	}
 	return item

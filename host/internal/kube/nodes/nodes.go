@@ -81,3 +81,21 @@ var Changed = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 			return a.MatchTaint(&b) && a.Value == b.Value
 		})
 }}
+
+// Of returns the cached nodes that the pods run on, by name. They must not be modified.
+func Of(ctx context.Context, cache client.Reader, pods []*corev1.Pod) (map[string]*corev1.Node, error) {
+	byName := map[string]*corev1.Node{}
+	for _, pod := range pods {
+		name := pod.Spec.NodeName
+		if name == "" || byName[name] != nil {
+			continue
+		}
+		node := &corev1.Node{}
+		if err := cache.Get(ctx, client.ObjectKey{Name: name}, node, client.UnsafeDisableDeepCopy); err == nil {
+			byName[name] = node
+		} else if client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("read node %s: %w", name, err)
+		}
+	}
+	return byName, nil
+}

@@ -2,6 +2,7 @@ package podtemplate
 
 import (
 	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,4 +28,12 @@ func RequiredTerms(spec *corev1.PodSpec) []corev1.NodeSelectorTerm {
 		spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = required
 	}
 	return required.NodeSelectorTerms
+}
+
+// MountClaim makes a claim the first of a pod's volumes, in place of any volume of that name.
+func MountClaim(spec *corev1.PodSpec, volume, claim string) {
+	others := slices.DeleteFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == volume })
+	spec.Volumes = slices.Insert(others, 0, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim},
+	}})
 }

@@ -21,6 +21,9 @@ type Step struct {
 	// Departed lists the nodes that received the target revision and have since gone down or been
 	// deleted, so they are no longer members. Only the judges see these items.
 	Departed []abi.Item
+	// Bystanders are members that the rollout leaves alone, such as the pods of a RolloutGroup's
+	// unchanged set. They say nothing about the new revision, so only select sees these items.
+	Bystanders []abi.Item
 	// Ahead names the members that were approved earlier but are not updated yet, for example
 	// because a volume claim must be expanded first. Each still counts towards a judge's target.
 	Ahead []string
@@ -31,6 +34,9 @@ type Step struct {
 	// UnreadyWaitTheirTurn stops the step at the first selected member that does not fit in the
 	// budget. Otherwise, unready members later in the selection are still approved.
 	UnreadyWaitTheirTurn bool
+	// Exhausted, if set, reports whether a ready member must be passed over because its own part of the
+	// workload has no budget left.
+	Exhausted func(name string) bool
 	// Admission, if set, is asked about each ready member before the member is approved.
 	Admission Admission
 	// Admit replaces Admission for members that have many pods. Admit is asked about unready
@@ -106,7 +112,7 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 		}
 	}
 	// A plugin may have failed during the select call above. An aborted rollout continues even so.
-	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait() {
+	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait(abi.PurposeUpdate) {
 		progress = Progress{Allowance: p.Block(*blocker)}
 	}
 	blocker := p.blocker()
@@ -157,7 +163,7 @@ func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, C
 		return nil, Choice{}, nil
 	}
 	choice, err := p.Select(ctx, Selection{
-		Purpose: abi.PurposeUpdate, Items: step.Items, Budget: budget, Settings: step.Settings,
+		Purpose: abi.PurposeUpdate, Items: step.everyItem(), Budget: budget, Settings: step.Settings,
 	})
 	approved, refusal := p.applyLimits(step, choice.Items, room, budget)
 	choice.asked, choice.refusal = true, refusal
@@ -196,6 +202,9 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) 
 			}
 			continue
 		}
+		if item.Ready && step.Exhausted != nil && step.Exhausted(item.Name) {
+			continue
+		}
 		if obstacle := step.admit(item); obstacle != nil {
 			reason := item.Name + " is not updated, as " + obstacle.Reason
 			refusal = cmp.Or(refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
@@ -209,6 +218,14 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) 
 		}
 	}
 	return approved, refusal
+}
+
+// everyItem returns the items and the bystanders.
+func (s *Step) everyItem() []abi.Item {
+	if len(s.Bystanders) == 0 {
+		return s.Items
+	}
+	return slices.Concat(s.Items, s.Bystanders)
 }
 
 // admit returns why admission does not let a member be updated now, or nil.

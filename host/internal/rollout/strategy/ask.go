@@ -67,6 +67,15 @@ func (q question) String() string {
 	return string(q.hook) + "/" + string(q.purpose)
 }
 
+// stateKey returns the key of the question's state in status. Drains go on beside rollouts, so their
+// state is kept apart. The other purposes share the state of select.
+func (q question) stateKey() string {
+	if q.purpose == abi.PurposeEvict {
+		return q.String()
+	}
+	return string(q.hook)
+}
+
 // answer is the cached result of one call: a response or a fault.
 type answer struct {
 	fingerprint [32]byte
@@ -118,9 +127,9 @@ func (p *Decider) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpo
 	if a.fault != nil {
 		return nil
 	}
-	hook, header := request.Hook(), request.Header()
+	q, header := question{request.Hook(), purpose}, request.Header()
 	*header = p.header()
-	header.Settings, header.State = a.settings(), stateOf(&a.use, hook)
+	header.Settings, header.State = a.settings(), stateOf(&a.use, q)
 	signals, ready := p.signals(a.memory)
 	header.Signals = signals
 	if !ready {
@@ -129,7 +138,7 @@ func (p *Decider) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpo
 		a.fault = &fault{reason: v1alpha1.ReasonPluginNotReady, cause: cause, transient: true}
 		return nil
 	}
-	result := p.consult(ctx, a, question{hook, purpose}, header, request)
+	result := p.consult(ctx, a, q, header, request)
 	if result == nil {
 		return nil
 	}
@@ -137,7 +146,7 @@ func (p *Decider) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpo
 	// Store the new state only if the answer was computed from the present state. For a cached
 	// answer, that is the case only if the status write with its state was lost.
 	if bytes.Equal(result.state, header.State) {
-		storeState(&a.use, hook, remarks.State)
+		storeState(&a.use, q, remarks.State)
 	}
 	if remarks.Reason != "" && !slices.Contains(a.reasons, remarks.Reason) {
 		a.reasons = append(a.reasons, remarks.Reason)

@@ -99,8 +99,8 @@ func (a *enforcingPlugin) blocks() bool {
 	return a.fault != nil && (a.fault.transient || a.listed.OnFailure != v1alpha1.FailureUseBuiltin)
 }
 
-func stateOf(use *v1alpha1.PluginUse, hook abi.Hook) json.RawMessage {
-	if state, ok := use.State[string(hook)]; ok {
+func stateOf(use *v1alpha1.PluginUse, q question) json.RawMessage {
+	if state, ok := use.State[q.stateKey()]; ok {
 		return json.RawMessage(state)
 	}
 	return nil
@@ -108,13 +108,13 @@ func stateOf(use *v1alpha1.PluginUse, hook abi.Hook) json.RawMessage {
 
 // storeState saves the state that a hook returned. No state leaves the stored value as it is, and
 // JSON null clears the stored value.
-func storeState(use *v1alpha1.PluginUse, hook abi.Hook, state json.RawMessage) {
+func storeState(use *v1alpha1.PluginUse, q question, state json.RawMessage) {
 	switch state := string(bytes.TrimSpace(state)); state {
 	case "":
 	case "null":
-		setOrDelete(&use.State, string(hook), "")
+		setOrDelete(&use.State, q.stateKey(), "")
 	default:
-		setOrDelete(&use.State, string(hook), strings.ToValidUTF8(state, "\uFFFD"))
+		setOrDelete(&use.State, q.stateKey(), strings.ToValidUTF8(state, "\uFFFD"))
 	}
 }
 
@@ -133,7 +133,8 @@ func setOrDelete(m *map[string]string, key, value string) {
 	}
 }
 
-// forget discards the stored state and the cached answers of the given hooks.
+// forget discards the stored state and the cached answers of the given hooks. The state of purpose
+// evict stays, as it does not belong to a rollout.
 func (a *enforcingPlugin) forget(hooks ...abi.Hook) {
 	for _, hook := range hooks {
 		delete(a.use.State, string(hook))

@@ -76,6 +76,8 @@ type Services struct {
 	// Signals returns the feed of one plugin for one workload. The feed calls wake when a signal
 	// changes. Signals must not call the engine.
 	Signals func(plugin string, wake func()) Feed
+	// Actions returns the actions that a Plugin object declares. It must not block.
+	Actions func(plugin string) []v1alpha1.PluginAction
 	// Caller returns one workload's share of the sandbox for one plugin. The share calls wake when
 	// a turn that it was waiting for has come. Caller must not call the engine.
 	Caller func(namespace string, shadow bool, wake func()) Caller

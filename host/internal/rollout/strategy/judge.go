@@ -102,7 +102,7 @@ func (p *Decider) considerPromotion(ctx context.Context, step Step) error {
 	if !p.PromotionAsked() {
 		return nil
 	}
-	items := slices.Clone(step.Items)
+	items := slices.Clone(step.everyItem())
 	for i := range items {
 		item := &items[i]
 		// Nodes outside the canary are not candidates now, but would be after a promotion.

@@ -36,7 +36,7 @@ type Choice struct {
 // reorder the previous answer. Nothing is selected while a plugin blocks the workload, except that
 // a failed plugin does not block the rollback after an abort.
 func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
-	if p.mustWait() {
+	if p.mustWait(s.Purpose) {
 		return Choice{}, nil
 	}
 	request := &abi.SelectRequest{
@@ -66,15 +66,18 @@ func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 			if response.Reason != "" || chosen == 0 {
 				reason = a.quote(response.Reason, "selects nothing for now")
 			}
-		} else if p.mustWait() {
+		} else if p.mustWait(s.Purpose) {
 			return Choice{}, nil
 		}
 	}
 	return Choice{Items: items[:chosen], Reason: reason}, nil
 }
 
-// mustWait reports whether a plugin prevents any selection in this reconcile.
-func (p *Decider) mustWait() bool {
+// mustWait reports whether a plugin prevents any selection for a purpose in this reconcile.
+func (p *Decider) mustWait(purpose abi.Purpose) bool {
+	if purpose == abi.PurposeEvict {
+		return p.evictionBlocker() != nil
+	}
 	for _, a := range p.enforcing {
 		if a.blocks() && (a.fault.transient || !p.Aborted()) {
 			return true

@@ -207,7 +207,7 @@ func (s *shadow) begin() (t *shadowCall, plugin Plugin, last *answer) {
 		s.engine.shadowCalls.add(s)
 	}
 	header := t.request.Header()
-	header.Settings, header.State = s.settings, stateOf(&s.use, t.question.hook)
+	header.Settings, header.State = s.settings, stateOf(&s.use, t.question)
 	return t, s.plugin, s.answers[t.question]
 }
 
@@ -274,7 +274,7 @@ func (s *shadow) compare(t *shadowCall, response abi.Response, fresh bool) {
 		findings.LastDifference = key + ": " + difference
 	}
 	if fresh {
-		storeState(&s.use, t.question.hook, response.Remarks().State)
+		storeState(&s.use, t.question, response.Remarks().State)
 		// An answer without a reason does not erase the reason given for another question.
 		if reason := response.Remarks().Reason; reason != "" || s.explained == t.question {
 			s.use.Reason, s.explained = text.Clean(reason, abi.MaxReasonBytes), t.question

@@ -2,6 +2,9 @@ package strategy
 
 import (
 	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/abi"
 )
@@ -16,6 +19,20 @@ type Feed interface {
 	Idle()
 	// Close says that the signals will not be needed again.
 	Close()
+}
+
+// ItemFeed is a Feed that also samples signals for each item. Idle and Close apply to those too.
+type ItemFeed interface {
+	Feed
+	// ItemSignals names the signals that are sampled for each item. It starts nothing.
+	ItemSignals() []string
+	// ReadItems returns the latest samples by item and signal, which are read-only, and starts or
+	// continues sampling. Pods has the pod of each item that has one, and is not modified later. A
+	// sample may be missing, but is never one of another pod. Each has SampledAt, even with an error.
+	//
+	// The caller discards a sample from before voidBefore. The feed takes it again as soon as it
+	// can, and wakes the workload once it has replaced all such samples, or when a value changes.
+	ReadItems(w abi.Workload, pods map[string]*corev1.Pod, voidBefore time.Time) map[string]map[string]abi.Signal
 }
 
 // FixedSignals returns a value for Services.Signals that fetches nothing. Each request carries what

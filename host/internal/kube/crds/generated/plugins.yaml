@@ -67,6 +67,113 @@ spec:
           spec:
             description: Spec says where the module is, and what it may use.
             properties:
+              actions:
+                description: Actions are what the plugin may ask Tack to do before
+                  a pod goes.
+                items:
+                  description: |-
+                    PluginAction prepares a pod before it goes, as a switchover does. Tack may
+                    repeat an action or its undo, so both must be idempotent.
+                  properties:
+                    http:
+                      description: HTTP sends a request to the pod. A 2xx answer is
+                        success.
+                      properties:
+                        body:
+                          description: Body is JSON.
+                          maxLength: 4096
+                          type: string
+                        method:
+                          description: Method is POST if unset.
+                          enum:
+                          - GET
+                          - POST
+                          - PUT
+                          - PATCH
+                          - DELETE
+                          type: string
+                        path:
+                          description: Path may have a query string.
+                          maxLength: 1024
+                          type: string
+                        port:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Port is a number, or the name of a container's
+                            port.
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - port
+                      type: object
+                    job:
+                      description: |-
+                        Job is the template of a pod that runs once in the workload's namespace.
+                        Its containers get TACK_POD, TACK_POD_IP, TACK_NODE, TACK_PEER, TACK_PEER_IP,
+                        TACK_NAMESPACE, TACK_WORKLOAD and TACK_IDEMPOTENCY_KEY in their environment.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    name:
+                      description: Name is how the plugin asks for the action.
+                      maxLength: 63
+                      type: string
+                    timeout:
+                      description: |-
+                        Timeout is how long the action, or its undo, may take, from 1s to 1h; 1m if
+                        unset.
+                      type: string
+                    undo:
+                      description: |-
+                        Undo reverses the action. It runs once the pod's successor is available, or
+                        when the pod is to stay after all.
+                      properties:
+                        http:
+                          description: HTTP sends a request to the pod. A 2xx answer
+                            is success.
+                          properties:
+                            body:
+                              description: Body is JSON.
+                              maxLength: 4096
+                              type: string
+                            method:
+                              description: Method is POST if unset.
+                              enum:
+                              - GET
+                              - POST
+                              - PUT
+                              - PATCH
+                              - DELETE
+                              type: string
+                            path:
+                              description: Path may have a query string.
+                              maxLength: 1024
+                              type: string
+                            port:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: Port is a number, or the name of a container's
+                                port.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - port
+                          type: object
+                        job:
+                          description: |-
+                            Job is the template of a pod that runs once in the workload's namespace.
+                            Its containers get TACK_POD, TACK_POD_IP, TACK_NODE, TACK_PEER, TACK_PEER_IP,
+                            TACK_NAMESPACE, TACK_WORKLOAD and TACK_IDEMPOTENCY_KEY in their environment.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                  required:
+                  - name
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               limits:
                 description: Limits bound each decision.
                 properties:
@@ -108,12 +215,44 @@ spec:
                   rule: self.matches('^[0-9a-f]{64}$')
               signals:
                 description: |-
-                  Signals are Prometheus queries whose results the plugin gets with each
-                  request.
+                  Signals are numbers from Prometheus or from the pods, which the plugin gets
+                  with each request.
                 items:
-                  description: PluginSignal is one number that a plugin gets from
-                    Prometheus.
+                  description: |-
+                    PluginSignal is a number that a plugin gets: one for the workload, or with By
+                    or HTTP one for each pod. It has either Query or HTTP.
                   properties:
+                    by:
+                      description: By is the label, pod or node, that assigns the
+                        query's series to items.
+                      enum:
+                      - pod
+                      - node
+                      type: string
+                    http:
+                      description: HTTP asks each pod itself.
+                      properties:
+                        jsonPath:
+                          description: |-
+                            JSONPath, such as {.timeline}, picks a number or a boolean from a 2xx
+                            answer. If it is unset, the signal is 1 for a 2xx answer and 0 for a 4xx or
+                            5xx answer.
+                          maxLength: 256
+                          type: string
+                        path:
+                          description: Path may have a query string.
+                          maxLength: 1024
+                          type: string
+                        port:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Port is a number, or the name of a container's
+                            port.
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - port
+                      type: object
                     name:
                       description: Name is the signal's key in a request.
                       maxLength: 63
@@ -124,14 +263,14 @@ spec:
                         rule: self.matches('^[A-Za-z][-._A-Za-z0-9]*$')
                     query:
                       description: |-
-                        Query is PromQL that returns one series or a scalar. $namespace, $name
-                        and $revision are replaced with the workload's values.
+                        Query is PromQL that returns one series or a scalar, or with By one series
+                        for each pod or node. $namespace, $name and $revision are replaced with the
+                        workload's values.
                       maxLength: 4096
                       minLength: 1
                       type: string
                   required:
                   - name
-                  - query
                   type: object
                 maxItems: 16
                 type: array
@@ -215,6 +354,109 @@ spec:
               Status describes the version that is serving. That is an earlier version
               if the spec's version could not be loaded.
             properties:
+              actions:
+                description: Actions are the actions of the serving module.
+                items:
+                  description: |-
+                    PluginAction prepares a pod before it goes, as a switchover does. Tack may
+                    repeat an action or its undo, so both must be idempotent.
+                  properties:
+                    http:
+                      description: HTTP sends a request to the pod. A 2xx answer is
+                        success.
+                      properties:
+                        body:
+                          description: Body is JSON.
+                          maxLength: 4096
+                          type: string
+                        method:
+                          description: Method is POST if unset.
+                          enum:
+                          - GET
+                          - POST
+                          - PUT
+                          - PATCH
+                          - DELETE
+                          type: string
+                        path:
+                          description: Path may have a query string.
+                          maxLength: 1024
+                          type: string
+                        port:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Port is a number, or the name of a container's
+                            port.
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - port
+                      type: object
+                    job:
+                      description: |-
+                        Job is the template of a pod that runs once in the workload's namespace.
+                        Its containers get TACK_POD, TACK_POD_IP, TACK_NODE, TACK_PEER, TACK_PEER_IP,
+                        TACK_NAMESPACE, TACK_WORKLOAD and TACK_IDEMPOTENCY_KEY in their environment.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    name:
+                      description: Name is how the plugin asks for the action.
+                      maxLength: 63
+                      type: string
+                    timeout:
+                      description: |-
+                        Timeout is how long the action, or its undo, may take, from 1s to 1h; 1m if
+                        unset.
+                      type: string
+                    undo:
+                      description: |-
+                        Undo reverses the action. It runs once the pod's successor is available, or
+                        when the pod is to stay after all.
+                      properties:
+                        http:
+                          description: HTTP sends a request to the pod. A 2xx answer
+                            is success.
+                          properties:
+                            body:
+                              description: Body is JSON.
+                              maxLength: 4096
+                              type: string
+                            method:
+                              description: Method is POST if unset.
+                              enum:
+                              - GET
+                              - POST
+                              - PUT
+                              - PATCH
+                              - DELETE
+                              type: string
+                            path:
+                              description: Path may have a query string.
+                              maxLength: 1024
+                              type: string
+                            port:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: Port is a number, or the name of a container's
+                                port.
+                              x-kubernetes-int-or-string: true
+                          required:
+                          - port
+                          type: object
+                        job:
+                          description: |-
+                            Job is the template of a pod that runs once in the workload's namespace.
+                            Its containers get TACK_POD, TACK_POD_IP, TACK_NODE, TACK_PEER, TACK_PEER_IP,
+                            TACK_NAMESPACE, TACK_WORKLOAD and TACK_IDEMPOTENCY_KEY in their environment.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               conditions:
                 description: Conditions holds Ready, which is True when the spec's
                   version is serving.
@@ -300,23 +542,55 @@ spec:
               signals:
                 description: Signals are the signals of the serving module.
                 items:
-                  description: PluginSignal is one number that a plugin gets from
-                    Prometheus.
+                  description: |-
+                    PluginSignal is a number that a plugin gets: one for the workload, or with By
+                    or HTTP one for each pod. It has either Query or HTTP.
                   properties:
+                    by:
+                      description: By is the label, pod or node, that assigns the
+                        query's series to items.
+                      enum:
+                      - pod
+                      - node
+                      type: string
+                    http:
+                      description: HTTP asks each pod itself.
+                      properties:
+                        jsonPath:
+                          description: |-
+                            JSONPath, such as {.timeline}, picks a number or a boolean from a 2xx
+                            answer. If it is unset, the signal is 1 for a 2xx answer and 0 for a 4xx or
+                            5xx answer.
+                          maxLength: 256
+                          type: string
+                        path:
+                          description: Path may have a query string.
+                          maxLength: 1024
+                          type: string
+                        port:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: Port is a number, or the name of a container's
+                            port.
+                          x-kubernetes-int-or-string: true
+                      required:
+                      - port
+                      type: object
                     name:
                       description: Name is the signal's key in a request.
                       maxLength: 63
                       type: string
                     query:
                       description: |-
-                        Query is PromQL that returns one series or a scalar. $namespace, $name
-                        and $revision are replaced with the workload's values.
+                        Query is PromQL that returns one series or a scalar, or with By one series
+                        for each pod or node. $namespace, $name and $revision are replaced with the
+                        workload's values.
                       maxLength: 4096
                       minLength: 1
                       type: string
                   required:
                   - name
-                  - query
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

@@ -237,6 +237,27 @@ spec:
                       spec:
                         description: Spec is the spec of each subset's StatefulSet.
                         properties:
+                          disruptionPolicy:
+                            description: DisruptionPolicy says how rollouts and node
+                              drains share the pods.
+                            properties:
+                              drains:
+                                description: |-
+                                  Drains is Ignore, the default, or Govern. Under Govern, the strategies say
+                                  which pods may be evicted, and evictions count against maxUnavailable.
+                                enum:
+                                - Ignore
+                                - Govern
+                                type: string
+                              podDisruptionBudgets:
+                                description: |-
+                                  PodDisruptionBudgets is Honor, the default, or Ignore. Under Honor, a
+                                  rollout takes a ready pod only if its PodDisruptionBudget allows it.
+                                enum:
+                                - Honor
+                                - Ignore
+                                type: string
+                            type: object
                           lifecycle:
                             description: |-
                               Lifecycle holds hooks with which other controllers can delay a pod's
@@ -10550,6 +10571,30 @@ spec:
                 description: CurrentRevision is the last revision that was rolled
                   out in full.
                 type: string
+              drains:
+                description: Drains is set while Tack governs the evictions of the
+                  workload's pods.
+                properties:
+                  allowed:
+                    description: Allowed is how many of those may be evicted now.
+                    format: int32
+                    type: integer
+                  blocked:
+                    description: |-
+                      Blocked counts the ready pods on draining nodes that may not be evicted
+                      now.
+                    format: int32
+                    type: integer
+                  evictable:
+                    description: Evictable counts the pods that the strategies let
+                      a drain choose from.
+                    format: int32
+                    type: integer
+                required:
+                - allowed
+                - blocked
+                - evictable
+                type: object
               labelSelector:
                 description: LabelSelector finds the pods that Replicas counts, for
                   autoscalers.
@@ -10607,8 +10652,9 @@ spec:
                     state:
                       additionalProperties:
                         type: string
-                      description: State maps each hook to the JSON text that the
-                        plugin asked Tack to keep.
+                      description: |-
+                        State maps each hook to the JSON text that the plugin asked Tack to keep.
+                        The state of purpose evict is kept apart, under "select/evict".
                       type: object
                   required:
                   - name
@@ -10645,6 +10691,13 @@ spec:
                       Cause is the machine-readable reason for the phase, such as Judge,
                       Requested, Partition or NodesLost.
                     type: string
+                  definitions:
+                    additionalProperties:
+                      type: string
+                    description: |-
+                      Definitions has, as JSON, the actions of those preparations, so that an
+                      undo outlasts its Plugin.
+                    type: object
                   dryRunPending:
                     description: |-
                       DryRunPending is true until the API server has accepted a dry run of the
@@ -10698,6 +10751,98 @@ spec:
                     description: Phase is Progressing, Holding, Paused, Aborted or
                       Complete.
                     type: string
+                  preparations:
+                    description: |-
+                      Preparations are the actions that are running, that a member waits to be
+                      taken after, or whose undo is owed.
+                    items:
+                      description: |-
+                        Preparation is an action that Tack has started for one member. Tack stores it
+                        before it acts, and removes it once nothing is left to undo.
+                      properties:
+                        action:
+                          description: Action is the action's name in the Plugin.
+                          type: string
+                        attempts:
+                          description: |-
+                            Attempts counts the attempts at the action or, once that has begun, at its
+                            undo.
+                          format: int32
+                          type: integer
+                        definition:
+                          description: Definition is the action's key in the rollout's
+                            definitions.
+                          type: string
+                        item:
+                          description: Item names the member.
+                          type: string
+                        key:
+                          description: Key is the idempotency key of the present attempt.
+                          type: string
+                        message:
+                          description: Message says why the last attempt failed.
+                          type: string
+                        owesUndo:
+                          description: OwesUndo is true if the action has an undo.
+                          type: boolean
+                        peer:
+                          description: Peer names the other member that the action
+                            involves, if any.
+                          type: string
+                        phase:
+                          description: Phase is Running, Succeeded, Failed, Undoing
+                            or UndoFailed.
+                          type: string
+                        plugin:
+                          description: Plugin is the Plugin that asked for the action.
+                          type: string
+                        pod:
+                          description: Pod is the member's pod when the action began.
+                          properties:
+                            name:
+                              description: Name of the pod.
+                              type: string
+                            node:
+                              description: Node is where the pod ran.
+                              type: string
+                            revision:
+                              description: |-
+                                Revision is the pod's controller-revision-hash, which an update in place
+                                changes.
+                              type: string
+                            uid:
+                              description: UID distinguishes the pod from its successor.
+                              type: string
+                          required:
+                          - name
+                          - uid
+                          type: object
+                        purpose:
+                          description: Purpose is update or evict.
+                          type: string
+                        since:
+                          description: Since is when the phase began.
+                          format: date-time
+                          type: string
+                        target:
+                          description: Target is the revision that members were moving
+                            to.
+                          type: string
+                      required:
+                      - action
+                      - attempts
+                      - definition
+                      - item
+                      - key
+                      - phase
+                      - plugin
+                      - pod
+                      - purpose
+                      - since
+                      - target
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   previousRevision:
                     description: |-
                       PreviousRevision is the previous stable revision. It becomes stable again

@@ -5,33 +5,33 @@ import (
 	"errors"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"tack.dev/tack/host/internal/kube/podwatch"
+	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// podWatcher does for a simulated controller what podwatch.Watcher does.
-type podWatcher struct {
+// follower does for a simulated controller what follow.Watcher does.
+type follower[T client.Object] struct {
 	cache   *cache
-	strip   func(*corev1.Pod)
+	empty   T
+	strip   func(T)
 	queue   func(client.ObjectKey)
-	watches map[client.ObjectKey]podWatch
+	watches map[client.ObjectKey]scopedInformer
 }
 
-type podWatch struct {
-	scope podwatch.Scope
+type scopedInformer struct {
+	scope follow.Scope
 	*informer
 }
 
-func (c *cache) newPodWatcher(strip func(*corev1.Pod), queue func(client.ObjectKey)) *podWatcher {
-	return &podWatcher{c, strip, queue, map[client.ObjectKey]podWatch{}}
+func newFollower[T client.Object](c *cache, empty T, strip func(T), queue func(client.ObjectKey)) *follower[T] {
+	return &follower[T]{c, empty, strip, queue, map[client.ObjectKey]scopedInformer{}}
 }
 
-func (w *podWatcher) Pods(_ context.Context, owner client.ObjectKey, scope podwatch.Scope) ([]*corev1.Pod, error) {
+func (w *follower[T]) List(_ context.Context, owner client.ObjectKey, scope follow.Scope) ([]T, error) {
 	if current, ok := w.watches[owner]; !ok || current.scope != scope {
 		w.Stop(owner)
 		if err := w.start(owner, scope); err != nil {
@@ -39,15 +39,15 @@ func (w *podWatcher) Pods(_ context.Context, owner client.ObjectKey, scope podwa
 		}
 	}
 	objects := w.watches[owner].table.All()
-	pods := make([]*corev1.Pod, len(objects))
+	typed := make([]T, len(objects))
 	for i, object := range objects {
-		pods[i] = object.(*corev1.Pod)
+		typed[i] = object.(T)
 	}
-	return pods, nil
+	return typed, nil
 }
 
-func (w *podWatcher) start(owner client.ObjectKey, scope podwatch.Scope) error {
-	view, viewErr := apiserver.ViewOf(&corev1.Pod{})
+func (w *follower[T]) start(owner client.ObjectKey, scope follow.Scope) error {
+	view, viewErr := apiserver.ViewOf(w.empty)
 	byLabels, labelsErr := labels.Parse(scope.Labels)
 	byFields, fieldsErr := fields.ParseSelector(scope.Fields)
 	if err := errors.Join(viewErr, labelsErr, fieldsErr); err != nil {
@@ -55,18 +55,18 @@ func (w *podWatcher) start(owner client.ObjectKey, scope podwatch.Scope) error {
 	}
 	i := &informer{
 		view: view, filter: apiserver.Filter{Namespace: owner.Namespace, Labels: byLabels, Fields: byFields},
-		strip: func(pod any) (any, error) {
-			w.strip(pod.(*corev1.Pod))
-			return pod, nil
+		strip: func(object any) (any, error) {
+			w.strip(object.(T))
+			return object, nil
 		},
 		handlers: []func(_, _ client.Object){func(_, _ client.Object) { w.queue(owner) }},
 	}
-	w.watches[owner] = podWatch{scope, i}
+	w.watches[owner] = scopedInformer{scope, i}
 	w.cache.start(i)
 	return nil
 }
 
-func (w *podWatcher) Stop(owner client.ObjectKey) {
+func (w *follower[T]) Stop(owner client.ObjectKey) {
 	if current, ok := w.watches[owner]; ok {
 		current.stopped = true
 		w.cache.all = slices.DeleteFunc(w.cache.all, func(i *informer) bool { return i == current.informer })

@@ -1,0 +1,174 @@
+package disruption
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout/strategy"
+)
+
+// Drain describes a workload's members to Govern.
+type Drain struct {
+	// Items are all the members. Govern makes candidates of those that are available.
+	Items []abi.Item
+	// Budget is how many more pods may become unavailable.
+	Budget int
+	// Guarded, if set, names further members that must not be evicted.
+	Guarded func(*abi.Item) bool
+	// Limit, if set, applies the workload's further limits to the pods that are about to become evictable. It
+	// returns those that may, and how many of them may go, whichever they are.
+	Limit func(names []string) ([]string, int)
+	// InService reports whether Tack has finished all that it does to a pod.
+	InService func(*corev1.Pod) bool
+}
+
+// Report is what governing adds to a workload's status. Both fields are nil unless the workload asks for it.
+type Report struct {
+	Drains    *v1alpha1.DrainStatus
+	Condition *metav1.Condition
+	// Undecided says that a plugin is about to answer, so that the stored status should stay.
+	Undecided bool
+}
+
+// Govern ends the plan of a kind that can govern drains. It asks the strategies which pods may be evicted,
+// and plans the writes that bring Tack's budgets and labels in line. Call it after the last call of Admit.
+func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Drain) (Report, error) {
+	b.planReleases(d.InService)
+	if !b.Governs() {
+		b.StopGoverning()
+		return Report{}, nil
+	}
+	if overlap := b.overlap(); overlap != "" {
+		b.StopGoverning()
+		return Report{Condition: condition(false, v1alpha1.ReasonBudgetsOverlap, "Drains are not governed, as "+overlap)}, nil
+	}
+
+	items, allAvailable := d.markCandidates()
+	var evictable strategy.Evictable
+	if d.Budget > 0 {
+		var err error
+		if evictable, err = strategies.SelectEvictable(ctx, items, d.Budget); err != nil {
+			return Report{}, err
+		}
+	}
+	names := b.withRolloutsPods(items, evictable)
+	allowed := d.Budget
+	if d.Limit != nil {
+		var limit int
+		names, limit = d.Limit(names)
+		allowed = min(allowed, limit)
+	}
+	// While all is well, the strategies name pods of which any one may go, such as one in any zone.
+	if allAvailable {
+		allowed = min(allowed, 1)
+	}
+	allowed = max(min(allowed, len(names)), 0)
+	if d.Budget > 0 {
+		b.planDrains(sets.New(names...), allowed, evictable.Undecided)
+	} else {
+		b.planDrains(nil, 0, false)
+	}
+	return report(items, names, allowed, d.Budget, evictable), nil
+}
+
+// markCandidates returns the items for purpose evict, and whether all of them are available.
+func (d *Drain) markCandidates() (items []abi.Item, allAvailable bool) {
+	items, allAvailable = slices.Clone(d.Items), true
+	for i := range items {
+		item := &items[i]
+		available := item.Available && !item.Terminating
+		item.Candidate = available && (d.Guarded == nil || !d.Guarded(item))
+		allAvailable = allAvailable && available
+	}
+	return items, allAvailable
+}
+
+// withRolloutsPods returns the names of the pods to label: first those that the rollout wants to take, and
+// then those that the strategies name. While the strategies are undecided, labelled pods stay so.
+func (b *Budgets) withRolloutsPods(items []abi.Item, evictable strategy.Evictable) []string {
+	var names []string
+	named := sets.New[string]()
+	for i := range evictable.Items {
+		named.Insert(evictable.Items[i].Name)
+	}
+	for _, pod := range b.Pods {
+		if b.Wanted(pod) {
+			names = append(names, pod.Name)
+		} else if evictable.Undecided && b.isLabelled(pod) {
+			named.Insert(pod.Name)
+		}
+	}
+	slices.Sort(names)
+	named.Delete(names...)
+	for i := range items {
+		if item := &items[i]; item.Candidate && named.Has(item.Name) {
+			names = append(names, item.Name)
+		}
+	}
+	return names
+}
+
+func report(items []abi.Item, names []string, allowed, budget int, evictable strategy.Evictable) Report {
+	drains := &v1alpha1.DrainStatus{Evictable: int32(len(names)), Allowed: int32(allowed)}
+	free := sets.New(names...)
+	for i := range items {
+		if item := &items[i]; item.Draining && item.Ready && (allowed == 0 || !free.Has(item.Name)) {
+			drains.Blocked++
+		}
+	}
+	message := fmt.Sprintf("Drains may evict %d of the %d pods that are marked evictable", allowed, len(names))
+	switch {
+	case budget <= 0:
+		message = "Drains may evict no ready pod until more pods are available"
+	case allowed == 0:
+		message = "Drains may evict no ready pod"
+	}
+	if evictable.Reason != "" {
+		message += "; " + evictable.Reason
+	}
+	return Report{
+		Drains: drains, Condition: condition(true, v1alpha1.ReasonGoverning, message), Undecided: evictable.Undecided,
+	}
+}
+
+func condition(governed bool, reason, message string) *metav1.Condition {
+	c := &metav1.Condition{
+		Type: v1alpha1.ConditionDrainsGoverned, Status: metav1.ConditionFalse, Reason: reason, Message: message,
+	}
+	if governed {
+		c.Status = metav1.ConditionTrue
+	}
+	return c
+}
+
+// overlap says why Tack's budgets would put a pod under two budgets, which Kubernetes refuses to evict. It
+// returns "" if they would not.
+func (b *Budgets) overlap() string {
+	for _, pdb := range b.all {
+		if !pdb.own && slices.ContainsFunc(b.Pods, pdb.covers) {
+			return fmt.Sprintf("PodDisruptionBudget %s already covers these pods. "+
+				"Delete it, or set disruptionPolicy.drains to Ignore", pdb.Name)
+		}
+	}
+	guarded := b.guardedBudgets()
+	if len(guarded) == 1 {
+		return ""
+	}
+	for _, pod := range b.Pods {
+		// A labelled pod is under none of them now, but could lose its label.
+		bare := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: withoutLabel(pod.Labels)}}
+		first := slices.IndexFunc(guarded, func(pdb *budget) bool { return pdb.covers(bare) })
+		if slices.ContainsFunc(guarded[first+1:], func(pdb *budget) bool { return pdb.covers(bare) }) {
+			return fmt.Sprintf("the selectors of two StatefulSets differ and both match pod %s. "+
+				"Give each set a selector that matches only its own pods", pod.Name)
+		}
+	}
+	return ""
+}
