@@ -70,7 +70,7 @@ func (p *process) intercept(w apiserver.Write, do func() error) error {
 	resource := schema.GroupResource{Group: w.Kind.Group, Resource: w.Kind.Kind}
 	switch fault.Outcome {
 	case Refused, Conflicts:
-		if fault.Outcome == Refused || w.Verb == "create" || w.Verb == "delete" {
+		if fault.Outcome == Refused || (w.Verb == "create" && w.Subresource == "") || w.Verb == "delete" {
 			return apierrors.NewForbidden(resource, w.Key.Name, errInjected)
 		}
 		return apierrors.NewConflict(resource, w.Key.Name, errInjected)

@@ -1,16 +1,19 @@
 package apiserver
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -51,6 +54,10 @@ func restrict(view View, old, sent client.Object, subresource string) (client.Ob
 	next := ShallowCopy(old)
 	switch pod, isPod := next.(*corev1.Pod); {
 	case subresource == "status" && statusOf(old).IsValid():
+		if pdb, ok := sent.(*policyv1.PodDisruptionBudget); ok && pdb.Status.DisruptionsAllowed < 0 {
+			path := field.NewPath("status", "disruptionsAllowed")
+			return nil, invalid(field.Invalid(path, pdb.Status.DisruptionsAllowed, "must not be negative"))
+		}
 		statusOf(next).Set(statusOf(sent))
 	case subresource == "resize" && isPod:
 		pod.Spec.Containers = slices.Clone(pod.Spec.Containers)
@@ -108,6 +115,8 @@ func admit(view View, old, object client.Object) error {
 		errs = append(errs, checkWorkload(o.Spec.Selector, &o.Spec.Template)...)
 	case *appsv1.DaemonSet:
 		errs = append(errs, checkWorkload(o.Spec.Selector, &o.Spec.Template)...)
+	case *policyv1.PodDisruptionBudget:
+		errs = append(errs, checkBudget(&o.Spec)...)
 	}
 	if len(errs) > 0 {
 		return apierrors.NewInvalid(view.GroupKind(), object.GetName(), errs)
@@ -140,6 +149,23 @@ func checkWorkload(selector *metav1.LabelSelector, template *corev1.PodTemplateS
 	case !parsed.Matches(labels.Set(template.Labels)):
 		errs = append(errs, field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels,
 			"`selector` does not match template `labels`"))
+	}
+	return errs
+}
+
+func checkBudget(budget *policyv1.PodDisruptionBudgetSpec) (errs field.ErrorList) {
+	spec := field.NewPath("spec")
+	if budget.MinAvailable != nil && budget.MaxUnavailable != nil {
+		errs = append(errs, field.Forbidden(spec, "only one of minAvailable and maxUnavailable may be set"))
+	}
+	if limit := cmp.Or(budget.MinAvailable, budget.MaxUnavailable); limit != nil {
+		n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true)
+		if err != nil || n < 0 || (limit.Type == intstr.String && n > 100) {
+			errs = append(errs, field.Invalid(spec, limit.String(), "must be a count or a percentage of pods"))
+		}
+	}
+	if _, err := metav1.LabelSelectorAsSelector(budget.Selector); err != nil {
+		errs = append(errs, field.Invalid(spec.Child("selector"), field.OmitValueType{}, err.Error()))
 	}
 	return errs
 }

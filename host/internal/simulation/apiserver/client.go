@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -22,7 +23,7 @@ import (
 // Write is a request that is about to be made.
 type Write struct {
 	Actor string
-	// Verb is create, update, patch or delete.
+	// Verb is create, update, patch or delete. An eviction is a create of the subresource "eviction" of a pod.
 	Verb        string
 	Kind        schema.GroupVersionKind
 	Key         client.ObjectKey
@@ -163,7 +164,7 @@ func (c *Client) Delete(ctx context.Context, object client.Object, opts ...clien
 // Status implements client.Client.
 func (c *Client) Status() client.SubResourceWriter { return c.SubResource("status") }
 
-// SubResource implements client.Client, for updates and patches.
+// SubResource implements client.Client, for updates, patches and evictions.
 func (c *Client) SubResource(name string) client.SubResourceClient { return subresource{c, name} }
 
 // Scheme implements client.Client.
@@ -219,8 +220,19 @@ func (subresource) Get(context.Context, client.Object, client.Object, ...client.
 	return errUnsupported
 }
 
-func (subresource) Create(context.Context, client.Object, client.Object, ...client.SubResourceCreateOption) error {
-	return errUnsupported
+func (s subresource) Create(
+	ctx context.Context, object, body client.Object, opts ...client.SubResourceCreateOption,
+) error {
+	eviction, isEviction := body.(*policyv1.Eviction)
+	if _, isPod := object.(*corev1.Pod); !isPod || !isEviction || s.name != "eviction" {
+		return errUnsupported
+	}
+	eviction, key := eviction.DeepCopy(), client.ObjectKeyFromObject(object)
+	dryRun := (&client.SubResourceCreateOptions{}).ApplyOptions(opts).DryRun
+	w := Write{Verb: "create", Subresource: s.name, DryRun: len(dryRun) > 0}
+	return s.client.write(ctx, w, object, func(View, client.Object) (client.Object, error) {
+		return nil, s.client.store.evict(s.client.actor, key, eviction, dryRun)
+	})
 }
 
 func (subresource) Apply(context.Context, runtime.ApplyConfiguration, ...client.SubResourceApplyOption) error {

@@ -14,8 +14,8 @@ import (
 	arithmetic "k8s.io/apiserver/pkg/quota/v1"
 )
 
-// quotaAdmission is the actor that charges a new pod to a quota.
-const quotaAdmission = "kube-apiserver"
+// apiServer is the actor that charges a new pod to a quota, and an eviction to a budget.
+const apiServer = "kube-apiserver"
 
 var (
 	errAdmissionDown = apierrors.NewInternalError(
@@ -119,7 +119,7 @@ func (s *Store) chargeQuotas(r Review, dryRun bool) error {
 	}
 	for _, q := range charged {
 		if !dryRun {
-			s.Put(quotaAdmission, q)
+			s.Put(apiServer, q)
 		}
 	}
 	return nil

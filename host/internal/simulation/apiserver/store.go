@@ -14,6 +14,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,6 +59,8 @@ type Store struct {
 	uids        map[types.UID]bool
 	version     int
 	subscribers []func(Change)
+	// selectors holds the parsed selectors of PodDisruptionBudgets.
+	selectors map[*metav1.LabelSelector]labels.Selector
 }
 
 // NewStore returns an empty store. The seed determines the names that it
@@ -185,7 +188,7 @@ func (s *Store) Add(actor string, object client.Object) {
 	}
 	if s.Latest(object) == nil {
 		object.SetUID(types.UID(fmt.Sprintf("00000000-0000-4000-8000-%012x", s.version+1)))
-		object.SetCreationTimestamp(metav1.NewTime(s.now().Truncate(time.Second)))
+		object.SetCreationTimestamp(s.stamp())
 		object.SetGeneration(1)
 		s.Put(actor, object)
 	}

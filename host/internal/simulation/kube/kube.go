@@ -1,7 +1,8 @@
 // Package kube models what Kubernetes does around Tack: the scheduler, the
 // kubelets, the garbage collector, and the controllers of nodes, claims,
-// quotas, Deployments, StatefulSets and DaemonSets. The models read the store
-// directly, and act instantly unless an option gives them a delay.
+// quotas, PodDisruptionBudgets, Deployments, StatefulSets and DaemonSets. The
+// models read the store directly, and act instantly unless an option gives them
+// a delay.
 package kube
 
 import (
@@ -9,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -60,6 +62,14 @@ type Options struct {
 	// dependent, while a finalizer keeps the owner. If it is zero, the delete
 	// orphans all dependents at once.
 	Orphaning time.Duration
+	// DisruptionLag, if set, returns how long a change of a pod or of a
+	// PodDisruptionBudget takes to reach the disruption controller. Meanwhile
+	// the controller counts the pod as it was.
+	DisruptionLag func() time.Duration
+	// EvictionConflicts, if set, says whether a drain's write to a budget
+	// conflicts with another. The API server then tries the same budget again
+	// after 0.5 s, without another look at the pod or its labels.
+	EvictionConflicts func() bool
 }
 
 // Models are the running models of one cluster.
@@ -80,6 +90,9 @@ type Models struct {
 	breakers map[string]sets.Set[types.UID]
 	// finalizing has the objects that wait for their dependents to be deleted.
 	finalizing map[types.UID]client.Object
+
+	// disruptions is nil until there is a PodDisruptionBudget.
+	disruptions *disruptionController
 
 	scheduler scheduler
 	runtimes  map[types.UID]*podRuntime
@@ -152,6 +165,13 @@ func (m *Models) changed(change apiserver.Change) {
 	case *corev1.Pod:
 		m.podChanged(change, object)
 		m.recountQuotas(change)
+		if m.disruptions != nil {
+			m.disruptions.podChanged(change, object)
+		}
+	case *policyv1.PodDisruptionBudget:
+		if change.Actor != ControllerManager {
+			m.budgetChanged(key)
+		}
 	case *corev1.ResourceQuota:
 		if change.Old == nil || change.Old.GetGeneration() != object.Generation {
 			m.quotas.Add(key)

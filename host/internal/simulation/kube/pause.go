@@ -14,6 +14,8 @@ const (
 	Quotas
 	// Workloads is the controllers of native Deployments, StatefulSets and DaemonSets.
 	Workloads
+	// Disruptions keeps the status of PodDisruptionBudgets.
+	Disruptions
 	// GarbageCollector deletes the objects whose owners are gone.
 	GarbageCollector
 

@@ -50,7 +50,9 @@ func (m *Models) syncStatefulSet(set *appsv1.StatefulSet, next *requeue.Time) {
 	}
 	size := *set.Spec.Replicas
 	complete := status.UpdatedReplicas == size && status.ReadyReplicas == size && status.Replicas == size
-	if complete || status.CurrentRevision == "" {
+	// Kubernetes completes only rolling updates, so under OnDelete the current revision stays the first one.
+	rolling := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType
+	if (complete && rolling) || status.CurrentRevision == "" {
 		status.CurrentRevision, status.CurrentReplicas = status.UpdateRevision, status.UpdatedReplicas
 	}
 	if !equality.Semantic.DeepEqual(status, set.Status) {

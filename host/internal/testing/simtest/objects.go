@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"reflect"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,6 +15,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
 )
 
 // Namespace holds every object of a test.
@@ -79,6 +82,28 @@ func (c *Cluster) Request(workload client.Object, verb v1alpha1.RolloutVerb) {
 		annotation := labels.Set{v1alpha1.AnnotationRolloutRequest: request}
 		latest.SetAnnotations(labels.Merge(latest.GetAnnotations(), annotation))
 	})
+}
+
+// Evict asks once for the eviction of a pod, as a drain does, and reports whether the pod's budget has allowed
+// it. Any other failure fails the test.
+func (c *Cluster) Evict(pod string) bool {
+	c.T.Helper()
+	err := c.Cluster.Evict(key(pod))
+	if !apierrors.IsTooManyRequests(err) {
+		c.Must(err)
+	}
+	return err == nil
+}
+
+// Evictable names the pods that a drain could evict now, if it took only that one. It changes nothing.
+func (c *Cluster) Evictable() (names []string) {
+	for _, pod := range List[*corev1.Pod](c) {
+		_, err := c.Store.BeginEviction(kube.Drainer, key(pod.Name), client.DeleteOptions{})
+		if err == nil && pod.DeletionTimestamp == nil {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
 }
 
 // Remove makes an object vanish at once, whatever its finalizers and grace period.
