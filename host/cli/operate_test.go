@@ -20,7 +20,7 @@ import (
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the
 // plugins "scripted" and "maintenance-window", and two nodes in each of zones a and
-// b. Each has a namespace.
+// b. Each has a namespace. $HELM is Helm.
 func TestOperatorScripts(t *testing.T) {
 	t.Parallel()
 	var options e2e.Options
@@ -32,7 +32,13 @@ func TestOperatorScripts(t *testing.T) {
 	t.Cleanup(stop)
 	rig := get(t)
 	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window")
+	helm, err := filepath.Abs("../../tools/helm")
+	if err != nil {
+		t.Fatal(err)
+	}
 	setup := func(env *testscript.Env) error {
+		env.Setenv("HELM", helm)
+		shareCode(env) // Helm is installed in the same cache.
 		env.Values[watchesKey{}] = watches{}
 		env.Setenv("ANOTHER_DAY", time.Now().UTC().AddDate(0, 0, 3).Format("Mon"))
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))

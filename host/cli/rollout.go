@@ -12,6 +12,9 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 )
 
+// managerTimeout is how long a command waits for the manager by default.
+const managerTimeout = 30 * time.Second
+
 func newRolloutGroup() *cobra.Command {
 	group := newGroup("rollout", "Watch and control the rollout of a workload",
 		newRolloutStatusCommand(),
@@ -23,7 +26,8 @@ func newRolloutGroup() *cobra.Command {
 		newRolloutVerbCommand(v1alpha1.VerbResume, "Continue a rollout that a user or a judge has paused"),
 		newRolloutVerbCommand(v1alpha1.VerbPromote,
 			"Overrule the judges, and pass a canary; budgets and partitions still apply"),
-		newRolloutVerbCommand(v1alpha1.VerbAbort, "Go back to the stable revision, leaving the spec as it is"),
+		newRolloutVerbCommand(v1alpha1.VerbAbort,
+			"Go back to the stable revision, leaving the spec as it is; a ds or an rg only stops"),
 		newRolloutVerbCommand(v1alpha1.VerbRetry, "Start an aborted rollout again"),
 		newRolloutFreezeCommand("freeze",
 			true, "Stop an ExtendedDaemonSet from replacing pods and from creating pods on new nodes"),
@@ -43,7 +47,7 @@ func newRolloutVerbCommand(verb v1alpha1.RolloutVerb, short string) *cobra.Comma
 The command waits until the manager has handled the request. It exits 1 if the
 rollout's phase does not allow the request, or if the request would change nothing.`,
 	}
-	timeout := cmd.Flags().Duration("timeout", 30*time.Second, "How long to wait for the manager")
+	timeout := cmd.Flags().Duration("timeout", managerTimeout, "How long to wait for the manager")
 	var force bool
 	if verb == v1alpha1.VerbPromote {
 		cmd.Flags().BoolVar(&force, "force", false, "Promote even if nothing could start now")
@@ -59,8 +63,9 @@ rollout's phase does not allow the request, or if the request would change nothi
 		}
 		out := screen.New(cmd.OutOrStdout())
 		out.Say(screen.Plain, fmt.Sprintf("%s is %s", s, joinReason(string(rollout.Phase), rollout.Reason)))
-		if verb == v1alpha1.VerbAbort && s.Kind().IsNative() {
-			out.Say(screen.Plain, "Updated pods stay, as Kubernetes makes them from the spec. "+
+		if verb == v1alpha1.VerbAbort && s.Kind().AbortOnlyStops {
+			out.Say(screen.Plain, "The abort only stops the rollout. "+
+				"Updated pods stay, as Kubernetes makes them from the spec. "+
 				"To go back: tack rollout undo "+s.Argument())
 		}
 		return nil

@@ -22,6 +22,9 @@ func newRolloutDiffCommand() *cobra.Command {
 		"Compare with this revision, by number or name, and not the stable or previous one")
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckRollsOut, func(cmd *cobra.Command, s connectedWorkload) error {
+		if err := s.AwaitSets(cmd.Context(), managerTimeout); err != nil {
+			return err
+		}
 		from, to, err := s.Compare(cmd.Context(), *which)
 		if err != nil {
 			return err

@@ -69,7 +69,10 @@ func newRolloutUndoCommand() *cobra.Command {
 		Short: "Put an earlier template back into the spec",
 		Long: `Put an earlier template back into the spec: the stable template during a rollout,
 and otherwise the previous template. This is the only command that edits a spec, so a
-GitOps tool will revert the change. With GitOps, use abort instead.`,
+GitOps tool will revert the change. With GitOps, use abort instead.
+
+For a RolloutGroup, it restores the template of each of the group's StatefulSets, so you
+need the right to update those. It changes none of them unless all pass a dry run.`,
 	}
 	which := cmd.Flags().String("to-revision", "", "Number or name of the revision, from history")
 	format := addOutputFlag(cmd, "text")
@@ -81,8 +84,14 @@ GitOps tool will revert the change. With GitOps, use abort instead.`,
 		if format.isJSON() {
 			return printJSON(cmd.OutOrStdout(), back)
 		}
-		screen.New(cmd.OutOrStdout()).Say(screen.Plain,
-			fmt.Sprintf("%s has the template of revision %d (%s) again", s, back.Number, back.Name))
+		out := screen.New(cmd.OutOrStdout())
+		out.Say(screen.Plain, fmt.Sprintf("%s has the template of revision %d (%s) again", s, back.Number, back.Name))
+		if len(back.Restored) > 0 {
+			out.Say(screen.Plain, "Restored: "+listOf(back.Restored))
+		}
+		if len(back.Skipped) > 0 {
+			out.Say(screen.Yellow, "Left unchanged, as they joined after that revision: "+listOf(back.Skipped))
+		}
 		return nil
 	})
 }

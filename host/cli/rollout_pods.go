@@ -17,7 +17,8 @@ var podFilters = map[string]func(*workload.View, workload.Pod) bool{
 	"not-ready": func(_ *workload.View, p workload.Pod) bool { return !p.Ready || p.Terminating },
 	"old":       func(v *workload.View, p workload.Pod) bool { return p.Revision != v.Target() },
 	"canary": func(v *workload.View, p workload.Pod) bool {
-		return v.Rollout != nil && p.Revision == v.Rollout.Revision && p.Revision != v.Rollout.StableRevision
+		r := v.Rollout
+		return r != nil && p.Revision == r.Revision && p.Revision != r.StableRevision && !p.Unchanged
 	},
 }
 

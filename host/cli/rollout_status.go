@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +31,10 @@ otherwise Stalled, or a plugin refuses its settings.
 
 With --watch, the command follows the template that the spec had when it started. It exits 0
 once that template is rolled out or has reached its partition, and 1 if the template is undone
-or replaced.`,
+or replaced.
+
+For a RolloutGroup, it first waits until the manager has taken up the latest change to the
+group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long as --timeout.`,
 		Example: "  kubectl apply -f db.yaml && tack rollout status asts/db --watch --timeout 30m",
 	}
 	var o statusOptions
@@ -41,12 +45,15 @@ or replaced.`,
 	flags.Var(&o.maxBehind, "max-behind",
 		"Stop watching once the canary is over and at most this many pods, or this percentage, are not done")
 	flags.StringVar(&o.by, "by", "",
-		"Label of the pods or their nodes to group by (default the subset, or else the zone)")
+		"Label of the pods or their nodes to group by (default the subset or set, or else the zone)")
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckManaged, func(cmd *cobra.Command, s connectedWorkload) error {
 		show := newViewPrinter(cmd.OutOrStdout(), format.isJSON(), o.watch)
 		if o.watch {
 			return o.follow(cmd.Context(), s, show)
+		}
+		if err := s.AwaitSets(cmd.Context(), cmp.Or(o.timeout, managerTimeout)); err != nil {
+			return err
 		}
 		view, err := s.View(cmd.Context(), o.by)
 		if err != nil {

@@ -49,6 +49,7 @@ var RolloutGroup = register(Kind{
 	ShortName:        "rg",
 	CRDs:             []string{"rolloutgroups"},
 	RevisionOf:       label(appsv1.ControllerRevisionHashLabelKey),
+	AbortOnlyStops:   true,
 }, func(group *v1alpha1.RolloutGroup) Workload {
 	status := &group.Status
 	return Workload{
@@ -84,7 +85,8 @@ var DaemonSet = register(Kind{
 	RevisionOf: func(workload string, pod *corev1.Pod) string {
 		return workload + "-" + pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	},
-	OnePerNode: true,
+	OnePerNode:     true,
+	AbortOnlyStops: true,
 }, func(ds *appsv1.DaemonSet) Workload {
 	return Workload{Status: NativeStatus(ds), Template: &ds.Spec.Template}
 })

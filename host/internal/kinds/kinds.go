@@ -41,6 +41,9 @@ type Kind struct {
 	OnePerNode bool
 	// HasReplicaSets says that its revisions are replica sets, and not ControllerRevisions.
 	HasReplicaSets bool
+	// AbortOnlyStops says that Kubernetes creates its pods, always from the newest template, so
+	// that an abort cannot take a pod back.
+	AbortOnlyStops bool
 	// CanFreeze says that it obeys annotation v1alpha1.AnnotationRolloutFrozen.
 	CanFreeze bool
 }

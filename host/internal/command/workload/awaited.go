@@ -59,10 +59,10 @@ func (r *AwaitedTemplate) Check(v *View) error {
 	return nil
 }
 
-// content returns the spec's template and patches. Every subset has an entry in
-// Patches.
+// content returns the spec's template and patches, or a group's templates. Every
+// subset has an entry in Patches.
 func (w *Workload) content() Content {
-	c := Content{Patches: map[string]any{}}
+	c := Content{Patches: map[string]any{}, Sets: w.group.templates()}
 	c.Template, _, _ = unstructured.NestedMap(w.Object.Object, "spec", "template")
 	subsets, _, _ := unstructured.NestedSlice(w.Object.Object, "spec", "topology", "subsets")
 	for _, item := range subsets {
@@ -72,13 +72,19 @@ func (w *Workload) content() Content {
 	return c
 }
 
-// continues reports whether c equals before, apart from subsets that were added
-// or removed.
+// continues reports whether c equals before, apart from subsets or sets that
+// were added or removed.
 func (c Content) continues(before Content) bool {
-	for name, patch := range c.Patches {
-		if earlier, existed := before.Patches[name]; existed && !reflect.DeepEqual(patch, earlier) {
+	return agree(c.Patches, before.Patches) && agree(c.Sets, before.Sets) &&
+		reflect.DeepEqual(c.Template, before.Template)
+}
+
+// agree reports whether two maps have equal values for the keys that both have.
+func agree[V any](a, b map[string]V) bool {
+	for key, value := range a {
+		if other, ok := b[key]; ok && !reflect.DeepEqual(value, other) {
 			return false
 		}
 	}
-	return reflect.DeepEqual(c.Template, before.Template)
+	return true
 }

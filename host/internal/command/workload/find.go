@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kinds"
 )
 
@@ -58,7 +59,10 @@ func Find(ctx context.Context, api client.Client, namespace, argument string) (*
 		return nil, err
 	}
 	w.owned = map[types.UID]bool{w.Object.GetUID(): true}
-	return w, nil
+	if w.Kind() == kinds.RolloutGroup {
+		w.group = &group{revisions: map[string]v1alpha1.GroupRevision{}}
+	}
+	return w, w.refreshSets(ctx, api)
 }
 
 func hint(kind schema.GroupKind, name string) string {

@@ -10,8 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -33,15 +35,35 @@ type Revision struct {
 
 // Content is the part of a spec that a revision captures.
 type Content struct {
-	Template map[string]any `json:"template"`
+	Template map[string]any `json:"template,omitzero"`
 	// Patches holds a UnitedDeployment's patches, by subset. It is nil in a
 	// revision that another controller created, because such a revision does
 	// not record patches.
 	Patches map[string]any `json:"patches,omitempty"`
+	// Sets takes the place of Template in a RolloutGroup. Its keys are the names
+	// of the StatefulSets.
+	Sets map[string]SetContent `json:"sets,omitempty"`
 }
 
-// Images returns the images of the template's containers.
+// SetContent is one StatefulSet's part of a RolloutGroup's revision.
+type SetContent struct {
+	// Revision is Kubernetes' name for the template.
+	Revision string `json:"revision"`
+	// Template is nil if Kubernetes no longer had it when the set joined the
+	// group.
+	Template map[string]any `json:"template"`
+}
+
+// Images returns the images of the template's containers. An image that several
+// sets share is listed once.
 func (c Content) Images() []string {
+	if c.Sets != nil {
+		images := sets.New[string]()
+		for _, set := range c.Sets {
+			images.Insert(Content{Template: set.Template}.Images()...)
+		}
+		return sets.List(images)
+	}
 	paths := [][]string{{"spec", "containers"}}
 	for kind := range c.Template {
 		paths = append(paths, []string{kind, "spec", "template", "spec", "containers"})
@@ -66,12 +88,16 @@ func (w *Workload) History(ctx context.Context) (History, error) {
 	read := w.controllerRevisions
 	if w.Kind().HasReplicaSets {
 		read = w.replicaSets
+	} else if w.group != nil {
+		read = w.groupRevisions
 	}
 	history, err := read(ctx)
 	if recorded, _ := w.recorded(); recorded.Rollout != nil {
 		for i := range history {
 			r := &history[i]
 			r.Stable, r.Latest = r.Name == recorded.Rollout.StableRevision, r.Name == recorded.Rollout.Revision
+			// A stalled group keeps its rollout, whatever happens to its sets.
+			r.Latest = r.Latest && (w.group == nil || !w.group.differsFrom(*r))
 		}
 	}
 	return history, err
@@ -82,6 +108,9 @@ func listOwned[T client.Object](ctx context.Context, w *Workload, list client.Ob
 	selector, err := w.selector()
 	if err != nil {
 		return nil, err
+	}
+	if w.group != nil {
+		selector = labels.SelectorFromSet(labels.Set{v1alpha1.LabelRolloutGroup: w.Object.GetName()})
 	}
 	all, err := ownership.List[T](ctx, w.api, list, w.Object, client.MatchingLabelsSelector{Selector: selector})
 	return slices.DeleteFunc(all, func(object T) bool { return !metav1.IsControlledBy(object, w.Object) }), err
@@ -104,6 +133,29 @@ func (w *Workload) controllerRevisions(ctx context.Context) (History, error) {
 		})
 	}
 	return history, err
+}
+
+func (w *Workload) groupRevisions(ctx context.Context) (History, error) {
+	all, err := listOwned[*appsv1.ControllerRevision](ctx, w, &appsv1.ControllerRevisionList{})
+	if err != nil {
+		return nil, err
+	}
+	var history History
+	for _, stored := range revision.NewHistory(all) {
+		r := Revision{Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp}
+		r.Sets = map[string]SetContent{}
+		for _, set := range decodeGroupRevision(stored).Sets {
+			content := SetContent{Revision: set.Revision}
+			if set.Template != nil {
+				if content.Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(set.Template); err != nil {
+					return nil, err
+				}
+			}
+			r.Sets[set.Name] = content
+		}
+		history = append(history, r)
+	}
+	return history, nil
 }
 
 // replicaSets returns an ExtendedDaemonSet's replica sets as revisions. They
@@ -140,13 +192,15 @@ func (h History) Find(which string) (Revision, error) {
 
 // earlier returns the revision that which names. If which is empty, it returns
 // the stable revision during a rollout, and otherwise the newest revision other
-// than the spec's.
+// than the spec's. A group's revision that differs only in which sets it has is
+// passed over.
 func (w *Workload) earlier(history History, which string) (previous Revision, err error) {
 	if which != "" {
 		return history.Find(which)
 	}
 	for _, r := range history {
-		if !r.Latest && !previous.Stable {
+		differs := w.group == nil || r.Stable || w.group.differsFrom(r)
+		if !r.Latest && differs && !previous.Stable {
 			previous = r
 		}
 	}

@@ -50,6 +50,9 @@ func (w *Workload) pods(ctx context.Context, from client.Reader) (pods []*corev1
 			pods = append(pods, &list.Items[i])
 		}
 	}
+	if w.group != nil {
+		return pods, w.group.replicas(), nil
+	}
 	for _, field := range [][]string{
 		{"spec", "replicas"}, {"status", "desiredNumberScheduled"}, {"status", "desired"},
 	} {
@@ -60,7 +63,11 @@ func (w *Workload) pods(ctx context.Context, from client.Reader) (pods []*corev1
 	return pods, len(pods), nil
 }
 
+// selector matches the workload's pods.
 func (w *Workload) selector() (labels.Selector, error) {
+	if w.group != nil {
+		return w.group.podSelector()
+	}
 	if key := w.Kind().NameLabel; key != "" {
 		return labels.SelectorFromSet(labels.Set{key: w.Object.GetName()}), nil
 	}
@@ -72,8 +79,12 @@ func (w *Workload) selector() (labels.Selector, error) {
 	return metav1.LabelSelectorAsSelector(&selector)
 }
 
-// owns reports whether the workload controls an object, directly or not.
+// owns reports whether the workload controls an object, directly or not. A group counts
+// the pods of its sets as its own.
 func (w *Workload) owns(ctx context.Context, object client.Object, depth int) (bool, error) {
+	if w.group != nil {
+		return w.group.setOf(object) != "", nil
+	}
 	ref := metav1.GetControllerOfNoCopy(object)
 	if ref == nil || depth == 0 {
 		return false, nil

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -44,6 +45,7 @@ func (w *Workload) Request(
 		return nil, err
 	}
 	before, _ := w.recorded()
+	setsBefore := w.group.observed()
 	if err := check(&before, verb); err != nil {
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
@@ -70,7 +72,7 @@ func (w *Workload) Request(
 		return nil, err
 	}
 	after, _ := w.recorded()
-	edited := after.ObservedGeneration != before.ObservedGeneration
+	edited := after.ObservedGeneration != before.ObservedGeneration || !maps.Equal(setsBefore, w.group.observed())
 	if edited && status.IsInvalid(&after) {
 		return nil, fmt.Errorf("%s was edited meanwhile, so the request is not for its template. %s",
 			w, status.State(&after).Message)

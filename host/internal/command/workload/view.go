@@ -61,7 +61,7 @@ type View struct {
 type Pod struct {
 	Name string `json:"name"`
 	Node string `json:"node,omitempty"`
-	// Group is the pod's subset, or else the zone of its node.
+	// Group is the pod's subset or StatefulSet, or else the zone of its node.
 	Group       string `json:"group,omitempty"`
 	Revision    string `json:"revision"`
 	Ready       bool   `json:"ready"`
@@ -69,6 +69,10 @@ type Pod struct {
 	Restarts    int    `json:"restarts,omitempty"`
 	// Waiting is why a container is not running, such as CrashLoopBackOff.
 	Waiting string `json:"waiting,omitempty"`
+	// Unchanged is true if a RolloutGroup's rollout does not change the template
+	// of the pod's set. The pod is then on both revisions, and Revision is the
+	// target.
+	Unchanged bool `json:"unchanged,omitempty"`
 }
 
 // Target returns the revision that pods are moving to, if there is one.
@@ -98,7 +102,7 @@ func (v *View) LostNodes() (names []string) {
 
 // View reads the workload and its pods. It groups the pods by the label that by
 // names, on the pod or else on its node. If by is empty, it groups them by
-// subset or zone.
+// subset, set or zone.
 func (w *Workload) View(ctx context.Context, by string) (*View, error) { return w.view(ctx, w.api, by) }
 
 func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*View, error) {
@@ -114,10 +118,12 @@ func (w *Workload) view(ctx context.Context, from client.Reader, by string) (*Vi
 	if err != nil {
 		return nil, err
 	}
-	by = cmp.Or(by, w.Kind().GroupLabel, corev1.LabelTopologyZone)
 	for _, pod := range all {
 		p := w.describe(pod)
 		p.Group, err = w.groupOf(ctx, pod, by)
+		if err == nil && w.group != nil {
+			err = w.placeInGroup(ctx, v, pod, &p)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -146,6 +152,10 @@ func (w *Workload) summary() *View {
 		Kind: w.Object.GetKind(), Namespace: w.Object.GetNamespace(), Name: w.Object.GetName(),
 		State: Unobserved, Message: "the manager has not seen this spec yet; if that lasts, check that it runs",
 		Rollout: recorded.Rollout, Plugins: recorded.Plugins,
+	}
+	if !w.group.isCurrent() {
+		v.Message = "the manager has not taken up the latest change to the StatefulSets yet; " +
+			"if that lasts, check that it runs"
 	}
 	if c := status.State(&recorded); current && c != nil {
 		v.State, v.Reason, v.Message = c.Type, c.Reason, c.Message
@@ -182,8 +192,13 @@ func (w *Workload) describe(pod *corev1.Pod) Pod {
 }
 
 // groupOf returns the value of a label on a pod, or else on its node. A user
-// who may not list nodes sees all pods in one group.
+// who may not list nodes sees all pods in one group. An empty label means the
+// kind's own grouping.
 func (w *Workload) groupOf(ctx context.Context, pod *corev1.Pod, label string) (string, error) {
+	if label == "" && w.group != nil {
+		return w.group.setOf(pod), nil
+	}
+	label = cmp.Or(label, w.Kind().GroupLabel, corev1.LabelTopologyZone)
 	node := pod.Spec.NodeName
 	if value, ok := pod.Labels[label]; ok || node == "" {
 		return value, nil

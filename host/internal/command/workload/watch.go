@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -28,7 +29,13 @@ func (w *Workload) Watch(
 	watched := map[client.Object]cache.ByObject{
 		w.Object.DeepCopy(): {Field: fields.OneTermEqualSelector("metadata.name", w.Object.GetName())},
 	}
-	if w.Kind() != kinds.ContainerRecreateRequest {
+	switch {
+	case w.group != nil:
+		// Sets may join during the watch, so neither selector can be narrower.
+		set := &metav1.PartialObjectMetadata{}
+		set.SetGroupVersionKind(setKind)
+		watched[set], watched[&corev1.Pod{}] = cache.ByObject{}, cache.ByObject{Label: anySetPod}
+	case w.Kind() != kinds.ContainerRecreateRequest:
 		selector, err := w.selector()
 		if err != nil {
 			return err

@@ -25,6 +25,8 @@ type Workload struct {
 	Object *unstructured.Unstructured
 
 	api client.Client
+	// group is nil unless the workload is a RolloutGroup.
+	group *group
 	// owned remembers which controllers of pods belong to the workload.
 	owned map[types.UID]bool
 	// nodes remembers the labels of nodes, unless the user may not list them.
@@ -50,6 +52,9 @@ func (w *Workload) Argument() string { return w.Kind().ShortName + "/" + w.Objec
 // CheckManaged returns an error if Tack does not manage the workload.
 func (w *Workload) CheckManaged() error {
 	switch kind := w.Kind(); {
+	case w.Object.GroupVersionKind() == setKind:
+		return fmt.Errorf("%s is Kubernetes' own, which Tack steers only through a RolloutGroup; "+
+			"name the group, as in rg/NAME", w)
 	case kind.ShortName == "":
 		return fmt.Errorf("%s is a %s, which Tack does not steer; name one of: %s",
 			w.Object.GetName(), w.Object.GroupVersionKind().GroupKind(), kinds.ShortNames(false))
@@ -72,20 +77,28 @@ func (w *Workload) CheckRollsOut() error {
 // refresh reads the object again. It fails if the object has been deleted, even
 // if a new object has the same name.
 func (w *Workload) refresh(ctx context.Context, from client.Reader) error {
-	latest := &unstructured.Unstructured{}
-	latest.SetGroupVersionKind(w.Object.GroupVersionKind())
-	err := from.Get(ctx, w.Key(), latest)
-	if apierrors.IsNotFound(err) || (err == nil && latest.GetUID() != w.Object.GetUID()) {
-		return fmt.Errorf("%s has been deleted", w)
-	} else if err != nil {
+	latest, err := reread(ctx, from, w.Object)
+	if err != nil {
 		return err
 	}
 	w.Object = latest
-	return nil
+	return w.refreshSets(ctx, from)
+}
+
+func reread(
+	ctx context.Context, from client.Reader, object *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	latest := &unstructured.Unstructured{}
+	latest.SetGroupVersionKind(object.GroupVersionKind())
+	err := from.Get(ctx, client.ObjectKeyFromObject(object), latest)
+	if apierrors.IsNotFound(err) || (err == nil && latest.GetUID() != object.GetUID()) {
+		return nil, fmt.Errorf("%s %s has been deleted", object.GetKind(), object.GetName())
+	}
+	return latest, err
 }
 
 // recorded returns Tack's status for the workload, as it was last read, and
-// whether that status describes the current spec.
+// whether that status describes the current spec, and a group's current sets.
 func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 	if w.Kind().IsNative() {
 		recorded = *kinds.NativeStatus(w.Object)
@@ -93,7 +106,7 @@ func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 		w.decode(&recorded, "status")
 	}
 	recorded.Rollout, _ = rollout.Migrate(&recorded)
-	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration()
+	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration() && w.group.isCurrent()
 }
 
 // decode reads a part of the object. A field that cannot be decoded is left
