@@ -136,6 +136,10 @@ rules:
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create]
 # Tack's own budgets, under drains: Govern.
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
@@ -187,6 +191,10 @@ rules:
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create]
 # Tack's own budgets, under drains: Govern.
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
@@ -210,6 +218,10 @@ rules:
 - apiGroups: [apps.tack.dev]
   resources: [extendeddaemonsets, extendeddaemonsetsettings]
   verbs: [get, list, watch]
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [extendeddaemonsets]
+  verbs: [patch]
 - apiGroups: [apps.tack.dev]
   resources: [extendeddaemonsetreplicasets]
   verbs: [get, list, watch, create, patch, delete]
@@ -237,6 +249,10 @@ rules:
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -279,6 +295,10 @@ rules:
 - apiGroups: [""]
   resources: [pods/eviction]
   verbs: [create]
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]

@@ -28,6 +28,13 @@ owner's finalizers.
   verbs: [patch]
 {{- end }}
 
+{{- define "tack.rules.actions" -}}
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create]
+{{- end }}
+
 {{- define "tack.rules.ud" -}}
 # It patches only a finalizer.
 - apiGroups: [apps.tack.dev]
@@ -94,6 +101,7 @@ owner's finalizers.
   resources: [resourcequotas]
   verbs: [list, watch]
 {{ include "tack.rules.honor" . }}
+{{ include "tack.rules.actions" . }}
 {{ include "tack.rules.govern" . }}
 {{- end }}
 
@@ -123,6 +131,7 @@ owner's finalizers.
   resources: [resourcequotas]
   verbs: [list, watch]
 {{ include "tack.rules.honor" . }}
+{{ include "tack.rules.actions" . }}
 {{ include "tack.rules.govern" . }}
 {{- end }}
 
@@ -130,6 +139,10 @@ owner's finalizers.
 - apiGroups: [apps.tack.dev]
   resources: [extendeddaemonsets, extendeddaemonsetsettings]
   verbs: [get, list, watch]
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [extendeddaemonsets]
+  verbs: [patch]
 - apiGroups: [apps.tack.dev]
   resources: [extendeddaemonsetreplicasets]
   verbs: [get, list, watch, create, patch, delete]
@@ -151,6 +164,7 @@ owner's finalizers.
   resources: [resourcequotas]
   verbs: [list, watch]
 {{ include "tack.rules.honor" . }}
+{{ include "tack.rules.actions" . }}
 {{- end }}
 
 {{- define "tack.rules.ds" -}}
@@ -178,6 +192,7 @@ owner's finalizers.
   resources: [resourcequotas]
   verbs: [list, watch]
 {{ include "tack.rules.honor" . }}
+{{ include "tack.rules.actions" . }}
 {{- end }}
 
 {{- define "tack.rules.crr" -}}

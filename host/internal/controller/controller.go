@@ -5,6 +5,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/admission"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
@@ -33,6 +35,7 @@ type Base struct {
 	stopWatches  []func(types.NamespacedName)
 	states       StateCache[workloadState]
 	readsBudgets bool
+	attempts     attempts
 }
 
 // workloadState is what the base keeps for a workload from one reconcile to the next.
@@ -49,6 +52,10 @@ type workloadState struct {
 
 func (b *Base) stateOf(workload client.Object) *workloadState {
 	return b.states.Of(client.ObjectKeyFromObject(workload), workload.GetUID())
+}
+
+func (b *Base) descriptor() *kinds.Kind {
+	return kinds.All[slices.IndexFunc(kinds.All, func(k *kinds.Kind) bool { return k.Kind == b.kind })]
 }
 
 // NewBase returns the base of the controller of a kind.

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,7 +11,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
-	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/util/requeue"
 )
 
@@ -33,7 +33,11 @@ func (b *Base) Finalize(ctx context.Context, cached client.Object, all ...Finali
 		if !slices.Contains(cached.GetFinalizers(), f.Name) {
 			continue
 		}
-		if err := b.finalize(ctx, cached, f); err != nil {
+		err := b.finalize(ctx, cached, f)
+		if errors.Is(err, errNotYet) {
+			return reconcile.Result{RequeueAfter: actionPoll}, nil
+		}
+		if err != nil {
 			// This reconcile writes no status, so an event says what holds up the deletion.
 			if cause := Summarize(err); cause != "" {
 				status.Emit(b.Events, cached, status.Event{Warning: true, Reason: "FinalizeFailed", Message: cause})
@@ -45,7 +49,8 @@ func (b *Base) Finalize(ctx context.Context, cached client.Object, all ...Finali
 }
 
 func (b *Base) finalize(ctx context.Context, cached client.Object, f Finalizer) error {
-	live := stored.New(b.kind)
+	live := &unstructured.Unstructured{}
+	live.SetGroupVersionKind(b.descriptor().GroupVersionKind)
 	err := b.Live.Get(ctx, client.ObjectKeyFromObject(cached), live)
 	if err != nil || live.GetDeletionTimestamp() == nil || !slices.Contains(live.GetFinalizers(), f.Name) {
 		return client.IgnoreNotFound(err)

@@ -49,6 +49,8 @@ type Spec struct {
 	Daemon bool
 	// Request is the value of the rollout-request annotation.
 	Request string
+	// Results are those of the stored preparations' attempts.
+	Results Results
 
 	// Baseline is the stable revision to assume if none is stored, as after adopting older pods.
 	// Empty means Revision.
@@ -99,12 +101,16 @@ type Machine struct {
 	promotion *v1alpha1.RolloutRequest
 	// watching is true if enough nodes are about to pass to outweigh the counted losses.
 	watching bool
+	// preparations and definitions are kept apart from state, as no change of rollout affects them.
+	preparations []*v1alpha1.Preparation
+	definitions  map[string]string
 }
 
 // Open returns the Machine for one reconcile, updated from the spec and the user's request.
 func Open(stored Stored, spec Spec, now time.Time) *Machine {
 	m := &Machine{stored: stored, spec: spec, now: now, dryRunHold: holdForDryRun(spec.DryRun)}
 	m.carryOver()
+	m.loadPreparations()
 	if spec.StableAlias != "" {
 		if !m.Unproven() {
 			m.state.Revision = spec.StableAlias
@@ -293,6 +299,12 @@ func (m *Machine) Paused() bool {
 	return m.state.Phase == v1alpha1.RolloutPaused && !Control(m.state.Cause).pauses()
 }
 
+// Running reports whether the rollout is under way, and can go on without a user.
+func (m *Machine) Running() bool {
+	atRest := m.state.Cause == v1alpha1.CausePartition || m.state.Cause == v1alpha1.CauseNoReplicas || m.Control().manual()
+	return !atRest && (m.state.Phase == v1alpha1.RolloutProgressing || m.state.Phase == v1alpha1.RolloutHolding)
+}
+
 // InCanary reports whether the revision has yet to pass its canary.
 func (m *Machine) InCanary() bool { return m.state.Canary }
 
@@ -359,6 +371,7 @@ type Result struct {
 func (m *Machine) Close(members map[string][]string, recordMembers bool) Result {
 	r := m.state.DeepCopy()
 	r.Members = members
+	m.storePreparations(r)
 	slices.SortFunc(r.LostNodes, func(a, b v1alpha1.LostNode) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})

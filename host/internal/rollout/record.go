@@ -70,6 +70,13 @@ func newer(a, b *v1alpha1.Rollout) bool {
 // Restored reports whether the rollout is known only from its record.
 func (s Stored) Restored() bool { return s.Last != nil && s.Last == s.record }
 
+func (s Stored) serial() int64 {
+	if s.Last == nil {
+		return 0
+	}
+	return s.Last.Serial
+}
+
 // Recorded reports whether any revision has a record.
 func (s Stored) Recorded() bool { return s.record != nil }
 
@@ -110,7 +117,7 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 		latest = s.record.Serial
 	}
 	if s.Last != nil {
-		next.Serial = s.Last.Serial
+		next.Serial = s.serial()
 	}
 	// Status has no serial if the installed CRD is from an earlier version of Tack, because the API
 	// server then prunes the field.

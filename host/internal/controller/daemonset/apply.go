@@ -36,6 +36,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	}
 	err := errors.Join(
 		s.budgets.Prepare(ctx, ptr.Deref(a.status, v1alpha1.WorkloadStatus{}).Rollout),
+		r.perform(ctx, writer, s, a),
 		r.deletePods(ctx, writer, s, a.deletes),
 		controller.InParallel(ctx, a.conditionPatches, func(patch conditionPatch) error {
 			return r.patchConditions(ctx, writer, patch)
@@ -47,6 +48,21 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	)
 	r.WriteFailures(s.ds).Update.Record(err, s.now)
 	return err
+}
+
+// perform starts the actions and undos of the status, which is stored by now.
+func (r *reconciler) perform(ctx context.Context, writer *expect.Writer, s *snapshot, a *actions) error {
+	if !a.performs {
+		return nil
+	}
+	return r.Perform(ctx, controller.Performance{
+		Workload: s.ds, Rollout: ptr.Deref(a.status, v1alpha1.WorkloadStatus{}).Rollout, Pods: s.pods,
+		// If this reconcile has written the status, the version is out of date and the next one tries again.
+		SetFinalizer: func(ctx context.Context, name string, present bool) error {
+			_, err := writer.SetFinalizer(ctx, s.ds, s.ds.ResourceVersion, name, present)
+			return err
+		},
+	}, &a.requeue)
 }
 
 // storeRecord puts the rollout's record on Kubernetes' own ControllerRevision, where "kubectl replace" of the

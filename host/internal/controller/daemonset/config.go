@@ -23,7 +23,9 @@ var defaultBudget = budget{amount: 10, percent: true}
 // config is what a DaemonSet's annotations ask for. No schema validates annotations, so parseConfig does.
 type config struct {
 	// ota selects the over-the-air strategy, which has neither a budget nor plugins.
-	ota          bool
+	ota bool
+	// optedOut is set for a DaemonSet that has no other configuration, and whose pods Tack leaves alone.
+	optedOut     bool
 	budget       budget
 	budgetPolicy v1alpha1.BudgetPolicy
 	plugins      []v1alpha1.PluginReference
@@ -31,8 +33,11 @@ type config struct {
 
 // control returns the setting that keeps Tack from replacing pods, or "" if there is none.
 func (c config) control() rollout.Control {
-	if c.ota {
+	switch {
+	case c.ota:
 		return rollout.OTA
+	case c.optedOut:
+		return rollout.OnDelete
 	}
 	return ""
 }
@@ -76,6 +81,8 @@ func hasStrategy(ds metav1.Object, strategy v1alpha1.DaemonSetStrategy) bool {
 func parseConfig(ds *appsv1.DaemonSet) (c config, err error) {
 	ota := hasStrategy(ds, v1alpha1.DaemonSetOTA)
 	switch {
+	case !optedIn(ds):
+		return config{optedOut: true}, nil
 	case !ota && !hasStrategy(ds, v1alpha1.DaemonSetRolling) && !hasStrategy(ds, v1alpha1.DaemonSetAuto):
 		return c, fmt.Errorf("annotation %s is %.64q; set it to %s or %s", v1alpha1.AnnotationUpdateStrategy,
 			ds.Annotations[v1alpha1.AnnotationUpdateStrategy], v1alpha1.DaemonSetRolling, v1alpha1.DaemonSetOTA)

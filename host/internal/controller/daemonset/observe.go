@@ -72,6 +72,9 @@ func (r *reconciler) observe(
 	if err := r.observePulls(ctx, s); err != nil {
 		return nil, 0, err
 	}
+	if s.results, err = r.Results(ctx, s.ds, rollout.Load(s.storedStatus(), s.revisions).Last); err != nil {
+		return nil, 0, err
+	}
 	s.now = r.Clock.Now()
 	s.server = r.Admission(ctx, s.ds, s.now)
 	s.budgets, err = r.Budgets(ctx, s.ds, disruption.Workload{Kind: ownKind, Pods: s.pods}, s.now)

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/nodes"
@@ -29,7 +30,9 @@ type actions struct {
 	deletes          []*corev1.Pod
 	conditionPatches []conditionPatch
 	jobs             []*batchv1.Job
-	requeue          requeue.Time
+	// performs says that actions or their finalizer need attention.
+	performs bool
+	requeue  requeue.Time
 }
 
 // idle reports whether the plan leaves every pod and Job alone.
@@ -42,7 +45,9 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	if !hasStrategy(s.ds, v1alpha1.DaemonSetOTA) {
 		a.conditionPatches = removeOTAConditions(s.pods)
 	}
-	if !optedIn(s.ds) {
+	// A DaemonSet that has opted out has no plugins, and is planned only until their actions are undone.
+	if !optedIn(s.ds) && !rollout.OwesUndo(stored.Rollout) {
+		a.performs = controller.Performs(s.ds, nil)
 		// The status is removed last, because a new manager finds the DaemonSet by its status annotation.
 		if len(a.conditionPatches) == 0 {
 			a.status = nil
@@ -127,9 +132,9 @@ func (s *snapshot) workload(site daemon.Snapshot, stored *v1alpha1.WorkloadStatu
 	w := strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
 		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored, Stored: rollout.Load(stored, s.revisions),
-		RevisionPrefix: s.revisionName(""),
+		RevisionPrefix: s.revisionName(""), Pods: s.pods,
 		Spec: rollout.Spec{
-			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(),
+			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(), Results: s.results,
 			Request: s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],
 		},
 	}

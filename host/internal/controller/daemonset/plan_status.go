@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/rollout"
@@ -25,7 +26,8 @@ func (s *snapshot) report(
 	if unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, len(fleet.Items))
 	}
-	if !a.idle() {
+	a.performs = controller.Performs(s.ds, outcome.Rollout)
+	if !a.idle() || a.performs {
 		health.Failure = s.failure
 	}
 	status.Edit(a.status, s.ds.Generation, s.now).Record(outcome, health)

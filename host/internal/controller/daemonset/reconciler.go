@@ -5,6 +5,7 @@ package daemonset
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -73,10 +74,10 @@ var relevantEvents = func() predicate.Funcs {
 	return funcs
 }()
 
-// isRelevant reports whether a DaemonSet has opted in, or still has a status that Tack must remove.
+// isRelevant reports whether a DaemonSet has opted in, or still has a status or a finalizer that Tack must remove.
 func isRelevant(ds metav1.Object) bool {
 	_, marked := ds.GetAnnotations()[v1alpha1.AnnotationStatus]
-	return marked || optedIn(ds)
+	return marked || optedIn(ds) || slices.Contains(ds.GetFinalizers(), v1alpha1.FinalizerUndo)
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -89,7 +90,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive || !isRelevant(cached) {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return reconcile.Result{}, nil
+		return r.Finalize(ctx, cached, r.UndoPreparations())
 	}
 
 	// From here on, a change to a node queues another reconcile.
@@ -101,7 +102,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			stored := s.storedStatus()
 			return controller.CacheCheck{
 				Inherited: stored.Rollout != nil || rollout.Load(stored, s.revisions).Recorded(),
-				Writes:    !a.idle() || a.record != "" || !equality.Semantic.DeepEqual(stored, a.status),
+				Writes:    !a.idle() || a.record != "" || a.performs || !equality.Semantic.DeepEqual(stored, a.status),
 				Scopes:    s.scopes,
 			}
 		},

@@ -13,6 +13,7 @@ import (
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // labelTemplateGeneration is the pod label to which Kubernetes copies the DaemonSet's annotation
@@ -45,6 +46,8 @@ type snapshot struct {
 	pullPods []*corev1.Pod
 	// failure is why the writes of the last reconcile failed, or empty.
 	failure string
+	// results are those of the stored rollout's actions.
+	results rollout.Results
 	// revisions carry the rollout records in their annotations. The list is nil until hash is known.
 	revisions []*metav1.PartialObjectMetadata
 	// watch follows the nodes from one reconcile to the next, so plan does modify it.

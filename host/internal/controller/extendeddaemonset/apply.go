@@ -45,7 +45,9 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	memory.record(a, s.now)
 
 	if s.budgets != nil {
-		err = s.budgets.Prepare(ctx, a.status.Rollout)
+		err = errors.Join(s.budgets.Prepare(ctx, a.status.Rollout), r.Perform(ctx, controller.Performance{
+			Workload: s.eds, Rollout: reporter.Stored().Rollout, Pods: s.pods, SetFinalizer: reporter.SetFinalizer,
+		}, &a.requeue))
 	}
 	err = errors.Join(err,
 		w.changeInOrder(ctx, a.specs),

@@ -102,6 +102,9 @@ func (r *reconciler) observe(
 	if err != nil {
 		return 0, err
 	}
+	if s.results, err = r.Results(ctx, eds, s.stored.Last); err != nil {
+		return 0, err
+	}
 	policy := v1alpha1.DisruptionPolicy{PodDisruptionBudgets: eds.Spec.DisruptionPolicy.PodDisruptionBudgets}
 	s.budgets, err = r.Budgets(ctx, eds, disruption.Workload{Kind: ownKind, Policy: policy, Pods: s.pods}, s.now)
 	return 0, err

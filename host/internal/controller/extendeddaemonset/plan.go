@@ -13,6 +13,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/ownership"
@@ -54,7 +55,7 @@ type actions struct {
 // invalid spec or adopts objects, since such a plan relies on nothing that an earlier manager may have done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return s.invalid == nil && a.ownershipChanges.Empty() && len(a.adoptions) == 0 &&
-		(a.setToCreate != nil || a.record != nil || a.writes() > 0 ||
+		(a.setToCreate != nil || a.record != nil || a.writes() > 0 || controller.Performs(s.eds, a.status.Rollout) ||
 			!equality.Semantic.DeepEqual(a.status, &s.eds.Status))
 }
 
@@ -180,6 +181,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	spec := rollout.Spec{
 		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
 		Canary: p.policy.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
+		Results: p.results,
 	}
 	if p.eds.Status.Rollout == nil {
 		spec.Baseline, spec.Left = p.baseline()
@@ -187,7 +189,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.eds)},
 		UID: p.eds.UID, Now: p.now, Plugins: p.eds.Spec.Plugins, Status: &p.eds.Status.WorkloadStatus,
-		Stored: p.stored, Spec: spec,
+		Stored: p.stored, Spec: spec, Pods: p.pods,
 	})
 	if last := p.stored.Last; last != nil {
 		p.approved = sets.New(last.Members[p.latest.Name]...)

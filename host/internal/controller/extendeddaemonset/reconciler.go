@@ -111,7 +111,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if len(s.settings) == 0 {
 			r.memories.Forget(key)
 		}
-		return r.Result(requeue.Time{}, settingsErr)
+		if settingsErr != nil {
+			return r.Result(requeue.Time{}, settingsErr)
+		}
+		return r.Finalize(ctx, cached, r.UndoPreparations())
 	}
 
 	return controller.Steps[*snapshot, *actions]{

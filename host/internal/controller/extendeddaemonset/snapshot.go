@@ -47,6 +47,8 @@ type snapshot struct {
 	server *admission.Server
 	// budgets is nil unless the snapshot is complete.
 	budgets *controller.Budgets
+	// results are those of the stored rollout's actions.
+	results rollout.Results
 
 	// ownershipChanges are the replica sets to adopt or release.
 	ownershipChanges ownership.Changes

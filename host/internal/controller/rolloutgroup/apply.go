@@ -43,6 +43,11 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions) error {
 		r.take(ctx, s, a.takes),
 		s.budgets.Finish(ctx, reporter.SetFinalizer),
 	)
+	if a.performs {
+		err = errors.Join(err, r.Perform(ctx, controller.Performance{
+			Workload: s.group, Rollout: reporter.Stored().Rollout, Pods: s.pods, SetFinalizer: reporter.SetFinalizer,
+		}, &a.requeue))
+	}
 	r.WriteFailures(s.group).Update.Record(err, s.now)
 	return errors.Join(err, controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, writer.Delete(ctx, old))

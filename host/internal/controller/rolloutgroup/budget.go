@@ -26,7 +26,7 @@ import (
 type share struct {
 	set                         *statefulSet
 	maxUnavailable, unavailable int
-	// taken counts the ready pods that this plan takes.
+	// taken counts the ready pods that this plan takes, and those that hold a unit for an action.
 	taken int
 }
 
@@ -89,31 +89,28 @@ func (p *planner) describeMembers() strategy.Step {
 	}
 	// An abort only stops the rollout, because Kubernetes would recreate a pod from the same template.
 	step.Facts = rollout.Facts{Empty: len(step.Items) == 0, NoWayBack: true, Delay: p.findPodWait()}
-	step.Exhausted = func(name string) bool { return p.byName[name].left() == 0 }
-
 	gate := p.gate()
-	gate.Check = func(name string) *strategy.Obstacle {
-		if !p.mayLosePod(p.byName[name].share, p.setsLeft()) {
-			return &strategy.Obstacle{Cause: v1alpha1.CauseUpdating, Reason: p.whyAnotherSetIsDown(p.byName[name].share)}
-		}
-		return nil
-	}
-	gate.Disrupt = func(name string) *strategy.Obstacle {
-		m := p.byName[name]
-		obstacle := p.budgets.Admit(m.pod)
-		if obstacle == nil {
-			m.taken++
-		}
-		return obstacle
-	}
-	step.Admission = gate
+	gate.Disrupt = func(name string) *strategy.Obstacle { return p.budgets.Admit(p.byName[name].pod) }
+	step.Admission, step.Shares, step.MayPrepare = gate, p, p.budgets.AdmitPreparation
 	return step
 }
 
-func (p *planner) whyAnotherSetIsDown(own *share) string {
+// Exhausted implements strategy.Shares.
+func (p *planner) Exhausted(name string) bool { return p.byName[name].left() == 0 }
+
+// Spend implements strategy.Shares.
+func (p *planner) Spend(name string, units int) { p.byName[name].taken += units }
+
+// Blocked implements strategy.Shares.
+func (p *planner) Blocked(name string) *strategy.Obstacle {
+	own := p.byName[name].share
+	if p.mayLosePod(own, p.setsLeft()) {
+		return nil
+	}
 	other := p.shares[slices.IndexFunc(p.shares, func(sh *share) bool { return sh != own && sh.isDown() })]
-	return fmt.Sprintf("StatefulSet %s has an unavailable pod, and maxUnavailableSets is %d",
-		other.set.Name, ptr.Deref(p.group.Spec.MaxUnavailableSets, 1))
+	return &strategy.Obstacle{Cause: v1alpha1.CauseUpdating, Reason: fmt.Sprintf(
+		"StatefulSet %s has an unavailable pod, and maxUnavailableSets is %d",
+		other.set.Name, ptr.Deref(p.group.Spec.MaxUnavailableSets, 1))}
 }
 
 // describeDrain says what node drains may take.
@@ -139,7 +136,7 @@ func (p *planner) describeDrain(progress strategy.Progress) disruption.Drain {
 			}
 		}
 	}
-	d.Budget = p.remainingBudget()
+	d.Budget, d.Shares = p.remainingBudget(), p
 	d.Guarded = func(item *abi.Item) bool { return !item.Updated && room <= 0 }
 	d.Limit = func(names []string) ([]string, int) { return p.limitEvictions(names, room) }
 	return d

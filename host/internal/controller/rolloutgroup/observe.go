@@ -63,6 +63,9 @@ func (r *reconciler) observe(
 	if err := r.observeSurroundings(ctx, s); err != nil {
 		return nil, 0, err
 	}
+	if s.results, err = r.Results(ctx, group, s.stored.Last); err != nil {
+		return nil, 0, err
+	}
 	return s, 0, r.observeJoined(ctx, s)
 }
 

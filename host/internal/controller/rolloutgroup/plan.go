@@ -33,13 +33,15 @@ type actions struct {
 	takes []*corev1.Pod
 	// expired are the revisions beyond the history limit.
 	expired revision.History
-	requeue requeue.Time
+	// performs says that actions or their finalizer need attention. Only a full plan attends to them.
+	performs bool
+	requeue  requeue.Time
 }
 
 // changesAnything reports whether the plan has a write that relies on what an earlier manager has done.
 func (a *actions) changesAnything(s *snapshot) bool {
 	return a.ownershipChanges.Empty() && (a.revision.Wanted != nil || len(a.takes)+len(a.expired) > 0 ||
-		s.budgets.Writes() || !equality.Semantic.DeepEqual(a.status, &s.group.Status))
+		s.budgets.Writes() || a.performs || !equality.Semantic.DeepEqual(a.status, &s.group.Status))
 }
 
 // planner holds the state of one plan while the plan is being made.
@@ -61,12 +63,12 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return p.actions, err
 	}
 	refusal := p.checkTemplates(spec.Revision)
-	spec.DryRun = refusal
+	spec.DryRun, spec.Results = refusal, p.results
 	p.requeue.Set(refusal.Retry)
 	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.group)},
 		UID: p.group.UID, Now: p.now, Plugins: p.group.Spec.Plugins, Status: &p.group.Status.WorkloadStatus,
-		Stored: p.stored, Spec: spec,
+		Stored: p.stored, Spec: spec, Pods: p.pods, GovernsDrains: p.budgets.IsGoverning(),
 	})
 	p.listMembers()
 

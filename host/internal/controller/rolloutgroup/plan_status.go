@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/nodes"
@@ -113,7 +114,8 @@ func (p *planner) planStatus(podWait rollout.Wait, drains disruption.Report) {
 	if unavailable > 0 {
 		health.Waiting = fmt.Sprintf("waiting for %d of %d to become available", unavailable, p.status.Replicas)
 	}
-	if len(p.takes) > 0 || p.budgets.Writes() {
+	p.performs = controller.Performs(p.group, outcome.Rollout)
+	if len(p.takes) > 0 || p.budgets.Writes() || p.performs {
 		health.Failure = p.failure
 	}
 	edit := status.Edit(&p.status.WorkloadStatus, p.group.Generation, p.now)

@@ -44,6 +44,8 @@ type snapshot struct {
 	ownershipChanges ownership.Changes
 	// stored is the rollout as it is recorded in status or on a revision.
 	stored rollout.Stored
+	// results are those of its actions.
+	results rollout.Results
 	// decoded caches the results of content.
 	decoded map[string]*v1alpha1.GroupRevision
 	// joined describes what the sets that the stable revision lacks were running when they joined.

@@ -85,7 +85,7 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 	return errors.Join(createErr, updateErr, trimErr)
 }
 
-// update makes the plan's updates, and the writes of PodDisruptionBudgets that go with them.
+// update makes the plan's updates, with their actions and the writes of PodDisruptionBudgets.
 func (w *applier) update(
 	ctx context.Context, a *actions, reporter *controller.Reporter[v1alpha1.StatefulSetStatus],
 ) error {
@@ -102,6 +102,9 @@ func (w *applier) update(
 			return w.write(ctx, m)
 		}),
 		budgets.Finish(ctx, reporter.SetFinalizer),
+		w.Perform(ctx, controller.Performance{
+			Workload: w.s.set, Rollout: reporter.Stored().Rollout, Pods: w.s.pods, SetFinalizer: reporter.SetFinalizer,
+		}, &a.requeue),
 	)
 }
 

@@ -81,6 +81,9 @@ func (r *reconciler) observe(
 	if err != nil {
 		return nil, 0, err
 	}
+	if s.results, err = r.Results(ctx, set, s.stored.Last); err != nil {
+		return nil, 0, err
+	}
 	return s, 0, r.observeNodes(ctx, s)
 }
 

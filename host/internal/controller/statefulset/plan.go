@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/admission"
 	"tack.dev/tack/host/internal/kube/disruption"
@@ -49,7 +50,7 @@ type actions struct {
 func (a *actions) changesAnything(s *snapshot) bool {
 	return a.revision.Name != "" && (len(a.creates)+len(a.removals)+len(a.updates)+len(a.expired) > 0 ||
 		a.togglesFinalizer || a.revision.Wanted != nil || s.budgets.Writes() ||
-		!equality.Semantic.DeepEqual(a.status, &s.set.Status))
+		controller.Performs(s.set, a.status.Rollout) || !equality.Semantic.DeepEqual(a.status, &s.set.Status))
 }
 
 // planner holds the state of one plan while the plan is being made.
@@ -147,10 +148,11 @@ func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.set)},
 		UID: p.set.UID, Now: p.now, Plugins: p.plugins, Status: &p.set.Status.WorkloadStatus, Stored: p.stored,
+		Pods: p.pods, GovernsDrains: p.budgets.IsGoverning(),
 		Spec: rollout.Spec{
 			Revision: p.revision.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
 			Request:  p.set.Annotations[v1alpha1.AnnotationRolloutRequest],
-			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0,
+			Baseline: p.baseline(p.revision.Name), Provisional: len(p.pods) == 0, Results: p.results,
 			Left: func(revision string) bool { return len(p.pods) > 0 && !p.anyPodIsOn(revision) },
 		},
 	})

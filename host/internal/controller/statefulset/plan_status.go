@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/ignored"
 	"tack.dev/tack/host/internal/kube/pods"
@@ -71,7 +72,8 @@ func (p *planner) planStatus() {
 	if len(p.creates) > 0 {
 		createFailure = p.failures.Create.String()
 	}
-	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer || p.budgets.Writes() {
+	if len(p.updates)+len(p.removals) > 0 || p.togglesFinalizer || p.budgets.Writes() ||
+		controller.Performs(p.set, outcome.Rollout) {
 		updateFailure = p.failures.Update.String()
 	}
 	updateFailure = cmp.Or(updateFailure, p.specRefusal.Failure(), p.dryRunFailure)

@@ -62,6 +62,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 func (p *planner) describeMembers() strategy.Step {
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.desired)), Settings: p.priorities, Admission: p.rolloutGate(),
+		MayPrepare: p.budgets.AdmitPreparation,
 		Facts: rollout.Facts{
 			Empty: len(p.desired) == 0, Guarded: p.partition > 0, Delay: p.podWait,
 			// An adopted pod can be labelled with the spec's revision although its update is unfinished.

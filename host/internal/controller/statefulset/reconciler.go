@@ -108,7 +108,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return r.Finalize(ctx, cached, r.StopGoverning(),
+		return r.Finalize(ctx, cached, r.UndoPreparations(), r.StopGoverning(),
 			controller.Finalizer{Name: v1alpha1.FinalizerClaimRetention, Run: r.settleClaims})
 	}
 

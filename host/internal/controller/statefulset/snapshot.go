@@ -53,6 +53,8 @@ type snapshot struct {
 
 	// stored is the rollout as it is recorded in status or on a revision.
 	stored rollout.Stored
+	// results are those of its actions.
+	results rollout.Results
 
 	// compare fills in the next five fields.
 

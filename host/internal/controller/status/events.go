@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/events"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/util/text"
 )
 
@@ -75,6 +76,7 @@ func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
 	if was == nil || is == nil {
 		return list
 	}
+	list.addPreparationChanges(was.Preparations, is.Preparations)
 	restarted := was.Revision != is.Revision || (is.Started != nil && !was.Started.Equal(is.Started))
 	if restarted {
 		list.normal("RolloutStarted", "Rolling out revision %s.", is.Revision)
@@ -122,6 +124,41 @@ func (l *eventList) normal(reason, format string, args ...any) {
 
 func (l *eventList) warning(reason, format string, args ...any) {
 	*l = append(*l, Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+// addPreparationChanges adds an event for each action or undo that has begun or ended.
+func (l *eventList) addPreparationChanges(before, after []v1alpha1.Preparation) {
+	find := func(list []v1alpha1.Preparation, p *v1alpha1.Preparation) int {
+		return slices.IndexFunc(list, func(other v1alpha1.Preparation) bool {
+			return other.Plugin == p.Plugin && other.Action == p.Action && other.Item == p.Item
+		})
+	}
+	for i := range after {
+		p := &after[i]
+		if j := find(before, p); j >= 0 && before[j].Key == p.Key && before[j].Phase == p.Phase {
+			continue
+		}
+		*l = append(*l, Event{
+			Reason: preparationReasons[p.Phase], Message: p.Plugin + ": " + rollout.DescribePreparation(p),
+			Warning: p.Phase == v1alpha1.PreparationFailed || p.Phase == v1alpha1.PreparationUndoFailed,
+		})
+	}
+	for i := range before {
+		switch p := &before[i]; {
+		case !p.OwesUndo || find(after, p) >= 0:
+		case p.Phase == v1alpha1.PreparationUndoing:
+			l.normal("UndoSucceeded", "%s: action %s for %s is undone", p.Plugin, p.Action, p.Item)
+		default:
+			l.warning("UndoAbandoned", "%s: action %s for %s cannot be undone, as no pod is left to send the request to",
+				p.Plugin, p.Action, p.Item)
+		}
+	}
+}
+
+var preparationReasons = map[v1alpha1.PreparationPhase]string{
+	v1alpha1.PreparationRunning: "ActionStarted", v1alpha1.PreparationSucceeded: "ActionSucceeded",
+	v1alpha1.PreparationFailed: "ActionFailed", v1alpha1.PreparationUndoing: "UndoStarted",
+	v1alpha1.PreparationUndoFailed: "UndoFailed",
 }
 
 // addShadowChanges adds events for a shadow's newest difference and for its new failures.

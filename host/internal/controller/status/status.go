@@ -4,6 +4,7 @@ package status
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -146,6 +147,8 @@ func (e Editor) Summarize(health Health) {
 		e.declare(v1alpha1.ConditionReconciling, v1alpha1.ReasonWriteFailed, health.Failure)
 	case !atRest:
 		e.declare(v1alpha1.ConditionReconciling, string(r.Phase), health.explain(r.Reason))
+	case slices.ContainsFunc(r.Preparations, undoFailed):
+		e.Wait(rollout.DescribePreparation(&r.Preparations[slices.IndexFunc(r.Preparations, undoFailed)]))
 	case health.Waiting != "":
 		e.Wait(health.explain(health.Waiting))
 	case atPartition:
@@ -155,6 +158,8 @@ func (e Editor) Summarize(health Health) {
 			cmp.Or(r.Reason, health.Remark, "everything is updated and available"))
 	}
 }
+
+func undoFailed(p v1alpha1.Preparation) bool { return p.Phase == v1alpha1.PreparationUndoFailed }
 
 // Wait reports that the workload does not match its spec yet, and why.
 func (e Editor) Wait(message string) {

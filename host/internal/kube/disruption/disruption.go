@@ -78,6 +78,8 @@ type Budgets struct {
 	// delayed names the pods that Admit has refused.
 	delayed sets.Set[string]
 	drains  drainWrites
+	// preparing says that an action is waiting to start, or is starting.
+	preparing bool
 
 	// mu makes evictions take turns, as they would conflict on the budget. It also guards taken.
 	mu    sync.Mutex

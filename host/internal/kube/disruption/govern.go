@@ -20,6 +20,8 @@ type Drain struct {
 	Items []abi.Item
 	// Budget is how many more pods may become unavailable.
 	Budget int
+	// Shares, if set, are the budgets of the workload's parts. Limit applies them.
+	Shares strategy.Shares
 	// Guarded, if set, names further members that must not be evicted.
 	Guarded func(*abi.Item) bool
 	// Limit, if set, applies the workload's further limits to the pods that are about to become evictable. It
@@ -54,12 +56,12 @@ func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Dr
 	var evictable strategy.Evictable
 	if d.Budget > 0 {
 		var err error
-		if evictable, err = strategies.SelectEvictable(ctx, items, d.Budget); err != nil {
+		limits := strategy.Limits{Budget: d.Budget, Shares: d.Shares, MayPrepare: b.AdmitPreparation}
+		if evictable, err = strategies.SelectEvictable(ctx, items, limits); err != nil {
 			return Report{}, err
 		}
 	}
-	names := b.withRolloutsPods(items, evictable)
-	allowed := d.Budget
+	names, allowed := d.setAside(b.listEvictable(items, evictable), strategies.Reserved(items))
 	if d.Limit != nil {
 		var limit int
 		names, limit = d.Limit(names)
@@ -70,9 +72,13 @@ func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Dr
 		allowed = min(allowed, 1)
 	}
 	allowed = max(min(allowed, len(names)), 0)
-	if d.Budget > 0 {
+	switch {
+	case b.preparing:
+		allowed = 0
+		b.ensure(b.renderFree(closed))
+	case d.Budget > 0:
 		b.planDrains(sets.New(names...), allowed, evictable.Undecided)
-	} else {
+	default:
 		b.planDrains(nil, 0, false)
 	}
 	return report(items, names, allowed, d.Budget, evictable), nil
@@ -90,29 +96,47 @@ func (d *Drain) markCandidates() (items []abi.Item, allAvailable bool) {
 	return items, allAvailable
 }
 
-// withRolloutsPods returns the names of the pods to label: first those that the rollout wants to take, and
-// then those that the strategies name. While the strategies are undecided, labelled pods stay so.
-func (b *Budgets) withRolloutsPods(items []abi.Item, evictable strategy.Evictable) []string {
-	var names []string
+// evictableNames are the pods that the rollout wants to take, and the other pods that drains may take.
+type evictableNames struct{ wanted, named []string }
+
+// listEvictable returns the pods to label. While the strategies are undecided, labelled pods stay so.
+func (b *Budgets) listEvictable(items []abi.Item, evictable strategy.Evictable) (e evictableNames) {
 	named := sets.New[string]()
 	for i := range evictable.Items {
 		named.Insert(evictable.Items[i].Name)
 	}
 	for _, pod := range b.Pods {
 		if b.Wanted(pod) {
-			names = append(names, pod.Name)
+			e.wanted = append(e.wanted, pod.Name)
 		} else if evictable.Undecided && b.isLabelled(pod) {
 			named.Insert(pod.Name)
 		}
 	}
-	slices.Sort(names)
-	named.Delete(names...)
+	slices.Sort(e.wanted)
+	named.Delete(e.wanted...)
 	for i := range items {
 		if item := &items[i]; item.Candidate && named.Has(item.Name) {
-			names = append(names, item.Name)
+			e.named = append(e.named, item.Name)
 		}
 	}
-	return names
+	return e
+}
+
+// setAside keeps the units of budget that prepared pods hold for those pods. Free has only one counter, so it
+// gets either prepared pods or other pods, whichever come first. SetAside returns those, and their budget.
+func (d *Drain) setAside(e evictableNames, reserved sets.Set[string]) (names []string, budget int) {
+	names = slices.Concat(e.wanted, e.named)
+	preparedFirst := slices.ContainsFunc(e.wanted, reserved.Has) ||
+		(len(e.wanted) == 0 && slices.ContainsFunc(e.named, reserved.Has))
+	names = slices.DeleteFunc(names, func(name string) bool { return reserved.Has(name) != preparedFirst })
+	budget = d.Budget
+	for name := range reserved.Delete(names...) {
+		budget--
+		if d.Shares != nil {
+			d.Shares.Spend(name, 1)
+		}
+	}
+	return names, budget
 }
 
 func report(items []abi.Item, names []string, allowed, budget int, evictable strategy.Evictable) Report {

@@ -66,7 +66,7 @@ func (b *Budgets) budgetOf(pod *corev1.Pod) (*budget, *strategy.Obstacle) {
 			return nil, briefly("Tack is changing its own PodDisruptionBudgets")
 		}
 		return covering[0], nil
-	case b.Governs() && b.overlap() == "":
+	case b.IsGoverning():
 		return nil, briefly("Tack is creating its own PodDisruptionBudgets")
 	case b.Policy.PodDisruptionBudgets == v1alpha1.BudgetsIgnore:
 		return nil, nil

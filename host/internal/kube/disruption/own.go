@@ -17,6 +17,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Tack's own budgets put each pod under exactly one of two:
@@ -156,13 +157,10 @@ func (b *Budgets) planGuarded() bool {
 // planDrains plans the next step towards a free budget that has the named pods, and allows that many of them
 // to go. Nil names leave the labels as they are. If onlyTighten is set, the step allows nothing new.
 func (b *Budgets) planDrains(names sets.Set[string], allowed int, onlyTighten bool) {
-	var labelled, kept int
+	var kept int
 	var add, remove []*corev1.Pod
 	for _, pod := range b.Pods {
 		has, alive := b.isLabelled(pod), pod.DeletionTimestamp == nil
-		if has {
-			labelled++
-		}
 		switch wanted := names.Has(pod.Name) || (names == nil && has); {
 		case !alive:
 		case has && wanted:
@@ -180,16 +178,12 @@ func (b *Budgets) planDrains(names sets.Set[string], allowed int, onlyTighten bo
 		b.drains.unlabel, b.memory.unchanged = remove, freeState{}
 		return
 	}
-	present := closed
-	if least := free.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
-		present = least.IntValue()
-	}
-	wanted := max(kept+len(add)-allowed, 0)
+	present, wanted := free.minAvailable(), max(kept+len(add)-allowed, 0)
 	if names == nil || allowed == 0 && len(add) == 0 {
 		wanted = max(wanted, present)
 	}
 	widens := len(add) > 0 || wanted < present
-	if widens && (onlyTighten || !b.mayWiden(free, labelled, present == closed)) {
+	if widens && (onlyTighten || !b.mayWiden(free)) {
 		wanted, add = max(present, kept-allowed), nil
 	}
 	if b.drains.sweep {
@@ -201,9 +195,15 @@ func (b *Budgets) planDrains(names sets.Set[string], allowed int, onlyTighten bo
 
 // mayWiden applies rules 2 and 3. If free goes on counting more pods than the workload has labelled, mayWiden
 // plans a search for the others.
-func (b *Budgets) mayWiden(free *budget, labelled int, isClosed bool) bool {
+func (b *Budgets) mayWiden(free *budget) bool {
 	if !free.isCurrent() {
 		return false
+	}
+	labelled := 0
+	for _, pod := range b.Pods {
+		if b.isLabelled(pod) {
+			labelled++
+		}
 	}
 	state := freeState{free.Generation, labelled, free.Status.ExpectedPods}
 	if b.memory.unchanged != state {
@@ -213,8 +213,32 @@ func (b *Budgets) mayWiden(free *budget, labelled int, isClosed bool) bool {
 	if int(state.expected) > labelled {
 		b.drains.sweep = settled()
 	}
-	return int(state.expected) == labelled && (!isClosed || settled())
+	return int(state.expected) == labelled && (free.minAvailable() != closed || settled())
 }
+
+func (pdb *budget) minAvailable() int {
+	if least := pdb.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
+		return least.IntValue()
+	}
+	return closed
+}
+
+// AdmitPreparation returns why no action may start now. An action spends budget that free does not count, so
+// free must be closed first.
+func (b *Budgets) AdmitPreparation() *strategy.Obstacle {
+	free := b.find(b.freeName())
+	if free == nil {
+		return nil
+	}
+	b.preparing = true
+	if free.minAvailable() == closed && b.mayWiden(free) {
+		return nil
+	}
+	return briefly("Tack is first stopping drains")
+}
+
+// IsGoverning reports whether Govern will ask the strategies about drains.
+func (b *Budgets) IsGoverning() bool { return b.Governs() && b.overlap() == "" }
 
 // Close plans the write that keeps drains from evicting any ready pod until the next call of Govern. Draining
 // counts the ready pods that a drain waits for. The report is undecided if Tack has no budget to close.

@@ -34,9 +34,9 @@ type Step struct {
 	// UnreadyWaitTheirTurn stops the step at the first selected member that does not fit in the
 	// budget. Otherwise, unready members later in the selection are still approved.
 	UnreadyWaitTheirTurn bool
-	// Exhausted, if set, reports whether a ready member must be passed over because its own part of the
-	// workload has no budget left.
-	Exhausted func(name string) bool
+	// Shares and MayPrepare are as in Limits.
+	Shares     Shares
+	MayPrepare func() *Obstacle
 	// Admission, if set, is asked about each ready member before the member is approved.
 	Admission Admission
 	// Admit replaces Admission for members that have many pods. Admit is asked about unready
@@ -97,6 +97,9 @@ func (p *Progress) ApproveCreate() bool {
 // partition allow to be updated at all. The budget is how many ready members may be made
 // unavailable at this moment. The strategies select members, and applyLimits enforces both numbers.
 func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling) (Progress, error) {
+	if len(p.Preparations()) > 0 {
+		p.reviewPreparations(step.everyItem())
+	}
 	facts := p.facts(step)
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
@@ -118,7 +121,8 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 	blocker := p.blocker()
 	progress.Undecided = blocker != nil && blocker.fault.transient && !p.Stopped()
 	p.refusal = choice.refusal.Reason
-	p.SetPhase(facts, progress.Allowance, len(progress.Approved), choice.Reason, choice.refusal)
+	wait := cmp.Or(choice.refusal, p.preparationWait())
+	p.SetPhase(facts, progress.Allowance, len(progress.Approved), choice.Reason, wait)
 	p.trace(step, facts, progress, choice)
 	return progress, nil
 }
@@ -162,10 +166,17 @@ func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, C
 	if room <= 0 || !slices.ContainsFunc(step.Items, fitsBudget) {
 		return nil, Choice{}, nil
 	}
+	items := step.everyItem()
 	choice, err := p.Select(ctx, Selection{
-		Purpose: abi.PurposeUpdate, Items: step.everyItem(), Budget: budget, Settings: step.Settings,
+		Purpose: abi.PurposeUpdate, Items: items, Budget: budget, Settings: step.Settings,
 	})
-	approved, refusal := p.applyLimits(step, choice.Items, room, budget)
+	l := p.newLedger(items, Limits{step.Budget, step.Shares, step.MayPrepare}, room)
+	defer l.close()
+	wait := p.followAnswer(abi.PurposeUpdate, items, choice, l)
+	approved, refusal := p.applyLimits(step, p.withoutUnprepared(choice, l), l)
+	if wait != nil && refusal.Cause == "" {
+		refusal = rollout.Wait{Cause: wait.Cause, Reason: "the next action does not start yet, as " + wait.Reason}
+	}
 	choice.asked, choice.refusal = true, refusal
 	return approved, choice, err
 }
@@ -179,10 +190,10 @@ func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, C
 //     approved, because the strategies' order may matter (followers before the leader).
 //
 // The second result is admission's first refusal, if there was one.
-func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) ([]string, rollout.Wait) {
+func (p *Decider) applyLimits(step Step, selected []abi.Item, l *ledger) ([]string, rollout.Wait) {
 	// Admission cannot refuse an unready member here. Reserve those members' quota first, so that a
 	// ready member is approved only if its new pod fits beside theirs.
-	for _, item := range selected[:min(len(selected), room)] {
+	for _, item := range selected[:min(len(selected), l.room)] {
 		if step.Admission != nil && !item.Ready {
 			step.Admission.Charge(item.Name)
 		}
@@ -190,31 +201,25 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, room, budget int) 
 
 	var approved []string
 	var refusal rollout.Wait
-	for _, item := range selected {
-		if len(approved) == room {
-			break
-		}
-		if item.Ready && budget == 0 {
-			// After a refusal the budget is zero because of rule 3, not because it is used up,
-			// so UnreadyWaitTheirTurn does not keep the unready members waiting.
-			if step.UnreadyWaitTheirTurn && refusal.Cause == "" {
-				break
-			}
+	for i := 0; i < len(selected) && l.room > 0; i++ {
+		item := &selected[i]
+		if !l.hasRoom(item.Name) || (item.Ready && refusal.Cause != "") {
 			continue
 		}
-		if item.Ready && step.Exhausted != nil && step.Exhausted(item.Name) {
-			continue
+		fits, obstacle := l.hasBudget(item)
+		if fits {
+			obstacle = step.admit(*item)
 		}
-		if obstacle := step.admit(item); obstacle != nil {
+		switch {
+		case obstacle != nil:
 			reason := item.Name + " is not updated, as " + obstacle.Reason
 			refusal = cmp.Or(refusal, rollout.Wait{Cause: obstacle.Cause, Reason: reason})
 			p.requeue.Set(obstacle.Retry)
-			budget = 0
-			continue
-		}
-		approved = append(approved, item.Name)
-		if item.Ready {
-			budget--
+		case fits:
+			approved = append(approved, item.Name)
+			l.take(item)
+		case step.UnreadyWaitTheirTurn:
+			return approved, refusal
 		}
 	}
 	return approved, refusal
@@ -263,6 +268,8 @@ func (p *Decider) facts(step Step) rollout.Facts {
 	f := step.Facts
 	f.Members = countMembers(step.Items, p.workload.Daemon)
 	f.Outside = len(step.Departed)
+	f.Unfinished = f.Unfinished ||
+		slices.ContainsFunc(p.Preparations(), func(prep *v1alpha1.Preparation) bool { return !forDrain(prep) })
 	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)
 	if step.Usage != nil {
 		f.MaxUnavailable = step.Usage.MaxUnavailable

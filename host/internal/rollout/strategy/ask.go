@@ -31,6 +31,7 @@ type pluginMemory struct {
 	timeouts map[question]*fault
 	// queuedSince is when the workload began to wait for a turn in the sandbox, or zero.
 	queuedSince time.Time
+	freshness   freshness
 
 	// The last three fields never change, so they may be read outside a reconcile. feed is nil if
 	// the engine has no signals, and shadow is nil unless the plugin's mode is Shadow.
@@ -127,15 +128,16 @@ func (p *Decider) ask(ctx context.Context, a *enforcingPlugin, purpose abi.Purpo
 	if a.fault != nil {
 		return nil
 	}
+	request, sampled := p.furnish(a.name(), a.plugin, a.memory, request)
 	q, header := question{request.Hook(), purpose}, request.Header()
 	*header = p.header()
 	header.Settings, header.State = a.settings(), stateOf(&a.use, q)
 	signals, ready := p.signals(a.memory)
 	header.Signals = signals
-	if !ready {
+	if !ready || !sampled {
 		// An answer made without the signals could move pods that must then be moved back.
 		const cause = "its signals are being fetched"
-		a.fault = &fault{reason: v1alpha1.ReasonPluginNotReady, cause: cause, transient: true}
+		a.fault = &fault{reason: v1alpha1.ReasonPluginNotReady, cause: cause, transient: true, sampling: !sampled}
 		return nil
 	}
 	result := p.consult(ctx, a, q, header, request)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,6 +29,10 @@ type Workload struct {
 	Plugins []v1alpha1.PluginReference
 	// RevisionPrefix is the part of a revision's name that its pods' revision label leaves out.
 	RevisionPrefix string
+	// Pods are the workload's pods, if its items are pods or nodes. They are not modified.
+	Pods []*corev1.Pod
+	// GovernsDrains says that the reconcile will ask which pods may be evicted.
+	GovernsDrains bool
 	// Status is the stored status. It is not modified.
 	Status *v1alpha1.WorkloadStatus
 	// Stored is the rollout as it was last written, and Spec is what the workload asks for now.
@@ -49,6 +54,8 @@ type Decider struct {
 	requeue requeue.Time
 	// refusal is admission's refusal in Advance, kept for Outcome.
 	refusal string
+	// pods caches the result of podsByItem.
+	pods map[string]*corev1.Pod
 }
 
 // Begin starts the decisions of one reconcile. It updates the rollout from the spec and from any
@@ -58,6 +65,7 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Decider {
 	memory := e.memoryFor(&w)
 	for index, listed := range w.Plugins {
 		remembered := memory[listed.Name]
+		p.watchFreshness(remembered)
 		if remembered.feed != nil {
 			p.feeds[remembered.feed] = false
 		}

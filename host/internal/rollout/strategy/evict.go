@@ -1,7 +1,10 @@
 package strategy
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	"tack.dev/tack/abi"
 )
@@ -18,12 +21,33 @@ type Evictable struct {
 
 // SelectEvictable asks which of the candidates a node drain may take. Call it after Advance, so that a
 // plugin which fails only at this question does not stop the rollout.
-func (p *Decider) SelectEvictable(ctx context.Context, items []abi.Item, budget int) (Evictable, error) {
-	choice, err := p.Select(ctx, Selection{Purpose: abi.PurposeEvict, Items: items, Budget: budget})
-	if a := p.evictionBlocker(); a != nil {
-		return Evictable{Reason: a.name() + ": " + a.fault.cause, Undecided: a.fault.quiet()}, err
+func (p *Decider) SelectEvictable(ctx context.Context, items []abi.Item, limits Limits) (Evictable, error) {
+	if a := p.idleSampler(items); a != nil {
+		return Evictable{Reason: a.name() + " is asked once a pod's node is draining"}, nil
 	}
-	return Evictable{Items: choice.Items, Reason: choice.Reason}, err
+	choice, err := p.Select(ctx, Selection{Purpose: abi.PurposeEvict, Items: items, Budget: limits.Budget})
+	if a := p.evictionBlocker(); a != nil {
+		// No pod stays evictable on the strength of void samples.
+		return Evictable{Reason: a.name() + ": " + a.fault.cause, Undecided: a.fault.quiet() && !a.fault.sampling}, err
+	}
+	l := p.newLedger(items, limits, math.MaxInt)
+	defer l.close()
+	p.followAnswer(abi.PurposeEvict, items, choice, l)
+	return Evictable{Items: p.withoutUnprepared(choice, l), Reason: cmp.Or(p.preparationWait().Reason, choice.Reason)}, err
+}
+
+// idleSampler returns a plugin that would need samples of every pod to answer, if no answer is needed now. So
+// a settled workload costs no requests.
+func (p *Decider) idleSampler(items []abi.Item) *enforcingPlugin {
+	if p.Running() || slices.ContainsFunc(items, func(item abi.Item) bool { return item.Draining }) {
+		return nil
+	}
+	for _, a := range p.enforcing {
+		if a.serves(abi.HookSelect, abi.PurposeEvict) && len(itemSignals(a.memory)) > 0 {
+			return a
+		}
+	}
+	return nil
 }
 
 // evictionBlocker returns a failing plugin that has, or may have, a say in evictions. Other plugins'

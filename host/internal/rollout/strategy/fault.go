@@ -27,6 +27,8 @@ type fault struct {
 	transient bool
 	// overdue marks a transient fault that has lasted long enough to be reported in status.
 	overdue bool
+	// sampling marks a transient fault that waits for void samples to be replaced.
+	sampling bool
 }
 
 // quiet reports whether the fault is too brief to be reported in status.

@@ -120,7 +120,7 @@ func (p *Decider) considerPromotion(ctx context.Context, step Step) error {
 			return err
 		case blocker != nil:
 			obstacle = p.blockerWait().Reason
-		case len(choice.Items) == 0:
+		case len(choice.Items)+len(choice.actions) == 0:
 			obstacle = choice.Reason
 		}
 	}

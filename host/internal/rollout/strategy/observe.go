@@ -23,9 +23,7 @@ func (e *Engine) observe(d Decision, plugin Plugin, header *abi.Common, result *
 		return
 	}
 	d.Digest = plugin.Digest()
-	if described, ok := plugin.(interface{ Description() abi.Description }); ok {
-		d.Description = described.Description()
-	}
+	d.Description = describePlugin(plugin)
 	d.Response, d.Failure = result.response, result.failure
 	if d.Request == nil {
 		// A recorded case needs a hook. Any hook will do, because running a case validates the

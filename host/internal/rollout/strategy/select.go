@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/builtin"
@@ -27,6 +30,9 @@ type Choice struct {
 	// Reason is the explanation of the last plugin that gave one or that selected nothing.
 	Reason string
 
+	// actions are those that the plugins ask for. answered is true if every strategy has had its say.
+	actions  []askedAction
+	answered bool
 	// asked is true if Advance called Select. refusal is why admission then held a member back.
 	asked   bool
 	refusal rollout.Wait
@@ -51,6 +57,9 @@ func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 	// The first chosen entries of items are the selection so far.
 	items, chosen := narrow(request.Items, builtIn.Names), len(builtIn.Names)
 	var reason string
+	var actions []askedAction
+	// unnamed has the items that go on only for the sake of their actions, so that later plugins can veto those.
+	unnamed := sets.Set[string]{}
 	request.Items = items
 	if chosen > 0 {
 		p.offerToShadows(nil, s.Purpose, request, &builtIn)
@@ -62,15 +71,28 @@ func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 		request.Items = items
 		if response, ok := p.ask(ctx, a, s.Purpose, request).(*abi.SelectResponse); ok {
 			p.offerToShadows(a, s.Purpose, request, response)
-			items, chosen = narrow(items, response.Names), len(response.Names)
-			if response.Reason != "" || chosen == 0 {
+			names := slices.Clip(response.Names)
+			for _, action := range response.Actions {
+				actions = append(actions, askedAction{a.name(), action})
+				if !slices.Contains(names, action.Item) {
+					names = append(names, action.Item)
+					unnamed.Insert(action.Item)
+				}
+			}
+			items, chosen = narrow(items, names), len(names)
+			if response.Reason != "" || len(response.Names) == 0 {
 				reason = a.quote(response.Reason, "selects nothing for now")
 			}
 		} else if p.mustWait(s.Purpose) {
 			return Choice{}, nil
 		}
 	}
-	return Choice{Items: items[:chosen], Reason: reason}, nil
+	choice := Choice{Items: items[:chosen], Reason: reason, answered: true}
+	if len(actions) > 0 {
+		choice.actions = slices.DeleteFunc(actions, func(a askedAction) bool { return findItem(choice.Items, a.Item) == nil })
+		choice.Items = slices.DeleteFunc(slices.Clone(choice.Items), func(item abi.Item) bool { return unnamed.Has(item.Name) })
+	}
+	return choice, nil
 }
 
 // mustWait reports whether a plugin prevents any selection for a purpose in this reconcile.

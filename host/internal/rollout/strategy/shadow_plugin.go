@@ -47,10 +47,11 @@ func (p *Decider) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, reques
 			continue
 		}
 		signals, ready := p.signals(u.memory)
-		if !ready {
+		own, sampled := p.furnish(u.listed.Name, u.plugin, u.memory, request)
+		if !ready || !sampled {
 			continue
 		}
-		t := &shadowCall{question: q, request: guest.CopyRequest(request), enforced: guest.CopyResponse(enforced)}
+		t := &shadowCall{question: q, request: guest.CopyRequest(own), enforced: guest.CopyResponse(enforced)}
 		if a != nil {
 			t.counterpart = a.name()
 		}

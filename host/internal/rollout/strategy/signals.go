@@ -57,8 +57,13 @@ func (p *Decider) signals(memory *pluginMemory) (_ map[string]abi.Signal, ready 
 		return nil, true
 	}
 	p.feeds[memory.feed] = true
-	// A query selects pods by their revision label, so $revision must be the label's value.
+	return memory.feed.Read(p.signalScope())
+}
+
+// signalScope returns the workload as its signals know it. A query selects pods by their revision label, so
+// $revision must be the label's value.
+func (p *Decider) signalScope() abi.Workload {
 	w := p.header().Workload
 	w.Revision = strings.TrimPrefix(w.Revision, p.workload.RevisionPrefix)
-	return memory.feed.Read(w)
+	return w
 }

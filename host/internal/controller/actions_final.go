@@ -1,0 +1,127 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/rollout"
+	"tack.dev/tack/host/internal/rollout/strategy"
+)
+
+const (
+	// finalUndoLimit is how long a workload's deletion waits for its undos.
+	finalUndoLimit = 5 * time.Minute
+	// finalUndoRetry is the gap between the attempts at one of those.
+	finalUndoRetry = 10 * time.Second
+)
+
+// errNotYet is the result of a finalizer that is waiting for its work to end.
+var errNotYet = errors.New("the work has not ended")
+
+// UndoPreparations is the Finalizer of a kind that runs actions. It runs every undo that the workload owes,
+// and gives up after finalUndoLimit.
+func (b *Base) UndoPreparations() Finalizer {
+	return Finalizer{v1alpha1.FinalizerUndo, func(ctx context.Context, live *unstructured.Unstructured) error {
+		workload := b.descriptor().Empty()
+		_ = stored.Decode(live, workload) // A spec that cannot be decoded leaves the status intact.
+		r := kinds.Of(workload).Status.Rollout
+		if r == nil {
+			return nil
+		}
+		// The limit counts from when this process began to try, so that an outage does not use it up.
+		began := "final " + string(live.GetUID())
+		if _, known := b.attempts.get(began); !known {
+			b.endAttempt(began, nil)
+		}
+		first, _ := b.attempts.get(began)
+		var all error
+		for _, p := range r.Preparations {
+			if !p.OwesUndo {
+				continue
+			}
+			err := b.undoFinally(ctx, workload, r, &p)
+			if err != nil && b.Clock.Now().Sub(first.ended) >= finalUndoLimit {
+				status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "UndoAbandoned", Message: fmt.Sprintf(
+					"Action %s for %s was not undone within %s. Undo it by hand.", p.Action, p.Item, finalUndoLimit)})
+			} else if all == nil || errors.Is(all, errNotYet) && err != nil {
+				all = err
+			}
+		}
+		return all
+	}}
+}
+
+// undoFinally takes one step towards undoing a preparation, and returns nil once it is undone. The workload's
+// status is no longer written, so each attempt's key is derived from the stored one.
+func (b *Base) undoFinally(
+	ctx context.Context, workload client.Object, r *v1alpha1.Rollout, p *v1alpha1.Preparation,
+) error {
+	if rollout.InFlight(p) {
+		state, err := b.check(ctx, workload, r, p)
+		_, known := b.attempts.get(p.Key)
+		switch {
+		case err != nil:
+			return err
+		case known && state.ended.IsZero():
+			return errNotYet
+		case known && state.err == nil && rollout.IsUndoing(p):
+			return nil
+		}
+	}
+	p.Phase = v1alpha1.PreparationUndoing
+	for attempt, key := 1, p.Key; ; attempt++ {
+		p.Key = fmt.Sprintf("%s-%d", key, attempt)
+		state, err := b.check(ctx, workload, r, p)
+		switch {
+		case err != nil:
+			return err
+		case state.ended.IsZero():
+			pods, err := b.listPodsOf(ctx, workload, p)
+			if err == nil {
+				err = b.start(ctx, workload, r, p, pods)
+			}
+			return cmp.Or(err, errNotYet)
+		case state.err == nil:
+			return nil
+		case b.Clock.Now().Sub(state.ended) < finalUndoRetry:
+			return errNotYet
+		}
+	}
+}
+
+// listPodsOf reads the pods of a preparation's item and peer from the API server.
+func (b *Base) listPodsOf(
+	ctx context.Context, workload client.Object, p *v1alpha1.Preparation,
+) (map[string]*corev1.Pod, error) {
+	kind, field := b.descriptor(), metav1.ObjectNameField
+	if kind.OnePerNode {
+		field = "spec.nodeName"
+	}
+	var all []*corev1.Pod
+	for _, item := range slices.DeleteFunc([]string{p.Item, p.Peer}, func(name string) bool { return name == "" }) {
+		list := &corev1.PodList{}
+		if err := b.Live.List(ctx, list, client.InNamespace(workload.GetNamespace()), client.MatchingFields{field: item}); err != nil {
+			return nil, fmt.Errorf("find the pod of %s: %w", item, err)
+		}
+		for i := range list.Items {
+			pod := &list.Items[i]
+			if !kind.OnePerNode || metav1.IsControlledBy(pod, workload) || pod.Labels[kind.NameLabel] == workload.GetName() {
+				all = append(all, pod)
+			}
+		}
+	}
+	return strategy.PodsByItem(all, kind.OnePerNode), nil
+}
