@@ -7,6 +7,9 @@ type JudgeRequest struct {
 	Common
 	// Total is the number of members: ordinals, eligible nodes or subsets.
 	Total int `json:"total"`
+	// Omitted counts the members that the rollout leaves alone, and that Total and Items leave out:
+	// the pods of a RolloutGroup's unchanged sets.
+	Omitted int `json:"omitted,omitempty"`
 	// Items is every member, candidates first.
 	Items []Item `json:"items"`
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 	"unsafe"
@@ -64,6 +65,14 @@ func list[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
 	})
 }
 
+// listOrNil is a list that decodes as nil if it is empty, like a field that JSON leaves out.
+func listOrNil[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
+	list(c, tag, field, columns)
+	if c.decoding() && len(*field) == 0 {
+		*field = nil
+	}
+}
+
 // dictionary is a map, in a table of one row. Its keys take tag 1.
 func dictionary[V any](c codec, tag byte, field *map[string]V, columns func(codec, *V)) {
 	type entry struct {
@@ -86,6 +95,60 @@ func dictionary[V any](c codec, tag byte, field *map[string]V, columns func(code
 			(*field)[e.key] = e.value
 		}
 	}
+}
+
+// dictionaries is a column of maps: one table of all their entries, by row and then by key. The
+// keys take tag 1, and the numbers of their rows tag 63. A column of empty maps is left out.
+func dictionaries[V any](c codec, tag byte, first *map[string]V, columns func(codec, *V)) {
+	outer := c.shape()
+	var entries []rowEntry[V]
+	if !c.decoding() {
+		entries = flatten(first, outer)
+	}
+	list(c, tag, &entries, func(c codec, e *rowEntry[V]) {
+		c.texts(1, &e.key)
+		c.ints(63, &e.row)
+		columns(c, &e.value)
+	})
+	if !c.decoding() {
+		return
+	}
+	for i := range entries {
+		e := &entries[i]
+		if e.row < 0 || e.row >= outer.rows {
+			continue
+		}
+		m := at(first, outer.stride, e.row)
+		if *m == nil {
+			*m = map[string]V{}
+		}
+		(*m)[e.key] = e.value
+	}
+}
+
+// rowEntry is an entry of one row's map.
+type rowEntry[V any] struct {
+	row   int
+	key   string
+	value V
+}
+
+func flatten[V any](first *map[string]V, s shape) (entries []rowEntry[V]) {
+	for row := range s.rows {
+		m := *at(first, s.stride, row)
+		if len(m) == 0 {
+			continue
+		}
+		if entries == nil {
+			entries = make([]rowEntry[V], 0, len(m)*(s.rows-row))
+		}
+		start := len(entries)
+		for key, value := range m {
+			entries = append(entries, rowEntry[V]{row, key, value})
+		}
+		slices.SortFunc(entries[start:], func(a, b rowEntry[V]) int { return strings.Compare(a.key, b.key) })
+	}
+	return entries
 }
 
 // optional is a column of pointers: a table of whether each is set, and to what.

@@ -38,9 +38,9 @@ const (
 // hooks is indexed by a hook's number on the wire.
 var hooks = abi.Hooks()
 
-// AppendRequest appends req to dst with only the labels and annotations that
-// wants asks for. Like JSON, it replaces bytes that are not UTF-8; times lose
-// their zone. Equal requests give equal bytes.
+// AppendRequest appends req to dst with only the labels, annotations and
+// conditions that wants asks for. Like JSON, it replaces bytes that are not UTF-8;
+// times lose their zone. Equal requests give equal bytes.
 func AppendRequest(dst []byte, req abi.Request, wants *abi.Description) []byte {
 	e := &encoder{out: append(dst, byte(slices.Index(hooks, req.Hook()))), wants: wants, repair: true}
 	e.table(1, 0, func() { request(e, req) })

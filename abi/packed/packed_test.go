@@ -17,7 +17,9 @@ import (
 	"tack.dev/tack/abi"
 )
 
-var wantsAll = &abi.Description{Annotations: []string{"k0", "k1"}, NodeAnnotations: []string{"k0", "k1"}}
+var wantsAll = &abi.Description{
+	Annotations: []string{"k0", "k1"}, NodeAnnotations: []string{"k0", "k1"}, Conditions: []string{"k0", "k1"},
+}
 
 // fill sets every field that it can reach from the numbers that next gives it.
 // A 0 leaves a field zero.
@@ -123,6 +125,28 @@ func TestEncodingIgnoresWhatWasInTheBuffer(t *testing.T) {
 	dirty := bytes.Repeat([]byte{0xff}, 1<<10)
 	if !bytes.Equal(AppendRequest(nil, req, wantsAll), AppendRequest(dirty[:0], req, wantsAll)) {
 		t.Error("equal requests gave different bytes")
+	}
+}
+
+func TestEqualSignalsGiveEqualBytes(t *testing.T) {
+	signals := map[string]abi.Signal{}
+	for i := range 20 {
+		signals[fmt.Sprint(i)] = abi.Signal{Value: new(float64(i))}
+	}
+	req := &abi.JudgeRequest{Items: []abi.Item{{}, {Signals: signals}, {Signals: signals}}}
+	if !bytes.Equal(AppendRequest(nil, req, wantsAll), AppendRequest(nil, req, wantsAll)) {
+		t.Error("the bytes depend on the order of a map")
+	}
+}
+
+func TestEmptyAndUnwantedColumnsTakeNoBytes(t *testing.T) {
+	plain := &abi.SelectRequest{Items: []abi.Item{{Name: "a"}}}
+	empty := &abi.SelectRequest{Actions: []string{}, Items: []abi.Item{{
+		Name: "a", Conditions: map[string]string{"Unwanted": "True"},
+		Signals: map[string]abi.Signal{}, Actions: map[string]abi.ActionState{},
+	}}}
+	if !bytes.Equal(AppendRequest(nil, plain, wantsAll), AppendRequest(nil, empty, wantsAll)) {
+		t.Error("the request has grown")
 	}
 }
 

@@ -40,7 +40,30 @@ func item(c codec, i *abi.Item) {
 	c.bools(26, &i.NodeLost)
 	c.texts(27, &i.Group)
 	c.bools(28, &i.Draining)
+	c.labels(29, &i.Conditions, keys{only: wants.Conditions})
+	dictionaries(c, 30, &i.Signals, signal)
+	dictionaries(c, 31, &i.Actions, actionState)
 }
+
+func signal(c codec, s *abi.Signal) {
+	optional(c, 2, &s.Value, codec.floats)
+	c.texts(3, &s.Error)
+	c.times(4, &s.SampledAt)
+}
+
+func actionState(c codec, s *abi.ActionState) {
+	c.texts(2, (*string)(&s.Phase))
+	c.times(3, &s.Since)
+	c.texts(4, &s.Message)
+}
+
+func action(c codec, a *abi.Action) {
+	c.texts(1, &a.Name)
+	c.texts(2, &a.Item)
+	c.texts(3, &a.Peer)
+}
+
+func name(c codec, s *string) { c.texts(1, s) }
 
 func subset(c codec, s *abi.Subset) {
 	c.texts(1, &s.Name)
@@ -68,10 +91,7 @@ func request(c codec, req abi.Request) {
 	optional(c, 9, &h.Workload.ResumedAt, codec.times)
 	c.raw(10, &h.Settings)
 	c.raw(11, &h.State)
-	dictionary(c, 12, &h.Signals, func(c codec, s *abi.Signal) {
-		optional(c, 2, &s.Value, codec.floats)
-		c.texts(3, &s.Error)
-	})
+	dictionary(c, 12, &h.Signals, signal)
 
 	switch r := req.(type) {
 	case *abi.AllocateRequest:
@@ -82,9 +102,11 @@ func request(c codec, req abi.Request) {
 		c.texts(64, (*string)(&r.Purpose))
 		c.ints(65, &r.Budget)
 		list(c, 66, &r.Items, item)
+		listOrNil(c, 67, &r.Actions, name)
 	case *abi.JudgeRequest:
 		c.ints(64, &r.Total)
 		list(c, 65, &r.Items, item)
+		c.ints(66, &r.Omitted)
 	}
 }
 
@@ -101,7 +123,8 @@ func response(c codec, resp abi.Response) {
 		dictionary(c, 64, &r.Sizes, func(c codec, size *int) { c.ints(2, size) })
 	case *abi.SelectResponse:
 		remarks(&r.Reason, &r.State, &r.RequeueAfterSeconds)
-		list(c, 64, &r.Names, func(c codec, name *string) { c.texts(1, name) })
+		list(c, 64, &r.Names, name)
+		listOrNil(c, 65, &r.Actions, action)
 	case *abi.JudgeResponse:
 		remarks(&r.Reason, &r.State, &r.RequeueAfterSeconds)
 		c.texts(64, (*string)(&r.Verdict))

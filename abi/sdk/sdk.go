@@ -35,6 +35,8 @@ type Plugin[S any] struct {
 	// Annotations and NodeAnnotations list the keys that items carry. Nil means
 	// none.
 	Annotations, NodeAnnotations []string
+	// Conditions lists the types of pod condition that items carry. Nil means none.
+	Conditions []string
 
 	// Defaults returns the default settings, which a workload's own settings override. Nil means
 	// the zero value of S.
@@ -120,6 +122,7 @@ func (p Plugin[S]) describe() abi.Description {
 	return abi.Description{
 		ABI: abi.Version, Name: p.Name, Version: p.Version, Hooks: hooks, Purposes: p.Purposes,
 		Labels: p.Labels, NodeLabels: p.NodeLabels, Annotations: p.Annotations, NodeAnnotations: p.NodeAnnotations,
+		Conditions: p.Conditions,
 	}
 }
 

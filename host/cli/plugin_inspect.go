@@ -25,8 +25,8 @@ func newPluginInspectCommand() *cobra.Command {
 		Use:   "inspect FILE",
 		Short: "Show what a module serves and what it asks to see",
 		Long: `Inspect loads a module in the sandbox and prints its digest, its hooks, and the
-labels and annotations that its requests will carry. FILE may be - for standard
-input, and at most 32 MiB.`,
+labels, annotations and pod conditions that its requests will carry. FILE may be
+- for standard input, and at most 32 MiB.`,
 		Example: "  tack plugin inspect zone-by-zone.wasm -o json",
 		Args:    arguments("FILE"),
 	}
@@ -81,6 +81,7 @@ func (i inspected) print(out io.Writer) error {
 		row("Annotations", listOf(i.Annotations))
 		row("Node labels", keysOrAll(i.NodeLabels))
 		row("Node annotations", listOf(i.NodeAnnotations))
+		row("Pod conditions", listOf(i.Conditions))
 	}
 	return w.Flush()
 }

@@ -52,6 +52,12 @@ func TestRead(t *testing.T) {
 		"an unknown mode":    {"allocate", "mode: Adaptive", `unknown mode "Adaptive"`},
 		"an unknown purpose": {"select", "purpose: delete", `unknown purpose "delete"`},
 		"a later ABI":        {"select", "abi: 2", "ABI 2"},
+		"an unknown phase": {
+			"select", "items: [{name: a, actions: {move: {phase: Done}}}]", `item "a": action "move" has the phase "Done"`,
+		},
+		"a signal without a result": {
+			"judge", "items: [{name: a, signals: {lag: {}}}]", `signal "lag" must have either a value or an error`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			cases, err := casefile.Read("-", strings.NewReader(tc.content), tc.hook)

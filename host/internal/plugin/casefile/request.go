@@ -2,6 +2,7 @@ package casefile
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -60,8 +61,26 @@ func checkItems(items []abi.Item, field string, count int) error {
 		if err := seen.add("items", i, items[i].Name); err != nil {
 			return err
 		}
+		if err := checkItem(&items[i]); err != nil {
+			return fmt.Errorf("item %.253q: %w", items[i].Name, err)
+		}
 	}
 	return checkCount(field, count)
+}
+
+func checkItem(item *abi.Item) error {
+	phases := []abi.ActionPhase{abi.ActionRunning, abi.ActionSucceeded, abi.ActionFailed}
+	for _, name := range slices.Sorted(maps.Keys(item.Actions)) {
+		if phase := item.Actions[name].Phase; !slices.Contains(phases, phase) {
+			return fmt.Errorf("action %.63q has the phase %.64q; it must be %s", name, phase, text.Alternatives(phases))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(item.Signals)) {
+		if signal := item.Signals[name]; (signal.Value == nil) == (signal.Error == "") {
+			return fmt.Errorf("signal %.63q must have either a value or an error", name)
+		}
+	}
+	return nil
 }
 
 func checkCount(what string, count int) error {

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -36,7 +37,7 @@ func checkAnswer(req abi.Request, resp abi.Response) error {
 		}
 	case *abi.SelectRequest:
 		if resp, ok := resp.(*abi.SelectResponse); ok && resp != nil {
-			return checkNames(req.Items, resp.Names)
+			return cmp.Or(checkNames(req.Items, resp.Names), checkActions(req, resp.Actions))
 		}
 	case *abi.JudgeRequest:
 		if resp, ok := resp.(*abi.JudgeResponse); ok && resp != nil {

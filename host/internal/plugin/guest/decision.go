@@ -19,7 +19,7 @@ type Decision struct {
 	Shadow bool
 	// Remembered is true if the answer came from the cache, so the plugin was not called.
 	Remembered bool
-	// Request has every label and annotation. The plugin saw only the keys that it asked for.
+	// Request has every label, annotation and condition. The plugin saw only the keys that it asked for.
 	Request abi.Request
 	// Exactly one of Response and Failure is set. If the plugin rejects its settings, Failure says
 	// so and Request has only a header.

@@ -53,7 +53,7 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 
 	// Limit the keys, because the host looks up every key for every item, and the sandbox's limits
 	// do not cover that work.
-	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations} {
+	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations, &d.Conditions} {
 		slices.Sort(*keys)
 		*keys = slices.Compact(*keys)
 		if len(*keys) > abi.MaxKeys {

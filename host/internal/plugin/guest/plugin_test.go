@@ -199,7 +199,7 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		want := abi.Description{
 			ABI: 1, Name: "mirror", Version: `v1\x1b[2J`, Hooks: []abi.Hook{abi.HookSelect, abi.HookJudge},
 			Purposes: []abi.Purpose{abi.PurposeCanary}, Labels: []string{"app", "role"},
-			NodeAnnotations: []string{"drained"},
+			NodeAnnotations: []string{"drained"}, Conditions: []string{"Synced"},
 		}
 		if diff := cmp.Diff(want, p.Description()); diff != "" || !p.Packed() {
 			t.Errorf("packed %v; %s", p.Packed(), diff)
@@ -231,6 +231,36 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		if diff := cmp.Diff(awkwardRequest(), req, sameBits); diff != "" {
 			t.Errorf("the request changed: %s", diff)
 		}
+	})
+
+	inBothForms("sees signals, conditions and actions, and asks for actions", func(t *testing.T, p *guest.Plugin) {
+		noon := time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)
+		req := &abi.SelectRequest{Actions: []string{"move"}, Items: []abi.Item{{
+			Name: "a", Candidate: true, Conditions: map[string]string{"Synced": "False", "Ready": "True"},
+			Signals: map[string]abi.Signal{"lag": {Value: new(0.0), SampledAt: noon}},
+			Actions: map[string]abi.ActionState{"move": {Phase: abi.ActionFailed, Since: noon, Message: "412"}},
+		}, {
+			Name: "b", Ready: true, Signals: map[string]abi.Signal{"lag": {Value: new(math.Inf(1)), SampledAt: noon}},
+		}}}
+		got, err := p.Decide(t.Context(), req)
+		want := &abi.SelectResponse{
+			Names: []string{}, Actions: []abi.Action{{Name: "move", Item: "a", Peer: "b"}}, Reason: `"" "" true`,
+			State: []byte(`{"abi":1,"workload":{},"budget":0,"actions":["move"],"items":[` +
+				`{"name":"a","candidate":true,"conditions":{"Synced":"False"},` +
+				`"signals":{"lag":{"value":0,"sampledAt":"2026-06-01T12:00:00Z"}},` +
+				`"actions":{"move":{"phase":"Failed","since":"2026-06-01T12:00:00Z","message":"412"}}},` +
+				`{"name":"b","ready":true,` +
+				`"signals":{"lag":{"error":"the value is +Inf","sampledAt":"2026-06-01T12:00:00Z"}}}]}`),
+		}
+		if diff := cmp.Diff(abi.Response(want), got); err != nil || diff != "" {
+			t.Errorf("%v %s", err, diff)
+		}
+		if req.Items[1].Signals["lag"].Value == nil {
+			t.Error("the request changed")
+		}
+		req.Items[1].Ready = false
+		_, err = p.Decide(t.Context(), req)
+		wantFailure(t, err, guest.ReasonInvalidDecision, "has no pod")
 	})
 
 	inBothForms("keeps, clears or sets its state", func(t *testing.T, p *guest.Plugin) {
@@ -298,6 +328,19 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		"the workload":           {func(r *abi.SelectRequest) { r.Workload.Rollback = true }, true},
 		"the budget":             {func(r *abi.SelectRequest) { r.Budget++ }, true},
 		"the items' order":       {func(r *abi.SelectRequest) { slices.Reverse(r.Items) }, true},
+		"the declared actions":   {func(r *abi.SelectRequest) { r.Actions = []string{"move"} }, true},
+		"an item's signal": {func(r *abi.SelectRequest) {
+			r.Items[1].Signals = map[string]abi.Signal{"lag": {Value: new(0.0)}}
+		}, true},
+		"an item's action": {func(r *abi.SelectRequest) {
+			r.Items[1].Actions = map[string]abi.ActionState{"move": {Phase: abi.ActionRunning}}
+		}, true},
+		"a condition that is seen": {func(r *abi.SelectRequest) {
+			r.Items[0].Conditions = map[string]string{"Synced": "True"}
+		}, true},
+		"a condition that is unseen": {func(r *abi.SelectRequest) {
+			r.Items[0].Conditions = map[string]string{"Ready": "True"}
+		}, false},
 	} {
 		t.Run("fingerprint after changing "+name, func(t *testing.T) {
 			req := awkwardRequest()

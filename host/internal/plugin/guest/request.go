@@ -13,8 +13,8 @@ import (
 )
 
 // Trim returns a copy of req as a plugin with that description sees it, in
-// either wire form: with only the labels and annotations that it asked for,
-// times in UTC, compact JSON and valid UTF-8.
+// either wire form: with only the labels, annotations and conditions that it
+// asked for, times in UTC, compact JSON and valid UTF-8.
 func Trim(req abi.Request, description abi.Description) (abi.Request, error) {
 	sent, err := prepare(req)
 	if err != nil {
@@ -54,8 +54,8 @@ func pack(req abi.Request, description *abi.Description) *[]byte {
 	return buffer
 }
 
-// prepare returns a copy of req with its header normalized, so that both wire forms carry the same
-// values.
+// prepare returns a copy of req with its header and signals normalized, so that both wire forms
+// carry the same values.
 func prepare(req abi.Request) (abi.Request, error) {
 	sent := shallowCopy(req)
 	h := sent.Header()
@@ -67,14 +67,41 @@ func prepare(req abi.Request) (abi.Request, error) {
 	if h.State != nil && !json.Valid(h.State) {
 		return nil, errorf(ReasonFailed, "the stored state is not valid JSON")
 	}
-	h.Signals = maps.Clone(h.Signals)
-	for name, signal := range h.Signals {
-		if v := signal.Value; v != nil && (math.IsNaN(*v) || math.IsInf(*v, 0)) {
-			h.Signals[name] = abi.Signal{Error: fmt.Sprintf("the value is %v", *v)}
+	h.Signals = finite(h.Signals)
+	items := Items(sent)
+	for i := range items {
+		if len(items[i].Signals) > 0 && !allFinite(items[i].Signals) {
+			sent = CopyRequest(sent)
+			for rest, j := Items(sent), i; j < len(rest); j++ {
+				rest[j].Signals = finite(rest[j].Signals)
+			}
+			break
 		}
 	}
 	return sent, nil
 }
+
+// finite returns a copy of signals with an error in place of each value that JSON cannot carry.
+func finite(signals map[string]abi.Signal) map[string]abi.Signal {
+	signals = maps.Clone(signals)
+	for name, s := range signals {
+		if !isFinite(s.Value) {
+			signals[name] = abi.Signal{Error: fmt.Sprintf("the value is %v", *s.Value), SampledAt: s.SampledAt}
+		}
+	}
+	return signals
+}
+
+func allFinite(signals map[string]abi.Signal) bool {
+	for _, s := range signals {
+		if !isFinite(s.Value) {
+			return false
+		}
+	}
+	return true
+}
+
+func isFinite(v *float64) bool { return v == nil || !math.IsNaN(*v) && !math.IsInf(*v, 0) }
 
 // normalizeJSON returns settings or state as a plugin gets them: compact, and nil in place of null.
 func normalizeJSON(raw json.RawMessage) json.RawMessage {

@@ -105,6 +105,9 @@ func normalize(resp abi.Response) {
 		if r.Names == nil {
 			r.Names = []string{}
 		}
+		if len(r.Actions) == 0 {
+			r.Actions = nil
+		}
 	case *abi.JudgeResponse:
 		remarks(&r.Reason, &r.State, &r.RequeueAfterSeconds)
 	}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"strings"
@@ -20,6 +21,7 @@ func Case(d guest.Decision) (casefile.Case, error) {
 	// manifest.
 	request, err := guest.Trim(d.Request, abi.Description{
 		Annotations: d.Description.Annotations, NodeAnnotations: d.Description.NodeAnnotations,
+		Conditions: d.Description.Conditions,
 	})
 	if err != nil {
 		return casefile.Case{}, err
@@ -40,11 +42,14 @@ func fileName(d guest.Decision, c casefile.Case) (string, error) {
 		outcome = r.Sizes
 	case *abi.SelectResponse:
 		outcome = r.Names
+		if len(r.Actions) > 0 {
+			outcome = []any{r.Names, r.Actions}
+		}
 	case *abi.JudgeResponse:
 		outcome = []any{r.Verdict, r.Target}
 	}
 	hash := sha256.New()
-	if err := json.NewEncoder(hash).Encode([]any{d.Plugin, guest.Timeless(c.Request), outcome}); err != nil {
+	if err := json.NewEncoder(hash).Encode([]any{d.Plugin, question(c.Request), outcome}); err != nil {
 		return "", err
 	}
 	suffix := decisionSuffix
@@ -55,6 +60,20 @@ func fileName(d guest.Decision, c casefile.Case) (string, error) {
 	file := fmt.Sprintf("%s_%s_%s_%.8x%s",
 		safe(workload.Namespace, 63), safe(workload.Name, 100), c.Request.Hook(), hash.Sum(nil), suffix)
 	return path.Join(safe(d.Plugin, 253), safe(d.Digest, 12), file), nil
+}
+
+// question returns a copy of a request without its time, its state and the times of its samples.
+func question(req abi.Request) abi.Request {
+	req = guest.CopyRequest(guest.Timeless(req))
+	items := guest.Items(req)
+	for i := range items {
+		signals := maps.Clone(items[i].Signals)
+		for name, signal := range signals {
+			signals[name] = abi.Signal{Value: signal.Value, Error: signal.Error}
+		}
+		items[i].Signals = signals
+	}
+	return req
 }
 
 var unfit = regexp.MustCompile(`^[^a-z0-9]|[^-.a-z0-9]|^$`)

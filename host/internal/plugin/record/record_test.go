@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -85,6 +86,32 @@ func TestOnlyDistinctCallsAreKept(t *testing.T) {
 		if got := recordAll(t, t.TempDir(), MinLimit, decision(1), c.second); len(got) != c.want {
 			t.Errorf("%s: %d cases, want %d", name, len(got), c.want)
 		}
+	}
+}
+
+func TestSignalsConditionsAndActionsAreKept(t *testing.T) {
+	asking := func(sampled int64, peer string) strategy.Decision {
+		return decision(0, func(d *strategy.Decision) {
+			d.Description.Conditions = []string{"Synced"}
+			d.Request = &abi.SelectRequest{Common: *d.Request.Header(), Actions: []string{"move"}, Items: []abi.Item{{
+				Name: "db-0", Conditions: map[string]string{"Synced": "True"},
+				Signals: map[string]abi.Signal{"lag": {Value: new(0.0), SampledAt: time.Unix(sampled, 0).UTC()}},
+				Actions: map[string]abi.ActionState{"move": {Phase: abi.ActionRunning}},
+			}}}
+			d.Response = &abi.SelectResponse{Actions: []abi.Action{{Name: "move", Item: "db-0", Peer: peer}}}
+		})
+	}
+	first := asking(1, "db-1")
+	cases := recordAll(t, t.TempDir(), MinLimit, first, asking(2, "db-1"))
+	if len(cases) != 1 || !reflect.DeepEqual(cases[0].Request, first.Request) {
+		t.Fatalf("got %+v, want only the first of two requests that differ in the time of a sample", cases)
+	}
+	must(t, cases[0].Verify(first.Response, nil))
+	if cases[0].Verify(asking(1, "db-2").Response, nil) == nil {
+		t.Error("the case accepts another peer")
+	}
+	if got := recordAll(t, t.TempDir(), MinLimit, first, asking(1, "db-2")); len(got) != 2 {
+		t.Errorf("%d cases, want one for each peer", len(got))
 	}
 }
 

@@ -52,7 +52,7 @@ func (p *Decider) askJudges(ctx context.Context, step Step, ruling *rollout.Ruli
 		items = slices.Concat(items, step.Departed)
 	}
 	request := &abi.JudgeRequest{Common: p.header(), Total: len(items), Items: candidatesFirst(items)}
-	request.Settings = step.JudgeSettings
+	request.Settings, request.Omitted = step.JudgeSettings, len(step.Bystanders)
 	builtIn, err := builtin.Judge(request)
 	if err != nil {
 		return fmt.Errorf("built-in judge: %w", err)

@@ -26,7 +26,7 @@ func (t *shadowCall) difference(response abi.Response) string {
 		}
 	case *abi.SelectResponse:
 		if want, ok := t.enforced.(*abi.SelectResponse); ok {
-			ours, theirs = contrastNames(got.Names, want.Names)
+			ours, theirs = contrastSelections(got, want, t.question.purpose)
 		}
 	case *abi.JudgeResponse:
 		if want, ok := t.enforced.(*abi.JudgeResponse); ok {
@@ -54,6 +54,30 @@ func contrastSizes(a, b map[string]int) (string, string) {
 		}
 	}
 	return abridge(inA), abridge(inB)
+}
+
+// contrastSelections shows two answers' names and, if those differ too, their actions. The order of
+// actions means nothing, and neither does the order of the pods that a drain may take.
+func contrastSelections(a, b *abi.SelectResponse, purpose abi.Purpose) (string, string) {
+	namesA, namesB := a.Names, b.Names
+	if purpose == abi.PurposeEvict {
+		namesA, namesB = slices.Sorted(slices.Values(namesA)), slices.Sorted(slices.Values(namesB))
+	}
+	inA, inB := contrastNames(namesA, namesB)
+	if actionsA, actionsB := contrastNames(listActions(a), listActions(b)); actionsA != actionsB {
+		inA, inB = inA+" with actions "+actionsA, inB+" with actions "+actionsB
+	}
+	return inA, inB
+}
+
+// listActions returns an answer's actions in the form NAME(ITEM) or NAME(ITEM,PEER), sorted.
+func listActions(response *abi.SelectResponse) []string {
+	var list []string
+	for _, a := range response.Actions {
+		list = append(list, a.Name+"("+strings.TrimSuffix(a.Item+","+a.Peer, ",")+")")
+	}
+	slices.Sort(list)
+	return list
 }
 
 // contrastNames shows two lists. A long common prefix is replaced by its length.

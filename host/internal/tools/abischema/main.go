@@ -36,14 +36,17 @@ type object = map[string]any
 // required lists the fields that cannot be left out. Any other is zero if absent.
 var required = map[string][]string{
 	"Item": {"name"}, "Subset": {"name"}, "AllocateResponse": {"sizes"}, "JudgeResponse": {"verdict"},
+	"Action": {"name", "item"}, "ActionState": {"phase"},
 }
 
 // enums lists the constants of each type, which reflection cannot see.
 var enums = map[string][]any{
 	"Hook":    {abi.HookAllocate, abi.HookSelect, abi.HookJudge},
 	"Mode":    {abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve},
-	"Purpose": {abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate},
+	"Purpose": {abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict},
 	"Verdict": {abi.VerdictProceed, abi.VerdictHold, abi.VerdictPause, abi.VerdictAbort},
+
+	"ActionPhase": {abi.ActionRunning, abi.ActionSucceeded, abi.ActionFailed},
 }
 
 func generate(dir string) ([]byte, error) {

@@ -49,11 +49,14 @@ func TestTheSchema(t *testing.T) {
 
 	for hook, response := range map[abi.Hook]string{
 		abi.HookAllocate: `{"sizes": {"a": 1}, "state": [1]}`,
-		abi.HookSelect:   `{"names": null, "requeueAfterSeconds": 1}`,
+		abi.HookSelect:   `{"names": null, "actions": [{"name": "a", "item": "b"}], "requeueAfterSeconds": 1}`,
 		abi.HookJudge:    `{"verdict": "proceed", "target": 0, "reason": "x"}`,
 	} {
 		t.Run("allows what the host sends to "+string(hook), func(t *testing.T) {
-			description := abi.Description{Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCreate}}
+			description := abi.Description{
+				Purposes:   []abi.Purpose{abi.PurposeUpdate, abi.PurposeCreate, abi.PurposeEvict},
+				Conditions: []string{"Synced"},
+			}
 			search := random.Search{
 				Hook: hook, Description: description, Count: 50,
 				Ask: func(_ context.Context, req abi.Request) runner.Outcome {
@@ -72,7 +75,7 @@ func TestTheSchema(t *testing.T) {
 	for response, hook := range map[string]abi.Hook{
 		`{}`: abi.HookJudge, `{"verdict": "maybe"}`: abi.HookJudge, `{"verdict": "hold", "target": -1}`: abi.HookJudge,
 		`{"names": "a"}`: abi.HookSelect, `{"sizes": {"a": 1.5}}`: abi.HookAllocate,
-		`{"sizes": {"a": null}}`: abi.HookAllocate,
+		`{"sizes": {"a": null}}`: abi.HookAllocate, `{"actions": [{"name": "a"}]}`: abi.HookSelect,
 	} {
 		if validate(hook, []byte("{}"), response) == nil {
 			t.Errorf("%s is allowed as an answer to %s", response, hook)

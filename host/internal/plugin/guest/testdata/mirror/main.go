@@ -1,5 +1,5 @@
 // This plugin shows what the SDK gave it. Its select answers with the request
-// as its state, and its judge answers with what its settings say.
+// as its state and asks for every action, and its judge answers with what its settings say.
 package main
 
 import (
@@ -24,11 +24,16 @@ func init() {
 	sdk.Register(sdk.Plugin[settings]{
 		Name: "mirror", Version: "v1\x1b[2J", Purposes: []abi.Purpose{abi.PurposeCanary},
 		Labels: []string{"role", "app", "role"}, NodeAnnotations: []string{"drained"},
+		Conditions: []string{"Synced"},
 		Select: func(req *abi.SelectRequest, _ settings) (abi.SelectResponse, error) {
 			sdk.Logf("it is %s", time.Now().UTC().Format(time.RFC3339))
 			// Writing the raw fields as JSON again would hide how they were spelt.
 			reason := fmt.Sprintf("%q %q %v", req.Settings, req.State, req.State == nil)
-			return abi.SelectResponse{State: sdk.EncodeState(req), Reason: reason}, nil
+			resp := abi.SelectResponse{State: sdk.EncodeState(req), Reason: reason, Actions: []abi.Action{}}
+			for _, name := range req.Actions {
+				resp.Actions = append(resp.Actions, abi.Action{Name: name, Item: "a", Peer: "b"})
+			}
+			return resp, nil
 		},
 		Judge: func(_ *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 			for range s.Garbage << 4 {
