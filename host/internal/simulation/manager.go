@@ -18,8 +18,11 @@ type ManagerOptions struct {
 	// Kinds are the controllers to run. The default is registry.All.
 	Kinds   []registry.Controller
 	Plugins strategy.Source
-	// Services go to the strategy engine.
+	// Services go to the strategy engine. Services.Actions declares the plugins'
+	// actions, and the cluster's Options.Action decides how they end.
 	Services strategy.Services
+	// PodSignals, if set, adds signals for each pod to those of Services.Signals.
+	PodSignals *PodSignals
 	// Fields, if set, selects what the caches hold, as for the agent of one node.
 	Fields fields.Selector
 	// Unpaced writes status after every step. A real manager spaces status

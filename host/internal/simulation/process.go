@@ -69,7 +69,9 @@ func (m *Manager) start() {
 	p.cache, m.process = newCache(p), p
 	p.workers = map[string]*worker{}
 
-	shared := controller.Shared{Engine: strategy.NewEngineWith(m.options.Plugins, p.services()), Clock: m}
+	shared := controller.Shared{
+		Engine: strategy.NewEngineWith(m.options.Plugins, p.services()), Clock: m, Actions: actionRunner{p},
+	}
 	for _, kind := range m.options.Kinds {
 		w := &worker{name: kind.Name, backoff: controller.NewBackoff()}
 		p.workers[kind.Kind] = w
@@ -99,6 +101,9 @@ func (m *Manager) start() {
 func (p *process) services() strategy.Services {
 	services := p.options.Services
 	services.Go = func(work func()) { p.cluster.Soon(loop.Reconcile, work) }
+	if p.options.PodSignals != nil {
+		services.Signals = p.itemFeeds(services.Signals)
+	}
 	return services
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -115,6 +117,8 @@ func admit(view View, old, object client.Object) error {
 		errs = append(errs, checkWorkload(o.Spec.Selector, &o.Spec.Template)...)
 	case *appsv1.DaemonSet:
 		errs = append(errs, checkWorkload(o.Spec.Selector, &o.Spec.Template)...)
+	case *batchv1.Job:
+		errs = append(errs, checkJob(o)...)
 	case *policyv1.PodDisruptionBudget:
 		errs = append(errs, checkBudget(&o.Spec)...)
 	}
@@ -149,6 +153,20 @@ func checkWorkload(selector *metav1.LabelSelector, template *corev1.PodTemplateS
 	case !parsed.Matches(labels.Set(template.Labels)):
 		errs = append(errs, field.Invalid(spec.Child("template", "metadata", "labels"), template.Labels,
 			"`selector` does not match template `labels`"))
+	}
+	return errs
+}
+
+func checkJob(job *batchv1.Job) field.ErrorList {
+	path, spec := field.NewPath("spec", "template", "spec"), &job.Spec.Template.Spec
+	errs := checkPodSpec(path, spec)
+	allowed := []corev1.RestartPolicy{corev1.RestartPolicyNever, corev1.RestartPolicyOnFailure}
+	if !slices.Contains(allowed, spec.RestartPolicy) {
+		errs = append(errs, field.NotSupported(path.Child("restartPolicy"), spec.RestartPolicy, allowed))
+	}
+	// The name becomes a label of the Job's pods.
+	for _, problem := range validation.IsValidLabelValue(job.Name) {
+		errs = append(errs, field.Invalid(field.NewPath("metadata", "name"), job.Name, problem))
 	}
 	return errs
 }

@@ -1,14 +1,16 @@
 // Package kube models what Kubernetes does around Tack: the scheduler, the
 // kubelets, the garbage collector, and the controllers of nodes, claims,
-// quotas, PodDisruptionBudgets, Deployments, StatefulSets and DaemonSets. The
-// models read the store directly, and act instantly unless an option gives them
-// a delay.
+// quotas, PodDisruptionBudgets, Jobs, Deployments, StatefulSets and DaemonSets.
+// The models read the store directly, and act instantly unless an option gives
+// them a delay.
 package kube
 
 import (
+	"net/netip"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -70,6 +72,9 @@ type Options struct {
 	// conflicts with another. The API server then tries the same budget again
 	// after 0.5 s, without another look at the pod or its labels.
 	EvictionConflicts func() bool
+	// Action is called when an attempt at an action or an undo begins, over HTTP
+	// or as a Job. By default each attempt succeeds after a second.
+	Action func(Action) ActionResult
 }
 
 // Models are the running models of one cluster.
@@ -78,7 +83,7 @@ type Models struct {
 	store   *apiserver.Store
 	options Options
 
-	pods, claims, quotas *loop.Queue[client.ObjectKey]
+	pods, claims, quotas, jobs *loop.Queue[client.ObjectKey]
 	// workloads has the queue of each native controller, by kind.
 	workloads map[string]*loop.Queue[client.ObjectKey]
 	// nodeChanges has a single key, because any change of a node requeues every
@@ -96,6 +101,9 @@ type Models struct {
 
 	scheduler scheduler
 	runtimes  map[types.UID]*podRuntime
+	jobRuns   map[types.UID]*jobRun
+	// lastAddress is the IP address of the pod that started last.
+	lastAddress netip.Addr
 	// expansions holds the time at which each growing claim reaches its size.
 	expansions map[types.UID]time.Time
 	// hashes holds the original hashes of restored templates, by their
@@ -118,12 +126,14 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 		loop: l, store: store, options: options, scheduler: newScheduler(),
 		runtimes: map[types.UID]*podRuntime{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
 		breakers: map[string]sets.Set[types.UID]{}, finalizing: map[types.UID]client.Object{},
+		jobRuns: map[types.UID]*jobRun{}, lastAddress: netip.AddrFrom4([4]byte{10, 0, 0, 0}),
 	}
 	store.OrphansByFinalizer = options.Orphaning > 0
 	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
 	m.pods = newSyncQueue(m, Nodes, loop.Event, m.syncPod)
 	m.claims = newSyncQueue(m, Storage, loop.Native, m.syncClaim)
 	m.quotas = newSyncQueue(m, Quotas, loop.Event, m.syncQuota)
+	m.jobs = newSyncQueue(m, Jobs, loop.Native, m.syncJob)
 	m.workloads = map[string]*loop.Queue[client.ObjectKey]{
 		"Deployment":  newSyncQueue(m, Workloads, loop.Native, m.syncDeployment),
 		"StatefulSet": newSyncQueue(m, Workloads, loop.Native, m.syncStatefulSet),
@@ -184,6 +194,8 @@ func (m *Models) changed(change apiserver.Change) {
 		m.nodeChanges.Add(struct{}{})
 	case *corev1.PersistentVolumeClaim:
 		m.claims.Add(key)
+	case *batchv1.Job:
+		m.jobs.Add(key)
 	case *appsv1.Deployment:
 		m.workloads["Deployment"].Add(key)
 	case *appsv1.StatefulSet:

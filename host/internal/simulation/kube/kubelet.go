@@ -118,7 +118,8 @@ func (m *Models) runPod(pod *corev1.Pod, next *requeue.Time) {
 	ready, infeasible := true, false
 	status.Phase, status.ObservedGeneration = corev1.PodRunning, pod.Generation
 	if status.StartTime == nil {
-		status.StartTime = &now
+		m.lastAddress = m.lastAddress.Next()
+		status.StartTime, status.PodIP = &now, m.lastAddress.String()
 	}
 	report := func(specs []corev1.Container, init bool) (statuses []corev1.ContainerStatus) {
 		for i := range specs {

@@ -16,6 +16,8 @@ const (
 	Workloads
 	// Disruptions keeps the status of PodDisruptionBudgets.
 	Disruptions
+	// Jobs runs the Jobs of actions.
+	Jobs
 	// GarbageCollector deletes the objects whose owners are gone.
 	GarbageCollector
 

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/registry"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
@@ -34,13 +35,15 @@ type T interface {
 
 // Options describe a cluster. All may be left out.
 type Options struct {
-	// Options.Start defaults to midnight on 1 January 2030. Unless Options.Conduct is set, containers
+	// Options.Start defaults to midnight on 1 January 2030. Unless Options.Behavior is set, containers
 	// start and stop at once, and a container whose image begins with "bad" never becomes ready.
 	simulation.Options
 	// Paced spaces the status writes that only report progress, as a real manager does.
 	Paced bool
 	// Services go to the strategy engine, such as the source of signals.
 	Services strategy.Services
+	// PodSignals, if set, are the signals that the manager samples for each pod.
+	PodSignals *simulation.PodSignals
 }
 
 // Event is a Kubernetes event that a controller has recorded.
@@ -53,6 +56,12 @@ type Cluster struct {
 	Manager *simulation.Manager
 	// Plugins are the plugins that the manager finds. It begins empty.
 	Plugins *strategytest.Source
+	// Actions has the actions that each plugin declares, unless Options.Services has a function for that. It
+	// begins empty.
+	Actions map[string][]v1alpha1.PluginAction
+	// ActionResult decides how each attempt at an action or an undo ends. It begins as Options.Action, and if
+	// it is nil each attempt succeeds after a second.
+	ActionResult func(kube.Action) kube.ActionResult
 
 	// Paused are the components of Kubernetes that never run, because the test plays their part.
 	Paused kube.Components
@@ -67,6 +76,8 @@ type Cluster struct {
 	// recorded. A test may clear both.
 	Writes []apiserver.Change
 	Events []Event
+	// Attempts are the attempts at actions and undos that have reached a pod or run as a Job.
+	Attempts []kube.Action
 
 	unready map[string]bool
 }
@@ -82,8 +93,14 @@ func New(t T, options Options) *Cluster {
 		}
 	}
 	c := &Cluster{
-		Cluster: simulation.New(options.Options), T: t, Plugins: strategytest.NewSource(), unready: map[string]bool{},
+		T: t, Plugins: strategytest.NewSource(), Actions: map[string][]v1alpha1.PluginAction{},
+		ActionResult: options.Action, unready: map[string]bool{},
 	}
+	options.Action = c.attempt
+	if options.Services.Actions == nil {
+		options.Services.Actions = func(plugin string) []v1alpha1.PluginAction { return c.Actions[plugin] }
+	}
+	c.Cluster = simulation.New(options.Options)
 	controllers := map[string]bool{}
 	for _, controller := range registry.All() {
 		controllers[controller.Name] = true
@@ -106,9 +123,10 @@ func New(t T, options Options) *Cluster {
 		}
 	})
 	c.Manager = c.StartManager(simulation.ManagerOptions{
-		Plugins:  c.Plugins,
-		Services: options.Services,
-		Unpaced:  !options.Paced,
+		Plugins:    c.Plugins,
+		Services:   options.Services,
+		PodSignals: options.PodSignals,
+		Unpaced:    !options.Paced,
 		Cached: func(object client.Object) {
 			if originals[object] == nil {
 				originals[object] = apiserver.DeepCopy(object)
@@ -134,6 +152,14 @@ func New(t T, options Options) *Cluster {
 	})
 	c.Manager.SetPaused(true)
 	return c
+}
+
+func (c *Cluster) attempt(action kube.Action) kube.ActionResult {
+	c.Attempts = append(c.Attempts, action)
+	if c.ActionResult == nil {
+		return kube.ActionResult{After: time.Second}
+	}
+	return c.ActionResult(action)
 }
 
 // Advance runs Tack and Kubernetes while time passes. Only events and requeues cause reconciles.
