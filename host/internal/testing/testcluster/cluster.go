@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"sync"
@@ -39,8 +40,8 @@ type Options struct {
 	// At zero, a pod is still reported unready once.
 	ReadyDelay time.Duration
 	// Controllers adds to those that kube-controller-manager runs ("name"), or
-	// takes from them ("-name"). Workloads, volumes, namespaces, service
-	// accounts and garbage collection are on by default.
+	// takes from them ("-name"). Workloads, disruption budgets, volumes,
+	// namespaces, service accounts and garbage collection are on by default.
 	Controllers []string
 	// FeatureGates, such as "MaxUnavailableStatefulSet=true", are given to every
 	// Kubernetes program.
@@ -58,6 +59,10 @@ type Cluster struct {
 	Kubeconfig string
 	// Client is made from Config.
 	Client kubernetes.Interface
+	// PodNetwork has the addresses of the simulated pods. It is a part of the loopback
+	// range that no other cluster on this machine uses. Give it to every manager as
+	// --pod-network, so that signals and actions reach nothing else.
+	PodNetwork netip.Prefix
 
 	options   Options
 	installer *installer

@@ -24,6 +24,7 @@ const (
 var defaultControllers = []string{
 	"daemonset-controller",
 	"deployment-controller",
+	"disruption-controller",
 	"garbage-collector-controller",
 	"job-controller",
 	"namespace-controller",
@@ -39,6 +40,9 @@ var defaultControllers = []string{
 func (c *Cluster) start(ctx context.Context) error {
 	programs, err := c.installer.programs(ctx, c.options.APIOnly)
 	if err != nil {
+		return err
+	}
+	if err := c.reservePodNetwork(ctx); err != nil {
 		return err
 	}
 	etcdURL, err := c.startEtcd(ctx, programs[etcd])
@@ -99,7 +103,7 @@ func (c *Cluster) startControllers(ctx context.Context, programs map[string]stri
 			"--manage-nodes-with-label-selector=" + labelKubelet + "=running",
 			"--node-lease-duration-seconds=0",
 			"--node-ip=127.0.0.1",
-			"--cidr=10.128.0.0/12",
+			"--cidr=" + c.PodNetwork.String(),
 			"--v=WARN",
 		},
 	}

@@ -2,6 +2,7 @@ package testcluster
 
 import (
 	"fmt"
+	"net/netip"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,8 +19,24 @@ func TestPodStartsAndStops(t *testing.T) {
 		c.State.Running == nil || c.RestartCount != 0 || c.ContainerID == "" {
 		t.Errorf("a new pod has status %s", &pod.Status)
 	}
+	if ip, err := netip.ParseAddr(pod.Status.PodIP); err != nil || !ip.IsLoopback() || !f.PodNetwork.Contains(ip) {
+		t.Errorf("the pod has address %q, want a loopback address in %s", pod.Status.PodIP, f.PodNetwork)
+	}
 	f.deletePod("p")
 	f.awaitPodGone("p")
+}
+
+func TestClustersHaveSeparatePodNetworks(t *testing.T) {
+	taken := map[netip.Prefix]bool{}
+	for range 40 {
+		c := &Cluster{}
+		must(t, c.reservePodNetwork(t.Context()))
+		t.Cleanup(func() { must(t, c.ports[0].release()) })
+		if taken[c.PodNetwork] || c.PodNetwork.Contains(netip.MustParseAddr("127.0.0.1")) {
+			t.Fatalf("pod network %s is in use", c.PodNetwork)
+		}
+		taken[c.PodNetwork] = true
+	}
 }
 
 func TestFinalizerKeepsAStoppedPod(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/netip"
 )
 
 // Ports come from below the range that kernels use for outgoing connections and
@@ -59,4 +60,21 @@ func (c *Cluster) ReserveAddress(ctx context.Context) (string, error) {
 	}
 	c.ports = append(c.ports, port)
 	return port.address, nil
+}
+
+// The pod network 127.N.0.0/16 belongs to the cluster that has reserved port podNetworkPorts+N.
+// 127.0.0.0/16 is left to the machine's own servers.
+const podNetworkPorts, podNetworks = 19000, 254
+
+// reservePodNetwork sets PodNetwork.
+func (c *Cluster) reservePodNetwork(ctx context.Context) (err error) {
+	for _, i := range rand.Perm(podNetworks) {
+		var p *port
+		if p, err = reserve(ctx, fmt.Sprintf("127.0.0.1:%d", podNetworkPorts+i+1)); err == nil {
+			c.ports = append(c.ports, p)
+			c.PodNetwork = netip.PrefixFrom(netip.AddrFrom4([4]byte{127, byte(i + 1)}), 16)
+			return nil
+		}
+	}
+	return fmt.Errorf("all %d pod networks are taken; stop some test clusters: %w", podNetworks, err)
 }
