@@ -69,7 +69,8 @@ type Workload struct {
 type Signal struct {
 	Value *float64 `json:"value,omitempty"`
 	Error string   `json:"error,omitempty"`
-	// SampledAt is the earliest time that an item's signal may describe.
+	// SampledAt is the earliest time that an item's signal may describe. It is zero if the item has
+	// no pod, or no sample since the workload's last disruption or action.
 	SampledAt time.Time `json:"sampledAt,omitzero"`
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -9,160 +8,204 @@ import (
 	"tack.dev/tack/abi/sdk"
 )
 
-// group is the members of a request, sorted by role.
-type group struct {
-	// followers and leaders are the candidates. Those that are down come first, because they may be
-	// using up the budget. Then come the youngest, and ties keep the request's order.
-	followers, leaders []*abi.Item
-	// down counts the followers that are down.
-	down int
-	// led is true if any member is a leader, whether or not it is a candidate.
-	led bool
-	// moving names a member that is being updated or is not available yet after its update. vacant
-	// names a member that has no pod. Each is the first such member by name, or empty.
-	moving, vacant string
-}
-
-func newGroup(items []abi.Item, s settings) group {
-	var g group
-	for i := range items {
-		item := &items[i]
-		leads := s.leads(item)
-		g.led = g.led || leads
-		switch {
-		case item.Candidate && leads:
-			g.leaders = append(g.leaders, item)
-		case item.Candidate:
-			g.followers = append(g.followers, item)
-			if !serving(item) {
-				g.down++
-			}
-		case item.Available && !item.Terminating:
-		case item.Updated || item.Terminating:
-			g.moving = first(g.moving, item.Name)
-		case item.Created.IsZero():
-			g.vacant = first(g.vacant, item.Name)
-		}
-		// Any other member is an old pod that something else holds back, such as a partition.
-		// Waiting for that pod would not make it available.
-	}
-	for _, candidates := range [][]*abi.Item{g.followers, g.leaders} {
-		slices.SortStableFunc(candidates, func(a, b *abi.Item) int {
-			switch {
-			case serving(a) == serving(b):
-				return b.Created.Compare(a.Created)
-			case serving(a):
-				return 1
-			}
-			return -1
-		})
-	}
-	return g
-}
-
-// memory is the plugin's state.
+// memory is the state of select.
 type memory struct {
-	// Seen is true once any member has had the label. It tells an election in progress from a wrong
+	// Seen is true once any member has been the leader. It tells an election in progress from a wrong
 	// label in the settings.
 	Seen bool `json:"seen,omitempty"`
 	// Troubled is when the leader went down or disappeared, or zero.
 	Troubled time.Time `json:"troubled,omitzero"`
+	// Switchover is what the last answer asked for. Requests do not show an action's peer.
+	Switchover switchover `json:"switchover,omitzero"`
+	// Blocked is the member that a rollback is waiting for.
+	Blocked blocked `json:"blocked,omitzero"`
 }
 
-// choose never selects a leader together with a follower. A partition or a judge's target cuts an
-// answer short, and so always leaves the leader for later. Roles are read from the labels in every
-// call, so a switchover needs no special handling.
+type blocked struct {
+	Item  string    `json:"item"`
+	Since time.Time `json:"since"`
+}
+
+// decision is one call of select.
+type decision struct {
+	*group
+	req    *abi.SelectRequest
+	memory memory
+}
+
+// choose reads the roles anew in every call, so it follows a leader that moves for any reason.
 func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
-	g := newGroup(req.Items, s)
 	// Treat unreadable state as no state.
 	m, _ := sdk.DecodeState[memory](req)
-	m.Seen = m.Seen || g.led
-	if !m.Seen && len(req.Items) > 1 && !req.Workload.Rollback {
+	d := &decision{group: newGroup(req.Items, req.Now, s), req: req, memory: m}
+	if req.Purpose == abi.PurposeEvict {
+		resp := d.keepSwitchover(d.evict())
+		if d.memory != m {
+			resp.State = sdk.EncodeState(d.memory)
+		}
+		return resp, nil
+	}
+
+	d.memory.Seen = m.Seen || d.led
+	switch {
+	case !d.hasLeaderSignal && !d.memory.Seen && len(req.Items) > 1 && !req.Workload.Rollback:
 		// The label may be the wrong one, and then any member that serves could be the leader.
-		return abi.SelectResponse{Names: names(g.followers[:g.down]), Reason: "no ready member is updated, as " +
-			s.noLeader(req) + "; correct the settings label and values, or take this plugin off the list"}, nil
+		return answer(d.down(), "no ready member is updated, as "+d.noLeader(req.Workload.Kind)+
+			"; correct the settings label and values, or take this plugin off the list"), nil
+	case req.Purpose == abi.PurposeCanary && d.leaderUnknown():
+		return answer(d.down(), d.noLeader(req.Workload.Kind)), nil
+	case req.Purpose == abi.PurposeCanary:
+		return answer(slices.Concat(d.followers, d.leaders), ""), nil
+	case d.fallen() && req.Workload.Rollback && len(d.down()) == 0:
+		return answer(d.leaders[:1], "rolling back the leader "+d.leaders[0].Name+", as it is down"), nil
 	}
-	if req.Purpose == abi.PurposeCanary {
-		return abi.SelectResponse{Names: names(append(g.followers, g.leaders...))}, nil
-	}
-	fallen := len(g.leaders) > 0 && !serving(g.leaders[0])
-	if fallen && req.Workload.Rollback && g.down == 0 {
-		reason := "rolling back the leader " + g.leaders[0].Name + ", as it is down"
-		return abi.SelectResponse{Names: names(g.leaders[:1]), Reason: reason}, nil
-	}
-
-	if troubled := fallen || m.Seen && !g.led; !troubled {
-		m.Troubled = time.Time{}
-	} else if m.Troubled.IsZero() {
-		m.Troubled = req.Now
-	}
-
-	var resp abi.SelectResponse
-	if end := m.Troubled.Add(s.Failover.Duration); !m.Troubled.IsZero() && req.Now.Before(end) {
-		// Any follower that serves may be about to take over.
-		awaited := "a new leader"
-		if fallen {
-			awaited = "the leader " + g.leaders[0].Name + " to be ready"
-		}
-		resp = abi.SelectResponse{
-			Names:               names(g.followers[:g.down]),
-			Reason:              "waiting until " + end.UTC().Format(time.RFC3339) + " for " + awaited,
-			RequeueAfterSeconds: sdk.Seconds(end.Sub(req.Now)),
-		}
-	} else {
-		resp = g.next(req, s)
-	}
-	resp.State = sdk.EncodeState(m)
+	resp := d.keepSwitchover(d.update())
+	resp.State = sdk.EncodeState(d.memory)
 	return resp, nil
 }
 
-func (g group) next(req *abi.SelectRequest, s settings) abi.SelectResponse {
-	switch {
-	case !g.led:
-		return abi.SelectResponse{Names: names(g.followers), Reason: s.noLeader(req)}
-	case len(g.leaders) == 0:
-		return abi.SelectResponse{Names: names(g.followers), Reason: "updating followers"}
+func answer(items []*abi.Item, reason string) abi.SelectResponse {
+	return abi.SelectResponse{Names: names(items), Reason: reason}
+}
+
+// fallen reports whether a leader that is still to be updated is down.
+func (g *group) fallen() bool { return len(g.leaders) > 0 && !serving(g.leaders[0]) }
+
+// leaderUnknown reports whether the signal shows no leader among several members.
+func (g *group) leaderUnknown() bool { return g.hasLeaderSignal && !g.led && !g.lone() }
+
+// update gives a leader that is down or gone the time to recover or be replaced, and then goes on.
+func (d *decision) update() abi.SelectResponse {
+	m := &d.memory
+	if troubled := d.fallen() || d.leaderUnknown() || m.Seen && !d.led; !troubled {
+		m.Troubled = time.Time{}
+	} else if m.Troubled.IsZero() {
+		m.Troubled = d.now
 	}
-	leader := g.leaders[0]
+	end := m.Troubled.Add(d.Failover.Duration)
+	waiting := !m.Troubled.IsZero() && d.now.Before(end)
+
+	var resp abi.SelectResponse
+	switch {
+	case d.leaderUnknown() && waiting && !d.req.Workload.Rollback:
+		// A member that is down and gives no answer may be the leader.
+		resp = answer(filter(d.followers, isDown), d.noLeader(d.req.Workload.Kind))
+	case d.leaderUnknown():
+		return answer(d.down(), d.noLeader(d.req.Workload.Kind))
+	case waiting:
+		// Any follower that serves may be about to take over.
+		awaited := "a new leader"
+		if d.fallen() {
+			awaited = "the leader " + d.leaders[0].Name + " to be ready"
+		}
+		resp = answer(d.down(), "waiting until "+end.UTC().Format(time.RFC3339)+" for "+awaited)
+	default:
+		return d.next()
+	}
+	resp.RequeueAfterSeconds = sdk.Seconds(end.Sub(d.now))
+	return resp
+}
+
+// next never selects a leader together with a follower. A partition or a judge's target cuts an
+// answer short, and so always leaves the leader for later.
+func (d *decision) next() abi.SelectResponse {
+	down, followers := d.down(), len(d.followers)+len(d.unknowns)
 	// An ordinal may stay without a pod until a broken pod before it has been replaced.
-	stuck := g.moving == "" && g.down == 0 && (req.Budget == 0 || len(g.followers) == 0)
+	stuck := d.moving == "" && len(down) == 0 && (d.req.Budget == 0 || followers == 0)
 	switch {
-	case stuck && !serving(leader):
-		reason := "the leader " + leader.Name + " is down and holds up the rest"
-		return abi.SelectResponse{Names: []string{leader.Name}, Reason: reason}
-	case len(g.followers) > 0:
-		return abi.SelectResponse{Names: names(g.followers), Reason: "followers first; last is " + leader.Name}
-	case g.moving != "" || g.vacant != "":
-		reason := "waiting for " + first(g.moving, g.vacant) + " to be available; last is " + leader.Name
-		return abi.SelectResponse{Reason: reason}
+	case stuck && d.fallen():
+		return answer(d.leaders[:1], "the leader "+d.leaders[0].Name+" is down and holds up the rest")
+	case len(d.followers) > 0 || len(down) > 0:
+		return d.updateFollowers(down)
+	case len(d.unknowns) > 0:
+		return d.awaitRoles()
+	case len(d.leaders) == 0:
+		return abi.SelectResponse{}
 	}
-	reason := "the followers are done; now the leader " + leader.Name
-	return abi.SelectResponse{Names: []string{leader.Name}, Reason: reason}
+	last := d.leaders[0]
+	switch {
+	case d.moving != "" || d.vacant != "":
+		return answer(nil, "waiting for "+first(d.moving, d.vacant)+" to be available; last is "+last.Name)
+	case len(d.behind) > 0 && !d.req.Workload.Rollback:
+		return answer(nil, d.awaitCatchUp()+"; last is "+last.Name)
+	case !d.canSwitchOver():
+		return answer(d.leaders[:1], "the followers are done; now the leader "+last.Name)
+	}
+	resp, _ := d.switchOver(last)
+	// The revision that is being rolled back may be why the leader cannot move.
+	if d.req.Workload.Rollback && d.switching == "" {
+		tried := len(resp.Actions) == 0 || last.Actions[actionSwitchover].Phase == abi.ActionFailed
+		if d.overdue(last, &resp) && tried {
+			return answer(d.leaders[:1], "rolling back the leader "+last.Name+", which has not handed over in time")
+		}
+	}
+	return resp
 }
 
-// noLeader says where the plugin has looked for a leader without finding one.
-func (s settings) noLeader(req *abi.SelectRequest) string {
-	if req.Workload.Kind == "UnitedDeployment" {
-		return fmt.Sprintf("no subset's workload has the label %s with a value of %q; "+
-			"this plugin orders subsets here, and does not see the labels of their pods", s.Label, s.Values)
+func (d *decision) updateFollowers(down []*abi.Item) abi.SelectResponse {
+	ready, obstacle := d.spareFollowers()
+	chosen := slices.Concat(down, ready)
+	switch {
+	case obstacle != "":
+		return answer(chosen, obstacle)
+	case !d.led:
+		return answer(chosen, d.noLeader(d.req.Workload.Kind))
+	case len(d.leaders) == 0:
+		return answer(chosen, "updating followers")
 	}
-	return fmt.Sprintf("no member has the label %s with a value of %q", s.Label, s.Values)
+	return answer(chosen, "followers first; last is "+d.leaders[0].Name)
 }
 
-func serving(item *abi.Item) bool { return item.Ready || item.Available }
-
-func names(items []*abi.Item) []string {
-	list := make([]string, len(items))
-	for i, item := range items {
-		list[i] = item.Name
+// spareFollowers returns the serving followers that may go, and why any other may not.
+func (d *decision) spareFollowers() (_ []*abi.Item, obstacle string) {
+	ready := filter(d.followers, serving)
+	rollback := d.req.Workload.Rollback && d.req.Purpose != abi.PurposeEvict
+	switch {
+	case d.switching != "":
+		return nil, "waiting for the switchover from " + d.switching
+	case len(d.behind) > 0 && !rollback:
+		// A follower that lags protects nothing, and replacing it may be the fix.
+		return filter(ready, d.lags), d.awaitCatchUp()
 	}
-	return list
+	return ready, ""
 }
 
-// first picks by name, so that a reason does not change with the items' order.
-func first(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
+// awaitRoles keeps the members that serve and may be leaders. A rollback takes them one at a time in
+// the end, as their revision may be why they give no answer.
+func (d *decision) awaitRoles() abi.SelectResponse {
+	resp := answer(nil, "waiting to learn who is a follower: "+noValue(signalLeader, d.unknowns))
+	next := slices.MinFunc(d.unknowns, byName)
+	if d.req.Workload.Rollback && d.moving == "" && d.switching == "" && d.overdue(next, &resp) {
+		return answer([]*abi.Item{next}, "rolling back "+next.Name+", which has not said in time whether it leads")
 	}
-	return min(a, b)
+	return resp
+}
+
+// overdue reports whether a member has held up a rollback for as long as a failover may take. That
+// time is measured by the samples, so that a void one never ends it. Until then, it sets the timer of
+// resp.
+func (d *decision) overdue(item *abi.Item, resp *abi.SelectResponse) bool {
+	if d.memory.Blocked.Item != item.Name {
+		d.memory.Blocked = blocked{item.Name, d.now}
+	}
+	end := d.memory.Blocked.Since.Add(d.Failover.Duration)
+	if len(d.members(func(m *abi.Item) bool { return serving(m) && !d.sampledSince(m, end) })) == 0 {
+		return true
+	}
+	if resp.RequeueAfterSeconds == 0 {
+		resp.RequeueAfterSeconds = d.secondsUntilSampled(end)
+	}
+	return false
+}
+
+// resample is how often the plugin looks for newer samples. Tack does not wake it for a sample that
+// repeats the last.
+const resample = 5 * time.Second
+
+// secondsUntilSampled says when to look for samples that describe the given time.
+func (g *group) secondsUntilSampled(t time.Time) int {
+	if g.now.Before(t) {
+		return sdk.Seconds(t.Sub(g.now))
+	}
+	return sdk.Seconds(resample)
 }

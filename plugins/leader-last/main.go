@@ -1,11 +1,13 @@
 // Leader-last is a Tack plugin that updates the followers, youngest first, and
-// the leader only once they are updated and available. A label says who leads.
+// the leader only once they are updated and available. It also guards the leader
+// from node drains. A label or a signal says who leads. If the Plugin object
+// declares them, another signal says who is caught up, and an action moves the
+// leader before its pod goes.
 package main
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +27,8 @@ type settings struct {
 
 var plugin = sdk.Plugin[settings]{
 	Name:     "leader-last",
-	Version:  "1.1.0",
-	Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary},
+	Version:  "1.2.0",
+	Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeEvict},
 	// The label's key is a setting, so the plugin needs all of the pod's labels, and none of the
 	// node's.
 	NodeLabels: sdk.None,
@@ -46,13 +48,9 @@ var plugin = sdk.Plugin[settings]{
 		return nil
 	},
 	Select: choose,
+	Judge:  judge,
 }
 
 func init() { sdk.Register(plugin) }
 
 func main() {}
-
-func (s settings) leads(item *abi.Item) bool {
-	value, ok := item.Labels[s.Label]
-	return ok && slices.Contains(s.Values, value)
-}
