@@ -1,0 +1,209 @@
+package disruption_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
+	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
+	"tack.dev/tack/host/internal/testing/simtest"
+)
+
+const template = `template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: v1}]}}`
+
+// workloads have four pods each, and a maxUnavailable of 3.
+var workloads = map[string]func(*simtest.Cluster) client.Object{
+	"recreated": statefulSet("ReCreate"),
+	"in place":  statefulSet("InPlaceIfPossible"),
+	"extended daemon": func(c *simtest.Cluster) client.Object {
+		eds := &v1alpha1.ExtendedDaemonSet{}
+		c.Create(eds, `{metadata: {name: db}, spec: {strategy: {rollingUpdate: {maxUnavailable: 3}}, `+template+`}}`)
+		return eds
+	},
+	"native daemon": func(c *simtest.Cluster) client.Object {
+		ds := &appsv1.DaemonSet{}
+		c.Create(ds, `
+metadata:
+  name: db
+  annotations: {apps.openyurt.io/update-strategy: AdvancedRollingUpdate, apps.openyurt.io/max-unavailable: "3"}
+spec: {updateStrategy: {type: OnDelete}, selector: {matchLabels: {app: db}}, `+template+`}`)
+		return ds
+	},
+}
+
+func statefulSet(policy string) func(*simtest.Cluster) client.Object {
+	return func(c *simtest.Cluster) client.Object {
+		set := &v1alpha1.StatefulSet{}
+		c.Create(set, `
+metadata: {name: db}
+spec:
+  replicas: 4
+  podManagementPolicy: Parallel
+  updateStrategy: {rollingUpdate: {maxUnavailable: 3, podUpdatePolicy: `+policy+`}}
+  selector: {matchLabels: {app: db}}
+  `+template)
+		return set
+	}
+}
+
+type rig struct {
+	*simtest.Cluster
+	workload client.Object
+	// fewestReady is the fewest pods that were ready at once.
+	fewestReady int
+}
+
+func newRig(t *testing.T, create func(*simtest.Cluster) client.Object, budgets ...string) *rig {
+	t.Helper()
+	r := &rig{fewestReady: 4, Cluster: simtest.New(t, simtest.Options{Options: simulation.Options{
+		Options: kube.Options{Behavior: func(*corev1.Pod, *corev1.Container) kube.Behavior {
+			return kube.Behavior{StartUp: 5 * time.Second, ShutDown: time.Second}
+		}},
+	}})}
+	for i := range 4 {
+		r.AddNode(fmt.Sprint("node-", i), nil)
+	}
+	r.workload = create(r.Cluster)
+	r.Advance(10 * time.Minute)
+	for i, spec := range budgets {
+		r.Create(&policyv1.PodDisruptionBudget{},
+			fmt.Sprintf("{metadata: {name: pdb-%d}, spec: {%s, selector: {matchLabels: {app: db}}}}", i, spec))
+	}
+	r.Advance(time.Second)
+	r.Store.Subscribe(func(apiserver.Change) {
+		r.fewestReady = min(r.fewestReady, r.count(func(pod *corev1.Pod) bool { return pods.IsActive(pod) && pods.IsReady(pod) }))
+	})
+	return r
+}
+
+func (r *rig) count(matches func(*corev1.Pod) bool) (count int) {
+	for _, pod := range simtest.List[*corev1.Pod](r.Cluster) {
+		if matches(pod) {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *rig) release() {
+	simtest.Update(r.Cluster, r.workload, func(w client.Object) { kinds.Of(w).Template.Spec.Containers[0].Image = "v2" })
+}
+
+func (r *rig) expect(updated int, state, message string) {
+	r.T.Helper()
+	c := status.State(kinds.Of(r.Store.Latest(r.workload)).Status)
+	if c.Type+"/"+c.Reason != state || !strings.Contains(c.Message, message) {
+		r.T.Fatalf("the state is %+v, want %s with %q", c, state, message)
+	}
+	r.Equal("the updated pods", r.count(func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == "v2" }), updated)
+}
+
+func (r *rig) events(reason string) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Events), func(e simtest.Event) bool { return e.Reason != reason }))
+}
+
+func TestEveryKindKeepsToAUsersBudget(t *testing.T) {
+	for kind, create := range workloads {
+		t.Run(kind+"/one at a time", func(t *testing.T) {
+			r := newRig(t, create, "minAvailable: 3")
+			r.release()
+			// This is too short for a reservation to expire.
+			r.Advance(time.Minute)
+			r.expect(4, "Ready/Available", "")
+			r.Equal("the fewest ready pods", r.fewestReady, 3)
+			r.Equal("the holds", r.events("RolloutHolding"), 0)
+		})
+		t.Run(kind+"/a drain comes between plan and write", func(t *testing.T) {
+			r := newRig(t, create, "minAvailable: 3")
+			r.release()
+			r.BeforeWrite = func(w apiserver.Write) {
+				if _, isBudget := w.Object.(*policyv1.PodDisruptionBudget); isBudget || w.Subresource == "eviction" {
+					r.BeforeWrite = nil
+					r.Equal("the drain's eviction", r.Evict(simtest.List[*corev1.Pod](r.Cluster)[1].Name), true)
+				}
+			}
+			r.Advance(5 * time.Minute)
+			r.Equal("the drain has happened", r.BeforeWrite == nil, true)
+			r.expect(4, "Ready/Available", "")
+			r.Equal("the fewest ready pods", r.fewestReady, 3)
+		})
+		t.Run(kind+"/another workload's pod has spent it", func(t *testing.T) {
+			r := newRig(t, create, "minAvailable: 4")
+			r.Create(&corev1.Pod{}, `
+metadata: {name: sibling, labels: {app: db}, ownerReferences: [{apiVersion: v1, kind: Other, name: o, uid: o, controller: true}]}
+spec: {nodeName: absent, containers: [{name: db, image: v1}]}`)
+			r.release()
+			r.Advance(time.Hour)
+			r.expect(0, "Reconciling/Holding", "PodDisruptionBudget pdb-0 allows no further disruption")
+		})
+		t.Run(kind+"/two budgets", func(t *testing.T) {
+			r := newRig(t, create, "minAvailable: 1", "minAvailable: 2")
+			r.release()
+			r.Advance(time.Hour)
+			r.expect(0, "Stalled/BudgetsOverlap", "pdb-0, pdb-1")
+			r.Remove(simtest.Get[*policyv1.PodDisruptionBudget](r.Cluster, "pdb-0"))
+			r.Advance(time.Minute)
+			r.expect(4, "Ready/Available", "")
+		})
+		for _, impossible := range []string{"minAvailable: 4", "minAvailable: 100%", "maxUnavailable: 0"} {
+			t.Run(kind+"/"+impossible, func(t *testing.T) {
+				r := newRig(t, create, impossible)
+				r.release()
+				r.Advance(time.Minute)
+				r.expect(4, "Ready/Available", "")
+				r.Equal("the events", r.events("BudgetPassedOver"), 1)
+			})
+		}
+		t.Run(kind+"/ignored", func(t *testing.T) {
+			r := newRig(t, create, "minAvailable: 3")
+			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
+				if ds, native := w.(*appsv1.DaemonSet); native {
+					ds.Annotations[v1alpha1.AnnotationPodDisruptionBudgets] = "ignore"
+				} else {
+					r.Decode("spec: {disruptionPolicy: {podDisruptionBudgets: Ignore}}", w)
+				}
+			})
+			r.release()
+			r.Advance(time.Minute)
+			r.Equal("the fewest ready pods", r.fewestReady, 1)
+		})
+	}
+}
+
+func TestAGovernedStatefulSetSharesItsBudgetWithDrains(t *testing.T) {
+	for _, policy := range []string{"ReCreate", "InPlaceIfPossible"} {
+		t.Run(policy, func(t *testing.T) {
+			r := newRig(t, statefulSet(policy))
+			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
+				r.Decode("spec: {disruptionPolicy: {drains: Govern}, updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}", w)
+			})
+			r.Advance(time.Minute)
+			r.release()
+			evictions := 0
+			for second := range 60 {
+				if pod := fmt.Sprint("db-", second%4); slices.Contains(r.Evictable(), pod) &&
+					pods.IsReady(simtest.Get[*corev1.Pod](r.Cluster, pod)) && r.Evict(pod) {
+					evictions++
+				}
+				r.Advance(time.Second)
+			}
+			r.Advance(time.Minute)
+			r.expect(4, "Ready/Available", "")
+			r.Equal("some evictions have passed", evictions > 0, true)
+			r.Equal("the fewest ready pods", r.fewestReady, 2)
+		})
+	}
+}
