@@ -52,9 +52,30 @@ func (b *Budgets) Finish(
 		isMember := func(stray *corev1.Pod) bool {
 			return slices.ContainsFunc(b.Pods, func(pod *corev1.Pod) bool { return pod.UID == stray.UID })
 		}
-		return unlabelAll(ctx, w, live, b.Owner.GetNamespace(), b.id, isMember)
+		return errors.Join(unlabelAll(ctx, w, live, b.Owner.GetNamespace(), b.id, isMember), b.recount(ctx, w))
 	}
-	return errors.Join(setLabels(ctx, w, d.unlabel, nil), setLabels(ctx, w, d.label, &b.id))
+	if len(d.unlabel) > 0 {
+		return errors.Join(setLabels(ctx, w, d.unlabel, nil), b.recount(ctx, w))
+	}
+	return setLabels(ctx, w, d.label, &b.id)
+}
+
+// annotationRecount is changed only to make Kubernetes count a budget's pods again.
+const annotationRecount = "apps.tack.dev/recount"
+
+// recount has Kubernetes update the status of the free budget. When a pod's labels change, Kubernetes updates
+// only the budget that the pod has joined, and not the one that it has left.
+func (b *Budgets) recount(ctx context.Context, w *expect.Writer) error {
+	free := b.find(b.freeName())
+	if free == nil {
+		return nil
+	}
+	next := free.DeepCopy()
+	metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationRecount, free.ResourceVersion)
+	if err := w.Patch(ctx, free.PodDisruptionBudget, next); err != nil {
+		return fmt.Errorf("update PodDisruptionBudget %s: %w", free.Name, err)
+	}
+	return nil
 }
 
 func (c budgetChange) apply(ctx context.Context, w *expect.Writer) (err error) {

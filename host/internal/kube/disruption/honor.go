@@ -109,10 +109,10 @@ func (b *Budgets) spend(pdb *budget) *strategy.Obstacle {
 		pdb.Name, status.DesiredHealthy, status.CurrentHealthy)}
 }
 
-// countHealthy counts the workload's pods that the budget should count as healthy.
+// countHealthy counts the workload's pods that the budget should count as healthy, now or in a moment.
 func (b *Budgets) countHealthy(pdb *budget) (count int) {
 	for _, pod := range b.Pods {
-		if _, disrupted := pdb.Status.DisruptedPods[pod.Name]; !disrupted && isHealthy(pod) && pdb.covers(pod) {
+		if isHealthy(pod) && pdb.covers(pod) {
 			count++
 		}
 	}

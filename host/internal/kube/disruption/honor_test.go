@@ -22,7 +22,7 @@ import (
 	"tack.dev/tack/host/internal/testing/simtest"
 )
 
-const template = `template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: v1}]}}`
+const template = `template: {metadata: {labels: {app: db, tier: data}}, spec: {containers: [{name: db, image: v1}]}}`
 
 // workloads have four pods each, and a maxUnavailable of 3.
 var workloads = map[string]func(*simtest.Cluster) client.Object{
@@ -80,7 +80,7 @@ func newRig(t *testing.T, create func(*simtest.Cluster) client.Object, budgets .
 	r.Advance(10 * time.Minute)
 	for i, spec := range budgets {
 		r.Create(&policyv1.PodDisruptionBudget{},
-			fmt.Sprintf("{metadata: {name: pdb-%d}, spec: {%s, selector: {matchLabels: {app: db}}}}", i, spec))
+			fmt.Sprintf("{metadata: {name: pdb-%d}, spec: {%s, selector: {matchLabels: {tier: data}}}}", i, spec))
 	}
 	r.Advance(time.Second)
 	r.Store.Subscribe(func(apiserver.Change) {
@@ -130,7 +130,7 @@ func TestEveryKindKeepsToAUsersBudget(t *testing.T) {
 			r := newRig(t, create, "minAvailable: 3")
 			r.release()
 			r.BeforeWrite = func(w apiserver.Write) {
-				if _, isBudget := w.Object.(*policyv1.PodDisruptionBudget); isBudget || w.Subresource == "eviction" {
+				if w.Kind.Kind == "PodDisruptionBudget" || w.Subresource == "eviction" {
 					r.BeforeWrite = nil
 					r.Equal("the drain's eviction", r.Evict(simtest.List[*corev1.Pod](r.Cluster)[1].Name), true)
 				}
@@ -143,8 +143,8 @@ func TestEveryKindKeepsToAUsersBudget(t *testing.T) {
 		t.Run(kind+"/another workload's pod has spent it", func(t *testing.T) {
 			r := newRig(t, create, "minAvailable: 4")
 			r.Create(&corev1.Pod{}, `
-metadata: {name: sibling, labels: {app: db}, ownerReferences: [{apiVersion: v1, kind: Other, name: o, uid: o, controller: true}]}
-spec: {nodeName: absent, containers: [{name: db, image: v1}]}`)
+metadata: {name: sibling, labels: {tier: data}}
+spec: {nodeSelector: {fits: nowhere}, containers: [{name: db, image: v1}]}`)
 			r.release()
 			r.Advance(time.Hour)
 			r.expect(0, "Reconciling/Holding", "PodDisruptionBudget pdb-0 allows no further disruption")

@@ -194,7 +194,7 @@ func (b *Budgets) planDrains(names sets.Set[string], allowed int, onlyTighten bo
 }
 
 // mayWiden applies rules 2 and 3. If free goes on counting more pods than the workload has labelled, mayWiden
-// plans a search for the others.
+// plans a search for the others, and a recount.
 func (b *Budgets) mayWiden(free *budget) bool {
 	if !free.isCurrent() {
 		return false
