@@ -18,7 +18,8 @@ controllers: [ud, asts, rg, eds, ds, crr]
 namespaces: []
 
 # A Plugin object for each plugin in the image. Set one to false and no manager
-# compiles it. In place of true, give more of its spec: limits and signals.
+# compiles it. In place of true, give more of its spec: limits, signals and
+# actions.
 plugins:
   container-order: true
   leader-last: true
@@ -39,6 +40,10 @@ log:
 
 manager:
   replicas: 2
+  # The CIDRs of the pods that Plugins' signals and actions may send HTTP requests
+  # to, such as [10.244.0.0/16]. Empty means any address but loopback, link-local
+  # and those of pods with hostNetwork.
+  podNetwork: []
   # More flags, such as --prometheus-url=http://prometheus.monitoring:9090.
   args: []
   # The limit holds the sandbox at its worst with default Plugin limits: sixteen

@@ -9,6 +9,7 @@ import (
 
 	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/plugin/record"
+	"tack.dev/tack/host/internal/plugin/signals"
 )
 
 func newManagerCommand() *cobra.Command {
@@ -29,6 +30,10 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 		manager.DefaultSystemNamespace, "Namespace of the plugins' ConfigMaps and pull secrets, and the leader's Lease")
 	flags.StringVar(&options.PluginDir, "plugin-dir", "", "Directory of bundled plugins, each as NAME.wasm")
 	addPrometheusFlags(cmd, &options.Prometheus)
+	flags.DurationVar(&options.Prometheus.ScrapeMargin, "prometheus-scrape-margin", signals.DefaultScrapeMargin,
+		"How old the data behind a signal by pod or node may be: the scrape interval plus the scrape timeout")
+	flags.StringSliceVar(&options.PodNetwork, "pod-network", nil,
+		"CIDRs of the pods that signals and actions may reach (default all but loopback, link-local and hostNetwork)")
 	flags.StringVar(&options.RecordDir, "record-dir", "", "Directory to keep the plugins' decisions in, as case files")
 	recordLimit := resource.QuantityValue{Quantity: *resource.NewQuantity(record.DefaultLimit, resource.BinarySI)}
 	flags.Var(&recordLimit, "record-limit", "Size limit of --record-dir; the oldest cases are deleted first")
@@ -56,6 +61,9 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Workers < 1 {
 			return errors.New("--workers must be at least 1")
+		}
+		if options.Prometheus.ScrapeMargin <= 0 {
+			return errors.New("--prometheus-scrape-margin must be positive: the scrape interval plus the timeout")
 		}
 		// In Options, zero would select the default limit.
 		options.RecordLimit = max(recordLimit.Value(), 1)

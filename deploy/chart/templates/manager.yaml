@@ -37,6 +37,9 @@ spec:
         {{- with .Values.namespaces }}
         - --namespaces={{ join "," . }}
         {{- end }}
+        {{- range .Values.manager.podNetwork }}
+        - {{ printf "--pod-network=%s" . | quote }}
+        {{- end }}
         {{- range .Values.manager.args }}
         - {{ quote . }}
         {{- end }}

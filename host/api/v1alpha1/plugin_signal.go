@@ -37,7 +37,8 @@ const (
 type HTTPSignal struct {
 	// Port is a number, or the name of a container's port.
 	Port intstr.IntOrString `json:"port"`
-	// Path may have a query string.
+	// Path may have a query string. $pod, $node, $namespace and $name are replaced
+	// with their values.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Path string `json:"path,omitempty"`

@@ -140,8 +140,9 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		return fmt.Errorf("setting up the catalog of plugins: %w", err)
 	}
 	shared := controller.Shared{
-		Engine: services.newEngine(plugins, box),
-		Clock:  options.Clock,
+		Engine:  services.newEngine(plugins, box),
+		Clock:   options.Clock,
+		Actions: services.actions,
 	}
 	for _, k := range enabled {
 		if err := addController(mgr, k, shared, options.Workers); err != nil {

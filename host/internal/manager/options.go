@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/plugin/podclient"
 	"tack.dev/tack/host/internal/plugin/record"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/plugin/signals"
@@ -46,6 +47,9 @@ type Options struct {
 	PluginDir string
 	// Prometheus is where the plugins' signals come from.
 	Prometheus signals.Options
+	// PodNetwork lists the CIDRs of the pods that signals and actions may reach. Empty means any
+	// ordinary unicast address, except that of a pod with hostNetwork.
+	PodNetwork []string
 	// RecordDir is where the plugins' decisions are saved as case files. Empty
 	// means that none are saved.
 	RecordDir string
@@ -134,7 +138,9 @@ func (o Options) Validate() error {
 			return fmt.Errorf("--plugin-dir must be a directory that the manager can read: %w", err)
 		}
 	}
+	_, badNetwork := podclient.ParseNetwork(o.PodNetwork)
 	return cmp.Or(
+		badNetwork,
 		o.Lease.Validate(),
 		o.Prometheus.Validate(),
 		CheckNamespace("--system-namespace", o.SystemNamespace),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
@@ -47,6 +48,7 @@ type Catalog struct {
 type entry struct {
 	plugin  *guest.Plugin
 	signals []v1alpha1.PluginSignal
+	actions []v1alpha1.PluginAction
 	// metrics is set with plugin.
 	metrics *pluginMetrics
 	err     error
@@ -88,12 +90,20 @@ func (s Source) Lookup(name string) (strategy.Plugin, error) {
 	return plugin, nil
 }
 
-// Signals returns the queries of the version that serves a Plugin. The list is
+// Signals returns the signals of the version that serves a Plugin. The list is
 // read-only.
 func (c *Catalog) Signals(name string) []v1alpha1.PluginSignal {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.entries[name].signals
+}
+
+// Actions returns the actions of the version that serves a Plugin. The list is
+// read-only.
+func (c *Catalog) Actions(name string) []v1alpha1.PluginAction {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[name].actions
 }
 
 // Collect reports the metrics of each Plugin that serves.
@@ -108,8 +118,8 @@ func (c *Catalog) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// Subscribe registers a function to call whenever the result of Lookup or Signals for a name
-// changes. The function may call those methods, but must not block.
+// Subscribe registers a function to call whenever the result of Lookup, Signals or Actions for a
+// name changes. The function may call those methods, but must not block.
 func (c *Catalog) Subscribe(changed func(pluginName string)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -158,7 +168,8 @@ func (c *Catalog) publish(name string, next entry) {
 		known := c.entries[name]
 		c.entries[name] = next
 		sameError := fmt.Sprint(known.err) == fmt.Sprint(next.err)
-		if known.plugin == next.plugin && sameError && slices.Equal(known.signals, next.signals) {
+		if known.plugin == next.plugin && sameError && equality.Semantic.DeepEqual(known.signals, next.signals) &&
+			equality.Semantic.DeepEqual(known.actions, next.actions) {
 			return nil
 		}
 		return []string{name}

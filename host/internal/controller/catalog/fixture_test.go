@@ -163,8 +163,10 @@ func (f *fixture) awaitReady(name, reason string, words ...string) *v1alpha1.Plu
 	var plugin v1alpha1.Plugin
 	eventually(f.t, func() error {
 		object := named(name)
-		if err := errors.Join(api.Get(f.t.Context(), client.ObjectKey{Name: name}, object),
-			stored.Decode(object, &plugin)); err != nil {
+		if err := api.Get(f.t.Context(), client.ObjectKey{Name: name}, object); err != nil {
+			return err
+		}
+		if err := decode(object, &plugin); err != nil && reason != v1alpha1.ReasonInvalidSpec {
 			return err
 		}
 		ready := meta.FindStatusCondition(plugin.Status.Conditions, v1alpha1.ConditionReady)

@@ -20,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/kube/stored"
 )
 
 const (
@@ -73,7 +72,7 @@ func (in *Installation) Plugin(ctx context.Context) (*v1alpha1.Plugin, error) {
 		return nil, client.IgnoreNotFound(err)
 	}
 	plugin := &v1alpha1.Plugin{}
-	_ = stored.Decode(object, plugin) // The manager reports a bad spec in status.
+	_ = decode(object, plugin) // The manager reports a bad spec in status.
 	return plugin, nil
 }
 

@@ -49,16 +49,18 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	var plugin v1alpha1.Plugin
-	undecodable := stored.Decode(object, &plugin)
+	invalid := decodeAndValidate(object, &plugin)
 
 	s := r.loaderFor(object)
 	before := s.plugin()
-	result, err := converge(ctx, s, &plugin, undecodable)
+	result, err := converge(ctx, s, &plugin, invalid)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if s.serving != nil {
-		r.catalog.publish(req.Name, entry{plugin: s.plugin(), signals: s.serving.spec.Signals, metrics: s.metrics})
+		spec := &s.serving.spec
+		r.catalog.publish(req.Name,
+			entry{plugin: s.plugin(), signals: spec.Signals, actions: spec.Actions, metrics: s.metrics})
 	} else if !result.pending {
 		r.catalog.publish(req.Name, entry{err: result.failed})
 	}
@@ -95,19 +97,20 @@ type attempt struct {
 // converge loads the version in the spec. If that fails and nothing is serving, it loads the last
 // good version, which status records. An error means that the attempt did not finish and changed
 // nothing.
-func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, undecodable error) (attempt, error) {
+func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, invalid error) (attempt, error) {
 	var failed *failure
-	if undecodable != nil {
-		failed = failf(v1alpha1.ReasonInvalidSpec, "%v; correct that field", undecodable)
+	if invalid != nil {
+		failed = failf(v1alpha1.ReasonInvalidSpec, "%v", invalid)
 	} else if err := s.load(ctx, plugin.Spec); !errors.As(err, &failed) {
 		return attempt{}, err
 	}
 	result := attempt{failed: failed, pending: failed.pending(), retry: failed.retry}
 	status := &plugin.Status
 	recorded := v1alpha1.PluginSpec{
-		SHA256: status.SHA256, Source: status.Source, Limits: status.Limits, Signals: status.Signals,
+		SHA256: status.SHA256, Source: status.Source, Limits: status.Limits,
+		Signals: status.Signals, Actions: status.Actions,
 	}
-	tried := recorded.Source.OCI == nil && equality.Semantic.DeepEqual(recorded, plugin.Spec)
+	tried := invalid == nil && recorded.Source.OCI == nil && equality.Semantic.DeepEqual(recorded, plugin.Spec)
 	if s.serving != nil || recorded.SHA256 == "" || tried {
 		return result, nil
 	}

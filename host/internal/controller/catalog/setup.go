@@ -133,7 +133,7 @@ func (r *reconciler) matching(ctx context.Context, match func(*v1alpha1.Plugin) 
 	var requests []reconcile.Request
 	for i := range list.Items {
 		var plugin v1alpha1.Plugin
-		if err := stored.Decode(&list.Items[i], &plugin); err != nil || match(&plugin) {
+		if err := decode(&list.Items[i], &plugin); err != nil || match(&plugin) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
 		}
 	}

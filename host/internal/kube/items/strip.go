@@ -9,28 +9,53 @@ import (
 	"tack.dev/tack/host/internal/kube/quota"
 )
 
-// unreadConditions are the conditions that every pod has and no controller reads.
+// unreadConditions are the conditions that every pod has and no controller reads. A plugin may still
+// ask for their status.
 var unreadConditions = []corev1.PodConditionType{corev1.PodInitialized, corev1.PodReadyToStartContainers}
 
 // StripPod shrinks a pod that Tack watches but does not own. It keeps the metadata, the fields that items
-// need, the node that the pod runs on or is pinned to, and the fields that a quota charges for.
+// need, the node that the pod runs on or is pinned to, the fields that a quota charges for, and the address
+// and named ports that signals and actions are sent to.
 func StripPod(pod *corev1.Pod) {
 	spec := quota.Strip(&pod.Spec)
-	spec.NodeName = pod.Spec.NodeName
+	spec.NodeName, spec.HostNetwork = pod.Spec.NodeName, pod.Spec.HostNetwork
+	copyNamedPorts(spec.InitContainers, pod.Spec.InitContainers)
+	copyNamedPorts(spec.Containers, pod.Spec.Containers)
 	if spec.NodeName == "" {
 		spec.Affinity = pod.Spec.Affinity
 	}
 	status := &pod.Status
 	pod.Spec, pod.Status = *spec, corev1.PodStatus{
-		Phase: status.Phase, StartTime: status.StartTime,
-		// Cloning frees the memory of the dropped conditions.
-		Conditions: slices.Clone(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool {
-			return slices.Contains(unreadConditions, c.Type)
-		})),
+		Phase: status.Phase, StartTime: status.StartTime, PodIP: status.PodIP,
+		Conditions:                 compactConditions(status.Conditions),
 		InitContainerStatuses:      failingContainers(status.InitContainerStatuses),
 		ContainerStatuses:          failingContainers(status.ContainerStatuses),
 		EphemeralContainerStatuses: failingContainers(status.EphemeralContainerStatuses),
 	}
+}
+
+// copyNamedPorts gives each stripped container the named ports of its original.
+func copyNamedPorts(stripped, originals []corev1.Container) {
+	for i := range stripped {
+		for _, port := range originals[i].Ports {
+			if port.Name != "" {
+				stripped[i].Ports = append(stripped[i].Ports,
+					corev1.ContainerPort{Name: port.Name, ContainerPort: port.ContainerPort, Protocol: port.Protocol})
+			}
+		}
+	}
+}
+
+// compactConditions keeps only the type and status of the unread conditions. The copy frees the spare
+// capacity that decoding leaves.
+func compactConditions(all []corev1.PodCondition) []corev1.PodCondition {
+	kept := slices.Clone(all)
+	for i, c := range kept {
+		if known := slices.Index(unreadConditions, c.Type); known >= 0 {
+			kept[i] = corev1.PodCondition{Type: unreadConditions[known], Status: c.Status}
+		}
+	}
+	return kept
 }
 
 // failingContainers keeps the containers that have restarted or are waiting, with only the fields that

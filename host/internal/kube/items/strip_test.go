@@ -87,8 +87,34 @@ func TestStrippingChangesNoItem(t *testing.T) {
 		left.Insert(field.Name)
 	}
 	left = left.Difference(filled).Delete(
-		"Ordinal", "Candidate", "Updated", "Canary", "NodeLost", "Replicas", "ReadyReplicas", "UpdatedReplicas")
+		"Ordinal", "Candidate", "Updated", "Canary", "NodeLost", "Replicas", "ReadyReplicas", "UpdatedReplicas",
+		"Group", "Signals", "Actions", "Conditions")
 	if len(left) > 0 {
 		t.Errorf("no seed fills in %v", slices.Sorted(maps.Keys(left)))
+	}
+}
+
+func TestStrippingKeepsWhatSignalsAndActionsNeed(t *testing.T) {
+	facts := func(pod *corev1.Pod) []any {
+		found := []any{pod.Status.PodIP, pod.Status.Phase, pod.Spec.HostNetwork}
+		for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			for _, port := range container.Ports {
+				if port.Name != "" {
+					found = append(found, port.Name, port.ContainerPort, port.Protocol)
+				}
+			}
+		}
+		for _, condition := range pod.Status.Conditions {
+			found = append(found, condition.Type, condition.Status)
+		}
+		return found
+	}
+	for seed := range int64(100) {
+		pod, _ := randomObjects(seed)
+		want := facts(pod)
+		StripPod(pod)
+		if got := facts(pod); !slices.Equal(got, want) {
+			t.Fatalf("seed %d: stripping changes\n%v\nto\n%v", seed, want, got)
+		}
 	}
 }

@@ -1,4 +1,3 @@
-// Package podclient sends the HTTP requests of signals and actions to a workload's own pods.
 package podclient
 
 import (

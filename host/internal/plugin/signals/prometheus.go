@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"tack.dev/tack/host/internal/plugin/podclient"
 	"tack.dev/tack/host/internal/plugin/webclient"
 	"tack.dev/tack/host/internal/util/userfile"
 )
@@ -25,11 +26,13 @@ import (
 const (
 	// maxAnswerBytes is far more than one series needs.
 	maxAnswerBytes = 1 << 20
+	// maxSeriesBytes bounds an answer that has a series for each pod or node.
+	maxSeriesBytes = 8 << 20
 	// maxFileBytes bounds the files of the token and of the authorities.
 	maxFileBytes = 1 << 20
 )
 
-// Options say where Prometheus is. The zero value means that there is none.
+// Options say where signals come from. The zero value has no Prometheus, and reaches no pod.
 type Options struct {
 	// URL is the address of Prometheus, with any path prefix.
 	URL string
@@ -40,8 +43,13 @@ type Options struct {
 	// Tenant is sent as X-Scope-OrgID, with a workload's namespace in place of
 	// $namespace. Empty means that the header is not sent.
 	Tenant string
-	// Interval is how often signals are fetched. Zero means DefaultInterval.
+	// Interval is how often a workload's signals are fetched. Zero means DefaultInterval.
 	Interval time.Duration
+	// ScrapeMargin is how much older than a query the data behind its answer may be. Zero means
+	// DefaultScrapeMargin.
+	ScrapeMargin time.Duration
+	// Pods sends the requests of HTTP signals. If it is nil, those signals are errors.
+	Pods *podclient.Client
 }
 
 // Validate checks the options without contacting the server. Its errors name the flags of "tack
@@ -53,12 +61,16 @@ func (o Options) Validate() error {
 
 // client asks one Prometheus.
 type client struct {
-	api         promv1.API
-	connections *http.Transport
+	// The two APIs differ only in how large an answer may be.
+	api, seriesAPI promv1.API
+	connections    *http.Transport
 }
 
 // newClient returns nil if the options name no server.
 func newClient(o Options) (*client, error) {
+	if o.ScrapeMargin < 0 {
+		return nil, errors.New("--prometheus-scrape-margin cannot be negative")
+	}
 	if o.URL == "" {
 		if o.BearerTokenFile != "" || o.CAFile != "" {
 			return nil, errors.New(
@@ -86,7 +98,7 @@ func newClient(o Options) (*client, error) {
 			return nil, fmt.Errorf("--prometheus-ca-file: %s holds no certificate in PEM form", o.CAFile)
 		}
 	}
-	transport := webclient.Limit(c.connections, maxAnswerBytes)
+	var transport http.RoundTripper = c.connections
 	if o.BearerTokenFile != "" {
 		if _, err := readToken(o.BearerTokenFile); err != nil {
 			return nil, err
@@ -100,13 +112,19 @@ func newClient(o Options) (*client, error) {
 		}
 		transport = withTenant(transport, o.Tenant)
 	}
-	raw, err := api.NewClient(api.Config{Address: o.URL, Client: &http.Client{
+	var err, seriesErr error
+	c.api, err = newAPI(o.URL, webclient.Limit(transport, maxAnswerBytes))
+	c.seriesAPI, seriesErr = newAPI(o.URL, webclient.Limit(transport, maxSeriesBytes))
+	return c, cmp.Or(err, seriesErr)
+}
+
+func newAPI(address string, transport http.RoundTripper) (promv1.API, error) {
+	raw, err := api.NewClient(api.Config{Address: address, Client: &http.Client{
 		Transport: transport,
 		// Do not follow redirects, which would send the token to another server.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}})
-	c.api = promv1.NewAPI(raw)
-	return c, err
+	return promv1.NewAPI(raw), err
 }
 
 func readText(path string) (string, error) {
@@ -140,23 +158,45 @@ func withToken(inner http.RoundTripper, path string) http.RoundTripper {
 // query returns the one finite number that a query gives now.
 func (c *client) query(ctx context.Context, query string) (float64, error) {
 	now := time.Now()
-	result, warnings, _, err := c.api.Query(ctx, query, now, promv1.WithTimeout(queryTimeout))
+	result, err := evaluate(ctx, c.api, query, now)
+	if err != nil {
+		return 0, err
+	}
+	return number(result, now)
+}
+
+// querySeries returns the series that a query gives for a time.
+func (c *client) querySeries(ctx context.Context, query string, at time.Time) (model.Vector, error) {
+	result, err := evaluate(ctx, c.seriesAPI, query, at)
+	series, ok := result.(model.Vector)
+	if err == nil && !ok {
+		err = errors.New("a query with by must give series, not a scalar, a range or text")
+	}
+	return series, err
+}
+
+func evaluate(ctx context.Context, server promv1.API, query string, now time.Time) (model.Value, error) {
+	result, warnings, _, err := server.Query(ctx, query, now, promv1.WithTimeout(queryTimeout))
 	if refusal, ok := errors.AsType[*promv1.Error](err); ok {
 		if strings.Contains(refusal.Detail+refusal.Msg, "no org id") {
-			return 0, errors.New("the server needs a tenant; set --prometheus-tenant")
+			return nil, errors.New("the server needs a tenant; set --prometheus-tenant")
 		}
-		return 0, fmt.Errorf("the query failed: %s", cmp.Or(refusal.Msg, string(refusal.Type)))
+		return nil, fmt.Errorf("the query failed: %s", cmp.Or(refusal.Msg, string(refusal.Type)))
 	} else if err != nil {
-		return 0, fmt.Errorf("cannot ask Prometheus: %s", webclient.Cause(err))
+		return nil, fmt.Errorf("cannot ask Prometheus: %s", webclient.Cause(err))
 	}
 	for _, warning := range warnings {
 		// Some versions of Prometheus report advice on style as a warning. Any other warning may
 		// mean that part of the data is missing.
 		if !strings.HasPrefix(warning, "PromQL info") {
-			return 0, fmt.Errorf("the result comes with a warning: %s", warning)
+			return nil, fmt.Errorf("the result comes with a warning: %s", warning)
 		}
 	}
+	return result, nil
+}
 
+// number returns the value of a result that is one fresh, finite number.
+func number(result model.Value, now time.Time) (float64, error) {
 	sample, err := onlySample(result)
 	switch value := float64(sample.Value); {
 	case err != nil:

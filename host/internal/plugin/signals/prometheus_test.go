@@ -71,7 +71,7 @@ func wantPart(t *testing.T, got, part string) {
 
 func TestWithARealPrometheus(t *testing.T) {
 	exporter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w,
+		_, _ = io.WriteString(w, seriesOfItems+
 			`errors{app="web.1"} 0.25`+"\n"+`errors{app="webx1"} 7`+"\n"+`errors{app="a\"} or '\\"} 3`+"\n")
 	}))
 	defer exporter.Close()
@@ -101,6 +101,8 @@ func TestWithARealPrometheus(t *testing.T) {
 			wantPart(t, ask(t, direct, query, web), want)
 		}
 	})
+
+	t.Run("series are assigned to items", func(t *testing.T) { testSeriesOfItems(t, direct) })
 
 	t.Run("a variable matches only itself", func(t *testing.T) {
 		for _, matcher := range []string{

@@ -1,6 +1,8 @@
-// Package signals fetches the numbers that plugins get from Prometheus. It fetches in the
-// background, and only while a reconcile reads the results. Any result other than one fresh, finite
-// number becomes an error, so that a judge never mistakes missing data for health.
+// Package signals fetches the numbers that plugins get from Prometheus and from pods. It fetches in
+// the background, and only while a reconcile reads the results. Any result other than one fresh,
+// finite number becomes an error, so that a plugin never mistakes missing data for health.
+//
+// A Feed has a poll for the signals of the workload, and a sampler for those of each item.
 package signals
 
 import (
@@ -13,14 +15,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/common/model"
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/plugin/podclient"
 	"tack.dev/tack/host/internal/util/text"
 )
 
 const (
 	// DefaultInterval is how often signals are fetched.
 	DefaultInterval = 30 * time.Second
+	// DefaultScrapeMargin is Prometheus's default scrape interval plus its default scrape timeout.
+	DefaultScrapeMargin = 70 * time.Second
 	// queryTimeout counts from when a query is sent.
 	queryTimeout = 10 * time.Second
 	// queueTimeout bounds the wait to be sent. Two fetches that each use up both
@@ -37,20 +46,27 @@ var (
 	errNotSent  = fmt.Errorf("the query was not sent within %s, as Prometheus is slow to answer others", queueTimeout)
 )
 
-// Signal is a named query.
+// Signal is a named query or request.
 type Signal = v1alpha1.PluginSignal
 
-// Fetcher serves any number of feeds from one Prometheus.
+// Fetcher serves any number of feeds from one Prometheus and from the pods.
 type Fetcher struct {
-	// query is nil without a server.
-	query    func(context.Context, string) (float64, error)
-	interval time.Duration
-	limiter  limiter
-	closed   chan struct{}
-	release  func()
+	// query and querySeries are nil without a server.
+	query            func(context.Context, string) (float64, error)
+	querySeries      func(context.Context, string, time.Time) (model.Vector, error)
+	interval, margin time.Duration
+	limiter          limiter
+
+	// sample is nil without Options.Pods. All feeds share pool and pace for their requests to pods.
+	sample func(context.Context, *v1alpha1.HTTPSignal, *corev1.Pod, string) (float64, error)
+	pool   podclient.Pool
+	pace   *rate.Limiter
+
+	closed  chan struct{}
+	release func()
 }
 
-// New returns a fetcher. Without a server every signal is an error that says so.
+// New returns a fetcher. Without a server every query gives an error that says so.
 func New(options Options) (*Fetcher, error) {
 	c, err := newClient(options)
 	if err != nil {
@@ -58,10 +74,16 @@ func New(options Options) (*Fetcher, error) {
 	}
 	f := &Fetcher{
 		interval: cmp.Or(options.Interval, DefaultInterval),
+		margin:   cmp.Or(options.ScrapeMargin, DefaultScrapeMargin),
+		pool:     podclient.NewPool(),
+		pace:     rate.NewLimiter(requestRate, requestBatch),
 		closed:   make(chan struct{}),
 	}
+	if options.Pods != nil {
+		f.sample = options.Pods.Sample
+	}
 	if c != nil {
-		f.query, f.release = c.query, c.connections.CloseIdleConnections
+		f.query, f.querySeries, f.release = c.query, c.querySeries, c.connections.CloseIdleConnections
 	}
 	return f, nil
 }
@@ -84,6 +106,8 @@ type Feed struct {
 	mu sync.Mutex
 	// poll is nil while nothing is being fetched.
 	poll *poll
+	// sampler is nil until ReadItems is called.
+	sampler *sampler
 }
 
 // poll is the periodic fetching of one list of queries. The feed's lock guards its fields.
@@ -104,22 +128,21 @@ func (f *Fetcher) Feed(signals func() []Signal, wake func()) *Feed {
 	return &Feed{fetcher: f, signals: signals, wake: wake}
 }
 
-// Read returns the latest signals, which are read-only, and starts or continues fetching them.
+// Read returns the workload's signals, which are read-only, and starts or continues fetching them.
 // Ready is false until the first attempt to fetch them has ended. Read never returns values that
 // were fetched for other queries or for another revision.
 func (f *Feed) Read(workload abi.Workload) (signals map[string]abi.Signal, ready bool) {
-	wanted := f.signals()
+	wanted, _ := split(f.signals())
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if len(wanted) == 0 {
-		f.Close()
+		f.stop()
 		return nil, true
 	}
 	if f.fetcher.query == nil {
 		return allFailed(wanted, errNoServer), true
 	}
-	workload = abi.Workload{Namespace: workload.Namespace, Name: workload.Name, Revision: workload.Revision}
-
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	workload = identity(workload)
 	if f.poll == nil || f.poll.workload != workload || !slices.Equal(f.poll.signals, wanted) {
 		f.stop()
 		ctx, cancel := context.WithCancel(context.Background())
@@ -136,12 +159,20 @@ func (f *Feed) Read(workload abi.Workload) (signals map[string]abi.Signal, ready
 	return p.values, p.values != nil
 }
 
-// Idle says that the signals are not needed until the next Read.
+// identity keeps the fields of a workload that variables stand for.
+func identity(w abi.Workload) abi.Workload {
+	return abi.Workload{Namespace: w.Namespace, Name: w.Name, Revision: w.Revision}
+}
+
+// Idle says that the signals are not needed until the next Read or ReadItems.
 func (f *Feed) Idle() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.poll != nil {
 		f.poll.idle = true
+	}
+	if f.sampler != nil {
+		f.sampler.idle()
 	}
 }
 
@@ -150,6 +181,7 @@ func (f *Feed) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.stop()
+	f.stopSampler()
 }
 
 func (f *Feed) stop() {
@@ -212,7 +244,11 @@ func (f *Fetcher) fetch(ctx context.Context, signals []Signal, slow []bool, w ab
 	values := make(map[string]abi.Signal, len(signals))
 	for i, signal := range signals {
 		running.Go(func() {
-			value, err := f.fetchOne(ctx, signal.Query, &slow[i], w)
+			var value float64
+			err := f.send(ctx, signal.Query, &slow[i], w, func(ctx context.Context, query string) (err error) {
+				value, err = f.query(ctx, query)
+				return err
+			})
 			mu.Lock()
 			defer mu.Unlock()
 			values[signal.Name] = abi.Signal{Value: &value}
@@ -225,26 +261,30 @@ func (f *Fetcher) fetch(ctx context.Context, signals []Signal, slow []bool, w ab
 	return values
 }
 
-func (f *Fetcher) fetchOne(ctx context.Context, query string, slow *bool, workload abi.Workload) (float64, error) {
+// send expands a query, waits for its turn and passes it to ask. It updates slow, which says whether
+// the query timed out when it was last sent.
+func (f *Fetcher) send(
+	ctx context.Context, query string, slow *bool, workload abi.Workload, ask func(context.Context, string) error,
+) error {
 	query, err := expand(query, workload)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	queued, leave := context.WithTimeout(ctx, queueTimeout)
 	defer leave()
 	release, err := f.limiter.acquire(queued, workload.Namespace, *slow)
 	if err != nil {
-		return 0, errNotSent
+		return errNotSent
 	}
 	defer release()
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	value, err := f.query(ctx, query)
+	err = ask(ctx, query)
 	*slow = err != nil && ctx.Err() != nil
 	if *slow {
-		return 0, errTimedOut
+		return errTimedOut
 	}
-	return value, err
+	return err
 }
 
 func failed(err error) abi.Signal {

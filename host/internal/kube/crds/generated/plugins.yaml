@@ -96,6 +96,10 @@ spec:
                           description: Path may have a query string.
                           maxLength: 1024
                           type: string
+                          x-kubernetes-validations:
+                          - message: must start with /, as the request always goes
+                              to the pod's own address
+                            rule: self == '' || self.startsWith('/')
                         port:
                           anyOf:
                           - type: integer
@@ -103,6 +107,11 @@ spec:
                           description: Port is a number, or the name of a container's
                             port.
                           x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a number from 1 to 65535, or the name
+                              of a container's port
+                            rule: 'type(self) == int ? self >= 1 && self <= 65535
+                              : self != '''''
                       required:
                       - port
                       type: object
@@ -117,11 +126,21 @@ spec:
                       description: Name is how the plugin asks for the action.
                       maxLength: 63
                       type: string
+                      x-kubernetes-validations:
+                      - message: must start with a letter, end with a letter or digit,
+                          and have only those, hyphens, dots and underscores
+                        rule: self.matches('^[A-Za-z]([-._A-Za-z0-9]*[A-Za-z0-9])?$')
                     timeout:
                       description: |-
                         Timeout is how long the action, or its undo, may take, from 1s to 1h; 1m if
                         unset.
+                      maxLength: 32
                       type: string
+                      x-kubernetes-validations:
+                      - message: must be a duration from 1s to 1h, such as 90s
+                        rule: self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$')
+                          && duration(self) >= duration('1s') && duration(self) <=
+                          duration('1h')
                     undo:
                       description: |-
                         Undo reverses the action. It runs once the pod's successor is available, or
@@ -148,6 +167,10 @@ spec:
                               description: Path may have a query string.
                               maxLength: 1024
                               type: string
+                              x-kubernetes-validations:
+                              - message: must start with /, as the request always
+                                  goes to the pod's own address
+                                rule: self == '' || self.startsWith('/')
                             port:
                               anyOf:
                               - type: integer
@@ -155,6 +178,11 @@ spec:
                               description: Port is a number, or the name of a container's
                                 port.
                               x-kubernetes-int-or-string: true
+                              x-kubernetes-validations:
+                              - message: must be a number from 1 to 65535, or the
+                                  name of a container's port
+                                rule: 'type(self) == int ? self >= 1 && self <= 65535
+                                  : self != '''''
                           required:
                           - port
                           type: object
@@ -166,9 +194,15 @@ spec:
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of http and job
+                        rule: has(self.http) != has(self.job)
                   required:
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of http and job
+                    rule: has(self.http) != has(self.job)
                 maxItems: 8
                 type: array
                 x-kubernetes-list-map-keys:
@@ -239,10 +273,19 @@ spec:
                             5xx answer.
                           maxLength: 256
                           type: string
+                          x-kubernetes-validations:
+                          - message: must be one expression in braces, such as {.timeline}
+                            rule: self == '' || (self.startsWith('{') && self.endsWith('}'))
                         path:
-                          description: Path may have a query string.
+                          description: |-
+                            Path may have a query string. $pod, $node, $namespace and $name are replaced
+                            with their values.
                           maxLength: 1024
                           type: string
+                          x-kubernetes-validations:
+                          - message: must start with /, as the request always goes
+                              to the pod's own address
+                            rule: self == '' || self.startsWith('/')
                         port:
                           anyOf:
                           - type: integer
@@ -250,6 +293,11 @@ spec:
                           description: Port is a number, or the name of a container's
                             port.
                           x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a number from 1 to 65535, or the name
+                              of a container's port
+                            rule: 'type(self) == int ? self >= 1 && self <= 65535
+                              : self != '''''
                       required:
                       - port
                       type: object
@@ -272,6 +320,13 @@ spec:
                   required:
                   - name
                   type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of query and http
+                    rule: has(self.query) != has(self.http)
+                  - fieldPath: .by
+                    message: by goes with query; remove it, as an http signal is always
+                      for each pod
+                    rule: '!has(self.by) || has(self.query)'
                 maxItems: 16
                 type: array
                 x-kubernetes-list-map-keys:
@@ -564,7 +619,9 @@ spec:
                           maxLength: 256
                           type: string
                         path:
-                          description: Path may have a query string.
+                          description: |-
+                            Path may have a query string. $pod, $node, $namespace and $name are replaced
+                            with their values.
                           maxLength: 1024
                           type: string
                         port:

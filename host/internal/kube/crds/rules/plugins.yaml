@@ -33,6 +33,49 @@
   - rule: self.matches('^[A-Za-z][-._A-Za-z0-9]*$')
     message: must start with a letter, and have only letters, digits, hyphens, dots and underscores
 
+# Package catalog checks what CEL cannot: variables, JSON, JSONPath and a job's template.
+- at: [spec.signals.*]
+  rules:
+  - rule: has(self.query) != has(self.http)
+    message: set exactly one of query and http
+  - rule: "!has(self.by) || has(self.query)"
+    fieldPath: .by
+    message: by goes with query; remove it, as an http signal is always for each pod
+
+- at: [spec.signals.*.http.jsonPath]
+  rules:
+  - rule: self == '' || (self.startsWith('{') && self.endsWith('}'))
+    message: must be one expression in braces, such as {.timeline}
+
+- at: [spec.signals.*.http.port, spec.actions.*.http.port, spec.actions.*.undo.http.port]
+  rules:
+  - rule: "type(self) == int ? self >= 1 && self <= 65535 : self != ''"
+    message: must be a number from 1 to 65535, or the name of a container's port
+
+- at: [spec.signals.*.http.path, spec.actions.*.http.path, spec.actions.*.undo.http.path]
+  rules:
+  - rule: self == '' || self.startsWith('/')
+    message: must start with /, as the request always goes to the pod's own address
+
+- at: [spec.actions.*, spec.actions.*.undo]
+  rules:
+  - rule: has(self.http) != has(self.job)
+    message: set exactly one of http and job
+
+# The name becomes the value of a label.
+- at: [spec.actions.*.name]
+  rules:
+  - rule: self.matches('^[A-Za-z]([-._A-Za-z0-9]*[A-Za-z0-9])?$')
+    message: must start with a letter, end with a letter or digit, and have only those, hyphens, dots and underscores
+
+- at: [spec.actions.*.timeout]
+  set: {maxLength: 32}
+  rules:
+  - rule: |
+      self.matches('^([0-9]{1,5}([.][0-9]{1,9})?(ms|s|m|h))+$') &&
+      duration(self) >= duration('1s') && duration(self) <= duration('1h')
+    message: must be a duration from 1s to 1h, such as 90s
+
 - at: [spec.source.configMaps.*]
   rules:
   - rule: self.matches('^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$')
