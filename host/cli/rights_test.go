@@ -13,7 +13,8 @@ import (
 type clusterKey struct{}
 
 // grantRights is the script command "rights manager" or "rights agent NODE". It
-// sets $RIGHTS to a kubeconfig with the rights that the chart gives that program.
+// sets $RIGHTS to a kubeconfig with the rights that the chart gives that program, and
+// $POD_NETWORK to the range of the cluster's pods.
 func grantRights(ts *testscript.TestScript, _ bool, args []string) {
 	cluster := ts.Value(clusterKey{}).(*testcluster.Cluster)
 	var user *testcluster.User
@@ -28,4 +29,5 @@ func grantRights(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(err)
 	ts.Setenv("RIGHTS", user.Kubeconfig)
+	ts.Setenv("POD_NETWORK", cluster.PodNetwork.String())
 }

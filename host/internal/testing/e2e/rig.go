@@ -36,7 +36,7 @@ type Options struct {
 	// Cluster gets Tack's CRDs added.
 	Cluster testcluster.Options
 	Nodes   []testcluster.Node
-	// Manager gets a plugin folder, a logger and the user's code cache added.
+	// Manager gets a plugin folder, a logger, the user's code cache and the cluster's pod network added.
 	Manager manager.Options
 	// ServeMetrics gives the manager an address, for Rig.Metrics.
 	ServeMetrics bool
@@ -102,6 +102,7 @@ func newRig(ctx context.Context, options Options) (_ *Rig, err error) {
 	r.options.Logger = hclog.New(&hclog.LoggerOptions{Output: log})
 	r.options.PluginDir = filepath.Join(cluster.Dir(), "plugins")
 	r.options.Code = codecache.User()
+	r.options.PodNetwork = []string{cluster.PodNetwork.String()}
 	logging.SetGlobal(r.options.Logger)
 	if options.ServeMetrics {
 		r.options.MetricsBindAddress, err = cluster.ReserveAddress(ctx)

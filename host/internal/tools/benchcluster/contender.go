@@ -43,6 +43,7 @@ func (b *bench) startTack(ctx context.Context, flags ...string) (*contender, err
 	c.process, err = b.cluster.Run(c.user, playground.Tack, append([]string{
 		"manager", "--kubeconfig", user.Kubeconfig, "--plugin-dir", "bin/plugins",
 		"--metrics-bind-address", "0", "--health-probe-bind-address", "0",
+		"--pod-network", b.cluster.PodNetwork.String(),
 	}, flags...)...)
 	return c, err
 }

@@ -55,7 +55,7 @@ func (s *site) startManager() *process {
 	s.Must(err)
 	p := &process{address: listener.Addr().String(), heap: filepath.Join(s.Dir(), "heap")}
 	p.Process, err = s.Run("tack", self, asTack, p.heap, "manager",
-		"--kubeconfig", s.ManagerUser().Kubeconfig, "--namespaces", s.NS,
+		"--kubeconfig", s.ManagerUser().Kubeconfig, "--namespaces", s.NS, "--pod-network", s.PodNetwork.String(),
 		"--metrics-bind-address", p.address, "--health-probe-bind-address=0",
 		"--leader-elect", "--leader-elect-retry-period=200ms",
 		"--leader-elect-lease-duration", (3 * s.tick()).String(),

@@ -91,6 +91,7 @@ func (p *Playground) setUp(ctx context.Context, managerFlags []string) error {
 	}
 	p.Manager, err = p.Run("tack-manager", Tack, append([]string{
 		"manager", "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
+		"--pod-network", p.PodNetwork.String(),
 	}, managerFlags...)...)
 	if err == nil {
 		p.Monitor(p.Manager)
