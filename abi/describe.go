@@ -25,6 +25,10 @@ type Description struct {
 	// is all of them; fewer make a decision cheaper.
 	Labels     []string `json:"labels,omitzero"`
 	NodeLabels []string `json:"nodeLabels,omitzero"`
+	// NodeLabelSettings names settings whose values are further keys for
+	// NodeLabels, so that a plugin need not ask for all labels to let users
+	// choose one.
+	NodeLabelSettings []string `json:"nodeLabelSettings,omitzero"`
 	// Annotations and NodeAnnotations list the keys that items should carry.
 	// The default is none.
 	Annotations     []string `json:"annotations,omitzero"`

@@ -32,6 +32,9 @@ type Plugin[S any] struct {
 	// Labels and NodeLabels list the keys that items carry. Nil means all and
 	// [None] means none; the fewer, the cheaper a decision is.
 	Labels, NodeLabels []string
+	// NodeLabelSettings names settings, by their JSON names, whose values are further keys for
+	// NodeLabels.
+	NodeLabelSettings []string
 	// Annotations and NodeAnnotations list the keys that items carry. Nil means
 	// none.
 	Annotations, NodeAnnotations []string
@@ -122,7 +125,7 @@ func (p Plugin[S]) describe() abi.Description {
 	return abi.Description{
 		ABI: abi.Version, Name: p.Name, Version: p.Version, Hooks: hooks, Purposes: p.Purposes,
 		Labels: p.Labels, NodeLabels: p.NodeLabels, Annotations: p.Annotations, NodeAnnotations: p.NodeAnnotations,
-		Conditions: p.Conditions,
+		NodeLabelSettings: p.NodeLabelSettings, Conditions: p.Conditions,
 	}
 }
 

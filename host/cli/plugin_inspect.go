@@ -80,6 +80,9 @@ func (i inspected) print(out io.Writer) error {
 		row("Labels", keysOrAll(i.Labels))
 		row("Annotations", listOf(i.Annotations))
 		row("Node labels", keysOrAll(i.NodeLabels))
+		if len(i.NodeLabelSettings) > 0 {
+			row("Node label settings", listOf(i.NodeLabelSettings))
+		}
 		row("Node annotations", listOf(i.NodeAnnotations))
 		row("Pod conditions", listOf(i.Conditions))
 	}

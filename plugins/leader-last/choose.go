@@ -110,8 +110,10 @@ func (d *decision) update() abi.SelectResponse {
 // answer short, and so always leaves the leader for later.
 func (d *decision) next() abi.SelectResponse {
 	down, followers := d.down(), len(d.followers)+len(d.unknowns)
-	// An ordinal may stay without a pod until a broken pod before it has been replaced.
-	stuck := d.moving == "" && len(down) == 0 && (d.req.Budget == 0 || followers == 0)
+	// An ordinal may stay without a pod until a broken pod before it has been replaced. In a
+	// RolloutGroup, a pod that is down holds up the other sets whatever the budget.
+	exhausted := d.req.Budget == 0 || d.req.Workload.Kind == "RolloutGroup"
+	stuck := d.moving == "" && len(down) == 0 && (exhausted || followers == 0)
 	switch {
 	case stuck && d.fallen():
 		return answer(d.leaders[:1], "the leader "+d.leaders[0].Name+" is down and holds up the rest")

@@ -94,6 +94,9 @@ func (g *group) add(item *abi.Item, r role) {
 	case item.Candidate:
 		g.followers = append(g.followers, item)
 	case item.Available && !item.Terminating:
+	case item.Group != "" && !item.Updated && item.Created.IsZero():
+		// A RolloutGroup's member without a pod counts as terminating, even if it waits for another pod.
+		g.vacant = first(g.vacant, item.Name)
 	case item.Updated || item.Terminating:
 		g.moving = first(g.moving, item.Name)
 	case item.Created.IsZero():

@@ -11,8 +11,10 @@ import (
 
 func init() {
 	sdk.Register(sdk.Plugin[json.RawMessage]{
-		Name:     "builtin",
-		Purposes: []abi.Purpose{abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate},
+		Name: "builtin",
+		Purposes: []abi.Purpose{
+			abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict,
+		},
 		Allocate: adapt(builtin.Allocate),
 		Select:   adapt(builtin.Select),
 		Judge:    adapt(builtin.Judge),

@@ -114,3 +114,19 @@ request:
   - {name: b, updated: true}
 response:
   names: [a]
+---
+name: in a RolloutGroup a leader that stays down holds up the other sets whatever the budget
+hook: select
+request:
+  workload: {kind: RolloutGroup}
+  now: 2026-01-01T12:00:00Z
+  state: {seen: true, troubled: 2026-01-01T11:59:00Z}
+  budget: 1
+  items:
+  - {name: a-0, candidate: true, group: a, ordinal: 0, labels: {role: primary}}
+  - {name: b-0, candidate: true, ready: true, available: true, group: b, ordinal: 0}
+  - {name: a-1, group: a, ordinal: 1, terminating: true}
+response:
+  names: [a-0]
+  reason: the leader a-0 is down and holds up the rest
+  state: {seen: true, troubled: 2026-01-01T11:59:00Z}

@@ -7,11 +7,12 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// zone sums up the items that are updated together: the pods of one zone, or
-// one subset.
+// zone sums up the items that are updated together: the pods of one zone or
+// set, or one subset.
 type zone struct {
 	name    string
 	subset  *abi.Item // nil for pods
+	isSet   bool
 	members int
 
 	// candidates are in the order that the previous strategy gave them. down lists the candidates
@@ -39,12 +40,12 @@ type survey struct {
 	counted bool
 }
 
-func newSurvey(req *abi.SelectRequest) *survey {
+func newSurvey(req *abi.SelectRequest, o *Options) *survey {
 	s := &survey{}
 	if req.Workload.Kind == "UnitedDeployment" {
 		s.addSubsets(req.Items)
 	} else {
-		s.addPods(req.Items)
+		s.addPods(req.Items, o)
 	}
 	for _, z := range s.zones {
 		// A few dead nodes must not stop a fleet, but when most of a zone has
@@ -75,20 +76,20 @@ func (s *survey) empty(item *abi.Item) bool {
 	return s.counted && item != nil && item.Replicas == 0
 }
 
-// addPods groups items by their nodes' zones, which go in order of name. Nodes
-// without the label go last.
-func (s *survey) addPods(items []abi.Item) {
+// addPods groups items by their zones, which go in order of name. Nodes without
+// the label go last.
+func (s *survey) addPods(items []abi.Item, o *Options) {
 	byName := map[string]*zone{}
 	for i := range items {
 		item := &items[i]
-		name := item.NodeLabels[Label]
-		if name == "" && item.Node == "" && !item.Candidate {
+		name, known := o.zoneOf(item)
+		if !known && !item.Candidate {
 			s.unplaced.add(item)
 			continue
 		}
 		z := byName[name]
 		if z == nil {
-			z = &zone{name: name}
+			z = &zone{name: name, isSet: o.ByGroup}
 			byName[name] = z
 			s.zones = append(s.zones, z)
 		}
@@ -115,6 +116,9 @@ func (z *zone) add(item *abi.Item) {
 	z.started = z.started || touched
 	switch {
 	case item.Available && !item.Terminating:
+	case item.Group != "" && !item.Updated && item.Created.IsZero():
+		// A RolloutGroup's member without a pod counts as terminating, even if it waits for another pod.
+		z.vacant = first(z.vacant, item.Name)
 	case !touched && !item.Created.IsZero():
 		// This is an old pod that something else holds back, such as a partition. Waiting for the
 		// pod would not make it available.
@@ -151,6 +155,8 @@ func (z *zone) String() string {
 	switch {
 	case z.subset != nil:
 		return "subset " + z.name
+	case z.isSet:
+		return "set " + z.name
 	case z.name == "":
 		return "the nodes without a zone"
 	default:

@@ -10,8 +10,32 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// Label is the node label that names a zone.
+// Label is the node label that names a zone by default.
 const Label = "topology.kubernetes.io/zone"
+
+// Options are the plugin's settings.
+type Options struct {
+	// Soak is how long a finished zone must stay available before the next one starts.
+	Soak time.Duration
+	// ByGroup makes each set of a RolloutGroup a zone.
+	ByGroup bool
+	// NodeLabel names a zone unless ByGroup is set. Empty means Label.
+	NodeLabel string
+}
+
+// zoneOf returns a member's zone, which is empty on a node without the label. Known is false if the
+// zone depends on a node, and the member has none.
+func (o *Options) zoneOf(item *abi.Item) (name string, known bool) {
+	switch {
+	case o.ByGroup:
+		return item.Group, true
+	case o.NodeLabel != "":
+		name = item.NodeLabels[o.NodeLabel]
+	default:
+		name = item.NodeLabels[Label]
+	}
+	return name, name != "" || item.Node != ""
+}
 
 // Select selects the candidates of one zone. That zone is the first of these that has candidates:
 //
@@ -24,8 +48,8 @@ const Label = "topology.kubernetes.io/zone"
 // Select waits while a replacement in another zone is not available. Before it starts a new zone,
 // it also waits for replacements that have no node yet, and for the soak. It never waits for old
 // pods that are down, because only replacing them can help.
-func Select(req *abi.SelectRequest, soak time.Duration) abi.SelectResponse {
-	d := decision{survey: newSurvey(req), req: req, progress: recall(req)}
+func Select(req *abi.SelectRequest, o Options) abi.SelectResponse {
+	d := decision{survey: newSurvey(req, &o), req: req, progress: recall(req)}
 	turn := d.turn()
 	if turn == nil {
 		return abi.SelectResponse{}
@@ -40,12 +64,13 @@ func Select(req *abi.SelectRequest, soak time.Duration) abi.SelectResponse {
 	if busy := d.busy(turn, opening); busy != nil {
 		return d.wait(busy, turn)
 	}
-	if opening && soak > 0 && !req.Workload.Rollback {
-		if resp, soaking := d.soak(turn, soak); soaking {
+	if opening && o.Soak > 0 && !req.Workload.Rollback {
+		if resp, soaking := d.soak(turn, o.Soak); soaking {
 			return resp
 		}
 	}
-	if req.Budget == 0 && len(turn.down) == 0 {
+	// In a RolloutGroup, a pod that is down holds up the other sets whatever the budget.
+	if (req.Budget == 0 || req.Workload.Kind == "RolloutGroup") && len(turn.down) == 0 {
 		if resp, ok := d.unstick(turn); ok {
 			return resp
 		}
@@ -123,7 +148,7 @@ func (d *decision) wait(busy, turn *zone) abi.SelectResponse {
 		return abi.SelectResponse{Names: turn.down, Reason: "rolling back what is down in " + turn.String()}
 	}
 	// An ordinal may stay without a pod until a broken pod before it has been replaced.
-	if busy == &d.unplaced && busy.vacant != "" {
+	if (busy == &d.unplaced || busy.isSet) && busy.vacant != "" {
 		if resp, ok := d.unstick(turn); ok {
 			return resp
 		}
@@ -131,7 +156,7 @@ func (d *decision) wait(busy, turn *zone) abi.SelectResponse {
 	awaited := busy.awaited()
 	if busy.subset != nil {
 		awaited = busy.String()
-	} else if busy.name != "" {
+	} else if busy.name != "" && !busy.isSet {
 		awaited += " in " + busy.String()
 	}
 	return abi.SelectResponse{Reason: "waiting for " + awaited + " to be available; next is " + turn.String()}

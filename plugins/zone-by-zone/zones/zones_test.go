@@ -54,7 +54,7 @@ func (r *rollout) decide(t *rapid.T) (requeue time.Duration) {
 		}
 	}
 	r.req.Budget = max(r.maxUnavailable-unavailable, 0)
-	resp := zones.Select(&r.req, r.soak)
+	resp := zones.Select(&r.req, zones.Options{Soak: r.soak})
 	if err := plugintest.Check(&r.req, &resp); err != nil {
 		t.Fatal(err)
 	}

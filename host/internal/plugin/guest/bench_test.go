@@ -40,7 +40,7 @@ func BenchmarkDecision(b *testing.B) {
 		decide  func(abi.Request) (abi.Response, error)
 	}{
 		{"native", false, func(req abi.Request) (abi.Response, error) {
-			return new(zones.Select(req.(*abi.SelectRequest), 0)), nil
+			return new(zones.Select(req.(*abi.SelectRequest), zones.Options{})), nil
 		}},
 		{"tack", false, tack(sdkPlugin)},
 		{"stock", true, newStockHost(b, sdkWasm).decide},
@@ -52,7 +52,7 @@ func BenchmarkDecision(b *testing.B) {
 	costs := map[string][]time.Duration{}
 	for column, nodes := range sizes {
 		full := fleet(nodes)
-		want := zones.Select(full, 0)
+		want := zones.Select(full, zones.Options{})
 		trimmed, err := guest.Trim(full, sdkPlugin.Description())
 		if err != nil || len(want.Names) == 0 {
 			b.Fatalf("the fleet poses no question: %v", err)

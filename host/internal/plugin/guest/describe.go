@@ -2,8 +2,10 @@ package guest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/plugin/sandbox"
@@ -53,7 +55,9 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 
 	// Limit the keys, because the host looks up every key for every item, and the sandbox's limits
 	// do not cover that work.
-	for _, keys := range []*[]string{&d.Labels, &d.NodeLabels, &d.Annotations, &d.NodeAnnotations, &d.Conditions} {
+	for _, keys := range []*[]string{
+		&d.Labels, &d.NodeLabels, &d.NodeLabelSettings, &d.Annotations, &d.NodeAnnotations, &d.Conditions,
+	} {
 		slices.Sort(*keys)
 		*keys = slices.Compact(*keys)
 		if len(*keys) > abi.MaxKeys {
@@ -62,4 +66,25 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 		}
 	}
 	return d, nil
+}
+
+// withSettings returns a description whose NodeLabels include the keys that the settings name.
+func withSettings(d *abi.Description, settings json.RawMessage) *abi.Description {
+	var fields map[string]any
+	if len(d.NodeLabelSettings) == 0 || d.NodeLabels == nil || len(settings) == 0 ||
+		json.Unmarshal(settings, &fields) != nil {
+		return d
+	}
+	wider := *d
+	wider.NodeLabels = slices.Clone(d.NodeLabels)
+	for field, value := range fields {
+		// A Go plugin reads its settings without regard to case.
+		listed := slices.ContainsFunc(d.NodeLabelSettings, func(name string) bool { return strings.EqualFold(name, field) })
+		if key, ok := value.(string); ok && listed {
+			wider.NodeLabels = append(wider.NodeLabels, key)
+		}
+	}
+	slices.Sort(wider.NodeLabels)
+	wider.NodeLabels = slices.Compact(wider.NodeLabels)
+	return &wider
 }

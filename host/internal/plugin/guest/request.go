@@ -50,7 +50,7 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // pack encodes a request into one of the buffers, which the caller puts back.
 func pack(req abi.Request, description *abi.Description) *[]byte {
 	buffer := buffers.Get().(*[]byte)
-	*buffer = packed.AppendRequest((*buffer)[:0], req, description)
+	*buffer = packed.AppendRequest((*buffer)[:0], req, withSettings(description, req.Header().Settings))
 	return buffer
 }
 

@@ -20,7 +20,7 @@ func selectZone() int32 {
 	if err := pdk.InputJSON(&req); err != nil {
 		return status(err)
 	}
-	return status(pdk.OutputJSON(zones.Select(&req, 0)))
+	return status(pdk.OutputJSON(zones.Select(&req, zones.Options{})))
 }
 
 func status(err error) int32 {

@@ -1,0 +1,31 @@
+package guest_test
+
+import (
+	"fmt"
+	"testing"
+
+	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/plugin/guest"
+)
+
+func TestSettingsCanNameANodeLabel(t *testing.T) {
+	description := abi.Description{NodeLabels: []string{"zone"}, NodeLabelSettings: []string{"key"}}
+	items := []abi.Item{{Name: "a", NodeLabels: map[string]string{"zone": "z", "rack": "r", "host": "h"}}}
+	for settings, want := range map[string]string{
+		``:                  "map[zone:z]",
+		`{"key": "rack"}`:   "map[rack:r zone:z]",
+		`{"Key": "rack"}`:   "map[rack:r zone:z]",
+		`{"key": "zone"}`:   "map[zone:z]",
+		`{"other": "rack"}`: "map[zone:z]",
+		`{"key": 1}`:        "map[zone:z]",
+		`["rack"]`:          "map[zone:z]",
+	} {
+		sent, err := guest.Trim(&abi.SelectRequest{Common: abi.Common{Settings: []byte(settings)}, Items: items}, description)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(guest.Items(sent)[0].NodeLabels); got != want {
+			t.Errorf("with the settings %s the plugin gets %s, want %s", settings, got, want)
+		}
+	}
+}
