@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"tack.dev/tack/abi"
@@ -16,6 +17,9 @@ type breaches map[string]time.Time
 // no status write.
 func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 	c := countMembers(req)
+	if slices.ContainsFunc(s.names(), func(name string) bool { return forEachItem(req, name) }) {
+		s.Canary = max(s.Canary, 1)
+	}
 	size := min(s.Canary, c.members)
 	canary := abi.JudgeResponse{
 		Verdict: abi.VerdictProceed, Target: new(size + c.empty),
@@ -39,21 +43,15 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 	running, missing := breaches{}, ""
 	resp := abi.JudgeResponse{Verdict: abi.VerdictHold}
 	for _, name := range s.names() {
-		signal, defined := req.Signals[name]
+		r := read(req, name, s.Signals[name])
 		since, known := before[name]
-		if signal.Value == nil || signal.Error != "" {
-			if !defined {
-				signal.Error = "the Plugin object defines no such signal"
-			}
-			cause := cmp.Or(signal.Error, "it has no value")
-			missing = cmp.Or(missing, fmt.Sprintf("no data for %s: %s", name, cause))
+		if r.breach == "" && r.missing != "" {
+			missing = cmp.Or(missing, fmt.Sprintf("no data for %s: %s", name, r.missing))
 			if known {
 				running[name] = since // A gap in the data is no recovery.
 			}
-			continue
 		}
-		breach := s.Signals[name].breach(*signal.Value)
-		if breach == "" {
+		if r.breach == "" {
 			continue
 		}
 		if !known {
@@ -61,14 +59,14 @@ func judge(req *abi.JudgeRequest, s settings) (abi.JudgeResponse, error) {
 		}
 		end := since.Add(s.For.Duration)
 		if !req.Now.Before(end) {
-			reason := fmt.Sprintf("%s is %g, %s", name, *signal.Value, breach)
+			reason := fmt.Sprintf("%s is %s, %s", r.subject, r.value, r.breach)
 			return abi.JudgeResponse{Verdict: abi.VerdictAbort, Reason: reason}, nil
 		}
 		running[name] = since
 		if wait := sdk.Seconds(end.Sub(req.Now)); resp.Reason == "" || wait < resp.RequeueAfterSeconds {
 			resp.RequeueAfterSeconds = wait
 			resp.Reason = fmt.Sprintf("%s is %s; aborting at %s unless it recovers",
-				name, breach, end.UTC().Format(time.RFC3339))
+				r.subject, r.breach, end.UTC().Format(time.RFC3339))
 		}
 	}
 

@@ -1,6 +1,7 @@
 // Metric-gate is a Tack plugin that lets a rollout go on while the Plugin
 // object's signals are within bounds. It holds without data, and aborts when a
-// signal is out of bounds.
+// signal is out of bounds. With a signal for each pod, it can also compare the
+// updated pods with the stable ones.
 package main
 
 import (
@@ -19,19 +20,25 @@ type settings struct {
 	// rollout is held meanwhile. The default is to abort at once.
 	For sdk.Duration `json:"for"`
 	// Canary is how many members are updated first, whatever the signals say. A query about the new
-	// revision has no data until then.
+	// revision has no data until then. With a signal for each pod, it is at least 1.
 	Canary int `json:"canary"`
 }
 
 // bounds are inclusive.
 type bounds struct {
+	// Min and Max limit the workload's value, or that of each updated pod.
 	Min *float64 `json:"min"`
 	Max *float64 `json:"max"`
+	// MinRatio and MaxRatio limit the updated pods' mean, as a multiple of the stable pods' mean.
+	MinRatio *float64 `json:"minRatio"`
+	MaxRatio *float64 `json:"maxRatio"`
+	// Tolerance widens those two limits by a fixed amount, for a signal that is normally near 0.
+	Tolerance float64 `json:"tolerance"`
 }
 
 var plugin = sdk.Plugin[settings]{
 	Name:       "metric-gate",
-	Version:    "1.0.0",
+	Version:    "1.1.0",
 	Labels:     sdk.None,
 	NodeLabels: sdk.None,
 	Validate:   validate,
@@ -50,25 +57,30 @@ func validate(s settings) error {
 		return fmt.Errorf("canary is %d; it must be 0 or more", s.Canary)
 	}
 	for _, name := range s.names() {
-		switch b := s.Signals[name]; {
-		case b.Min == nil && b.Max == nil:
-			return fmt.Errorf("signal %q has no bound; give it a min, a max or both", name)
-		case b.Min != nil && b.Max != nil && *b.Min > *b.Max:
-			return fmt.Errorf("signal %q has a min of %g, above its max of %g; swap them", name, *b.Min, *b.Max)
+		if err := s.Signals[name].validate(); err != nil {
+			return fmt.Errorf("signal %q %w", name, err)
 		}
 	}
 	return nil
 }
 
-func (s settings) names() []string { return slices.Sorted(maps.Keys(s.Signals)) }
-
-// breach says how a value is out of bounds, or returns "".
-func (b bounds) breach(value float64) string {
+func (b bounds) validate() error {
+	negative := func(v *float64) bool { return v != nil && *v < 0 }
 	switch {
-	case b.Max != nil && value > *b.Max:
-		return fmt.Sprintf("above its max of %g", *b.Max)
-	case b.Min != nil && value < *b.Min:
-		return fmt.Sprintf("below its min of %g", *b.Min)
+	case b.Min == nil && b.Max == nil && !b.compares():
+		return errors.New("has no bound; give it a min, a max or both, or a minRatio or maxRatio")
+	case b.Min != nil && b.Max != nil && *b.Min > *b.Max:
+		return fmt.Errorf("has a min of %g, above its max of %g; swap them", *b.Min, *b.Max)
+	case negative(b.MinRatio) || negative(b.MaxRatio) || b.Tolerance < 0:
+		return errors.New("has a negative ratio or tolerance; each must be 0 or more")
+	case b.MinRatio != nil && b.MaxRatio != nil && *b.MinRatio > *b.MaxRatio:
+		return fmt.Errorf("has a minRatio of %g, above its maxRatio of %g; swap them", *b.MinRatio, *b.MaxRatio)
+	case b.Tolerance != 0 && !b.compares():
+		return errors.New("has a tolerance but no minRatio or maxRatio for it to widen")
 	}
-	return ""
+	return nil
 }
+
+func (b bounds) compares() bool { return b.MinRatio != nil || b.MaxRatio != nil }
+
+func (s settings) names() []string { return slices.Sorted(maps.Keys(s.Signals)) }
