@@ -11,7 +11,7 @@ import (
 type genome [][]int
 
 const (
-	rowLength = 32
+	rowLength = 40
 	// maxNumber bounds the numbers in a genome. No choice has more options than this.
 	maxNumber = 1 << 16
 )

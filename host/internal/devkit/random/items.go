@@ -19,30 +19,47 @@ const (
 	vacant
 )
 
-func (s *source) selectRequest(header abi.Common, purpose abi.Purpose, d *chooser, members []*chooser) abi.Request {
-	req := &abi.SelectRequest{Common: header, Purpose: purpose, Items: s.items(header, purpose, members, true)}
+func (s *source) selectRequest(q question, d *chooser, members []*chooser) abi.Request {
+	if example, ok := q.example.(*abi.SelectRequest); ok && q.hasPods() && q.takesPods() {
+		q.actions = example.Actions
+	}
+	req := &abi.SelectRequest{Common: q.header, Purpose: q.purpose, Actions: q.actions, Items: s.items(q, members, true)}
 	req.Budget = len(req.Items)
-	if kind := header.Workload.Kind; kind != unitedDeployment && kind != recreateRequest {
+	if q.hasPods() {
 		req.Budget = (1 + d.upTo(req.Budget)) % (req.Budget + 1)
+	}
+	if q.purpose == abi.PurposeEvict {
+		req.Budget = max(req.Budget, 1)
 	}
 	return req
 }
 
 // items makes a workload's members, candidates first. The host never calls select without a
 // candidate, so if selecting is true the first member is a candidate.
-func (s *source) items(header abi.Common, purpose abi.Purpose, members []*chooser, selecting bool) []abi.Item {
+func (s *source) items(q question, members []*chooser, selecting bool) []abi.Item {
 	count := len(members)
 	if selecting {
 		count = max(count, 1)
 	}
 	candidates, others := []abi.Item{}, []abi.Item{}
+	replicas := map[string]int{}
 	for i := range count {
 		d := member(members, i)
 		at := pick(d, due, updated, terminating, withheld, vacant, due, updated, updated)
-		if selecting && i == 0 {
+		if selecting && i == 0 && (q.purpose != abi.PurposeEvict || at != updated) {
 			at = due
 		}
-		if item := s.item(header, purpose, i, at, d); item.Candidate {
+		item := s.item(q.header, q.purpose, i, at, d)
+		if q.header.Workload.Kind == rolloutGroup {
+			joinSet(&item, replicas, d)
+		}
+		if q.purpose == abi.PurposeEvict {
+			offerToDrains(&item, at, i)
+		}
+		if q.hasPods() {
+			s.addReports(&item, q, i, d)
+		}
+		if item.Candidate {
 			candidates = append(candidates, item)
 		} else {
 			others = append(others, item)
@@ -51,11 +68,29 @@ func (s *source) items(header abi.Common, purpose abi.Purpose, members []*choose
 	return append(candidates, others...)
 }
 
+// joinSet makes an item the next member of one of a RolloutGroup's sets.
+func joinSet(item *abi.Item, replicas map[string]int, d *chooser) {
+	item.Group = pick(d, "web-a", "web-b", "web-c")
+	item.Ordinal = replicas[item.Group]
+	item.Name = fmt.Sprint(item.Group, "-", item.Ordinal)
+	item.Terminating = item.Terminating || item.Created.IsZero()
+	replicas[item.Group]++
+}
+
+// offerToDrains makes an item a candidate if it is available, which the first always is.
+func offerToDrains(item *abi.Item, at stage, index int) {
+	if index == 0 && !item.Available {
+		item.Ready, item.Available, item.AvailableSince = true, true, item.Created
+		item.Node, item.NodeNotReady, item.WaitingReason = "node-0", false, ""
+	}
+	item.Candidate = item.Available && at != withheld
+}
+
 func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stage, d *chooser) abi.Item {
 	kind := header.Workload.Kind
 	item := abi.Item{Candidate: at == due}
 	switch kind {
-	case statefulSet:
+	case statefulSet, rolloutGroup:
 		item.Name, item.Ordinal = fmt.Sprint("web-", index), index
 	case unitedDeployment:
 		item.Name, item.Ordinal = fmt.Sprint("subset-", index), index
@@ -80,7 +115,8 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 		return item
 	}
 	// A pod that is not ready may have found no node yet.
-	if kind == statefulSet && at != vacant && (item.Ready || item.WaitingReason != "") {
+	ordinals := kind == statefulSet || kind == rolloutGroup
+	if ordinals && at != vacant && (item.Ready || item.WaitingReason != "") {
 		item.Node = fmt.Sprint("node-", index)
 	}
 	if kind == recreateRequest {
@@ -89,9 +125,10 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 	if item.Node != "" {
 		item.NodeLabels, item.NodeAnnotations = s.nodeLabels.draw(d), s.nodeAnnotations.draw(d)
 		item.Cordoned, item.NodeNotReady = d.oneIn(6), d.oneIn(3) && !item.Ready && !item.Candidate
+		item.Draining = d.oneIn(4) || item.Cordoned
 	}
 	// Only a daemon loses nodes, and never during a rollback.
-	if item.NodeNotReady && kind != statefulSet && !header.Workload.Rollback && (at == updated || at == vacant) {
+	if item.NodeNotReady && !ordinals && !header.Workload.Rollback && (at == updated || at == vacant) {
 		item.NodeLost = d.oneIn(2)
 	}
 	return item

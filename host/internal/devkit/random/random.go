@@ -16,8 +16,8 @@ import (
 type Search struct {
 	Hook        abi.Hook
 	Description abi.Description
-	// Examples are requests that the plugin answers. Their settings, subset names, labels and
-	// signals are reused. Without examples, requests have no settings.
+	// Examples are requests that the plugin answers. Their settings, subset names, labels,
+	// signals and actions are reused. Without examples, requests have no settings.
 	Examples []abi.Request
 	Seed     uint64
 	Count    int

@@ -19,7 +19,9 @@ import (
 
 var (
 	hooks    = []abi.Hook{abi.HookAllocate, abi.HookSelect, abi.HookJudge}
-	purposes = []abi.Purpose{abi.PurposeUpdate, abi.PurposeRecreate, abi.PurposeCanary, abi.PurposeCreate}
+	purposes = []abi.Purpose{
+		abi.PurposeUpdate, abi.PurposeRecreate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeEvict,
+	}
 	errCrash = &guest.Error{Reason: guest.ReasonFailed, Message: "panic"}
 )
 
@@ -47,7 +49,7 @@ func illegal(req abi.Request) error {
 	if _, err := casefile.Read("-", strings.NewReader(string(data)), ""); err != nil {
 		return err
 	}
-	header, items := req.Header(), guest.Items(req)
+	header, items, evicting := req.Header(), guest.Items(req), false
 	switch req := req.(type) {
 	case *abi.AllocateRequest:
 		standard, err := builtin.Allocate(req)
@@ -62,6 +64,10 @@ func illegal(req abi.Request) error {
 		if !items[0].Candidate {
 			return errors.New("there is nothing to select")
 		}
+		evicting = req.Purpose == abi.PurposeEvict
+		if evicting && req.Budget == 0 || len(req.Actions) > 0 && !evicting && req.Purpose != abi.PurposeUpdate {
+			return errors.New("the budget or the actions do not fit the purpose")
+		}
 	case *abi.JudgeRequest:
 		if req.Total != len(items) || header.Workload.Rollback {
 			return errors.New("the total is wrong, or a rollback is judged")
@@ -70,7 +76,9 @@ func illegal(req abi.Request) error {
 	for i, item := range items {
 		switch {
 		case i > 0 && item.Candidate && !items[i-1].Candidate,
-			item.Candidate && (item.Updated || item.Terminating),
+			item.Candidate && (item.Terminating || item.Updated && !evicting || !item.Available && evicting),
+			(item.Group != "") != (header.Workload.Kind == rolloutGroup), item.Cordoned && !item.Draining,
+			item.Created.IsZero() && len(item.Conditions)+len(item.Actions) > 0,
 			item.Available && !item.Ready,
 			item.NodeLost && (!item.NodeNotReady || header.Workload.Rollback || item.Name != item.Node),
 			item.Created.IsZero() && (item.Updated || item.Ready),
@@ -91,6 +99,61 @@ func TestSomeJudgesHearOfALostNode(t *testing.T) {
 	})
 	if !lost {
 		t.Error("no item has nodeLost")
+	}
+}
+
+// A plugin with many signals and actions must not exhaust a row of the genome.
+func TestGroupsDrainsSignalsConditionsAndActionsAreDrawn(t *testing.T) {
+	example := &abi.SelectRequest{Items: []abi.Item{{Name: "x", Signals: map[string]abi.Signal{}}}}
+	for _, name := range strings.Fields("a b c d e f g h") {
+		example.Actions, example.Items[0].Signals[name] = append(example.Actions, name), abi.Signal{Value: new(7.0)}
+	}
+	seen, asked := map[string]bool{}, 0
+	s := Search{
+		Hook: abi.HookSelect, Examples: []abi.Request{example}, Description: abi.Description{Conditions: []string{"Up"}},
+	}
+	search(t, s, func(req abi.Request) runner.Outcome {
+		if asked++; asked%20 == 0 { // The check is slow for requests this large.
+			if err := illegal(req); err != nil {
+				t.Fatalf("%v: %+v", err, req)
+			}
+		}
+		for _, item := range guest.Items(req) {
+			signal, evicting := item.Signals["a"], req.(*abi.SelectRequest).Purpose == abi.PurposeEvict
+			for what, drawn := range map[string]bool{
+				"a second set":                    item.Group == "web-b",
+				"an updated pod to drain":         evicting && item.Candidate && item.Updated && item.Draining,
+				"a node that an autoscaler takes": item.Draining && !item.Cordoned,
+				"the example's value":             signal.Value != nil && *signal.Value == 7,
+				"a failed sample":                 signal.Error != "" && !signal.SampledAt.IsZero(),
+				"a void sample":                   signal.Error != "" && signal.SampledAt.IsZero() && item.Ready,
+				"a false condition":               item.Conditions["Up"] == "False",
+				"a failed action":                 item.Actions["a"].Phase == abi.ActionFailed,
+			} {
+				seen[what] = seen[what] || drawn
+			}
+		}
+		return answer(req)
+	})
+	for what, drawn := range seen {
+		if !drawn {
+			t.Errorf("no request has %s", what)
+		}
+	}
+}
+
+func TestAnIllegalActionIsFoundAndShrunk(t *testing.T) {
+	s := Search{Hook: abi.HookSelect, Examples: []abi.Request{&abi.SelectRequest{Actions: []string{"move"}}}}
+	// This plugin forgets that its peer may have no pod.
+	result := search(t, s, func(req abi.Request) runner.Outcome {
+		resp := &abi.SelectResponse{}
+		if r := req.(*abi.SelectRequest); r.Purpose == abi.PurposeUpdate && len(r.Actions) > 0 && len(r.Items) > 1 {
+			resp.Actions = []abi.Action{{Name: "move", Item: r.Items[0].Name, Peer: r.Items[1].Name}}
+		}
+		return runner.Outcome{Response: resp, Err: guest.Check(req, resp)}
+	})
+	if len(guest.Items(result.Failing)) != 2 || !strings.Contains(result.Failure.Err.Error(), "has no pod") {
+		t.Errorf("got %+v", result)
 	}
 }
 

@@ -12,14 +12,14 @@ import (
 )
 
 // source makes requests for one hook of one plugin. What the ABI leaves open,
-// such as settings, labels and signals, it takes from the plugin's own cases.
+// such as settings, labels, signals and actions, it takes from the plugin's own cases.
 type source struct {
 	hook     abi.Hook
 	purposes []abi.PurposeInfo
 	// examples has at least one request, though not always for the hook.
 	examples []abi.Request
 	// The values that each key may have.
-	labels, annotations, nodeLabels, nodeAnnotations vocabulary
+	labels, annotations, nodeLabels, nodeAnnotations, conditions vocabulary
 }
 
 type vocabulary map[string][]string
@@ -74,6 +74,10 @@ func newSource(hook abi.Hook, description abi.Description, examples []abi.Reques
 		hook: hook, examples: examples,
 		labels: newVocabulary(description.Labels), annotations: newVocabulary(description.Annotations),
 		nodeLabels: newVocabulary(description.NodeLabels), nodeAnnotations: newVocabulary(description.NodeAnnotations),
+		conditions: vocabulary{},
+	}
+	for _, condition := range description.Conditions {
+		s.conditions[condition] = []string{"Unknown", "False", "True"}
 	}
 	// Only select has other purposes. A judge is asked about the same workloads as an update.
 	s.purposes = slices.DeleteFunc(abi.Purposes(), func(info abi.PurposeInfo) bool {
@@ -109,9 +113,29 @@ type history struct {
 // The kinds of workload whose items need special care.
 const (
 	statefulSet      = "StatefulSet"
+	rolloutGroup     = "RolloutGroup"
 	unitedDeployment = "UnitedDeployment"
 	recreateRequest  = "ContainerRecreateRequest"
 )
+
+// question is what the items of one request have in common.
+type question struct {
+	header  abi.Common
+	purpose abi.Purpose
+	example abi.Request
+	// actions are those that the request offers.
+	actions []string
+}
+
+// hasPods reports whether each item stands for one pod.
+func (q question) hasPods() bool {
+	return q.header.Workload.Kind != unitedDeployment && q.header.Workload.Kind != recreateRequest
+}
+
+// takesPods reports whether the selected pods are to go.
+func (q question) takesPods() bool {
+	return q.purpose == abi.PurposeUpdate || q.purpose == abi.PurposeEvict
+}
 
 // identityLength is how many numbers in a genome's first row choose the workload and its settings.
 // Those numbers stay the same throughout a history.
@@ -156,21 +180,26 @@ func (s *source) request(p genome, past history) abi.Request {
 	if s.hook != abi.HookAllocate {
 		header.Workload.Kind = pick(d, asked.Kinds...)
 	}
-	header.Workload.Rollback = d.oneIn(8) && s.hook != abi.HookJudge && purpose == abi.PurposeUpdate
+	header.Workload.Rollback = d.oneIn(8) && s.hook != abi.HookJudge && question{purpose: purpose}.takesPods()
 	d.next = identityLength
 	if d.oneIn(8) && purpose != abi.PurposeRecreate {
 		header.Workload.ResumedAt = new(started.Add(header.Now.Sub(started) / 2).Truncate(time.Second))
 	}
 	header.Signals = signals(d, example.Header().Signals)
 
+	q := question{header: header, purpose: purpose, example: example}
 	switch s.hook {
 	case abi.HookAllocate:
 		return allocateRequest(header, example, d, members)
 	case abi.HookSelect:
-		return s.selectRequest(header, purpose, d, members)
+		return s.selectRequest(q, d, members)
 	default:
-		items := s.items(header, purpose, members, false)
-		return &abi.JudgeRequest{Common: header, Total: len(items), Items: items}
+		items := s.items(q, members, false)
+		req := &abi.JudgeRequest{Common: header, Total: len(items), Items: items}
+		if header.Workload.Kind == rolloutGroup {
+			req.Omitted = pick(d, 0, 0, 1, 3)
+		}
+		return req
 	}
 }
 
