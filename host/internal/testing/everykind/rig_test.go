@@ -1,4 +1,4 @@
-package disruption_test
+package everykind
 
 import (
 	"fmt"
@@ -28,6 +28,19 @@ const template = `template: {metadata: {labels: {app: db, tier: data}}, spec: {c
 var workloads = map[string]func(*simtest.Cluster) client.Object{
 	"recreated": statefulSet("ReCreate"),
 	"in place":  statefulSet("InPlaceIfPossible"),
+	"group": func(c *simtest.Cluster) client.Object {
+		c.Create(&appsv1.StatefulSet{}, `
+metadata: {name: db, labels: {app: db}}
+spec:
+  replicas: 4
+  podManagementPolicy: Parallel
+  updateStrategy: {type: OnDelete}
+  selector: {matchLabels: {app: db}}
+  `+template)
+		group := &v1alpha1.RolloutGroup{}
+		c.Create(group, `{metadata: {name: db}, spec: {maxUnavailable: 3, selector: {matchLabels: {app: db}}}}`)
+		return group
+	},
 	"extended daemon": func(c *simtest.Cluster) client.Object {
 		eds := &v1alpha1.ExtendedDaemonSet{}
 		c.Create(eds, `{metadata: {name: db}, spec: {strategy: {rollingUpdate: {maxUnavailable: 3}}, `+template+`}}`)
@@ -62,17 +75,19 @@ spec:
 type rig struct {
 	*simtest.Cluster
 	workload client.Object
+	signals  *simulation.PodSignals
 	// fewestReady is the fewest pods that were ready at once.
 	fewestReady int
 }
 
 func newRig(t *testing.T, create func(*simtest.Cluster) client.Object, budgets ...string) *rig {
 	t.Helper()
-	r := &rig{fewestReady: 4, Cluster: simtest.New(t, simtest.Options{Options: simulation.Options{
+	r := &rig{fewestReady: 4, signals: &simulation.PodSignals{Names: func(string) []string { return nil }}}
+	r.Cluster = simtest.New(t, simtest.Options{PodSignals: r.signals, Options: simulation.Options{
 		Options: kube.Options{Behavior: func(*corev1.Pod, *corev1.Container) kube.Behavior {
 			return kube.Behavior{StartUp: 5 * time.Second, ShutDown: time.Second}
 		}},
-	}})}
+	}})
 	for i := range 4 {
 		r.AddNode(fmt.Sprint("node-", i), nil)
 	}
@@ -99,6 +114,10 @@ func (r *rig) count(matches func(*corev1.Pod) bool) (count int) {
 }
 
 func (r *rig) release() {
+	if set := simtest.Get[*appsv1.StatefulSet](r.Cluster, "db"); set != nil {
+		simtest.Update(r.Cluster, set, func(s *appsv1.StatefulSet) { s.Spec.Template.Spec.Containers[0].Image = "v2" })
+		return
+	}
 	simtest.Update(r.Cluster, r.workload, func(w client.Object) { kinds.Of(w).Template.Spec.Containers[0].Image = "v2" })
 }
 
@@ -113,97 +132,4 @@ func (r *rig) expect(updated int, state, message string) {
 
 func (r *rig) events(reason string) int {
 	return len(slices.DeleteFunc(slices.Clone(r.Events), func(e simtest.Event) bool { return e.Reason != reason }))
-}
-
-func TestEveryKindKeepsToAUsersBudget(t *testing.T) {
-	for kind, create := range workloads {
-		t.Run(kind+"/one at a time", func(t *testing.T) {
-			r := newRig(t, create, "minAvailable: 3")
-			r.release()
-			// This is too short for a reservation to expire.
-			r.Advance(time.Minute)
-			r.expect(4, "Ready/Available", "")
-			r.Equal("the fewest ready pods", r.fewestReady, 3)
-			r.Equal("the holds", r.events("RolloutHolding"), 0)
-		})
-		t.Run(kind+"/a drain comes between plan and write", func(t *testing.T) {
-			r := newRig(t, create, "minAvailable: 3")
-			r.release()
-			r.BeforeWrite = func(w apiserver.Write) {
-				if w.Kind.Kind == "PodDisruptionBudget" || w.Subresource == "eviction" {
-					r.BeforeWrite = nil
-					r.Equal("the drain's eviction", r.Evict(simtest.List[*corev1.Pod](r.Cluster)[1].Name), true)
-				}
-			}
-			r.Advance(5 * time.Minute)
-			r.Equal("the drain has happened", r.BeforeWrite == nil, true)
-			r.expect(4, "Ready/Available", "")
-			r.Equal("the fewest ready pods", r.fewestReady, 3)
-		})
-		t.Run(kind+"/another workload's pod has spent it", func(t *testing.T) {
-			r := newRig(t, create, "minAvailable: 4")
-			r.Create(&corev1.Pod{}, `
-metadata: {name: sibling, labels: {tier: data}}
-spec: {nodeSelector: {fits: nowhere}, containers: [{name: db, image: v1}]}`)
-			r.release()
-			r.Advance(time.Hour)
-			r.expect(0, "Reconciling/Holding", "PodDisruptionBudget pdb-0 allows no further disruption")
-		})
-		t.Run(kind+"/two budgets", func(t *testing.T) {
-			r := newRig(t, create, "minAvailable: 1", "minAvailable: 2")
-			r.release()
-			r.Advance(time.Hour)
-			r.expect(0, "Stalled/BudgetsOverlap", "pdb-0, pdb-1")
-			r.Remove(simtest.Get[*policyv1.PodDisruptionBudget](r.Cluster, "pdb-0"))
-			r.Advance(time.Minute)
-			r.expect(4, "Ready/Available", "")
-		})
-		for _, impossible := range []string{"minAvailable: 4", "minAvailable: 100%", "maxUnavailable: 0"} {
-			t.Run(kind+"/"+impossible, func(t *testing.T) {
-				r := newRig(t, create, impossible)
-				r.release()
-				r.Advance(time.Minute)
-				r.expect(4, "Ready/Available", "")
-				r.Equal("the events", r.events("BudgetPassedOver"), 1)
-			})
-		}
-		t.Run(kind+"/ignored", func(t *testing.T) {
-			r := newRig(t, create, "minAvailable: 3")
-			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
-				if ds, native := w.(*appsv1.DaemonSet); native {
-					ds.Annotations[v1alpha1.AnnotationPodDisruptionBudgets] = "ignore"
-				} else {
-					r.Decode("spec: {disruptionPolicy: {podDisruptionBudgets: Ignore}}", w)
-				}
-			})
-			r.release()
-			r.Advance(time.Minute)
-			r.Equal("the fewest ready pods", r.fewestReady, 1)
-		})
-	}
-}
-
-func TestAGovernedStatefulSetSharesItsBudgetWithDrains(t *testing.T) {
-	for _, policy := range []string{"ReCreate", "InPlaceIfPossible"} {
-		t.Run(policy, func(t *testing.T) {
-			r := newRig(t, statefulSet(policy))
-			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
-				r.Decode("spec: {disruptionPolicy: {drains: Govern}, updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}", w)
-			})
-			r.Advance(time.Minute)
-			r.release()
-			evictions := 0
-			for second := range 60 {
-				if pod := fmt.Sprint("db-", second%4); slices.Contains(r.Evictable(), pod) &&
-					pods.IsReady(simtest.Get[*corev1.Pod](r.Cluster, pod)) && r.Evict(pod) {
-					evictions++
-				}
-				r.Advance(time.Second)
-			}
-			r.Advance(time.Minute)
-			r.expect(4, "Ready/Available", "")
-			r.Equal("some evictions have passed", evictions > 0, true)
-			r.Equal("the fewest ready pods", r.fewestReady, 2)
-		})
-	}
 }
