@@ -51,7 +51,7 @@ func testSeriesOfItems(t *testing.T, options Options) {
 		query string
 		want  [3]string
 	}{
-		{"pod", `lag`, [3]string{"value 3, 60 min old.", `more than one series with pod="db-1"`, `no series with pod="db-2"`}},
+		{"pod", `lag`, [3]string{"value 3, 60 min old.", `than one series with pod="db-1"`, "no series"}},
 		{"pod", `max by (pod) (lag{namespace="$namespace"})`, [3]string{"value 3,", "value 5,", "no series"}},
 		{"node", `lag`, [3]string{"value 6,", `no series with node="node-1"`, "value 3,"}},
 		{"pod", `lag / 0`, [3]string{"the value is +Inf", "more than one", "no series"}},

@@ -32,18 +32,10 @@ type slot struct {
 	hasValue  bool
 }
 
-// validFrom returns the earliest SampledAt that a reconcile accepts.
-func (m *member) validFrom(voidBefore time.Time) time.Time {
-	if created := m.pod.CreationTimestamp.Time; created.After(voidBefore) {
-		return created
-	}
-	return voidBefore
-}
-
 // isVoid reports whether the sample of a signal is missing or too early to be accepted.
 func (m *member) isVoid(signal int, voidBefore time.Time) bool {
 	at := m.slots[signal].sampledAt
-	return at.IsZero() || at.Before(m.validFrom(voidBefore))
+	return at.IsZero() || at.Before(voidBefore)
 }
 
 // set stores a sample, and reports whether it says something else than the last one did.

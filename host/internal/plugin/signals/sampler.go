@@ -175,16 +175,17 @@ func (s *sampler) margin(signal int) time.Duration {
 	return s.fetcher.margin
 }
 
-// isDue reports whether to take a sample again: after a period, or if it is void and a new one would
-// not be. The pause in the second case bounds the cost of a voidBefore that never stops advancing.
+// isDue reports whether to take a sample: at first, after a period, or after a short pause if it is
+// void. The pause bounds the cost of a voidBefore that never stops advancing. No sample is repeated
+// while the new one would be void too.
 func (s *sampler) isDue(m *member, signal int, now time.Time) bool {
 	slot := &m.slots[signal]
 	if slot.pending || slot.askedAt.IsZero() {
 		return !slot.pending
 	}
 	age, period := now.Sub(slot.askedAt), s.period()
-	return age >= period || age >= period/20 && m.isVoid(signal, s.voidBefore) &&
-		!now.Add(-s.margin(signal)).Before(m.validFrom(s.voidBefore))
+	return (age >= period || age >= period/20 && m.isVoid(signal, s.voidBefore)) &&
+		!now.Add(-s.margin(signal)).Before(s.voidBefore)
 }
 
 func (s *sampler) run() {

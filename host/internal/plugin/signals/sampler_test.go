@@ -221,10 +221,12 @@ func TestAVoidBeforeInTheFutureCausesNoExtraRequests(t *testing.T) {
 
 func TestASampleIsNeverThatOfAnotherPod(t *testing.T) {
 	for name, edit := range map[string]func(*corev1.Pod){
-		"replaced":   func(pod *corev1.Pod) { pod.UID = "next" },
-		"re-started": func(pod *corev1.Pod) { pod.Status.Conditions = []corev1.PodCondition{{Type: "Ready", Status: "True"}} },
-		"moved":      func(pod *corev1.Pod) { pod.Status.PodIP = "192.0.2.7" },
-		"finished":   func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed },
+		"replaced": func(pod *corev1.Pod) { pod.UID = "next" },
+		"ready": func(pod *corev1.Pod) {
+			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		},
+		"moved":    func(pod *corev1.Pod) { pod.Status.PodIP = "192.0.2.7" },
+		"finished": func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodFailed },
 	} {
 		inBubble(t, func(t *testing.T, b *bubble) {
 			f := b.newFleet("db", 2, twoRequests...)
@@ -330,7 +332,7 @@ func TestSeriesCountOnlyOnceTheMarginHasPassed(t *testing.T) {
 		for _, step := range []struct {
 			wait  time.Duration
 			valid int
-		}{{DefaultScrapeMargin - 11*time.Second, 0}, {time.Second, 1}, {9 * time.Second, 1}, {time.Second, 2}} {
+		}{{DefaultScrapeMargin - 11*time.Second, 0}, {time.Second, 1}, {8 * time.Second, 1}, {3 * time.Second, 2}} {
 			valid := f.valid()
 			_, wakes := f.counts()
 			pass(step.wait + tick)

@@ -42,7 +42,30 @@ var pluginChanges = map[string]struct{ patch, shows string }{
 	"source.oci.reference":  {`{sha256: "$other", source: {oci: {reference: "$registry/other:v1"}}}`, "$other"},
 	"source.oci.pullSecret": {`{sha256: "$other", source: {oci: {pullSecret: marker}}}`, "marker does not exist"},
 	"source.oci.plainHTTP":  {`{source: {oci: {plainHTTP: true}}}`, `"plainHTTP":true`},
+
+	"signals.*.by":            {`{signals: [{name: s, query: up, by: node}]}`, `"by":"node"`},
+	"signals.*.http.port":     {`{signals: [{name: s, http: {port: marker}}]}`, `"port":"marker"`},
+	"signals.*.http.path":     {`{signals: [{name: s, http: {port: 1, path: /marker}}]}`, `"path":"/marker"`},
+	"signals.*.http.jsonPath": {`{signals: [{name: s, http: {port: 1, jsonPath: "{.marker}"}}]}`, `"{.marker}"`},
+
+	"actions.*.name":             {`{actions: [{name: marker, http: {port: 1}}]}`, `"name":"marker"`},
+	"actions.*.timeout":          {action(`timeout: 7s, http: {port: 1}`), `"timeout":"7s"`},
+	"actions.*.job":              {action(markedJob), `"image":"marker"`},
+	"actions.*.http.port":        {action(`http: {port: marker}`), `"port":"marker"`},
+	"actions.*.http.method":      {action(`http: {port: 1, method: PUT}`), `"method":"PUT"`},
+	"actions.*.http.path":        {action(`http: {port: 1, path: /marker}`), `"path":"/marker"`},
+	"actions.*.http.body":        {action(`http: {port: 1, body: "[7]"}`), `"body":"[7]"`},
+	"actions.*.undo.job":         {undo(markedJob), `"image":"marker"`},
+	"actions.*.undo.http.port":   {undo(`http: {port: marker}`), `"port":"marker"`},
+	"actions.*.undo.http.method": {undo(`http: {port: 1, method: PUT}`), `"method":"PUT"`},
+	"actions.*.undo.http.path":   {undo(`http: {port: 1, path: /marker}`), `"path":"/marker"`},
+	"actions.*.undo.http.body":   {undo(`http: {port: 1, body: "[7]"}`), `"body":"[7]"`},
 }
+
+const markedJob = `job: {spec: {containers: [{name: c, image: marker}]}}`
+
+func action(fields string) string { return `{actions: [{name: a, ` + fields + `}]}` }
+func undo(fields string) string   { return action(`http: {port: 1}, undo: {` + fields + `}`) }
 
 func TestNoFieldOfAPluginIsIgnoredInSilence(t *testing.T) {
 	t.Parallel()
