@@ -8,6 +8,7 @@ package podclient
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -118,6 +119,10 @@ func (r request) build(address netip.AddrPort) (*http.Request, error) {
 
 // exchange sends one request on a new connection, and reads the whole answer.
 func exchange(ctx context.Context, address netip.AddrPort, message *http.Request) (answer, error) {
+	var encoded bytes.Buffer
+	if err := message.Write(&encoded); err != nil {
+		return answer{}, err
+	}
 	dialer := net.Dialer{KeepAlive: -1}
 	connection, err := dialer.DialTCP(ctx, "tcp", netip.AddrPort{}, address)
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
@@ -127,7 +132,7 @@ func exchange(ctx context.Context, address netip.AddrPort, message *http.Request
 	}
 	defer connection.Close()
 	defer context.AfterFunc(ctx, func() { _ = connection.Close() })()
-	if message.Write(connection) != nil {
+	if _, err := encoded.WriteTo(connection); err != nil {
 		return answer{}, errors.New("the pod closed the connection before it had read the request")
 	}
 	return readAnswer(connection, message)

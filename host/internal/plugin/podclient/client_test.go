@@ -148,6 +148,8 @@ func TestAnActionSendsExactlyItsRequest(t *testing.T) {
 			t.Errorf("the pod got\n%s\nwant\n%s", got, c.request)
 		}
 	}
+	action.HTTP = &v1alpha1.HTTPAction{Port: apiPort, Method: "GET /other"}
+	wantPart(t, "another method", fmt.Sprint(<-start(NewRunner(loopback), action)), "it must be GET")
 }
 
 func TestActionsThatHangHoldUpNoOtherWorkload(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 // maxQueueTime bounds an action's wait for a slot. It is short, because the pod's address is only
 // known to be right at the start.
 const maxQueueTime = 5 * time.Second
+
+// methods repeats the CRD's list, as an action may come from an annotation that no schema has checked.
+var methods = []string{"", http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 
 var errBusy = errors.New("the request was not sent, as too many other actions are waiting for their answers")
 
@@ -77,6 +81,9 @@ func (r *ActionRunner) Start(action Action, done func(error)) {
 }
 
 func (r *ActionRunner) run(action Action, share Share) error {
+	if !slices.Contains(methods, action.HTTP.Method) {
+		return errors.New("method: it must be GET, POST, PUT, PATCH or DELETE")
+	}
 	ctx, cancel := context.WithTimeout(r.closed, action.Timeout)
 	defer cancel()
 	queued, leave := context.WithTimeout(ctx, maxQueueTime)

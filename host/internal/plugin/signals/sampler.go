@@ -49,7 +49,8 @@ type sampler struct {
 	void int
 	// changed is true if there is news since the last read or wake.
 	changed bool
-	wokenAt time.Time
+	// wokenAt is the last wake, and expiredAt the last search for old values.
+	wokenAt, expiredAt time.Time
 	// unreadSince is the first wake since the last read, and idleSince the first Idle. Each is zero
 	// if there was none.
 	unreadSince, idleSince time.Time
@@ -78,9 +79,9 @@ func (s *sampler) read(
 	if s.stopIfUnused(now) {
 		return nil, false
 	}
-	s.follow(pods)
 	s.voidBefore = voidBefore
-	s.review(now)
+	s.follow(pods)
+	s.expire(now)
 	s.changed, s.unreadSince, s.idleSince = false, time.Time{}, time.Time{}
 	if s.void > 0 {
 		select {
@@ -99,15 +100,24 @@ func (s *sampler) read(
 	return s.view, true
 }
 
-// follow makes the members match the pods. An item whose pod is new starts with no samples.
+// follow makes the members match the pods, and counts the void samples. An item whose pod is new
+// starts with no samples. This is the only work of a reconcile that grows with the workload, apart
+// from building the view.
 func (s *sampler) follow(pods map[string]*corev1.Pod) {
+	s.void = 0
 	for item, m := range s.members {
-		if pod := pods[item]; pod != nil && samplesCarryOver(m.pod, pod) {
-			m.pod = pod
+		pod := pods[item]
+		if pod == nil || !samplesCarryOver(m.pod, pod) {
+			m.dropped, s.view = true, nil
+			delete(s.members, item)
 			continue
 		}
-		m.dropped, s.view = true, nil
-		delete(s.members, item)
+		m.pod = pod
+		for i := range m.slots {
+			if m.isVoid(i, s.voidBefore) {
+				s.void++
+			}
+		}
 	}
 	if len(s.members) == len(pods) {
 		return
@@ -115,26 +125,27 @@ func (s *sampler) follow(pods map[string]*corev1.Pod) {
 	for item, pod := range pods {
 		if pod != nil && s.members[item] == nil {
 			s.members[item] = &member{pod: pod, slots: make([]slot, len(s.signals))}
+			s.void += len(s.signals)
 		}
 	}
 }
 
-// review turns old values into errors, and counts the void samples. Ages go by the wall clock,
-// because the monotonic clock may stop while a process is suspended.
-func (s *sampler) review(now time.Time) {
+// expire turns old values into errors, at most once a second. It goes by the wall clock, because the
+// monotonic clock may stop while a process is suspended.
+func (s *sampler) expire(now time.Time) {
+	now = now.Round(0)
+	if now.Sub(s.expiredAt).Abs() < time.Second {
+		return
+	}
+	s.expiredAt = now
 	limit := 2*s.period() + lateness
-	s.void = 0
-	for i, signal := range s.signals {
-		oldest := now.Round(0).Add(-limit - s.margin(i))
-		for _, m := range s.members {
-			if at := m.slots[i].sampledAt; m.slots[i].hasValue && at.Before(oldest) {
-				stale := failed(fmt.Errorf("the value is more than %.0f s old", limit.Seconds()))
-				stale.SampledAt = at
-				m.set(i, signal.Name, stale)
+	tooOld := failed(fmt.Errorf("the value is more than %.0f s old", limit.Seconds()))
+	for _, m := range s.members {
+		for i, slot := range m.slots {
+			if slot.hasValue && now.Sub(slot.sampledAt) > limit+s.margin(i) {
+				tooOld.SampledAt = slot.sampledAt
+				m.set(i, s.signals[i].Name, tooOld)
 				s.changed, s.view = true, nil
-			}
-			if m.isVoid(i, s.voidBefore) {
-				s.void++
 			}
 		}
 	}
@@ -221,7 +232,7 @@ func (s *sampler) step(now time.Time) (wake, running bool) {
 	if !s.idleSince.IsZero() {
 		return false, true
 	}
-	s.review(now)
+	s.expire(now)
 	s.startSweep(now)
 	s.startQueries(now)
 	return now.Sub(s.wokenAt) >= s.period()/10 && s.takeNews(now), true

@@ -272,7 +272,7 @@ func TestSamplingEndsIfNothingReadsTheNews(t *testing.T) {
 func TestALargeWorkloadIsPacedAndEveryPodGetsItsTurn(t *testing.T) {
 	inBubble(t, func(t *testing.T, b *bubble) {
 		large, small := b.newFleet("large", 5000, twoRequests...), b.newFleet("small", 3, twoRequests...)
-		for range 14 {
+		for range 21 {
 			large.disrupt()
 			small.disrupt()
 			if pass(time.Second / 4); small.valid() != 6 {
@@ -281,17 +281,17 @@ func TestALargeWorkloadIsPacedAndEveryPodGetsItsTurn(t *testing.T) {
 			pass(3 * time.Second / 4)
 		}
 		counts := slices.Collect(maps.Values(large.requests))
-		if requests, _ := large.counts(); requests > 14*requestRate+requestBatch || len(counts) != 5000 ||
+		if requests, _ := large.counts(); requests > 21*requestRate+requestBatch || len(counts) != 5000 ||
 			slices.Min(counts) != 2 {
 			t.Errorf("%d requests went to %d pods, and %d to the last", requests, len(counts), slices.Min(counts))
 		}
 
 		// A reconcile that needs no samples costs none of them.
-		pass(13 * time.Second)
+		pass(20 * time.Second)
 		large.Idle()
 		pass(time.Second)
 		if valid := large.valid(); valid != 10000 {
-			t.Errorf("%d samples are valid 15 s after the last disruption", valid)
+			t.Errorf("%d samples are valid a sweep after the last disruption", valid)
 		}
 	})
 }

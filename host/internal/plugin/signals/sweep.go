@@ -7,10 +7,11 @@ import (
 )
 
 const (
-	// requestRate is how many requests a second go to the pods of all workloads together.
-	requestRate = 800
+	// requestRate is how many requests a second go to the pods of all workloads together. It keeps
+	// sampling well under a fifth of a core: see BenchmarkSampling5000Pods.
+	requestRate = 500
 	// requestBatch is how many requests a workload sends before it is the next workload's turn.
-	requestBatch = 40
+	requestBatch = 50
 )
 
 var errNoPods = errors.New("only the manager sends requests to pods")
