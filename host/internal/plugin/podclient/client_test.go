@@ -29,10 +29,10 @@ var (
 func servePod(t *testing.T, handler http.HandlerFunc) *corev1.Pod {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	port := corev1.ContainerPort{Name: "api", ContainerPort: int32(server.Listener.Addr().(*net.TCPAddr).Port)}
+	ports := []corev1.ContainerPort{{Name: "api", ContainerPort: int32(server.Listener.Addr().(*net.TCPAddr).Port)}}
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db-0"},
-		Spec:       corev1.PodSpec{NodeName: "n", Containers: []corev1.Container{{Ports: []corev1.ContainerPort{port}}}},
+		Spec:       corev1.PodSpec{NodeName: "n", Containers: []corev1.Container{{Ports: ports}}},
 		Status:     corev1.PodStatus{PodIP: "127.0.0.1"},
 	}
 }
