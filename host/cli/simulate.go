@@ -1,12 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
@@ -28,10 +27,18 @@ func newSimulateCommand() *cobra.Command {
 another manifest, and print the timeline of the rollout. Tack's own controllers
 decide, with the plugins in the real sandbox.
 
-The exit status is 1 unless the rollout completes or reaches its partition.`,
+The manifest may also hold a RolloutGroup's StatefulSets, PodDisruptionBudgets,
+and the Plugin objects that declare signals and actions.
+
+The exit status is 1 unless the rollout completes or reaches its partition, and
+every drain and undo ends.`,
 		Example: `  tack simulate -f agent.yaml --plugin zone-by-zone=zone-by-zone.wasm --nodes 300
   tack simulate -f db.yaml --to db-v2.yaml --new-pods crash
-  tack simulate -f agent.yaml --zone-down zone-b@1m --zone-up zone-b@1h`,
+  tack simulate -f agent.yaml --zone-down zone-b@1m --zone-up zone-b@1h
+  tack simulate -f chart-and-group.yaml --drain node-2@30s
+  tack simulate -f db.yaml --plugin leader-last=leader-last.wasm \
+    --pod-signal leader=0 --pod-signal db-2:leader=1 \
+    --action-effect switchover:pod.leader=0,peer.leader=1`,
 		Args: arguments(),
 	}
 	o.add(cmd)
@@ -50,10 +57,7 @@ The exit status is 1 unless the rollout completes or reaches its partition.`,
 		} else {
 			err = printSimulation(cmd.OutOrStdout(), report)
 		}
-		if err == nil && !report.Outcome.Finished() {
-			err = fmt.Errorf("the rollout is %s", strings.ToLower(string(report.Outcome)))
-		}
-		return err
+		return cmp.Or(err, report.Err())
 	}
 	return cmd
 }

@@ -23,6 +23,8 @@ type simulateFlags struct {
 	to, start, newPods                           string
 	plugins                                      moduleFiles
 	nodeLabels, podLabels, signals, downs, backs []string
+	podAnnotations, drains                       []string
+	application                                  applicationFlags
 	limits                                       limitFlags
 	scenario                                     scenario.Scenario
 }
@@ -39,13 +41,17 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.nodeLabels, "node-label",
 		nil, "Label whose values the nodes get in turn, as `KEY=VALUE,...`")
 	flags.StringArrayVar(&o.podLabels, "pod-label", nil, "Label for a pod, or for those of a node, as `NAME:KEY=VALUE`")
+	flags.StringArrayVar(&o.podAnnotations, "pod-annotation", nil,
+		"Annotation for a pod, or for those of a node, as `NAME:KEY=VALUE`")
 	flags.StringVar(&o.newPods, "new-pods", "healthy",
 		"How the new pods behave: healthy, crash, unready or break-node[@AFTER]")
 	flags.DurationVar(&s.Pods.StartUp, "pod-startup", 10*time.Second, "How long a container takes to become ready")
 	flags.DurationVar(&s.Pods.ShutDown, "pod-shutdown", 2*time.Second, "How long a container takes to stop")
 	flags.StringArrayVar(&o.downs, "zone-down", nil, "Take a zone's nodes down, as `ZONE[@AFTER]`")
 	flags.StringArrayVar(&o.backs, "zone-up", nil, "Bring a zone's nodes back, as `ZONE@AFTER`")
+	flags.StringArrayVar(&o.drains, "drain", nil, "Drain a node, or the node of a pod, as `NODE[@AFTER]`")
 	flags.StringArrayVar(&o.signals, "signal", nil, "A signal's number, or the word error, as `NAME=VALUE[@AFTER]`")
+	o.application.add(flags, s)
 	flags.StringVar(&o.start, "start-time", "2026-01-05T09:00:00Z", "When the change is made: RFC 3339, or now")
 	flags.DurationVar(&s.StuckAfter, "stuck-after",
 		8*24*time.Hour, "How long without any change to a pod before the rollout counts as stuck")
@@ -69,7 +75,8 @@ func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 		checkWait("--pod-startup", s.Pods.StartUp, time.Second),
 		checkWait("--pod-shutdown", s.Pods.ShutDown, 0),
 		checkWait("--stuck-after", s.StuckAfter, time.Second),
-		o.parseNewPods(), o.parseStart(), o.parseLabels(), o.parseSignals(),
+		o.parseNewPods(), o.parseStart(), o.parseLabels(), o.parseAnnotations(), o.parseSignals(),
+		o.parseDrains(), o.application.parse(s),
 		o.parseOutages("--zone-down", o.downs, false), o.parseOutages("--zone-up", o.backs, true),
 	)
 }
@@ -133,6 +140,21 @@ func (o *simulateFlags) parseLabels() error {
 	return nil
 }
 
+func (o *simulateFlags) parseAnnotations() error {
+	s := &o.scenario
+	s.PodAnnotations = map[string]labels.Set{}
+	for _, text := range o.podAnnotations {
+		name, annotation, _ := strings.Cut(text, ":")
+		key, value, ok := strings.Cut(annotation, "=")
+		if !ok || name == "" || !isLabel(strings.ToLower(key)) {
+			return fmt.Errorf("--pod-annotation is %q; write a pod or node and an annotation, "+
+				"such as db-2:example.com/busy=true", text)
+		}
+		s.PodAnnotations[name] = labels.Merge(s.PodAnnotations[name], labels.Set{key: value})
+	}
+	return nil
+}
+
 func isLabel(key string, values ...string) bool {
 	errs := validation.IsQualifiedName(key)
 	for _, value := range values {
@@ -168,25 +190,46 @@ func (o *simulateFlags) parseOutages(flag string, values []string, over bool) er
 	return nil
 }
 
+func (o *simulateFlags) parseDrains() error {
+	for _, text := range o.drains {
+		node, after, err := cutAfter("--drain", text)
+		if err != nil {
+			return err
+		}
+		if node == "" {
+			return fmt.Errorf("--drain is %q; write a node or one of its pods, such as node-2@30s", text)
+		}
+		o.scenario.Drains = append(o.scenario.Drains, scenario.Drain{Node: node, After: after})
+	}
+	return nil
+}
+
 func (o *simulateFlags) parseSignals() error {
 	for _, text := range o.signals {
 		setting, after, err := cutAfter("--signal", text)
 		if err != nil {
 			return err
 		}
-		name, value, _ := strings.Cut(setting, "=")
-		signal := scenario.Signal{Name: name, After: after}
-		number, err := strconv.ParseFloat(value, 64)
-		switch {
-		case name != "" && value == "error":
-			signal.Error = "the query fails in this simulation"
-		case name == "" || err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+		signal, ok := parseSignal(setting, "the query fails in this simulation")
+		if !ok {
 			return fmt.Errorf("--signal is %q; write a name and a number or the word error, such as errors=0.02@10m",
 				text)
-		default:
-			signal.Value = &number
 		}
+		signal.After = after
 		o.scenario.Signals = append(o.scenario.Signals, signal)
 	}
 	return nil
+}
+
+// parseSignal parses NAME=VALUE. If the value is the word error, the signal has failure as its error.
+func parseSignal(setting, failure string) (signal scenario.Signal, ok bool) {
+	name, value, _ := strings.Cut(setting, "=")
+	signal.Name = name
+	if value == "error" {
+		signal.Error = failure
+		return signal, name != ""
+	}
+	number, err := strconv.ParseFloat(value, 64)
+	signal.Value = &number
+	return signal, name != "" && err == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 }

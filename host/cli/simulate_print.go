@@ -27,12 +27,7 @@ func printSimulation(out io.Writer, r *scenario.Report) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TIME\tUPDATED\tUNAVAILABLE\tPHASE\tREPLACING\tREASON")
 	for _, step := range r.Timeline {
-		reason := step.Reason
-		if len(step.Events) > 0 {
-			reason = "[" + strings.Join(step.Events, ", ") + "] " + reason
-		}
-		fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%s\n", simulatedTime(step.Seconds), step.Updated, step.Unavailable,
-			step.Phase, clean(describeReplaced(r.OnePerNode, step.Replaced)), clean(reason))
+		printSimulatedStep(table, r.OnePerNode, step)
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -43,6 +38,15 @@ func printSimulation(out io.Writer, r *scenario.Report) error {
 		about = "about "
 	}
 	fmt.Fprintf(out, "\n%s after %s%s: %s\n", r.Outcome, about, simulatedTime(r.DurationSeconds), clean(r.Reason))
+	for _, drain := range r.Drains {
+		fmt.Fprintln(out, clean(describeSimulatedDrain(drain)))
+	}
+	if r.NotGoverned != "" {
+		fmt.Fprintln(out, clean(r.NotGoverned))
+	}
+	for _, owed := range r.UndosOwed {
+		fmt.Fprintln(out, "Not undone:", clean(owed))
+	}
 	for _, use := range r.Plugins {
 		if use.Shadow != nil {
 			fmt.Fprintln(out, clean(describeShadow(use)))
@@ -51,6 +55,38 @@ func printSimulation(out io.Writer, r *scenario.Report) error {
 	_, err := fmt.Fprintf(out, "Worst unavailability: %d of %s, at %s\n",
 		r.WorstUnavailable, countOf(r.Pods, "pod"), simulatedTime(r.WorstAtSeconds))
 	return err
+}
+
+// printSimulatedStep prints a line for each note, and then one for the state of the rollout.
+func printSimulatedStep(table io.Writer, onePerNode bool, step scenario.Step) {
+	at := simulatedTime(step.Seconds)
+	for _, note := range step.Notes {
+		if step.OnlyNotes || step.Reason == "" || !strings.HasSuffix(note, step.Reason) {
+			fmt.Fprintf(table, "%s\t\t\t\t\t[%s]\n", at, clean(note))
+		}
+	}
+	if step.OnlyNotes {
+		return
+	}
+	reason := step.Reason
+	if len(step.Events) > 0 {
+		reason = "[" + strings.Join(step.Events, ", ") + "] " + reason
+	}
+	fmt.Fprintf(table, "%s\t%d\t%d\t%s\t%s\t%s\n", at, step.Updated, step.Unavailable, step.Phase,
+		clean(describeReplaced(onePerNode, step.Replaced)), clean(reason))
+}
+
+func describeSimulatedDrain(d scenario.DrainReport) string {
+	evicted := "no pod"
+	if len(d.Evicted) > maxNamed {
+		evicted = countOf(len(d.Evicted), "pod")
+	} else if len(d.Evicted) > 0 {
+		evicted = strings.Join(d.Evicted, ", ")
+	}
+	if !d.Drained {
+		return fmt.Sprintf("Drain of %s: stuck, having evicted %s; %s", d.Node, evicted, d.Reason)
+	}
+	return fmt.Sprintf("Drain of %s: took %s and evicted %s", d.Node, simulatedTime(d.EndSeconds-d.StartSeconds), evicted)
 }
 
 func describeShadow(use v1alpha1.PluginUse) string {
@@ -67,17 +103,22 @@ func describeShadow(use v1alpha1.PluginUse) string {
 
 // describeReplaced names a few pods, or a daemon's nodes. If there are more, it
 // counts them by zone. A UnitedDeployment's pods are always counted by subset.
+// The pods that a drain has taken are marked.
 func describeReplaced(onePerNode bool, replaced []scenario.Pod) string {
 	var parts []string
 	counts := map[string]int{}
 	for _, pod := range replaced {
+		mark := ""
+		if pod.Drained {
+			mark = " (drain)"
+		}
 		switch {
 		case pod.Subset != "" || len(replaced) > maxNamed:
-			counts[cmp.Or(pod.Subset, pod.Zone, "no zone")]++
+			counts[cmp.Or(pod.Subset, pod.Zone, "no zone")+mark]++
 		case !onePerNode:
-			parts = append(parts, pod.Name)
+			parts = append(parts, pod.Name+mark)
 		default:
-			parts = append(parts, cmp.Or(pod.Node, pod.Name))
+			parts = append(parts, cmp.Or(pod.Node, pod.Name)+mark)
 		}
 	}
 	for _, place := range slices.Sorted(maps.Keys(counts)) {

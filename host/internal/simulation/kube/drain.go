@@ -47,6 +47,8 @@ func (m *Models) SetCordoned(name string, cordoned bool) {
 type Drain struct {
 	// Refused, if set, is called each time that an eviction fails.
 	Refused func(pod client.ObjectKey, err error)
+	// Evicted, if set, is called for each pod that an eviction deletes, with the pod as it was just before.
+	Evicted func(*corev1.Pod)
 
 	models *Models
 	// pods are those that the node had when it was cordoned, and pending counts the evictions that go on.
@@ -82,10 +84,19 @@ func (d *Drain) evict(pod client.ObjectKey) {
 	case err != nil:
 		d.answered(pod, err)
 	case eviction.SpendsBudget() && m.options.EvictionConflicts != nil && m.options.EvictionConflicts():
-		m.loop.After(conflictRetry, func() { d.answered(pod, eviction.Finish()) })
+		m.loop.After(conflictRetry, func() { d.finish(pod, eviction) })
 	default:
-		d.answered(pod, eviction.Finish())
+		d.finish(pod, eviction)
 	}
+}
+
+func (d *Drain) finish(key client.ObjectKey, eviction *apiserver.Eviction) {
+	pod := apiserver.Get[*corev1.Pod](d.models.store, key)
+	err := eviction.Finish()
+	if err == nil && pod.DeletionTimestamp == nil && d.Evicted != nil {
+		d.Evicted(pod)
+	}
+	d.answered(key, err)
 }
 
 func (d *Drain) answered(pod client.ObjectKey, err error) {

@@ -20,6 +20,14 @@ type circuitBreaker struct {
 	timeout  error
 }
 
+// Description passes on what the plugin says about itself, such as the pod conditions that it wants.
+func (f *circuitBreaker) Description() abi.Description {
+	if described, ok := f.Plugin.(interface{ Description() abi.Description }); ok {
+		return described.Description()
+	}
+	return abi.Description{}
+}
+
 func (f *circuitBreaker) Validate(ctx context.Context, header abi.Common) error {
 	return f.call(abi.ExportValidate, func() error { return f.Plugin.Validate(ctx, header) })
 }

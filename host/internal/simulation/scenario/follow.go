@@ -10,6 +10,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // Simulating a strategy that polls for days would take minutes. So a wait is
@@ -36,6 +37,8 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 			return "", err
 		}
 		wakeUps++
+		// The simulation goes on after the rollout until its drains and undos have ended too.
+		busy := p.followDrains() || rollout.OwesUndo(current.Rollout)
 		if p.record(current) {
 			p.report.Approximate = p.report.Approximate || (sampled && p.begun())
 			wakeUps, sampled = 0, false
@@ -53,7 +56,7 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		// Pods that have all become ready may still break their nodes later.
 		harmless := p.Pods.BreaksNodeAfter == nil || !p.begun()
 		overdue := waited >= p.StuckAfter && wakeUps > exact && len(p.scripted) == 0
-		if (outcome.Finished() && harmless) || !due || overdue {
+		if (outcome.Finished() && harmless && !busy) || !due || overdue {
 			return outcome, nil
 		}
 		if spaced := now.Add((waited / spacingShare).Truncate(time.Second)); wakeUps > exact && spaced.After(next) {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/kinds"
 )
 
 // defaultNodes is enough nodes to show the order in which a strategy updates
@@ -24,9 +23,20 @@ const defaultNodes = 9
 // canary's.
 type pool = corev1.NodeSelectorTerm
 
-// poolsOf returns the node pools that a workload needs.
+// pools returns the node pools that a manifest needs.
+func (m *Manifest) pools() (pools []pool) {
+	if templateOf(m.workload.Object) != nil {
+		return poolsOf(m.workload.Object)
+	}
+	for _, set := range m.sets {
+		pools = mergePools(pools, poolsOf(set.Object))
+	}
+	return pools
+}
+
+// poolsOf returns the node pools that an object with a pod template needs.
 func poolsOf(workload client.Object) (pools []pool) {
-	base := needsOf(&kinds.Of(workload).Template.Spec)
+	base := needsOf(&templateOf(workload).Spec)
 	switch w := workload.(type) {
 	case *v1alpha1.UnitedDeployment:
 		for _, subset := range w.Spec.Topology.Subsets {
@@ -95,9 +105,12 @@ type Node struct {
 // Layout returns the scenario's nodes. They are assigned round robin to the
 // pools that the manifests need, and within a pool to the zones.
 func (s *Scenario) Layout() ([]Node, error) {
-	pools := poolsOf(s.From.workload.Object)
+	pools := s.From.pools()
 	if s.To != nil {
-		pools = mergePools(pools, poolsOf(s.To.workload.Object))
+		pools = mergePools(pools, s.To.pools())
+	}
+	if len(pools) == 0 {
+		pools = []pool{{}}
 	}
 	count := s.Nodes
 	if count == 0 {

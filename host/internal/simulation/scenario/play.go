@@ -24,11 +24,15 @@ import (
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
-	"tack.dev/tack/host/internal/simulation/loop"
 )
 
-// age is how long before the change the workload is created.
-const age = 30 * 24 * time.Hour
+const (
+	// age is how long before the change the workload is created.
+	age = 30 * 24 * time.Hour
+	// leadIn is how long the cluster runs just before the change, so that Tack has finished marking the pods
+	// that drains may evict.
+	leadIn = time.Minute
+)
 
 // play is the state of a running scenario.
 type play struct {
@@ -40,6 +44,11 @@ type play struct {
 	wakers []func()
 	// listed has the plugins that the workload has named.
 	listed map[string]bool
+	// declared has the Plugin objects that have been applied.
+	declared map[string]*v1alpha1.PluginSpec
+	// podSignals are the values that have been set so far. The last that fits a pod counts.
+	podSignals []PodSignal
+	drains     []*drainRun
 	*recorder
 }
 
@@ -49,9 +58,12 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &play{Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{}}
+	p := &play{
+		Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{},
+		declared: map[string]*v1alpha1.PluginSpec{},
+	}
 	p.cluster = simulation.New(simulation.Options{
-		Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior},
+		Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior, Action: p.attempt},
 	})
 	p.recorder = newRecorder(p.cluster)
 	zones := map[string][]string{}
@@ -78,6 +90,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	report := p.finish(outcome, kinds.Of(p.live()).Status)
+	p.reportDrains(report, kinds.Of(p.live()).Status)
 	kind, _ := kinds.Inspect(p.workload.Object)
 	report.OnePerNode = kind.OnePerNode
 	report.Kind, report.Namespace, report.Name = p.workload.kind, p.workload.GetNamespace(), p.workload.GetName()
@@ -97,11 +110,16 @@ func (p *play) behavior(pod *corev1.Pod, _ *corev1.Container) kube.Behavior {
 	return kube.Behavior{StartUp: p.Pods.StartUp, ShutDown: p.Pods.ShutDown}
 }
 
-// create brings the workload up, and moves the clock to the change.
-func (p *play) create(ctx context.Context) error {
+// startManager starts Tack, with the signals that have a value from the beginning.
+func (p *play) startManager() {
 	for _, signal := range p.Signals {
 		if signal.After == 0 {
 			p.signals[signal.Name] = signal.Signal
+		}
+	}
+	for _, signal := range p.orderedPodSignals() {
+		if signal.After == 0 {
+			p.setPodSignal(signal)
 		}
 	}
 	plugins, fixed := simulation.Plugins{}, strategy.FixedSignals(func(string) map[string]abi.Signal {
@@ -110,12 +128,22 @@ func (p *play) create(ctx context.Context) error {
 	for name, plugin := range p.Plugins {
 		plugins[name] = &circuitBreaker{Plugin: plugin, timeouts: map[abi.Hook]int{}}
 	}
-	p.cluster.StartManager(simulation.ManagerOptions{Plugins: plugins, Unpaced: true, Services: strategy.Services{
-		Signals: func(plugin string, wake func()) strategy.Feed {
-			p.wakers = append(p.wakers, wake)
-			return fixed(plugin, wake)
+	p.cluster.StartManager(simulation.ManagerOptions{
+		Plugins: plugins, Unpaced: true, Event: p.event,
+		PodSignals: &simulation.PodSignals{Names: p.podSignalNames, Value: p.podSignal},
+		Services: strategy.Services{
+			Actions: p.actionsOf,
+			Signals: func(plugin string, wake func()) strategy.Feed {
+				p.wakers = append(p.wakers, wake)
+				return fixed(plugin, wake)
+			},
 		},
-	}})
+	})
+}
+
+// create brings the workload up, and moves the clock to the change.
+func (p *play) create(ctx context.Context) error {
+	p.startManager()
 	if err := p.apply(ctx, p.From); err != nil {
 		return err
 	}
@@ -127,17 +155,19 @@ func (p *play) create(ctx context.Context) error {
 		_, reason := phaseOf(kinds.Of(p.live()).Status)
 		return p.workload.errorf("the workload does not become ready even before it is changed: %s", reason)
 	}
-	if err := p.labelPods(); err != nil {
+	if err := p.checkPodNames(); err != nil {
 		return err
 	}
-	p.cluster.JumpTo(p.Start)
-	return p.cluster.RunFor(0)
+	p.markPods()
+	p.cluster.JumpTo(p.Start.Add(-leadIn))
+	return p.cluster.RunFor(p.Start.Sub(p.cluster.Now()))
 }
 
 // apply creates or replaces the objects of a manifest.
 func (p *play) apply(ctx context.Context, m *Manifest) error {
 	p.workload = m.workload
-	for _, o := range append(slices.Clone(m.settings), m.workload) {
+	maps.Copy(p.declared, m.plugins)
+	for _, o := range slices.Concat(m.others, m.sets, []*object{m.workload}) {
 		next, live := apiserver.DeepCopy(o.Object), p.cluster.Store.Latest(o.Object)
 		if eds, ok := next.(*v1alpha1.ExtendedDaemonSet); ok {
 			p.widenBatches(&eds.Spec.Strategy)
@@ -155,13 +185,14 @@ func (p *play) apply(ctx context.Context, m *Manifest) error {
 			written := maps.Clone(next.GetAnnotations())
 			delete(written, v1alpha1.AnnotationStatus)
 			next.SetAnnotations(labels.Merge(annotations, written))
+			next.SetFinalizers(live.GetFinalizers())
 			err = p.cluster.Client.Update(ctx, next)
 		}
 		if err != nil {
 			return o.errorf("%w", err)
 		}
 	}
-	p.total = sizeOf(p.live(), apiserver.List[*corev1.Node](p.cluster.Store))
+	p.total = sizeOf(p.live(), p.cluster.Store)
 	return nil
 }
 
@@ -180,40 +211,6 @@ func (p *play) widenBatches(s *v1alpha1.ExtendedDaemonSetStrategy) {
 			s.RollingUpdate.MaxParallelPodCreation = new(int32(MaxSize))
 		}
 	}
-}
-
-// labelPods applies PodLabels to the existing pods, and to the pods that
-// replace them.
-func (p *play) labelPods() error {
-	store, used := p.cluster.Store, map[string]bool{}
-	label := func(key client.ObjectKey) {
-		pod := apiserver.Get[*corev1.Pod](store, key)
-		if pod == nil {
-			return
-		}
-		used[pod.Name], used[pod.Spec.NodeName] = true, true
-		if more := labels.Merge(p.PodLabels[pod.Spec.NodeName], p.PodLabels[pod.Name]); len(more) > 0 {
-			pod = new(*pod)
-			pod.Labels = labels.Merge(pod.Labels, more)
-			store.Put(simulation.User, pod)
-		}
-	}
-	all := apiserver.List[*corev1.Pod](store)
-	for _, pod := range all {
-		label(client.ObjectKeyFromObject(pod))
-	}
-	for _, name := range slices.Sorted(maps.Keys(p.PodLabels)) {
-		if !used[name] && len(all) > 0 {
-			return fmt.Errorf("--pod-label: no pod is called %q or runs on such a node; one is %s, on %s",
-				name, all[0].Name, all[0].Spec.NodeName)
-		}
-	}
-	store.Subscribe(func(change apiserver.Change) {
-		if change.Actor == kube.Scheduler && len(p.PodLabels) > 0 {
-			p.cluster.Soon(loop.Event, func() { label(client.ObjectKeyFromObject(change.New)) })
-		}
-	})
-	return nil
 }
 
 // change schedules the scenario's events, and changes the workload.
@@ -242,15 +239,29 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 			})
 		}
 	}
-	if err := p.cluster.RunFor(0); err != nil {
+	for _, signal := range p.orderedPodSignals() {
+		if signal.After > 0 {
+			note := fmt.Sprintf("signal %s of %s changes", signal.Name, cmp.Or(signal.Pods, "all pods"))
+			p.script(signal.After, note, func() { p.setPodSignal(signal) })
+		}
+	}
+	if err := cmp.Or(p.scheduleDrains(), p.cluster.RunFor(0)); err != nil {
 		return err
 	}
 	applyErr := p.apply(ctx, cmp.Or(p.To, p.From.withNextImage()))
 	if err := cmp.Or(applyErr, p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
 		return err
 	}
+	return cmp.Or(p.checkListed(), p.checkApplication())
+}
+
+// checkListed returns an error if a plugin was given that the workload has never named.
+func (p *play) checkListed() error {
+	named := kinds.Of(p.live()).Plugins
 	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {
-		if !p.listed[name] {
+		// A group that waits for its sets to settle has yet to show a new plugin in its status.
+		inSpec := named != nil && slices.ContainsFunc(*named, func(r v1alpha1.PluginReference) bool { return r.Name == name })
+		if !p.listed[name] && !inSpec {
 			return fmt.Errorf("--plugin: the workload lists no plugin %q; add it to the manifest's plugins", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -8,12 +9,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
 )
 
 // recorder counts the pods as they change, and writes the timeline.
@@ -32,10 +36,17 @@ type recorder struct {
 	moved time.Time
 	// scripted holds the times of the scenario's remaining events, in order.
 	scripted []time.Time
+	// scriptRan says that one of them has happened in the current instant.
+	scriptRan bool
+	// noted and shown hold the notes and the states that the timeline has had
+	// since moved. An action or an eviction may be retried for days.
+	noted, shown sets.Set[string]
+	// state is the one that was shown last.
+	state string
 }
 
 func newRecorder(cluster *simulation.Cluster) *recorder {
-	r := &recorder{cluster: cluster, moved: cluster.Now()}
+	r := &recorder{cluster: cluster, moved: cluster.Now(), noted: sets.New[string](), shown: sets.New[string]()}
 	cluster.Store.Subscribe(r.changed)
 	return r
 }
@@ -48,20 +59,44 @@ func (r *recorder) isUpdated(pod *corev1.Pod) bool { return r.begun() && !r.old[
 func (r *recorder) begin() {
 	r.old, r.moved = map[string]bool{}, r.cluster.Now()
 	r.report, r.last, r.next = Report{Start: r.cluster.Now()}, Step{}, Step{}
+	clear(r.noted)
+	clear(r.shown)
 	for _, pod := range apiserver.List[*corev1.Pod](r.cluster.Store) {
 		r.old[revisionOf(pod)] = true
 	}
 }
 
 // script schedules an event, which also appears in the timeline.
-func (r *recorder) script(after time.Duration, note string, do func()) {
+func (r *recorder) script(after time.Duration, event string, do func()) {
+	r.schedule(after, func() {
+		r.next.Events = append(r.next.Events, event)
+		do()
+	})
+}
+
+// schedule is like script, but adds nothing to the timeline.
+func (r *recorder) schedule(after time.Duration, do func()) {
 	r.scripted = append(r.scripted, r.cluster.Now().Add(after))
 	slices.SortFunc(r.scripted, time.Time.Compare)
 	r.cluster.After(after, func() {
-		r.scripted = r.scripted[1:]
-		r.next.Events = append(r.next.Events, note)
+		r.scripted, r.scriptRan = r.scripted[1:], true
 		do()
 	})
+}
+
+// note adds a remark to the timeline, unless that has been made since a pod last changed.
+func (r *recorder) note(text string) {
+	if key := jobSuffix.ReplaceAllString(text, ""); !r.noted.Has(key) {
+		r.noted.Insert(key)
+		r.next.Notes = append(r.next.Notes, text)
+	}
+}
+
+// event notes the controllers' events about actions, undos and budgets. The others repeat the phase.
+func (r *recorder) event(_ runtime.Object, _, reason, message string) {
+	if strings.HasPrefix(reason, "Action") || strings.HasPrefix(reason, "Undo") || reason == "BudgetPassedOver" {
+		r.note(message)
+	}
 }
 
 func (r *recorder) changed(change apiserver.Change) {
@@ -71,6 +106,7 @@ func (r *recorder) changed(change apiserver.Change) {
 	}
 	pod := Pod{
 		Name: was.Name, Node: was.Spec.NodeName, Subset: was.Labels[v1alpha1.LabelSubsetName], InPlace: is != nil,
+		Drained: change.Actor == kube.Drainer,
 	}
 	if node := r.cluster.Store.Node(pod.Node); node != nil {
 		pod.Zone = node.Labels[corev1.LabelTopologyZone]
@@ -104,30 +140,58 @@ func (r *recorder) record(status *v1alpha1.WorkloadStatus) (moved bool) {
 	r.last, r.next = step, Step{}
 
 	acted := len(step.Events)+len(step.Replaced) > 0
-	moved = acted || step.Updated != last.Updated || step.Unavailable != last.Unavailable
+	moved = acted || r.scriptRan || step.Updated != last.Updated || step.Unavailable != last.Unavailable
+	r.scriptRan = false
+	state := step.Phase + gist(step.Reason)
 	if moved {
 		r.moved = r.cluster.Now()
+		clear(r.noted)
+		clear(r.shown)
+		for _, note := range step.Notes {
+			r.noted.Insert(jobSuffix.ReplaceAllString(note, ""))
+		}
 	}
-	if moved || step.Phase != last.Phase {
+	retrying := len(r.noted) > 0 && r.shown.Has(state)
+	r.shown.Insert(state)
+	if !retrying || state == r.state {
+		r.state, report.Reason = state, step.Reason
+	}
+	if moved || (step.Phase != last.Phase && !retrying) {
 		report.DurationSeconds = step.Seconds
 	}
 	if step.Unavailable > report.WorstUnavailable {
 		report.WorstUnavailable, report.WorstAtSeconds = step.Unavailable, step.Seconds
 	}
 	// A reason in which only the numbers have changed does not get its own line.
-	newReason := withoutDigits(step.Reason) != withoutDigits(last.Reason)
-	if acted || newReason || step.Phase != last.Phase || step.Unavailable > last.Unavailable {
+	newState := state != last.Phase+gist(last.Reason) && !retrying
+	isNews := acted || newState || step.Unavailable > last.Unavailable
+	if step.OnlyNotes = !isNews; isNews || len(step.Notes) > 0 {
 		report.Timeline = append(report.Timeline, step)
 	}
 	return moved
 }
 
-func withoutDigits(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r >= '0' && r <= '9' }), "")
-}
+var (
+	// jobSuffix matches what makes the name of an action's Job unique.
+	jobSuffix  = regexp.MustCompile(`-[0-9a-f]{16}\b`)
+	incidental = regexp.MustCompile(jobSuffix.String() + `|[0-9]+`)
+)
+
+// gist returns a message without the parts that change each time that it is repeated.
+func gist(message string) string { return incidental.ReplaceAllString(message, "") }
 
 func (r *recorder) finish(outcome Outcome, status *v1alpha1.WorkloadStatus) *Report {
-	r.report.Outcome, r.report.Reason, r.report.Pods, r.report.Plugins = outcome, r.last.Reason, r.total, status.Plugins
+	r.report.Outcome, r.report.Pods, r.report.Plugins = outcome, r.total, status.Plugins
+	if outcome != Stuck {
+		r.report.Reason = r.last.Reason
+	}
+	if status.Rollout != nil {
+		for _, p := range status.Rollout.Preparations {
+			if p.OwesUndo {
+				r.report.UndosOwed = append(r.report.UndosOwed, "action "+p.Action+" for "+p.Item)
+			}
+		}
+	}
 	return &r.report
 }
 

@@ -28,8 +28,8 @@ type Scenario struct {
 	Nodes, Zones int
 	// NodeLabels holds label values that are assigned to the nodes round robin.
 	NodeLabels map[string][]string
-	// PodLabels holds labels by the name of a pod, or of its node.
-	PodLabels map[string]labels.Set
+	// PodLabels and PodAnnotations go by the name of a pod, or of its node.
+	PodLabels, PodAnnotations map[string]labels.Set
 
 	// Start is when the change is made.
 	Start time.Time
@@ -37,7 +37,17 @@ type Scenario struct {
 	// and take the same time to start and stop.
 	Pods    kube.Behavior
 	Outages []Outage
+	Drains  []Drain
 	Signals []Signal
+
+	// PodSignals, Results and Effects script the application in the pods. An
+	// action or an undo takes ActionTime, and succeeds unless Results say
+	// otherwise.
+	PodSignals []PodSignal
+	Results    []ActionScript
+	Effects    []Effect
+	ActionTime time.Duration
+
 	// StuckAfter is how long no pod may change before the simulation gives up.
 	StuckAfter time.Duration
 	// Progress, if set, is called after each instant from the change on, with the
@@ -57,4 +67,64 @@ type Signal struct {
 	Name  string
 	After time.Duration
 	abi.Signal
+}
+
+// Drain cordons a node and evicts its pods, as kubectl does.
+type Drain struct {
+	// Node is a node's name, or that of a pod that runs on it when the change is made.
+	Node  string
+	After time.Duration
+}
+
+// UpdatedPods, as PodSignal.Pods, stands for the pods of the new template.
+const UpdatedPods = "updated"
+
+// PodSignal is what some pods report under a name, from some time on.
+type PodSignal struct {
+	// Pods is a pod's name, a node's name, UpdatedPods, or empty for all pods.
+	Pods string
+	Signal
+}
+
+// ActionID names an action or its undo.
+type ActionID struct {
+	Name string
+	Undo bool
+}
+
+// Flag returns the flag that scripts the result.
+func (id ActionID) Flag() string {
+	if id.Undo {
+		return "--undo"
+	}
+	return "--action"
+}
+
+// Result is how an attempt at an action or an undo ends.
+type Result string
+
+// The results.
+const (
+	// Succeed takes effect, and says so.
+	Succeed Result = "succeed"
+	// Fail has no effect, and says so.
+	Fail Result = "fail"
+	// Hang has no effect, and times out.
+	Hang Result = "hang"
+	// Unseen takes effect, and times out all the same.
+	Unseen Result = "unseen"
+)
+
+// ActionScript is the result of the attempts that begin from some time on.
+type ActionScript struct {
+	ActionID
+	After  time.Duration
+	Result Result
+}
+
+// Effect is a signal that an action or an undo sets on its pod, or on its peer.
+type Effect struct {
+	ActionID
+	OnPeer bool
+	Signal Signal
 }

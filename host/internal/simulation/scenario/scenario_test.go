@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
@@ -259,5 +262,32 @@ func BenchmarkSimulate5000Nodes(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// described is a plugin that asks for a pod condition.
+type described struct{ *strategytest.Plugin }
+
+func (described) Description() abi.Description {
+	return abi.Description{Conditions: []string{"PodScheduled"}}
+}
+
+func TestAPluginSeesThePodsAnnotationsAndConditions(t *testing.T) {
+	s := example(t, "statefulset", "replicas: 5", "replicas: 2\n  plugins: [{name: p}]")
+	s.PodAnnotations = map[string]labels.Set{"db-1": {"busy": "true"}}
+	seen := sets.New[string]()
+	s.Plugins = simulation.Plugins{"p": described{&strategytest.Plugin{Judge: func(r *abi.JudgeRequest) abi.JudgeResponse {
+		for _, item := range r.Items {
+			if item.Available {
+				seen.Insert(fmt.Sprintf("%s updated=%t busy=%s scheduled=%s",
+					item.Name, item.Updated, item.Annotations["busy"], item.Conditions["PodScheduled"]))
+			}
+		}
+		return abi.JudgeResponse{Verdict: abi.VerdictProceed}
+	}}}}
+	run(t, s)
+	if !seen.HasAll("db-0 updated=false busy= scheduled=True", "db-1 updated=false busy=true scheduled=True",
+		"db-1 updated=true busy=true scheduled=True") {
+		t.Errorf("the judge saw %q", sets.List(seen))
 	}
 }

@@ -9,19 +9,38 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 )
 
-// replicasOf is zero for a daemon.
-func replicasOf(workload client.Object) int {
-	if replicas := kinds.Of(workload).Replicas; replicas != nil {
+// replicasOf is zero for an object without replicas of its own, such as a daemon or a RolloutGroup.
+func replicasOf(object client.Object) int {
+	if set, ok := object.(*appsv1.StatefulSet); ok {
+		return int(ptr.Deref(set.Spec.Replicas, 1))
+	}
+	if replicas := kinds.Of(object).Replicas; replicas != nil {
 		return int(ptr.Deref(*replicas, 1))
 	}
 	return 0
 }
 
+// templateOf returns the pod template of a workload or of a native StatefulSet. A RolloutGroup has none.
+func templateOf(object client.Object) *corev1.PodTemplateSpec {
+	if set, ok := object.(*appsv1.StatefulSet); ok {
+		return &set.Spec.Template
+	}
+	return kinds.Of(object).Template
+}
+
 // sizeOf returns how many pods the workload should have.
-func sizeOf(workload client.Object, nodes []*corev1.Node) (size int) {
+func sizeOf(workload client.Object, store *apiserver.Store) (size int) {
 	kind, parts := kinds.Inspect(workload)
+	if kind == kinds.RolloutGroup {
+		// The cluster has no sets but the group's.
+		for _, set := range apiserver.List[*appsv1.StatefulSet](store) {
+			size += replicasOf(set)
+		}
+		return size
+	}
 	if !kind.OnePerNode {
 		return replicasOf(workload)
 	}
@@ -29,7 +48,7 @@ func sizeOf(workload client.Object, nodes []*corev1.Node) (size int) {
 	if err != nil {
 		return 0 // The controller says what is wrong.
 	}
-	for _, node := range nodes {
+	for _, node := range apiserver.List[*corev1.Node](store) {
 		if placement.Fit(node) != daemon.Excluded {
 			size++
 		}
