@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/util/quantities"
 	"tack.dev/tack/host/internal/util/text"
 )
 
@@ -52,7 +53,12 @@ func OwesUndo(r *v1alpha1.Rollout) bool {
 
 // Definition returns the stored action of a preparation.
 func Definition(r *v1alpha1.Rollout, p *v1alpha1.Preparation) (action v1alpha1.PluginAction, err error) {
-	if err := json.Unmarshal([]byte(r.Definitions[p.Definition]), &action); err != nil {
+	// A user can edit the definitions where they are stored in an annotation.
+	data := []byte(r.Definitions[p.Definition])
+	if err = quantities.Check(data); err == nil {
+		err = json.Unmarshal(data, &action)
+	}
+	if err != nil {
 		return action, fmt.Errorf("its stored definition is damaged: %w", err)
 	}
 	return action, nil

@@ -1,12 +1,12 @@
-package stored_test
+package quantities_test
 
 import (
 	"testing"
 
-	"tack.dev/tack/host/internal/kube/stored"
+	"tack.dev/tack/host/internal/util/quantities"
 )
 
-func TestCheckQuantities(t *testing.T) {
+func TestCheck(t *testing.T) {
 	cases := map[string]struct {
 		json    string
 		refused bool
@@ -27,7 +27,7 @@ func TestCheckQuantities(t *testing.T) {
 	}
 	for name, tc := range cases {
 		t.Run(name, func(t *testing.T) {
-			if err := stored.CheckQuantities([]byte(tc.json)); (err != nil) != tc.refused {
+			if err := quantities.Check([]byte(tc.json)); (err != nil) != tc.refused {
 				t.Errorf("got %v, want refused to be %v", err, tc.refused)
 			}
 		})
