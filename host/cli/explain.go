@@ -26,7 +26,8 @@ func newExplainCommand() *cobra.Command {
 and reason, which selected members Tack holds back and why, and the next timer.
 
 It runs the manager's own plan here, on the live objects and with the modules that
-serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + " or a full name.",
+serve. It writes nothing to the cluster, and sends no request to a pod.
+KIND is ` + kinds.ShortNames(false) + " or a full name.",
 		Example: `  tack explain asts/db
   tack explain asts/db --save cases/stuck.yaml
   tack explain asts/db --plugin waves=next.wasm`,
@@ -64,8 +65,10 @@ serve, and writes nothing to the cluster. KIND is ` + kinds.ShortNames(false) + 
 			report.Caveats = append(report.Caveats,
 				"The manager does none of this until the plugin's turn comes. Here the plugin was asked at once.")
 		}
-		view.Pods = nil // The report already names the pods that matter.
 		if format.isJSON() {
+			if view.Drains == nil {
+				view.Pods = nil // The report already names the pods that matter.
+			}
 			err = printJSON(cmd.OutOrStdout(), struct {
 				Status *workload.View `json:"status"`
 				*explain.Report

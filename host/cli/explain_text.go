@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/command/explain"
 	"tack.dev/tack/host/internal/command/screen"
 	"tack.dev/tack/host/internal/command/workload"
@@ -34,14 +35,15 @@ func printReport(out *screen.Screen, view *workload.View, report *explain.Report
 		}
 	}
 	if report.Limits != nil {
-		section("Budget", describeBudget(report.Limits, len(view.LostNodes()) > 0))
+		section("Budget", describeBudget(report.Limits, view))
 	}
+	section("Drains", describeDrains(view, report.Limits))
 	var answers []string
 	for i := range report.Answers {
 		answers = append(answers, describeAnswer(&report.Answers[i])...)
 	}
 	section("Strategies", answers)
-	if len(report.LeftOut) == 0 {
+	if len(report.LeftOut)+len(report.Unsampled) == 0 {
 		if report.Limits != nil {
 			section("After Tack's limits", describeCuts(report.Limits))
 		}
@@ -50,22 +52,52 @@ func printReport(out *screen.Screen, view *workload.View, report *explain.Report
 	section("Caveats", report.Caveats)
 }
 
-func describeBudget(l *explain.Limits, nodesLost bool) []string {
+func describeBudget(l *explain.Limits, view *workload.View) []string {
 	sum := "No budget limits how many can be updated at once."
 	if l.MaxUnavailable != nil {
 		spent, left := countOf(l.Spent, "pod")+" are unavailable", "no"
 		if l.Spent == 1 {
 			spent = "1 pod is unavailable"
 		}
-		if nodesLost {
+		if len(view.LostNodes()) > 0 {
 			spent += " or lost with a node"
 		}
 		if l.Budget > 0 {
 			left = strconv.Itoa(l.Budget)
 		}
 		sum = fmt.Sprintf("maxUnavailable is %d and %s, so %s more can be updated.", *l.MaxUnavailable, spent, left)
+		if view.Kind == v1alpha1.KindRolloutGroup {
+			sum = fmt.Sprintf("%s, so maxUnavailable and maxUnavailableSets allow %s more to be updated.", spent, left)
+		}
 	}
 	return append([]string{sum}, byCause("Unavailable, ", l.Unavailable)...)
+}
+
+// describeDrains says which pods a node drain may evict as things stand, and which it waits for. The limits may
+// be nil.
+func describeDrains(view *workload.View, l *explain.Limits) []string {
+	if view.DrainsMessage == "" {
+		return nil
+	}
+	lines := []string{view.DrainsMessage + "."}
+	if view.Drains == nil {
+		return lines
+	}
+	var pods, blocked []explain.Member
+	for _, pod := range view.Pods {
+		state, wait := "Guarded", "the pod is guarded"
+		switch {
+		case !pod.Ready || pod.Terminating:
+			continue
+		case pod.Evictable:
+			state, wait = "Marked evictable", "no eviction is allowed now"
+		}
+		pods = append(pods, explain.Member{Name: pod.Name, Why: state})
+		if l != nil && slices.Contains(l.Draining, pod.Name) && (!pod.Evictable || view.Drains.Allowed == 0) {
+			blocked = append(blocked, explain.Member{Name: pod.Name, Why: wait})
+		}
+	}
+	return slices.Concat(lines, byCause("", pods), byCause("A drain waits, as ", blocked))
 }
 
 func describeAnswer(a *explain.Answer) []string {
@@ -93,10 +125,18 @@ func describeAnswer(a *explain.Answer) []string {
 		lines = append(lines, strings.Repeat(" ", 25)+fmt.Sprintf(format, args...))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Signals)) {
-		if signal := a.Signals[name]; signal.Value != nil {
-			detail("signal %s = %g", name, *signal.Value)
-		} else {
-			detail("signal %s has no value: %s", name, signal.Error)
+		detail("%s", describeSignal(name, a.Signals[name]))
+	}
+	for _, line := range describeItemSignals(a.ItemSignals) {
+		detail("%s", line)
+	}
+	if r, ok := a.Response.(*abi.SelectResponse); ok {
+		for _, action := range r.Actions {
+			if action.Peer == "" {
+				detail("asks for action %s for %s", action.Name, action.Item)
+			} else {
+				detail("asks for action %s for %s with peer %s", action.Name, action.Item, action.Peer)
+			}
 		}
 	}
 	if a.Response != nil {
@@ -106,6 +146,36 @@ func describeAnswer(a *explain.Answer) []string {
 		}
 		if remarks.RequeueAfterSeconds > 0 {
 			detail("ask again in %s", time.Duration(min(remarks.RequeueAfterSeconds, 1<<31))*time.Second)
+		}
+	}
+	return lines
+}
+
+func describeSignal(name string, signal abi.Signal) string {
+	if signal.Value == nil {
+		return fmt.Sprintf("signal %s has no value: %s", name, signal.Error)
+	}
+	return fmt.Sprintf("signal %s = %g", name, *signal.Value)
+}
+
+// describeItemSignals returns a line for each of a signal's results, which names the items that have that
+// result. Errors come first, as only the first results are shown.
+func describeItemSignals(byItem map[string]map[string]abi.Signal) (lines []string) {
+	results := map[string][]explain.Member{}
+	for _, failed := range []bool{true, false} {
+		for _, item := range slices.Sorted(maps.Keys(byItem)) {
+			for name, signal := range byItem[item] {
+				if failed == (signal.Value == nil) {
+					results[name] = append(results[name], explain.Member{Name: item, Why: describeSignal(name, signal)})
+				}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(results)) {
+		all := byCause("", results[name])
+		lines = append(lines, all[:min(len(all), maxListed)]...)
+		if more := len(all) - maxListed; more > 0 {
+			lines = append(lines, "signal "+name+" has "+countOf(more, "more result")+"; -o json shows all")
 		}
 	}
 	return lines

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	corev1 "k8s.io/api/core/v1"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/command/explain"
 	"tack.dev/tack/host/internal/command/screen"
@@ -19,8 +21,8 @@ import (
 )
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the
-// plugins "scripted" and "maintenance-window", and two nodes in each of zones a and
-// b. Each has a namespace. $HELM is Helm.
+// plugins "scripted", "maintenance-window" and "leader-last", and two nodes in each
+// of zones a and b. Each has a namespace. $HELM is Helm.
 func TestOperatorScripts(t *testing.T) {
 	t.Parallel()
 	var options e2e.Options
@@ -31,7 +33,7 @@ func TestOperatorScripts(t *testing.T) {
 	get, stop := e2e.Shared(options)
 	t.Cleanup(stop)
 	rig := get(t)
-	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window")
+	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window", "leader-last")
 	helm, err := filepath.Abs("../../tools/helm")
 	if err != nil {
 		t.Fatal(err)
@@ -175,5 +177,48 @@ func TestStatusAndExplainShowAPromotionAndTheLostNodesThatCount(t *testing.T) {
 	const budget = "maxUnavailable is 3 and 2 pods are unavailable or lost with a node, so 1 more can be updated."
 	if !strings.Contains(explained.String(), budget) {
 		t.Errorf("got %q, want %q", explained.String(), budget)
+	}
+}
+
+func TestStatusAndExplainShowWhatADrainWaitsFor(t *testing.T) {
+	for allowed, want := range map[int32]string{
+		1: "A drain waits, as the pod is guarded: db-0\n",
+		0: "A drain waits, as the pod is guarded: db-0\n  A drain waits, as no eviction is allowed now: db-1\n",
+	} {
+		view := &workload.View{
+			State: v1alpha1.ConditionReady, DrainsMessage: "the condition's message",
+			Drains: &v1alpha1.DrainStatus{Evictable: 2, Allowed: allowed, Blocked: 1},
+			Pods: []workload.Pod{
+				{Name: "db-0", Ready: true}, {Name: "db-1", Ready: true, Evictable: true},
+				{Name: "db-2", Ready: true, Evictable: true}, {Name: "db-3"},
+			},
+		}
+		var drawn, explained strings.Builder
+		err := newViewPrinter(&drawn, false, false)(view)
+		if err != nil || !strings.Contains(drawn.String(), "A drain waits for 1 pod. the condition's message") {
+			t.Errorf("got %q, %v", drawn.String(), err)
+		}
+		limits := &explain.Limits{Draining: []string{"db-0", "db-1"}}
+		printReport(screen.New(&explained), view, &explain.Report{Limits: limits})
+		want = "Guarded: db-0\n  Marked evictable: db-1, db-2\n  " + want + "\n"
+		if !strings.Contains(explained.String(), want) {
+			t.Errorf("got %q, want %q", explained.String(), want)
+		}
+	}
+}
+
+func TestExplainShowsASignalsErrorsBeforeItsManyValues(t *testing.T) {
+	byItem := map[string]map[string]abi.Signal{"y": {"lag": {Error: "refused"}}, "z": {"lag": {Error: "refused"}}}
+	for i := range maxListed + 1 {
+		byItem[fmt.Sprint("db-", i)] = map[string]abi.Signal{"lag": {Value: new(float64(i))}}
+	}
+	lines := describeItemSignals(byItem)
+	got := []string{lines[0], lines[1], lines[len(lines)-1]}
+	want := []string{
+		"signal lag has no value: refused: y, z", "signal lag = 0: db-0",
+		"signal lag has 2 more results; -o json shows all",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

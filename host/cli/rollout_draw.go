@@ -12,6 +12,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/command/screen"
 	"tack.dev/tack/host/internal/command/workload"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/util/text"
 )
 
@@ -64,7 +65,7 @@ func drawView(s *screen.Screen, v *workload.View) []string {
 			fmt.Sprintf("%-8s %s", c.Name, joinReason(string(c.Phase), c.Message))))
 	}
 
-	return slices.Concat(frame, drawProgress(s, v), drawState(s, v))
+	return slices.Concat(frame, drawProgress(s, v), drawState(s, v), drawDrains(s, v))
 }
 
 // drawProgress draws a bar only for the spec's own template. While the spec is
@@ -94,6 +95,7 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 		line := "Lost nodes that count against maxUnavailable: " + text.JoinFirst(lost, maxListed)
 		frame = append(frame, s.Paint(screen.Red, line))
 	}
+	frame = append(frame, drawPreparations(s, v)...)
 	for _, plugin := range v.Plugins {
 		if plugin.Reason != "" && !strings.Contains(v.Message, plugin.Reason) &&
 			!strings.Contains(v.StrategyFault, plugin.Reason) {
@@ -104,6 +106,41 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 		frame = append(frame, s.Paint(screen.Red, v.StrategyFault))
 	}
 	return frame
+}
+
+// drawPreparations says which actions are under way, and which undos are owed.
+func drawPreparations(s *screen.Screen, v *workload.View) (lines []string) {
+	if v.Rollout == nil {
+		return nil
+	}
+	all := v.Rollout.Preparations
+	for i := range all[:min(len(all), maxListed)] {
+		p := &all[i]
+		line, style := p.Plugin+": "+rollout.DescribePreparation(p), screen.Yellow
+		if p.OwesUndo && !rollout.IsUndoing(p) {
+			line += "; its undo is owed"
+		}
+		if p.Phase == v1alpha1.PreparationFailed || p.Phase == v1alpha1.PreparationUndoFailed {
+			line, style = fmt.Sprintf("%s (attempt %d)", line, p.Attempts), screen.Red
+		}
+		lines = append(lines, s.Paint(style, line))
+	}
+	if more := len(all) - maxListed; more > 0 {
+		lines = append(lines, s.Paint(screen.Yellow, "and "+countOf(more, "more action")))
+	}
+	return lines
+}
+
+// drawDrains shows the state of drains only if a drain is waiting, or if Tack cannot govern drains as asked.
+func drawDrains(s *screen.Screen, v *workload.View) []string {
+	switch {
+	case v.Drains == nil && v.DrainsMessage != "":
+		return []string{s.Paint(screen.Red, v.DrainsMessage)}
+	case v.Drains != nil && v.Drains.Blocked > 0:
+		waiting := "A drain waits for " + countOf(int(v.Drains.Blocked), "pod")
+		return []string{s.Paint(screen.Yellow, waiting+". "+v.DrainsMessage)}
+	}
+	return nil
 }
 
 // drawLegend names the revisions. It draws the stable revision first, so that

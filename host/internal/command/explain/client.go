@@ -22,9 +22,7 @@ func (c *recordingClient) record(verb string, object client.Object, subresource 
 	if name == "" {
 		name = object.GetGenerateName() + "*"
 	}
-	c.report.mu.Lock()
-	defer c.report.mu.Unlock()
-	c.report.Writes = append(c.report.Writes, Write{Verb: verb, Kind: kind.Kind, Name: name, Subresource: subresource})
+	c.report.addWrite(Write{Verb: verb, Kind: kind.Kind, Name: name, Subresource: subresource})
 	return err
 }
 
@@ -82,6 +80,18 @@ type recordingSubResourceClient struct {
 	client.SubResourceClient
 	parent *recordingClient
 	name   string
+}
+
+func (c *recordingSubResourceClient) Create(
+	ctx context.Context, object, subresource client.Object, options ...client.SubResourceCreateOption,
+) error {
+	switch {
+	case len(new(client.SubResourceCreateOptions).ApplyOptions(options).DryRun) > 0:
+		return c.parent.dryRunResult(c.SubResourceClient.Create(ctx, object, subresource, options...))
+	case c.name == "eviction":
+		return c.parent.record("evict", object, "")
+	}
+	return c.parent.record("create", object, c.name)
 }
 
 func (c *recordingSubResourceClient) Update(

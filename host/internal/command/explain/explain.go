@@ -30,7 +30,7 @@ type Options struct {
 	Prometheus signals.Options
 }
 
-// Run runs one reconcile of a workload, and writes nothing to the cluster.
+// Run runs one reconcile of a workload, writes nothing to the cluster, and sends no request to a pod.
 func Run(
 	ctx context.Context, config *rest.Config, api client.Client, w *workload.Workload, options Options,
 ) (*Report, error) {
@@ -41,7 +41,7 @@ func Run(
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 
-	report := &Report{Time: time.Now()}
+	report := &Report{Time: time.Now(), preparations: w.Preparations()}
 	plugins, err := newPlugins(ctx, api, options, report)
 	if err != nil {
 		return nil, err
@@ -52,9 +52,13 @@ func Run(
 		return nil, err
 	}
 	engine := strategy.NewEngineWith(plugins, strategy.Services{
-		Signals: plugins.feed, Observe: report.addDecision, Trace: report.setLimits, NoShadows: true,
+		Signals: plugins.feed, Actions: plugins.actionsOf, Observe: report.addDecision, Trace: report.setLimits,
+		NoShadows: true,
 	})
-	env.Shared = controller.Shared{Clock: clocks.NewFakePassiveClock(report.Time), Engine: engine}
+	env.Shared = controller.Shared{
+		Clock: clocks.NewFakePassiveClock(report.Time), Engine: engine,
+		Actions: recordingRunner{report: report, stored: report.preparations},
+	}
 	reconciler, err := newController(env)
 	var result reconcile.Result
 	if err == nil {

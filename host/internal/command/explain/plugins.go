@@ -27,8 +27,9 @@ type plugins struct {
 	report  *Report
 	box     *sandbox.Sandbox
 	fetcher *signals.Fetcher
-	// signals are those of each plugin that has been looked up.
+	// signals and actions are those of each plugin that has been looked up.
 	signals map[string][]signals.Signal
+	actions map[string][]v1alpha1.PluginAction
 	// loadError says why a module from --plugin does not load.
 	loadError error
 }
@@ -41,6 +42,7 @@ func newPlugins(ctx context.Context, api client.Client, options Options, report 
 	return &plugins{
 		ctx: ctx, api: api, options: options, report: report, fetcher: fetcher,
 		box: sandbox.New(sandbox.Options{Code: codecache.User()}), signals: map[string][]signals.Signal{},
+		actions: map[string][]v1alpha1.PluginAction{},
 	}, nil
 }
 
@@ -51,12 +53,15 @@ func (p *plugins) close() {
 
 func (*plugins) Subscribe(func(string)) {}
 
+// actionsOf implements strategy.Services.Actions.
+func (p *plugins) actionsOf(name string) []v1alpha1.PluginAction { return p.actions[name] }
+
 // Lookup fails in the same cases as the manager's Lookup. If the manager has a module that cannot
 // be loaded here, the plugin is left out, so that the other answers can still be shown.
 func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 	plugin, own := &v1alpha1.Plugin{}, p.options.Modules[name]
 	err := p.api.Get(p.ctx, client.ObjectKey{Name: name}, plugin)
-	p.signals[name] = plugin.Status.Signals
+	p.signals[name], p.actions[name] = plugin.Status.Signals, plugin.Status.Actions
 	switch {
 	case own != nil:
 		p.report.caveat("Plugin %s is the file given, and not what serves.", name)

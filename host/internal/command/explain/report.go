@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/casefile"
 	"tack.dev/tack/host/internal/plugin/record"
+	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
@@ -31,10 +34,15 @@ type Report struct {
 	// If there are any, the approved members, the writes and the timer may differ from the
 	// manager's.
 	LeftOut []string `json:"leftOut,omitempty"`
+	// Unsampled names the plugins that lacked the samples which the manager takes from pods. The same
+	// may then differ, and so may those plugins' answers.
+	Unsampled []string `json:"unsampled,omitempty"`
 	// Caveats say where the manager may decide differently.
 	Caveats []string `json:"caveats,omitempty"`
 
-	mu sync.Mutex
+	// preparations are those in the workload's status.
+	preparations []v1alpha1.Preparation
+	mu           sync.Mutex
 }
 
 // Answer is what one strategy said to one question.
@@ -47,6 +55,8 @@ type Answer struct {
 	// Candidates is how many there were to select from.
 	Candidates int                   `json:"candidates,omitempty"`
 	Signals    map[string]abi.Signal `json:"signals,omitempty"`
+	// ItemSignals has the signals of each item, by the item's name.
+	ItemSignals map[string]map[string]abi.Signal `json:"itemSignals,omitempty"`
 	// Either Response or Failure is set.
 	Response abi.Response `json:"response,omitempty"`
 	Failure  string       `json:"failure,omitempty"`
@@ -66,8 +76,10 @@ type Limits struct {
 	Budget         int  `json:"budget"`
 	// Unavailable lists every unavailable member, whether or not it counts against the budget.
 	Unavailable []Member `json:"unavailable,omitempty"`
-	Partition   int      `json:"partition,omitempty"`
-	Target      *int     `json:"target,omitempty"`
+	// Draining names the ready members whose nodes are being drained.
+	Draining  []string `json:"draining,omitempty"`
+	Partition int      `json:"partition,omitempty"`
+	Target    *int     `json:"target,omitempty"`
 	// Unasked says why the strategies were not asked to select. It is empty if they were.
 	Unasked string `json:"unasked,omitempty"`
 	// The strategies' selection is split into the Approved members, which are updated now, and the
@@ -82,7 +94,7 @@ type Member struct {
 	Why  string `json:"why"`
 }
 
-// Write is one request to the API server.
+// Write is one request to the API server, or one action's request to a pod.
 type Write struct {
 	Verb string `json:"verb"`
 	Kind string `json:"kind"`
@@ -101,15 +113,43 @@ func (a *Report) addDecision(d strategy.Decision) {
 	if d.Failure != nil {
 		answer.Failure = d.Failure.Error()
 	}
-	if request, ok := d.Request.(*abi.SelectRequest); ok {
-		answer.Purpose = request.Purpose
+	switch request := d.Request.(type) {
+	case *abi.SelectRequest:
+		answer.Purpose, answer.ItemSignals = request.Purpose, signalsOf(request.Items)
 		for i := range request.Items {
 			if request.Items[i].Candidate {
 				answer.Candidates++
 			}
 		}
+	case *abi.JudgeRequest:
+		answer.ItemSignals = signalsOf(request.Items)
 	}
 	a.Answers = append(a.Answers, answer)
+}
+
+func signalsOf(items []abi.Item) map[string]map[string]abi.Signal {
+	all := map[string]map[string]abi.Signal{}
+	for i := range items {
+		if item := &items[i]; len(item.Signals) > 0 {
+			all[item.Name] = item.Signals
+		}
+	}
+	return all
+}
+
+func (a *Report) addWrite(w Write) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.Writes = append(a.Writes, w)
+}
+
+// lacksSamples notes that a plugin is asked without the samples that the manager takes from pods.
+func (a *Report) lacksSamples(plugin string) {
+	if !slices.Contains(a.Unsampled, plugin) {
+		a.Unsampled = append(a.Unsampled, plugin)
+	}
+	a.caveat("Plugin %s lacks the samples that the manager takes from pods, so its answers here are not those "+
+		"that the manager gets. The status above quotes the reason that it gave the manager.", plugin)
 }
 
 // setLimits implements strategy.Services.Trace.
@@ -121,18 +161,57 @@ func (a *Report) setLimits(c strategy.StepTrace) {
 	if c.Usage != nil {
 		l.MaxUnavailable, l.Spent = &c.Usage.MaxUnavailable, c.Usage.Spent
 	}
-	for i := range c.Items {
-		if item := &c.Items[i]; !item.Available || item.Terminating {
-			l.Unavailable = append(l.Unavailable, Member{item.Name, whyUnavailable(item)})
+	for _, item := range slices.Concat(c.Items, c.Bystanders) {
+		if !item.Available || item.Terminating {
+			l.Unavailable = append(l.Unavailable, Member{item.Name, whyUnavailable(&item)})
+		}
+		if item.Draining && item.Ready && !item.Terminating {
+			l.Draining = append(l.Draining, item.Name)
 		}
 	}
 	approved := sets.New(c.Approved...)
 	for i := range c.Selected {
 		if name := c.Selected[i].Name; !approved.Has(name) {
-			l.Cut = append(l.Cut, Member{name, c.Why})
+			l.Cut = append(l.Cut, Member{name, a.whyCut(name, c.Why)})
 		}
 	}
 	a.Limits = l
+}
+
+// whyCut says why a selected member is not approved. Limit is the first limit that the selection has met. If
+// that is about one member, it reads "NAME is not updated, as CAUSE".
+func (a *Report) whyCut(name, limit string) string {
+	if a.awaitsAction(name) {
+		return "an action or an undo has yet to succeed"
+	}
+	switch first, cause, found := strings.Cut(limit, " is not updated, as "); {
+	case !found:
+		return limit
+	case first == name:
+		return cause
+	default:
+		return first + " must go first"
+	}
+}
+
+// awaitsAction reports whether a member has an action or an undo running, or is asked to have an action that has
+// not succeeded.
+func (a *Report) awaitsAction(member string) bool {
+	succeeded := sets.New[string]()
+	for i := range a.preparations {
+		switch p := &a.preparations[i]; {
+		case p.Item != member:
+		case rollout.InFlight(p):
+			return true
+		case p.Phase == v1alpha1.PreparationSucceeded:
+			succeeded.Insert(p.Action)
+		}
+	}
+	isPending := func(action abi.Action) bool { return action.Item == member && !succeeded.Has(action.Name) }
+	return slices.ContainsFunc(a.Answers, func(answer Answer) bool {
+		response, ok := answer.Response.(*abi.SelectResponse)
+		return ok && slices.ContainsFunc(response.Actions, isPending)
+	})
 }
 
 // whyUnavailable says why a member is not available.

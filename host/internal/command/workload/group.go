@@ -74,7 +74,9 @@ func (w *Workload) refreshSets(ctx context.Context, from client.Reader) error {
 		g.sets = nil
 		return nil
 	}
-	options := []client.ListOption{client.InNamespace(typed.Namespace), client.MatchingLabelsSelector{Selector: selector}}
+	options := []client.ListOption{
+		client.InNamespace(typed.Namespace), client.MatchingLabelsSelector{Selector: selector},
+	}
 	seen := &metav1.PartialObjectMetadataList{}
 	seen.SetGroupVersionKind(setListKind)
 	if err := from.List(ctx, seen, options...); err != nil {
@@ -88,7 +90,9 @@ func (w *Workload) refreshSets(ctx context.Context, from client.Reader) error {
 	if err := w.api.List(ctx, live, options...); err != nil {
 		return fmt.Errorf("listing the StatefulSets of %s: %w", w, err)
 	}
-	g.sets = slices.DeleteFunc(live.Items, func(s unstructured.Unstructured) bool { return s.GetDeletionTimestamp() != nil })
+	g.sets = slices.DeleteFunc(live.Items, func(set unstructured.Unstructured) bool {
+		return set.GetDeletionTimestamp() != nil
+	})
 	slices.SortFunc(g.sets, func(a, b unstructured.Unstructured) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return nil
 }

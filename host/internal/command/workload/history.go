@@ -147,7 +147,8 @@ func (w *Workload) groupRevisions(ctx context.Context) (History, error) {
 		for _, set := range decodeGroupRevision(stored).Sets {
 			content := SetContent{Revision: set.Revision}
 			if set.Template != nil {
-				if content.Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(set.Template); err != nil {
+				content.Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(set.Template)
+				if err != nil {
 					return nil, err
 				}
 			}

@@ -85,7 +85,8 @@ func (c Content) write(
 		if err := c.restore(latest); err != nil {
 			return err
 		}
-		err = api.Update(ctx, latest, client.FieldOwner(undoManager), client.FieldValidation(metav1.FieldValidationStrict))
+		err = api.Update(ctx, latest, client.FieldOwner(undoManager),
+			client.FieldValidation(metav1.FieldValidationStrict))
 		changed = latest.GetGeneration() != object.GetGeneration()
 		return err
 	})

@@ -26,7 +26,8 @@ func (w *Workload) undoSets(ctx context.Context, r Revision) (Undone, error) {
 				r.Name, set.GetName())
 		}
 		if _, err := (Content{Template: content.Template}).write(ctx, client.NewDryRunClient(w.api), set); err != nil {
-			return undone, fmt.Errorf("nothing was undone, as StatefulSet %s cannot be restored: %w", set.GetName(), err)
+			return undone, fmt.Errorf("nothing was undone, as StatefulSet %s cannot be restored: %w",
+				set.GetName(), err)
 		}
 		sets = append(sets, set)
 	}

@@ -51,6 +51,10 @@ type View struct {
 	// PluginBusy is true if StrategyReady is False because a plugin is waiting
 	// for the sandbox.
 	PluginBusy bool `json:"pluginBusy,omitempty"`
+	// Drains is set while Tack governs node drains. DrainsMessage is the message
+	// of DrainsGoverned, which also says why Tack cannot govern them.
+	Drains        *v1alpha1.DrainStatus `json:"drains,omitempty"`
+	DrainsMessage string                `json:"drainsMessage,omitempty"`
 	// Pods are sorted by group and name.
 	Pods []Pod `json:"pods,omitempty"`
 	// Containers take the place of pods for a ContainerRecreateRequest.
@@ -69,6 +73,8 @@ type Pod struct {
 	Restarts    int    `json:"restarts,omitempty"`
 	// Waiting is why a container is not running, such as CrashLoopBackOff.
 	Waiting string `json:"waiting,omitempty"`
+	// Evictable is true if Tack has marked the pod as one that a drain may choose.
+	Evictable bool `json:"evictable,omitempty"`
 	// Unchanged is true if a RolloutGroup's rollout does not change the template
 	// of the pod's set. The pod is then on both revisions, and Revision is the
 	// target.
@@ -151,7 +157,7 @@ func (w *Workload) summary() *View {
 	v := &View{
 		Kind: w.Object.GetKind(), Namespace: w.Object.GetNamespace(), Name: w.Object.GetName(),
 		State: Unobserved, Message: "the manager has not seen this spec yet; if that lasts, check that it runs",
-		Rollout: recorded.Rollout, Plugins: recorded.Plugins,
+		Rollout: recorded.Rollout, Plugins: recorded.Plugins, Drains: recorded.Drains,
 	}
 	if !w.group.isCurrent() {
 		v.Message = "the manager has not taken up the latest change to the StatefulSets yet; " +
@@ -165,6 +171,9 @@ func (w *Workload) summary() *View {
 		v.StrategyFault = c.Reason + ": " + c.Message
 		v.SettingsRefused = current && c.Reason == v1alpha1.ReasonInvalidSettings
 		v.PluginBusy = c.Reason == v1alpha1.ReasonPluginBusy
+	}
+	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionDrainsGoverned); c != nil {
+		v.DrainsMessage = c.Message
 	}
 	_, v.Canary, _ = unstructured.NestedFieldNoCopy(w.Object.Object, "status", "canary")
 	return v
@@ -187,7 +196,7 @@ func (w *Workload) describe(pod *corev1.Pod) Pod {
 	return Pod{
 		Name: pod.Name, Node: pod.Spec.NodeName, Revision: w.Kind().RevisionOf(w.Object.GetName(), pod),
 		Ready: pods.IsReady(pod), Terminating: pod.DeletionTimestamp != nil, Restarts: item.Restarts,
-		Waiting: item.WaitingReason,
+		Waiting: item.WaitingReason, Evictable: pod.Labels[v1alpha1.LabelEvictable] != "",
 	}
 }
 

@@ -109,6 +109,14 @@ func (w *Workload) recorded() (recorded v1alpha1.WorkloadStatus, current bool) {
 	return recorded, recorded.ObservedGeneration >= w.Object.GetGeneration() && w.group.isCurrent()
 }
 
+// Preparations returns the actions that are under way, or whose undo is owed.
+func (w *Workload) Preparations() []v1alpha1.Preparation {
+	if recorded, _ := w.recorded(); recorded.Rollout != nil {
+		return recorded.Rollout.Preparations
+	}
+	return nil
+}
+
 // decode reads a part of the object. A field that cannot be decoded is left
 // zero, because the manager reports that problem in the object's conditions.
 func (w *Workload) decode(into any, path ...string) {
