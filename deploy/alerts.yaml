@@ -42,6 +42,42 @@ groups:
     annotations:
       summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has been rolling for over a day. Ask tack explain why.'
 
+  - alert: TackRolloutHeldByBudget
+    expr: max by (kind, namespace, name) (tack_rollout_cause{cause="DisruptionBudget"})
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: A PodDisruptionBudget has held the rollout of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} for an hour. See its Ready condition.
+
+  - alert: TackDrainBlocked
+    expr: max by (kind, namespace, name) (tack_drain_pods{count="blocked"}) > 0
+    for: 1h
+    labels: {severity: warning}
+    annotations:
+      summary: Node drains have waited for pods of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} for an hour. Ask tack explain why.
+
+  - alert: TackDownWhileGoverningDrains
+    # Only a leader reports on workloads, so this goes by the last day's reports.
+    expr: absent(tack_leader == 1) and on () max(max_over_time(tack_drains_governed[1d])) == 1
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: No Tack manager is leading, so node drains stop at the workloads whose drains it governs.
+
+  - alert: TackDrainsNotGoverned
+    expr: max by (kind, namespace, name) (tack_drains_governed) == 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Tack cannot govern the drains of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }}. See its DrainsGoverned condition.
+
+  - alert: TackUndoFailing
+    expr: max by (kind, namespace, name) (tack_undos_failing) > 0
+    for: 10m
+    labels: {severity: warning}
+    annotations:
+      summary: Tack keeps failing to undo an action for {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }}. See tack rollout status.
+
   - alert: TackStrategyFailing
     expr: max by (kind, namespace, name) (tack_strategy_ready) == 0
     for: 10m

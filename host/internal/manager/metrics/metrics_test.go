@@ -96,7 +96,27 @@ apiVersion: apps.tack.dev/v1alpha1
 kind: ContainerRecreateRequest
 metadata: {name: restart}
 spec: {podName: nobody, containers: [{name: app}]}`)
+	member := n.Create(fmt.Sprintf(`
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: %[1]s, labels: {app: %[1]s}}
+spec:
+  replicas: 2
+  updateStrategy: {type: OnDelete}
+  selector: {matchLabels: {app: %[1]s}}`+template, "member"))
+	group := n.Create(`
+apiVersion: apps.tack.dev/v1alpha1
+kind: RolloutGroup
+metadata: {name: group}
+spec: {selector: {matchLabels: {app: member}}, disruptionPolicy: {drains: Govern}}`)
 	expect(`tack_leader 1`,
+		`tack_workload_state{kind="RolloutGroup",name="group",namespace="ns",reason="Available",state="Ready"} 1`,
+		`tack_workload_pods{count="desired",kind="RolloutGroup",name="group",namespace="ns"} 2`,
+		`tack_drains_governed{kind="RolloutGroup",name="group",namespace="ns"} 1`,
+		`tack_drain_pods{count="evictable",kind="RolloutGroup",name="group",namespace="ns"} 2`,
+		`tack_drain_pods{count="allowed",kind="RolloutGroup",name="group",namespace="ns"} 1`,
+		`tack_drain_pods{count="blocked",kind="RolloutGroup",name="group",namespace="ns"} 0`,
+		`!tack_drains_governed{kind="StatefulSet"`,
 		`tack_workload_state{kind="StatefulSet",name="db",namespace="ns",reason="Available",state="Ready"} 1`,
 		`tack_workload_state{kind="DaemonSet",name="native",namespace="ns",reason="Available",state="Ready"} 1`,
 		`tack_workload_pods{count="ready",kind="StatefulSet",name="db",namespace="ns"} 2`,
@@ -108,6 +128,7 @@ spec: {podName: nobody, containers: [{name: app}]}`)
 	n.Patch(set, newImage)
 	n.Patch(eds, newImage)
 	expect(`tack_rollout_phase{kind="StatefulSet",name="db",namespace="ns",phase="Holding"} 1`,
+		`tack_rollout_cause{cause="PluginUnavailable",kind="StatefulSet",name="db",namespace="ns"} 1`,
 		`tack_strategy_ready{kind="StatefulSet",name="db",namespace="ns",reason="PluginFailed"} 0`,
 		`tack_plugin_calls_total{hook="judge",plugin="scripted",result="PluginFailed"} `,
 		`tack_plugin_call_duration_seconds_count{hook="judge",plugin="scripted"} `,
@@ -136,7 +157,7 @@ spec: {podName: nobody, containers: [{name: app}]}`)
 	}
 
 	for _, object := range []client.Object{
-		set, eds, ds, request, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}},
+		set, eds, ds, request, group, member, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}},
 	} {
 		n.Must(n.API.Delete(t.Context(), object))
 	}

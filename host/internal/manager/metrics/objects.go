@@ -37,6 +37,14 @@ var (
 		"phase")
 	rolloutStart = workloadDesc("tack_rollout_start_time_seconds",
 		"When the running rollout, or else the last, began.")
+	rolloutCause = workloadDesc("tack_rollout_cause", "Always 1, for the cause of a rollout's phase, if it has one.",
+		"cause")
+	undosOwed      = workloadDesc("tack_undos_owed", "Actions that Tack has yet to undo.")
+	undosFailing   = workloadDesc("tack_undos_failing", "Owed undos whose last attempt has failed.")
+	drainsGoverned = workloadDesc("tack_drains_governed",
+		"1 if Tack governs a workload's node drains, and 0 if it is asked to but cannot.")
+	drainPods = workloadDesc("tack_drain_pods",
+		"Pods that drains may choose from, that they may evict now, and that they wait for.", "count")
 	pluginReady = newDesc("tack_plugin_ready", "1 if the version in a Plugin's spec is serving.", "plugin", "reason")
 	recreations = newDesc("tack_container_recreate_requests", "ContainerRecreateRequests that exist, by phase.",
 		"namespace", "phase")
@@ -182,13 +190,38 @@ func (s scrape) workload(kind string, object metav1.Object, recorded *v1alpha1.W
 	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionStrategyReady); c != nil {
 		gauge(s.out, strategyReady, oneIf(c.Status == metav1.ConditionTrue), id.with(c.Reason)...)
 	}
-	if rollout := recorded.Rollout; rollout != nil {
-		for _, phase := range phases {
-			gauge(s.out, rolloutPhase, oneIf(phase == rollout.Phase), id.with(string(phase))...)
-		}
-		if rollout.Started != nil {
-			gauge(s.out, rolloutStart, rollout.Started.Unix(), id...)
-		}
+	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionDrainsGoverned); c != nil {
+		gauge(s.out, drainsGoverned, oneIf(c.Status == metav1.ConditionTrue), id...)
+	}
+	if drains := recorded.Drains; drains != nil {
+		gauge(s.out, drainPods, drains.Evictable, id.with("evictable")...)
+		gauge(s.out, drainPods, drains.Allowed, id.with("allowed")...)
+		gauge(s.out, drainPods, drains.Blocked, id.with("blocked")...)
+	}
+	if recorded.Rollout != nil {
+		s.rollout(id, recorded.Rollout)
 	}
 	return id
+}
+
+func (s scrape) rollout(id identity, r *v1alpha1.Rollout) {
+	for _, phase := range phases {
+		gauge(s.out, rolloutPhase, oneIf(phase == r.Phase), id.with(string(phase))...)
+	}
+	if r.Cause != "" {
+		gauge(s.out, rolloutCause, 1, id.with(string(r.Cause))...)
+	}
+	if r.Started != nil {
+		gauge(s.out, rolloutStart, r.Started.Unix(), id...)
+	}
+	var owed, failing int
+	for i := range r.Preparations {
+		p := &r.Preparations[i]
+		// An undo still counts as failing during its retry, or each retry would reset an alert's timer.
+		isRetry := p.Phase == v1alpha1.PreparationUndoing && p.Attempts > 1
+		owed += oneIf(p.OwesUndo)
+		failing += oneIf(isRetry || p.Phase == v1alpha1.PreparationUndoFailed)
+	}
+	gauge(s.out, undosOwed, owed, id...)
+	gauge(s.out, undosFailing, failing, id...)
 }
