@@ -80,18 +80,27 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 		Edit(status, 2, time.Time{}).Summarize(Health{})
 		return status
 	}
+	stalled := func(reason string) *v1alpha1.WorkloadStatus {
+		status := record(2, v1alpha1.RolloutComplete, "", Health{})
+		Edit(status, 2, time.Time{}).Stall(reason, "the fix")
+		return status
+	}
 	invalid := record(1, v1alpha1.RolloutComplete, "", Health{})
 	Edit(invalid, 2, time.Time{}).Invalid(errors.New("no such field"))
 	for name, tc := range map[string]struct {
 		status           *v1alpha1.WorkloadStatus
 		verdict, message string
 	}{
-		"no status yet":          {nil, "Progressing", "not seen"},
-		"the last spec's status": {record(1, v1alpha1.RolloutComplete, "", Health{}), "Progressing", "not seen"},
-		"settled":                {record(2, v1alpha1.RolloutComplete, "", Health{}), "Healthy", "Available"},
-		"at a partition":         {holding(v1alpha1.CausePartition), "Healthy", "PartitionReached"},
-		"without replicas":       {holding(v1alpha1.CauseNoReplicas), "Healthy", "Available"},
-		"with lost nodes":        {holding(v1alpha1.CauseNodesLost), "Degraded", "NodesLost"},
+		"no status yet":               {nil, "Progressing", "not seen"},
+		"the last spec's status":      {record(1, v1alpha1.RolloutComplete, "", Health{}), "Progressing", "not seen"},
+		"settled":                     {record(2, v1alpha1.RolloutComplete, "", Health{}), "Healthy", "Available"},
+		"at a partition":              {holding(v1alpha1.CausePartition), "Healthy", "PartitionReached"},
+		"without replicas":            {holding(v1alpha1.CauseNoReplicas), "Healthy", "Available"},
+		"with lost nodes":             {holding(v1alpha1.CauseNodesLost), "Degraded", "NodesLost"},
+		"held by a disruption budget": {holding(v1alpha1.CauseDisruptionBudget), "Progressing", "Holding"},
+		"under two budgets":           {holding(v1alpha1.CauseBudgetsOverlap), "Degraded", "BudgetsOverlap"},
+		"a group without sets":        {stalled(v1alpha1.ReasonNoSets), "Degraded", "NoSets"},
+		"a group with an unfit set":   {stalled(v1alpha1.ReasonUnfitSet), "Degraded", "UnfitSet"},
 		"scaling": {
 			record(2, v1alpha1.RolloutComplete, "", Health{Waiting: "for pods"}), "Progressing", "for pods",
 		},
@@ -119,7 +128,7 @@ func TestArgoHealthOfWorkloads(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for _, kind := range []string{
-				v1alpha1.KindUnitedDeployment, v1alpha1.KindStatefulSet,
+				v1alpha1.KindUnitedDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindRolloutGroup,
 				v1alpha1.KindExtendedDaemonSet, v1alpha1.KindContainerRecreateRequest,
 			} {
 				if verdict, message := argoHealth(t, kind, tc.status); verdict != tc.verdict ||

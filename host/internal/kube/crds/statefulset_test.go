@@ -46,6 +46,8 @@ func TestStatefulSetAdmission(t *testing.T) {
 		"hooks": {
 			"lifecycle: {preDelete: {finalizersHandler: [example.com/a], markPodNotReady: true}}", "",
 		},
+		"governed drains":          {"disruptionPolicy: {podDisruptionBudgets: Ignore, drains: Govern}", ""},
+		"an unknown drain policy":  {"disruptionPolicy: {drains: Honor}", `supported values: "Ignore", "Govern"`},
 		"no selector":              {"selector: null", "spec.selector: Required"},
 		"an empty selector":        {"selector: {matchLabels: null}", "an empty selector"},
 		"a selector of other pods": {"selector: {matchLabels: {app: web}}", "does not match the pods"},

@@ -20,6 +20,7 @@ func TestKstatusWaitsForANewObject(t *testing.T) {
 		"Plugin":                   `{source: {bundled: zones}}`,
 		"ContainerRecreateRequest": `{podName: a, containers: [{name: a}]}`,
 		"ExtendedDaemonSet":        `{strategy: {}, template: ` + pod + `}`,
+		"RolloutGroup":             `{` + selector + `}`,
 		"StatefulSet":              `{` + selector + `, template: ` + pod + `}`,
 		"UnitedDeployment": `{` + selector + `, topology: {subsets: [{name: a}]},
 			template: {deploymentTemplate: {spec: {template: ` + pod + `}}}}`,

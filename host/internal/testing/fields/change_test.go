@@ -42,7 +42,8 @@ type suite struct {
 }
 
 func suites() []suite {
-	return slices.Concat(statefulSetSuites(), unitedDeploymentSuites(), daemonSuites(), requestSuites())
+	return slices.Concat(statefulSetSuites(), unitedDeploymentSuites(), daemonSuites(), requestSuites(),
+		groupSuites())
 }
 
 // begin returns a world that has what the object needs.

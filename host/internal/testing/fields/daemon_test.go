@@ -23,7 +23,7 @@ func daemonSuites() []suite {
 		name: "ExtendedDaemonSet", kind: v1alpha1.KindExtendedDaemonSet, manifest: daemon,
 		life: func(w *world) { w.release("v2") },
 		changes: slices.Concat(templateChanges, pluginListChanges, under("selector.", nodeSelectorChanges...),
-			rollingChanges(), canaryChanges()),
+			rollingChanges(), canaryChanges(), []change{ignoresBudgets}),
 	}, {
 		name: "ExtendedDaemonsetSetting", kind: v1alpha1.KindExtendedDaemonsetSetting,
 		manifest: `{apiVersion: apps.tack.dev/v1alpha1, kind: ExtendedDaemonsetSetting, metadata: {name: app}, spec: {

@@ -56,6 +56,7 @@ func statefulSetChanges() []change {
 	differs := func(c *change) { c.reports, c.life = v1alpha1.ConditionClaimsDiffer, scaleUp }
 	return slices.Concat(
 		templateChanges, pluginListChanges, lifecycleChanges(), priorityChanges(),
+		[]change{ignoresBudgets, governsDrains},
 		under("volumeClaimTemplates.*.", slices.Concat(
 			unusedInClaims, each(claimChanges, differs), each(under("metadata.", inherited...), differs),
 			each([]change{{field: "metadata.name", value: "marker", reaches: "marker"}}, differs),

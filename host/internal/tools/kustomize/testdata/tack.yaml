@@ -29,3 +29,14 @@ spec:
       spec: {template: {spec: {volumes: [{image: {reference: "model:v1"}}]}}}
   topology:
     subsets: [{patch: {spec: {serviceAccountName: east}}}]
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db-a, labels: {app: db}}
+---
+apiVersion: apps.tack.dev/v1alpha1
+kind: RolloutGroup
+metadata: {name: db}
+spec:
+  selector: {matchLabels: {app: db}}
+  plugins: [{name: judge}]
