@@ -30,9 +30,11 @@ func TestAGroupIsUpdatedOneSetAfterAnother(t *testing.T) {
 			if err != nil || len(resp.Names) == 0 {
 				t.Fatalf("got %+v, %v", resp, err)
 			}
-			next := &req.Items[slices.IndexFunc(req.Items, func(item abi.Item) bool { return item.Name == resp.Names[0] })]
+			isFirst := func(item abi.Item) bool { return item.Name == resp.Names[0] }
+			next := &req.Items[slices.IndexFunc(req.Items, isFirst)]
 			for _, earlier := range taken {
-				if earlier.Group == next.Group && (taken[len(taken)-1].Group != next.Group || earlier.Ordinal < next.Ordinal) {
+				switched := taken[len(taken)-1].Group != next.Group
+				if earlier.Group == next.Group && (switched || earlier.Ordinal < next.Ordinal) {
 					t.Fatalf("%s goes after %+v", next.Name, taken)
 				}
 			}

@@ -37,7 +37,8 @@ func anyDatabase(t *rapid.T, purpose abi.Purpose) *database {
 	db.req.Now, db.req.Purpose, db.req.Actions = time.Unix(1e9, 0), purpose, []string{actionSwitchover}
 	for i := range size {
 		db.req.Items = append(db.req.Items, abi.Item{
-			Name: fmt.Sprint("db-", i), Group: fmt.Sprint("zone-", i%2), Created: db.req.Now, Ready: true, Available: true,
+			Name: fmt.Sprint("db-", i), Group: fmt.Sprint("zone-", i%2), Created: db.req.Now,
+			Ready: true, Available: true,
 			Draining: purpose == abi.PurposeEvict && (i == db.leader || rapid.Bool().Draw(t, "draining")),
 		})
 	}
@@ -130,7 +131,8 @@ func (db *database) follow(resp *abi.SelectResponse) {
 	case !asked && db.phase != "" && !slices.Contains(resp.Names, db.action.Item):
 		db.setPhase("")
 	default:
-		if i := slices.IndexFunc(resp.Names, func(name string) bool { return db.due(db.req.Items[db.index(name)]) }); i >= 0 {
+		isDue := func(name string) bool { return db.due(db.req.Items[db.index(name)]) }
+		if i := slices.IndexFunc(resp.Names, isDue); i >= 0 {
 			db.replace(db.index(resp.Names[i]))
 		}
 	}

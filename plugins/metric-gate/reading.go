@@ -77,7 +77,8 @@ func readItems(items []abi.Item, name string, b bounds) (r reading) {
 			stable = append(stable, *signal.Value)
 		case b.breach(*signal.Value) != "":
 			return reading{
-				subject: name + " of " + pod.Name, breach: b.breach(*signal.Value), value: fmt.Sprintf("%g", *signal.Value),
+				subject: name + " of " + pod.Name, breach: b.breach(*signal.Value),
+				value: fmt.Sprintf("%g", *signal.Value),
 			}
 		default:
 			updated = append(updated, *signal.Value)

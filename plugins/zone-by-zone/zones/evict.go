@@ -61,10 +61,8 @@ func (o *Options) spare(items []abi.Item, down map[string]string, homeless strin
 	case homeless != "":
 		return abi.SelectResponse{Reason: "drains wait for " + homeless + ", whose zone is not known"}
 	case len(disturbed) > 1:
-		a, b := disturbed[0], disturbed[1]
-		return abi.SelectResponse{
-			Reason: "drains wait, as " + describe(a) + " lacks " + down[a] + " and " + describe(b) + " lacks " + down[b],
-		}
+		lack := func(name string) string { return describe(name) + " lacks " + down[name] }
+		return abi.SelectResponse{Reason: "drains wait, as " + lack(disturbed[0]) + " and " + lack(disturbed[1])}
 	case len(disturbed) == 1:
 		resp.Reason = "drains may take only from " + describe(disturbed[0]) + ", which has a pod down"
 	}

@@ -23,7 +23,8 @@ func (s *source) selectRequest(q question, d *chooser, members []*chooser) abi.R
 	if example, ok := q.example.(*abi.SelectRequest); ok && q.hasPods() && q.takesPods() {
 		q.actions = example.Actions
 	}
-	req := &abi.SelectRequest{Common: q.header, Purpose: q.purpose, Actions: q.actions, Items: s.items(q, members, true)}
+	req := &abi.SelectRequest{Common: q.header, Purpose: q.purpose, Actions: q.actions}
+	req.Items = s.items(q, members, true)
 	req.Budget = len(req.Items)
 	if q.hasPods() {
 		req.Budget = (1 + d.upTo(req.Budget)) % (req.Budget + 1)

@@ -110,7 +110,8 @@ func TestGroupsDrainsSignalsConditionsAndActionsAreDrawn(t *testing.T) {
 	}
 	seen, asked := map[string]bool{}, 0
 	s := Search{
-		Hook: abi.HookSelect, Examples: []abi.Request{example}, Description: abi.Description{Conditions: []string{"Up"}},
+		Hook: abi.HookSelect, Examples: []abi.Request{example},
+		Description: abi.Description{Conditions: []string{"Up"}},
 	}
 	search(t, s, func(req abi.Request) runner.Outcome {
 		if asked++; asked%20 == 0 { // The check is slow for requests this large.

@@ -53,7 +53,8 @@ func TestRead(t *testing.T) {
 		"an unknown purpose": {"select", "purpose: delete", `unknown purpose "delete"`},
 		"a later ABI":        {"select", "abi: 2", "ABI 2"},
 		"an unknown phase": {
-			"select", "items: [{name: a, actions: {move: {phase: Done}}}]", `item "a": action "move" has the phase "Done"`,
+			"select", "items: [{name: a, actions: {move: {phase: Done}}}]",
+			`item "a": action "move" has the phase "Done"`,
 		},
 		"a signal without a result": {
 			"judge", "items: [{name: a, signals: {lag: {}}}]", `signal "lag" must have either a value or an error`,

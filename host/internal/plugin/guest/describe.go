@@ -79,8 +79,8 @@ func withSettings(d *abi.Description, settings json.RawMessage) *abi.Description
 	wider.NodeLabels = slices.Clone(d.NodeLabels)
 	for field, value := range fields {
 		// A Go plugin reads its settings without regard to case.
-		listed := slices.ContainsFunc(d.NodeLabelSettings, func(name string) bool { return strings.EqualFold(name, field) })
-		if key, ok := value.(string); ok && listed {
+		isField := func(name string) bool { return strings.EqualFold(name, field) }
+		if key, ok := value.(string); ok && slices.ContainsFunc(d.NodeLabelSettings, isField) {
 			wider.NodeLabels = append(wider.NodeLabels, key)
 		}
 	}

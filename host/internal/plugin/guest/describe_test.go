@@ -20,7 +20,8 @@ func TestSettingsCanNameANodeLabel(t *testing.T) {
 		`{"key": 1}`:        "map[zone:z]",
 		`["rack"]`:          "map[zone:z]",
 	} {
-		sent, err := guest.Trim(&abi.SelectRequest{Common: abi.Common{Settings: []byte(settings)}, Items: items}, description)
+		req := &abi.SelectRequest{Common: abi.Common{Settings: []byte(settings)}, Items: items}
+		sent, err := guest.Trim(req, description)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -22,7 +22,8 @@ func TestHowSelectionsDiffer(t *testing.T) {
 			abi.PurposeEvict, answer{Names: []string{"a", "b"}}, answer{Names: []string{"b", "a"}}, "",
 		},
 		"the order of actions does not": {
-			abi.PurposeUpdate, answer{Actions: []abi.Action{move, flush}}, answer{Actions: []abi.Action{flush, move}}, "",
+			abi.PurposeUpdate, answer{Actions: []abi.Action{move, flush}},
+			answer{Actions: []abi.Action{flush, move}}, "",
 		},
 		"an action in place of a name": {
 			abi.PurposeEvict, answer{Actions: []abi.Action{flush}}, answer{Names: []string{"a"}},
@@ -35,7 +36,9 @@ func TestHowSelectionsDiffer(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			call := shadowCall{question: question{abi.HookSelect, tc.purpose}, enforced: &tc.enforced, counterpart: "now"}
+			call := shadowCall{
+				question: question{abi.HookSelect, tc.purpose}, enforced: &tc.enforced, counterpart: "now",
+			}
 			if got := call.difference(&tc.shadow); got != tc.want {
 				t.Errorf("got %q, want %q", got, tc.want)
 			}
