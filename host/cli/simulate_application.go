@@ -12,6 +12,9 @@ import (
 	"tack.dev/tack/host/internal/simulation/scenario"
 )
 
+// podSignalFailure is the error of a pod's signal whose value is the word error.
+const podSignalFailure = "the pod does not answer in this simulation"
+
 // applicationFlags are the flags of "tack simulate" that script the application in the pods.
 type applicationFlags struct {
 	podSignals, actions, undos, actionEffects, undoEffects []string
@@ -48,7 +51,7 @@ func parsePodSignals(s *scenario.Scenario, values []string) error {
 		if !named {
 			pods, rest = "", setting
 		}
-		signal, ok := parseSignal(rest, "the pod does not answer in this simulation")
+		signal, ok := parseSignal(rest, podSignalFailure)
 		if !ok || (named && pods == "") {
 			return fmt.Errorf("--pod-signal is %q; write a name and a number or the word error, "+
 				"such as caughtUp=1 for all pods or db-1:caughtUp=0@30s for one", text)
@@ -67,13 +70,14 @@ func parseResults(s *scenario.Scenario, values []string, undo bool) error {
 		if err != nil {
 			return err
 		}
-		var result string
-		if id.Name, result, _ = strings.Cut(setting, "="); id.Name == "" ||
-			!slices.Contains(known, scenario.Result(result)) {
+		name, word, _ := strings.Cut(setting, "=")
+		id.Name = name
+		result := scenario.Result(word)
+		if name == "" || !slices.Contains(known, result) {
 			return fmt.Errorf("%s is %q; write an action's name and succeed, fail, hang or unseen, "+
 				"such as switchover=fail", id.Flag(), text)
 		}
-		s.Results = append(s.Results, scenario.ActionScript{ActionID: id, After: after, Result: scenario.Result(result)})
+		s.Results = append(s.Results, scenario.ActionScript{ActionID: id, After: after, Result: result})
 	}
 	return nil
 }
@@ -84,7 +88,7 @@ func parseEffects(s *scenario.Scenario, values []string, undo bool) error {
 		id := scenario.ActionID{Name: name, Undo: undo}
 		for setting := range strings.SplitSeq(settings, ",") {
 			target, rest, _ := strings.Cut(setting, ".")
-			signal, ok := parseSignal(rest, "the pod does not answer in this simulation")
+			signal, ok := parseSignal(rest, podSignalFailure)
 			if !ok || name == "" || (target != "pod" && target != "peer") {
 				return fmt.Errorf("%s-effect is %q; write an action's name and the signals that it sets, "+
 					"such as switchover:pod.leader=0,peer.leader=1", id.Flag(), text)

@@ -86,7 +86,8 @@ func describeSimulatedDrain(d scenario.DrainReport) string {
 	if !d.Drained {
 		return fmt.Sprintf("Drain of %s: stuck, having evicted %s; %s", d.Node, evicted, d.Reason)
 	}
-	return fmt.Sprintf("Drain of %s: took %s and evicted %s", d.Node, simulatedTime(d.EndSeconds-d.StartSeconds), evicted)
+	took := simulatedTime(d.EndSeconds - d.StartSeconds)
+	return fmt.Sprintf("Drain of %s: took %s and evicted %s", d.Node, took, evicted)
 }
 
 func describeShadow(use v1alpha1.PluginUse) string {

@@ -30,7 +30,9 @@ func newActionWorld(t *testing.T, result kube.ActionResult) (w *world, note func
 }
 
 func (w *world) cordonAction() podclient.Action {
-	return podclient.Action{Name: "cordon", Undo: true, Pod: w.pod("app-0"), Peer: "app-1", Key: "k", Timeout: time.Minute}
+	return podclient.Action{
+		Name: "cordon", Undo: true, Pod: w.pod("app-0"), Peer: "app-1", Key: "k", Timeout: time.Minute,
+	}
 }
 
 func TestHowActionsEnd(t *testing.T) {

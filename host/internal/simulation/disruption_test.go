@@ -60,13 +60,34 @@ func (w *world) evict(pod string, options *metav1.DeleteOptions) int32 {
 
 func TestTheStatusOfABudget(t *testing.T) {
 	cases := []struct{ kind, workload, budget, want string }{
-		{"StatefulSet", "replicas: 5", "minAvailable: 3", "expected=5 desired=3 healthy=5 allowed=2 SufficientPods []"},
-		{"StatefulSet", "replicas: 5", "minAvailable: 90%", "expected=5 desired=5 healthy=5 allowed=0 InsufficientPods []"},
-		{"Deployment", "replicas: 5", "maxUnavailable: 1", "expected=5 desired=4 healthy=5 allowed=1 SufficientPods []"},
-		{"Deployment", "replicas: 5", "maxUnavailable: 30%", "expected=5 desired=3 healthy=5 allowed=2 SufficientPods []"},
-		{"Deployment", "replicas: 0", "maxUnavailable: 1", "expected=0 desired=0 healthy=0 allowed=0 InsufficientPods []"},
-		{"DaemonSet", "minReadySeconds: 0", "minAvailable: 5", "expected=6 desired=5 healthy=6 allowed=1 SufficientPods []"},
-		{"DaemonSet", "minReadySeconds: 0", "maxUnavailable: 1", "expected=0 desired=0 healthy=0 allowed=0 SyncFailed []"},
+		{
+			"StatefulSet", "replicas: 5", "minAvailable: 3",
+			"expected=5 desired=3 healthy=5 allowed=2 SufficientPods []",
+		},
+		{
+			"StatefulSet", "replicas: 5", "minAvailable: 90%",
+			"expected=5 desired=5 healthy=5 allowed=0 InsufficientPods []",
+		},
+		{
+			"Deployment", "replicas: 5", "maxUnavailable: 1",
+			"expected=5 desired=4 healthy=5 allowed=1 SufficientPods []",
+		},
+		{
+			"Deployment", "replicas: 5", "maxUnavailable: 30%",
+			"expected=5 desired=3 healthy=5 allowed=2 SufficientPods []",
+		},
+		{
+			"Deployment", "replicas: 0", "maxUnavailable: 1",
+			"expected=0 desired=0 healthy=0 allowed=0 InsufficientPods []",
+		},
+		{
+			"DaemonSet", "minReadySeconds: 0", "minAvailable: 5",
+			"expected=6 desired=5 healthy=6 allowed=1 SufficientPods []",
+		},
+		{
+			"DaemonSet", "minReadySeconds: 0", "maxUnavailable: 1",
+			"expected=0 desired=0 healthy=0 allowed=0 SyncFailed []",
+		},
 	}
 	for _, tc := range cases {
 		w := newWorld(t, simulation.Options{})

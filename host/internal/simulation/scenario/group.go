@@ -38,7 +38,7 @@ func (m *Manifest) selectSets(ctx context.Context, documents []userfile.Document
 			return err
 		}
 		if total += replicasOf(set.Object); total > MaxSize {
-			return set.errorf("the group's sets have more than %d replicas, which is the limit of a simulation", MaxSize)
+			return set.errorf("the group's sets have more than %d replicas, the limit of a simulation", MaxSize)
 		}
 		m.sets = append(m.sets, set)
 	}

@@ -53,7 +53,8 @@ func (p *play) checkPodNames() error {
 		known[pod.Name], known[pod.Spec.NodeName] = true, true
 	}
 	named := map[string][]string{
-		"--pod-label": slices.Sorted(maps.Keys(p.PodLabels)), "--pod-annotation": slices.Sorted(maps.Keys(p.PodAnnotations)),
+		"--pod-label":      slices.Sorted(maps.Keys(p.PodLabels)),
+		"--pod-annotation": slices.Sorted(maps.Keys(p.PodAnnotations)),
 	}
 	for _, signal := range p.PodSignals {
 		if signal.Pods != "" && signal.Pods != UpdatedPods {

@@ -260,7 +260,9 @@ func (p *play) checkListed() error {
 	named := kinds.Of(p.live()).Plugins
 	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {
 		// A group that waits for its sets to settle has yet to show a new plugin in its status.
-		inSpec := named != nil && slices.ContainsFunc(*named, func(r v1alpha1.PluginReference) bool { return r.Name == name })
+		inSpec := named != nil && slices.ContainsFunc(*named, func(r v1alpha1.PluginReference) bool {
+			return r.Name == name
+		})
 		if !p.listed[name] && !inSpec {
 			return fmt.Errorf("--plugin: the workload lists no plugin %q; add it to the manifest's plugins", name)
 		}

@@ -276,7 +276,7 @@ func TestAPluginSeesThePodsAnnotationsAndConditions(t *testing.T) {
 	s := example(t, "statefulset", "replicas: 5", "replicas: 2\n  plugins: [{name: p}]")
 	s.PodAnnotations = map[string]labels.Set{"db-1": {"busy": "true"}}
 	seen := sets.New[string]()
-	s.Plugins = simulation.Plugins{"p": described{&strategytest.Plugin{Judge: func(r *abi.JudgeRequest) abi.JudgeResponse {
+	judge := func(r *abi.JudgeRequest) abi.JudgeResponse {
 		for _, item := range r.Items {
 			if item.Available {
 				seen.Insert(fmt.Sprintf("%s updated=%t busy=%s scheduled=%s",
@@ -284,7 +284,8 @@ func TestAPluginSeesThePodsAnnotationsAndConditions(t *testing.T) {
 			}
 		}
 		return abi.JudgeResponse{Verdict: abi.VerdictProceed}
-	}}}}
+	}
+	s.Plugins = simulation.Plugins{"p": described{&strategytest.Plugin{Judge: judge}}}
 	run(t, s)
 	if !seen.HasAll("db-0 updated=false busy= scheduled=True", "db-1 updated=false busy=true scheduled=True",
 		"db-1 updated=true busy=true scheduled=True") {
