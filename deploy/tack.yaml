@@ -139,7 +139,7 @@ rules:
 # A Plugin's actions and undos.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, create]
+  verbs: [get, create, delete]
 # Tack's own budgets, under drains: Govern.
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
@@ -194,7 +194,7 @@ rules:
 # A Plugin's actions and undos.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, create]
+  verbs: [get, create, delete]
 # Tack's own budgets, under drains: Govern.
 - apiGroups: [policy]
   resources: [poddisruptionbudgets]
@@ -252,7 +252,7 @@ rules:
 # A Plugin's actions and undos.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, create]
+  verbs: [get, create, delete]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]
@@ -298,7 +298,7 @@ rules:
 # A Plugin's actions and undos.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, create]
+  verbs: [get, create, delete]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create, patch]

@@ -32,7 +32,7 @@ owner's finalizers.
 # A Plugin's actions and undos.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, create]
+  verbs: [get, create, delete]
 {{- end }}
 
 {{- define "tack.rules.ud" -}}

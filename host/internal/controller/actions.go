@@ -162,8 +162,16 @@ func (b *Base) start(
 	if _, known := b.attempts.get(p.Key); known || b.Actions == nil {
 		return nil
 	}
+	undo := rollout.IsUndoing(p)
+	if undo && pods[p.Item] == nil {
+		// The pod may still run although it is no longer the workload's.
+		var err error
+		if pods, err = b.listPodsOf(ctx, workload, p); err != nil {
+			return err
+		}
+	}
 	call, timeout, err := callOf(r, p)
-	pod, peer, undo := pods[p.Item], pods[p.Peer], rollout.IsUndoing(p)
+	pod, peer := pods[p.Item], pods[p.Peer]
 	switch {
 	case err != nil:
 	case !undo && (pod == nil || pod.UID != p.Pod.UID):

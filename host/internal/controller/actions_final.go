@@ -39,6 +39,8 @@ func (b *Base) UndoPreparations() Finalizer {
 		_ = stored.Decode(live, workload) // A spec that cannot be decoded leaves the status intact.
 		r := kinds.Of(workload).Status.Rollout
 		if r == nil {
+			status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "UndoAbandoned",
+				Message: "An undo was owed, but the status that named it is lost. Check the pods by hand."})
 			return nil
 		}
 		// The limit counts from when this process began to try, so that an outage does not use it up.
@@ -89,11 +91,7 @@ func (b *Base) undoFinally(
 		case err != nil:
 			return err
 		case state.ended.IsZero():
-			pods, err := b.listPodsOf(ctx, workload, p)
-			if err == nil {
-				err = b.start(ctx, workload, r, p, pods)
-			}
-			return cmp.Or(err, errNotYet)
+			return cmp.Or(b.start(ctx, workload, r, p, nil), errNotYet)
 		case state.err == nil:
 			return nil
 		case b.Clock.Now().Sub(state.ended) < finalUndoRetry:

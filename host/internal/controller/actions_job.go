@@ -110,6 +110,10 @@ func (b *Base) checkJob(ctx context.Context, namespace string, p *v1alpha1.Prepa
 		}
 	}
 	if b.Clock.Now().After(job.CreationTimestamp.Add(timeout + jobGrace)) {
+		// A Job that has not started yet must not run after its undo.
+		if err := b.UntrackedWriter().Delete(ctx, job); err != nil {
+			return Describe("delete Job", job, err)
+		}
 		b.endAttempt(p.Key, fmt.Errorf("its Job %s has not ended within %s", job.Name, timeout))
 	}
 	return nil

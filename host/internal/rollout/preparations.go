@@ -146,10 +146,14 @@ func (m *Machine) define(p *v1alpha1.Preparation, action *v1alpha1.PluginAction)
 	m.definitions[p.Definition] = string(data)
 }
 
-// Prepare starts an action. It replaces an earlier preparation, which may be nil, and takes over its undo.
+// Prepare starts or retries an action. It replaces an earlier preparation, which may be nil, and takes over its
+// undo and its back-off.
 func (m *Machine) Prepare(p v1alpha1.Preparation, action *v1alpha1.PluginAction, earlier *v1alpha1.Preparation) {
 	if earlier != nil {
 		p.Definition, p.OwesUndo = earlier.Definition, earlier.OwesUndo
+		if earlier.Phase == v1alpha1.PreparationFailed {
+			p.Attempts = earlier.Attempts
+		}
 		m.Drop(earlier)
 	}
 	p.Target = m.Target()
@@ -158,19 +162,17 @@ func (m *Machine) Prepare(p v1alpha1.Preparation, action *v1alpha1.PluginAction,
 	m.preparations = append(m.preparations, &p)
 }
 
-// Retry starts a failed action or undo again, once its back-off is over. Action is the Plugin's present
-// definition, or nil if it has none, so that correcting the Plugin corrects the next attempt.
-func (m *Machine) Retry(p *v1alpha1.Preparation, action *v1alpha1.PluginAction) {
+// RetryIsDue reports whether the back-off of a failed action or undo is over.
+func (m *Machine) RetryIsDue(p *v1alpha1.Preparation) bool {
 	backoff := min(firstRetry<<min(max(p.Attempts-1, 0), 16), maxRetry)
-	if due := m.requeue.Due(p.Since.Add(backoff), m.now); !due {
-		return
-	}
+	return m.requeue.Due(p.Since.Add(backoff), m.now)
+}
+
+// Retry starts a failed undo again. Action is the Plugin's present definition, or nil if it has none, so that
+// correcting the Plugin corrects the next attempt.
+func (m *Machine) Retry(p *v1alpha1.Preparation, action *v1alpha1.PluginAction) {
 	m.define(p, action)
-	if IsUndoing(p) {
-		m.attempt(p, v1alpha1.PreparationUndoing)
-	} else {
-		m.attempt(p, v1alpha1.PreparationRunning)
-	}
+	m.attempt(p, v1alpha1.PreparationUndoing)
 }
 
 // Undo starts a preparation's undo, or removes a preparation that has none. It does nothing while the action

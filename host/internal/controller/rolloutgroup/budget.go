@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/abi"
@@ -123,10 +124,13 @@ func (p *planner) describeDrain(progress strategy.Progress) disruption.Drain {
 	for _, sh := range p.shares {
 		sh.taken = 0
 	}
-	for _, m := range p.members {
-		d.Items = append(d.Items, m.item)
+	d.Items = p.items()
+	// An evicted pod returns on the newest template, so evicting an old pod is a step of the rollout. That step
+	// needs the judges' room, and must be one that select would make now.
+	selected := sets.New[string]()
+	for i := range progress.Selected {
+		selected.Insert(progress.Selected[i].Name)
 	}
-	// An evicted pod returns on the newest template, so evicting an old pod is a step of the rollout.
 	room := 0
 	if progress.Open {
 		room = progress.Room
@@ -137,7 +141,7 @@ func (p *planner) describeDrain(progress strategy.Progress) disruption.Drain {
 		}
 	}
 	d.Budget, d.Shares = p.remainingBudget(), p
-	d.Guarded = func(item *abi.Item) bool { return !item.Updated && room <= 0 }
+	d.Guarded = func(item *abi.Item) bool { return !item.Updated && (room <= 0 || !selected.Has(item.Name)) }
 	d.Limit = func(names []string) ([]string, int) { return p.limitEvictions(names, room) }
 	return d
 }

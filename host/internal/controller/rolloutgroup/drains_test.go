@@ -62,6 +62,13 @@ func TestBudgetsAndLabelsGoWithThePolicy(t *testing.T) {
 	for name, end := range map[string]func(*rig){
 		"turned off": func(r *rig) { r.editSpec("disruptionPolicy: {drains: Ignore}") },
 		"deleted":    func(r *rig) { r.Must(r.Client.Delete(context.Background(), r.group)) },
+		"a stranger matches": func(r *rig) {
+			r.Create(&appsv1.StatefulSet{}, `
+metadata: {name: replica}
+spec:
+  selector: {matchLabels: {set: a, role: replica}}
+  template: {metadata: {labels: {app: db, set: a, role: replica}}, spec: {containers: [{name: db, image: v1}]}}`)
+		},
 		"overlapped": func(r *rig) {
 			r.Create(&policyv1.PodDisruptionBudget{},
 				"{metadata: {name: mine}, spec: {maxUnavailable: 1, selector: {matchLabels: {set: a}}}}")
@@ -89,4 +96,19 @@ func TestASetThatLeavesTheGroupLosesItsLabels(t *testing.T) {
 	r.Advance(time.Minute)
 	r.Equal("the labelled pods", r.labelled(), "[a-0 a-1 a-2]")
 	r.Equal("two evictions at once", []bool{r.Evict("a-0"), r.Evict("a-1")}, "[true false]")
+}
+
+func TestADrainDoesNotSpreadAReleaseThatSelectHoldsBack(t *testing.T) {
+	r := newRig(t, govern+", plugins: [{name: only-a}]", "a", "b")
+	r.Plugins.Set("only-a", &strategytest.Plugin{Select: func(request *abi.SelectRequest) (response abi.SelectResponse) {
+		for _, item := range request.Items {
+			if item.Candidate && (item.Group == "a" || request.Purpose == abi.PurposeEvict) {
+				response.Names = append(response.Names, item.Name)
+			}
+		}
+		return response
+	}})
+	r.setImage("v2", "a", "b")
+	r.Advance(10 * time.Minute)
+	r.Equal("evictable", r.Evictable(), "[a-0 a-1 a-2]")
 }

@@ -95,3 +95,11 @@ func (p *planner) item(m *member, name string) abi.Item {
 	items.AddFailures(&item, m.pod, nil)
 	return item
 }
+
+func (f *fleet) items() []abi.Item {
+	all := make([]abi.Item, len(f.members))
+	for i, m := range f.members {
+		all[i] = m.item
+	}
+	return all
+}

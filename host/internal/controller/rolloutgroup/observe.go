@@ -97,6 +97,8 @@ func (r *reconciler) observeSets(ctx context.Context, s *snapshot) error {
 	for _, pod := range matching {
 		if set := s.ownerOf(pod); set != nil {
 			set.pods, s.pods = append(set.pods, pod), append(s.pods, pod)
+		} else if metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil {
+			s.strangers = append(s.strangers, pod)
 		}
 	}
 	return nil
@@ -163,7 +165,8 @@ func (r *reconciler) observeSurroundings(ctx context.Context, s *snapshot) (err 
 		return err
 	}
 	w := disruption.Workload{
-		Kind: ownKind, Policy: s.group.Spec.DisruptionPolicy, Pods: s.pods, Selectors: []*metav1.LabelSelector{},
+		Kind: ownKind, Policy: s.group.Spec.DisruptionPolicy, Pods: s.pods, Strangers: s.strangers,
+		Selectors: []*metav1.LabelSelector{},
 	}
 	for _, set := range s.sets {
 		w.Selectors = append(w.Selectors, set.Spec.Selector)

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/revision"
@@ -33,7 +34,7 @@ type actions struct {
 	takes []*corev1.Pod
 	// expired are the revisions beyond the history limit.
 	expired revision.History
-	// performs says that actions or their finalizer need attention. Only a full plan attends to them.
+	// performs says that actions or their finalizer need attention.
 	performs bool
 	requeue  requeue.Time
 }
@@ -55,7 +56,7 @@ type planner struct {
 // plan decides what to do about a snapshot.
 func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, error) {
 	p := &planner{snapshot: s, actions: &actions{status: s.group.Status.DeepCopy()}}
-	if ready := p.prepare(); !ready {
+	if ready := p.prepare(ctx, engine); !ready {
 		return p.actions, nil
 	}
 	spec, ready, err := p.chooseRevision()
@@ -63,14 +64,9 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		return p.actions, err
 	}
 	refusal := p.checkTemplates(spec.Revision)
-	spec.DryRun, spec.Results = refusal, p.results
+	spec.DryRun = refusal
 	p.requeue.Set(refusal.Retry)
-	p.strategies = engine.Begin(ctx, strategy.Workload{
-		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.group)},
-		UID: p.group.UID, Now: p.now, Plugins: p.group.Spec.Plugins, Status: &p.group.Status.WorkloadStatus,
-		Stored: p.stored, Spec: spec, Pods: p.pods, GovernsDrains: p.budgets.IsGoverning(),
-	})
-	p.listMembers()
+	p.begin(ctx, engine, spec)
 
 	step := p.describeMembers()
 	ruling, err := p.strategies.Judge(ctx, step)
@@ -95,9 +91,34 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	return p.actions, nil
 }
 
+// begin gives the strategy engine the group's rollout, and lists the members.
+func (p *planner) begin(ctx context.Context, engine *strategy.Engine, spec rollout.Spec) {
+	spec.Results = p.results
+	p.strategies = engine.Begin(ctx, strategy.Workload{
+		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.group)},
+		UID: p.group.UID, Now: p.now, Plugins: p.group.Spec.Plugins, Status: &p.group.Status.WorkloadStatus,
+		Stored: p.stored, Spec: spec, Pods: p.pods, GovernsDrains: p.budgets.IsGoverning(),
+	})
+	p.listMembers()
+}
+
+// abandonPreparations plans the undos of a group that is stalled. The rollout itself stays as it is.
+func (p *planner) abandonPreparations(ctx context.Context, engine *strategy.Engine) {
+	if last := p.stored.Last; last != nil && len(last.Preparations) > 0 {
+		p.begin(ctx, engine, rollout.Spec{Revision: last.Revision, Superseded: true})
+		p.strategies.Abandon(p.items())
+		outcome := p.strategies.Outcome(nil)
+		p.revision = p.history.Keep(last.Revision, p.status.CollisionCount)
+		p.revision.Mark(outcome.Record)
+		p.requeue.Set(outcome.Requeue.At())
+		p.status.Rollout = outcome.Rollout
+	}
+	p.performs = p.status.Rollout != nil && controller.Performs(p.group, p.status.Rollout)
+}
+
 // prepare plans what everything else depends on: a valid spec, the ownership of revisions, and sets that Tack
 // can steer. It reports whether all those are in place, so that the plan can continue.
-func (p *planner) prepare() bool {
+func (p *planner) prepare(ctx context.Context, engine *strategy.Engine) bool {
 	if p.invalid != nil {
 		p.events = status.Halt(&p.status.WorkloadStatus, p.group, p.invalid, p.now)
 		return false
@@ -107,6 +128,7 @@ func (p *planner) prepare() bool {
 		return false
 	}
 	if reason, message := p.findUnfit(); reason != "" {
+		p.abandonPreparations(ctx, engine)
 		p.reportUnfit(reason, message)
 		return false
 	}
@@ -144,6 +166,12 @@ func (p *planner) chooseRevision() (spec rollout.Spec, ready bool, err error) {
 	if p.revision, err = p.choose(p.newest(), stable); err != nil {
 		return spec, false, err
 	}
+	// A set that has left must not be part of the revision that becomes stable, as its template was not tried.
+	if known && last.Revision != last.StableRevision && len(p.content(last.Revision).Sets) > len(p.sets) {
+		if p.revision, err = p.chooseExactly(p.newest()); err != nil {
+			return spec, false, err
+		}
+	}
 	spec = rollout.Spec{Revision: p.revision.Name, Request: p.group.Annotations[v1alpha1.AnnotationRolloutRequest]}
 	if p.group.Spec.Paused {
 		spec.Control = rollout.SpecPaused
@@ -152,7 +180,8 @@ func (p *planner) chooseRevision() (spec rollout.Spec, ready bool, err error) {
 		spec.Baseline = stable
 	} else {
 		spec.StableAlias = stable
-		spec.Amends = last.Revision != last.StableRevision && p.onlyJoined(last.Revision)
+		// A promotion does not extend to a set that joins.
+		spec.Amends = last.Revision != last.StableRevision && p.onlyJoined(last.Revision) && (known || !last.Promoted)
 	}
 	return spec, true, nil
 }

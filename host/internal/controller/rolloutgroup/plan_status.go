@@ -53,10 +53,11 @@ func (s *snapshot) findUnfit() (reason, message string) {
 // reportUnfit stalls the group. It keeps the rollout as it is, so that an abort outlasts the mistake.
 func (p *planner) reportUnfit(reason, message string) {
 	p.describeSets()
-	p.events = status.HaltWith(func(e status.Editor) {
+	status.HaltWith(func(e status.Editor) {
 		e.Stall(reason, "No pod is updated, as "+message)
 		e.RecordDrains(p.stopDrains())
 	}, &p.status.WorkloadStatus, p.group, errors.New(message), p.now)
+	p.events = status.Changes(&p.group.Status.WorkloadStatus, &p.status.WorkloadStatus)
 }
 
 // stopDrains stands in for the strategies' say in drains while no rollout can be planned. An evicted pod could

@@ -19,8 +19,8 @@ import (
 
 // A group's revision is its sets' revisions together. Sets may come and go without that being a release:
 //
-//   - A revision still describes the group if it also lists sets that have left. So a set that is deleted with
-//     --cascade=orphan and created again continues its rollout.
+//   - A set that leaves stays in the stable revision, and is taken out of one that is being rolled out. That
+//     rollout goes on, or stays aborted, also if the set is deleted with --cascade=orphan and created again.
 //   - A set that joins is added to the stable revision, with the template that its pods run. If that is not its
 //     newest template, the difference is rolled out like any other change.
 
@@ -90,6 +90,20 @@ func (s *snapshot) choose(sets []v1alpha1.SetRevision, preferred string) (revisi
 	if (last == nil || match != last.Revision) && s.has(preferred, sets) {
 		match = preferred
 	}
+	return s.chooseMatch(sets, match)
+}
+
+// chooseExactly returns the revision that has the given sets and no others. A further set could be listed there
+// with a template that has never passed its checks.
+func (s *snapshot) chooseExactly(sets []v1alpha1.SetRevision) (revision.Choice, error) {
+	match, _ := s.history.Find(s.stored.Last, func(name string) (bool, error) {
+		return s.has(name, sets) && len(s.content(name).Sets) == len(sets), nil
+	})
+	return s.chooseMatch(sets, match)
+}
+
+// chooseMatch returns the revision that match names, or a new one with the given sets if match is empty.
+func (s *snapshot) chooseMatch(sets []v1alpha1.SetRevision, match string) (revision.Choice, error) {
 	t := revision.Template{
 		Owner: s.group, Kind: ownKind, Labels: s.revisionLabels(), Match: match,
 		Collisions: s.group.Status.CollisionCount,

@@ -192,3 +192,18 @@ func TestDeletingTheGroupTouchesNoPod(t *testing.T) {
 	r.Advance(time.Minute)
 	r.Equal("the pods", simtest.List[*corev1.Pod](r.Cluster), before)
 }
+
+func TestASetThatMissedTheRolloutIsJudgedWhenItReturns(t *testing.T) {
+	r := newRig(t, "paused: true, plugins: [{name: canary}]", "a", "b")
+	r.Plugins.Set("canary", &strategytest.Plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)})
+	r.setImage("v2", "a", "b")
+	r.Advance(time.Minute)
+	r.editSet("b", func(set *appsv1.StatefulSet) { set.Labels = nil })
+	r.editSpec("paused: false")
+	r.Advance(10 * time.Minute)
+	r.expect("Ready/Available", "")
+	r.Plugins.Set("canary", &strategytest.Plugin{Judge: strategytest.Rule(abi.VerdictProceed, new(1))})
+	r.editSet("b", func(set *appsv1.StatefulSet) { set.Labels = map[string]string{"app": "db"} })
+	r.Advance(10 * time.Minute)
+	r.expectTaken("a-2 a-1 a-0 b-2")
+}

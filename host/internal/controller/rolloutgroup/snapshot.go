@@ -37,6 +37,8 @@ type snapshot struct {
 	// pods are those of all the sets, and podSelector matches them.
 	pods        []*corev1.Pod
 	podSelector labels.Selector
+	// strangers are the pods of other controllers that podSelector matches too.
+	strangers []*corev1.Pod
 	// nodes are the nodes of the pods, by name. They are read only for plugins and for drains.
 	nodes map[string]*corev1.Node
 

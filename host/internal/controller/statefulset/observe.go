@@ -74,17 +74,35 @@ func (r *reconciler) observe(
 	if err != nil {
 		return nil, 0, err
 	}
-	s.budgets, err = r.Budgets(ctx, s.set, disruption.Workload{
-		Kind: ownKind, Policy: set.Spec.DisruptionPolicy, Pods: s.pods,
-		Selectors: []*metav1.LabelSelector{set.Spec.Selector},
-	}, s.now)
-	if err != nil {
+	if err := r.observeBudgets(ctx, s); err != nil {
 		return nil, 0, err
 	}
 	if s.results, err = r.Results(ctx, set, s.stored.Last); err != nil {
 		return nil, 0, err
 	}
 	return s, 0, r.observeNodes(ctx, s)
+}
+
+func (r *reconciler) observeBudgets(ctx context.Context, s *snapshot) (err error) {
+	w := disruption.Workload{Kind: ownKind, Policy: s.set.Spec.DisruptionPolicy, Pods: s.pods}
+	// With Tack's label, the selector matches no pod that the cache lacks.
+	selector := s.set.Spec.Selector.DeepCopy()
+	selector.MatchLabels = labels.Merge(selector.MatchLabels, labels.Set{v1alpha1.LabelManaged: "true"})
+	w.Selectors = []*metav1.LabelSelector{selector}
+	if s.governsDrains() {
+		list := &corev1.PodList{}
+		err := r.Cache.List(ctx, list, client.InNamespace(s.set.Namespace),
+			client.MatchingLabelsSelector{Selector: s.selector}, client.UnsafeDisableDeepCopy)
+		if err != nil {
+			return fmt.Errorf("list pods: %w", err)
+		}
+		w.Strangers = slices.DeleteFunc(pointers(list.Items), func(pod *corev1.Pod) bool {
+			return ownership.Claimable(pod, s.set) || pod.DeletionTimestamp != nil
+		})
+		slices.SortFunc(w.Strangers, ownership.OldestFirst)
+	}
+	s.budgets, err = r.Budgets(ctx, s.set, w, s.now)
+	return err
 }
 
 func (r *reconciler) observeClaims(ctx context.Context, s *snapshot) error {

@@ -70,6 +70,8 @@ func (p *planner) planDrains(ctx context.Context) (err error) {
 			if wanted && m.available {
 				item.Available, item.AvailableSince, item.Terminating = true, m.availableSince, false
 			}
+			// The item of a pod that waits to be selected again hides that the pod is out of service.
+			item.Available = item.Available && m.available
 			if !item.Available {
 				d.Budget--
 				unavailableIsWanted = unavailableIsWanted || wanted

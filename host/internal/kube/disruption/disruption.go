@@ -36,6 +36,8 @@ type Workload struct {
 	Pods   []*corev1.Pod
 	// Selectors together match all of the workload's pods. Only a kind that can govern drains sets them.
 	Selectors []*metav1.LabelSelector
+	// Strangers are pods of other controllers that the selectors may match too.
+	Strangers []*corev1.Pod
 }
 
 // ID returns the value of the workload's labels v1alpha1.LabelEvictable and v1alpha1.LabelDrainsOf. It does

@@ -119,6 +119,15 @@ func (b *Budgets) countHealthy(pdb *budget) (count int) {
 	return count
 }
 
+func (b *Budgets) countCovered(pdb *budget) (count int) {
+	for _, pod := range b.Pods {
+		if pod.DeletionTimestamp == nil && pdb.covers(pod) {
+			count++
+		}
+	}
+	return count
+}
+
 // A budget counts only the pods that exist, so it looks impossible while another workload's pod is between
 // its deletion and its replacement. It must therefore look so for impossibleFor. If it has ever allowed a
 // disruption, it must also have allowed none for closedFor.
@@ -151,6 +160,11 @@ func (b *Budgets) isImpossible(pdb *budget) bool {
 	if !failed && (!pdb.isCurrent() || status.ExpectedPods > status.DesiredHealthy) {
 		return false
 	}
+	if !failed && (b.Missing > 0 || int(status.ExpectedPods) < b.countCovered(pdb)) {
+		// The budget has yet to count all of the workload's own pods.
+		delete(b.memory.impossibleSince, pdb.UID)
+		return false
+	}
 	if _, seen := b.memory.impossibleSince[pdb.UID]; !seen {
 		b.memory.impossibleSince[pdb.UID] = b.now
 	}
@@ -160,7 +174,7 @@ func (b *Budgets) isImpossible(pdb *budget) bool {
 	}
 	closedAt := allowed.LastTransitionTime.Time
 	neverOpen := closedAt.Sub(pdb.CreationTimestamp.Time) <= firstStatusWithin
-	return lasted && b.Missing == 0 && (neverOpen || b.requeue.Due(closedAt.Add(closedFor), b.now))
+	return lasted && (neverOpen || b.requeue.Due(closedAt.Add(closedFor), b.now))
 }
 
 // pruneMemory forgets the budgets that are gone, and those that have turned out to be possible.

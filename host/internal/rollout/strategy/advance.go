@@ -74,6 +74,8 @@ type BudgetUsage struct{ MaxUnavailable, Spent int }
 type Progress struct {
 	// Approved names the members to move to the target revision now, in order.
 	Approved []string
+	// Selected are the members that the strategies would let go now, whether or not they fit in the limits.
+	Selected []abi.Item
 	// Undecided is true if a plugin is about to answer. An empty Approved then means "not known
 	// yet" rather than "none".
 	Undecided bool
@@ -113,6 +115,7 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 		if err != nil {
 			return Progress{}, err
 		}
+		progress.Selected = choice.prepared
 	}
 	// A plugin may have failed during the select call above. An aborted rollout continues even so.
 	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait(abi.PurposeUpdate) {
@@ -173,7 +176,8 @@ func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, C
 	l := p.newLedger(items, Limits{step.Budget, step.Shares, step.MayPrepare}, room)
 	defer l.close()
 	wait := p.followAnswer(abi.PurposeUpdate, items, choice, l)
-	approved, refusal := p.applyLimits(step, p.withoutUnprepared(choice, l), l)
+	choice.prepared = p.withoutUnprepared(choice, l)
+	approved, refusal := p.applyLimits(step, choice.prepared, l)
 	if wait != nil && refusal.Cause == "" {
 		refusal = rollout.Wait{Cause: wait.Cause, Reason: "the next action does not start yet, as " + wait.Reason}
 	}

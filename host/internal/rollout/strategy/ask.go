@@ -32,6 +32,8 @@ type pluginMemory struct {
 	// queuedSince is when the workload began to wait for a turn in the sandbox, or zero.
 	queuedSince time.Time
 	freshness   freshness
+	// absentSince has, by item, since when the member of a preparation has been missing from the workload.
+	absentSince map[string]time.Time
 
 	// The last three fields never change, so they may be read outside a reconcile. feed is nil if
 	// the engine has no signals, and shadow is nil unless the plugin's mode is Shadow.

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -192,6 +193,7 @@ func (e *Engine) newMemory(w *Workload, listed v1alpha1.PluginReference) *plugin
 	wake := e.waker(w.Ref)
 	memory := &pluginMemory{
 		caller: soleCaller{}, answers: map[question]*answer{}, timeouts: map[question]*fault{},
+		absentSince: map[string]time.Time{},
 	}
 	isShadow := listed.Mode == v1alpha1.PluginModeShadow
 	if e.services.Caller != nil {

@@ -69,7 +69,9 @@ func (p *Decider) Reserved(items []abi.Item) sets.Set[string] {
 	for _, prep := range p.Preparations() {
 		// A node can stay cordoned for weeks, and an action without an undo leaves the pod in service.
 		over := forDrain(prep) && !prep.OwesUndo && prep.Phase == v1alpha1.PreparationSucceeded
-		blocksRollback := prep.Phase == v1alpha1.PreparationUndoFailed && p.RollingBack()
+		// The bad revision may be why an undo, or the action for a drain, keeps failing.
+		failing := prep.Phase == v1alpha1.PreparationUndoFailed || (prep.Phase == v1alpha1.PreparationFailed && forDrain(prep))
+		blocksRollback := failing && p.RollingBack()
 		item := findItem(items, prep.Item)
 		if item != nil && item.Available && !item.Terminating && !over && !blocksRollback {
 			reserved.Insert(prep.Item)

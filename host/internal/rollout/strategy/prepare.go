@@ -3,6 +3,7 @@ package strategy
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -48,7 +49,39 @@ func identify(pod *corev1.Pod) v1alpha1.PreparedPod {
 // isTaken reports whether the pod of a preparation has been replaced or updated, or is about to be.
 func (p *Decider) isTaken(prep *v1alpha1.Preparation, item *abi.Item) bool {
 	pod := p.podsByItem()[prep.Item]
-	return pod == nil || pod.DeletionTimestamp != nil || identify(pod) != prep.Pod || item.Terminating
+	if pod == nil || pod.DeletionTimestamp != nil || pod.UID != prep.Pod.UID || item.Terminating {
+		return true
+	}
+	// During the grace period of an update in place, a pod has the target's label and is not updated yet.
+	revision := identify(pod).Revision
+	return revision != prep.Pod.Revision && (revision != p.Target() || item.Updated)
+}
+
+// A member that has left the workload may come back, as when its StatefulSet is deleted with --cascade=orphan and
+// created again. So its undo waits for absenceLimit. If the undo needs a pod, it is then tried goneAttempts times.
+const (
+	absenceLimit = time.Minute
+	goneAttempts = 3
+)
+
+// isGone reports whether the member of a preparation has left the workload for good.
+func (p *Decider) isGone(prep *v1alpha1.Preparation, item *abi.Item) bool {
+	absent := item == nil && p.podsByItem()[prep.Item] == nil
+	i := slices.IndexFunc(p.enforcing, func(a *enforcingPlugin) bool { return a.name() == prep.Plugin })
+	if i < 0 || rollout.IsUndoing(prep) {
+		return absent
+	}
+	since := p.enforcing[i].memory.absentSince
+	if !absent {
+		delete(since, prep.Item)
+		return false
+	}
+	since[prep.Item] = cmp.Or(since[prep.Item], p.workload.Now)
+	gone := p.requeue.Due(since[prep.Item].Add(absenceLimit), p.workload.Now)
+	if gone {
+		delete(since, prep.Item)
+	}
+	return gone
 }
 
 func findItem(items []abi.Item, name string) *abi.Item {
@@ -63,16 +96,29 @@ func findItem(items []abi.Item, name string) *abi.Item {
 func (p *Decider) reviewPreparations(items []abi.Item) {
 	for _, prep := range p.Preparations() {
 		item := findItem(items, prep.Item)
-		gone := item == nil && p.podsByItem()[prep.Item] == nil
+		gone := p.isGone(prep, item)
 		switch {
 		case rollout.InFlight(prep):
-		case gone && p.UndoNeedsPod(prep) && !p.JustEnded(prep):
+		case gone && rollout.IsUndoing(prep) && prep.Attempts >= goneAttempts && p.UndoNeedsPod(prep) && !p.JustEnded(prep):
 			p.Drop(prep)
 		case rollout.IsUndoing(prep):
-			p.Retry(prep, p.declaredAction(prep.Plugin, prep.Action))
+			if p.RetryIsDue(prep) {
+				p.Retry(prep, p.declaredAction(prep.Plugin, prep.Action))
+			}
 		case gone, p.isRemoved(prep.Plugin), p.Aborted() && prep.Target != p.Target() && !forDrain(prep):
 			p.Undo(prep)
 		case item != nil && p.hasServedItsPurpose(prep, item):
+			p.Undo(prep)
+		}
+	}
+}
+
+// Abandon takes the place of Judge and Advance while a workload cannot go on. It undoes each preparation once
+// that is safe: at once if the pod is still there, and otherwise when its successor is available.
+func (p *Decider) Abandon(items []abi.Item) {
+	p.reviewPreparations(items)
+	for _, prep := range p.Preparations() {
+		if item := findItem(items, prep.Item); item != nil && !p.isTaken(prep, item) {
 			p.Undo(prep)
 		}
 	}
@@ -95,7 +141,7 @@ func (p *Decider) hasServedItsPurpose(prep *v1alpha1.Preparation, item *abi.Item
 	case forDrain(prep):
 		return !item.Draining || !p.workload.GovernsDrains
 	}
-	return item.Updated
+	return item.Updated && item.Available
 }
 
 // followAnswer undoes the preparations of the items that the strategies no longer want, and starts or retries
@@ -104,9 +150,13 @@ func (p *Decider) followAnswer(purpose abi.Purpose, items []abi.Item, choice Cho
 	if !choice.answered {
 		return nil
 	}
+	// An action makes the samples void. A plugin that names nothing until it has new ones has not changed its mind.
+	unsure := slices.ContainsFunc(p.enforcing, func(a *enforcingPlugin) bool {
+		return a.serves(abi.HookSelect, purpose) && !a.memory.freshness.waitingSince.IsZero()
+	})
 	for _, prep := range p.Preparations() {
 		item := findItem(items, prep.Item)
-		wanted := findItem(choice.Items, prep.Item) != nil ||
+		wanted := unsure || findItem(choice.Items, prep.Item) != nil ||
 			slices.ContainsFunc(choice.actions, func(a askedAction) bool { return a.Item == prep.Item })
 		// A plugin that has failed and been passed over has not changed its mind.
 		failed := slices.ContainsFunc(p.enforcing, func(a *enforcingPlugin) bool {
@@ -144,14 +194,14 @@ func (p *Decider) start(purpose abi.Purpose, item *abi.Item, asked askedAction, 
 	case earlier == nil:
 	case rollout.InFlight(earlier):
 		return nil
-	case earlier.Phase == v1alpha1.PreparationUndoFailed, earlier.Pod != identify(pod):
+	case earlier.Phase == v1alpha1.PreparationUndoFailed, p.isTaken(earlier, item):
 		// The member is to go again before the last preparation was undone.
-	case earlier.Purpose != string(purpose):
-		return nil
-	case earlier.Peer == asked.Peer:
-		if earlier.Phase == v1alpha1.PreparationFailed {
-			p.Retry(earlier, action)
+	case earlier.Phase == v1alpha1.PreparationFailed:
+		// Either purpose may retry it, as a paused rollout would otherwise hold up a drain.
+		if !p.RetryIsDue(earlier) {
+			return nil
 		}
+	case earlier.Purpose != string(purpose), earlier.Peer == asked.Peer:
 		return nil
 	}
 	if earlier == nil && len(p.Preparations()) >= rollout.MaxPreparations {

@@ -33,6 +33,8 @@ type Choice struct {
 	// actions are those that the plugins ask for. answered is true if every strategy has had its say.
 	actions  []askedAction
 	answered bool
+	// prepared are those of Items that wait for no action.
+	prepared []abi.Item
 	// asked is true if Advance called Select. refusal is why admission then held a member back.
 	asked   bool
 	refusal rollout.Wait

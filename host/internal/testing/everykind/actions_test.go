@@ -198,14 +198,16 @@ func TestADeletionGivesUpOnAnUndoThatKeepsFailing(t *testing.T) {
 }
 
 func TestNoSampleFromBeforeADisruptionAllowsTheNext(t *testing.T) {
-	for kind, create := range workloads {
+	// With a grace period the plugin is asked again while the pod is unready, which this signal would forbid.
+	for _, kind := range []string{"recreated", "in place", "group", "extended daemon", "native daemon"} {
 		t.Run(kind, func(t *testing.T) {
-			r := newRig(t, create)
+			r := newRig(t, workloads[kind])
 			// The signal is the number of ready pods, and takes long to arrive.
 			r.signals.Names = func(string) []string { return []string{"ready"} }
 			r.signals.Latency = func() time.Duration { return 4 * time.Second }
 			r.signals.Value = func(string, string, *corev1.Pod, time.Time) abi.Signal {
-				return abi.Signal{Value: new(float64(r.count(func(p *corev1.Pod) bool { return pods.IsActive(p) && pods.IsReady(p) })))}
+				works := func(p *corev1.Pod) bool { return pods.IsActive(p) && pods.IsReady(p) }
+				return abi.Signal{Value: new(float64(r.count(works)))}
 			}
 			r.steer(calls["http"], func(request *abi.SelectRequest) abi.SelectResponse {
 				if first := request.Items[0]; first.Signals["ready"].Value != nil && *first.Signals["ready"].Value == 4 {
@@ -244,6 +246,45 @@ func TestADrainWaitsForTheAction(t *testing.T) {
 			r.Advance(time.Minute)
 			r.Equal("the actions and undos", r.attempts(), "[1 1]")
 			r.Equal("the preparations left", len(r.preparations()), 0)
+		})
+	}
+}
+
+func TestWaitingForSamplesIsNoChangeOfMind(t *testing.T) {
+	r := newRig(t, workloads["group"])
+	r.signals.Names = func(string) []string { return []string{"lag"} }
+	r.signals.Latency = func() time.Duration { return 40 * time.Second }
+	r.signals.Value = func(string, string, *corev1.Pod, time.Time) abi.Signal { return abi.Signal{Value: new(0.0)} }
+	r.steer(calls["http"], func(request *abi.SelectRequest) abi.SelectResponse {
+		if request.Items[0].Signals["lag"].Value == nil {
+			return abi.SelectResponse{}
+		}
+		return cordonEach(request)
+	})
+	r.release()
+	r.Advance(20 * time.Minute)
+	r.expect(4, "Ready/Available", "")
+	r.Equal("the actions and undos", r.attempts(), "[4 4]")
+}
+
+func TestAGroupUndoesWhatItHasPreparedOnSetsThatItCannotSteer(t *testing.T) {
+	for name, change := range map[string]func(*appsv1.StatefulSet){
+		"the set leaves": func(set *appsv1.StatefulSet) { set.Labels = nil },
+		"the set is unfit": func(set *appsv1.StatefulSet) {
+			set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{
+				Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(4))},
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, workloads["group"])
+			r.steer(calls["http"], cordonOnly)
+			r.release()
+			r.Advance(time.Minute)
+			simtest.Update(r.Cluster, simtest.Get[*appsv1.StatefulSet](r.Cluster, "db"), change)
+			r.Advance(5 * time.Minute)
+			r.Equal("the actions and undos", r.attempts(), "[3 3]")
+			r.Equal("the finalizers left", r.Store.Latest(r.workload).GetFinalizers(), "[]")
 		})
 	}
 }

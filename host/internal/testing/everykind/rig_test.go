@@ -26,8 +26,9 @@ const template = `template: {metadata: {labels: {app: db, tier: data}}, spec: {c
 
 // workloads have four pods each, and a maxUnavailable of 3.
 var workloads = map[string]func(*simtest.Cluster) client.Object{
-	"recreated": statefulSet("ReCreate"),
-	"in place":  statefulSet("InPlaceIfPossible"),
+	"recreated":           statefulSet("ReCreate"),
+	"in place":            statefulSet("InPlaceIfPossible"),
+	"with a grace period": statefulSet("InPlaceIfPossible, inPlaceUpdateStrategy: {gracePeriodSeconds: 2}"),
 	"group": func(c *simtest.Cluster) client.Object {
 		c.Create(&appsv1.StatefulSet{}, `
 metadata: {name: db, labels: {app: db}}
