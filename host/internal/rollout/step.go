@@ -230,6 +230,14 @@ func (m *Machine) Block(blocker Wait) Allowance {
 	return Allowance{Limit: "a plugin holds the workload: " + blocker.Reason, settled: true}
 }
 
+// Await gives a new reason to a rollout that is updating members. Block alone keeps the reason of the last
+// step, which misleads if the wait follows every step and takes seconds.
+func (m *Machine) Await(reason string) {
+	if m.state.Phase == v1alpha1.RolloutProgressing && m.state.Cause == v1alpha1.CauseUpdating {
+		m.state.Reason = reason
+	}
+}
+
 // holdForDryRun returns why a dry run holds the rollout, or the zero Wait if it does not.
 func holdForDryRun(result DryRunResult) Wait {
 	switch {

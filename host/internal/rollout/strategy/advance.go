@@ -126,6 +126,9 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 	p.refusal = choice.refusal.Reason
 	wait := cmp.Or(choice.refusal, p.preparationWait())
 	p.SetPhase(facts, progress.Allowance, len(progress.Approved), choice.Reason, wait)
+	if progress.Undecided && blocker.fault.sampling {
+		p.Await(cmp.Or(p.preparationWait().Reason, blocker.name()+": "+blocker.fault.cause))
+	}
 	p.trace(step, facts, progress, choice)
 	return progress, nil
 }
