@@ -74,7 +74,9 @@ func startTack(ctx context.Context) (err error) {
 	if cri, err = startCRIProxy(ctx); err != nil {
 		return err
 	}
-	manager = &program{command: "manager", flags: []string{"--plugin-dir", pluginDir}}
+	manager = &program{command: "manager", flags: []string{
+		"--plugin-dir", pluginDir, "--pod-network", realnode.PodNetwork.String(),
+	}}
 	agent = &program{command: "agent", flags: []string{"--node-name", realnode.Name, "--cri-socket", proxySocket}}
 	return errors.Join(manager.revive(), agent.revive())
 }
@@ -143,7 +145,7 @@ func (f fixture) describe() {
 		content, _ := os.ReadFile(filepath.Join(node.Dir(), name+".log"))
 		var lines []string
 		for line := range strings.Lines(string(content)) {
-			if strings.Contains(line, f.NS) && !strings.Contains(line, "MissingClusterDNS") {
+			if strings.Contains(line, f.NS) {
 				lines = append(lines, line)
 			}
 		}

@@ -5,9 +5,17 @@ authentication:
   x509:
     clientCAFile: "{{.Authority}}"
 resolvConf: ""
+clusterDNS: ["{{.Address}}"]
+clusterDomain: {{.Domain}}
 # Many tests start their pods at once, from a registry that costs nothing.
 registryPullQPS: 0
 serializeImagePulls: false
+
+# A kubelet removes the cgroups and logs of pods that it does not know, so each has its own.
+cgroupRoot: "{{.CgroupRoot}}"
+podLogsDir: /var/log/pods{{.Suffix}}
+port: {{.Port}}
+healthzPort: 0
 
 # Leave the machine as it is.
 volumePluginDir: /var/lib/kubelet/volume-plugins

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -67,6 +68,9 @@ func makeCgroups(name string) (made []cgroup, err error) {
 			return made, err
 		}
 		made = append(made, child)
+		if err := child.setWeight(); err != nil {
+			return made, err
+		}
 		// A new cpuset is empty, and so takes no process.
 		if slices.Contains(strings.Split(child.controllers, ","), "cpuset") {
 			for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
@@ -81,6 +85,20 @@ func makeCgroups(name string) (made []cgroup, err error) {
 		}
 	}
 	return made, nil
+}
+
+// weight is how many busy threads a cgroup counts as when processors are scarce. By default the whole
+// cluster inside would get no more time than one thread of a compiler outside.
+const weight = 6
+
+func (c cgroup) setWeight() error {
+	file, one := "cpu.shares", 1024
+	if c.controllers == unified {
+		file, one = "cpu.weight", 100
+	} else if !slices.Contains(strings.Split(c.controllers, ","), "cpu") {
+		return nil
+	}
+	return os.WriteFile(filepath.Join(c.path, file), []byte(strconv.Itoa(weight*one)), 0o600)
 }
 
 // delegatingAncestor returns the nearest cgroup whose children get the

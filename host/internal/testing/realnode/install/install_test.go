@@ -98,7 +98,8 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 
 	// The node may be sharing its processors with other tests.
 	o.run(helm, "install", "tack", chart, system, "--create-namespace", "--wait",
-		"--set=image.repository="+o.pushTack(), "--set=plugins.leader-last.limits.timeout=10s")
+		"--set=image.repository="+o.pushTack(), "--set=plugins.leader-last.limits.timeout=10s",
+		"--set=manager.podNetwork={"+realnode.PodNetwork.String()+"}")
 	o.run(o.kubectl, "wait", "plugins", "--all", "--for=condition=Ready", "--timeout=6m")
 	o.expect("2", o.kubectl, "get", "deploy/tack-manager", system, "-o=jsonpath={.status.readyReplicas}")
 	t.Log("installed")
