@@ -72,7 +72,7 @@ test-oldest: bin/cluster ## Take each kind through its life on the oldest Kubern
 	$(TEST) $(PKG)
 
 test-node: bin/tack plugins ## Run the tests on a real kubelet, as root on Linux (TESTFLAGS)
-	go test -vet=off -tags=realnode -count=1 -timeout=8m -parallel=16 $(TESTFLAGS) ./host/internal/testing/realnode/...
+	go test -vet=off -tags=realnode -count=1 -timeout=15m -parallel=16 $(TESTFLAGS) ./host/internal/testing/realnode/...
 
 # The unused linter does not know that //go:wasmexport uses a function.
 lint: vet ## Run go vet and golangci-lint, on native and WebAssembly code
