@@ -35,6 +35,8 @@ type attempts struct {
 }
 
 type attemptState struct {
+	// jobSeen is when this process first read the attempt's Job. The Job's own times are by another clock.
+	jobSeen time.Time
 	// ended is zero while the attempt is running.
 	ended time.Time
 	err   error
@@ -60,7 +62,7 @@ func (a *attempts) set(key string, state attemptState) {
 }
 
 func (b *Base) endAttempt(key string, err error) {
-	b.attempts.set(key, attemptState{b.Clock.Now(), err})
+	b.attempts.set(key, attemptState{ended: b.Clock.Now(), err: err})
 }
 
 // Results returns the results of the attempts that a stored rollout, which may be nil, lists as running.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,7 +38,12 @@ func (b *Base) UndoPreparations() Finalizer {
 	return Finalizer{v1alpha1.FinalizerUndo, func(ctx context.Context, live *unstructured.Unstructured) error {
 		workload := b.descriptor().Empty()
 		_ = stored.Decode(live, workload) // A spec that cannot be decoded leaves the status intact.
-		r := kinds.Of(workload).Status.Rollout
+		// Status is missing after a restore from backup, and until the first reconcile.
+		revisions, err := b.listRecords(ctx, workload)
+		r := rollout.Load(kinds.Of(workload).Status, revisions).Last
+		if err != nil {
+			return err
+		}
 		if r == nil {
 			status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "UndoAbandoned",
 				Message: "An undo was owed, but the status that named it is lost. Check the pods by hand."})
@@ -62,8 +68,56 @@ func (b *Base) UndoPreparations() Finalizer {
 				all = err
 			}
 		}
-		return all
+		if all != nil {
+			return all
+		}
+		return b.clearRecords(ctx, revisions)
 	}}
+}
+
+// listRecords reads the metadata of a workload's revisions from the API server, including those that it has yet
+// to adopt or has just orphaned.
+func (b *Base) listRecords(ctx context.Context, workload client.Object) ([]*metav1.PartialObjectMetadata, error) {
+	kind := RevisionKind
+	if b.descriptor().HasReplicaSets {
+		kind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonSetReplicaSet)
+	}
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err := b.Live.List(ctx, list, client.InNamespace(workload.GetNamespace())); err != nil {
+		return nil, fmt.Errorf("list the revisions: %w", err)
+	}
+	var own []*metav1.PartialObjectMetadata
+	for i := range list.Items {
+		if revision := &list.Items[i]; isOrWasOwned(revision, workload) {
+			revision.SetGroupVersionKind(kind)
+			own = append(own, revision)
+		}
+	}
+	return own, nil
+}
+
+// isOrWasOwned reports whether a workload controls an object, or the object is an orphan with the workload's name
+// and one suffix.
+func isOrWasOwned(object, workload metav1.Object) bool {
+	suffix, named := strings.CutPrefix(object.GetName(), workload.GetName()+"-")
+	orphan := metav1.GetControllerOfNoCopy(object) == nil && named && !strings.Contains(suffix, "-")
+	return orphan || metav1.IsControlledBy(object, workload)
+}
+
+// clearRecords removes the preparations from the records on revisions. A workload that adopted those revisions
+// would otherwise take pods for prepared that no longer are.
+func (b *Base) clearRecords(ctx context.Context, revisions []*metav1.PartialObjectMetadata) error {
+	for _, revision := range revisions {
+		if record := rollout.RecordWithoutPreparations(revision); record != "" {
+			next := revision.DeepCopy()
+			rollout.Mark(next, record)
+			if err := client.IgnoreNotFound(b.UntrackedWriter().Patch(ctx, revision, next)); err != nil {
+				return Describe("update revision", revision, err)
+			}
+		}
+	}
+	return nil
 }
 
 // undoFinally takes one step towards undoing a preparation, and returns nil once it is undone. The workload's
@@ -116,7 +170,7 @@ func (b *Base) listPodsOf(
 		}
 		for i := range list.Items {
 			pod := &list.Items[i]
-			if !kind.OnePerNode || metav1.IsControlledBy(pod, workload) || pod.Labels[kind.NameLabel] == workload.GetName() {
+			if !kind.OnePerNode || isOrWasOwned(pod, workload) || pod.Labels[kind.NameLabel] == workload.GetName() {
 				all = append(all, pod)
 			}
 		}

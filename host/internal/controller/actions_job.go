@@ -97,7 +97,11 @@ func (b *Base) checkJob(ctx context.Context, namespace string, p *v1alpha1.Prepa
 	if err != nil {
 		return fmt.Errorf("read Job %s: %w", jobName(p), err)
 	}
-	b.attempts.set(p.Key, attemptState{})
+	state, _ := b.attempts.get(p.Key)
+	if state.jobSeen.IsZero() {
+		state.jobSeen = b.Clock.Now()
+		b.attempts.set(p.Key, state)
+	}
 	for _, c := range job.Status.Conditions {
 		switch {
 		case c.Status != corev1.ConditionTrue:
@@ -109,7 +113,7 @@ func (b *Base) checkJob(ctx context.Context, namespace string, p *v1alpha1.Prepa
 			return nil
 		}
 	}
-	if b.Clock.Now().After(job.CreationTimestamp.Add(timeout + jobGrace)) {
+	if b.Clock.Since(state.jobSeen) > timeout+jobGrace {
 		// A Job that has not started yet must not run after its undo.
 		if err := b.UntrackedWriter().Delete(ctx, job); err != nil {
 			return Describe("delete Job", job, err)

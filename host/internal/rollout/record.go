@@ -166,6 +166,16 @@ func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	}
 }
 
+// RecordWithoutPreparations returns a revision's record without its preparations, or "" if it has none.
+func RecordWithoutPreparations(revision metav1.Object) string {
+	r := recordOn(revision)
+	if r == nil || len(r.Preparations) == 0 {
+		return ""
+	}
+	r.Preparations, r.Definitions = nil, nil
+	return encode(r, true)
+}
+
 // IsMarked reports whether a revision already has the record, or the record is empty.
 func IsMarked(revision metav1.Object, record string) bool {
 	return record == "" || revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord] == record

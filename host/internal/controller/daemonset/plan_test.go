@@ -14,8 +14,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/daemon/daemontest"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
@@ -78,6 +80,9 @@ func BenchmarkPlan(b *testing.B) {
 		s := &snapshot{
 			now: now, ds: f.DS, hash: "new", generation: "3", pods: f.Pods, nodes: f.Nodes,
 			watch: &daemon.LossDetector{},
+			budgets: &controller.Budgets{
+				Budgets: disruption.New(disruption.Workload{Owner: f.DS}, nil, &disruption.Memory{}, now),
+			},
 		}
 		// The first plan begins the rollout, and the timed plans start from its status.
 		first, err := plan(b.Context(), engine, s)

@@ -119,6 +119,10 @@ func (w *applier) create(ctx context.Context, creates []newPod) error {
 	if len(creates) == 0 || w.memory.failedCreates == nil {
 		w.memory.failedCreates = sets.Set[string]{}
 	}
+	// A failure ends the slow start, so nodes whose last pod was refused go last, even if they are in the canary.
+	hasFailed := func(n newPod) bool { return w.memory.failedCreates.Has(n.node) }
+	failed := slices.DeleteFunc(slices.Clone(creates), func(n newPod) bool { return !hasFailed(n) })
+	creates = append(slices.DeleteFunc(slices.Clone(creates), hasFailed), failed...)
 	return controller.SlowStart(ctx, creates, func(n newPod) error {
 		pod := n.render()
 		err := w.writer.Create(ctx, pod)

@@ -8,8 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
@@ -40,6 +42,8 @@ func (in Inputs) Planner(engine *strategy.Engine) (func() (Result, error), error
 		s.replicaSets = append(s.replicaSets, s.newReplicaSet(set))
 	}
 	s.claimPods(in.Pods...)
+	budgets := disruption.New(disruption.Workload{Owner: in.EDS}, nil, &disruption.Memory{}, in.Now)
+	s.budgets = &controller.Budgets{Budgets: budgets}
 	s.quotas, s.lossDetector = in.Quotas, &daemon.LossDetector{}
 	return func() (Result, error) {
 		ctx := context.Background()

@@ -1,6 +1,7 @@
 package extendeddaemonset_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -8,13 +9,16 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 const running = v1alpha1.StateRunning
@@ -332,4 +336,24 @@ func TestSomeoneElsesPodTemplateIsLeftAlone(t *testing.T) {
 	f.expect("v1", running)
 	f.equal("it is untouched", f.podTemplate.ResourceVersion, version)
 	f.expectCondition(v1alpha1.ConditionReconcileError, v1alpha1.ReasonPodTemplateTaken, "")
+}
+
+func TestACanaryNodeWhosePodIsRefusedKeepsNoOtherNodeEmpty(t *testing.T) {
+	f := settled(t, 2, withCanary("replicas: 2"))
+	dryRun := false
+	f.BeforeWrite = func(w apiserver.Write) { dryRun = w.DryRun }
+	f.Store.Webhook = func(review apiserver.Review) error {
+		if !dryRun && review.Old == nil && daemon.NodeOf(review.Pod) == "n1" {
+			return apierrors.NewForbidden(corev1.Resource("pods"), review.Pod.Name, errors.New("not on this node"))
+		}
+		return nil
+	}
+	f.AllowErrors = true
+	f.setImage("v2")
+	f.reconcile()
+	f.Advance(time.Minute)
+	pods := simtest.List[*corev1.Pod](f.Cluster)
+	if len(pods) != 1 || daemon.NodeOf(pods[0]) != "n2" || pods[0].Spec.Containers[0].Image != "v2" {
+		t.Errorf("there are %d pods, and should be a new one on n2", len(pods))
+	}
 }

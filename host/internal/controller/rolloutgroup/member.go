@@ -59,7 +59,7 @@ func (p *planner) listOrdinals(sh *share, unchanged bool) {
 	}
 	first, replicas := set.ordinals()
 	inOrder := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	empty, lowerUnavailable := 0, false
+	empty, lowerUnavailable, lowerNeedsFix := 0, false, false
 	for ordinal := first; ordinal < first+replicas && empty < maxEmptyMembers; ordinal++ {
 		name := set.Name + "-" + strconv.Itoa(ordinal)
 		m := &member{share: sh, pod: byName[name]}
@@ -68,6 +68,12 @@ func (p *planner) listOrdinals(sh *share, unchanged bool) {
 		m.bystander = unchanged && (m.pod == nil || m.item.Updated)
 		// Under OrderedReady, a deleted pod does not come back until all lower pods are available.
 		m.item.Candidate = m.pod != nil && !m.item.Updated && !m.item.Terminating && (!inOrder || !lowerUnavailable)
+		// A member that waits for a broken old pod has no place in the rollout yet. Otherwise it could use up the
+		// judges' target, and so keep that pod from its fix.
+		if m.pod == nil && lowerNeedsFix {
+			m.item.Terminating = false
+		}
+		lowerNeedsFix = lowerNeedsFix || (inOrder && m.item.Candidate && !m.item.Ready)
 		if m.item.Available {
 			sh.unavailable--
 		} else {

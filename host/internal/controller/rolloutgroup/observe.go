@@ -170,6 +170,7 @@ func (r *reconciler) observeSurroundings(ctx context.Context, s *snapshot) (err 
 	}
 	for _, set := range s.sets {
 		w.Selectors = append(w.Selectors, set.Spec.Selector)
+		w.TemplateLabels = append(w.TemplateLabels, set.Spec.Template.Labels)
 	}
 	s.budgets, err = r.Budgets(ctx, s.group, w, s.now)
 	if err != nil || !s.readsNodes() {

@@ -137,6 +137,7 @@ func (p *planner) prepare(ctx context.Context, engine *strategy.Engine) bool {
 		if p.requeue.Due(p.templatesChanged.Add(settleTime), p.now) {
 			p.reportWait("Kubernetes has yet to see the latest change to StatefulSet " + p.sets[i].Name)
 		}
+		p.stopDrains()
 		return false
 	}
 	return true
@@ -155,7 +156,7 @@ func (p *planner) chooseRevision() (spec rollout.Spec, ready bool, err error) {
 
 	var stable string
 	if len(p.joined) > 0 {
-		choice, err := p.choose(p.stableWithJoined(), "")
+		choice, err := p.chooseExactly(p.stableWithJoined())
 		if choice.Stored == nil || err != nil {
 			// The next reconcile finds the stable revision in the history.
 			p.revision = choice

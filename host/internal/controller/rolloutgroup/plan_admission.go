@@ -71,7 +71,7 @@ func (p *planner) gate() *admission.Gate {
 		return r
 	}
 	for _, m := range p.members {
-		if m.item.Terminating {
+		if m.item.Terminating || m.pod == nil {
 			gate.Charge(m.item.Name)
 		}
 	}

@@ -8,11 +8,14 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/kube/stored"
 )
@@ -144,7 +147,11 @@ func (r *reconciler) observeJoined(ctx context.Context, s *snapshot) error {
 		if entry(stable, set.Name) != nil || !set.isObserved() {
 			continue
 		}
-		joined := v1alpha1.SetRevision{Name: set.Name, Revision: set.runningRevision(), Template: &set.Spec.Template}
+		running, err := r.runningRevision(ctx, set)
+		if err != nil {
+			return err
+		}
+		joined := v1alpha1.SetRevision{Name: set.Name, Revision: running, Template: &set.Spec.Template}
 		if joined.Revision != set.Status.UpdateRevision {
 			native := &appsv1.ControllerRevision{}
 			err := r.Live.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: joined.Revision}, native)
@@ -159,15 +166,27 @@ func (r *reconciler) observeJoined(ctx context.Context, s *snapshot) error {
 }
 
 // runningRevision returns the commonest revision of the set's old pods, or the newest revision if it has none.
-func (set *statefulSet) runningRevision() string {
+// It asks the API server, and counts the pods that the set has yet to adopt. If it missed those, the newest
+// template would become stable without any check.
+func (r *reconciler) runningRevision(ctx context.Context, set *statefulSet) (string, error) {
+	list := &corev1.PodList{}
+	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
+	if err == nil {
+		err = r.Live.List(ctx, list, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	}
+	if err != nil {
+		return "", fmt.Errorf("list the pods of StatefulSet %s: %w", set.Name, err)
+	}
 	counts, commonest := map[string]int{}, set.Status.UpdateRevision
-	for _, pod := range set.pods {
-		if name := revisionOf(pod); !set.isUpdated(pod) {
+	for i := range list.Items {
+		pod := &list.Items[i]
+		_, numbered := set.ordinalOf(pod)
+		if name := revisionOf(pod); numbered && ownership.Claimable(pod, set) && !set.isUpdated(pod) {
 			name = cmp.Or(name, set.Name+"-unknown")
 			if counts[name]++; counts[name] > counts[commonest] {
 				commonest = name
 			}
 		}
 	}
-	return commonest
+	return commonest, nil
 }

@@ -82,13 +82,19 @@ func (set *statefulSet) ordinals() (first, replicas int) {
 	return int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start), int(ptr.Deref(set.Spec.Replicas, 1))
 }
 
+// ordinalOf returns a pod's ordinal, or false if the pod's name is not one that the set would give.
+func (set *statefulSet) ordinalOf(pod *corev1.Pod) (int, bool) {
+	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
+	return ordinal, err == nil
+}
+
 // count counts the set's pods, without those that are terminating or being scaled away.
 func (set *statefulSet) count() v1alpha1.GroupCounts {
 	first, replicas := set.ordinals()
 	counts := v1alpha1.GroupCounts{Replicas: int32(replicas)}
 	for _, pod := range set.pods {
-		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
-		if err != nil || ordinal < first || ordinal >= first+replicas || pod.DeletionTimestamp != nil {
+		ordinal, numbered := set.ordinalOf(pod)
+		if !numbered || ordinal < first || ordinal >= first+replicas || pod.DeletionTimestamp != nil {
 			continue
 		}
 		if pods.IsReady(pod) {

@@ -66,9 +66,13 @@ func (m *member) countsAsUnavailable() bool {
 // It is still not in service while an in-place update is past its grace period but unfinished, or while a
 // lifecycle hook has yet to accept it after its creation or update. Strategies see this as Item.Ready.
 func (m *member) inService() bool {
-	midUpdate := m.progress.Phase != inplace.Done && m.progress.Phase != inplace.Draining
 	unaccepted := m.state == lifecycle.PreparingNormal || m.state == lifecycle.Updating || m.state == lifecycle.Updated
-	return m.serving && !midUpdate && !unaccepted
+	return m.serving && !m.midUpdate() && !unaccepted
+}
+
+// midUpdate reports whether an in-place update is past its grace period but unfinished.
+func (m *member) midUpdate() bool {
+	return m.progress.Phase != inplace.Done && m.progress.Phase != inplace.Draining
 }
 
 // remainingBudget returns how many more pods that are in service may be updated or deleted (rule 2).

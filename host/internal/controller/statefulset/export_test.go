@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
@@ -36,6 +38,8 @@ type Inputs struct {
 func (in Inputs) Plan(ctx context.Context, engine *strategy.Engine) (creates, updates int, err error) {
 	s := newSnapshot(in.Set, nil, in.Now)
 	s.claims = in.Claims
+	budgets := disruption.New(disruption.Workload{Owner: in.Set}, nil, &disruption.Memory{}, in.Now)
+	s.budgets = &controller.Budgets{Budgets: budgets}
 	s.pods, s.history = s.filterOwned(in.Pods, in.Revisions)
 	if err := s.compare(podtemplate.Identical); err != nil {
 		return 0, 0, err

@@ -10,6 +10,8 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/testing/simtest"
 )
 
@@ -137,5 +139,25 @@ func TestAResizeThatIsSentLateWaitsForTheHookAgain(t *testing.T) {
 	f.equal("states", f.states(), "[PreparingUpdate]")
 	f.unlabel(0, "hook")
 	f.Settle()
+	f.did("patch 0")
+}
+
+func TestAnUnfinishedResizeIsRevertedAfterAFailedDryRun(t *testing.T) {
+	f := settled(t, 1, rolling(inPlace))
+	f.setRequest("cpu: 2")
+	f.reconcile()
+	f.did("patch 0")
+	f.editPod(0, func(pod *corev1.Pod) {
+		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{
+			Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: corev1.PodReasonInfeasible,
+		})
+	})
+	f.setRequest("cpu: 3")
+	f.FailWrites(simulation.Fails, func(w apiserver.Write) bool { return w.DryRun && w.Verb == "patch" })
+	f.reconcile()
+	f.did("")
+	f.Fault = nil
+	f.Sleep(time.Minute)
+	f.reconcile()
 	f.did("patch 0")
 }

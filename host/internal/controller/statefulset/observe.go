@@ -88,7 +88,7 @@ func (r *reconciler) observeBudgets(ctx context.Context, s *snapshot) (err error
 	// With Tack's label, the selector matches no pod that the cache lacks.
 	selector := s.set.Spec.Selector.DeepCopy()
 	selector.MatchLabels = labels.Merge(selector.MatchLabels, labels.Set{v1alpha1.LabelManaged: "true"})
-	w.Selectors = []*metav1.LabelSelector{selector}
+	w.Selectors, w.TemplateLabels = []*metav1.LabelSelector{selector}, []map[string]string{s.set.Spec.Template.Labels}
 	if s.governsDrains() {
 		list := &corev1.PodList{}
 		err := r.Cache.List(ctx, list, client.InNamespace(s.set.Namespace),

@@ -2,6 +2,7 @@ package statefulset
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -29,6 +30,26 @@ func (p *planner) admitDisruption(m *member) *admission.Obstacle {
 		return nil
 	}
 	return p.budgets.Admit(m.pod)
+}
+
+// admitPreparation returns why no action may take a unit of budget now. A delayed pod's unit looks free while
+// that pod must be selected again, although the pod may be out of service.
+func (p *planner) admitPreparation() *admission.Obstacle {
+	if i := slices.IndexFunc(p.desired, p.keepsItsShare); i >= 0 {
+		return &admission.Obstacle{Cause: v1alpha1.CauseUpdating, Reason: "the update of " + p.desired[i].name + " has begun"}
+	}
+	return p.budgets.AdmitPreparation()
+}
+
+// countPrepared counts the available pods that hold a unit of budget for an action, and that are to stay.
+func (p *planner) countPrepared() int {
+	var prepared []abi.Item
+	for _, preparation := range p.strategies.Preparations() {
+		if m := p.memberNamed(preparation.Item); m != nil && !m.isSpecifiedForDeletion() {
+			prepared = append(prepared, p.item(m))
+		}
+	}
+	return p.strategies.Reserved(prepared).Len()
 }
 
 // keepToDisruptionBudget has the last word on a write that takes a desired member's pod out of service,

@@ -88,8 +88,10 @@ func (p *planner) isSetAside(m *member) bool {
 	if !m.hasLivePod() {
 		return false
 	}
-	// If the patch that adds the annotation has failed, the pod's gate is closed all the same.
-	prepared := m.pod.Annotations[annotationSetAside] == p.target || p.lastUpdateRefusal(m).Cause != ""
+	// If the patch that adds the annotation has failed, the pod's gate is closed all the same. A pod whose
+	// last update is unfinished was out of service before that patch.
+	refused := p.lastUpdateRefusal(m).Cause != "" && !m.midUpdate()
+	prepared := m.pod.Annotations[annotationSetAside] == p.target || refused
 	return prepared && (m.serving || hasCondition(m.pod, corev1.ContainersReady))
 }
 

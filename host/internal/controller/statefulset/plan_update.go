@@ -62,7 +62,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 func (p *planner) describeMembers() strategy.Step {
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.desired)), Settings: p.priorities, Admission: p.rolloutGate(),
-		MayPrepare: p.budgets.AdmitPreparation,
+		MayPrepare: p.admitPreparation,
 		Facts: rollout.Facts{
 			Empty: len(p.desired) == 0, Guarded: p.partition > 0, Delay: p.podWait,
 			// An adopted pod can be labelled with the spec's revision although its update is unfinished.
@@ -120,10 +120,9 @@ func (p *planner) endInfeasibleResizes() {
 // down and within the budget. It starts no deletion after the first one that must wait. A pod that is
 // already waiting for its preDelete hook was counted against the budget when that wait began.
 func (p *planner) planSpecifiedDeletes() {
-	budget, stopped := p.remainingBudget(), p.paused
+	budget, stopped := p.remainingBudget()-p.countPrepared(), p.paused
 	for _, m := range slices.Backward(p.desired) {
-		specified := m.hasLivePod() && metav1.HasLabel(m.pod.ObjectMeta, v1alpha1.LabelSpecifiedDelete)
-		if !specified || m.action != keep || p.onDelete {
+		if !m.isSpecifiedForDeletion() || m.action != keep || p.onDelete {
 			continue
 		}
 		begun := m.state == lifecycle.PreparingDelete
@@ -138,6 +137,10 @@ func (p *planner) planSpecifiedDeletes() {
 			budget--
 		}
 	}
+}
+
+func (m *member) isSpecifiedForDeletion() bool {
+	return m.hasLivePod() && metav1.HasLabel(m.pod.ObjectMeta, v1alpha1.LabelSpecifiedDelete)
 }
 
 // revisionAfterDelete returns the revision that a member's pod would come back on if it were deleted now.

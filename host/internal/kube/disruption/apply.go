@@ -2,7 +2,6 @@ package disruption
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -48,16 +47,22 @@ func (b *Budgets) Finish(
 			return err
 		}
 	}
-	if d.sweep {
+	var err error
+	switch {
+	case d.sweep:
 		isMember := func(stray *corev1.Pod) bool {
 			return slices.ContainsFunc(b.Pods, func(pod *corev1.Pod) bool { return pod.UID == stray.UID })
 		}
-		return errors.Join(unlabelAll(ctx, w, live, b.Owner.GetNamespace(), b.id, isMember), b.recount(ctx, w))
+		err = unlabelAll(ctx, w, live, b.Owner.GetNamespace(), b.id, isMember)
+	case len(d.unlabel) > 0:
+		err = setLabels(ctx, w, d.unlabel, nil)
+	default:
+		return setLabels(ctx, w, d.label, &b.id)
 	}
-	if len(d.unlabel) > 0 {
-		return errors.Join(setLabels(ctx, w, d.unlabel, nil), b.recount(ctx, w))
+	if err != nil {
+		return err // A recount would queue the workload at once, and so defeat the back-off.
 	}
-	return setLabels(ctx, w, d.label, &b.id)
+	return b.recount(ctx, w)
 }
 
 // annotationRecount is changed only to make Kubernetes count a budget's pods again.

@@ -36,6 +36,8 @@ type Workload struct {
 	Pods   []*corev1.Pod
 	// Selectors together match all of the workload's pods. Only a kind that can govern drains sets them.
 	Selectors []*metav1.LabelSelector
+	// TemplateLabels are the labels that its new pods get, for each of those selectors.
+	TemplateLabels []map[string]string
 	// Strangers are pods of other controllers that the selectors may match too.
 	Strangers []*corev1.Pod
 }

@@ -48,8 +48,7 @@ func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Dr
 		return Report{}, nil
 	}
 	if overlap := b.overlap(); overlap != "" {
-		b.StopGoverning()
-		return Report{Condition: condition(false, v1alpha1.ReasonBudgetsOverlap, "Drains are not governed, as "+overlap)}, nil
+		return b.giveWay(overlap), nil
 	}
 
 	items, allAvailable := d.markCandidates()
@@ -82,6 +81,12 @@ func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Dr
 		b.planDrains(nil, 0, false)
 	}
 	return report(items, names, allowed, d.Budget, evictable), nil
+}
+
+// giveWay plans the removal of Tack's budgets, which would overlap as described.
+func (b *Budgets) giveWay(overlap string) Report {
+	b.StopGoverning()
+	return Report{Condition: condition(false, v1alpha1.ReasonBudgetsOverlap, "Drains are not governed, as "+overlap)}
 }
 
 // markCandidates returns the items for purpose evict, and whether all of them are available.
@@ -176,7 +181,10 @@ func condition(governed bool, reason, message string) *metav1.Condition {
 // returns "" if they would not.
 func (b *Budgets) overlap() string {
 	for _, pdb := range b.all {
-		if !pdb.own && slices.ContainsFunc(b.Pods, pdb.covers) {
+		coversNewPods := func(podLabels map[string]string) bool {
+			return pdb.covers(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: podLabels}})
+		}
+		if !pdb.own && (slices.ContainsFunc(b.TemplateLabels, coversNewPods) || slices.ContainsFunc(b.Pods, pdb.covers)) {
 			return fmt.Sprintf("PodDisruptionBudget %s already covers these pods. "+
 				"Delete it, or set disruptionPolicy.drains to Ignore", pdb.Name)
 		}

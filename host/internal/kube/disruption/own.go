@@ -246,6 +246,9 @@ func (b *Budgets) Close(draining int) Report {
 	if b.find(b.freeName()) == nil {
 		return Report{Undecided: true}
 	}
+	if overlap := b.overlap(); overlap != "" {
+		return b.giveWay(overlap)
+	}
 	b.planDrains(nil, 0, true)
 	return Report{
 		Drains:    &v1alpha1.DrainStatus{Blocked: int32(draining)},

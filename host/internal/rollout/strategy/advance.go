@@ -210,7 +210,7 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, l *ledger) ([]stri
 	var refusal rollout.Wait
 	for i := 0; i < len(selected) && l.room > 0; i++ {
 		item := &selected[i]
-		if !l.hasRoom(item.Name) || (item.Ready && refusal.Cause != "") {
+		if !l.hasRoom(item) || (item.Ready && refusal.Cause != "") {
 			continue
 		}
 		fits, obstacle := l.hasBudget(item)

@@ -39,7 +39,7 @@ func (p *Decider) SelectEvictable(ctx context.Context, items []abi.Item, limits 
 // idleSampler returns a plugin that would need samples of every pod to answer, if no answer is needed now. So
 // a settled workload costs no requests.
 func (p *Decider) idleSampler(items []abi.Item) *enforcingPlugin {
-	if p.Running() || slices.ContainsFunc(items, func(item abi.Item) bool { return item.Draining }) {
+	if p.mayNeedEvictions(items) {
 		return nil
 	}
 	for _, a := range p.enforcing {
@@ -48,6 +48,11 @@ func (p *Decider) idleSampler(items []abi.Item) *enforcingPlugin {
 		}
 	}
 	return nil
+}
+
+// mayNeedEvictions reports whether a rollout or a drain is under way.
+func (p *Decider) mayNeedEvictions(items []abi.Item) bool {
+	return p.Running() || slices.ContainsFunc(items, func(item abi.Item) bool { return item.Draining })
 }
 
 // evictionBlocker returns a failing plugin that has, or may have, a say in evictions. Other plugins'

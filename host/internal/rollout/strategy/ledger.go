@@ -43,9 +43,7 @@ type ledger struct {
 // newLedger returns a ledger in which the prepared members hold their units. Call close when done.
 func (p *Decider) newLedger(items []abi.Item, limits Limits, room int) *ledger {
 	l := &ledger{Limits: limits, room: room, reserved: p.Reserved(items), prepared: sets.Set[string]{}}
-	for name := range l.reserved {
-		l.spend(name, 1)
-	}
+	l.spendReserved(1)
 	for _, prep := range p.Preparations() {
 		item := findItem(items, prep.Item)
 		if item != nil && item.Candidate && !forDrain(prep) && prep.Phase != v1alpha1.PreparationUndoFailed {
@@ -56,9 +54,11 @@ func (p *Decider) newLedger(items []abi.Item, limits Limits, room int) *ledger {
 }
 
 // close gives back the units of the prepared members.
-func (l *ledger) close() {
+func (l *ledger) close() { l.spendReserved(-1) }
+
+func (l *ledger) spendReserved(units int) {
 	for name := range l.reserved {
-		l.spend(name, -1)
+		l.spend(name, units)
 	}
 }
 
@@ -73,11 +73,16 @@ func (p *Decider) Reserved(items []abi.Item) sets.Set[string] {
 		failing := prep.Phase == v1alpha1.PreparationUndoFailed || (prep.Phase == v1alpha1.PreparationFailed && forDrain(prep))
 		blocksRollback := failing && p.RollingBack()
 		item := findItem(items, prep.Item)
-		if item != nil && item.Available && !item.Terminating && !over && !blocksRollback {
+		if item != nil && p.countsAsAvailable(item) && !over && !blocksRollback {
 			reserved.Insert(prep.Item)
 		}
 	}
 	return reserved
+}
+
+// countsAsAvailable reports whether a member uses no budget. A daemon's old pod uses none as soon as it is ready.
+func (p *Decider) countsAsAvailable(item *abi.Item) bool {
+	return !item.Terminating && (item.Available || (p.workload.Daemon && item.Ready && !item.Updated))
 }
 
 func (l *ledger) spend(name string, units int) {
@@ -87,9 +92,10 @@ func (l *ledger) spend(name string, units int) {
 	}
 }
 
-// hasRoom reports whether the judges and the partition allow a member to be updated.
-func (l *ledger) hasRoom(name string) bool {
-	return l.room > 0 && (l.prepared.Has(name) || l.room > l.prepared.Len())
+// hasRoom reports whether the judges and the partition allow a member to be updated. A broken member may take
+// the place of a prepared one, which could otherwise wait for ever for the budget that the broken member uses.
+func (l *ledger) hasRoom(item *abi.Item) bool {
+	return l.room > 0 && (!item.Ready || l.prepared.Has(item.Name) || l.room > l.prepared.Len())
 }
 
 // hasBudget reports whether a member may be made unavailable. If not, the obstacle is nil when a later
@@ -98,9 +104,11 @@ func (l *ledger) hasBudget(item *abi.Item) (bool, *Obstacle) {
 	if !item.Ready {
 		return true, nil
 	}
+	// More members can be prepared than the budget has room for, as after it is lowered. They must not all wait
+	// for each other.
 	if l.reserved.Has(item.Name) {
-		l.spend(item.Name, -1)
-		defer l.spend(item.Name, 1)
+		l.spendReserved(-1)
+		defer l.spendReserved(1)
 	}
 	switch {
 	case l.Budget <= 0:
@@ -116,7 +124,7 @@ func (l *ledger) hasBudget(item *abi.Item) (bool, *Obstacle) {
 
 // reserve gives a member that is to be prepared its units, and reports whether it could.
 func (l *ledger) reserve(item *abi.Item) (bool, *Obstacle) {
-	if fits, obstacle := l.hasBudget(item); !fits || !l.hasRoom(item.Name) {
+	if fits, obstacle := l.hasBudget(item); !fits || !l.hasRoom(item) {
 		return false, obstacle
 	}
 	if item.Ready && !l.reserved.Has(item.Name) {

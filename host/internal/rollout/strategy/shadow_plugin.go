@@ -46,6 +46,11 @@ func (p *Decider) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, reques
 		if u.plugin == nil || !u.plugin.Serves(q.hook, purpose) || p.counterpart(u, q) != a {
 			continue
 		}
+		// Like an enforcing plugin, a shadow costs a settled workload no samples. See idleSampler.
+		if selection, ok := request.(*abi.SelectRequest); ok && purpose == abi.PurposeEvict &&
+			len(itemSignals(u.memory)) > 0 && !p.mayNeedEvictions(selection.Items) {
+			continue
+		}
 		signals, ready := p.signals(u.memory)
 		own, sampled := p.furnish(u.listed.Name, u.plugin, u.memory, request)
 		if !ready || !sampled {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -75,7 +76,11 @@ func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev
 	}
 
 	for ordinal := first; ordinal < end; ordinal++ {
+		key := client.ObjectKey{Namespace: set.Namespace, Name: set.Name + "-" + strconv.Itoa(ordinal)}
 		switch pod := members[ordinal]; {
+		case pod == nil && isTerminating(apiserver.Get[*corev1.Pod](m.store, key)):
+			// An earlier set's pod still has the name, so the creation fails and is retried.
+			next.Set(m.loop.Now().Add(time.Second))
 		case pod == nil && ordinal < partition:
 			m.addMember(set, ordinal, set.Status.CurrentRevision)
 		case pod == nil:
@@ -110,6 +115,8 @@ func (m *Models) stepStatefulSet(set *appsv1.StatefulSet, members map[int]*corev
 		}
 	}
 }
+
+func isTerminating(pod *corev1.Pod) bool { return pod != nil && pod.DeletionTimestamp != nil }
 
 func (m *Models) addMember(set *appsv1.StatefulSet, ordinal int, revision string) {
 	template := &set.Spec.Template
