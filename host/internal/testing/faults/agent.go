@@ -79,11 +79,11 @@ func (c *cri) vanish() {
 	}
 	c.journal.note("fault: the agent vanishes")
 	c.agent.Crash(30 * time.Minute)
-	c.awaitGivingUp(2*time.Minute, c.checker.jumps)
+	c.awaitGivingUp(2*time.Minute, 0)
 }
 
 // awaitGivingUp checks, after a wait, that the manager has given up on the
-// agent. If the manager's clock has jumped meanwhile, it extends the wait by
+// agent. If the manager's clock has jumped, it extends the wait by
 // that much.
 func (c *cri) awaitGivingUp(wait, jumps time.Duration) {
 	c.After(wait, func() {

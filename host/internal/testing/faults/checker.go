@@ -7,12 +7,14 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 )
@@ -29,6 +31,11 @@ type checker struct {
 	now     func() time.Time
 	journal *Journal
 	faultProfile
+	preparations
+	freshness
+	// reconciles counts the reconciles, and reconciling is the actor of the latest.
+	reconciles  int
+	reconciling string
 	// jumps is the total distance that the manager's clock has jumped.
 	jumps time.Duration
 	// reconcileStart holds the start time of each Tack actor's latest
@@ -52,8 +59,14 @@ type checker struct {
 	gone, held map[types.UID]time.Time
 	// orphaned holds the workloads that were deleted with --cascade=orphan.
 	orphaned map[types.UID]bool
-	// availability is keyed by memberOf.
+	// availability and health are keyed by memberOf.
 	availability map[string]memberState
+	health       map[string]health
+	// podStates holds every state of each member's latest pod, and taken holds
+	// the pods that a group has deleted or evicted.
+	podStates map[string][]version
+	taken     sets.Set[types.UID]
+	grant     grant
 	// expanders holds, by member, the StatefulSet that last spent budget on
 	// expanding the member's claim.
 	expanders map[string]types.UID
@@ -86,6 +99,8 @@ type checker struct {
 	// pod would be admitted.
 	disturbed time.Time
 
+	// lastChange is when any object last changed.
+	lastChange time.Time
 	// settled means that any further write is a violation.
 	settled   bool
 	violation *Violation
@@ -106,6 +121,10 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, faultProfile faul
 		origins:     map[types.UID]string{}, gone: map[types.UID]time.Time{},
 		held: map[types.UID]time.Time{}, orphaned: map[types.UID]bool{},
 		availability: map[string]memberState{}, expanders: map[string]types.UID{}, stops: map[stop]string{},
+		health: map[string]health{}, podStates: map[string][]version{}, taken: sets.Set[types.UID]{},
+		preparations: newPreparations(), freshness: freshness{
+			samples: map[int64]time.Time{}, born: map[types.UID]time.Time{}, shown: map[string]time.Time{},
+		},
 		hooked:    map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
 		proven:    sets.New[string](),
@@ -149,6 +168,7 @@ func (c *checker) attempted(write apiserver.Write) {
 
 func (c *checker) changed(change apiserver.Change) {
 	c.journal.add(entry{change: change})
+	c.lastChange = c.now()
 	object := change.Object()
 	_, byTack := c.reconcileStart[change.Actor]
 	if isForeign(object) || (change.Old != nil && isForeign(change.Old)) {
@@ -162,10 +182,20 @@ func (c *checker) changed(change apiserver.Change) {
 	}
 	c.ownersChanged(change, byTack)
 	c.noteDisturbance(change, byTack)
+	if change.Actor == "rg" {
+		c.groupWrote(change)
+	}
 	switch object := object.(type) {
 	case *corev1.Pod:
+		c.rememberPod(change, object, byTack)
+		c.followHealth(change, object, byTack)
 		c.podChanged(change, object, byTack)
 		c.followPod(change, object, byTack)
+	case *policyv1.PodDisruptionBudget:
+		c.remember(change)
+		if byTack {
+			c.budgetChanged(change, object)
+		}
 	case *appsv1.ControllerRevision, *v1alpha1.ExtendedDaemonSetReplicaSet:
 		c.revisionChanged(change, byTack)
 	case *v1alpha1.ExtendedDaemonsetSetting:
@@ -178,7 +208,7 @@ func (c *checker) changed(change apiserver.Change) {
 		c.remember(change)
 		c.nodeChanged(change, object)
 	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet,
-		*appsv1.Deployment, *appsv1.StatefulSet:
+		*appsv1.Deployment, *appsv1.StatefulSet, *v1alpha1.RolloutGroup:
 		c.remember(change)
 		if change.Actor == "ud" && subsetOf(object) != "" {
 			c.subsetChanged(change)
@@ -209,8 +239,8 @@ func (c *checker) ownersChanged(change apiserver.Change, byTack bool) {
 	}
 	c.controllers[object.GetUID()] = owner.UID
 	switch object.(type) {
-	case *corev1.PersistentVolumeClaim, *corev1.PodTemplate:
-		return // A claim gets an owner so that it is deleted, and a PodTemplate is only informational.
+	case *corev1.PersistentVolumeClaim, *corev1.PodTemplate, *policyv1.PodDisruptionBudget:
+		return // A claim or a budget gets an owner so that it is deleted, and a PodTemplate is only informational.
 	}
 	if !byTack || change.Old == nil || hasOwner(change.Old, owner.UID) {
 		return
@@ -255,6 +285,22 @@ func (c *checker) latestWorkload() types.UID {
 		}
 	}
 	return ""
+}
+
+func (c *checker) rememberPod(change apiserver.Change, pod *corev1.Pod, byTack bool) {
+	old, _ := change.Old.(*corev1.Pod)
+	member := memberOf(pod)
+	states := c.podStates[member]
+	if old == nil {
+		c.born[pod.UID] = c.now()
+	}
+	if old == nil || states[len(states)-1].object == nil || states[len(states)-1].object.GetUID() == pod.UID {
+		c.podStates[member] = append(states, version{c.now(), change.New})
+	}
+	if byTack && old != nil && pods.IsActive(old) &&
+		(change.New == nil || !pods.IsActive(pod) || versionOf(&old.Spec) != versionOf(&pod.Spec)) {
+		c.replaced[pod.UID] = c.now()
+	}
 }
 
 func (c *checker) remember(change apiserver.Change) {

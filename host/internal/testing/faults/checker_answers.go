@@ -24,6 +24,14 @@ type answers struct {
 	// selected holds every member that the plugin has selected, with the name
 	// of the revision.
 	selected sets.Set[memberRevision]
+	// selectedAt holds when each member was last selected for an update.
+	// updatable and evictable are the latest answers for those two purposes.
+	selectedAt           map[string]time.Time
+	updatable, evictable sets.Set[string]
+	// wanted adds to updatable the items that the answer asks actions for, and
+	// updatedIn is the reconcile of that answer.
+	wanted    sets.Set[string]
+	updatedIn int
 	// failing holds the hooks and purposes whose last answer was an error.
 	failing sets.Set[string]
 	// away means that the plugin is unavailable, and returned is when it last
@@ -37,7 +45,9 @@ type memberRevision struct{ member, revision string }
 
 func (c *checker) answersOf(plugin string) *answers {
 	if c.answers[plugin] == nil {
-		c.answers[plugin] = &answers{selected: sets.Set[memberRevision]{}, failing: sets.Set[string]{}}
+		c.answers[plugin] = &answers{
+			selected: sets.Set[memberRevision]{}, selectedAt: map[string]time.Time{}, failing: sets.Set[string]{},
+		}
 	}
 	return c.answers[plugin]
 }
@@ -60,6 +70,11 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	if selection != nil {
 		question += string(selection.Purpose)
 	}
+	if judging, ok := request.(*abi.JudgeRequest); ok && !c.isShadow(plugin) {
+		c.checkSamples(judging.Items)
+	} else if selection != nil && !c.isShadow(plugin) {
+		c.checkSamples(selection.Items)
+	}
 	a.failing.Delete(question)
 	if err != nil {
 		a.failing.Insert(question)
@@ -70,9 +85,20 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	}
 	switch response := response.(type) {
 	case *abi.SelectResponse:
-		for _, member := range response.Names {
-			if selection.Purpose != abi.PurposeCreate {
+		switch selection.Purpose {
+		case abi.PurposeCreate:
+		case abi.PurposeEvict:
+			a.evictable = sets.New(response.Names...)
+			c.journal.note("plugin: %s lets drains take %v", plugin, sets.List(a.evictable))
+		default:
+			a.updatable, a.updatedIn = sets.New(response.Names...), c.reconciles
+			a.wanted = a.updatable.Clone()
+			for _, action := range response.Actions {
+				a.wanted.Insert(action.Item)
+			}
+			for _, member := range response.Names {
 				a.selected.Insert(memberRevision{member, workload.Revision})
+				a.selectedAt[member] = c.now()
 			}
 		}
 	case *abi.JudgeResponse:
@@ -87,6 +113,16 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 		}
 		a.judged, a.allows = judged, allows
 	}
+}
+
+// isShadow reports whether a plugin may be running as a shadow, which gets its
+// requests late and decides nothing.
+func (c *checker) isShadow(plugin string) bool {
+	return slices.ContainsFunc(c.specs(c.reconciling), func(spec client.Object) bool {
+		return slices.ContainsFunc(pluginsOf(spec), func(listed v1alpha1.PluginReference) bool {
+			return listed.Name == plugin && listed.Mode == v1alpha1.PluginModeShadow
+		})
+	})
 }
 
 // bindingPlugins returns the answers of the plugins that Tack must obey under a

@@ -27,30 +27,46 @@ type allowance struct {
 	budget  int
 }
 
-// checkDisruption checks that Tack was allowed to take a pod out of service.
-func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
-	var a allowance
+func (c *checker) allowanceOf(actor string, pod *corev1.Pod) (a allowance) {
 	switch actor {
 	case "asts":
 		a = c.setAllowance(c.workloadOf(pod), c.horizon(actor))
 	case "eds", "ds":
 		a = c.daemonAllowance(actor, pod)
+	case "rg":
+		a = c.groupAllowance(pod, c.horizon(actor))
 	case "crr":
-		return // The request asks for the disruption.
+		// The request asks for the disruption.
 	default:
 		c.fail(Budget, "%s took %s out of service, and has no budget of its own", actor, pod.Name)
 	}
+	return a
+}
+
+// checkDisruption checks that Tack was allowed to take a pod out of service.
+func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
+	a := c.allowanceOf(actor, pod)
 	if !slices.Contains(a.members, memberOf(pod)) {
 		return
 	}
-	down := slices.DeleteFunc(a.members, func(key string) bool {
-		s := c.availability[key]
-		return s.server != "" || (s.disruptedBy != actor && !s.since.Before(c.horizon(actor))) || c.waitsFor(key, pod)
-	})
-	if len(down) >= a.budget {
-		c.fail(Budget, "%s took %s out of service while %v were down, with a budget of %d",
-			actor, pod.Name, down, a.budget)
+	// Under Govern, the rollout and the drains share one budget, so even the latest eviction counts.
+	shared := ""
+	if covering := c.store.BudgetsOf(pod); len(covering) == 1 && isTacks(covering[0]) {
+		shared = c.health[memberOf(pod)].spent
 	}
+	isDown := func(key string) bool {
+		down := c.isKnownDown(actor, key) || (c.availability[key].server == "" && c.hasSpent(key, shared))
+		return down && !c.waitsFor(key, pod)
+	}
+	// A prepared pod has had its unit of budget since its action began.
+	prepared := slices.ContainsFunc(c.prepared, func(p v1alpha1.Preparation) bool { return p.Item == memberOf(pod) })
+	c.checkRoom(actor+" took", actor, pod, a, func(key string) bool {
+		return isDown(key) || (!prepared && c.holdsUnit(key))
+	})
+	if actor == "rg" {
+		return
+	}
+	down := slices.DeleteFunc(a.members, func(key string) bool { return !isDown(key) })
 	// Lost nodes do not count against a rollback, and a canary has its own
 	// budget.
 	lost := c.countedLosses(actor)
@@ -60,6 +76,24 @@ func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 	}
 	if pod.Labels[v1alpha1.LabelSpecifiedDelete] == "" && !isInherited(pod) {
 		c.wantCause(actor, a, pod)
+	}
+}
+
+// isKnownDown reports whether a reconcile must know that a member is out of service.
+func (c *checker) isKnownDown(actor, member string) bool {
+	s := c.availability[member]
+	return s.server == "" && (s.disruptedBy == actor || s.since.Before(c.horizon(actor)))
+}
+
+// checkRoom checks that the budget had room for what was done to a pod.
+func (c *checker) checkRoom(deed, actor string, pod *corev1.Pod, a allowance, isDown func(string) bool) {
+	if actor == "rg" {
+		c.checkGroupBudget(deed, pod, c.horizon(actor), isDown)
+		return
+	}
+	down := slices.DeleteFunc(slices.Clone(a.members), func(member string) bool { return !isDown(member) })
+	if len(down) >= a.budget {
+		c.fail(Budget, "%s %s while %v were down or prepared, with a budget of %d", deed, pod.Name, down, a.budget)
 	}
 }
 

@@ -58,7 +58,8 @@ func (c *checker) followPod(change apiserver.Change, pod *corev1.Pod, byTack boo
 		c.readiness[revision].ready.Insert(member)
 	}
 	// The pod of a deleted workload is garbage collected at once.
-	if _, gone := c.gone[c.workloadOf(pod)]; subsetOf(pod) != "" || (gone && old == nil) {
+	if _, gone := c.gone[c.workloadOf(pod)]; subsetOf(pod) != "" || pod.Labels[labelSet] != "" ||
+		(gone && old == nil) {
 		return
 	}
 	switch leaves := change.New == nil || pod.DeletionTimestamp != nil || hasEnded(pod); {
@@ -96,8 +97,18 @@ func (c *checker) followSubset(change apiserver.Change) {
 	revision := versionOf(&templateOf(change.New).Spec)
 	if change.Old == nil || revision != versionOf(&templateOf(change.Old).Spec) {
 		_, gone := c.gone[c.controllers[change.New.GetUID()]]
-		c.place(change.Actor, member, revision, change.Actor == "ud" && !gone)
+		c.place(change.Actor, member, revision, change.Actor == "ud" && !gone && !c.adoptsWithoutRevision(change))
 	}
+}
+
+// adoptsWithoutRevision reports whether a subset's new StatefulSet must adopt orphaned pods whose revision is
+// gone, and has a partition that keeps all its pods as they are.
+func (c *checker) adoptsWithoutRevision(change apiserver.Change) bool {
+	set, ok := change.New.(*v1alpha1.StatefulSet)
+	return ok && change.Old == nil && !c.hasRevisions() && partitionOf(set) >= int(*set.Spec.Replicas) &&
+		slices.ContainsFunc(ownPods(c.store), func(pod *corev1.Pod) bool {
+			return subsetOf(pod) == subsetOf(set) && len(pod.OwnerReferences) == 0
+		})
 }
 
 // place records a member's new revision. If Tack moved the member, place checks

@@ -29,6 +29,8 @@ func (c *checker) converged(workload client.Object) {
 	switch o := workload.(type) {
 	case *v1alpha1.StatefulSet:
 		wanted = membersOf(o)
+	case *v1alpha1.RolloutGroup:
+		wanted = c.groupMembers(c.now().Add(time.Nanosecond))
 	case *v1alpha1.UnitedDeployment:
 		workloads := subsetWorkloads(c.store)
 		wanted = filled
@@ -49,6 +51,8 @@ func (c *checker) converged(workload client.Object) {
 		ready := meta.FindStatusCondition(statusOf(workload).Conditions, v1alpha1.ConditionReady)
 		c.fail(Converges, "status is left as %s, with %+v", rolloutSummary(rolloutOf(workload)), ready)
 	}
+	c.drainsConverged(workload)
+	c.undosConverged()
 	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
 		c.claimsConverged(set)
 	}
@@ -65,6 +69,12 @@ func (c *checker) isFinished(workload client.Object, pod *corev1.Pod) bool {
 	cpus := c.cpusFor(pinOf(pod), c.now().Add(time.Nanosecond))
 	if len(cpus) == 0 {
 		return false // Its node is gone.
+	}
+	if isGroup(workload) {
+		workload = c.versions[c.workloadOf(pod)][len(c.versions[c.workloadOf(pod)])-1].object
+		if workload == nil {
+			return false // Its set is gone.
+		}
 	}
 	cpu := cpus[0]
 	need := pods.Condition(pod, v1alpha1.PodNeedUpgrade)

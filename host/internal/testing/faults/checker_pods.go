@@ -35,7 +35,14 @@ type memberState struct {
 
 func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bool) {
 	old, _ := change.Old.(*corev1.Pod)
-	if byTack {
+	switch {
+	case !byTack:
+	case onlyEvictableDiffers(change):
+		if isEvictable(pod) {
+			c.checkOverlap(change.Actor, pod)
+			c.renewGrant(change.Actor)
+		}
+	case change.Actor != "rg":
 		c.podWritten(change, old, pod)
 	}
 	if _, was := c.held[pod.UID]; pod.Labels[labelHook] != "true" {

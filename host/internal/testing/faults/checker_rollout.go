@@ -66,6 +66,7 @@ func (c *checker) workloadChanged(change apiserver.Change, byTack bool) {
 		r := statusOf(workload).Rollout
 		if r != nil && (r.Serial >= c.rollout.last.Serial || r.Serial != rolloutOf(change.Old).Serial) {
 			c.stored(change.Actor, r)
+			c.checkReservations(change.Actor)
 		}
 	case change.Old == nil && change.Actor != kube.Backup && !c.hasRevisions():
 		c.rollout, c.losses = rollout{}, nil
@@ -83,14 +84,15 @@ func (c *checker) workloadChanged(change apiserver.Change, byTack bool) {
 // hasRevisions reports whether the current and stable revisions of the last
 // stored rollout still exist.
 func (c *checker) hasRevisions() bool {
-	exists := func(name string) bool {
-		key := client.ObjectKey{Namespace: namespace, Name: name}
-		if set := apiserver.Get[*v1alpha1.ExtendedDaemonSetReplicaSet](c.store, key); set != nil {
-			return set.DeletionTimestamp == nil
-		}
-		return apiserver.Get[*appsv1.ControllerRevision](c.store, key) != nil
+	return c.revisionExists(c.rollout.last.Revision) && c.revisionExists(c.rollout.last.StableRevision)
+}
+
+func (c *checker) revisionExists(name string) bool {
+	key := client.ObjectKey{Namespace: namespace, Name: name}
+	if set := apiserver.Get[*v1alpha1.ExtendedDaemonSetReplicaSet](c.store, key); set != nil {
+		return set.DeletionTimestamp == nil
 	}
-	return exists(c.rollout.last.Revision) && exists(c.rollout.last.StableRevision)
+	return apiserver.Get[*appsv1.ControllerRevision](c.store, key) != nil
 }
 
 // revisionChanged follows the ControllerRevisions and an ExtendedDaemonSet's replica sets.
@@ -100,10 +102,13 @@ func (c *checker) revisionChanged(change apiserver.Change, byTack bool) {
 		return
 	}
 	was := ""
-	if change.Old == nil {
-		c.revisions[revision.GetName()] = versionIn(revision)
-	} else {
+	switch {
+	case change.Old != nil:
 		was = change.Old.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
+	case revision.GetLabels()[v1alpha1.LabelRolloutGroup] != "":
+		c.revisions[revision.GetName()] = c.versionsOf(revision.(*appsv1.ControllerRevision))
+	default:
+		c.revisions[revision.GetName()] = versionIn(revision)
 	}
 	owner, record := metav1.GetControllerOfNoCopy(revision), revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord]
 	// A record for a deleted workload does not count, because it is deleted
@@ -136,6 +141,7 @@ func versionIn(revision client.Object) string {
 
 // stored follows a copy of the rollout that Tack has put in status or on a revision.
 func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
+	defer c.preparationsStored(actor, r)
 	current, stable := c.revisions[r.Revision], c.revisions[r.StableRevision]
 	if r.Provisional || current == "" {
 		return
@@ -146,11 +152,18 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 		return
 	}
 	if c.rollout.stable == "" {
+		if actor == "rg" {
+			c.checkGroupStable(stable)
+		}
 		c.rollout.stable, c.rollout.abandoned = stable, sets.Set[string]{}
 		c.proven.Insert(stable)
 	}
 	c.rollout.last = *r
-	if current != c.rollout.current {
+	switch {
+	case current == c.rollout.current:
+	case actor == "rg" && current != stable && c.isAmendment(current) && c.rollout.current != c.rollout.stable:
+		c.rollout.current = current
+	default:
 		c.begin(actor, current)
 	}
 	if verb := c.requests[r.LastRequest]; verb != "" {
@@ -169,6 +182,8 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 	isCounted := func(n v1alpha1.LostNode) bool { return n.State == v1alpha1.LossCounted }
 	switch {
 	case stable == c.rollout.stable:
+	case actor == "rg":
+		c.checkGroupStable(stable)
 	case stable == c.rollout.previous && current == c.rollout.stable && slices.ContainsFunc(r.LostNodes, isCounted):
 		c.rollout.stable, c.rollout.previous = stable, ""
 	default:
@@ -339,8 +354,11 @@ func isEmpty(spec client.Object) bool {
 
 // isSwitchedOff reports whether a workload's own spec or annotations pause its rollout.
 func isSwitchedOff(spec client.Object) bool {
-	if set, ok := spec.(*v1alpha1.StatefulSet); ok {
-		return set.Spec.UpdateStrategy.RollingUpdate.Paused
+	switch o := spec.(type) {
+	case *v1alpha1.StatefulSet:
+		return o.Spec.UpdateStrategy.RollingUpdate.Paused
+	case *v1alpha1.RolloutGroup:
+		return o.Spec.Paused
 	}
 	return slices.ContainsFunc(switches, func(key string) bool { return spec.GetAnnotations()[key] == "true" })
 }

@@ -39,7 +39,7 @@ func (c *checker) noteDisturbance(change apiserver.Change, byTack bool) {
 	default:
 		isNew := change.Old == nil || change.Old.GetGeneration() != object.GetGeneration() ||
 			change.Actor == simulation.User
-		if isNew && (isWorkload(object) || subsetOf(object) != "") {
+		if isNew && (isWorkload(object) || subsetOf(object) != "" || slices.Contains(setNames, object.GetName())) {
 			c.disturb()
 		}
 	}
@@ -73,17 +73,21 @@ func (c *checker) inService(workload client.Object) {
 // wantedMembers returns the members whose pods Tack deletes itself, and that
 // should have a pod.
 func (c *checker) wantedMembers(workload client.Object) (wanted []string) {
-	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
-		for i, key := range membersOf(set) {
+	add := func(members []string, policy appsv1.PodManagementPolicyType) {
+		for i, key := range members {
 			// OrderedReady leaves an ordinal empty while a lower ordinal is
 			// unavailable.
-			lowerDown := slices.ContainsFunc(membersOf(set)[:i], func(lower string) bool {
-				return !serves(c.pod(lower))
-			})
-			if set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement || !lowerDown {
+			lowerDown := slices.ContainsFunc(members[:i], func(lower string) bool { return !serves(c.pod(lower)) })
+			if policy == appsv1.ParallelPodManagement || !lowerDown {
 				wanted = append(wanted, key)
 			}
 		}
+	}
+	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
+		add(membersOf(set), set.Spec.PodManagementPolicy)
+	}
+	for _, set := range nativeSets(c.store) {
+		add(podNamesOf(set), set.Spec.PodManagementPolicy)
 	}
 	for _, node := range apiserver.List[*corev1.Node](c.store) {
 		if isDaemon(workload) && isUp(node) {

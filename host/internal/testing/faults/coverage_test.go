@@ -41,6 +41,23 @@ var requiredPatterns = []string{
 	"deletes a subset's workload",
 	"changes the canary", "changes the setting", "deletes the setting", "deletes a request", "sets the strategy to",
 	"deletes the native set", "deletes the workload$", "orphans what it owns", "deletes replica set", "user: upgrades",
+	// Groups.
+	"changes the sets before they have a group", "user: leaves web-. as it is", "user: runs undo", "user: adds set",
+	"removes the group's label", "creates set web-. again", "deletes set web-. for good", "in 2 sets",
+	"rg: RolloutGroup .* Aborted", "rg: RolloutGroup .* Paused", "backup: RolloutGroup web: +from",
+	// Budgets and drains.
+	`budget-\d+: minAvailable \d allows 1`, `budget-\d+: .* \d+% allows 1`, "maxUnavailable 0", "SyncFailed",
+	"user: removes budget", "BudgetsOverlap", "sets podDisruptionBudgets to Ignore", "sets drains to Govern",
+	"sets drains to Ignore", "asts: .* DisruptionBudget:", "eds: .* DisruptionBudget:", " ds: .* DisruptionBudget:",
+	"rg: .* DisruptionBudget:", `asts: PodDisruptionBudget budget-.* has disrupted \[web`,
+	"drain: Pod .* terminating evictable", "rg: Pod .* terminating evictable", "ends with 0 pods left",
+	"lets drains take", "the workload is not created again",
+	// Actions and signals.
+	"a request cordon .* fails", "a request cordon .* hangs", "a request cordon .* succeeds unseen",
+	"a request cordon .* meets a crash", "a Job cordon .* fails", "a Job cordon .* hangs",
+	"a Job cordon .* meets a crash", "a request switchover", "a Job switchover", "a request to undo .* fails",
+	"a Job to undo .* hangs", "to evict is Succeeded", "asts: .* is Undoing", "eds: .* is Undoing",
+	" ds: .* is Undoing", "rg: .* is Undoing", "its signals are being fetched",
 	// Consequences.
 	"eds: .* NodesLost:", "ds: DaemonSet .* NodesLost:", "is lost and Waived", "NoReplicas:", "DryRunFailed:",
 	"the first member soaks", "Aborted .* has failed", "until you promote it", "eds: Pod old-.* terminating",

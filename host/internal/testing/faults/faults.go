@@ -11,11 +11,14 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/internal/controller/registry"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -35,6 +38,9 @@ const (
 	WriteAhead  Invariant = "a step is recorded before it is taken"
 	Cause       Invariant = "nothing restarts without a cause"
 	Containment Invariant = "a revision spreads no further than its checks allow"
+	Drains      Invariant = "governed drains take only the pods that the strategies name"
+	Undo        Invariant = "every preparation is undone in the end, and none before its time"
+	Freshness   Invariant = "no void sample reaches a plugin"
 	InService   Invariant = "once faults stop, Tack leaves no healthy pod out of service"
 	Converges   Invariant = "the workload converges once faults stop"
 	Quiet       Invariant = "a settled workload costs no writes"
@@ -65,7 +71,7 @@ func Play(seed uint64, tamper Tamper) Result { return play(seed, &run{tamper: ta
 
 // PlayWithAlteredAnswers is like Play, but alters each answer of a plugin after
 // the checker has seen it and before Tack does.
-func PlayWithAlteredAnswers(seed uint64, alterAnswer func(abi.Response)) Result {
+func PlayWithAlteredAnswers(seed uint64, alterAnswer func(abi.Request, abi.Response)) Result {
 	return play(seed, &run{alterAnswer: alterAnswer})
 }
 
@@ -79,13 +85,16 @@ func play(seed uint64, r *run) Result {
 		Options: kube.Options{
 			Behavior: r.behavior, NodeSkew: func(node string) time.Duration { return r.nodeSkews[node] },
 			MaxResize: &maxResize, Expansion: r.upTo(8 * time.Second), Orphaning: pick(r.rng, 0, 300*time.Millisecond),
-			QuotaDelay: pick(r.rng, 0, time.Second),
+			QuotaDelay:        pick(r.rng, 0, time.Second),
+			DisruptionLag:     r.drawDisruptionLag,
+			Action:            r.attempt,
+			EvictionConflicts: func() bool { return r.injecting && r.oneIn(3) },
 		},
 	})
 	r.journal = &Journal{now: r.Now}
 	r.checker = newChecker(r.Cluster, r.journal, r.faultProfile)
 	for _, act := range []func(){r.setUp, r.injectFaults, r.recover, r.restartProcesses} {
-		if !r.failed() {
+		if !r.failed() && !r.ended {
 			act()
 		}
 	}
@@ -99,9 +108,11 @@ type run struct {
 	*simulation.Cluster
 	rng
 	faultState
+	drainState
+	actionState
 	fixture     kindFixture
 	tamper      Tamper
-	alterAnswer func(abi.Response)
+	alterAnswer func(abi.Request, abi.Response)
 	journal     *Journal
 	checker     *checker
 	plugins     *strategytest.Source
@@ -111,6 +122,10 @@ type run struct {
 	// template that it has had.
 	workload  client.Object
 	templates []corev1.PodTemplateSpec
+	// groupTemplate is the template that a group's sets were last given, and
+	// absentSets are the sets that are about to be created again.
+	groupTemplate corev1.PodTemplateSpec
+	absentSets    []*appsv1.StatefulSet
 	// makeWay, if set, makes another controller give up the pods that the
 	// workload will adopt.
 	makeWay func()
@@ -118,8 +133,11 @@ type run struct {
 	tainted bool
 	// honest means that the first plugin judges by the items that it sees, and
 	// not at random.
-	honest     bool
-	reconciles int
+	honest bool
+	// writes counts the writes that Tack has sent.
+	writes int
+	// ended means that the history has no further acts.
+	ended bool
 	// serial makes names distinct.
 	serial int
 }
@@ -152,14 +170,26 @@ func (r *run) setUp() {
 	r.workload = r.fixture.draw(r)
 	r.workload.SetNamespace(namespace)
 	r.workload.SetName(name)
-	r.templates = append(r.templates, *templateOf(r.workload).DeepCopy())
+	r.templates = append(r.templates, *r.templateOf(r.workload))
+	r.drawBudgets()
 	r.honest = r.oneIn(2)
 	if r.oneIn(2) {
 		r.installPlugins()
 		setPlugins(r.workload, r.drawPlugins())
 	}
-	r.startProcess(simulation.ManagerOptions{Plugins: r.plugins, Kinds: slices.DeleteFunc(registry.All(),
-		func(k registry.Controller) bool { return !slices.Contains(r.fixture.controllers, k.Name) })})
+	r.drawActions()
+	r.startProcess(simulation.ManagerOptions{
+		Plugins: r.plugins, Services: strategy.Services{Actions: r.actionsOf}, PodSignals: r.podSignals(),
+		Kinds: slices.DeleteFunc(registry.All(), func(k registry.Controller) bool {
+			return !slices.Contains(r.fixture.controllers, k.Name)
+		}),
+		Event: func(_ runtime.Object, _, reason, message string) {
+			if reason == "UndoAbandoned" {
+				r.journal.note("event: %s", message)
+				r.checker.abandoned(message)
+			}
+		},
+	})
 	if r.makeWay == nil {
 		must(r.Client.Create(background, r.workload))
 	}
@@ -194,12 +224,15 @@ func (r *run) injectFaults() {
 			r.replace()
 		case choice < 4:
 			r.restore()
-		case choice == 4 && !isDaemon(r.workload):
+		case choice == 4 && !isDaemon(r.workload) && !isGroup(r.workload):
 			r.scaleThroughZero()
 		case choice == 4:
 			r.afterRandomDelay((*run).kubectlReplace)
 		default:
 			r.afterRandomDelay(pick(r.rng, (*run).disrupt, (*run).editAnyKind, r.fixture.edit))
+		}
+		if r.hasBudgets && r.oneIn(2) {
+			r.afterRandomDelay((*run).editBudgets)
 		}
 	}
 	r.RunUntil(r.Now().Add(r.upTo(20 * time.Second)))
@@ -218,9 +251,22 @@ func (r *run) afterRandomDelay(act func(*run)) {
 	r.RunUntil(at)
 }
 
+// whileInjecting calls act after a delay, unless the faults have stopped by then.
+func (r *run) whileInjecting(delay time.Duration, act func()) {
+	r.After(delay, func() {
+		if r.injecting && !r.failed() {
+			act()
+		}
+	})
+}
+
 // recover stops the faults, does only what an operator would have to do, and
 // checks that the workload converges.
 func (r *run) recover() {
+	if (r.hasBudgets || r.actions != nil) && r.oneIn(8) {
+		r.deleteForGood()
+		return
+	}
 	r.injecting = false
 	r.journal.note("faults end")
 	// This check takes minutes of virtual time, during which a bad revision
@@ -232,14 +278,15 @@ func (r *run) recover() {
 		}
 		r.liftPolicies()
 	}
+	r.removeBudgetBlockers()
 	r.removeBlockers()
 	settled := false
-	for round := range 10 {
-		settled = r.settle(20 * time.Second << round)
+	for round := range 24 {
+		settled = r.settle(20 * time.Second << min(round, 6))
 		if r.failed() {
 			break
 		}
-		if acted := r.unblock(settled); settled && !acted {
+		if acted := r.unblock(settled || r.onlySamples()); settled && !acted {
 			break
 		}
 	}
@@ -248,6 +295,12 @@ func (r *run) recover() {
 	} else if !r.failed() {
 		r.checker.converged(r.live())
 	}
+}
+
+// onlySamples reports whether nothing has changed for longer than any of Tack's waits, although signals are
+// still being sampled.
+func (r *run) onlySamples() bool {
+	return r.signals != nil && r.Now().Sub(r.checker.lastChange) > recovery
 }
 
 // settle is like Cluster.Settle, but stops at a violation. It reports whether

@@ -20,6 +20,8 @@ type faultProfile struct {
 	// lag is the most that a cache is behind, and skew is the most that a clock
 	// is off.
 	lag, skew time.Duration
+	// disruptionLag is the most that Kubernetes' disruption controller is behind.
+	disruptionLag time.Duration
 	// odds means that one in this many writes fails.
 	odds int
 	// ahead, if set, is a kind whose watch has no lag while all other watches
@@ -38,10 +40,10 @@ func drawFaultState(d rng, f kindFixture) faultState {
 	w := faultState{nodeSkews: map[string]time.Duration{}, faultProfile: faultProfile{
 		lag:  pick(d, 0, 200*time.Millisecond, time.Second, 4*time.Second, 8*time.Second),
 		skew: pick(d, 0, 0, 3*time.Second, 2*time.Minute),
-		odds: pick(d, 3, 6, 12, 50),
+		odds: pick(d, 3, 6, 12, 50), disruptionLag: pick(d, 0, 0, 300*time.Millisecond, 3*time.Second),
 	}}
 	if d.oneIn(3) {
-		w.ahead = pick(d, append([]string{"Pod", "Node"}, f.kinds...)...)
+		w.ahead = pick(d, append([]string{"Pod", "Node", "PodDisruptionBudget"}, f.kinds...)...)
 	}
 	w.managerSkew = w.drawSkew(d)
 	return w
@@ -74,6 +76,13 @@ func (r *run) drawLag(kind string) time.Duration {
 	return r.upTo(r.lag)
 }
 
+func (r *run) drawDisruptionLag() time.Duration {
+	if !r.injecting || r.oneIn(2) {
+		return 0
+	}
+	return r.upTo(r.disruptionLag)
+}
+
 // drawStaleness returns the age of a cache's initial list, which is at most the
 // lag.
 func (r *run) drawStaleness(kind string) time.Duration {
@@ -90,6 +99,9 @@ func (r *run) drawStaleness(kind string) time.Duration {
 // maxReconciles is far more than a history that converges takes.
 const maxReconciles = 5000
 
+// maxCacheWait is the longest requeue of a reconcile that is waiting for its caches.
+const maxCacheWait = 2 * time.Second
+
 // instrument tells the checker when each of a controller's reconciles begins.
 // It skips all reconciles after a violation, because they might never end.
 func (r *run) instrument(kind registry.Controller) registry.Controller {
@@ -98,14 +110,21 @@ func (r *run) instrument(kind registry.Controller) registry.Controller {
 		inner, err := build(env)
 		return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 			r.checker.reconcileStart[kind.Name] = r.Now()
-			r.reconciles++
-			if r.reconciles > maxReconciles {
+			r.checker.reconciling = kind.Name
+			r.checker.reconciles++
+			if r.checker.reconciles > maxReconciles {
 				r.checker.fail(Converges, "the controllers do not stop reconciling")
 			}
 			if r.checker.violation != nil {
 				return reconcile.Result{}, nil
 			}
-			return inner.Reconcile(ctx, request)
+			writes := r.writes
+			result, err := inner.Reconcile(ctx, request)
+			waits := result.RequeueAfter > 0 && result.RequeueAfter <= maxCacheWait
+			if r.hasBudgets && err == nil && !waits && r.writes == writes && request.NamespacedName == workloadKey {
+				r.checker.idled(kind.Name)
+			}
+			return result, err
 		}), err
 	}
 	return kind
@@ -124,6 +143,12 @@ var outcomes = map[simulation.Outcome]string{
 
 func (r *run) fault(write apiserver.Write) (fault simulation.Fault) {
 	r.checker.attempted(write)
+	if !write.DryRun {
+		r.writes++
+	}
+	if r.injecting && r.evictionsLeft > 0 && r.oneIn(8) {
+		r.evictSome()
+	}
 	if !r.injecting || !r.oneIn(r.odds) {
 		return fault
 	}

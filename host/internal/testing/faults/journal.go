@@ -5,12 +5,15 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -82,6 +85,8 @@ func summary(object any) string {
 			o.Status.Used.Name(corev1.ResourceRequestsCPU, ""), " CPU are used")
 	case *corev1.Node:
 		return fmt.Sprint("ready ", isUp(o))
+	case *policyv1.PodDisruptionBudget:
+		return budgetSummary(o)
 	case *corev1.PersistentVolumeClaim:
 		var owners []string
 		for _, owner := range o.OwnerReferences {
@@ -113,7 +118,7 @@ func summary(object any) string {
 		if json.Unmarshal([]byte(o.(client.Object).GetAnnotations()[v1alpha1.AnnotationRolloutRecord]), &r) == nil {
 			return fmt.Sprint("record ", r.Serial, ", ", rolloutSummary(r))
 		}
-	case *v1alpha1.UnitedDeployment, *appsv1.DaemonSet:
+	case *v1alpha1.UnitedDeployment, *appsv1.DaemonSet, *v1alpha1.RolloutGroup:
 		return rolloutSummary(rolloutOf(o.(client.Object)))
 	case *appsv1.Deployment:
 		return fmt.Sprintf("%d of %s", *o.Spec.Replicas, versionOf(&o.Spec.Template.Spec))
@@ -123,12 +128,30 @@ func summary(object any) string {
 	return "exists"
 }
 
+func budgetSummary(pdb *policyv1.PodDisruptionBudget) string {
+	text, status := fmt.Sprint("minAvailable ", pdb.Spec.MinAvailable), &pdb.Status
+	if pdb.Spec.MaxUnavailable != nil {
+		text = fmt.Sprint("maxUnavailable ", pdb.Spec.MaxUnavailable)
+	}
+	switch {
+	case len(status.Conditions) > 0 && status.Conditions[0].Reason == policyv1.SyncFailedReason:
+		return text + ", " + policyv1.SyncFailedReason
+	case status.ObservedGeneration < pdb.Generation:
+		return text
+	}
+	return fmt.Sprintf("%s allows %d with %d of %d healthy, and has disrupted %v", text, status.DisruptionsAllowed,
+		status.CurrentHealthy, status.ExpectedPods, slices.Sorted(maps.Keys(status.DisruptedPods)))
+}
+
 func rolloutSummary(r v1alpha1.Rollout) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s from %s to %s %v %s: %s",
 		r.Phase, r.StableRevision, r.Revision, r.Members, r.Cause, r.Reason)
 	for _, lost := range r.LostNodes {
 		fmt.Fprintf(&text, ", %s is lost and %s", lost.Name, lost.State)
+	}
+	for _, p := range r.Preparations {
+		fmt.Fprintf(&text, ", %s of %s to %s is %s", p.Action, p.Item, p.Purpose, p.Phase)
 	}
 	if r.LastRequest != "" {
 		fmt.Fprintf(&text, ", request %s is answered %s", r.LastRequest, r.LastRequestError)
@@ -148,6 +171,9 @@ func podSummary(pod *corev1.Pod) string {
 	}
 	if state := stateOf(pod); state != "" && state != lifecycle.Normal {
 		words = append(words, string(state))
+	}
+	if isEvictable(pod) {
+		words = append(words, "evictable")
 	}
 	if len(pod.OwnerReferences) == 0 {
 		words = append(words, "orphan")

@@ -63,7 +63,7 @@ func (p *plugin) Decide(_ context.Context, request abi.Request) (abi.Response, e
 	response, err := p.decide(request)
 	p.checker.answered(p.name, request, response, err)
 	if p.alterAnswer != nil {
-		p.alterAnswer(response)
+		p.alterAnswer(request, response)
 	}
 	return response, err
 }
@@ -85,7 +85,9 @@ func (p *plugin) decide(request abi.Request) (abi.Response, error) {
 	case *abi.AllocateRequest:
 		response = &abi.AllocateResponse{Sizes: p.allocate(request), State: state, RequeueAfterSeconds: requeue}
 	case *abi.SelectRequest:
-		response = &abi.SelectResponse{Names: p.choose(request), State: state, RequeueAfterSeconds: requeue}
+		selection := &abi.SelectResponse{Names: p.choose(request), State: state, RequeueAfterSeconds: requeue}
+		p.askForActions(request, selection)
+		response = selection
 	case *abi.JudgeRequest:
 		if p.honest && p.name == pluginNames[0] {
 			response = p.judgeHonestly(request)
@@ -113,8 +115,9 @@ func (p *plugin) allocate(request *abi.AllocateRequest) map[string]int {
 func (p *plugin) choose(request *abi.SelectRequest) (names []string) {
 	for i := range request.Items {
 		item := &request.Items[i]
-		wrong := p.injecting && p.oneIn(12)
-		if item.Candidate != wrong {
+		wrong := p.injecting && p.oneIn(max(12, 4*len(request.Items)))
+		guarded := p.injecting && request.Purpose == abi.PurposeEvict && p.oneIn(3)
+		if item.Candidate != wrong && !guarded {
 			names = append(names, item.Name)
 		}
 	}

@@ -16,14 +16,16 @@ import (
 	"tack.dev/tack/host/internal/kube/pods"
 )
 
-// serves reports whether a pod is in service and runs the images of its spec.
+// serves reports whether a pod runs and is in service.
 func serves(pod *corev1.Pod) bool {
-	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning {
-		return false
-	}
 	// In these states the pod's lifecycle hook has not put it into service, or back into service.
-	if slices.Contains([]lifecycle.State{lifecycle.PreparingNormal, lifecycle.Updating, lifecycle.Updated},
-		stateOf(pod)) {
+	unaccepted := []lifecycle.State{lifecycle.PreparingNormal, lifecycle.Updating, lifecycle.Updated}
+	return runs(pod) && !slices.Contains(unaccepted, stateOf(pod))
+}
+
+// runs reports whether a pod is ready, and runs the images of its spec.
+func runs(pod *corev1.Pod) bool {
+	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning {
 		return false
 	}
 	resizeRestarts := len(pod.Spec.Containers[0].ResizePolicy) > 0
@@ -66,7 +68,8 @@ func isResizing(pod *corev1.Pod) bool {
 	}
 	must(json.Unmarshal([]byte(cmp.Or(pod.Annotations[inplace.AnnotationState], "{}")), &update))
 	resize, begun := update.Resizes[pod.Spec.Containers[0].Name]
-	return begun && cpuOf(&resize.To) != cpuOf(pod.Status.ContainerStatuses[0].Resources)
+	return begun && len(pod.Status.ContainerStatuses) > 0 &&
+		cpuOf(&resize.To) != cpuOf(pod.Status.ContainerStatuses[0].Resources)
 }
 
 func hasEnded(pod *corev1.Pod) bool {

@@ -30,6 +30,20 @@ func (r *run) replace() {
 	r.afterRandomDelay((*run).create)
 }
 
+// deleteForGood ends a history with the workload's deletion, which must leave nothing of Tack's behind.
+func (r *run) deleteForGood() {
+	r.delete(pick(r.rng, metav1.DeletePropagationOrphan, metav1.DeletePropagationBackground))
+	r.RunUntil(r.Now().Add(r.upTo(10 * time.Second)))
+	r.injecting, r.drainsStopped = false, true
+	r.journal.note("faults end, and the workload is not created again")
+	r.liftPolicies()
+	r.awaitDeletion(r.workload)
+	r.settle(time.Minute)
+	r.checker.drainsConverged(nil)
+	r.checker.undosConverged()
+	r.ended = true
+}
+
 func (r *run) create() {
 	r.journal.note("user: creates the workload")
 	must(r.Client.Create(background, r.workload))
@@ -43,6 +57,11 @@ var deletions = map[metav1.DeletionPropagation]string{
 func (r *run) delete(policy metav1.DeletionPropagation) {
 	if setSpecOf(r.live()) != nil && r.oneIn(2) {
 		r.changeRetention()
+	}
+	// A webhook that refuses to let labels come off would rightly hold up the deletion.
+	if r.hasBudgets && canGovern(r.workload) {
+		r.SetWebhook(nil)
+		r.checker.disturb()
 	}
 	r.workload = apiserver.DeepCopy(r.live())
 	r.workload.SetResourceVersion("")

@@ -27,9 +27,9 @@ func TestTheCheckerNoticesARevisionThatIsNotContained(t *testing.T) {
 		name, kinds, detail string
 		play                func(seed uint64) faults.Result
 	}{
-		{"the record", "asts eds ds ud", "", with(withoutRecord)},
+		{"the record", "asts eds ds ud rg", "", with(withoutRecord)},
 		{"loss counting", "eds ds", "were lost", with(withoutLosses)},
-		{"the judges' target", "asts eds ds ud", "where [1-9] are allowed", withoutTarget},
+		{"the judges' target", "asts eds ds ud rg", "where [1-9] are allowed", withoutTarget},
 		{"the canary", "eds", "where [12] are allowed", with(withoutCanary)},
 		{"the rule for no replicas", "asts ud", "called .* stable", with(withoutGuardsWhenEmpty)},
 		{"approved nodes", "eds", "moved node-", with(withEveryNodeApproved)},
@@ -47,13 +47,19 @@ func TestTheCheckerNoticesARevisionThatIsNotContained(t *testing.T) {
 // withoutRecord makes a controller store its rollout record under a key that
 // nothing reads.
 func withoutRecord(kind registry.Controller) registry.Controller {
-	return withEnv(kind, func(env *controller.Env) { env.Client = misfiling{env.Client} })
+	return withEnv(kind, func(env *controller.Env) {
+		env.Client = misfiling{env.Client, v1alpha1.AnnotationRolloutRecord, "example.com/elsewhere"}
+	})
 }
 
-type misfiling struct{ client.Client }
+// misfiling replaces a key in every patch, and leaves the annotation of that name off every new object.
+type misfiling struct {
+	client.Client
+	key, replacement string
+}
 
 func (c misfiling) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
-	delete(object.GetAnnotations(), v1alpha1.AnnotationRolloutRecord)
+	delete(object.GetAnnotations(), c.key)
 	return c.Client.Create(ctx, object, options...)
 }
 
@@ -64,7 +70,7 @@ func (c misfiling) Patch(
 	if err != nil {
 		return err
 	}
-	data = bytes.ReplaceAll(data, []byte(v1alpha1.AnnotationRolloutRecord), []byte("example.com/elsewhere"))
+	data = bytes.ReplaceAll(data, []byte(c.key), []byte(c.replacement))
 	return c.Client.Patch(ctx, object, client.RawPatch(patch.Type(), data), options...)
 }
 
@@ -89,7 +95,7 @@ func (r allReady) List(ctx context.Context, into client.ObjectList, options ...c
 
 // withoutTarget passes a judge's verdict to Tack, but not its target.
 func withoutTarget(seed uint64) faults.Result {
-	return faults.PlayWithAlteredAnswers(seed, func(response abi.Response) {
+	return faults.PlayWithAlteredAnswers(seed, func(_ abi.Request, response abi.Response) {
 		if ruling, ok := response.(*abi.JudgeResponse); ok {
 			ruling.Target = nil
 		}

@@ -23,7 +23,7 @@ import (
 )
 
 // order is the order in which consecutive seeds use the kinds.
-var order = []string{"ud", "asts", "eds", "ds", "crr"}
+var order = []string{"ud", "asts", "eds", "ds", "crr", "rg"}
 
 func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	cases := []struct {
@@ -37,6 +37,7 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 		{"budget cut", "asts", withoutBudgetCut, faults.Budget},
 		{"budget cut", "eds", withoutBudgetCut, faults.Budget},
 		{"budget cut", "ds", withoutBudgetCut, faults.Budget},
+		{"budget cut", "rg", withoutBudgetCut, faults.Budget},
 		{"catch-up", "eds", withoutCatchUp, faults.OnePod},
 		{"write-ahead", "crr", withoutWriteAhead, faults.OneStop},
 		{"status", "asts", withoutStatus, faults.WriteAhead},

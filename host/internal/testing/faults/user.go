@@ -55,7 +55,7 @@ func (r *run) drawImageTag() string {
 // rollOut sets a new image. Sometimes it also changes the resources, or a field
 // that cannot be updated in place.
 func (r *run) rollOut(tag string) {
-	template := templateOf(r.live()).DeepCopy()
+	template := r.templateOf(r.live())
 	c := &template.Spec.Containers[0]
 	c.Image = fmt.Sprint("app:", tag, r.next())
 	if r.oneIn(4) {
@@ -70,13 +70,17 @@ func (r *run) rollOut(tag string) {
 
 // resize changes only the template's resources.
 func (r *run) resize() {
-	template := templateOf(r.live()).DeepCopy()
+	template := r.templateOf(r.live())
 	template.Spec.Containers[0].Resources = r.drawResources()
 	r.templates = append(r.templates, *template)
 	r.setTemplate(*template)
 }
 
 func (r *run) setTemplate(template corev1.PodTemplateSpec) {
+	if isGroup(r.workload) {
+		r.setGroupTemplate(template)
+		return
+	}
 	r.change("sets the template to "+versionOf(&template.Spec), func(o client.Object) { *templateOf(o) = template })
 }
 
@@ -93,11 +97,16 @@ func annotate(object client.Object, key, value string) {
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
 }
 
+func works(version string) bool { return strings.Contains(version, ":"+working) }
+
 // removeBlockers undoes the edits that rightly keep a rollout from finishing.
 // It makes no edit that is not needed, because any edit causes a reconcile and
 // could hide a missing requeue.
 func (r *run) removeBlockers() {
-	works := func(revision string) bool { return strings.Contains(revision, ":"+working) }
+	if isGroup(r.workload) {
+		r.removeGroupBlockers()
+		return
+	}
 	stable := slices.IndexFunc(r.templates, func(t corev1.PodTemplateSpec) bool {
 		return versionOf(&t.Spec) == r.checker.rollout.stable && works(versionOf(&t.Spec))
 	})
@@ -143,8 +152,11 @@ func (r *run) unblock(settled bool) bool {
 		r.request(v1alpha1.VerbResume)
 	case rollout.Phase == v1alpha1.RolloutAborted:
 		r.request(v1alpha1.VerbRetry)
+	case rollout.Cause == v1alpha1.CauseNoReplicas && isGroup(r.workload):
+		r.giveGroupReplicas()
 	case rollout.Cause == v1alpha1.CauseNoReplicas && !isDaemon(r.workload):
 		r.scale(1)
+	case r.unblockBudget(rollout, settled):
 	case rollout.Canary && canary != nil && canary.ValidationMode == v1alpha1.CanaryValidationManual:
 		r.request(v1alpha1.VerbPromote)
 	default:

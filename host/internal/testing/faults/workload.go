@@ -27,8 +27,9 @@ const (
 )
 
 var (
-	background = context.Background()
-	zones      = []string{"east", "west"}
+	background  = context.Background()
+	workloadKey = client.ObjectKey{Namespace: namespace, Name: name}
+	zones       = []string{"east", "west"}
 	// maxResize is the most CPU that a node lets a running container have.
 	maxResize = resource.MustParse("1")
 )
@@ -40,7 +41,11 @@ type kindFixture struct {
 	kinds []string
 	// nodes is the largest number of nodes that a cluster starts with.
 	nodes int
-	draw  func(*run) client.Object
+	// budgetQuarters is how many in four histories have PodDisruptionBudgets and evictions.
+	budgetQuarters int
+	// hasActions says that the items are pods, which can have signals and actions.
+	hasActions bool
+	draw       func(*run) client.Object
 	// opening is the first action once faults begin, and edit makes a random
 	// edit that is specific to the kind.
 	opening, edit func(*run)
@@ -48,20 +53,25 @@ type kindFixture struct {
 
 var fixtures = []kindFixture{{
 	controllers: []string{"ud", "asts"}, kinds: []string{"UnitedDeployment", "StatefulSet", "Deployment"}, nodes: 2,
-	draw: (*run).drawUnited, opening: (*run).rollOutAny, edit: (*run).editUnited,
+	draw: (*run).drawUnited, opening: (*run).rollOutAny, edit: (*run).editUnited, budgetQuarters: 2,
 }, {
 	controllers: []string{"asts"}, kinds: []string{"StatefulSet", "PersistentVolumeClaim", "ControllerRevision"},
 	nodes: 3,
-	draw:  (*run).drawSet, opening: (*run).rollOutAny, edit: (*run).editSet,
+	draw:  (*run).drawSet, opening: (*run).rollOutAny, edit: (*run).editSet, budgetQuarters: 2, hasActions: true,
 }, {
 	controllers: []string{"eds"}, kinds: []string{"ExtendedDaemonSet", "ExtendedDaemonSetReplicaSet"}, nodes: 4,
 	draw: (*run).drawExtended, opening: (*run).rollOutAny, edit: (*run).editExtended,
+	budgetQuarters: 1, hasActions: true,
 }, {
 	controllers: []string{"ds"}, kinds: []string{"DaemonSet"}, nodes: 5,
 	draw: (*run).drawDaemonSet, opening: (*run).rollOutAny, edit: (*run).editDaemonSet,
+	budgetQuarters: 1, hasActions: true,
 }, {
 	controllers: []string{"crr", "asts"}, kinds: []string{"ContainerRecreateRequest"}, nodes: 1,
 	draw: (*run).drawRestartable, opening: (*run).recreate, edit: (*run).editRequests,
+}, {
+	controllers: []string{"rg"}, kinds: []string{"RolloutGroup", "StatefulSet", "ControllerRevision"}, nodes: 3,
+	draw: (*run).drawGroup, opening: (*run).rollOutAny, edit: (*run).editGroup, budgetQuarters: 3, hasActions: true,
 }}
 
 func newSelector() *metav1.LabelSelector {
@@ -76,7 +86,7 @@ func (r *run) drawTemplate() corev1.PodTemplateSpec {
 		}
 	}
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: newSelector().MatchLabels},
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name, labelTier: name}},
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{app}},
 	}
 }
@@ -126,6 +136,14 @@ func templateOf(object client.Object) *corev1.PodTemplateSpec {
 		return &o.Spec.Template
 	}
 	return kinds.Of(object).Template
+}
+
+// templateOf returns a copy of the template that a workload was last given.
+func (r *run) templateOf(workload client.Object) *corev1.PodTemplateSpec {
+	if isGroup(r.workload) {
+		return r.groupTemplate.DeepCopy()
+	}
+	return templateOf(workload).DeepCopy()
 }
 
 // statusOf returns nil for an object whose kind has no rollouts.

@@ -105,7 +105,7 @@ func isPuller(object client.Object) bool { return object.GetLabels()[v1alpha1.La
 // a while, and is deleted after its TTL.
 func (r *run) serveJob(change apiserver.Change) {
 	job, ok := change.New.(*batchv1.Job)
-	if !ok || change.Old != nil {
+	if !ok || change.Old != nil || !isPuller(job) {
 		return
 	}
 	puller := &corev1.Pod{ObjectMeta: job.Spec.Template.ObjectMeta, Spec: job.Spec.Template.Spec}
