@@ -168,8 +168,8 @@ func (c *checker) checkOverlap(actor string, pod *corev1.Pod) {
 		})
 		return !isTacks(pdb) && (!known || !owned || !c.isMember(actor, pod.Name, horizon))
 	})
-	if len(covering) > 1 && slices.ContainsFunc(covering, isTacks) {
-		c.fail(Drains, "%s put %s under both %s and %s", actor, pod.Name, covering[0].Name, covering[1].Name)
+	if i := slices.IndexFunc(covering, isTacks); i >= 0 && len(covering) > 1 {
+		c.fail(Drains, "%s put %s under both %s and another budget", actor, pod.Name, covering[i].Name)
 	}
 }
 

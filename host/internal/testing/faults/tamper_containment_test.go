@@ -47,19 +47,13 @@ func TestTheCheckerNoticesARevisionThatIsNotContained(t *testing.T) {
 // withoutRecord makes a controller store its rollout record under a key that
 // nothing reads.
 func withoutRecord(kind registry.Controller) registry.Controller {
-	return withEnv(kind, func(env *controller.Env) {
-		env.Client = misfiling{env.Client, v1alpha1.AnnotationRolloutRecord, "example.com/elsewhere"}
-	})
+	return withEnv(kind, func(env *controller.Env) { env.Client = misfiling{env.Client} })
 }
 
-// misfiling replaces a key in every patch, and leaves the annotation of that name off every new object.
-type misfiling struct {
-	client.Client
-	key, replacement string
-}
+type misfiling struct{ client.Client }
 
 func (c misfiling) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
-	delete(object.GetAnnotations(), c.key)
+	delete(object.GetAnnotations(), v1alpha1.AnnotationRolloutRecord)
 	return c.Client.Create(ctx, object, options...)
 }
 
@@ -70,7 +64,7 @@ func (c misfiling) Patch(
 	if err != nil {
 		return err
 	}
-	data = bytes.ReplaceAll(data, []byte(c.key), []byte(c.replacement))
+	data = bytes.ReplaceAll(data, []byte(v1alpha1.AnnotationRolloutRecord), []byte("example.com/elsewhere"))
 	return c.Client.Patch(ctx, object, client.RawPatch(patch.Type(), data), options...)
 }
 

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"testing"
@@ -96,11 +97,20 @@ func withEveryPodNamed(seed uint64) faults.Result {
 	})
 }
 
-// withoutFinalizers has a controller store an empty list of finalizers, whichever it means to set.
+// withoutFinalizers has a controller believe that it has set its finalizers.
 func withoutFinalizers(kind registry.Controller) registry.Controller {
-	return withEnv(kind, func(env *controller.Env) {
-		env.Client = misfiling{env.Client, `"finalizers":[`, `"finalizers":[],"ignored":[`}
-	})
+	return withEnv(kind, func(env *controller.Env) { env.Client = unfinalized{env.Client} })
+}
+
+type unfinalized struct{ client.Client }
+
+func (c unfinalized) Patch(
+	ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption,
+) error {
+	if data, err := patch.Data(object); err != nil || bytes.Contains(data, []byte(`"finalizers"`)) {
+		return err
+	}
+	return c.Client.Patch(ctx, object, patch, options...)
 }
 
 type runnerFunc func(podclient.Action, func(error))
