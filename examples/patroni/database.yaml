@@ -89,6 +89,10 @@ data:
         loop_wait: 2
         retry_timeout: 20
         ttl: 60
+        # Both replicas are synchronous while they run, so either can take over
+        # without losing a write.
+        synchronous_mode: true
+        synchronous_node_count: 2
         postgresql: {use_pg_rewind: true}
       initdb: [data-checksums, {encoding: UTF8}]
     postgresql:

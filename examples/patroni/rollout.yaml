@@ -9,8 +9,10 @@ spec:
   signals:
   - name: leader
     http: {port: patroni, path: /primary}
+  # A synchronous standby has every acknowledged write. /replica would also pass
+  # a replica that is not streaming, until it is 1 MB behind.
   - name: caughtUp
-    http: {port: patroni, path: "/replica?lag=1MB"}
+    http: {port: patroni, path: "/sync?lag=1MB"}
   actions:
   - name: switchover
     timeout: 1m

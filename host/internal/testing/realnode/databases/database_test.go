@@ -53,18 +53,15 @@ type statusError struct {
 
 func (e *statusError) Error() string { return fmt.Sprintf("%s: %s: %s", e.url, e.status, e.body) }
 
-// call sends a member a GET request, or a POST request if there is a body, and returns the answer.
-func (e endpoint) call(ctx context.Context, member, path, body string) ([]byte, error) {
+// call sends a member a request, and returns the answer.
+func (e endpoint) call(ctx context.Context, member, method, path, body string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	address, err := e.address(ctx, member)
 	if err != nil {
 		return nil, err
 	}
-	method, url := http.MethodGet, e.scheme+"://"+net.JoinHostPort(address, e.port)+path
-	if body != "" {
-		method = http.MethodPost
-	}
+	url := e.scheme + "://" + net.JoinHostPort(address, e.port) + path
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return nil, err

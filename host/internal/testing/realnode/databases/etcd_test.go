@@ -9,6 +9,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -90,7 +91,7 @@ type etcdStatus struct {
 }
 
 func (e *etcd) status(ctx context.Context, member string) (status etcdStatus, _ error) {
-	answer, err := e.call(ctx, member, "/v3/maintenance/status", "{}")
+	answer, err := e.call(ctx, member, http.MethodPost, "/v3/maintenance/status", "{}")
 	if err == nil {
 		err = json.Unmarshal(answer, &status)
 	}
@@ -103,7 +104,7 @@ func (e *etcd) leads(ctx context.Context, member string) (bool, error) {
 }
 
 func (e *etcd) follows(ctx context.Context, member string) error {
-	_, err := e.metrics.call(ctx, member, "/health", "")
+	_, err := e.metrics.call(ctx, member, http.MethodGet, "/health", "")
 	return err
 }
 
@@ -116,7 +117,7 @@ func (e *etcd) term(ctx context.Context, leader string) (int, error) {
 func (e *etcd) moveLeader(ctx context.Context, from, to string) error {
 	status, err := e.status(ctx, to)
 	if err == nil {
-		_, err = e.call(ctx, from, "/v3/maintenance/transfer-leadership",
+		_, err = e.call(ctx, from, http.MethodPost, "/v3/maintenance/transfer-leadership",
 			fmt.Sprintf(`{"targetID": %q}`, status.Header.Member))
 	}
 	return err
@@ -124,8 +125,6 @@ func (e *etcd) moveLeader(ctx context.Context, from, to string) error {
 
 // holdBack cuts a member off from the other two. The kubelet and the manager still reach it.
 func (e *etcd) holdBack(member, _ string) (release func()) {
-	// Only a member that has rejoined serves its clients.
-	e.Eventually(func() error { return e.follows(e.Context(), member) })
 	namespace := e.networkNamespace(member)
 	route := func(verb string) {
 		for i := range replicas {
@@ -160,7 +159,7 @@ func (e *etcd) write(ctx context.Context, number int) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	key := base64.StdEncoding.EncodeToString([]byte(strconv.Itoa(number)))
-	_, err := e.call(ctx, e.member(e.writesTo), "/v3/kv/put", fmt.Sprintf(`{"key": %q}`, key))
+	_, err := e.call(ctx, e.member(e.writesTo), http.MethodPost, "/v3/kv/put", fmt.Sprintf(`{"key": %q}`, key))
 	if err != nil {
 		e.writesTo = (e.writesTo + 1) % replicas
 	}
@@ -169,7 +168,7 @@ func (e *etcd) write(ctx context.Context, number int) error {
 
 func (e *etcd) read(ctx context.Context, leader string) (numbers []int, _ error) {
 	// The range from the zero byte to the zero byte is every key.
-	answer, err := e.call(ctx, leader, "/v3/kv/range", `{"key": "AA==", "range_end": "AA=="}`)
+	answer, err := e.call(ctx, leader, http.MethodPost, "/v3/kv/range", `{"key": "AA==", "range_end": "AA=="}`)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -32,19 +33,22 @@ func BenchmarkPatroni(b *testing.B) {
 		b.Run(order.name, func(b *testing.B) {
 			s := startPatroni(b)
 			s.Patch(s.group(), order.patch)
-			var changes, failing float64
+			var changes, failing, longest float64
 			for round := 0; b.Loop(); round++ {
 				leader := s.lead(s.member(replicas - 1))
 				before, w := s.termOf(leader), s.startWriter()
 				s.patchTemplate(fmt.Sprintf(`{metadata: {annotations: {round: "%d"}}}`, round))
 				leader = s.awaitSettled()
-				outage, changed := w.finish(leader), s.termOf(leader)-before
-				b.Logf("%d changes of leader, and writes failed for %.1f s", changed, outage.Seconds())
-				changes, failing = changes+float64(changed), failing+outage.Seconds()
+				w.finish(leader)
+				changed := s.termOf(leader) - before
+				b.Logf("%d changes of leader; %s", changed, w)
+				longest = max(longest, w.longestGap.Seconds())
+				changes, failing = changes+float64(changed), failing+w.outage.Seconds()
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(changes/float64(b.N), "leader-changes/op")
 			b.ReportMetric(failing/float64(b.N), "failing-s/op")
+			b.ReportMetric(longest, "longest-gap-s")
 		})
 	}
 }
@@ -71,7 +75,7 @@ func startPatroni(tb testing.TB) *scenario {
 }
 
 func (p *patroni) leads(ctx context.Context, member string) (bool, error) {
-	_, err := p.call(ctx, member, "/primary", "")
+	_, err := p.call(ctx, member, http.MethodGet, "/primary", "")
 	if _, refused := errors.AsType[*statusError](err); refused {
 		return false, nil
 	}
@@ -79,7 +83,7 @@ func (p *patroni) leads(ctx context.Context, member string) (bool, error) {
 }
 
 func (p *patroni) follows(ctx context.Context, member string) error {
-	_, err := p.call(ctx, member, "/replica?lag=1MB", "")
+	_, err := p.call(ctx, member, http.MethodGet, "/sync?lag=1MB", "")
 	return err
 }
 
@@ -94,15 +98,37 @@ func (p *patroni) term(ctx context.Context, leader string) (int, error) {
 }
 
 func (p *patroni) moveLeader(ctx context.Context, from, to string) error {
-	_, err := p.call(ctx, from, "/switchover", fmt.Sprintf(`{"leader": %q, "candidate": %q}`, from, to))
+	_, err := p.call(ctx, from, http.MethodPost, "/switchover",
+		fmt.Sprintf(`{"leader": %q, "candidate": %q}`, from, to))
 	return err
 }
 
 // holdBack pauses a replica's replay, and has the leader write more than the lag that the example allows.
 func (p *patroni) holdBack(member, leader string) (release func()) {
+	p.setMaintenance(true, leader, member)
 	p.mustQuery(member, "SELECT pg_wal_replay_pause()")
 	p.mustQuery(leader, "CREATE TABLE ballast AS SELECT generate_series(1, 100000)")
-	return func() { p.mustQuery(member, "SELECT pg_wal_replay_resume()") }
+	return func() {
+		p.setMaintenance(false, leader, member)
+		p.mustQuery(member, "SELECT pg_wal_replay_resume()")
+	}
+}
+
+// setMaintenance does what "patronictl pause" or "resume" does, and waits until a member has noticed.
+// Outside that mode, Patroni resumes a paused replay by itself.
+func (p *patroni) setMaintenance(on bool, leader, member string) {
+	p.Helper()
+	p.Eventually(func() error {
+		_, err := p.call(p.Context(), leader, http.MethodPatch, "/config", fmt.Sprintf(`{"pause": %t}`, on))
+		return err
+	})
+	p.Eventually(func() error {
+		answer, err := p.call(p.Context(), member, http.MethodGet, "/patroni", "")
+		if err == nil && strings.Contains(string(answer), `"pause": true`) != on {
+			err = fmt.Errorf("%s says %s", member, answer)
+		}
+		return err
+	})
 }
 
 func (p *patroni) read(ctx context.Context, leader string) (numbers []int, _ error) {

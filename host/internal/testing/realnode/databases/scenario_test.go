@@ -66,12 +66,11 @@ func (s *scenario) expectOneSwitchover(what string, disrupt func(leader string, 
 	before, w := s.termOf(from), s.startWriter()
 	disrupt(from, w)
 	to := s.awaitSettled()
-	outage := w.finish(to)
+	w.finish(to)
 	if changes := s.termOf(to) - before; changes != 1 || to == from {
 		s.Errorf("%s changed the leader %d times, from %s to %s", what, changes, from, to)
 	}
-	s.Logf("%s took %.0f s and moved the leader from %s to %s; %d writes succeeded, and writes failed for %.1f s",
-		what, time.Since(began).Seconds(), from, to, w.count(), outage.Seconds())
+	s.Logf("%s took %.0f s and moved the leader from %s to %s; %s", what, time.Since(began).Seconds(), from, to, w)
 	return from
 }
 
@@ -109,6 +108,8 @@ func (s *scenario) rollOut(leader string, w *writer) {
 		return nil
 	})
 	first := updated()[0]
+	// The member rejoins first, so that it is behind for no reason but the test's.
+	s.Eventually(func() error { return s.db.follows(s.Context(), first) })
 	release := s.db.holdBack(first, leader)
 	s.Eventually(func() error {
 		err := s.db.follows(s.Context(), first)

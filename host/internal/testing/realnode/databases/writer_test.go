@@ -29,6 +29,15 @@ type writer struct {
 	acknowledged []int
 	// outage adds up the times from a failed write to the next acknowledged one.
 	outage time.Duration
+	// longestGap is the longest time between two acknowledgements, so it shows a write that only waits.
+	longestGap time.Duration
+	lastAt     time.Time
+}
+
+// String sums up a writer that has finished.
+func (w *writer) String() string {
+	return fmt.Sprintf("%d writes succeeded, writes failed for %.1f s, and the longest gap was %.1f s",
+		len(w.acknowledged), w.outage.Seconds(), w.longestGap.Seconds())
 }
 
 // startWriter returns once the first write has been acknowledged.
@@ -62,10 +71,13 @@ func (w *writer) acknowledge(number int, failingSince time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	// What comes before the first write is not an outage.
-	if !failingSince.IsZero() && len(w.acknowledged) > 0 {
-		w.outage += time.Since(failingSince)
+	if len(w.acknowledged) > 0 {
+		w.longestGap = max(w.longestGap, time.Since(w.lastAt))
+		if !failingSince.IsZero() {
+			w.outage += time.Since(failingSince)
+		}
 	}
-	w.acknowledged = append(w.acknowledged, number)
+	w.acknowledged, w.lastAt = append(w.acknowledged, number), time.Now()
 }
 
 func (w *writer) count() int {
@@ -88,7 +100,7 @@ func (w *writer) awaitWrites(more int) {
 
 // finish stops the writer once it succeeds again, and fails the test if the leader lacks a write that
 // was acknowledged.
-func (w *writer) finish(leader string) (outage time.Duration) {
+func (w *writer) finish(leader string) {
 	w.Helper()
 	w.awaitWrites(1)
 	w.stop()
@@ -97,5 +109,4 @@ func (w *writer) finish(leader string) (outage time.Duration) {
 	if lost := slices.DeleteFunc(slices.Clone(w.acknowledged), sets.New(stored...).Has); len(lost) > 0 {
 		w.Errorf("%d of %d acknowledged writes are lost: %v", len(lost), len(w.acknowledged), lost)
 	}
-	return w.outage
 }
