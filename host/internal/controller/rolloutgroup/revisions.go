@@ -172,7 +172,7 @@ func (r *reconciler) runningRevision(ctx context.Context, set *statefulSet) (str
 	list := &corev1.PodList{}
 	selector, err := metav1.LabelSelectorAsSelector(set.Spec.Selector)
 	if err == nil {
-		err = r.Live.List(ctx, list, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: selector})
+		err = r.Live.List(ctx, list, &client.ListOptions{Namespace: set.Namespace, LabelSelector: selector})
 	}
 	if err != nil {
 		return "", fmt.Errorf("list the pods of StatefulSet %s: %w", set.Name, err)

@@ -36,7 +36,8 @@ func (p *planner) admitDisruption(m *member) *admission.Obstacle {
 // that pod must be selected again, although the pod may be out of service.
 func (p *planner) admitPreparation() *admission.Obstacle {
 	if i := slices.IndexFunc(p.desired, p.keepsItsShare); i >= 0 {
-		return &admission.Obstacle{Cause: v1alpha1.CauseUpdating, Reason: "the update of " + p.desired[i].name + " has begun"}
+		reason := "the update of " + p.desired[i].name + " has begun"
+		return &admission.Obstacle{Cause: v1alpha1.CauseUpdating, Reason: reason}
 	}
 	return p.budgets.AdmitPreparation()
 }

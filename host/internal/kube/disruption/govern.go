@@ -184,7 +184,10 @@ func (b *Budgets) overlap() string {
 		coversNewPods := func(podLabels map[string]string) bool {
 			return pdb.covers(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: podLabels}})
 		}
-		if !pdb.own && (slices.ContainsFunc(b.TemplateLabels, coversNewPods) || slices.ContainsFunc(b.Pods, pdb.covers)) {
+		if pdb.own {
+			continue
+		}
+		if slices.ContainsFunc(b.TemplateLabels, coversNewPods) || slices.ContainsFunc(b.Pods, pdb.covers) {
 			return fmt.Sprintf("PodDisruptionBudget %s already covers these pods. "+
 				"Delete it, or set disruptionPolicy.drains to Ignore", pdb.Name)
 		}

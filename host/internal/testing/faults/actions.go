@@ -99,7 +99,8 @@ func (r *run) attempt(action kube.Action) kube.ActionResult {
 	if action.Undo {
 		what += " to undo"
 	}
-	r.journal.note("application: a %s %s of %s %s, with effect %t", what, action.Name, action.Pod.Name, outcome, effective)
+	r.journal.note("application: a %s %s of %s %s, with effect %t",
+what, action.Name, action.Pod.Name, outcome, effective)
 	r.checker.attemptBegan(action, result.After, effective)
 	return result
 }

@@ -47,6 +47,10 @@ func isUndoing(p v1alpha1.Preparation) bool {
 	return p.Phase == v1alpha1.PreparationUndoing || p.Phase == v1alpha1.PreparationUndoFailed
 }
 
+func prepares(list []v1alpha1.Preparation, item string) bool {
+	return slices.ContainsFunc(list, func(p v1alpha1.Preparation) bool { return p.Item == item })
+}
+
 // attemptBegan checks that an attempt is stored, and applies its effect.
 func (c *checker) attemptBegan(action kube.Action, takes time.Duration, effective bool) {
 	if end, repeated := c.ends[action.Key]; !repeated || c.now().Add(takes).Before(end) {
@@ -73,14 +77,16 @@ func (c *checker) preparationsStored(actor string, r *v1alpha1.Rollout) {
 	before := c.prepared
 	c.prepared = r.Preparations
 	find := func(list []v1alpha1.Preparation, p v1alpha1.Preparation) int {
-		return slices.IndexFunc(list, func(o v1alpha1.Preparation) bool { return o.Item == p.Item && o.Action == p.Action })
+		return slices.IndexFunc(list, func(o v1alpha1.Preparation) bool {
+			return o.Item == p.Item && o.Action == p.Action
+		})
 	}
 	for _, p := range before {
 		if find(c.prepared, p) >= 0 {
 			continue
 		}
 		c.voidedByEnd(p)
-		if !slices.ContainsFunc(c.prepared, func(o v1alpha1.Preparation) bool { return o.Item == p.Item }) {
+		if !prepares(c.prepared, p.Item) {
 			c.reserved.Delete(p.Item)
 		}
 		if p.OwesUndo && c.undoNeedsPod && c.hasLeft(actor, p.Item) {
@@ -98,7 +104,7 @@ func (c *checker) preparationsStored(actor string, r *v1alpha1.Rollout) {
 		}
 		switch {
 		case known:
-		case !isUndoing(p) && !slices.ContainsFunc(before, func(o v1alpha1.Preparation) bool { return o.Item == p.Item }):
+		case !isUndoing(p) && !prepares(before, p.Item):
 			c.begun[p.Key] = c.reconciles
 		case isUndoing(p) && i >= 0 && !isUndoing(before[i]):
 			c.checkUndo(actor, p, r)
@@ -184,10 +190,10 @@ func (c *checker) checkUndo(actor string, p v1alpha1.Preparation, r *v1alpha1.Ro
 		}
 		return
 	}
-	wants := func(a *answers) bool { return a.updatedIn == c.reconciles && a.wanted.Has(p.Item) }
+	objects := func(a *answers) bool { return a.updatedIn != c.reconciles || !a.wanted.Has(p.Item) }
 	binding := c.bindingPlugins(actor, specs[0])
 	if p.Purpose == string(abi.PurposeUpdate) && len(specs) == 1 && s.server == p.Pod.UID && s.since.Before(horizon) &&
-		p.Target == r.Revision && wants(a) && !slices.ContainsFunc(binding, func(a *answers) bool { return !wants(a) }) {
+		p.Target == r.Revision && !objects(a) && !slices.ContainsFunc(binding, objects) {
 		c.fail(Undo, "%s undid %s for %s, which the strategies still want", actor, p.Action, p.Item)
 	}
 }
@@ -211,7 +217,8 @@ func (c *checker) checkPrepared(actor string, pod *corev1.Pod) {
 // abandoned is called for the event with which a deletion gives up on an undo.
 func (c *checker) abandoned(message string) {
 	// A workload can be deleted with its revisions just after a restore, before it has a status again.
-	if last := c.workloads[len(c.workloads)-1].object; last != nil && statusOf(last).Rollout == nil && !c.hasRevisions() {
+	last := c.workloads[len(c.workloads)-1].object
+	if last != nil && statusOf(last).Rollout == nil && !c.hasRevisions() {
 		clear(c.cordoned)
 	}
 	for _, p := range c.prepared {

@@ -59,7 +59,7 @@ func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 		return down && !c.waitsFor(key, pod)
 	}
 	// A prepared pod has had its unit of budget since its action began.
-	prepared := slices.ContainsFunc(c.prepared, func(p v1alpha1.Preparation) bool { return p.Item == memberOf(pod) })
+	prepared := prepares(c.prepared, memberOf(pod))
 	c.checkRoom(actor+" took", actor, pod, a, func(key string) bool {
 		return isDown(key) || (!prepared && c.holdsUnit(key))
 	})

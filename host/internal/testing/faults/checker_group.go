@@ -79,7 +79,8 @@ func (c *checker) checkGroupBudget(deed string, pod *corev1.Pod, horizon time.Ti
 	if !slices.Contains(a.members, pod.Name) || len(a.specs) == 0 {
 		return
 	}
-	if down := slices.DeleteFunc(a.members, func(member string) bool { return !isDown(member) }); len(down) >= a.budget {
+	down := slices.DeleteFunc(a.members, func(member string) bool { return !isDown(member) })
+	if len(down) >= a.budget {
 		c.fail(Budget, "%s %s while %v were down or prepared, with a budget of %d", deed, pod.Name, down, a.budget)
 	}
 	var others []string
@@ -129,10 +130,11 @@ func (c *checker) groupTook(pod *corev1.Pod) {
 	}
 	on := c.groupMembersOn(pod, c.horizon("rg"))
 	c.taken.Insert(pod.UID)
+	isRecorded := func(set *appsv1.StatefulSet) bool { return versionOf(&set.Spec.Template.Spec) == wanted }
 	switch {
 	case len(states) == 0 || len(specs) == 0:
 		c.fail(HandsOff, "rg took %s, whose set is in no group", pod.Name)
-	case !slices.ContainsFunc(states, func(s *appsv1.StatefulSet) bool { return versionOf(&s.Spec.Template.Spec) == wanted }):
+	case !slices.ContainsFunc(states, isRecorded):
 		c.fail(WriteAhead, "rg took %s for a template that is not on record", pod.Name)
 	case versionOf(&pod.Spec) == wanted:
 		c.fail(Cause, "rg took %s, which has the template", pod.Name)
@@ -151,7 +153,8 @@ func (c *checker) checkGroupEviction(pod *corev1.Pod) {
 	}
 	on := c.groupMembersOn(pod, g.horizon)
 	if len(on) > g.limit {
-		c.fail(Containment, "a drain moved %s to %s, which makes %v where %d are allowed", pod.Name, wanted, on, g.limit)
+		c.fail(Containment, "a drain moved %s to %s, which makes %v where %d are allowed",
+pod.Name, wanted, on, g.limit)
 	}
 }
 

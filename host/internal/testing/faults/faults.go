@@ -281,8 +281,8 @@ func (r *run) recover() {
 	r.removeBudgetBlockers()
 	r.removeBlockers()
 	settled := false
-	for round := range 24 {
-		settled = r.settle(20 * time.Second << min(round, 6))
+	for round := range 16 {
+		settled = r.settle(20 * time.Second << min(round, 9))
 		if r.failed() {
 			break
 		}
