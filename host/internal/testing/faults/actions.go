@@ -100,7 +100,7 @@ func (r *run) attempt(action kube.Action) kube.ActionResult {
 		what += " to undo"
 	}
 	r.journal.note("application: a %s %s of %s %s, with effect %t",
-what, action.Name, action.Pod.Name, outcome, effective)
+		what, action.Name, action.Pod.Name, outcome, effective)
 	r.checker.attemptBegan(action, result.After, effective)
 	return result
 }

@@ -159,12 +159,14 @@ func (c *checker) checkReservation(actor string, p v1alpha1.Preparation) {
 const maxMinReady = 4 * time.Second
 
 // holdsUnit reports whether a member counts against the budget for its preparation. A drain's action that has
-// succeeded and has no undo does not, and a failing undo does not keep a rollback waiting.
+// succeeded and has no undo does not, and neither a failing undo nor a drain's failed action keeps a
+// rollback waiting.
 func (c *checker) holdsUnit(member string) bool {
 	last := &c.rollout.last
 	return c.reserved.Has(member) && slices.ContainsFunc(c.prepared, func(p v1alpha1.Preparation) bool {
 		over := p.Purpose == string(abi.PurposeEvict) && !p.OwesUndo && p.Phase == v1alpha1.PreparationSucceeded
-		yields := isUndoing(p) && (last.Reverting || last.Phase == v1alpha1.RolloutAborted)
+		failing := isUndoing(p) || (p.Purpose == string(abi.PurposeEvict) && p.Phase == v1alpha1.PreparationFailed)
+		yields := failing && (last.Reverting || last.Phase == v1alpha1.RolloutAborted)
 		return p.Item == member && !over && !yields
 	})
 }

@@ -154,7 +154,7 @@ func (c *checker) checkGroupEviction(pod *corev1.Pod) {
 	on := c.groupMembersOn(pod, g.horizon)
 	if len(on) > g.limit {
 		c.fail(Containment, "a drain moved %s to %s, which makes %v where %d are allowed",
-pod.Name, wanted, on, g.limit)
+			pod.Name, wanted, on, g.limit)
 	}
 }
 

@@ -23,8 +23,8 @@ func (r *run) restore() {
 		backup = slices.DeleteFunc(r.BackUp(namespace), isForeign)
 		// A restored Job would run again, so backups leave out those of actions.
 		backup = slices.DeleteFunc(backup, func(o client.Object) bool {
-return o.GetLabels()[v1alpha1.LabelAction] != ""
-})
+			return o.GetLabels()[v1alpha1.LabelAction] != ""
+		})
 		if r.oneIn(3) {
 			r.journal.note("user: leaves the pods out of a backup")
 			backup = backup.WithoutPods()

@@ -60,7 +60,7 @@ func (r *run) drawGroup() client.Object {
 	}
 	return &v1alpha1.RolloutGroup{Spec: v1alpha1.RolloutGroupSpec{
 		Selector: newSelector(), MaxUnavailable: r.drawBudget(),
-MaxUnavailableSets: pick(r.rng, nil, nil, new(int32(2))),
+		MaxUnavailableSets:   pick(r.rng, nil, nil, new(int32(2))),
 		RevisionHistoryLimit: pick(r.rng, nil, new(int32(0))),
 	}}
 }
