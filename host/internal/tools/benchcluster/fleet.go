@@ -27,6 +27,8 @@ type fleet struct {
 	namespace string
 	// generation is what the workloads' status must have observed.
 	generation int64
+	// groups are the RolloutGroups that update these workloads, or nil.
+	groups *fleet
 }
 
 // launch creates a fleet, and waits until it is ready.
@@ -36,13 +38,29 @@ func (b *bench) launch(ctx context.Context, owner *contender, k *kind, size, pod
 	if err != nil {
 		return nil, err
 	}
-	if err := each(ctx, size, func(ctx context.Context, i int) error {
-		_, err := f.workloads().Create(ctx, k.manifest(workloadName(i), podsEach), metav1.CreateOptions{})
+	return f, f.create(ctx)
+}
+
+// launchGrouped creates native StatefulSets, gives each a RolloutGroup of kind k, and returns the sets.
+func (b *bench) launchGrouped(ctx context.Context, tack, native *contender, k *kind, size, pods int) (*fleet, error) {
+	sets, err := b.launch(ctx, native, onDeleteSet, size, pods)
+	if err != nil {
+		return nil, err
+	}
+	groups := *sets
+	groups.owner, groups.kind = tack, k
+	sets.groups = &groups
+	return sets, groups.create(ctx)
+}
+
+func (f *fleet) create(ctx context.Context) error {
+	if err := each(ctx, f.size, func(ctx context.Context, i int) error {
+		_, err := f.workloads().Create(ctx, f.kind.manifest(workloadName(i), f.podsEach), metav1.CreateOptions{})
 		return err
 	}); err != nil {
-		return nil, fmt.Errorf("create a %s: %w", k.name, err)
+		return fmt.Errorf("create a %s: %w", f.kind.name, err)
 	}
-	return f, f.awaitDone(ctx)
+	return f.awaitDone(ctx)
 }
 
 func workloadName(i int) string { return fmt.Sprintf("app%04d", i) }
@@ -77,6 +95,14 @@ func (f *fleet) patch(ctx context.Context, values map[string]string) error {
 }
 
 func (f *fleet) awaitDone(ctx context.Context) error {
+	if g := f.groups; g != nil {
+		// A change to a set does not raise its group's generation.
+		return g.awaitAll(ctx, "ready", func(groups []*unstructured.Unstructured) bool {
+			return !slices.ContainsFunc(groups, func(group *unstructured.Unstructured) bool {
+				return setGeneration(group) != f.generation || !g.kind.done(group, g.podsEach)
+			})
+		})
+	}
 	return f.awaitAll(ctx, "ready", func(workloads []*unstructured.Unstructured) bool {
 		unfinished := func(w *unstructured.Unstructured) bool { return !f.kind.done(w, f.podsEach) }
 		return !slices.ContainsFunc(workloads, unfinished)

@@ -29,6 +29,8 @@ var (
 		counts("replicas", "updatedReplicas", "availableReplicas")}
 	nativeDaemon = &kind{"DaemonSet", appsv1.SchemeGroupVersion.WithResource("daemonsets"), nativeDaemonSpec,
 		counts("updatedNumberScheduled", "numberAvailable")}
+	// onDeleteSet is a native StatefulSet that leaves its updates to a RolloutGroup.
+	onDeleteSet = &kind{nativeStatefulSet.name, nativeStatefulSet.resource, onDeleteSpec, nativeStatefulSet.done}
 
 	tackStatefulSet = &kind{
 		v1alpha1.KindStatefulSet, v1alpha1.GroupVersion.WithResource("statefulsets"), statefulSetSpec, isReady,
@@ -40,12 +42,27 @@ var (
 	tackUnited = &kind{
 		v1alpha1.KindUnitedDeployment, v1alpha1.GroupVersion.WithResource("uniteddeployments"), unitedSpec, isReady,
 	}
+	tackGroup = &kind{
+		v1alpha1.KindRolloutGroup, v1alpha1.GroupVersion.WithResource("rolloutgroups"), groupSpec, isReady,
+	}
 )
+
+// governed returns the kind with drains: Govern. Such a workload is done once a drain may take a pod.
+func (k *kind) governed() *kind {
+	spec := func(name string, pods int) fields {
+		spec := k.spec(name, pods)
+		spec["disruptionPolicy"] = fields{"drains": v1alpha1.DrainsGovern}
+		return spec
+	}
+	return &kind{k.name, k.resource, spec, func(workload *unstructured.Unstructured, pods int) bool {
+		return k.done(workload, pods) && statusNumber(workload, "drains", "allowed") > 0
+	}}
+}
 
 func (k *kind) manifest(name string, pods int) *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: fields{
 		"apiVersion": k.resource.GroupVersion().String(), "kind": k.name,
-		"metadata": fields{"name": name}, "spec": k.spec(name, pods),
+		"metadata": fields{"name": name, "labels": fields{"app": name}}, "spec": k.spec(name, pods),
 	}}
 }
 
@@ -55,6 +72,17 @@ func statefulSetSpec(name string, pods int) fields {
 		"updateStrategy": fields{"type": "RollingUpdate", "rollingUpdate": fields{"maxUnavailable": max(pods/10, 1)}},
 		"selector":       selector(name), "template": template(name, nil),
 	}
+}
+
+func onDeleteSpec(name string, pods int) fields {
+	spec := statefulSetSpec(name, pods)
+	spec["updateStrategy"] = fields{"type": "OnDelete"}
+	return spec
+}
+
+// groupSpec selects the set of the same name.
+func groupSpec(name string, pods int) fields {
+	return fields{"selector": selector(name), "maxUnavailable": max(pods/10, 1)}
 }
 
 func nativeDaemonSpec(name string, pods int) fields {
@@ -110,9 +138,20 @@ func template(name string, nodeSelector fields) fields {
 	}
 }
 
-func statusNumber(workload *unstructured.Unstructured, field string) int64 {
-	n, _, _ := unstructured.NestedInt64(workload.Object, "status", field)
+func statusNumber(workload *unstructured.Unstructured, path ...string) int64 {
+	n, _, _ := unstructured.NestedInt64(workload.Object, append([]string{"status"}, path...)...)
 	return n
+}
+
+// setGeneration returns the generation of its one set that a RolloutGroup's status describes.
+func setGeneration(group *unstructured.Unstructured) int64 {
+	sets, _, _ := unstructured.NestedSlice(group.Object, "status", "sets")
+	if len(sets) != 1 {
+		return 0
+	}
+	set, _ := sets[0].(fields)
+	generation, _ := set["observedGeneration"].(int64)
+	return generation
 }
 
 func counts(names ...string) func(*unstructured.Unstructured, int) bool {

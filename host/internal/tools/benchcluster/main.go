@@ -20,6 +20,7 @@ import (
 const (
 	rowRecreate   = "recreate"
 	rowInPlace    = "in-place"
+	rowGroup      = "group"
 	rowDaemon     = "daemon"
 	rowZoneByZone = "zone-by-zone"
 	rowNeighbours = "neighbours"
@@ -36,7 +37,7 @@ type experiment struct {
 }
 
 var experiments = []experiment{
-	{[]string{rowRecreate, rowInPlace}, (*bench).statefulSets},
+	{[]string{rowRecreate, rowInPlace, rowGroup}, (*bench).statefulSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
 	{[]string{rowQuota}, (*bench).overQuota},

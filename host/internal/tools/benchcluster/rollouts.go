@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,14 @@ func (b *bench) statefulSets(ctx context.Context) error {
 	native, err := b.rollNative(ctx, rowRecreate, nativeStatefulSet, setSize)
 	if err != nil {
 		return err
+	}
+	if b.wants(rowGroup) {
+		if err := b.group(ctx, native); err != nil {
+			return err
+		}
+	}
+	if !b.wants(rowRecreate) && !b.wants(rowInPlace) {
+		return nil
 	}
 	f, err := b.launchTack(ctx, tackStatefulSet, setSize)
 	if err != nil {
@@ -47,6 +56,30 @@ func (b *bench) statefulSets(ctx context.Context) error {
 			100*tack.conflicts/tack.writes, 100*native.conflicts/native.writes, 1)
 	}
 	return f.retire(ctx)
+}
+
+// group has a RolloutGroup roll a native StatefulSet. Alone is the cost of Kubernetes' own rolling update.
+func (b *bench) group(ctx context.Context, alone cost) error {
+	tack, err := b.startTack(ctx)
+	if err != nil {
+		return err
+	}
+	native, err := b.startNative(ctx)
+	if err != nil {
+		return err
+	}
+	sets, err := b.launchGrouped(ctx, tack, native, tackGroup, 1, setSize)
+	if err != nil {
+		return err
+	}
+	spent, err := sets.roll(ctx, rowGroup)
+	if err != nil {
+		return err
+	}
+	// Kubernetes still creates the pods, so Tack's figure is only a part of the work.
+	b.table.atMost(rowGroup, "writes a pod", spent.writes/setSize, alone.writes/setSize, 1.1)
+	return errors.Join(sets.groups.workloads().Delete(ctx, workloadName(0), metav1.DeleteOptions{}),
+		sets.retire(ctx), tack.process.Kill())
 }
 
 // daemons rolls a daemon on every node.
@@ -126,7 +159,8 @@ func (f *fleet) roll(ctx context.Context, name string) (cost, error) {
 
 func (f *fleet) rollOnce(ctx context.Context, name string) (cost, error) {
 	image := fmt.Sprint("example.com/app:v", f.generation)
-	spent, err := f.measure(ctx, f.owner, name, func() error { return f.set(ctx, imagePath, strconv.Quote(image)) })
+	updater := cmp.Or(f.groups, f).owner
+	spent, err := f.measure(ctx, updater, name, func() error { return f.set(ctx, imagePath, strconv.Quote(image)) })
 	if err != nil {
 		return cost{}, err
 	}

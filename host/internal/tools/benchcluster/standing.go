@@ -28,14 +28,18 @@ func (b *bench) standing(ctx context.Context) error {
 		return err
 	}
 	for _, f := range []fleet{
-		{owner: tack, kind: tackStatefulSet, size: 30},
+		{owner: tack, kind: tackStatefulSet, size: 20},
+		{owner: tack, kind: tackStatefulSet.governed(), size: 5},
 		{owner: tack, kind: tackUnited, size: 10},
 		{owner: tack, kind: tackDaemon, size: 10},
-		{owner: native, kind: nativeStatefulSet, size: 40}, {owner: native, kind: nativeDaemon, size: 10},
+		{owner: native, kind: nativeStatefulSet, size: 35}, {owner: native, kind: nativeDaemon, size: 10},
 	} {
 		if _, err := b.launch(ctx, f.owner, f.kind, f.size, smallPool); err != nil {
 			return err
 		}
+	}
+	if _, err := b.launchGrouped(ctx, tack, native, tackGroup.governed(), 5, smallPool); err != nil {
+		return err
 	}
 	s := &standing{bench: b, tack: tack, native: native}
 	s.start, err = s.memoryAtRest(ctx)
