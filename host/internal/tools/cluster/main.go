@@ -24,8 +24,10 @@ In another terminal, from this folder:
   export PATH=%s:"$PATH"
 
   kubectl get nodes -L topology.kubernetes.io/zone,%s
-  kubectl apply -f examples/bundled-plugins.yaml -f examples/united-deployment.yaml
-  kubectl get plugins,uniteddeployments,deployments
+  kubectl apply -f examples/bundled-plugins.yaml -f examples/rollout-group.yaml
+  tack rollout status rg/ingester --watch
+  kubectl set image statefulsets.apps -l app=ingester ingester=example.com/ingester:v2
+  tack rollout status rg/ingester --watch
 
 The manager's log is %s.
 Ctrl-C stops the cluster and removes its files.

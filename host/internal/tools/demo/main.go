@@ -25,7 +25,7 @@ const sceneTimeout = 3 * time.Minute
 
 // scenes returns all scenes in the order in which they play.
 func scenes() []scene {
-	return slices.Concat(unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
+	return slices.Concat(groupScenes(), unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
 }
 
 func main() {

@@ -28,24 +28,17 @@ const holdTime = 5 * time.Second
 
 func unitedDeploymentScenes() []scene {
 	return []scene{
-		{"Install two strategies, each a WebAssembly file", installPlugins},
-		{"spot-ratio spreads 30 replicas: 40% on spot nodes, the rest over the zones", spread},
+		{"spot-ratio spreads a UnitedDeployment: 40% on spot nodes, the rest over the zones", spread},
 		{"zone-by-zone rolls out a new image, one subset at a time", rollOut},
 		{"A bad release of zone-by-zone loops for ever, and the next rollout holds", hold},
 		{"With the good release back, that rollout carries on", carryOn},
 	}
 }
 
-func installPlugins(ctx context.Context, s *stage) error {
-	for _, name := range []string{"spot-ratio", "zone-by-zone"} {
-		if err := s.install(ctx, name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func spread(ctx context.Context, s *stage) error {
+	if err := s.install(ctx, "spot-ratio"); err != nil {
+		return err
+	}
 	if err := s.deploy(ctx, webManifest, webName, v1alpha1.LabelSubsetName); err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type Playground struct {
 
 	// Manager is the process of "tack manager".
 	Manager *testcluster.Process
+	// ManagerUser is who the manager is to the API server.
+	ManagerUser *testcluster.User
 	// KubectlPath is where kubectl was found or installed.
 	KubectlPath string
 }
@@ -82,6 +84,7 @@ func (p *Playground) setUp(ctx context.Context, managerFlags []string) error {
 	if err != nil {
 		return err
 	}
+	p.ManagerUser = user
 	p.KubectlPath, err = p.Kubectl(ctx)
 	if err != nil {
 		return err
