@@ -102,3 +102,19 @@ func TestAUsersBudgetOverlapsBeforeItsPodsExist(t *testing.T) {
 	r.Advance(time.Minute)
 	r.Equal("the budgets", len(simtest.List[*policyv1.PodDisruptionBudget](r.Cluster)), 1)
 }
+
+func TestADeletionWaitsForALabelThatIsWrittenLate(t *testing.T) {
+	r := newRig(t, "", "a")
+	r.Fault = func(w apiserver.Write) simulation.Fault {
+		if w.Kind.Kind != "Pod" {
+			return simulation.Fault{}
+		}
+		r.Fault, r.AllowErrors = nil, true
+		r.After(0, func() { r.Must(r.Client.Delete(context.Background(), r.group)) })
+		return simulation.Fault{Outcome: simulation.TimesOutBefore, Late: time.Second}
+	}
+	r.editSpec(govern)
+	r.Advance(time.Minute)
+	r.Equal("the group is gone", r.Store.Latest(r.group) == nil, true)
+	r.Equal("the labelled pods", r.labelled(), "[]")
+}

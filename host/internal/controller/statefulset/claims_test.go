@@ -1,6 +1,7 @@
 package statefulset_test
 
 import (
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -8,7 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
 
 const expanding = withClaims + "volumeClaimUpdateStrategy: {type: OnPodRollingUpdate}\n"
@@ -109,4 +112,21 @@ func TestRemovingAClaimTemplateCallsForADryRun(t *testing.T) {
 	f.edit("volumeClaimTemplates: []")
 	f.Settle()
 	f.stands(v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSpec)
+}
+
+func TestAJudgeCountsAnUpdatedPodWhoseClaimWaitsForABrokenPod(t *testing.T) {
+	f := settled(t, 2, expanding+"plugins: [{name: p}]\n")
+	f.allow(1)
+	f.setImage("v2")
+	f.Settle()
+	f.setUnready(0, true)
+	f.RunKubernetes()
+	f.setClaimSize("200Gi")
+	updated := 0
+	f.Plugins.Set("p", &strategytest.Plugin{Judge: func(request *abi.JudgeRequest) abi.JudgeResponse {
+		updated = len(slices.DeleteFunc(slices.Clone(request.Items), func(item abi.Item) bool { return !item.Updated }))
+		return abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: new(1)}
+	}})
+	f.Settle()
+	f.equal("the updated pods that the judge sees", updated, 1)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
@@ -22,7 +23,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	p.planSpecifiedDeletes()
 	p.findDelayedUpdates()
 	step := p.describeMembers()
-	ruling, err := p.strategies.Judge(ctx, step)
+	ruling, err := p.strategies.Judge(ctx, forJudges(step))
 	if err != nil {
 		return err
 	}
@@ -56,6 +57,20 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	p.limitUnapprovedCreates(progress)
 	p.enforceMaxUnavailable(selected)
 	return nil
+}
+
+// forJudges shows as updated the members that run the target and only wait for their claims. Those use up the
+// judges' target. If the judges could not count them, a broken pod could wait for the target while the claims
+// wait for that pod.
+func forJudges(step strategy.Step) strategy.Step {
+	if len(step.Ahead) > 0 {
+		ahead := sets.New(step.Ahead...)
+		step.Items = slices.Clone(step.Items)
+		for i := range step.Items {
+			step.Items[i].Updated = step.Items[i].Updated || ahead.Has(step.Items[i].Name)
+		}
+	}
+	return step
 }
 
 // describeMembers returns what the strategies need to know about the desired members.

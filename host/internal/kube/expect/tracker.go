@@ -198,6 +198,13 @@ func (t *Tracker) Forget(owner types.NamespacedName) {
 	}
 }
 
+// InDoubt reports whether a forgotten owner has a write that has timed out and may still be stored.
+func (t *Tracker) InDoubt(owner types.NamespacedName) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.forgotten.Has(owner)
+}
+
 func (t *Tracker) record(owner types.NamespacedName, object client.Object, e expectation) {
 	e.due = t.clock.Now().Add(Patience)
 	t.mu.Lock()
