@@ -37,7 +37,7 @@ type storm struct {
 func TestNoPromiseBreaksWhenLeadersAndTheAPIServerDie(t *testing.T) {
 	s := &storm{site: newSite(t), requests: map[string][]*unstructured.Unstructured{}}
 	s.startAgent()
-	all := s.deploy(workloads("", fleet))
+	all := s.deploy(append(workloads("", fleet), groupedSet()))
 	bystanders := s.addBystanders(all)
 	s.checker = s.startChecker(all)
 	before := len(s.Writes())

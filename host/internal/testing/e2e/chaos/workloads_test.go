@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -20,6 +21,8 @@ import (
 // name is their label "app".
 type workload struct {
 	object *unstructured.Unstructured
+	// group is the RolloutGroup that updates a native StatefulSet, or nil.
+	group *unstructured.Unstructured
 	// template is the JSON pointer of its pod template.
 	template string
 	// Each subset, or else the whole, has size pods, of which budget may be down.
@@ -34,8 +37,8 @@ type workload struct {
 	promoted bool
 }
 
-// workloads returns one of each kind, with names that end in the suffix. The
-// daemons have a pod on every node unless replicas is zero.
+// workloads returns one of each kind but the RolloutGroup, with names that end in the
+// suffix. The daemons have a pod on every node unless replicas is zero.
 func workloads(suffix string, replicas int) []*workload {
 	region := "{key: region, operator: Exists}"
 	if replicas == 0 {
@@ -83,6 +86,20 @@ func workloads(suffix string, replicas int) []*workload {
 				apps.openyurt.io/update-strategy: AdvancedRollingUpdate, apps.openyurt.io/max-unavailable: "2"}},
 			spec: {selector: {matchLabels: {app: $NAME}}, updateStrategy: {type: OnDelete}, template: {$POD}}}}`),
 	}}
+}
+
+// groupedSet returns a native StatefulSet and its RolloutGroup.
+func groupedSet() *workload {
+	return &workload{
+		template: "/spec/template", size: fleet, budget: 2,
+		object: object(fmt.Sprintf(`{apiVersion: apps/v1, kind: StatefulSet,
+			metadata: {name: store, labels: {app: store}},
+			spec: {replicas: %d, podManagementPolicy: Parallel, updateStrategy: {type: OnDelete},
+				selector: {matchLabels: {app: store}},
+				template: {metadata: {labels: {app: store}}, spec: {containers: [{name: app, image: v0}]}}}}`, fleet)),
+		group: object(`{apiVersion: apps.tack.dev/v1alpha1, kind: RolloutGroup, metadata: {name: store},
+			spec: {selector: {matchLabels: {app: store}}, maxUnavailable: 2}}`),
+	}
 }
 
 // cargo and a workload's name make a text that only its pod template has.
@@ -133,6 +150,9 @@ func (s *site) deploy(all []*workload) []*workload {
 	s.Helper()
 	for _, w := range all {
 		s.create(w.object)
+		if w.group != nil {
+			s.create(w.group)
+		}
 	}
 	s.awaitSettled(all)
 	return all
@@ -148,18 +168,19 @@ func (s *site) awaitSettled(all []*workload) {
 // settled returns what keeps a workload from being at rest on its image.
 func (s *site) settled(w *workload) error {
 	s.Helper()
-	s.Must(s.API.Get(s.Context(), s.Key(w.name()), w.object))
-	data, err := json.Marshal(w.object.Object["status"])
+	reporter := cmp.Or(w.group, w.object)
+	s.Must(s.API.Get(s.Context(), s.Key(w.name()), reporter))
+	data, err := json.Marshal(reporter.Object["status"])
 	s.Must(err)
 	if w.object.GetKind() == v1alpha1.KindDaemonSet {
 		data = []byte(w.object.GetAnnotations()[v1alpha1.AnnotationStatus])
 	}
 	var status v1alpha1.WorkloadStatus
-	if json.Unmarshal(data, &status) != nil || status.ObservedGeneration != w.object.GetGeneration() ||
+	if json.Unmarshal(data, &status) != nil || status.ObservedGeneration != reporter.GetGeneration() ||
 		status.Rollout == nil ||
 		status.Rollout.Phase != v1alpha1.RolloutComplete ||
 		!meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
-		return fmt.Errorf("%s is not ready at generation %d: %s", w.name(), w.object.GetGeneration(), data)
+		return fmt.Errorf("%s is not ready at generation %d: %s", w.name(), reporter.GetGeneration(), data)
 	}
 	list := &corev1.PodList{}
 	s.Must(s.API.List(s.Context(), list, client.InNamespace(s.NS), client.MatchingLabels{"app": w.name()}))
