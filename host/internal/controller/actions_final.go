@@ -62,8 +62,9 @@ func (b *Base) UndoPreparations() Finalizer {
 			}
 			err := b.undoFinally(ctx, workload, r, &p)
 			if err != nil && b.Clock.Now().Sub(first.ended) >= finalUndoLimit {
-				status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "UndoAbandoned", Message: fmt.Sprintf(
-					"Action %s for %s was not undone within %s. Undo it by hand.", p.Action, p.Item, finalUndoLimit)})
+				message := fmt.Sprintf("Action %s for %s was not undone within %s. Undo it by hand.",
+					p.Action, p.Item, finalUndoLimit)
+				status.Emit(b.Events, workload, status.Event{Warning: true, Reason: "UndoAbandoned", Message: message})
 			} else if all == nil || errors.Is(all, errNotYet) && err != nil {
 				all = err
 			}
@@ -165,7 +166,8 @@ func (b *Base) listPodsOf(
 	var all []*corev1.Pod
 	for _, item := range slices.DeleteFunc([]string{p.Item, p.Peer}, func(name string) bool { return name == "" }) {
 		list := &corev1.PodList{}
-		if err := b.Live.List(ctx, list, client.InNamespace(workload.GetNamespace()), client.MatchingFields{field: item}); err != nil {
+		err := b.Live.List(ctx, list, client.InNamespace(workload.GetNamespace()), client.MatchingFields{field: item})
+		if err != nil {
 			return nil, fmt.Errorf("find the pod of %s: %w", item, err)
 		}
 		for i := range list.Items {

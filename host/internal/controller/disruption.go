@@ -43,7 +43,10 @@ func (b *Base) WatchBudgets() []Watch {
 	}
 	return []Watch{
 		{Object: &policyv1.PodDisruptionBudget{}, MapFunc: interested(false)},
-		{Object: &policyv1.PodDisruptionBudget{}, MapFunc: interested(true), Filter: predicate.GenerationChangedPredicate{}},
+		{
+			Object: &policyv1.PodDisruptionBudget{}, MapFunc: interested(true),
+			Filter: predicate.GenerationChangedPredicate{},
+		},
 	}
 }
 
@@ -100,7 +103,8 @@ func (b *Budgets) Prepare(ctx context.Context, r *v1alpha1.Rollout) error {
 	b.base.stateOf(b.workload).budgetInterest.Store(&budgetInterest{specs: b.Governs() || names != nil, names: names})
 	if r != nil {
 		for _, message := range b.PassedOver(r.Revision) {
-			status.Emit(b.base.Events, b.workload, status.Event{Warning: true, Reason: "BudgetPassedOver", Message: message})
+			status.Emit(b.base.Events, b.workload,
+				status.Event{Warning: true, Reason: "BudgetPassedOver", Message: message})
 		}
 	}
 	return b.Budgets.Prepare(ctx, b.base.Writer(b.workload), b.base.Live)

@@ -301,7 +301,8 @@ func (m *Machine) Paused() bool {
 
 // Running reports whether the rollout is under way, and can go on without a user.
 func (m *Machine) Running() bool {
-	atRest := m.state.Cause == v1alpha1.CausePartition || m.state.Cause == v1alpha1.CauseNoReplicas || m.Control().manual()
+	atRest := m.state.Cause == v1alpha1.CausePartition || m.state.Cause == v1alpha1.CauseNoReplicas ||
+		m.Control().manual()
 	return !atRest && (m.state.Phase == v1alpha1.RolloutProgressing || m.state.Phase == v1alpha1.RolloutHolding)
 }
 

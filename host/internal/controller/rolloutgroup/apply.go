@@ -72,18 +72,22 @@ func (r *reconciler) take(ctx context.Context, s *snapshot, old []*corev1.Pod) e
 func (r *reconciler) confirmSets(ctx context.Context, s *snapshot) error {
 	list := &metav1.PartialObjectMetadataList{}
 	list.SetGroupVersionKind(setKind.GroupVersion().WithKind(setKind.Kind + "List"))
-	err := r.Live.List(ctx, list, client.InNamespace(s.group.Namespace), client.MatchingLabelsSelector{Selector: s.selector})
+	err := r.Live.List(ctx, list, client.InNamespace(s.group.Namespace),
+		client.MatchingLabelsSelector{Selector: s.selector})
 	if err != nil {
 		return fmt.Errorf("list the StatefulSets: %w", err)
 	}
-	live := slices.DeleteFunc(list.Items, func(o metav1.PartialObjectMetadata) bool { return o.DeletionTimestamp != nil })
+	live := slices.DeleteFunc(list.Items, func(o metav1.PartialObjectMetadata) bool {
+		return o.DeletionTimestamp != nil
+	})
 	changed := func(set *statefulSet) bool {
 		return !slices.ContainsFunc(live, func(o metav1.PartialObjectMetadata) bool {
 			return o.UID == set.UID && o.Generation == set.Generation
 		})
 	}
 	if len(live) != len(s.sets) || slices.ContainsFunc(s.sets, changed) {
-		return apierrors.NewConflict(appsv1.Resource("statefulsets"), s.group.Name, errors.New("the sets have been edited"))
+		return apierrors.NewConflict(appsv1.Resource("statefulsets"), s.group.Name,
+			errors.New("the sets have been edited"))
 	}
 	return nil
 }

@@ -100,7 +100,8 @@ func TestASetThatLeavesTheGroupLosesItsLabels(t *testing.T) {
 
 func TestADrainDoesNotSpreadAReleaseThatSelectHoldsBack(t *testing.T) {
 	r := newRig(t, govern+", plugins: [{name: only-a}]", "a", "b")
-	r.Plugins.Set("only-a", &strategytest.Plugin{Select: func(request *abi.SelectRequest) (response abi.SelectResponse) {
+	r.Plugins.Set("only-a", &strategytest.Plugin{Select: func(request *abi.SelectRequest) abi.SelectResponse {
+		var response abi.SelectResponse
 		for _, item := range request.Items {
 			if item.Candidate && (item.Group == "a" || request.Purpose == abi.PurposeEvict) {
 				response.Names = append(response.Names, item.Name)

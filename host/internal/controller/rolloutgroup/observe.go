@@ -34,13 +34,16 @@ func (r *reconciler) observe(
 	ctx context.Context, cached *unstructured.Unstructured, memory *memory,
 ) (*snapshot, time.Duration, error) {
 	group := &v1alpha1.RolloutGroup{}
-	s := &snapshot{group: group, invalid: stored.Decode(cached, group), failure: r.WriteFailures(cached).Update.String()}
+	s := &snapshot{
+		group: group, invalid: stored.Decode(cached, group), failure: r.WriteFailures(cached).Update.String(),
+	}
 	if s.invalid == nil {
 		if s.selector, s.invalid = metav1.LabelSelectorAsSelector(group.Spec.Selector); s.invalid != nil {
 			s.invalid = fmt.Errorf("spec.selector: %w", s.invalid)
 		}
 	}
-	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.Cache, &appsv1.ControllerRevisionList{}, group)
+	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.Cache, &appsv1.ControllerRevisionList{},
+		group)
 	if err == nil && s.invalid == nil {
 		err = r.observeSets(ctx, s)
 	}
@@ -146,7 +149,8 @@ func (s *snapshot) identifyTemplates() string {
 // observeSurroundings reads the other groups, the quotas, the PodDisruptionBudgets and the nodes.
 func (r *reconciler) observeSurroundings(ctx context.Context, s *snapshot) (err error) {
 	groups := stored.NewList(ownKind.Kind)
-	if err := r.Cache.List(ctx, groups, client.InNamespace(s.group.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	err := r.Cache.List(ctx, groups, client.InNamespace(s.group.Namespace), client.UnsafeDisableDeepCopy)
+	if err != nil {
 		return fmt.Errorf("list RolloutGroups: %w", err)
 	}
 	s.rivals = map[string]labels.Selector{}

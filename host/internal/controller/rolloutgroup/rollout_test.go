@@ -107,7 +107,9 @@ func TestAnAbortOutlastsChangesOfMembership(t *testing.T) {
 		func() { r.editSet("b", func(set *appsv1.StatefulSet) { set.Labels = nil }) },
 		func() { r.editSet("b", func(set *appsv1.StatefulSet) { set.Labels = map[string]string{"app": "db"} }) },
 		func() {
-			simtest.Overwrite(r.Cluster, r.group, func(g *v1alpha1.RolloutGroup) { g.Status = v1alpha1.RolloutGroupStatus{} })
+			simtest.Overwrite(r.Cluster, r.group, func(g *v1alpha1.RolloutGroup) {
+				g.Status = v1alpha1.RolloutGroupStatus{}
+			})
 		},
 	} {
 		r.Advance(time.Minute)
@@ -134,7 +136,8 @@ func TestASetThatJoinsWithOldPodsIsJudgedAndCanBeUndone(t *testing.T) {
 		r.Advance(10 * time.Minute)
 		r.expectTaken("late-2")
 		var stable v1alpha1.GroupRevision
-		r.Must(json.Unmarshal(simtest.Get[*appsv1.ControllerRevision](r.Cluster, r.status().Rollout.StableRevision).Data.Raw, &stable))
+		r.Must(json.Unmarshal(simtest.Get[*appsv1.ControllerRevision](r.Cluster,
+			r.status().Rollout.StableRevision).Data.Raw, &stable))
 		r.Equal("the stable image", stable.Sets[len(others)].Template.Spec.Containers[0].Image, "v1")
 	}
 }
@@ -146,14 +149,18 @@ func TestSetsThatCannotBeSteeredStallTheGroup(t *testing.T) {
 	}{
 		"rolling": {func(r *rig) {
 			r.editSet("b", func(set *appsv1.StatefulSet) {
-				set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType}
+				set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{
+					Type: appsv1.RollingUpdateStatefulSetStrategyType,
+				}
 			})
 		}, "Stalled/UnfitSet", "set it to OnDelete"},
 		"controlled": {func(r *rig) {
 			owner := &corev1.ConfigMap{}
 			r.Create(owner, "metadata: {name: operator}")
 			r.editSet("b", func(set *appsv1.StatefulSet) {
-				set.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+				set.OwnerReferences = []metav1.OwnerReference{
+					*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
+				}
 			})
 		}, "Stalled/UnfitSet", "controlled by ConfigMap operator"},
 		"in two groups": {func(r *rig) {

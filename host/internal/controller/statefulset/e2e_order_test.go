@@ -111,7 +111,7 @@ func TestPausedStopsUpdatesAndSpecifiedDeletesButNotScaling(t *testing.T) {
 	a.setImage("v2")
 	a.scale(3)
 	a.rests("0:v1 1:v1 2:v1")
-	a.awaitCondition(v1alpha1.ConditionStalled, string(v1alpha1.RolloutPaused), "paused is true")
+	a.awaitCondition(v1alpha1.ConditionStalled, string(v1alpha1.RolloutPaused), "the spec has paused: true")
 
 	order := a.watchRollout(3, 1, "v2")
 	a.Patch(a.set, "{spec: {updateStrategy: {rollingUpdate: {paused: false}}}}")

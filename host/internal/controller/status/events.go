@@ -149,7 +149,8 @@ func (l *eventList) addPreparationChanges(before, after []v1alpha1.Preparation) 
 		case p.Phase == v1alpha1.PreparationUndoing:
 			l.normal("UndoSucceeded", "%s: action %s for %s is undone", p.Plugin, p.Action, p.Item)
 		default:
-			l.warning("UndoAbandoned", "%s: action %s for %s is not undone, as the member is gone and no pod takes the request",
+			l.warning("UndoAbandoned",
+				"%s: action %s for %s is not undone, as the member is gone and no pod takes the request",
 				p.Plugin, p.Action, p.Item)
 		}
 	}

@@ -166,7 +166,7 @@ func TestASubsetThatHoldsItsUpdateIsNamed(t *testing.T) {
 		"a paused Deployment": {deployments, "paused", "true", "false", "is paused"},
 		"a native OnDelete":   {statefulSets, "updateStrategy", "{type: OnDelete}", "{}", "OnDelete"},
 		"Tack's OnDelete":     {advanced, "updateStrategy", "{type: OnDelete}", "{}", "OnDelete"},
-		"Tack's pause":        {advanced, "updateStrategy", "{rollingUpdate: {paused: true}}", "{}", "paused is true"},
+		"Tack's pause":        {advanced, "updateStrategy", "{rollingUpdate: {paused: true}}", "{}", "paused: true"},
 		"a missing plugin":    {advanced, "plugins", "[{name: absent}]", "[]", "PluginUnavailable"},
 	} {
 		t.Run(name, func(t *testing.T) {

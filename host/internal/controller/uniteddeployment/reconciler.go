@@ -77,7 +77,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if !alive {
 		r.Forget(request.NamespacedName)
 		r.memories.Forget(request.NamespacedName)
-		return r.Finalize(ctx, cached, controller.Finalizer{Name: v1alpha1.FinalizerClaimRetention, Run: r.settleClaims})
+		return r.Finalize(ctx, cached,
+			controller.Finalizer{Name: v1alpha1.FinalizerClaimRetention, Run: r.settleClaims})
 	}
 
 	return controller.Steps[*snapshot, *actions]{

@@ -134,7 +134,8 @@ func unlabelAll(
 // Remove deletes the budgets that Tack keeps for a workload, and takes the workload's label off all pods.
 func Remove(ctx context.Context, w *expect.Writer, live client.Reader, kind string, owner metav1.Object) error {
 	id, list := ID(kind, owner.GetName()), &policyv1.PodDisruptionBudgetList{}
-	err := live.List(ctx, list, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{v1alpha1.LabelDrainsOf: id})
+	err := live.List(ctx, list, client.InNamespace(owner.GetNamespace()),
+		client.MatchingLabels{v1alpha1.LabelDrainsOf: id})
 	if err != nil {
 		return fmt.Errorf("list Tack's PodDisruptionBudgets: %w", err)
 	}

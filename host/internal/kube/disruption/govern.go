@@ -195,8 +195,9 @@ func (b *Budgets) overlap() string {
 	guarded := b.guardedBudgets()
 	for _, pod := range b.Strangers {
 		if slices.ContainsFunc(guarded, func(pdb *budget) bool { return pdb.covers(pod) }) {
-			return fmt.Sprintf("a selector also matches pod %s of another workload, which could then never be evicted. "+
-				"Give each StatefulSet a selector that matches only its own pods", pod.Name)
+			return fmt.Sprintf(
+				"a selector also matches pod %s of another workload, which could then never be evicted. "+
+					"Give each StatefulSet a selector that matches only its own pods", pod.Name)
 		}
 	}
 	if len(guarded) == 1 {

@@ -210,7 +210,8 @@ func (b *Budgets) PassedOver(revision string) (messages []string) {
 		if c != nil && c.Reason == policyv1.SyncFailedReason {
 			why = "Kubernetes cannot compute it: " + c.Message
 		}
-		messages = append(messages, fmt.Sprintf("The rollout passes over PodDisruptionBudget %s, as %s.", pdb.Name, why))
+		messages = append(messages,
+			fmt.Sprintf("The rollout passes over PodDisruptionBudget %s, as %s.", pdb.Name, why))
 	}
 	return messages
 }

@@ -114,7 +114,9 @@ func (b *Budgets) guardedBudgets() (all []*budget) {
 		selector = selector.DeepCopy()
 		selector.MatchExpressions = append(selector.MatchExpressions,
 			// This leaves out other pods with the same labels, such as those of a chart's Jobs.
-			metav1.LabelSelectorRequirement{Key: appsv1.StatefulSetPodNameLabel, Operator: metav1.LabelSelectorOpExists},
+			metav1.LabelSelectorRequirement{
+				Key: appsv1.StatefulSetPodNameLabel, Operator: metav1.LabelSelectorOpExists,
+			},
 			metav1.LabelSelectorRequirement{
 				Key: v1alpha1.LabelEvictable, Operator: metav1.LabelSelectorOpNotIn, Values: []string{b.id},
 			})
@@ -251,15 +253,17 @@ func (b *Budgets) Close(draining int) Report {
 	}
 	b.planDrains(nil, 0, true)
 	return Report{
-		Drains:    &v1alpha1.DrainStatus{Blocked: int32(draining)},
-		Condition: condition(true, v1alpha1.ReasonGoverning, "Drains may evict no ready pod until the workload can go on"),
+		Drains: &v1alpha1.DrainStatus{Blocked: int32(draining)},
+		Condition: condition(true, v1alpha1.ReasonGoverning,
+			"Drains may evict no ready pod until the workload can go on"),
 	}
 }
 
 // StopGoverning plans the removal of Tack's budgets and labels.
 func (b *Budgets) StopGoverning() {
 	b.drains.stop = (!b.Governs() && b.hasFinalizer()) ||
-		slices.ContainsFunc(b.all, func(pdb *budget) bool { return pdb.own }) || slices.ContainsFunc(b.Pods, b.isLabelled)
+		slices.ContainsFunc(b.all, func(pdb *budget) bool { return pdb.own }) ||
+		slices.ContainsFunc(b.Pods, b.isLabelled)
 }
 
 func (b *Budgets) hasFinalizer() bool {

@@ -141,7 +141,9 @@ func (w *Writer) Delete(ctx context.Context, object client.Object, options ...cl
 // allows no disruption.
 func (w *Writer) Evict(ctx context.Context, pod *corev1.Pod) error {
 	name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}
-	eviction := &policyv1.Eviction{ObjectMeta: name, DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	eviction := &policyv1.Eviction{
+		ObjectMeta: name, DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID)),
+	}
 	err := w.tracker.client.SubResource("eviction").Create(ctx, &corev1.Pod{ObjectMeta: name}, eviction)
 	// A conflict may be about the budget and not about the UID, so it does not show that the pod is gone.
 	return w.recordOutcome(pod, expectation{gone: true, uid: pod.UID}, client.IgnoreNotFound(err))

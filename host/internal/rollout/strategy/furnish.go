@@ -45,13 +45,17 @@ type podMark struct {
 }
 
 func markOf(pod *corev1.Pod) podMark {
-	mark := podMark{terminating: pod.DeletionTimestamp != nil, revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey]}
+	mark := podMark{
+		terminating: pod.DeletionTimestamp != nil, revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
+	}
 	for i := range pod.Status.Conditions {
 		if c := &pod.Status.Conditions[i]; c.Type == corev1.PodReady {
 			mark.ready = c.Status == corev1.ConditionTrue
 		}
 	}
-	for _, statuses := range [...][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+	for _, statuses := range [...][]corev1.ContainerStatus{
+		pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses,
+	} {
 		for i := range statuses {
 			mark.restarts += statuses[i].RestartCount
 		}
@@ -104,7 +108,8 @@ func (p *Decider) podsByItem() map[string]*corev1.Pod {
 // PodsByItem returns the pod of each item: the pod of that name or, for a daemon, the best pod on that node.
 func PodsByItem(all []*corev1.Pod, daemon bool) map[string]*corev1.Pod {
 	isDone := func(pod *corev1.Pod) bool {
-		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed ||
+			pod.Status.Phase == corev1.PodSucceeded
 	}
 	byItem := make(map[string]*corev1.Pod, len(all))
 	for _, pod := range all {

@@ -70,7 +70,8 @@ func (p *Decider) Reserved(items []abi.Item) sets.Set[string] {
 		// A node can stay cordoned for weeks, and an action without an undo leaves the pod in service.
 		over := forDrain(prep) && !prep.OwesUndo && prep.Phase == v1alpha1.PreparationSucceeded
 		// The bad revision may be why an undo, or the action for a drain, keeps failing.
-		failing := prep.Phase == v1alpha1.PreparationUndoFailed || (prep.Phase == v1alpha1.PreparationFailed && forDrain(prep))
+		failing := prep.Phase == v1alpha1.PreparationUndoFailed ||
+			(prep.Phase == v1alpha1.PreparationFailed && forDrain(prep))
 		blocksRollback := failing && p.RollingBack()
 		item := findItem(items, prep.Item)
 		if item != nil && p.countsAsAvailable(item) && !over && !blocksRollback {

@@ -42,7 +42,8 @@ func (p *Decider) declaredAction(plugin, name string) *v1alpha1.PluginAction {
 
 func identify(pod *corev1.Pod) v1alpha1.PreparedPod {
 	return v1alpha1.PreparedPod{
-		Name: pod.Name, UID: pod.UID, Node: pod.Spec.NodeName, Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
+		Name: pod.Name, UID: pod.UID, Node: pod.Spec.NodeName,
+		Revision: pod.Labels[appsv1.ControllerRevisionHashLabelKey],
 	}
 }
 
@@ -99,7 +100,8 @@ func (p *Decider) reviewPreparations(items []abi.Item) {
 		gone := p.isGone(prep, item)
 		switch {
 		case rollout.InFlight(prep):
-		case gone && rollout.IsUndoing(prep) && prep.Attempts >= goneAttempts && p.UndoNeedsPod(prep) && !p.JustEnded(prep):
+		case gone && rollout.IsUndoing(prep) && prep.Attempts >= goneAttempts && p.UndoNeedsPod(prep) &&
+			!p.JustEnded(prep):
 			p.Drop(prep)
 		case rollout.IsUndoing(prep):
 			if p.RetryIsDue(prep) {

@@ -91,8 +91,12 @@ func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 	}
 	choice := Choice{Items: items[:chosen], Reason: reason, answered: true}
 	if len(actions) > 0 {
-		choice.actions = slices.DeleteFunc(actions, func(a askedAction) bool { return findItem(choice.Items, a.Item) == nil })
-		choice.Items = slices.DeleteFunc(slices.Clone(choice.Items), func(item abi.Item) bool { return unnamed.Has(item.Name) })
+		choice.actions = slices.DeleteFunc(actions, func(a askedAction) bool {
+			return findItem(choice.Items, a.Item) == nil
+		})
+		choice.Items = slices.DeleteFunc(slices.Clone(choice.Items), func(item abi.Item) bool {
+			return unnamed.Has(item.Name)
+		})
 	}
 	return choice, nil
 }

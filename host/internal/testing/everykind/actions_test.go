@@ -114,7 +114,10 @@ func TestTheUndoIsOwedWhateverEndsThePreparation(t *testing.T) {
 	for name, end := range map[string]func(*rig){
 		"an abort":         func(r *rig) { r.Request(r.workload, v1alpha1.VerbAbort) },
 		"a change of mind": func(r *rig) { r.Plugins.Set("p", &strategytest.Plugin{Select: selectNothing}) },
-		"unlisted":         func(r *rig) { r.Plugins.Fail("q", strategy.ErrPluginNotFound); r.listPlugins("[{name: q}]") },
+		"unlisted": func(r *rig) {
+			r.Plugins.Fail("q", strategy.ErrPluginNotFound)
+			r.listPlugins("[{name: q}]")
+		},
 		"a later veto": func(r *rig) {
 			r.Plugins.Set("q", &strategytest.Plugin{Select: selectNothing})
 			r.listPlugins("[{name: p}, {name: q}]")
@@ -210,7 +213,8 @@ func TestNoSampleFromBeforeADisruptionAllowsTheNext(t *testing.T) {
 				return abi.Signal{Value: new(float64(r.count(works)))}
 			}
 			r.steer(calls["http"], func(request *abi.SelectRequest) abi.SelectResponse {
-				if first := request.Items[0]; first.Signals["ready"].Value != nil && *first.Signals["ready"].Value == 4 {
+				if first := request.Items[0]; first.Signals["ready"].Value != nil &&
+					*first.Signals["ready"].Value == 4 {
 					return abi.SelectResponse{Names: []string{first.Name}}
 				}
 				return abi.SelectResponse{}
@@ -227,12 +231,15 @@ func TestADrainWaitsForTheAction(t *testing.T) {
 	for _, kind := range []string{"recreated", "group"} {
 		t.Run(kind, func(t *testing.T) {
 			r := newRig(t, workloads[kind])
-			simtest.Update(r.Cluster, r.workload, func(w client.Object) { r.Decode("spec: {disruptionPolicy: {drains: Govern}}", w) })
+			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
+				r.Decode("spec: {disruptionPolicy: {drains: Govern}}", w)
+			})
 			r.ActionResult = func(kube.Action) kube.ActionResult { return kube.ActionResult{After: 20 * time.Second} }
 			r.steer(calls["http"], func(request *abi.SelectRequest) (response abi.SelectResponse) {
 				for _, item := range request.Items {
 					if item.Candidate && item.Draining {
-						response.Names, response.Actions = []string{item.Name}, []abi.Action{{Name: "cordon", Item: item.Name}}
+						response.Names, response.Actions = []string{item.Name},
+							[]abi.Action{{Name: "cordon", Item: item.Name}}
 					}
 				}
 				return response
@@ -272,7 +279,8 @@ func TestAGroupUndoesWhatItHasPreparedOnSetsThatItCannotSteer(t *testing.T) {
 		"the set leaves": func(set *appsv1.StatefulSet) { set.Labels = nil },
 		"the set is unfit": func(set *appsv1.StatefulSet) {
 			set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{
-				Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(4))},
+				Type:          appsv1.RollingUpdateStatefulSetStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(4))},
 			}
 		},
 	} {

@@ -90,7 +90,8 @@ func TestAGovernedStatefulSetSharesItsBudgetWithDrains(t *testing.T) {
 		t.Run(policy, func(t *testing.T) {
 			r := newRig(t, statefulSet(policy))
 			simtest.Update(r.Cluster, r.workload, func(w client.Object) {
-				r.Decode("spec: {disruptionPolicy: {drains: Govern}, updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}", w)
+				r.Decode("spec: {disruptionPolicy: {drains: Govern}}", w)
+				r.Decode("spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 2}}}", w)
 			})
 			r.Advance(time.Minute)
 			r.release()

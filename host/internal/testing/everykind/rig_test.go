@@ -100,7 +100,9 @@ func newRig(t *testing.T, create func(*simtest.Cluster) client.Object, budgets .
 	}
 	r.Advance(time.Second)
 	r.Store.Subscribe(func(apiserver.Change) {
-		r.fewestReady = min(r.fewestReady, r.count(func(pod *corev1.Pod) bool { return pods.IsActive(pod) && pods.IsReady(pod) }))
+		r.fewestReady = min(r.fewestReady, r.count(func(pod *corev1.Pod) bool {
+			return pods.IsActive(pod) && pods.IsReady(pod)
+		}))
 	})
 	return r
 }
@@ -119,7 +121,9 @@ func (r *rig) release() {
 		simtest.Update(r.Cluster, set, func(s *appsv1.StatefulSet) { s.Spec.Template.Spec.Containers[0].Image = "v2" })
 		return
 	}
-	simtest.Update(r.Cluster, r.workload, func(w client.Object) { kinds.Of(w).Template.Spec.Containers[0].Image = "v2" })
+	simtest.Update(r.Cluster, r.workload, func(w client.Object) {
+		kinds.Of(w).Template.Spec.Containers[0].Image = "v2"
+	})
 }
 
 func (r *rig) expect(updated int, state, message string) {
@@ -128,7 +132,9 @@ func (r *rig) expect(updated int, state, message string) {
 	if c.Type+"/"+c.Reason != state || !strings.Contains(c.Message, message) {
 		r.T.Fatalf("the state is %+v, want %s with %q", c, state, message)
 	}
-	r.Equal("the updated pods", r.count(func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == "v2" }), updated)
+	r.Equal("the updated pods", r.count(func(pod *corev1.Pod) bool {
+		return pod.Spec.Containers[0].Image == "v2"
+	}), updated)
 }
 
 func (r *rig) events(reason string) int {

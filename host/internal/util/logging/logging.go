@@ -3,6 +3,8 @@
 package logging
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -78,6 +80,10 @@ func (s sink) Error(err error, message string, pairs ...any) {
 		// shutdown. A lease that is really lost stops the manager with a
 		// different error.
 		if err.Error() == "leader election lost" && message == "error received after stop sequence was engaged" {
+			level = hclog.Debug
+		}
+		// client-go logs this one for a watch that Tack has stopped itself.
+		if errors.Is(err, context.Canceled) && message == "Failed to watch" {
 			level = hclog.Debug
 		}
 	}

@@ -2,8 +2,10 @@ package logging_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +59,18 @@ func TestNamesValuesAndErrorsCarryOver(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestAWatchThatWasStoppedIsNoError(t *testing.T) {
+	log, out := newLogr(t, "info", "text")
+	log.Error(fmt.Errorf("failed to list *v1.Pod: %w", context.Canceled), "Failed to watch")
+	if out.Len() > 0 {
+		t.Errorf("logged %q", out)
+	}
+	log.Error(errors.New("forbidden"), "Failed to watch")
+	if !strings.Contains(out.String(), "forbidden") {
+		t.Errorf("logged %q, want the error", out)
 	}
 }
 
