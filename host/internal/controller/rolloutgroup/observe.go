@@ -149,7 +149,7 @@ func (s *snapshot) identifyTemplates() string {
 // observeSurroundings reads the other groups, the quotas, the PodDisruptionBudgets and the nodes.
 func (r *reconciler) observeSurroundings(ctx context.Context, s *snapshot) (err error) {
 	groups := stored.NewList(ownKind.Kind)
-	err := r.Cache.List(ctx, groups, client.InNamespace(s.group.Namespace), client.UnsafeDisableDeepCopy)
+	err = r.Cache.List(ctx, groups, client.InNamespace(s.group.Namespace), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		return fmt.Errorf("list RolloutGroups: %w", err)
 	}

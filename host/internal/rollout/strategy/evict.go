@@ -33,8 +33,8 @@ func (p *Decider) SelectEvictable(ctx context.Context, items []abi.Item, limits 
 	l := p.newLedger(items, limits, math.MaxInt)
 	defer l.close()
 	p.followAnswer(abi.PurposeEvict, items, choice, l)
-	items := p.withoutUnprepared(choice, l)
-	return Evictable{Items: items, Reason: cmp.Or(p.preparationWait().Reason, choice.Reason)}, err
+	prepared := p.withoutUnprepared(choice, l)
+	return Evictable{Items: prepared, Reason: cmp.Or(p.preparationWait().Reason, choice.Reason)}, err
 }
 
 // idleSampler returns a plugin that would need samples of every pod to answer, if no answer is needed now. So
