@@ -97,6 +97,7 @@ func describeDrains(view *workload.View, l *explain.Limits) []string {
 			blocked = append(blocked, explain.Member{Name: pod.Name, Why: wait})
 		}
 	}
+	slices.SortStableFunc(pods, func(a, b explain.Member) int { return strings.Compare(a.Why, b.Why) })
 	return slices.Concat(lines, byCause("", pods), byCause("A drain waits, as ", blocked))
 }
 

@@ -101,7 +101,7 @@ func TestTheManagerAndTheAgentHaveFewRights(t *testing.T) {
 		"list secrets", "watch secrets", "create secrets", "create pods/exec",
 		"create serviceaccounts/token", "patch nodes",
 		"create rolebindings.rbac.authorization.k8s.io", "patch plugins.apps.tack.dev",
-		"patch extendeddaemonsets.apps.tack.dev",
+		"update extendeddaemonsets.apps.tack.dev", "delete extendeddaemonsets.apps.tack.dev",
 		"update uniteddeployments.apps.tack.dev", "delete uniteddeployments.apps.tack.dev",
 	}
 	expectRights(n, account("tack-manager"), shipped.Namespace, []string{"get secrets", "get configmaps"}, never)
