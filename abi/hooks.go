@@ -59,6 +59,9 @@ const (
 	PurposeRecreate Purpose = "recreate"
 	// PurposeEvict lets node drains evict pods. The order of the answer does not matter.
 	PurposeEvict Purpose = "evict"
+	// PurposeRemove deletes pods in a scale-down. The budget is how many must go. A plugin may name
+	// fewer, to wait for pods that are busy.
+	PurposeRemove Purpose = "remove"
 )
 
 // PurposeInfo says when the host calls select for a purpose.
@@ -75,11 +78,12 @@ type PurposeInfo struct {
 func Purposes() []PurposeInfo {
 	return []PurposeInfo{
 		{PurposeUpdate, true, []string{
-			"StatefulSet", "UnitedDeployment", "ExtendedDaemonSet", "DaemonSet", "RolloutGroup",
+			"StatefulSet", "UnitedDeployment", "ExtendedDaemonSet", "DaemonSet", "RolloutGroup", "CloneSet",
 		}},
 		{PurposeRecreate, true, []string{"ContainerRecreateRequest"}},
 		{PurposeCanary, false, []string{"ExtendedDaemonSet"}},
 		{PurposeCreate, false, []string{"ExtendedDaemonSet"}},
-		{PurposeEvict, false, []string{"StatefulSet", "RolloutGroup"}},
+		{PurposeEvict, false, []string{"StatefulSet", "RolloutGroup", "CloneSet"}},
+		{PurposeRemove, false, []string{"CloneSet"}},
 	}
 }

@@ -16,6 +16,8 @@ func Select(req *abi.SelectRequest) (abi.SelectResponse, error) {
 	switch req.Workload.Kind {
 	case "StatefulSet":
 		return selectOrdinals(req)
+	case "CloneSet":
+		return selectClones(req)
 	case "RolloutGroup":
 		return selectInGroups(req), nil
 	case "DaemonSet", "ExtendedDaemonSet":

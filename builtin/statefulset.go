@@ -10,7 +10,7 @@ import (
 	"tack.dev/tack/abi"
 )
 
-// priorities is a StatefulSet's priorityStrategy, which arrives as the settings.
+// priorities is a set's priorityStrategy, which arrives as the settings.
 type priorities struct {
 	WeightPriority []struct {
 		Weight        int           `json:"weight"`
@@ -40,10 +40,7 @@ func selectOrdinals(req *abi.SelectRequest) (abi.SelectResponse, error) {
 		ranks[req.Items[i].Name] = p.rank(req.Items[i].Labels)
 	}
 	return inOrder(req, func(a, b *abi.Item) int {
-		x, y := ranks[a.Name], ranks[b.Name]
-		return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.key, y.key),
-			cmp.Compare(len(y.number), len(x.number)), cmp.Compare(y.number, x.number),
-			cmp.Compare(b.Ordinal, a.Ordinal))
+		return cmp.Or(ranks[a.Name].compare(ranks[b.Name]), cmp.Compare(b.Ordinal, a.Ordinal))
 	}), nil
 }
 
@@ -53,6 +50,12 @@ type podRank struct {
 	key int
 	// number has no leading zeros. It stays text, as it may have 63 digits.
 	number string
+}
+
+// compare orders the higher priority first.
+func (x podRank) compare(y podRank) int {
+	return cmp.Or(cmp.Compare(y.weight, x.weight), cmp.Compare(x.key, y.key),
+		cmp.Compare(len(y.number), len(x.number)), cmp.Compare(y.number, x.number))
 }
 
 func (p priorities) rank(labels map[string]string) podRank {

@@ -32,6 +32,7 @@ data:
     end
     return health("Progressing", ready)
   resource.customizations.health.apps.tack.dev_StatefulSet: *by-conditions
+  resource.customizations.health.apps.tack.dev_CloneSet: *by-conditions
   resource.customizations.health.apps.tack.dev_RolloutGroup: *by-conditions
   resource.customizations.health.apps.tack.dev_ExtendedDaemonSet: *by-conditions
   resource.customizations.health.apps.tack.dev_ContainerRecreateRequest: *by-conditions

@@ -114,7 +114,66 @@ rules:
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [get, list, watch, create, patch, delete]
-# Tack deletes no claim itself, but the retention policy changes their owners.
+# A StatefulSet deletes no claim itself, but its retention policy changes their owners.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims, pods]
+  verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [""]
+  resources: [pods/resize, pods/status]
+  verbs: [patch]
+# Only as a dry run, which shows a template's defaults.
+- apiGroups: [""]
+  resources: [podtemplates]
+  verbs: [create]
+# A pod is not taken if a quota has no room for its successor.
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [list, watch]
+# A ready pod is evicted if it has a PodDisruptionBudget.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+# A Plugin's actions and undos.
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, create, delete]
+# Tack's own budgets, under drains: Govern.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [get, create, patch, delete]
+# It lists a pod as disrupted during an update in place, and removes entries that are out of date.
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets/status]
+  verbs: [patch]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tack-controller-clone
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: manager
+rules:
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets]
+  verbs: [get, list, watch, patch]
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets/status]
+  verbs: [patch]
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets/finalizers]
+  verbs: [update]
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get, list, watch, create, patch, delete]
+# A StatefulSet deletes no claim itself, but its retention policy changes their owners.
 - apiGroups: [""]
   resources: [persistentvolumeclaims, pods]
   verbs: [get, list, watch, create, patch, delete]
@@ -340,6 +399,8 @@ metadata:
 rules:
 - apiGroups: [apps.tack.dev]
   resources:
+  - clonesets
+  - clonesets/scale
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
   - extendeddaemonsetreplicasets/scale
@@ -365,6 +426,7 @@ metadata:
 rules:
 - apiGroups: [apps.tack.dev]
   resources:
+  - clonesets
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
   - extendeddaemonsets
@@ -374,7 +436,7 @@ rules:
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]
 - apiGroups: [apps.tack.dev]
-  resources: [extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
+  resources: [clonesets/scale, extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
   verbs: [update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -407,6 +469,17 @@ metadata:
     app.kubernetes.io/name: tack
     app.kubernetes.io/component: manager
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tack-controller-asts}
+subjects:
+- {kind: ServiceAccount, namespace: "tack-system", name: tack-manager}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tack-controller-clone
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: manager
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tack-controller-clone}
 subjects:
 - {kind: ServiceAccount, namespace: "tack-system", name: tack-manager}
 ---
@@ -582,7 +655,7 @@ spec:
         - --leader-elect
         - --system-namespace=tack-system
         - --plugin-dir=/plugins
-        - --controllers=ud,asts,rg,eds,ds,crr
+        - --controllers=ud,asts,clone,rg,eds,ds,crr
         ports:
         - {name: metrics, containerPort: 8080}
         - {name: health, containerPort: 8081}

@@ -11,7 +11,7 @@ image:
 
 # The manager gets the rights of these controllers only. Leave out ds beside
 # OpenYurt, which acts on the same annotations.
-controllers: [ud, asts, rg, eds, ds, crr]
+controllers: [ud, asts, clone, rg, eds, ds, crr]
 
 # Manage workloads, and have rights to them, only in these namespaces. They must
 # exist. Empty means all.

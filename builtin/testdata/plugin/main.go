@@ -14,6 +14,7 @@ func init() {
 		Name: "builtin",
 		Purposes: []abi.Purpose{
 			abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict,
+			abi.PurposeRemove,
 		},
 		Allocate: adapt(builtin.Allocate),
 		Select:   adapt(builtin.Select),

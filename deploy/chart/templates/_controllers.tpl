@@ -71,21 +71,11 @@ owner's finalizers.
   verbs: [create]
 {{- end }}
 
-{{- define "tack.rules.asts" -}}
-# It patches only a finalizer.
-- apiGroups: [apps.tack.dev]
-  resources: [statefulsets]
-  verbs: [get, list, watch, patch]
-- apiGroups: [apps.tack.dev]
-  resources: [statefulsets/status]
-  verbs: [patch]
-- apiGroups: [apps.tack.dev]
-  resources: [statefulsets/finalizers]
-  verbs: [update]
+{{- define "tack.rules.podset" -}}
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [get, list, watch, create, patch, delete]
-# Tack deletes no claim itself, but the retention policy changes their owners.
+# A StatefulSet deletes no claim itself, but its retention policy changes their owners.
 - apiGroups: [""]
   resources: [persistentvolumeclaims, pods]
   verbs: [get, list, watch, create, patch, delete]
@@ -103,6 +93,34 @@ owner's finalizers.
 {{ include "tack.rules.honor" . }}
 {{ include "tack.rules.actions" . }}
 {{ include "tack.rules.govern" . }}
+{{- end }}
+
+{{- define "tack.rules.asts" -}}
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [statefulsets]
+  verbs: [get, list, watch, patch]
+- apiGroups: [apps.tack.dev]
+  resources: [statefulsets/status]
+  verbs: [patch]
+- apiGroups: [apps.tack.dev]
+  resources: [statefulsets/finalizers]
+  verbs: [update]
+{{ include "tack.rules.podset" . }}
+{{- end }}
+
+{{- define "tack.rules.clone" -}}
+# It patches only a finalizer.
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets]
+  verbs: [get, list, watch, patch]
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets/status]
+  verbs: [patch]
+- apiGroups: [apps.tack.dev]
+  resources: [clonesets/finalizers]
+  verbs: [update]
+{{ include "tack.rules.podset" . }}
 {{- end }}
 
 {{- define "tack.rules.rg" -}}

@@ -8,6 +8,8 @@ metadata:
 rules:
 - apiGroups: [apps.tack.dev]
   resources:
+  - clonesets
+  - clonesets/scale
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
   - extendeddaemonsetreplicasets/scale
@@ -32,6 +34,7 @@ metadata:
 rules:
 - apiGroups: [apps.tack.dev]
   resources:
+  - clonesets
   - containerrecreaterequests
   - extendeddaemonsetreplicasets
   - extendeddaemonsets
@@ -41,5 +44,5 @@ rules:
   - uniteddeployments
   verbs: [create, update, patch, delete, deletecollection]
 - apiGroups: [apps.tack.dev]
-  resources: [extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
+  resources: [clonesets/scale, extendeddaemonsetreplicasets/scale, statefulsets/scale, uniteddeployments/scale]
   verbs: [update, patch]

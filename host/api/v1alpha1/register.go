@@ -28,6 +28,7 @@ const (
 	KindExtendedDaemonSetReplicaSet = "ExtendedDaemonSetReplicaSet"
 	KindExtendedDaemonsetSetting    = "ExtendedDaemonsetSetting"
 	KindStatefulSet                 = "StatefulSet"
+	KindCloneSet                    = "CloneSet"
 	KindRolloutGroup                = "RolloutGroup"
 )
 
@@ -37,6 +38,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&Plugin{}, &PluginList{},
 		&UnitedDeployment{}, &UnitedDeploymentList{},
 		&StatefulSet{}, &StatefulSetList{},
+		&CloneSet{}, &CloneSetList{},
 		&RolloutGroup{}, &RolloutGroupList{},
 		&ContainerRecreateRequest{}, &ContainerRecreateRequestList{},
 		&ExtendedDaemonSet{}, &ExtendedDaemonSetList{},

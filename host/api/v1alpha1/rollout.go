@@ -129,7 +129,8 @@ type Rollout struct {
 	// Reason is the human-readable explanation of the phase.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// Members maps each revision to the subsets, ordinal ranges or nodes on it.
+	// Members maps each revision to the subsets, ordinal ranges or nodes on it. For
+	// a CloneSet, it has the number of pods that may run the new revision.
 	// +optional
 	Members map[string][]string `json:"members,omitempty"`
 	// LastRequest is the id of the last rollout request that Tack handled.

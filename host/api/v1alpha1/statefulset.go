@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// LabelSpecifiedDelete asks, with any value, for a StatefulSet's pod to be
-// replaced as soon as the budget allows. It keeps OpenKruise's spelling.
+// LabelSpecifiedDelete asks, with any value, for a StatefulSet's or a CloneSet's
+// pod to be replaced as soon as the budget allows. It keeps OpenKruise's spelling.
 const LabelSpecifiedDelete = "apps.kruise.io/specified-delete"
 
 // FinalizerClaimRetention is on a workload whose claims are to be deleted with

@@ -174,6 +174,11 @@ func (b *Base) start(
 	}
 	call, timeout, err := callOf(r, p)
 	pod, peer := pods[p.Item], pods[p.Peer]
+	if err == nil && undo && pod == nil && call.HTTP != nil && b.descriptor().Interchangeable {
+		if pod, err = b.findSuccessor(ctx, workload); err != nil {
+			return err
+		}
+	}
 	switch {
 	case err != nil:
 	case !undo && (pod == nil || pod.UID != p.Pod.UID):

@@ -17,6 +17,8 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -178,4 +180,17 @@ func (b *Base) listPodsOf(
 		}
 	}
 	return strategy.PodsByItem(all, kind.OnePerNode), nil
+}
+
+// findSuccessor reads a workload's newest ready pod from the API server. It returns nil if there is none.
+func (b *Base) findSuccessor(ctx context.Context, workload client.Object) (*corev1.Pod, error) {
+	all, err := ownership.List[*corev1.Pod](ctx, b.Live, &corev1.PodList{}, workload,
+		client.HasLabels{v1alpha1.LabelManaged})
+	all = slices.DeleteFunc(all, func(pod *corev1.Pod) bool {
+		return !isOrWasOwned(pod, workload) || !pods.IsActive(pod) || !pods.IsReady(pod)
+	})
+	if len(all) == 0 {
+		return nil, err
+	}
+	return slices.MaxFunc(all, ownership.OldestFirst), nil
 }

@@ -42,6 +42,22 @@ var StatefulSet = register(Kind{
 	}
 })
 
+// CloneSet runs interchangeable pods.
+var CloneSet = register(Kind{
+	GroupVersionKind: v1alpha1.GroupVersion.WithKind(v1alpha1.KindCloneSet),
+	ShortName:        "clone",
+	CRDs:             []string{"clonesets"},
+	RevisionOf:       label(appsv1.ControllerRevisionHashLabelKey),
+	Interchangeable:  true,
+}, func(set *v1alpha1.CloneSet) Workload {
+	spec, status := &set.Spec, &set.Status
+	return Workload{
+		Status: &status.WorkloadStatus, WholeStatus: status,
+		Template: &spec.Template, Replicas: &spec.Replicas, Plugins: &spec.Plugins,
+		Pods: &PodCounts{ptr.Deref(spec.Replicas, 1), status.ReadyReplicas, status.UpdatedReplicas},
+	}
+})
+
 // RolloutGroup steers Kubernetes' own StatefulSets. It has no template, and its pods are its sets'. A pod's
 // revision is that of its set.
 var RolloutGroup = register(Kind{

@@ -39,6 +39,8 @@ type Kind struct {
 	GroupLabel string
 	// OnePerNode says that the kind's members are nodes.
 	OnePerNode bool
+	// Interchangeable says that its pods have no identity, so that a pod's successor has another name.
+	Interchangeable bool
 	// HasReplicaSets says that its revisions are replica sets, and not ControllerRevisions.
 	HasReplicaSets bool
 	// AbortOnlyStops says that Kubernetes creates its pods, always from the newest template, so

@@ -43,6 +43,8 @@ type Facts struct {
 	// Outside counts the nodes that received the revision but are no longer members. They count
 	// towards a judge's target.
 	Outside int
+	// Outgoing counts the old pods that are no longer members, as their successors exist already.
+	Outgoing int
 	// Stranded counts the pods of suspect revisions on nodes that are not ready.
 	Stranded int
 
@@ -58,7 +60,7 @@ func FewAway(away, done int) bool { return away*nodesPerLoss <= done }
 // finished reports whether no member is left to wait for.
 func (m *Machine) finished(f Facts) bool {
 	proof := FewAway(f.Away, f.Done) || m.state.Promoted
-	return f.Done+f.Away == f.Total && proof && !f.Partial && !f.Unfinished && f.Stranded == 0
+	return f.Done+f.Away == f.Total && proof && !f.Partial && !f.Unfinished && f.Stranded+f.Outgoing == 0
 }
 
 // Allowance is how far a rollout may go in this reconcile.
@@ -187,12 +189,13 @@ func (m *Machine) allowAbort(f Facts, ruling Ruling) Allowance {
 
 // idle reports whether a rollout that is complete has no reason to start again.
 func (m *Machine) idle(f Facts) bool {
-	return m.state.Phase == v1alpha1.RolloutComplete && f.Candidates == 0 && !f.Unfinished && f.Stranded == 0
+	return m.state.Phase == v1alpha1.RolloutComplete && f.Candidates == 0 && !f.Unfinished &&
+		f.Stranded+f.Outgoing == 0
 }
 
 // withholds reports whether a pausing control is keeping any work from being done.
 func (m *Machine) withholds(f Facts) bool {
-	waiting := (f.Candidates > 0 && f.Begun < f.Total-f.Partition) || f.Stranded > 0
+	waiting := (f.Candidates > 0 && f.Begun < f.Total-f.Partition) || f.Stranded+f.Outgoing > 0
 	return waiting || (f.Total == 0 && m.Unproven()) || (m.Control() == Frozen && !m.finished(f))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/cloneset"
 	"tack.dev/tack/host/internal/controller/containerrecreate"
 	"tack.dev/tack/host/internal/controller/daemonset"
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
@@ -25,6 +26,7 @@ type Constructor = func(controller.Env) (reconcile.Reconciler, error)
 var Constructors = map[*kinds.Kind]Constructor{
 	kinds.UnitedDeployment:         uniteddeployment.New,
 	kinds.StatefulSet:              statefulset.New,
+	kinds.CloneSet:                 cloneset.New,
 	kinds.RolloutGroup:             rolloutgroup.New,
 	kinds.ExtendedDaemonSet:        extendeddaemonset.New,
 	kinds.DaemonSet:                daemonset.New,

@@ -4,8 +4,7 @@ import (
 	"slices"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/kube/inplace"
-	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
@@ -18,13 +17,13 @@ import (
 //
 //  1. A member counts against maxUnavailable if it has no available pod, if one of its claims is growing,
 //     or if its pod is approved for an update or is to be deleted. Surplus pods, which are being scaled
-//     away, do not count. See countsAsUnavailable.
+//     away, do not count. See CountsAsUnavailable.
 //  2. The remaining budget is maxUnavailable minus that count, and never negative. Under OrderedReady it
 //     is zero while there are surplus pods, because scaling down comes first. See remainingBudget.
 //  3. Updating a pod that is in service uses one unit of the budget. Updating a broken pod uses none,
 //     because rule 1 has counted that pod already. This is why a broken revision cannot block its own
 //     fix. A pod that Tack itself made unready, to prepare its update, is "set aside" and not broken, so
-//     it still uses one unit. See inService.
+//     it still uses one unit. See InService.
 //
 // For example, with maxUnavailable 2 and one unready pod, the remaining budget is 1. The unready pod and
 // one pod that is in service may be updated.
@@ -44,8 +43,8 @@ import (
 //
 // Updates that were approved earlier
 //
-//  7. A pod whose update was delayed must be selected again (see plan_reselect.go). If that pod is in
-//     service or set aside, it does not count against its own second selection. See keepsItsShare.
+//  7. A pod whose update was delayed must be selected again (see podset). If that pod is in
+//     service or set aside, it does not count against its own second selection. See KeepsItsShare.
 //  8. Other pods may have failed since a pod was approved. So the unavailable members are counted once
 //     more just before any serving pod is deleted or restarted, and a pod that no longer fits waits. A pod
 //     that serves but is not in service is counted more leniently: members that cannot get a new pod now
@@ -54,26 +53,8 @@ import (
 //     enforceMaxUnavailable.
 //
 // Two fields of the planner recur below. omitted counts members that have never had a pod, and that the
-// plan leaves out to save memory; they are all unavailable. pinned is set with a plugin, and while the
+// plan leaves out to save memory; they are all unavailable. Pinned is set with a plugin, and while the
 // rollout is paused or aborted; a member then keeps its revision until it is approved.
-
-// countsAsUnavailable reports whether a member counts against maxUnavailable (rule 1).
-func (m *member) countsAsUnavailable() bool {
-	return !m.available || m.storage.growing || m.approved || m.action == remove
-}
-
-// inService reports whether updating the member's pod would use budget (rule 3). The pod must be serving.
-// It is still not in service while an in-place update is past its grace period but unfinished, or while a
-// lifecycle hook has yet to accept it after its creation or update. Strategies see this as Item.Ready.
-func (m *member) inService() bool {
-	unaccepted := m.state == lifecycle.PreparingNormal || m.state == lifecycle.Updating || m.state == lifecycle.Updated
-	return m.serving && !m.midUpdate() && !unaccepted
-}
-
-// midUpdate reports whether an in-place update is past its grace period but unfinished.
-func (m *member) midUpdate() bool {
-	return m.progress.Phase != inplace.Done && m.progress.Phase != inplace.Draining
-}
 
 // remainingBudget returns how many more pods that are in service may be updated or deleted (rule 2).
 func (p *planner) remainingBudget() int {
@@ -85,26 +66,20 @@ func (p *planner) remainingBudget() int {
 func (p *planner) budgetUsage() *strategy.BudgetUsage {
 	unavailable := p.omitted
 	for _, m := range p.desired {
-		if m.countsAsUnavailable() && !p.keepsItsShare(m) {
+		if m.CountsAsUnavailable() && !p.KeepsItsShare(m.Member) {
 			unavailable++
 		}
 	}
 	if p.orderedReady && len(p.surplus) > 0 {
-		unavailable = max(unavailable, p.maxUnavailable)
+		unavailable = max(unavailable, p.MaxUnavailable)
 	}
-	return &strategy.BudgetUsage{MaxUnavailable: p.maxUnavailable, Spent: unavailable}
-}
-
-// keepsItsShare reports whether a member that must be selected again is unavailable only because it was
-// selected before (rule 7).
-func (p *planner) keepsItsShare(m *member) bool {
-	return m.needsReselection && (m.inService() || p.isSetAside(m))
+	return &strategy.BudgetUsage{MaxUnavailable: p.MaxUnavailable, Spent: unavailable}
 }
 
 // setLimits completes the strategies' view of the members with the limits of rules 1 to 7.
 func (p *planner) setLimits(step *strategy.Step) {
 	// The strategies can always select again the pods of rule 7. Rule 8 decides whether those pods still fit.
-	step.Budget = max(p.remainingBudget(), countFunc(p.desired, p.keepsItsShare))
+	step.Budget = max(p.remainingBudget(), podset.CountFunc(p.Desired, p.KeepsItsShare))
 	step.Usage = p.budgetUsage()
 	p.markCandidates(step)
 	step.UnreadyWaitTheirTurn = p.unreadyWaitTheirTurn(step.Items)
@@ -115,9 +90,9 @@ func (p *planner) setLimits(step *strategy.Step) {
 func (p *planner) markCandidates(step *strategy.Step) {
 	// If priorities or plugins set the order, the partition is only a number, and package strategy keeps to
 	// it. Otherwise the partition protects the lowest ordinals, except during an abort.
-	protectsLowest := !p.unordered && !p.strategies.Aborted()
-	if p.unordered {
-		step.Partition = max(p.partition-p.omitted, 0)
+	protectsLowest := !p.Unordered && !p.Strategies.Aborted()
+	if p.Unordered {
+		step.Partition = max(p.Partition-p.omitted, 0)
 	}
 	protectsStable, aboveUnreadyPod := p.targetIsSuspect(), false
 	for i, m := range p.desired {
@@ -125,17 +100,17 @@ func (p *planner) markCandidates(step *strategy.Step) {
 		switch {
 		case item.Updated || item.Terminating:
 			// The member needs no update.
-		case p.onDelete || (protectsLowest && m.rank < p.partition):
+		case p.OnDelete || (protectsLowest && m.rank < p.Partition):
 			step.Partition++
-		case protectsStable && m.revision == p.stable, aboveUnreadyPod:
+		case protectsStable && m.Revision == p.Stable, aboveUnreadyPod:
 			// Rule 6 leaves the pod alone.
-		case m.pod != nil && p.templateOf(p.target) != nil:
-			item.Candidate = p.checkUpdatePolicy(m)
+		case m.Pod != nil && p.TemplateOf(p.Target) != nil:
+			item.Candidate = p.CheckUpdatePolicy(m.Member)
 		}
 		// OrderedReady creates no pod above an unready one. If a plugin selected a higher pod, that pod
 		// would be deleted, would not come back, and would use up the judges' step.
-		needsFix := !item.Ready && (item.Candidate || (m.assigned != "" && p.isAbandoned(m.assigned)))
-		if p.orderedReady && p.pinned && needsFix {
+		needsFix := !item.Ready && (item.Candidate || (m.Assigned != "" && p.IsAbandoned(m.Assigned)))
+		if p.orderedReady && p.Pinned && needsFix {
 			aboveUnreadyPod = true
 		}
 	}
@@ -145,8 +120,8 @@ func (p *planner) markCandidates(step *strategy.Step) {
 // A bad update can cost the other pods their readiness. Since unready pods use no budget, the update
 // would then spread to all of them at once.
 func (p *planner) targetIsSuspect() bool {
-	unreadyOnTarget := func(m *member) bool { return m.revision == p.target && pods.IsActive(m.pod) && !m.serving }
-	return p.orderedReady && !p.pinned && p.target != p.stable && slices.ContainsFunc(p.desired, unreadyOnTarget)
+	unreadyOnTarget := func(m *member) bool { return m.Revision == p.Target && pods.IsActive(m.Pod) && !m.Serving }
+	return p.orderedReady && !p.Pinned && p.Target != p.Stable && slices.ContainsFunc(p.desired, unreadyOnTarget)
 }
 
 // unreadyWaitTheirTurn reports whether unready pods must wait for their turn (rule 5). They go out of turn if:
@@ -157,14 +132,14 @@ func (p *planner) targetIsSuspect() bool {
 //
 // A pod is expected to recover only if it runs the stable revision and another pod serves on that revision.
 func (p *planner) unreadyWaitTheirTurn(items []abi.Item) bool {
-	stableServes := slices.ContainsFunc(p.desired, func(m *member) bool { return m.revision == p.stable && m.serving })
+	stableServes := slices.ContainsFunc(p.desired, func(m *member) bool { return m.Revision == p.Stable && m.Serving })
 	for i, m := range p.desired {
-		mayRecover := stableServes && m.runningRevision() == p.stable
+		mayRecover := stableServes && m.RunningRevision() == p.Stable
 		if items[i].Candidate && !items[i].Ready && !mayRecover {
 			return false
 		}
 	}
-	return !p.orderedReady && !p.pinned
+	return !p.orderedReady && !p.Pinned
 }
 
 // enforceMaxUnavailable has the last word on every deletion and restart of a desired member's pod (rule 8).
@@ -172,23 +147,23 @@ func (p *planner) unreadyWaitTheirTurn(items []abi.Item) bool {
 func (p *planner) enforceMaxUnavailable(selected []*member) {
 	current := p.countOutage()
 	for _, m := range slices.Backward(p.desired) {
-		if m.action == remove || (m.leaving() && !m.approved) {
-			current.allowOrPostpone(m, m.action)
+		if m.Action == podset.Remove || (m.Leaving() && !m.Approved) {
+			current.allowOrPostpone(m, m.Action)
 		}
 	}
 	for _, m := range selected {
-		if m.action != keep {
+		if m.Action != podset.Keep {
 			continue
 		}
-		updatable := p.checkUpdatePolicy(m) && p.dryRunUpdate(m)
+		updatable := p.CheckUpdatePolicy(m.Member) && p.DryRunUpdate(m.Member)
 		if updatable {
-			current.allowOrPostpone(m, update)
+			current.allowOrPostpone(m, podset.Update)
 			continue
 		}
-		m.deselect(m.revision)
+		m.Deselect(m.Revision)
 		// An update that has already begun may still have a restart to come.
-		if m.leaving() {
-			current.allowOrPostpone(m, keep)
+		if m.Leaving() {
+			current.allowOrPostpone(m, podset.Keep)
 		}
 	}
 }
@@ -208,15 +183,15 @@ type outage struct {
 }
 
 func (p *planner) countOutage() *outage {
-	o := &outage{maxUnavailable: p.maxUnavailable, down: p.omitted, stuck: p.omitted}
+	o := &outage{maxUnavailable: p.MaxUnavailable, down: p.omitted, stuck: p.omitted}
 	for _, m := range p.desired {
-		undecided := m.serving && m.leaving()
-		if m.countsAsUnavailable() && !undecided {
+		undecided := m.Serving && m.Leaving()
+		if m.CountsAsUnavailable() && !undecided {
 			o.down++
-		} else if !m.inService() {
+		} else if !m.InService() {
 			o.outOfService++
 		}
-		if (m.pod == nil && m.action != create) || (m.finished() && m.action == wait) {
+		if (m.Pod == nil && m.Action != podset.Create) || (m.Finished() && m.Action == podset.Wait) {
 			o.stuck++
 		}
 	}
@@ -225,18 +200,18 @@ func (p *planner) countOutage() *outage {
 
 // allowOrPostpone is for a member whose pod is about to go down, by the given action or by an update that
 // has begun. It sets the action and counts the pod. If that would exceed maxUnavailable, the member waits.
-func (o *outage) allowOrPostpone(m *member, action podAction) {
-	m.action = action
+func (o *outage) allowOrPostpone(m *member, action podset.Action) {
+	m.Action = action
 	switch {
-	case !m.serving:
+	case !m.Serving:
 		// The pod is down already.
-	case m.inService() && o.down+o.outOfService < o.maxUnavailable:
+	case m.InService() && o.down+o.outOfService < o.maxUnavailable:
 		o.down++
-	case !m.inService() && o.down-o.stuck < o.maxUnavailable:
+	case !m.InService() && o.down-o.stuck < o.maxUnavailable:
 		// The stuck members may be waiting for this very pod, so they must not keep it from its fix.
 		o.down++
 		o.outOfService--
 	default:
-		m.action = wait
+		m.Action = podset.Wait
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -22,7 +23,7 @@ const (
 var (
 	KeepFromArgoCD = keepFromArgoCD
 	OrdinalOf      = ordinalOf
-	PinsMembers    = pinsMembers
+	PinsMembers    = podset.PinsMembers
 )
 
 // Inputs are the cached objects that a plan is made from. They let a test measure the planner alone.
@@ -37,16 +38,16 @@ type Inputs struct {
 // Plan returns how many pods a plan would create and update.
 func (in Inputs) Plan(ctx context.Context, engine *strategy.Engine) (creates, updates int, err error) {
 	s := newSnapshot(in.Set, nil, in.Now)
-	s.claims = in.Claims
+	s.Claims = in.Claims
 	budgets := disruption.New(disruption.Workload{Owner: in.Set}, nil, &disruption.Memory{}, in.Now)
-	s.budgets = &controller.Budgets{Budgets: budgets}
-	s.pods, s.history = s.filterOwned(in.Pods, in.Revisions)
-	if err := s.compare(podtemplate.Identical); err != nil {
+	s.Budgets = &controller.Budgets{Budgets: budgets}
+	s.Pods, s.History = s.FilterOwned(in.Pods, in.Revisions)
+	if err := s.Compare(podtemplate.Identical); err != nil {
 		return 0, 0, err
 	}
-	a, err := plan(ctx, engine, s)
+	a, _, err := s.plan(ctx, engine)
 	if err != nil {
 		return 0, 0, err
 	}
-	return len(a.creates), len(a.updates), nil
+	return len(a.Creates), len(a.Updates), nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/stored"
 )
@@ -20,10 +21,10 @@ import (
 func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstructured) error {
 	key, set := client.ObjectKeyFromObject(live), &v1alpha1.StatefulSet{}
 	s := newSnapshot(set, stored.Decode(live, set), r.Clock.Now())
-	discard := s.invalid == nil && s.deleteClaimsWithSet
+	discard := s.Invalid == nil && s.deleteClaimsWithSet
 	if discard {
-		isMember := func(name string) bool { return stem(name) == set.Name }
-		orphaned, err := ownership.WasOrphaned(ctx, r.Live, set, s.selector, isMember, controller.PodKind)
+		isMember := func(name string) bool { return podset.Stem(name) == set.Name }
+		orphaned, err := ownership.WasOrphaned(ctx, r.Live, set, s.Selector, isMember, controller.PodKind)
 		if err != nil {
 			return err
 		}
@@ -40,7 +41,7 @@ func (r *reconciler) settleClaims(ctx context.Context, live *unstructured.Unstru
 		claim := &claims.Items[i]
 		next := claim.DeepCopy()
 		next.OwnerReferences = ownership.OtherOwners(claim, live)
-		if discard && s.fromTemplate(claim) && !hasController(next.OwnerReferences) {
+		if discard && fromTemplate(set, claim) && !hasController(next.OwnerReferences) {
 			next.OwnerReferences = append(next.OwnerReferences, *metav1.NewControllerRef(live, ownKind))
 		}
 		if len(next.OwnerReferences) != len(claim.OwnerReferences) {

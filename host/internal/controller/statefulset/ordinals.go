@@ -84,6 +84,3 @@ func ordinalOf(name, prefix string) (int, bool) {
 	ordinal, err := strconv.ParseUint(rest[1:], 10, 62)
 	return int(ordinal), err == nil
 }
-
-// stem returns a name without its last hyphen and what follows.
-func stem(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }

@@ -2,11 +2,11 @@ package statefulset
 
 import (
 	"cmp"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/podset"
 )
 
 // assignRevisions gives each desired member the revision of its next pod, and finds the members that
@@ -15,42 +15,42 @@ func (p *planner) assignRevisions() {
 	recordedRevision := p.recordedRevisions()
 	// Only a set with pinned members stores its selections before it acts on them. The status of any other
 	// set may lag, and a member's previous revision would be mistaken for a selection to go back to it.
-	recordIsCurrent := pinsMembers(p.set.Status.Plugins, p.stored.Last)
+	recordIsCurrent := podset.PinsMembers(p.set.Status.Plugins, p.Stored.Last)
 	oldPods := 0
 	for _, m := range p.desired {
 		recorded := recordedRevision(m.ordinal)
-		m.hadPod = m.pod != nil || recorded != ""
-		m.assigned = cmp.Or(m.revision, recorded)
-		selectedInStatus := recordIsCurrent && recorded == p.target && m.revision != p.target
-		wasSelected := m.pod != nil && (selectedInStatus || m.pod.Annotations[annotationSelected] == p.target)
-		if wasSelected && !p.targetBlocked && !p.onDelete {
-			m.assigned = p.target
-			m.approved = p.needsUpdate(m)
+		m.hadPod = m.Pod != nil || recorded != ""
+		m.Assigned = cmp.Or(m.Revision, recorded)
+		selectedInStatus := recordIsCurrent && recorded == p.Target && m.Revision != p.Target
+		wasSelected := m.Pod != nil && (selectedInStatus || p.WasSelected(m.Member))
+		if wasSelected && !p.TargetBlocked && !p.OnDelete {
+			m.Assigned = p.Target
+			m.Approved = p.NeedsUpdate(m.Member)
 		}
-		if m.hasLivePod() && m.assigned != p.target {
+		if m.HasLivePod() && m.Assigned != p.Target {
 			oldPods++
 		}
 	}
 	for _, m := range p.desired {
-		if m.pod != nil {
+		if m.Pod != nil {
 			continue
 		}
 		switch {
-		case p.pinned:
-			m.assigned = cmp.Or(m.assigned, p.stable)
+		case p.Pinned:
+			m.Assigned = cmp.Or(m.Assigned, p.Stable)
 		case p.withinPartition(m, oldPods):
-			m.assigned = p.stable
+			m.Assigned = p.Stable
 			oldPods++
 		default:
-			m.assigned = p.target
+			m.Assigned = p.Target
 		}
-		refused := p.specRefusal.Cause != "" && m.assigned == p.specRevision
-		if refused || p.templateOf(m.assigned) == nil {
-			m.assigned = p.stable
+		refused := p.SpecRefusal.Cause != "" && m.Assigned == p.SpecRevision
+		if refused || p.TemplateOf(m.Assigned) == nil {
+			m.Assigned = p.Stable
 		}
-		if p.templateOf(m.assigned) == nil {
-			m.assigned = p.revision.Name
-			m.needsApproval = p.pinned && p.strategies.Unproven()
+		if p.TemplateOf(m.Assigned) == nil {
+			m.Assigned = p.Revision.Name
+			m.needsApproval = p.Pinned && p.Strategies.Unproven()
 		}
 	}
 }
@@ -58,22 +58,16 @@ func (p *planner) assignRevisions() {
 // withinPartition reports whether the partition keeps a member on an old revision, given how many other
 // pods it keeps. If updates are unordered, only that number matters, and otherwise only the member's rank.
 func (p *planner) withinPartition(m *member, oldPods int) bool {
-	if p.unordered {
-		return oldPods < p.partition
+	if p.Unordered {
+		return oldPods < p.Partition
 	}
-	return m.rank < p.partition
-}
-
-// pinsMembers is planner.pinned as a status shows it: a plugin is enforcing, or the rollout is paused or aborted.
-func pinsMembers(plugins []v1alpha1.PluginUse, r *v1alpha1.Rollout) bool {
-	return slices.ContainsFunc(plugins, func(use v1alpha1.PluginUse) bool { return use.Shadow == nil }) ||
-		(r != nil && (r.Phase == v1alpha1.RolloutAborted || r.Phase == v1alpha1.RolloutPaused))
+	return m.rank < p.Partition
 }
 
 // recordedRevisions returns a function that gives the revision that status records for an ordinal, or "".
 func (p *planner) recordedRevisions() func(ordinal int) string {
-	members := ptr.Deref(p.stored.Last, v1alpha1.Rollout{}).Members
-	names := sortedKeys(members)
+	members := ptr.Deref(p.Stored.Last, v1alpha1.Rollout{}).Members
+	names := podset.SortedKeys(members)
 	ranges := make([]spans, len(names))
 	for i, name := range names {
 		ranges[i], _ = parseSpans(members[name]) // A list that cannot be read counts as empty.

@@ -2,15 +2,19 @@ package statefulset
 
 import (
 	"cmp"
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/podset"
+	"tack.dev/tack/host/internal/kube/admission"
+	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
 // storage is the state of one member's claims.
@@ -24,33 +28,23 @@ type storage struct {
 	undersized []*corev1.PersistentVolumeClaim
 	// oversized are the templates that request less than a claim whose expansion has failed.
 	oversized []*corev1.PersistentVolumeClaim
-	// mismatch describes a difference between a claim and its template that no update can remove.
-	mismatch string
-	// growing says that a volume is smaller than both its claim and its template request. While more than
-	// the file system has yet to grow, provisioning is set too.
-	growing, provisioning bool
-	// growthMessage describes the growing claim for status.
-	growthMessage string
 }
 
-// delaysUpdate reports whether a pod's update must wait for its claims.
-func (s storage) delaysUpdate() bool { return len(s.undersized) > 0 || s.provisioning }
-
-func (p *planner) examineStorage(m *member) storage {
-	var s storage
-	for _, template := range p.claimTemplates {
-		claim := p.claims[claimName(template, m.name)]
+func (p *planner) examineStorage(m *member) {
+	s, state := &m.storage, &m.Claims
+	for _, template := range p.ClaimTemplates {
+		claim := p.Claims[podset.ClaimName(template, m.Name)]
 		if claim == nil {
 			continue
 		}
-		if m.pod == nil && p.isBeingDiscarded(claim, m.name) {
-			s.blocker = fmt.Sprintf("pod %s waits for its old claim %s to be deleted", m.name, claim.Name)
+		if m.Pod == nil && p.isBeingDiscarded(claim, m.Name) {
+			s.blocker = fmt.Sprintf("pod %s waits for its old claim %s to be deleted", m.Name, claim.Name)
 		}
 		if !p.expandClaims {
 			continue
 		}
 		if !compatible(claim, template) {
-			s.mismatch = fmt.Sprintf("claim %s has another class or access mode than its template. "+
+			state.Mismatch = fmt.Sprintf("claim %s has another class or access mode than its template. "+
 				"Change the template or use claim update strategy OnDelete", claim.Name)
 		}
 		// Only a bound claim can be expanded. An unbound claim must not delay the update, because it may be
@@ -59,28 +53,28 @@ func (p *planner) examineStorage(m *member) storage {
 			continue
 		}
 		if !requestsEnough(claim, template) {
-			s.undersized = append(s.undersized, template)
+			s.undersized, state.Undersized = append(s.undersized, template), true
 		}
 		if shouldLowerRequest(claim, template) {
 			s.oversized = append(s.oversized, template)
 		} else if isInfeasible(claim) && !hasCapacity(claim, template) && requestsEnough(claim, template) {
-			p.reportProblem(m, fmt.Sprintf(
+			p.ReportProblem(m.Member, fmt.Sprintf(
 				"claim %s cannot grow to %s; lower its template's request to what the storage allows",
 				claim.Name, requestOf(claim)))
 		}
 		// Kubernetes does not let a request go back to the current capacity. So if the template's request was
 		// taken back, the claim keeps its larger request for good, and does not count as growing.
 		if !hasCapacity(claim, claim) && !hasCapacity(claim, template) {
-			s.growing = true
-			s.growthMessage = fmt.Sprintf("waits for claim %s to grow to %s",
+			state.Growing = true
+			state.GrowthMessage = fmt.Sprintf("waits for claim %s to grow to %s",
 				claim.Name, requestOf(claim))
 			if cause := expansionError(claim); cause != "" {
-				s.growthMessage += ": " + cause
+				state.GrowthMessage += ": " + cause
 			}
-			s.provisioning = s.provisioning || !slices.ContainsFunc(claim.Status.Conditions, isFileSystemResizePending)
+			state.Provisioning = state.Provisioning ||
+				!slices.ContainsFunc(claim.Status.Conditions, isFileSystemResizePending)
 		}
 	}
-	return s
 }
 
 func isFileSystemResizePending(c corev1.PersistentVolumeClaimCondition) bool {
@@ -136,37 +130,18 @@ func shouldLowerRequest(claim, template *corev1.PersistentVolumeClaim) bool {
 		!hasCapacity(claim, template) && !requestsEnough(template, claim)
 }
 
-// missingClaims returns the claims that a member needs and that do not exist. A pod that was created before a
-// claim template was added does not need that template's claim.
-func (p *planner) missingClaims(m *member) []*corev1.PersistentVolumeClaim {
-	var missing []*corev1.PersistentVolumeClaim
-	for _, template := range p.claimTemplates {
-		name := claimName(template, m.name)
-		if p.claims[name] == nil && (m.pod == nil || usesClaim(m.pod, name)) {
-			missing = append(missing, p.newClaim(template, m.name))
-		}
-	}
-	return missing
-}
-
-func usesClaim(pod *corev1.Pod, name string) bool {
-	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == name
-	})
-}
-
 // addResizes adds to a member's claim changes those that give its claims the requests of the given templates.
 func (p *planner) addResizes(
-	m *member, changes []claimChange, templates []*corev1.PersistentVolumeClaim,
-) []claimChange {
+	m *member, changes []podset.ClaimChange, templates []*corev1.PersistentVolumeClaim,
+) []podset.ClaimChange {
 	for _, template := range templates {
-		claim := p.claims[claimName(template, m.name)]
-		i := slices.IndexFunc(changes, func(c claimChange) bool { return c.from == claim })
+		claim := p.Claims[podset.ClaimName(template, m.Name)]
+		i := slices.IndexFunc(changes, func(c podset.ClaimChange) bool { return c.From == claim })
 		if i < 0 {
 			i = len(changes)
-			changes = append(changes, claimChange{claim, claim.DeepCopy()})
+			changes = append(changes, podset.ClaimChange{From: claim, To: claim.DeepCopy()})
 		}
-		changes[i].to.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *requestOf(template)}
+		changes[i].To.Spec.Resources.Requests = corev1.ResourceList{corev1.ResourceStorage: *requestOf(template)}
 	}
 	return changes
 }
@@ -175,11 +150,11 @@ func (p *planner) addResizes(
 // size.
 func (p *planner) countClaims() []v1alpha1.VolumeClaimStatus {
 	var counts []v1alpha1.VolumeClaimStatus
-	for _, template := range p.claimTemplates {
+	for _, template := range p.ClaimTemplates {
 		count := v1alpha1.VolumeClaimStatus{VolumeClaimName: template.Name}
 		for _, m := range p.members {
-			claim := p.claims[claimName(template, m.name)]
-			if m.pod != nil && claim != nil && requestsEnough(claim, template) {
+			claim := p.Claims[podset.ClaimName(template, m.Name)]
+			if m.Pod != nil && claim != nil && requestsEnough(claim, template) {
 				count.CompatibleReplicas++
 				if hasCapacity(claim, claim) {
 					count.CompatibleReadyReplicas++
@@ -191,4 +166,19 @@ func (p *planner) countClaims() []v1alpha1.VolumeClaimStatus {
 	return counts
 }
 
-func sortedKeys[K cmp.Ordered, V any](m map[K]V) []K { return slices.Sorted(maps.Keys(m)) }
+// checkClaims makes a dry run of the claims that a member's next pod needs and that do not exist. Deleting the
+// old pod frees no storage, so a full quota counts as a refusal here.
+func (p *planner) checkClaims(m *podset.Member) *admission.Obstacle {
+	for _, claim := range p.MissingClaims(&podset.Member{Name: m.Name}) {
+		refusal := p.Server.DryRunWrite(admission.Write{
+			Key: fmt.Sprintf("create claim %s in generation %d", claim.Name, p.set.Generation),
+			DryRun: func(ctx context.Context, c client.Client) error {
+				return dryrun.Describe("new claim", client.IgnoreAlreadyExists(c.Create(ctx, claim, client.DryRunAll)))
+			},
+		})
+		if refusal.Cause != "" {
+			return admission.ObstacleOf(refusal)
+		}
+	}
+	return nil
+}

@@ -6,20 +6,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"tack.dev/tack/host/internal/controller/podset"
 )
 
 // claimDrift describes the first claim that differs from its template in a way that Tack will not change, and
 // says what the user can do. It returns "" if there is no such claim.
 func (p *planner) claimDrift() string {
 	for _, m := range p.desired {
-		for _, template := range p.claimTemplates {
-			name := claimName(template, m.name)
-			if m.pod != nil && !p.needsUpdate(m) && !usesClaim(m.pod, name) {
+		for _, template := range p.ClaimTemplates {
+			name := podset.ClaimName(template, m.Name)
+			if m.Pod != nil && !p.NeedsUpdate(m.Member) && !podset.UsesClaim(m.Pod, name) {
 				return fmt.Sprintf(
 					"pod %s is older than claim template %s, and gets that claim when it is next replaced",
-					m.name, template.Name)
+					m.Name, template.Name)
 			}
-			if claim := p.claims[name]; claim != nil {
+			if claim := p.Claims[name]; claim != nil {
 				if drift := p.driftOf(claim, template); drift != "" {
 					return "claim " + name + " " + drift
 				}
@@ -27,7 +29,7 @@ func (p *planner) claimDrift() string {
 		}
 		if name := p.formerClaim(m); name != "" {
 			return fmt.Sprintf("pod %s uses claim %s until it is next replaced, although its template is gone",
-				m.name, name)
+				m.Name, name)
 		}
 	}
 	return ""
@@ -35,12 +37,12 @@ func (p *planner) claimDrift() string {
 
 // formerClaim names a claim that a member's pod still uses although the claim's template was removed.
 func (p *planner) formerClaim(m *member) string {
-	if m.pod == nil || p.needsUpdate(m) {
+	if m.Pod == nil || p.NeedsUpdate(m.Member) {
 		return ""
 	}
-	for i := range m.pod.Spec.Volumes {
-		name := m.pod.Spec.Volumes[i].Name + "-" + m.name
-		if claim := p.claims[name]; claim != nil && !p.fromTemplate(claim) && usesClaim(m.pod, name) {
+	for i := range m.Pod.Spec.Volumes {
+		name := m.Pod.Spec.Volumes[i].Name + "-" + m.Name
+		if claim := p.Claims[name]; claim != nil && !fromTemplate(p.set, claim) && podset.UsesClaim(m.Pod, name) {
 			return name
 		}
 	}

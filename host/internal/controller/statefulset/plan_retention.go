@@ -10,7 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/podset"
 )
 
 // Tack never deletes a claim itself. It gives the claim an owner that is gone or is being deleted, and the
@@ -22,43 +24,45 @@ import (
 const annotationScaledAway = "apps.tack.dev/scaled-away"
 
 // needsFinalizer reports whether the set's deletion must wait for settleClaims.
-func (s *snapshot) needsFinalizer() bool {
-	return s.deleteClaimsWithSet && len(s.claimTemplates) > 0
+func (p *planner) needsFinalizer() bool {
+	return p.deleteClaimsWithSet && len(p.ClaimTemplates) > 0
 }
 
 // planRetention returns, by ordinal, the changes that bring every claim of the set in line
 // with the retention policy, and that restore its annotations for Argo CD.
-func (p *planner) planRetention() map[int][]claimChange {
-	changes := map[int][]claimChange{}
+func (p *planner) planRetention() map[int][]podset.ClaimChange {
+	changes := map[int][]podset.ClaimChange{}
 	surplus := map[int]*corev1.Pod{}
 	for _, m := range p.surplus {
-		surplus[m.ordinal] = m.pod
+		surplus[m.ordinal] = m.Pod
 	}
-	for _, name := range sortedKeys(p.claims) {
-		claim := p.claims[name]
-		ordinal, ok := ordinalOf(name, stem(name))
+	for _, name := range podset.SortedKeys(p.Claims) {
+		claim := p.Claims[name]
+		ordinal, ok := ordinalOf(name, podset.Stem(name))
 		if !ok || claim.DeletionTimestamp != nil {
 			continue
 		}
 		owners, mark := p.retentionOf(claim, ordinal, surplus[ordinal])
-		lacksArgoCDAnnotations := !isKeptFromArgoCD(claim) && p.fromTemplate(claim)
+		lacksArgoCDAnnotations := !isKeptFromArgoCD(claim) && fromTemplate(p.set, claim)
 		sameOwners := equality.Semantic.DeepEqual(owners, claim.OwnerReferences)
 		if !lacksArgoCDAnnotations && sameOwners && mark == claim.Annotations[annotationScaledAway] {
 			continue
 		}
 		to := claim.DeepCopy()
 		if lacksArgoCDAnnotations {
-			to = p.labelled(claim)
+			to = p.OwnClaim(claim)
 		}
 		to.OwnerReferences = owners
 		delete(to.Annotations, annotationScaledAway)
 		if mark != "" {
 			metav1.SetMetaDataAnnotation(&to.ObjectMeta, annotationScaledAway, mark)
 		}
-		changes[ordinal] = append(changes[ordinal], claimChange{claim, to})
+		changes[ordinal] = append(changes[ordinal], podset.ClaimChange{From: claim, To: to})
 	}
-	p.togglesFinalizer = p.needsFinalizer() != controller.RetainsClaims(p.set)
-	if p.togglesFinalizer || len(changes) > 0 {
+	if p.needsFinalizer() != controller.RetainsClaims(p.set) {
+		p.TogglesFinalizer = v1alpha1.FinalizerClaimRetention
+	}
+	if p.TogglesFinalizer != "" || len(changes) > 0 {
 		p.claimWait = cmp.Or(p.claimWait, "the retention policy has not been applied to every claim yet")
 	}
 	return changes
@@ -77,11 +81,11 @@ func (p *planner) retentionOf(
 	switch {
 	// A claim that is not named after a template may be a copy that kept the labels, such as a restored
 	// backup.
-	case !p.deleteClaimsWhenScaledAway, !p.fromTemplate(claim), hasController(owners):
+	case !p.deleteClaimsWhenScaledAway, !fromTemplate(p.set, claim), hasController(owners):
 		return owners, ""
 	case surplus != nil:
 		return owners, string(surplus.UID)
-	case (m == nil || m.pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
+	case (m == nil || m.Pod == nil) && slices.ContainsFunc(claim.OwnerReferences, isPod):
 		return claim.OwnerReferences, mark // The garbage collector is about to delete the claim.
 	case !p.isDesired(ordinal) && mark != "":
 		return append(owners, metav1.OwnerReference{
@@ -91,17 +95,12 @@ func (p *planner) retentionOf(
 	return owners, ""
 }
 
-// discards reports whether a change leaves the claim to the garbage collector.
-func (c claimChange) discards() bool {
-	return hasController(c.to.OwnerReferences) && !hasController(c.from.OwnerReferences)
-}
-
 // isBeingDiscarded reports whether a claim is being deleted, or has an owner that is gone. The caller knows
 // that the named pod does not exist.
-func (s *snapshot) isBeingDiscarded(claim *corev1.PersistentVolumeClaim, pod string) bool {
+func (p *planner) isBeingDiscarded(claim *corev1.PersistentVolumeClaim, pod string) bool {
 	isGone := func(r metav1.OwnerReference) bool {
-		isSet := r.APIVersion == ownKind.GroupVersion().String() && r.Kind == ownKind.Kind && r.Name == s.set.Name
-		return (isSet && r.UID != s.set.UID) || refersToPod(r, pod)
+		isSet := r.APIVersion == ownKind.GroupVersion().String() && r.Kind == ownKind.Kind && r.Name == p.set.Name
+		return (isSet && r.UID != p.set.UID) || refersToPod(r, pod)
 	}
 	return claim.DeletionTimestamp != nil || slices.ContainsFunc(claim.OwnerReferences, isGone)
 }

@@ -3,6 +3,7 @@ package statefulset
 import (
 	"slices"
 
+	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/lifecycle"
 )
@@ -11,7 +12,7 @@ import (
 const maxCreates = 500
 
 // scaleUp creates the missing pods from the lowest ordinal up, and deletes finished pods so that they
-// are created again. It stops after scaleStrategy.maxUnavailable members that are not available, or
+// are created again. It stops after scaleStrategy.MaxUnavailable members that are not available, or
 // after the first such member under OrderedReady.
 func (p *planner) scaleUp() {
 	remaining, creates := p.scaleMaxUnavailable, 0
@@ -20,22 +21,22 @@ func (p *planner) scaleUp() {
 	}
 	for _, m := range p.desired {
 		switch {
-		case m.available:
+		case m.Available:
 			continue
-		case m.inService() && m.preparing():
+		case m.InService() && m.Preparing():
 			// This pod is taken down only once the pods above it are back, so they must not wait for it.
 			continue
 		case remaining == 0:
-			if m.finished() {
-				m.action = wait
+			if m.Finished() {
+				m.Action = podset.Wait
 			}
 			continue
-		case m.finished():
-			m.action = remove
-		case m.pod == nil && m.storage.blocker != "":
+		case m.Finished():
+			m.Action = podset.Remove
+		case m.Pod == nil && m.storage.blocker != "":
 			p.claimWait = m.storage.blocker
-		case m.pod == nil && p.templateOf(m.assigned) != nil && creates < maxCreates:
-			m.action = create
+		case m.Pod == nil && p.TemplateOf(m.Assigned) != nil && creates < maxCreates:
+			m.Action = podset.Create
 			creates++
 		}
 		remaining--
@@ -46,13 +47,13 @@ func (p *planner) scaleUp() {
 func (p *planner) scaleDown() {
 	for i, m := range p.surplus {
 		if !p.orderedReady || (i == 0 && p.mayDeleteHighest(m)) {
-			if obstacle := p.checkPreDeleteHook(m); obstacle != nil {
-				p.reportObstacle(m, "deleted", obstacle)
+			if obstacle := p.CheckPreDeleteHook(m.Member); obstacle != nil {
+				p.ReportObstacle(m.Member, "deleted", obstacle)
 			} else {
-				m.action = remove
+				m.Action = podset.Remove
 			}
-		} else if m.state == lifecycle.PreparingDelete {
-			m.action = wait
+		} else if m.State == lifecycle.PreparingDelete {
+			m.Action = podset.Wait
 		}
 	}
 }
@@ -65,15 +66,15 @@ func (p *planner) scaleDown() {
 //   - the pod's preDelete hook has begun; or
 //   - the pod has finished.
 func (p *planner) mayDeleteHighest(highest *member) bool {
-	if slices.ContainsFunc(p.desired, func(m *member) bool { return !m.available }) {
+	if slices.ContainsFunc(p.desired, func(m *member) bool { return !m.Available }) {
 		return false
 	}
 	// A pod that serves while it waits for a resize is healthy. The resize may never happen.
 	unhealthy := func(m *member) bool {
-		resizing := m.progress.Phase == inplace.Resizing || m.progress.Phase == inplace.Infeasible
-		return !m.available && (!m.serving || !resizing)
+		resizing := m.Progress.Phase == inplace.Resizing || m.Progress.Phase == inplace.Infeasible
+		return !m.Available && (!m.Serving || !resizing)
 	}
 	mayBeNeeded := unhealthy(highest) && slices.ContainsFunc(p.surplus[1:], unhealthy)
-	return !mayBeNeeded || (!highest.serving && p.isAbandoned(highest.revision)) ||
-		highest.state == lifecycle.PreparingDelete || highest.finished()
+	return !mayBeNeeded || (!highest.Serving && p.IsAbandoned(highest.Revision)) ||
+		highest.State == lifecycle.PreparingDelete || highest.Finished()
 }

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/kube/admission"
-	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/lifecycle"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -19,15 +17,15 @@ import (
 
 // planUpdates decides which pods are updated now. The limits that apply are in budget.go.
 func (p *planner) planUpdates(ctx context.Context) error {
-	p.endInfeasibleResizes()
+	p.EndInfeasibleResizes()
 	p.planSpecifiedDeletes()
-	p.findDelayedUpdates()
+	p.FindDelayedUpdates()
 	step := p.describeMembers()
-	ruling, err := p.strategies.Judge(ctx, forJudges(step))
+	ruling, err := p.Strategies.Judge(ctx, forJudges(step))
 	if err != nil {
 		return err
 	}
-	progress, err := p.strategies.Advance(ctx, step, ruling)
+	progress, err := p.Strategies.Advance(ctx, step, ruling)
 	if err != nil {
 		return err
 	}
@@ -35,25 +33,25 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	// Members that were selected earlier come first. An abort withdraws their selection.
 	var selected []*member
 	for _, m := range slices.Backward(p.desired) {
-		if m.pod != nil && ruling.Verdict == abi.VerdictAbort {
-			m.assigned = m.revision
-			m.approved = false
+		if m.Pod != nil && ruling.Verdict == abi.VerdictAbort {
+			m.Assigned = m.Revision
+			m.Approved = false
 		}
-		if m.approved && !m.needsReselection {
+		if m.Approved && !m.NeedsReselection {
 			selected = append(selected, m)
 		}
 	}
 	for _, name := range progress.Approved {
 		m := p.memberNamed(name)
-		m.assigned = p.target
-		m.needsReselection = false
+		m.Assigned = p.Target
+		m.NeedsReselection = false
 		// A pod at the end of its grace period needs no new update. The update that it has just continues.
-		m.approved = p.needsUpdate(m)
-		if m.approved {
+		m.Approved = p.NeedsUpdate(m.Member)
+		if m.Approved {
 			selected = append(selected, m)
 		}
 	}
-	p.cancelUnlessReselected(progress)
+	p.CancelUnlessReselected(progress)
 	p.limitUnapprovedCreates(progress)
 	p.enforceMaxUnavailable(selected)
 	return nil
@@ -77,57 +75,53 @@ func forJudges(step strategy.Step) strategy.Step {
 func (p *planner) describeMembers() strategy.Step {
 	step := strategy.Step{
 		Items: make([]abi.Item, len(p.desired)), Settings: p.priorities, Admission: p.rolloutGate(),
-		MayPrepare: p.admitPreparation,
+		MayPrepare: p.AdmitPreparation,
 		Facts: rollout.Facts{
-			Empty: len(p.desired) == 0, Guarded: p.partition > 0, Delay: p.podWait,
+			Empty: len(p.desired) == 0, Guarded: p.Partition > 0, Delay: p.PodWait,
 			// An adopted pod can be labelled with the spec's revision although its update is unfinished.
-			Unfinished: slices.ContainsFunc(p.desired, (*member).needsRestart),
+			Unfinished: slices.ContainsFunc(p.desired, (*member).NeedsRestart),
 		},
 	}
 	for i, m := range p.desired {
 		step.Items[i] = p.item(m)
-		if m.revision == p.target && p.needsUpdate(m) {
-			step.Ahead = append(step.Ahead, m.name) // Only the member's claims have yet to be updated.
+		if m.Revision == p.Target && p.NeedsUpdate(m.Member) {
+			step.Ahead = append(step.Ahead, m.Name) // Only the member's claims have yet to be updated.
 		}
 	}
 	p.setLimits(&step)
 	return step
 }
 
+// rolloutGate returns the gate that checks the selected members. It counts the pods that are about to come back.
+func (p *planner) rolloutGate() *admission.Gate {
+	gate := p.RolloutGate(func(name string) *podset.Member { return p.memberNamed(name).Member })
+	for _, m := range p.desired {
+		if m.Pod == nil && m.hadPod {
+			gate.Charge(m.Name)
+		}
+	}
+	return gate
+}
+
 // limitUnapprovedCreates applies to a set whose stable revision is gone. It keeps the set from creating
 // more pods on the new revision than the judges allow.
 func (p *planner) limitUnapprovedCreates(progress strategy.Progress) {
-	mayAdvance := !p.strategies.Aborted() && !p.paused
+	mayAdvance := !p.Strategies.Aborted() && !p.Paused
 	for _, m := range p.desired {
 		if !m.needsApproval {
 			continue
 		}
-		if m.action == create {
+		if m.Action == podset.Create {
 			approved := mayAdvance && progress.ApproveCreate()
 			if approved {
 				continue
 			}
-			p.reportProblem(m, fmt.Sprintf("pod %s cannot start on the stable revision because %s was deleted. "+
+			p.ReportProblem(m.Member, fmt.Sprintf("pod %s cannot start on the stable revision because %s was deleted. "+
 				"It will start when the rollout reaches it; to continue, lift any pause or promote the rollout",
-				m.name, p.stable))
+				m.Name, p.Stable))
 		}
-		m.assigned = ""
-		m.action = keep
-	}
-}
-
-// endInfeasibleResizes selects for replacement the pods whose in-place update to the target cannot finish.
-func (p *planner) endInfeasibleResizes() {
-	for _, m := range p.desired {
-		switch {
-		case m.progress.Phase != inplace.Infeasible || m.revision != p.target || m.terminating():
-		case m.refusal.Transient:
-			p.reportObstacle(m, "resized", admission.ObstacleOf(m.refusal))
-		case p.inPlaceOnly:
-			p.reportNotInPlace(m, m.progress.Cause)
-		case !p.targetBlocked:
-			m.approved = p.dryRunReplacement(m, p.target)
-		}
+		m.Assigned = ""
+		m.Action = podset.Keep
 	}
 }
 
@@ -135,63 +129,34 @@ func (p *planner) endInfeasibleResizes() {
 // down and within the budget. It starts no deletion after the first one that must wait. A pod that is
 // already waiting for its preDelete hook was counted against the budget when that wait began.
 func (p *planner) planSpecifiedDeletes() {
-	budget, stopped := p.remainingBudget()-p.countPrepared(), p.paused
+	budget, stopped := p.remainingBudget()-p.countPrepared(), p.Paused
 	for _, m := range slices.Backward(p.desired) {
-		if !m.isSpecifiedForDeletion() || m.action != keep || p.onDelete {
+		if !m.IsSpecifiedForDeletion() || m.Action != podset.Keep || p.OnDelete {
 			continue
 		}
-		begun := m.state == lifecycle.PreparingDelete
-		fits := begun || (!stopped && (budget > 0 || !m.inService()))
-		allowed := fits && p.dryRunReplacement(m, p.revisionAfterDelete(m))
+		begun := m.State == lifecycle.PreparingDelete
+		fits := begun || (!stopped && (budget > 0 || !m.InService()))
+		allowed := fits && p.DryRunReplacement(m.Member, p.revisionAfterDelete(m))
 		if !allowed {
 			stopped = true
 			continue
 		}
-		m.action = remove
-		if !begun && m.inService() {
+		m.Action = podset.Remove
+		if !begun && m.InService() {
 			budget--
 		}
 	}
 }
 
-func (m *member) isSpecifiedForDeletion() bool {
-	return m.hasLivePod() && metav1.HasLabel(m.pod.ObjectMeta, v1alpha1.LabelSpecifiedDelete)
-}
-
 // revisionAfterDelete returns the revision that a member's pod would come back on if it were deleted now.
 func (p *planner) revisionAfterDelete(m *member) string {
 	switch {
-	case p.pinned:
-		return m.assigned
-	case p.targetBlocked,
-		!p.unordered && m.rank < p.partition,
-		p.unordered && m.revision == p.stable && p.partition > 0:
-		return p.stable
+	case p.Pinned:
+		return m.Assigned
+	case p.TargetBlocked,
+		!p.Unordered && m.rank < p.Partition,
+		p.Unordered && m.Revision == p.Stable && p.Partition > 0:
+		return p.Stable
 	}
-	return p.target
-}
-
-// checkUpdatePolicy reports whether the spec allows what a member's update needs. If not, status says why.
-func (p *planner) checkUpdatePolicy(m *member) bool {
-	if m.storage.mismatch != "" {
-		p.reportProblem(m, m.storage.mismatch)
-		return false
-	}
-	// A pod whose update the API server has refused stays a candidate. That way the dry run is repeated,
-	// and no other pod overtakes this one.
-	refused := m.refusal.Cause != "" && p.canonicalRevision(m.pod) == p.target
-	obstacle := p.templateDiff(m).obstacle
-	if p.inPlaceOnly && m.revision != p.target && obstacle != "" && !refused {
-		p.reportNotInPlace(m, obstacle)
-		return false
-	}
-	return true
-}
-
-func (p *planner) reportNotInPlace(m *member, cause string) {
-	text := fmt.Sprintf("pod %s cannot be updated in place because %s. Change the template or use InPlaceIfPossible",
-		m.name, cause)
-	if !slices.Contains(p.problems, text) {
-		p.reportProblem(m, text)
-	}
+	return p.Target
 }

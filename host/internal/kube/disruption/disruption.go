@@ -36,6 +36,10 @@ type Workload struct {
 	Pods   []*corev1.Pod
 	// Selectors together match all of the workload's pods. Only a kind that can govern drains sets them.
 	Selectors []*metav1.LabelSelector
+	// PodLabel is a label that the kind's pods have, and other pods lack. It defaults to that of StatefulSets.
+	PodLabel string
+	// GuardsAll says that drains may evict no ready pod, as the workload moves its pods itself. See Guard.
+	GuardsAll bool
 	// TemplateLabels are the labels that its new pods get, for each of those selectors.
 	TemplateLabels []map[string]string
 	// Strangers are pods of other controllers that the selectors may match too.

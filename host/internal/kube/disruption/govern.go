@@ -83,6 +83,24 @@ func (b *Budgets) Govern(ctx context.Context, strategies *strategy.Decider, d Dr
 	return report(items, names, allowed, d.Budget, evictable), nil
 }
 
+// Guard takes the place of Govern for a workload that sets GuardsAll. Blocked counts its ready pods on draining
+// nodes, and message says what it is doing about them.
+func (b *Budgets) Guard(inService func(*corev1.Pod) bool, blocked int, message string) Report {
+	b.planReleases(inService)
+	if !b.Governs() {
+		b.StopGoverning()
+		return Report{}
+	}
+	if overlap := b.overlap(); overlap != "" {
+		return b.giveWay(overlap)
+	}
+	b.planGuarded()
+	return Report{
+		Drains:    &v1alpha1.DrainStatus{Blocked: int32(blocked)},
+		Condition: condition(true, v1alpha1.ReasonGoverning, message),
+	}
+}
+
 // giveWay plans the removal of Tack's budgets, which would overlap as described.
 func (b *Budgets) giveWay(overlap string) Report {
 	b.StopGoverning()
@@ -197,7 +215,7 @@ func (b *Budgets) overlap() string {
 		if slices.ContainsFunc(guarded, func(pdb *budget) bool { return pdb.covers(pod) }) {
 			return fmt.Sprintf(
 				"a selector also matches pod %s of another workload, which could then never be evicted. "+
-					"Give each StatefulSet a selector that matches only its own pods", pod.Name)
+					"Give each set a selector that matches only its own pods", pod.Name)
 		}
 	}
 	if len(guarded) == 1 {

@@ -61,6 +61,8 @@ func (b *Budgets) budgetOf(pod *corev1.Pod) (*budget, *strategy.Obstacle) {
 	}
 	isOwn := func(pdb *budget) bool { return pdb.own }
 	switch {
+	case b.GuardsAll && b.Governs() && len(covering) == 1 && covering[0].own:
+		return nil, nil // No drain competes for the pod, so it is simply deleted.
 	case slices.ContainsFunc(covering, isOwn):
 		if len(covering) > 1 || covering[0].Name != b.freeName() || !b.Governs() {
 			return nil, briefly("Tack is changing its own PodDisruptionBudgets")

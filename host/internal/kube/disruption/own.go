@@ -1,6 +1,7 @@
 package disruption
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -115,7 +116,7 @@ func (b *Budgets) guardedBudgets() (all []*budget) {
 		selector.MatchExpressions = append(selector.MatchExpressions,
 			// This leaves out other pods with the same labels, such as those of a chart's Jobs.
 			metav1.LabelSelectorRequirement{
-				Key: appsv1.StatefulSetPodNameLabel, Operator: metav1.LabelSelectorOpExists,
+				Key: cmp.Or(b.PodLabel, appsv1.StatefulSetPodNameLabel), Operator: metav1.LabelSelectorOpExists,
 			},
 			metav1.LabelSelectorRequirement{
 				Key: v1alpha1.LabelEvictable, Operator: metav1.LabelSelectorOpNotIn, Values: []string{b.id},

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
@@ -76,26 +77,63 @@ func (l *List) Claims(path string, templates []corev1.PersistentVolumeClaim) {
 // InStatefulSet returns the ignored fields of a Tack StatefulSet's spec, which
 // is found at path.
 func InStatefulSet(path string, spec *v1alpha1.StatefulSetSpec) *List {
-	l := &List{}
-	l.Metadata(path+".template.metadata", &spec.Template.ObjectMeta)
-	l.Claims(path+".volumeClaimTemplates", spec.VolumeClaimTemplates)
-	if spec.Lifecycle != nil && spec.Lifecycle.PreNormal != nil {
-		l.Add(spec.Lifecycle.PreNormal.MarkPodNotReady, path+".lifecycle.preNormal.markPodNotReady",
-			"only preDelete and inPlaceUpdate make a pod unready")
-	}
-	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.InPlaceUpdateStrategy != nil {
-		const why = "Tack pulls no image ahead of an update"
-		s, path := rolling.InPlaceUpdateStrategy, path+".updateStrategy.rollingUpdate.inPlaceUpdateStrategy"
-		l.Add(s.ImagePreDownloadParallelism != nil, path+".imagePreDownloadParallelism", why)
-		l.Add(s.ImagePreDownloadTimeoutSeconds != nil, path+".imagePreDownloadTimeoutSeconds", why)
-		l.Add(s.ImagePreDownloadMinUpdatedReadyPods != nil, path+".imagePreDownloadMinUpdatedReadyPods", why)
-
-		const recreates = "podUpdatePolicy is ReCreate"
-		recreating := rolling.PodUpdatePolicy == "" || rolling.PodUpdatePolicy == v1alpha1.PodUpdateRecreate
-		l.Add(recreating && s.GracePeriodSeconds > 0, path+".gracePeriodSeconds", recreates)
-		l.Add(recreating && s.RestartOnAnnotations != nil, path+".restartOnAnnotations", recreates)
+	l := inPodSet(path, &spec.Template, spec.VolumeClaimTemplates, spec.Lifecycle)
+	if rolling := spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		l.inPlace(path+".updateStrategy.rollingUpdate", rolling.InPlaceUpdateStrategy, rolling.PodUpdatePolicy)
 	}
 	return l
+}
+
+// InCloneSet returns the ignored fields of a CloneSet's spec, which is found at path.
+func InCloneSet(path string, spec *v1alpha1.CloneSetSpec) *List {
+	l := inPodSet(path, &spec.Template, spec.VolumeClaimTemplates, spec.Lifecycle)
+	const noClaims = "there are no volumeClaimTemplates"
+	scaling, hasClaims := &spec.ScaleStrategy, len(spec.VolumeClaimTemplates) > 0
+	l.Add(!hasClaims && ptr.Deref(scaling.DisablePVCReuse, false), path+".scaleStrategy.disablePVCReuse", noClaims)
+
+	update, path := &spec.UpdateStrategy, path+".updateStrategy"
+	policy := update.Settings().PodUpdatePolicy
+	l.inPlace(path, update.InPlaceUpdateStrategy, policy)
+	if rolling := update.RollingUpdate; rolling != nil {
+		l.inPlace(path+".rollingUpdate", rolling.InPlaceUpdateStrategy, policy)
+	}
+	if s := update.Settings(); update.Type == v1alpha1.CloneSetOnDelete {
+		const why = "the type is OnDelete"
+		l.Add(s.PodUpdatePolicy != "", path+"'s podUpdatePolicy", why)
+		l.Add(s.PriorityStrategy != nil, path+"'s priorityStrategy", why)
+		l.Add(len(s.ScatterStrategy) > 0, path+"'s scatterStrategy", why)
+	}
+	return l
+}
+
+func inPodSet(
+	path string, template *corev1.PodTemplateSpec, claims []corev1.PersistentVolumeClaim, hooks *v1alpha1.Lifecycle,
+) *List {
+	l := &List{}
+	l.Metadata(path+".template.metadata", &template.ObjectMeta)
+	l.Claims(path+".volumeClaimTemplates", claims)
+	if hooks != nil && hooks.PreNormal != nil {
+		l.Add(hooks.PreNormal.MarkPodNotReady, path+".lifecycle.preNormal.markPodNotReady",
+			"only preDelete and inPlaceUpdate make a pod unready")
+	}
+	return l
+}
+
+// inPlace adds the fields of an inPlaceUpdateStrategy, which may be nil. Path is that of its parent.
+func (l *List) inPlace(path string, s *v1alpha1.InPlaceUpdateStrategy, policy v1alpha1.PodUpdatePolicy) {
+	if s == nil {
+		return
+	}
+	const why = "Tack pulls no image ahead of an update"
+	path += ".inPlaceUpdateStrategy"
+	l.Add(s.ImagePreDownloadParallelism != nil, path+".imagePreDownloadParallelism", why)
+	l.Add(s.ImagePreDownloadTimeoutSeconds != nil, path+".imagePreDownloadTimeoutSeconds", why)
+	l.Add(s.ImagePreDownloadMinUpdatedReadyPods != nil, path+".imagePreDownloadMinUpdatedReadyPods", why)
+
+	const recreates = "podUpdatePolicy is ReCreate"
+	recreating := policy == "" || policy == v1alpha1.PodUpdateRecreate
+	l.Add(recreating && s.GracePeriodSeconds > 0, path+".gracePeriodSeconds", recreates)
+	l.Add(recreating && s.RestartOnAnnotations != nil, path+".restartOnAnnotations", recreates)
 }
 
 // InSetting returns the ignored fields of an ExtendedDaemonsetSetting.

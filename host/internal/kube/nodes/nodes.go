@@ -52,8 +52,16 @@ func HasRecovered(node *corev1.Node) bool {
 
 // IsDraining reports whether an operator or an autoscaler is taking the node out of service.
 func IsDraining(node *corev1.Node) bool {
-	return node.Spec.Unschedulable ||
-		hasTaint(node, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption")
+	return node.Spec.Unschedulable || hasTaint(node, autoscalerTaints...)
+}
+
+var autoscalerTaints = []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}
+
+// ToleratesDrain reports whether the scheduler might put a pod like this one on a node that is draining.
+func ToleratesDrain(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return t.Key == "" || t.Key == corev1.TaintNodeUnschedulable || slices.Contains(autoscalerTaints, t.Key)
+	})
 }
 
 func hasTaint(node *corev1.Node, keys ...string) bool {

@@ -24,6 +24,8 @@ type Step struct {
 	// Bystanders are members that the rollout leaves alone, such as the pods of a RolloutGroup's
 	// unchanged set. They say nothing about the new revision, so only select sees these items.
 	Bystanders []abi.Item
+	// Surge is for a workload that can start a pod's successor before the pod goes.
+	Surge Surge
 	// Ahead names the members that were approved earlier but are not updated yet, for example
 	// because a volume claim must be expanded first. Each still counts towards a judge's target.
 	Ahead []string
@@ -44,8 +46,8 @@ type Step struct {
 	Admit func(name string) *Obstacle
 	// Settings are the settings of the built-in select, and JudgeSettings of the built-in judge.
 	Settings, JudgeSettings json.RawMessage
-	// Facts is the rest of what the rollout needs to know. The caller leaves out Members, Outside
-	// and MaxUnavailable, which are derived from the fields above.
+	// Facts is the rest of what the rollout needs to know. The caller leaves out Members, Outside,
+	// Outgoing and MaxUnavailable, which are derived from the fields above.
 	rollout.Facts
 }
 
@@ -74,6 +76,10 @@ type BudgetUsage struct{ MaxUnavailable, Spent int }
 type Progress struct {
 	// Approved names the members to move to the target revision now, in order.
 	Approved []string
+	// Retired names those of them that need no successor, as theirs exists already.
+	Retired sets.Set[string]
+	// Surge is how many pods to create on the target revision, as successors of pods that cannot go yet.
+	Surge int
 	// Selected are the members that the strategies would let go now, whether or not they fit in the limits.
 	Selected []abi.Item
 	// Undecided is true if a plugin is about to answer. An empty Approved then means "not known
@@ -111,11 +117,15 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 		if ruling.Target != nil {
 			step.Items, room = reserveForAhead(step, room)
 		}
-		progress.Approved, choice, err = p.approve(ctx, step, room)
+		if p.Stopped() && !p.Aborted() {
+			step.Surge.hold()
+		}
+		progress.Approved, choice, err = p.approve(ctx, step, max(room, 0)+step.Surge.places())
 		if err != nil {
 			return Progress{}, err
 		}
 		progress.Selected = choice.prepared
+		step.Surge.settle(&progress, choice)
 	}
 	// A plugin may have failed during the select call above. An aborted rollout continues even so.
 	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait(abi.PurposeUpdate) {
@@ -125,7 +135,7 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 	progress.Undecided = blocker != nil && blocker.fault.transient && !p.Stopped()
 	p.refusal = choice.refusal.Reason
 	wait := cmp.Or(choice.refusal, p.preparationWait())
-	p.SetPhase(facts, progress.Allowance, len(progress.Approved), choice.Reason, wait)
+	p.SetPhase(facts, progress.Allowance, len(progress.Approved)+progress.Surge, choice.Reason, wait)
 	if progress.Undecided && blocker.fault.sampling {
 		p.Await(cmp.Or(p.preparationWait().Reason, blocker.name()+": "+blocker.fault.cause))
 	}
@@ -167,9 +177,11 @@ func (p *Decider) ApproveOutsideRollout(ctx context.Context, step Step) (names [
 // approve asks the strategies which members to update, and returns the names of the selected
 // members that fit in the room and the budget. It calls no strategy if no member could fit.
 func (p *Decider) approve(ctx context.Context, step Step, room int) ([]string, Choice, error) {
-	budget := max(min(step.Budget, room), 0)
-	fitsBudget := func(item abi.Item) bool { return item.Candidate && (budget > 0 || !item.Ready) }
-	if room <= 0 || !slices.ContainsFunc(step.Items, fitsBudget) {
+	budget := max(min(max(step.Budget, step.Surge.places())+step.Surge.Room, room), 0)
+	mayTakeOrSurge := step.Budget > 0 || step.Surge.Room > 0
+	fitsBudget := func(item abi.Item) bool { return item.Candidate && (mayTakeOrSurge || !item.Ready) }
+	anyFits := slices.ContainsFunc(step.Items, fitsBudget) || slices.ContainsFunc(step.Surge.Outgoing, fitsBudget)
+	if room <= 0 || !anyFits {
 		return nil, Choice{}, nil
 	}
 	items := step.everyItem()
@@ -232,12 +244,12 @@ func (p *Decider) applyLimits(step Step, selected []abi.Item, l *ledger) ([]stri
 	return approved, refusal
 }
 
-// everyItem returns the items and the bystanders.
+// everyItem returns the items, the outgoing pods and the bystanders.
 func (s *Step) everyItem() []abi.Item {
-	if len(s.Bystanders) == 0 {
+	if len(s.Bystanders)+len(s.Surge.Outgoing) == 0 {
 		return s.Items
 	}
-	return slices.Concat(s.Items, s.Bystanders)
+	return slices.Concat(s.Items, s.Surge.Outgoing, s.Bystanders)
 }
 
 // admit returns why admission does not let a member be updated now, or nil.
@@ -274,7 +286,7 @@ func (p *Decider) blockerWait() *rollout.Wait {
 func (p *Decider) facts(step Step) rollout.Facts {
 	f := step.Facts
 	f.Members = countMembers(step.Items, p.workload.Daemon)
-	f.Outside = len(step.Departed)
+	f.Outside, f.Outgoing = len(step.Departed), len(step.Surge.Outgoing)
 	f.Unfinished = f.Unfinished ||
 		slices.ContainsFunc(p.Preparations(), func(prep *v1alpha1.Preparation) bool { return !forDrain(prep) })
 	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)

@@ -70,10 +70,10 @@ func (q question) String() string {
 	return string(q.hook) + "/" + string(q.purpose)
 }
 
-// stateKey returns the key of the question's state in status. Drains go on beside rollouts, so their
-// state is kept apart. The other purposes share the state of select.
+// stateKey returns the key of the question's state in status. Drains and scale-downs go on beside rollouts,
+// so their state is kept apart. The other purposes share the state of select.
 func (q question) stateKey() string {
-	if q.purpose == abi.PurposeEvict {
+	if q.purpose == abi.PurposeEvict || q.purpose == abi.PurposeRemove {
 		return q.String()
 	}
 	return string(q.hook)

@@ -31,6 +31,8 @@ type Workload struct {
 	RevisionPrefix string
 	// Pods are the workload's pods, if its items are pods or nodes. They are not modified.
 	Pods []*corev1.Pod
+	// Interchangeable says that the pods have no identity, so that no pod in particular is another's successor.
+	Interchangeable bool
 	// GovernsDrains says that the reconcile will ask which pods may be evicted.
 	GovernsDrains bool
 	// Status is the stored status. It is not modified.

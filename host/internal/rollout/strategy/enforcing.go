@@ -133,8 +133,8 @@ func setOrDelete(m *map[string]string, key, value string) {
 	}
 }
 
-// forget discards the stored state and the cached answers of the given hooks. The state of purpose
-// evict stays, as it does not belong to a rollout.
+// forget discards the stored state and the cached answers of the given hooks. The state of purposes
+// evict and remove stays, as it does not belong to a rollout.
 func (a *enforcingPlugin) forget(hooks ...abi.Hook) {
 	for _, hook := range hooks {
 		delete(a.use.State, string(hook))

@@ -13,6 +13,8 @@ import (
 type Evictable struct {
 	// Items are the named candidates. They must not be modified.
 	Items []abi.Item
+	// Wanted names those, and then the candidates that an action must prepare first.
+	Wanted []string
 	// Reason is a plugin's explanation, or why a plugin gave no answer.
 	Reason string
 	// Undecided is true if a plugin is about to answer.
@@ -34,7 +36,8 @@ func (p *Decider) SelectEvictable(ctx context.Context, items []abi.Item, limits 
 	defer l.close()
 	p.followAnswer(abi.PurposeEvict, items, choice, l)
 	prepared := p.withoutUnprepared(choice, l)
-	return Evictable{Items: prepared, Reason: cmp.Or(p.preparationWait().Reason, choice.Reason)}, err
+	reason := cmp.Or(p.preparationWait().Reason, choice.Reason)
+	return Evictable{Items: prepared, Wanted: choice.wanted(), Reason: reason}, err
 }
 
 // idleSampler returns a plugin that would need samples of every pod to answer, if no answer is needed now. So

@@ -74,7 +74,9 @@ func (p *Decider) Reserved(items []abi.Item) sets.Set[string] {
 			(prep.Phase == v1alpha1.PreparationFailed && forDrain(prep))
 		blocksRollback := failing && p.RollingBack()
 		item := findItem(items, prep.Item)
-		if item != nil && p.countsAsAvailable(item) && !over && !blocksRollback {
+		// If a pod's successor has another name, the unit cannot pass to it.
+		replaced := p.workload.Interchangeable && prep.OwesUndo && (item == nil || item.Terminating)
+		if (replaced || item != nil && p.countsAsAvailable(item)) && !over && !blocksRollback {
 			reserved.Insert(prep.Item)
 		}
 	}

@@ -66,8 +66,13 @@ const (
 )
 
 // isGone reports whether the member of a preparation has left the workload for good.
-func (p *Decider) isGone(prep *v1alpha1.Preparation, item *abi.Item) bool {
+func (p *Decider) isGone(prep *v1alpha1.Preparation, item *abi.Item, all []abi.Item) bool {
 	absent := item == nil && p.podsByItem()[prep.Item] == nil
+	if p.workload.Interchangeable && !rollout.IsUndoing(prep) {
+		// Any new pod may be the successor, so the undo waits for all of them. A drained pod's successor came first.
+		awaited := func(item abi.Item) bool { return (item.Updated || item.Created.IsZero()) && !item.Available }
+		return absent && (forDrain(prep) || !slices.ContainsFunc(all, awaited))
+	}
 	i := slices.IndexFunc(p.enforcing, func(a *enforcingPlugin) bool { return a.name() == prep.Plugin })
 	if i < 0 || rollout.IsUndoing(prep) {
 		return absent
@@ -97,7 +102,7 @@ func findItem(items []abi.Item, name string) *abi.Item {
 func (p *Decider) reviewPreparations(items []abi.Item) {
 	for _, prep := range p.Preparations() {
 		item := findItem(items, prep.Item)
-		gone := p.isGone(prep, item)
+		gone := p.isGone(prep, item, items)
 		switch {
 		case rollout.InFlight(prep):
 		case gone && rollout.IsUndoing(prep) && prep.Attempts >= goneAttempts && p.UndoNeedsPod(prep) &&

@@ -40,9 +40,23 @@ type Choice struct {
 	refusal rollout.Wait
 }
 
+// wanted names the selected items, and then those that are only to be prepared so far.
+func (c *Choice) wanted() []string {
+	names := make([]string, len(c.Items))
+	for i := range c.Items {
+		names[i] = c.Items[i].Name
+	}
+	for _, action := range c.actions {
+		if !slices.Contains(names, action.Item) {
+			names = append(names, action.Item)
+		}
+	}
+	return names
+}
+
 // Select asks the built-in strategy to order the candidates, and then lets each plugin narrow or
 // reorder the previous answer. Nothing is selected while a plugin blocks the workload, except that
-// a failed plugin does not block the rollback after an abort.
+// a failed plugin blocks neither a scale-down nor the rollback after an abort.
 func (p *Decider) Select(ctx context.Context, s Selection) (Choice, error) {
 	if p.mustWait(s.Purpose) {
 		return Choice{}, nil
@@ -107,7 +121,11 @@ func (p *Decider) mustWait(purpose abi.Purpose) bool {
 		return p.evictionBlocker() != nil
 	}
 	for _, a := range p.enforcing {
-		if a.blocks() && (a.fault.transient || !p.Aborted()) {
+		if purpose == abi.PurposeRemove {
+			if a.blocks() && a.fault.transient && (a.plugin == nil || a.serves(abi.HookSelect, purpose)) {
+				return true
+			}
+		} else if a.blocks() && (a.fault.transient || !p.Aborted()) {
 			return true
 		}
 	}

@@ -88,6 +88,14 @@ func TestAPodIsPreparedThenTakenThenUndone(t *testing.T) {
 		cordoned, most := 0, 0
 		r.ActionResult = func(a kube.Action) kube.ActionResult {
 			pod := simtest.Get[*corev1.Pod](r.Cluster, a.Pod.Name)
+			if pod == nil {
+				// A CloneSet's successor has another name, and any new pod may be it.
+				for _, other := range simtest.List[*corev1.Pod](r.Cluster) {
+					if other.Spec.Containers[0].Image == "v2" && (pod == nil || pods.IsReady(pod)) {
+						pod = other
+					}
+				}
+			}
 			if updated := pod.Spec.Containers[0].Image == "v2"; updated != a.Undo || !pods.IsReady(pod) {
 				t.Errorf("%+v comes at the wrong time", a)
 			}
@@ -202,7 +210,7 @@ func TestADeletionGivesUpOnAnUndoThatKeepsFailing(t *testing.T) {
 
 func TestNoSampleFromBeforeADisruptionAllowsTheNext(t *testing.T) {
 	// With a grace period the plugin is asked again while the pod is unready, which this signal would forbid.
-	for _, kind := range []string{"recreated", "in place", "group", "extended daemon", "native daemon"} {
+	for _, kind := range []string{"recreated", "in place", "clones", "group", "extended daemon", "native daemon"} {
 		t.Run(kind, func(t *testing.T) {
 			r := newRig(t, workloads[kind])
 			// The signal is the number of ready pods, and takes long to arrive.

@@ -29,6 +29,8 @@ var workloads = map[string]func(*simtest.Cluster) client.Object{
 	"recreated":           statefulSet("ReCreate"),
 	"in place":            statefulSet("InPlaceIfPossible"),
 	"with a grace period": statefulSet("InPlaceIfPossible, inPlaceUpdateStrategy: {gracePeriodSeconds: 2}"),
+	"clones":              cloneSet("ReCreate"),
+	"clones in place":     cloneSet("InPlaceIfPossible"),
 	"group": func(c *simtest.Cluster) client.Object {
 		c.Create(&appsv1.StatefulSet{}, `
 metadata: {name: db, labels: {app: db}}
@@ -67,6 +69,20 @@ spec:
   replicas: 4
   podManagementPolicy: Parallel
   updateStrategy: {rollingUpdate: {maxUnavailable: 3, podUpdatePolicy: `+policy+`}}
+  selector: {matchLabels: {app: db}}
+  `+template)
+		return set
+	}
+}
+
+func cloneSet(policy string) func(*simtest.Cluster) client.Object {
+	return func(c *simtest.Cluster) client.Object {
+		set := &v1alpha1.CloneSet{}
+		c.Create(set, `
+metadata: {name: db}
+spec:
+  replicas: 4
+  updateStrategy: {type: `+policy+`, maxUnavailable: 3}
   selector: {matchLabels: {app: db}}
   `+template)
 		return set

@@ -41,9 +41,12 @@ var required = map[string][]string{
 
 // enums lists the constants of each type, which reflection cannot see.
 var enums = map[string][]any{
-	"Hook":    {abi.HookAllocate, abi.HookSelect, abi.HookJudge},
-	"Mode":    {abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve},
-	"Purpose": {abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict},
+	"Hook": {abi.HookAllocate, abi.HookSelect, abi.HookJudge},
+	"Mode": {abi.ModeEven, abi.ModeBounded, abi.ModeAdaptive, abi.ModeReserve},
+	"Purpose": {
+		abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict,
+		abi.PurposeRemove,
+	},
 	"Verdict": {abi.VerdictProceed, abi.VerdictHold, abi.VerdictPause, abi.VerdictAbort},
 
 	"ActionPhase": {abi.ActionRunning, abi.ActionSucceeded, abi.ActionFailed},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -16,11 +17,13 @@ import (
 // entry is one item of a rules file. Unlike a marker, it can span lines and
 // reach into Kubernetes' own types.
 type entry struct {
-	// At lists dotted paths from the root. "*" stands for the items of a list or
-	// the values of a map.
+	// At lists dotted paths from the root, which is ".". "*" stands for the items
+	// of a list or the values of a map.
 	At []string `json:"at"`
 	// Set holds schema keywords to set there, such as maxItems.
 	Set json.RawMessage `json:"set"`
+	// Include names another rules file, whose paths start there.
+	Include string `json:"include"`
 	// Rules are added to x-kubernetes-validations there.
 	Rules []apiextensionsv1.ValidationRule `json:"rules"`
 	// Define names parts of those rules, as CEL has no variables here. Names start
@@ -42,7 +45,7 @@ func addRules(root *schema, file string) error {
 	}
 	for _, e := range entries {
 		for _, path := range e.At {
-			if err := e.apply(root, strings.Split(path, ".")); err != nil {
+			if err := e.apply(root, strings.FieldsFunc(path, func(r rune) bool { return r == '.' })); err != nil {
 				return fmt.Errorf("%s: %s: %w", file, path, err)
 			}
 		}
@@ -52,6 +55,8 @@ func addRules(root *schema, file string) error {
 
 func (e entry) apply(s *schema, path []string) error {
 	switch {
+	case len(path) == 0 && e.Include != "":
+		return addRules(s, filepath.Join("rules", "shared", e.Include))
 	case len(path) == 0:
 		for _, rule := range e.Rules {
 			rule.Rule, rule.MessageExpression = e.expand(rule.Rule), e.expand(rule.MessageExpression)

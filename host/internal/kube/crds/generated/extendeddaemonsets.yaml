@@ -3604,8 +3604,9 @@ spec:
                       items:
                         type: string
                       type: array
-                    description: Members maps each revision to the subsets, ordinal
-                      ranges or nodes on it.
+                    description: |-
+                      Members maps each revision to the subsets, ordinal ranges or nodes on it. For
+                      a CloneSet, it has the number of pods that may run the new revision.
                     type: object
                   phase:
                     description: Phase is Progressing, Holding, Paused, Aborted or

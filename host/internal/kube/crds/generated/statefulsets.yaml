@@ -350,7 +350,7 @@ spec:
                   rule: size(self.?matchLabels.orValue({})) + size(self.?matchExpressions.orValue([]))
                     > 0
                 - message: 'this field cannot be changed: restore it, or delete the
-                    StatefulSet with --cascade=orphan and create it again'
+                    set with --cascade=orphan and create it again'
                   rule: '[self.?matchLabels.orValue({})] == [oldSelf.?matchLabels.orValue({})]
                     && [self.?matchExpressions.orValue([])] == [oldSelf.?matchExpressions.orValue([])]'
               serviceName:
@@ -3255,12 +3255,11 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .restartPolicy
-                      message: 'a StatefulSet''s pods always restart: remove this
-                        field'
+                      message: 'a set''s pods always restart: remove this field'
                       rule: self.?restartPolicy.orValue('') in ['', 'Always']
                     - fieldPath: .activeDeadlineSeconds
-                      message: 'a StatefulSet''s pods run until they are deleted:
-                        remove this field'
+                      message: 'a set''s pods run until they are deleted: remove this
+                        field'
                       reason: FieldValueForbidden
                       rule: '!has(self.activeDeadlineSeconds)'
                 required:
@@ -3994,8 +3993,9 @@ spec:
                       items:
                         type: string
                       type: array
-                    description: Members maps each revision to the subsets, ordinal
-                      ranges or nodes on it.
+                    description: |-
+                      Members maps each revision to the subsets, ordinal ranges or nodes on it. For
+                      a CloneSet, it has the number of pods that may run the new revision.
                     type: object
                   phase:
                     description: Phase is Progressing, Holding, Paused, Aborted or

@@ -1,91 +1,19 @@
-# Validation of StatefulSet, beyond its markers. gen/rules.go explains the
+# Validation of StatefulSet, beyond its markers. tools/crdgen/rules.go explains the
 # format. The controller checks what a rule cannot afford to.
 
-# A UnitedDeployment's template has the same type, and neither of these.
-- at: [spec]
-  set: {required: [selector, template]}
+- at: [.]
+  include: podset.yaml
 
-- at: [spec.replicas]
-  set: {default: 1}
-
-# Selectors.
-
-- at: [spec.selector, spec.updateStrategy.rollingUpdate.unorderedUpdate.priorityStrategy.weightPriority.*.matchSelector]
-  rules:
-  - rule: size(self.?matchLabels.orValue({})) + size(self.?matchExpressions.orValue([])) > 0
-    message: "an empty selector would match every pod: add a label to matchLabels"
-
-- at: [spec.selector]
-  rules:
-  - rule: |
-      [self.?matchLabels.orValue({})] == [oldSelf.?matchLabels.orValue({})] &&
-      [self.?matchExpressions.orValue([])] == [oldSelf.?matchExpressions.orValue([])]
-    message: &fixed "this field cannot be changed: restore it, or delete the StatefulSet with --cascade=orphan and create it again"
-
-- at: [spec.selector.matchLabels]
-  set: {maxProperties: 64}
-
-- at:
-  - spec.selector.matchExpressions
-  - spec.updateStrategy.rollingUpdate.unorderedUpdate.priorityStrategy.weightPriority.*.matchSelector.matchExpressions
-  set: {maxItems: 64}
-
-- at: [spec.selector.matchExpressions.*.values]
-  set: {maxItems: 256}
-
-- at: [spec.selector.matchLabels.*, spec.selector.matchExpressions.*.values.*]
-  set: {maxLength: 63, pattern: '^([A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?)?$'}
-
-- at: [spec.selector.matchExpressions.*.key]
-  set: {maxLength: 317, pattern: '^([a-z0-9]([-.a-z0-9]*[a-z0-9])?/)?[A-Za-z0-9]([-._A-Za-z0-9]{0,61}[A-Za-z0-9])?$'}
-
-- at:
-  - spec.selector.matchExpressions.*.operator
-  - spec.updateStrategy.rollingUpdate.unorderedUpdate.priorityStrategy.weightPriority.*.matchSelector.matchExpressions.*.operator
-  set: {enum: [In, NotIn, Exists, DoesNotExist]}
-
-- at:
-  - spec.selector.matchExpressions.*
-  - spec.updateStrategy.rollingUpdate.unorderedUpdate.priorityStrategy.weightPriority.*.matchSelector.matchExpressions.*
-  rules:
-  - rule: (self.operator in ['In', 'NotIn']) == (size(self.?values.orValue([])) > 0)
-    message: In and NotIn need values, and Exists and DoesNotExist take none
-
-- at: [spec]
-  rules:
-  - rule: |
-      [self.template.?metadata.?labels.orValue({})].all(labels,
-        (!has(self.selector.matchLabels) || self.selector.matchLabels.all(key,
-          key in labels && [labels[key]] == [self.selector.matchLabels[key]])) &&
-        (!has(self.selector.matchExpressions) || self.selector.matchExpressions.all(e,
-          (e.key in labels && (!has(e.values) || size(e.values) == 0 || labels[e.key] in e.values)) ==
-          (e.operator in ['In', 'Exists']))))
-    fieldPath: .selector
-    message: "the selector does not match the pods: put its labels in spec.template.metadata.labels"
-
-# Identity and the template.
+# Identity.
 
 - at: [spec]
   rules:
   - rule: "[self.?serviceName.orValue('')] == [oldSelf.?serviceName.orValue('')]"
     fieldPath: .serviceName
-    message: *fixed
+    message: &fixed "this field cannot be changed: restore it, or delete the StatefulSet with --cascade=orphan and create it again"
   - rule: (self.?podManagementPolicy.orValue('') == 'Parallel') == (oldSelf.?podManagementPolicy.orValue('') == 'Parallel')
     fieldPath: .podManagementPolicy
     message: *fixed
-
-- at: [spec.template]
-  set: {required: [spec]}
-
-- at: [spec.template.spec]
-  rules:
-  - rule: self.?restartPolicy.orValue('') in ['', 'Always']
-    fieldPath: .restartPolicy
-    message: "a StatefulSet's pods always restart: remove this field"
-  - rule: "!has(self.activeDeadlineSeconds)"
-    fieldPath: .activeDeadlineSeconds
-    reason: FieldValueForbidden
-    message: "a StatefulSet's pods run until they are deleted: remove this field"
 
 # A pattern applies only to strings, and a minimum only to numbers.
 - at: [spec.reserveOrdinals.*]
@@ -121,16 +49,9 @@
     $parallel: self.?podManagementPolicy.orValue('') == 'Parallel'
 
 - at: [spec.updateStrategy.rollingUpdate.unorderedUpdate.priorityStrategy]
-  rules:
-  - rule: size(self.?weightPriority.orValue([])) == 0 || size(self.?orderPriority.orValue([])) == 0
-    message: set only one of weightPriority and orderPriority
+  include: priorities.yaml
 
 # Claims. The new strategy judges an edit, as it is the one that would apply it.
-
-- at: [spec.volumeClaimTemplates.*]
-  rules:
-  - rule: size(self.?metadata.?name.orValue('')) > 0
-    message: "a claim template needs metadata.name, which is also the name of its volume"
 
 - at: [spec]
   rules:

@@ -1,4 +1,4 @@
-package statefulset
+package podset
 
 import (
 	"fmt"
@@ -18,22 +18,22 @@ func TestRevisionsAreComparedInTheSameOrderEveryTime(t *testing.T) {
 	template := func(name string) *corev1.PodTemplateSpec {
 		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{WorkingDir: name}}}}
 	}
-	s := &snapshot{set: &v1alpha1.StatefulSet{}, policy: policy{inPlace: true}}
-	s.set.Spec.Template, s.set.Status.Rollout = *template("spec"), &v1alpha1.Rollout{StableRevision: "r0"}
+	s := &Snapshot{Policy: Policy{Template: template("spec"), inPlace: true}}
+	s.Observed = &v1alpha1.WorkloadStatus{Rollout: &v1alpha1.Rollout{StableRevision: "r0"}}
 	for i := range 4 {
 		name := fmt.Sprint("r", i)
 		data, err := encodeRevision(template(name))
 		if err != nil {
 			t.Fatal(err)
 		}
-		s.history = append(s.history, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name},
+		s.History = append(s.History, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name},
 			Data: runtime.RawExtension{Raw: data}})
-		s.pods = append(s.pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		s.Pods = append(s.Pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 			Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: name},
 		}})
 	}
 	order := func() (pairs []string) {
-		if err := s.compare(func(a, b *corev1.PodTemplateSpec) (bool, error) {
+		if err := s.Compare(func(a, b *corev1.PodTemplateSpec) (bool, error) {
 			pairs = append(pairs, a.Spec.Containers[0].WorkingDir+" "+b.Spec.Containers[0].WorkingDir)
 			return false, nil
 		}); err != nil {

@@ -1,10 +1,11 @@
-package statefulset
+package podset
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -23,20 +24,21 @@ import (
 
 // applier makes the writes of one plan.
 type applier struct {
-	*reconciler
-	s      *snapshot
+	*Reconciler
+	s      *Snapshot
 	memory *memory
 	writer *expect.Writer
 	// serverLock guards the admission server, in which parallel writes record their failures.
 	serverLock sync.Mutex
 }
 
-// apply makes the writes of a plan. It returns the errors of those that fail, and the next reconcile shows
-// them in status. It may bring the plan's requeue time forward.
-func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
-	w := &applier{reconciler: r, s: s, memory: memory, writer: r.Writer(s.set)}
-	reporter := controller.NewReporter(r.Base, s.set, &s.set.Status)
-	write := func(writes memberWrites) error { return w.write(ctx, writes) }
+// apply makes the writes of a plan, whose whole status is next. It returns the errors of those that fail, and the
+// next reconcile shows them in status. It may bring the plan's requeue time forward.
+func (steps *Steps[S]) apply(ctx context.Context, r *Reconciler, a *Actions, next *S, memory *memory) error {
+	s := steps.Snapshot
+	w := &applier{Reconciler: r, s: s, memory: memory, writer: r.Writer(s.Set)}
+	reporter := controller.NewReporter(r.Base, s.Set, steps.Stored)
+	write := func(writes MemberWrites) error { return w.write(ctx, writes) }
 	// If the API server refuses a write that all others depend on, no pod may be left out of service.
 	abandonPlan := func(err error) error {
 		if !apierror.IsRefusal(err) {
@@ -44,41 +46,41 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 		}
 		return errors.Join(err, controller.InParallel(ctx, s.reopenGates(), write))
 	}
-	if err := a.ownershipChanges.Apply(ctx, w.writer, r.Live, s.set, ownKind); err != nil {
-		return abandonPlan(reporter.ReportError(ctx, err, s.now))
+	if err := a.adoptions.Apply(ctx, w.writer, r.Live, s.Set, s.Kind.GroupVersionKind); err != nil {
+		return abandonPlan(reporter.ReportError(ctx, err, s.Now))
 	}
 	for _, choice := range a.restored {
 		if err := choice.Apply(ctx, w.writer, r.Live); err != nil {
 			// The revision may exist after all, without the label that the cache needs.
 			memory.search.Store(true)
-			return abandonPlan(reporter.ReportError(ctx, err, s.now))
+			return abandonPlan(reporter.ReportError(ctx, err, s.Now))
 		}
 	}
-	proceed, err := reporter.StoreRevision(ctx, ownKind, a.revision, s.stored,
-		func(s *v1alpha1.StatefulSetStatus) *int32 { return &s.CollisionCount })
+	proceed, err := reporter.StoreRevision(ctx, s.Kind.GroupVersionKind, a.Revision, s.Stored, steps.Collisions)
 	if !proceed {
-		return abandonPlan(reporter.ReportError(ctx, err, s.now))
+		return abandonPlan(reporter.ReportError(ctx, err, s.Now))
 	}
-	if err := reporter.StorePaced(ctx, a.status, a.events, onlyProgress, s.now, &a.requeue); err != nil {
+	if err := reporter.StorePaced(ctx, next, a.Events, steps.OnlyProgress, s.Now, &a.Requeue); err != nil {
 		return abandonPlan(err)
 	}
 
 	for _, pod := range a.undrained {
-		status.EmitAbout(r.Events, s.set, pod, status.Event{
+		status.EmitAbout(r.Events, s.Set, pod, status.Event{
 			Warning: true, Reason: "NoReadinessGate",
 			Message: "Pod " + pod.Name + " is updated with no grace period because it has no readiness gate. " +
 				"The pod that next replaces it will have one.",
 		})
 	}
 	var finalizerErr error
-	if a.togglesFinalizer {
-		finalizerErr = reporter.SetFinalizer(ctx, v1alpha1.FinalizerClaimRetention, s.needsFinalizer())
+	if name := a.TogglesFinalizer; name != "" {
+		finalizerErr = reporter.SetFinalizer(ctx, name, !slices.Contains(s.Set.GetFinalizers(), name))
 	}
-	createErr := controller.SlowStart(ctx, a.creates, write)
-	updateErr := errors.Join(finalizerErr, controller.SlowStart(ctx, a.removals, write), w.update(ctx, a, reporter))
-	failures := r.WriteFailures(s.set)
-	failures.Create.Record(createErr, s.now)
-	failures.Update.Record(updateErr, s.now)
+	createErr := controller.SlowStart(ctx, a.Creates, write)
+	updateErr := errors.Join(finalizerErr, controller.SlowStart(ctx, a.Removals, write),
+		w.update(ctx, a, steps.Shared(reporter.Stored()).Rollout, reporter.SetFinalizer))
+	failures := r.WriteFailures(s.Set)
+	failures.Create.Record(createErr, s.Now)
+	failures.Update.Record(updateErr, s.Now)
 	trimErr := controller.InParallel(ctx, a.expired, func(old *appsv1.ControllerRevision) error {
 		return controller.Describe("delete revision", old, w.writer.Delete(ctx, old))
 	})
@@ -87,72 +89,80 @@ func (r *reconciler) apply(ctx context.Context, s *snapshot, a *actions, memory 
 
 // update makes the plan's updates, with their actions and the writes of PodDisruptionBudgets.
 func (w *applier) update(
-	ctx context.Context, a *actions, reporter *controller.Reporter[v1alpha1.StatefulSetStatus],
+	ctx context.Context, a *Actions, stored *v1alpha1.Rollout,
+	setFinalizer func(ctx context.Context, name string, present bool) error,
 ) error {
-	budgets := w.s.budgets
+	budgets := w.s.Budgets
 	if budgets == nil {
-		return controller.InParallel(ctx, a.updates, func(m memberWrites) error { return w.write(ctx, m) })
+		return controller.InParallel(ctx, a.Updates, func(m MemberWrites) error { return w.write(ctx, m) })
 	}
 	return errors.Join(
-		budgets.Prepare(ctx, a.status.Rollout),
-		controller.InParallel(ctx, a.updates, func(m memberWrites) error {
-			if m.from != nil && !budgets.Reserved(m.from) {
+		budgets.Prepare(ctx, a.Status.Rollout),
+		controller.InParallel(ctx, a.Updates, func(m MemberWrites) error {
+			if m.From != nil && !budgets.Reserved(m.From) {
 				return nil
 			}
 			return w.write(ctx, m)
 		}),
-		budgets.Finish(ctx, reporter.SetFinalizer),
+		budgets.Finish(ctx, setFinalizer),
 		w.Perform(ctx, controller.Performance{
-			Workload: w.s.set, Rollout: reporter.Stored().Rollout, Pods: w.s.pods, SetFinalizer: reporter.SetFinalizer,
-		}, &a.requeue),
+			Workload: w.s.Set, Rollout: stored, Pods: w.s.Pods, SetFinalizer: setFinalizer,
+		}, &a.Requeue),
 	)
 }
 
 // write makes the writes for one member.
-func (w *applier) write(ctx context.Context, m memberWrites) error {
-	for _, claim := range m.newClaims {
+func (w *applier) write(ctx context.Context, m MemberWrites) error {
+	for _, claim := range m.NewClaims {
 		err := w.createClaim(ctx, claim)
-		if apierrors.IsAlreadyExists(err) && m.from == nil {
+		if apierrors.IsAlreadyExists(err) && m.From == nil {
 			// The claim cannot be adopted while another owner has the pod's name, so that conflict is the
 			// cause to report.
-			if conflict := client.IgnoreNotFound(w.checkNameConflict(ctx, m.to)); conflict != nil {
-				return controller.Describe("create pod", m.to, conflict)
+			if conflict := client.IgnoreNotFound(w.checkNameConflict(ctx, m.To)); conflict != nil {
+				return controller.Describe("create pod", m.To, conflict)
 			}
 		}
 		if err != nil {
 			return controller.Describe("create claim", claim, err)
 		}
 	}
-	for _, c := range m.claims {
+	for _, c := range m.Claims {
 		// The cached set may be stale: its policy may have changed to Retain, or it may have been scaled up
 		// again.
 		if c.discards() {
-			if err := w.Confirm(ctx, w.s.set, ownKind); err != nil {
+			if err := w.Confirm(ctx, w.s.Set, w.s.Kind.GroupVersionKind); err != nil {
 				return err
 			}
 		}
-		if err := w.writer.PatchUnchanged(ctx, c.from, c.to); err != nil {
-			return controller.Describe("update claim", c.from, err)
+		if c.To == nil {
+			if err := w.writer.Delete(ctx, c.From); err != nil {
+				return controller.Describe("delete claim", c.From, err)
+			}
+		} else if err := w.writer.PatchUnchanged(ctx, c.From, c.To); err != nil {
+			return controller.Describe("update claim", c.From, err)
 		}
 	}
 	switch {
-	case m.from == m.to:
+	case m.From == m.To:
 		return nil
-	case m.from == nil:
-		return controller.Describe("create pod", m.to, w.createPod(ctx, m.to))
-	case m.to == nil:
-		return controller.Describe("delete pod", m.from, w.s.budgets.Take(ctx, w.writer, m.from))
+	case m.From == nil:
+		if err := w.createPod(ctx, m.To); err != nil || len(m.LateClaims) == 0 {
+			return controller.Describe("create pod", m.To, err)
+		}
+		return w.write(ctx, MemberWrites{NewClaims: m.LateClaims, From: m.To, To: m.To})
+	case m.To == nil:
+		return controller.Describe("delete pod", m.From, w.s.Budgets.Take(ctx, w.writer, m.From))
 	}
-	err := writePod(ctx, w.writer, m.from, m.to)
+	err := writePod(ctx, w.writer, m.From, m.To)
 	if expect.IsGone(err) {
 		return nil
 	}
 	if m.dryRunKey != "" && controller.Summarize(err) != "" {
 		w.serverLock.Lock()
 		defer w.serverLock.Unlock()
-		w.s.server.RecordFailure(m.dryRunKey, err)
+		w.s.Server.RecordFailure(m.dryRunKey, err)
 	}
-	return controller.Describe("update pod", m.from, err)
+	return controller.Describe("update pod", m.From, err)
 }
 
 // createClaim fails if the claim exists already. The next reconcile then finds the claim, and decides whether
@@ -166,9 +176,10 @@ func (w *applier) createClaim(ctx context.Context, claim *corev1.PersistentVolum
 	if err := w.Live.Get(ctx, client.ObjectKeyFromObject(claim), existing); err != nil {
 		return err
 	}
-	if user, ok := existing.Labels[labelSet]; ok && user != w.s.set.Name {
-		return fmt.Errorf("its label %s says that StatefulSet %q uses it; remove the label if that is no longer so",
-			labelSet, user)
+	label := w.s.Kind.ClaimLabel
+	if user, ok := existing.Labels[label]; ok && user != w.s.Set.GetName() {
+		return fmt.Errorf("its label %s says that %s %q uses it; remove the label if that is no longer so",
+			label, w.s.Kind.Kind, user)
 	}
 	w.memory.search.Store(true)
 	return createErr
@@ -191,12 +202,12 @@ func (w *applier) checkNameConflict(ctx context.Context, pod *corev1.Pod) error 
 	case err != nil:
 		return err
 	case existing.DeletionTimestamp != nil:
-	case !ownership.Claimable(existing, w.s.set):
+	case !ownership.Claimable(existing, w.s.Set):
 		owner := metav1.GetControllerOfNoCopy(existing)
 		return fmt.Errorf("%s %s of %s has a pod of that name; "+
 			"delete it with --cascade=orphan to hand its pods over",
 			owner.Kind, owner.Name, owner.APIVersion)
-	case !w.s.isMember(existing):
+	case !w.s.IsMember(existing):
 		return errors.New("a pod of that name does not match the selector; restore its labels or delete it")
 	default:
 		w.memory.search.Store(true)

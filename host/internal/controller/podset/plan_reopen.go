@@ -1,4 +1,4 @@
-package statefulset
+package podset
 
 import (
 	"slices"
@@ -14,22 +14,22 @@ import (
 // reopenGates returns the writes that open the readiness gates of a set's pods. They are for a set that cannot
 // continue, because its spec is invalid or the API server refuses to store its revision or status. Otherwise a
 // pod that was being prepared for an update would stay out of service for as long as that lasts.
-func (s *snapshot) reopenGates() []memberWrites {
-	isNotOwned := func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.set) }
+func (s *Snapshot) reopenGates() []MemberWrites {
+	isNotOwned := func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.Set) }
 	all := slices.DeleteFunc(slices.Clone(s.claimable), isNotOwned)
-	for _, object := range s.ownershipChanges.Adopt {
+	for _, object := range s.OwnershipChanges.Adopt {
 		if pod, ok := object.(*corev1.Pod); ok {
 			all = append(all, pod)
 		}
 	}
-	var writes []memberWrites
+	var writes []MemberWrites
 	for _, pod := range all {
 		progress, err := inplace.Read(pod)
 		if err != nil || !pods.IsActive(pod) {
 			continue
 		}
-		if opened := lifecycle.RemoveHolds(progress.OpenGate(pod, s.now), s.now); opened != pod {
-			writes = append(writes, memberWrites{from: pod, to: opened})
+		if opened := lifecycle.RemoveHolds(progress.OpenGate(pod, s.Now), s.Now); opened != pod {
+			writes = append(writes, MemberWrites{From: pod, To: opened})
 		}
 	}
 	return writes

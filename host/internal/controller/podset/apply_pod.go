@@ -1,4 +1,4 @@
-package statefulset
+package podset
 
 import (
 	"context"

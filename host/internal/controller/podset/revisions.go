@@ -1,4 +1,4 @@
-package statefulset
+package podset
 
 import (
 	"encoding/json"
@@ -40,16 +40,16 @@ func normalize(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 	return t
 }
 
-// templateOf returns a revision's template, or nil if the revision is gone or cannot be read.
-func (s *snapshot) templateOf(name string) *corev1.PodTemplateSpec {
+// TemplateOf returns a revision's template, or nil if the revision is gone or cannot be read.
+func (s *Snapshot) TemplateOf(name string) *corev1.PodTemplateSpec {
 	template, known := s.templates[name]
-	if r := s.history.Get(name); !known && r != nil {
+	if r := s.History.Get(name); !known && r != nil {
 		var data revisionData
 		readable := stored.CheckQuantities(r.Data.Raw) == nil && json.Unmarshal(r.Data.Raw, &data) == nil
 		if readable && len(data.Spec.Template.Spec.Containers) > 0 {
 			template = normalize(&data.Spec.Template.PodTemplateSpec)
 			if _, adopted := r.Labels[labelForeignHash]; adopted {
-				adoption.DropKruiseDefaults(&template.Spec, &s.set.Spec.Template.Spec)
+				adoption.DropKruiseDefaults(&template.Spec, &s.Template.Spec)
 			}
 		}
 		s.templates[name] = template
@@ -72,38 +72,38 @@ type inPlaceDiff struct {
 // have a name yet.
 type revisionPair struct{ from, to string }
 
-// compare compares the templates of the revisions. It finds the spec's revision, the revisions on pods that
+// Compare compares the templates of the revisions. It finds the spec's revision, the revisions on pods that
 // mean the same as the spec's or the stable revision, and the updates that can be made in place.
-func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
+func (s *Snapshot) Compare(equal podtemplate.Equal) (err error) {
 	s.templates = map[string]*corev1.PodTemplateSpec{}
 	s.aliases = map[string]string{}
 	s.diffs = map[revisionPair]inPlaceDiff{}
-	s.stored = rollout.Load(&s.set.Status.WorkloadStatus, s.history)
-	s.specTemplate = normalize(&s.set.Spec.Template)
+	s.Stored = rollout.Load(s.Observed, s.History)
+	s.specTemplate = normalize(s.Template)
 	same := func(name string, other *corev1.PodTemplateSpec) (bool, error) {
-		if template := s.templateOf(name); template != nil && other != nil {
+		if template := s.TemplateOf(name); template != nil && other != nil {
 			return equal(template, other)
 		}
 		return false, nil
 	}
 
-	s.specRevision, err = s.history.Find(s.stored.Last,
+	s.SpecRevision, err = s.History.Find(s.Stored.Last,
 		func(name string) (bool, error) { return same(name, s.specTemplate) })
 	if err != nil {
 		return err
 	}
 
-	stable := ptr.Deref(s.stored.Last, v1alpha1.Rollout{}).StableRevision
+	stable := ptr.Deref(s.Stored.Last, v1alpha1.Rollout{}).StableRevision
 	running := map[string]bool{}
-	for _, pod := range s.pods {
-		running[revisionOf(pod)] = true
+	for _, pod := range s.Pods {
+		running[RevisionOf(pod)] = true
 	}
-	for _, name := range sortedKeys(running) {
-		for _, known := range []string{s.specRevision, stable} {
+	for _, name := range SortedKeys(running) {
+		for _, known := range []string{s.SpecRevision, stable} {
 			if name == known {
 				break
 			}
-			found, err := same(name, s.templateOf(known))
+			found, err := same(name, s.TemplateOf(known))
 			if err != nil {
 				return err
 			}
@@ -121,18 +121,18 @@ func (s *snapshot) compare(equal podtemplate.Equal) (err error) {
 
 // diffInPlace finds the in-place changes from a revision to the spec's template, and to the stable revision,
 // which an abort would go back to.
-func (s *snapshot) diffInPlace(name string, equal podtemplate.Equal) error {
-	from := s.templateOf(name)
+func (s *Snapshot) diffInPlace(name string, equal podtemplate.Equal) error {
+	from := s.TemplateOf(name)
 	if !s.inPlace || from == nil {
 		return nil
 	}
 	destinations := map[string]*corev1.PodTemplateSpec{"": s.specTemplate}
-	if last := s.stored.Last; last != nil {
-		destinations[last.StableRevision] = s.templateOf(last.StableRevision)
+	if last := s.Stored.Last; last != nil {
+		destinations[last.StableRevision] = s.TemplateOf(last.StableRevision)
 	}
-	for _, destination := range sortedKeys(destinations) {
+	for _, destination := range SortedKeys(destinations) {
 		to := destinations[destination]
-		if to == nil || name == destination || (name == s.specRevision && destination == "") {
+		if to == nil || name == destination || (name == s.SpecRevision && destination == "") {
 			continue
 		}
 		change, obstacle, err := inplace.Diff(from, to, equal)
@@ -149,9 +149,9 @@ func (s *snapshot) diffInPlace(name string, equal podtemplate.Equal) error {
 
 // canonicalRevision returns the name of a pod's revision. If that revision means the same as the spec's or the
 // stable revision, it returns that name instead.
-func (s *snapshot) canonicalRevision(pod *corev1.Pod) string {
-	if alias, ok := s.aliases[revisionOf(pod)]; ok {
+func (s *Snapshot) canonicalRevision(pod *corev1.Pod) string {
+	if alias, ok := s.aliases[RevisionOf(pod)]; ok {
 		return alias
 	}
-	return revisionOf(pod)
+	return RevisionOf(pod)
 }

@@ -1,0 +1,52 @@
+package cloneset
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/podset"
+	"tack.dev/tack/host/internal/kube/lifecycle"
+)
+
+// planWrites turns each pod's action into writes. It returns how many of the desired pods will then be on the
+// target revision, or have left their place to a pod that is.
+func (p *planner) planWrites() (granted int) {
+	claims := p.claimsByID()
+	isSuccessor := sets.New(slices.Collect(maps.Values(p.successors))...)
+	for _, m := range p.Members {
+		selected := m.Action == podset.Update
+		w := p.writesOf(m, isSuccessor.Has(m))
+		id := m.Pod.Labels[v1alpha1.LabelInstanceID]
+		w.Claims = markClaims(claims[id], m, w.To == nil && !m.Finished())
+		delete(claims, id)
+		p.Add(m, w)
+
+		leaves := w.To == nil || (p.excludePreparingDelete && lifecycle.StateOf(w.To) == lifecycle.PreparingDelete)
+		switch {
+		case m.Surplus || isSuccessor.Has(m):
+		case p.isUpdated(m):
+			granted++
+		case leaves && selected && !p.retired.Has(m.Name) && p.successors[m] == nil,
+			!leaves && podset.RevisionOf(w.To) == p.Target:
+			granted++
+		}
+	}
+	p.deleteClaims(claims)
+	return granted
+}
+
+func (p *planner) writesOf(m *member, isSuccessor bool) podset.MemberWrites {
+	if m.Action == podset.Update && p.retired.Has(m.Name) && p.KeepsPod(m) {
+		m.Action = podset.Remove
+	}
+	w := p.WritesOf(m)
+	w.To = withTemplateHash(w.From, w.To)
+	// A link that has ended must not come back to life, as when the predecessor's node is cordoned again.
+	if w.To != nil && !isSuccessor && p.byName[m.Pod.Annotations[annotationReplaces]] != nil {
+		w.To = podset.WithAnnotation(w.To, annotationReplaces, "")
+	}
+	return w
+}
