@@ -119,6 +119,9 @@ func scatter(names []string, matches map[string]bool, total int) []string {
 			others = append(others, name)
 		}
 	}
+	if len(matching) == 1 && len(matches) > 1 {
+		return append(others, matching[0]) // It keeps the place that it had while others matched.
+	}
 	if len(matching) < 2 || len(others) < 2 {
 		return names
 	}
