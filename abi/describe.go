@@ -33,6 +33,8 @@ type Description struct {
 	// The default is none.
 	Annotations     []string `json:"annotations,omitzero"`
 	NodeAnnotations []string `json:"nodeAnnotations,omitzero"`
+	// AnnotationSettings names settings whose values are further keys for Annotations.
+	AnnotationSettings []string `json:"annotationSettings,omitzero"`
 	// Conditions lists the types of pod condition that items should carry. The
 	// default is none.
 	Conditions []string `json:"conditions,omitzero"`

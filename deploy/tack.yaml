@@ -683,6 +683,16 @@ spec:
 apiVersion: apps.tack.dev/v1alpha1
 kind: Plugin
 metadata:
+  name: "least-busy"
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: plugin
+spec:
+  source: {bundled: "least-busy"}
+---
+apiVersion: apps.tack.dev/v1alpha1
+kind: Plugin
+metadata:
   name: "maintenance-window"
   labels:
     app.kubernetes.io/name: tack

@@ -38,6 +38,9 @@ type Plugin[S any] struct {
 	// Annotations and NodeAnnotations list the keys that items carry. Nil means
 	// none.
 	Annotations, NodeAnnotations []string
+	// AnnotationSettings names settings, by their JSON names, whose values are further keys for
+	// Annotations.
+	AnnotationSettings []string
 	// Conditions lists the types of pod condition that items carry. Nil means none.
 	Conditions []string
 
@@ -125,7 +128,7 @@ func (p Plugin[S]) describe() abi.Description {
 	return abi.Description{
 		ABI: abi.Version, Name: p.Name, Version: p.Version, Hooks: hooks, Purposes: p.Purposes,
 		Labels: p.Labels, NodeLabels: p.NodeLabels, Annotations: p.Annotations, NodeAnnotations: p.NodeAnnotations,
-		NodeLabelSettings: p.NodeLabelSettings, Conditions: p.Conditions,
+		NodeLabelSettings: p.NodeLabelSettings, AnnotationSettings: p.AnnotationSettings, Conditions: p.Conditions,
 	}
 }
 

@@ -23,6 +23,7 @@ namespaces: []
 plugins:
   container-order: true
   leader-last: true
+  least-busy: true
   maintenance-window: true
   metric-gate: true
   spot-ratio: true

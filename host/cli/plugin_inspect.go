@@ -79,6 +79,9 @@ func (i inspected) print(out io.Writer) error {
 	if !slices.Equal(i.Hooks, []abi.Hook{abi.HookAllocate}) { // Allocate requests have no items.
 		row("Labels", keysOrAll(i.Labels))
 		row("Annotations", listOf(i.Annotations))
+		if len(i.AnnotationSettings) > 0 {
+			row("Annotation settings", listOf(i.AnnotationSettings))
+		}
 		row("Node labels", keysOrAll(i.NodeLabels))
 		if len(i.NodeLabelSettings) > 0 {
 			row("Node label settings", listOf(i.NodeLabelSettings))

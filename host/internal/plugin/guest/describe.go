@@ -56,7 +56,8 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 	// Limit the keys, because the host looks up every key for every item, and the sandbox's limits
 	// do not cover that work.
 	for _, keys := range []*[]string{
-		&d.Labels, &d.NodeLabels, &d.NodeLabelSettings, &d.Annotations, &d.NodeAnnotations, &d.Conditions,
+		&d.Labels, &d.NodeLabels, &d.NodeLabelSettings, &d.Annotations, &d.AnnotationSettings, &d.NodeAnnotations,
+		&d.Conditions,
 	} {
 		slices.Sort(*keys)
 		*keys = slices.Compact(*keys)
@@ -68,23 +69,31 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 	return d, nil
 }
 
-// withSettings returns a description whose NodeLabels include the keys that the settings name.
+// withSettings returns a description whose NodeLabels and Annotations include the keys that the settings name.
 func withSettings(d *abi.Description, settings json.RawMessage) *abi.Description {
 	var fields map[string]any
-	if len(d.NodeLabelSettings) == 0 || d.NodeLabels == nil || len(settings) == 0 ||
+	if len(d.NodeLabelSettings)+len(d.AnnotationSettings) == 0 || len(settings) == 0 ||
 		json.Unmarshal(settings, &fields) != nil {
 		return d
 	}
 	wider := *d
-	wider.NodeLabels = slices.Clone(d.NodeLabels)
+	if d.NodeLabels != nil { // Nil means all labels.
+		wider.NodeLabels = withKeys(d.NodeLabels, d.NodeLabelSettings, fields)
+	}
+	wider.Annotations = withKeys(d.Annotations, d.AnnotationSettings, fields)
+	return &wider
+}
+
+// withKeys returns a sorted copy of keys, with the values of the named fields added.
+func withKeys(keys, names []string, fields map[string]any) []string {
+	keys = slices.Clone(keys)
 	for field, value := range fields {
 		// A Go plugin reads its settings without regard to case.
 		isField := func(name string) bool { return strings.EqualFold(name, field) }
-		if key, ok := value.(string); ok && slices.ContainsFunc(d.NodeLabelSettings, isField) {
-			wider.NodeLabels = append(wider.NodeLabels, key)
+		if key, ok := value.(string); ok && slices.ContainsFunc(names, isField) {
+			keys = append(keys, key)
 		}
 	}
-	slices.Sort(wider.NodeLabels)
-	wider.NodeLabels = slices.Compact(wider.NodeLabels)
-	return &wider
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -30,3 +30,25 @@ func TestSettingsCanNameANodeLabel(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsCanNameAnAnnotation(t *testing.T) {
+	description := abi.Description{AnnotationSettings: []string{"key"}}
+	items := []abi.Item{{
+		Name: "a", Annotations: map[string]string{"jobs": "1", "other": "2"},
+		NodeLabels: map[string]string{"zone": "z"},
+	}}
+	for settings, want := range map[string]string{
+		``:                 "map[] map[zone:z]",
+		`{"key": "jobs"}`:  "map[jobs:1] map[zone:z]",
+		`{"jobs": "jobs"}`: "map[] map[zone:z]",
+	} {
+		req := &abi.SelectRequest{Common: abi.Common{Settings: []byte(settings)}, Items: items}
+		sent, err := guest.Trim(req, description)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if item := guest.Items(sent)[0]; fmt.Sprint(item.Annotations, item.NodeLabels) != want {
+			t.Errorf("with the settings %s the plugin gets %+v, want %s", settings, item, want)
+		}
+	}
+}
