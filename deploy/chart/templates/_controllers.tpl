@@ -47,7 +47,7 @@ owner's finalizers.
   resources: [uniteddeployments/finalizers]
   verbs: [update]
 - apiGroups: [apps.tack.dev]
-  resources: [statefulsets]
+  resources: [clonesets, statefulsets]
   verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [apps]
   resources: [controllerrevisions, deployments, statefulsets]

@@ -27,6 +27,15 @@ commonLabels:
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/affinity/podAntiAffinity/preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm/labelSelector/matchLabels"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/labelSelector/matchLabels"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/topologySpreadConstraints/labelSelector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/selector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/volumeClaimTemplates[]/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/affinity/podAffinity/preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm/labelSelector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/affinity/podAffinity/requiredDuringSchedulingIgnoredDuringExecution/labelSelector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/affinity/podAntiAffinity/preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm/labelSelector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution/labelSelector/matchLabels"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/topologySpreadConstraints/labelSelector/matchLabels"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/selector/matchLabels"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/metadata/labels", create: true}
@@ -54,6 +63,9 @@ templateLabels:
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/volumeClaimTemplates[]/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/metadata/labels", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/volumeClaimTemplates[]/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/metadata/labels", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/metadata/labels", create: true}
@@ -64,12 +76,15 @@ commonAnnotations:
 - {group: apps.tack.dev, kind: ExtendedDaemonSet, path: "spec/template/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/metadata/annotations", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/metadata/annotations", create: true}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/metadata/annotations", create: true}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/template/metadata/annotations", create: true}
 images:
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/image/reference"}
+- {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/image/reference"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/volumes/image/reference"}
 - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/template/spec/volumes/image/reference"}
 replicas:
@@ -103,6 +118,12 @@ nameReference:
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/initContainers/envFrom/configMapRef/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/configMap/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/projected/sources/configMap/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/containers/envFrom/configMapRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/initContainers/envFrom/configMapRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/configMap/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/projected/sources/configMap/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/containers/env/valueFrom/configMapKeyRef/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/containers/envFrom/configMapRef/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name"}
@@ -133,6 +154,7 @@ nameReference:
   - {group: apps.tack.dev, kind: CloneSet, path: "spec/template/spec/volumes/persistentVolumeClaim/claimName"}
   - {group: apps.tack.dev, kind: ExtendedDaemonSet, path: "spec/template/spec/volumes/persistentVolumeClaim/claimName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/persistentVolumeClaim/claimName"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/persistentVolumeClaim/claimName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/volumes/persistentVolumeClaim/claimName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/template/spec/volumes/persistentVolumeClaim/claimName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/topology/subsets/patch/spec/volumes/persistentVolumeClaim/claimName"}
@@ -153,6 +175,7 @@ nameReference:
   - {group: apps.tack.dev, kind: CloneSet, path: "spec/template/spec/priorityClassName"}
   - {group: apps.tack.dev, kind: ExtendedDaemonSet, path: "spec/template/spec/priorityClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/priorityClassName"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/priorityClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/priorityClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/template/spec/priorityClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/topology/subsets/patch/spec/priorityClassName"}
@@ -181,6 +204,13 @@ nameReference:
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/secret/secretName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/volumes/projected/sources/secret/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/imagePullSecrets/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/containers/env/valueFrom/secretKeyRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/containers/envFrom/secretRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/initContainers/envFrom/secretRef/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/secret/secretName"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/volumes/projected/sources/secret/name"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/imagePullSecrets/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/containers/env/valueFrom/secretKeyRef/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/containers/envFrom/secretRef/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name"}
@@ -216,6 +246,7 @@ nameReference:
   - {group: apps.tack.dev, kind: CloneSet, path: "spec/template/spec/serviceAccountName"}
   - {group: apps.tack.dev, kind: ExtendedDaemonSet, path: "spec/template/spec/serviceAccountName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/template/spec/serviceAccountName"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/template/spec/serviceAccountName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/deploymentTemplate[]/spec/template/spec/serviceAccountName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/template/spec/serviceAccountName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/topology/subsets/patch/spec/serviceAccountName"}
@@ -225,6 +256,7 @@ nameReference:
   fieldSpecs:
   - {group: apps.tack.dev, kind: CloneSet, path: "spec/volumeClaimTemplates/spec/storageClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/advancedStatefulSetTemplate[]/spec/volumeClaimTemplates/spec/storageClassName"}
+  - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/cloneSetTemplate[]/spec/volumeClaimTemplates/spec/storageClassName"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/template/statefulSetTemplate[]/spec/volumeClaimTemplates/spec/storageClassName"}
 - kind: UnitedDeployment
   group: "apps.tack.dev"

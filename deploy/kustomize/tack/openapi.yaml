@@ -96,6 +96,18 @@ definitions:
                         items:
                           $ref: '#/definitions/io.k8s.api.core.v1.PersistentVolumeClaim'
                         type: array
+              cloneSetTemplate:
+                properties:
+                  metadata:
+                    $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'
+                  spec:
+                    properties:
+                      template:
+                        $ref: '#/definitions/io.k8s.api.core.v1.PodTemplateSpec'
+                      volumeClaimTemplates:
+                        items:
+                          $ref: '#/definitions/io.k8s.api.core.v1.PersistentVolumeClaim'
+                        type: array
               deploymentTemplate:
                 properties:
                   metadata:

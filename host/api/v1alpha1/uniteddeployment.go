@@ -132,8 +132,8 @@ type SubsetTemplate struct {
 	// DeploymentTemplate makes each subset a Deployment.
 	// +optional
 	DeploymentTemplate *DeploymentTemplate `json:"deploymentTemplate,omitempty"`
-	// CloneSetTemplate is not supported. The field exists so that Tack can
-	// reject it with a clear message.
+	// CloneSetTemplate makes each subset a CloneSet, and holds that CloneSet's metadata
+	// and spec. Tack fills in its replicas, selector and partition.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	CloneSetTemplate *runtime.RawExtension `json:"cloneSetTemplate,omitempty"`
@@ -254,7 +254,7 @@ type AdaptiveStrategy struct {
 	UnschedulableDuration *int32 `json:"unschedulableDuration,omitempty"`
 	// ReserveUnschedulablePods turns on reserve mode, which keeps unschedulable
 	// pods and runs temporary replacements in later subsets until those pods
-	// are ready. It needs a Deployment template.
+	// are ready. It needs a Deployment or CloneSet template.
 	// +optional
 	ReserveUnschedulablePods bool `json:"reserveUnschedulablePods,omitempty"`
 }

@@ -6,16 +6,19 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // UnitedDeployment spreads replicas over subsets, each of which is a workload of its own.
 var UnitedDeployment = register(Kind{
 	GroupVersionKind: v1alpha1.GroupVersion.WithKind(v1alpha1.KindUnitedDeployment),
 	ShortName:        "ud",
-	CRDs:             []string{"uniteddeployments", "statefulsets"},
+	CRDs:             []string{"uniteddeployments", "statefulsets", "clonesets"},
 	RevisionOf:       label(v1alpha1.LabelSubsetRevision),
 	GroupLabel:       v1alpha1.LabelSubsetName,
 }, func(ud *v1alpha1.UnitedDeployment) Workload {
@@ -121,7 +124,24 @@ func label(key string) func(string, *corev1.Pod) string {
 	return func(_ string, pod *corev1.Pod) string { return pod.Labels[key] }
 }
 
-// subsetPodTemplate returns an empty template if no workload template is set.
+// EditTemplate changes the pod template of a workload that has one.
+func EditTemplate(object client.Object, edit func(*corev1.PodTemplateSpec)) error {
+	ud, ok := object.(*v1alpha1.UnitedDeployment)
+	if !ok || ud.Spec.Template.CloneSetTemplate == nil {
+		edit(Of(object).Template)
+		return nil
+	}
+	set, err := stored.CloneSetIn(&ud.Spec.Template)
+	if err != nil {
+		return err
+	}
+	edit(&set.Spec.Template)
+	data, err := json.Marshal(set)
+	ud.Spec.Template.CloneSetTemplate = &runtime.RawExtension{Raw: data}
+	return err
+}
+
+// subsetPodTemplate returns an empty template if no workload template is set, or if it cannot be decoded.
 func subsetPodTemplate(t *v1alpha1.SubsetTemplate) *corev1.PodTemplateSpec {
 	switch {
 	case t.DeploymentTemplate != nil:
@@ -131,16 +151,19 @@ func subsetPodTemplate(t *v1alpha1.SubsetTemplate) *corev1.PodTemplateSpec {
 	case t.AdvancedStatefulSetTemplate != nil:
 		return &t.AdvancedStatefulSetTemplate.Spec.Template
 	}
+	if set, _ := stored.CloneSetIn(t); set != nil {
+		return &set.Spec.Template
+	}
 	return &corev1.PodTemplateSpec{}
 }
 
 // NativeStatus returns a copy of the status that Tack keeps in a native object's annotation. A
 // status that is damaged, or that was copied from another object, counts as empty.
 func NativeStatus(object metav1.Object) *v1alpha1.WorkloadStatus {
-	var stored v1alpha1.DaemonSetStatus
-	err := json.Unmarshal([]byte(object.GetAnnotations()[v1alpha1.AnnotationStatus]), &stored)
-	if err != nil || stored.UID != object.GetUID() {
+	var kept v1alpha1.DaemonSetStatus
+	err := json.Unmarshal([]byte(object.GetAnnotations()[v1alpha1.AnnotationStatus]), &kept)
+	if err != nil || kept.UID != object.GetUID() {
 		return &v1alpha1.WorkloadStatus{}
 	}
-	return &stored.WorkloadStatus
+	return &kept.WorkloadStatus
 }

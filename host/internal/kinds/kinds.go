@@ -58,6 +58,7 @@ type Workload struct {
 	Status      *v1alpha1.WorkloadStatus
 	WholeStatus any
 
+	// Template is only a copy for a cloneSetTemplate. EditTemplate can change any.
 	Template *corev1.PodTemplateSpec
 	Replicas **int32
 	Plugins  *[]v1alpha1.PluginReference

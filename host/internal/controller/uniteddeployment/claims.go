@@ -28,7 +28,7 @@ const (
 	deleteClaims = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 )
 
-// retentionOf returns a workload's claim retention policy, which is the zero value for a Deployment.
+// retentionOf returns a workload's claim retention policy, which is the zero value unless it is a StatefulSet.
 func retentionOf(w workload) v1alpha1.ClaimRetentionPolicy {
 	switch w := w.(type) {
 	case statefulSet:
@@ -155,7 +155,10 @@ func (w *applier) orphanClaims(ctx context.Context, object client.Object) error 
 // deleteWorkload deletes a workload that serves no subset. If the policy says so, it deletes the workload's claims
 // first.
 func (w *applier) deleteWorkload(ctx context.Context, old client.Object) error {
-	if _, stateless := old.(*appsv1.Deployment); !stateless && len(claimTemplatesToDelete(w.s.ud)) > 0 {
+	// A Deployment or CloneSet may have the name of the StatefulSet that has replaced it.
+	_, isNativeSet := old.(*appsv1.StatefulSet)
+	_, isTackSet := old.(*v1alpha1.StatefulSet)
+	if (isNativeSet || isTackSet) && len(claimTemplatesToDelete(w.s.ud)) > 0 {
 		if err := w.Confirm(ctx, w.s.ud, ownKind); err != nil {
 			return err
 		}

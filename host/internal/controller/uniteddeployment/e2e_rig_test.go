@@ -21,7 +21,7 @@ import (
 
 var rig, stopRig = e2e.Shared(e2e.Options{
 	Cluster: testcluster.Options{Controllers: []string{"resourcequota-controller"}},
-	Manager: manager.Options{Controllers: []string{"ud", "asts"}},
+	Manager: manager.Options{Controllers: []string{"ud", "asts", "clone"}},
 	Nodes: []testcluster.Node{
 		{Name: "n1", Labels: map[string]string{"zone": "a"}},
 		{Name: "n2", Labels: map[string]string{"zone": "b"}},
@@ -39,6 +39,7 @@ const (
 	deployments  = "deploymentTemplate"
 	statefulSets = "statefulSetTemplate"
 	advanced     = "advancedStatefulSetTemplate"
+	cloneSets    = "cloneSetTemplate"
 )
 
 // spec is the part of a manifest that tests vary, as YAML.
@@ -192,6 +193,11 @@ func (a *app) workloads(subset string) []client.Object {
 	for i := range own.Items {
 		found = append(found, &own.Items[i])
 	}
+	clones := &v1alpha1.CloneSetList{}
+	a.Must(a.API.List(a.Context(), clones, options...))
+	for i := range clones.Items {
+		found = append(found, &clones.Items[i])
+	}
 	return found
 }
 
@@ -259,6 +265,8 @@ func (a *app) awaitObserved(w client.Object) {
 		case *appsv1.Deployment:
 			observed, behind = w.Status.ObservedGeneration, w.Status.Replicas-w.Status.UpdatedReplicas
 		case *v1alpha1.StatefulSet:
+			observed, behind = w.Status.ObservedGeneration, w.Status.Replicas-w.Status.UpdatedReplicas
+		case *v1alpha1.CloneSet:
 			observed, behind = w.Status.ObservedGeneration, w.Status.Replicas-w.Status.UpdatedReplicas
 		case *appsv1.StatefulSet:
 			observed, behind = w.Status.ObservedGeneration, w.Status.Replicas-w.Status.UpdatedReplicas

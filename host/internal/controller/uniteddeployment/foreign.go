@@ -60,7 +60,7 @@ func (s *snapshot) findForeignOwners(found remains) []foreignOwner {
 	if len(owners) == 0 {
 		return nil
 	}
-	// OpenKruise's UnitedDeployment must be deleted first, or it would replace its deleted StatefulSets.
+	// OpenKruise's UnitedDeployment must be deleted first, or it would replace its deleted sets.
 	for _, revision := range found.revisions {
 		if subsetOf(revision) == "" {
 			add(revision, isKruise)

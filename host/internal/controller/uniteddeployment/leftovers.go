@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,14 +15,14 @@ import (
 	"tack.dev/tack/host/internal/kube/ownership"
 )
 
-// leftover is what remains of a subset's StatefulSet after a user has deleted it with --cascade=orphan. A
-// new set with the same name adopts the pods and claims.
+// leftover is what remains of a subset's StatefulSet or CloneSet after a user has deleted it with
+// --cascade=orphan. A new set with the same name adopts the pods and claims.
 type leftover struct {
 	name string
 	// pods leaves out the pods that are being deleted.
 	pods []*corev1.Pod
-	// spec and stable say which pods run those revisions. They are known only for Tack's own kind
-	// of StatefulSet, and stable only if the subset has had a workload.
+	// spec and stable say which pods run those revisions. They are known only for Tack's own
+	// kinds, and stable only if the subset has had a workload.
 	spec, stable podMatch
 }
 
@@ -46,16 +45,15 @@ type remains struct {
 // whether an object is free to be adopted.
 func (s *snapshot) findLeftovers(found remains, available func(metav1.Object) bool) {
 	s.leftovers = map[string]*leftover{}
-	set, ok := newWorkload(&s.spec.Spec.Template).(anyStatefulSet)
+	set, ok := newWorkload(&s.spec.Spec.Template).(anySet)
 	if !ok {
 		return
 	}
 	for _, subset := range s.emptySubsets() {
 		pods, inUse := map[string][]*corev1.Pod{}, map[string]bool{}
 		for _, pod := range found.pods {
-			name, _, ok := splitOrdinal(pod.Name)
-			switch {
-			case !ok || subsetOf(pod) != subset || pod.Labels[appsv1.StatefulSetPodNameLabel] == "":
+			switch name := set.makerOf(pod); {
+			case name == "" || subsetOf(pod) != subset:
 			case !available(pod):
 				inUse[name] = true
 			case pod.DeletionTimestamp == nil:
@@ -73,10 +71,10 @@ func (s *snapshot) findLeftovers(found remains, available func(metav1.Object) bo
 	}
 }
 
-// namesWithoutPods returns the names for a subset's StatefulSet that its revisions and claims suggest, the
+// namesWithoutPods returns the names for a subset's set that its revisions and claims suggest, the
 // likeliest first. Claims can outlive many sets, so a name counts only if it has this subset's prefix.
 func (s *snapshot) namesWithoutPods(
-	subset string, set anyStatefulSet, found remains, available func(metav1.Object) bool,
+	subset string, set anySet, found remains, available func(metav1.Object) bool,
 ) []string {
 	newestFirst := func(objects []*metav1.PartialObjectMetadata) []*metav1.PartialObjectMetadata {
 		objects = slices.DeleteFunc(slices.Clone(objects), func(o *metav1.PartialObjectMetadata) bool {
@@ -91,9 +89,8 @@ func (s *snapshot) namesWithoutPods(
 		names = append(names, revision.Name[:max(strings.LastIndex(revision.Name, "-"), 0)])
 	}
 	for _, claim := range newestFirst(found.claims) {
-		stem, _, _ := splitOrdinal(claim.Name)
 		for _, template := range set.claimTemplates() {
-			if name, ok := strings.CutPrefix(stem, template.Name+"-"); ok {
+			if name, ok := strings.CutPrefix(set.makerOf(claim), template.Name+"-"); ok {
 				names = append(names, name)
 			}
 		}
@@ -128,14 +125,20 @@ func (s *snapshot) emptySubsets() []string {
 	return names
 }
 
-// inheritsPods reports whether a subset's new StatefulSet of Tack's kind will adopt pods that
+// inheritsPods reports whether a subset's new workload of one of Tack's kinds will adopt pods that
 // have not been this UnitedDeployment's.
 func (s *snapshot) inheritsPods(subset string) bool {
 	left := s.leftovers[subset]
-	return left != nil && s.spec.Spec.Template.AdvancedStatefulSetTemplate != nil &&
+	return left != nil && isTackKind(newWorkload(&s.spec.Spec.Template)) &&
 		slices.ContainsFunc(left.pods, func(pod *corev1.Pod) bool {
 			return s.subsetStatus(subset) == nil || !ownership.IsManaged(pod)
 		})
+}
+
+// suits reports whether a workload is of one of Tack's kinds, and could have made the leftover's pods.
+func (l *leftover) suits(w workload) bool {
+	set, ok := w.(anySet)
+	return ok && isTackKind(w) && len(l.pods) > 0 && set.makerOf(l.pods[0]) != ""
 }
 
 // size estimates how many replicas the deleted set had. A gap in the ordinals counts as a pod that the set

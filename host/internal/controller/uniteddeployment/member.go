@@ -25,7 +25,7 @@ type member struct {
 	// live is the subset's workload, or nil. status is what that workload reports.
 	live   workload
 	status workloadStatus
-	// leftoverSize is the size of the deleted StatefulSet whose pods the subset will adopt.
+	// leftoverSize is the size of the deleted set whose pods the subset will adopt.
 	leftoverSize int
 	note         writeNote
 	// pods are the live workload's active pods, oldest first, if the snapshot has pods.
@@ -147,7 +147,9 @@ func (m *member) countAt(revision string, hasTemplate, podsKnown bool) (all, rea
 func (m *member) available() bool {
 	t := m.status
 	hasSize := m.live != nil && m.live.size() == m.size && t.replicas == m.size
-	if !hasSize || !t.current || t.busy || t.available < m.size-m.unscheduled {
+	// A CloneSet is never ready while it has such pods.
+	busy := t.busy && m.unscheduled == 0
+	if !hasSize || !t.current || busy || t.available < m.size-m.unscheduled {
 		return false
 	}
 	if m.onTarget && t.updated < m.size-m.partition {
@@ -172,8 +174,8 @@ func (m *member) available() bool {
 // from ever ending.
 func (m *member) onlyScales(now time.Time) bool {
 	kept := min(m.note.UpdatedSize, m.size)
-	scaled := m.size != m.note.UpdatedSize || !m.status.current || m.status.replicas != m.size || len(m.pods) != m.size
-	if !m.onTarget || !scaled || kept == 0 || len(m.pods) < kept || slices.ContainsFunc(m.pods, m.isOld) {
+	scales := m.size != m.note.UpdatedSize || !m.status.current || m.status.replicas != m.size || len(m.pods) != m.size
+	if !m.onTarget || !scales || kept == 0 || len(m.pods) < kept || slices.ContainsFunc(m.pods, m.isOld) {
 		return false
 	}
 	// Check the oldest pods themselves, because the workload's status may be stale.

@@ -16,6 +16,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/cloneset"
 	setcontroller "tack.dev/tack/host/internal/controller/statefulset"
 	"tack.dev/tack/host/internal/kube/adoption"
 	"tack.dev/tack/host/internal/kube/apierror"
@@ -100,7 +101,7 @@ func (s *snapshot) dryRunTakeover(ctx context.Context, c client.Client) (err err
 	return nil
 }
 
-// matchOwnLeftovers is for the UnitedDeployment's own StatefulSets that a user has deleted with
+// matchOwnLeftovers is for the UnitedDeployment's own sets that a user has deleted with
 // --cascade=orphan. It compares their pods with the revisions that the sets can return on. A revision that
 // the API server refuses matches no pod.
 func (s *snapshot) matchOwnLeftovers(ctx context.Context, c client.Client) error {
@@ -119,11 +120,11 @@ func (s *snapshot) matchOwnLeftovers(ctx context.Context, c client.Client) error
 	return nil
 }
 
-// matchPods asks the StatefulSet's controller which of a leftover's pods it would keep. The revision label
+// matchPods asks the set's controller which of a leftover's pods it would keep. The revision label
 // is part of the pod template, so matchPods tries each label that the pods have.
 func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string, to *revisionData) (podMatch, error) {
 	left := s.leftovers[subset]
-	if to == nil || to.Spec.Template.AdvancedStatefulSetTemplate == nil {
+	if to == nil || !left.suits(newWorkload(&to.Spec.Template)) {
 		return podMatch{}, nil
 	}
 	for _, label := range left.podRevisions() {
@@ -145,17 +146,20 @@ func (s *snapshot) matchPods(ctx context.Context, c client.Client, subset string
 	return podMatch{}, nil
 }
 
-// previewSet returns the pods that a new StatefulSet of Tack's kind would restart or remove.
+// previewSet returns the pods that a new workload of one of Tack's kinds would restart or remove.
 func previewSet(ctx context.Context, c client.Client, w workload) ([]adoption.Restart, error) {
-	set, _ := w.clone().(advancedStatefulSet)
+	set := w.clone()
 	// The dry run fills in the defaults. It would fail for a name that is taken, so the name is cleared
 	// meanwhile.
-	set.Name = ""
+	set.SetName("")
 	if err := dryrun.Create(ctx, c, set.kind(), set.object()); err != nil {
 		return nil, err
 	}
-	set.Name = w.GetName()
-	return setcontroller.Preview(ctx, c, set.StatefulSet)
+	set.SetName(w.GetName())
+	if clones, ok := set.(cloneSet); ok {
+		return cloneset.Preview(ctx, c, clones.CloneSet)
+	}
+	return setcontroller.Preview(ctx, c, set.(advancedStatefulSet).StatefulSet)
 }
 
 // listRemains reads from the API server, because the caches hold only the objects that Tack manages.
@@ -178,8 +182,8 @@ func (s *snapshot) listRemains(ctx context.Context, live client.Reader, subsets 
 	if err != nil {
 		return remains{}, err
 	}
-	if _, ok := newWorkload(&s.spec.Spec.Template).(anyStatefulSet); ok {
-		// A StatefulSet copies only the matchLabels of its selector to its claims.
+	if _, ok := newWorkload(&s.spec.Spec.Template).(anySet); ok {
+		// A set copies only the matchLabels of its selector to its claims.
 		selector := labels.SelectorFromSet(s.ud.Spec.Selector.MatchLabels).Add(*inSubsets)
 		found.claims, err = listMetadata(corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"), selector)
 	}

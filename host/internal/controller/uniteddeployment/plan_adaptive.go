@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -147,11 +148,11 @@ func (p *planner) isReserved(m *member, pod *corev1.Pod, recovering bool) bool {
 	return recovering
 }
 
-// raiseMaxUnavailable lets a Deployment with reserved pods continue an update, which would otherwise wait for pods that
-// have no node. The Deployment may also replace overdue pods, but only those that have a ready stand-in.
+// raiseMaxUnavailable lets a workload with reserved pods continue an update, which would otherwise wait for pods that
+// have no node. The workload may also replace overdue pods, but only those that have a ready stand-in.
 // spare counts the stand-ins that are left.
 func (p *planner) raiseMaxUnavailable(m *member, restarting bool, spare *int) {
-	d, ok := m.next.(deployment)
+	w, ok := m.next.(stateless)
 	if !ok || m.live == nil {
 		return
 	}
@@ -161,7 +162,26 @@ func (p *planner) raiseMaxUnavailable(m *member, restarting bool, spare *int) {
 		*spare -= covered
 		count = max(m.size-m.status.ready, 0) + covered
 	}
-	d.raiseMaxUnavailable(count)
+	w.raiseMaxUnavailable(count)
+}
+
+// raisedLimit returns the larger of count and a workload's own maxUnavailable, or nil if the present value can
+// stay. While the limit is raised, an annotation keeps the workload's own value.
+func raisedLimit(w workload, present intstr.IntOrString, roundUp bool, count int) *intstr.IntOrString {
+	own := present
+	saved, raised := w.GetAnnotations()[annotationOwnMaxUnavailable]
+	if raised {
+		own = intstr.Parse(saved)
+	}
+	switch allowed, err := intstr.GetScaledValueFromIntOrPercent(&own, w.size(), roundUp); {
+	case err == nil && count > allowed:
+		setAnnotation(w, annotationOwnMaxUnavailable, own.String())
+		return new(intstr.FromInt32(int32(count)))
+	case raised:
+		setAnnotation(w, annotationOwnMaxUnavailable, "")
+		return &own
+	}
+	return nil
 }
 
 // schedulable returns a subset's conditions.

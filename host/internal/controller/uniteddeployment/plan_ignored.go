@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"tack.dev/tack/host/internal/kube/ignored"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // ignoredFields lists the fields of the spec that have no effect.
@@ -30,6 +31,11 @@ func (p *planner) ignoredFields() *ignored.List {
 		const path = "spec.template.advancedStatefulSetTemplate"
 		l = ignored.InStatefulSet(path+".spec", &t.AdvancedStatefulSetTemplate.Spec)
 		l.Metadata(path+".metadata", &t.AdvancedStatefulSetTemplate.ObjectMeta)
+	case t.CloneSetTemplate != nil:
+		const path = "spec.template.cloneSetTemplate"
+		set, _ := stored.CloneSetIn(&t) // The spec has been validated.
+		l = ignored.InCloneSet(path+".spec", &set.Spec)
+		l.Metadata(path+".metadata", &set.ObjectMeta)
 	}
 
 	w := newWorkload(&spec.Template)
@@ -38,7 +44,7 @@ func (p *planner) ignoredFields() *ignored.List {
 	if _, ok := w.partition(); !ok {
 		for _, m := range p.members {
 			l.Add(partitions(spec)[m.Name] > 0, "spec.updateStrategy.manualUpdate.partitions."+m.Name,
-				"only a StatefulSet with a rolling update has a partition")
+				"only a StatefulSet or CloneSet with a rolling update has a partition")
 		}
 	}
 	if adaptive := spec.Topology.ScheduleStrategy.Adaptive; adaptive != nil && !adapting(spec) {

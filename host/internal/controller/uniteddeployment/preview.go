@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/builtin"
@@ -116,8 +117,9 @@ func (p *planner) previewMember(ctx context.Context, c client.Client, m *member)
 
 	if p.inheritsPods(m.Name) {
 		restarts, err := previewSet(ctx, c, next)
+		_, ordered := next.(anyStatefulSet)
 		for i := range restarts {
-			if present > m.size && rankOf(restarts[i].Pod, next) >= m.size {
+			if ordered && present > m.size && rankOf(restarts[i].Pod, next) >= m.size {
 				restarts[i].Reason, restarts[i].Held = shrinks, ""
 			}
 		}
@@ -130,8 +132,8 @@ func (p *planner) previewMember(ctx context.Context, c client.Client, m *member)
 	}
 	var restarts []adoption.Restart
 	for rank, pod := range running {
-		// A Deployment has no order, but tends to remove its youngest pods.
-		if _, ok := m.live.(deployment); !ok {
+		// A stateless workload has no order, but tends to remove its youngest pods.
+		if _, ok := m.live.(stateless); !ok {
 			rank = rankOf(pod.Name, cmp.Or(m.live, next))
 		}
 		if present > m.size && rank >= m.size {
@@ -174,8 +176,9 @@ func (m *member) restartReason(pod *corev1.Pod, next workload) string {
 // heldBy names what in a workload's spec keeps an old pod from being updated.
 func heldBy(w workload, rank int) string {
 	partition, rolling := w.partition()
+	c, isCloneSet := w.(cloneSet)
 	switch d, isDeployment := w.(deployment); {
-	case isDeployment && d.Spec.Paused:
+	case isDeployment && d.Spec.Paused, isCloneSet && ptr.Deref(c.settings().Paused, false):
 		return "the pause"
 	case !isDeployment && !rolling:
 		return "the OnDelete strategy"

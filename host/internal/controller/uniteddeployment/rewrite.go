@@ -23,7 +23,7 @@ const (
 	// stable revision changed nothing in this subset. The annotation lets a rollback find the surviving
 	// pods up to date.
 	annotationStablePods = "apps.tack.dev/stable-pods"
-	// annotationOwnMaxUnavailable keeps a Deployment's maxUnavailable while
+	// annotationOwnMaxUnavailable keeps a workload's maxUnavailable while
 	// reserve mode has raised it.
 	annotationOwnMaxUnavailable = "apps.tack.dev/own-max-unavailable"
 )

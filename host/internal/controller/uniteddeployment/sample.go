@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+
+	"tack.dev/tack/host/api/v1alpha1"
 )
 
 // samplePod returns a pod and its claims for a dry run, much as the workload's controller would create
@@ -24,21 +26,32 @@ func samplePod(w workload, fallbackUID types.UID, index int) (*corev1.Pod, []*co
 	owner := metav1.OwnerReference{Name: w.GetName(), UID: cmp.Or(w.GetUID(), fallbackUID), Controller: new(true)}
 	owner.APIVersion, owner.Kind = w.groupVersionKind().ToAPIVersionAndKind()
 
-	set, ok := w.(anyStatefulSet)
-	if !ok {
+	// A generated name would make each refusal read differently.
+	switch set := w.(type) {
+	case anyStatefulSet:
+		ordinal := strconv.Itoa(set.firstOrdinal() + index)
+		pod.Name = w.GetName() + "-" + ordinal
+		pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, set.serviceName()
+		pod.Labels = labels.Merge(pod.Labels, labels.Set{
+			appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: ordinal,
+			appsv1.StatefulSetRevisionLabel: dryRunRevision,
+		})
+	case cloneSet:
+		pod.Name = w.GetName() + "-" + dryRunRevision
+		pod.Labels = labels.Merge(pod.Labels, labels.Set{
+			v1alpha1.LabelInstanceID: dryRunRevision, appsv1.ControllerRevisionHashLabelKey: dryRunRevision,
+			appsv1.DefaultDeploymentUniqueLabelKey: dryRunRevision,
+		})
+	default:
 		owner.Kind, owner.Name = "ReplicaSet", w.GetName()+"-"+dryRunRevision
-		// A generated name would make each refusal read differently.
-		pod.Name, pod.OwnerReferences = owner.Name, []metav1.OwnerReference{owner}
+		pod.Name = owner.Name
 		setLabel(pod, appsv1.DefaultDeploymentUniqueLabelKey, dryRunRevision)
+	}
+	pod.OwnerReferences = []metav1.OwnerReference{owner}
+	set, ok := w.(anySet)
+	if !ok {
 		return pod, nil
 	}
-	ordinal := strconv.Itoa(set.firstOrdinal() + index)
-	pod.Name, pod.OwnerReferences = w.GetName()+"-"+ordinal, []metav1.OwnerReference{owner}
-	pod.Spec.Hostname, pod.Spec.Subdomain = pod.Name, set.serviceName()
-	pod.Labels = labels.Merge(pod.Labels, labels.Set{
-		appsv1.StatefulSetPodNameLabel: pod.Name, appsv1.PodIndexLabel: ordinal,
-		appsv1.StatefulSetRevisionLabel: dryRunRevision,
-	})
 	var claims []*corev1.PersistentVolumeClaim
 	for _, template := range set.claimTemplates() {
 		claim := &corev1.PersistentVolumeClaim{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{

@@ -109,8 +109,13 @@ func TestInvalidSpecs(t *testing.T) {
 		"two templates": {
 			`{template: {statefulSetTemplate: {spec: {}}}}`, "keep one",
 		},
-		"a CloneSet": {
-			`{template: {cloneSetTemplate: {spec: {}}}}`, "not offered",
+		"a misspelt field that the schema lets pass": {
+			`{template: {deploymentTemplate: null, cloneSetTemplate: {spec: {template: {spec: {affinity: {a: b}}}}}}}`,
+			`cloneSetTemplate: unknown field "spec.template.spec.affinity.a"`,
+		},
+		"a CloneSet's quantity with a long exponent": {
+			`{template: {deploymentTemplate: null, cloneSetTemplate: {spec: {template: {spec: {
+				volumes: [{name: a, emptyDir: {sizeLimit: "1e-999999999"}}]}}}}}}`, "exponent above 99",
 		},
 		"replicas in the template": {
 			`{template: {deploymentTemplate: {spec: {replicas: 2}}}}`, "use spec.replicas",

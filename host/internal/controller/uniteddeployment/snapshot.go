@@ -117,7 +117,7 @@ func (s *snapshot) filterOwned(revisions []*appsv1.ControllerRevision, workloads
 	}
 	s.ownershipChanges = ownership.Changes{}
 	s.history = revision.NewHistory(ownership.Claim(s.ud, revisions, func(r *appsv1.ControllerRevision) bool {
-		// A subset's StatefulSet labels its own revisions like its pods.
+		// A subset's set labels its own revisions like its pods.
 		return matches(r) && subsetOf(r) == ""
 	}, &s.ownershipChanges))
 

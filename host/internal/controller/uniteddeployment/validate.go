@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // validate sets spec, selector and sizes, or returns why the spec cannot be acted on.
@@ -43,16 +44,16 @@ func (s *snapshot) validate() (err error) {
 			return fmt.Errorf("partition %q must name a subset and be at least 0", name)
 		}
 	}
-	if reserving(spec) && spec.Template.DeploymentTemplate == nil {
-		return errors.New("reserveUnschedulablePods needs a deploymentTemplate")
+	if _, ok := newWorkload(&spec.Template).(stateless); reserving(spec) && !ok {
+		return errors.New("reserveUnschedulablePods needs a deploymentTemplate or a cloneSetTemplate")
 	}
 	s.sizes, err = resolveSizes(spec)
 	return err
 }
 
 func validateTemplate(spec *v1alpha1.UnitedDeploymentSpec, selector labels.Selector) error {
-	if spec.Template.CloneSetTemplate != nil {
-		return errors.New("cloneSetTemplate is not offered; use a deploymentTemplate")
+	if _, err := stored.CloneSetIn(&spec.Template); err != nil {
+		return err
 	}
 	var w workload
 	var field string

@@ -5,7 +5,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
@@ -14,7 +13,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-// advancedStatefulSet is Tack's own kind.
+// advancedStatefulSet is Tack's own kind of StatefulSet.
 type advancedStatefulSet struct{ *v1alpha1.StatefulSet }
 
 func newAdvancedStatefulSet(template *v1alpha1.SubsetTemplate) workload {
@@ -72,26 +71,7 @@ func (s advancedStatefulSet) status() workloadStatus {
 		available: int(s.Status.AvailableReplicas),
 		updated:   int(s.Status.UpdatedReplicas),
 	}
-	ready := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionReady)
-	t.busy = ready == nil || ready.Status != metav1.ConditionTrue
-	if c := meta.FindStatusCondition(s.Status.Conditions, v1alpha1.ConditionClaimsDiffer); c != nil {
-		t.claimsDiffer = c.Message
-	}
-	r := ptr.Deref(s.Status.Rollout, v1alpha1.Rollout{})
-	stalled := meta.IsStatusConditionTrue(s.Status.Conditions, v1alpha1.ConditionStalled)
-	held := r.Phase == v1alpha1.RolloutHolding && r.Cause != v1alpha1.CausePartition
-	switch {
-	case ready == nil:
-	case stalled || ready.Reason == v1alpha1.ReasonWriteFailed:
-		t.failure = ready.Reason + ": " + ready.Message
-		// A paused set does not stall the UnitedDeployment, so that a user who waits through pauses sees
-		// no failure.
-		t.stalled = stalled && ready.Reason != string(v1alpha1.RolloutPaused)
-	case held || r.Cause == v1alpha1.CauseLifecycleHook:
-		t.hold = string(r.Cause) + ": " + r.Reason
-	case t.busy:
-		t.detail = ready.Message
-	}
+	t.readConditions(&s.Status.WorkloadStatus)
 	return t
 }
 
@@ -110,3 +90,5 @@ func (s advancedStatefulSet) serviceName() string { return s.Spec.ServiceName }
 func (s advancedStatefulSet) claimTemplates() []corev1.PersistentVolumeClaim {
 	return s.Spec.VolumeClaimTemplates
 }
+
+func (advancedStatefulSet) makerOf(member metav1.Object) string { return statefulSet{}.makerOf(member) }

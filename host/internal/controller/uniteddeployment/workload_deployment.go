@@ -17,6 +17,9 @@ import (
 
 type deployment struct{ *appsv1.Deployment }
 
+// deploymentLimit is the default of a Deployment's maxUnavailable and maxSurge.
+var deploymentLimit = intstr.FromString("25%")
+
 func newDeployment(template *v1alpha1.SubsetTemplate) workload {
 	t := template.DeploymentTemplate.DeepCopy()
 	if t == nil {
@@ -70,13 +73,8 @@ func (d deployment) deletesFirst() bool {
 		return true
 	}
 	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
-	// A value that cannot be read has failed its dry run.
-	resolve := func(value *intstr.IntOrString, roundUp bool) int {
-		value = cmp.Or(value, new(intstr.FromString("25%")))
-		count, _ := intstr.GetScaledValueFromIntOrPercent(value, d.size(), roundUp)
-		return count
-	}
-	return resolve(update.MaxUnavailable, false) > 0 || resolve(update.MaxSurge, true) == 0
+	return scaled(cmp.Or(update.MaxUnavailable, &deploymentLimit), d.size(), false) > 0 ||
+		scaled(cmp.Or(update.MaxSurge, &deploymentLimit), d.size(), true) == 0
 }
 
 // owns goes by the name of the pod's ReplicaSet, so that Tack need not cache ReplicaSets.
@@ -86,31 +84,15 @@ func (d deployment) owns(pod *corev1.Pod) bool {
 		owner.Name == d.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 }
 
-// raiseMaxUnavailable sets maxUnavailable to the larger of count and the template's own value. So zero undoes any
-// earlier raise.
 func (d deployment) raiseMaxUnavailable(count int) {
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return
 	}
-	own, raised := intstr.FromString("25%"), false
-	if saved, ok := d.Annotations[annotationOwnMaxUnavailable]; ok {
-		own, raised = intstr.Parse(saved), true
-	} else if r := d.Spec.Strategy.RollingUpdate; r != nil && r.MaxUnavailable != nil {
-		own = *r.MaxUnavailable
+	update := ptr.Deref(d.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{})
+	if value := raisedLimit(d, ptr.Deref(update.MaxUnavailable, deploymentLimit), false, count); value != nil {
+		update.MaxUnavailable = value
+		d.Spec.Strategy.RollingUpdate = &update
 	}
-	value := own
-	if allowed, err := intstr.GetScaledValueFromIntOrPercent(&own, d.size(), false); err == nil && count > allowed {
-		value = intstr.FromInt32(int32(count))
-		setAnnotation(d, annotationOwnMaxUnavailable, own.String())
-	} else if raised {
-		setAnnotation(d, annotationOwnMaxUnavailable, "")
-	} else {
-		return
-	}
-	if d.Spec.Strategy.RollingUpdate == nil {
-		d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{}
-	}
-	d.Spec.Strategy.RollingUpdate.MaxUnavailable = &value
 }
 
 func seconds(count int32) time.Duration { return time.Duration(count) * time.Second }

@@ -91,6 +91,14 @@ func (s statefulSet) claimTemplates() []corev1.PersistentVolumeClaim {
 	return s.Spec.VolumeClaimTemplates
 }
 
+func (statefulSet) makerOf(member metav1.Object) string {
+	if pod, ok := member.(*corev1.Pod); ok && pod.Labels[appsv1.StatefulSetPodNameLabel] == "" {
+		return ""
+	}
+	stem, _, _ := splitOrdinal(member.GetName())
+	return stem
+}
+
 // stuckPods returns the unready pods that are due for an update. Kubernetes waits for them to be ready
 // first, so a broken revision would block its own fix. Tack's own StatefulSet replaces such pods by
 // itself.

@@ -28,6 +28,7 @@ spec:
   topology: {subsets: [{name: a}, {name: b}]}
 `
 	asDeployment = `template: {statefulSetTemplate: null, deploymentTemplate: ` + workload + `}`
+	asCloneSet   = `template: {statefulSetTemplate: null, cloneSetTemplate: ` + workload + `}`
 )
 
 // The helpers below write patches of a spec.
@@ -114,10 +115,6 @@ func TestUnitedDeploymentAdmission(t *testing.T) {
 		"an expression without values": {expression("{key: app, operator: In}"), "In and NotIn need values"},
 		"no template":                  {"template: {statefulSetTemplate: null}", "exactly one of"},
 		"two templates":                {"template: {deploymentTemplate: " + workload + "}", "exactly one of"},
-		"a CloneSet": {
-			"template: {statefulSetTemplate: null, cloneSetTemplate: " + workload + "}",
-			"cloneSetTemplate is not offered",
-		},
 		"a StatefulSet's own replicas": {inner("replicas: 0"), "Tack sizes each subset"},
 		"a Deployment's own replicas": {
 			asDeployment + "\ntemplate: {deploymentTemplate: {spec: {replicas: 1}}}", "Tack sizes each subset",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -290,7 +291,10 @@ func (m *Manifest) withNextImage() *Manifest {
 func (o *object) withNextImage() *object {
 	next := *o
 	next.Object = apiserver.DeepCopy(o.Object)
-	if template := templateOf(next.Object); template != nil && len(template.Spec.Containers) > 0 {
+	editTemplate(next.Object, func(template *corev1.PodTemplateSpec) {
+		if len(template.Spec.Containers) == 0 {
+			return
+		}
 		first := &template.Spec.Containers[0]
 		image, _, _ := strings.Cut(first.Image, "@")
 		if strings.Contains(image[strings.LastIndex(image, "/")+1:], ":") {
@@ -298,6 +302,6 @@ func (o *object) withNextImage() *object {
 		} else {
 			first.Image = image + ":next"
 		}
-	}
+	})
 	return &next
 }

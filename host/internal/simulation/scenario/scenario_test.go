@@ -96,6 +96,10 @@ func TestOutcomes(t *testing.T) {
 			"uniteddeployment",
 			[]string{"deploymentT", "advancedStatefulSetT"}, nil, "Complete after 48s, 8 updated, at worst 2 down",
 		},
+		"subsets of CloneSets": {
+			"uniteddeployment",
+			[]string{"deploymentT", "cloneSetT"}, nil, "Complete after 40s, 8 updated, at worst 2 down",
+		},
 		"a daemon goes past a zone that is down": {
 			"daemonset", nil, func(s *Scenario) {
 				s.Outages = []Outage{down}

@@ -31,6 +31,15 @@ func templateOf(object client.Object) *corev1.PodTemplateSpec {
 	return kinds.Of(object).Template
 }
 
+// editTemplate changes the template that templateOf returns, if there is one.
+func editTemplate(object client.Object, edit func(*corev1.PodTemplateSpec)) {
+	if set, ok := object.(*appsv1.StatefulSet); ok {
+		edit(&set.Spec.Template)
+	} else if templateOf(object) != nil {
+		_ = kinds.EditTemplate(object, edit) // If the template cannot be decoded, the controller says so.
+	}
+}
+
 // sizeOf returns how many pods the workload should have.
 func sizeOf(workload client.Object, store *apiserver.Store) (size int) {
 	kind, parts := kinds.Inspect(workload)

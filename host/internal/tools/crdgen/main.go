@@ -54,29 +54,36 @@ func run() error {
 	if err != nil {
 		return fmt.Errorf("running controller-gen: %w", err)
 	}
+	var crds []*apiextensionsv1.CustomResourceDefinition
+	plain := library{}
 	for documents := kyaml.NewYAMLToJSONDecoder(bytes.NewReader(raw)); ; {
 		var crd apiextensionsv1.CustomResourceDefinition
 		if err := documents.Decode(&crd); errors.Is(err, io.EOF) {
-			return nil
+			break
 		} else if err != nil {
 			return fmt.Errorf("reading controller-gen's output: %w", err)
 		}
-		if err := write(&crd, scheme); err != nil {
+		goType, ok := scheme.KnownTypes(v1alpha1.GroupVersion)[crd.Spec.Names.Kind]
+		if !ok {
+			return fmt.Errorf("%s: AddToScheme does not register this kind", crd.Name)
+		}
+		root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
+		trimRoot(root, goType)
+		crds, plain[crd.Spec.Names.Kind] = append(crds, &crd), root.DeepCopy()
+	}
+	for _, crd := range crds {
+		if err := write(crd, plain); err != nil {
 			return fmt.Errorf("%s: %w", crd.Name, err)
 		}
 	}
+	return nil
 }
 
-func write(crd *apiextensionsv1.CustomResourceDefinition, scheme *runtime.Scheme) error {
-	goType, ok := scheme.KnownTypes(v1alpha1.GroupVersion)[crd.Spec.Names.Kind]
-	if !ok {
-		return errors.New("AddToScheme does not register this kind")
-	}
+func write(crd *apiextensionsv1.CustomResourceDefinition, plain library) error {
 	file := crd.Spec.Names.Plural + ".yaml"
 	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
-	trimRoot(root, goType)
 	defaultStatus(root)
-	if err := addRules(root, filepath.Join("rules", file)); err != nil {
+	if err := addRules(root, filepath.Join("rules", file), plain); err != nil {
 		return err
 	}
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,12 @@ type entry struct {
 	At []string `json:"at"`
 	// Set holds schema keywords to set there, such as maxItems.
 	Set json.RawMessage `json:"set"`
+	// Fields adds fields there, for a Go type that does not describe them. Each value
+	// is a kind and a dotted path, whose schema is copied without its rules.
+	Fields map[string]string `json:"fields"`
+	// Open saves room: it drops the schemas of all fields there but "name", and
+	// lets any field pass.
+	Open bool `json:"open"`
 	// Include names another rules file, whose paths start there.
 	Include string `json:"include"`
 	// Rules are added to x-kubernetes-validations there.
@@ -31,8 +38,26 @@ type entry struct {
 	Define map[string]string `json:"define"`
 }
 
+// library has the schema of each kind, before any rules file is applied.
+type library map[string]*schema
+
+// find returns a copy of the schema at "KIND.FIELD.FIELD".
+func (l library) find(path string) (*schema, error) {
+	names := strings.Split(path, ".")
+	s, ok := l[names[0]]
+	for i := 1; ok && i < len(names); i++ {
+		var property schema
+		property, ok = s.Properties[names[i]]
+		s = &property
+	}
+	if !ok {
+		return nil, fmt.Errorf("there is no schema at %s", path)
+	}
+	return s.DeepCopy(), nil
+}
+
 // addRules applies a rules file to a schema, if the file exists.
-func addRules(root *schema, file string) error {
+func addRules(root *schema, file string, plain library) error {
 	content, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -45,7 +70,8 @@ func addRules(root *schema, file string) error {
 	}
 	for _, e := range entries {
 		for _, path := range e.At {
-			if err := e.apply(root, strings.FieldsFunc(path, func(r rune) bool { return r == '.' })); err != nil {
+			names := strings.FieldsFunc(path, func(r rune) bool { return r == '.' })
+			if err := e.apply(root, names, plain); err != nil {
 				return fmt.Errorf("%s: %s: %w", file, path, err)
 			}
 		}
@@ -53,10 +79,24 @@ func addRules(root *schema, file string) error {
 	return nil
 }
 
-func (e entry) apply(s *schema, path []string) error {
+func (e entry) apply(s *schema, path []string, plain library) error {
 	switch {
 	case len(path) == 0 && e.Include != "":
-		return addRules(s, filepath.Join("rules", "shared", e.Include))
+		return addRules(s, filepath.Join("rules", "shared", e.Include), plain)
+	case len(path) == 0 && e.Fields != nil:
+		s.Properties = map[string]schema{}
+		for name, from := range e.Fields {
+			field, err := plain.find(from)
+			if err != nil {
+				return err
+			}
+			s.Properties[name] = *field
+		}
+		return nil
+	case len(path) == 0 && e.Open:
+		maps.DeleteFunc(s.Properties, func(name string, _ schema) bool { return name != "name" })
+		s.XPreserveUnknownFields = new(true)
+		return nil
 	case len(path) == 0:
 		for _, rule := range e.Rules {
 			rule.Rule, rule.MessageExpression = e.expand(rule.Rule), e.expand(rule.MessageExpression)
@@ -67,15 +107,15 @@ func (e entry) apply(s *schema, path []string) error {
 		}
 		return yaml.UnmarshalStrict(e.Set, s)
 	case path[0] == "*" && s.Items != nil:
-		return e.apply(s.Items.Schema, path[1:])
+		return e.apply(s.Items.Schema, path[1:], plain)
 	case path[0] == "*" && s.AdditionalProperties != nil:
-		return e.apply(s.AdditionalProperties.Schema, path[1:])
+		return e.apply(s.AdditionalProperties.Schema, path[1:], plain)
 	}
 	property, ok := s.Properties[path[0]]
 	if !ok {
 		return fmt.Errorf("there is no field %q", path[0])
 	}
-	err := e.apply(&property, path[1:])
+	err := e.apply(&property, path[1:], plain)
 	s.Properties[path[0]] = property
 	return err
 }

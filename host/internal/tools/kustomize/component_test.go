@@ -28,8 +28,10 @@ var (
 	}
 	tackWorkloads = []workload{
 		{tack, "StatefulSet", "asts", "", "StatefulSet"},
+		{tack, "CloneSet", "clone", "", "Deployment"},
 		{tack, "ExtendedDaemonSet", "eds", "", "DaemonSet"},
 		{tack, "UnitedDeployment", "ud-deployment", "deploymentTemplate", "Deployment"},
+		{tack, "UnitedDeployment", "ud-clone", "cloneSetTemplate", "Deployment"},
 		{tack, "UnitedDeployment", "ud-sts", "statefulSetTemplate", "StatefulSet"},
 		{tack, "UnitedDeployment", "ud-asts", "advancedStatefulSetTemplate", "StatefulSet"},
 	}

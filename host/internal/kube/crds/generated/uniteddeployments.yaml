@@ -3833,10 +3833,2001 @@ spec:
                     type: object
                   cloneSetTemplate:
                     description: |-
-                      CloneSetTemplate is not supported. The field exists so that Tack can
-                      reject it with a clear message.
+                      CloneSetTemplate makes each subset a CloneSet, and holds that CloneSet's metadata
+                      and spec. Tack fills in its replicas, selector and partition.
+                    properties:
+                      metadata:
+                        properties:
+                          annotations:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          creationTimestamp:
+                            format: date-time
+                            type: string
+                          deletionGracePeriodSeconds:
+                            type: integer
+                          deletionTimestamp:
+                            format: date-time
+                            type: string
+                          finalizers:
+                            items:
+                              type: string
+                            type: array
+                          generateName:
+                            type: string
+                          generation:
+                            type: integer
+                          labels:
+                            additionalProperties:
+                              type: string
+                            type: object
+                          managedFields:
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                          ownerReferences:
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          resourceVersion:
+                            type: string
+                          selfLink:
+                            type: string
+                          uid:
+                            type: string
+                        type: object
+                      spec:
+                        description: Spec describes the desired pods, and how they
+                          are updated.
+                        properties:
+                          disruptionPolicy:
+                            description: DisruptionPolicy says how rollouts and node
+                              drains share the pods.
+                            properties:
+                              drains:
+                                description: |-
+                                  Drains is Ignore, the default, or Govern. Under Govern, the strategies say
+                                  which pods may be evicted, and evictions count against maxUnavailable.
+                                enum:
+                                - Ignore
+                                - Govern
+                                type: string
+                              podDisruptionBudgets:
+                                description: |-
+                                  PodDisruptionBudgets is Honor, the default, or Ignore. Under Honor, a
+                                  rollout takes a ready pod only if its PodDisruptionBudget allows it.
+                                enum:
+                                - Honor
+                                - Ignore
+                                type: string
+                            type: object
+                          lifecycle:
+                            description: |-
+                              Lifecycle holds hooks with which other controllers can delay a pod's
+                              availability, in-place update or deletion.
+                            properties:
+                              inPlaceUpdate:
+                                description: |-
+                                  InPlaceUpdate delays an in-place update while the pod has any of the hook's
+                                  labels or finalizers, and then waits until it has them all again.
+                                properties:
+                                  finalizersHandler:
+                                    description: FinalizersHandler lists finalizers.
+                                    items:
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  labelsHandler:
+                                    additionalProperties:
+                                      type: string
+                                    description: LabelsHandler lists labels, with
+                                      their values.
+                                    maxProperties: 64
+                                    type: object
+                                  markPodNotReady:
+                                    description: |-
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
+                                    type: boolean
+                                type: object
+                              preDelete:
+                                description: |-
+                                  PreDelete delays a deletion while the pod has any of the hook's labels or
+                                  finalizers.
+                                properties:
+                                  finalizersHandler:
+                                    description: FinalizersHandler lists finalizers.
+                                    items:
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  labelsHandler:
+                                    additionalProperties:
+                                      type: string
+                                    description: LabelsHandler lists labels, with
+                                      their values.
+                                    maxProperties: 64
+                                    type: object
+                                  markPodNotReady:
+                                    description: |-
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
+                                    type: boolean
+                                type: object
+                              preNormal:
+                                description: |-
+                                  PreNormal keeps a new pod unavailable until it has all the hook's labels and
+                                  finalizers.
+                                properties:
+                                  finalizersHandler:
+                                    description: FinalizersHandler lists finalizers.
+                                    items:
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                  labelsHandler:
+                                    additionalProperties:
+                                      type: string
+                                    description: LabelsHandler lists labels, with
+                                      their values.
+                                    maxProperties: 64
+                                    type: object
+                                  markPodNotReady:
+                                    description: |-
+                                      MarkPodNotReady makes the pod unready while it waits for the hook. It has
+                                      no effect on preNormal.
+                                    type: boolean
+                                type: object
+                            type: object
+                          minReadySeconds:
+                            description: MinReadySeconds is how long a pod must be
+                              ready to be available.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          plugins:
+                            description: |-
+                              Plugins decide which pods are updated or removed next and how far a rollout
+                              goes, in this order after the built-in strategy.
+                            items:
+                              description: PluginReference puts a Plugin in charge
+                                of the decisions that it serves.
+                              properties:
+                                mode:
+                                  description: |-
+                                    Mode is Enforce, the default, or Shadow, in which Tack only reports how
+                                    the plugin's answers differ.
+                                  enum:
+                                  - Enforce
+                                  - Shadow
+                                  type: string
+                                name:
+                                  description: Name of the Plugin object.
+                                  maxLength: 253
+                                  minLength: 1
+                                  type: string
+                                onFailure:
+                                  description: |-
+                                    OnFailure says what happens while the plugin fails. Hold, the default,
+                                    takes no new rollout step, and UseBuiltin continues without the plugin.
+                                  enum:
+                                  - Hold
+                                  - UseBuiltin
+                                  type: string
+                                settings:
+                                  description: Settings is passed to the plugin unchanged.
+                                  x-kubernetes-preserve-unknown-fields: true
+                              required:
+                              - name
+                              type: object
+                            maxItems: 8
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          progressDeadlineSeconds:
+                            description: |-
+                              ProgressDeadlineSeconds is how long new pods may fail to become available
+                              before the CloneSet is Stalled. Updates go on regardless. There is no deadline
+                              if it is unset or 2147483647.
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          replicas:
+                            description: Replicas is the number of pods; 1 if unset.
+                            format: int32
+                            maximum: 100000
+                            minimum: 0
+                            type: integer
+                          revisionHistoryLimit:
+                            description: RevisionHistoryLimit is how many unused revisions
+                              are kept; 10 if unset.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          scaleStrategy:
+                            description: ScaleStrategy says how pods are created and
+                              deleted.
+                            properties:
+                              disablePVCReuse:
+                                description: |-
+                                  DisablePVCReuse deletes the claims of a pod that someone else has deleted.
+                                  By default the next new pod gets them.
+                                type: boolean
+                              enablePVCReuse:
+                                description: |-
+                                  EnablePVCReuse is the opposite of disablePVCReuse, as OpenKruise's v1beta1
+                                  spells it.
+                                type: boolean
+                              excludePreparingDelete:
+                                description: |-
+                                  ExcludePreparingDelete replaces a pod as soon as it begins to wait for its
+                                  preDelete hook.
+                                type: boolean
+                              maxUnavailable:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: |-
+                                  MaxUnavailable stops the creation of pods while this many are unavailable.
+                                  It is a number, or a percentage of replicas that is rounded up. Unlimited
+                                  if unset.
+                                x-kubernetes-int-or-string: true
+                              podsToDelete:
+                                description: |-
+                                  PodsToDelete names pods to delete. They go first in a scale-down, and are
+                                  otherwise replaced. Names of pods that do not exist are ignored.
+                                items:
+                                  maxLength: 253
+                                  type: string
+                                maxItems: 10000
+                                type: array
+                                x-kubernetes-list-type: set
+                            type: object
+                          selector:
+                            description: |-
+                              Selector finds the pods and revisions. It is required, except in a
+                              UnitedDeployment's template, and cannot be changed.
+                            properties:
+                              matchExpressions:
+                                items:
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          template:
+                            description: Template describes the pods.
+                            properties:
+                              metadata:
+                                properties:
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                  creationTimestamp:
+                                    format: date-time
+                                    type: string
+                                  deletionGracePeriodSeconds:
+                                    type: integer
+                                  deletionTimestamp:
+                                    format: date-time
+                                    type: string
+                                  finalizers:
+                                    items:
+                                      type: string
+                                    type: array
+                                  generateName:
+                                    type: string
+                                  generation:
+                                    type: integer
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                  managedFields:
+                                    items:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
+                                  name:
+                                    type: string
+                                  namespace:
+                                    type: string
+                                  ownerReferences:
+                                    items:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
+                                  resourceVersion:
+                                    type: string
+                                  selfLink:
+                                    type: string
+                                  uid:
+                                    type: string
+                                type: object
+                              spec:
+                                properties:
+                                  activeDeadlineSeconds:
+                                    format: int64
+                                    type: integer
+                                  affinity:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  automountServiceAccountToken:
+                                    type: boolean
+                                  containers:
+                                    items:
+                                      properties:
+                                        args:
+                                          items:
+                                            type: string
+                                          type: array
+                                        command:
+                                          items:
+                                            type: string
+                                          type: array
+                                        env:
+                                          items:
+                                            properties:
+                                              name:
+                                                type: string
+                                              value:
+                                                type: string
+                                              valueFrom:
+                                                properties:
+                                                  configMapKeyRef:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      name:
+                                                        type: string
+                                                      optional:
+                                                        type: boolean
+                                                    required:
+                                                    - key
+                                                    type: object
+                                                    x-kubernetes-map-type: atomic
+                                                  fieldRef:
+                                                    properties:
+                                                      apiVersion:
+                                                        type: string
+                                                      fieldPath:
+                                                        type: string
+                                                    type: object
+                                                    x-kubernetes-map-type: atomic
+                                                  fileKeyRef:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      optional:
+                                                        type: boolean
+                                                      path:
+                                                        type: string
+                                                      volumeName:
+                                                        type: string
+                                                    required:
+                                                    - key
+                                                    type: object
+                                                    x-kubernetes-map-type: atomic
+                                                  resourceFieldRef:
+                                                    properties:
+                                                      containerName:
+                                                        type: string
+                                                      divisor:
+                                                        maxLength: 64
+                                                        pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                                          *$
+                                                        x-kubernetes-preserve-unknown-fields: true
+                                                      resource:
+                                                        type: string
+                                                    type: object
+                                                    x-kubernetes-map-type: atomic
+                                                  secretKeyRef:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      name:
+                                                        type: string
+                                                      optional:
+                                                        type: boolean
+                                                    required:
+                                                    - key
+                                                    type: object
+                                                    x-kubernetes-map-type: atomic
+                                                type: object
+                                            required:
+                                            - name
+                                            type: object
+                                          type: array
+                                        envFrom:
+                                          items:
+                                            properties:
+                                              configMapRef:
+                                                properties:
+                                                  name:
+                                                    type: string
+                                                  optional:
+                                                    type: boolean
+                                                type: object
+                                                x-kubernetes-map-type: atomic
+                                              prefix:
+                                                type: string
+                                              secretRef:
+                                                properties:
+                                                  name:
+                                                    type: string
+                                                  optional:
+                                                    type: boolean
+                                                type: object
+                                                x-kubernetes-map-type: atomic
+                                            type: object
+                                          type: array
+                                        image:
+                                          type: string
+                                        imagePullPolicy:
+                                          type: string
+                                        lifecycle:
+                                          properties:
+                                            postStart:
+                                              properties:
+                                                exec:
+                                                  properties:
+                                                    command:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  type: object
+                                                httpGet:
+                                                  properties:
+                                                    host:
+                                                      type: string
+                                                    httpHeaders:
+                                                      items:
+                                                        properties:
+                                                          name:
+                                                            type: string
+                                                          value:
+                                                            type: string
+                                                        required:
+                                                        - name
+                                                        type: object
+                                                      type: array
+                                                    path:
+                                                      type: string
+                                                    port:
+                                                      anyOf:
+                                                      - type: integer
+                                                      - type: string
+                                                      x-kubernetes-int-or-string: true
+                                                    protocol:
+                                                      type: string
+                                                    scheme:
+                                                      type: string
+                                                  required:
+                                                  - port
+                                                  type: object
+                                                sleep:
+                                                  properties:
+                                                    seconds:
+                                                      format: int64
+                                                      type: integer
+                                                  type: object
+                                                tcpSocket:
+                                                  properties:
+                                                    host:
+                                                      type: string
+                                                    port:
+                                                      anyOf:
+                                                      - type: integer
+                                                      - type: string
+                                                      x-kubernetes-int-or-string: true
+                                                  required:
+                                                  - port
+                                                  type: object
+                                              type: object
+                                            preStop:
+                                              properties:
+                                                exec:
+                                                  properties:
+                                                    command:
+                                                      items:
+                                                        type: string
+                                                      type: array
+                                                  type: object
+                                                httpGet:
+                                                  properties:
+                                                    host:
+                                                      type: string
+                                                    httpHeaders:
+                                                      items:
+                                                        properties:
+                                                          name:
+                                                            type: string
+                                                          value:
+                                                            type: string
+                                                        required:
+                                                        - name
+                                                        type: object
+                                                      type: array
+                                                    path:
+                                                      type: string
+                                                    port:
+                                                      anyOf:
+                                                      - type: integer
+                                                      - type: string
+                                                      x-kubernetes-int-or-string: true
+                                                    protocol:
+                                                      type: string
+                                                    scheme:
+                                                      type: string
+                                                  required:
+                                                  - port
+                                                  type: object
+                                                sleep:
+                                                  properties:
+                                                    seconds:
+                                                      format: int64
+                                                      type: integer
+                                                  type: object
+                                                tcpSocket:
+                                                  properties:
+                                                    host:
+                                                      type: string
+                                                    port:
+                                                      anyOf:
+                                                      - type: integer
+                                                      - type: string
+                                                      x-kubernetes-int-or-string: true
+                                                  required:
+                                                  - port
+                                                  type: object
+                                              type: object
+                                            stopSignal:
+                                              type: string
+                                          type: object
+                                        livenessProbe:
+                                          properties:
+                                            exec:
+                                              properties:
+                                                command:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            failureThreshold:
+                                              format: int32
+                                              type: integer
+                                            grpc:
+                                              properties:
+                                                mode:
+                                                  type: string
+                                                port:
+                                                  format: int32
+                                                  type: integer
+                                                service:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            httpGet:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                httpHeaders:
+                                                  items:
+                                                    properties:
+                                                      name:
+                                                        type: string
+                                                      value:
+                                                        type: string
+                                                    required:
+                                                    - name
+                                                    type: object
+                                                  type: array
+                                                path:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                                protocol:
+                                                  type: string
+                                                scheme:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            initialDelaySeconds:
+                                              format: int32
+                                              type: integer
+                                            periodSeconds:
+                                              format: int32
+                                              type: integer
+                                            successThreshold:
+                                              format: int32
+                                              type: integer
+                                            tcpSocket:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                              required:
+                                              - port
+                                              type: object
+                                            terminationGracePeriodSeconds:
+                                              format: int64
+                                              type: integer
+                                            timeoutSeconds:
+                                              format: int32
+                                              type: integer
+                                          type: object
+                                        name:
+                                          type: string
+                                        ports:
+                                          items:
+                                            properties:
+                                              containerPort:
+                                                format: int32
+                                                type: integer
+                                              hostIP:
+                                                type: string
+                                              hostPort:
+                                                format: int32
+                                                type: integer
+                                              name:
+                                                type: string
+                                              protocol:
+                                                type: string
+                                            required:
+                                            - containerPort
+                                            type: object
+                                          type: array
+                                        readinessProbe:
+                                          properties:
+                                            exec:
+                                              properties:
+                                                command:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            failureThreshold:
+                                              format: int32
+                                              type: integer
+                                            grpc:
+                                              properties:
+                                                mode:
+                                                  type: string
+                                                port:
+                                                  format: int32
+                                                  type: integer
+                                                service:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            httpGet:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                httpHeaders:
+                                                  items:
+                                                    properties:
+                                                      name:
+                                                        type: string
+                                                      value:
+                                                        type: string
+                                                    required:
+                                                    - name
+                                                    type: object
+                                                  type: array
+                                                path:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                                protocol:
+                                                  type: string
+                                                scheme:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            initialDelaySeconds:
+                                              format: int32
+                                              type: integer
+                                            periodSeconds:
+                                              format: int32
+                                              type: integer
+                                            successThreshold:
+                                              format: int32
+                                              type: integer
+                                            tcpSocket:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                              required:
+                                              - port
+                                              type: object
+                                            terminationGracePeriodSeconds:
+                                              format: int64
+                                              type: integer
+                                            timeoutSeconds:
+                                              format: int32
+                                              type: integer
+                                          type: object
+                                        resizePolicy:
+                                          items:
+                                            properties:
+                                              resourceName:
+                                                type: string
+                                              restartPolicy:
+                                                type: string
+                                            type: object
+                                          type: array
+                                        resources:
+                                          properties:
+                                            claims:
+                                              items:
+                                                properties:
+                                                  name:
+                                                    type: string
+                                                  request:
+                                                    type: string
+                                                required:
+                                                - name
+                                                type: object
+                                              type: array
+                                            limits:
+                                              additionalProperties:
+                                                maxLength: 64
+                                                pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                                  *$
+                                                x-kubernetes-preserve-unknown-fields: true
+                                              type: object
+                                            requests:
+                                              additionalProperties:
+                                                maxLength: 64
+                                                pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                                  *$
+                                                x-kubernetes-preserve-unknown-fields: true
+                                              type: object
+                                          type: object
+                                        restartPolicy:
+                                          type: string
+                                        restartPolicyRules:
+                                          items:
+                                            properties:
+                                              action:
+                                                type: string
+                                              exitCodes:
+                                                properties:
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      format: int32
+                                                      type: integer
+                                                    type: array
+                                                required:
+                                                - operator
+                                                type: object
+                                            type: object
+                                          type: array
+                                        securityContext:
+                                          properties:
+                                            allowPrivilegeEscalation:
+                                              type: boolean
+                                            appArmorProfile:
+                                              properties:
+                                                localhostProfile:
+                                                  type: string
+                                                type:
+                                                  type: string
+                                              type: object
+                                            capabilities:
+                                              properties:
+                                                add:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                                drop:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            privileged:
+                                              type: boolean
+                                            procMount:
+                                              type: string
+                                            readOnlyRootFilesystem:
+                                              type: boolean
+                                            runAsGroup:
+                                              format: int64
+                                              type: integer
+                                            runAsNonRoot:
+                                              type: boolean
+                                            runAsUser:
+                                              format: int64
+                                              type: integer
+                                            seLinuxOptions:
+                                              properties:
+                                                level:
+                                                  type: string
+                                                role:
+                                                  type: string
+                                                type:
+                                                  type: string
+                                                user:
+                                                  type: string
+                                              type: object
+                                            seccompProfile:
+                                              properties:
+                                                localhostProfile:
+                                                  type: string
+                                                type:
+                                                  type: string
+                                              type: object
+                                            windowsOptions:
+                                              properties:
+                                                gmsaCredentialSpec:
+                                                  type: string
+                                                gmsaCredentialSpecName:
+                                                  type: string
+                                                hostProcess:
+                                                  type: boolean
+                                                runAsUserName:
+                                                  type: string
+                                              type: object
+                                          type: object
+                                        startupProbe:
+                                          properties:
+                                            exec:
+                                              properties:
+                                                command:
+                                                  items:
+                                                    type: string
+                                                  type: array
+                                              type: object
+                                            failureThreshold:
+                                              format: int32
+                                              type: integer
+                                            grpc:
+                                              properties:
+                                                mode:
+                                                  type: string
+                                                port:
+                                                  format: int32
+                                                  type: integer
+                                                service:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            httpGet:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                httpHeaders:
+                                                  items:
+                                                    properties:
+                                                      name:
+                                                        type: string
+                                                      value:
+                                                        type: string
+                                                    required:
+                                                    - name
+                                                    type: object
+                                                  type: array
+                                                path:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                                protocol:
+                                                  type: string
+                                                scheme:
+                                                  type: string
+                                              required:
+                                              - port
+                                              type: object
+                                            initialDelaySeconds:
+                                              format: int32
+                                              type: integer
+                                            periodSeconds:
+                                              format: int32
+                                              type: integer
+                                            successThreshold:
+                                              format: int32
+                                              type: integer
+                                            tcpSocket:
+                                              properties:
+                                                host:
+                                                  type: string
+                                                port:
+                                                  anyOf:
+                                                  - type: integer
+                                                  - type: string
+                                                  x-kubernetes-int-or-string: true
+                                              required:
+                                              - port
+                                              type: object
+                                            terminationGracePeriodSeconds:
+                                              format: int64
+                                              type: integer
+                                            timeoutSeconds:
+                                              format: int32
+                                              type: integer
+                                          type: object
+                                        stdin:
+                                          type: boolean
+                                        stdinOnce:
+                                          type: boolean
+                                        terminationMessagePath:
+                                          type: string
+                                        terminationMessagePolicy:
+                                          type: string
+                                        tty:
+                                          type: boolean
+                                        volumeDevices:
+                                          items:
+                                            properties:
+                                              devicePath:
+                                                type: string
+                                              name:
+                                                type: string
+                                            required:
+                                            - name
+                                            type: object
+                                          type: array
+                                        volumeMounts:
+                                          items:
+                                            properties:
+                                              bindMountOptions:
+                                                items:
+                                                  type: string
+                                                type: array
+                                              mountPath:
+                                                type: string
+                                              mountPropagation:
+                                                type: string
+                                              name:
+                                                type: string
+                                              readOnly:
+                                                type: boolean
+                                              recursiveReadOnly:
+                                                type: string
+                                              subPath:
+                                                type: string
+                                              subPathExpr:
+                                                type: string
+                                            required:
+                                            - mountPath
+                                            - name
+                                            type: object
+                                          type: array
+                                          x-kubernetes-list-map-keys:
+                                          - mountPath
+                                          x-kubernetes-list-type: map
+                                        workingDir:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  dnsConfig:
+                                    properties:
+                                      nameservers:
+                                        items:
+                                          type: string
+                                        type: array
+                                      options:
+                                        items:
+                                          properties:
+                                            name:
+                                              type: string
+                                            value:
+                                              type: string
+                                          type: object
+                                        type: array
+                                      searches:
+                                        items:
+                                          type: string
+                                        type: array
+                                    type: object
+                                  dnsPolicy:
+                                    type: string
+                                  enableServiceLinks:
+                                    type: boolean
+                                  ephemeralContainers:
+                                    items:
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    maxItems: 0
+                                    type: array
+                                  evictionResponders:
+                                    items:
+                                      properties:
+                                        name:
+                                          minLength: 1
+                                          type: string
+                                        priority:
+                                          format: int32
+                                          maximum: 100000
+                                          minimum: 0
+                                          type: integer
+                                      required:
+                                      - name
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    maxItems: 10
+                                    type: array
+                                  hostAliases:
+                                    items:
+                                      properties:
+                                        hostnames:
+                                          items:
+                                            type: string
+                                          type: array
+                                        ip:
+                                          type: string
+                                      type: object
+                                    type: array
+                                  hostIPC:
+                                    type: boolean
+                                  hostNetwork:
+                                    type: boolean
+                                  hostPID:
+                                    type: boolean
+                                  hostUsers:
+                                    type: boolean
+                                  hostname:
+                                    type: string
+                                  hostnameOverride:
+                                    type: string
+                                  imagePullSecrets:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    type: array
+                                  initContainers:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                  nodeName:
+                                    type: string
+                                  nodeSelector:
+                                    additionalProperties:
+                                      type: string
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  os:
+                                    properties:
+                                      name:
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  overhead:
+                                    additionalProperties:
+                                      maxLength: 64
+                                      pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                        *$
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: object
+                                  preemptionPolicy:
+                                    type: string
+                                  priority:
+                                    format: int32
+                                    type: integer
+                                  priorityClassName:
+                                    type: string
+                                  readinessGates:
+                                    items:
+                                      properties:
+                                        conditionType:
+                                          type: string
+                                      type: object
+                                    type: array
+                                  resourceClaims:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                        resourceClaimName:
+                                          type: string
+                                        resourceClaimTemplateName:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    type: array
+                                  resources:
+                                    properties:
+                                      claims:
+                                        items:
+                                          properties:
+                                            name:
+                                              type: string
+                                            request:
+                                              type: string
+                                          required:
+                                          - name
+                                          type: object
+                                        type: array
+                                      limits:
+                                        additionalProperties:
+                                          maxLength: 64
+                                          pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                            *$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          maxLength: 64
+                                          pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                            *$
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        type: object
+                                    type: object
+                                  restartPolicy:
+                                    type: string
+                                  runtimeClassName:
+                                    type: string
+                                  schedulerName:
+                                    type: string
+                                  schedulingGates:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    type: array
+                                  schedulingGroup:
+                                    properties:
+                                      podGroupName:
+                                        type: string
+                                    type: object
+                                  securityContext:
+                                    properties:
+                                      appArmorProfile:
+                                        properties:
+                                          localhostProfile:
+                                            type: string
+                                          type:
+                                            type: string
+                                        type: object
+                                      fsGroup:
+                                        format: int64
+                                        type: integer
+                                      fsGroupChangePolicy:
+                                        type: string
+                                      runAsGroup:
+                                        format: int64
+                                        type: integer
+                                      runAsNonRoot:
+                                        type: boolean
+                                      runAsUser:
+                                        format: int64
+                                        type: integer
+                                      seLinuxChangePolicy:
+                                        type: string
+                                      seLinuxOptions:
+                                        properties:
+                                          level:
+                                            type: string
+                                          role:
+                                            type: string
+                                          type:
+                                            type: string
+                                          user:
+                                            type: string
+                                        type: object
+                                      seccompProfile:
+                                        properties:
+                                          localhostProfile:
+                                            type: string
+                                          type:
+                                            type: string
+                                        type: object
+                                      supplementalGroups:
+                                        items:
+                                          format: int64
+                                          type: integer
+                                        type: array
+                                      supplementalGroupsPolicy:
+                                        type: string
+                                      sysctls:
+                                        items:
+                                          properties:
+                                            name:
+                                              type: string
+                                            value:
+                                              type: string
+                                          required:
+                                          - name
+                                          type: object
+                                        type: array
+                                      windowsOptions:
+                                        properties:
+                                          gmsaCredentialSpec:
+                                            type: string
+                                          gmsaCredentialSpecName:
+                                            type: string
+                                          hostProcess:
+                                            type: boolean
+                                          runAsUserName:
+                                            type: string
+                                        type: object
+                                    type: object
+                                  serviceAccount:
+                                    type: string
+                                  serviceAccountName:
+                                    type: string
+                                  setHostnameAsFQDN:
+                                    type: boolean
+                                  shareProcessNamespace:
+                                    type: boolean
+                                  subdomain:
+                                    type: string
+                                  terminationGracePeriodSeconds:
+                                    format: int64
+                                    type: integer
+                                  tolerations:
+                                    items:
+                                      properties:
+                                        effect:
+                                          type: string
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        tolerationSeconds:
+                                          format: int64
+                                          type: integer
+                                        value:
+                                          type: string
+                                      type: object
+                                    type: array
+                                  topologySpreadConstraints:
+                                    items:
+                                      properties:
+                                        labelSelector:
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        matchLabelKeys:
+                                          items:
+                                            type: string
+                                          type: array
+                                        maxSkew:
+                                          format: int32
+                                          type: integer
+                                        minDomains:
+                                          format: int32
+                                          type: integer
+                                        nodeAffinityPolicy:
+                                          type: string
+                                        nodeTaintsPolicy:
+                                          type: string
+                                        topologyKey:
+                                          type: string
+                                        whenUnsatisfiable:
+                                          type: string
+                                      type: object
+                                    type: array
+                                  volumes:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - name
+                                    x-kubernetes-list-type: map
+                                required:
+                                - containers
+                                type: object
+                            type: object
+                          updateStrategy:
+                            description: UpdateStrategy says how pods get a new template.
+                            properties:
+                              inPlaceUpdateStrategy:
+                                description: InPlaceUpdateStrategy configures in-place
+                                  updates.
+                                properties:
+                                  gracePeriodSeconds:
+                                    description: |-
+                                      GracePeriodSeconds is how long a pod is unready before its containers
+                                      restart, so that traffic can drain; 0 if unset.
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  imagePreDownloadMinUpdatedReadyPods:
+                                    description: ImagePreDownloadMinUpdatedReadyPods
+                                      is accepted and has no effect.
+                                    format: int32
+                                    type: integer
+                                  imagePreDownloadParallelism:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: |-
+                                      ImagePreDownloadParallelism is accepted for OpenKruise's manifests, and has
+                                      no effect.
+                                    x-kubernetes-int-or-string: true
+                                  imagePreDownloadTimeoutSeconds:
+                                    description: ImagePreDownloadTimeoutSeconds is
+                                      accepted and has no effect.
+                                    format: int32
+                                    type: integer
+                                  restartOnAnnotations:
+                                    description: |-
+                                      RestartOnAnnotations are patterns for the template's annotations whose change is
+                                      meant to restart pods. In a pattern, * stands for any text. If unset, they are
+                                      "*checksum*", "*restartedAt" and "reloader.stakater.com/*".
+                                    items:
+                                      maxLength: 317
+                                      type: string
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                type: object
+                              maxSurge:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: |-
+                                  MaxSurge is how many pods beyond replicas may be created to replace others;
+                                  0 if unset. A percentage is rounded up.
+                                x-kubernetes-int-or-string: true
+                              maxUnavailable:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: |-
+                                  MaxUnavailable is how far the available pods may fall below replicas; "20%"
+                                  if unset. A percentage is rounded up, or down if there is a maxSurge.
+                                x-kubernetes-int-or-string: true
+                              partition:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: |-
+                                  Partition is how many pods stay on an old revision. A percentage is rounded
+                                  up, but only "100%" keeps all of several pods.
+                                x-kubernetes-int-or-string: true
+                              paused:
+                                description: Paused stops updates. Scaling continues.
+                                type: boolean
+                              priorityStrategy:
+                                description: PriorityStrategy orders the pods by their
+                                  labels.
+                                properties:
+                                  orderPriority:
+                                    description: |-
+                                      OrderPriority first updates the pods that have none of these labels.
+                                      Then, for each label in turn, it updates the pods in descending order of
+                                      the number that ends the label's value.
+                                    items:
+                                      description: OrderTerm names a label to order
+                                        pods by.
+                                      properties:
+                                        orderedKey:
+                                          description: OrderedKey is the label's key.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - orderedKey
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                  weightPriority:
+                                    description: |-
+                                      WeightPriority updates pods in descending order of the total weight of
+                                      the terms that they match.
+                                    items:
+                                      description: WeightTerm gives weight to the
+                                        pods that it selects.
+                                      properties:
+                                        matchSelector:
+                                          description: MatchSelector selects pods
+                                            by their labels.
+                                          properties:
+                                            matchExpressions:
+                                              items:
+                                                properties:
+                                                  key:
+                                                    type: string
+                                                  operator:
+                                                    type: string
+                                                  values:
+                                                    items:
+                                                      type: string
+                                                    type: array
+                                                    x-kubernetes-list-type: atomic
+                                                required:
+                                                - key
+                                                - operator
+                                                type: object
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                            matchLabels:
+                                              additionalProperties:
+                                                type: string
+                                              type: object
+                                          type: object
+                                          x-kubernetes-map-type: atomic
+                                        weight:
+                                          description: Weight is from 0 to 100.
+                                          format: int32
+                                          maximum: 100
+                                          minimum: 0
+                                          type: integer
+                                      required:
+                                      - matchSelector
+                                      - weight
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                type: object
+                              rollingUpdate:
+                                description: RollingUpdate configures the update.
+                                properties:
+                                  inPlaceUpdateStrategy:
+                                    description: InPlaceUpdateStrategy configures
+                                      in-place updates.
+                                    properties:
+                                      gracePeriodSeconds:
+                                        description: |-
+                                          GracePeriodSeconds is how long a pod is unready before its containers
+                                          restart, so that traffic can drain; 0 if unset.
+                                        format: int32
+                                        minimum: 0
+                                        type: integer
+                                      imagePreDownloadMinUpdatedReadyPods:
+                                        description: ImagePreDownloadMinUpdatedReadyPods
+                                          is accepted and has no effect.
+                                        format: int32
+                                        type: integer
+                                      imagePreDownloadParallelism:
+                                        anyOf:
+                                        - type: integer
+                                        - type: string
+                                        description: |-
+                                          ImagePreDownloadParallelism is accepted for OpenKruise's manifests, and has
+                                          no effect.
+                                        x-kubernetes-int-or-string: true
+                                      imagePreDownloadTimeoutSeconds:
+                                        description: ImagePreDownloadTimeoutSeconds
+                                          is accepted and has no effect.
+                                        format: int32
+                                        type: integer
+                                      restartOnAnnotations:
+                                        description: |-
+                                          RestartOnAnnotations are patterns for the template's annotations whose change is
+                                          meant to restart pods. In a pattern, * stands for any text. If unset, they are
+                                          "*checksum*", "*restartedAt" and "reloader.stakater.com/*".
+                                        items:
+                                          maxLength: 317
+                                          type: string
+                                        maxItems: 64
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    type: object
+                                  maxSurge:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: |-
+                                      MaxSurge is how many pods beyond replicas may be created to replace others;
+                                      0 if unset. A percentage is rounded up.
+                                    x-kubernetes-int-or-string: true
+                                  maxUnavailable:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: |-
+                                      MaxUnavailable is how far the available pods may fall below replicas; "20%"
+                                      if unset. A percentage is rounded up, or down if there is a maxSurge.
+                                    x-kubernetes-int-or-string: true
+                                  partition:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    description: |-
+                                      Partition is how many pods stay on an old revision. A percentage is rounded
+                                      up, but only "100%" keeps all of several pods.
+                                    x-kubernetes-int-or-string: true
+                                  paused:
+                                    description: Paused stops updates. Scaling continues.
+                                    type: boolean
+                                  podUpdatePolicy:
+                                    description: PodUpdatePolicy is ReCreate, the
+                                      default, InPlaceIfPossible or InPlaceOnly.
+                                    enum:
+                                    - ""
+                                    - ReCreate
+                                    - InPlaceIfPossible
+                                    - InPlaceOnly
+                                    type: string
+                                  priorityStrategy:
+                                    description: PriorityStrategy orders the pods
+                                      by their labels.
+                                    properties:
+                                      orderPriority:
+                                        description: |-
+                                          OrderPriority first updates the pods that have none of these labels.
+                                          Then, for each label in turn, it updates the pods in descending order of
+                                          the number that ends the label's value.
+                                        items:
+                                          description: OrderTerm names a label to
+                                            order pods by.
+                                          properties:
+                                            orderedKey:
+                                              description: OrderedKey is the label's
+                                                key.
+                                              maxLength: 317
+                                              minLength: 1
+                                              type: string
+                                          required:
+                                          - orderedKey
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                      weightPriority:
+                                        description: |-
+                                          WeightPriority updates pods in descending order of the total weight of
+                                          the terms that they match.
+                                        items:
+                                          description: WeightTerm gives weight to
+                                            the pods that it selects.
+                                          properties:
+                                            matchSelector:
+                                              description: MatchSelector selects pods
+                                                by their labels.
+                                              properties:
+                                                matchExpressions:
+                                                  items:
+                                                    properties:
+                                                      key:
+                                                        type: string
+                                                      operator:
+                                                        type: string
+                                                      values:
+                                                        items:
+                                                          type: string
+                                                        type: array
+                                                        x-kubernetes-list-type: atomic
+                                                    required:
+                                                    - key
+                                                    - operator
+                                                    type: object
+                                                  type: array
+                                                  x-kubernetes-list-type: atomic
+                                                matchLabels:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
+                                              type: object
+                                              x-kubernetes-map-type: atomic
+                                            weight:
+                                              description: Weight is from 0 to 100.
+                                              format: int32
+                                              maximum: 100
+                                              minimum: 0
+                                              type: integer
+                                          required:
+                                          - matchSelector
+                                          - weight
+                                          type: object
+                                        maxItems: 64
+                                        type: array
+                                    type: object
+                                  scatterStrategy:
+                                    description: |-
+                                      ScatterStrategy spreads the pods that have each of these labels evenly over
+                                      the update.
+                                    items:
+                                      description: ScatterTerm is a label of pods.
+                                      properties:
+                                        key:
+                                          description: Key is the label's key.
+                                          maxLength: 317
+                                          minLength: 1
+                                          type: string
+                                        value:
+                                          description: Value is the label's value.
+                                          maxLength: 63
+                                          type: string
+                                      required:
+                                      - key
+                                      - value
+                                      type: object
+                                    maxItems: 64
+                                    type: array
+                                    x-kubernetes-list-map-keys:
+                                    - key
+                                    - value
+                                    x-kubernetes-list-type: map
+                                type: object
+                                x-kubernetes-validations:
+                                - fieldPath: .partition
+                                  message: 'Tack sets each subset''s partition: remove
+                                    this field, and use spec.updateStrategy.manualUpdate.partitions'
+                                  reason: FieldValueForbidden
+                                  rule: '!has(self.partition)'
+                              scatterStrategy:
+                                description: |-
+                                  ScatterStrategy spreads the pods that have each of these labels evenly over
+                                  the update.
+                                items:
+                                  description: ScatterTerm is a label of pods.
+                                  properties:
+                                    key:
+                                      description: Key is the label's key.
+                                      maxLength: 317
+                                      minLength: 1
+                                      type: string
+                                    value:
+                                      description: Value is the label's value.
+                                      maxLength: 63
+                                      type: string
+                                  required:
+                                  - key
+                                  - value
+                                  type: object
+                                maxItems: 64
+                                type: array
+                                x-kubernetes-list-map-keys:
+                                - key
+                                - value
+                                x-kubernetes-list-type: map
+                              type:
+                                description: |-
+                                  Type is RollingUpdate, the default, or OnDelete. With OnDelete, a pod gets
+                                  the new template only when someone deletes it. Any value of podUpdatePolicy
+                                  means RollingUpdate with that policy.
+                                enum:
+                                - ""
+                                - RollingUpdate
+                                - OnDelete
+                                - ReCreate
+                                - InPlaceIfPossible
+                                - InPlaceOnly
+                                type: string
+                            type: object
+                            x-kubernetes-validations:
+                            - fieldPath: .partition
+                              message: 'Tack sets each subset''s partition: remove
+                                this field, and use spec.updateStrategy.manualUpdate.partitions'
+                              reason: FieldValueForbidden
+                              rule: '!has(self.partition)'
+                          volumeClaimTemplates:
+                            description: |-
+                              VolumeClaimTemplates give each pod claims named TEMPLATE-POD. Whenever Tack
+                              deletes a pod, even for an update, it deletes that pod's claims. So does
+                              deleting the CloneSet.
+                            items:
+                              properties:
+                                apiVersion:
+                                  type: string
+                                kind:
+                                  type: string
+                                metadata:
+                                  properties:
+                                    annotations:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                    creationTimestamp:
+                                      format: date-time
+                                      type: string
+                                    deletionGracePeriodSeconds:
+                                      type: integer
+                                    deletionTimestamp:
+                                      format: date-time
+                                      type: string
+                                    finalizers:
+                                      items:
+                                        type: string
+                                      type: array
+                                    generateName:
+                                      type: string
+                                    generation:
+                                      type: integer
+                                    labels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                    managedFields:
+                                      items:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      type: array
+                                    name:
+                                      type: string
+                                    namespace:
+                                      type: string
+                                    ownerReferences:
+                                      items:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      type: array
+                                    resourceVersion:
+                                      type: string
+                                    selfLink:
+                                      type: string
+                                    uid:
+                                      type: string
+                                  type: object
+                                spec:
+                                  properties:
+                                    accessModes:
+                                      items:
+                                        type: string
+                                      type: array
+                                    dataSource:
+                                      properties:
+                                        apiGroup:
+                                          type: string
+                                        kind:
+                                          type: string
+                                        name:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    dataSourceRef:
+                                      properties:
+                                        apiGroup:
+                                          type: string
+                                        kind:
+                                          type: string
+                                        name:
+                                          type: string
+                                        namespace:
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    resources:
+                                      properties:
+                                        limits:
+                                          additionalProperties:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 64
+                                            pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                              *$
+                                            x-kubernetes-int-or-string: true
+                                          type: object
+                                        requests:
+                                          additionalProperties:
+                                            anyOf:
+                                            - type: integer
+                                            - type: string
+                                            maxLength: 64
+                                            pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                              *$
+                                            x-kubernetes-int-or-string: true
+                                          type: object
+                                      type: object
+                                    selector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                      x-kubernetes-map-type: atomic
+                                    storageClassName:
+                                      type: string
+                                    volumeAttributesClassName:
+                                      type: string
+                                    volumeMode:
+                                      type: string
+                                    volumeName:
+                                      type: string
+                                  type: object
+                                status:
+                                  properties:
+                                    accessModes:
+                                      items:
+                                        type: string
+                                      type: array
+                                    allocatedResourceStatuses:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                      x-kubernetes-map-type: granular
+                                    allocatedResources:
+                                      additionalProperties:
+                                        maxLength: 64
+                                        pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                          *$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      type: object
+                                    capacity:
+                                      additionalProperties:
+                                        maxLength: 64
+                                        pattern: ^ *[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d{1,3})?
+                                          *$
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      type: object
+                                    conditions:
+                                      items:
+                                        properties:
+                                          lastProbeTime:
+                                            format: date-time
+                                            type: string
+                                          lastTransitionTime:
+                                            format: date-time
+                                            type: string
+                                          message:
+                                            type: string
+                                          reason:
+                                            type: string
+                                          status:
+                                            type: string
+                                          type:
+                                            type: string
+                                        type: object
+                                      type: array
+                                    currentVolumeAttributesClassName:
+                                      type: string
+                                    healthStatus:
+                                      properties:
+                                        healthConditions:
+                                          items:
+                                            properties:
+                                              message:
+                                                type: string
+                                              reason:
+                                                minLength: 1
+                                                type: string
+                                              status:
+                                                enum:
+                                                - DataLoss
+                                                - Degraded
+                                                - Inaccessible
+                                                minLength: 1
+                                                type: string
+                                            type: object
+                                          maxItems: 16
+                                          type: array
+                                        lastTransitionTime:
+                                          format: date-time
+                                          type: string
+                                      type: object
+                                    modifyVolumeStatus:
+                                      properties:
+                                        status:
+                                          type: string
+                                        targetVolumeAttributesClassName:
+                                          type: string
+                                      type: object
+                                    phase:
+                                      type: string
+                                  type: object
+                              type: object
+                            maxItems: 64
+                            type: array
+                        required:
+                        - template
+                        type: object
+                        x-kubernetes-validations:
+                        - fieldPath: .replicas
+                          message: 'Tack sizes each subset: remove this field, and
+                            use spec.replicas and spec.topology.subsets'
+                          reason: FieldValueForbidden
+                          rule: '!has(self.replicas)'
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-validations:
+                    - fieldPath: .spec
+                      message: give the spec of each subset's CloneSet
+                      reason: FieldValueRequired
+                      rule: has(self.spec)
                   deploymentTemplate:
                     description: DeploymentTemplate makes each subset a Deployment.
                     properties:
@@ -10161,16 +12152,11 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - fieldPath: .cloneSetTemplate
-                  message: 'cloneSetTemplate is not offered by Tack: use deploymentTemplate,
-                    or advancedStatefulSetTemplate to update in place'
-                  reason: FieldValueForbidden
-                  rule: '!has(self.cloneSetTemplate)'
-                - message: set exactly one of deploymentTemplate, statefulSetTemplate
-                    and advancedStatefulSetTemplate
-                  rule: has(self.cloneSetTemplate) || [has(self.deploymentTemplate),
+                - message: set exactly one of deploymentTemplate, cloneSetTemplate,
+                    statefulSetTemplate and advancedStatefulSetTemplate
+                  rule: '[has(self.deploymentTemplate), has(self.cloneSetTemplate),
                     has(self.statefulSetTemplate), has(self.advancedStatefulSetTemplate)].exists_one(set,
-                    set)
+                    set)'
               topology:
                 description: Topology lists the subsets.
                 properties:
@@ -10192,7 +12178,7 @@ spec:
                             description: |-
                               ReserveUnschedulablePods turns on reserve mode, which keeps unschedulable
                               pods and runs temporary replacements in later subsets until those pods
-                              are ready. It needs a Deployment template.
+                              are ready. It needs a Deployment or CloneSet template.
                             type: boolean
                           unschedulableDuration:
                             description: |-
@@ -10454,6 +12440,7 @@ spec:
               rule: '(has(self.template.deploymentTemplate) ? [dyn(self.template.deploymentTemplate)]
                 : has(self.template.statefulSetTemplate) ? [dyn(self.template.statefulSetTemplate)]
                 : has(self.template.advancedStatefulSetTemplate) ? [dyn(self.template.advancedStatefulSetTemplate)]
+                : self.template.?cloneSetTemplate.?spec.hasValue() ? [dyn(self.template.cloneSetTemplate)]
                 : []).all(t, [t.spec.template.?metadata.?labels.orValue({})].all(labels,
                 (!has(self.selector.matchLabels) || self.selector.matchLabels.all(key,
                 key in labels && ([labels[key]] == [self.selector.matchLabels[key]])))
@@ -10466,6 +12453,7 @@ spec:
               rule: '(has(self.template.deploymentTemplate) ? [dyn(self.template.deploymentTemplate)]
                 : has(self.template.statefulSetTemplate) ? [dyn(self.template.statefulSetTemplate)]
                 : has(self.template.advancedStatefulSetTemplate) ? [dyn(self.template.advancedStatefulSetTemplate)]
+                : self.template.?cloneSetTemplate.?spec.hasValue() ? [dyn(self.template.cloneSetTemplate)]
                 : []).all(t, [t.?metadata.?labels.orValue({})].all(labels, (!has(self.selector.matchLabels)
                 || self.selector.matchLabels.all(key, !(key in labels) || ([labels[key]]
                 == [self.selector.matchLabels[key]]))) && (!has(self.selector.matchExpressions)
@@ -10507,11 +12495,11 @@ spec:
                 == int ? int(n) : (self.replicas * {''0%'':0,''1%'':1,''2%'':2,''3%'':3,''4%'':4,''5%'':5,''6%'':6,''7%'':7,''8%'':8,''9%'':9,''10%'':10,''11%'':11,''12%'':12,''13%'':13,''14%'':14,''15%'':15,''16%'':16,''17%'':17,''18%'':18,''19%'':19,''20%'':20,''21%'':21,''22%'':22,''23%'':23,''24%'':24,''25%'':25,''26%'':26,''27%'':27,''28%'':28,''29%'':29,''30%'':30,''31%'':31,''32%'':32,''33%'':33,''34%'':34,''35%'':35,''36%'':36,''37%'':37,''38%'':38,''39%'':39,''40%'':40,''41%'':41,''42%'':42,''43%'':43,''44%'':44,''45%'':45,''46%'':46,''47%'':47,''48%'':48,''49%'':49,''50%'':50,''51%'':51,''52%'':52,''53%'':53,''54%'':54,''55%'':55,''56%'':56,''57%'':57,''58%'':58,''59%'':59,''60%'':60,''61%'':61,''62%'':62,''63%'':63,''64%'':64,''65%'':65,''66%'':66,''67%'':67,''68%'':68,''69%'':69,''70%'':70,''71%'':71,''72%'':72,''73%'':73,''74%'':74,''75%'':75,''76%'':76,''77%'':77,''78%'':78,''79%'':79,''80%'':80,''81%'':81,''82%'':82,''83%'':83,''84%'':84,''85%'':85,''86%'':86,''87%'':87,''88%'':88,''89%'':89,''90%'':90,''91%'':91,''92%'':92,''93%'':93,''94%'':94,''95%'':95,''96%'':96,''97%'':97,''98%'':98,''99%'':99,''100%'':100}[?n].orValue(0)
                 + 50) / 100))].exists(bounds, bounds[0] > bounds[1])))'
             - fieldPath: .topology.scheduleStrategy.adaptive.reserveUnschedulablePods
-              message: 'only Deployments can have stand-ins: use deploymentTemplate,
-                or turn this off'
+              message: 'only Deployments and CloneSets can have stand-ins: use one
+                of their templates, or turn this off'
               rule: self.?topology.?scheduleStrategy.?type.orValue('') != 'Adaptive'
                 || !self.?topology.?scheduleStrategy.?adaptive.?reserveUnschedulablePods.orValue(false)
-                || has(self.template.deploymentTemplate)
+                || has(self.template.deploymentTemplate) || has(self.template.cloneSetTemplate)
             - fieldPath: .updateStrategy.manualUpdate.partitions
               message: 'a key names no subset: use only names from spec.topology.subsets'
               rule: '!self.?updateStrategy.?manualUpdate.?partitions.hasValue() ||

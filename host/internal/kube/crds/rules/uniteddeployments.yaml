@@ -1,9 +1,24 @@
-# Validation of UnitedDeployment, beyond its markers. gen/rules.go explains the
-# format.
+# Validation of UnitedDeployment, beyond its markers. tools/crdgen/rules.go
+# explains the format.
 #
 # Rules about change compare by meaning, so that a client which spells out an
 # empty field or a default is not refused. They compare lists of values, as in
 # [a] == [b], because the API server can price that whatever a and b are.
+
+# The Go API keeps cloneSetTemplate as raw JSON, so its schema is added here.
+
+- at: [spec.template.cloneSetTemplate]
+  fields:
+    metadata: CloneSet.spec.template.metadata
+    spec: CloneSet.spec
+
+# kubectl apply has no room for a fourth whole pod. The controller decodes these
+# parts strictly instead.
+- at:
+  - spec.template.cloneSetTemplate.spec.template.spec.affinity
+  - spec.template.cloneSetTemplate.spec.template.spec.initContainers.*
+  - spec.template.cloneSetTemplate.spec.template.spec.volumes.*
+  open: true
 
 # The selector.
 
@@ -67,7 +82,8 @@
     $templates: |
       has(self.template.deploymentTemplate) ? [dyn(self.template.deploymentTemplate)] :
       has(self.template.statefulSetTemplate) ? [dyn(self.template.statefulSetTemplate)] :
-      has(self.template.advancedStatefulSetTemplate) ? [dyn(self.template.advancedStatefulSetTemplate)] : []
+      has(self.template.advancedStatefulSetTemplate) ? [dyn(self.template.advancedStatefulSetTemplate)] :
+      self.template.?cloneSetTemplate.?spec.hasValue() ? [dyn(self.template.cloneSetTemplate)] : []
     $equal: "[labels[key]] == [self.selector.matchLabels[key]]"
     $holds: |
       (e.key in labels && (!has(e.values) || size(e.values) == 0 || labels[e.key] in e.values)) ==
@@ -77,17 +93,21 @@
 
 - at: [spec.template]
   rules:
-  - rule: "!has(self.cloneSetTemplate)"
-    fieldPath: .cloneSetTemplate
-    reason: FieldValueForbidden
-    message: "cloneSetTemplate is not offered by Tack: use deploymentTemplate, or advancedStatefulSetTemplate to update in place"
   - rule: |
-      has(self.cloneSetTemplate) ||
-      [has(self.deploymentTemplate), has(self.statefulSetTemplate), has(self.advancedStatefulSetTemplate)].exists_one(set, set)
-    message: set exactly one of deploymentTemplate, statefulSetTemplate and advancedStatefulSetTemplate
+      [has(self.deploymentTemplate), has(self.cloneSetTemplate), has(self.statefulSetTemplate),
+        has(self.advancedStatefulSetTemplate)].exists_one(set, set)
+    message: set exactly one of deploymentTemplate, cloneSetTemplate, statefulSetTemplate and advancedStatefulSetTemplate
+
+- at: [spec.template.cloneSetTemplate]
+  rules:
+  - rule: has(self.spec)
+    fieldPath: .spec
+    reason: FieldValueRequired
+    message: give the spec of each subset's CloneSet
 
 - at:
   - spec.template.deploymentTemplate.spec
+  - spec.template.cloneSetTemplate.spec
   - spec.template.statefulSetTemplate.spec
   - spec.template.advancedStatefulSetTemplate.spec
   rules:
@@ -99,13 +119,22 @@
 - at: [spec.template.statefulSetTemplate.spec.volumeClaimTemplates]
   set: {maxItems: 64}
 
-# The controller's dry run applies the rest of an advanced StatefulSet's rules.
+# The controller's dry run applies the rest of the rules of Tack's own kinds.
+- at:
+  - spec.template.cloneSetTemplate.spec.updateStrategy
+  - spec.template.cloneSetTemplate.spec.updateStrategy.rollingUpdate
+  rules:
+  - rule: "!has(self.partition)"
+    fieldPath: .partition
+    reason: FieldValueForbidden
+    message: &partitioned "Tack sets each subset's partition: remove this field, and use spec.updateStrategy.manualUpdate.partitions"
+
 - at: [spec.template.statefulSetTemplate.spec, spec.template.advancedStatefulSetTemplate.spec]
   rules:
   - rule: "!self.?updateStrategy.?rollingUpdate.?partition.hasValue()"
     fieldPath: .updateStrategy.rollingUpdate.partition
     reason: FieldValueForbidden
-    message: "Tack sets each subset's partition: remove this field, and use spec.updateStrategy.manualUpdate.partitions"
+    message: *partitioned
   - rule: "[self.?serviceName.orValue('')] == [oldSelf.?serviceName.orValue('')]"
     fieldPath: .serviceName
     message: &fixed "a StatefulSet cannot change this field: restore it, or create a new UnitedDeployment"
@@ -264,9 +293,9 @@
   - rule: |
       self.?topology.?scheduleStrategy.?type.orValue('') != 'Adaptive' ||
       !self.?topology.?scheduleStrategy.?adaptive.?reserveUnschedulablePods.orValue(false) ||
-      has(self.template.deploymentTemplate)
+      has(self.template.deploymentTemplate) || has(self.template.cloneSetTemplate)
     fieldPath: .topology.scheduleStrategy.adaptive.reserveUnschedulablePods
-    message: "only Deployments can have stand-ins: use deploymentTemplate, or turn this off"
+    message: "only Deployments and CloneSets can have stand-ins: use one of their templates, or turn this off"
 
 # Partitions.
 
