@@ -41,7 +41,11 @@ func (p *planner) openBudget() {
 	}
 	b.reserved = p.Strategies.Reserved(prepared)
 	for _, m := range p.Desired {
-		if m.Leaving() && !p.isMarked(m) && !p.take(m) {
+		switch {
+		case !m.Leaving() || p.isMarked(m) || p.take(m):
+		case m.Approved:
+			m.Deselect(m.Revision) // Other pods have failed since, so this one returns to service.
+		default:
 			m.Action = podset.Wait
 		}
 	}

@@ -43,8 +43,8 @@ type planner struct {
 	// retired names the selected pods whose successors exist already.
 	retired sets.Set[string]
 
-	// removalWait says why a scale-down has not ended, and claimWait which claims a vacancy waits for.
-	removalWait, claimWait string
+	// removalWait says why a scale-down has not ended, and createWait why a pod is not created.
+	removalWait, createWait string
 	// removalIsChosen says that it is a plugin that makes the scale-down wait.
 	removalIsChosen bool
 }
@@ -120,13 +120,21 @@ func (p *planner) listMembers() {
 		m.Pod = pod
 		p.ExaminePod(m)
 		p.Members, p.byName[m.Name] = append(p.Members, m), m
-		if m.Finished() || (p.excludePreparingDelete && m.State == lifecycle.PreparingDelete) {
-			m.Surplus, m.Action = true, podset.Remove
+		if !p.takesUpRoom(m) {
+			m.Surplus, m.Replaced, m.Action = true, m.IsDelayed() || p.isMarked(m), podset.Remove
+			if p.isRejected(m) {
+				m.Action = podset.Wait
+			}
 			p.Surplus = append(p.Surplus, m)
 		} else {
 			p.Desired = append(p.Desired, m)
 		}
 	}
+}
+
+// takesUpRoom reports whether a pod counts against the replicas and the surge.
+func (p *planner) takesUpRoom(m *member) bool {
+	return !m.Finished() && (!p.excludePreparingDelete || m.State != lifecycle.PreparingDelete)
 }
 
 // findEarlierSelections finds the pods whose update a lifecycle hook has delayed.

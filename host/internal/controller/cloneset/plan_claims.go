@@ -9,6 +9,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/podset"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/pods"
 )
@@ -56,7 +57,7 @@ func markClaims(claims []*corev1.PersistentVolumeClaim, m *member, deleting bool
 func (p *planner) deleteClaims(unused map[string][]*corev1.PersistentVolumeClaim) {
 	for _, id := range podset.SortedKeys(unused) {
 		for _, claim := range unused[id] {
-			if claim.DeletionTimestamp == nil && !p.mayReuse(unused[id]) {
+			if claim.DeletionTimestamp == nil && !p.mayReuse(id, unused[id]) {
 				p.Updates = append(p.Updates, podset.MemberWrites{Claims: []podset.ClaimChange{{From: claim}}})
 			}
 		}
@@ -64,10 +65,11 @@ func (p *planner) deleteClaims(unused map[string][]*corev1.PersistentVolumeClaim
 }
 
 // mayReuse reports whether the claims of one pod may pass to a new pod.
-func (p *planner) mayReuse(claims []*corev1.PersistentVolumeClaim) bool {
-	return p.reusesClaims && !slices.ContainsFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
-		return metav1.HasAnnotation(claim.ObjectMeta, annotationGoesWith)
-	})
+func (p *planner) mayReuse(id string, claims []*corev1.PersistentVolumeClaim) bool {
+	isDoomed := func(c *corev1.PersistentVolumeClaim) bool {
+		return metav1.HasAnnotation(c.ObjectMeta, annotationGoesWith)
+	}
+	return p.reusesClaims && !p.podsToDelete.Has(podName(p.set, id)) && !slices.ContainsFunc(claims, isDoomed)
 }
 
 // findFreeClaims names the lost pods whose claims a new pod can take now, and those that it should wait for.
@@ -84,7 +86,7 @@ func (p *planner) findFreeClaims() (reusable, awaited []string) {
 	for _, id := range podset.SortedKeys(byID) {
 		name, pod := podName(p.set, id), holders[id]
 		switch {
-		case !p.mayReuse(byID[id]) || slices.ContainsFunc(byID[id], isGoing) || p.podsToDelete.Has(name):
+		case !p.mayReuse(id, byID[id]) || slices.ContainsFunc(byID[id], isGoing):
 		case pod == nil:
 			reusable = append(reusable, name)
 		case pod.DeletionTimestamp != nil:
@@ -92,7 +94,10 @@ func (p *planner) findFreeClaims() (reusable, awaited []string) {
 				awaited = append(awaited, name)
 			}
 		case !pods.IsActive(pod) && p.Failures.Update.Since.IsZero():
-			awaited = append(awaited, name)
+			hooked := lifecycle.StateOf(pod) == lifecycle.PreparingDelete
+			if !hooked || !p.Requeue.Due(lifecycle.Since(pod).Add(claimPatience), p.Now) {
+				awaited = append(awaited, name)
+			}
 		}
 	}
 	return reusable, awaited

@@ -3,8 +3,10 @@ package cloneset
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -76,7 +78,7 @@ func (p *planner) limitVacancies(ruling rollout.Ruling, progress *strategy.Progr
 
 // createRoom returns how many pods scaleStrategy.maxUnavailable allows to be created now.
 func (p *planner) createRoom() int {
-	unavailable := podset.CountFunc(p.Members, func(m *member) bool { return !m.Available && !m.Surplus })
+	unavailable := podset.CountFunc(p.Members, func(m *member) bool { return !counts(m) && !m.Surplus })
 	return max(min(p.scaleMaxUnavailable-unavailable, maxCreates), 0)
 }
 
@@ -84,11 +86,40 @@ func (p *planner) createRoom() int {
 // is taken then, as its successor would have to wait too.
 func (p *planner) createsAreThrottled() bool { return len(p.vacancies) > p.createRoom() }
 
+// rejectionPause is how long no pod is created after one that has failed at once, as when a kubelet rejects it.
+const rejectionPause = 10 * time.Second
+
+// isRejected reports whether a pod has finished within rejectionPause. It is kept until then, as the record of that.
+func (p *planner) isRejected(m *member) bool {
+	return m.Finished() && !p.Requeue.Due(m.Pod.CreationTimestamp.Add(rejectionPause), p.Now)
+}
+
+func (p *planner) findRejected() *member {
+	if i := slices.IndexFunc(p.Surplus, p.isRejected); i >= 0 {
+		return p.Surplus[i]
+	}
+	return nil
+}
+
+// describeThrottle says why a pod is not created now. Rejected may be nil.
+func (p *planner) describeThrottle(rejected *member) string {
+	switch {
+	case rejected != nil:
+		return fmt.Sprintf("no pod is created for %s, as pod %s has failed at once", rejectionPause, rejected.Name)
+	case p.scaleMaxUnavailable == math.MaxInt:
+		return ""
+	}
+	return fmt.Sprintf("scaleStrategy.maxUnavailable allows no further pod while %d are unavailable", p.scaleMaxUnavailable)
+}
+
 // planCreates plans the new pods, and adds those that are part of the rollout to granted.
 func (p *planner) planCreates(granted *int) {
-	room, names := p.createRoom(), p.newNamer()
+	room, names, rejected := p.createRoom(), p.newNamer(), p.findRejected()
 	create := func(revision, predecessor string) bool {
-		if room == 0 {
+		// A drain must not wait for pods that have nothing to do with it.
+		isMove := predecessor != "" && !p.isMarked(p.byName[predecessor])
+		if rejected != nil || (room <= 0 && !isMove) {
+			p.createWait = cmp.Or(p.createWait, p.describeThrottle(rejected))
 			return false
 		}
 		room--
@@ -112,7 +143,7 @@ func (p *planner) planCreates(granted *int) {
 		switch {
 		case m.Action != podset.Create:
 		case i >= len(p.vacancies)-awaited:
-			p.claimWait = fmt.Sprintf("a new pod waits for the claims of pod %s, which is stopping", names.awaited[0])
+			p.createWait = fmt.Sprintf("a new pod waits for the claims of pod %s, which is stopping", names.awaited[0])
 		case mayFallBack:
 			create(p.RevisionToCreate(m), "")
 		default:

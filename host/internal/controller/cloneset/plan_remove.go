@@ -12,7 +12,8 @@ import (
 )
 
 // scaleDown picks the pods to delete if the set has more than its replicas and the rollout's surge. First come
-// those that a user has marked, then those whose preDelete hook has begun, and then the strategies' choice.
+// those that a user has marked, then those that wait for their preDelete hook, and then the strategies' choice.
+// Once its hook has ended, a pod goes only if it is chosen again.
 func (p *planner) scaleDown(ctx context.Context) error {
 	excess := len(p.Desired) - p.replicas
 	if updated, old := p.countRevisions(); !p.OnDelete {
@@ -25,7 +26,7 @@ func (p *planner) scaleDown(ctx context.Context) error {
 	for _, isBegun := range []func(*member) bool{
 		func(m *member) bool { return p.isMarked(m) && (m.Preparing() || !counts(m)) },
 		p.isMarked,
-		func(m *member) bool { return m.State == lifecycle.PreparingDelete && !p.WasSelected(m) },
+		func(m *member) bool { return p.isBeingRemoved(m) && p.Hooks.Awaited(m.Pod) != "" },
 	} {
 		for _, m := range p.Desired {
 			if due > 0 && !m.Surplus && p.successors[m] == nil && isBegun(m) {
@@ -41,6 +42,8 @@ func (p *planner) scaleDown(ctx context.Context) error {
 	defer p.separateSurplus()
 	return p.chooseVictims(ctx, due)
 }
+
+func (p *planner) isBeingRemoved(m *member) bool { return m.State == lifecycle.PreparingDelete && !p.WasSelected(m) }
 
 // remove makes a pod surplus, and deletes it if the budget allows.
 func (p *planner) remove(m *member) {
@@ -73,22 +76,34 @@ func (p *planner) separateSurplus() {
 // chooseVictims asks the strategies which pods to remove, and removes those that the limits allow.
 func (p *planner) chooseVictims(ctx context.Context, due int) error {
 	quota := p.victimsByRevision(due)
-	mayGo := func(m *member) bool { return quota[p.isUpdated(m)] > 0 && p.fitsBesideActions(m) }
-	items := make([]abi.Item, len(p.Desired))
-	for i, m := range p.Desired {
-		items[i] = p.Item(m)
-		items[i].Terminating = false
-		items[i].Candidate = mayGo(m) && p.successors[m] == nil
+	mayGo := func(m *member) bool { return quota[p.isUpdated(m)] > 0 && p.fitsBesideActions(m) && p.successors[m] == nil }
+	if !slices.ContainsFunc(p.Desired, mayGo) {
+		// The budget protects the pods whose turn it is, so others that are down go instead. A canary stays.
+		updated, _ := p.countRevisions()
+		quota = map[bool]int{true: min(due, updated-1), false: due}
 	}
-	if !slices.ContainsFunc(items, func(item abi.Item) bool { return item.Candidate }) {
+	if !slices.ContainsFunc(p.Desired, mayGo) {
 		p.removalWait = tooFewAvailable
 		return nil
 	}
+	items, settings := make([]abi.Item, len(p.Desired)), p.order
+	for i, m := range p.Desired {
+		items[i] = p.Item(m)
+		items[i].Terminating, items[i].Candidate = false, mayGo(m)
+		if p.isBeingRemoved(m) {
+			settings.Begun = append(settings.Begun, m.Name)
+		}
+	}
 	choice, err := p.Strategies.Select(ctx, strategy.Selection{
-		Purpose: abi.PurposeRemove, Items: items, Budget: due, Settings: p.order.encode(),
+		Purpose: abi.PurposeRemove, Items: items, Budget: due, Settings: settings.encode(),
 	})
+	for _, name := range settings.Begun {
+		if !choice.IsAnswered() {
+			p.byName[name].Action = podset.Wait
+		}
+	}
 	for i := range choice.Items {
-		if m := p.byName[choice.Items[i].Name]; mayGo(m) {
+		if m := p.byName[choice.Items[i].Name]; due > 0 && mayGo(m) {
 			quota[p.isUpdated(m)]--
 			p.remove(m)
 			due--
@@ -112,7 +127,8 @@ func (p *planner) victimsByRevision(due int) map[bool]int {
 	if p.Pinned && p.Strategies.Unproven() && !p.Strategies.Aborted() {
 		total := max(updated+old, 1)
 		share := (updated*p.replicas + total - 1) / total
-		keepUpdated = min(keepUpdated, share, max(p.replicas-1, 1))
+		// A successor whose predecessor stays after all was never granted.
+		keepUpdated = min(keepUpdated, share, max(p.replicas-1, 1), cmp.Or(p.storedGrant(), share))
 	}
 	fromUpdated := min(max(updated-keepUpdated, due-old, 0), due, updated)
 	return map[bool]int{true: fromUpdated, false: due - fromUpdated}

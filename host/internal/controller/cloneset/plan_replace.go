@@ -107,7 +107,7 @@ func (p *planner) surgeRoom() int {
 	if len(p.vacancies) > 0 {
 		return 0
 	}
-	used := len(p.Desired) - p.replicas + len(p.newSuccessors)
+	used := len(p.Desired) + len(p.newSuccessors) - p.replicas + podset.CountFunc(p.Surplus, p.takesUpRoom)
 	for m := range p.successors {
 		if p.isMarked(m) {
 			used++

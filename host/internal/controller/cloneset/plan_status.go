@@ -30,7 +30,7 @@ func (p *planner) planStatus(granted int) {
 
 	report := podset.Report{
 		CreateFailed: v1alpha1.ConditionFailedScale, UpdateFailed: v1alpha1.ConditionFailedUpdate,
-		Waiting: p.whyNotReady(),
+		Waiting: p.whyNotReady(), Obstacle: p.createWait,
 	}
 	if message := p.trackProgress(outcome.Rollout); message != "" {
 		report.StallReason, report.Waiting = v1alpha1.ReasonProgressDeadlineExceeded,
@@ -46,7 +46,7 @@ func (p *planner) whyNotReady() string {
 	if len(p.successors)+len(p.newSuccessors) > 0 && p.PodWait.Reason == "" {
 		replacing = "a pod is being replaced"
 	}
-	return podset.JoinCauses(p.DescribeShortage(p.replicas), p.claimWait, p.describeRemoval(), replacing,
+	return podset.JoinCauses(p.DescribeShortage(p.replicas), p.createWait, p.describeRemoval(), replacing,
 		p.PodWait.Reason)
 }
 
@@ -87,7 +87,8 @@ func clearCounts(s *v1alpha1.CloneSetStatus) {
 // trackProgress sets the Progressing condition. It returns a message if the deadline has passed.
 //
 // The deadline runs only while a new pod is missing or unavailable, so no pause, partition or soak uses it up. It
-// starts again with a new revision, and whenever more pods become available.
+// starts again with a new revision, and whenever more pods become available. As in a Deployment, it does not run
+// again once a revision has been available in full.
 func (p *planner) trackProgress(r *v1alpha1.Rollout) (exceeded string) {
 	was, s := &p.set.Status, p.status
 	s.LastProgressTime = nil
@@ -95,10 +96,14 @@ func (p *planner) trackProgress(r *v1alpha1.Rollout) (exceeded string) {
 		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionProgressing)
 		return ""
 	}
-	awaits := len(p.vacancies) > 0 || s.UpdatedAvailableReplicas < s.UpdatedReplicas
+	refused := r.Cause == v1alpha1.CauseQuota || r.Cause == v1alpha1.CauseDryRunRefused
+	awaits := len(p.vacancies)+p.newSurge > 0 || s.UpdatedAvailableReplicas < s.UpdatedReplicas || refused
+	last := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionProgressing)
+	hasArrived := last != nil && last.Reason == v1alpha1.ReasonCloneSetAvailable && r.Phase == v1alpha1.RolloutComplete &&
+		s.UpdateRevision == was.UpdateRevision
 	reason := v1alpha1.ReasonCloneSetUpdated
 	switch replicas := int32(p.replicas); {
-	case s.Replicas == replicas && s.UpdatedAvailableReplicas == replicas:
+	case hasArrived, s.Replicas == replicas && s.UpdatedAvailableReplicas == replicas:
 		reason = v1alpha1.ReasonCloneSetAvailable
 	case p.Paused || r.Phase == v1alpha1.RolloutPaused || r.Phase == v1alpha1.RolloutAborted:
 		reason = v1alpha1.ReasonCloneSetPaused

@@ -62,10 +62,8 @@ func (p *planner) planUpdates(ctx context.Context) error {
 func (p *planner) startUpdate(m *member) {
 	switch {
 	case m.Action != podset.Keep:
-	case !p.CheckUpdatePolicy(m) || !p.DryRunUpdate(m):
+	case !p.CheckUpdatePolicy(m) || !p.DryRunUpdate(m) || !p.take(m):
 		m.Deselect(m.Revision)
-	case !p.take(m):
-		m.Action = podset.Wait
 	default:
 		m.Action = podset.Update
 	}
@@ -107,7 +105,7 @@ func (p *planner) describeMembers() (step strategy.Step, startsLeft int) {
 		step.Surge.Room = max(min(p.surgeRoom(), startsLeft), 0)
 	}
 	step.Facts = rollout.Facts{
-		Empty: p.replicas == 0, Partition: max(p.Partition-p.omitted, 0), Guarded: p.Partition > 0, Delay: p.PodWait,
+		Empty: p.replicas == 0, Partition: max(p.Partition-p.omitted, 0), Guarded: p.hasPartition, Delay: p.PodWait,
 		Unfinished: slices.ContainsFunc(p.Desired, (*member).NeedsRestart),
 	}
 	if p.removalIsChosen {
@@ -145,22 +143,25 @@ func (p *planner) separateOutgoing(items []abi.Item) (rest, outgoing []abi.Item)
 }
 
 // limitStarts returns how many more pods may be started on a revision that is not proven: maxUnavailable plus
-// maxSurge, less the new pods that are not available yet. Old pods that are not ready use no budget, so it leaves
+// maxSurge, less the new pods that are not available yet. Stable pods that are not ready use no budget, so it leaves
 // only that many of them as candidates. Otherwise one outage could put every pod on a bad revision.
 func (p *planner) limitStarts(step *strategy.Step) int {
 	if !p.Strategies.Unproven() || p.Strategies.Aborted() {
 		return p.replicas + p.maxSurge
 	}
-	limit := p.MaxUnavailable + p.maxSurge
+	limit, throttled := p.MaxUnavailable+p.maxSurge, p.createsAreThrottled()
 	for i := range step.Items {
-		if item := &step.Items[i]; item.Terminating || (item.Updated && !item.Available) {
+		// A vacancy that waits for broken pods to go must not keep them from going.
+		item := &step.Items[i]
+		if (item.Terminating && (!throttled || p.byName[item.Name] != nil)) || (item.Updated && !item.Available) {
 			limit--
 		}
 	}
 	left := limit
 	for _, items := range [][]abi.Item{step.Surge.Outgoing, step.Items} {
 		for i := range items {
-			if item := &items[i]; item.Candidate && !item.Ready && !p.byName[item.Name].NeedsReselection {
+			item, m := &items[i], p.byName[items[i].Name]
+			if item.Candidate && !item.Ready && !m.NeedsReselection && m.Revision == p.Stable {
 				item.Candidate = left > 0
 				left--
 			}

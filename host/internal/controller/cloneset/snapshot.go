@@ -2,6 +2,7 @@ package cloneset
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -66,15 +67,30 @@ func (s *snapshot) NeedsNodes() bool {
 }
 
 // SearchClaims finds the orphans among the claims that have an instance ID, and a name that the set would give
-// them. A claim that is labelled for another set is left alone.
+// them. It leaves alone a claim that is labelled for another set, or whose pod the set does not own.
 func (s *snapshot) SearchClaims(ctx context.Context, live client.Reader) ([]*corev1.PersistentVolumeClaim, error) {
 	claims, err := ownership.List[*corev1.PersistentVolumeClaim](ctx, live, &corev1.PersistentVolumeClaimList{},
 		s.set, client.HasLabels{v1alpha1.LabelInstanceID})
-	return slices.DeleteFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
+	if err != nil {
+		return nil, err
+	}
+	var found []*corev1.PersistentVolumeClaim
+	for _, claim := range claims {
 		user, labelled := claim.Labels[labelSet]
 		isOwned := labelled && ownership.IsManaged(claim) && metav1.IsControlledBy(claim, s.set)
-		return isOwned || (labelled && user != s.set.Name) || claim.DeletionTimestamp != nil || !s.fromTemplate(claim)
-	}), err
+		if isOwned || (labelled && user != s.set.Name) || claim.DeletionTimestamp != nil || !s.fromTemplate(claim) {
+			continue
+		}
+		pod, name := &corev1.Pod{}, podName(s.set, claim.Labels[v1alpha1.LabelInstanceID])
+		err := live.Get(ctx, client.ObjectKey{Namespace: s.set.Namespace, Name: name}, pod)
+		switch {
+		case client.IgnoreNotFound(err) != nil:
+			return nil, fmt.Errorf("read pod %s: %w", name, err)
+		case err != nil, metav1.IsControlledBy(pod, s.set):
+			found = append(found, claim)
+		}
+	}
+	return found, nil
 }
 
 // fromTemplate reports whether a claim is named after one of the spec's claim templates, the set and its ID.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -20,6 +21,8 @@ import (
 // policy is what a CloneSet's spec has beside podset.Policy.
 type policy struct {
 	replicas, maxSurge int
+	// hasPartition is true even if there are no replicas for the partition to keep.
+	hasPartition bool
 	// scaleMaxUnavailable is the field of scaleStrategy.
 	scaleMaxUnavailable    int
 	podsToDelete           sets.Set[string]
@@ -96,6 +99,7 @@ func (s *snapshot) resolveLimits(update *v1alpha1.CloneSetUpdateSettings) (err e
 	s.scaleMaxUnavailable = max(resolve("scaleStrategy.maxUnavailable", s.set.Spec.ScaleStrategy.MaxUnavailable, true,
 		math.MaxInt), 1)
 	s.Partition = min(resolve("partition", update.Partition, true, 0), s.replicas)
+	s.hasPartition = update.Partition != nil && strings.Trim(update.Partition.String(), "0%") != ""
 	// A percentage below 100 is meant to update something.
 	if s.Partition == s.replicas && s.replicas > 1 && update.Partition.Type == intstr.String &&
 		update.Partition.StrVal != "100%" {

@@ -23,6 +23,8 @@ type Member struct {
 	Name string
 	// Surplus says that the pod is to go without a successor.
 	Surplus bool
+	// Replaced says that a surplus pod has had a successor after all, so that PodDisruptionBudgets apply.
+	Replaced bool
 
 	// The next fields are facts about the pod and its claims.
 

@@ -43,7 +43,7 @@ func (p *Planner) AdmitPreparation() *admission.Obstacle {
 // keepToDisruptionBudget has the last word on a write that takes a desired member's pod out of service,
 // whatever the reason. It returns the pod as it is to be written, which is the unchanged pod if it must wait.
 func (p *Planner) keepToDisruptionBudget(m *Member, to *corev1.Pod) *corev1.Pod {
-	if m.Surplus || !m.Serving || !takesOutOfService(m.Pod, to) {
+	if (m.Surplus && !m.Replaced) || !m.Serving || !takesOutOfService(m.Pod, to) {
 		return to
 	}
 	if obstacle := p.Budgets.Admit(m.Pod); obstacle != nil {

@@ -27,6 +27,9 @@ func (p *Planner) WasSelected(m *Member) bool {
 	return m.Pod != nil && m.Pod.Annotations[annotationSelected] == p.Target
 }
 
+// IsDelayed reports whether a member's pod records a delayed update to any revision.
+func (m *Member) IsDelayed() bool { return m.Pod.Annotations[annotationSelected] != "" }
+
 // FindDelayedUpdates marks the members whose delay has ended, so that they must be selected again. It
 // cancels the in-place updates that are no longer wanted.
 func (p *Planner) FindDelayedUpdates() {

@@ -61,6 +61,8 @@ type Report struct {
 	CreateFailed, UpdateFailed string
 	// Waiting says what keeps the set from being ready, if anything does.
 	Waiting string
+	// Obstacle is added to the reason of a rollout that is running.
+	Obstacle string
 	// StallReason, if set, stalls a set that no other problem stalls. Waiting is then the message.
 	StallReason string
 }
@@ -98,7 +100,7 @@ func (p *Planner) PlanStatus(outcome strategy.Outcome, r Report) {
 		p.Edit().RecordStalled(outcome, r.StallReason, JoinCauses(r.Waiting, failure))
 	default:
 		p.SetOrRemove(r.UpdateFailed, v1alpha1.ReasonWriteFailed, updateFailure)
-		p.Edit().Record(outcome, status.Health{Waiting: r.Waiting, Failure: failure})
+		p.Edit().Record(outcome, status.Health{Waiting: r.Waiting, Failure: failure, Obstacle: r.Obstacle})
 	}
 	p.Requeue.Set(outcome.Requeue.At())
 	p.Requeue.Set(p.Budgets.Requeue())

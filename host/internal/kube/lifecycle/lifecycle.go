@@ -51,6 +51,12 @@ func StateOf(pod *corev1.Pod) State {
 	return Normal
 }
 
+// Since returns when the pod's state last changed, or zero if the pod does not say.
+func Since(pod *corev1.Pod) time.Time {
+	since, _ := time.Parse(time.RFC3339, pod.Annotations[AnnotationTimestamp])
+	return since
+}
+
 // Hooks moves pods from state to state. Its methods return a copy of the pod, or the same pointer if there is
 // nothing to change. They return an error if the pod's readiness holds cannot be read, and change the state
 // even then.

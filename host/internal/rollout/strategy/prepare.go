@@ -68,7 +68,10 @@ const (
 // isGone reports whether the member of a preparation has left the workload for good.
 func (p *Decider) isGone(prep *v1alpha1.Preparation, item *abi.Item, all []abi.Item) bool {
 	absent := item == nil && p.podsByItem()[prep.Item] == nil
-	if p.workload.Interchangeable && !rollout.IsUndoing(prep) {
+	if p.workload.Interchangeable && rollout.IsUndoing(prep) {
+		return absent && len(all) == 0 // Until then, another pod can take the request.
+	}
+	if p.workload.Interchangeable {
 		// Any new pod may be the successor, so the undo waits for all of them. A drained pod's successor came first.
 		awaited := func(item abi.Item) bool { return (item.Updated || item.Created.IsZero()) && !item.Available }
 		return absent && (forDrain(prep) || !slices.ContainsFunc(all, awaited))

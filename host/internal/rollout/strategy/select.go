@@ -40,6 +40,9 @@ type Choice struct {
 	refusal rollout.Wait
 }
 
+// IsAnswered reports whether every strategy has had its say. If not, no items means "not known yet".
+func (c *Choice) IsAnswered() bool { return c.answered }
+
 // wanted names the selected items, and then those that are only to be prepared so far.
 func (c *Choice) wanted() []string {
 	names := make([]string, len(c.Items))

@@ -67,6 +67,8 @@ type checker struct {
 	podStates map[string][]version
 	taken     sets.Set[types.UID]
 	grant     grant
+	// deletedClones holds the active pods that a CloneSet has deleted.
+	deletedClones sets.Set[types.UID]
 	// expanders holds, by member, the StatefulSet that last spent budget on
 	// expanding the member's claim.
 	expanders map[string]types.UID
@@ -127,7 +129,7 @@ func newChecker(cluster *simulation.Cluster, journal *Journal, faultProfile faul
 		},
 		hooked:    map[string]bool{},
 		revisions: map[string]string{}, requests: map[string]v1alpha1.RolloutVerb{}, answers: map[string]*answers{},
-		proven:    sets.New[string](),
+		proven: sets.New[string](), deletedClones: sets.Set[types.UID]{},
 		readiness: map[string]*readiness{}, placements: map[string]placement{}, permits: map[string]map[string]int{},
 	}
 	cluster.Store.Subscribe(c.changed)
@@ -208,7 +210,7 @@ func (c *checker) changed(change apiserver.Change) {
 		c.remember(change)
 		c.nodeChanged(change, object)
 	case *v1alpha1.StatefulSet, *v1alpha1.ExtendedDaemonSet, *v1alpha1.UnitedDeployment, *appsv1.DaemonSet,
-		*appsv1.Deployment, *appsv1.StatefulSet, *v1alpha1.RolloutGroup:
+		*appsv1.Deployment, *appsv1.StatefulSet, *v1alpha1.RolloutGroup, *v1alpha1.CloneSet:
 		c.remember(change)
 		if change.Actor == "ud" && subsetOf(object) != "" {
 			c.subsetChanged(change)
@@ -300,6 +302,9 @@ func (c *checker) rememberPod(change apiserver.Change, pod *corev1.Pod, byTack b
 	if byTack && old != nil && pods.IsActive(old) &&
 		(change.New == nil || !pods.IsActive(pod) || versionOf(&old.Spec) != versionOf(&pod.Spec)) {
 		c.replaced[pod.UID] = c.now()
+		if change.Actor == "clone" && (change.New == nil || !pods.IsActive(pod)) {
+			c.deletedClones.Insert(pod.UID)
+		}
 	}
 }
 

@@ -123,6 +123,9 @@ func (c *checker) voidedByEnd(p v1alpha1.Preparation) {
 // failing, and says so in an event.
 func (c *checker) hasLeft(actor, member string) bool {
 	states, throughout := since[*corev1.Pod](c.podStates[member], c.horizon(actor))
+	if actor == "clone" {
+		return slices.ContainsFunc(c.specs(actor), isEmpty)
+	}
 	if actor == "rg" || actor == "asts" {
 		return !c.isMember(actor, member, c.horizon(actor))
 	}
@@ -182,7 +185,14 @@ func (c *checker) checkUndo(actor string, p v1alpha1.Preparation, r *v1alpha1.Ro
 	}
 	pod := c.health[p.Item].pod
 	if !throughout || pod == nil || slices.ContainsFunc(specs, dismissed) || a.away || !a.returned.Before(horizon) ||
-		r.Phase == v1alpha1.RolloutAborted || !slices.Contains(c.allowanceOf(actor, pod).members, p.Item) {
+		r.Phase == v1alpha1.RolloutAborted {
+		return
+	}
+	if actor == "clone" && (c.pod(p.Item) == nil || !pods.IsActive(c.pod(p.Item))) {
+		c.checkCloneUndo(actor, p, r)
+		return
+	}
+	if !slices.Contains(c.allowanceOf(actor, pod).members, p.Item) {
 		return
 	}
 	s := c.availability[p.Item]

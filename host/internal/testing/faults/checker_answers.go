@@ -86,7 +86,7 @@ func (c *checker) answered(plugin string, request abi.Request, response abi.Resp
 	switch response := response.(type) {
 	case *abi.SelectResponse:
 		switch selection.Purpose {
-		case abi.PurposeCreate:
+		case abi.PurposeCreate, abi.PurposeRemove:
 		case abi.PurposeEvict:
 			a.evictable = sets.New(response.Names...)
 			c.journal.note("plugin: %s lets drains take %v", plugin, sets.List(a.evictable))

@@ -25,12 +25,16 @@ type allowance struct {
 	// members are the members that every one of those states wants.
 	members []string
 	budget  int
+	// hasExcess says that a CloneSet may have more pods than replicas, and scalesDown more than its surge too.
+	hasExcess, scalesDown bool
 }
 
 func (c *checker) allowanceOf(actor string, pod *corev1.Pod) (a allowance) {
 	switch actor {
 	case "asts":
 		a = c.setAllowance(c.workloadOf(pod), c.horizon(actor))
+	case "clone":
+		a = c.cloneAllowance(pod, c.horizon(actor))
 	case "eds", "ds":
 		a = c.daemonAllowance(actor, pod)
 	case "rg":
@@ -46,7 +50,7 @@ func (c *checker) allowanceOf(actor string, pod *corev1.Pod) (a allowance) {
 // checkDisruption checks that Tack was allowed to take a pod out of service.
 func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 	a := c.allowanceOf(actor, pod)
-	if !slices.Contains(a.members, memberOf(pod)) {
+	if !slices.Contains(a.members, memberOf(pod)) || (actor == "clone" && c.mayGoFree(actor, a, pod)) {
 		return
 	}
 	// Under Govern, the rollout and the drains share one budget, so even the latest eviction counts.
@@ -63,7 +67,10 @@ func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 	c.checkRoom(actor+" took", actor, pod, a, func(key string) bool {
 		return isDown(key) || (!prepared && c.holdsUnit(key))
 	})
-	if actor == "rg" {
+	if actor == "clone" {
+		c.wantCloneCause(actor, a, pod)
+	}
+	if actor == "rg" || actor == "clone" {
 		return
 	}
 	down := slices.DeleteFunc(a.members, func(key string) bool { return !isDown(key) })

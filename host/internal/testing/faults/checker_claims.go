@@ -61,6 +61,9 @@ func (c *checker) claimChanged(change apiserver.Change, claim *corev1.Persistent
 	old, _ := change.Old.(*corev1.PersistentVolumeClaim)
 	deleted := old != nil && old.DeletionTimestamp == nil && (change.New == nil || claim.DeletionTimestamp != nil)
 	switch {
+	case change.Actor == "clone":
+		c.cloneClaimChanged(change, claim, deleted)
+		return
 	case deleted && change.Actor == "ud" && c.mayGoWithSubset(claim):
 	case deleted && byTack:
 		c.fail(HandsOff, "%s deleted claim %s", change.Actor, claim.Name)

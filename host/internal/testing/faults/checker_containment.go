@@ -121,6 +121,9 @@ func (c *checker) place(actor, member, revision string, moved bool) {
 		if revision == r.current {
 			allowed = max(allowed, c.limit(actor, member))
 		}
+		if actor == "clone" && !existed {
+			allowed = c.allowedClones(actor, c.pod(member), revision)
+		}
 		if on := c.membersOn(actor, member, revision); len(on) > allowed {
 			c.fail(Containment, "%s moved %s to %s, which makes %v where %d are allowed",
 				actor, member, revision, on, allowed)
@@ -164,6 +167,8 @@ func (c *checker) wants(actor string, spec client.Object, member string) bool {
 	switch o := spec.(type) {
 	case *v1alpha1.StatefulSet:
 		return slices.Contains(membersOf(o), member)
+	case *v1alpha1.CloneSet:
+		return c.isReplica(actor, o, member)
 	case *v1alpha1.UnitedDeployment:
 		return slices.ContainsFunc(o.Spec.Topology.Subsets, func(s v1alpha1.Subset) bool { return s.Name == member })
 	}
@@ -172,7 +177,7 @@ func (c *checker) wants(actor string, spec client.Object, member string) bool {
 
 // limit returns how many members may be on the current revision if the given
 // member is among them. It uses the most lenient spec that the reconcile can
-// have seen.
+// have seen. A CloneSet's new pod has no name yet, and is given as "".
 func (c *checker) limit(actor, member string) (limit int) {
 	if c.rollout.stoppedBy != "" {
 		return 0
@@ -189,7 +194,7 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 	// budget. The select hook is also skipped for a member that has no pod and
 	// no stable revision to start on.
 	placed, exists := c.placements[member]
-	rescue := (isDaemon(spec) && !c.stayedUp(actor, member)) ||
+	rescue := member == "" || (isDaemon(spec) && !c.stayedUp(actor, member)) ||
 		(!isDaemon(spec) && (placed.filled || !exists) && !c.hasRevisions())
 	switch {
 	case isSwitchedOff(spec) && canary == nil, c.lossesUseBudget(actor, spec):
@@ -201,9 +206,9 @@ func (c *checker) limitUnder(actor string, spec client.Object, member string) in
 	}
 	// A partition keeps the lowest ordinals on the old revision, unless
 	// something else sets the order.
-	set, _ := spec.(*v1alpha1.StatefulSet)
-	if partition := partitionOf(spec); partition > 0 && slices.Index(membersOf(set), member) < partition {
-		limit = max(int(*set.Spec.Replicas)-partition, 0)
+	set, ordered := spec.(*v1alpha1.StatefulSet)
+	if partition := partitionOf(spec); partition > 0 && (!ordered || slices.Index(membersOf(set), member) < partition) {
+		limit = max(int(*replicasOf(spec))-partition, 0)
 	}
 	if !r.promoted {
 		limit = min(limit, c.judgesAllow(actor, spec))

@@ -29,6 +29,8 @@ func (c *checker) converged(workload client.Object) {
 	switch o := workload.(type) {
 	case *v1alpha1.StatefulSet:
 		wanted = membersOf(o)
+	case *v1alpha1.CloneSet:
+		wanted = filled
 	case *v1alpha1.RolloutGroup:
 		wanted = c.groupMembers(c.now().Add(time.Nanosecond))
 	case *v1alpha1.UnitedDeployment:
@@ -55,6 +57,9 @@ func (c *checker) converged(workload client.Object) {
 	c.undosConverged()
 	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
 		c.claimsConverged(set)
+	}
+	for _, set := range apiserver.List[*v1alpha1.CloneSet](c.store) {
+		c.clonesConverged(set)
 	}
 	for _, crr := range apiserver.List[*request](c.store) {
 		if crr.Status.Phase != v1alpha1.RecreateCompleted || len(crr.Finalizers) > 0 ||

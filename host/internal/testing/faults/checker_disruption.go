@@ -78,7 +78,7 @@ func (c *checker) checkBudgets(actor string, pod *corev1.Pod) string {
 	a := c.allowanceOf(actor, pod)
 	ignores := func(spec client.Object) bool { return policyOf(spec).PodDisruptionBudgets == v1alpha1.BudgetsIgnore }
 	switch {
-	case !slices.Contains(a.members, memberOf(pod)):
+	case !slices.Contains(a.members, memberOf(pod)) || a.scalesDown:
 		return ""
 	case len(covering) == 1 && isTacks(covering[0]):
 		return covering[0].Name
@@ -117,6 +117,10 @@ func (c *checker) isImpossible(pdb *policyv1.PodDisruptionBudget, actor string, 
 		members := c.allowanceOf(actor, pod).members
 		if actor == "rg" && pdb.Spec.Selector.MatchLabels[labelSet] == "" {
 			members = c.groupMembers(c.horizon(actor))
+		}
+		if actor == "clone" {
+			return expected <= int(pdb.Status.DesiredHealthy) && slices.ContainsFunc(c.specs(actor),
+				func(spec client.Object) bool { return *replicasOf(spec) <= pdb.Status.DesiredHealthy })
 		}
 		expected = max(expected, len(members))
 	}

@@ -130,8 +130,11 @@ func (c *checker) evicted(pod *corev1.Pod) string {
 
 // isMember reports whether the workload has wanted a pod at all times since the horizon.
 func (c *checker) isMember(actor, pod string, horizon time.Time) bool {
-	if actor == "rg" {
+	switch actor {
+	case "rg":
 		return slices.Contains(c.groupMembers(horizon), pod)
+	case "clone":
+		return true
 	}
 	return slices.Contains(c.setAllowance(c.latestWorkload(), horizon).members, pod)
 }

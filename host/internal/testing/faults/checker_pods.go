@@ -107,6 +107,9 @@ func (c *checker) created(actor string, pod *corev1.Pod) {
 	if _, gone := c.gone[c.workloadOf(pod)]; gone {
 		return
 	}
+	if actor == "clone" {
+		c.cloneCreated(actor, pod)
+	}
 	c.origins[pod.UID] = c.replicaSetVersion(pod)
 	for _, other := range ownPods(c.store) {
 		sameWorkload := c.workloadOf(other) == c.workloadOf(pod)

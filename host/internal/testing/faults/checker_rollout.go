@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -43,6 +44,8 @@ type rollout struct {
 	promoted  bool
 	// inCanary is true until the canary has passed or is removed from the spec.
 	inCanary bool
+	// granted is how many of a CloneSet's pods the latest copy allows on the current revision.
+	granted int
 }
 
 // isWorkload reports whether an object is the one that the history is about.
@@ -118,7 +121,10 @@ func (c *checker) revisionChanged(change apiserver.Change, byTack bool) {
 	}
 	var r v1alpha1.Rollout
 	must(json.Unmarshal([]byte(record), &r))
-	c.stored(change.Actor, &r)
+	// A deletion clears the preparations from old records too, which brings none of them back.
+	if _, deleted := c.gone[c.controllers[revision.GetUID()]]; !deleted || r.Serial >= c.rollout.last.Serial {
+		c.stored(change.Actor, &r)
+	}
 }
 
 // isDeletedWithDependents reports whether a workload is gone, or is being
@@ -189,7 +195,11 @@ func (c *checker) stored(actor string, r *v1alpha1.Rollout) {
 	default:
 		c.checkNewStable(actor, stable)
 	}
-	c.membersStored(actor, r.Members)
+	if actor == "clone" {
+		c.grantStored(actor, r.Members)
+	} else {
+		c.membersStored(actor, r.Members)
+	}
 }
 
 // lastingCauses are the causes of a pause that only a request ends.
@@ -357,6 +367,8 @@ func isSwitchedOff(spec client.Object) bool {
 	switch o := spec.(type) {
 	case *v1alpha1.StatefulSet:
 		return o.Spec.UpdateStrategy.RollingUpdate.Paused
+	case *v1alpha1.CloneSet:
+		return ptr.Deref(o.Spec.UpdateStrategy.Paused, false)
 	case *v1alpha1.RolloutGroup:
 		return o.Spec.Paused
 	}
@@ -364,6 +376,9 @@ func isSwitchedOff(spec client.Object) bool {
 }
 
 func partitionOf(spec client.Object) int {
+	if set, ok := spec.(*v1alpha1.CloneSet); ok && set.Spec.UpdateStrategy.Partition != nil {
+		return set.Spec.UpdateStrategy.Partition.IntValue()
+	}
 	if set, ok := spec.(*v1alpha1.StatefulSet); ok && set.Spec.UpdateStrategy.RollingUpdate.Partition != nil {
 		return int(*set.Spec.UpdateStrategy.RollingUpdate.Partition)
 	}

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -85,6 +86,11 @@ func (c *checker) wantedMembers(workload client.Object) (wanted []string) {
 	}
 	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
 		add(membersOf(set), set.Spec.PodManagementPolicy)
+	}
+	// Any pod that a CloneSet has deleted may be the one that it lacks.
+	if set, ok := workload.(*v1alpha1.CloneSet); ok && set.Spec.ScaleStrategy.MaxUnavailable == nil &&
+		len(c.clonesSince(set.UID, c.now().Add(time.Nanosecond))) < int(*set.Spec.Replicas) {
+		wanted = slices.Sorted(maps.Keys(c.availability))
 	}
 	for _, set := range nativeSets(c.store) {
 		add(podNamesOf(set), set.Spec.PodManagementPolicy)

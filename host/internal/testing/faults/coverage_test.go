@@ -45,6 +45,9 @@ var requiredPatterns = []string{
 	"changes the sets before they have a group", "user: leaves web-. as it is", "user: runs undo", "user: adds set",
 	"removes the group's label", "creates set web-. again", "deletes set web-. for good", "in 2 sets",
 	"rg: RolloutGroup .* Aborted", "rg: RolloutGroup .* Paused", "backup: RolloutGroup web: +from",
+	// CloneSets.
+	"sets podsToDelete", "maxUnavailable to 0 and maxSurge", "deletes the Deployment and its", "clone: .* Aborted",
+	"clone: .* DisruptionBudget:", "clone: .* is Undoing", "clone: PersistentVolumeClaim .* gone",
 	// Budgets and drains.
 	`budget-\d+: minAvailable \d allows 1`, `budget-\d+: .* \d+% allows 1`, "maxUnavailable 0", "SyncFailed",
 	"user: removes budget", "BudgetsOverlap", "sets podDisruptionBudgets to Ignore", "sets drains to Govern",

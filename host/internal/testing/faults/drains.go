@@ -43,6 +43,8 @@ func policyOf(workload client.Object) (policy v1alpha1.DisruptionPolicy) {
 	switch o := workload.(type) {
 	case *v1alpha1.RolloutGroup:
 		return o.Spec.DisruptionPolicy
+	case *v1alpha1.CloneSet:
+		return o.Spec.DisruptionPolicy
 	case *v1alpha1.ExtendedDaemonSet:
 		policy.PodDisruptionBudgets = o.Spec.DisruptionPolicy.PodDisruptionBudgets
 	case *v1alpha1.StatefulSet, *v1alpha1.UnitedDeployment:
@@ -59,6 +61,8 @@ func setPolicy(workload client.Object, policy v1alpha1.DisruptionPolicy) {
 	switch o := workload.(type) {
 	case *v1alpha1.RolloutGroup:
 		o.Spec.DisruptionPolicy = policy
+	case *v1alpha1.CloneSet:
+		o.Spec.DisruptionPolicy = policy
 	case *v1alpha1.ExtendedDaemonSet:
 		o.Spec.DisruptionPolicy.PodDisruptionBudgets = policy.PodDisruptionBudgets
 	case *v1alpha1.StatefulSet, *v1alpha1.UnitedDeployment:
@@ -72,7 +76,8 @@ func governs(workload client.Object) bool { return policyOf(workload).Drains == 
 
 func canGovern(workload client.Object) bool {
 	_, isSet := workload.(*v1alpha1.StatefulSet)
-	return isSet || isGroup(workload)
+	_, isClones := workload.(*v1alpha1.CloneSet)
+	return isSet || isClones || isGroup(workload)
 }
 
 // drawBudgets decides whether the history has budgets and evictions, and sets up the first ones.

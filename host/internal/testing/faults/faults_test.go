@@ -17,6 +17,7 @@ import (
 var (
 	seeds = flag.Uint64("seeds", fixedSeeds, "how many histories to play")
 	from  = flag.Uint64("from", 0, "the first seed")
+	step  = flag.Uint64("step", 1, "the distance between seeds; the number of kinds keeps to one kind")
 )
 
 const (
@@ -69,12 +70,12 @@ func TestTheInvariantsHoldInEveryHistory(t *testing.T) {
 				if n > *seeds {
 					return
 				}
-				play(*from + n - 1)
+				play(*from + (n-1)**step)
 			}
 		})
 	}
 	players.Wait()
-	if *from == 0 && *seeds >= fixedSeeds && !t.Failed() && len(drawn.missing) > 0 {
+	if *from == 0 && *step == 1 && *seeds >= fixedSeeds && !t.Failed() && len(drawn.missing) > 0 {
 		t.Errorf("no history has %q", drawn.missing)
 	}
 	t.Logf("played %d histories from seed %d, and %d failed", min(next.Load(), *seeds), *from, failures.Load())

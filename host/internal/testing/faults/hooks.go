@@ -15,18 +15,19 @@ import (
 // labelHook is "true" on a pod while its lifecycle hooks block it.
 const labelHook = "example.com/hook"
 
-// addHooks gives a StatefulSet lifecycle hooks, and starts the user's
+// drawHooks returns lifecycle hooks, and starts the user's
 // controller that serves them. Pods get labelHook either from the template or
 // from that controller.
-func (r *run) addHooks(spec *v1alpha1.StatefulSetSpec) {
+func (r *run) drawHooks(template *corev1.PodTemplateSpec) *v1alpha1.Lifecycle {
 	hook := &v1alpha1.LifecycleHook{LabelsHandler: map[string]string{labelHook: "true"}, MarkPodNotReady: r.oneIn(2)}
-	spec.Lifecycle = &v1alpha1.Lifecycle{PreDelete: hook, InPlaceUpdate: hook}
+	hooks := &v1alpha1.Lifecycle{PreDelete: hook, InPlaceUpdate: hook}
 	if r.oneIn(2) {
-		spec.Lifecycle.PreNormal = hook
+		hooks.PreNormal = hook
 	} else {
-		spec.Template.Labels[labelHook] = "true"
+		template.Labels[labelHook] = "true"
 	}
 	r.Store.Subscribe(r.serveHook)
+	return hooks
 }
 
 // serveHook is the user's controller. It updates labelHook a while after a

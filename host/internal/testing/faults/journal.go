@@ -108,6 +108,10 @@ func summary(object any) string {
 	case *v1alpha1.StatefulSet:
 		return fmt.Sprintf("%d of %s, %s",
 			*o.Spec.Replicas, versionOf(&o.Spec.Template.Spec), rolloutSummary(rolloutOf(o)))
+	case *v1alpha1.CloneSet:
+		fewest, most := limitsOf(o)
+		return fmt.Sprintf("%d (%d to %d, surge %d) of %s, %s", *o.Spec.Replicas, fewest, most, o.Status.SurgeReplicas,
+			versionOf(&o.Spec.Template.Spec), rolloutSummary(rolloutOf(o)))
 	case *v1alpha1.ExtendedDaemonSet:
 		if canary := o.Status.Canary; canary != nil {
 			return fmt.Sprint(rolloutSummary(rolloutOf(o)), ", canary on ", canary.Nodes)

@@ -35,6 +35,23 @@ func (r *run) precedeSet(spec *v1alpha1.StatefulSetSpec) {
 	}
 }
 
+// precedeWithDeployment has a Deployment run a CloneSet's pods first.
+func (r *run) precedeWithDeployment(spec *v1alpha1.CloneSetSpec) {
+	spec = spec.DeepCopy()
+	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	deployment.Spec = appsv1.DeploymentSpec{Replicas: spec.Replicas, Selector: spec.Selector, Template: spec.Template}
+	must(r.Client.Create(background, deployment))
+	r.makeWay = func() {
+		r.journal.note("user: deletes the Deployment and its ReplicaSets, and orphans their pods")
+		must(r.Client.Delete(background, deployment, orphaning))
+		r.awaitDeletion(deployment)
+		for _, set := range apiserver.List[*appsv1.ReplicaSet](r.Store) {
+			must(r.Client.Delete(background, set, orphaning))
+			r.awaitDeletion(set)
+		}
+	}
+}
+
 // precedeWithDaemonSet has a DaemonSet run the daemon first, which stays.
 func (r *run) precedeWithDaemonSet(eds *v1alpha1.ExtendedDaemonSet) {
 	ds := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: oldName}}

@@ -27,9 +27,9 @@ func TestTheCheckerNoticesARevisionThatIsNotContained(t *testing.T) {
 		name, kinds, detail string
 		play                func(seed uint64) faults.Result
 	}{
-		{"the record", "asts eds ds ud rg", "", with(withoutRecord)},
+		{"the record", "asts eds ds ud rg clone", "", with(withoutRecord)},
 		{"loss counting", "eds ds", "were lost", with(withoutLosses)},
-		{"the judges' target", "asts eds ds ud rg", "where [1-9] are allowed", withoutTarget},
+		{"the judges' target", "asts eds ds ud rg clone", "where [1-9] are allowed", withoutTarget},
 		{"the canary", "eds", "where [12] are allowed", with(withoutCanary)},
 		{"the rule for no replicas", "asts ud", "called .* stable", with(withoutGuardsWhenEmpty)},
 		{"approved nodes", "eds", "moved node-", with(withEveryNodeApproved)},

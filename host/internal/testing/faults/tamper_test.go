@@ -23,7 +23,7 @@ import (
 )
 
 // order is the order in which consecutive seeds use the kinds.
-var order = []string{"ud", "asts", "eds", "ds", "crr", "rg"}
+var order = []string{"ud", "asts", "eds", "ds", "crr", "rg", "clone"}
 
 func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 	cases := []struct {
@@ -38,6 +38,9 @@ func TestTheCheckerNoticesAMissingSafeguard(t *testing.T) {
 		{"budget cut", "eds", withoutBudgetCut, faults.Budget},
 		{"budget cut", "ds", withoutBudgetCut, faults.Budget},
 		{"budget cut", "rg", withoutBudgetCut, faults.Budget},
+		{"budget cut", "clone", withoutBudgetCut, faults.Budget},
+		{"expectations", "clone", withoutExpectations, faults.OnePod},
+		{"dry runs", "clone", withoutDryRuns, faults.InService},
 		{"catch-up", "eds", withoutCatchUp, faults.OnePod},
 		{"write-ahead", "crr", withoutWriteAhead, faults.OneStop},
 		{"status", "asts", withoutStatus, faults.WriteAhead},

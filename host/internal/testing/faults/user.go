@@ -125,6 +125,8 @@ func (r *run) removeBlockers() {
 				spec.UpdateStrategy.RollingUpdate.Paused, spec.UpdateStrategy.RollingUpdate.Partition = false, nil
 			})
 		}
+	case *v1alpha1.CloneSet:
+		r.removeCloneBlockers(o)
 	case *v1alpha1.UnitedDeployment:
 		if o.Spec.UpdateStrategy.ManualUpdate != nil {
 			r.changeUnited("lifts the partitions", func(spec *v1alpha1.UnitedDeploymentSpec) {

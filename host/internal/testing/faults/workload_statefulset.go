@@ -62,7 +62,7 @@ func (r *run) drawSet() client.Object {
 	set := &v1alpha1.StatefulSet{Spec: r.drawSetSpec()}
 	set.Spec.Selector, set.Spec.Replicas = newSelector(), new(int32(r.between(2, 4)))
 	if r.oneIn(4) {
-		r.addHooks(&set.Spec)
+		set.Spec.Lifecycle = r.drawHooks(&set.Spec.Template)
 	}
 	if r.oneIn(4) {
 		r.precedeSet(&set.Spec)
