@@ -14,7 +14,7 @@ import (
 type cloneSettings struct {
 	priorities
 	Scatter []scatterTerm `json:"scatterStrategy"`
-	// Begun names the pods whose update has begun, and that must be selected again.
+	// Begun names the pods whose update or deletion has begun, and that must be selected again.
 	Begun []string `json:"begun"`
 	// TopologyKeys are those of the template's topologySpreadConstraints.
 	TopologyKeys []string `json:"topologyKeys"`
@@ -39,7 +39,7 @@ func selectClones(req *abi.SelectRequest) (abi.SelectResponse, error) {
 		}
 	}
 	if req.Purpose == abi.PurposeRemove {
-		return selectVictims(req, s.TopologyKeys), nil
+		return s.begunFirst(selectVictims(req, s.TopologyKeys)), nil
 	}
 	var ranks map[*abi.Item]podRank
 	if len(s.WeightPriority)+len(s.OrderPriority) > 0 {
@@ -55,12 +55,16 @@ func selectClones(req *abi.SelectRequest) (abi.SelectResponse, error) {
 		return cmp.Or(leastHealthy(a, b), leastProven(a, b))
 	})
 	response.Names = scatterAll(response.Names, req.Items, s.Scatter)
+	return s.begunFirst(response), nil
+}
+
+func (s *cloneSettings) begunFirst(response abi.SelectResponse) abi.SelectResponse {
 	if len(s.Begun) > 0 {
 		slices.SortStableFunc(response.Names, func(a, b string) int {
 			return trueFirst(slices.Contains(s.Begun, a), slices.Contains(s.Begun, b))
 		})
 	}
-	return response, nil
+	return response
 }
 
 // leastHealthy orders pods that have no node first, then those that have yet to start, and then unready ones.

@@ -61,7 +61,7 @@ func (p *planner) fits(m *member) bool {
 // units.
 func (p *planner) fitsBesideActions(m *member) bool {
 	b := &p.budget
-	if !counts(m) || b.paid.Has(m) || b.reserved.Has(m.Name) || m.Preparing() {
+	if !counts(m) || b.paid.Has(m) || b.reserved.Has(m.Name) || m.Preparing() || p.creditOf(m) > 0 {
 		return p.fits(m)
 	}
 	held := 0
@@ -70,7 +70,7 @@ func (p *planner) fitsBesideActions(m *member) bool {
 			held++
 		}
 	}
-	return b.spare+p.creditOf(m) > held
+	return b.spare > held
 }
 
 // take counts a pod against the budget, and reports whether it fits.

@@ -1,6 +1,7 @@
 package cloneset_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -82,4 +83,19 @@ func TestAClaimSurvivesADeletionThatIsCalledOff(t *testing.T) {
 	r.Evict(r.pods()[0].Name)
 	r.expect("v1:2")
 	r.Equal("the claims", r.claims(), before)
+}
+
+func TestOrphanedClaimsAreAdoptedUnlessAnotherPodHasThem(t *testing.T) {
+	r := newCluster(t)
+	for _, id := range []string{"aaaaa", "bbbbb"} {
+		r.Create(&corev1.PersistentVolumeClaim{},
+			fmt.Sprintf("metadata: {name: data-web-%s, labels: {apps.kruise.io/cloneset-instance-id: %[1]s}}", id))
+	}
+	r.Create(&corev1.Pod{}, `{metadata: {name: web-aaaaa}, spec: {containers: [{name: web, image: other}]}}`)
+	r.create(withClaims)
+	r.expect("other:1 v1:2")
+	r.expectState("Ready/Available", "")
+	r.Equal("the claims", r.claims(), r.podNames())
+	other := simtest.Get[*corev1.PersistentVolumeClaim](r.Cluster, "data-web-aaaaa")
+	r.Equal("the owners of the other pod's claim", other.OwnerReferences, "[]")
 }

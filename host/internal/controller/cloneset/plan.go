@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/podset"
@@ -40,8 +39,6 @@ type planner struct {
 	// newSurge and newSuccessors are the pods to create beyond the replicas.
 	newSurge      int
 	newSuccessors []successor
-	// retired names the selected pods whose successors exist already.
-	retired sets.Set[string]
 
 	// removalWait says why a scale-down has not ended, and createWait why a pod is not created.
 	removalWait, createWait string

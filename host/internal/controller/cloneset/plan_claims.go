@@ -37,6 +37,18 @@ func (p *planner) claimsByID() map[string][]*corev1.PersistentVolumeClaim {
 	return byID
 }
 
+// adoptClaims returns the changes that give the set those of a pod's claims that have its label and no owner, as
+// after a restore from backup.
+func (p *planner) adoptClaims(m *member) (changes []podset.ClaimChange) {
+	for _, template := range p.ClaimTemplates {
+		claim := p.Claims[podset.ClaimName(template, m.Name)]
+		if claim != nil && claim.DeletionTimestamp == nil && metav1.GetControllerOfNoCopy(claim) == nil {
+			changes = append(changes, podset.ClaimChange{From: claim, To: p.OwnClaim(claim)})
+		}
+	}
+	return changes
+}
+
 // markClaims returns the changes that record on a pod's claims whether they go with the pod.
 func markClaims(claims []*corev1.PersistentVolumeClaim, m *member, deleting bool) (changes []podset.ClaimChange) {
 	for _, claim := range claims {

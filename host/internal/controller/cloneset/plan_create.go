@@ -109,7 +109,8 @@ func (p *planner) describeThrottle(rejected *member) string {
 	case p.scaleMaxUnavailable == math.MaxInt:
 		return ""
 	}
-	return fmt.Sprintf("scaleStrategy.maxUnavailable allows no further pod while %d are unavailable", p.scaleMaxUnavailable)
+	return fmt.Sprintf("scaleStrategy.maxUnavailable allows no further pod while %d are unavailable",
+		p.scaleMaxUnavailable)
 }
 
 // planCreates plans the new pods, and adds those that are part of the rollout to granted.

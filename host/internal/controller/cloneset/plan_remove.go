@@ -26,7 +26,7 @@ func (p *planner) scaleDown(ctx context.Context) error {
 	for _, isBegun := range []func(*member) bool{
 		func(m *member) bool { return p.isMarked(m) && (m.Preparing() || !counts(m)) },
 		p.isMarked,
-		func(m *member) bool { return p.isBeingRemoved(m) && p.Hooks.Awaited(m.Pod) != "" },
+		func(m *member) bool { return isBeingRemoved(m) && p.Hooks.Awaited(m.Pod) != "" },
 	} {
 		for _, m := range p.Desired {
 			if due > 0 && !m.Surplus && p.successors[m] == nil && isBegun(m) {
@@ -43,7 +43,7 @@ func (p *planner) scaleDown(ctx context.Context) error {
 	return p.chooseVictims(ctx, due)
 }
 
-func (p *planner) isBeingRemoved(m *member) bool { return m.State == lifecycle.PreparingDelete && !p.WasSelected(m) }
+func isBeingRemoved(m *member) bool { return m.State == lifecycle.PreparingDelete }
 
 // remove makes a pod surplus, and deletes it if the budget allows.
 func (p *planner) remove(m *member) {
@@ -76,7 +76,9 @@ func (p *planner) separateSurplus() {
 // chooseVictims asks the strategies which pods to remove, and removes those that the limits allow.
 func (p *planner) chooseVictims(ctx context.Context, due int) error {
 	quota := p.victimsByRevision(due)
-	mayGo := func(m *member) bool { return quota[p.isUpdated(m)] > 0 && p.fitsBesideActions(m) && p.successors[m] == nil }
+	mayGo := func(m *member) bool {
+		return quota[p.isUpdated(m)] > 0 && p.fitsBesideActions(m) && p.successors[m] == nil
+	}
 	if !slices.ContainsFunc(p.Desired, mayGo) {
 		// The budget protects the pods whose turn it is, so others that are down go instead. A canary stays.
 		updated, _ := p.countRevisions()
@@ -90,7 +92,7 @@ func (p *planner) chooseVictims(ctx context.Context, due int) error {
 	for i, m := range p.Desired {
 		items[i] = p.Item(m)
 		items[i].Terminating, items[i].Candidate = false, mayGo(m)
-		if p.isBeingRemoved(m) {
+		if isBeingRemoved(m) {
 			settings.Begun = append(settings.Begun, m.Name)
 		}
 	}

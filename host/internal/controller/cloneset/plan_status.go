@@ -99,7 +99,8 @@ func (p *planner) trackProgress(r *v1alpha1.Rollout) (exceeded string) {
 	refused := r.Cause == v1alpha1.CauseQuota || r.Cause == v1alpha1.CauseDryRunRefused
 	awaits := len(p.vacancies)+p.newSurge > 0 || s.UpdatedAvailableReplicas < s.UpdatedReplicas || refused
 	last := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionProgressing)
-	hasArrived := last != nil && last.Reason == v1alpha1.ReasonCloneSetAvailable && r.Phase == v1alpha1.RolloutComplete &&
+	hasArrived := last != nil && last.Reason == v1alpha1.ReasonCloneSetAvailable &&
+		r.Phase == v1alpha1.RolloutComplete &&
 		s.UpdateRevision == was.UpdateRevision
 	reason := v1alpha1.ReasonCloneSetUpdated
 	switch replicas := int32(p.replicas); {

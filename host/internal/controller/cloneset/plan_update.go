@@ -42,14 +42,13 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	}
 	for _, name := range progress.Approved {
 		m := p.byName[name]
-		m.Assigned, m.NeedsReselection = p.Target, false
+		m.Assigned, m.NeedsReselection, m.Retired = p.Target, false, progress.Retired.Has(name)
 		// A pod at the end of its grace period needs no new update. The update that it has just continues.
 		if m.Approved = p.NeedsUpdate(m); m.Approved {
 			selected = append(selected, m)
 		}
 	}
 	p.CancelUnlessReselected(progress)
-	p.retired = progress.Retired
 	for _, m := range selected {
 		p.startUpdate(m)
 	}
@@ -128,6 +127,7 @@ func (p *planner) separateOutgoing(items []abi.Item) (rest, outgoing []abi.Item)
 			begun := m.State == lifecycle.PreparingDelete || m.Action == podset.Remove
 			if len(chosen) < count && !p.isUpdated(m) && begun == deleting && (deleting || !m.Approved) {
 				chosen.Insert(m.Name)
+				m.Retired = deleting
 			}
 		}
 	}

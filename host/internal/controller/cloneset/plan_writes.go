@@ -20,17 +20,16 @@ func (p *planner) planWrites() (granted int) {
 		selected := m.Action == podset.Update
 		w := p.writesOf(m, isSuccessor.Has(m))
 		id := m.Pod.Labels[v1alpha1.LabelInstanceID]
-		w.Claims = markClaims(claims[id], m, w.To == nil && !m.Finished())
+		w.Claims = slices.Concat(p.adoptClaims(m), markClaims(claims[id], m, w.To == nil && !m.Finished()))
 		delete(claims, id)
 		p.Add(m, w)
 
 		leaves := w.To == nil || (p.excludePreparingDelete && lifecycle.StateOf(w.To) == lifecycle.PreparingDelete)
 		switch {
 		case m.Surplus || isSuccessor.Has(m):
-		case p.isUpdated(m):
+		case leaves && (p.isUpdated(m) || (selected && !m.Retired && p.successors[m] == nil)):
 			granted++
-		case leaves && selected && !p.retired.Has(m.Name) && p.successors[m] == nil,
-			!leaves && podset.RevisionOf(w.To) == p.Target:
+		case !leaves && (podset.RevisionOf(w.To) == p.Target || (p.isUpdated(m) && m.Progress.Origin() == "")):
 			granted++
 		}
 	}
@@ -39,9 +38,6 @@ func (p *planner) planWrites() (granted int) {
 }
 
 func (p *planner) writesOf(m *member, isSuccessor bool) podset.MemberWrites {
-	if m.Action == podset.Update && p.retired.Has(m.Name) && p.KeepsPod(m) {
-		m.Action = podset.Remove
-	}
 	w := p.WritesOf(m)
 	w.To = withTemplateHash(w.From, w.To)
 	// A link that has ended must not come back to life, as when the predecessor's node is cordoned again.

@@ -62,6 +62,8 @@ type Member struct {
 	// NeedsReselection says that the pod's update was delayed, and goes ahead only if the strategies
 	// select the pod again. See plan_reselect.go.
 	NeedsReselection bool
+	// Retired says that the pod's successor exists already, so that its update is a deletion whatever the policy.
+	Retired bool
 	// updateChecked says that this plan has made the dry runs for the pod's update.
 	updateChecked bool
 	// cancelled says that an in-place update is called off during its grace period.

@@ -14,6 +14,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/nodes"
@@ -47,7 +48,9 @@ func (r *Reconciler) observe(ctx context.Context, s *Snapshot, memory *memory) (
 	s.Pods, s.History = s.FilterOwned(pods, revisions)
 	if s.OwnershipChanges.Empty() {
 		requested := memory.search.Swap(false)
-		if requested || s.Observed.ObservedGeneration != set.GetGeneration() {
+		// A set that has been stalled from the start has observed its generation, but has adopted nothing.
+		hasNothing := s.Observed.Rollout == nil || (len(s.Pods) == 0 && status.IsInvalid(s.Observed))
+		if requested || hasNothing || s.Observed.ObservedGeneration != set.GetGeneration() {
 			err = r.search(ctx, s)
 		}
 	}

@@ -49,7 +49,7 @@ func (p *Planner) lastUpdateRefusal(m *Member) dryrun.Refusal {
 // updatesInPlace reports whether a member's update keeps its pod. A pod that never started is replaced
 // if the policy allows: it has no state worth keeping, and may not fit on its node.
 func (p *Planner) updatesInPlace(m *Member, diff inPlaceDiff) bool {
-	return p.inPlace && diff.obstacle == "" && (m.Pod.Status.Phase == corev1.PodRunning || p.inPlaceOnly)
+	return p.inPlace && !m.Retired && diff.obstacle == "" && (m.Pod.Status.Phase == corev1.PodRunning || p.inPlaceOnly)
 }
 
 // skipsGracePeriod reports whether the spec asks for a grace period, but the pod would be changed while
@@ -100,5 +100,6 @@ func (p *Planner) reportNotInPlace(m *Member, cause string) {
 
 // KeepsPod reports whether a member's update would be made in place.
 func (p *Planner) KeepsPod(m *Member) bool {
-	return p.inPlace && (m.Revision == p.Target && m.Progress.Origin() != "" || p.updatesInPlace(m, p.diffToTarget(m)))
+	inGracePeriod := m.Revision == p.Target && m.Progress.Origin() != ""
+	return inGracePeriod || (p.inPlace && p.updatesInPlace(m, p.diffToTarget(m)))
 }

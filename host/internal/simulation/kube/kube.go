@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/loop"
@@ -194,6 +195,9 @@ func (m *Models) changed(change apiserver.Change) {
 		m.nodeChanges.Add(struct{}{})
 	case *corev1.PersistentVolumeClaim:
 		m.claims.Add(key)
+		if change.Old == nil && object.Labels[v1alpha1.LabelInstanceID] != "" {
+			m.nodeChanges.Add(struct{}{})
+		}
 	case *batchv1.Job:
 		m.jobs.Add(key)
 	case *appsv1.Deployment:

@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -40,7 +42,7 @@ func newScheduler() scheduler {
 func (s *scheduler) forgetNodes() { clear(s.fitting) }
 
 func (m *Models) schedule(pod *corev1.Pod) {
-	if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 {
+	if pod.DeletionTimestamp != nil || len(pod.Spec.SchedulingGates) > 0 || m.awaitsClaim(pod) {
 		return
 	}
 	node := m.chooseNode(pod)
@@ -59,6 +61,15 @@ func (m *Models) schedule(pod *corev1.Pod) {
 		m.scheduler.lastNode[client.ObjectKeyFromObject(pod)] = node
 	}
 	m.store.Put(Scheduler, &next)
+}
+
+// awaitsClaim reports whether a CloneSet has yet to create a claim of its pod. Any other claim that does not
+// exist is taken to be outside the simulation.
+func (m *Models) awaitsClaim(pod *corev1.Pod) bool {
+	return pod.Labels[v1alpha1.LabelInstanceID] != "" && slices.ContainsFunc(claimsOf(pod), func(name string) bool {
+		key := client.ObjectKey{Namespace: pod.Namespace, Name: name}
+		return strings.HasSuffix(name, pod.Name) && apiserver.Get[*corev1.PersistentVolumeClaim](m.store, key) == nil
+	})
 }
 
 func (m *Models) chooseNode(pod *corev1.Pod) *corev1.Node {

@@ -63,7 +63,8 @@ func (c *checker) checkDisruption(actor string, pod *corev1.Pod) {
 		return down && !c.waitsFor(key, pod)
 	}
 	// A prepared pod has had its unit of budget since its action began.
-	prepared := prepares(c.prepared, memberOf(pod))
+	// One that has a successor of its own takes no unit from those.
+	prepared := prepares(c.prepared, memberOf(pod)) || c.hasSuccessor(pod)
 	c.checkRoom(actor+" took", actor, pod, a, func(key string) bool {
 		return isDown(key) || (!prepared && c.holdsUnit(key))
 	})

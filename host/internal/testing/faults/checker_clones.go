@@ -82,7 +82,8 @@ func (c *checker) mayGoFree(actor string, a allowance, pod *corev1.Pod) bool {
 	states, _ := since[*corev1.Pod](c.podStates[pod.Name], horizon)
 	return !c.availability[pod.Name].since.Before(horizon) || slices.ContainsFunc(states, isResizing) ||
 		// Its preDelete hook has begun, which is when it was counted.
-		(stateOf(pod) == lifecycle.PreparingDelete && a.workload.(*v1alpha1.CloneSet).Spec.ScaleStrategy.ExcludePreparingDelete)
+		(stateOf(pod) == lifecycle.PreparingDelete &&
+			a.workload.(*v1alpha1.CloneSet).Spec.ScaleStrategy.ExcludePreparingDelete)
 }
 
 // wantCloneCause checks that a serving pod which Tack takes is one too many, is marked, or is due for an update.
@@ -97,8 +98,10 @@ func (c *checker) wantCloneCause(actor string, a allowance, pod *corev1.Pod) {
 	}
 	c.wantCause(actor, a, pod)
 	r := &c.rollout
-	forwards := isWorkload(a.workload) && r.stable != "" && r.current != r.stable && r.last.Phase != v1alpha1.RolloutAborted
-	if forwards && versionOf(&pod.Spec) == r.stable && c.limit(actor, pod.Name) == 0 && c.permits[pod.Name][r.current] == 0 {
+	forwards := isWorkload(a.workload) && r.stable != "" && r.current != r.stable &&
+		r.last.Phase != v1alpha1.RolloutAborted
+	if forwards && versionOf(&pod.Spec) == r.stable && c.limit(actor, pod.Name) == 0 &&
+		c.permits[pod.Name][r.current] == 0 {
 		c.fail(Containment, "%s took %s for an update that is not allowed", actor, pod.Name)
 	}
 }
@@ -136,6 +139,12 @@ func (c *checker) isMoving(pod *corev1.Pod, horizon time.Time) bool {
 	})
 }
 
+func (c *checker) hasSuccessor(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(ownPods(c.store), func(p *corev1.Pod) bool {
+		return p.Annotations[annotationReplaces] == pod.Name
+	})
+}
+
 // isReplica reports whether a CloneSet's pod holds the place of a replica, and is not on its way out.
 func (c *checker) isReplica(actor string, set *v1alpha1.CloneSet, name string) bool {
 	pod := c.pod(name)
@@ -158,8 +167,10 @@ func (c *checker) grantStored(actor string, members map[string][]string) {
 			on++
 		}
 	}
-	if allowed := max(c.rollout.granted, on, c.limit(actor, "")); granted > allowed && c.rollout.current != c.rollout.stable {
-		c.fail(Containment, "%s granted %d pods to %s, where %d are allowed", actor, granted, c.rollout.current, allowed)
+	if allowed := max(c.rollout.granted, on, c.limit(actor, "")); granted > allowed &&
+		c.rollout.current != c.rollout.stable {
+		c.fail(Containment, "%s granted %d pods to %s, where %d are allowed", actor, granted, c.rollout.current,
+			allowed)
 	}
 	c.rollout.granted = granted
 }
@@ -195,15 +206,17 @@ func (c *checker) cloneClaimChanged(change apiserver.Change, claim *corev1.Persi
 	owner, pod := c.controllers[claim.UID], c.pod(podNameOf(claim))
 	at, gone := c.gone[owner]
 	switch {
-	case change.Old != nil && !hasOwner(change.Old, owner) && hasOwner(claim, owner) && gone && !at.After(c.reconcileStart[change.Actor]):
+	case change.Old != nil && !hasOwner(change.Old, owner) && hasOwner(claim, owner) && gone &&
+		!at.After(c.reconcileStart[change.Actor]):
 		c.fail(HandsOff, "%s gave claim %s to a set that is gone", change.Actor, claim.Name)
 	case !deleted:
 	case pod != nil && pods.IsActive(pod) && c.born[pod.UID].Before(c.horizon(change.Actor)):
 		c.fail(HandsOff, "%s deleted claim %s, whose pod still runs", change.Actor, claim.Name)
-	case claim.Annotations[annotationGoesWith] == "" && !slices.ContainsFunc(c.cloneStates(owner, c.horizon(change.Actor)),
-		func(set *v1alpha1.CloneSet) bool {
-			return !reusesClaims(set) || slices.Contains(set.Spec.ScaleStrategy.PodsToDelete, podNameOf(claim))
-		}):
+	case claim.Annotations[annotationGoesWith] == "" &&
+		!slices.ContainsFunc(c.cloneStates(owner, c.horizon(change.Actor)),
+			func(set *v1alpha1.CloneSet) bool {
+				return !reusesClaims(set) || slices.Contains(set.Spec.ScaleStrategy.PodsToDelete, podNameOf(claim))
+			}):
 		c.fail(HandsOff, "%s deleted claim %s of a pod that it had not chosen to delete", change.Actor, claim.Name)
 	}
 }
@@ -237,7 +250,8 @@ func (c *checker) clonesConverged(set *v1alpha1.CloneSet) {
 	for _, claim := range apiserver.List[*corev1.PersistentVolumeClaim](c.store) {
 		states, _ := since[*corev1.Pod](c.podStates[podNameOf(claim)], start)
 		isSpent := !reusesClaims(set) || (len(states) > 0 && c.deletedClones.Has(states[0].UID) && !hasEnded(states[0]))
-		if hasOwner(claim, set.UID) && (claim.Annotations[annotationGoesWith] != "" || isSpent && c.pod(podNameOf(claim)) == nil) {
+		if hasOwner(claim, set.UID) &&
+			(claim.Annotations[annotationGoesWith] != "" || isSpent && c.pod(podNameOf(claim)) == nil) {
 			c.fail(Converges, "claim %s is left as %s", claim.Name, summary(claim))
 		}
 	}

@@ -73,8 +73,9 @@ var fixtures = []kindFixture{{
 	controllers: []string{"rg"}, kinds: []string{"RolloutGroup", "StatefulSet", "ControllerRevision"}, nodes: 3,
 	draw: (*run).drawGroup, opening: (*run).rollOutAny, edit: (*run).editGroup, budgetQuarters: 3, hasActions: true,
 }, {
-	controllers: []string{"clone"}, kinds: []string{"CloneSet", "PersistentVolumeClaim", "ControllerRevision"}, nodes: 3,
-	draw: (*run).drawClones, opening: (*run).rollOutAny, edit: (*run).editClones, budgetQuarters: 2, hasActions: true,
+	controllers: []string{"clone"}, kinds: []string{"CloneSet", "PersistentVolumeClaim", "ControllerRevision"},
+	nodes: 3,
+	draw:  (*run).drawClones, opening: (*run).rollOutAny, edit: (*run).editClones, budgetQuarters: 2, hasActions: true,
 }}
 
 func newSelector() *metav1.LabelSelector {

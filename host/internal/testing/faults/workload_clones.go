@@ -14,7 +14,8 @@ import (
 func (r *run) drawCloneSpec() v1alpha1.CloneSetSpec {
 	spec := v1alpha1.CloneSetSpec{
 		Template: r.drawTemplate(), MinReadySeconds: pick[int32](r.rng, 0, 0, 3),
-		RevisionHistoryLimit: pick(r.rng, nil, new(int32(0))), ProgressDeadlineSeconds: pick(r.rng, nil, new(int32(20))),
+		RevisionHistoryLimit:    pick(r.rng, nil, new(int32(0))),
+		ProgressDeadlineSeconds: pick(r.rng, nil, new(int32(20))),
 	}
 	update := &spec.UpdateStrategy
 	r.drawCloneLimits(update)
@@ -65,7 +66,8 @@ func (r *run) editClones() {
 	case choice == 0:
 		var drawn v1alpha1.CloneSetUpdateStrategy
 		r.drawCloneLimits(&drawn)
-		r.changeClones(fmt.Sprintf("sets maxUnavailable to %s and maxSurge to %s", drawn.MaxUnavailable, drawn.MaxSurge),
+		r.changeClones(fmt.Sprintf("sets maxUnavailable to %s and maxSurge to %s", drawn.MaxUnavailable,
+			drawn.MaxSurge),
 			func(s *spec) {
 				s.UpdateStrategy.MaxUnavailable, s.UpdateStrategy.MaxSurge = drawn.MaxUnavailable, drawn.MaxSurge
 			})
@@ -83,7 +85,9 @@ func (r *run) editClones() {
 		r.label(pod, v1alpha1.LabelSpecifiedDelete, "true")
 	case choice < 6 && len(all) > 0:
 		names := sets.List(sets.New(pick(r.rng, all...).Name, pick(r.rng, all...).Name))
-		r.changeClones(fmt.Sprint("sets podsToDelete to ", names), func(s *spec) { s.ScaleStrategy.PodsToDelete = names })
+		r.changeClones(fmt.Sprint("sets podsToDelete to ", names), func(s *spec) {
+			s.ScaleStrategy.PodsToDelete = names
+		})
 	default:
 		r.scale(n)
 	}
