@@ -42,7 +42,7 @@ func (p *planner) openBudget() {
 	b.reserved = p.Strategies.Reserved(prepared)
 	for _, m := range p.Desired {
 		switch {
-		case !m.Leaving() || p.isMarked(m) || p.take(m):
+		case !m.Leaving() || p.take(m):
 		case m.Approved:
 			m.Deselect(m.Revision) // Other pods have failed since, so this one returns to service.
 		default:

@@ -76,9 +76,12 @@ func (p *planner) limitVacancies(ruling rollout.Ruling, progress *strategy.Progr
 	}
 }
 
-// createRoom returns how many pods scaleStrategy.maxUnavailable allows to be created now.
+// createRoom returns how many pods scaleStrategy.maxUnavailable allows to be created now. An old pod that is failing
+// does not count, as the new pods may be its only fix.
 func (p *planner) createRoom() int {
-	unavailable := podset.CountFunc(p.Members, func(m *member) bool { return !counts(m) && !m.Surplus })
+	unavailable := podset.CountFunc(p.Members, func(m *member) bool {
+		return !counts(m) && !m.Surplus && (p.isUpdated(m) || !p.isLate(m))
+	})
 	return max(min(p.scaleMaxUnavailable-unavailable, maxCreates), 0)
 }
 

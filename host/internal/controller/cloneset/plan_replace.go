@@ -9,7 +9,6 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/podset"
-	"tack.dev/tack/host/internal/kube/lifecycle"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
 )
@@ -48,12 +47,12 @@ func (p *planner) findSuccessors() {
 func (p *planner) isLate(m *member) bool { return !m.Serving && pods.IsLate(m.Pod, p.Now, &p.Requeue) }
 
 // replaceMarked deletes the pods that a user has marked. If the budget does not allow that, it uses maxSurge to
-// create their successors first.
+// create their successors first. A pod that the rollout has begun to update is left to the rollout.
 func (p *planner) replaceMarked() {
-	marked := slices.DeleteFunc(slices.Clone(p.Desired), func(m *member) bool { return !p.isMarked(m) })
+	marked := slices.DeleteFunc(slices.Clone(p.Desired), func(m *member) bool { return !p.isMarked(m) || m.Approved })
 	for _, begun := range []bool{true, false} {
 		for _, m := range marked {
-			if (m.State == lifecycle.PreparingDelete) == begun {
+			if isBeingRemoved(m) == begun {
 				p.replace(m)
 			}
 		}
@@ -62,9 +61,8 @@ func (p *planner) replaceMarked() {
 
 func (p *planner) replace(m *member) {
 	revision, hasSuccessor := p.revisionOfSuccessor(m), p.successors[m] != nil
-	m.Approved, m.Action = false, podset.Keep
-	if m.State == lifecycle.PreparingDelete {
-		m.Action = podset.Wait
+	if m.Action == podset.Wait {
+		return
 	}
 	if p.TemplateOf(revision) == nil {
 		p.ReportProblem(m, fmt.Sprintf("pod %s is not replaced because revision %s was deleted", m.Name, revision))
@@ -81,6 +79,9 @@ func (p *planner) replace(m *member) {
 			return
 		}
 		wait = rollout.Wait{Cause: obstacle.Cause, Reason: obstacle.Reason}
+	}
+	if isBeingRemoved(m) {
+		m.Action = podset.Wait
 	}
 	wait.Reason = "pod " + m.Name + " is not deleted yet, as " + wait.Reason
 	p.PodWait = cmp.Or(p.PodWait, wait)

@@ -149,11 +149,9 @@ func (p *planner) limitStarts(step *strategy.Step) int {
 	if !p.Strategies.Unproven() || p.Strategies.Aborted() {
 		return p.replicas + p.maxSurge
 	}
-	limit, throttled := p.MaxUnavailable+p.maxSurge, p.createsAreThrottled()
+	limit := p.MaxUnavailable + p.maxSurge
 	for i := range step.Items {
-		// A vacancy that waits for broken pods to go must not keep them from going.
-		item := &step.Items[i]
-		if (item.Terminating && (!throttled || p.byName[item.Name] != nil)) || (item.Updated && !item.Available) {
+		if item := &step.Items[i]; item.Terminating || (item.Updated && !item.Available) {
 			limit--
 		}
 	}

@@ -68,7 +68,8 @@ func (m *Models) schedule(pod *corev1.Pod) {
 func (m *Models) awaitsClaim(pod *corev1.Pod) bool {
 	return pod.Labels[v1alpha1.LabelInstanceID] != "" && slices.ContainsFunc(claimsOf(pod), func(name string) bool {
 		key := client.ObjectKey{Namespace: pod.Namespace, Name: name}
-		return strings.HasSuffix(name, pod.Name) && apiserver.Get[*corev1.PersistentVolumeClaim](m.store, key) == nil
+		claim := apiserver.Get[*corev1.PersistentVolumeClaim](m.store, key)
+		return strings.HasSuffix(name, pod.Name) && (claim == nil || claim.DeletionTimestamp != nil)
 	})
 }
 
