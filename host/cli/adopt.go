@@ -33,13 +33,15 @@ func newAdoptCommand() *cobra.Command {
 		Short: "Move a running workload to Tack without restarting its pods",
 		Long: `Move a running workload to Tack without restarting its pods.
 
-KIND is statefulsets.apps, statefulsets.apps.kruise.io, uniteddeployments.apps.kruise.io
-or extendeddaemonsets.datadoghq.com.
+KIND is deployments.apps, statefulsets.apps, clonesets.apps.kruise.io,
+statefulsets.apps.kruise.io, uniteddeployments.apps.kruise.io or
+extendeddaemonsets.datadoghq.com. A Deployment becomes a CloneSet.
 
 It first says which pods would restart, and what else refers to the old kind. Then it
 saves the old objects to a file, deletes them without their pods and claims, creates
 Tack's, and waits until the workload is Ready. If it is interrupted, run it again.`,
 		Example: "  tack adopt statefulsets.apps/db --dry-run\n" +
+			"  tack adopt deployments.apps/web -o yaml > web.tack.yaml\n" +
 			"  tack adopt statefulsets.apps.kruise.io/db -f db.yaml -o yaml > db.tack.yaml",
 		Args: arguments("KIND/NAME"),
 	}

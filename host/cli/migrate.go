@@ -13,18 +13,24 @@ import (
 
 func newMigrateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "migrate -f FILE",
-		Short: "Print a manifest of OpenKruise, Datadog or a native StatefulSet as Tack's",
-		Long: `Print a manifest of OpenKruise, Datadog or a native StatefulSet as Tack's.
+		Use:   "migrate -f FILE [--deployments]",
+		Short: "Print a manifest of OpenKruise, Datadog or Kubernetes as Tack's",
+		Long: `Print a manifest of OpenKruise, Datadog or Kubernetes as Tack's.
+
+Of Kubernetes' own kinds it converts StatefulSets. With --deployments, it also turns
+Deployments into CloneSets that roll in the same way, and refuses strategy Recreate.
 
 Comments and other documents are kept. A field that Tack cannot honour is kept too,
 and named on standard error. If Tack's CRDs would refuse the result, the exit status
 is 1. A missing field is only a warning, as the file may be a patch.`,
-		Example: "  tack migrate -f db.yaml > db.tack.yaml\n  kubectl get sts db -o yaml | tack migrate -f -",
-		Args:    arguments(),
+		Example: "  tack migrate -f db.yaml > db.tack.yaml\n  kubectl get sts db -o yaml | tack migrate -f -\n" +
+			"  tack migrate -f web.yaml --deployments > web.tack.yaml",
+		Args: arguments(),
 	}
 	var file manifestFile
 	cmd.Flags().VarP(&file, "filename", "f", "YAML or JSON of up to 32 MiB, or - for standard input")
+	var options migrate.Options
+	cmd.Flags().BoolVar(&options.Deployments, "deployments", false, "Also convert native Deployments, to CloneSets")
 	format := addOutputFlag(cmd, "yaml")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if file == "" {
@@ -34,7 +40,7 @@ is 1. A missing field is only a warning, as the file may be a patch.`,
 		if err != nil {
 			return err
 		}
-		result, err := migrate.File(cmd.Context(), name, content)
+		result, err := options.File(cmd.Context(), name, content)
 		if err != nil {
 			return err
 		}
@@ -58,11 +64,12 @@ func reportMigration(out io.Writer, result migrate.Result) error {
 		}
 		fmt.Fprintln(out, clean(level+note.String()))
 	}
-	if result.Changed == 0 {
-		fmt.Fprintln(out, "warning: nothing was changed, as no object is of a kind that Tack takes over")
+	if result.Changed == 0 && blocking == 0 {
+		fmt.Fprintln(out, "warning: nothing was changed, as no object is of a kind that Tack takes over; "+
+			"Deployments are converted only with --deployments")
 	}
 	if blocking > 0 {
-		return fmt.Errorf("a cluster would refuse the result; fix the errors above (%d in all)", blocking)
+		return fmt.Errorf("the result cannot be used as it is; fix the errors above (%d in all)", blocking)
 	}
 	return nil
 }

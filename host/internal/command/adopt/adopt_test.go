@@ -39,8 +39,11 @@ func TestParseSource(t *testing.T) {
 		"statefulsets.apps.tack.dev/db":        "statefulsets.apps/db or",
 		"eds/log":                              ": extendeddaemonsets.datadoghq.com/log",
 		"daemonsets.apps/log":                  "needs no move",
-		"deployments.apps/web":                 "create a UnitedDeployment",
-		"clonesets.apps.kruise.io/web":         "KIND must be",
+		"deployments.apps/web":                 "",
+		"clonesets.apps.kruise.io/web":         "",
+		"deploy/web":                           ": deployments.apps/web",
+		"clone/web":                            ": clonesets.apps.kruise.io/web",
+		"replicasets.apps/web":                 "KIND must be",
 	} {
 		_, err := ParseSource(argument)
 		wantError(t, argument, err, want)

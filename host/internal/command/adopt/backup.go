@@ -28,7 +28,7 @@ const (
 // backup holds the old objects as they were before the move.
 type backup struct {
 	Workload object `json:"workload"`
-	// Sets are the subsets' Advanced StatefulSets. Native subsets are not deleted, so need no copy.
+	// Sets are the subsets' Advanced StatefulSets or CloneSets. Native subsets are not deleted, so need no copy.
 	Sets        []object `json:"sets,omitempty"`
 	Settings    []object `json:"settings,omitempty"`
 	Autoscalers []object `json:"autoscalers,omitempty"`
@@ -84,10 +84,14 @@ func checkFolder(path string) error {
 
 // write saves the backup, with documents that kubectl can apply to go back. Those leave out the
 // revisions, which stay in the cluster, and Datadog's replica sets: its controller would take one
-// without an owner for the active one, and then manage nothing.
+// without an owner for the active one, and then manage nothing. A Deployment's ReplicaSets are
+// included, as the Deployment might give new ones another hash than the pods have.
 func (b *backup) write(path string) error {
-	var exports []object
-	for _, o := range slices.Concat(b.Settings, b.Sets, []object{b.Workload}, b.Autoscalers) {
+	var exports, replicaSets []object
+	if kindOf(b.Workload) == deploymentKind {
+		replicaSets = b.ReplicaSets
+	}
+	for _, o := range slices.Concat(b.Settings, b.Sets, replicaSets, []object{b.Workload}, b.Autoscalers) {
 		exports = append(exports, export(o))
 	}
 	documents, err := encode(exports)

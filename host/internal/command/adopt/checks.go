@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/lifecycle"
 )
@@ -111,12 +112,14 @@ func (p *Plan) checkNamesakes(ctx context.Context) error {
 		others[0].GetNamespace(), source)
 }
 
+// managerLabels are on the Deployment of Tack's manager.
+var managerLabels = map[string]string{"app.kubernetes.io/name": "tack", "app.kubernetes.io/component": "manager"}
+
 // checkManager fails if Tack is installed, but would not reconcile the new workload. A manager
 // that runs outside the cluster cannot be seen.
 func (p *Plan) checkManager(ctx context.Context) error {
 	managers := &appsv1.DeploymentList{}
-	err := p.cluster.List(ctx, managers,
-		client.MatchingLabels{"app.kubernetes.io/name": "tack", "app.kubernetes.io/component": "manager"})
+	err := p.cluster.List(ctx, managers, client.MatchingLabels(managerLabels))
 	if err != nil && !apierrors.IsForbidden(err) {
 		return fmt.Errorf("look for Tack's manager: %w", err)
 	}
@@ -128,6 +131,10 @@ func (p *Plan) checkManager(ctx context.Context) error {
 	switch {
 	case p.request.Source.kind == datadogDaemons:
 		controllers = []string{"eds"}
+	case p.workload.GetKind() == v1alpha1.KindCloneSet:
+		controllers = []string{"clone"}
+	case has(p.workload, "spec", "template", "cloneSetTemplate"):
+		controllers = []string{"ud", "clone"}
 	case has(p.workload, "spec", "template", "advancedStatefulSetTemplate"):
 		controllers = []string{"ud", "asts"}
 	case p.request.Source.kind == kruiseUnited:
@@ -185,7 +192,7 @@ func (p *Plan) checkRights(ctx context.Context) error {
 		}
 	}
 	for _, o := range p.autoscalers {
-		patch := client.RawPatch(types.MergePatchType, retarget("scaleTargetRef"))
+		patch := client.RawPatch(types.MergePatchType, p.retarget("scaleTargetRef"))
 		if err := p.cluster.Patch(ctx, o.DeepCopy(), patch, client.DryRunAll); err != nil {
 			return fmt.Errorf("%s could not be pointed at the new kind: %w", nameOf(o), err)
 		}
@@ -193,7 +200,7 @@ func (p *Plan) checkRights(ctx context.Context) error {
 	for _, o := range append([]object{p.workload}, p.settings...) {
 		needed[kindOf(o)] = []string{"patch"}
 	}
-	if len(p.backup.Revisions) > 0 {
+	if len(p.revisions) > 0 || p.request.Source.kind == deploymentKind {
 		needed[revisionKind] = []string{"get", "create"}
 	}
 	for _, o := range slices.Concat(p.backup.doomed(), p.autoscalers) {
@@ -201,6 +208,7 @@ func (p *Plan) checkRights(ctx context.Context) error {
 	}
 	var missing []string
 	for k, verbs := range needed {
+		slices.Sort(verbs)
 		for _, verb := range slices.Compact(verbs) {
 			review := &authorizationv1.SelfSubjectAccessReview{}
 			review.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,17 +22,19 @@ const maxWitnesses = 50
 func (c cluster) gather(ctx context.Context, old object, pods []corev1.Pod) (b *backup, err error) {
 	b = &backup{Workload: old}
 	switch kindOf(old) {
-	case kruiseSet:
+	case deploymentKind:
+		b.ReplicaSets, err = c.replicaSetsOf(ctx, old)
+	case kruiseSet, kruiseClones:
 		b.Revisions, err = c.list(ctx, revisionKind, controlledBy(old))
 	case kruiseUnited:
-		b.Sets, err = c.list(ctx, kruiseSet, controlledBy(old))
+		b.Sets, err = c.setsOf(ctx, old)
 		if err == nil && len(b.Sets) > 0 {
 			b.Revisions, err = c.list(ctx, revisionKind, controlledBy(b.Sets...))
 		}
 	case datadogDaemons:
 		b.Settings, err = c.settingsOf(ctx, datadogSetting, old.GetName())
 		if err == nil {
-			b.ReplicaSets, err = c.replicaSetsOf(ctx, old.GetName())
+			b.ReplicaSets, err = c.replicaSetsOf(ctx, old)
 		}
 	}
 	if err != nil {
@@ -81,22 +84,43 @@ func (c cluster) settingsOf(ctx context.Context, k kind, name string) ([]object,
 	return settings, err
 }
 
-func (c cluster) replicaSetsOf(ctx context.Context, name string) ([]object, error) {
-	return c.list(ctx, datadogReplicaSet, nil, client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: name})
+// setsOf returns the subsets of a UnitedDeployment that are of OpenKruise's kinds.
+func (c cluster) setsOf(ctx context.Context, united object) ([]object, error) {
+	if has(united, "spec", "template", "cloneSetTemplate") {
+		return c.list(ctx, kruiseClones, controlledBy(united))
+	}
+	return c.list(ctx, kruiseSet, controlledBy(united))
 }
 
-func (c cluster) podsOf(ctx context.Context, old object) ([]corev1.Pod, error) {
-	wanted := &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelExtendedDaemonSet: old.GetName()}}
-	if kindOf(old) != datadogDaemons {
-		fields, _, _ := unstructured.NestedMap(old.Object, "spec", "selector")
-		wanted = &metav1.LabelSelector{}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, wanted); err != nil {
-			return nil, fmt.Errorf("the selector of %s: %w", nameOf(old), err)
-		}
+// replicaSetsOf returns the replica sets of a Deployment or an ExtendedDaemonSet, even once that is gone.
+func (c cluster) replicaSetsOf(ctx context.Context, old object) ([]object, error) {
+	if kindOf(old) == deploymentKind {
+		return c.nativeReplicaSetsOf(ctx, old)
+	}
+	return c.list(ctx, datadogReplicaSet, nil, client.MatchingLabels{v1alpha1.LabelExtendedDaemonSet: old.GetName()})
+}
+
+// selectorOf returns the selector of a workload's pods.
+func selectorOf(workload object) (labels.Selector, error) {
+	if kindOf(workload) == datadogDaemons {
+		return labels.SelectorFromSet(labels.Set{v1alpha1.LabelExtendedDaemonSet: workload.GetName()}), nil
+	}
+	fields, _, _ := unstructured.NestedMap(workload.Object, "spec", "selector")
+	wanted := &metav1.LabelSelector{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, wanted); err != nil {
+		return nil, fmt.Errorf("the selector of %s: %w", nameOf(workload), err)
 	}
 	selector, err := metav1.LabelSelectorAsSelector(wanted)
 	if err != nil {
-		return nil, fmt.Errorf("the selector of %s: %w", nameOf(old), err)
+		return nil, fmt.Errorf("the selector of %s: %w", nameOf(workload), err)
+	}
+	return selector, nil
+}
+
+func (c cluster) podsOf(ctx context.Context, old object) ([]corev1.Pod, error) {
+	selector, err := selectorOf(old)
+	if err != nil {
+		return nil, err
 	}
 	list := &corev1.PodList{}
 	err = c.List(ctx, list, client.InNamespace(c.namespace), client.MatchingLabelsSelector{Selector: selector})

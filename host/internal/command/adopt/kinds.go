@@ -22,6 +22,7 @@ type kind struct{ group, name string }
 var (
 	nativeSet         = kind{"apps", "StatefulSet"}
 	kruiseSet         = kind{kruiseGroup, "StatefulSet"}
+	kruiseClones      = kind{kruiseGroup, "CloneSet"}
 	kruiseUnited      = kind{kruiseGroup, "UnitedDeployment"}
 	datadogDaemons    = kind{datadogGroup, "ExtendedDaemonSet"}
 	datadogReplicaSet = kind{datadogGroup, "ExtendedDaemonSetReplicaSet"}
@@ -30,10 +31,11 @@ var (
 	podKind        = kind{"", "Pod"}
 	claimKind      = kind{"", "PersistentVolumeClaim"}
 	deploymentKind = kind{"apps", "Deployment"}
+	replicaSetKind = kind{"apps", "ReplicaSet"}
 	revisionKind   = kind{"apps", "ControllerRevision"}
 	autoscalerKind = kind{"autoscaling", "HorizontalPodAutoscaler"}
 
-	movable = []kind{nativeSet, kruiseSet, kruiseUnited, datadogDaemons}
+	movable = []kind{deploymentKind, nativeSet, kruiseClones, kruiseSet, kruiseUnited, datadogDaemons}
 )
 
 func kindOf(o object) kind { return kind{o.GroupVersionKind().Group, o.GetKind()} }
@@ -45,8 +47,13 @@ func (k kind) plural() string { return strings.ToLower(k.name) + "s" }
 // String returns the resource's full name, as kubectl takes it.
 func (k kind) String() string { return strings.TrimSuffix(k.plural()+"."+k.group, ".") }
 
-// inTack returns Tack's kind of the same name.
-func (k kind) inTack() kind { return kind{v1alpha1.GroupVersion.Group, k.name} }
+// inTack returns the kind of Tack's that replaces this one.
+func (k kind) inTack() kind {
+	if k == deploymentKind {
+		return kind{v1alpha1.GroupVersion.Group, v1alpha1.KindCloneSet}
+	}
+	return kind{v1alpha1.GroupVersion.Group, k.name}
+}
 
 // Source names a workload to move.
 type Source struct {
@@ -76,20 +83,17 @@ func ParseSource(argument string) (Source, error) {
 	case isNative && slices.Contains([]string{"ds", "daemonset", "daemonsets"}, short):
 		return Source{}, fmt.Errorf("a DaemonSet needs no move, as Tack steers it as it is; "+
 			"give it annotation %s and the OnDelete strategy", v1alpha1.AnnotationUpdateStrategy)
-	case isNative && slices.Contains([]string{"deploy", "deployment", "deployments"}, short):
-		return Source{}, fmt.Errorf("a Deployment's pods cannot move to Tack without a restart; create a "+
-			"UnitedDeployment with a deploymentTemplate beside it, and then scale it down. If it is a subset of "+
-			"OpenKruise's, adopt %s/NAME instead", kruiseUnited)
 	case len(similar) > 0:
 		return Source{}, fmt.Errorf("name the workload to move by its resource's full name, as several projects "+
-			"have such a kind: %s", strings.Join(similar, " or "))
+			"may have such a kind: %s", strings.Join(similar, " or "))
 	}
-	return Source{}, fmt.Errorf("cannot move a %q; KIND must be %s, %s, %s or %s",
-		resource, nativeSet, kruiseSet, kruiseUnited, datadogDaemons)
+	return Source{}, fmt.Errorf("cannot move a %q; KIND must be %s, %s, %s, %s, %s or %s",
+		resource, deploymentKind, nativeSet, kruiseClones, kruiseSet, kruiseUnited, datadogDaemons)
 }
 
 var shortNames = map[kind][]string{
 	nativeSet: {"sts"}, kruiseSet: {"sts", "asts"}, kruiseUnited: {"ud"}, datadogDaemons: {"eds"},
+	deploymentKind: {"deploy"}, kruiseClones: {"clone"},
 }
 
 // String returns KIND/NAME.
@@ -104,9 +108,9 @@ func (s Source) TackResources() []string {
 	case datadogDaemons:
 		return []string{datadogDaemons.plural(), datadogReplicaSet.plural(), datadogSetting.plural()}
 	case kruiseUnited:
-		return []string{kruiseUnited.plural(), kruiseSet.plural()}
+		return []string{kruiseUnited.plural(), kruiseSet.plural(), kruiseClones.plural()}
 	}
-	return []string{s.kind.plural()}
+	return []string{s.kind.inTack().plural()}
 }
 
 // DefaultBackup returns the name of the backup file, which is the same for every run.

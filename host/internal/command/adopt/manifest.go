@@ -39,6 +39,8 @@ func (p *Plan) convert(ctx context.Context, workload object, settings []object) 
 			chosen = append(chosen, export(setting))
 		}
 	}
+	workload = workload.DeepCopy()
+	unstructured.RemoveNestedField(workload.Object, "metadata", "annotations", migrate.AnnotationDeploymentRevision)
 	chosen = append(chosen, export(workload))
 	for _, o := range chosen {
 		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", annotationArgoTracking)
@@ -48,7 +50,7 @@ func (p *Plan) convert(ctx context.Context, workload object, settings []object) 
 		return err
 	}
 	name := cmp.Or(p.request.ManifestName, p.request.Source.String())
-	result, err := migrate.File(ctx, name, text)
+	result, err := migrate.Options{Deployments: true}.File(ctx, name, text)
 	if err != nil {
 		return err
 	}

@@ -21,10 +21,18 @@ var orphanDependents = client.PropagationPolicy(metav1.DeletePropagationOrphan)
 // whose cache is behind can take one back just after the garbage collector has orphaned it, and it
 // would then be deleted with its owner. Datadog's controller takes nothing back.
 var guarded = map[kind][]kind{
-	nativeSet:    {podKind, claimKind},
-	kruiseSet:    {podKind, claimKind},
-	kruiseUnited: {deploymentKind, nativeSet, kruiseSet},
+	deploymentKind: {replicaSetKind},
+	replicaSetKind: {podKind},
+	nativeSet:      {podKind, claimKind},
+	kruiseSet:      {podKind, claimKind},
+	kruiseClones:   {podKind, claimKind},
+	kruiseUnited:   {deploymentKind, nativeSet, kruiseSet, kruiseClones},
 }
+
+// releasedFirst lists the dependents that cannot be left to the garbage collector, which orphans them in any
+// order. OpenKruise's CloneSet, even while it is being deleted, deletes a claim that it owns and may not reuse as
+// soon as it no longer owns that claim's pod.
+var releasedFirst = map[kind][]kind{kruiseClones: {claimKind}}
 
 // orphanWorkload is orphan for the workload itself, whose spec the plan was made from. The
 // generation cannot show a change: any write raises that of OpenKruise's UnitedDeployment, even the
@@ -42,10 +50,10 @@ func (p *Plan) orphanWorkload(ctx context.Context, old object) error {
 	})
 }
 
-// orphanReplicaSets lists them anew, as Datadog's controller creates them for as long as the
-// ExtendedDaemonSet exists.
+// orphanReplicaSets lists them anew, as their controller creates them for as long as the workload
+// exists.
 func (p *Plan) orphanReplicaSets(ctx context.Context) error {
-	replicaSets, err := p.cluster.replicaSetsOf(ctx, p.request.Source.name)
+	replicaSets, err := p.cluster.replicaSetsOf(ctx, p.backup.Workload)
 	if err != nil {
 		return err
 	}
@@ -86,10 +94,13 @@ func (c cluster) advanceDeletion(ctx context.Context, live object) (err error) {
 	case !isDeleting && !isHeld && guarded[kindOf(live)] != nil:
 		err = c.edit(ctx, live, func(o object) { controllerutil.AddFinalizer(o, finalizerAdopt) })
 	case !isDeleting:
+		if found, err := c.releaseDependents(ctx, live, releasedFirst[kindOf(live)]...); found || err != nil {
+			return client.IgnoreNotFound(err)
+		}
 		same := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
 		err = c.Delete(ctx, live, same, orphanDependents)
 	case isHeld && !controllerutil.ContainsFinalizer(live, metav1.FinalizerOrphanDependents):
-		err = c.releaseDependents(ctx, live)
+		_, err = c.releaseDependents(ctx, live, guarded[kindOf(live)]...)
 		if err == nil {
 			err = c.edit(ctx, live, func(o object) { controllerutil.RemoveFinalizer(o, finalizerAdopt) })
 		}
@@ -97,22 +108,24 @@ func (c cluster) advanceDeletion(ctx context.Context, live object) (err error) {
 	return client.IgnoreNotFound(err)
 }
 
-func (c cluster) releaseDependents(ctx context.Context, owner object) error {
+// releaseDependents takes an owner off its dependents of some kinds, and reports whether there were any.
+func (c cluster) releaseDependents(ctx context.Context, owner object, kinds ...kind) (found bool, err error) {
 	isOwner := func(r metav1.OwnerReference) bool { return r.UID == owner.GetUID() }
 	isTaken := func(o object) bool { return slices.ContainsFunc(o.GetOwnerReferences(), isOwner) }
-	for _, k := range guarded[kindOf(owner)] {
+	for _, k := range kinds {
 		taken, err := c.list(ctx, k, isTaken)
 		if err != nil {
-			return err
+			return found, err
 		}
 		for _, dependent := range taken {
+			found = true
 			err := c.edit(ctx, dependent, func(o object) {
 				o.SetOwnerReferences(slices.DeleteFunc(o.GetOwnerReferences(), isOwner))
 			})
 			if err != nil {
-				return err
+				return found, err
 			}
 		}
 	}
-	return nil
+	return found, nil
 }

@@ -49,6 +49,8 @@ type Plan struct {
 	// workload and settings are Tack's, as they are to be created.
 	workload object
 	settings []object
+	// revisions must exist before the workload does.
+	revisions []object
 	// autoscalers are the HorizontalPodAutoscalers to point at it.
 	autoscalers []object
 }
@@ -88,8 +90,13 @@ func Prepare(ctx context.Context, api client.Client, request Request) (*Plan, er
 		return nil, err
 	}
 	p.carryOver()
+	p.revisions = p.backup.Revisions
+	if slices.ContainsFunc(p.backup.doomed(), func(o object) bool { return kindOf(o) == kruiseClones }) {
+		p.note("OpenKruise's CloneSet adopts no pods, so going back to it would need new pods and claims.")
+	}
 	checks := []func(context.Context) error{
-		p.checkSelector, p.checkManager, p.checkNamesakes, p.findReferences, p.checkRights, p.preview,
+		p.checkDeployment, p.checkSelector, p.checkManager, p.checkNamesakes, p.findReferences, p.checkRights,
+		p.preview, p.keepTemplates,
 	}
 	for _, check := range checks {
 		if err := check(ctx); err != nil {

@@ -3,15 +3,18 @@ package adopt
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/cloneset"
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
 	"tack.dev/tack/host/internal/controller/statefulset"
 	"tack.dev/tack/host/internal/controller/uniteddeployment"
+	"tack.dev/tack/host/internal/kube/pods"
 )
 
 var strict = client.FieldValidation(metav1.FieldValidationStrict)
@@ -43,6 +46,15 @@ func (p *Plan) preview(ctx context.Context) (err error) {
 			return err
 		}
 		p.Restarts, err = uniteddeployment.Preview(ctx, p.cluster.Client, ud)
+	case deploymentKind, kruiseClones:
+		set := &v1alpha1.CloneSet{}
+		if err := p.dryRun(ctx, p.workload, set); err != nil {
+			return err
+		}
+		p.Restarts, err = cloneset.Preview(ctx, p.cluster.Client, set)
+		if err == nil {
+			err = p.checkMembers(ctx, set)
+		}
 	default:
 		set := &v1alpha1.StatefulSet{}
 		if err := p.dryRun(ctx, p.workload, set); err != nil {
@@ -52,6 +64,25 @@ func (p *Plan) preview(ctx context.Context) (err error) {
 	}
 	if err != nil {
 		return fmt.Errorf("%s could not adopt the pods: %w", p.request.Source.Target(), err)
+	}
+	return nil
+}
+
+// checkMembers fails if a CloneSet would not take a pod of the old workload for its own. It would start another,
+// and the old one would run on without an owner.
+func (p *Plan) checkMembers(ctx context.Context, set *v1alpha1.CloneSet) error {
+	running, err := p.cluster.podsOf(ctx, p.backup.Workload)
+	if err != nil {
+		return err
+	}
+	accepts, owners := cloneset.Accepts(set), p.backup.doomed()
+	for i := range running {
+		pod := &running[i]
+		isOwned := slices.ContainsFunc(owners, func(owner object) bool { return metav1.IsControlledBy(pod, owner) })
+		if isOwned && pods.IsActive(pod) && !accepts(pod) {
+			return fmt.Errorf("pod %s does not match the new selector, or is not named as %s names its pods; "+
+				"correct the manifest, or have the old workload replace that pod", pod.Name, p.request.Source)
+		}
 	}
 	return nil
 }

@@ -18,12 +18,16 @@ var referrers = []struct {
 	field string
 }{
 	{verticalAutoscalerKind, "targetRef"},
-	{kind{"keda.sh", "ScaledObject"}, "scaleTargetRef"},
+	{scaledObjectKind, "scaleTargetRef"},
 	{budgetKind, "targetRef"},
+	{kind{kruiseGroup, "WorkloadSpread"}, "targetRef"},
+	{kind{"rollouts.kruise.io", "Rollout"}, "workloadRef"},
+	{kind{"argoproj.io", "Rollout"}, "workloadRef"},
 }
 
 var (
 	verticalAutoscalerKind = kind{"autoscaling.k8s.io", "VerticalPodAutoscaler"}
+	scaledObjectKind       = kind{"keda.sh", "ScaledObject"}
 	budgetKind             = kind{"policy.kruise.io", "PodUnavailableBudget"}
 )
 
@@ -69,19 +73,24 @@ func (p *Plan) advice(referrer object, field string) string {
 	case kindOf(referrer) == verticalAutoscalerKind && p.request.Source.kind.name == v1alpha1.KindStatefulSet:
 		return "It cannot target a Tack StatefulSet, so set the pods' resources in the template."
 	case kindOf(referrer) == budgetKind:
-		return fmt.Sprintf("Create it again with apiVersion %s in its targetRef.", v1alpha1.GroupVersion)
+		return fmt.Sprintf("Create it again with apiVersion %s and kind %s in its targetRef.",
+			v1alpha1.GroupVersion, p.workload.GetKind())
+	case kindOf(referrer) != verticalAutoscalerKind && kindOf(referrer) != scaledObjectKind:
+		return "It does not know Tack's kinds, so delete it first."
 	}
 	return fmt.Sprintf("Afterwards, run: kubectl patch -n %s %s --type=merge -p '%s'",
-		referrer.GetNamespace(), nameOf(referrer), retarget(field))
+		referrer.GetNamespace(), nameOf(referrer), p.retarget(field))
 }
 
-// retarget returns a merge patch that points a reference at Tack's group.
-func retarget(field string) []byte {
-	return fmt.Appendf(nil, `{"spec":{%q:{"apiVersion":%q}}}`, field, v1alpha1.GroupVersion.String())
+// retarget returns a merge patch that points a reference at Tack's kind.
+func (p *Plan) retarget(field string) []byte {
+	return fmt.Appendf(nil, `{"spec":{%q:{"apiVersion":%q,"kind":%q}}}`,
+		field, v1alpha1.GroupVersion.String(), p.workload.GetKind())
 }
 
 func refersTo(o object, field string, k kind, name string) bool {
-	// KEDA lets a reference leave out apps/v1.
+	// KEDA lets a reference leave out apps/v1 and Deployment.
 	group, _, _ := strings.Cut(cmp.Or(stringAt(o, "spec", field, "apiVersion"), "apps/v1"), "/")
-	return kind{group, stringAt(o, "spec", field, "kind")} == k && stringAt(o, "spec", field, "name") == name
+	kindName := cmp.Or(stringAt(o, "spec", field, "kind"), deploymentKind.name)
+	return kind{group, kindName} == k && stringAt(o, "spec", field, "name") == name
 }

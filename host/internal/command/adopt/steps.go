@@ -35,11 +35,15 @@ func (p *Plan) steps() []Step {
 	each(p.settings, "create %s", p.create)
 	each([]object{p.backup.Workload}, "delete %s, keeping its pods", p.orphanWorkload)
 	each(p.backup.Sets, "delete %s, keeping its pods", p.cluster.orphan)
-	if p.request.Source.kind == datadogDaemons {
+	if p.request.Source.kind == datadogDaemons || p.request.Source.kind == deploymentKind {
 		steps = append(steps, Step{"delete its replica sets, keeping their pods", p.orphanReplicaSets})
 	}
 	each(p.backup.Settings, "delete %s", p.cluster.orphan)
-	if len(p.backup.Revisions) > 0 {
+	switch {
+	case len(p.revisions) == 0:
+	case p.request.Source.kind == deploymentKind:
+		steps = append(steps, Step{"keep its other templates as revisions", p.restoreRevisions})
+	default:
 		steps = append(steps, Step{"restore any revisions that went with it", p.restoreRevisions})
 	}
 	each(p.autoscalers, "point %s at the new kind", p.repoint)
@@ -90,7 +94,7 @@ func (p *Plan) create(ctx context.Context, o object) error {
 
 func (p *Plan) repoint(ctx context.Context, autoscaler object) error {
 	if !refersTo(autoscaler, "scaleTargetRef", kindOf(p.workload), p.workload.GetName()) {
-		patch := client.RawPatch(types.MergePatchType, retarget("scaleTargetRef"))
+		patch := client.RawPatch(types.MergePatchType, p.retarget("scaleTargetRef"))
 		if err := p.cluster.Patch(ctx, autoscaler.DeepCopy(), patch); err != nil {
 			return client.IgnoreNotFound(err)
 		}
@@ -100,10 +104,10 @@ func (p *Plan) repoint(ctx context.Context, autoscaler object) error {
 
 // restoreRevisions creates again the revisions that OpenKruise adopts anew while its set is being
 // deleted, and that the garbage collector then removes. Without its revision, a pod that a
-// partition holds back could not be recreated as it was.
+// partition holds back could not be recreated as it was. It also creates those of a Deployment.
 func (p *Plan) restoreRevisions(ctx context.Context) error {
 	isDoomed := controlledBy(p.backup.doomed()...)
-	for _, revision := range p.backup.Revisions {
+	for _, revision := range p.revisions {
 		err := until(ctx, func(ctx context.Context) (bool, error) {
 			live, err := p.cluster.get(ctx, revisionKind, revision.GetName())
 			if err != nil || live != nil {

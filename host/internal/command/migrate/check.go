@@ -27,7 +27,7 @@ type remark struct {
 	message  string
 }
 
-const noPreDownload = "has no effect, as Tack does not pull a StatefulSet's images ahead of an update"
+const noPreDownload = "has no effect, as Tack does not pull this kind's images ahead of an update"
 
 var remarks = []remark{
 	{
@@ -192,15 +192,15 @@ func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare str
 		} else if parent.AdditionalProperties != nil {
 			s = parent.AdditionalProperties.Schema
 		} else {
-			c.note(path, true, unknownField(bare))
+			c.note(path, true, c.unknownField(bare))
 			return
 		}
 	}
 	c.walk(node, s, path, bare)
 }
 
-func unknownField(bare string) string {
-	if bare == "spec.minReadySeconds" {
+func (c *checker) unknownField(bare string) string {
+	if bare == "spec.minReadySeconds" || (bare == "spec.paused" && value(c.object, "kind") == v1alpha1.KindCloneSet) {
 		return "belongs under updateStrategy.rollingUpdate; move it there"
 	}
 	return isUnknown

@@ -1,5 +1,5 @@
-// Package migrate rewrites manifests of OpenKruise, Datadog's ExtendedDaemonSet
-// and native StatefulSets as Tack's.
+// Package migrate rewrites manifests of OpenKruise, Datadog's ExtendedDaemonSet,
+// and native StatefulSets and Deployments as Tack's.
 //
 // It changes as little text as it can, and takes out nothing that a user wrote:
 // a field that Tack cannot honour stays where it is, and is named in a note.
@@ -21,7 +21,7 @@ type Note struct {
 	// Object is a kind and a name, and Field a path in it, if there is one.
 	Object, Field string
 	Message       string
-	// Blocking means that a cluster would refuse the object as it is.
+	// Blocking means that a cluster would refuse the object as it is, or that it cannot be converted.
 	Blocking bool
 }
 
@@ -46,8 +46,19 @@ type Result struct {
 	Notes   []Note
 }
 
-// File migrates the text of a YAML or JSON file. The name is for errors.
+// File migrates the text of a YAML or JSON file, and leaves its Deployments as they are. The name is for errors.
 func File(ctx context.Context, name string, content []byte) (Result, error) {
+	return Options{}.File(ctx, name, content)
+}
+
+// Options widen a migration.
+type Options struct {
+	// Deployments makes CloneSets of native Deployments.
+	Deployments bool
+}
+
+// File migrates the text of a YAML or JSON file. The name is for errors.
+func (o Options) File(ctx context.Context, name string, content []byte) (Result, error) {
 	documents, err := userfile.Parse(name, content)
 	if err != nil {
 		return Result{}, err
@@ -65,7 +76,7 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 		}
 	}
 	var result Result
-	moved := nativeStatefulSets(plain)
+	file := newScope(plain, o.Deployments)
 	texts := split(name, content, len(documents))
 	for _, text := range texts {
 		if !text.holdsObject {
@@ -74,9 +85,9 @@ func File(ctx context.Context, name string, content []byte) (Result, error) {
 		}
 		tree := plain[0]
 		plain = plain[1:]
-		r := &rewriter{moved: moved}
+		r := &rewriter{scope: file}
 		r.document(tree)
-		out, faithful := retouch(text.bytes, moved, tree)
+		out, faithful := retouch(text.bytes, file, tree)
 		if !faithful {
 			out, err = userfile.EncodeYAML(tree, len(result.YAML) > 0)
 			if err != nil {

@@ -111,7 +111,7 @@ func TestFile(t *testing.T) {
 			notes: []string{"alias"},
 		},
 		"what has no counterpart or a controller stays": {
-			in: "{apiVersion: apps.kruise.io/v1alpha1, kind: CloneSet}\n---\n" +
+			in: "{apiVersion: apps.kruise.io/v1alpha1, kind: SidecarSet}\n---\n" +
 				"{apiVersion: apps/v1, kind: StatefulSet, " +
 				"metadata: {ownerReferences: [{kind: Kafka, name: k, controller: true}]}}\n",
 			notes: []string{"no such kind", "Kafka k controls it"},
@@ -271,18 +271,21 @@ func FuzzFile(f *testing.F) {
 		`{"kind": "List", "items": [1]}`)
 	f.Add("x: &a {apiVersion: apps/v1}\n<<: *a\nkind: StatefulSet\n" +
 		"spec: {minReadySeconds: 1, updateStrategy: 3}\n...\n")
+	f.Add("{apiVersion: apps/v1, kind: Deployment, spec: {selector: {}, template: {}, replicas: 10, paused: true, " +
+		"strategy: {rollingUpdate: {maxSurge: 0}}}}")
+	all := Options{Deployments: true}
 	f.Fuzz(func(t *testing.T, in string) {
 		_, content, err := userfile.Text(userfile.Stdin, strings.NewReader(in))
 		if err != nil {
 			return
 		}
-		first, err := File(t.Context(), "in", content)
+		first, err := all.File(t.Context(), "in", content)
 		if err != nil {
 			return
 		}
 		before, _ := userfile.Parse("in", content)
 		after, _ := userfile.Parse("out", first.YAML)
-		second, err := File(t.Context(), "out", first.YAML)
+		second, err := all.File(t.Context(), "out", first.YAML)
 		if err != nil || second.Changed > 0 || len(before) != len(after) {
 			t.Errorf("%d documents became %d, of which %d change again: %v\n%s",
 				len(before), len(after), second.Changed, err, first.YAML)

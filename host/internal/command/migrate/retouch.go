@@ -44,12 +44,12 @@ func split(name string, content []byte, documents int) []piece {
 
 // retouch migrates one document's text, keeping its comments and, if only values
 // change, every other byte. It reports whether the result means the same as want.
-func retouch(text []byte, moved map[string]bool, want *yaml.Node) ([]byte, bool) {
+func retouch(text []byte, file scope, want *yaml.Node) ([]byte, bool) {
 	var document yaml.Node
 	if yaml.Unmarshal(text, &document) != nil || len(document.Content) != 1 {
 		return nil, false
 	}
-	r := &rewriter{moved: moved}
+	r := &rewriter{scope: file}
 	r.document(document.Content[0])
 	if out := substitute(text, r.values); !r.reshaped && means(out, want) {
 		return out, true

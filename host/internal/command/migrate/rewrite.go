@@ -19,18 +19,22 @@ const (
 
 // counterparts lists, by group, the kinds that Tack has under the same name.
 var counterparts = map[string][]string{
-	kruiseGroup:  {"UnitedDeployment", "StatefulSet", "ContainerRecreateRequest"},
+	kruiseGroup:  {"UnitedDeployment", "StatefulSet", "CloneSet", "ContainerRecreateRequest"},
 	datadogGroup: {"ExtendedDaemonSet", "ExtendedDaemonsetSetting"},
 	nativeGroup:  {"StatefulSet"},
 }
 
-// references are where autoscalers and settings name a workload, under spec.
-var references = []string{"scaleTargetRef", "targetRef", "reference"}
+// scope is what the rewrite of one document must know of the whole file.
+type scope struct {
+	// deployments says that native Deployments become CloneSets.
+	deployments bool
+	// moved holds the native workloads that become Tack's, by identity.
+	moved map[string]bool
+}
 
 // rewriter migrates the tree of one document.
 type rewriter struct {
-	// moved holds the native StatefulSets of the whole file, by identity.
-	moved map[string]bool
+	scope
 
 	changed int
 	notes   []Note
@@ -74,20 +78,27 @@ func controllerOf(object *yaml.Node) *yaml.Node {
 	return nil
 }
 
-func identity(object *yaml.Node, name string) string {
-	return value(object, "metadata", "namespace") + "/" + name
+// identity names a workload in the namespace of an object.
+func identity(object *yaml.Node, kind, name string) string {
+	return value(object, "metadata", "namespace") + "/" + kind + "/" + name
 }
 
-func nativeStatefulSets(documents []*yaml.Node) map[string]bool {
-	found := map[string]bool{}
+func newScope(documents []*yaml.Node, deployments bool) scope {
+	s := scope{deployments: deployments, moved: map[string]bool{}}
 	for _, document := range documents {
 		for _, object := range objects(document) {
-			if groupOf(object) == nativeGroup && hasCounterpart(object) && controllerOf(object) == nil {
-				found[identity(object, value(object, "metadata", "name"))] = true
+			isLeft := controllerOf(object) != nil || recreates(object)
+			if groupOf(object) == nativeGroup && s.converts(object) && !isLeft {
+				s.moved[identity(object, value(object, "kind"), value(object, "metadata", "name"))] = true
 			}
 		}
 	}
-	return found
+	return s
+}
+
+// converts reports whether an object is of a kind that is to become Tack's.
+func (s scope) converts(object *yaml.Node) bool {
+	return hasCounterpart(object) || (s.deployments && isDeployment(object))
 }
 
 func (r *rewriter) note(object *yaml.Node, field, message string) {
@@ -116,7 +127,7 @@ func (r *rewriter) object(object *yaml.Node) bool {
 	case value(object, "apiVersion") == "" || kind == "":
 		r.note(object, "", "left as it is, as it has no apiVersion or no kind")
 		return false
-	case !hasCounterpart(object):
+	case !r.converts(object):
 		upstream := strings.HasSuffix(group, ".kruise.io") || kind == "ExtendedDaemonSetReplicaSet"
 		if upstream {
 			r.note(object, "", "left as it is, as Tack has no such kind for users to write")
@@ -126,42 +137,73 @@ func (r *rewriter) object(object *yaml.Node) bool {
 		r.note(object, "",
 			"left as it is, as "+value(owner, "kind")+" "+value(owner, "name")+" controls it; migrate that instead")
 		return false
+	case recreates(object):
+		r.notes = append(r.notes, noteOn(object, "spec.strategy.type", true, refusesRecreate))
+		return false
+	}
+	r.dropServerFields(object)
+	switch {
+	case isDeployment(object):
+		r.replace(get(object, "kind"), v1alpha1.KindCloneSet)
+		r.deployment(object)
+	case group == nativeGroup:
+		r.moveUnderRollingUpdate(get(object, "spec"), "minReadySeconds")
+	case value(object, "apiVersion") == kruiseGroup+"/v1beta1":
+		r.keepClaimPolicy(object)
 	}
 	r.setAPIVersion(object)
-	r.dropServerFields(object)
-	if group == nativeGroup {
-		r.moveMinReadySeconds(get(object, "spec"))
-	}
 	return true
 }
 
-// reference points a reference at its workload's new group. A native StatefulSet has moved
-// only if this file holds it.
-func (r *rewriter) reference(object *yaml.Node, field string) {
-	ref := get(object, "spec", field)
-	moved := r.moved[identity(object, value(ref, "name"))]
-	follows := hasCounterpart(ref) && (groupOf(ref) != nativeGroup || moved)
-	isSet := value(ref, "kind") == v1alpha1.KindStatefulSet
-	lacksGroup := isSet && moved && groupOf(ref) == ""
-	meansTackSet := isSet && (follows || lacksGroup || groupOf(ref) == v1alpha1.GroupVersion.Group)
+// keepClaimPolicy writes out that a CloneSet of OpenKruise's v1beta1 does not reuse claims unless it says so.
+// One of v1alpha1 does, as does Tack's.
+func (r *rewriter) keepClaimPolicy(object *yaml.Node) {
+	path := "spec"
+	spec, isPartial := get(object, path), isPatch(get(object, path))
+	switch value(object, "kind") {
+	case v1alpha1.KindCloneSet:
+	case v1alpha1.KindUnitedDeployment:
+		path = "spec.template.cloneSetTemplate.spec"
+		spec = get(object, strings.Split(path, ".")...)
+	default:
+		return
+	}
+	scaling := get(spec, "scaleStrategy")
+	isSaid := get(scaling, "enablePVCReuse") != nil || get(scaling, "disablePVCReuse") != nil
 	switch {
-	// The VerticalPodAutoscaler looks up any target of this kind among native
-	// StatefulSets, whatever its apiVersion.
-	case meansTackSet && value(object, "kind") == "VerticalPodAutoscaler":
-		r.note(object, "spec."+field, "left as it is, as a VerticalPodAutoscaler cannot target a Tack StatefulSet; "+
-			"set the pods' resources in the template, or keep the StatefulSet native")
-	case follows:
-		r.setAPIVersion(ref)
-	case lacksGroup:
-		r.note(object, "spec."+field,
-			"still means the native StatefulSet; add apiVersion: "+v1alpha1.GroupVersion.String())
+	case isSaid || len(items(spec, "volumeClaimTemplates")) == 0:
+	case isPartial:
+		r.note(object, path+".scaleStrategy.enablePVCReuse",
+			"is true under Tack if unset, and was false; set it here, unless the base of this patch does")
+	default:
+		r.writeDefault(spec, "false", "scaleStrategy", "enablePVCReuse")
 	}
 }
 
 func (r *rewriter) setAPIVersion(object *yaml.Node) {
-	node, to := get(object, "apiVersion"), v1alpha1.GroupVersion.String()
-	r.values = append(r.values, valueChange{node.Line, node.Value, to})
-	node.Value = to
+	r.replace(get(object, "apiVersion"), v1alpha1.GroupVersion.String())
+}
+
+// replace changes the text of a scalar.
+func (r *rewriter) replace(node *yaml.Node, to string) {
+	if node != nil {
+		r.values = append(r.values, valueChange{node.Line, node.Value, to})
+		node.Value = to
+	}
+}
+
+// writeDefault sets the scalar at a path, unless it has a value or something other than a mapping is in the way.
+func (r *rewriter) writeDefault(node *yaml.Node, text string, path ...string) {
+	last := len(path) - 1
+	if get(node, path...) != nil {
+		return
+	}
+	if parent := ensure(node, path[:last]...); parent != nil {
+		take(parent, path[last])
+		parent.Content = append(parent.Content,
+			&yaml.Node{Kind: yaml.ScalarNode, Value: path[last]}, &yaml.Node{Kind: yaml.ScalarNode, Value: text})
+		r.reshaped = true
+	}
 }
 
 // dropServerFields takes out what `kubectl get` shows but only a server sets.
@@ -179,6 +221,7 @@ func (r *rewriter) dropServerFields(object *yaml.Node) {
 		drop("metadata", field)
 	}
 	drop("metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	drop("metadata", "annotations", AnnotationDeploymentRevision)
 	drop("status")
 	dropped = append(dropped, dropNullTimestamps(get(object, "spec"), "spec")...)
 	if len(dropped) > 0 {
@@ -211,14 +254,13 @@ func dropNullTimestamps(node *yaml.Node, path string) (dropped []string) {
 	return dropped
 }
 
-// moveMinReadySeconds puts the field where Tack's kind has it.
-func (r *rewriter) moveMinReadySeconds(spec *yaml.Node) {
-	const field = "minReadySeconds"
-	if get(spec, field) == nil {
+// moveUnderRollingUpdate puts a field of a native spec where Tack's kind has it.
+func (r *rewriter) moveUnderRollingUpdate(spec *yaml.Node, field string) {
+	if get(spec, field) == nil || get(spec, "updateStrategy", "rollingUpdate", field) != nil {
 		return
 	}
-	r.reshaped = true
-	moving := take(spec, field)
-	update := ensure(spec, "updateStrategy", "rollingUpdate")
-	update.Content = append(update.Content, moving...)
+	if update := ensure(spec, "updateStrategy", "rollingUpdate"); update != nil {
+		take(update, field)
+		update.Content, r.reshaped = append(update.Content, take(spec, field)...), true
+	}
 }

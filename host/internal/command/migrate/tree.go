@@ -53,18 +53,22 @@ func take(mapping *yaml.Node, key string) []*yaml.Node {
 	return field
 }
 
-// ensure returns the mapping at a path, making what is missing or null.
+// ensure returns the mapping at a path, making what is missing or null. It returns nil if something other than a
+// mapping is in the way.
 func ensure(node *yaml.Node, path ...string) *yaml.Node {
-	for _, key := range path {
-		next := get(node, key)
-		if next == nil {
-			take(node, key)
-			next = &yaml.Node{Kind: yaml.MappingNode}
-			node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, next)
-		}
-		node = next
+	if node == nil || node.Kind != yaml.MappingNode {
+		return nil
 	}
-	return node
+	if len(path) == 0 {
+		return node
+	}
+	next := get(node, path[0])
+	if next == nil {
+		take(node, path[0])
+		next = &yaml.Node{Kind: yaml.MappingNode}
+		node.Content = append(node.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: path[0]}, next)
+	}
+	return ensure(next, path[1:]...)
 }
 
 // plainTree returns a document as kubectl reads it, without aliases, comments or style.

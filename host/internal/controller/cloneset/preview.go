@@ -46,3 +46,9 @@ func Preview(ctx context.Context, c client.Client, set *v1alpha1.CloneSet) ([]ad
 	}
 	return restarts, nil
 }
+
+// Accepts returns a function that reports whether a set would adopt a pod, once that has no other owner.
+func Accepts(set *v1alpha1.CloneSet) func(*corev1.Pod) bool {
+	s := newSnapshot(set.DeepCopy(), nil, time.Now())
+	return func(pod *corev1.Pod) bool { return s.Invalid == nil && s.IsMember(pod) }
+}

@@ -68,14 +68,18 @@ func (s *snapshot) adopted(pod *corev1.Pod) *corev1.Pod {
 	}
 	if !strings.Contains(revision, "-") {
 		hash := cmp.Or(revision, pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], "unknown")
-		hash = hash[max(len(hash)-10, 0):]
-		revision = strings.TrimRight(s.set.Name[:min(len(s.set.Name), 52)], "-.") + "-" + hash
+		revision = RevisionName(s.set.Name, hash)
 	}
 	pod = pod.DeepCopy()
 	pod.Labels[appsv1.ControllerRevisionHashLabelKey] = revision
 	id := suffix(pod.Name)
 	pod.Labels[v1alpha1.LabelInstanceID] = cmp.Or(pod.Labels[v1alpha1.LabelInstanceID], id[max(len(id)-idLength, 0):])
 	return pod
+}
+
+// RevisionName returns the revision that a set gives to an adopted pod which has only a hash.
+func RevisionName(set, hash string) string {
+	return strings.TrimRight(set[:min(len(set), 52)], "-.") + "-" + hash[max(len(hash)-10, 0):]
 }
 
 // OwnClaim gives a claim the set's labels, its pod's ID, and the set as its owner.

@@ -47,6 +47,7 @@ func CRDs() []byte {
 	var out []byte
 	for _, kind := range []struct{ group, version, name string }{
 		{"apps.kruise.io", "v1beta1", "StatefulSet"},
+		{"apps.kruise.io", "v1beta1", "CloneSet"},
 		{"apps.kruise.io", "v1beta1", "UnitedDeployment"},
 		{"datadoghq.com", "v1alpha1", "ExtendedDaemonSet"},
 		{"datadoghq.com", "v1alpha1", "ExtendedDaemonSetReplicaSet"},

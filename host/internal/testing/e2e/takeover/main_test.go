@@ -19,8 +19,10 @@ import (
 )
 
 var rig, stopRig = e2e.Shared(e2e.Options{
-	Cluster: testcluster.Options{CRDs: [][]byte{recording.CRDs()}, Controllers: []string{"resourcequota-controller"}},
-	Nodes:   recording.Nodes,
+	Cluster: testcluster.Options{
+		CRDs: [][]byte{recording.CRDs()}, Controllers: []string{"resourcequota-controller", "endpointslice-controller"},
+	},
+	Nodes: recording.Nodes,
 })
 
 func TestMain(m *testing.M) {
