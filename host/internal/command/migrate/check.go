@@ -30,10 +30,6 @@ type remark struct {
 const noPreDownload = "has no effect, as Tack does not pull this kind's images ahead of an update"
 
 var remarks = []remark{
-	{
-		"spec.template.cloneSetTemplate", true,
-		"is not offered; use deploymentTemplate, or advancedStatefulSetTemplate to update in place",
-	},
 	{"subsets.nodeSelector", true, "is unknown; write its one term as nodeSelectorTerm"},
 	{"spec.containers.preStop", true, "is refused, as Tack reads the hook from the pod; remove it"},
 	{"spec.containers.statusContext", true, "is refused, as Tack reads it from the pod; remove it"},
@@ -151,7 +147,7 @@ func (c *checker) walk(node *yaml.Node, s *schema, path, bare string) {
 	if node == nil {
 		return
 	}
-	if s != nil && s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields {
+	if s != nil && isOpen(s) && len(s.Properties) == 0 {
 		s = nil
 	}
 	if s != nil && s.Type != "" && node.Kind != cmp.Or(shapes[s.Type], yaml.ScalarNode) {
@@ -179,6 +175,9 @@ func (c *checker) walk(node *yaml.Node, s *schema, path, bare string) {
 	}
 }
 
+// isOpen reports whether a schema allows fields that it does not list. Those that it lists are still checked.
+func isOpen(s *schema) bool { return s.XPreserveUnknownFields != nil && *s.XPreserveUnknownFields }
+
 func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare string) {
 	i := slices.IndexFunc(remarks, func(m remark) bool { return strings.HasSuffix(bare, m.suffix) })
 	if i >= 0 && get(node) != nil {
@@ -191,7 +190,7 @@ func (c *checker) walkField(node *yaml.Node, parent *schema, key, path, bare str
 			s = &property
 		} else if parent.AdditionalProperties != nil {
 			s = parent.AdditionalProperties.Schema
-		} else {
+		} else if !isOpen(parent) {
 			c.note(path, true, c.unknownField(bare))
 			return
 		}

@@ -122,3 +122,17 @@ func TestACloneSetReusesClaimsOnlyIfItDid(t *testing.T) {
 		})
 	}
 }
+
+func TestASubsetsCloneSetReusesClaimsOnlyIfItDid(t *testing.T) {
+	united := func(apiVersion, added string) string {
+		return web(apiVersion, "UnitedDeployment", "selector: {matchLabels: {app: web}}, "+
+			"topology: {subsets: [{name: a}]}, template: {cloneSetTemplate: {metadata: {labels: {app: web}}, "+
+			"spec: {"+webPods+claimTemplates+added+"}}}")
+	}
+	wantMeaning(t, united("apps.kruise.io/v1beta1", ""),
+		united("apps.tack.dev/v1alpha1", ", scaleStrategy: {enablePVCReuse: false}"), "")
+	wantMeaning(t, united("apps.kruise.io/v1alpha1", ""), united("apps.tack.dev/v1alpha1", ""), "if your OpenKruise")
+	const beta = ", updateStrategy: {rollingUpdate: {maxSurge: 1}}"
+	wantMeaning(t, united("apps.kruise.io/v1alpha1", beta),
+		united("apps.tack.dev/v1alpha1", beta+", scaleStrategy: {enablePVCReuse: false}"), "")
+}

@@ -177,8 +177,8 @@ func TestEveryFieldThatTackCannotHonourIsNamedAndKept(t *testing.T) {
 			"spec.updateStrategy.rollingUpdate.inPlaceUpdateStrategy.imagePreDownloadParallelism", false,
 		},
 		{
-			"apps.kruise.io/v1alpha1", "UnitedDeployment", "spec: {template: {cloneSetTemplate: {}}}",
-			"spec.template.cloneSetTemplate", true,
+			"apps.kruise.io/v1alpha1", "UnitedDeployment", "spec: {template: {cloneSetTemplate: {spec: {replica: 1}}}}",
+			"spec.template.cloneSetTemplate.spec.replica", true,
 		},
 		{
 			"apps.kruise.io/v1alpha1", "UnitedDeployment",

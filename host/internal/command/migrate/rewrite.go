@@ -148,36 +148,11 @@ func (r *rewriter) object(object *yaml.Node) bool {
 		r.deployment(object)
 	case group == nativeGroup:
 		r.moveUnderRollingUpdate(get(object, "spec"), "minReadySeconds")
-	case value(object, "apiVersion") == kruiseGroup+"/v1beta1":
+	case group == kruiseGroup:
 		r.keepClaimPolicy(object)
 	}
 	r.setAPIVersion(object)
 	return true
-}
-
-// keepClaimPolicy writes out that a CloneSet of OpenKruise's v1beta1 does not reuse claims unless it says so.
-// One of v1alpha1 does, as does Tack's.
-func (r *rewriter) keepClaimPolicy(object *yaml.Node) {
-	path := "spec"
-	spec, isPartial := get(object, path), isPatch(get(object, path))
-	switch value(object, "kind") {
-	case v1alpha1.KindCloneSet:
-	case v1alpha1.KindUnitedDeployment:
-		path = "spec.template.cloneSetTemplate.spec"
-		spec = get(object, strings.Split(path, ".")...)
-	default:
-		return
-	}
-	scaling := get(spec, "scaleStrategy")
-	isSaid := get(scaling, "enablePVCReuse") != nil || get(scaling, "disablePVCReuse") != nil
-	switch {
-	case isSaid || len(items(spec, "volumeClaimTemplates")) == 0:
-	case isPartial:
-		r.note(object, path+".scaleStrategy.enablePVCReuse",
-			"is true under Tack if unset, and was false; set it here, unless the base of this patch does")
-	default:
-		r.writeDefault(spec, "false", "scaleStrategy", "enablePVCReuse")
-	}
 }
 
 func (r *rewriter) setAPIVersion(object *yaml.Node) {

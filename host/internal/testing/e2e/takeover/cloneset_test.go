@@ -100,3 +100,25 @@ func TestAdoptMovesACloneSetWithItsClaims(t *testing.T) {
 		t.Error("the set reuses claims, and OpenKruise's did not")
 	}
 }
+
+func TestAdoptMovesAUnitedDeploymentOfCloneSets(t *testing.T) {
+	t.Parallel()
+	n := rig(t).Namespace(t)
+	m := newMove(n, n.Create(`{apiVersion: apps.kruise.io/v1beta1, kind: UnitedDeployment, metadata: {name: web},
+		spec: {replicas: 2, selector: {matchLabels: {app: web}}, topology: {subsets: [{name: a}]},
+			template: {cloneSetTemplate: {metadata: {labels: {app: web}}, spec: {`+cloneSpec("app: web")+`}}}}}`,
+	).(*unstructured.Unstructured))
+	const labels = "app: web, " + v1alpha1.LabelSubsetName + ": a, " + v1alpha1.LabelSubsetRevision + ": web-564bbc965d"
+	spec := strings.Replace(cloneSpec(labels), labels, "app: web, "+v1alpha1.LabelSubsetName+": a", 1)
+	old := n.Create(`{apiVersion: apps.kruise.io/v1beta1, kind: CloneSet,
+		metadata: {name: web-a-6dkqq, labels: {` + labels + `}, ` + ownedBy(m.old) + `},
+		spec: {replicas: 2, ` + spec + `}}`)
+	runAsKruise(n, old, labels)
+	defer m.wantNothingLost()()
+	defer watchSamePods(n)()
+	m.finishOneWriteAtATime()
+
+	set := &v1alpha1.CloneSet{}
+	n.Must(n.API.Get(t.Context(), n.Key(old.GetName()), set))
+	m.wantClaimsOwnedBy(set)
+}
