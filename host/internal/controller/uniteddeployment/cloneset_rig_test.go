@@ -126,7 +126,8 @@ func (c *clones) expect(census, state, message string) {
 	got := status.State(&c.ud().Status.WorkloadStatus)
 	if fmt.Sprint(counts) != "map["+census+"]" || got.Type+"/"+got.Reason != state ||
 		!strings.Contains(got.Message, message) {
-		c.T.Fatalf("the pods are %v, and the state is %+v; want %s, and %s with %q", counts, got, census, state, message)
+		c.T.Fatalf("the pods are %v, and the state is %+v; want %s, and %s with %q",
+			counts, got, census, state, message)
 	}
 }
 

@@ -150,10 +150,11 @@ func TestACloneSetTakesOnlyItsOwnClaimsWithIt(t *testing.T) {
 	}
 }
 
+const orphaning = client.PropagationPolicy(metav1.DeletePropagationOrphan)
+
 // handToKruise leaves the pods, claims and revisions as OpenKruise's CloneSets would have them. It returns a
 // function that orphans them.
 func (c *clones) handToKruise() (orphan func()) {
-	orphaning := client.PropagationPolicy(metav1.DeletePropagationOrphan)
 	c.Must(c.Client.Delete(context.Background(), c.ud().DeepCopy(), orphaning))
 	c.Advance(time.Minute)
 	for _, subset := range []string{"a", "b"} {
@@ -209,7 +210,7 @@ func TestAdoptedPodsThatDifferWaitForTheirSubsetsTurn(t *testing.T) {
 func TestAnOrphanedCloneSetReturnsWithItsPods(t *testing.T) {
 	c := newClones(t, inClone(claimTemplates))
 	before := c.identities()
-	c.Must(c.Client.Delete(t.Context(), c.set("a").DeepCopy(), client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	c.Must(c.Client.Delete(t.Context(), c.set("a").DeepCopy(), orphaning))
 	c.expectReady("a/v1:3 b/v1:3")
 	c.Equal("the pods and claims", c.identities(), before)
 }

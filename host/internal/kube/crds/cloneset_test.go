@@ -29,6 +29,7 @@ type admissionCase struct{ patch, want string }
 func TestCloneSetAdmission(t *testing.T) {
 	update := func(fields string) string { return "updateStrategy: {" + fields + "}" }
 	scale := func(fields string) string { return "scaleStrategy: {" + fields + "}" }
+	const inPlace = "rollingUpdate: {podUpdatePolicy: InPlaceOnly}"
 	const stuck, noSurge = "no pod could be updated", "InPlaceOnly creates no pod"
 	for name, tc := range map[string]admissionCase{
 		"the least that will do":   {"", ""},
@@ -50,14 +51,14 @@ func TestCloneSetAdmission(t *testing.T) {
 		"reuse in both spellings":    {scale("disablePVCReuse: true, enablePVCReuse: false"), ""},
 		"reuse that is on and off":   {scale("disablePVCReuse: true, enablePVCReuse: true"), "contradicts"},
 		"an unknown type":            {update("type: Recreate"), "Unsupported value"},
-		"a policy in both spellings": {update("type: InPlaceOnly, rollingUpdate: {podUpdatePolicy: InPlaceOnly}"), ""},
-		"two policies":               {update("type: ReCreate, rollingUpdate: {podUpdatePolicy: InPlaceOnly}"), "contradicts"},
+		"a policy in both spellings": {update("type: InPlaceOnly, " + inPlace), ""},
+		"two policies":               {update("type: ReCreate, " + inPlace), "contradicts"},
 		"OnDelete with no budget":    {update("type: OnDelete, maxUnavailable: 0"), ""},
 
 		"a surge in the other spelling": {update("maxUnavailable: 0, rollingUpdate: {maxSurge: 1}"), ""},
 		"no room in two spellings":      {update("maxSurge: 0%, rollingUpdate: {maxUnavailable: 0}"), stuck},
 		"a surge in place, by type":     {update("type: InPlaceOnly, rollingUpdate: {maxSurge: 1}"), noSurge},
-		"a surge in place, by policy":   {update("maxSurge: 1%, rollingUpdate: {podUpdatePolicy: InPlaceOnly}"), noSurge},
+		"a surge in place, by policy":   {update("maxSurge: 1%, " + inPlace), noSurge},
 		"no surge in place":             {update("type: InPlaceOnly, maxSurge: 0%"), ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -16,6 +16,8 @@ type values map[string]string
 // becomes of pods, claims or workloads.
 type change struct {
 	field, value string
+	// choose returns the value instead, if that depends on what runs.
+	choose func(*world) string
 	// given is in the spec of both runs.
 	given values
 	// life is what happens after the change. The default is the suite's, or nothing if the
@@ -42,8 +44,8 @@ type suite struct {
 }
 
 func suites() []suite {
-	return slices.Concat(statefulSetSuites(), unitedDeploymentSuites(), daemonSuites(), requestSuites(),
-		groupSuites())
+	return slices.Concat(statefulSetSuites(), cloneSetSuites(), unitedDeploymentSuites(), daemonSuites(),
+		requestSuites(), groupSuites())
 }
 
 // begin returns a world that has what the object needs.
@@ -69,6 +71,9 @@ func (s *suite) play(t *testing.T, c change, changed bool) *world {
 	}
 	w.apply(first)
 	w.rest()
+	if changed && c.choose != nil {
+		later[c.field] = c.choose(w)
+	}
 	if len(later) > 0 {
 		w.must(w.admit(later))
 		w.apply(later)
@@ -153,6 +158,8 @@ func TestAFieldThatNothingReadsShowsNoEffect(t *testing.T) {
 	unread := map[string]change{
 		"StatefulSet":                    {field: inPlace + "imagePreDownloadTimeoutSeconds", value: "5"},
 		"subsets of Tack's StatefulSets": {field: inPlace + "imagePreDownloadTimeoutSeconds", value: "5"},
+		"CloneSet":                       {field: inPlace + "imagePreDownloadTimeoutSeconds", value: "5"},
+		"subsets of CloneSets":           {field: inPlace + "imagePreDownloadTimeoutSeconds", value: "5"},
 		"UnitedDeployment": {
 			field: "template.deploymentTemplate.spec.selector", value: "{matchLabels: {tier: a}}",
 		},

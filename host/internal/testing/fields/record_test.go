@@ -78,7 +78,7 @@ func (w *world) describe(object client.Object) (state string, counts bool) {
 		spec := o.Spec
 		spec.Template.ObjectMeta = visible(&spec.Template)
 		parts = []any{o.Name, spec}
-	case *v1alpha1.StatefulSet:
+	case *v1alpha1.StatefulSet, *v1alpha1.CloneSet:
 		// A copy of a field in one of Tack's own kinds is no effect yet.
 		if w.suite.kind != v1alpha1.KindUnitedDeployment {
 			return "", false

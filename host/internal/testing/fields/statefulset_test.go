@@ -51,11 +51,10 @@ func dropTier(w *world) {
 // statefulSetChanges are the cases that also hold for a UnitedDeployment's subsets.
 func statefulSetChanges() []change {
 	parallel := values{"podManagementPolicy": "Parallel"}
-	updatesInPlace := values{rolling + "podUpdatePolicy": "InPlaceIfPossible"}
 	// The claims that exist stay as they are, and new ones get the change.
 	differs := func(c *change) { c.reports, c.life = v1alpha1.ConditionClaimsDiffer, scaleUp }
 	return slices.Concat(
-		templateChanges, pluginListChanges, lifecycleChanges(), priorityChanges(),
+		templateChanges, pluginListChanges, lifecycleChanges(), priorityChanges(), inPlaceChanges(inPlace),
 		[]change{ignoresBudgets, governsDrains},
 		under("volumeClaimTemplates.*.", slices.Concat(
 			unusedInClaims, each(claimChanges, differs), each(under("metadata.", inherited...), differs),
@@ -79,17 +78,24 @@ func statefulSetChanges() []change {
 			{field: rolling + "minReadySeconds", value: "30"},
 			{field: rolling + "paused", value: "true"},
 			{field: rolling + "podUpdatePolicy", value: "InPlaceIfPossible"},
-			{field: inPlace + "gracePeriodSeconds", value: "10", given: updatesInPlace},
-			{field: inPlace + "gracePeriodSeconds", value: "10", ignored: true},
-			{field: inPlace + "restartOnAnnotations", value: "[config]", given: updatesInPlace, life: func(w *world) {
-				w.edit("template.metadata.annotations", "{config: new}")
-			}},
-			{field: inPlace + "restartOnAnnotations", value: "[config]", ignored: true},
-			{field: inPlace + "imagePreDownloadParallelism", value: "2", ignored: true},
-			{field: inPlace + "imagePreDownloadTimeoutSeconds", value: "2", ignored: true},
-			{field: inPlace + "imagePreDownloadMinUpdatedReadyPods", value: "2", ignored: true},
 		},
 	)
+}
+
+// inPlaceChanges are the cases of the inPlaceUpdateStrategy at a path.
+func inPlaceChanges(path string) []change {
+	updatesInPlace := values{rolling + "podUpdatePolicy": "InPlaceIfPossible"}
+	return under(path, []change{
+		{field: "gracePeriodSeconds", value: "10", given: updatesInPlace},
+		{field: "gracePeriodSeconds", value: "10", ignored: true},
+		{field: "restartOnAnnotations", value: "[config]", given: updatesInPlace, life: func(w *world) {
+			w.edit("template.metadata.annotations", "{config: new}")
+		}},
+		{field: "restartOnAnnotations", value: "[config]", ignored: true},
+		{field: "imagePreDownloadParallelism", value: "2", ignored: true},
+		{field: "imagePreDownloadTimeoutSeconds", value: "2", ignored: true},
+		{field: "imagePreDownloadMinUpdatedReadyPods", value: "2", ignored: true},
+	}...)
 }
 
 func lifecycleChanges() (changes []change) {

@@ -45,7 +45,10 @@ func unitedDeploymentSuites() []suite {
 			w.edit("replicas", "8")
 		},
 	}
-	return slices.Concat([]suite{own},
+	clones := subsetSuites("subsets of CloneSets", "cloneSetTemplate", "", slices.Concat(cloneSetChanges(), selector,
+		[]change{partition, {field: "updateStrategy.partition", value: "1", refused: true}}))
+	clones[0].life = releaseOnce
+	return slices.Concat([]suite{own}, clones,
 		subsetSuites("subsets of Deployments", "deploymentTemplate", "", slices.Concat(
 			templateChanges, selector, []change{
 				{field: "minReadySeconds", value: "77", reaches: `"minReadySeconds":77`},
@@ -129,7 +132,6 @@ func unitedDeploymentChanges() []change {
 			{field: "revisionHistoryLimit", value: "0"},
 			{field: "selector.matchLabels", value: byLabel, fixed: true},
 			{field: "selector.matchExpressions", value: byExpression, fixed: true, reaches: "Exists"},
-			{field: "template.cloneSetTemplate", value: "{}", refused: true},
 			{field: "updateStrategy.type", value: "Rolling", refused: true},
 			{field: "updateStrategy.manualUpdate.partitions", value: "{a: 2}", ignored: true},
 			{field: "updateStrategy.manualUpdate.partitions", value: "{a: 2}", given: sets, life: func(w *world) {
