@@ -111,8 +111,9 @@ func (d *decision) update() abi.SelectResponse {
 func (d *decision) next() abi.SelectResponse {
 	down, followers := d.down(), len(d.followers)+len(d.unknowns)
 	// An ordinal may stay without a pod until a broken pod before it has been replaced. In a
-	// RolloutGroup, a pod that is down holds up the other sets whatever the budget.
-	exhausted := d.req.Budget == 0 || d.req.Workload.Kind == "RolloutGroup"
+	// RolloutGroup, a pod that is down holds up the other sets whatever the budget. A CloneSet's
+	// budget includes its surge, so it is not 0 even if no ready pod can go.
+	exhausted := d.req.Budget == 0 || d.req.Workload.Kind == "RolloutGroup" || d.req.Workload.Kind == "CloneSet"
 	stuck := d.moving == "" && len(down) == 0 && (exhausted || followers == 0)
 	switch {
 	case stuck && d.fallen():

@@ -32,7 +32,7 @@ type settings struct {
 
 var plugin = sdk.Plugin[settings]{
 	Name:              "zone-by-zone",
-	Version:           "1.1.0",
+	Version:           "1.2.0",
 	Purposes:          []abi.Purpose{abi.PurposeUpdate, abi.PurposeEvict},
 	Labels:            sdk.None,
 	NodeLabels:        []string{zones.Label},

@@ -43,8 +43,8 @@ func Evict(req *abi.SelectRequest, o Options) abi.SelectResponse {
 	}
 
 	resp := o.spare(req.Items, down, homeless)
-	if o.ByGroup {
-		homes = nil // A member never changes its set.
+	if o.ByGroup || req.Workload.Kind == "CloneSet" {
+		homes = nil // A member never changes its set, and a clone's successor has another name.
 	}
 	if !maps.Equal(homes, before) {
 		resp.State = encodeHomes(homes)

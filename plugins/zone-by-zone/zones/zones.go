@@ -69,8 +69,10 @@ func Select(req *abi.SelectRequest, o Options) abi.SelectResponse {
 			return resp
 		}
 	}
-	// In a RolloutGroup, a pod that is down holds up the other sets whatever the budget.
-	if (req.Budget == 0 || req.Workload.Kind == "RolloutGroup") && len(turn.down) == 0 {
+	// In a RolloutGroup, a pod that is down holds up the other sets whatever the budget. A CloneSet's budget
+	// includes its surge, so it is not 0 even if no ready pod can go.
+	mayBeStuck := req.Budget == 0 || req.Workload.Kind == "RolloutGroup" || req.Workload.Kind == "CloneSet"
+	if mayBeStuck && len(turn.down) == 0 {
 		if resp, ok := d.unstick(turn); ok {
 			return resp
 		}
