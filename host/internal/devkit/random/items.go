@@ -20,7 +20,8 @@ const (
 )
 
 func (s *source) selectRequest(q question, d *chooser, members []*chooser) abi.Request {
-	if example, ok := q.example.(*abi.SelectRequest); ok && q.hasPods() && q.takesPods() {
+	if example, ok := q.example.(*abi.SelectRequest); ok && q.hasPods() && q.takesPods() &&
+		q.purpose != abi.PurposeRemove {
 		q.actions = example.Actions
 	}
 	req := &abi.SelectRequest{Common: q.header, Purpose: q.purpose, Actions: q.actions}
@@ -29,7 +30,7 @@ func (s *source) selectRequest(q question, d *chooser, members []*chooser) abi.R
 	if q.hasPods() {
 		req.Budget = (1 + d.upTo(req.Budget)) % (req.Budget + 1)
 	}
-	if q.purpose == abi.PurposeEvict {
+	if q.purpose == abi.PurposeEvict || q.purpose == abi.PurposeRemove {
 		req.Budget = max(req.Budget, 1)
 	}
 	return req
@@ -47,8 +48,13 @@ func (s *source) items(q question, members []*chooser, selecting bool) []abi.Ite
 	for i := range count {
 		d := member(members, i)
 		at := pick(d, due, updated, terminating, withheld, vacant, due, updated, updated)
-		if selecting && i == 0 && (q.purpose != abi.PurposeEvict || at != updated) {
+		// Drains and scale-downs also take updated pods.
+		takesAny := q.purpose == abi.PurposeEvict || q.purpose == abi.PurposeRemove
+		if selecting && i == 0 && (!takesAny || at != updated) {
 			at = due
+		}
+		if takesAny && q.header.Workload.Kind == cloneSet && at == vacant {
+			at = withheld // A CloneSet that lacks pods neither moves nor removes any.
 		}
 		item := s.item(q.header, q.purpose, i, at, d)
 		if q.header.Workload.Kind == rolloutGroup {
@@ -56,6 +62,9 @@ func (s *source) items(q question, members []*chooser, selecting bool) []abi.Ite
 		}
 		if q.purpose == abi.PurposeEvict {
 			offerToDrains(&item, at, i)
+		}
+		if q.header.Workload.Kind == cloneSet {
+			makeClone(&item, q.purpose, at, i, d)
 		}
 		if q.hasPods() {
 			s.addReports(&item, q, i, d)
@@ -78,6 +87,21 @@ func joinSet(item *abi.Item, replicas map[string]int, d *chooser) {
 	replicas[item.Group]++
 }
 
+// makeClone gives an item a CloneSet's kind of name, and applies that kind's rules for candidates.
+func makeClone(item *abi.Item, purpose abi.Purpose, at stage, index int, d *chooser) {
+	// As in a real set, the names are in no order. The factor is odd, so no two are equal.
+	item.Name = fmt.Sprintf("web-%05x", (index+1)*0x9e377%0x100000)
+	switch {
+	case at == vacant:
+		item.Name, item.Terminating = fmt.Sprint("web-new-", index+1), d.oneIn(2)
+	case purpose == abi.PurposeRemove:
+		item.Candidate, item.Terminating = at != withheld, false
+	case purpose == abi.PurposeEvict:
+		item.Draining = item.Draining || index == 0
+		item.Candidate = item.Candidate && item.Draining
+	}
+}
+
 // offerToDrains makes an item a candidate if it is available, which the first always is.
 func offerToDrains(item *abi.Item, at stage, index int) {
 	if index == 0 && !item.Available {
@@ -93,6 +117,7 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 	switch kind {
 	case statefulSet, rolloutGroup:
 		item.Name, item.Ordinal = fmt.Sprint("web-", index), index
+	case cloneSet: // See makeClone.
 	case unitedDeployment:
 		item.Name, item.Ordinal = fmt.Sprint("subset-", index), index
 		item.Replicas = (1 + d.upTo(5)) % 6
@@ -116,8 +141,8 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 		return item
 	}
 	// A pod that is not ready may have found no node yet.
-	ordinals := kind == statefulSet || kind == rolloutGroup
-	if ordinals && at != vacant && (item.Ready || item.WaitingReason != "") {
+	scheduled := kind == statefulSet || kind == rolloutGroup || kind == cloneSet
+	if scheduled && at != vacant && (item.Ready || item.WaitingReason != "") {
 		item.Node = fmt.Sprint("node-", index)
 	}
 	if kind == recreateRequest {
@@ -129,7 +154,7 @@ func (s *source) item(header abi.Common, purpose abi.Purpose, index int, at stag
 		item.Draining = d.oneIn(4) || item.Cordoned
 	}
 	// Only a daemon loses nodes, and never during a rollback.
-	if item.NodeNotReady && !ordinals && !header.Workload.Rollback && (at == updated || at == vacant) {
+	if item.NodeNotReady && !scheduled && !header.Workload.Rollback && (at == updated || at == vacant) {
 		item.NodeLost = d.oneIn(2)
 	}
 	return item

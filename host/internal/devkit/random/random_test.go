@@ -21,6 +21,7 @@ var (
 	hooks    = []abi.Hook{abi.HookAllocate, abi.HookSelect, abi.HookJudge}
 	purposes = []abi.Purpose{
 		abi.PurposeUpdate, abi.PurposeRecreate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeEvict,
+		abi.PurposeRemove,
 	}
 	errCrash = &guest.Error{Reason: guest.ReasonFailed, Message: "panic"}
 )
@@ -49,7 +50,8 @@ func illegal(req abi.Request) error {
 	if _, err := casefile.Read("-", strings.NewReader(string(data)), ""); err != nil {
 		return err
 	}
-	header, items, evicting := req.Header(), guest.Items(req), false
+	header, items, evicting, removing := req.Header(), guest.Items(req), false, false
+	clones := header.Workload.Kind == cloneSet
 	switch req := req.(type) {
 	case *abi.AllocateRequest:
 		standard, err := builtin.Allocate(req)
@@ -64,8 +66,9 @@ func illegal(req abi.Request) error {
 		if !items[0].Candidate {
 			return errors.New("there is nothing to select")
 		}
-		evicting = req.Purpose == abi.PurposeEvict
-		if evicting && req.Budget == 0 || len(req.Actions) > 0 && !evicting && req.Purpose != abi.PurposeUpdate {
+		evicting, removing = req.Purpose == abi.PurposeEvict, req.Purpose == abi.PurposeRemove
+		if (evicting || removing) && req.Budget == 0 ||
+			len(req.Actions) > 0 && !evicting && req.Purpose != abi.PurposeUpdate {
 			return errors.New("the budget or the actions do not fit the purpose")
 		}
 	case *abi.JudgeRequest:
@@ -76,10 +79,12 @@ func illegal(req abi.Request) error {
 	for i, item := range items {
 		switch {
 		case i > 0 && item.Candidate && !items[i-1].Candidate,
-			item.Candidate && (item.Terminating || item.Updated && !evicting || !item.Available && evicting),
+			item.Candidate && (item.Terminating || item.Updated && !evicting && !removing || !item.Available && evicting),
 			(item.Group != "") != (header.Workload.Kind == rolloutGroup), item.Cordoned && !item.Draining,
 			item.Created.IsZero() && len(item.Conditions)+len(item.Actions) > 0,
 			item.Available && !item.Ready,
+			clones && (item.Ordinal != 0 || item.Created.IsZero() && (item.Node != "" || evicting || removing)),
+			clones && evicting && item.Candidate && !item.Draining, removing && item.Terminating,
 			item.NodeLost && (!item.NodeNotReady || header.Workload.Rollback || item.Name != item.Node),
 			item.Created.IsZero() && (item.Updated || item.Ready),
 			item.Created.After(header.Now), item.AvailableSince.After(header.Now),
@@ -121,10 +126,13 @@ func TestGroupsDrainsSignalsConditionsAndActionsAreDrawn(t *testing.T) {
 		}
 		for _, item := range guest.Items(req) {
 			signal, evicting := item.Signals["a"], req.(*abi.SelectRequest).Purpose == abi.PurposeEvict
+			removing := req.(*abi.SelectRequest).Purpose == abi.PurposeRemove
 			for what, drawn := range map[string]bool{
 				"a second set":                    item.Group == "web-b",
 				"an updated pod to drain":         evicting && item.Candidate && item.Updated && item.Draining,
 				"a node that an autoscaler takes": item.Draining && !item.Cordoned,
+				"an updated pod to remove":        removing && item.Candidate && item.Updated,
+				"a missing clone":                 strings.HasPrefix(item.Name, "web-new-"),
 				"the example's value":             signal.Value != nil && *signal.Value == 7,
 				"a failed sample":                 signal.Error != "" && !signal.SampledAt.IsZero(),
 				"a void sample":                   signal.Error != "" && signal.SampledAt.IsZero() && item.Ready,

@@ -113,6 +113,7 @@ type history struct {
 // The kinds of workload whose items need special care.
 const (
 	statefulSet      = "StatefulSet"
+	cloneSet         = "CloneSet"
 	rolloutGroup     = "RolloutGroup"
 	unitedDeployment = "UnitedDeployment"
 	recreateRequest  = "ContainerRecreateRequest"
@@ -134,7 +135,7 @@ func (q question) hasPods() bool {
 
 // takesPods reports whether the selected pods are to go.
 func (q question) takesPods() bool {
-	return q.purpose == abi.PurposeUpdate || q.purpose == abi.PurposeEvict
+	return q.purpose == abi.PurposeUpdate || q.purpose == abi.PurposeEvict || q.purpose == abi.PurposeRemove
 }
 
 // identityLength is how many numbers in a genome's first row choose the workload and its settings.
