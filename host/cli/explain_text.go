@@ -38,11 +38,7 @@ func printReport(out *screen.Screen, view *workload.View, report *explain.Report
 		section("Budget", describeBudget(report.Limits, view))
 	}
 	section("Drains", describeDrains(view, report.Limits))
-	var answers []string
-	for i := range report.Answers {
-		answers = append(answers, describeAnswer(&report.Answers[i])...)
-	}
-	section("Strategies", answers)
+	section("Strategies", describeAnswers(report.Answers))
 	if len(report.LeftOut)+len(report.Unsampled) == 0 {
 		if report.Limits != nil {
 			section("After Tack's limits", describeCuts(report.Limits))
@@ -70,7 +66,14 @@ func describeBudget(l *explain.Limits, view *workload.View) []string {
 			sum = fmt.Sprintf("%s, so maxUnavailable and maxUnavailableSets allow %s more to be updated.", spent, left)
 		}
 	}
-	return append([]string{sum}, byCause("Unavailable, ", l.Unavailable)...)
+	lines := []string{sum}
+	if l.Outgoing > 0 {
+		lines = append(lines, "The surge is "+countOf(l.Outgoing, "pod")+". An old pod goes for each that is available.")
+	}
+	if l.SurgeRoom > 0 && l.Begun < l.Members {
+		lines = append(lines, "maxSurge leaves room to start "+countOf(l.SurgeRoom, "successor")+" first.")
+	}
+	return append(lines, byCause("Unavailable, ", l.Unavailable)...)
 }
 
 // describeDrains says which pods a node drain may evict as things stand, and which it waits for. The limits may
@@ -79,7 +82,7 @@ func describeDrains(view *workload.View, l *explain.Limits) []string {
 	if view.DrainsMessage == "" {
 		return nil
 	}
-	lines := []string{view.DrainsMessage + "."}
+	lines := []string{strings.TrimSuffix(view.DrainsMessage, ".") + "."}
 	if view.Drains == nil {
 		return lines
 	}
@@ -91,6 +94,8 @@ func describeDrains(view *workload.View, l *explain.Limits) []string {
 			continue
 		case pod.Evictable:
 			state, wait = "Marked evictable", "no eviction is allowed now"
+		case view.Kind == v1alpha1.KindCloneSet:
+			wait = "Tack moves the pod itself"
 		}
 		pods = append(pods, explain.Member{Name: pod.Name, Why: state})
 		if l != nil && slices.Contains(l.Draining, pod.Name) && (!pod.Evictable || view.Drains.Allowed == 0) {
@@ -101,11 +106,27 @@ func describeDrains(view *workload.View, l *explain.Limits) []string {
 	return slices.Concat(lines, byCause("", pods), byCause("A drain waits, as ", blocked))
 }
 
-func describeAnswer(a *explain.Answer) []string {
-	question, said := string(a.Hook), a.Failure
-	if a.Purpose != "" && a.Purpose != abi.PurposeUpdate {
-		question += " " + string(a.Purpose)
+func describeAnswers(answers []explain.Answer) (lines []string) {
+	width := len(abi.HookAllocate) + 1
+	for i := range answers {
+		width = max(width, len(questionOf(&answers[i])))
 	}
+	for i := range answers {
+		lines = append(lines, describeAnswer(&answers[i], width)...)
+	}
+	return lines
+}
+
+func questionOf(a *explain.Answer) string {
+	if a.Purpose == "" || a.Purpose == abi.PurposeUpdate {
+		return string(a.Hook)
+	}
+	return string(a.Hook) + " " + string(a.Purpose)
+}
+
+// describeAnswer pads the question to width.
+func describeAnswer(a *explain.Answer, width int) []string {
+	said := a.Failure
 	switch r := a.Response.(type) {
 	case *abi.AllocateResponse:
 		var sizes []string
@@ -121,9 +142,9 @@ func describeAnswer(a *explain.Answer) []string {
 			said += fmt.Sprintf(", up to %d", *r.Target)
 		}
 	}
-	lines := []string{fmt.Sprintf("%-9s %-14s %s", question, cmp.Or(a.Plugin, "(built-in)"), said)}
+	lines := []string{fmt.Sprintf("%-*s %-14s %s", width, questionOf(a), cmp.Or(a.Plugin, "(built-in)"), said)}
 	detail := func(format string, args ...any) {
-		lines = append(lines, strings.Repeat(" ", 25)+fmt.Sprintf(format, args...))
+		lines = append(lines, strings.Repeat(" ", width+16)+fmt.Sprintf(format, args...))
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.Signals)) {
 		detail("%s", describeSignal(name, a.Signals[name]))
@@ -193,7 +214,7 @@ func describeCuts(l *explain.Limits) []string {
 	lines := []string{progress}
 	switch {
 	case l.Unasked != "":
-		lines = append(lines, "Nothing is selected, as "+l.Unasked+".")
+		lines = append(lines, "Nothing is selected, as "+strings.TrimSuffix(l.Unasked, ".")+".")
 	case len(l.Approved) > 0:
 		lines = append(lines, "Updating now: "+text.JoinFirst(l.Approved, maxListed))
 	case len(l.Cut) == 0:

@@ -21,8 +21,8 @@ import (
 )
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the
-// plugins "scripted", "maintenance-window" and "leader-last", and two nodes in each
-// of zones a and b. Each has a namespace. $HELM is Helm.
+// plugins "scripted", "maintenance-window", "leader-last" and "least-busy", and two nodes
+// in each of zones a and b. Each has a namespace. $HELM is Helm.
 func TestOperatorScripts(t *testing.T) {
 	t.Parallel()
 	var options e2e.Options
@@ -33,7 +33,7 @@ func TestOperatorScripts(t *testing.T) {
 	get, stop := e2e.Shared(options)
 	t.Cleanup(stop)
 	rig := get(t)
-	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window", "leader-last")
+	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window", "leader-last", "least-busy")
 	helm, err := filepath.Abs("../../tools/helm")
 	if err != nil {
 		t.Fatal(err)
@@ -201,6 +201,25 @@ func TestStatusAndExplainShowWhatADrainWaitsFor(t *testing.T) {
 		limits := &explain.Limits{Draining: []string{"db-0", "db-1"}}
 		printReport(screen.New(&explained), view, &explain.Report{Limits: limits})
 		want = "Guarded: db-0\n  Marked evictable: db-1, db-2\n  " + want + "\n"
+		if !strings.Contains(explained.String(), want) {
+			t.Errorf("got %q, want %q", explained.String(), want)
+		}
+	}
+}
+
+func TestExplainShowsACloneSetsSurgeAndMoves(t *testing.T) {
+	view := &workload.View{
+		Kind: v1alpha1.KindCloneSet, State: v1alpha1.ConditionReconciling, DrainsMessage: "the condition's message",
+		Drains: &v1alpha1.DrainStatus{Blocked: 1}, Pods: []workload.Pod{{Name: "web-a", Ready: true}},
+	}
+	limits := &explain.Limits{
+		Members: 4, Begun: 1, MaxUnavailable: new(0), Outgoing: 1, SurgeRoom: 2, Draining: []string{"web-a"},
+	}
+	var explained strings.Builder
+	printReport(screen.New(&explained), view, &explain.Report{Limits: limits})
+	for _, want := range []string{
+		"The surge is 1 pod.", "room to start 2 successors", "A drain waits, as Tack moves the pod itself: web-a\n",
+	} {
 		if !strings.Contains(explained.String(), want) {
 			t.Errorf("got %q, want %q", explained.String(), want)
 		}

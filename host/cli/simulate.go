@@ -36,6 +36,7 @@ every drain and undo ends.`,
   tack simulate -f db.yaml --to db-v2.yaml --new-pods crash
   tack simulate -f agent.yaml --zone-down zone-b@1m --zone-up zone-b@1h
   tack simulate -f chart-and-group.yaml --drain node-2@30s
+  tack simulate -f web.yaml --keep-image --scale 8 --scale 16@10m
   tack simulate -f db.yaml --plugin leader-last=leader-last.wasm \
     --pod-signal leader=0 --pod-signal db-2:leader=1 \
     --action-effect switchover:pod.leader=0,peer.leader=1`,

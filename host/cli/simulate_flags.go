@@ -23,7 +23,7 @@ type simulateFlags struct {
 	to, start, newPods                           string
 	plugins                                      moduleFiles
 	nodeLabels, podLabels, signals, downs, backs []string
-	podAnnotations, drains                       []string
+	podAnnotations, drains, scales               []string
 	application                                  applicationFlags
 	limits                                       limitFlags
 	scenario                                     scenario.Scenario
@@ -34,6 +34,7 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.VarP(&o.file, "filename", "f", "Manifest with one workload, or - for standard input")
 	flags.StringVar(&o.to, "to", "", "Manifest to apply over it, in place of a change of image")
+	flags.BoolVar(&s.KeepImage, "keep-image", false, "Start no rollout, to watch only scaling or drains")
 	o.plugins = moduleFiles{}
 	flags.Var(o.plugins, "plugin", "Module of a plugin that the workload lists; repeatable")
 	flags.IntVar(&s.Nodes, "nodes", 0, "Number of nodes (default 9, or one for each subset)")
@@ -50,6 +51,7 @@ func (o *simulateFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&o.downs, "zone-down", nil, "Take a zone's nodes down, as `ZONE[@AFTER]`")
 	flags.StringArrayVar(&o.backs, "zone-up", nil, "Bring a zone's nodes back, as `ZONE@AFTER`")
 	flags.StringArrayVar(&o.drains, "drain", nil, "Drain a node, or the node of a pod, as `NODE[@AFTER]`")
+	flags.StringArrayVar(&o.scales, "scale", nil, "Set the workload's replicas, as `COUNT[@AFTER]`")
 	flags.StringArrayVar(&o.signals, "signal", nil, "A signal's number, or the word error, as `NAME=VALUE[@AFTER]`")
 	o.application.add(flags, s)
 	flags.StringVar(&o.start, "start-time", "2026-01-05T09:00:00Z", "When the change is made: RFC 3339, or now")
@@ -66,6 +68,8 @@ func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 		return nil, errors.New("-f is required: a manifest, or - for standard input")
 	case o.file == "-" && o.to == "-":
 		return nil, errors.New("only one of -f and --to can be standard input")
+	case s.KeepImage && o.to != "":
+		return nil, errors.New("--keep-image has no effect with --to, which changes only what its manifest says")
 	case s.Nodes < 0 || s.Nodes > scenario.MaxSize:
 		return nil, fmt.Errorf("--nodes is %d; it must be from 1 to %d", s.Nodes, scenario.MaxSize)
 	case s.Zones < 1 || s.Zones > scenario.MaxSize:
@@ -76,7 +80,7 @@ func (o *simulateFlags) parse() (*scenario.Scenario, error) {
 		checkWait("--pod-shutdown", s.Pods.ShutDown, 0),
 		checkWait("--stuck-after", s.StuckAfter, time.Second),
 		o.parseNewPods(), o.parseStart(), o.parseLabels(), o.parseAnnotations(), o.parseSignals(),
-		o.parseDrains(), o.application.parse(s),
+		o.parseDrains(), o.parseScales(), o.application.parse(s),
 		o.parseOutages("--zone-down", o.downs, false), o.parseOutages("--zone-up", o.backs, true),
 	)
 }
@@ -200,6 +204,21 @@ func (o *simulateFlags) parseDrains() error {
 			return fmt.Errorf("--drain is %q; write a node or one of its pods, such as node-2@30s", text)
 		}
 		o.scenario.Drains = append(o.scenario.Drains, scenario.Drain{Node: node, After: after})
+	}
+	return nil
+}
+
+func (o *simulateFlags) parseScales() error {
+	for _, text := range o.scales {
+		count, after, err := cutAfter("--scale", text)
+		if err != nil {
+			return err
+		}
+		replicas, err := strconv.ParseInt(count, 10, 32)
+		if err != nil || replicas < 0 || replicas > scenario.MaxSize {
+			return fmt.Errorf("--scale is %q; write a count from 0 to %d, such as 8@5m", text, scenario.MaxSize)
+		}
+		o.scenario.Scales = append(o.scenario.Scales, scenario.Scale{Replicas: int32(replicas), After: after})
 	}
 	return nil
 }

@@ -17,7 +17,8 @@ import (
 )
 
 // The scripts in testdata/simulate have a manifest of each kind, some shipped
-// plugins in $PLUGINS, and there too a judge that never returns.
+// plugins in $PLUGINS, and there too a judge that never returns. $EXAMPLES
+// is the directory of the examples.
 func TestSimulateScripts(t *testing.T) {
 	t.Parallel()
 	plugins := t.TempDir()
@@ -25,17 +26,21 @@ func TestSimulateScripts(t *testing.T) {
 		Memory: []int{1}, Funcs: []wasmtest.Func{{Name: "judge", Type: "-> i32", Code: "loop br 0 end i32.const 0"}},
 	}
 	err := os.WriteFile(filepath.Join(plugins, "spin"), spin.Bytes(), 0o600)
-	for _, name := range []string{"zone-by-zone", "leader-last", "maintenance-window", "metric-gate"} {
+	for _, name := range []string{
+		"zone-by-zone", "leader-last", "maintenance-window", "metric-gate", "waves", "least-busy",
+	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(plugins, name), plugintest.Build(t, "../../plugins/"+name),
 			0o600))
 	}
-	if err != nil {
+	examples, pathErr := filepath.Abs("../../examples")
+	if err := errors.Join(err, pathErr); err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{Dir: "testdata/simulate",
 		RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
 			shareCode(env)
 			env.Setenv("PLUGINS", plugins)
+			env.Setenv("EXAMPLES", examples)
 			return os.CopyFS(env.WorkDir, os.DirFS("../internal/simulation/testdata"))
 		}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// derive FROM TO OLD NEW copies a file, with \n in NEW starting a line.

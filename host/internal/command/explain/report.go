@@ -74,6 +74,10 @@ type Limits struct {
 	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
 	Spent          int  `json:"spent"`
 	Budget         int  `json:"budget"`
+	// Outgoing is how many old pods of a CloneSet have a successor already, and SurgeRoom how many more
+	// successors may be created.
+	Outgoing  int `json:"outgoing,omitempty"`
+	SurgeRoom int `json:"surgeRoom,omitempty"`
 	// Unavailable lists every unavailable member, whether or not it counts against the budget.
 	Unavailable []Member `json:"unavailable,omitempty"`
 	// Draining names the ready members whose nodes are being drained.
@@ -156,12 +160,12 @@ func (a *Report) lacksSamples(plugin string) {
 func (a *Report) setLimits(c strategy.StepTrace) {
 	l := &Limits{
 		Members: len(c.Items), Begun: c.Begun, Budget: c.Budget, Partition: c.Partition, Target: c.Target,
-		Unasked: c.Unasked, Approved: c.Approved,
+		Unasked: c.Unasked, Approved: c.Approved, Outgoing: len(c.Surge.Outgoing), SurgeRoom: c.Surge.Room,
 	}
 	if c.Usage != nil {
 		l.MaxUnavailable, l.Spent = &c.Usage.MaxUnavailable, c.Usage.Spent
 	}
-	for _, item := range slices.Concat(c.Items, c.Bystanders) {
+	for _, item := range slices.Concat(c.Items, c.Surge.Outgoing, c.Bystanders) {
 		if !item.Available || item.Terminating {
 			l.Unavailable = append(l.Unavailable, Member{item.Name, whyUnavailable(&item)})
 		}

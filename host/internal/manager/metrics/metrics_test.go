@@ -109,7 +109,18 @@ apiVersion: apps.tack.dev/v1alpha1
 kind: RolloutGroup
 metadata: {name: group}
 spec: {selector: {matchLabels: {app: member}}, disruptionPolicy: {drains: Govern}}`)
+	clones := n.Create(fmt.Sprintf(`
+apiVersion: apps.tack.dev/v1alpha1
+kind: CloneSet
+metadata: {name: %[1]s}
+spec:
+  replicas: 2
+  disruptionPolicy: {drains: Govern}
+  selector: {matchLabels: {app: %[1]s}}`+template, "web"))
 	expect(`tack_leader 1`,
+		`tack_workload_state{kind="CloneSet",name="web",namespace="ns",reason="Available",state="Ready"} 1`,
+		`tack_workload_pods{count="updated",kind="CloneSet",name="web",namespace="ns"} 2`,
+		`tack_drains_governed{kind="CloneSet",name="web",namespace="ns"} 1`,
 		`tack_workload_state{kind="RolloutGroup",name="group",namespace="ns",reason="Available",state="Ready"} 1`,
 		`tack_workload_pods{count="desired",kind="RolloutGroup",name="group",namespace="ns"} 2`,
 		`tack_drains_governed{kind="RolloutGroup",name="group",namespace="ns"} 1`,
@@ -157,7 +168,8 @@ spec: {selector: {matchLabels: {app: member}}, disruptionPolicy: {drains: Govern
 	}
 
 	for _, object := range []client.Object{
-		set, eds, ds, request, group, member, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}},
+		set, eds, ds, request, group, member, clones,
+		&v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{Name: e2e.Scripted}},
 	} {
 		n.Must(n.API.Delete(t.Context(), object))
 	}

@@ -32,13 +32,13 @@ func (p *play) follow(ctx context.Context) (Outcome, error) {
 		err := p.cluster.RunFor(0)
 		live := p.live()
 		current := kinds.Of(live).Status
-		err = cmp.Or(err, ctx.Err(), p.check(current))
+		err = cmp.Or(err, ctx.Err(), p.scaleErr, p.check(current))
 		if err != nil {
 			return "", err
 		}
 		wakeUps++
-		// The simulation goes on after the rollout until its drains and undos have ended too.
-		busy := p.followDrains() || rollout.OwesUndo(current.Rollout)
+		// The simulation goes on after the rollout until its drains, undos and scaling have ended too.
+		busy := p.followDrains() || rollout.OwesUndo(current.Rollout) || p.scalesLeft > 0
 		if p.record(current) {
 			p.report.Approximate = p.report.Approximate || (sampled && p.begun())
 			wakeUps, sampled = 0, false

@@ -49,6 +49,9 @@ type play struct {
 	// podSignals are the values that have been set so far. The last that fits a pod counts.
 	podSignals []PodSignal
 	drains     []*drainRun
+	// scalesLeft counts the Scales that have yet to happen, and scaleErr is why the first of them failed.
+	scalesLeft int
+	scaleErr   error
 	*recorder
 }
 
@@ -248,8 +251,11 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	if err := cmp.Or(p.scheduleDrains(), p.cluster.RunFor(0)); err != nil {
 		return err
 	}
-	applyErr := p.apply(ctx, cmp.Or(p.To, p.From.withNextImage()))
-	if err := cmp.Or(applyErr, p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
+	var applyErr error
+	if !p.KeepImage {
+		applyErr = p.apply(ctx, cmp.Or(p.To, p.From.withNextImage()))
+	}
+	if err := cmp.Or(applyErr, p.scheduleScales(ctx), p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
 		return err
 	}
 	return cmp.Or(p.checkListed(), p.checkApplication())

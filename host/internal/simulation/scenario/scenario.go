@@ -19,9 +19,10 @@ const MaxSize = 10_000
 // are durations count from the change.
 type Scenario struct {
 	// From is created first, and To is applied over it. If To is nil, the
-	// change is a new image.
-	From, To *Manifest
-	Plugins  simulation.Plugins
+	// change is a new image, unless KeepImage is set.
+	From, To  *Manifest
+	KeepImage bool
+	Plugins   simulation.Plugins
 
 	// Nodes is the number of nodes, or zero for the default. Zones is at least
 	// one.
@@ -38,6 +39,7 @@ type Scenario struct {
 	Pods    kube.Behavior
 	Outages []Outage
 	Drains  []Drain
+	Scales  []Scale
 	Signals []Signal
 
 	// PodSignals, Results and Effects script the application in the pods. An
@@ -74,6 +76,12 @@ type Drain struct {
 	// Node is a node's name, or that of a pod that runs on it when the change is made.
 	Node  string
 	After time.Duration
+}
+
+// Scale sets the workload's replicas, as an autoscaler does.
+type Scale struct {
+	Replicas int32
+	After    time.Duration
 }
 
 // UpdatedPods, as PodSignal.Pods, stands for the pods of the new template.
