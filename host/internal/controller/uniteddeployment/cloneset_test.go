@@ -35,7 +35,10 @@ func TestASubsetThatSurgesIsAvailableOnlyOnceItHasFinished(t *testing.T) {
 				}
 			}
 		}
-		return abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: new(min(target, 2))}
+		if target > len(request.Items) {
+			return abi.JudgeResponse{Verdict: abi.VerdictProceed}
+		}
+		return abi.JudgeResponse{Verdict: abi.VerdictProceed, Target: &target}
 	}})
 	c.patch("plugins: [{name: judge}]")
 	c.expectReady("a/v1:3 b/v1:3")
