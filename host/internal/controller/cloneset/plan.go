@@ -39,6 +39,8 @@ type planner struct {
 	// newSurge and newSuccessors are the pods to create beyond the replicas.
 	newSurge      int
 	newSuccessors []successor
+	// unreplaced are the successors that marked pods would need in order to go.
+	unreplaced []successor
 
 	// removalWait says why a scale-down has not ended, and createWait why a pod is not created.
 	removalWait, createWait string
@@ -96,6 +98,7 @@ func (p *planner) planPods(ctx context.Context, engine *strategy.Engine) error {
 	if err := p.planUpdates(ctx); err != nil {
 		return err
 	}
+	p.surgeForMarked()
 	if err := p.planDrains(ctx); err != nil {
 		return err
 	}

@@ -46,8 +46,8 @@ func (p *planner) findSuccessors() {
 
 func (p *planner) isLate(m *member) bool { return !m.Serving && pods.IsLate(m.Pod, p.Now, &p.Requeue) }
 
-// replaceMarked deletes the pods that a user has marked. If the budget does not allow that, it uses maxSurge to
-// create their successors first. A pod that the rollout has begun to update is left to the rollout.
+// replaceMarked deletes the pods that a user has marked, as far as the budget allows. A pod that the rollout has
+// begun to update is left to the rollout.
 func (p *planner) replaceMarked() {
 	marked := slices.DeleteFunc(slices.Clone(p.Desired), func(m *member) bool { return !p.isMarked(m) || m.Approved })
 	for _, begun := range []bool{true, false} {
@@ -85,8 +85,18 @@ func (p *planner) replace(m *member) {
 	}
 	wait.Reason = "pod " + m.Name + " is not deleted yet, as " + wait.Reason
 	p.PodWait = cmp.Or(p.PodWait, wait)
-	if !hasSuccessor && p.surgeRoom() > 0 {
-		p.newSuccessors = append(p.newSuccessors, successor{m.Name, revision})
+	if !hasSuccessor {
+		p.unreplaced = append(p.unreplaced, successor{m.Name, revision})
+	}
+}
+
+// surgeForMarked gives what the rollout has left of maxSurge to the marked pods that must wait. The rollout comes
+// first, as its new pods make room for those too, and may be the only ones that can start.
+func (p *planner) surgeForMarked() {
+	for _, next := range p.unreplaced {
+		if p.surgeRoom() > 0 && !p.byName[next.predecessor].Approved {
+			p.newSuccessors = append(p.newSuccessors, next)
+		}
 	}
 }
 
@@ -108,7 +118,7 @@ func (p *planner) surgeRoom() int {
 	if len(p.vacancies) > 0 {
 		return 0
 	}
-	used := len(p.Desired) + len(p.newSuccessors) - p.replicas + podset.CountFunc(p.Surplus, p.takesUpRoom)
+	used := len(p.Desired) + p.newSurge + len(p.newSuccessors) - p.replicas + podset.CountFunc(p.Surplus, p.takesUpRoom)
 	for m := range p.successors {
 		if p.isMarked(m) {
 			used++

@@ -42,6 +42,9 @@ func (p *planner) planUpdates(ctx context.Context) error {
 	}
 	for _, name := range progress.Approved {
 		m := p.byName[name]
+		if progress.Retired.Has(name) && m.Progress.Origin() != "" {
+			continue // Its update in place is called off first.
+		}
 		m.Assigned, m.NeedsReselection, m.Retired = p.Target, false, progress.Retired.Has(name)
 		// A pod at the end of its grace period needs no new update. The update that it has just continues.
 		if m.Approved = p.NeedsUpdate(m); m.Approved {
@@ -100,7 +103,10 @@ func (p *planner) describeMembers() (step strategy.Step, startsLeft int) {
 	step.Surge.KeepsPod = func(name string) bool { return p.KeepsPod(p.byName[name]) }
 	// Taking a pod for the rollout would also end the wait of a scale-down, which its plugin has asked for.
 	if !p.createsAreThrottled() && (!p.removalIsChosen || p.Strategies.RollingBack()) {
-		step.Budget += max(p.budget.spare, 0)
+		returning := podset.CountFunc(p.Desired, func(m *member) bool {
+			return counts(m) && !m.Available && !p.budget.paid.Has(m)
+		})
+		step.Budget += max(p.budget.spare-returning, 0)
 		step.Surge.Room = max(min(p.surgeRoom(), startsLeft), 0)
 	}
 	step.Facts = rollout.Facts{

@@ -155,10 +155,11 @@ func (c *checker) isReplica(actor string, set *v1alpha1.CloneSet, name string) b
 // grantStored checks the number of pods that a stored rollout allows on the current revision. That number may
 // stay as it is, and may always cover the pods that are on the revision.
 func (c *checker) grantStored(actor string, members map[string][]string) {
-	granted, on := 0, 0
-	for revision, count := range members {
-		if c.revisions[revision] == c.rollout.current {
-			granted, _ = strconv.Atoi(count[0])
+	granted, on := c.grantIn(members), 0
+	// A record may be ahead of the status, which then still counts.
+	for _, spec := range c.specs(actor) {
+		if last := rolloutOf(spec); last.Serial < c.rollout.last.Serial {
+			c.rollout.granted = max(c.rollout.granted, c.grantIn(last.Members))
 		}
 	}
 	for name, versions := range c.podStates {
@@ -173,6 +174,15 @@ func (c *checker) grantStored(actor string, members map[string][]string) {
 			allowed)
 	}
 	c.rollout.granted = granted
+}
+
+func (c *checker) grantIn(members map[string][]string) (granted int) {
+	for revision, count := range members {
+		if c.revisions[revision] == c.rollout.current {
+			granted, _ = strconv.Atoi(count[0])
+		}
+	}
+	return granted
 }
 
 // allowedClones returns how many pods may be on a revision once a CloneSet has created the given pod on it.

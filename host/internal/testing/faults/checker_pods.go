@@ -85,7 +85,8 @@ func (c *checker) podWritten(change apiserver.Change, old, pod *corev1.Pod) {
 	actor := change.Actor
 	switch at, gone := c.gone[c.workloadOf(pod)]; {
 	case old != nil && len(pod.OwnerReferences) == 0 && c.latestWorkload() != c.workloadOf(pod) &&
-		equality.Semantic.DeepEqual(old.Spec, pod.Spec) && pod.DeletionTimestamp == nil:
+		equality.Semantic.DeepEqual(old.Spec, pod.Spec) && change.New != nil &&
+		pod.DeletionTimestamp.Equal(old.DeletionTimestamp):
 		// A namesake that may not adopt the pod can still open its gates.
 	case gone && at.Before(c.horizon(actor)) && actor != "crr" && actor != "ud":
 		c.fail(HandsOff, "%s wrote to %s, whose workload is deleted", actor, pod.Name)
