@@ -92,7 +92,8 @@ func (c *checker) wantCloneCause(actor string, a allowance, pod *corev1.Pod) {
 	isMarked := func(spec client.Object) bool {
 		return slices.Contains(spec.(*v1alpha1.CloneSet).Spec.ScaleStrategy.PodsToDelete, pod.Name)
 	}
-	if a.hasExcess || slices.ContainsFunc(a.specs, isMarked) || states[0].Labels[v1alpha1.LabelSpecifiedDelete] != "" ||
+	if a.hasExcess || c.hasSuccessor(pod) || slices.ContainsFunc(a.specs, isMarked) ||
+		states[0].Labels[v1alpha1.LabelSpecifiedDelete] != "" ||
 		pod.Labels[v1alpha1.LabelSpecifiedDelete] != "" {
 		return
 	}
