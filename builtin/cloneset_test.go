@@ -95,6 +95,7 @@ func TestTheOrderOfAScaleDown(t *testing.T) {
 		"the hostname needs no label": {
 			settings: `{"topologyKeys": ["kubernetes.io/hostname"]}`, items: spread, want: "d a b c e",
 		},
+		"a deletion that has begun before all else": {settings: `{"begun": ["e"]}`, items: spread, want: "e a d b c"},
 		"pods that may not go still fill their zone": {items: []abi.Item{
 			clone("a", "n1/z1"), clone("b", "n2/z1"), clone("c", "n3/z2"), clone("d", "n4/z2", stays),
 			clone("e", "n5/z2", stays),

@@ -10,10 +10,22 @@ import (
 	"tack.dev/tack/abi/sdk"
 )
 
+// labelState shows whether a pod has been handed to a lifecycle hook.
+const labelState = "lifecycle.apps.kruise.io/state"
+
 // pod is a candidate that is ready, with its load.
 type pod struct {
 	*abi.Item
 	load float64
+}
+
+// rank puts a pod whose hook has begun before the others. Tack asks again when the hook ends, and if the pod then
+// lost its place to one with less load, hooks could start and be cancelled for ever.
+func (p pod) rank() int {
+	if state := p.Labels[labelState]; state == "PreparingDelete" || state == "PreparingUpdate" {
+		return 0
+	}
+	return 1
 }
 
 // choose names the pods that are not ready, and then the others from the lowest load to the highest. Pods with
@@ -32,12 +44,14 @@ func choose(req *abi.SelectRequest, s settings) (abi.SelectResponse, error) {
 			broken = append(broken, item.Name)
 		}
 	}
-	slices.SortStableFunc(ready, func(a, b pod) int { return cmp.Compare(a.load, b.load) })
+	slices.SortStableFunc(ready, func(a, b pod) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.load, b.load))
+	})
 
 	removing := req.Purpose == abi.PurposeRemove
 	if s.MaxWait.Duration == 0 || (req.Workload.Rollback && !removing) {
 		resp := abi.SelectResponse{Names: append(broken, names(ready)...), State: wait{}.encode(req)}
-		if len(ready) > 0 && ready[0].load == unknown {
+		if len(ready) > 0 && !slices.ContainsFunc(ready, func(p pod) bool { return p.load != unknown }) {
 			resp.Reason = "no pod's load is known: " + g.whyUnknown(ready[0].Item)
 		}
 		return resp, nil

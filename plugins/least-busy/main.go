@@ -32,7 +32,7 @@ var plugin = sdk.Plugin[settings]{
 	Name:               "least-busy",
 	Version:            "1.0.0",
 	Purposes:           []abi.Purpose{abi.PurposeUpdate, abi.PurposeRemove},
-	Labels:             sdk.None,
+	Labels:             []string{labelState},
 	NodeLabels:         sdk.None,
 	Annotations:        []string{defaultAnnotation},
 	AnnotationSettings: []string{"annotation"},

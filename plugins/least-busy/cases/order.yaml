@@ -91,3 +91,14 @@ request:
 response:
   names: [a, b]
   reason: "no pod's load is known: a has no number in the annotation apps.tack.dev/busy"
+---
+name: a pod whose hook has begun keeps its place
+hook: select
+request:
+  purpose: remove
+  budget: 1
+  items:
+  - {name: a, candidate: true, ready: true, annotations: {apps.tack.dev/busy: "1"}}
+  - {name: b, candidate: true, ready: true, annotations: {apps.tack.dev/busy: "2"}, labels: {lifecycle.apps.kruise.io/state: PreparingDelete}}
+response:
+  names: [b, a]
