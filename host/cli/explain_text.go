@@ -68,7 +68,8 @@ func describeBudget(l *explain.Limits, view *workload.View) []string {
 	}
 	lines := []string{sum}
 	if l.Outgoing > 0 {
-		lines = append(lines, "The surge is "+countOf(l.Outgoing, "pod")+". An old pod goes for each that is available.")
+		surge := countOf(l.Outgoing, "pod")
+		lines = append(lines, "The surge is "+surge+". An old pod goes for each that is available.")
 	}
 	if l.SurgeRoom > 0 && l.Begun < l.Members {
 		lines = append(lines, "maxSurge leaves room to start "+countOf(l.SurgeRoom, "successor")+" first.")

@@ -16,9 +16,10 @@ func init() {
 			abi.PurposeUpdate, abi.PurposeCanary, abi.PurposeCreate, abi.PurposeRecreate, abi.PurposeEvict,
 			abi.PurposeRemove,
 		},
-		Allocate: adapt(builtin.Allocate),
-		Select:   adapt(builtin.Select),
-		Judge:    adapt(builtin.Judge),
+		Annotations: []string{"controller.kubernetes.io/pod-deletion-cost"},
+		Allocate:    adapt(builtin.Allocate),
+		Select:      adapt(builtin.Select),
+		Judge:       adapt(builtin.Judge),
 	})
 }
 

@@ -79,7 +79,8 @@ func illegal(req abi.Request) error {
 	for i, item := range items {
 		switch {
 		case i > 0 && item.Candidate && !items[i-1].Candidate,
-			item.Candidate && (item.Terminating || item.Updated && !evicting && !removing || !item.Available && evicting),
+			item.Candidate && (item.Terminating || !item.Available && evicting),
+			item.Candidate && item.Updated && !evicting && !removing,
 			(item.Group != "") != (header.Workload.Kind == rolloutGroup), item.Cordoned && !item.Draining,
 			item.Created.IsZero() && len(item.Conditions)+len(item.Actions) > 0,
 			item.Available && !item.Ready,

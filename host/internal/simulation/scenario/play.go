@@ -255,7 +255,8 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	if !p.KeepImage {
 		applyErr = p.apply(ctx, cmp.Or(p.To, p.From.withNextImage()))
 	}
-	if err := cmp.Or(applyErr, p.scheduleScales(ctx), p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status)); err != nil {
+	err := cmp.Or(applyErr, p.scheduleScales(ctx), p.cluster.RunFor(0), p.check(kinds.Of(p.live()).Status))
+	if err != nil {
 		return err
 	}
 	return cmp.Or(p.checkListed(), p.checkApplication())
