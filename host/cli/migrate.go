@@ -49,12 +49,12 @@ is 1. A missing field is only a warning, as the file may be a patch.`,
 		} else {
 			_, err = cmd.OutOrStdout().Write(result.YAML)
 		}
-		return errors.Join(err, reportMigration(cmd.ErrOrStderr(), result))
+		return errors.Join(err, reportMigration(cmd.ErrOrStderr(), result, options))
 	}
 	return cmd
 }
 
-func reportMigration(out io.Writer, result migrate.Result) error {
+func reportMigration(out io.Writer, result migrate.Result, options migrate.Options) error {
 	blocking := 0
 	for _, note := range result.Notes {
 		level := "warning: "
@@ -65,8 +65,11 @@ func reportMigration(out io.Writer, result migrate.Result) error {
 		fmt.Fprintln(out, clean(level+note.String()))
 	}
 	if result.Changed == 0 && blocking == 0 {
-		fmt.Fprintln(out, "warning: nothing was changed, as no object is of a kind that Tack takes over; "+
-			"Deployments are converted only with --deployments")
+		warning := "warning: nothing was changed, as no object is of a kind that Tack takes over"
+		if !options.Deployments {
+			warning += "; Deployments are converted only with --deployments"
+		}
+		fmt.Fprintln(out, warning)
 	}
 	if blocking > 0 {
 		return fmt.Errorf("the result cannot be used as it is; fix the errors above (%d in all)", blocking)

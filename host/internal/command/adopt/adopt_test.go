@@ -134,3 +134,11 @@ func TestPick(t *testing.T) {
 		wantError(t, manifest, err, want)
 	}
 }
+
+func TestTheManagerIsNotAdopted(t *testing.T) {
+	for component, want := range map[string]string{"manager": "is Tack's manager", "web": ""} {
+		p := &Plan{backup: &backup{Workload: mustDecode(t, "{apiVersion: apps/v1, kind: Deployment, metadata: "+
+			"{labels: {app.kubernetes.io/name: tack, app.kubernetes.io/component: "+component+"}}}")}}
+		wantError(t, component, p.checkDeployment(t.Context()), want)
+	}
+}

@@ -77,6 +77,12 @@ func TestAdoptMovesACloneSetWithItsClaims(t *testing.T) {
 	m := newMove(n, n.Create(`{apiVersion: apps.kruise.io/v1beta1, kind: CloneSet, metadata: {name: web},
 		spec: {replicas: 2, `+cloneSpec("app: web")+`}}`).(*unstructured.Unstructured))
 	runAsKruise(n, m.old, "app: web")
+	stray := n.Create(`{apiVersion: v1, kind: Pod, metadata: {name: stray, labels: {app: web}, ` + ownedBy(m.old) + `},
+		spec: {containers: [{name: web, image: web}]}}`)
+	m.wantRefusal(m.killedAfter(0), "pod stray does not match the new selector, or is not named as")
+	n.Must(n.API.Delete(t.Context(), stray))
+	awaitPods(n, 2, 2)
+
 	defer m.wantNothingLost()()
 	defer watchSamePods(n)()
 
