@@ -26,7 +26,7 @@ const annotationReplaces = "apps.tack.dev/replaces"
 
 // limitsOf returns the fewest pods that a CloneSet must keep available, and the most that it may have.
 func limitsOf(set *v1alpha1.CloneSet) (fewest, most int) {
-	replicas, update := int(*set.Spec.Replicas), &set.Spec.UpdateStrategy
+	replicas, update := int(*set.Spec.Replicas), set.Spec.UpdateStrategy.Settings()
 	surge, err := intstr.GetScaledValueFromIntOrPercent(update.MaxSurge, replicas, true)
 	must(err)
 	unavailable, err := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, replicas, surge == 0)

@@ -101,11 +101,12 @@ func (c *checker) followSubset(change apiserver.Change) {
 	}
 }
 
-// adoptsWithoutRevision reports whether a subset's new StatefulSet must adopt orphaned pods whose revision is
+// adoptsWithoutRevision reports whether a subset's new set must adopt orphaned pods whose revision is
 // gone, and has a partition that keeps all its pods as they are.
 func (c *checker) adoptsWithoutRevision(change apiserver.Change) bool {
-	set, ok := change.New.(*v1alpha1.StatefulSet)
-	return ok && change.Old == nil && !c.hasRevisions() && partitionOf(set) >= int(*set.Spec.Replicas) &&
+	set := change.New
+	return replicasOf(set) != nil && change.Old == nil && !c.hasRevisions() &&
+		partitionOf(set) >= int(*replicasOf(set)) &&
 		slices.ContainsFunc(ownPods(c.store), func(pod *corev1.Pod) bool {
 			return subsetOf(pod) == subsetOf(set) && len(pod.OwnerReferences) == 0
 		})

@@ -376,8 +376,8 @@ func isSwitchedOff(spec client.Object) bool {
 }
 
 func partitionOf(spec client.Object) int {
-	if set, ok := spec.(*v1alpha1.CloneSet); ok && set.Spec.UpdateStrategy.Partition != nil {
-		return set.Spec.UpdateStrategy.Partition.IntValue()
+	if set, ok := spec.(*v1alpha1.CloneSet); ok && set.Spec.UpdateStrategy.Settings().Partition != nil {
+		return set.Spec.UpdateStrategy.Settings().Partition.IntValue()
 	}
 	if set, ok := spec.(*v1alpha1.StatefulSet); ok && set.Spec.UpdateStrategy.RollingUpdate.Partition != nil {
 		return int(*set.Spec.UpdateStrategy.RollingUpdate.Partition)

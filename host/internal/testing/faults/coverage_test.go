@@ -46,7 +46,8 @@ var requiredPatterns = []string{
 	"removes the group's label", "creates set web-. again", "deletes set web-. for good", "in 2 sets",
 	"rg: RolloutGroup .* Aborted", "rg: RolloutGroup .* Paused", "backup: RolloutGroup web: +from",
 	// CloneSets.
-	"sets podsToDelete", "maxUnavailable to 0 and maxSurge", "deletes the Deployment and its", "clone: .* Aborted",
+	"ud: CloneSet", "sets podsToDelete", "maxUnavailable to 0 and maxSurge", "deletes the Deployment and its",
+	"clone: .* Aborted",
 	"clone: .* DisruptionBudget:", "clone: .* is Undoing", "clone: PersistentVolumeClaim .* gone",
 	// Budgets and drains.
 	`budget-\d+: minAvailable \d allows 1`, `budget-\d+: .* \d+% allows 1`, "maxUnavailable 0", "SyncFailed",

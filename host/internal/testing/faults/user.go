@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/simulation"
 )
 
@@ -81,7 +82,9 @@ func (r *run) setTemplate(template corev1.PodTemplateSpec) {
 		r.setGroupTemplate(template)
 		return
 	}
-	r.change("sets the template to "+versionOf(&template.Spec), func(o client.Object) { *templateOf(o) = template })
+	r.change("sets the template to "+versionOf(&template.Spec), func(o client.Object) {
+		must(kinds.EditTemplate(o, func(t *corev1.PodTemplateSpec) { *t = template }))
+	})
 }
 
 func (r *run) request(verb v1alpha1.RolloutVerb) {

@@ -52,8 +52,9 @@ type kindFixture struct {
 }
 
 var fixtures = []kindFixture{{
-	controllers: []string{"ud", "asts"}, kinds: []string{"UnitedDeployment", "StatefulSet", "Deployment"}, nodes: 2,
-	draw: (*run).drawUnited, opening: (*run).rollOutAny, edit: (*run).editUnited, budgetQuarters: 2,
+	controllers: []string{"ud", "asts", "clone"}, nodes: 2,
+	kinds: []string{"UnitedDeployment", "StatefulSet", "Deployment", "CloneSet"},
+	draw:  (*run).drawUnited, opening: (*run).rollOutAny, edit: (*run).editUnited, budgetQuarters: 2,
 }, {
 	controllers: []string{"asts"}, kinds: []string{"StatefulSet", "PersistentVolumeClaim", "ControllerRevision"},
 	nodes: 3,

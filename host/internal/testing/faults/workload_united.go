@@ -1,12 +1,14 @@
 package faults
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,7 +22,11 @@ func (r *run) drawUnited() client.Object {
 		Replicas: new(int32(r.between(2, 4))), Selector: newSelector(),
 		RevisionHistoryLimit: pick(r.rng, nil, new(int32(0))),
 	}
-	switch r.IntN(5) {
+	switch r.IntN(6) {
+	case 5:
+		data, err := json.Marshal(map[string]any{"spec": r.drawCloneSpec()})
+		must(err)
+		spec.Template.CloneSetTemplate = &runtime.RawExtension{Raw: data}
 	case 0:
 		spec.Template.AdvancedStatefulSetTemplate = &v1alpha1.AdvancedStatefulSetTemplate{Spec: r.drawSetSpec()}
 	case 1, 2:
@@ -89,6 +95,7 @@ func subsetWorkloads(store *apiserver.Store) []client.Object {
 		store.Table(reflect.TypeFor[*appsv1.Deployment]()).All(),
 		store.Table(reflect.TypeFor[*appsv1.StatefulSet]()).All(),
 		store.Table(reflect.TypeFor[*v1alpha1.StatefulSet]()).All(),
+		store.Table(reflect.TypeFor[*v1alpha1.CloneSet]()).All(),
 	)
 }
 
