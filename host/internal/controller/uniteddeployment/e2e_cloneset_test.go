@@ -4,9 +4,10 @@ import (
 	"testing"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	command "tack.dev/tack/host/internal/command/workload"
 )
 
-func TestCloneSetSubsetsSurgeUpToTheirPartitions(t *testing.T) {
+func TestCloneSetSubsetsSurgeUpToTheirPartitionsAndAreUndone(t *testing.T) {
 	t.Parallel()
 	a := deploy(t, spec{
 		kind: cloneSets, replicas: 4, more: `updateStrategy: {manualUpdate: {partitions: {a: 2, b: 1}}}`,
@@ -26,4 +27,10 @@ func TestCloneSetSubsetsSurgeUpToTheirPartitions(t *testing.T) {
 	a.edit(`{spec: {updateStrategy: null}}`)
 	a.settle(census{"a app:v2": 2, "b app:v2": 2})
 	a.expectQuiet()
+
+	ud, err := command.Find(t.Context(), a.API, a.NS, "ud/web")
+	a.Must(err)
+	_, err = ud.Undo(t.Context(), "")
+	a.Must(err)
+	a.settle(census{"a app:v1": 2, "b app:v1": 2})
 }

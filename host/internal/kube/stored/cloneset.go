@@ -15,7 +15,7 @@ import (
 // rest of the template and an error that names them.
 func CloneSetIn(t *v1alpha1.SubsetTemplate) (*v1alpha1.CloneSet, error) {
 	if t.CloneSetTemplate == nil {
-		return nil, nil //nolint:nilnil // A template of another kind is no fault.
+		return nil, nil
 	}
 	var template struct {
 		Metadata metav1.ObjectMeta     `json:"metadata"`
