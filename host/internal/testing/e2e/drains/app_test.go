@@ -25,7 +25,7 @@ import (
 // app is the workload "store", alone in its namespace and on its nodes.
 type app struct {
 	*e2e.Namespace
-	*user
+	*e2e.User
 	spec
 	kind *kind
 	// ref names the workload on a command line.
@@ -46,7 +46,7 @@ func create(t *testing.T, k *kind, s spec) *app {
 	t.Helper()
 	s.zones, s.maxUnavailable = cmp.Or(s.zones, "abc"), max(s.maxUnavailable, 1)
 	n := rig(t).Namespace(t)
-	a := &app{Namespace: n, user: newUser(n), spec: s, kind: k, ref: k.resource + "/store"}
+	a := &app{Namespace: n, User: newUser(n), spec: s, kind: k, ref: k.resource + "/store"}
 	if s.plugin != "" {
 		a.Install(s.plugin)
 	}
@@ -75,7 +75,7 @@ func (a *app) installChart() {
 	if !a.ordered {
 		args = append(args, "--set", "podManagementPolicy=Parallel")
 	}
-	a.run("helm", args...)
+	a.Run("helm", args...)
 }
 
 // nodes names the node with that number in each zone.
@@ -103,7 +103,7 @@ func (a *app) addNodes(number int) {
 func (a *app) setImage(image string) {
 	a.Helper()
 	if a.kind == group {
-		a.run("helm", "upgrade", "store", chart, "--reuse-values", "--set", "image="+image)
+		a.Run("helm", "upgrade", "store", chart, "--reuse-values", "--set", "image="+image)
 		return
 	}
 	a.edit(fmt.Sprintf(`[{op: replace, path: /spec/template/spec/containers/0/image, value: %q}]`, image))

@@ -62,7 +62,7 @@ func (a *app) awaitDrained(drains func() error) {
 			a.Errorf("pod %s is still on node %s", pod.Name, pod.Spec.NodeName)
 		}
 	}
-	if codes := a.evictions(); codes[http.StatusCreated] != a.size() || codes[http.StatusTooManyRequests] == 0 {
+	if codes := a.Evictions(); codes[http.StatusCreated] != a.size() || codes[http.StatusTooManyRequests] == 0 {
 		a.Errorf("the evictions got %v, want %d accepted and some refused", codes, a.size())
 	}
 }
@@ -72,7 +72,7 @@ func TestDrainsOfThreeZonesTakeOnePodAtATime(t *testing.T) {
 		a.addNodes(2)
 		a.awaitOpen()
 		_, finish := a.limitOutage(1)
-		a.awaitDrained(a.drain(a.nodes(1)))
+		a.awaitDrained(a.Drain(a.nodes(1)))
 		finish()
 	})
 }
@@ -83,7 +83,7 @@ func TestDrainsOfThreeZonesTakeSeveralPodsOfOneZoneAtATime(t *testing.T) {
 		a.addNodes(2)
 		a.awaitOpen()
 		peak, finish := a.limitOutage(2)
-		drains := a.drain(a.nodes(1))
+		drains := a.Drain(a.nodes(1))
 		// The first replacement stays unready until the drains have taken a second pod.
 		a.Eventually(func() error {
 			if peak.Load() < 2 {
@@ -100,12 +100,12 @@ func TestLeaderLastGuardsTheLeaderUntilAnotherPodLeads(t *testing.T) {
 	forEach(t, governing, spec{perZone: 1, plugin: "leader-last", drains: govern}, func(a *app) {
 		all := a.Pods()
 		leader, successor := &all[0], all[1].Name
-		a.run("kubectl", "label", "pod", leader.Name, "role=leader")
+		a.Run("kubectl", "label", "pod", leader.Name, "role=leader")
 		a.addNodes(2)
 		a.awaitDrains(v1alpha1.DrainStatus{Evictable: 2, Allowed: 1})
 		_, finish := a.limitOutage(1)
 
-		drains := a.drain(a.nodes(1))
+		drains := a.Drain(a.nodes(1))
 		moved := func(pod corev1.Pod) bool { return isServing(&pod) && slices.Contains(a.nodes(2), pod.Spec.NodeName) }
 		a.Eventually(func() error {
 			if n := count(a.Pods(), moved); n != 2 {
@@ -115,10 +115,10 @@ func TestLeaderLastGuardsTheLeaderUntilAnotherPodLeads(t *testing.T) {
 		})
 		a.awaitDrains(v1alpha1.DrainStatus{Evictable: 2, Allowed: 1, Blocked: 1})
 		a.awaitBudgets(2, 1)
-		a.wantEviction(leader, http.StatusTooManyRequests)
+		a.WantEviction(leader, http.StatusTooManyRequests)
 
-		a.run("kubectl", "label", "pod", successor, "role=leader")
-		a.run("kubectl", "label", "pod", leader.Name, "role-")
+		a.Run("kubectl", "label", "pod", successor, "role=leader")
+		a.Run("kubectl", "label", "pod", leader.Name, "role-")
 		a.awaitDrained(drains)
 		finish()
 	})
@@ -157,7 +157,7 @@ func TestTurningGovernOffOrDeletingTheWorkloadRemovesBudgetsAndLabels(t *testing
 		a.edit("{spec: {disruptionPolicy: {drains: Govern}}}")
 		a.awaitOpen()
 		// The garbage collector then deletes neither the budgets nor the pods.
-		a.run("kubectl", "delete", a.ref, "--cascade=orphan", "--timeout=4m")
+		a.Run("kubectl", "delete", a.ref, "--cascade=orphan", "--timeout=4m")
 		a.awaitUngoverned()
 		if now := a.Identities(); !slices.Equal(now, before) {
 			a.Errorf("the pods were %q, and are %q", before, now)
@@ -178,12 +178,12 @@ func TestTackHasNoBudgetsWhileAUsersOverlaps(t *testing.T) {
 		// Both drains and rollouts go on, under the user's budget.
 		_, finish := a.limitOutage(1)
 		a.awaitBudgets(a.size(), 1)
-		a.wantEviction(&a.Pods()[0], http.StatusCreated)
+		a.WantEviction(&a.Pods()[0], http.StatusCreated)
 		a.setImage("store:2")
 		a.awaitImage("store:2")
 		finish()
 
-		a.run("kubectl", "delete", "pdb/mine")
+		a.Run("kubectl", "delete", "pdb/mine")
 		a.awaitOpen()
 	})
 }
@@ -211,13 +211,13 @@ func TestAScaleDownOpensABudgetOfZeroButNotTacksGuardedBudget(t *testing.T) {
 			covering := func(name string) bool { return name == "none" || isGuarded(name) }
 			a.awaitCounts(covering, 4, 0)
 			first := &a.Pods()[0]
-			a.wantEviction(first, http.StatusTooManyRequests)
+			a.WantEviction(first, http.StatusTooManyRequests)
 
 			// Pod 2 is not wanted any more, but stays healthy for as long as pod 3 takes to stop.
-			a.run("kubectl", "annotate", "pod", "store-a-3", testcluster.AnnotationSlowStop+"=true")
-			a.run("kubectl", "scale", "sts/store-a", "--replicas=2")
+			a.Run("kubectl", "annotate", "pod", "store-a-3", testcluster.AnnotationSlowStop+"=true")
+			a.Run("kubectl", "scale", "sts/store-a", "--replicas=2")
 			a.awaitCounts(covering, 3, tc.allowed)
-			a.wantEviction(first, tc.code)
+			a.WantEviction(first, tc.code)
 		})
 	}
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func (a *app) watchRollout() error {
-	return a.try("tack", "rollout", "status", a.ref, "--watch", "--timeout=4m")
+	return a.Try("tack", "rollout", "status", a.ref, "--watch", "--timeout=4m")
 }
 
 // wantSetsUnwritten fails the test if the manager has asked to write a StatefulSet, even as a dry run.
@@ -83,7 +83,7 @@ func TestACrashingImageCostsOnePodAndUndoRepairsIt(t *testing.T) {
 	if err := a.watchRollout(); err == nil || !strings.Contains(err.Error(), "will not continue by itself: Aborted") {
 		t.Fatalf("the watch ended with %v, want an abort", err)
 	}
-	a.run("tack", "rollout", "undo", a.ref)
+	a.Run("tack", "rollout", "undo", a.ref)
 	a.Must(a.watchRollout())
 	a.Must(a.settledOn(firstImage))
 	if lost := before.Delete(a.Identities()...); len(lost) != 1 {
@@ -107,7 +107,7 @@ func TestDeletingAGroupInMidRolloutTouchesNoPod(t *testing.T) {
 	finish := a.WatchPods(func([]*corev1.Pod) error { return errors.New("a pod has changed") })
 
 	// In the foreground, the command returns only once all that the group owns is gone.
-	a.run("kubectl", "delete", a.ref, "--cascade=foreground")
+	a.Run("kubectl", "delete", a.ref, "--cascade=foreground")
 	revisions := &appsv1.ControllerRevisionList{}
 	a.Must(a.API.List(t.Context(), revisions, client.InNamespace(a.NS)))
 	for _, r := range revisions.Items {

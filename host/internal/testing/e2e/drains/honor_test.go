@@ -16,7 +16,7 @@ func TestTwoBudgetsOnAPodStallTheRolloutUntilOneGoes(t *testing.T) {
 		a.addBudget("second", "minAvailable: 1")
 		a.awaitBudgets(2*a.size(), 3)
 		before := a.Identities()
-		a.wantEviction(&a.Pods()[0], http.StatusInternalServerError)
+		a.WantEviction(&a.Pods()[0], http.StatusInternalServerError)
 
 		a.setImage("store:2")
 		a.await("a stall that names both budgets", func(v *workload.View) bool {
@@ -27,7 +27,7 @@ func TestTwoBudgetsOnAPodStallTheRolloutUntilOneGoes(t *testing.T) {
 			a.Errorf("the pods were %q, and are %q", before, now)
 		}
 
-		a.run("kubectl", "delete", "pdb/second")
+		a.Run("kubectl", "delete", "pdb/second")
 		a.awaitImage("store:2")
 	})
 }

@@ -18,6 +18,14 @@ var rig, stopRig = e2e.Shared(e2e.Options{Cluster: testcluster.Options{ReadyDela
 // asTack, as the first argument, makes the test binary be the tack command.
 const asTack = "tack"
 
+// newUser returns a user who has helm and tack.
+func newUser(n *e2e.Namespace) *e2e.User {
+	n.Helper()
+	self, err := os.Executable()
+	n.Must(err)
+	return e2e.NewUser(n, map[string][]string{"helm": {"../../../../../tools/helm"}, "tack": {self, asTack}})
+}
+
 func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == asTack {
 		os.Args = slices.Delete(os.Args, 1, 2)

@@ -29,11 +29,11 @@ func TestWithTheManagerStoppedDrainsTakeOnlyWhatWasAllowed(t *testing.T) {
 		for _, a := range all {
 			a.addNodes(2)
 			_, finishes[a] = a.limitOutage(2)
-			drains[a] = a.drain(a.nodes(1))
+			drains[a] = a.Drain(a.nodes(1))
 		}
 		for _, a := range all {
 			a.Eventually(func() error {
-				if codes := a.evictions(); codes[http.StatusCreated] == 0 {
+				if codes := a.Evictions(); codes[http.StatusCreated] == 0 {
 					return fmt.Errorf("the evictions got %v", codes)
 				}
 				return nil
@@ -45,9 +45,9 @@ func TestWithTheManagerStoppedDrainsTakeOnlyWhatWasAllowed(t *testing.T) {
 			}
 			a.awaitBudgets(a.size()-1, 0)
 			for _, pod := range a.Pods() {
-				a.wantEviction(&pod, http.StatusTooManyRequests)
+				a.WantEviction(&pod, http.StatusTooManyRequests)
 			}
-			if codes := a.evictions(); codes[http.StatusCreated] != 1 {
+			if codes := a.Evictions(); codes[http.StatusCreated] != 1 {
 				t.Errorf("the evictions of the %s got %v, want one accepted", a.kind.name, codes)
 			}
 		}

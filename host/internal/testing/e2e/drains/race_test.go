@@ -84,7 +84,7 @@ func (r *race) evictUpdated(ctx context.Context, image string) {
 			continue
 		}
 		// The request must be answered even if the rollout ends meanwhile, or the audit log shows a failure.
-		if r.evict(r.Context(), victims[rand.N(len(victims))]) == http.StatusCreated {
+		if r.Evict(r.Context(), victims[rand.N(len(victims))]) == http.StatusCreated {
 			yieldAt = old
 		}
 	}
@@ -101,7 +101,7 @@ func wantOneDownAtMost(a *app) {
 			return nil
 		}
 		a.awaitImage(image)
-		if codes := a.evictions(); codes[http.StatusCreated] < 2 || codes[http.StatusTooManyRequests] < 2 {
+		if codes := a.Evictions(); codes[http.StatusCreated] < 2 || codes[http.StatusTooManyRequests] < 2 {
 			return fmt.Errorf("the loop's evictions got only %v", codes)
 		}
 		return nil
@@ -110,7 +110,7 @@ func wantOneDownAtMost(a *app) {
 	if peak := r.peak.Load(); peak != 1 {
 		a.Errorf("%d pods were down together", peak)
 	}
-	a.Logf("in %d rollouts, the loop's evictions got %v", version-1, a.evictions())
+	a.Logf("in %d rollouts, the loop's evictions got %v", version-1, a.Evictions())
 }
 
 // addBudgetOfOne lets one pod be down. Kubernetes can count a daemon's pods only against a number.

@@ -1,9 +1,10 @@
-package drains
+package e2e
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -17,19 +18,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"tack.dev/tack/host/internal/testing/e2e"
 	"tack.dev/tack/host/internal/testing/testcluster"
 )
 
-// user runs commands and evicts pods in one namespace, under a name that the audit log tells from all others.
-type user struct {
-	n        *e2e.Namespace
+// User runs commands and evicts pods in one namespace, under a name that the audit log tells from all others.
+type User struct {
+	n        *Namespace
 	account  *testcluster.User
 	client   kubernetes.Interface
 	commands map[string][]string
 }
 
-func newUser(n *e2e.Namespace) *user {
+// NewUser returns a user who may do anything. Commands has the command line of each program beside kubectl.
+func NewUser(n *Namespace, commands map[string][]string) *User {
 	n.Helper()
 	account, err := n.User("user-of-"+n.NS, "system:masters")
 	n.Must(err)
@@ -37,15 +38,13 @@ func newUser(n *e2e.Namespace) *user {
 	n.Must(err)
 	kubectl, err := n.Kubectl(n.Context())
 	n.Must(err)
-	self, err := os.Executable()
-	n.Must(err)
-	return &user{n: n, account: account, client: client, commands: map[string][]string{
-		"kubectl": {kubectl}, "helm": {"../../../../../tools/helm"}, "tack": {self, asTack},
-	}}
+	u := &User{n: n, account: account, client: client, commands: map[string][]string{"kubectl": {kubectl}}}
+	maps.Copy(u.commands, commands)
+	return u
 }
 
-// try runs kubectl, helm or tack. The error includes all that the command has printed.
-func (u *user) try(program string, args ...string) error {
+// Try runs a program in the namespace. The error includes all that the command has printed.
+func (u *User) Try(program string, args ...string) error {
 	line := slices.Concat(u.commands[program], args, []string{"--namespace", u.n.NS})
 	cmd := exec.CommandContext(u.n.Context(), line[0], line[1:]...)
 	home := filepath.Join(u.n.Dir(), "home")
@@ -57,20 +56,21 @@ func (u *user) try(program string, args ...string) error {
 	return nil
 }
 
-func (u *user) run(program string, args ...string) {
+// Run is Try, but fails the test on an error.
+func (u *User) Run(program string, args ...string) {
 	u.n.Helper()
-	u.n.Must(u.try(program, args...))
+	u.n.Must(u.Try(program, args...))
 }
 
-// drain starts "kubectl drain" on each of the nodes, all at once. The function that it returns gives
-// errDraining while any of them runs, and fails the test if one has failed.
-func (u *user) drain(nodes []string) (result func() error) {
+// Drain starts "kubectl drain" on each of the nodes, all at once. The function that it returns gives
+// an error while any of them runs, and fails the test if one has failed.
+func (u *User) Drain(nodes []string) (result func() error) {
 	errs, done := make([]error, len(nodes)), make(chan struct{})
 	go func() {
 		defer close(done)
 		var running sync.WaitGroup
 		for i, node := range nodes {
-			running.Go(func() { errs[i] = u.try("kubectl", "drain", node) })
+			running.Go(func() { errs[i] = u.Try("kubectl", "drain", node) })
 		}
 		running.Wait()
 	}()
@@ -89,8 +89,8 @@ func (u *user) drain(nodes []string) (result func() error) {
 
 var errDraining = errors.New("kubectl drain has not ended")
 
-// evict asks once for a pod's eviction, and returns the status code of the answer, or 0 if there is none.
-func (u *user) evict(ctx context.Context, pod *corev1.Pod) int {
+// Evict asks once for a pod's eviction, and returns the status code of the answer, or 0 if there is none.
+func (u *User) Evict(ctx context.Context, pod *corev1.Pod) int {
 	err := u.client.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
 		SubResource("eviction").MaxRetries(0).Body(&policyv1.Eviction{
 		ObjectMeta:    metav1.ObjectMeta{Name: pod.Name},
@@ -104,17 +104,17 @@ func (u *user) evict(ctx context.Context, pod *corev1.Pod) int {
 	return http.StatusCreated
 }
 
-// wantEviction fails the test unless the eviction of a pod gets that status code.
-func (u *user) wantEviction(pod *corev1.Pod, want int) {
+// WantEviction fails the test unless the eviction of a pod gets that status code.
+func (u *User) WantEviction(pod *corev1.Pod, want int) {
 	u.n.Helper()
-	if got := u.evict(u.n.Context(), pod); got != want {
+	if got := u.Evict(u.n.Context(), pod); got != want {
 		u.n.Fatalf("the eviction of pod %s got %d, want %d", pod.Name, got, want)
 	}
 }
 
-// evictions counts the user's evictions by status code. It fails the test if the server has failed at one,
+// Evictions counts the user's evictions by status code. It fails the test if the server has failed at one,
 // as it does at a pod that has two budgets.
-func (u *user) evictions() map[int]int {
+func (u *User) Evictions() map[int]int {
 	u.n.Helper()
 	writes, err := u.n.Cluster.Writes(u.n.Context(), u.account.Name)
 	u.n.Must(err)
