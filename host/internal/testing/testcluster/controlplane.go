@@ -157,6 +157,8 @@ func (c *Cluster) controllerManagerFlags(controllers []string) []string {
 		"--controllers="+strings.Join(controllers, ","),
 		// The default is created if missing, outside the cluster's folder.
 		"--flex-volume-plugin-dir="+c.path("flexvolume"),
+		// By default, each change to an autoscaler takes 15 s to have an effect.
+		"--horizontal-pod-autoscaler-sync-period=500ms",
 	)
 }
 
