@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 
@@ -44,14 +44,17 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 		return nil, fmt.Errorf("this needs Linux: %w", err)
 	}
 	count := nodeCount
-	if !slices.ContainsFunc(o.rows, func(row string) bool { return row != rowNeighbours && row != rowQuota }) {
+	if sets.New(rowClones, rowNeighbours, rowQuota).HasAll(o.rows...) {
 		count = fewNodes
 	}
 	b.say("Starting a cluster of %d nodes.", count)
 	var err error
 	b.cluster, err = testcluster.Start(ctx, testcluster.Options{
-		CRDs:         [][]byte{crds.YAML()},
-		Controllers:  []string{"-" + nativeStatefulSets, "-" + nativeDaemonSets, "resourcequota-controller"},
+		CRDs: [][]byte{crds.YAML()},
+		Controllers: []string{
+			"-" + nativeStatefulSets, "-" + nativeDaemonSets, "-" + nativeDeployments, "-" + nativeReplicaSets,
+			"resourcequota-controller",
+		},
 		FeatureGates: []string{"MaxUnavailableStatefulSet=true"},
 	})
 	if err != nil {

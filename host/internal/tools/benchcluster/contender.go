@@ -12,6 +12,8 @@ import (
 const (
 	nativeStatefulSets = "statefulset-controller"
 	nativeDaemonSets   = "daemonset-controller"
+	nativeDeployments  = "deployment-controller"
+	nativeReplicaSets  = "replicaset-controller"
 )
 
 // contender is a process that runs workloads, with no limit on its requests.
@@ -48,9 +50,13 @@ func (b *bench) startTack(ctx context.Context, flags ...string) (*contender, err
 	return c, err
 }
 
-// startNative starts a kube-controller-manager with just the two controllers.
-func (b *bench) startNative(ctx context.Context) (c *contender, err error) {
+// startNative starts a kube-controller-manager with just the StatefulSet and DaemonSet controllers.
+func (b *bench) startNative(ctx context.Context) (*contender, error) {
+	return b.startControllers(ctx, nativeStatefulSets, nativeDaemonSets)
+}
+
+func (b *bench) startControllers(ctx context.Context, controllers ...string) (c *contender, err error) {
 	c = &contender{name: "native", user: "native-" + rand.Text()[:8], statefulSet: nativeStatefulSet}
-	c.process, err = b.cluster.RunControllers(ctx, c.user, nativeStatefulSets, nativeDaemonSets)
+	c.process, err = b.cluster.RunControllers(ctx, c.user, controllers...)
 	return c, err
 }

@@ -17,8 +17,8 @@ type fields = map[string]any
 type kind struct {
 	name     string
 	resource schema.GroupVersionResource
-	// spec returns the spec of a workload with the given number of pods, of which a tenth may be
-	// unavailable.
+	// spec returns the spec of a workload with the given number of pods. A tenth of them may be
+	// unavailable, or a quarter in a Deployment or a CloneSet.
 	spec func(name string, pods int) fields
 	// done reports whether the status says that the given number of pods are updated and ready.
 	done func(workload *unstructured.Unstructured, pods int) bool
@@ -29,11 +29,17 @@ var (
 		counts("replicas", "updatedReplicas", "availableReplicas")}
 	nativeDaemon = &kind{"DaemonSet", appsv1.SchemeGroupVersion.WithResource("daemonsets"), nativeDaemonSpec,
 		counts("updatedNumberScheduled", "numberAvailable")}
+	nativeDeployment = &kind{"Deployment", appsv1.SchemeGroupVersion.WithResource("deployments"),
+		statelessSpec("strategy"), nativeStatefulSet.done}
 	// onDeleteSet is a native StatefulSet that leaves its updates to a RolloutGroup.
 	onDeleteSet = &kind{nativeStatefulSet.name, nativeStatefulSet.resource, onDeleteSpec, nativeStatefulSet.done}
 
 	tackStatefulSet = &kind{
 		v1alpha1.KindStatefulSet, v1alpha1.GroupVersion.WithResource("statefulsets"), statefulSetSpec, isReady,
+	}
+	tackCloneSet = &kind{
+		v1alpha1.KindCloneSet, v1alpha1.GroupVersion.WithResource("clonesets"),
+		statelessSpec("updateStrategy"), isReady,
 	}
 	tackDaemon = &kind{
 		v1alpha1.KindExtendedDaemonSet, v1alpha1.GroupVersion.WithResource("extendeddaemonsets"),
@@ -78,6 +84,17 @@ func onDeleteSpec(name string, pods int) fields {
 	spec := statefulSetSpec(name, pods)
 	spec["updateStrategy"] = fields{"type": "OnDelete"}
 	return spec
+}
+
+// statelessSpec gives a Deployment's default limits to a kind that has them under the named field.
+func statelessSpec(strategy string) func(name string, pods int) fields {
+	return func(name string, pods int) fields {
+		return fields{
+			"replicas": pods, "selector": selector(name), "template": template(name, nil),
+			strategy:                  fields{"rollingUpdate": fields{"maxUnavailable": "25%", "maxSurge": "25%"}},
+			"progressDeadlineSeconds": 600,
+		}
+	}
 }
 
 // groupSpec selects the set of the same name.

@@ -1,5 +1,5 @@
-// Command benchcluster gives Tack's manager and Kubernetes' own StatefulSet and
-// DaemonSet controllers the same work on a local cluster, and prints what it
+// Command benchcluster gives Tack's manager and Kubernetes' own workload
+// controllers the same work on a local cluster, and prints what it
 // costs each of them. It is what "make bench-cluster" runs, and needs Linux.
 package main
 
@@ -21,6 +21,7 @@ const (
 	rowRecreate   = "recreate"
 	rowInPlace    = "in-place"
 	rowGroup      = "group"
+	rowClones     = "clones"
 	rowDaemon     = "daemon"
 	rowZoneByZone = "zone-by-zone"
 	rowNeighbours = "neighbours"
@@ -38,6 +39,7 @@ type experiment struct {
 
 var experiments = []experiment{
 	{[]string{rowRecreate, rowInPlace, rowGroup}, (*bench).statefulSets},
+	{[]string{rowClones}, (*bench).cloneSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
 	{[]string{rowQuota}, (*bench).overQuota},
@@ -48,6 +50,7 @@ var experiments = []experiment{
 type options struct {
 	rows     []string
 	rounds   int
+	clones   int
 	idle     time.Duration
 	profiles string
 }
@@ -58,13 +61,14 @@ func main() {
 	var o options
 	rows := flag.String("rows", "", "rows to measure, with commas between (default all)")
 	flag.IntVar(&o.rounds, "rounds", 3, "rollouts of each sort, of which the table has the median")
+	flag.IntVar(&o.clones, "clones", 1000, "pods in the row clones")
 	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
 	flag.StringVar(&o.profiles, "profiles", "",
 		"folder for the manager's CPU and heap profiles; taking them raises its figures")
 	flag.Parse()
 	playground.Main(func(ctx context.Context) (err error) {
-		if o.rounds < 1 || o.idle <= 0 {
-			return errors.New("-rounds and -idle must be above zero")
+		if o.rounds < 1 || o.clones < 1 || o.idle <= 0 {
+			return errors.New("-rounds, -clones and -idle must be above zero")
 		}
 		o.rows, err = pickRows(*rows)
 		if err != nil {

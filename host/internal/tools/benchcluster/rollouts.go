@@ -82,6 +82,30 @@ func (b *bench) group(ctx context.Context, alone cost) error {
 		sets.retire(ctx), tack.process.Kill())
 }
 
+// cloneSets rolls a CloneSet, and a Deployment with the same limits.
+func (b *bench) cloneSets(ctx context.Context) error {
+	controllers, err := b.startControllers(ctx, nativeDeployments, nativeReplicaSets)
+	if err != nil {
+		return err
+	}
+	native, err := b.rollAndRetire(ctx, controllers, rowClones, nativeDeployment, b.clones)
+	if err != nil {
+		return err
+	}
+	manager, err := b.startTack(ctx)
+	if err != nil {
+		return err
+	}
+	tack, err := b.rollAndRetire(ctx, manager, rowClones, tackCloneSet, b.clones)
+	if err != nil {
+		return err
+	}
+	b.table.atMost(rowClones, "writes a pod", tack.writes/float64(b.clones), native.writes/float64(b.clones), 3.1)
+	b.table.against(rowClones, "CPU, s", tack.cpu, native.cpu, "native", native.cpu, 1)
+	b.table.against(rowClones, "time, s", tack.elapsed, native.elapsed, "native", native.elapsed, 1.1)
+	return nil
+}
+
 // daemons rolls a daemon on every node.
 func (b *bench) daemons(ctx context.Context) error {
 	native, err := b.rollNative(ctx, rowDaemon, nativeDaemon, nodeCount)
@@ -117,7 +141,12 @@ func (b *bench) rollNative(ctx context.Context, name string, k *kind, pods int) 
 	if err != nil {
 		return cost{}, err
 	}
-	f, err := b.launch(ctx, native, k, 1, pods)
+	return b.rollAndRetire(ctx, native, name, k, pods)
+}
+
+// rollAndRetire measures the rollouts of one new workload, and then ends its contender.
+func (b *bench) rollAndRetire(ctx context.Context, c *contender, name string, k *kind, pods int) (cost, error) {
+	f, err := b.launch(ctx, c, k, 1, pods)
 	if err != nil {
 		return cost{}, err
 	}

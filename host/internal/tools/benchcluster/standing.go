@@ -28,7 +28,8 @@ func (b *bench) standing(ctx context.Context) error {
 		return err
 	}
 	for _, f := range []fleet{
-		{owner: tack, kind: tackStatefulSet, size: 20},
+		{owner: tack, kind: tackStatefulSet, size: 15},
+		{owner: tack, kind: tackCloneSet, size: 5},
 		{owner: tack, kind: tackStatefulSet.governed(), size: 5},
 		{owner: tack, kind: tackUnited, size: 10},
 		{owner: tack, kind: tackDaemon, size: 10},
