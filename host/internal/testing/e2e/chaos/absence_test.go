@@ -77,7 +77,7 @@ func (s *site) storeAsAnotherBuild() {
 
 	for _, o := range s.list(kindRevision, kindReplicaSet, "v1 Pod", "v1 PodTemplate",
 		"apps.tack.dev/v1alpha1 StatefulSet", "apps.tack.dev/v1alpha1 UnitedDeployment",
-		"apps.tack.dev/v1alpha1 ExtendedDaemonSet") {
+		"apps.tack.dev/v1alpha1 ExtendedDaemonSet", "apps.tack.dev/v1alpha1 CloneSet") {
 		data, err := json.Marshal(o)
 		s.Must(err)
 		next := &unstructured.Unstructured{}

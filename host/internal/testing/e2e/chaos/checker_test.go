@@ -152,7 +152,7 @@ func (w *workload) check(own []*corev1.Pod) error {
 		if down := w.size - count(subsets[name], isServing); down > w.budget {
 			return fmt.Errorf("%d pods are down, on a budget of %d", down, w.budget)
 		}
-		if active := count(subsets[name], pods.IsActive); active > w.size {
+		if active := count(subsets[name], pods.IsActive); active > w.size+w.surge {
 			return fmt.Errorf("there are %d pods for %d members", active, w.size)
 		}
 	}

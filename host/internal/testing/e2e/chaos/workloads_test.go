@@ -28,6 +28,8 @@ type workload struct {
 	// Each subset, or else the whole, has size pods, of which budget may be down.
 	subsets      []string
 	size, budget int
+	// surge is how many more pods there may be.
+	surge int
 	// canary is how many pods are updated until a user promotes.
 	canary          int
 	daemon, inPlace bool
@@ -85,6 +87,11 @@ func workloads(suffix string, replicas int) []*workload {
 		object: parse("logs", `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: $NAME, annotations: {
 				apps.openyurt.io/update-strategy: AdvancedRollingUpdate, apps.openyurt.io/max-unavailable: "2"}},
 			spec: {selector: {matchLabels: {app: $NAME}}, updateStrategy: {type: OnDelete}, template: {$POD}}}}`),
+	}, {
+		template: "/spec/template", size: replicas, budget: 1, surge: 2,
+		object: parse("api", `{apiVersion: apps.tack.dev/v1alpha1, kind: CloneSet, metadata: {name: $NAME}, spec: {
+			replicas: $REPLICAS, selector: {matchLabels: {app: $NAME}},
+			updateStrategy: {maxUnavailable: 1, maxSurge: 2}, template: {$POD}}}}`),
 	}}
 }
 

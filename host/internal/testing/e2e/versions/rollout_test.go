@@ -22,6 +22,12 @@ func statefulSet(more string) string {
 		spec: {replicas: 3, selector: {matchLabels: {app: app}}, template: ` + template + `, ` + more + `}}`
 }
 
+func cloneSet(updateStrategy string) string {
+	return `{apiVersion: apps.tack.dev/v1alpha1, kind: CloneSet, metadata: {name: app},
+		spec: {replicas: 3, selector: {matchLabels: {app: app}}, template: ` + template + `,
+			plugins: ` + oneFirst + `, updateStrategy: ` + updateStrategy + `}}`
+}
+
 func unitedDeployment(field string) string {
 	return `{apiVersion: apps.tack.dev/v1alpha1, kind: UnitedDeployment, metadata: {name: app},
 		spec: {replicas: 3, selector: {matchLabels: {app: app}}, plugins: ` + oneFirst + `,
@@ -36,6 +42,7 @@ func TestEachKindRollsAsFarAsAPluginAllowsAndThenToTheEnd(t *testing.T) {
 		"StatefulSet": {kind: "asts", manifest: statefulSet("plugins: " + oneFirst)},
 		"StatefulSet in place": {kind: "asts", manifest: statefulSet("plugins: " + oneFirst +
 			", updateStrategy: {rollingUpdate: {podUpdatePolicy: InPlaceOnly}}")},
+		"CloneSet": {kind: "clone", manifest: cloneSet("{maxSurge: 1, maxUnavailable: 0}")},
 		"UnitedDeployment of Deployments": {
 			"ud", unitedDeployment("deploymentTemplate"), "/template/deploymentTemplate/spec",
 		},
