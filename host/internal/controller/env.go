@@ -52,7 +52,7 @@ type Follower[T any] interface {
 	Stop(owner types.NamespacedName)
 }
 
-// Pods and StatefulSets are the followers that an Env offers.
+// The followers that an Env offers.
 type (
 	Pods         = Follower[*corev1.Pod]
 	StatefulSets = Follower[*appsv1.StatefulSet]

@@ -27,9 +27,9 @@ func TestTheFeedOfPodSignals(t *testing.T) {
 	}})
 	feed := manager.Feed(func() { wakes++ })
 	var voidBefore time.Time
-	after := func(seconds time.Duration, what, want string) {
+	after := func(seconds int, what, want string) {
 		t.Helper()
-		w.must(w.RunFor(seconds * time.Second))
+		w.must(w.RunFor(time.Duration(seconds) * time.Second))
 		got := "none"
 		pods := map[string]*corev1.Pod{"item": w.pod("app-0")}
 		if sample, ok := feed.ReadItems(abi.Workload{}, pods, voidBefore)["item"]["lag"]; ok {

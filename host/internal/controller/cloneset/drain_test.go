@@ -6,6 +6,8 @@ import (
 
 	policyv1 "k8s.io/api/policy/v1"
 
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/testing/simtest"
 )
 
@@ -60,4 +62,26 @@ func TestAPodThatComesBackToItsNodeIsNotMovedOverAndOver(t *testing.T) {
 	r.SetCordoned("node-0", true)
 	r.Advance(9 * time.Minute)
 	r.Equal("the steps", r.steps, "+-")
+}
+
+func TestAMoveThatIsCalledOffDoesNotEnlargeTheCanary(t *testing.T) {
+	r := newRig(t, "replicas: 12"+governed)
+	r.judge(1)
+	r.release("v2")
+	r.expect("v1:11 v2:1")
+	canary := r.podWith("v2")
+	for _, pod := range r.pods() {
+		if pod != canary && pod.Spec.NodeName == canary.Spec.NodeName {
+			r.breakPod(pod) // Only the canary is left to move.
+		}
+	}
+	r.SetCordoned(canary.Spec.NodeName, true)
+	r.Settle()
+	r.expectNow("v1:11 v2:2")
+	r.Plugins.Set("idle", &strategytest.Plugin{Select: selectIdle})
+	r.edit("plugins: [{name: judge}, {name: idle}]")
+	r.SetCordoned(canary.Spec.NodeName, false)
+	r.expect("v1:11 v2:2")
+	r.Plugins.Fail("idle", strategy.ErrPluginNotFound)
+	r.expect("v1:11 v2:1")
 }

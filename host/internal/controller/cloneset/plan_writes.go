@@ -34,7 +34,17 @@ func (p *planner) planWrites() (granted int) {
 		}
 	}
 	p.deleteClaims(claims)
-	return granted
+	return granted - p.countUngranted()
+}
+
+// countUngranted counts the updated pods that were never granted, and that a scale-down has yet to delete. Those
+// are successors whose predecessors have stayed after all.
+func (p *planner) countUngranted() int {
+	if p.storedGrant() == 0 {
+		return 0
+	}
+	updated, _ := p.countRevisions()
+	return max(min(updated-p.storedGrant(), len(p.Desired)-p.replicas-p.surge), 0)
 }
 
 func (p *planner) writesOf(m *member, isSuccessor bool) podset.MemberWrites {

@@ -15,8 +15,11 @@ import (
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/podset"
+	"tack.dev/tack/host/internal/kube/lifecycle"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
+	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func TestScaleStrategyLimitsCreation(t *testing.T) {
@@ -87,7 +90,8 @@ func TestPodsThatAreNotYetAvailableDoNotBlockAScaleDown(t *testing.T) {
 func TestAHookedPodBlocksOnlyItsOwnDeletion(t *testing.T) {
 	r := newRig(t, `replicas: 4, lifecycle: {preDelete: {labelsHandler: {held: "yes"}}}`)
 	held := r.pods()[0]
-	r.editPod(held, `metadata: {labels: {held: "yes"}, annotations: {controller.kubernetes.io/pod-deletion-cost: "-1"}}`)
+	r.editPod(held, `metadata: {labels: {held: "yes"}}`)
+	r.editPod(held, `metadata: {annotations: {controller.kubernetes.io/pod-deletion-cost: "-1"}}`)
 	r.edit("replicas: 3")
 	r.expect("v1:4")
 	r.edit("replicas: 1")
@@ -99,17 +103,19 @@ func TestAHookedPodBlocksOnlyItsOwnDeletion(t *testing.T) {
 	r.Equal("the steps", r.steps, "--")
 }
 
+func selectIdle(request *abi.SelectRequest) (response abi.SelectResponse) {
+	response.Reason = "the others are busy"
+	for _, item := range request.Items {
+		if item.Candidate && item.Labels["idle"] != "" {
+			response.Names = append(response.Names, item.Name)
+		}
+	}
+	return response
+}
+
 func TestAPluginChoosesAndDelaysTheVictims(t *testing.T) {
 	r := newRig(t, "replicas: 6")
-	r.Plugins.Set("idle", &strategytest.Plugin{Select: func(request *abi.SelectRequest) (response abi.SelectResponse) {
-		response.Reason = "the others are busy"
-		for _, item := range request.Items {
-			if item.Candidate && item.Labels["idle"] != "" {
-				response.Names = append(response.Names, item.Name)
-			}
-		}
-		return response
-	}})
+	r.Plugins.Set("idle", &strategytest.Plugin{Select: selectIdle})
 	idle, marked := r.pods()[2], r.pods()[4]
 	r.editPod(idle, `metadata: {labels: {idle: "yes"}}`)
 	r.edit("replicas: 3, plugins: [{name: idle}], scaleStrategy: {podsToDelete: [" + marked.Name + "]}")
@@ -156,4 +162,47 @@ func TestOnlyASetsOwnOrphansAreAdopted(t *testing.T) {
 	r.expect("v1:4")
 	r.Equal("the pods", r.podNames(), append(before, "z"))
 	r.Equal("the replicas", r.status().Replicas, 3)
+}
+
+func TestBrokenNewPodsGoIfTheBudgetProtectsTheOldOnes(t *testing.T) {
+	r := newRig(t, "replicas: 10, updateStrategy: {maxUnavailable: 5}")
+	r.release("bad")
+	r.expect("bad:5 v1:5")
+	r.edit("replicas: 6, updateStrategy: {maxUnavailable: 1}")
+	r.expect("bad:1 v1:5")
+}
+
+func TestAVictimIsChosenAgainOnceItsHookHasEnded(t *testing.T) {
+	r := newRig(t, `replicas: 2, lifecycle: {preDelete: {labelsHandler: {held: "yes"}}}`)
+	r.Plugins.Set("idle", &strategytest.Plugin{Select: selectIdle})
+	victim := r.pods()[0]
+	r.editPod(victim, `metadata: {labels: {held: "yes", idle: "yes"}}`)
+	r.edit("replicas: 1, plugins: [{name: idle}]")
+	r.expect("v1:2")
+	r.editPod(victim, `metadata: {labels: {held: "no", idle: ""}}`)
+	r.expect("v1:2")
+	r.Equal("the state", lifecycle.StateOf(simtest.Get[*corev1.Pod](r.Cluster, victim.Name)), lifecycle.Normal)
+}
+
+func TestAShadowOnlyComparesTheVictims(t *testing.T) {
+	r := newRig(t, "replicas: 3")
+	r.Plugins.Set("idle", &strategytest.Plugin{Select: selectIdle})
+	r.edit("replicas: 1, plugins: [{name: idle, mode: Shadow}]")
+	r.expect("v1:1")
+	if shadow := r.status().Plugins[0].Shadow; shadow.Differences == 0 {
+		t.Errorf("the shadow has %+v, want a difference", shadow)
+	}
+}
+
+func TestPodsThatFailAtOnceAreReplacedSlowly(t *testing.T) {
+	r := newRig(t, "replicas: 0")
+	r.Store.Subscribe(func(c apiserver.Change) {
+		if pod, ok := c.New.(*corev1.Pod); ok && c.Old == nil {
+			r.After(time.Millisecond, func() { r.FailPod(client.ObjectKeyFromObject(pod)) })
+		}
+	})
+	r.edit("replicas: 1")
+	r.Advance(55 * time.Second)
+	r.Equal("the created pods", strings.Count(r.steps, "+"), 6)
+	r.expectState("Reconciling/Progressing", "has failed at once")
 }

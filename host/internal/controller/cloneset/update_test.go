@@ -220,3 +220,26 @@ func TestAFailureIsShownOnlyWhileItLasts(t *testing.T) {
 	r.expect("v1:1")
 	r.Equal("FailedUpdate", has("FailedUpdate"), false)
 }
+
+func TestTheDeadlineCoversASurgeThatIsRefusedButNoSetThatHasArrived(t *testing.T) {
+	r := newRig(t, "replicas: 2, progressDeadlineSeconds: 60, updateStrategy: {maxSurge: 1, maxUnavailable: 0}")
+	broken := r.pods()[0]
+	r.breakPod(broken)
+	r.Advance(time.Hour)
+	r.expectState("Reconciling/Progressing", "1 of 2 pods are available")
+	r.SetUnready(broken.Name, false)
+	r.Advance(time.Minute)
+	r.FailWrites(simulation.Refused, func(w apiserver.Write) bool { return w.Kind.Kind == "Pod" && !w.DryRun })
+	r.release("v2")
+	r.Advance(2 * time.Minute)
+	r.expectState("Stalled/ProgressDeadlineExceeded", "create pod")
+}
+
+func TestTheSurgeIsNotExceededWhenARevisionIsReplaced(t *testing.T) {
+	r := newRig(t, "replicas: 1, updateStrategy: {maxSurge: 1, maxUnavailable: 0}")
+	r.release("bad")
+	r.expect("bad:1 v1:1")
+	r.release("v2")
+	r.expect("v2:1")
+	r.Equal("the most and the fewest ready pods", []int{r.mostPods, r.fewestReady}, []int{2, 1})
+}

@@ -111,7 +111,7 @@ func TestSomeJudgesHearOfALostNode(t *testing.T) {
 // A plugin with many signals and actions must not exhaust a row of the genome.
 func TestGroupsDrainsSignalsConditionsAndActionsAreDrawn(t *testing.T) {
 	example := &abi.SelectRequest{Items: []abi.Item{{Name: "x", Signals: map[string]abi.Signal{}}}}
-	for _, name := range strings.Fields("a b c d e f g h") {
+	for name := range strings.FieldsSeq("a b c d e f g h") {
 		example.Actions, example.Items[0].Signals[name] = append(example.Actions, name), abi.Signal{Value: new(7.0)}
 	}
 	seen, asked := map[string]bool{}, 0

@@ -126,20 +126,19 @@ func (b *Budgets) guardedBudgets() (all []*budget) {
 	return all
 }
 
-// ensure plans the write that makes a budget like the wanted one, and reports whether none is needed.
-func (b *Budgets) ensure(wanted *policyv1.PodDisruptionBudget) bool {
+// ensure plans the write that makes a budget like the wanted one, if it needs any.
+func (b *Budgets) ensure(wanted *policyv1.PodDisruptionBudget) {
 	have := b.find(wanted.Name)
 	if have == nil {
 		b.drains.budgets = append(b.drains.budgets, budgetChange{to: wanted})
-		return false
+		return
 	}
 	if equality.Semantic.DeepEqual(have.Spec, wanted.Spec) && metav1.IsControlledBy(have, b.Owner) {
-		return true
+		return
 	}
 	next := have.DeepCopy()
 	next.Spec, next.OwnerReferences = wanted.Spec, wanted.OwnerReferences
 	b.drains.budgets = append(b.drains.budgets, budgetChange{have.PodDisruptionBudget, next})
-	return false
 }
 
 // planGuarded plans the writes of the guarded budgets, and reports whether none is needed.

@@ -2,7 +2,6 @@ package signals
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -72,7 +71,7 @@ func TestASignalOfItemsWithoutItsSourceIsAnError(t *testing.T) {
 
 	endless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		for err := error(nil); err == nil; {
-			_, err = io.WriteString(w, string(make([]byte, 1<<16)))
+			_, err = w.Write(make([]byte, 1<<16))
 		}
 	}))
 	defer endless.Close()

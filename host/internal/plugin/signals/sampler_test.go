@@ -261,7 +261,7 @@ func TestAnOldValueBecomesAnError(t *testing.T) {
 }
 
 func TestSamplingEndsIfNothingReadsTheNews(t *testing.T) {
-	inBubble(t, func(t *testing.T, b *bubble) {
+	inBubble(t, func(_ *testing.T, b *bubble) {
 		f := b.newFleet("db", 1, twoRequests...)
 		f.deaf = true
 		f.read()

@@ -45,9 +45,9 @@ func (c *Choice) IsAnswered() bool { return c.answered }
 
 // wanted names the selected items, and then those that are only to be prepared so far.
 func (c *Choice) wanted() []string {
-	names := make([]string, len(c.Items))
+	names := make([]string, 0, len(c.Items))
 	for i := range c.Items {
-		names[i] = c.Items[i].Name
+		names = append(names, c.Items[i].Name)
 	}
 	for _, action := range c.actions {
 		if !slices.Contains(names, action.Item) {

@@ -84,7 +84,7 @@ type Scale struct {
 	After    time.Duration
 }
 
-// UpdatedPods, as PodSignal.Pods, stands for the pods of the new template.
+// UpdatedPods is the PodSignal.Pods that stands for the pods of the new template.
 const UpdatedPods = "updated"
 
 // PodSignal is what some pods report under a name, from some time on.

@@ -25,7 +25,7 @@ func (a *app) watchRollout() error {
 // wantSetsUnwritten fails the test if the manager has asked to write a StatefulSet, even as a dry run.
 func (a *app) wantSetsUnwritten() {
 	a.Helper()
-	writes := a.Namespace.Writes()
+	writes := a.Writes()
 	if !slices.ContainsFunc(writes, func(w testcluster.Write) bool { return w.Resource == "pods" && !w.DryRun }) {
 		a.Errorf("the audit log does not even show the manager taking a pod: %+v", writes)
 	}

@@ -64,7 +64,7 @@ func TestASettledWorkloadCostsNoWritesUnderGovernEvenAfterARestart(t *testing.T)
 	all := startGoverned(t, spec{perZone: 1})
 	before := map[*app]int{}
 	for _, a := range all {
-		before[a] = len(a.Namespace.Writes())
+		before[a] = len(a.Writes())
 	}
 	rig(t).RestartManager(t, nil)
 
@@ -76,7 +76,7 @@ func TestASettledWorkloadCostsNoWritesUnderGovernEvenAfterARestart(t *testing.T)
 		witness.awaitImage("store:2")
 	}
 	for _, a := range all {
-		if writes := a.Namespace.Writes()[before[a]:]; len(writes) > 0 {
+		if writes := a.Writes()[before[a]:]; len(writes) > 0 {
 			t.Errorf("the settled %s cost the writes %+v", a.kind.name, writes)
 		}
 	}

@@ -62,12 +62,13 @@ func startEtcd(tb testing.TB) *scenario {
 
 // startPrometheus scrapes the members by their DNS names, as Debian's build cannot discover pods.
 func (f *fixture) startPrometheus() {
-	config := fmt.Sprintf("{scrape_configs: [{job_name: members, scrape_interval: %s, static_configs: [",
-		scrapeInterval)
+	var targets strings.Builder
 	for i := range replicas {
-		config += fmt.Sprintf(`{targets: ["%s.%s:2381"], labels: {pod: %[1]s, namespace: %[3]s}},`,
+		fmt.Fprintf(&targets, `{targets: ["%s.%s:2381"], labels: {pod: %[1]s, namespace: %[3]s}},`,
 			f.member(i), f.name, f.NS)
 	}
+	config := fmt.Sprintf("{scrape_configs: [{job_name: members, scrape_interval: %s, static_configs: [%s",
+		scrapeInterval, &targets)
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: f.NS, Name: "prometheus", Labels: map[string]string{"app": "prometheus"},

@@ -125,7 +125,7 @@ const databaseUser = 999
 // packing and unpacking hundreds of megabytes on each node.
 func (f *fixture) localize(spec *corev1.PodSpec, env []corev1.EnvVar) {
 	passwd := filepath.Join(node.Dir(), "passwd")
-	//nolint:gosec // The pods' user has to read it.
+	// The pods' user has to read it.
 	f.Must(os.WriteFile(passwd, fmt.Appendf(nil, "postgres:x:%d:%[1]d::/tmp:/bin/sh\n", databaseUser), 0o644))
 	var mounts []corev1.VolumeMount
 	for i, mount := range []struct{ from, to string }{
