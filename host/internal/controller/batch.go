@@ -6,8 +6,9 @@ import (
 	"sync"
 )
 
-// maxBatch bounds the writes that one reconcile has in flight.
-const maxBatch = 500
+// maxInFlight bounds the writes that one reconcile has in flight. Hundreds at once would overflow the manager's
+// queues in the API server, which then answers 429 and asks for a second's delay.
+const maxInFlight = 32
 
 type inOrderKey struct{}
 
@@ -18,7 +19,7 @@ func InOrder(ctx context.Context) context.Context { return context.WithValue(ctx
 // SlowStart calls write for each item, in parallel batches of 1, 2, 4 and so on.
 // It stops after a batch with an error, as the rest would likely fail alike.
 func SlowStart[T any](ctx context.Context, items []T, write func(T) error) error {
-	for size := 1; len(items) > 0; size = min(2*size, maxBatch) {
+	for size := 1; len(items) > 0; size *= 2 {
 		batch := items[:min(size, len(items))]
 		if err := InParallel(ctx, batch, write); err != nil {
 			return err
@@ -28,7 +29,7 @@ func SlowStart[T any](ctx context.Context, items []T, write func(T) error) error
 	return nil
 }
 
-// InParallel calls write for every item at once, and joins the errors in order.
+// InParallel calls write for every item in parallel, and joins the errors in order.
 func InParallel[T any](ctx context.Context, items []T, write func(T) error) error {
 	errs := make([]error, len(items))
 	if ctx.Value(inOrderKey{}) != nil {
@@ -37,7 +38,7 @@ func InParallel[T any](ctx context.Context, items []T, write func(T) error) erro
 		}
 		return errors.Join(errs...)
 	}
-	inFlight := make(chan struct{}, maxBatch)
+	inFlight := make(chan struct{}, maxInFlight)
 	var group sync.WaitGroup
 	for i, item := range items {
 		inFlight <- struct{}{}

@@ -11,6 +11,7 @@ import (
 	"tack.dev/tack/host/internal/controller/podset"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/testing/simtest"
 )
 
 func TestLimitsAreRounded(t *testing.T) {
@@ -242,4 +243,22 @@ func TestTheSurgeIsNotExceededWhenARevisionIsReplaced(t *testing.T) {
 	r.release("v2")
 	r.expect("v2:1")
 	r.Equal("the most and the fewest ready pods", []int{r.mostPods, r.fewestReady}, []int{2, 1})
+}
+
+func TestPodsHaveReadinessGatesOnlyIfTheSpecHasAUseForThem(t *testing.T) {
+	const hook = "lifecycle: {preDelete: {labelsHandler: {app: web}, markPodNotReady: true}}"
+	for spec, want := range map[string]int{
+		"replicas: 1": 0, hook: 2, "updateStrategy: {type: InPlaceIfPossible}": 2,
+		"template: {spec: {readinessGates: [{conditionType: KruisePodReady}]}}": 1,
+	} {
+		r := newRig(t, spec)
+		r.expectState("Ready/Available", "")
+		r.Equal("the gates of "+spec, len(r.pods()[0].Spec.ReadinessGates), want)
+	}
+
+	r := newRig(t, "replicas: 1")
+	r.edit("replicas: 0, " + hook)
+	r.expect("v1:1")
+	warnings := podset.CountFunc(r.Events, func(e simtest.Event) bool { return e.Reason == "NoReadinessGate" })
+	r.Equal("the warnings", warnings, 1)
 }

@@ -67,7 +67,7 @@ func (steps *Steps[S]) apply(ctx context.Context, r *Reconciler, a *Actions, nex
 	for _, pod := range a.undrained {
 		status.EmitAbout(r.Events, s.Set, pod, status.Event{
 			Warning: true, Reason: "NoReadinessGate",
-			Message: "Pod " + pod.Name + " is updated with no grace period because it has no readiness gate. " +
+			Message: "Pod " + pod.Name + " is not made unready first, because it has no readiness gate. " +
 				"The pod that next replaces it will have one.",
 		})
 	}

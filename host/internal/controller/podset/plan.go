@@ -39,7 +39,7 @@ type Actions struct {
 	Creates, Removals, Updates []MemberWrites
 	// expired are the revisions beyond the history limit.
 	expired revision.History
-	// undrained are the pods that are updated in place while they still serve. Each gets a warning event.
+	// undrained are the pods that should leave service first, and have no gate for that. Each gets a warning event.
 	undrained []*corev1.Pod
 
 	// Requeue is when to requeue the set.

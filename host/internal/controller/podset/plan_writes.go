@@ -1,11 +1,15 @@
 package podset
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/lifecycle"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // MemberWrites are the writes for one member. They are made in the order of the fields, and each only if
@@ -49,8 +53,24 @@ func (p *Planner) WritesOf(m *Member) MemberWrites {
 		}
 	}
 	w.To = p.keepToDisruptionBudget(m, w.To)
+	if p.staysReadyForHook(m, w.To) {
+		p.undrained = append(p.undrained, m.Pod)
+	}
 	w.dryRunKey = p.dryRunKeyOf(m, w)
 	return w
+}
+
+// staysReadyForHook reports whether a write starts a hook that should make the pod unready, although the pod has no
+// gate for that.
+func (p *Planner) staysReadyForHook(m *Member, to *corev1.Pod) bool {
+	if to == nil || m.Pod == nil || lifecycle.StateOf(to) == m.State {
+		return false
+	}
+	hook := map[lifecycle.State]*v1alpha1.LifecycleHook{
+		lifecycle.PreparingDelete: p.Hooks.PreDelete, lifecycle.PreparingUpdate: p.Hooks.InPlaceUpdate,
+	}[lifecycle.StateOf(to)]
+	return hook != nil && hook.MarkPodNotReady &&
+		!slices.Contains(to.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: readiness.Gate})
 }
 
 // Add adds a member's writes to the plan.

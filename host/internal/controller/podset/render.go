@@ -15,7 +15,7 @@ import (
 	"tack.dev/tack/host/internal/kube/readiness"
 )
 
-// gates are the readiness gates that every new pod gets. They are not part of any revision.
+// gates are the readiness gates that Tack adds to pods. They are not part of any revision.
 var gates = []corev1.PodConditionType{inplace.Gate, readiness.Gate}
 
 // ClaimName returns the name of a pod's claim of one template.
@@ -41,12 +41,21 @@ func (s *Snapshot) BasePod(name, revision string, template *corev1.PodTemplateSp
 	ownership.Own(pod, s.Set, s.Kind.GroupVersionKind)
 	s.Hooks.Initialize(pod, s.Now)
 	for _, gate := range gates {
-		readiness.Declare(&pod.Spec, gate)
+		if s.needsGate(gate) {
+			readiness.Declare(&pod.Spec, gate)
+		}
 	}
 	for _, claim := range slices.Backward(s.ClaimTemplates) {
 		podtemplate.MountClaim(&pod.Spec, claim.Name, ClaimName(claim, name))
 	}
 	return pod
+}
+
+// needsGate reports whether new pods get a readiness gate. Opening the gates costs a write for each pod, and makes
+// its readiness depend on Tack. So interchangeable pods get none unless the spec has a use for them.
+func (s *Snapshot) needsGate(gate corev1.PodConditionType) bool {
+	return !s.Kind.Interchangeable || s.inPlace || s.Hooks.MarksUnready() ||
+		slices.Contains(s.Template.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: gate})
 }
 
 // NewClaim returns a pod's claim of one template.

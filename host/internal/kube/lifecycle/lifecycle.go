@@ -95,6 +95,9 @@ func (h Hooks) Update(pod *corev1.Pod, now time.Time) (_ *corev1.Pod, proceed bo
 	return pod, true, err
 }
 
+// MarksUnready reports whether a hook makes pods unready while they wait for it.
+func (h Hooks) MarksUnready() bool { return marksUnready(h.PreDelete) || marksUnready(h.InPlaceUpdate) }
+
 // Awaited names the lifecycle hook that a pod is waiting for, or returns "".
 func (h Hooks) Awaited(pod *corev1.Pod) string {
 	switch state := StateOf(pod); {
