@@ -96,7 +96,8 @@ func (r *Reconciler) observeBudgets(ctx context.Context, s *Snapshot) (err error
 			return fmt.Errorf("list pods: %w", err)
 		}
 		w.Strangers = slices.DeleteFunc(Pointers(list.Items), func(pod *corev1.Pod) bool {
-			return ownership.Claimable(pod, s.Set) || pod.DeletionTimestamp != nil
+			return ownership.Claimable(pod, s.Set) || pod.DeletionTimestamp != nil ||
+				ownership.HasNamesake(pod, s.Kind.GroupVersionKind, s.Set.GetName())
 		})
 		slices.SortFunc(w.Strangers, ownership.OldestFirst)
 	}

@@ -113,3 +113,12 @@ func TestADrainDoesNotSpreadAReleaseThatSelectHoldsBack(t *testing.T) {
 	r.Advance(10 * time.Minute)
 	r.Equal("evictable", r.Evictable(), "[a-0 a-1 a-2]")
 }
+
+func TestBudgetsStayWhileAPodIsAheadOfItsRecreatedSet(t *testing.T) {
+	r := newRig(t, govern, "a", "b")
+	simtest.Overwrite(r.Cluster, simtest.Get[*corev1.Pod](r.Cluster, "a-0"), func(pod *corev1.Pod) {
+		pod.OwnerReferences[0].UID = "that-of-the-next-set"
+	})
+	r.Reconcile(r.group)
+	r.Equal("the budgets", len(simtest.List[*policyv1.PodDisruptionBudget](r.Cluster)), 3)
+}

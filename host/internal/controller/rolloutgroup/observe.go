@@ -100,11 +100,19 @@ func (r *reconciler) observeSets(ctx context.Context, s *snapshot) error {
 	for _, pod := range matching {
 		if set := s.ownerOf(pod); set != nil {
 			set.pods, s.pods = append(set.pods, pod), append(s.pods, pod)
-		} else if metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil {
+		} else if metav1.GetControllerOfNoCopy(pod) != nil && pod.DeletionTimestamp == nil && !s.hasNamesake(pod) {
 			s.strangers = append(s.strangers, pod)
 		}
 	}
 	return nil
+}
+
+// hasNamesake reports whether a pod belongs to an earlier or a later StatefulSet with the name of one of the sets.
+func (s *snapshot) hasNamesake(pod metav1.Object) bool {
+	kind := appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	return slices.ContainsFunc(s.sets, func(set *statefulSet) bool {
+		return ownership.HasNamesake(pod, kind, set.Name)
+	})
 }
 
 func (s *snapshot) ownerOf(pod metav1.Object) *statefulSet {

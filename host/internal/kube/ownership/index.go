@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -36,6 +37,14 @@ func Index(ctx context.Context, indexer client.FieldIndexer, object client.Objec
 func Claimable(object, owner metav1.Object) bool {
 	controller := metav1.GetControllerOfNoCopy(object)
 	return controller == nil || controller.UID == owner.GetUID()
+}
+
+// HasNamesake reports whether an object's controller has the given kind and name, whatever its UID. A cache can show
+// the dependents of an owner that was created again before it shows that owner.
+func HasNamesake(object metav1.Object, kind schema.GroupVersionKind, name string) bool {
+	controller := metav1.GetControllerOfNoCopy(object)
+	return controller != nil && controller.Name == name && controller.Kind == kind.Kind &&
+		controller.APIVersion == kind.GroupVersion().String()
 }
 
 // Cached returns the objects that the owner controls and the orphans of its

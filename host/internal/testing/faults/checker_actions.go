@@ -204,6 +204,12 @@ func (c *checker) checkUndo(actor string, p v1alpha1.Preparation, r *v1alpha1.Ro
 	}
 	objects := func(a *answers) bool { return a.updatedIn != c.reconciles || !a.wanted.Has(p.Item) }
 	binding := c.bindingPlugins(actor, specs[0])
+	// A plugin that may be passed over still has a veto whenever it answers.
+	for _, listed := range pluginsOf(specs[0]) {
+		if other := c.answersOf(listed.Name); other.updatedIn == c.reconciles && !c.isShadow(listed.Name) {
+			binding = append(binding, other)
+		}
+	}
 	if p.Purpose == string(abi.PurposeUpdate) && len(specs) == 1 && s.server == p.Pod.UID && s.since.Before(horizon) &&
 		p.Target == r.Revision && !objects(a) && !slices.ContainsFunc(binding, objects) {
 		c.fail(Undo, "%s undid %s for %s, which the strategies still want", actor, p.Action, p.Item)
