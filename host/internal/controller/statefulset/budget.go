@@ -205,13 +205,21 @@ func (o *outage) allowOrPostpone(m *member, action podset.Action) {
 	switch {
 	case !m.Serving:
 		// The pod is down already.
-	case m.InService() && o.down+o.outOfService < o.maxUnavailable:
+	case !o.hasRoomFor(m):
+		m.Action = podset.Wait
+	case m.InService():
 		o.down++
-	case !m.InService() && o.down-o.stuck < o.maxUnavailable:
-		// The stuck members may be waiting for this very pod, so they must not keep it from its fix.
+	default:
 		o.down++
 		o.outOfService--
-	default:
-		m.Action = podset.Wait
 	}
+}
+
+// hasRoomFor reports whether a serving pod may go down.
+func (o *outage) hasRoomFor(m *member) bool {
+	if m.InService() {
+		return o.down+o.outOfService < o.maxUnavailable
+	}
+	// The stuck members may be waiting for this very pod, so they must not keep it from its fix.
+	return o.down-o.stuck < o.maxUnavailable
 }

@@ -42,16 +42,24 @@ func (p *planner) planDrains(ctx context.Context) (err error) {
 			item.Available = item.Available && m.Available
 			if !item.Available {
 				d.Budget--
-				unavailableIsWanted = unavailableIsWanted || wanted
+				unavailableIsWanted = unavailableIsWanted || (wanted && p.mayGoDown(m))
 			}
 			d.Items = append(d.Items, item)
 		}
 		// A pod that is ready but not available counts against maxUnavailable already, so the rollout may take
-		// it even if no other pod may go.
+		// it even if no other pod may go, or prepared pods hold the rest.
 		if unavailableIsWanted {
-			d.Budget, d.Guarded = 1, func(*abi.Item) bool { return true }
+			d.Budget, d.Guarded = 1+p.Strategies.Reserved(d.Items).Len(), func(*abi.Item) bool { return true }
 		}
 	}
 	p.Drains, err = p.Budgets.Govern(ctx, p.Strategies, d)
 	return err
+}
+
+// mayGoDown reports whether rule 8 of budget.go lets a serving pod go now.
+func (p *planner) mayGoDown(m *member) bool {
+	approved := m.Approved
+	defer func() { m.Approved = approved }()
+	m.Approved = true // So the pod does not count against itself.
+	return p.countOutage().hasRoomFor(m)
 }

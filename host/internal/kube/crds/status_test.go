@@ -22,6 +22,7 @@ func TestKstatusWaitsForANewObject(t *testing.T) {
 		"ExtendedDaemonSet":        `{strategy: {}, template: ` + pod + `}`,
 		"RolloutGroup":             `{` + selector + `}`,
 		"StatefulSet":              `{` + selector + `, template: ` + pod + `}`,
+		"CloneSet":                 `{` + selector + `, template: ` + pod + `}`,
 		"UnitedDeployment": `{` + selector + `, topology: {subsets: [{name: a}]},
 			template: {deploymentTemplate: {spec: {template: ` + pod + `}}}}`,
 	}
