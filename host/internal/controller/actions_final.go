@@ -134,7 +134,7 @@ func (b *Base) undoFinally(
 		switch {
 		case err != nil:
 			return err
-		case known && state.ended.IsZero():
+		case known && state.ended.IsZero(), !known && b.jobMayAppear(p.Key):
 			return errNotYet
 		case known && state.err == nil && rollout.IsUndoing(p):
 			return nil

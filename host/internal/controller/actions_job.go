@@ -15,6 +15,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/apierror"
+	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/rollout"
 )
 
@@ -79,9 +80,19 @@ func (b *Base) startJob(ctx context.Context, job *batchv1.Job, key string) error
 	case apierror.IsRefusal(err), apierror.IsNamespaceTerminating(err):
 		b.endAttempt(key, fmt.Errorf("the API server refuses its Job: %w", err))
 	default:
+		b.endAttempt(doubtKey(key), err)
 		return Describe("create Job", job, err)
 	}
 	return nil
+}
+
+// doubtKey is the key of an attempt's last request to create its Job that has failed without a refusal.
+func doubtKey(key string) string { return "doubt " + key }
+
+// jobMayAppear reports whether such a request could still be stored.
+func (b *Base) jobMayAppear(key string) bool {
+	request, failed := b.attempts.get(doubtKey(key))
+	return failed && b.Clock.Now().Sub(request.ended) < expect.Patience
 }
 
 // checkJob notes how an attempt's Job stands. Jobs are too rare to be worth a cache.

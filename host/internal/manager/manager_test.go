@@ -146,7 +146,7 @@ func TestRunRefusesWhatCannotWork(t *testing.T) {
 		want    string
 	}{
 		"an unknown controller": {
-			Options{Controllers: []string{"clone"}}, `no controller "clone"; choose from ud`,
+			Options{Controllers: []string{"job"}}, `no controller "job"; choose from ud`,
 		},
 		"a namespace that is no name": {
 			Options{Namespaces: []string{"a b"}}, `--namespaces: "a b" cannot name a namespace`,

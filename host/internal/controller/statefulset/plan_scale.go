@@ -52,8 +52,8 @@ func (p *planner) scaleDown() {
 			} else {
 				m.Action = podset.Remove
 			}
-		} else if m.State == lifecycle.PreparingDelete {
-			m.Action = podset.Wait
+		} else if m.State == lifecycle.PreparingDelete && p.Hooks.Awaited(m.Pod) != "" {
+			m.Action = podset.Wait // Once its hook has ended, it serves again until its turn comes.
 		}
 	}
 }
