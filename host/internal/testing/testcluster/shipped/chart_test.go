@@ -107,7 +107,7 @@ func TestTheChartRefusesWhatCannotWork(t *testing.T) {
 	for values, want := range map[string]string{
 		"image.repository=":                   "make image PUSH=",
 		"agent.enable=true":                   "'enable' not allowed",
-		"controllers={clone}":                 "must be one of 'ud'",
+		"controllers={job}":                   "must be one of 'ud'",
 		"controllers={ud},agent.enabled=true": "without controller crr",
 	} {
 		if _, err := render(t, shipped.Namespace, values); err == nil || !strings.Contains(err.Error(), want) {
