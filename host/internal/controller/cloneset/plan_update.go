@@ -179,13 +179,9 @@ func (p *planner) rolloutGate(outgoing []abi.Item) *admission.Gate {
 	gate := p.RolloutGate(func(name string) *member { return p.byName[name] })
 	places := podset.CountFunc(outgoing, func(item abi.Item) bool { return !item.Terminating })
 	replacement, succeeded := gate.Replacement, sets.Set[string]{}
-	for i := range outgoing {
-		if outgoing[i].Terminating {
-			succeeded.Insert(outgoing[i].Name)
-		}
-	}
 	gate.Replacement = func(name string) *admission.Replacement {
-		if m := p.byName[name]; places > 0 && !succeeded.Has(name) && !p.KeepsPod(m) {
+		if m := p.byName[name]; places > 0 && !succeeded.Has(name) && !p.KeepsPod(m) &&
+			(!m.Approved || m.NeedsReselection) {
 			succeeded.Insert(name)
 			places--
 		}

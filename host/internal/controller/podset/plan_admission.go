@@ -35,6 +35,9 @@ func (p *Planner) RolloutGate(named func(string) *Member) *admission.Gate {
 // replacement describes the pod that a member's update would create or resize. It returns nil if the
 // update would do neither.
 func (p *Planner) replacement(m *Member) *admission.Replacement {
+	if m.Retired {
+		return nil
+	}
 	if m.Pod == nil {
 		if p.TemplateOf(m.Assigned) == nil {
 			return nil
