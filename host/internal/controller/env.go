@@ -52,8 +52,8 @@ type Follower[T any] interface {
 	Stop(owner types.NamespacedName)
 }
 
-// The followers that an Env offers.
-type (
-	Pods         = Follower[*corev1.Pod]
-	StatefulSets = Follower[*appsv1.StatefulSet]
-)
+// Pods is the follower of pods that an Env offers.
+type Pods = Follower[*corev1.Pod]
+
+// StatefulSets is its follower of native StatefulSets.
+type StatefulSets = Follower[*appsv1.StatefulSet]

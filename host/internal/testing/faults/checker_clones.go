@@ -63,12 +63,20 @@ func (c *checker) cloneAllowance(pod *corev1.Pod, horizon time.Time) (a allowanc
 		states, _ := since[*corev1.Pod](c.podStates[name], horizon)
 		return name != pod.Name && c.deletedClones.Has(states[0].UID)
 	})
+	// A surge needs pods of two revisions, whatever status still says.
+	surge := states[0].Status.SurgeReplicas
+	if !slices.ContainsFunc(present, func(name string) bool {
+		others, _ := since[*corev1.Pod](c.podStates[name], horizon)
+		return versionOf(&others[0].Spec) != versionOf(&pod.Spec)
+	}) {
+		surge = 0
+	}
 	a.budget = math.MinInt
 	for _, set := range states {
 		fewest, _ := limitsOf(set)
 		a.specs, a.budget = append(a.specs, set), max(a.budget, len(a.members)-fewest)
 		a.hasExcess = a.hasExcess || len(present) > int(*set.Spec.Replicas)
-		a.scalesDown = a.scalesDown || len(present) > int(*set.Spec.Replicas+states[0].Status.SurgeReplicas)
+		a.scalesDown = a.scalesDown || len(present) > int(*set.Spec.Replicas+surge)
 	}
 	return a
 }
@@ -138,6 +146,11 @@ func (c *checker) isMoving(pod *corev1.Pod, horizon time.Time) bool {
 		states, _ := since[*corev1.Pod](c.podStates[state.Annotations[annotationReplaces]], horizon)
 		return slices.ContainsFunc(states, pods.IsActive)
 	})
+}
+
+// countClones counts the active pods of a set.
+func (c *checker) countClones(set types.UID) int {
+	return len(c.clonesSince(set, c.now().Add(time.Nanosecond)))
 }
 
 func (c *checker) hasSuccessor(pod *corev1.Pod) bool {

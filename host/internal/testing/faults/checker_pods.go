@@ -31,6 +31,8 @@ type memberState struct {
 	// replaced.
 	deletedBy string
 	horizon   time.Time
+	// others is how many pods a CloneSet had left then.
+	others int
 }
 
 func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bool) {
@@ -76,6 +78,9 @@ func (c *checker) podChanged(change apiserver.Change, pod *corev1.Pod, byTack bo
 	case byTack && s.disruptedPod == pod.UID && s.disruptedBy == change.Actor &&
 		pods.IsActive(old) && !pods.IsActive(pod):
 		s.deletedBy, s.horizon = change.Actor, c.horizon(change.Actor)
+		if change.Actor == "clone" {
+			s.others = c.countClones(c.workloadOf(pod))
+		}
 		c.availability[key] = s
 	}
 }

@@ -87,10 +87,14 @@ func (c *checker) wantedMembers(workload client.Object) (wanted []string) {
 	for _, set := range apiserver.List[*v1alpha1.StatefulSet](c.store) {
 		add(membersOf(set), set.Spec.PodManagementPolicy)
 	}
-	// Any pod that a CloneSet has deleted may be the one that it lacks.
-	if set, ok := workload.(*v1alpha1.CloneSet); ok && set.Spec.ScaleStrategy.MaxUnavailable == nil &&
-		len(c.clonesSince(set.UID, c.now().Add(time.Nanosecond))) < int(*set.Spec.Replicas) {
-		wanted = slices.Sorted(maps.Keys(c.availability))
+	// Any later pod of a CloneSet is a successor, so a pod has none only if the set is still no larger.
+	if set, ok := workload.(*v1alpha1.CloneSet); ok && set.Spec.ScaleStrategy.MaxUnavailable == nil {
+		count := c.countClones(set.UID)
+		for _, key := range slices.Sorted(maps.Keys(c.availability)) {
+			if count < int(*set.Spec.Replicas) && count <= c.availability[key].others {
+				wanted = append(wanted, key)
+			}
+		}
 	}
 	for _, set := range nativeSets(c.store) {
 		add(podNamesOf(set), set.Spec.PodManagementPolicy)
