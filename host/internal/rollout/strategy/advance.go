@@ -287,8 +287,9 @@ func (p *Decider) facts(step Step) rollout.Facts {
 	f := step.Facts
 	f.Members = countMembers(step.Items, p.workload.Daemon)
 	f.Outside, f.Outgoing = len(step.Departed), len(step.Surge.Outgoing)
-	f.Unfinished = f.Unfinished ||
-		slices.ContainsFunc(p.Preparations(), func(prep *v1alpha1.Preparation) bool { return !forDrain(prep) })
+	f.Unfinished = f.Unfinished || slices.ContainsFunc(p.Preparations(), func(prep *v1alpha1.Preparation) bool {
+		return p.delaysCompletion(prep, step.Items)
+	})
 	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)
 	if step.Usage != nil {
 		f.MaxUnavailable = step.Usage.MaxUnavailable

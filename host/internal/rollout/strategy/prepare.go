@@ -136,6 +136,14 @@ func (p *Decider) Abandon(items []abi.Item) {
 
 func forDrain(prep *v1alpha1.Preparation) bool { return prep.Purpose == string(abi.PurposeEvict) }
 
+// delaysCompletion reports whether a rollout must wait for a preparation's undo before it is complete. A daemon's
+// rollout does not wait for a node that is down, as that node may need the new revision in order to recover.
+func (p *Decider) delaysCompletion(prep *v1alpha1.Preparation, items []abi.Item) bool {
+	item := findItem(items, prep.Item)
+	nodeIsDown := p.workload.Daemon && (item == nil || item.NodeNotReady) && p.podsByItem()[prep.Item] != nil
+	return !forDrain(prep) && !nodeIsDown
+}
+
 // isRemoved reports whether a plugin no longer has a say in the workload.
 func (p *Decider) isRemoved(plugin string) bool {
 	return !slices.ContainsFunc(p.enforcing, func(a *enforcingPlugin) bool {

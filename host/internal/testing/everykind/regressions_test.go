@@ -144,3 +144,25 @@ func TestADaemonsPreparedPodCountsBeforeItIsAvailable(t *testing.T) {
 	r.editSpec("minReadySeconds: 3600")
 	r.prepareThree(calls["http"])
 }
+
+func TestAPreparedNodeThatIsDownDoesNotDelayCompletion(t *testing.T) {
+	for _, kind := range []string{"extended daemon", "native daemon"} {
+		t.Run(kind, func(t *testing.T) {
+			r := newRig(t, workloads[kind])
+			r.prepareThree(calls["http"])
+			node := r.preparations()[0].Item
+			r.SetNodeReady(node, false)
+			r.Plugins.Set("p", &strategytest.Plugin{Select: cordonEach})
+			r.Advance(time.Minute)
+			r.Request(r.workload, v1alpha1.VerbPromote)
+			r.Advance(10 * time.Minute)
+			r.Equal("the phase", kinds.Of(r.Store.Latest(r.workload)).Status.Rollout.Phase, v1alpha1.RolloutComplete)
+			r.Equal("the undos owed", len(r.preparations()), 1)
+
+			r.SetNodeReady(node, true)
+			r.Advance(10 * time.Minute)
+			r.expect(4, "Ready/Available", "")
+			r.Equal("the preparations left", len(r.preparations()), 0)
+		})
+	}
+}
