@@ -138,6 +138,17 @@ func TestFixingTheManifestKeepsThePodsThatHaveNotBeenReplaced(t *testing.T) {
 	f.expectWrites("-n1 +n1:mistake -n1 +n1:v1")
 }
 
+func TestRemovingASettingKeepsTheAdoptedPodsThatNeverHadIt(t *testing.T) {
+	f := settled(t, 2)
+	f.leftByDatadog()
+	f.addSetting("big", bigOnN1)
+	f.eds.Annotations = map[string]string{v1alpha1.AnnotationRollingUpdatePaused: "true"}
+	f.settle()
+	f.settings, f.eds.Annotations = nil, nil
+	f.expect("v1 v1", running)
+	f.expectWrites("")
+}
+
 func TestAdoptionMakesOneDryRunForEachVariant(t *testing.T) {
 	f := settled(t, 20)
 	f.addSetting("big", bigOnN1)

@@ -162,10 +162,30 @@ func (c *podComparer) compareWith(ctx context.Context, set *replicaSet, pod *cor
 			found.resources = hashOther
 		}
 	}
-	if c.awaitsSetting(pod, set) {
+	switch {
+	case c.awaitsSetting(pod, set):
 		found.resources = hashPending
+	case found.resources == hashOther && found.sameTemplate && sampled.variant.hash != "":
+		found.resources, err = c.resourcesWithoutVariant(ctx, set, pod)
 	}
-	return found, nil
+	return found, err
+}
+
+// resourcesWithoutVariant returns "" for a pod that has the template's own resources, and otherwise hashOther. Such
+// a pod need not restart if its node's setting or annotation is removed.
+func (c *podComparer) resourcesWithoutVariant(ctx context.Context, set *replicaSet, pod *corev1.Pod) (string, error) {
+	plain := newPod{set: set, node: dryRunNode}
+	sample, err := c.sample(ctx, plain)
+	if apierror.IsRefusal(err) {
+		return hashOther, nil
+	} else if err != nil {
+		return "", err
+	}
+	wanted := plain.renderForComparison()
+	if differences, err := sample.Differences(placedLike(pod, wanted), wanted); err != nil || len(differences) > 0 {
+		return hashOther, err
+	}
+	return "", nil
 }
 
 func (c *podComparer) sample(ctx context.Context, n newPod) (*adoption.Sample, error) {
