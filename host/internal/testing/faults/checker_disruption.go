@@ -122,6 +122,14 @@ func (c *checker) isImpossible(pdb *policyv1.PodDisruptionBudget, actor string, 
 			return expected <= int(pdb.Status.DesiredHealthy) && slices.ContainsFunc(c.specs(actor),
 				func(spec client.Object) bool { return *replicasOf(spec) <= pdb.Status.DesiredHealthy })
 		}
+		// A node that still has the old DaemonSet's pod adds nothing to a budget that leaves that pod out.
+		uncovered := func(member string) bool {
+			held := c.health[member].pod
+			return held != nil && c.pod(held.Name) != nil && !c.store.SelectorOf(pdb).Matches(labels.Set(held.Labels))
+		}
+		if actor == "eds" {
+			members = slices.DeleteFunc(slices.Clone(members), uncovered)
+		}
 		expected = max(expected, len(members))
 	}
 	return expected <= int(pdb.Status.DesiredHealthy)

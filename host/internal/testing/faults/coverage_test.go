@@ -48,7 +48,7 @@ var requiredPatterns = []string{
 	// CloneSets.
 	"ud: CloneSet", "sets podsToDelete", "maxUnavailable to 0 and maxSurge", "deletes the Deployment and its",
 	"clone: .* Aborted",
-	"clone: .* DisruptionBudget:", "clone: .* is Undoing", "clone: PersistentVolumeClaim .* gone",
+	"clone: .* DisruptionBudget:", "clone: .* is Undoing", "clone: PersistentVolumeClaim .* deleted true",
 	// Budgets and drains.
 	`budget-\d+: minAvailable \d allows 1`, `budget-\d+: .* \d+% allows 1`, "maxUnavailable 0", "SyncFailed",
 	"user: removes budget", "BudgetsOverlap", "sets podDisruptionBudgets to Ignore", "sets drains to Govern",

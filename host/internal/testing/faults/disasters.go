@@ -92,6 +92,18 @@ func (r *run) failOver() {
 	}
 }
 
+// resumeRegardless acts as a user who resumes a rollout while a node that it has taken down is still NotReady.
+func (r *run) resumeRegardless(change apiserver.Change) {
+	node, ok := change.New.(*corev1.Node)
+	if ok && r.injecting && node.Status.Conditions[0].Status == corev1.ConditionFalse {
+		r.whileInjecting(r.upTo(15*time.Second), func() {
+			if r.live() != nil {
+				r.request(v1alpha1.VerbResume)
+			}
+		})
+	}
+}
+
 // repairNode acts as a cloud provider that replaces a node which a pod has made
 // NotReady. The new node sometimes has the same name.
 func (r *run) repairNode(change apiserver.Change) {

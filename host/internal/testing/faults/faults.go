@@ -195,6 +195,8 @@ func (r *run) setUp() {
 	}
 	if isDaemon(r.workload) && r.oneIn(3) {
 		r.Store.Subscribe(r.repairNode)
+	} else if isDaemon(r.workload) && r.oneIn(3) {
+		r.Store.Subscribe(r.resumeRegardless)
 	}
 	// In most histories the workload is up before the faults begin.
 	if !r.oneIn(5) {
