@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
@@ -46,9 +48,22 @@ func TestOperatorScripts(t *testing.T) {
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))
 		return useCluster(t.Context(), env, rig.Cluster, rig.Namespace(t).NS)
 	}
+	commands := map[string]func(*testscript.TestScript, bool, []string){
+		"watch": startWatch, "ended": endWatch, "await": awaitAny,
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/operate", RequireExplicitExec: true, Setup: setup, Cmds: watchCommands,
+		Dir: "testdata/operate", RequireExplicitExec: true, Setup: setup, Cmds: commands,
 	})
+}
+
+// awaitAny is "await RESOURCE". It waits until the namespace has an object of that resource, which
+// "kubectl wait --for=create" can do only for a known name.
+func awaitAny(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(wait.PollUntilContextTimeout(context.Background(), 100*time.Millisecond, 3*time.Minute, true,
+		func(context.Context) (bool, error) {
+			err := ts.Exec("kubectl", "get", args[0], "-o", "name")
+			return ts.ReadFile("stdout") != "", err
+		}))
 }
 
 func TestWhenAPipelineGoesOn(t *testing.T) {

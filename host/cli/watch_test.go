@@ -13,10 +13,8 @@ import (
 	"tack.dev/tack/host/internal/command/workload"
 )
 
-// watchCommands let a script change a workload while a watch is sure to be running.
-var watchCommands = map[string]func(*testscript.TestScript, bool, []string){"watch": startWatch, "ended": endWatch}
-
-// watches holds a script's, by name. Each waits for its process to exit.
+// watches let a script change a workload while a watch is sure to be running. Each is stored under its name, and
+// waits for its process to exit.
 type watches map[string]func() (stderr string, err error)
 
 type watchesKey struct{}

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -108,17 +109,29 @@ func (c *checker) see(pod *corev1.Pod, gone bool) {
 func (c *checker) check(deleted *corev1.Pod) {
 	all := slices.Collect(maps.Values(c.pods))
 	for _, w := range c.workloads {
-		err := w.check(w.among(all))
-		if deleted != nil && len(w.among([]*corev1.Pod{deleted})) > 0 && (w.inPlace || w.isUpdated(deleted)) {
+		own := slices.DeleteFunc(w.among(all), func(pod *corev1.Pod) bool { return w.isSurplus(pod, all) })
+		err := w.check(own)
+		if deleted != nil && len(w.among([]*corev1.Pod{deleted})) > 0 && (w.inPlace || w.isUpdated(deleted)) &&
+			!w.isSurplus(deleted, all) {
 			err = fmt.Errorf("pod %s was deleted for no reason", deleted.Name)
 		}
 		if err != nil && c.failure == nil {
-			own := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool {
+			lines := slices.DeleteFunc(slices.Clone(c.history), func(line string) bool {
 				return line != "listed" && !strings.Contains(line, " "+w.name()+"-")
 			})
-			c.failure = fmt.Errorf("%s: %w, after\n%s", w.name(), err, strings.Join(own[max(len(own)-25, 0):], "\n"))
+			c.failure = fmt.Errorf("%s: %w, after\n%s", w.name(), err,
+				strings.Join(lines[max(len(lines)-25, 0):], "\n"))
 		}
 	}
+}
+
+// isSurplus reports whether a native DaemonSet's pod is on a node that has an older one. Kubernetes' controller
+// creates such a pod if the API server dies before it confirms the first, and later deletes it.
+func (w *workload) isSurplus(pod *corev1.Pod, all []*corev1.Pod) bool {
+	return w.object.GetKind() == "DaemonSet" && slices.ContainsFunc(w.among(all), func(other *corev1.Pod) bool {
+		age := cmp.Or(other.CreationTimestamp.Compare(pod.CreationTimestamp.Time), cmp.Compare(other.Name, pod.Name))
+		return age < 0 && pods.IsActive(other) && daemon.NodeOf(other) == daemon.NodeOf(pod)
+	})
 }
 
 // check returns the promise that the workload's pods break, if any.
