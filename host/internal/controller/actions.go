@@ -127,11 +127,12 @@ type Performance struct {
 	SetFinalizer func(ctx context.Context, name string, present bool) error
 }
 
-// Performs reports whether Perform would do anything for a rollout, which may be nil.
+// Performs reports whether Perform would do anything for a rollout. It does nothing for a nil rollout: after a
+// restore from backup, status has none yet, while the record on a revision may owe undos.
 func Performs(workload client.Object, r *v1alpha1.Rollout) bool {
 	running := func(p v1alpha1.Preparation) bool { return rollout.InFlight(&p) }
-	return rollout.OwesUndo(r) != slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerUndo) ||
-		(r != nil && slices.ContainsFunc(r.Preparations, running))
+	return r != nil && (slices.ContainsFunc(r.Preparations, running) ||
+		rollout.OwesUndo(r) != slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerUndo))
 }
 
 // Perform starts the attempts that a stored rollout lists as running, and sets next to when their results
@@ -142,7 +143,7 @@ func (b *Base) Perform(ctx context.Context, w Performance, next *requeue.Time) (
 	}
 	owes := rollout.OwesUndo(w.Rollout)
 	if owes != slices.Contains(w.Workload.GetFinalizers(), v1alpha1.FinalizerUndo) {
-		if err := w.SetFinalizer(ctx, v1alpha1.FinalizerUndo, owes); err != nil || w.Rollout == nil {
+		if err := w.SetFinalizer(ctx, v1alpha1.FinalizerUndo, owes); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -55,8 +56,10 @@ func (r *reconciler) perform(ctx context.Context, writer *expect.Writer, s *snap
 	if !a.performs {
 		return nil
 	}
+	// A DaemonSet that has opted out has no status any more, and must still lose its finalizer.
+	stored := cmp.Or(ptr.Deref(a.status, v1alpha1.WorkloadStatus{}).Rollout, &v1alpha1.Rollout{})
 	return r.Perform(ctx, controller.Performance{
-		Workload: s.ds, Rollout: ptr.Deref(a.status, v1alpha1.WorkloadStatus{}).Rollout, Pods: s.pods,
+		Workload: s.ds, Rollout: stored, Pods: s.pods,
 		// If this reconcile has written the status, the version is out of date and the next one tries again.
 		SetFinalizer: func(ctx context.Context, name string, present bool) error {
 			_, err := writer.SetFinalizer(ctx, s.ds, s.ds.ResourceVersion, name, present)

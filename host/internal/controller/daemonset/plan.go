@@ -47,7 +47,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	}
 	// A DaemonSet that has opted out has no plugins, and is planned only until their actions are undone.
 	if !optedIn(s.ds) && !rollout.OwesUndo(stored.Rollout) {
-		a.performs = controller.Performs(s.ds, nil)
+		a.performs = controller.Performs(s.ds, &v1alpha1.Rollout{})
 		// The status is removed last, because a new manager finds the DaemonSet by its status annotation.
 		if len(a.conditionPatches) == 0 {
 			a.status = nil

@@ -83,8 +83,7 @@ func (w *applier) prepare(ctx context.Context, a *actions) error {
 		}
 	}
 	return controller.SlowStart(ctx, a.adoptions, func(c change) error {
-		err := w.writer.PatchUnchanged(ctx, c.from, c.to)
-		return controller.Describe("adopt or release pod", c.from, client.IgnoreNotFound(err))
+		return controller.Describe("adopt or release pod", c.from, w.writer.PatchUnchanged(ctx, c.from, c.to))
 	})
 }
 

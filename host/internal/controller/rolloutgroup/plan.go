@@ -113,7 +113,7 @@ func (p *planner) abandonPreparations(ctx context.Context, engine *strategy.Engi
 		p.requeue.Set(outcome.Requeue.At())
 		p.status.Rollout = outcome.Rollout
 	}
-	p.performs = p.status.Rollout != nil && controller.Performs(p.group, p.status.Rollout)
+	p.performs = controller.Performs(p.group, p.status.Rollout)
 }
 
 // prepare plans what everything else depends on: a valid spec, the ownership of revisions, and sets that Tack

@@ -106,7 +106,8 @@ func (c *Changes) Apply(
 	patch := func(verb string, object client.Object, change func(client.Object)) {
 		changed, _ := object.DeepCopyObject().(client.Object)
 		change(changed)
-		if err := client.IgnoreNotFound(w.PatchUnchanged(ctx, object, changed)); err != nil {
+		// NotFound must cause a requeue too, as no event reports the deletion of an object that is not cached.
+		if err := w.PatchUnchanged(ctx, object, changed); err != nil {
 			errs = append(errs, fmt.Errorf("%s %s: %w", verb, object.GetName(), err))
 		}
 	}

@@ -166,3 +166,45 @@ func TestAPreparedNodeThatIsDownDoesNotDelayCompletion(t *testing.T) {
 		})
 	}
 }
+
+func TestARestoredWorkloadKeepsTheFinalizerOfItsUndos(t *testing.T) {
+	for kind, create := range workloads {
+		t.Run(kind, func(t *testing.T) {
+			r := newRig(t, create)
+			r.prepareThree(calls["http"])
+			backup := r.BackUp(simtest.Namespace)
+			r.Wipe(simtest.Namespace)
+			r.Store.Subscribe(func(apiserver.Change) {
+				if w := r.Store.Latest(r.workload); w != nil && len(w.GetFinalizers()) == 0 &&
+					kinds.Of(w).Status.Rollout == nil {
+					t.Fatal("the finalizer was removed before the record was read")
+				}
+			})
+			r.Must(r.RestoreBackup(t.Context(), backup))
+			r.Advance(time.Minute)
+		})
+	}
+}
+
+// No event reports the deletion of an orphan that lacks the cache's label.
+func TestADaemonGoesOnIfItsOrphansVanishAsItAdoptsThem(t *testing.T) {
+	r := newRig(t, workloads["extended daemon"])
+	again := apiserver.DeepCopy(r.Store.Latest(r.workload))
+	r.Must(r.Client.Delete(t.Context(), again, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	r.Settle()
+	for _, pod := range simtest.List[*corev1.Pod](r.Cluster) {
+		simtest.Overwrite(r.Cluster, pod, func(pod *corev1.Pod) {
+			pod.OwnerReferences = nil
+			delete(pod.Labels, v1alpha1.LabelManaged)
+		})
+	}
+	r.BeforeWrite = func(write apiserver.Write) {
+		if pod := simtest.Get[*corev1.Pod](r.Cluster, write.Key.Name); pod != nil && pod.OwnerReferences == nil {
+			r.Remove(pod)
+		}
+	}
+	again.SetResourceVersion("")
+	r.Must(r.Client.Create(t.Context(), again))
+	r.Advance(5 * time.Minute)
+	r.Equal("the pods", len(simtest.List[*corev1.Pod](r.Cluster)), 4)
+}
