@@ -204,9 +204,11 @@ func (c *checker) checkUndo(actor string, p v1alpha1.Preparation, r *v1alpha1.Ro
 	}
 	objects := func(a *answers) bool { return a.updatedIn != c.reconciles || !a.wanted.Has(p.Item) }
 	binding := c.bindingPlugins(actor, specs[0])
-	// A plugin that may be passed over still has a veto whenever it answers.
+	// A plugin that may be passed over still has a veto whenever it answers, or Tack reuses its last answer.
 	for _, listed := range pluginsOf(specs[0]) {
-		if other := c.answersOf(listed.Name); other.updatedIn == c.reconciles && !c.isShadow(listed.Name) {
+		other := c.answersOf(listed.Name)
+		reusable := other.wanted != nil && !other.failing.Has(string(abi.HookSelect)+string(abi.PurposeUpdate))
+		if reusable && !other.wanted.Has(p.Item) && !c.isShadow(listed.Name) {
 			binding = append(binding, other)
 		}
 	}

@@ -128,8 +128,8 @@ func (c *checker) wantCause(actor string, a allowance, pod *corev1.Pod) {
 	phase := rolloutOf(a.workload).Phase
 	if phase == "" && actor == "ds" {
 		// "kubectl replace" may drop the status between two writes of a
-		// reconcile.
-		for _, spec := range a.specs {
+		// reconcile, and a late write may find a new DaemonSet.
+		for _, spec := range c.specs(actor) {
 			phase = cmp.Or(phase, rolloutOf(spec).Phase)
 		}
 	}

@@ -70,6 +70,12 @@ func (c *checker) wentDown(node *corev1.Node) {
 		p.moved = false
 		c.placements[node.Name] = p
 	}
+	// If Tack has not seen the node recover, as during a restore, a user's waiver still holds.
+	if slices.ContainsFunc(c.rollout.last.LostNodes, func(n v1alpha1.LostNode) bool {
+		return n.UID == node.UID && n.State == v1alpha1.LossWaived
+	}) {
+		return
+	}
 	for _, pod := range ownPods(c.store) {
 		// The manager times a pod by its own clock, and sees the node go down late.
 		age := c.now().Sub(pod.CreationTimestamp.Time) + 2*c.skew + c.jumps + c.lag

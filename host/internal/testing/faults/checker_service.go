@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -98,6 +99,12 @@ func (c *checker) wantedMembers(workload client.Object) (wanted []string) {
 	}
 	for _, set := range nativeSets(c.store) {
 		add(podNamesOf(set), set.Spec.PodManagementPolicy)
+	}
+	// With no stable template, an abort leaves a daemon no pod to create, and status says so.
+	problem := meta.FindStatusCondition(statusOf(workload).Conditions, v1alpha1.ConditionReconcileError)
+	if problem != nil && problem.Reason == v1alpha1.ReasonStableRevisionGone &&
+		rolloutOf(workload).Phase == v1alpha1.RolloutAborted {
+		return wanted
 	}
 	for _, node := range apiserver.List[*corev1.Node](c.store) {
 		if isDaemon(workload) && isUp(node) {
