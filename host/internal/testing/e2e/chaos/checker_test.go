@@ -1,7 +1,6 @@
 package chaos
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,6 +18,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/daemon"
+	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/pods"
 )
 
@@ -129,8 +129,8 @@ func (c *checker) check(deleted *corev1.Pod) {
 // creates such a pod if the API server dies before it confirms the first, and later deletes it.
 func (w *workload) isSurplus(pod *corev1.Pod, all []*corev1.Pod) bool {
 	return w.object.GetKind() == "DaemonSet" && slices.ContainsFunc(w.among(all), func(other *corev1.Pod) bool {
-		age := cmp.Or(other.CreationTimestamp.Compare(pod.CreationTimestamp.Time), cmp.Compare(other.Name, pod.Name))
-		return age < 0 && pods.IsActive(other) && daemon.NodeOf(other) == daemon.NodeOf(pod)
+		sameNode := daemon.NodeOf(other) == daemon.NodeOf(pod)
+		return sameNode && pods.IsActive(other) && ownership.OldestFirst(other, pod) < 0
 	})
 }
 
