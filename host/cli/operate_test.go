@@ -43,13 +43,13 @@ func TestOperatorScripts(t *testing.T) {
 	setup := func(env *testscript.Env) error {
 		env.Setenv("HELM", helm)
 		shareCode(env) // Helm is installed in the same cache.
-		env.Values[watchesKey{}] = watches{}
+		env.Values[watchesKey{}], env.Values[listWatchKey{}] = watches{}, &listWatch{}
 		env.Setenv("ANOTHER_DAY", time.Now().UTC().AddDate(0, 0, 3).Format("Mon"))
 		env.Setenv("BUNDLED", filepath.Join(rig.Dir(), "plugins"))
 		return useCluster(t.Context(), env, rig.Cluster, rig.Namespace(t).NS)
 	}
 	commands := map[string]func(*testscript.TestScript, bool, []string){
-		"watch": startWatch, "ended": endWatch, "await": awaitAny,
+		"watch": startWatch, "ended": endWatch, "await": awaitAny, "listed": awaitListed,
 	}
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/operate", RequireExplicitExec: true, Setup: setup, Cmds: commands,

@@ -67,6 +67,15 @@ func printJSON(out io.Writer, value any) error {
 	return writeSafeJSON(out, encoded.String())
 }
 
+// printJSONLine is like printJSON, but writes one line of a stream.
+func printJSONLine(out io.Writer, value any) error {
+	line, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return writeSafeJSON(out, string(line)+"\n")
+}
+
 // writeSafeJSON writes JSON with every unprintable character escaped.
 func writeSafeJSON(w io.Writer, encoded string) error {
 	var safe strings.Builder

@@ -17,11 +17,13 @@ const managerTimeout = 30 * time.Second
 
 func newRolloutGroup() *cobra.Command {
 	group := newGroup("rollout", "Watch and control the rollout of a workload",
+		newRolloutListCommand(),
 		newRolloutStatusCommand(),
 		newRolloutPodsCommand(),
 		newRolloutHistoryCommand(),
 		newRolloutDiffCommand(),
 		newRolloutUndoCommand(),
+		newRolloutRestartCommand(),
 		newRolloutVerbCommand(v1alpha1.VerbPause, "Pause a rollout, so that no further update starts"),
 		newRolloutVerbCommand(v1alpha1.VerbResume, "Continue a rollout that a user or a judge has paused"),
 		newRolloutVerbCommand(v1alpha1.VerbPromote,

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -36,11 +35,7 @@ func newViewPrinter(out io.Writer, asJSON, stream bool) func(*workload.View) err
 			return nil
 		}
 		last = v
-		line, err := json.Marshal(v)
-		if err != nil {
-			return err
-		}
-		return writeSafeJSON(out, string(line)+"\n")
+		return printJSONLine(out, v)
 	}
 }
 

@@ -68,8 +68,8 @@ func newRolloutUndoCommand() *cobra.Command {
 		Use:   "undo KIND/NAME",
 		Short: "Put an earlier template back into the spec",
 		Long: `Put an earlier template back into the spec: the stable template during a rollout,
-and otherwise the previous template. This is the only command that edits a spec, so a
-GitOps tool will revert the change. With GitOps, use abort instead.
+and otherwise the previous template. A GitOps tool will revert the change, so with
+GitOps use abort instead.
 
 For a RolloutGroup, it restores the template of each of the group's StatefulSets, so you
 need the right to update those. It changes none of them unless all pass a dry run.`,

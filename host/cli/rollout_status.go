@@ -15,7 +15,7 @@ import (
 
 type statusOptions struct {
 	watch, throughPause bool
-	by                  string
+	by, revision        string
 	timeout             time.Duration
 	maxBehind           countOrPercent
 }
@@ -31,7 +31,7 @@ otherwise Stalled, or a plugin refuses its settings.
 
 With --watch, the command follows the template that the spec had when it started. It exits 0
 once that template is rolled out or has reached its partition, and 1 if the template is undone
-or replaced.
+or replaced. With --revision, it exits 1 unless the spec has that revision.
 
 For a RolloutGroup, it first waits until the manager has taken up the latest change to the
 group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long as --timeout.`,
@@ -41,6 +41,7 @@ group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long 
 	flags := cmd.Flags()
 	flags.BoolVarP(&o.watch, "watch", "w", false, "Follow the rollout to its end")
 	flags.DurationVar(&o.timeout, "timeout", 0, "How long to watch before failing, or 0 for no limit")
+	flags.StringVar(&o.revision, "revision", "", "Fail unless the spec has this revision, by number or name")
 	flags.BoolVar(&o.throughPause, "through-pause", false, "Do not fail on a pause")
 	flags.Var(&o.maxBehind, "max-behind",
 		"Stop watching once the canary is over and at most this many pods, or this percentage, are not done")
@@ -49,8 +50,15 @@ group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long 
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckManaged, func(cmd *cobra.Command, s connectedWorkload) error {
 		show := newViewPrinter(cmd.OutOrStdout(), format.isJSON(), o.watch)
+		pinned := o.revision != "" && o.revision != "0" // As for kubectl, 0 means the latest.
+		if pinned {
+			if err := s.CheckRevision(cmd.Context(), o.revision, cmp.Or(o.timeout, managerTimeout)); err != nil {
+				return err
+			}
+		}
+		awaited := s.AwaitedTemplate()
 		if o.watch {
-			return o.follow(cmd.Context(), s, show)
+			return o.follow(cmd.Context(), s, awaited, show)
 		}
 		if err := s.AwaitSets(cmd.Context(), cmp.Or(o.timeout, managerTimeout)); err != nil {
 			return err
@@ -60,18 +68,23 @@ group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long 
 			return err
 		}
 		err = o.failure(s.String(), view)
+		if pinned {
+			err = cmp.Or(awaited.Check(view), err)
+		}
 		return errors.Join(show(view), err)
 	})
 }
 
-func (o *statusOptions) follow(ctx context.Context, s connectedWorkload, show func(*workload.View) error) error {
+func (o *statusOptions) follow(
+	ctx context.Context, s connectedWorkload, awaited *workload.AwaitedTemplate, show func(*workload.View) error,
+) error {
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, o.timeout)
 		defer cancel()
 	}
 	waiting := "the API server has not answered"
-	awaited, judges := s.AwaitedTemplate(), s.Judges()
+	judges := s.Judges()
 	err := s.Watch(ctx, s.config, o.by, func(view *workload.View) (bool, error) {
 		waiting = view.Message
 		if err := awaited.Check(view); err != nil {

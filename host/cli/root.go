@@ -45,6 +45,7 @@ func newRootCommand(program string) *cobra.Command {
 		newReplayCommand(),
 		newAgentCommand(),
 		newRolloutGroup(),
+		newSetGroup(),
 		newExplainCommand(),
 		newSimulateCommand(),
 		newRecreateCommand(),

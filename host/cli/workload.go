@@ -37,19 +37,22 @@ func runOnWorkload(
 }
 
 // find reads KIND/NAME from a cluster that serves the given resources of Tack's.
-func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (s connectedWorkload, err error) {
-	s.config, err = c.connect(cmd.Context(), resources...)
-	if err != nil {
-		return s, err
+func (c connection) find(cmd *cobra.Command, argument string, resources ...string) (connectedWorkload, error) {
+	s, namespace, err := c.open(cmd, resources...)
+	if err == nil {
+		s.Workload, err = workload.Find(cmd.Context(), s.api, namespace, argument)
 	}
-	s.api, err = newClient(s.config, cmd.ErrOrStderr())
-	if err != nil {
-		return s, err
-	}
-	namespace, err := c.namespace()
-	if err != nil {
-		return s, err
-	}
-	s.Workload, err = workload.Find(cmd.Context(), s.api, namespace, argument)
 	return s, err
+}
+
+// open is like find, but reads no workload. It also returns the namespace to look in.
+func (c connection) open(cmd *cobra.Command, resources ...string) (s connectedWorkload, namespace string, err error) {
+	s.config, err = c.connect(cmd.Context(), resources...)
+	if err == nil {
+		s.api, err = newClient(s.config, cmd.ErrOrStderr())
+	}
+	if err == nil {
+		namespace, err = c.namespace()
+	}
+	return s, namespace, err
 }

@@ -1,10 +1,16 @@
 package workload
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"reflect"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/controller/status"
 )
 
 // AwaitedTemplate is the template whose rollout a command is waiting for. It is
@@ -26,6 +32,30 @@ func (w *Workload) AwaitedTemplate() *AwaitedTemplate {
 	r := &AwaitedTemplate{workload: w, content: w.content()}
 	r.recordRevisions(w.summary())
 	return r
+}
+
+// CheckRevision returns an error unless the spec has the revision with that number or name. It waits up to
+// timeout for the manager to make a revision of the spec.
+func (w *Workload) CheckRevision(ctx context.Context, which string, timeout time.Duration) error {
+	if err := w.CheckRollsOut(); err != nil {
+		return err
+	}
+	err := w.await(ctx, timeout, func(_ *v1alpha1.WorkloadStatus, current bool) bool { return current })
+	if errors.Is(err, errNoAnswer) {
+		return fmt.Errorf("the manager has not seen the spec of %s in %s; check that it runs", w, timeout)
+	} else if err != nil {
+		return err
+	}
+	if recorded, _ := w.recorded(); status.IsInvalid(&recorded) {
+		return fmt.Errorf("the spec of %s is invalid, so it has no revision: %s", w, w.summary().Message)
+	}
+	wanted, latest, err := w.Compare(ctx, which)
+	if err == nil && wanted.Name != latest.Name {
+		return fmt.Errorf("%s has the template of revision %d (%s), and not that of revision %d; "+
+			"to see how that one ended: tack rollout history %s",
+			w, latest.Number, latest.Name, wanted.Number, w.Argument())
+	}
+	return err
 }
 
 func (r *AwaitedTemplate) recordRevisions(v *View) {

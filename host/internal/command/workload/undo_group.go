@@ -25,7 +25,8 @@ func (w *Workload) undoSets(ctx context.Context, r Revision) (Undone, error) {
 				"Kubernetes no longer had it when the set joined the group; apply the earlier manifests instead",
 				r.Name, set.GetName())
 		}
-		if _, err := (Content{Template: content.Template}).write(ctx, client.NewDryRunClient(w.api), set); err != nil {
+		restore := Content{Template: content.Template}.restore
+		if _, err := undoer.write(ctx, client.NewDryRunClient(w.api), set, restore); err != nil {
 			return undone, fmt.Errorf("nothing was undone, as StatefulSet %s cannot be restored: %w",
 				set.GetName(), err)
 		}
@@ -36,9 +37,9 @@ func (w *Workload) undoSets(ctx context.Context, r Revision) (Undone, error) {
 	}
 
 	for _, set := range sets {
-		changed, err := Content{Template: r.Sets[set.GetName()].Template}.write(ctx, w.api, set)
+		changed, err := undoer.write(ctx, w.api, set, Content{Template: r.Sets[set.GetName()].Template}.restore)
 		if err == nil {
-			err = returnFields(ctx, w.api, set)
+			err = undoer.returnFields(ctx, w.api, set)
 		}
 		if err != nil {
 			// Once some sets have changed, the default revision may be another one.

@@ -42,18 +42,38 @@ func (w *Workload) Watch(
 		}
 		watched[&corev1.Pod{}] = cache.ByObject{Label: selector}
 	}
+	generation := w.Object.GetGeneration()
+	return follow(ctx, config, w.api, w.Object.GetNamespace(), watched, func(from client.Reader) (bool, error) {
+		view, err := w.view(ctx, from, by)
+		// A watch may start from a copy that is older than the one already read.
+		if err != nil || w.Object.GetGeneration() < generation {
+			return false, err
+		}
+		return show(view)
+	})
+}
+
+// follow caches some objects of a namespace, or of all namespaces if it is empty. It calls look
+// now and after each change, until look returns done or an error.
+func follow(
+	ctx context.Context, config *rest.Config, api client.Client, namespace string,
+	watched map[client.Object]cache.ByObject, look func(client.Reader) (done bool, err error),
+) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	informers, err := cache.New(config, cache.Options{
-		Scheme: w.api.Scheme(), Mapper: w.api.RESTMapper(), ByObject: watched,
-		DefaultNamespaces: map[string]cache.Config{w.Object.GetNamespace(): {}},
-		DefaultTransform:  cache.TransformStripManagedFields(),
+	options := cache.Options{
+		Scheme: api.Scheme(), Mapper: api.RESTMapper(), ByObject: watched,
+		DefaultTransform: cache.TransformStripManagedFields(),
 		DefaultWatchErrorHandler: func(_ context.Context, _ *toolscache.Reflector, err error) {
 			if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-				cancel(fmt.Errorf("cannot watch %s: %w", w, err))
+				cancel(fmt.Errorf("cannot watch: %w", err))
 			}
 		},
-	})
+	}
+	if namespace != "" {
+		options.DefaultNamespaces = map[string]cache.Config{namespace: {}}
+	}
+	informers, err := cache.New(config, options)
 	if err != nil {
 		return err
 	}
@@ -65,19 +85,12 @@ func (w *Workload) Watch(
 	}
 	go func() { cancel(informers.Start(ctx)) }()
 
-	generation := w.Object.GetGeneration()
 	for informers.WaitForCacheSync(ctx) {
-		view, err := w.view(ctx, informers, by)
-		if ctx.Err() != nil {
+		done, err := look(informers)
+		if err != nil && ctx.Err() != nil {
 			break
-		} else if err != nil {
+		} else if done || err != nil {
 			return err
-		}
-		// A watch may start from a copy that is older than the one already read.
-		if w.Object.GetGeneration() >= generation {
-			if done, err := show(view); done || err != nil {
-				return err
-			}
 		}
 		select {
 		case <-changed:

@@ -121,14 +121,20 @@ func (c Change) MissesRestart(spec *corev1.PodSpec, patterns []string) string {
 		return ""
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Annotations)) {
-		for _, pattern := range patterns {
-			expression := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
-			if matched, _ := regexp.MatchString(expression, key); matched { // A quoted pattern always compiles.
-				return key
-			}
+		if MatchesAny(patterns, key) {
+			return key
 		}
 	}
 	return ""
+}
+
+// MatchesAny reports whether an annotation's key matches one of the patterns, in which * stands for any text.
+func MatchesAny(patterns []string, key string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		expression := "^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$"
+		matched, _ := regexp.MatchString(expression, key) // A quoted pattern always compiles.
+		return matched
+	})
 }
 
 // DiffMaps returns the keys whose values differ. As in a merge patch, a removed key has the value nil.
