@@ -36,10 +36,16 @@ const (
 	// ReasonDigestMismatch means that the source holds another module than the
 	// one that spec.sha256 names.
 	ReasonDigestMismatch = "DigestMismatch"
+	// ReasonSignatureInvalid means that the manager has keys, and spec.signature
+	// is missing or verifies under none of them.
+	ReasonSignatureInvalid = "SignatureInvalid"
 	// ReasonModuleInvalid means that the sandbox refused the module or could not
 	// start it.
 	ReasonModuleInvalid = "ModuleInvalid"
 )
+
+// BuiltinRules is the built-in plugin that takes CEL expressions as its settings.
+const BuiltinRules = "rules"
 
 // Plugin is a WebAssembly module that makes decisions for the workloads that
 // list it. If a new version cannot be loaded, the last good version keeps
@@ -53,6 +59,7 @@ const (
 // +kubebuilder:printcolumn:name=Version,type=string,JSONPath=`.status.version`
 // +kubebuilder:printcolumn:name=Hooks,type=string,JSONPath=`.status.hooks`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=SDK,type=string,priority=1,JSONPath=`.status.sdkVersion`
 // +kubebuilder:printcolumn:name=SHA256,type=string,priority=1,JSONPath=`.status.sha256`
 // +kubebuilder:printcolumn:name=Message,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type Plugin struct {
@@ -81,10 +88,16 @@ type PluginList struct {
 // PluginSpec says which module to run, where it is and what it may use.
 type PluginSpec struct {
 	// SHA256 is the digest of the uncompressed module. It is required unless
-	// the source is bundled.
+	// the source is bundled or builtin.
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
+	// Signature is the module's signature in base64, as "cosign sign-blob --key"
+	// makes it. A manager with --plugin-key requires it unless the source is
+	// bundled or builtin. It covers the module alone, and no other field.
+	// +kubebuilder:validation:MaxLength=4096
+	// +optional
+	Signature string `json:"signature,omitempty"`
 	// Source is where the module is.
 	Source PluginSource `json:"source"`
 	// Limits bound each decision.
@@ -120,6 +133,11 @@ type PluginSource struct {
 	// +kubebuilder:validation:MaxLength=250
 	// +optional
 	Bundled string `json:"bundled,omitempty"`
+	// Builtin names a plugin that is part of the manager and has no module. The
+	// only one is rules, which takes CEL expressions as its settings.
+	// +kubebuilder:validation:Enum=rules
+	// +optional
+	Builtin string `json:"builtin,omitempty"`
 	// OCI names an artifact in a registry, such as "tack plugin push" uploads.
 	// +optional
 	OCI *OCISource `json:"oci,omitempty"`
@@ -165,6 +183,10 @@ type PluginStatus struct {
 	// SHA256 is the digest of the last module that loaded.
 	// +optional
 	SHA256 string `json:"sha256,omitempty"`
+	// Signature is the signature of the serving module. A manager that starts
+	// verifies it again.
+	// +optional
+	Signature string `json:"signature,omitempty"`
 	// Source is where the serving module is.
 	// +optional
 	Source PluginSource `json:"source,omitzero"`
@@ -187,6 +209,10 @@ type PluginStatus struct {
 	// Version is the version that the module declares.
 	// +optional
 	Version string `json:"version,omitempty"`
+	// SDKVersion is the version of the SDK that the module was built with, if the
+	// module records it.
+	// +optional
+	SDKVersion string `json:"sdkVersion,omitempty"`
 	// Hooks lists the hooks that the module serves.
 	// +listType=atomic
 	// +optional

@@ -107,7 +107,7 @@ func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, invalid e
 	result := attempt{failed: failed, pending: failed.pending(), retry: failed.retry}
 	status := &plugin.Status
 	recorded := v1alpha1.PluginSpec{
-		SHA256: status.SHA256, Source: status.Source, Limits: status.Limits,
+		SHA256: status.SHA256, Signature: status.Signature, Source: status.Source, Limits: status.Limits,
 		Signals: status.Signals, Actions: status.Actions,
 	}
 	tried := invalid == nil && recorded.Source.OCI == nil && equality.Semantic.DeepEqual(recorded, plugin.Spec)

@@ -28,7 +28,8 @@ func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1al
 	if serving != nil {
 		description := serving.plugin.Description()
 		status.SHA256, status.Source, status.Limits = serving.spec.SHA256, serving.spec.Source, serving.spec.Limits
-		status.Signals, status.Actions = serving.spec.Signals, serving.spec.Actions
+		status.Signals, status.Actions, status.Signature = serving.spec.Signals, serving.spec.Actions,
+			serving.spec.Signature
 		status.Version, status.Hooks = description.Version, text.Strings(description.Hooks)
 		if serving.backup != nil && result.uncopied == nil {
 			status.Copy = serving.backup.ConfigMaps

@@ -115,6 +115,7 @@ func TestEveryKindHasACRDThatKubectlCanApply(t *testing.T) {
 func TestPluginAdmission(t *testing.T) {
 	const base = `{apiVersion: apps.tack.dev/v1alpha1, kind: Plugin, metadata: {name: p},
   spec: {source: {bundled: zones}}}`
+	const chunks = `source: {bundled: null, configMaps: [a]}`
 	digest := "sha256: " + strings.Repeat("ab", 32)
 	cases := map[string]struct{ spec, want string }{
 		"a bundled module needs no digest": {`{}`, ""},
@@ -151,13 +152,19 @@ func TestPluginAdmission(t *testing.T) {
 		"a digest with a prefix": {
 			`{sha256: "sha256:` + strings.Repeat("ab", 32) + `"}`, "64 lower-case hexadecimal digits",
 		},
-		"no source": {`{source: {bundled: null}}`, "exactly one of oci, configMaps and bundled"},
+		"no source": {`{source: {bundled: null}}`, "exactly one of oci, configMaps, bundled and builtin"},
 		"two sources": {
-			`{` + digest + `, source: {configMaps: [a]}}`, "exactly one of oci, configMaps and bundled",
+			`{` + digest + `, source: {configMaps: [a]}}`, "exactly one of oci, configMaps, bundled and builtin",
 		},
 		"another namespace's chunk": {
 			`{` + digest + `, source: {bundled: null, configMaps: [other/a]}}`, "without the namespace",
 		},
+		"a builtin plugin":           {`{source: {bundled: null, builtin: rules}}`, ""},
+		"an unknown builtin":         {`{source: {bundled: null, builtin: zones}}`, `supported values: "rules"`},
+		"a builtin with a digest":    {`{` + digest + `, source: {bundled: null, builtin: rules}}`, "has no module"},
+		"a signed bundled module":    {`{signature: AAAA}`, "remove the signature"},
+		"a signature with a newline": {`{` + digest + `, signature: "AA==\n", ` + chunks + `}`, ""},
+		"a bundle for a signature":   {`{` + digest + `, signature: "{}", ` + chunks + `}`, "must be base64"},
 		"a path for a bundled name":  {`{source: {bundled: ../zones}}`, "without a directory"},
 		"a bundled name with a type": {`{source: {bundled: zones.wasm}}`, "without .wasm"},
 		"a timeout that is no time":  {`{limits: {timeout: soon}}`, "from 1ms to 30s"},

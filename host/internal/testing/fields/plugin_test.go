@@ -37,6 +37,8 @@ var pluginChanges = map[string]struct{ patch, shows string }{
 	"limits.timeout":        {`{limits: {timeout: 7s}}`, `"timeout":"7s"`},
 	"signals.*.name":        {`{signals: [{name: marker, query: up}]}`, `"name":"marker"`},
 	"signals.*.query":       {`{signals: [{name: s, query: marker}]}`, `"query":"marker"`},
+	"signature":             {`{signature: marker00}`, `"signature":"marker00"`},
+	"source.builtin":        {`{sha256: null, source: {oci: null, builtin: rules}}`, `"builtin":"rules"`},
 	"source.bundled":        {`{source: {oci: null, bundled: marker}}`, v1alpha1.ReasonSourceNotFound},
 	"source.configMaps":     {`{source: {oci: null, configMaps: [marker]}}`, v1alpha1.ReasonSourceNotFound},
 	"source.oci.reference":  {`{sha256: "$other", source: {oci: {reference: "$registry/other:v1"}}}`, "$other"},

@@ -31,6 +31,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.sdkVersion
+      name: SDK
+      priority: 1
+      type: string
     - jsonPath: .status.sha256
       name: SHA256
       priority: 1
@@ -240,7 +244,7 @@ spec:
               sha256:
                 description: |-
                   SHA256 is the digest of the uncompressed module. It is required unless
-                  the source is bundled.
+                  the source is bundled or builtin.
                 maxLength: 128
                 type: string
                 x-kubernetes-validations:
@@ -332,9 +336,26 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              signature:
+                description: |-
+                  Signature is the module's signature in base64, as "cosign sign-blob --key"
+                  makes it. A manager with --plugin-key requires it unless the source is
+                  bundled or builtin. It covers the module alone, and no other field.
+                maxLength: 4096
+                type: string
+                x-kubernetes-validations:
+                - message: must be base64; from a cosign bundle, take messageSignature.signature
+                  rule: self.matches(r'^[A-Za-z0-9+/=\r\n]+$')
               source:
                 description: Source is where the module is.
                 properties:
+                  builtin:
+                    description: |-
+                      Builtin names a plugin that is part of the manager and has no module. The
+                      only one is rules, which takes CEL expressions as its settings.
+                    enum:
+                    - rules
+                    type: string
                   bundled:
                     description: Bundled names a file in the manager's plugin directory,
                       without ".wasm".
@@ -391,9 +412,9 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: set exactly one of oci, configMaps and bundled
-                  rule: '[has(self.oci), has(self.configMaps), has(self.bundled)].exists_one(set,
-                    set)'
+                - message: set exactly one of oci, configMaps, bundled and builtin
+                  rule: '[has(self.oci), has(self.configMaps), has(self.bundled),
+                    has(self.builtin)].exists_one(set, set)'
             required:
             - source
             type: object
@@ -403,6 +424,13 @@ spec:
                 it to what sha256sum prints for the .wasm file'
               reason: FieldValueRequired
               rule: has(self.sha256) || !(has(self.source.configMaps) || has(self.source.oci))
+            - fieldPath: .sha256
+              message: a builtin plugin has no module, so remove its digest
+              rule: '!has(self.source.builtin) || !has(self.sha256)'
+            - fieldPath: .signature
+              message: only a module from ConfigMaps or a registry is verified, so
+                remove the signature
+              rule: '!has(self.signature) || has(self.source.configMaps) || has(self.source.oci)'
           status:
             default: {}
             description: |-
@@ -591,6 +619,11 @@ spec:
                   describe.
                 format: int64
                 type: integer
+              sdkVersion:
+                description: |-
+                  SDKVersion is the version of the SDK that the module was built with, if the
+                  module records it.
+                type: string
               sha256:
                 description: SHA256 is the digest of the last module that loaded.
                 type: string
@@ -651,9 +684,21 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              signature:
+                description: |-
+                  Signature is the signature of the serving module. A manager that starts
+                  verifies it again.
+                type: string
               source:
                 description: Source is where the serving module is.
                 properties:
+                  builtin:
+                    description: |-
+                      Builtin names a plugin that is part of the manager and has no module. The
+                      only one is rules, which takes CEL expressions as its settings.
+                    enum:
+                    - rules
+                    type: string
                   bundled:
                     description: Bundled names a file in the manager's plugin directory,
                       without ".wasm".

@@ -6,16 +6,27 @@
     fieldPath: .sha256
     reason: FieldValueRequired
     message: "a module from ConfigMaps or a registry needs its digest: set it to what sha256sum prints for the .wasm file"
+  - rule: "!has(self.source.builtin) || !has(self.sha256)"
+    fieldPath: .sha256
+    message: a builtin plugin has no module, so remove its digest
+  - rule: "!has(self.signature) || has(self.source.configMaps) || has(self.source.oci)"
+    fieldPath: .signature
+    message: only a module from ConfigMaps or a registry is verified, so remove the signature
 
 - at: [spec.sha256]
   rules:
   - rule: self.matches('^[0-9a-f]{64}$')
     message: must be 64 lower-case hexadecimal digits, as sha256sum prints them
 
+- at: [spec.signature]
+  rules:
+  - rule: self.matches(r'^[A-Za-z0-9+/=\r\n]+$')
+    message: must be base64; from a cosign bundle, take messageSignature.signature
+
 - at: [spec.source]
   rules:
-  - rule: "[has(self.oci), has(self.configMaps), has(self.bundled)].exists_one(set, set)"
-    message: set exactly one of oci, configMaps and bundled
+  - rule: "[has(self.oci), has(self.configMaps), has(self.bundled), has(self.builtin)].exists_one(set, set)"
+    message: set exactly one of oci, configMaps, bundled and builtin
 
 - at: [spec.source.oci.reference]
   rules:
