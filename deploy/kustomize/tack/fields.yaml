@@ -166,6 +166,7 @@ nameReference:
   - {group: apps.tack.dev, kind: ContainerRecreateRequest, path: "spec/plugins/name"}
   - {group: apps.tack.dev, kind: ExtendedDaemonSet, path: "spec/plugins/name"}
   - {group: apps.tack.dev, kind: RolloutGroup, path: "spec/plugins/name"}
+  - {group: apps.tack.dev, kind: RolloutPolicy, path: "spec/plugins/name"}
   - {group: apps.tack.dev, kind: StatefulSet, path: "spec/plugins/name"}
   - {group: apps.tack.dev, kind: UnitedDeployment, path: "spec/plugins/name"}
 - kind: PriorityClass

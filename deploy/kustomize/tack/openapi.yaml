@@ -60,6 +60,14 @@ definitions:
     - group: apps.tack.dev
       kind: RolloutGroup
       version: v1alpha1
+  apps.tack.dev.v1alpha1.RolloutPolicy:
+    properties:
+      metadata:
+        $ref: '#/definitions/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta'
+    x-kubernetes-group-version-kind:
+    - group: apps.tack.dev
+      kind: RolloutPolicy
+      version: v1alpha1
   apps.tack.dev.v1alpha1.StatefulSet:
     properties:
       metadata:
@@ -138,4 +146,10 @@ paths:
       x-kubernetes-group-version-kind:
         group: apps.tack.dev
         kind: Plugin
+        version: v1alpha1
+  /apis/apps.tack.dev/v1alpha1/rolloutpolicies:
+    get:
+      x-kubernetes-group-version-kind:
+        group: apps.tack.dev
+        kind: RolloutPolicy
         version: v1alpha1

@@ -30,6 +30,7 @@ const (
 	KindStatefulSet                 = "StatefulSet"
 	KindCloneSet                    = "CloneSet"
 	KindRolloutGroup                = "RolloutGroup"
+	KindRolloutPolicy               = "RolloutPolicy"
 )
 
 // AddToScheme registers every kind in this package.
@@ -40,6 +41,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&StatefulSet{}, &StatefulSetList{},
 		&CloneSet{}, &CloneSetList{},
 		&RolloutGroup{}, &RolloutGroupList{},
+		&RolloutPolicy{}, &RolloutPolicyList{},
 		&ContainerRecreateRequest{}, &ContainerRecreateRequestList{},
 		&ExtendedDaemonSet{}, &ExtendedDaemonSetList{},
 		&ExtendedDaemonSetReplicaSet{}, &ExtendedDaemonSetReplicaSetList{},

@@ -112,6 +112,11 @@ type Rollout struct {
 	Revision string `json:"revision"`
 	// StableRevision is the last revision that was rolled out in full.
 	StableRevision string `json:"stableRevision"`
+	// EarlierRevisions are the last 8 revisions that were stable before it, oldest
+	// first. No RolloutPolicy holds a return to one of them.
+	// +listType=atomic
+	// +optional
+	EarlierRevisions []string `json:"earlierRevisions,omitempty"`
 	// Provisional is true until a StatefulSet has had a pod. Until then, the
 	// spec's template is always the stable revision.
 	// +optional
@@ -142,9 +147,12 @@ type Rollout struct {
 	// ResumedAt is when a user last resumed this rollout.
 	// +optional
 	ResumedAt *metav1.Time `json:"resumedAt,omitempty"`
-	// Promoted is true once a user has overruled this rollout's judges.
+	// Promoted is true once a user has overruled the workload's own judges.
 	// +optional
 	Promoted bool `json:"promoted,omitempty"`
+	// PolicyCleared is true once the RolloutPolicies have let the last member go.
+	// +optional
+	PolicyCleared bool `json:"policyCleared,omitempty"`
 	// Reverting is true while members return to the stable revision because the
 	// template was changed back to that revision.
 	// +optional

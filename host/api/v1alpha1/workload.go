@@ -115,7 +115,8 @@ type WorkloadStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// Plugins has an entry for each plugin that the spec lists.
+	// Plugins has an entry for each plugin that the spec lists, and then for
+	// each plugin of a RolloutPolicy.
 	// +listType=map
 	// +listMapKey=name
 	// +optional
@@ -130,7 +131,7 @@ type WorkloadStatus struct {
 
 // PluginUse is what one plugin last did for one workload.
 type PluginUse struct {
-	// Name of the Plugin object.
+	// Name of the Plugin object, or POLICY/PLUGIN for that of a RolloutPolicy.
 	Name string `json:"name"`
 	// SHA256 is the digest of the module that serves the workload.
 	// +optional

@@ -86,8 +86,8 @@ func fieldsOf(kinds []*crd) *fields {
 		} else if has(spec, "template") {
 			f.addSubsets(root, spec)
 		}
-		// An ExtendedDaemonSet's selector selects nodes.
-		if has(spec, "selector") && name != v1alpha1.KindExtendedDaemonSet {
+		// An ExtendedDaemonSet's selector selects nodes, and a RolloutPolicy's selects others' workloads.
+		if has(spec, "selector") && name != v1alpha1.KindExtendedDaemonSet && name != v1alpha1.KindRolloutPolicy {
 			f.commonLabels = append(f.commonLabels, root.creating("spec/selector/matchLabels"))
 		}
 		if has(spec, "replicas") && name != v1alpha1.KindStatefulSet {

@@ -3473,12 +3473,15 @@ spec:
                 format: int64
                 type: integer
               plugins:
-                description: Plugins has an entry for each plugin that the spec lists.
+                description: |-
+                  Plugins has an entry for each plugin that the spec lists, and then for
+                  each plugin of a RolloutPolicy.
                 items:
                   description: PluginUse is what one plugin last did for one workload.
                   properties:
                     name:
-                      description: Name of the Plugin object.
+                      description: Name of the Plugin object, or POLICY/PLUGIN for
+                        that of a RolloutPolicy.
                       type: string
                     reason:
                       description: Reason is the plugin's own explanation, or why
@@ -3563,6 +3566,14 @@ spec:
                       DryRunPending is true until the API server has accepted a dry run of the
                       revision's pods. Until then, no pod is replaced.
                     type: boolean
+                  earlierRevisions:
+                    description: |-
+                      EarlierRevisions are the last 8 revisions that were stable before it, oldest
+                      first. No RolloutPolicy holds a return to one of them.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                   lastRequest:
                     description: LastRequest is the id of the last rollout request
                       that Tack handled.
@@ -3612,6 +3623,10 @@ spec:
                     description: Phase is Progressing, Holding, Paused, Aborted or
                       Complete.
                     type: string
+                  policyCleared:
+                    description: PolicyCleared is true once the RolloutPolicies have
+                      let the last member go.
+                    type: boolean
                   preparations:
                     description: |-
                       Preparations are the actions that are running, that a member waits to be
@@ -3710,8 +3725,8 @@ spec:
                       if the nodes lost before WatchNodesUntil use up maxUnavailable.
                     type: string
                   promoted:
-                    description: Promoted is true once a user has overruled this rollout's
-                      judges.
+                    description: Promoted is true once a user has overruled the workload's
+                      own judges.
                     type: boolean
                   provisional:
                     description: |-
