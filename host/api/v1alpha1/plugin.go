@@ -213,7 +213,8 @@ type PluginStatus struct {
 	// module records it.
 	// +optional
 	SDKVersion string `json:"sdkVersion,omitempty"`
-	// Hooks lists the hooks that the module serves.
+	// Hooks lists the hooks that the module serves. It is empty while no version
+	// is serving.
 	// +listType=atomic
 	// +optional
 	Hooks []string `json:"hooks,omitempty"`

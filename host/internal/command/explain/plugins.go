@@ -71,6 +71,8 @@ func (p *plugins) Lookup(name string) (strategy.Plugin, error) {
 		return p.leaveOut(name, err)
 	case plugin.Status.SHA256 == "":
 		return nil, errors.New("no version of it has loaded")
+	case len(plugin.Status.Hooks) == 0: // The manager may have refused the signature of the module in status.
+		return nil, errors.New("no version of it is serving")
 	default:
 		own, err = catalog.Serving(p.ctx, p.api, p.options.SystemNamespace, p.options.PluginDir, plugin)
 		if err != nil {

@@ -38,7 +38,7 @@ func (j *Judges) judges(ctx context.Context, use v1alpha1.PluginUse) bool {
 		plugin := &v1alpha1.Plugin{}
 		err := j.api.Get(ctx, client.ObjectKey{Name: use.Name}, plugin)
 		judges = err != nil || use.SHA256 == "" || plugin.Status.SHA256 != use.SHA256 ||
-			slices.Contains(plugin.Status.Hooks, string(abi.HookJudge))
+			len(plugin.Status.Hooks) == 0 || slices.Contains(plugin.Status.Hooks, string(abi.HookJudge))
 		j.byDigest[use.SHA256] = judges
 	}
 	return judges

@@ -17,6 +17,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/signature"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	SystemNamespace string
 	// PluginDir holds the bundled modules. Empty means that there are none.
 	PluginDir string
+	// Keys, if there are any, are those under which a module from ConfigMaps or a registry must be signed.
+	Keys signature.Keys
 	// PullTimeout bounds each attempt at a registry. Zero means oci.DefaultTimeout.
 	PullTimeout time.Duration
 	// Logger is the parent of one logger for each plugin, which also gets the module's own output.

@@ -31,6 +31,7 @@ import (
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
+	"tack.dev/tack/host/internal/plugin/signature"
 	"tack.dev/tack/host/internal/testing/testcluster"
 	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
@@ -116,6 +117,8 @@ type fixture struct {
 	t         *testing.T
 	namespace string
 	dir       string
+	// keys are those of the next manager.
+	keys signature.Keys
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -224,7 +227,7 @@ func (f *fixture) prepare(leaderElect bool) *process {
 	p := &process{t: t, user: user.Name, seen: map[string][]string{}}
 	box := sandbox.New(sandbox.Options{Code: codecache.User()})
 	p.Catalog, err = Setup(mgr, Options{
-		Sandbox: box, SystemNamespace: f.namespace, PluginDir: f.dir, PullTimeout: 8 * time.Second,
+		Sandbox: box, SystemNamespace: f.namespace, PluginDir: f.dir, Keys: f.keys, PullTimeout: 8 * time.Second,
 		Logger: hclog.New(&hclog.LoggerOptions{Name: "plugin", Output: &p.log, Mutex: &p.mu}),
 	})
 	must(t, err)

@@ -37,6 +37,8 @@ type Installation struct {
 	Digest string
 	// ConfigMaps names the chunks, in order.
 	ConfigMaps []string
+	// Signature may be set before Apply. Without one, a Plugin keeps its own if its module stays the same.
+	Signature string
 
 	client    client.Client
 	namespace string
@@ -77,7 +79,7 @@ func (in *Installation) Plugin(ctx context.Context) (*v1alpha1.Plugin, error) {
 }
 
 // Apply creates or updates the namespace, the chunks and the Plugin. In the Plugin it sets only the
-// digest and the source. It reports whether the Plugin changed.
+// digest, the signature and the source. It reports whether the Plugin changed.
 func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 	plugin, err := in.Plugin(ctx)
 	if err != nil {
@@ -94,7 +96,7 @@ func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 	source := v1alpha1.PluginSource{ConfigMaps: in.ConfigMaps}
 	if plugin == nil {
 		object := named(in.name)
-		object.Object["spec"] = v1alpha1.PluginSpec{SHA256: in.Digest, Source: source}
+		object.Object["spec"] = v1alpha1.PluginSpec{SHA256: in.Digest, Signature: in.Signature, Source: source}
 		if err := in.client.Create(ctx, object); apierrors.IsAlreadyExists(err) {
 			return in.Apply(ctx)
 		} else if err != nil {
@@ -103,10 +105,20 @@ func (in *Installation) Apply(ctx context.Context) (changed bool, err error) {
 		// The Plugin now has a UID, so the chunks can get their owner reference.
 		return true, in.putChunks(ctx, &v1alpha1.Plugin{ObjectMeta: metav1.ObjectMeta{UID: object.GetUID()}})
 	}
-	if plugin.Spec.SHA256 == in.Digest && slices.Equal(plugin.Spec.Source.ConfigMaps, in.ConfigMaps) {
+	signature, sameModule := in.Signature, plugin.Spec.SHA256 == in.Digest
+	if signature == "" && sameModule {
+		signature = plugin.Spec.Signature
+	}
+	if sameModule && signature == plugin.Spec.Signature && slices.Equal(plugin.Spec.Source.ConfigMaps, in.ConfigMaps) {
 		return false, nil
 	}
-	patch, err := jsonPatch(operation{"add", "/spec/sha256", in.Digest}, operation{"add", "/spec/source", source})
+	operations := []operation{
+		{"add", "/spec/sha256", in.Digest}, {"add", "/spec/source", source}, {"add", "/spec/signature", signature},
+	}
+	if signature == "" { // Only a field that exists can be removed.
+		operations = append(operations, operation{Op: "remove", Path: "/spec/signature"})
+	}
+	patch, err := jsonPatch(operations...)
 	if err == nil {
 		err = in.client.Patch(ctx, named(in.name), patch)
 	}
@@ -183,7 +195,9 @@ func (in *Installation) Await(ctx context.Context, timeout time.Duration) error 
 		}
 		// Keep waiting after an error about the source. The error may be out of date, because
 		// repairing the chunks does not change the Plugin's generation.
-		rejected := ready.Reason == v1alpha1.ReasonModuleInvalid || ready.Reason == v1alpha1.ReasonInvalidSpec
+		rejected := slices.Contains([]string{
+			v1alpha1.ReasonModuleInvalid, v1alpha1.ReasonSignatureInvalid, v1alpha1.ReasonInvalidSpec,
+		}, ready.Reason)
 		if rejected || time.Now().After(deadline) {
 			return false, fmt.Errorf("%s: %s", ready.Reason, ready.Message)
 		}

@@ -12,6 +12,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
+	"tack.dev/tack/host/internal/plugin/signature"
 )
 
 // A transient failure is retried after firstRetry. The delay doubles up to maxRetry.
@@ -29,6 +30,7 @@ type loader struct {
 	log     hclog.Logger
 	box     *sandbox.Sandbox
 	sources sources
+	keys    signature.Keys
 	// wake requeues the Plugin.
 	wake func()
 
@@ -51,6 +53,8 @@ type version struct {
 	spec   v1alpha1.PluginSpec
 	build  build
 	plugin *guest.Plugin
+	// signer names the key that verified the module, if one had to.
+	signer string
 	// backup can store a module that came from a registry.
 	backup *Installation
 }
@@ -94,9 +98,13 @@ func (s *loader) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup [
 	return s.serve(ctx, spec, wasm)
 }
 
-// serve compiles a module that has the spec's digest, and makes it the serving version.
+// serve verifies and compiles a module that has the spec's digest, and makes it the serving version.
 func (s *loader) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byte) (err error) {
 	next := &version{spec: spec, build: build{spec.SHA256, limitsOf(spec.Limits)}}
+	next.signer, err = verify(s.keys, spec, wasm)
+	if err != nil {
+		return err
+	}
 	if s.serving != nil && s.serving.build == next.build {
 		next.plugin, next.backup = s.serving.plugin, s.serving.backup
 	} else {

@@ -86,6 +86,8 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reco
 type attempt struct {
 	// failed is why the spec's version is not serving.
 	failed *failure
+	// lost is why the last good version is not serving either, if it was tried.
+	lost *failure
 	// pending is true while a first pull is in progress.
 	pending bool
 	// retry is true if the Plugin must be requeued, because no event will say when to try again.
@@ -116,6 +118,7 @@ func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, invalid e
 	}
 	err := s.restore(ctx, recorded, status.Copy)
 	if fallback, ok := errors.AsType[*failure](err); ok {
+		result.lost = fallback
 		result.pending = result.pending || fallback.pending()
 		result.retry = result.retry || fallback.retry
 		return result, nil
@@ -144,7 +147,7 @@ func (r *reconciler) loaderFor(plugin client.Object) *loader {
 	}
 	s := &loader{
 		name: name, uid: plugin.GetUID(), log: r.options.Logger.Named(name), box: r.options.Sandbox,
-		sources: r.sources, metrics: newPluginMetrics(name),
+		sources: r.sources, keys: r.options.Keys, metrics: newPluginMetrics(name),
 		wake: func() { r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}) },
 	}
 	r.loaders[name] = s

@@ -20,23 +20,27 @@ import (
 const maxCauseBytes = 2 << 10
 
 // nextStatus returns a Plugin's status after an attempt to load its spec. While nothing is serving,
-// status keeps describing the last good version, because that version's source may come back.
+// status lists no hooks, but still records the last good version, because its source may come back.
 func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1alpha1.PluginStatus {
 	status := plugin.Status.DeepCopy()
-	status.ObservedGeneration = plugin.Generation
-	effect := "No version is serving."
+	status.ObservedGeneration, status.Hooks = plugin.Generation, nil
+	effect, signed := "No version is serving.", ""
 	if serving != nil {
-		description := serving.plugin.Description()
-		status.SHA256, status.Source, status.Limits = serving.spec.SHA256, serving.spec.Source, serving.spec.Limits
-		status.Signals, status.Actions, status.Signature = serving.spec.Signals, serving.spec.Actions,
-			serving.spec.Signature
+		spec, description := &serving.spec, serving.plugin.Description()
+		status.SHA256, status.Signature, status.Source = spec.SHA256, spec.Signature, spec.Source
+		status.Limits, status.Signals, status.Actions = spec.Limits, spec.Signals, spec.Actions
 		status.Version, status.Hooks = description.Version, text.Strings(description.Hooks)
 		if serving.backup != nil && result.uncopied == nil {
 			status.Copy = serving.backup.ConfigMaps
 		} else if serving.backup == nil || status.SHA256 != plugin.Status.SHA256 {
 			status.Copy = nil
 		}
+		if serving.signer != "" {
+			signed = fmt.Sprintf(" It is signed by key %s.", serving.signer)
+		}
 		effect = fmt.Sprintf("The last good version, %s, is still serving.", ShortDigest(status.SHA256))
+	} else if lost := result.lost; lost != nil && !lost.pending() {
+		effect += fmt.Sprintf(" The last good version, %s, fails with %s.", ShortDigest(status.SHA256), lost.reason)
 	}
 
 	ready := metav1.Condition{
@@ -50,6 +54,7 @@ func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1al
 		cause := strings.TrimSuffix(text.Clean(failed.message, maxCauseBytes), ".")
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, failed.reason, cause+". "+effect
 	}
+	ready.Message += signed
 	if result.uncopied != nil {
 		ready.Message += " A manager that starts may need the registry, as no copy could be kept: " +
 			text.Clean(webclient.Cause(result.uncopied), maxCauseBytes)

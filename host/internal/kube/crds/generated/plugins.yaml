@@ -590,7 +590,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               hooks:
-                description: Hooks lists the hooks that the module serves.
+                description: |-
+                  Hooks lists the hooks that the module serves. It is empty while no version
+                  is serving.
                 items:
                   type: string
                 type: array
