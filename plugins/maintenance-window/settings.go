@@ -11,8 +11,10 @@ import (
 type settings struct {
 	// TimeZone is an IANA name. The default is UTC.
 	TimeZone string `json:"timeZone"`
-	// Windows are when work may start. They may overlap.
+	// Windows are when work may start. They may overlap. With freezes, the default is always.
 	Windows []window `json:"windows"`
+	// Freezes are when no work may start, even in a window. They may overlap too.
+	Freezes []freeze `json:"freezes"`
 }
 
 type window struct {
@@ -25,24 +27,34 @@ type window struct {
 	To   string `json:"to"`
 }
 
-func (s settings) schedule() (*schedule, error) {
+func (s settings) calendar() (*calendar, error) {
 	zone, err := time.LoadLocation(s.TimeZone)
 	if err != nil || s.TimeZone == "Local" {
 		return nil, fmt.Errorf("timeZone %q is unknown; use an IANA name such as Europe/Berlin", s.TimeZone)
 	}
-	if len(s.Windows) == 0 {
-		return nil, errors.New(
-			`windows is empty; list at least one, such as {days: [Mon-Fri], from: "22:00", to: "04:00"}`)
+	if s.Windows == nil && s.Freezes != nil {
+		s.Windows = []window{{}}
 	}
-	hours := &schedule{zone: zone}
+	if len(s.Windows) == 0 {
+		return nil, errors.New(`windows is empty; list at least one, ` +
+			`such as {days: [Mon-Fri], from: "22:00", to: "04:00"}, or give only freezes`)
+	}
+	c := &calendar{hours: &schedule{zone: zone}}
 	for i, w := range s.Windows {
 		spans, err := w.spans()
 		if err != nil {
 			return nil, fmt.Errorf("windows[%d]: %w", i, err)
 		}
-		hours.spans = append(hours.spans, spans...)
+		c.hours.spans = append(c.hours.spans, spans...)
 	}
-	return hours, nil
+	for i, f := range s.Freezes {
+		frozen, err := f.period(zone)
+		if err != nil {
+			return nil, fmt.Errorf("freezes[%d]: %w", i, err)
+		}
+		c.freezes = append(c.freezes, frozen)
+	}
+	return c, nil
 }
 
 func (w window) spans() ([]span, error) {

@@ -27,3 +27,33 @@ hook: select
 request:
   settings: {windows: [{from: "09:00", to: "09:00"}]}
 error: 'from and to are the same'
+---
+name: a date in another order
+hook: select
+request:
+  settings: {freezes: [{from: 24.12.2026, to: 2027-01-01}]}
+error: 'freezes[0]: from is "24.12.2026"; write a date such as 2026-12-24'
+---
+name: a date that does not exist
+hook: select
+request:
+  settings: {freezes: [{from: 2026-02-01, to: 2026-02-02}, {from: 2026-02-27, to: "2026-02-29"}]}
+error: 'freezes[1]: to is "2026-02-29"; write a date'
+---
+name: a freeze with no end
+hook: select
+request:
+  settings: {freezes: [{from: 2026-12-24}]}
+error: 'freezes[0]: to is ""; write a date'
+---
+name: a freeze that ends before it begins
+hook: select
+request:
+  settings: {freezes: [{from: 2026-12-24, to: 2026-01-01}]}
+error: 'freezes[0]: to is 2026-01-01, which is not after from, 2026-12-24; check the years'
+---
+name: an empty list of windows beside freezes
+hook: select
+request:
+  settings: {windows: [], freezes: [{from: 2026-12-24, to: 2026-12-26}]}
+error: 'windows is empty; list at least one'
