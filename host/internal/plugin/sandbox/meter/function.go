@@ -31,6 +31,8 @@ type function struct {
 	locals       int
 	code         []instruction
 	dispatches   map[int]*dispatch // by their place in code
+	rebases      map[int]rebase    // likewise
+	bases        uint32            // how many locals the rebases need
 
 	// What is charged on entry and on return; zero means no check.
 	entryFuel, exitFuel int
@@ -45,6 +47,8 @@ func (m *rewriter) rewriteFunction(r *reader, out *buffer) {
 	f.shortenJumps()
 	f.placeChecks()
 	m.checkEffort(f, index)
+	f.rebases = map[int]rebase{}
+	m.tracer.shareBases(f)
 	m.body = m.body[:0]
 	m.writeFunction(f, &m.body)
 	out.sized(m.body)
@@ -138,9 +142,9 @@ func (f *function) leadingLoop() *instruction {
 }
 
 func (m *rewriter) writeFunction(f *function, out *buffer) {
-	// One more local holds the length of a bulk operation.
+	// One more local holds the length of a bulk operation, and the shared bases follow it.
 	scratch := uint32(f.locals)
-	f.declarations.add().put(1, typeI32)
+	f.declarations.add().put(byte(1+f.bases), typeI32)
 	out.u32(uint32(f.declarations.count))
 	out.put(f.declarations.items...)
 
@@ -170,6 +174,8 @@ func (m *rewriter) writeFunction(f *function, out *buffer) {
 		switch {
 		case in.op == opCall || in.op == opBr:
 			out.op(byte(in.op), in.operand)
+		case accessesNumber(in.op):
+			out.access(byte(in.op), in.operand)
 		case in.op == opRefFunc:
 			out.op(opGlobalGet, m.reference(in.operand))
 		case in.op == opReturn && f.exitFuel > 0:
@@ -179,6 +185,9 @@ func (m *rewriter) writeFunction(f *function, out *buffer) {
 			fallthrough
 		default:
 			out.put(f.file[in.start:in.end]...)
+		}
+		if r, ok := f.rebases[i]; ok {
+			r.write(out, scratch+1)
 		}
 		if in.opensBlock() {
 			depth++

@@ -5,8 +5,8 @@ type instruction struct {
 	op uint16
 	// takes and gives count the values of a call or a block.
 	takes, gives uint8
-	// operand is the index, label or i32 constant, if there is one. A function
-	// has its new index, and a br_table the number of its labels.
+	// operand is the index, label, offset or the low 32 bits of the integer constant, if there is
+	// one. A function has its new index, and a br_table the number of its labels.
 	operand uint32
 	// start and end are its place in the file.
 	start, end uint32
@@ -72,7 +72,7 @@ func (m *rewriter) readInstruction(r *reader, locals, labels int) instruction {
 	case opI32Const:
 		in.operand = uint32(r.signed(32))
 	case opI64Const:
-		r.signed(64)
+		in.operand = uint32(r.signed(64))
 	case opF32Const:
 		r.bytes(4)
 	case opF64Const:
@@ -80,7 +80,7 @@ func (m *rewriter) readInstruction(r *reader, locals, labels int) instruction {
 	case opVectorConst, opVectorShuffle:
 		r.bytes(16)
 	default:
-		readOperands(r, op)
+		in.operand = readOperands(r, op)
 	}
 	in.end = uint32(r.pos)
 	return in
@@ -98,14 +98,14 @@ func readOpcode(r *reader) uint16 {
 	return op<<8 | uint16(second)
 }
 
-// readOperands covers the opcodes that come in ranges.
-func readOperands(r *reader, op uint16) {
+// readOperands covers the opcodes that come in ranges. It returns the offset of a load or a store.
+func readOperands(r *reader, op uint16) (offset uint32) {
 	switch {
 	case accessesMemory(op):
 		if alignment := r.u32(); alignment > 4 {
 			r.unsupported("a second memory or an impossible alignment")
 		}
-		r.u32()
+		offset = r.u32()
 		if opFirstLaneAccess <= op && op <= opLastLaneAccess {
 			r.byte()
 		}
@@ -116,6 +116,7 @@ func readOperands(r *reader, op uint16) {
 	default:
 		r.unsupported("instruction %#x (exceptions, tail calls, threads and GC are not offered)", op)
 	}
+	return offset
 }
 
 func readMemoryIndex(r *reader) {

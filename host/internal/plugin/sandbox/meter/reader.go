@@ -173,6 +173,12 @@ func (b *buffer) op(op byte, index uint32) {
 	b.u32(index)
 }
 
+// access appends a load or a store, with no hint of its alignment.
+func (b *buffer) access(op byte, offset uint32) {
+	b.put(op, 0)
+	b.u32(offset)
+}
+
 func (b *buffer) constant(n int) {
 	b.put(opI32Const)
 	b.signed(int64(n))

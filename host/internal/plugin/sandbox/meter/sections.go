@@ -28,8 +28,9 @@ type rewriter struct {
 	total      effort
 
 	// Scratch space, shared by all functions.
-	code []instruction
-	body buffer
+	code   []instruction
+	body   buffer
+	tracer tracer
 }
 
 type global struct {
@@ -141,7 +142,7 @@ func (m *rewriter) readSection(id byte, r *reader) {
 		m.sections[id].items = make(buffer, 0, r.left()+r.left()/4)
 		each(maxFunctions, "functions", m.rewriteFunction)
 	case sectionData:
-		each(maxSegments, "data segments", unchanged(m.readData))
+		m.rewriteData(r)
 	}
 }
 
@@ -191,10 +192,11 @@ func (m *rewriter) rewriteGlobal(r *reader, out *buffer) {
 	m.globals = append(m.globals, g)
 }
 
-// rewriteConstant copies a constant expression, which is one instruction.
-func (m *rewriter) rewriteConstant(r *reader, out *buffer) {
+// rewriteConstant copies a constant expression, which is one instruction, and returns that.
+func (m *rewriter) rewriteConstant(r *reader, out *buffer) instruction {
 	start := r.pos
-	switch in := m.readInstruction(r, 0, 0); in.op {
+	in := m.readInstruction(r, 0, 0)
+	switch in.op {
 	case opI32Const, opI64Const, opF32Const, opF64Const, opVectorConst, opRefNull:
 		out.put(r.since(start)...)
 	case opRefFunc:
@@ -206,6 +208,7 @@ func (m *rewriter) rewriteConstant(r *reader, out *buffer) {
 		r.unsupported("a computed constant")
 	}
 	out.put(opEnd)
+	return in
 }
 
 // readExport keeps exported functions and drops the rest, which no host needs.
@@ -259,22 +262,6 @@ func (m *rewriter) rewriteElements(r *reader, out *buffer) {
 			out.u32(index)
 		}
 	}
-}
-
-func (m *rewriter) readData(r *reader) {
-	const passive, hasMemory = 1, 2
-	flags := r.index(3, "kind of data segment")
-	if flags == hasMemory {
-		r.index(1, "memory")
-	}
-	if flags != passive {
-		m.body = m.body[:0]
-		m.rewriteConstant(r, &m.body)
-		if m.body[0] != opI32Const {
-			r.damaged("a data segment's offset is not an i32")
-		}
-	}
-	r.part()
 }
 
 // addType returns the index of a type that only added code uses.
