@@ -156,7 +156,7 @@ func (m *Module) release() {
 	}
 	m.sandbox.idle.drop(m)
 	if m.snapshot != nil {
-		m.snapshot.memory.free()
+		m.snapshot.image.free()
 		m.snapshot = nil
 	}
 	m.sandbox.programs.release(m.program)

@@ -20,13 +20,3 @@ func scrub(b []byte) {
 		}
 	}
 }
-
-// copyChanged makes b equal to original. A call writes few pages, and comparing the other pages is
-// quicker than copying them.
-func copyChanged(b, original []byte) {
-	for start := 0; start < len(b); start += pageBytes {
-		if page, want := b[start:start+pageBytes], original[start:start+pageBytes]; !bytes.Equal(page, want) {
-			copy(page, want)
-		}
-	}
-}

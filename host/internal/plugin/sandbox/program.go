@@ -164,6 +164,9 @@ func (p *program) compile(metered *meter.Module, cache wazero.CompilationCache) 
 	if err != nil {
 		return fmt.Errorf("the module is not valid WebAssembly: %w", err)
 	}
+	for _, body := range functionBodies(p.compiled) {
+		*body = nil
+	}
 	return linkHost(ctx, p.runtime, metered.Imports)
 }
 

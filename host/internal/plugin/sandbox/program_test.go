@@ -55,3 +55,20 @@ func TestCachedCode(t *testing.T) {
 		t.Errorf("got %v, want the module refused as without a cache", err)
 	}
 }
+
+func TestCompilingDropsTheFunctionBodies(t *testing.T) {
+	m := load(t, simple("i32.const 7 call $answer"), patient)
+	bodies := functionBodies(m.program.compiled)
+	if len(bodies) == 0 {
+		t.Error("this version of wazero keeps the bodies elsewhere")
+	}
+	for _, body := range bodies {
+		if *body != nil {
+			t.Fatalf("a body of %d bytes was kept", len(*body))
+		}
+	}
+	m.sandbox.idle.drop(m)
+	if got := answer(t, m); got != 7 {
+		t.Errorf("a new instance answered %d, want 7", got)
+	}
+}

@@ -4,7 +4,8 @@ package sandbox
 
 import (
 	"fmt"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // region is zeroed memory outside the Go heap. Its pages cost nothing until they
@@ -15,8 +16,8 @@ func reserve(n int64) (region, error) {
 	if n == 0 {
 		return nil, nil
 	}
-	b, err := syscall.Mmap(-1, 0, int(n), syscall.PROT_READ|syscall.PROT_WRITE,
-		syscall.MAP_PRIVATE|syscall.MAP_ANON|syscall.MAP_NORESERVE)
+	b, err := unix.Mmap(-1, 0, int(n), unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, fmt.Errorf("reserve %s of address space: %w", size(n), err)
 	}
@@ -25,7 +26,7 @@ func reserve(n int64) (region, error) {
 
 func (r *region) free() {
 	if *r != nil {
-		_ = syscall.Munmap(*r) // It fails only for what Mmap did not return.
+		_ = unix.Munmap(*r) // It fails only for what Mmap did not return.
 		*r = nil
 	}
 }

@@ -147,6 +147,9 @@ func (s *Sandbox) start(ctx context.Context, m *Module) error {
 	if err == nil {
 		m.snapshot, err = takeSnapshot(inst)
 	}
+	if err == nil {
+		err = m.snapshot.image.attach(inst.memory.region)
+	}
 	if err != nil {
 		inst.close()
 		return fmt.Errorf("the module failed to start: %w", err)

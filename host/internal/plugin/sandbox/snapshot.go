@@ -11,8 +11,7 @@ import (
 // cannot be read or written from outside, so the meter sets a flag on any change to them. Compilers
 // almost never emit such changes. An instance that sets the flag in a call is discarded.
 type snapshot struct {
-	memory  region
-	spans   []span
+	image   *image
 	globals []uint64
 	host    hostState
 	// partial is true if initialisation itself set the flag, so each new instance must repeat the
@@ -20,32 +19,15 @@ type snapshot struct {
 	partial bool
 }
 
-// span is a run of pages that are either all zero or all not zero.
-type span struct {
-	start, end int
-	zero       bool
-}
-
 func takeSnapshot(inst *instance) (*snapshot, error) {
-	memory, err := reserve(int64(inst.memory.size))
+	image, err := newImage(inst.memory.region[:inst.memory.size])
 	if err != nil {
 		return nil, err
 	}
 	inst.variables.shared = true
-	s := &snapshot{memory: memory, host: inst.hostState, partial: inst.isTainted()}
+	s := &snapshot{image: image, host: inst.hostState, partial: inst.isTainted()}
 	for _, global := range inst.globals {
 		s.globals = append(s.globals, global.Get())
-	}
-	for start := 0; start < len(memory); start += pageBytes {
-		page := inst.memory.region[start : start+pageBytes]
-		zero := isZero(page)
-		if !zero {
-			copy(memory[start:], page)
-		}
-		if len(s.spans) == 0 || s.spans[len(s.spans)-1].zero != zero {
-			s.spans = append(s.spans, span{start: start, zero: zero})
-		}
-		s.spans[len(s.spans)-1].end = start + pageBytes
 	}
 	return s, nil
 }
@@ -57,10 +39,10 @@ func (s *snapshot) prepare(ctx context.Context, inst *instance) error {
 			return err
 		}
 	}
-	if !inst.memory.resize(len(s.memory)) {
+	if !inst.memory.resize(len(s.image.memory)) {
 		return errors.New("the plugin's memory could not be restored")
 	}
-	return nil
+	return s.image.attach(inst.memory.region)
 }
 
 // rewind prepares a used instance for restore. It returns false if that is not possible, or if the
@@ -69,7 +51,7 @@ func (inst *instance) rewind() bool {
 	// The pages of Extism blocks stay mapped, and the next call may spend its whole budget on
 	// linear memory as well. So keep the instance only if there are few such pages.
 	small := int64(inst.blocks.touched) <= inst.module.limits.Memory/8
-	return small && !inst.isTainted() && inst.memory.resize(len(inst.module.snapshot.memory))
+	return small && !inst.isTainted() && inst.memory.resize(len(inst.module.snapshot.image.memory))
 }
 
 func (inst *instance) isTainted() bool { return uint32(inst.tainted.Get()) != 0 }
@@ -77,13 +59,7 @@ func (inst *instance) isTainted() bool { return uint32(inst.tainted.Get()) != 0 
 // restore puts inst in the snapshot's state. Memory beyond the snapshot's size
 // is out of the guest's reach, and is scrubbed when it grows into it again.
 func (s *snapshot) restore(inst *instance) {
-	for _, span := range s.spans {
-		if pages := inst.memory.region[span.start:span.end]; span.zero {
-			scrub(pages)
-		} else {
-			copyChanged(pages, s.memory[span.start:span.end])
-		}
-	}
+	s.image.restore(inst.memory.region)
 	for i, global := range inst.globals {
 		global.Set(s.globals[i])
 	}

@@ -22,10 +22,8 @@ type function struct {
 // their sizes. The interpreter has no such stack, and a low limit of its own.
 func newFunction(f api.Function) *function {
 	result := &function{Function: f}
-	if engine := reflect.Indirect(reflect.ValueOf(f)); engine.Kind() == reflect.Struct {
-		if field := engine.FieldByName("stack"); field.IsValid() && field.Type() == reflect.TypeFor[[]byte]() {
-			result.stack = field
-		}
+	if stack := field(reflect.ValueOf(f), "stack"); stack.IsValid() && stack.Type() == reflect.TypeFor[[]byte]() {
+		result.stack = stack
 	}
 	return result
 }

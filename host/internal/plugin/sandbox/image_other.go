@@ -1,0 +1,16 @@
+//go:build !linux
+
+package sandbox
+
+import "os"
+
+func reserveImage(size int) (region, *os.File, error) {
+	memory, err := reserve(int64(size))
+	return memory, nil, err
+}
+
+// attach prepares an instance's memory for restore.
+func (im *image) attach(region) error { return nil }
+
+// restore makes the start of memory equal to the image.
+func (im *image) restore(memory region) { im.restoreRange(memory, 0, len(im.memory)) }
