@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -33,6 +33,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/util/logging"
+	"tack.dev/tack/host/internal/util/memory"
 )
 
 const (
@@ -81,12 +82,13 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return fmt.Errorf("setting up the agent: %w", err)
 	}
 	options.Logger.Info("Starting", "node", options.NodeName, "runtime", cri.name, "socket", cri.socket)
+	go memory.ReleaseAtRest(ctx, memory.PageOutProgram)
 	return mgr.Start(ctx)
 }
 
 func newManager(config *rest.Config, options Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
 	return ctrl.NewManager(config, ctrl.Options{

@@ -23,6 +23,7 @@ import (
 	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/util/logging"
+	"tack.dev/tack/host/internal/util/memory"
 )
 
 const (
@@ -65,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	go releaseMemoryAtRest(ctx)
+	go memory.ReleaseAtRest(ctx)
 
 	// A long call blocks a worker. The sandbox applies this limit to each of its two
 	// classes of caller, so together they may block half of the workers.

@@ -3,6 +3,7 @@
 package realnode_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,8 @@ type program struct {
 
 	command string
 	flags   []string
+	// path is where the binary is, if it is not the usual one.
+	path string
 }
 
 // rights are those that the chart gives the program.
@@ -106,7 +109,7 @@ func (p *program) revive() error {
 	if err != nil {
 		return err
 	}
-	p.Process, err = node.Run(p.command, tack, append([]string{
+	p.Process, err = node.Run(p.command, cmp.Or(p.path, tack), append([]string{
 		p.command, "--kubeconfig", user.Kubeconfig, "--metrics-bind-address", "0", "--health-probe-bind-address", "0",
 	}, p.flags...)...)
 	return err

@@ -1,4 +1,5 @@
-package manager
+// Package memory keeps a long-running process small while it has nothing to do.
+package memory
 
 import (
 	"context"
@@ -15,9 +16,9 @@ const (
 	restBytes    = 1 << 20
 )
 
-// releaseMemoryAtRest returns memory to the system once a burst of work is over. Go collects only
-// as it allocates, so a process at rest would keep its peak for minutes.
-func releaseMemoryAtRest(ctx context.Context) {
+// ReleaseAtRest returns memory to the system once a burst of work is over, and then calls each of also. Go
+// collects only as it allocates, so a process at rest would keep its peak for minutes.
+func ReleaseAtRest(ctx context.Context, also ...func()) {
 	ticker := time.NewTicker(restInterval)
 	defer ticker.Stop()
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
@@ -31,6 +32,9 @@ func releaseMemoryAtRest(ctx context.Context) {
 		if watch.ended(samples[0].Value.Uint64(), max(samples[1].Value.Uint64(), restBytes)) {
 			runtime.GC() // What lies in a sync.Pool outlasts one collection.
 			debug.FreeOSMemory()
+			for _, release := range also {
+				release()
+			}
 		}
 	}
 }

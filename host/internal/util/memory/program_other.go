@@ -1,0 +1,6 @@
+//go:build !linux
+
+package memory
+
+// PageOutProgram does nothing, as only Linux takes such advice.
+func PageOutProgram() {}
