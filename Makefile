@@ -14,6 +14,7 @@ PKG ?= ./...
 TESTFLAGS ?=
 BENCH ?= Decision|Plan
 ROWS ?=
+SCENES ?=
 BENCHFLAGS ?=
 FUZZTIME ?= 30s
 SEEDS ?= 20000
@@ -113,10 +114,21 @@ fuzz: ## Run each fuzz target in turn (PKG, FUZZTIME)
 			go test -vet=off -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$$package" </dev/null; \
 		done
 
-demo: bin/demo bin/tack plugins bin/examples/spin.wasm ## Watch plugins steer a rollout on a local cluster
-	@bin/demo
+# These two are what a newcomer waits for, so they compile as CI does.
+demo cluster: export CGO_ENABLED = 0
+demo cluster: export GOFLAGS := $(shell go env GOFLAGS) $(shell cat tools/quick-flags)
 
-cluster: bin/cluster bin/tack plugins ## Run a local cluster with Tack until Ctrl-C
+DEMO_PLUGINS = $(patsubst %,bin/plugins/%.wasm,zone-by-zone spot-ratio leader-last waves) bin/examples/spin.wasm
+demo: ## Watch plugins steer a rollout on a local cluster (SCENES)
+	@tools/compile ./cmd/tack ./host/internal/tools/demo
+	@echo "Compiling the demo's plugins to WebAssembly"
+	@$(MAKE) -s -j2 $(DEMO_PLUGINS)
+	@bin/demo $$(tr , ' ' <<<'$(SCENES)')
+
+cluster: ## Run a local cluster with Tack until Ctrl-C
+	@tools/compile ./cmd/tack ./host/internal/tools/cluster
+	@echo "Compiling the plugins to WebAssembly"
+	@$(MAKE) -s -j2 plugins
 	@bin/cluster
 
 clean: ## Remove bin and dist
@@ -128,7 +140,7 @@ include deploy/deploy.mk
 bin/tack: FORCE
 	go build -o $@ ./cmd/tack
 
-bin/benchcluster bin/cluster bin/demo: bin/%: FORCE
+bin/benchcluster bin/cluster: bin/%: FORCE
 	go build -o $@ ./host/internal/tools/$*
 
 # With the flags of 'tack plugin build', so the digest is the same and tests reuse the work.

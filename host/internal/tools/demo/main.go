@@ -1,5 +1,5 @@
 // Command demo shows Tack at work on a local cluster, and checks what it shows.
-// It is what "make demo" runs.
+// It is what "make demo" runs. Its arguments name the parts to play, and it plays all by default.
 package main
 
 import (
@@ -7,32 +7,24 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"tack.dev/tack/host/internal/command/screen"
 	"tack.dev/tack/host/internal/testing/testcluster/playground"
 )
 
-// scene is one thing to show. It starts from what the scenes before it left.
-type scene struct {
-	title string
-	play  func(context.Context, *stage) error
-}
-
 // sceneTimeout is generous, as it only has to end a demo that is stuck.
 const sceneTimeout = 3 * time.Minute
-
-// scenes returns all scenes in the order in which they play.
-func scenes() []scene {
-	return slices.Concat(groupScenes(), unitedDeploymentScenes(), statefulSetScenes(), daemonScenes(), networkScenes())
-}
 
 func main() {
 	playground.Main(run)
 }
 
 func run(ctx context.Context) (err error) {
+	scenes, err := pick(os.Args[1:])
+	if err != nil {
+		return err
+	}
 	started := time.Now()
 	out := screen.New(os.Stdout)
 	out.Say(screen.Bold, "Starting a real Kubernetes control plane, nine simulated nodes and Tack.")
@@ -47,7 +39,7 @@ func run(ctx context.Context) (err error) {
 	}
 	defer s.stopWatching()
 
-	for i, scene := range scenes() {
+	for i, scene := range scenes {
 		out.Say(screen.Plain, "")
 		out.Say(screen.Bold, fmt.Sprintf("%d. %s", i+1, scene.title))
 		sceneCtx, cancel := context.WithTimeout(ctx, sceneTimeout)

@@ -27,11 +27,13 @@ type stage struct {
 	screen     *screen.Screen
 	// pods records the pods of the workload that is being shown.
 	pods *recorder
+	// installed has the names of the plugins that scenes have installed.
+	installed map[string]bool
 }
 
 func newStage(p *playground.Playground, out *screen.Screen) (*stage, error) {
 	c, err := client.New(p.Config, client.Options{Scheme: stored.NewScheme()})
-	return &stage{playground: p, client: c, screen: out}, err
+	return &stage{playground: p, client: c, screen: out, installed: map[string]bool{}}, err
 }
 
 // run shows a tack or kubectl command, runs it and shows its output.
@@ -64,6 +66,7 @@ func imageOperation(template, name, version string) string {
 
 // install installs one of the shipped plugins.
 func (s *stage) install(ctx context.Context, plugin string) error {
+	s.installed[plugin] = true
 	return s.run(ctx, "tack", "plugin", "install", plugin, "bin/plugins/"+plugin+".wasm")
 }
 

@@ -39,6 +39,11 @@ func spread(ctx context.Context, s *stage) error {
 	if err := s.install(ctx, "spot-ratio"); err != nil {
 		return err
 	}
+	if !s.installed["zone-by-zone"] {
+		if err := s.install(ctx, "zone-by-zone"); err != nil {
+			return err
+		}
+	}
 	if err := s.deploy(ctx, webManifest, webName, v1alpha1.LabelSubsetName); err != nil {
 		return err
 	}
