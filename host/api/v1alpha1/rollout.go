@@ -192,10 +192,33 @@ type Rollout struct {
 	// undo outlasts its Plugin.
 	// +optional
 	Definitions map[string]string `json:"definitions,omitempty"`
+	// Waits are what the running rollout has waited for, oldest first.
+	// +listType=atomic
+	// +optional
+	Waits []RolloutWait `json:"waits,omitempty"`
 	// Serial counts the changes to the copy of this rollout that is kept on its
 	// revision. The copy with the higher serial is newer.
 	// +optional
 	Serial int64 `json:"serial,omitempty"`
+}
+
+// RolloutWait is a time that a rollout spent waiting for one thing.
+type RolloutWait struct {
+	// Phase is the rollout's phase at the time.
+	Phase RolloutPhase `json:"phase"`
+	// Cause is the rollout's cause, or the reason that the workload was stalled.
+	Cause RolloutCause `json:"cause"`
+	// Reason is the human-readable explanation.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// Started is when the wait began.
+	Started metav1.Time `json:"started"`
+	// Seconds is how long the wait lasted. It is unset until the wait ends.
+	// +optional
+	Seconds int64 `json:"seconds,omitempty"`
+	// Count, if set, makes this the sum of that many shorter waits.
+	// +optional
+	Count int32 `json:"count,omitempty"`
 }
 
 // LostNode is a node that stopped being ready after it got a pod of the new
@@ -234,6 +257,9 @@ const (
 	VerbPromote RolloutVerb = "promote"
 	VerbAbort   RolloutVerb = "abort"
 	VerbRetry   RolloutVerb = "retry"
+	// VerbUndo changes nothing. It notes in the timeline who has put the
+	// template of the request's revision back into the spec.
+	VerbUndo RolloutVerb = "undo"
 )
 
 // RolloutRequest is the value of AnnotationRolloutRequest.
@@ -246,4 +272,7 @@ type RolloutRequest struct {
 	Revision string `json:"revision,omitempty"`
 	// Force makes Tack accept a promote even if no member could start now.
 	Force bool `json:"force,omitempty"`
+	// By is the name of the user who asks, for the timeline. The chart's
+	// admission policy refuses any name but that user's own.
+	By string `json:"by,omitempty"`
 }

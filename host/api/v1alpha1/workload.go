@@ -15,6 +15,12 @@ const (
 	// AnnotationRolloutRecord holds a Rollout as JSON, on the revision that is
 	// being rolled out. Unlike status, it survives a restore from backup.
 	AnnotationRolloutRecord = "apps.tack.dev/rollout-record"
+	// AnnotationRolloutTimeline holds, beside the record, what happened in the
+	// revision's rollouts. "tack rollout history" reads it.
+	AnnotationRolloutTimeline = "apps.tack.dev/rollout-timeline"
+	// AnnotationChangeCause is Kubernetes' annotation for why a template was
+	// changed.
+	AnnotationChangeCause = "kubernetes.io/change-cause"
 )
 
 // Conditions of every workload. Ready, Reconciling and Stalled follow kstatus:

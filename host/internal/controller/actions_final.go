@@ -112,7 +112,7 @@ func isOrWasOwned(object, workload metav1.Object) bool {
 // would otherwise take pods for prepared that no longer are.
 func (b *Base) clearRecords(ctx context.Context, revisions []*metav1.PartialObjectMetadata) error {
 	for _, revision := range revisions {
-		if record := rollout.RecordWithoutPreparations(revision); record != "" {
+		if record, had := rollout.RecordWithoutPreparations(revision); had {
 			next := revision.DeepCopy()
 			rollout.Mark(next, record)
 			if err := client.IgnoreNotFound(b.UntrackedWriter().Patch(ctx, revision, next)); err != nil {

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
@@ -45,9 +47,32 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 	if err != nil {
 		return fmt.Errorf("write status: %w", err)
 	}
+	LogPhase(ctx, r.shared(r.stored), r.shared(next))
 	r.stored, r.version = next, version
 	status.Emit(r.base.Events, r.workload, list...)
 	return nil
+}
+
+// shared returns the part of a status that every kind has.
+func (r *Reporter[S]) shared(whole *S) *v1alpha1.WorkloadStatus {
+	parts := kinds.Of(r.base.descriptor().Empty())
+	if into, ok := parts.WholeStatus.(*S); ok {
+		*into = *whole
+	}
+	return parts.Status
+}
+
+// LogPhase logs a status write that starts a rollout or changes its phase. After may be nil.
+func LogPhase(ctx context.Context, before, after *v1alpha1.WorkloadStatus) {
+	if after == nil || after.Rollout == nil {
+		return
+	}
+	is := after.Rollout
+	was := cmp.Or(before.Rollout, &v1alpha1.Rollout{Revision: is.Revision, Phase: v1alpha1.RolloutComplete})
+	if was.Phase != is.Phase || was.Revision != is.Revision {
+		log.FromContext(ctx).Info("The rollout changed phase",
+			"revision", is.Revision, "from", was.Phase, "to", is.Phase, "cause", is.Cause, "reason", is.Reason)
+	}
 }
 
 // StorePaced is Store, except that a status which differs only in progress may be

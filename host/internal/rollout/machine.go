@@ -49,6 +49,11 @@ type Spec struct {
 	Daemon bool
 	// Request is the value of the rollout-request annotation.
 	Request string
+	// ChangeCause is the value of the change-cause annotation.
+	ChangeCause string
+	// DropsRevisions is true if a revision is deleted with its last pod, so that the newest revision has to
+	// keep the timelines of the earlier ones.
+	DropsRevisions bool
 	// Results are those of the stored preparations' attempts.
 	Results Results
 
@@ -95,8 +100,12 @@ type Machine struct {
 
 	// dryRunHold is why the template's dry run holds the rollout. It has no cause after a success.
 	dryRunHold Wait
-	// restarted is true if this reconcile has started a new rollout.
-	restarted bool
+	// restarted is true if this reconcile has started a new rollout, and reverted if that is a rollback.
+	restarted, reverted bool
+	// assessed is true once the phase has been worked out anew, rather than carried over.
+	assessed bool
+	// obeyed is the request that this reconcile has carried out, if any.
+	obeyed *v1alpha1.RolloutRequest
 	// promotion is a request to promote that is waiting for DecidePromotion.
 	promotion *v1alpha1.RolloutRequest
 	// watching is true if enough nodes are about to pass to outweigh the counted losses.
@@ -178,7 +187,7 @@ func (m *Machine) restart() {
 		m.waiveLosses()
 	}
 	m.proceed()
-	m.restarted = true
+	m.restarted, m.reverted = true, reverting
 }
 
 // liftLapsedPause ends a pause that a setting in the spec caused. Allow pauses the rollout again if
@@ -360,8 +369,8 @@ func (m *Machine) Describe(w *abi.Workload) {
 // Result is the rollout at the end of a reconcile.
 type Result struct {
 	Rollout *v1alpha1.Rollout
-	// Record, unless it is empty, must be stored on the revision that Rollout names. See Mark.
-	Record string
+	// Record must be stored on the revision that Rollout names. See Mark.
+	Record Record
 	// Requeue is when to requeue the workload, because the rollout may change with no object
 	// changing.
 	Requeue requeue.Time
@@ -370,12 +379,21 @@ type Result struct {
 // Close returns the result, with the members of each revision filled in. If recordMembers is true,
 // the record includes the members too.
 func (m *Machine) Close(members map[string][]string, recordMembers bool) Result {
+	m.refuseInheritedPromotion()
 	r := m.state.DeepCopy()
 	r.Members = members
 	m.storePreparations(r)
 	slices.SortFunc(r.LostNodes, func(a, b v1alpha1.LostNode) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})
-	record := m.stored.seal(r, recordMembers && m.Unproven() && !m.Aborted())
+	waits := m.waits()
+	r.Waits = nil
+	if outcomeOf(r) == Running {
+		r.Waits = waits
+	}
+	record := Record{Rollout: m.stored.seal(r, recordMembers && m.Unproven() && !m.Aborted())}
+	if record.Rollout != "" && record.Rollout != m.stored.marks[r.Revision].Rollout {
+		record.Timeline = m.encodeTimelines(r, waits)
+	}
 	return Result{Rollout: r, Record: record, Requeue: m.requeue}
 }

@@ -121,7 +121,7 @@ func (m *Machine) storePreparations(r *v1alpha1.Rollout) {
 }
 
 func (m *Machine) setPhase(p *v1alpha1.Preparation, phase v1alpha1.PreparationPhase, message string) {
-	p.Phase, p.Since, p.Message = phase, *m.timestamp(), text.Clean(message, maxRequestBytes)
+	p.Phase, p.Since, p.Message = phase, *m.timestamp(), text.Clean(message, MaxRequestBytes)
 }
 
 // attempt starts the next attempt of a preparation, under a new key.

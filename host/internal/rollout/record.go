@@ -18,6 +18,21 @@ import (
 // The record is written first, and the serial number tells which copy is newer. A revision keeps
 // its last record when another rollout starts, which saves a write.
 
+// Record is what a revision stores about rollouts. Each part is the value of an annotation.
+type Record struct {
+	// Rollout is the copy of status.rollout. If it is empty, there is nothing to store.
+	Rollout string
+	// Timeline never causes a write, but goes along when Rollout changes. If it is empty, the revision keeps
+	// the one that it has.
+	Timeline string
+}
+
+// RecordOf returns what a revision stores.
+func RecordOf(revision metav1.Object) Record {
+	annotations := revision.GetAnnotations()
+	return Record{annotations[v1alpha1.AnnotationRolloutRecord], annotations[v1alpha1.AnnotationRolloutTimeline]}
+}
+
 // maxRecordBytes keeps a record well within the 256 KiB of an object's annotations.
 const maxRecordBytes = 64 << 10
 
@@ -33,13 +48,16 @@ type Stored struct {
 	status, record *v1alpha1.Rollout
 	// observed is the generation that status describes.
 	observed int64
+	// marks has what each revision stores, by name. The timelines are decoded only when they are needed.
+	marks map[string]Record
 }
 
 // Load finds the rollout in a workload's status and on its revisions.
 func Load[R metav1.Object](status *v1alpha1.WorkloadStatus, revisions []R) Stored {
-	s := Stored{observed: status.ObservedGeneration}
+	s := Stored{observed: status.ObservedGeneration, marks: make(map[string]Record, len(revisions))}
 	s.status, s.Migrated = Migrate(status)
 	for _, revision := range revisions {
+		s.marks[revision.GetName()] = RecordOf(revision)
 		r := recordOn(revision)
 		if r != nil && (s.record == nil || newer(r, s.record)) {
 			s.record = r
@@ -57,6 +75,10 @@ func Load[R metav1.Object](status *v1alpha1.WorkloadStatus, revisions []R) Store
 		s.Last = s.record.DeepCopy()
 		if s.Last.Members == nil {
 			s.Last.Members = s.status.Members
+		}
+		// The timeline was written with the record, so its waits are newer than those in status too.
+		if t := latestOf(s.storedTimelines(), s.Last.Revision); t != nil && t.Outcome == Running {
+			s.Last.Waits = t.Waits
 		}
 	}
 	return s
@@ -102,6 +124,7 @@ func recordOn(revision metav1.Object) *v1alpha1.Rollout {
 		r.Serial <= 0 || !slices.Contains(recordedPhases, r.Phase) {
 		return nil
 	}
+	r.Waits = nil
 	r.Reason, r.LastRequestError = text.Clean(r.Reason, maxErrorBytes), text.Clean(r.LastRequestError, maxErrorBytes)
 	return r
 }
@@ -143,6 +166,7 @@ func (s Stored) seal(next *v1alpha1.Rollout, keepMembers bool) string {
 // running rollout rewrites it only for events such as a pause, an abort or completion.
 func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	r := *rollout
+	r.Waits = nil
 	if r.Phase == v1alpha1.RolloutProgressing || r.Phase == v1alpha1.RolloutHolding || Control(r.Cause).pauses() {
 		r.Phase, r.Cause, r.Reason = v1alpha1.RolloutProgressing, v1alpha1.CauseUpdating, ""
 	}
@@ -166,23 +190,26 @@ func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	}
 }
 
-// RecordWithoutPreparations returns a revision's record without its preparations, or "" if it has none.
-func RecordWithoutPreparations(revision metav1.Object) string {
+// RecordWithoutPreparations returns a revision's record without its preparations, and whether it had any.
+func RecordWithoutPreparations(revision metav1.Object) (_ Record, had bool) {
 	r := recordOn(revision)
 	if r == nil || len(r.Preparations) == 0 {
-		return ""
+		return Record{}, false
 	}
 	r.Preparations, r.Definitions = nil, nil
-	return encode(r, true)
+	return Record{Rollout: encode(r, true)}, true
 }
 
 // IsMarked reports whether a revision already has the record, or the record is empty.
-func IsMarked(revision metav1.Object, record string) bool {
-	return record == "" || revision.GetAnnotations()[v1alpha1.AnnotationRolloutRecord] == record
+func IsMarked(revision metav1.Object, record Record) bool {
+	return record.Rollout == "" || RecordOf(revision).Rollout == record.Rollout
 }
 
 // Mark puts a record on a revision.
-func Mark(revision metav1.Object, record string) {
-	mark := labels.Set{v1alpha1.AnnotationRolloutRecord: record}
+func Mark(revision metav1.Object, record Record) {
+	mark := labels.Set{v1alpha1.AnnotationRolloutRecord: record.Rollout}
+	if record.Timeline != "" {
+		mark[v1alpha1.AnnotationRolloutTimeline] = record.Timeline
+	}
 	revision.SetAnnotations(labels.Merge(revision.GetAnnotations(), mark))
 }

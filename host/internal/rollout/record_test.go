@@ -14,7 +14,7 @@ import (
 
 func holder(name, record string) *metav1.ObjectMeta {
 	revision := &metav1.ObjectMeta{Name: name}
-	Mark(revision, record)
+	Mark(revision, Record{Rollout: record})
 	return revision
 }
 
@@ -60,11 +60,12 @@ func TestOnlyAMilestoneRewritesTheRecord(t *testing.T) {
 		facts := Facts{Members: Members{Total: 3, Begun: done, Done: done, Candidates: 3 - done}, Partition: 1}
 		m.SetPhase(facts, m.Allow(facts, Ruling{}, nil), 0, "", Wait{})
 		result := m.Close(nil, false)
-		status.Rollout, revisions = result.Rollout, []*metav1.ObjectMeta{holder("b", result.Record)}
+		status.Rollout, revisions = result.Rollout, []*metav1.ObjectMeta{holder("b", result.Record.Rollout)}
 		return result
 	}
 	first := reconcile("", 0)
-	if held := reconcile("", 2); held.Rollout.Cause != v1alpha1.CausePartition || held.Record != first.Record {
+	if held := reconcile("", 2); held.Rollout.Cause != v1alpha1.CausePartition ||
+		held.Record.Rollout != first.Record.Rollout {
 		t.Errorf("the record was %s, and is %s for %+v", first.Record, held.Record, held.Rollout)
 	}
 	if paused := reconcile(`{"id":"1","verb":"pause"}`, 2); paused.Rollout.Serial != first.Rollout.Serial+1 {

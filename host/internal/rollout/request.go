@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,8 +14,8 @@ import (
 )
 
 const (
-	// maxRequestBytes bounds the rollout-request annotation, as status quotes it.
-	maxRequestBytes = 512
+	// MaxRequestBytes bounds the rollout-request annotation, as status quotes it.
+	MaxRequestBytes = 512
 	// maxErrorBytes leaves room for a plugin's reason and Tack's words around it.
 	maxErrorBytes = 1536
 )
@@ -27,18 +28,35 @@ func pending(r *v1alpha1.Rollout, annotation string) (*v1alpha1.RolloutRequest, 
 	}
 	var err error
 	request := &v1alpha1.RolloutRequest{}
-	if len(annotation) <= maxRequestBytes && json.Unmarshal([]byte(annotation), request) == nil && request.ID != "" {
-		request.ID = text.Clean(request.ID, maxRequestBytes)
+	if len(annotation) <= MaxRequestBytes && json.Unmarshal([]byte(annotation), request) == nil && request.ID != "" {
+		request.ID, request.By = text.Clean(request.ID, MaxRequestBytes), checkedName(annotation, request.By)
 	} else {
 		digest := sha256.Sum256([]byte(annotation))
 		request = &v1alpha1.RolloutRequest{ID: fmt.Sprintf("unreadable-%x", digest[:6])}
 		err = fmt.Errorf(`it must be JSON of at most %d bytes such as {"id":"1","verb":"pause"}, `+
-			"with a new id each time", maxRequestBytes)
+			"with a new id each time", MaxRequestBytes)
 	}
 	if request.ID == r.LastRequest {
 		return nil, nil
 	}
 	return request, err
+}
+
+// NamePattern finds the name in a request. The chart's admission policy has the same pattern, as CEL cannot
+// parse JSON.
+const NamePattern = `"by"\s*:\s*("(?:[^"\\]|\\.)+")`
+
+var namePattern = regexp.MustCompile(NamePattern)
+
+// checkedName returns the name that was decoded from a request if the admission policy has seen that name too,
+// and otherwise "". JSON has other ways to spell a key, which the policy would overlook.
+func checkedName(annotation, name string) string {
+	var seen string
+	match := namePattern.FindStringSubmatch(annotation)
+	if match == nil || json.Unmarshal([]byte(match[1]), &seen) != nil || seen != name {
+		return ""
+	}
+	return name
 }
 
 // acknowledge records that a request has been handled, and the reason if it was refused.
@@ -83,6 +101,14 @@ func (m *Machine) obeyRequest() {
 	if request == nil {
 		return
 	}
+	if request.Verb == v1alpha1.VerbUndo && request.Revision != "" {
+		// If the template has changed again since the undo, there is no rollout to note it in.
+		if request.Revision == m.state.Revision {
+			m.obey(request)
+		}
+		acknowledge(&m.state, request, nil)
+		return
+	}
 	if err == nil {
 		err = m.check(request)
 	}
@@ -91,7 +117,7 @@ func (m *Machine) obeyRequest() {
 		return
 	}
 	if err == nil {
-		m.obey(request.Verb)
+		m.obey(request)
 	}
 	acknowledge(&m.state, request, err)
 }
@@ -101,12 +127,12 @@ func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
 	last, refused := m.stored.Last, m.dryRunHold.Cause == v1alpha1.CauseDryRunRefused
 	// A request to stop may name the last revision and mean the rejected template. See
 	// KeepsLastRollout.
-	inherited := refused && stops(request.Verb) && last != nil && request.Revision == last.Revision
+	meansRejected := refused && stops(request.Verb) && last != nil && request.Revision == last.Revision
 	switch {
 	case m.spec.Superseded:
 		return fmt.Errorf("cannot %s, as the API server refuses the template in the spec; correct it and ask again",
 			request.Verb)
-	case request.Revision != "" && request.Revision != m.state.Revision && !inherited:
+	case request.Revision != "" && request.Revision != m.state.Revision && !meansRejected:
 		return fmt.Errorf("it is for revision %q, but the template is now revision %q",
 			request.Revision, m.state.Revision)
 	case last == nil && request.Revision == "" && request.Verb == v1alpha1.VerbPromote:
@@ -115,8 +141,25 @@ func (m *Machine) check(request *v1alpha1.RolloutRequest) error {
 	return Check(&m.state, request.Verb)
 }
 
-func (m *Machine) obey(verb v1alpha1.RolloutVerb) {
-	switch verb {
+// inherited reports whether the request may have been on the workload since its creation. The admission policy
+// lets any name pass at that point, or nobody could restore a backup.
+func (m *Machine) inherited() bool { return m.stored.status == nil }
+
+// refuseInheritedPromotion keeps an inherited name from waiting until a later reconcile, which would trust it.
+func (m *Machine) refuseInheritedPromotion() {
+	if m.promotion != nil && m.promotion.By != "" && m.inherited() {
+		acknowledge(&m.state, m.promotion, errors.New("it was made before the workload was restored; ask again"))
+		m.promotion = nil
+	}
+}
+
+func (m *Machine) obey(request *v1alpha1.RolloutRequest) {
+	m.obeyed = request
+	if m.inherited() {
+		request.By = ""
+	}
+	switch request.Verb {
+	case v1alpha1.VerbUndo:
 	case v1alpha1.VerbRetry:
 		m.restart()
 	case v1alpha1.VerbPause:
@@ -154,7 +197,7 @@ func (m *Machine) DecidePromotion(f Facts, left bool, obstacle string) {
 	}
 	var refusal error
 	if obstacle == "" {
-		m.obey(v1alpha1.VerbPromote)
+		m.obey(m.promotion)
 	} else {
 		refusal = fmt.Errorf("nothing would start now (%s), and the judges could no longer abort the rollout; "+
 			`to promote it even so, use --force, or "force": true in the request`, obstacle)

@@ -86,6 +86,7 @@ type Allowance struct {
 // if set, describes a plugin that blocks the workload. A blocker without a cause is about to
 // answer, so the phase stays as it is.
 func (m *Machine) Allow(f Facts, ruling Ruling, blocker *Wait) Allowance {
+	m.assessed = true
 	control := m.Control()
 	switch {
 	case m.Aborted():

@@ -74,7 +74,9 @@ type world struct {
 	// breaks, if set, says which nodes such an image takes down.
 	breaks func(node string) bool
 	// refuses, if set, is an image whose pods Tack is not allowed to create.
-	refuses  string
+	refuses string
+	// crashes makes the manager crash after each write that is no dry run.
+	crashes  bool
 	warnings []string
 	requests int
 	// peak has the most pods that each image has had at once.
@@ -122,6 +124,9 @@ func (w *world) conduct(pod *corev1.Pod, c *corev1.Container) kube.Behavior {
 func (w *world) fault(write apiserver.Write) simulation.Fault {
 	if w.refuses != "" && write.DryRun && write.Kind.Kind == "Pod" && w.image == w.refuses {
 		return simulation.Fault{Outcome: simulation.Refused}
+	}
+	if w.crashes && !write.DryRun {
+		return simulation.Fault{Outcome: simulation.CrashesAfter, Downtime: time.Second}
 	}
 	return simulation.Fault{}
 }

@@ -71,7 +71,7 @@ func (r *reconciler) perform(ctx context.Context, writer *expect.Writer, s *snap
 // storeRecord puts the rollout's record on Kubernetes' own ControllerRevision, where "kubectl replace" of the
 // DaemonSet cannot erase it.
 func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, memory *memory) error {
-	if a.record == "" {
+	if a.record == nil {
 		return nil
 	}
 	if err := r.confirm(ctx, s); err != nil {
@@ -79,7 +79,7 @@ func (r *reconciler) storeRecord(ctx context.Context, s *snapshot, a *actions, m
 	}
 	from := s.revision(a.status.Rollout.Revision)
 	to := from.DeepCopy()
-	rollout.Mark(to, a.record)
+	rollout.Mark(to, *a.record)
 	patch := client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{})
 	if err := r.Client.Patch(ctx, to, patch); err != nil {
 		// Revisions are not watched. Clearing the hash makes the next reconcile read them again.
@@ -127,6 +127,7 @@ func (r *reconciler) storeStatus(ctx context.Context, writer *expect.Writer, s *
 		return fmt.Errorf("write status: %w", err)
 	}
 	status.Emit(r.Events, s.ds, a.events...)
+	controller.LogPhase(ctx, s.storedStatus(), a.status)
 	return nil
 }
 

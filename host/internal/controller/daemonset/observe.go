@@ -138,7 +138,7 @@ func recordMetadata(native metav1.Object) *metav1.PartialObjectMetadata {
 		Namespace: native.GetNamespace(), Name: native.GetName(), ResourceVersion: native.GetResourceVersion(),
 	}}
 	metadata.SetGroupVersionKind(controller.RevisionKind)
-	rollout.Mark(metadata, native.GetAnnotations()[v1alpha1.AnnotationRolloutRecord])
+	rollout.Mark(metadata, rollout.RecordOf(native))
 	return metadata
 }
 

@@ -21,8 +21,8 @@ import (
 
 // actions are the writes of one reconcile, in the order in which they are applied.
 type actions struct {
-	// record is the rollout record to store on the revision that status names. Empty means no change.
-	record string
+	// record is the rollout record to store on the revision that status names. Nil means no change.
+	record *rollout.Record
 	// status is the next status, or nil to remove the status. The events are emitted only if status changes.
 	status *v1alpha1.WorkloadStatus
 	events []status.Event
@@ -135,7 +135,8 @@ func (s *snapshot) workload(site daemon.Snapshot, stored *v1alpha1.WorkloadStatu
 		RevisionPrefix: s.revisionName(""), Pods: s.pods,
 		Spec: rollout.Spec{
 			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(), Results: s.results,
-			Request: s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],
+			Request:     s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],
+			ChangeCause: s.ds.Annotations[v1alpha1.AnnotationChangeCause],
 		},
 	}
 	if stored.Rollout == nil {

@@ -20,7 +20,7 @@ func (s *snapshot) report(
 	a.requeue.Set(outcome.Requeue.At())
 	revision := s.revision(outcome.Rollout.Revision)
 	if revision != nil && !rollout.IsMarked(revision, outcome.Record) {
-		a.record = outcome.Record
+		a.record = &outcome.Record
 	}
 	unavailable := len(fleet.Items) - fleet.Count(daemon.Available, daemon.OldReady, daemon.NodeNotReady)
 	if unavailable > 0 {

@@ -102,7 +102,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			stored := s.storedStatus()
 			return controller.CacheCheck{
 				Inherited: stored.Rollout != nil || rollout.Load(stored, s.revisions).Recorded(),
-				Writes:    !a.idle() || a.record != "" || a.performs || !equality.Semantic.DeepEqual(stored, a.status),
+				Writes:    !a.idle() || a.record != nil || a.performs || !equality.Semantic.DeepEqual(stored, a.status),
 				Scopes:    s.scopes,
 			}
 		},

@@ -181,7 +181,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	spec := rollout.Spec{
 		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
 		Canary: p.policy.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Results: p.results,
+		Results: p.results, ChangeCause: p.eds.Annotations[v1alpha1.AnnotationChangeCause], DropsRevisions: true,
 	}
 	if p.eds.Status.Rollout == nil {
 		spec.Baseline, spec.Left = p.baseline()

@@ -148,8 +148,9 @@ func (p *Planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 		Pods: p.Pods, GovernsDrains: p.Budgets.IsGoverning(), Interchangeable: p.Kind.Interchangeable,
 		Spec: rollout.Spec{
 			Revision: p.Revision.Name, Superseded: p.superseded, DryRun: p.SpecRefusal, Control: p.Control(),
-			Request:  p.Set.GetAnnotations()[v1alpha1.AnnotationRolloutRequest],
-			Baseline: p.baseline(p.Revision.Name), Provisional: len(p.Pods) == 0, Results: p.results,
+			Request:     p.Set.GetAnnotations()[v1alpha1.AnnotationRolloutRequest],
+			ChangeCause: p.Set.GetAnnotations()[v1alpha1.AnnotationChangeCause],
+			Baseline:    p.baseline(p.Revision.Name), Provisional: len(p.Pods) == 0, Results: p.results,
 			Left: func(revision string) bool { return len(p.Pods) > 0 && !p.anyPodIsOn(revision) },
 		},
 	})

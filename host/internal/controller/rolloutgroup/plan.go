@@ -173,7 +173,10 @@ func (p *planner) chooseRevision() (spec rollout.Spec, ready bool, err error) {
 			return spec, false, err
 		}
 	}
-	spec = rollout.Spec{Revision: p.revision.Name, Request: p.group.Annotations[v1alpha1.AnnotationRolloutRequest]}
+	spec = rollout.Spec{
+		Revision: p.revision.Name, Request: p.group.Annotations[v1alpha1.AnnotationRolloutRequest],
+		ChangeCause: p.changeCause(),
+	}
 	if p.group.Spec.Paused {
 		spec.Control = rollout.SpecPaused
 	}

@@ -4,6 +4,7 @@ package rolloutgroup
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -50,7 +51,9 @@ type memory struct {
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
-	r.sets = r.FollowStatefulSets(func(set *appsv1.StatefulSet) { set.Annotations = nil })
+	r.sets = r.FollowStatefulSets(func(set *appsv1.StatefulSet) {
+		maps.DeleteFunc(set.Annotations, func(key, _ string) bool { return key != v1alpha1.AnnotationChangeCause })
+	})
 	if err := ownership.Index(context.Background(), env.Indexer, &appsv1.ControllerRevision{}); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -77,6 +78,28 @@ func (s *snapshot) newest() (all []v1alpha1.SetRevision) {
 		})
 	}
 	return all
+}
+
+// changeCause joins the change causes of the sets that differ from the stable revision, or of all sets if none
+// does. If those have none, it returns the group's own.
+func (s *snapshot) changeCause() string {
+	sets := s.sets
+	if last := s.stored.Last; last != nil {
+		changed := slices.DeleteFunc(slices.Clone(sets), func(set *statefulSet) bool {
+			e := entry(s.content(last.StableRevision), set.Name)
+			return e != nil && e.Revision == set.Status.UpdateRevision
+		})
+		if len(changed) > 0 {
+			sets = changed
+		}
+	}
+	var causes []string
+	for _, set := range sets {
+		if cause := set.Annotations[v1alpha1.AnnotationChangeCause]; cause != "" && !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
+		}
+	}
+	return cmp.Or(strings.Join(causes, "; "), s.group.Annotations[v1alpha1.AnnotationChangeCause])
 }
 
 // onlyJoined reports whether a revision differs from the present templates only by lacking some sets.

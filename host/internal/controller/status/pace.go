@@ -75,6 +75,9 @@ func ClearProgress(s *v1alpha1.WorkloadStatus) {
 	for i := range s.Plugins {
 		s.Plugins[i].Reason = ""
 	}
+	if s.Rollout != nil {
+		s.Rollout.Waits = nil
+	}
 	// The reason for a pause or an abort is not progress: later reconciles read it from status.
 	if r := s.Rollout; r != nil && r.Phase != v1alpha1.RolloutPaused && r.Phase != v1alpha1.RolloutAborted {
 		r.Reason = ""

@@ -188,6 +188,9 @@ func HaltWith(
 	before := status.DeepCopy()
 	report(Edit(status, workload.GetGeneration(), now))
 	rollout.Decline(status.Rollout, workload.GetAnnotations()[v1alpha1.AnnotationRolloutRequest], cause)
+	if c := State(status); c != nil {
+		rollout.Interrupt(status.Rollout, rollout.Wait{Cause: v1alpha1.RolloutCause(c.Reason), Reason: c.Message}, now)
+	}
 	return Changes(before, status)
 }
 

@@ -142,8 +142,9 @@ func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) err
 			// Adding or removing a subset does not change the template, so it must not start a rollout or
 			// end an abort or a pause.
 			Revision: p.revision.Name, Amends: p.onlySubsetsChanged, Superseded: p.superseded, DryRun: p.specRefusal,
-			Request:  p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
-			Baseline: p.baseline(), Left: p.hasLeft,
+			Request:     p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
+			ChangeCause: p.ud.Annotations[v1alpha1.AnnotationChangeCause],
+			Baseline:    p.baseline(), Left: p.hasLeft,
 			// A first template that could not be checked may yet be refused.
 			Provisional: len(p.workloads) == 0 && p.specRefusal.Cause != "",
 		},

@@ -153,11 +153,11 @@ func (h History) Keep(name string, collisions int32) Choice {
 }
 
 // Mark adds a rollout's record to the revision that Apply will write.
-func (c *Choice) Mark(record string) {
+func (c *Choice) Mark(record rollout.Record) {
 	if c.Wanted == nil && c.Stored != nil && !rollout.IsMarked(c.Stored, record) {
 		c.Wanted = c.Stored.DeepCopy()
 	}
-	if c.Wanted != nil && record != "" {
+	if c.Wanted != nil && record.Rollout != "" {
 		rollout.Mark(c.Wanted, record)
 	}
 }

@@ -796,6 +796,44 @@ spec:
                       type: string
                     type: array
                     x-kubernetes-list-type: atomic
+                  waits:
+                    description: Waits are what the running rollout has waited for,
+                      oldest first.
+                    items:
+                      description: RolloutWait is a time that a rollout spent waiting
+                        for one thing.
+                      properties:
+                        cause:
+                          description: Cause is the rollout's cause, or the reason
+                            that the workload was stalled.
+                          type: string
+                        count:
+                          description: Count, if set, makes this the sum of that many
+                            shorter waits.
+                          format: int32
+                          type: integer
+                        phase:
+                          description: Phase is the rollout's phase at the time.
+                          type: string
+                        reason:
+                          description: Reason is the human-readable explanation.
+                          type: string
+                        seconds:
+                          description: Seconds is how long the wait lasted. It is
+                            unset until the wait ends.
+                          format: int64
+                          type: integer
+                        started:
+                          description: Started is when the wait began.
+                          format: date-time
+                          type: string
+                      required:
+                      - cause
+                      - phase
+                      - started
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
                   watchNodesUntil:
                     description: |-
                       WatchNodesUntil is the time until which lost nodes still count against a

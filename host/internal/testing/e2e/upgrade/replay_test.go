@@ -154,7 +154,7 @@ func (p *replay) checkStandstill() {
 	standing := func(s *v1alpha1.WorkloadStatus) (r v1alpha1.Rollout) {
 		if s.Rollout != nil {
 			r = *s.Rollout
-			r.Reason = ""
+			r.Reason, r.Waits = "", nil
 		}
 		// Whether anything is under way may change once the approved pods are done.
 		if r.Phase == v1alpha1.RolloutHolding {
