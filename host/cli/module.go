@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/devkit/runner"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
@@ -20,8 +22,14 @@ import (
 // apply.
 var lenientLimits = sandbox.Limits{Timeout: 5 * time.Second, Memory: sandbox.MaxMemory}
 
-// readModule reads a .wasm file. The name - means stdin, unless that is nil.
+// readModule reads a .wasm file. The name - means stdin, unless that is nil. The
+// name rules means the built-in plugin, unless there is such a file.
 func readModule(file string, stdin io.Reader) ([]byte, error) {
+	if file == v1alpha1.BuiltinRules {
+		if info, err := os.Stat(file); err != nil || info.IsDir() {
+			return guest.BuiltinModule(file), nil
+		}
+	}
 	return userfile.Bytes(file, stdin, sandbox.MaxModuleBytes)
 }
 
@@ -32,6 +40,10 @@ func readRunnable(cmd *cobra.Command, file, shipped string) ([]byte, error) {
 	wasm, err := readModule(file, cmd.InOrStdin())
 	if err != nil {
 		return nil, err
+	}
+	if guest.IsBuiltin(wasm) {
+		return nil, fmt.Errorf("%s is part of the manager, so nothing was %s; "+
+			"the chart creates its Plugin, which has source: {builtin: %[1]s}", file, shipped)
 	}
 	plugin, err := runner.Load(cmd.Context(), wasm, lenientLimits)
 	if verdict, ok := errors.AsType[*guest.Error](err); ok {

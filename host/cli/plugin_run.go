@@ -24,6 +24,7 @@ func newPluginRunCommand() *cobra.Command {
 		Long: `Run loads a WebAssembly module into the manager's sandbox, validates the
 request's settings, asks for a decision and checks it. It prints the plugin's
 response as JSON, not cut to the budget. The guest's log goes to standard error.
+In place of FILE, rules names the built-in plugin.
 
 REQUEST is a YAML or JSON file of up to 32 MiB with a request or a case. A case
 names its own hook, and what it expects is ignored. A file with several
@@ -70,6 +71,7 @@ func (p *pluginRun) run(cmd *cobra.Command, file string) error {
 }
 
 func runDecision(cmd *cobra.Command, plugin *guest.Plugin, req abi.Request) error {
+	plugin = plugin.For(req.Header().Settings)
 	if err := plugin.Validate(cmd.Context(), *req.Header()); err != nil {
 		return err
 	}

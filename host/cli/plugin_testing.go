@@ -67,7 +67,8 @@ DIR/cases. Fix the plugin, and --update gives that case its expected answer.
 never accepts a crash, an illegal answer, or an error in place of a response.`,
 		Example: `  tack plugin test .
   tack plugin test . --random 10000 --seed 7
-  tack plugin test my-rust-plugin --plugin my-rust-plugin.wasm`,
+  tack plugin test my-rust-plugin --plugin my-rust-plugin.wasm
+  tack plugin test my-rules --plugin rules`,
 		Args: arguments("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0]) },
 	}
@@ -75,7 +76,7 @@ never accepts a crash, an illegal answer, or an error in place of a response.`,
 	flags.BoolVar(&p.update, "update", false, "Make the cases expect the plugin's current answers")
 	flags.IntVar(&p.random, "random", 300, "How many random requests each hook gets")
 	flags.Uint64Var(&p.seed, "seed", 1, "Seed of the random requests")
-	flags.StringVar(&p.module, "plugin", "", "Module to test, in any language, instead of building DIR")
+	flags.StringVar(&p.module, "plugin", "", "Module to test, in any language, or rules, instead of building DIR")
 	p.limits.add(cmd)
 	p.format = addOutputFlag(cmd, "text")
 	return cmd
@@ -134,7 +135,8 @@ func (p *pluginTest) load(ctx context.Context, dir string, limits sandbox.Limits
 	}
 	wasm, err := gobuild.Module(ctx, dir)
 	if errors.Is(err, gobuild.ErrNoSource) {
-		return nil, fmt.Errorf("%w; build the module yourself and name it with --plugin", err)
+		return nil, fmt.Errorf("%w; build the module yourself and name it with --plugin, "+
+			"or give --plugin rules", err)
 	} else if err != nil {
 		return nil, err
 	}

@@ -44,13 +44,14 @@ answer that differs from the case's, and exits 1 if any differs. A different
 reason does not count, but a different state or requeueAfterSeconds does.
 
 Each CASE is a file of up to 32 MiB, a folder of them, or - for standard input.`,
-		Example: "  tack replay recordings/ --plugin zone-by-zone-v2.wasm",
+		Example: `  tack replay recordings/ --plugin zone-by-zone-v2.wasm
+  tack replay recordings/ --plugin rules --settings new-rules.yaml`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			return arguments("CASE")(cmd, args[:min(len(args), 1)])
 		},
 		RunE: r.run,
 	}
-	cmd.Flags().StringVar(&r.module, "plugin", "", "The module to ask")
+	cmd.Flags().StringVar(&r.module, "plugin", "", "The module to ask, or rules")
 	cmd.Flags().StringVar(&r.settings, "settings", "", "File with settings to use in place of the cases'")
 	r.limits.add(cmd)
 	r.format = addOutputFlag(cmd, "text")
@@ -59,7 +60,7 @@ Each CASE is a file of up to 32 MiB, a folder of them, or - for standard input.`
 
 func (r *replay) run(cmd *cobra.Command, args []string) error {
 	if r.module == "" {
-		return errors.New("--plugin is required: the .wasm file to ask")
+		return errors.New("--plugin is required: the .wasm file to ask, or rules")
 	}
 	limits, err := r.limits.parse()
 	if err != nil {
@@ -118,7 +119,8 @@ func (r *replayed) add(ctx context.Context, plugin *runner.Plugin, c casefile.Ca
 	}
 	r.Cases++
 	found := replayDifference{Name: c.Name, Position: c.Position}
-	if req, ok := c.Request.(*abi.SelectRequest); ok && !plugin.Guest().Serves(abi.HookSelect, req.Purpose) {
+	configured := plugin.Guest().For(c.Request.Header().Settings)
+	if req, ok := c.Request.(*abi.SelectRequest); ok && !configured.Serves(abi.HookSelect, req.Purpose) {
 		found.Detail = "the manager would not ask this module, which does not serve select for the request's purpose"
 		r.Differences = append(r.Differences, found)
 		return nil

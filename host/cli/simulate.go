@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
@@ -25,7 +26,7 @@ func newSimulateCommand() *cobra.Command {
 		Short: "Simulate a whole rollout on a virtual clock, with no cluster",
 		Long: `Create the manifest's workload in a simulated cluster, change its image or apply
 another manifest, and print the timeline of the rollout. Tack's own controllers
-decide, with the plugins in the real sandbox.
+decide, with the plugins in the real sandbox. The plugin rules needs no --plugin.
 
 The manifest may also hold a RolloutGroup's StatefulSets, PodDisruptionBudgets,
 and the Plugin objects that declare signals and actions.
@@ -95,6 +96,11 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 		if err != nil {
 			return nil, err
 		}
+	}
+	s.Rules, err = guest.Load(cmd.Context(), box, guest.BuiltinModule(v1alpha1.BuiltinRules),
+		guest.Options{Limits: limits})
+	if err != nil {
+		return nil, err
 	}
 	s.Progress = newProgressPrinter(cmd.ErrOrStderr(), clock.RealClock{})
 	return s.Run(cmd.Context())

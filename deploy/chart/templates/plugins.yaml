@@ -8,7 +8,7 @@ metadata:
   labels:
     {{- include "tack.labels" "plugin" | nindent 4 }}
 spec:
-  source: {bundled: {{ quote $name }}}
+  source: { {{- eq $name "rules" | ternary "builtin" "bundled" }}: {{ quote $name }}}
   {{- if and (kindIs "map" $spec) $spec }}
   {{- toYaml $spec | nindent 2 }}
   {{- end }}

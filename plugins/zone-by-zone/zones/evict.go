@@ -54,10 +54,12 @@ func Evict(req *abi.SelectRequest, o Options) abi.SelectResponse {
 
 // spare names the candidates that may go while some zones have an unavailable member.
 func (o *Options) spare(items []abi.Item, down map[string]string, homeless string) abi.SelectResponse {
-	describe := func(name string) string { return (&zone{name: name, isSet: o.ByGroup}).String() }
+	describe := func(name string) string { return o.newZone(name).String() }
 	disturbed := slices.Sorted(maps.Keys(down))
 	var resp abi.SelectResponse
 	switch {
+	case homeless != "" && o.Custom != nil:
+		return abi.SelectResponse{Reason: "drains wait for " + homeless + ", whose group is not known"}
 	case homeless != "":
 		return abi.SelectResponse{Reason: "drains wait for " + homeless + ", whose zone is not known"}
 	case len(disturbed) > 1:
@@ -68,7 +70,7 @@ func (o *Options) spare(items []abi.Item, down map[string]string, homeless strin
 	}
 	for i := range items {
 		name, placed := o.zoneOf(&items[i])
-		if items[i].Candidate && (len(disturbed) == 0 || placed && name == disturbed[0]) {
+		if o.isCandidate(&items[i]) && (len(disturbed) == 0 || placed && name == disturbed[0]) {
 			resp.Names = append(resp.Names, items[i].Name)
 		}
 	}

@@ -10,10 +10,10 @@ import (
 // zone sums up the items that are updated together: the pods of one zone or
 // set, or one subset.
 type zone struct {
-	name    string
-	subset  *abi.Item // nil for pods
-	isSet   bool
-	members int
+	name            string
+	subset          *abi.Item // nil for pods
+	isSet, isCustom bool
+	members         int
 
 	// candidates are in the order that the previous strategy gave them. down lists the candidates
 	// that are not serving, and so cost no budget.
@@ -42,7 +42,7 @@ type survey struct {
 
 func newSurvey(req *abi.SelectRequest, o *Options) *survey {
 	s := &survey{}
-	if req.Workload.Kind == "UnitedDeployment" {
+	if req.Workload.Kind == "UnitedDeployment" && o.Custom == nil {
 		s.addSubsets(req.Items)
 	} else {
 		s.addPods(req.Items, o)
@@ -62,7 +62,7 @@ func (s *survey) addSubsets(items []abi.Item) {
 	s.counted = slices.ContainsFunc(items, func(item abi.Item) bool { return item.Replicas > 0 })
 	for i := range items {
 		z := &zone{name: items[i].Name, subset: &items[i]}
-		z.add(&items[i])
+		z.add(&items[i], items[i].Candidate)
 		if s.empty(&items[i]) {
 			z.moving, z.vacant = "", ""
 		}
@@ -83,29 +83,33 @@ func (s *survey) addPods(items []abi.Item, o *Options) {
 	for i := range items {
 		item := &items[i]
 		name, known := o.zoneOf(item)
-		if !known && !item.Candidate {
-			s.unplaced.add(item)
+		candidate := o.isCandidate(item)
+		if !known && !candidate {
+			s.unplaced.add(item, false)
 			continue
 		}
 		z := byName[name]
 		if z == nil {
-			z = &zone{name: name, isSet: o.ByGroup}
+			z = o.newZone(name)
 			byName[name] = z
 			s.zones = append(s.zones, z)
 		}
-		z.add(item)
+		z.add(item, candidate)
 	}
 	slices.SortFunc(s.zones, func(a, b *zone) int {
 		if a.name == "" || b.name == "" {
 			return cmp.Compare(b.name, a.name)
 		}
+		if o.Custom != nil {
+			return o.Custom.Compare(a.name, b.name)
+		}
 		return cmp.Compare(a.name, b.name)
 	})
 }
 
-func (z *zone) add(item *abi.Item) {
+func (z *zone) add(item *abi.Item, candidate bool) {
 	z.members++
-	if item.Candidate {
+	if candidate {
 		z.candidates = append(z.candidates, item.Name)
 		if !item.Ready && !item.Available {
 			z.down = append(z.down, item.Name)
@@ -157,6 +161,10 @@ func (z *zone) String() string {
 		return "subset " + z.name
 	case z.isSet:
 		return "set " + z.name
+	case z.isCustom && z.name == "":
+		return "the members without a group"
+	case z.isCustom:
+		return "group " + z.name
 	case z.name == "":
 		return "the nodes without a zone"
 	default:

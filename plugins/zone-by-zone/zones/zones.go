@@ -1,6 +1,6 @@
 // Package zones is the decision of the zone-by-zone plugin. It stands apart
-// from the plugin's main package so that benchmarks can run it natively and
-// behind other PDKs. It is not part of Tack's public API.
+// from the plugin's main package so that the built-in plugin rules can use it, and
+// benchmarks can run it behind other PDKs. It is not part of Tack's public API.
 package zones
 
 import (
@@ -21,12 +21,35 @@ type Options struct {
 	ByGroup bool
 	// NodeLabel names a zone unless ByGroup is set. Empty means Label.
 	NodeLabel string
+	// Custom, if set, replaces ByGroup and NodeLabel, and also applies to subsets.
+	Custom *Grouping
+}
+
+// Grouping is a caller's own definition of a zone. Reasons call such a zone a group.
+type Grouping struct {
+	// Name returns a member's zone, or "" if it has none.
+	Name func(*abi.Item) string
+	// Compare orders the names, none of which is empty.
+	Compare func(a, b string) int
+	// HeldBack has the candidates that are to be treated as if they were none.
+	HeldBack map[*abi.Item]bool
+}
+
+func (o *Options) isCandidate(item *abi.Item) bool {
+	return item.Candidate && (o.Custom == nil || !o.Custom.HeldBack[item])
+}
+
+// newZone returns a zone that has no members yet.
+func (o *Options) newZone(name string) *zone {
+	return &zone{name: name, isSet: o.ByGroup, isCustom: o.Custom != nil}
 }
 
 // zoneOf returns a member's zone, which is empty on a node without the label. Known is false if the
 // zone depends on a node, and the member has none.
 func (o *Options) zoneOf(item *abi.Item) (name string, known bool) {
 	switch {
+	case o.Custom != nil:
+		name = o.Custom.Name(item)
 	case o.ByGroup:
 		return item.Group, true
 	case o.NodeLabel != "":

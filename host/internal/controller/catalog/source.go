@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
@@ -61,7 +62,7 @@ func localSource(source v1alpha1.PluginSource, backup []string) v1alpha1.PluginS
 	return source
 }
 
-// fetch reads a module from ConfigMaps or from the bundled plugins, and returns it with its digest.
+// fetch reads a module from ConfigMaps or from the bundled or built-in plugins, and returns it with its digest.
 // The digest must equal want, unless want is empty.
 func (s sources) fetch(
 	ctx context.Context, source v1alpha1.PluginSource, want string,
@@ -73,9 +74,11 @@ func (s sources) fetch(
 	case source.Bundled != "":
 		wasm, err = s.readBundled(source.Bundled)
 		remedy = "correct spec.sha256, or remove it to accept whatever is bundled"
+	case guest.IsBuiltin(guest.BuiltinModule(source.Builtin)):
+		wasm, remedy = guest.BuiltinModule(source.Builtin), "remove spec.sha256, as a built-in plugin has no module"
 	default:
 		err = failf(v1alpha1.ReasonSourceInvalid,
-			"this manager knows no such source; use oci, configMaps or bundled, or upgrade Tack")
+			"this manager knows no such source; use oci, configMaps, bundled or builtin, or upgrade Tack")
 	}
 	if err == nil {
 		digest = digestOf(wasm)

@@ -37,9 +37,11 @@ type Call struct {
 	Memory int64
 }
 
-// Plugin is a compiled module. It is safe for concurrent use.
+// Plugin is a compiled module, or a built-in plugin. It is safe for concurrent use.
 type Plugin struct {
+	// Exactly one of module and builtin is set.
 	module      *sandbox.Module
+	builtin     *builtin
 	digest      string
 	description abi.Description
 	packed      bool
@@ -50,13 +52,17 @@ type Plugin struct {
 // Load compiles a module and asks it to describe itself. It refuses one that
 // serves no hook or was written for a later ABI.
 func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) (*Plugin, error) {
+	digest := fmt.Sprintf("%x", sha256.Sum256(wasm))
+	if IsBuiltin(wasm) {
+		return loadBuiltin(box, digest, opts)
+	}
 	module, err := box.Load(ctx, wasm, opts.Limits)
 	if err != nil {
 		return nil, classify(err, ReasonFailed)
 	}
 	p := &Plugin{
 		module:  module,
-		digest:  fmt.Sprintf("%x", sha256.Sum256(wasm)),
+		digest:  digest,
 		packed:  module.Exports(packed.ExportBuffer) && module.Exports(packed.ExportDecide),
 		log:     opts.Log,
 		observe: opts.Observe,
@@ -77,7 +83,12 @@ func (p *Plugin) Digest() string { return p.digest }
 func (p *Plugin) Description() abi.Description { return p.description }
 
 // Limits are the limits in force, with the defaults filled in.
-func (p *Plugin) Limits() sandbox.Limits { return p.module.Limits() }
+func (p *Plugin) Limits() sandbox.Limits {
+	if p.builtin != nil {
+		return p.builtin.native.Limits()
+	}
+	return p.module.Limits()
+}
 
 // Serves reports whether the plugin implements a hook. The purpose matters only for select.
 func (p *Plugin) Serves(hook abi.Hook, purpose abi.Purpose) bool {
@@ -102,6 +113,9 @@ func (p *Plugin) ViaJSON() *Plugin {
 // Validate asks the plugin whether it accepts the settings. A plugin without a validate export
 // accepts any settings.
 func (p *Plugin) Validate(ctx context.Context, common abi.Common) error {
+	if p.builtin != nil {
+		return p.validateBuiltin(common.Settings)
+	}
 	if !p.module.Exports(abi.ExportValidate) {
 		return nil
 	}
@@ -132,6 +146,8 @@ func (p *Plugin) Decide(ctx context.Context, req abi.Request) (abi.Response, err
 	ask := p.askJSON
 	if p.packed {
 		ask = p.askPacked
+	} else if p.builtin != nil {
+		ask = p.askBuiltin
 	}
 	resp, t := req.Hook().NewResponse(), begin(string(req.Hook()))
 	err := ask(ctx, req, resp, &t)
@@ -218,10 +234,14 @@ func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t 
 // While the hash stays the same, the plugin need not be asked again. The hash may differ between
 // versions of Tack, so do not store it.
 func (p *Plugin) Fingerprint(req abi.Request) [32]byte {
-	buffer := pack(Timeless(req), &p.description)
+	buffer := pack(Timeless(req), &p.For(req.Header().Settings).description)
 	defer buffers.Put(buffer)
 	return sha256.Sum256(*buffer)
 }
 
 // Close frees the module. Later calls fail with sandbox.ErrClosed.
-func (p *Plugin) Close() { p.module.Close() }
+func (p *Plugin) Close() {
+	if p.module != nil {
+		p.module.Close()
+	}
+}

@@ -24,6 +24,8 @@ const (
 
 // pluginMemory is what the engine keeps between reconciles for one plugin of one workload.
 type pluginMemory struct {
+	configured configured
+
 	plugin   Plugin
 	settings json.RawMessage
 	answers  map[question]*answer

@@ -67,6 +67,7 @@ func settingsOf(listed v1alpha1.PluginReference) json.RawMessage {
 // cached answers, which also ends any backoff.
 func (a *enforcingPlugin) connect(source Source) {
 	plugin, err := source.Lookup(a.name())
+	plugin = a.memory.configured.of(plugin, a.settings())
 	if a.memory.plugin != plugin || !bytes.Equal(a.memory.settings, a.settings()) {
 		a.memory.plugin, a.memory.settings = plugin, a.settings()
 		a.memory.answers = map[question]*answer{}

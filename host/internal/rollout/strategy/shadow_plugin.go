@@ -25,6 +25,7 @@ func (p *Decider) connectShadows() {
 	}
 	for _, u := range p.shadows {
 		plugin, err := p.engine.source.Lookup(u.listed.Name)
+		plugin = u.memory.configured.of(plugin, settingsOf(u.listed))
 		u.memory.shadow.connect(plugin, settingsOf(u.listed), err)
 		if err == nil {
 			u.plugin = plugin

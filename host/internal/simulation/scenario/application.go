@@ -70,7 +70,7 @@ func (s *Scenario) scriptedActions() (ids []ActionID) {
 func (p *play) checkApplication() error {
 	var errs []error
 	signals, actions := map[string]bool{}, map[ActionID]bool{}
-	for _, plugin := range slices.Sorted(maps.Keys(p.Plugins)) {
+	for _, plugin := range slices.Sorted(maps.Keys(p.plugins.Plugins)) {
 		for _, name := range p.podSignalNames(plugin) {
 			signals[name] = true
 			if !slices.ContainsFunc(p.PodSignals, func(s PodSignal) bool { return s.Name == name }) {

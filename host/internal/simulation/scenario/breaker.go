@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"tack.dev/tack/abi"
@@ -26,6 +27,14 @@ func (f *circuitBreaker) Description() abi.Description {
 		return described.Description()
 	}
 	return abi.Description{}
+}
+
+// For passes a workload's settings on, to a plugin whose description depends on them.
+func (f *circuitBreaker) For(settings json.RawMessage) strategy.Plugin {
+	if configured := strategy.Configure(f.Plugin, settings); configured != f.Plugin {
+		return &circuitBreaker{Plugin: configured, timeouts: map[abi.Hook]int{}}
+	}
+	return f
 }
 
 func (f *circuitBreaker) Validate(ctx context.Context, header abi.Common) error {

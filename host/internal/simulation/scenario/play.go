@@ -46,6 +46,7 @@ type play struct {
 	listed map[string]bool
 	// declared has the Plugin objects that have been applied.
 	declared map[string]*v1alpha1.PluginSpec
+	plugins  *pluginSource
 	// podSignals are the values that have been set so far. The last that fits a pod counts.
 	podSignals []PodSignal
 	drains     []*drainRun
@@ -65,6 +66,7 @@ func (s *Scenario) Run(ctx context.Context) (*Report, error) {
 		Scenario: s, workload: s.From.workload, signals: map[string]abi.Signal{}, listed: map[string]bool{},
 		declared: map[string]*v1alpha1.PluginSpec{},
 	}
+	p.plugins = newPluginSource(s, p.declared)
 	p.cluster = simulation.New(simulation.Options{
 		Start: s.Start.Add(-age), Options: kube.Options{Behavior: p.behavior, Action: p.attempt},
 	})
@@ -125,14 +127,9 @@ func (p *play) startManager() {
 			p.setPodSignal(signal)
 		}
 	}
-	plugins, fixed := simulation.Plugins{}, strategy.FixedSignals(func(string) map[string]abi.Signal {
-		return p.signals
-	})
-	for name, plugin := range p.Plugins {
-		plugins[name] = &circuitBreaker{Plugin: plugin, timeouts: map[abi.Hook]int{}}
-	}
+	fixed := strategy.FixedSignals(func(string) map[string]abi.Signal { return p.signals })
 	p.cluster.StartManager(simulation.ManagerOptions{
-		Plugins: plugins, Unpaced: true, Event: p.event,
+		Plugins: p.plugins, Unpaced: true, Event: p.event,
 		PodSignals: &simulation.PodSignals{Names: p.podSignalNames, Value: p.podSignal},
 		Services: strategy.Services{
 			Actions: p.actionsOf,
@@ -205,7 +202,7 @@ func (p *play) apply(ctx context.Context, m *Manifest) error {
 // one instant, so only a plugin that selects pods for creation could see their
 // size.
 func (p *play) widenBatches(s *v1alpha1.ExtendedDaemonSetStrategy) {
-	asked := slices.ContainsFunc(slices.Collect(maps.Values(p.Plugins)), func(plugin strategy.Plugin) bool {
+	asked := slices.ContainsFunc(slices.Collect(maps.Values(p.plugins.Plugins)), func(plugin strategy.Plugin) bool {
 		return plugin.Serves(abi.HookSelect, abi.PurposeCreate)
 	})
 	if spaced := s.ReconcileFrequency != nil && s.ReconcileFrequency.Duration > 0; !p.begun() || (!spaced && !asked) {
@@ -285,7 +282,7 @@ func (p *play) check(current *v1alpha1.WorkloadStatus) error {
 	var missing []error
 	for _, use := range current.Plugins {
 		p.listed[use.Name] = true
-		if p.Plugins[use.Name] == nil {
+		if p.plugins.Plugins[use.Name] == nil {
 			missing = append(missing,
 				fmt.Errorf("the workload lists plugin %s; give its module with --plugin %[1]s=FILE", use.Name))
 		}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/kube"
 )
@@ -23,6 +24,9 @@ type Scenario struct {
 	From, To  *Manifest
 	KeepImage bool
 	Plugins   simulation.Plugins
+	// Rules, if set, is the built-in plugin. It serves for each Plugin object with that source, and
+	// under its own name, unless Plugins or a Plugin object has that name.
+	Rules strategy.Plugin
 
 	// Nodes is the number of nodes, or zero for the default. Zones is at least
 	// one.
