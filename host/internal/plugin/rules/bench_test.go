@@ -1,3 +1,5 @@
+//go:build unix
+
 package rules_test
 
 import (
@@ -6,6 +8,7 @@ import (
 	"testing"
 
 	"tack.dev/tack/host/internal/plugin/rules"
+	"tack.dev/tack/host/internal/testing/cputime"
 )
 
 // BenchmarkCompile measures a usual expression, and the worst ones known within the limits.
@@ -18,17 +21,16 @@ func BenchmarkCompile(b *testing.B) {
 		settings json.RawMessage
 	}{
 		{"usual", one("where", "item.labels[?'role'].orValue('') != 'primary' || items.all(i, i.updated)")},
-		{"overloads", one("where", strings.Repeat("[]+[]==[]||", 180)+"true")},
-		{"conditions", one("where", strings.Repeat("(1<2?-1:!1)<1||", 130)+"true")},
-		{"deep-types", one("where", "[1]"+strings.Repeat(".map(a,"+nest("[", "a", "]", 20)+")", 8)+"==[]")},
-		{"patterns", one("where", "item.name.matches('"+strings.Repeat(".{1000}", 280)+"')")},
-		{"case-folding", one("where", "item.name.matches('(?i)"+strings.Repeat("[B-\U0001e942]", 250)+"')")},
+		{"parsing", one("where", strings.Repeat("(1<2?-1:!1)<1||", 135)+"true")},
+		{"nesting", one("where", strings.Repeat(nest("(a?-", "1", ":b)", 12)+"+", 23)+"1")},
+		{"overloads", one("where", strings.Repeat("[]+[]<[]||", 21)+"true")},
+		{"deep-types", one("where", "[1]"+strings.Repeat(".map(a,"+nest("[", "a", "]", 2)+")", 8)+"==[]")},
+		{"patterns", one("where", "item.name.matches('"+strings.Repeat(".{1000}", 36)+"')")},
+		{"case-folding", one("where",
+			strings.Repeat("item.name.matches(r'(?i)"+strings.Repeat(`[\pL]`, 50)+"')||", 4)+"true")},
 	} {
 		b.Run(tc.name, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				rules.Compile(tc.settings)
-			}
+			cputime.Loop(b, func() { rules.Compile(tc.settings) })
 		})
 	}
 }

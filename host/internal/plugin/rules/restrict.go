@@ -15,35 +15,78 @@ import (
 // This file refuses the parts of CEL that no cost limit can contain. A chain of map macros can double
 // a nested list or its type with each link. Checking or comparing that is one step, which takes for ever.
 
-// The limits on one expression. They bound the time that compiling takes.
+// The limits on one expression. They bound the time that compiling takes: see BenchmarkCompile.
 const (
 	maxExpressionBytes = 2048
 	maxDepth           = 32
 	maxLoops           = 8
-	// maxPatternSize counts the instructions of a compiled regular expression.
-	maxPatternSize = 1000
+	// maxOperations counts operators, calls and list literals. Checking their types takes quadratic time.
+	maxOperations = 128
+	maxPatterns   = 4
+	// maxPatternBytes bounds a regular expression's text, and maxPatternSize its compiled instructions.
+	maxPatternBytes = 256
+	maxPatternSize  = 1000
 )
 
 // restrictSyntax looks at an expression before its types are checked.
 func restrictSyntax(tree *ast.AST) *mistake {
-	loops := 0
+	var loops, operations, patterns int
 	for _, node := range ast.MatchDescendants(ast.NavigateAST(tree), ast.AllMatcher()) {
 		switch node.Kind() {
 		case ast.ComprehensionKind:
-			if loops++; loops > maxLoops {
-				return mistakeAt(node, "an expression may have at most %d loops", maxLoops)
-			}
+			loops++
 		case ast.StructKind:
 			return mistakeAt(node, "rules cannot create objects")
 		case ast.MapKind:
+			operations++
 			for _, entry := range node.AsMap().Entries() {
 				if key := entry.AsMapEntry().Key(); key.Kind() != ast.LiteralKind {
 					return mistakeAt(key, "the keys of a map must be written out")
 				}
 			}
+		case ast.ListKind:
+			operations++
+		case ast.CallKind:
+			operations++
+			if node.AsCall().FunctionName() == overloads.Matches {
+				patterns++
+			}
+		}
+		switch {
+		case loops > maxLoops:
+			return mistakeAt(node, "an expression may have at most %d loops", maxLoops)
+		case operations > maxOperations:
+			return mistakeAt(node, "an expression may have at most %d operators, calls and lists", maxOperations)
+		case patterns > maxPatterns:
+			return mistakeAt(node, "an expression may call matches at most %d times", maxPatterns)
+		case wraps(node) && wrappers(node) > maxWrappers:
+			return mistakeAt(node, "lists, maps and optional values cannot be nested")
 		}
 	}
 	return nil
+}
+
+// maxWrappers keeps types shallow until restrictTypes has seen them. It is more than 1 for the sake of
+// expressions such as items.map(i, i.node in ['a', 'b']), as a macro has a list of its own.
+const maxWrappers = 3
+
+// wraps reports whether a node's type is one level deeper than those of its children.
+func wraps(node ast.Expr) bool {
+	if node.Kind() == ast.CallKind {
+		name := node.AsCall().FunctionName()
+		return name == "of" || name == "ofNonZeroValue" || name == overloads.TypeConvertType
+	}
+	return node.Kind() == ast.ListKind || node.Kind() == ast.MapKind
+}
+
+// wrappers counts the nodes that wrap, among a node and its ancestors.
+func wrappers(node ast.NavigableExpr) (n int) {
+	for ok := true; ok; node, ok = node.Parent() {
+		if wraps(node) {
+			n++
+		}
+	}
+	return n
 }
 
 // restrictTypes looks at one node of a checked expression.
@@ -108,6 +151,11 @@ func patternSize(node ast.Expr) (int64, error) {
 	pattern, ok := stringLiteral(node)
 	if !ok {
 		return 0, fmt.Errorf("the pattern of %s must be written out", overloads.Matches)
+	}
+	// Folding the case of a wide range of characters takes milliseconds.
+	isWide := strings.Contains(pattern, `\x{`) || strings.ContainsFunc(pattern, func(r rune) bool { return r > 127 })
+	if len(pattern) > maxPatternBytes || isWide {
+		return 0, fmt.Errorf(`a pattern may have at most %d characters, all ASCII, and no \x{...}`, maxPatternBytes)
 	}
 	parsed, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil {
