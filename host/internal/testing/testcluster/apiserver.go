@@ -56,7 +56,10 @@ func (c *Cluster) runAPIServer(ctx context.Context, program string, serving *x50
 
 	// Streaming lists need a newer etcd than conda-forge has. With them on,
 	// informers see changes seconds late.
-	gates := append([]string{"WatchList=false"}, c.options.FeatureGates...)
+	gates := c.options.FeatureGates
+	if !c.options.CurrentEtcd {
+		gates = append([]string{"WatchList=false"}, gates...)
+	}
 	if err := c.startComponent(apiServer, program, append(flags,
 		"--cert-dir="+c.Dir(),
 		"--tls-cert-file="+c.path("server.crt"),

@@ -36,6 +36,9 @@ type Options struct {
 	CRDs [][]byte
 	// APIOnly starts just etcd and kube-apiserver.
 	APIOnly bool
+	// CurrentEtcd runs the etcd 3.6 that tools/etcd pins, which takes minutes to build once. With it,
+	// the API server answers consistent lists from its cache and streams lists, as current clusters do.
+	CurrentEtcd bool
 	// ReadyDelay is how long a started container takes to become ready.
 	// At zero, a pod is still reported unready once.
 	ReadyDelay time.Duration
@@ -143,6 +146,17 @@ func (c *Cluster) Err() error {
 		}
 	}
 	return nil
+}
+
+// Components returns the processes that Err watches, by name.
+func (c *Cluster) Components() map[string]*Process {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	byName := map[string]*Process{}
+	for _, component := range c.components {
+		byName[component.name] = component
+	}
+	return byName
 }
 
 // NewNamespace creates a namespace whose name is prefix and a random suffix, and

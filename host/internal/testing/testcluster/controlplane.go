@@ -42,6 +42,11 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.options.CurrentEtcd {
+		if programs[etcd], err = c.installer.buildTool(ctx, etcd); err != nil {
+			return err
+		}
+	}
 	if err := c.reservePodNetwork(ctx); err != nil {
 		return err
 	}

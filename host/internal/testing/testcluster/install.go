@@ -98,7 +98,7 @@ func (i *installer) programs(ctx context.Context, apiOnly bool) (map[string]stri
 	}
 	paths, err := i.findGroups(ctx, []string{etcd}, []string{apiServer, controllerManager, scheduler})
 	if err == nil {
-		paths[kwok], err = i.buildKwok(ctx)
+		paths[kwok], err = i.buildTool(ctx, kwok)
 	}
 	return paths, err
 }
@@ -208,26 +208,26 @@ func (i *installer) releaseDir(name string) string {
 	return filepath.Join(i.cache, name+"-"+version)
 }
 
-// buildKwok never takes a kwok from PATH: the stages are written for the version
-// that the tool module pins.
-func (i *installer) buildKwok(ctx context.Context) (string, error) {
-	module, goMod, err := findKwokModule()
+// buildTool builds a program from the module that pins it, tools/NAME. It never takes the program
+// from PATH: kwok's stages are written for one version, and a pinned etcd is asked for by its version.
+func (i *installer) buildTool(ctx context.Context, name string) (string, error) {
+	module, goMod, err := findToolModule(name)
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(i.cache, fmt.Sprintf("kwok-%.6x", sha256.Sum256(goMod)))
-	path := filepath.Join(dir, kwok)
-	return path, i.once(ctx, dir, "Building kwok", func() error {
+	dir := filepath.Join(i.cache, fmt.Sprintf("%s-%.6x", name, sha256.Sum256(goMod)))
+	path := filepath.Join(dir, name)
+	return path, i.once(ctx, dir, "Building "+name, func() error {
 		return runToEnd(ctx, command{
 			name: "go", program: "go", dir: module, env: []string{"GOWORK=off"},
-			args: []string{"build", "-o", path, "sigs.k8s.io/kwok/cmd/kwok"},
+			args: []string{"build", "-o", path, "tool"},
 		})
 	})
 }
 
-// findKwokModule looks above this source file and, for a program built with
+// findToolModule looks above this source file and, for a program built with
 // -trimpath or moved since, above the working directory.
-func findKwokModule() (dir string, goMod []byte, err error) {
+func findToolModule(name string) (dir string, goMod []byte, err error) {
 	_, source, _, _ := runtime.Caller(0)
 	workDir, err := os.Getwd()
 	if err != nil {
@@ -235,11 +235,12 @@ func findKwokModule() (dir string, goMod []byte, err error) {
 	}
 	for _, root := range []string{source, workDir} {
 		for ; root != filepath.Dir(root); root = filepath.Dir(root) {
-			dir = filepath.Join(root, "tools", kwok)
+			dir = filepath.Join(root, "tools", name)
 			if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
 				return dir, goMod, nil
 			}
 		}
 	}
-	return "", nil, errors.New("cannot find tools/kwok/go.mod to build kwok from: run this inside a checkout of Tack")
+	return "", nil, fmt.Errorf("cannot find tools/%s/go.mod to build %[1]s from: run this inside a checkout of Tack",
+		name)
 }

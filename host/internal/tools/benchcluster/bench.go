@@ -43,10 +43,7 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 	if _, err := readUsage(os.Getpid()); err != nil {
 		return nil, fmt.Errorf("this needs Linux: %w", err)
 	}
-	count := nodeCount
-	if sets.New(rowClones, rowNeighbours, rowQuota).HasAll(o.rows...) {
-		count = fewNodes
-	}
+	count := o.firstNodes()
 	b.say("Starting a cluster of %d nodes.", count)
 	var err error
 	b.cluster, err = testcluster.Start(ctx, testcluster.Options{
@@ -56,6 +53,7 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 			"resourcequota-controller",
 		},
 		FeatureGates: []string{"MaxUnavailableStatefulSet=true"},
+		CurrentEtcd:  o.etcd36,
 	})
 	if err != nil {
 		return nil, err
@@ -68,6 +66,17 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 		return nil, errors.Join(err, b.cluster.Stop())
 	}
 	return b, nil
+}
+
+// firstNodes returns the number of nodes that the cluster starts with.
+func (o options) firstNodes() int {
+	switch {
+	case sets.New(rowClones, rowNeighbours, rowQuota).HasAll(o.rows...):
+		return fewNodes
+	case sets.New(rowManyNodes).HasAll(o.rows...):
+		return max(o.nodes/10, fewNodes)
+	}
+	return nodeCount
 }
 
 func nodes(count int) []testcluster.Node {

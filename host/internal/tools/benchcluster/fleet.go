@@ -150,12 +150,19 @@ func (f *fleet) verify(ctx context.Context, image string) error {
 	return nil
 }
 
-// remove deletes the workloads, and waits until their pods are gone.
-func (f *fleet) remove(ctx context.Context) error {
+func (f *fleet) deleteWorkloads(ctx context.Context) error {
 	if err := each(ctx, f.size, func(ctx context.Context, i int) error {
 		return f.workloads().Delete(ctx, workloadName(i), metav1.DeleteOptions{})
 	}); err != nil {
 		return fmt.Errorf("delete a %s: %w", f.kind.name, err)
+	}
+	return nil
+}
+
+// remove deletes the workloads, and waits until their pods are gone.
+func (f *fleet) remove(ctx context.Context) error {
+	if err := f.deleteWorkloads(ctx); err != nil {
+		return err
 	}
 	return f.await(ctx, f.owner, "the pods to go", func(ctx context.Context) (bool, error) {
 		list, err := f.cluster.Client.CoreV1().Pods(f.namespace).List(ctx, metav1.ListOptions{Limit: 1})

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 )
@@ -41,6 +42,7 @@ func (b *bench) statefulSets(ctx context.Context) error {
 		}
 		b.table.atMost(rowRecreate, "writes a pod", tack.writes/setSize, native.writes/setSize, 3.2)
 		b.table.against(rowRecreate, "CPU, s", tack.cpu, native.cpu, "native", native.cpu, 1.5)
+		b.table.times(rowRecreate, tack, native, 1.1)
 	}
 	if b.wants(rowInPlace) {
 		if err := f.set(ctx, "/spec/updateStrategy/rollingUpdate/podUpdatePolicy", `"InPlaceOnly"`); err != nil {
@@ -102,7 +104,7 @@ func (b *bench) cloneSets(ctx context.Context) error {
 	}
 	b.table.atMost(rowClones, "writes a pod", tack.writes/float64(b.clones), native.writes/float64(b.clones), 3.1)
 	b.table.against(rowClones, "CPU, s", tack.cpu, native.cpu, "native", native.cpu, 1)
-	b.table.against(rowClones, "time, s", tack.elapsed, native.elapsed, "native", native.elapsed, 1.1)
+	b.table.times(rowClones, tack, native, 1.1)
 	return nil
 }
 
@@ -123,7 +125,7 @@ func (b *bench) daemons(ctx context.Context) error {
 	if b.wants(rowDaemon) {
 		b.table.atMost(rowDaemon, "writes a pod", tack.writes/nodeCount, native.writes/nodeCount, 2.15)
 		b.table.against(rowDaemon, "CPU, s", tack.cpu, native.cpu, "native", native.cpu, 1)
-		b.table.against(rowDaemon, "time, s", tack.elapsed, native.elapsed, "native", native.elapsed, 1.1)
+		b.table.times(rowDaemon, tack, native, 1.1)
 	}
 	if b.wants(rowZoneByZone) {
 		steered, err := f.rollUnder(ctx, rowZoneByZone)
@@ -165,9 +167,20 @@ func (b *bench) launchTack(ctx context.Context, k *kind, pods int) (*fleet, erro
 	return b.launch(ctx, tack, k, 1, pods)
 }
 
-// retire removes a fleet and ends its contender.
+// retire ends a fleet's contender, and removes the fleet. It deletes the pods without a grace period,
+// which takes a fraction of the time that the garbage collector and the kubelets would.
 func (f *fleet) retire(ctx context.Context) error {
-	return errors.Join(f.remove(ctx), f.owner.process.Kill())
+	if err := f.owner.process.Kill(); err != nil {
+		return err
+	}
+	pods := f.cluster.Client.CoreV1().Pods(f.namespace)
+	list, err := pods.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	return errors.Join(each(ctx, len(list.Items), func(ctx context.Context, i int) error {
+		return client.IgnoreNotFound(pods.Delete(ctx, list.Items[i].Name, *metav1.NewDeleteOptions(0)))
+	}), f.deleteWorkloads(ctx))
 }
 
 // roll changes the image a few times, and returns the median cost of that.

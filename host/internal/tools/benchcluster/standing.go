@@ -94,36 +94,22 @@ func (s *standing) workloads(ctx context.Context) error {
 	if err := s.crowdTo(ctx, 10000); err != nil {
 		return err
 	}
-	tack, err := s.churn(ctx, s.tack)
-	if err != nil {
-		return err
-	}
-	native, err := s.churn(ctx, s.native)
-	if err != nil {
-		return err
-	}
-	s.table.grows(rowWorkloads, "CPU for 100 and 1,000, s", tack, native, 12)
-	return s.compareMemory(ctx, rowWorkloads, "MiB, once they are deleted", 1.25)
-}
-
-// churn returns the CPU that it takes to bring up and delete 100 StatefulSets of
-// one pod, and then 1,000.
-func (s *standing) churn(ctx context.Context, c *contender) (growth, error) {
-	var cpu []float64
+	var tack, native []cost
 	for _, size := range []int{100, 1000} {
-		spent, err := s.measure(ctx, c, fmt.Sprint(rowWorkloads, "-", size), func() error {
-			f, err := s.launch(ctx, c, c.statefulSet, size, 1)
-			if err != nil {
-				return err
-			}
-			return errors.Join(f.verify(ctx, firstImage), f.remove(ctx))
-		})
+		name := fmt.Sprint(rowWorkloads, "-", size)
+		ours, err := s.comeAndGo(ctx, s.tack, name, size)
 		if err != nil {
-			return growth{}, err
+			return err
 		}
-		cpu = append(cpu, spent.cpu)
+		theirs, err := s.comeAndGo(ctx, s.native, name, size)
+		if err != nil {
+			return err
+		}
+		tack, native = append(tack, ours), append(native, theirs)
 	}
-	return growth{cpu[0], cpu[1]}, nil
+	s.table.grows(rowWorkloads, "CPU for 100 and 1,000, s",
+		growth{tack[0].cpu, tack[1].cpu}, growth{native[0].cpu, native[1].cpu}, 12)
+	return s.compareMemory(ctx, rowWorkloads, "MiB, once they are deleted", 1.25)
 }
 
 // crowdTo adds pods that belong to no workload. They wait for a scheduler that

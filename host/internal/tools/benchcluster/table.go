@@ -40,6 +40,14 @@ func (t *table) against(row, figure string, tack, native float64, baseline strin
 	})
 }
 
+// times adds the time of some work, which may be at most limit times native's. It also adds the CPU time of
+// all the programs, which sets the pace where they share a few cores, and depends less on other load.
+func (t *table) times(row string, tack, native cost, limit float64) {
+	t.against(row, "time, s", tack.elapsed, native.elapsed, "native", native.elapsed, limit)
+	ours, theirs := tack.cpu+tack.clusterCPU, native.cpu+native.clusterCPU
+	t.add(row, "CPU with the cluster's, s", ours, theirs, "", true)
+}
+
 // beside adds a figure that may be at most limit times the figure measured
 // without neighbours. Kubernetes has no counterpart of such a figure.
 func (t *table) beside(row, figure string, tack, alone, limit float64) {
@@ -78,7 +86,9 @@ func (t *table) print(out io.Writer) error {
 		if row == last {
 			row = ""
 		}
-		if l.met {
+		if l.target == "" {
+			result = ""
+		} else if l.met {
 			result = "met"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", row, l.figure, l.tack, l.native, l.target, result)
