@@ -43,6 +43,7 @@ func TestSimulateScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			return os.CopyFS(env.WorkDir, os.DirFS("../internal/simulation/testdata"))
 		}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"rules-example": useExample, "no-toolchain": dropToolchain,
 			// derive FROM TO OLD NEW copies a file, with \n in NEW starting a line.
 			"derive": func(ts *testscript.TestScript, _ bool, args []string) {
 				text := ts.ReadFile(args[0])
