@@ -21,7 +21,7 @@ func Case(d guest.Decision) (casefile.Case, error) {
 	// manifest.
 	request, err := guest.Trim(d.Request, abi.Description{
 		Annotations: d.Description.Annotations, NodeAnnotations: d.Description.NodeAnnotations,
-		Conditions: d.Description.Conditions,
+		AnnotationSettings: d.Description.AnnotationSettings, Conditions: d.Description.Conditions,
 	})
 	if err != nil {
 		return casefile.Case{}, err

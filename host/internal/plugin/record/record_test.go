@@ -126,6 +126,17 @@ func TestACaseHasAllLabelsButOnlyTheAnnotationsThatWereSent(t *testing.T) {
 	}
 }
 
+func TestACaseHasTheAnnotationThatASettingNames(t *testing.T) {
+	d := decision(1, func(d *strategy.Decision) {
+		d.Description = abi.Description{AnnotationSettings: []string{"key"}}
+		d.Request.Header().Settings = []byte(`{"key":"wanted"}`)
+	})
+	c := recordAll(t, t.TempDir(), MinLimit, d)[0]
+	if got := fmt.Sprint(guest.Items(c.Request)[0].Annotations); got != "map[wanted:yes]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheLimitHoldsOverRestartsAndSparesFailuresAndOtherFiles(t *testing.T) {
 	const room = 8
 	dir := t.TempDir()
