@@ -67,34 +67,20 @@ func (m *Module) Call(ctx context.Context, call Call) (result Result, err error)
 	if err := m.program.checkCall(call); err != nil {
 		return Result{}, err
 	}
-	permit, err := m.sandbox.gate.enter(ctx, m)
-	if err != nil {
-		return Result{}, err
-	}
-	defer m.sandbox.gate.leave(permit)
+	err = m.admit(ctx, func(extend func() bool) (err error) {
+		result, err = m.run(ctx, call, extend)
+		return err
+	})
+	return result, err
+}
 
-	var extend func() bool
-	if caller, ok := ctx.Value(callerKey{}).(*Caller); ok {
-		var long *turn
-		extend = func() bool {
-			long = caller.scheduler.begin(caller, m)
-			if long != nil {
-				m.sandbox.gate.leave(permit)
-			}
-			return long != nil
-		}
-		defer func() {
-			if long != nil {
-				caller.scheduler.end(long, err)
-			}
-		}()
-	}
-
+// run makes a call that has been admitted.
+func (m *Module) run(ctx context.Context, call Call, extend func() bool) (Result, error) {
 	inst, err := m.cleanInstance(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err = inst.call(ctx, call, extend)
+	result, err := inst.call(ctx, call, extend)
 	reusable := answered(err) && inst.rewind()
 	if reusable {
 		m.sandbox.idle.put(inst)
