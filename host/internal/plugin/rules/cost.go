@@ -205,7 +205,8 @@ func (a argument) pay(frame *interpreter.ExecutionFrame, value ref.Val) ref.Val 
 		bytes = int64(len(v))
 		cost = bytes/bytesPerUnit + (bytes+1)*a.patternSize/matchStepsPerUnit
 		if a.joined && bytes > maxJoinedBytes {
-			evaluationOf(frame).stopped = limitError(fmt.Sprintf("joins a string of more than %d bytes", maxJoinedBytes))
+			limit := fmt.Sprintf("joins a string of more than %d bytes", maxJoinedBytes)
+			evaluationOf(frame).stopped = limitError(limit)
 		}
 	case *types.Optional:
 		if v.HasValue() {

@@ -65,17 +65,21 @@ func TestSelect(t *testing.T) {
 		},
 
 		"ties keep their order": {
-			`orderBy: item.cordoned`, `items: [{name: c, OLD, cordoned: true}, {name: b, OLD}, {name: a, OLD}]`, "b a c",
+			`orderBy: item.cordoned`,
+			`items: [{name: c, OLD, cordoned: true}, {name: b, OLD}, {name: a, OLD}]`, "b a c",
 		},
-		"order by string":  {`orderBy: item.name`, `items: [{name: b, OLD}, {name: a, OLD}]`, "a b"},
-		"order by a table": {`orderBy: "{'a': 2.5, 'b': 0.5}[item.name]"`, `items: [{name: a, OLD}, {name: b, OLD}]`, "b a"},
+		"order by string": {`orderBy: item.name`, `items: [{name: b, OLD}, {name: a, OLD}]`, "a b"},
+		"order by a table": {
+			`orderBy: "{'a': 2.5, 'b': 0.5}[item.name]"`, `items: [{name: a, OLD}, {name: b, OLD}]`, "b a",
+		},
 		"order by age": {
 			`orderBy: now - item.created`, `items: [{name: a, OLD, created: "2025-01-01T00:00:00Z"},
 				{name: b, OLD, created: "2026-01-01T00:00:00Z"}]`, "b a +60s",
 		},
 
 		"numbers as groups go in numeric order": {
-			`groupBy: item.ordinal`, `{budget: 1, items: [{name: a, OLD, ordinal: 10}, {name: b, OLD, ordinal: 9}]}`, "b",
+			`groupBy: item.ordinal`,
+			`{budget: 1, items: [{name: a, OLD, ordinal: 10}, {name: b, OLD, ordinal: 9}]}`, "b",
 		},
 		"a started group is finished first": {
 			byRack, `{budget: 1, items: [{name: a, OLD, R1}, {name: b, OLD, R2}, {name: c, DONE, R2}]}`, "b",
@@ -152,7 +156,8 @@ func TestReasonsNameTheRule(t *testing.T) {
 	plugin, _ := load(t, guest.Options{Limits: patient})
 	settings := settingsOf(t, `{where: "item.ordinal\n  < 2", groupBy: item.ordinal, holdIf: "size(items) == 0"}`)
 	for req, want := range map[abi.Request]string{
-		fleet(settings, 6):                        "updating group 0; where is false for pod-2, pod-3, pod-4 and 1 more: item.ordinal < 2",
+		fleet(settings, 6): "updating group 0; where is false for pod-2, pod-3, pod-4 and 1 more: item.ordinal < 2",
+
 		request(t, abi.HookJudge, settings, `{}`): "holdIf is true: size(items) == 0",
 	} {
 		resp, err := plugin.Decide(t.Context(), req)
