@@ -37,6 +37,11 @@ func newCache(p *process) *cache {
 	return c
 }
 
+// Share implements cached.Sharer. An informer's table holds its objects in the form of its view.
+func (c *cache) Share(list client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
+	return c.Search(list, options...)
+}
+
 // informer is one list and watch.
 type informer struct {
 	view   apiserver.View

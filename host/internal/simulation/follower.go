@@ -38,12 +38,7 @@ func (w *follower[T]) List(_ context.Context, owner client.ObjectKey, scope foll
 			return nil, err
 		}
 	}
-	objects := w.watches[owner].table.All()
-	typed := make([]T, len(objects))
-	for i, object := range objects {
-		typed[i] = object.(T)
-	}
-	return typed, nil
+	return apiserver.All[T](&w.watches[owner].table), nil
 }
 
 func (w *follower[T]) start(owner client.ObjectKey, scope follow.Scope) error {

@@ -104,6 +104,22 @@ type View struct {
 	Covers func(kind string, live metav1.Object) bool
 }
 
+// find returns those of the objects that have an expectation. Those are few of many, and most can be told from
+// the rest by their names alone.
+func (v View) find(pending map[key]expectation) map[key]client.Object {
+	names := make(sets.Set[string], len(pending))
+	for k := range pending {
+		names.Insert(k.name)
+	}
+	found := make(map[key]client.Object, len(pending))
+	for _, object := range v.Objects {
+		if names.Has(object.GetName()) {
+			found[keyOf(object)] = object
+		}
+	}
+	return found
+}
+
 // Objects converts a typed slice for use in View.Objects.
 func Objects[T client.Object](list []T) []client.Object {
 	objects := make([]client.Object, len(list))
@@ -128,10 +144,7 @@ func (t *Tracker) Wait(ctx context.Context, owner types.NamespacedName, view fun
 	}
 
 	seen := view()
-	cached := make(map[key]client.Object, len(seen.Objects))
-	for _, object := range seen.Objects {
-		cached[keyOf(object)] = object
-	}
+	cached := seen.find(pending)
 	now, wait := t.clock.Now(), Patience
 	for k, e := range pending {
 		if !e.metBy(cached[k]) && !now.Before(e.due) {

@@ -2,34 +2,32 @@
 package nodes
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"tack.dev/tack/host/internal/kube/cached"
 )
 
 // List returns the cached nodes, sorted by name. They must not be modified.
 func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
-	list := &corev1.NodeList{}
-	if err := cache.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
+	all, err := cached.List[*corev1.Node](ctx, cache, &corev1.NodeList{})
+	if err != nil {
 		return nil, fmt.Errorf("list nodes: %w", err)
-	}
-	all := make([]*corev1.Node, len(list.Items))
-	for i := range list.Items {
-		all[i] = &list.Items[i]
 	}
 	slices.SortFunc(all, ByName)
 	return all, nil
 }
 
 // ByName orders nodes as List does.
-func ByName(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) }
+func ByName(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }
 
 // Readiness returns the node's Ready condition, which is empty if it has none.
 func Readiness(node *corev1.Node) corev1.NodeCondition {
@@ -42,7 +40,14 @@ func Readiness(node *corev1.Node) corev1.NodeCondition {
 }
 
 // IsReady reports whether the node's Ready condition is True.
-func IsReady(node *corev1.Node) bool { return Readiness(node).Status == corev1.ConditionTrue }
+func IsReady(node *corev1.Node) bool {
+	for i := range node.Status.Conditions {
+		if c := &node.Status.Conditions[i]; c.Type == corev1.NodeReady {
+			return c.Status == corev1.ConditionTrue
+		}
+	}
+	return false
+}
 
 // HasRecovered reports whether the node is ready and has lost its not-ready and unreachable taints. Those taints
 // remain for a moment after a node recovers.
@@ -71,7 +76,7 @@ func hasTaint(node *corev1.Node, keys ...string) bool {
 // Find returns the node of that name in a list that is sorted like List's, or nil.
 func Find(sorted []*corev1.Node, name string) *corev1.Node {
 	i, found := slices.BinarySearchFunc(sorted, name, func(n *corev1.Node, name string) int {
-		return cmp.Compare(n.Name, name)
+		return strings.Compare(n.Name, name)
 	})
 	if !found {
 		return nil

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"tack.dev/tack/host/internal/kube/cached"
 )
 
 const (
@@ -53,23 +55,30 @@ func HasNamesake(object metav1.Object, kind schema.GroupVersionKind, name string
 func Cached[T client.Object](
 	ctx context.Context, cache client.Reader, list client.ObjectList, owner metav1.Object,
 ) ([]T, error) {
-	var all []T
+	var found [2][]T
+	for i, controller := range []string{noController, string(owner.GetUID())} {
+		var err error
+		found[i], err = cached.List[T](ctx, cache, list,
+			client.InNamespace(owner.GetNamespace()), client.MatchingFields{controllerIndex: controller})
+		if err != nil {
+			return nil, fmt.Errorf("list %T: %w", list, err)
+		}
+	}
+	all, owned := found[0], found[1]
+	if len(all) == 0 {
+		return owned, nil
+	}
 	// An object that is adopted between the two reads appears in both. The
 	// second copy is newer.
-	indexOf := map[string]int{}
-	for _, controller := range []string{noController, string(owner.GetUID())} {
-		objects, err := List[T](ctx, cache, list, owner,
-			client.MatchingFields{controllerIndex: controller}, client.UnsafeDisableDeepCopy)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			if i, seen := indexOf[object.GetName()]; seen {
-				all[i] = object
-			} else {
-				indexOf[object.GetName()] = len(all)
-				all = append(all, object)
-			}
+	indexOf := make(map[string]int, len(all))
+	for i, orphan := range all {
+		indexOf[orphan.GetName()] = i
+	}
+	for _, object := range owned {
+		if i, seen := indexOf[object.GetName()]; seen {
+			all[i] = object
+		} else {
+			all = append(all, object)
 		}
 	}
 	return all, nil

@@ -64,8 +64,17 @@ func (r Reader) List(_ context.Context, into client.ObjectList, opts ...client.L
 	return nil
 }
 
+// Search returns the objects of the table that List would copy. They must not be modified.
+func (r Reader) Search(list client.ObjectList, opts ...client.ListOption) ([]client.Object, error) {
+	view, err := ViewOf(list)
+	if err != nil {
+		return nil, err
+	}
+	return r.search(r.Table(view), (&client.ListOptions{}).ApplyOptions(opts))
+}
+
 func (r Reader) search(t *Table, options *client.ListOptions) ([]client.Object, error) {
-	candidates, filter := t.all, Filter{options.Namespace, options.LabelSelector, options.FieldSelector}
+	candidates, filter := t.all, Filter{Labels: options.LabelSelector, Fields: options.FieldSelector}
 	switch {
 	case r.Indexed && filter.Fields != nil:
 		wanted := filter.Fields.Requirements()
@@ -78,7 +87,7 @@ func (r Reader) search(t *Table, options *client.ListOptions) ([]client.Object, 
 	}
 	found := make([]client.Object, 0, len(candidates))
 	for _, e := range candidates {
-		if filter.Matches(e.object) {
+		if (options.Namespace == "" || e.key.Namespace == options.Namespace) && filter.Matches(e.object) {
 			found = append(found, e.object)
 		}
 	}

@@ -107,12 +107,12 @@ func (s *Store) Node(name string) *corev1.Node {
 }
 
 // List returns every object of a type, in order of namespace and name.
-func List[T client.Object](s *Store) []T { return objectsOf[T](s.Table(reflect.TypeFor[T]()).all) }
+func List[T client.Object](s *Store) []T { return All[T](s.Table(reflect.TypeFor[T]())) }
 
 // Owned returns the objects of a type that have the given owner, in the same
 // order as List.
 func Owned[T client.Object](s *Store, owner types.UID) []T {
-	return objectsOf[T](s.Table(reflect.TypeFor[T]()).index(ownerIndex).buckets[string(owner)])
+	return Indexed[T](s.Table(reflect.TypeFor[T]()), ownerIndex, string(owner))
 }
 
 // Orphans returns the objects of a type that have no controller.
@@ -133,7 +133,7 @@ func (s *Store) InNamespace(namespace string) (all []client.Object) {
 // Dependents returns the objects of every type that have the given owner.
 func (s *Store) Dependents(owner types.UID) (all []client.Object) {
 	for _, t := range s.ordered {
-		all = append(all, objectsOf[client.Object](t.index(ownerIndex).buckets[string(owner)])...)
+		all = append(all, Indexed[client.Object](t, ownerIndex, string(owner))...)
 	}
 	return all
 }

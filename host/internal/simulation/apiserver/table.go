@@ -131,6 +131,14 @@ func (t *Table) index(name string) *index {
 // All returns every object.
 func (t *Table) All() []client.Object { return objectsOf[client.Object](t.all) }
 
+// All is like Table.All, for a table whose objects are all of one type.
+func All[T client.Object](t *Table) []T { return objectsOf[T](t.all) }
+
+// Indexed returns the objects that have a value in an index, which must exist.
+func Indexed[T client.Object](t *Table, index, value string) []T {
+	return objectsOf[T](t.index(index).buckets[value])
+}
+
 func objectsOf[T client.Object](list entries) []T {
 	objects := make([]T, len(list))
 	for i, e := range list {
