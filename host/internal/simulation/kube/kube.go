@@ -97,6 +97,9 @@ type Models struct {
 	// finalizing has the objects that wait for their dependents to be deleted.
 	finalizing map[types.UID]client.Object
 
+	// daemons has the state of each DaemonSet that has been synced.
+	daemons map[types.UID]*daemonState
+
 	// disruptions is nil until there is a PodDisruptionBudget.
 	disruptions *disruptionController
 
@@ -128,6 +131,7 @@ func Start(l *loop.Loop, store *apiserver.Store, options Options) *Models {
 		runtimes: map[types.UID]*podRuntime{}, expansions: map[types.UID]time.Time{}, hashes: map[string]string{},
 		breakers: map[string]sets.Set[types.UID]{}, finalizing: map[types.UID]client.Object{},
 		jobRuns: map[types.UID]*jobRun{}, lastAddress: netip.AddrFrom4([4]byte{10, 0, 0, 0}),
+		daemons: map[types.UID]*daemonState{},
 	}
 	store.OrphansByFinalizer = options.Orphaning > 0
 	m.nodeReports = loop.NewQueue(l, loop.Event, m.reportNode)
@@ -192,6 +196,7 @@ func (m *Models) changed(change apiserver.Change) {
 		m.queueWorkloads()
 	case *corev1.Node:
 		m.scheduler.forgetNodes()
+		clear(m.daemons)
 		m.nodeChanges.Add(struct{}{})
 	case *corev1.PersistentVolumeClaim:
 		m.claims.Add(key)
@@ -212,6 +217,8 @@ func (m *Models) changed(change apiserver.Change) {
 }
 
 func (m *Models) podChanged(change apiserver.Change, pod *corev1.Pod) {
+	m.noteDaemonPod(change.Old)
+	m.noteDaemonPod(change.New)
 	if change.New == nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
 		m.setBreaksNode(pod, false)
 	}
