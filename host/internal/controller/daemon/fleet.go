@@ -77,6 +77,8 @@ type Rules struct {
 	UnavailableElsewhere int
 	// ToleratedStuck is how many stuck members do not count against the budget.
 	ToleratedStuck int
+	// Memo may be nil.
+	Memo *ProgressMemo
 }
 
 // Fleet is a daemon's members, each with its class.
@@ -109,8 +111,11 @@ func NewFleet(members []Member, rules Rules, now time.Time, requeue *requeue.Tim
 			item.Terminating = member.Approved
 		} else {
 			*item = items.New(member.Node.Name, member.Pods[0], member.Node)
-			items.AddProgress(item, member.Pods[0], rules.MinReady, now, requeue)
-			items.AddFailures(item, member.Pods[0], nil)
+			progress := rules.Memo.Of(member.Pods[0], items.ProgressOf)
+			progress.AddTo(item, member.Pods[0], rules.MinReady, now, requeue)
+			if progress.Failing {
+				items.AddFailures(item, member.Pods[0], nil)
+			}
 			item.Updated = member.Updated && !item.Terminating
 		}
 		class := NodeNotReady

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kube/items"
 	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout"
@@ -26,13 +27,16 @@ const registrationPeriod = 2 * time.Second
 type LossDetector struct {
 	revision string
 	// nodes is nil until the revision is first observed.
-	nodes        map[types.UID]*nodeHistory
+	nodes map[types.UID]*nodeHistory
+	// present has the histories of the nodes that were observed last, in their order.
+	present      []*nodeHistory
 	observations int
 }
 
 // nodeHistory is what has been observed of one node.
 type nodeHistory struct {
 	name string
+	uid  types.UID
 	// lastObservation is the number of the last observation that included the node.
 	lastObservation int
 	// wasReady says that the node has been seen ready, and draining that it was then being drained.
@@ -57,6 +61,8 @@ type Snapshot struct {
 	RevisionOf func(*corev1.Pod) string
 	MinReady   time.Duration
 	Now        time.Time
+	// Memo may be nil.
+	Memo *ProgressMemo
 }
 
 // Observe tells the rollout which nodes have been lost, have recovered or have been deleted. Observing the same
@@ -67,7 +73,7 @@ func (w *LossDetector) Observe(site Snapshot, m *rollout.Machine) {
 		switch node := nodes.Find(site.Nodes, lost.Name); {
 		case node == nil || node.UID != lost.UID:
 			report.Deleted.Insert(lost.UID)
-			delete(w.nodes, lost.UID)
+			w.forget(lost.UID)
 		case nodes.HasRecovered(node):
 			report.Returned.Insert(lost.UID)
 		}
@@ -83,36 +89,66 @@ func (w *LossDetector) Observe(site Snapshot, m *rollout.Machine) {
 
 func (w *LossDetector) observeNodes(site Snapshot, report *rollout.NodeReport) {
 	w.observations++
-	if w.nodes == nil {
-		w.nodes = make(map[types.UID]*nodeHistory, len(site.Nodes))
-	}
-	for _, node := range site.Nodes {
-		n := w.nodes[node.UID]
-		if n == nil {
-			n = &nodeHistory{name: node.Name}
-			w.nodes[node.UID] = n
-		}
+	w.align(site.Nodes)
+	for i, node := range site.Nodes {
+		n := w.present[i]
 		n.lastObservation = w.observations
 		pod := site.boundPod(node, w.revision)
 		alreadyDecided := n.lost || (n.decided && n.down.Equal(nodes.Readiness(node).LastTransitionTime.Time))
 		if nodes.IsReady(node) {
-			n.observeReady(node, pod, site, w.observations == 1)
+			n.observeReady(node, pod, &site, w.observations == 1)
 		} else if !alreadyDecided {
-			n.observeNotReady(node, pod, site)
+			n.observeNotReady(node, pod, &site)
 		}
+		n.addTo(report)
+	}
+	if len(w.nodes) == len(w.present) {
+		return
 	}
 	for uid, n := range w.nodes {
 		switch {
+		case n.lastObservation == w.observations:
 		case n.lost:
 			// A lost node is kept until the rollout has recorded it, even if its Node object is deleted.
-			report.Lost = append(report.Lost, v1alpha1.LostNode{Name: n.name, UID: uid})
-		case n.lastObservation != w.observations:
+			n.addTo(report)
+		default:
 			delete(w.nodes, uid)
-		case n.passed:
-			report.Passed++
-		case !n.available.IsZero() && !n.decided:
-			report.Passing = append(report.Passing, n.available.Add(rollout.LossWindow))
 		}
+	}
+}
+
+func (w *LossDetector) forget(node types.UID) {
+	if w.nodes[node] != nil {
+		delete(w.nodes, node)
+		w.present = nil
+	}
+}
+
+// align makes present hold the history of each of the nodes, in their order.
+func (w *LossDetector) align(all []*corev1.Node) {
+	if slices.EqualFunc(w.present, all, func(n *nodeHistory, node *corev1.Node) bool { return n.uid == node.UID }) {
+		return
+	}
+	if w.nodes == nil {
+		w.nodes = make(map[types.UID]*nodeHistory, len(all))
+	}
+	w.present = make([]*nodeHistory, len(all))
+	for i, node := range all {
+		if w.nodes[node.UID] == nil {
+			w.nodes[node.UID] = &nodeHistory{name: node.Name, uid: node.UID}
+		}
+		w.present[i] = w.nodes[node.UID]
+	}
+}
+
+func (n *nodeHistory) addTo(report *rollout.NodeReport) {
+	switch {
+	case n.lost:
+		report.Lost = append(report.Lost, v1alpha1.LostNode{Name: n.name, UID: n.uid})
+	case n.passed:
+		report.Passed++
+	case !n.available.IsZero() && !n.decided:
+		report.Passing = append(report.Passing, n.available.Add(rollout.LossWindow))
 	}
 }
 
@@ -128,7 +164,7 @@ func (s *Snapshot) boundPod(node *corev1.Node, revision string) *corev1.Pod {
 
 // observeReady times the pod of a ready node. first says that this is the first observation, so the pod may
 // have been available for some time already.
-func (n *nodeHistory) observeReady(node *corev1.Node, pod *corev1.Pod, site Snapshot, first bool) {
+func (n *nodeHistory) observeReady(node *corev1.Node, pod *corev1.Pod, site *Snapshot, first bool) {
 	n.wasReady, n.draining = true, nodes.IsDraining(node)
 	n.decided, n.lost = false, false
 	if pod == nil || pod.UID != n.pod {
@@ -141,13 +177,13 @@ func (n *nodeHistory) observeReady(node *corev1.Node, pod *corev1.Pod, site Snap
 	// The pod has been available since the last observation, because any change would have caused a
 	// reconcile.
 	n.passed = n.passed || n.servedUntil(site.Now)
-	switch since, ready := pods.ReadySince(pod); {
-	case !ready:
+	switch progress := site.Memo.Of(pod, items.ProgressOf); {
+	case !progress.Ready:
 		n.available = time.Time{}
 	case n.available.IsZero() && first:
 		// The node's clock may be slow or fast. The pod cannot have been ready before the API server created
 		// it, or later than now.
-		since = latest(since, pod.CreationTimestamp.Time)
+		since := latest(progress.ReadySince, pod.CreationTimestamp.Time)
 		if since.After(site.Now) {
 			since = site.Now
 		}
@@ -165,7 +201,7 @@ func (n *nodeHistory) servedUntil(t time.Time) bool {
 
 // observeNotReady decides whether a node that is not ready is lost. The decision stays open until the node
 // has a started pod of the revision, because the cache of pods may be behind.
-func (n *nodeHistory) observeNotReady(node *corev1.Node, pod *corev1.Pod, site Snapshot) {
+func (n *nodeHistory) observeNotReady(node *corev1.Node, pod *corev1.Pod, site *Snapshot) {
 	draining := n.draining || (!n.wasReady && nodes.IsDraining(node))
 	switch {
 	case n.pod != "":

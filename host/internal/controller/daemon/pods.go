@@ -14,9 +14,12 @@ import (
 
 // NodeOf returns the node that a pod runs on or is pinned to, or "" if neither.
 func NodeOf(pod *corev1.Pod) string {
-	required := requiredAffinity(&pod.Spec)
-	if pod.Spec.NodeName != "" || required == nil {
+	if pod.Spec.NodeName != "" {
 		return pod.Spec.NodeName
+	}
+	required := requiredAffinity(&pod.Spec)
+	if required == nil {
+		return ""
 	}
 	for _, term := range required.NodeSelectorTerms {
 		for _, field := range term.MatchFields {

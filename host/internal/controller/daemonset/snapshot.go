@@ -70,7 +70,8 @@ func (s *snapshot) storedStatus() *v1alpha1.WorkloadStatus { return kinds.Native
 
 // site describes the nodes and the daemon's pods on them.
 func (s *snapshot) site() daemon.Snapshot {
-	latest := s.revisionName(s.hash)
+	// Many pods share few revisions, so each name is put together once.
+	latest, old := s.revisionName(s.hash), map[string]string{}
 	return daemon.Snapshot{
 		Nodes: s.nodes, Pods: daemon.ByNode(s.pods), Now: s.now,
 		MinReady: time.Duration(s.ds.Spec.MinReadySeconds) * time.Second,
@@ -78,7 +79,13 @@ func (s *snapshot) site() daemon.Snapshot {
 			if s.isUpdated(pod) {
 				return latest
 			}
-			return s.revisionName(cmp.Or(hashOf(pod), "unknown"))
+			hash := hashOf(pod)
+			name, known := old[hash]
+			if !known {
+				name = s.revisionName(cmp.Or(hash, "unknown"))
+				old[hash] = name
+			}
+			return name
 		},
 	}
 }

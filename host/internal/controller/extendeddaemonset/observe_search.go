@@ -19,19 +19,8 @@ import (
 // controller has left behind, and the workload's own pods if someone has removed the label. It skips the
 // request if nothing suggests that there are new such pods, and it may return a time to wait.
 func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) (time.Duration, error) {
-	present := make(sets.Set[types.UID], len(s.pods))
-	stillCached := 0
-	for _, pod := range s.pods {
-		if memory.present.Has(pod.UID) {
-			stillCached++
-		}
-		if isAlive(pod) {
-			present.Insert(pod.UID)
-		}
-	}
-	memory.searched = memory.searched && stillCached == len(memory.present) &&
-		s.eds.Status.ObservedGeneration == s.eds.Generation
-	memory.present = present
+	vanished := memory.notePresent(s.pods)
+	memory.searched = memory.searched && !vanished && s.eds.Status.ObservedGeneration == s.eds.Generation
 	if memory.searched && memory.watchesDatadog {
 		watched, changed, err := r.watchDatadog(ctx, s)
 		if err != nil {
@@ -55,6 +44,32 @@ func (r *reconciler) search(ctx context.Context, s *snapshot, memory *memory) (t
 	// Search again after an adoption, because an adopted replica set can bring more pods with it.
 	memory.searched = len(s.podsToAdopt) == 0 && s.ownershipChanges.Empty()
 	return 0, nil
+}
+
+// notePresent makes present hold the pods that are alive, and reports whether it held a pod that is not among the
+// pods any more.
+func (m *memory) notePresent(pods []*corev1.Pod) (vanished bool) {
+	if m.present == nil {
+		m.present = make(sets.Set[types.UID], len(pods))
+	}
+	missing := len(m.present)
+	for _, pod := range pods {
+		known := m.present.Has(pod.UID)
+		if known {
+			missing--
+		}
+		if !isAlive(pod) {
+			m.present.Delete(pod.UID)
+		} else if !known {
+			m.present.Insert(pod.UID)
+		}
+	}
+	if missing == 0 {
+		return false
+	}
+	m.present = nil
+	m.notePresent(pods)
+	return true
 }
 
 // uncachedPods selects the pods that have the workload's name but lack the label that the caches need.

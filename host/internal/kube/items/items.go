@@ -34,19 +34,45 @@ func New(name string, pod *corev1.Pod, node *corev1.Node) abi.Item {
 	return item
 }
 
+// Progress is what a pod's status says, as far as that does not depend on the time.
+type Progress struct {
+	Started time.Time
+	// Ready and ReadySince are the results of pods.ReadySince.
+	Ready      bool
+	ReadySince time.Time
+	// Failing says that a container has restarted or is waiting. If not, AddFailures adds nothing.
+	Failing bool
+}
+
+// ProgressOf reads a pod's status.
+func ProgressOf(pod *corev1.Pod) *Progress {
+	p := &Progress{}
+	if start := pod.Status.StartTime; start != nil {
+		p.Started = start.UTC()
+	}
+	p.ReadySince, p.Ready = pods.ReadySince(pod)
+	for c := range pods.Containers(pod) {
+		p.Failing = p.Failing || c.RestartCount > 0 || c.State.Waiting != nil
+	}
+	return p
+}
+
 // AddProgress sets whether a pod has started, is ready, is available or is terminating. It requests a requeue
 // for when the pod will become available. Use it only for pods that are never updated in place.
 func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *requeue.Time) {
-	if start := pod.Status.StartTime; start != nil {
-		item.Started = start.UTC()
-	}
-	item.Terminating = pod.DeletionTimestamp != nil
-	since, ready := pods.ReadySince(pod)
-	item.Ready = ready && !item.Terminating
+	ProgressOf(pod).AddTo(item, pod, minReady, now, requeue)
+}
+
+// AddTo is AddProgress, for the pod that has this progress.
+func (p *Progress) AddTo(
+	item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *requeue.Time,
+) {
+	item.Started, item.Terminating = p.Started, pod.DeletionTimestamp != nil
+	item.Ready = p.Ready && !item.Terminating
 	// With no minReady the timestamp is ignored, so that a node's fast clock delays nothing.
-	item.Available = item.Ready && (minReady == 0 || requeue.Due(since.Add(minReady), now))
+	item.Available = item.Ready && (minReady == 0 || requeue.Due(p.ReadySince.Add(minReady), now))
 	if item.Available {
-		item.AvailableSince = since.Add(minReady)
+		item.AvailableSince = p.ReadySince.Add(minReady)
 	}
 }
 

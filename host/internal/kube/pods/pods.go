@@ -42,9 +42,12 @@ func IsReady(pod *corev1.Pod) bool {
 
 // IsUnschedulable reports whether the scheduler found no node for the pod.
 func IsUnschedulable(pod *corev1.Pod) bool {
+	if pod.Status.Phase != corev1.PodPending || pod.Spec.NodeName != "" {
+		return false
+	}
 	scheduled := Condition(pod, corev1.PodScheduled)
-	return pod.Status.Phase == corev1.PodPending && pod.Spec.NodeName == "" && scheduled != nil &&
-		scheduled.Status == corev1.ConditionFalse && scheduled.Reason == corev1.PodReasonUnschedulable
+	return scheduled != nil && scheduled.Status == corev1.ConditionFalse &&
+		scheduled.Reason == corev1.PodReasonUnschedulable
 }
 
 // Containers yields the status of each of a pod's init, regular and ephemeral containers.

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -25,7 +26,8 @@ type Equal func(a, b *corev1.PodTemplateSpec) (bool, error)
 
 // Identical is an Equal for use without a server. It knows no defaults.
 func Identical(a, b *corev1.PodTemplateSpec) (bool, error) {
-	return equality.Semantic.DeepEqual(a, b), nil
+	// The first comparison is several times as fast, and settles the usual case.
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b), nil
 }
 
 // Comparer compares templates, and caches the dry runs that each owner's last
