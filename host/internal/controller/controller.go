@@ -45,6 +45,8 @@ type workloadState struct {
 	refusals admission.Refusals
 	// awaitsQuota says that a change to a quota must queue the workload.
 	awaitsQuota atomic.Bool
+	// progressVersion is the resource version after the last reconcile's write, if that only reported progress.
+	progressVersion atomic.Pointer[string]
 
 	disruptions    disruption.Memory
 	budgetInterest atomic.Pointer[budgetInterest]
@@ -88,6 +90,7 @@ func (b *Base) FollowStatefulSets(strip func(*appsv1.StatefulSet)) StatefulSets 
 // Load reads a workload from the cache, and reports whether the workload exists and is not being
 // deleted. The workload shares memory with the cache, and must not be modified.
 func (b *Base) Load(ctx context.Context, name types.NamespacedName, workload client.Object) (alive bool, err error) {
+	b.passEvents(name)
 	if err := b.Cache.Get(ctx, name, workload, client.UnsafeDisableDeepCopy); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}

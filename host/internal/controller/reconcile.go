@@ -41,7 +41,7 @@ func (steps Steps[S, P]) Run(ctx context.Context, b *Base, workload client.Objec
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if steps.Check != nil {
+	if steps.Check != nil && !b.stateOf(workload).catchUp.caughtUp {
 		wait, err := b.catchUp(ctx, workload, steps.Check(snapshot, plan))
 		if err != nil || wait > 0 {
 			return b.postpone(ctx, workload, wait, err)

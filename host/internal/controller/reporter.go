@@ -43,6 +43,10 @@ func (r *Reporter[S]) Store(ctx context.Context, next *S, list ...status.Event) 
 	if equality.Semantic.DeepEqual(r.stored, next) {
 		return nil
 	}
+	return r.write(ctx, next, list)
+}
+
+func (r *Reporter[S]) write(ctx context.Context, next *S, list []status.Event) error {
 	version, err := r.base.Writer(r.workload).SetStatus(ctx, r.workload, r.version, next)
 	if err != nil {
 		return fmt.Errorf("write status: %w", err)
@@ -84,11 +88,15 @@ func (r *Reporter[S]) StorePaced(
 	if equality.Semantic.DeepEqual(r.stored, next) {
 		return nil
 	}
-	due := r.base.Pacer.Admit(client.ObjectKeyFromObject(r.workload), onlyProgress(r.stored, next), now, later)
-	if !due {
+	progress := onlyProgress(r.stored, next)
+	if due := r.base.Pacer.Admit(client.ObjectKeyFromObject(r.workload), progress, now, later); !due {
 		return nil
 	}
-	return r.Store(ctx, next, list...)
+	err := r.write(ctx, next, list)
+	if err == nil && progress {
+		r.base.stateOf(r.workload).progressVersion.Store(new(r.version))
+	}
+	return err
 }
 
 // SetFinalizer adds a finalizer to the workload or removes it.
