@@ -44,13 +44,14 @@ func retentionOf(w workload) v1alpha1.ClaimRetentionPolicy {
 // setRetention gives a subset's workload the spec's whenScaled, and whenDeleted: Retain. An absent value
 // means Retain, so the workload is changed only if its policy means something else.
 func (s *snapshot) setRetention(w workload) {
-	whenScaled, present := retainClaims, retentionOf(w)
-	if retentionOf(newWorkload(&s.ud.Spec.Template)).WhenScaled == deleteClaims {
-		whenScaled = deleteClaims
+	if !s.hasRetention(w) {
+		writeRetention(w, s.whenScaled)
 	}
-	if present.WhenDeleted == deleteClaims || (present.WhenScaled == deleteClaims) != (whenScaled == deleteClaims) {
-		writeRetention(w, whenScaled)
-	}
+}
+
+func (s *snapshot) hasRetention(w workload) bool {
+	present := retentionOf(w)
+	return present.WhenDeleted != deleteClaims && (present.WhenScaled == deleteClaims) == (s.whenScaled == deleteClaims)
 }
 
 func writeRetention(w workload, whenScaled appsv1.PersistentVolumeClaimRetentionPolicyType) {

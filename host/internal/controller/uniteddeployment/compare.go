@@ -20,21 +20,97 @@ func (s *snapshot) compare() (err error) {
 	if err != nil {
 		return err
 	}
-	s.runs = map[types.UID]templateMatch{}
+	basis := s.comparisonBasis()
+	var known map[types.UID]*comparison
+	if basis == s.reusable.basis {
+		known = s.reusable.comparisons
+	}
+	s.runs = make(map[types.UID]*comparison, len(s.workloads))
 	stable := s.olderStable()
 	for _, w := range s.workloads {
-		var runs templateMatch
-		runs.spec, err = s.runsPodsOf(w, namedRevision{s.specRevision, s.spec})
-		if err != nil {
-			return err
+		c, inputs := known[w.GetUID()], s.comparisonInputs(w)
+		if c == nil || c.inputs != inputs {
+			if c, err = s.compareWorkload(w, stable); err != nil {
+				return err
+			}
+			c.inputs = inputs
 		}
-		runs.stable, err = s.runsPodsOf(w, stable)
-		if err != nil {
-			return err
-		}
-		s.runs[w.GetUID()] = runs
+		s.runs[w.GetUID()] = c
 	}
+	s.reusable.basis, s.reusable.comparisons = basis, s.runs
 	return nil
+}
+
+// comparison is how a workload relates to the spec and the revisions. It is never modified.
+type comparison struct {
+	inputs comparisonInputs
+	// spec and stable say whether the pod template matches the spec, and whether it matches the stable revision.
+	spec, stable bool
+	note         writeNote
+	// podRevision is the pod template's revision label.
+	podRevision string
+	// written is the result of writtenFrom, or empty if the spec does not list the subset.
+	written string
+}
+
+// comparisonBasis is what the comparisons of all workloads depend on, apart from the spec's text.
+type comparisonBasis struct {
+	specRevision, stable string
+	// supersededBy names the revision that takes the spec's place, if one does.
+	supersededBy string
+	// history has the UID of each revision. A revision's name and data cannot change.
+	history string
+}
+
+func (s *snapshot) comparisonBasis() comparisonBasis {
+	basis := comparisonBasis{specRevision: s.specRevision}
+	if last := s.stored.Last; last != nil {
+		basis.stable = last.StableRevision
+		if s.superseded {
+			basis.supersededBy = last.Revision
+		}
+	}
+	for _, r := range s.history {
+		basis.history += string(r.UID)
+	}
+	return basis
+}
+
+// comparisonInputs is what else the comparison of one workload depends on.
+type comparisonInputs struct {
+	generation             int64
+	subset, revision, note string
+	// isAdded and addedAfter decide knowsPatch.
+	isAdded    bool
+	addedAfter string
+}
+
+func (s *snapshot) comparisonInputs(w workload) comparisonInputs {
+	inputs := comparisonInputs{
+		generation: w.GetGeneration(), subset: subsetOf(w), revision: revisionOf(w),
+		note: w.GetAnnotations()[annotationWritten],
+	}
+	if last := s.subsetStatus(inputs.subset); last != nil {
+		inputs.addedAfter = last.AddedAfter
+	} else {
+		inputs.isAdded = s.isAdded(inputs.subset)
+	}
+	return inputs
+}
+
+// compareWorkload must read nothing that comparisonBasis and comparisonInputs leave out.
+func (s *snapshot) compareWorkload(w workload, stable namedRevision) (c *comparison, err error) {
+	c = &comparison{note: noteOn(w), podRevision: revisionOf(w.podTemplate())}
+	subset := s.subset(subsetOf(w))
+	if subset == nil {
+		return c, nil
+	}
+	c.written = c.note.writtenFrom(w, subset)
+	if c.spec, err = s.runsPodsOf(w, subset, c.written, namedRevision{s.specRevision, s.spec}); err != nil {
+		return nil, err
+	}
+	c.stable, err = s.runsPodsOf(w, subset, c.written, stable)
+	return c, err
 }
 
 // olderStable returns the stable revision, or the zero value if there is none or it is the spec's revision.
@@ -73,13 +149,12 @@ func (s *snapshot) differsOnlyInSubsets() (bool, error) {
 }
 
 // runsPodsOf reports whether moving a workload to a revision would leave its
-// pods as they are.
-func (s *snapshot) runsPodsOf(w workload, to namedRevision) (bool, error) {
-	subset := s.subset(subsetOf(w))
-	if subset == nil || to.data == nil {
+// pods as they are. from is the result of writtenFrom.
+func (s *snapshot) runsPodsOf(w workload, subset *v1alpha1.Subset, from string, to namedRevision) (bool, error) {
+	if to.data == nil {
 		return false, nil
 	}
-	if isWrittenFrom(w, subset, to.name) {
+	if from != "" && from == to.name {
 		return true, nil
 	}
 	wanted, err := s.render(to, subset)
@@ -88,8 +163,8 @@ func (s *snapshot) runsPodsOf(w workload, to namedRevision) (bool, error) {
 	}
 	// Compare the template that Tack wrote first. The workload's present template may have additions from
 	// webhooks and from `kubectl rollout restart`.
-	own := s.storedRevision(revisionOf(w))
-	if own.data != nil && s.knowsPatch(own, subset.Name) && isWrittenFrom(w, subset, own.name) {
+	own := s.storedRevision(from)
+	if own.data != nil && s.knowsPatch(own, subset.Name) {
 		written, err := s.render(own, subset)
 		if err != nil {
 			return false, err

@@ -11,7 +11,6 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/inplace"
 	"tack.dev/tack/host/internal/kube/items"
-	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/pods"
 )
 
@@ -27,9 +26,13 @@ type member struct {
 	status workloadStatus
 	// leftoverSize is the size of the deleted set whose pods the subset will adopt.
 	leftoverSize int
-	note         writeNote
+	// runs is the comparison of the live workload, and is empty if there is none.
+	runs *comparison
 	// pods are the live workload's active pods, oldest first, if the snapshot has pods.
 	pods []*corev1.Pod
+	// old counts those of the pods for which isOld is true, and unready those that are not ready.
+	old, unready int
+	memo         *podMemo
 	// onTarget is true if the live workload has the target's pod template.
 	onTarget bool
 	// partitionPending is true if the workload is on target, but its partition is due to be lowered. Lowering a
@@ -54,22 +57,26 @@ func (s *snapshot) members(target namedRevision, isSpec bool) []*member {
 	if target.data != nil {
 		kind = newWorkload(&target.data.Spec.Template).kind()
 	}
+	recorded := make(map[string]string, len(s.subsets))
+	if r := s.stored.Last; r != nil && !r.Provisional {
+		for revision, names := range r.Members {
+			for _, name := range names {
+				recorded[name] = revision
+			}
+		}
+	}
 	members := make([]*member, len(s.ud.Spec.Topology.Subsets))
 	for i := range members {
 		subset := &s.ud.Spec.Topology.Subsets[i]
 		m := &member{Subset: subset, last: s.subsetStatus(subset.Name), live: s.workloadOf(subset.Name, kind)}
-		if r := s.stored.Last; r != nil && !r.Provisional {
-			for revision, names := range r.Members {
-				if slices.Contains(names, subset.Name) {
-					m.recorded = revision
-				}
-			}
-		}
+		m.recorded, m.memo = recorded[subset.Name], &s.reusable.pods
 		if m.live != nil {
-			m.status, m.note, m.pods = m.live.status(), noteOn(m.live), s.podsOf(m.live)
+			m.status, m.runs, m.pods = m.live.status(), s.runs[m.live.GetUID()], s.podsOf(m.live)
+			m.countPods()
 			m.status.failure = cmp.Or(m.status.failure, s.missing[m.live.GetUID()].Cause)
-			runs := s.runs[m.live.GetUID()]
-			m.onTarget = isWrittenFrom(m.live, subset, target.name) || (isSpec && runs.spec) || (!isSpec && runs.stable)
+			m.onTarget = m.isWrittenFrom(target.name) || (isSpec && m.runs.spec) || (!isSpec && m.runs.stable)
+		} else {
+			m.runs = &comparison{}
 		}
 		if left := s.leftovers[subset.Name]; left != nil {
 			m.leftoverSize = left.size(&s.spec.Spec.Template)
@@ -79,15 +86,32 @@ func (s *snapshot) members(target namedRevision, isSpec bool) []*member {
 	return members
 }
 
-func (s *snapshot) podsOf(w workload) []*corev1.Pod {
-	var active []*corev1.Pod
-	for _, pod := range s.pods {
-		if cmp.Or(subsetOf(pod), subsetOf(w)) == subsetOf(w) && pods.IsActive(pod) && w.owns(pod) {
-			active = append(active, pod)
+func (m *member) factsOf(pod *corev1.Pod) *podFacts { return m.memo.Of(pod, factsOf) }
+
+// countPods sets old and unready.
+func (m *member) countPods() {
+	for _, pod := range m.pods {
+		if m.isOld(pod) {
+			m.old++
+		}
+		if !m.factsOf(pod).Ready {
+			m.unready++
 		}
 	}
-	slices.SortFunc(active, ownership.OldestFirst)
-	return active
+}
+
+// isWrittenFrom is the function of that name, for the member's live workload.
+func (m *member) isWrittenFrom(revision string) bool {
+	return revision != "" && m.runs.written == revision
+}
+
+// podRevision returns the label that the member's pods have at a revision. hasTemplate says that the workload
+// has that revision's pod template.
+func (m *member) podRevision(revision string, hasTemplate bool) string {
+	if hasTemplate {
+		return m.runs.podRevision
+	}
+	return m.runs.note.podRevisionAt(m.live, revision)
 }
 
 // lastSize returns the size that Tack last decided on, even if a user has since scaled the workload by
@@ -109,12 +133,12 @@ func (m *member) presentPartition() int {
 
 // isOld reports whether a pod is behind its own workload's template.
 func (m *member) isOld(pod *corev1.Pod) bool {
-	return revisionOf(pod) != revisionOf(m.live.podTemplate())
+	return m.factsOf(pod).revision != m.runs.podRevision
 }
 
 // lagging reports whether any pod is behind its own workload's template.
 func (m *member) lagging() bool {
-	return m.live != nil && (m.status.updated < m.status.replicas || slices.ContainsFunc(m.pods, m.isOld))
+	return m.live != nil && (m.status.updated < m.status.replicas || m.old > 0)
 }
 
 // countAt counts the pods on a revision, and the ready pods among them. hasTemplate says that the workload
@@ -126,14 +150,11 @@ func (m *member) countAt(revision string, hasTemplate, podsKnown bool) (all, rea
 	case !podsKnown && hasTemplate:
 		return m.status.updated, min(m.status.updated, m.status.ready)
 	}
-	label := podRevision(m.live, revision)
-	if hasTemplate {
-		label = revisionOf(m.live.podTemplate())
-	}
+	label := m.podRevision(revision, hasTemplate)
 	for _, pod := range m.pods {
-		if revisionOf(pod) == label {
+		if facts := m.factsOf(pod); facts.revision == label {
 			all++
-			if pods.IsReady(pod) {
+			if facts.Ready {
 				ready++
 			}
 		}
@@ -157,25 +178,18 @@ func (m *member) available() bool {
 	}
 	// The workload's status and the pods come by different watches. Both must
 	// agree, or a soak would be timed from the pods of the last revision.
-	var old, unready int
-	for _, pod := range m.pods {
-		if m.onTarget && m.isOld(pod) {
-			old++
-		}
-		if !pods.IsReady(pod) {
-			unready++
-		}
-	}
-	return old <= m.partition && unready <= m.unscheduled && (len(m.pods) == 0 || len(m.pods) == m.size)
+	return (!m.onTarget || m.old <= m.partition) && m.unready <= m.unscheduled &&
+		(len(m.pods) == 0 || len(m.pods) == m.size)
 }
 
 // onlyScales reports whether a subset is updated and available, apart from the pods that scaling is adding
 // or removing. Those pods are not part of the rollout. If they counted, an autoscaler could keep a soak
 // from ever ending.
 func (m *member) onlyScales(now time.Time) bool {
-	kept := min(m.note.UpdatedSize, m.size)
-	scales := m.size != m.note.UpdatedSize || !m.status.current || m.status.replicas != m.size || len(m.pods) != m.size
-	if !m.onTarget || !scales || kept == 0 || len(m.pods) < kept || slices.ContainsFunc(m.pods, m.isOld) {
+	kept := min(m.runs.note.UpdatedSize, m.size)
+	scales := m.size != m.runs.note.UpdatedSize || !m.status.current || m.status.replicas != m.size ||
+		len(m.pods) != m.size
+	if !m.onTarget || !scales || kept == 0 || len(m.pods) < kept || m.old > 0 {
 		return false
 	}
 	// Check the oldest pods themselves, because the workload's status may be stale.
@@ -208,13 +222,13 @@ func (m *member) item(ordinal int, target namedRevision, podsKnown bool, now tim
 	for i, pod := range m.pods {
 		// Pods that scaling has added since the update are the youngest. They are
 		// left out, or an autoscaler could keep a soak from ever ending.
-		added := m.note.UpdatedSize > 0 && i >= m.note.UpdatedSize
-		since, ready := pods.ReadySince(pod)
-		since = since.Add(m.live.minReady())
-		if ready && item.Available && !added && since.After(item.AvailableSince) {
+		added := m.runs.note.UpdatedSize > 0 && i >= m.runs.note.UpdatedSize
+		facts := m.factsOf(pod)
+		since := facts.ReadySince.Add(m.live.minReady())
+		if facts.Ready && item.Available && !added && since.After(item.AvailableSince) {
 			item.AvailableSince = since
 		}
-		if !m.isOld(pod) {
+		if facts.Failing && !m.isOld(pod) {
 			items.AddFailures(&item, pod, nil)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"tack.dev/tack/host/internal/kube/dryrun"
 )
 
-// memory is what one reconcile leaves for the next. Losing it costs only extra dry runs.
+// memory is what one reconcile leaves for the next. Losing it costs only time and extra dry runs.
 type memory struct {
 	specCheck dryrun.SpecCheck
 	missing   map[types.UID]missingPod
@@ -14,4 +14,6 @@ type memory struct {
 	// anything.
 	takeover           dryrun.Refusal
 	takeoverGeneration int64
+	// reusable is kept only while pods are watched, so that it takes no memory at rest.
+	reusable reusable
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
@@ -19,18 +20,21 @@ import (
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/ownership"
-	"tack.dev/tack/host/internal/kube/stored"
 )
 
 // observe takes a snapshot. If the caches do not yet show the writes of the last reconcile, it returns how
 // long to wait instead.
 func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructured) (*snapshot, time.Duration, error) {
 	key := client.ObjectKeyFromObject(cached)
-	s := &snapshot{now: r.Clock.Now(), ud: &v1alpha1.UnitedDeployment{}, failures: *r.WriteFailures(cached)}
-	s.invalid = stored.Decode(cached, s.ud)
-	if s.invalid == nil {
-		s.invalid = s.validate()
-	}
+	memory := r.memories.Of(key, cached.GetUID())
+	s := &snapshot{now: r.Clock.Now(), failures: *r.WriteFailures(cached), reusable: &memory.reusable}
+	defer func() {
+		memory.reusable.pods.Trim(len(s.pods))
+		if !s.podsKnown {
+			memory.reusable = reusable{}
+		}
+	}()
+	s.decode(cached)
 
 	revisions, err := ownership.Cached[*appsv1.ControllerRevision](ctx, r.Cache, &appsv1.ControllerRevisionList{}, s.ud)
 	if err != nil {
@@ -60,7 +64,6 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if err := r.search(ctx, s, revisions, workloads); err != nil {
 		return nil, 0, err
 	}
-	memory := r.memories.Of(key, s.ud.UID)
 	err = r.observeTakeover(ctx, s, memory)
 	if err != nil || s.invalid != nil || s.takeoverWaits || len(s.foreignOwners) > 0 {
 		return s, 0, err
@@ -76,6 +79,7 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 
 func (s *snapshot) listWorkloads(list func(client.ObjectList) ([]client.Object, error)) ([]workload, error) {
 	var workloads []workload
+	decoded := map[types.UID]workload{}
 	for _, kind := range workloadKinds {
 		objects, err := list(kind.list)
 		if err != nil {
@@ -83,13 +87,14 @@ func (s *snapshot) listWorkloads(list func(client.ObjectList) ([]client.Object, 
 		}
 		for _, object := range objects {
 			// A workload that cannot be decoded is an error only for its owner.
-			if w, err := asWorkload(object); err == nil {
+			if w, err := s.reusable.workload(object, decoded); err == nil {
 				workloads = append(workloads, w)
 			} else if metav1.IsControlledBy(object, s.ud) {
 				return nil, fmt.Errorf("read workload %s: %w", object.GetName(), err)
 			}
 		}
 	}
+	s.reusable.decoded = decoded
 	return workloads, nil
 }
 
@@ -191,15 +196,16 @@ func (r *reconciler) search(
 }
 
 // observePods adds the pods if the plan needs more than the workloads' counts.
-func (r *reconciler) observePods(ctx context.Context, s *snapshot) (err error) {
+func (r *reconciler) observePods(ctx context.Context, s *snapshot) error {
 	key := client.ObjectKeyFromObject(s.ud)
 	s.podsKnown = s.needsPods()
 	if !s.podsKnown {
-		s.pods = nil
+		s.setPods(nil)
 		r.pods.Stop(key)
 		return nil
 	}
-	s.pods, err = r.pods.List(ctx, key, follow.Scope{Labels: s.selector.String()})
+	pods, err := r.pods.List(ctx, key, follow.Scope{Labels: s.selector.String()})
+	s.setPods(pods)
 	return err
 }
 

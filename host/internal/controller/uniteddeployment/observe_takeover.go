@@ -21,7 +21,6 @@ import (
 	"tack.dev/tack/host/internal/kube/adoption"
 	"tack.dev/tack/host/internal/kube/apierror"
 	"tack.dev/tack/host/internal/kube/dryrun"
-	"tack.dev/tack/host/internal/kube/ownership"
 )
 
 // observeTakeover finds the subsets that another controller still runs, and what deleted workloads have
@@ -75,13 +74,13 @@ func (s *snapshot) isTakingOver() bool {
 // afterAdoption returns a copy of the snapshot that includes the workloads that are about to be adopted.
 func (s *snapshot) afterAdoption() *snapshot {
 	owner := *s
-	owner.workloads = slices.Clone(s.workloads)
+	workloads := slices.Clone(s.workloads)
 	for _, w := range s.others {
 		if slices.Contains(s.ownershipChanges.Adopt, w.object()) {
-			owner.workloads = append(owner.workloads, w)
+			workloads = append(workloads, w)
 		}
 	}
-	slices.SortFunc(owner.workloads, ownership.OldestFirst)
+	owner.setWorkloads(workloads)
 	return &owner
 }
 

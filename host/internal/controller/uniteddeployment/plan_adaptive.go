@@ -133,8 +133,8 @@ func (p *planner) isReserved(m *member, pod *corev1.Pod, recovering bool) bool {
 	timeout, recoveryTime := p.timers()
 	// An old pod's time runs from when its subset got the new template, so a subset that no strategy has
 	// selected yet is never late.
-	awaitsUpdate := m.isOld(pod) && !m.note.UpdatedAt.IsZero()
-	late := p.checkScheduleTimeout(pod) || (awaitsUpdate && p.requeue.Due(m.note.UpdatedAt.Add(timeout), p.now))
+	awaitsUpdate := m.isOld(pod) && !m.runs.note.UpdatedAt.IsZero()
+	late := p.checkScheduleTimeout(pod) || (awaitsUpdate && p.requeue.Due(m.runs.note.UpdatedAt.Add(timeout), p.now))
 	if late {
 		return true
 	}
@@ -163,6 +163,12 @@ func (p *planner) raiseMaxUnavailable(m *member, restarting bool, spare *int) {
 		count = max(m.size-m.status.ready, 0) + covered
 	}
 	w.raiseMaxUnavailable(count)
+}
+
+// mayChangeMaxUnavailable is false if raiseMaxUnavailable has nothing to raise and nothing to undo.
+func (m *member) mayChangeMaxUnavailable() bool {
+	_, raised := m.live.GetAnnotations()[annotationOwnMaxUnavailable]
+	return raised || m.reserved > 0
 }
 
 // raisedLimit returns the larger of count and a workload's own maxUnavailable, or nil if the present value can

@@ -47,9 +47,11 @@ func (p *planner) newGate() *admission.Gate {
 		if !m.onTarget || m.partitionPending {
 			continue
 		}
-		gate.ChargeReplacements(p.replacements(m, m.live)...)
+		if m.old > 0 {
+			gate.ChargeReplacements(p.replacements(m, m.live)...)
+		}
 		// These pods have gone, and their successors are yet to be created.
-		for range min(m.size, m.note.UpdatedSize) - len(m.pods) {
+		for range min(m.size, m.runs.note.UpdatedSize) - len(m.pods) {
 			gate.ChargeReplacements(&admission.Replacement{Next: p.successor(m, m.live)})
 		}
 	}
@@ -69,10 +71,7 @@ func (p *planner) successor(m *member, next workload) admission.Successor {
 // replacements returns the pod replacements that a member still needs. next is the member's workload on
 // the target.
 func (p *planner) replacements(m *member, next workload) []*admission.Replacement {
-	label := podRevision(m.live, p.target.name)
-	if m.onTarget {
-		label = revisionOf(m.live.podTemplate())
-	}
+	label := m.podRevision(p.target.name, m.onTarget)
 	templates := map[string]*corev1.PodSpec{revisionOf(m.live.podTemplate()): &m.live.podTemplate().Spec}
 	successor := p.successor(m, next)
 	var ready, unready []*admission.Replacement

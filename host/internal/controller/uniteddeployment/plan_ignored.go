@@ -60,7 +60,7 @@ func (p *planner) ignoredFields() *ignored.List {
 // has no maxUnavailable.
 func (p *planner) lostMaxUnavailable(m *member) bool {
 	set, ok := m.live.(statefulSet)
-	if !ok || p.superseded || !isWrittenFrom(set, m.Subset, p.revision.Name) {
+	if !ok || p.superseded || !m.isWrittenFrom(p.revision.Name) {
 		return false
 	}
 	rolling := set.Spec.UpdateStrategy.RollingUpdate

@@ -3,6 +3,8 @@ package uniteddeployment
 import (
 	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -130,9 +132,9 @@ func (p *planner) reportFailure(condition string, ifFailed bool, message string)
 func (p *planner) countReplicas() {
 	s := p.status
 	s.Replicas, s.ReadyReplicas, s.UpdatedReplicas, s.UpdatedReadyReplicas, s.ReservedPods = 0, 0, 0, 0, 0
-	s.SubsetStatuses = nil
+	s.SubsetStatuses = slices.Grow([]v1alpha1.SubsetStatus(nil), len(p.members))
 	for _, m := range p.members {
-		hasSpec := m.live != nil && (p.runs[m.live.GetUID()].spec || isWrittenFrom(m.live, m.Subset, p.revision.Name))
+		hasSpec := m.runs.spec || m.isWrittenFrom(p.revision.Name)
 		updated, updatedReady := m.countAt(p.revision.Name, hasSpec, p.podsKnown)
 		s.Replicas += int32(max(m.status.replicas-m.reserved, 0))
 		s.ReadyReplicas += int32(m.status.ready)
@@ -165,14 +167,18 @@ func (p *planner) addedAfter(m *member) string {
 // onlyProgress reports whether two statuses differ only in counts and messages that may be written late. A
 // subset's size is not such a count, because later reconciles rely on it.
 func onlyProgress(a, b *v1alpha1.UnitedDeploymentStatus) bool {
-	withoutProgress := func(s *v1alpha1.UnitedDeploymentStatus) *v1alpha1.UnitedDeploymentStatus {
-		s = s.DeepCopy()
-		s.Replicas, s.ReadyReplicas, s.UpdatedReplicas, s.UpdatedReadyReplicas = 0, 0, 0, 0
-		for i := range s.SubsetStatuses {
-			s.SubsetStatuses[i].ReadyReplicas = 0
-		}
-		status.ClearProgress(&s.WorkloadStatus)
-		return s
+	sameSubset := func(a, b v1alpha1.SubsetStatus) bool {
+		conditionsA, conditionsB := a.Conditions, b.Conditions
+		a.ReadyReplicas, a.Conditions, b.ReadyReplicas, b.Conditions = 0, nil, 0, nil
+		return reflect.DeepEqual(&a, &b) &&
+			(len(conditionsA)+len(conditionsB) == 0 || equality.Semantic.DeepEqual(conditionsA, conditionsB))
 	}
-	return equality.Semantic.DeepEqual(withoutProgress(a), withoutProgress(b))
+	rest := func(s v1alpha1.UnitedDeploymentStatus) *v1alpha1.UnitedDeploymentStatus {
+		s.Replicas, s.ReadyReplicas, s.UpdatedReplicas, s.UpdatedReadyReplicas, s.SubsetStatuses = 0, 0, 0, 0, nil
+		copied := s.DeepCopy()
+		status.ClearProgress(&copied.WorkloadStatus)
+		return copied
+	}
+	return slices.EqualFunc(a.SubsetStatuses, b.SubsetStatuses, sameSubset) &&
+		equality.Semantic.DeepEqual(rest(*a), rest(*b))
 }

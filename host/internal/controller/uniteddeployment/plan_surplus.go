@@ -1,13 +1,16 @@
 package uniteddeployment
 
-import "slices"
+import "k8s.io/apimachinery/pkg/util/sets"
 
 // removeSurplusWorkloads plans the removal of the workloads that serve no subset: those of subsets that the spec
 // no longer lists, duplicates, and those that a workload of another kind replaces.
 func (p *planner) removeSurplusWorkloads() {
+	serving := make(sets.Set[workload], len(p.members))
+	for _, m := range p.members {
+		serving.Insert(m.live)
+	}
 	for _, w := range p.workloads {
-		serving := func(m *member) bool { return m.live != nil && m.live.GetUID() == w.GetUID() }
-		if w.GetDeletionTimestamp() != nil || slices.ContainsFunc(p.members, serving) {
+		if w.GetDeletionTimestamp() != nil || serving.Has(w) {
 			continue
 		}
 		m := p.firstMember(func(m *member) bool { return m.Name == subsetOf(w) })

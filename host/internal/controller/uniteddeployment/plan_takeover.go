@@ -60,7 +60,7 @@ func (p *planner) labelPods(m *member) {
 	for _, pod := range m.pods {
 		// Reserve mode labels pods too, and a pod gets only one write in a reconcile.
 		pending := func(c change) bool { return c.from.GetUID() == pod.UID }
-		if subsetOf(pod) == "" && (!reserving(&p.ud.Spec) || !slices.ContainsFunc(p.updates, pending)) {
+		if m.factsOf(pod).subset == "" && (!reserving(&p.ud.Spec) || !slices.ContainsFunc(p.updates, pending)) {
 			p.labelPod(pod, v1alpha1.LabelSubsetName, m.Name)
 		}
 	}

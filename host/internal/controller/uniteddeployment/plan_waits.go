@@ -56,7 +56,7 @@ func (p *planner) delay() rollout.Wait {
 // on target, because their update may fix them.
 func (p *planner) stalledSubset() string {
 	m := p.firstMember(func(m *member) bool {
-		return m.onTarget && m.status.current && m.status.stalled && isWrittenFrom(m.live, m.Subset, p.target.name)
+		return m.onTarget && m.status.current && m.status.stalled && m.isWrittenFrom(p.target.name)
 	})
 	if m == nil {
 		return ""

@@ -29,13 +29,9 @@ func (p *planner) planWorkloads(progress strategy.Progress) error {
 		if err := p.chooseWorkload(m, approved, progress.Open); err != nil {
 			return err
 		}
-		if err := p.noteScaling(m); err != nil {
+		if err := p.adjustWorkload(m, approved, &spare); err != nil {
 			return err
 		}
-		m.next.setSize(m.size)
-		p.setRetention(m.next)
-		m.next.setPartition(p.writtenPartition(m))
-		p.raiseMaxUnavailable(m, approved, &spare)
 		p.labelPods(m)
 		if p.needsApproval(m) {
 			m.awaitsApproval = p.strategies.Aborted() || !progress.ApproveCreate()
@@ -45,6 +41,26 @@ func (p *planner) planWorkloads(progress strategy.Progress) error {
 	slices.SortFunc(p.creates, func(a, b workload) int { return strings.Compare(subsetOf(a), subsetOf(b)) })
 	p.removeSurplusWorkloads()
 	p.togglesFinalizer = (len(claimTemplatesToDelete(p.ud)) > 0) != controller.RetainsClaims(p.ud)
+	return nil
+}
+
+// adjustWorkload gives a member's next workload what no revision stores. Most workloads have that already, and
+// are then neither copied nor compared.
+func (p *planner) adjustWorkload(m *member, approved bool, spare *int) error {
+	partition := p.writtenPartition(m)
+	if m.next == m.live {
+		if m.live.has(m.size, partition) && p.hasRetention(m.live) && !m.mayChangeMaxUnavailable() {
+			return nil
+		}
+		m.next = m.live.clone()
+	}
+	if err := p.noteScaling(m); err != nil {
+		return err
+	}
+	m.next.setSize(m.size)
+	p.setRetention(m.next)
+	m.next.setPartition(partition)
+	p.raiseMaxUnavailable(m, approved, spare)
 	return nil
 }
 
@@ -58,7 +74,7 @@ func (p *planner) planWrite(m *member, open bool) {
 		if !p.nameIsTerminating(m.next) {
 			p.creates = append(p.creates, m.next)
 		}
-	case !equality.Semantic.DeepEqual(m.live.object(), m.next.object()):
+	case m.next != m.live && !equality.Semantic.DeepEqual(m.live.object(), m.next.object()):
 		p.updates = append(p.updates, change{m.live.object(), m.next.object()})
 	case m.onTarget && isNativeSet:
 		for _, pod := range set.stuckPods(m.pods) {
@@ -71,12 +87,13 @@ func (p *planner) planWrite(m *member, open bool) {
 }
 
 // chooseWorkload sets a member's next workload, revision and partition. approved says that the member gets the
-// target's pod template now, and open says that the rollout may advance.
+// target's pod template now, and open says that the rollout may advance. The next workload may be the live one
+// itself, which must not be modified.
 func (p *planner) chooseWorkload(m *member, approved, open bool) (err error) {
 	to := p.target
 	// A workload can have the target's pod template but differ in other fields, such as its revision label. Such
 	// a workload is rewritten without approval, since no pod restarts, but only after the spec's dry run passes.
-	differs := m.onTarget && !isWrittenFrom(m.live, m.Subset, to.name)
+	differs := m.onTarget && !m.isWrittenFrom(to.name)
 	dryRunFails := p.specRefusal.Cause != "" && to.name == p.revision.Name && !p.superseded
 	var held bool
 	switch {
@@ -87,11 +104,11 @@ func (p *planner) chooseWorkload(m *member, approved, open bool) (err error) {
 	case approved, differs && !dryRunFails && to.data != nil:
 		m.next, err = p.rewrite(m.live, m.Subset, to, p.stable.name, approved)
 	case m.onTarget && (!differs || !dryRunFails):
-		m.next = m.live.clone()
+		m.next = m.live
 	default:
 		// The subset keeps its template. If the workload is labelled with the target's name anyway, that
 		// name must not be recorded, or the next reconcile would take the subset for approved.
-		m.next, to = m.live.clone(), namedRevision{name: revisionOf(m.live)}
+		m.next, to = m.live, namedRevision{name: revisionOf(m.live)}
 		if to.name == p.target.name {
 			to.name = ""
 		}

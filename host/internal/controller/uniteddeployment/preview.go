@@ -17,7 +17,6 @@ import (
 	"tack.dev/tack/builtin"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/adoption"
-	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/kube/podtemplate"
 	"tack.dev/tack/host/internal/kube/revision"
@@ -28,7 +27,7 @@ import (
 // fills in. Preview only reads and makes dry runs, and spreads the replicas as the built-in strategy does.
 // It fails if the spec is invalid.
 func Preview(ctx context.Context, c client.Client, ud *v1alpha1.UnitedDeployment) ([]adoption.Restart, error) {
-	s := &snapshot{now: time.Now(), ud: ud.DeepCopy()}
+	s := &snapshot{now: time.Now(), ud: ud.DeepCopy(), reusable: &reusable{}}
 	s.ud.UID, s.ud.Status = cmp.Or(s.ud.UID, "dry-run"), v1alpha1.UnitedDeploymentStatus{}
 	if err := s.validate(); err != nil {
 		return nil, err
@@ -73,16 +72,16 @@ func (s *snapshot) assumeAdopted(ctx context.Context, live client.Reader) error 
 	}
 	s.history = revision.NewHistory(slices.DeleteFunc(revisions,
 		func(r *appsv1.ControllerRevision) bool { return subsetOf(r) != "" }))
-	s.workloads, err = s.listLiveWorkloads(ctx, live)
+	workloads, err := s.listLiveWorkloads(ctx, live)
 	if err != nil {
 		return err
 	}
-	s.workloads = slices.DeleteFunc(s.workloads, func(w workload) bool { return subsetOf(w) == "" })
-	slices.SortFunc(s.workloads, ownership.OldestFirst)
-	s.pods, err = listPods(ctx, live, s.ud.Namespace, s.selector)
+	s.setWorkloads(slices.DeleteFunc(workloads, func(w workload) bool { return subsetOf(w) == "" }))
+	matching, err := listPods(ctx, live, s.ud.Namespace, s.selector)
 	if err != nil {
 		return err
 	}
+	s.setPods(matching)
 	s.podsKnown = true
 	if subsets := s.emptySubsets(); len(subsets) > 0 {
 		found, err := s.listRemains(ctx, live, subsets)

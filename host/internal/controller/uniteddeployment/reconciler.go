@@ -34,7 +34,10 @@ type reconciler struct {
 func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
-	watches := []controller.Watch{{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf}, r.WatchQuotas()}
+	watches := []controller.Watch{
+		{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf, Filter: r.SkipOwnProgress()},
+		r.WatchQuotas(),
+	}
 	dependents := []client.Object{&appsv1.ControllerRevision{}}
 	for _, kind := range workloadKinds {
 		dependents = append(dependents, kind.object)

@@ -66,21 +66,28 @@ func (n writeNote) writeTo(w workload, subset *v1alpha1.Subset) error {
 // isWrittenFrom reports whether Tack wrote the workload from the given revision, with the subset's present
 // placement, and no `kubectl rollout undo` has reverted the workload since.
 func isWrittenFrom(w workload, subset *v1alpha1.Subset, revision string) bool {
-	if revision == "" || revisionOf(w) != revision {
-		return false
+	return revision != "" && revisionOf(w) == revision && noteOn(w).writtenFrom(w, subset) == revision
+}
+
+// writtenFrom returns the revision for which isWrittenFrom is true, or "". The note must be the workload's.
+func (n writeNote) writtenFrom(w workload, subset *v1alpha1.Subset) string {
+	if n.Revision == revisionOf(w) && n.PodRevision == revisionOf(w.podTemplate()) &&
+		equality.Semantic.DeepEqual(n.Term, subset.NodeSelectorTerm) &&
+		equality.Semantic.DeepEqual(n.Tolerations, subset.Tolerations) {
+		return n.Revision
 	}
-	note := noteOn(w)
-	return note.Revision == revision && note.PodRevision == revisionOf(w.podTemplate()) &&
-		equality.Semantic.DeepEqual(note.Term, subset.NodeSelectorTerm) &&
-		equality.Semantic.DeepEqual(note.Tolerations, subset.Tolerations)
+	return ""
 }
 
 // podRevision returns the label that the workload's pods have at a revision.
-func podRevision(w workload, revision string) string {
-	switch note := noteOn(w); {
-	case note.Revision == revision:
-		return note.PodRevision
-	case note.Revision == "" && revisionOf(w) == revision:
+func podRevision(w workload, revision string) string { return noteOn(w).podRevisionAt(w, revision) }
+
+// podRevisionAt is podRevision, for the workload that has the note.
+func (n writeNote) podRevisionAt(w workload, revision string) string {
+	switch {
+	case n.Revision == revision:
+		return n.PodRevision
+	case n.Revision == "" && revisionOf(w) == revision:
 		return revisionOf(w.podTemplate())
 	}
 	if label, ok := strings.CutPrefix(w.GetAnnotations()[annotationStablePods], revision+"="); ok {

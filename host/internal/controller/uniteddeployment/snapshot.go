@@ -26,25 +26,28 @@ import (
 type snapshot struct {
 	now time.Time
 	ud  *v1alpha1.UnitedDeployment
-	// invalid is why the spec cannot be acted on at all. If it is nil, validate has set the next three
-	// fields.
-	invalid  error
-	spec     *revisionData
-	selector labels.Selector
-	sizes    abi.AllocateRequest
+	// invalid is why the spec cannot be acted on at all. If it is nil, validSpec is set.
+	invalid error
+	validSpec
+	// statuses is the index of subsetStatus.
+	statuses map[string]*v1alpha1.SubsetStatus
+	// reusable belongs to memory. A plan may add to its memo of pods.
+	reusable *reusable
 
 	// history and workloads are what the UnitedDeployment owns, and the workloads are oldest first. The
 	// objects that it should adopt or release are in ownershipChanges.
-	ownershipChanges ownership.Changes
-	history          revision.History
-	workloads        []workload
+	ownershipChanges  ownership.Changes
+	history           revision.History
+	workloads         []workload
+	workloadsBySubset map[string][]workload
 	// others are the workloads with a subset's label that are not owned, or not yet.
 	others []workload
 	// stored is the rollout as it is recorded in status or on a revision.
 	stored rollout.Stored
 	// pods are read only while the plan needs them, and podsKnown says whether they were.
-	pods      []*corev1.Pod
-	podsKnown bool
+	pods         []*corev1.Pod
+	podsBySubset map[string][]*corev1.Pod
+	podsKnown    bool
 
 	// equal compares pod templates by meaning. compare uses it to fill in the next three fields.
 	equal podtemplate.Equal
@@ -54,7 +57,7 @@ type snapshot struct {
 	// in the patches of subsets that have come or gone.
 	onlySubsetsChanged bool
 	// runs says, by workload, which revisions would leave its pods as they are.
-	runs map[types.UID]templateMatch
+	runs map[types.UID]*comparison
 
 	// specRefusal is why the API server does not accept the spec in a dry run. superseded says that the
 	// subsets continue with the last rollout's revision instead, which spec and specRevision then
@@ -75,33 +78,53 @@ type snapshot struct {
 	failures controller.WriteFailures
 }
 
-// templateMatch says whether a workload's pod template matches the spec, and whether it matches the stable revision.
-type templateMatch struct{ spec, stable bool }
+// validSpec is what validate derives from a spec.
+type validSpec struct {
+	spec     *revisionData
+	selector labels.Selector
+	sizes    abi.AllocateRequest
+	// subsets has the first subset of each name.
+	subsets map[string]*v1alpha1.Subset
+	// whenScaled is the retention policy that each subset's workload should have.
+	whenScaled appsv1.PersistentVolumeClaimRetentionPolicyType
+}
 
 // subset returns the listed subset of that name, or nil.
-func (s *snapshot) subset(name string) *v1alpha1.Subset {
-	subsets := s.ud.Spec.Topology.Subsets
-	if i := slices.IndexFunc(subsets, func(subset v1alpha1.Subset) bool { return subset.Name == name }); i >= 0 {
-		return &subsets[i]
-	}
-	return nil
-}
+func (s *snapshot) subset(name string) *v1alpha1.Subset { return s.subsets[name] }
 
 // subsetStatus returns the stored status of a subset, or nil.
 func (s *snapshot) subsetStatus(name string) *v1alpha1.SubsetStatus {
-	statuses := s.ud.Status.SubsetStatuses
-	if i := slices.IndexFunc(statuses, func(status v1alpha1.SubsetStatus) bool { return status.Name == name }); i >= 0 {
-		return &statuses[i]
+	if s.statuses == nil {
+		s.statuses = indexByName(s.ud.Status.SubsetStatuses, func(s *v1alpha1.SubsetStatus) string { return s.Name })
 	}
-	return nil
+	return s.statuses[name]
+}
+
+// indexByName returns the first entry of each name.
+func indexByName[T any](list []T, nameOf func(*T) string) map[string]*T {
+	byName := make(map[string]*T, len(list))
+	for i := len(list) - 1; i >= 0; i-- {
+		byName[nameOf(&list[i])] = &list[i]
+	}
+	return byName
+}
+
+// setWorkloads takes ownership of the list, and sorts it.
+func (s *snapshot) setWorkloads(workloads []workload) {
+	slices.SortFunc(workloads, ownership.OldestFirst)
+	s.workloads, s.workloadsBySubset = workloads, make(map[string][]workload, len(workloads))
+	for _, w := range workloads {
+		subset := subsetOf(w)
+		s.workloadsBySubset[subset] = append(s.workloadsBySubset[subset], w)
+	}
 }
 
 // workloadOf returns the workload that serves a subset, or nil. That is the oldest workload of the
 // preferred kind, or else the oldest of any kind.
 func (s *snapshot) workloadOf(subset, preferredKind string) workload {
 	var chosen workload
-	for _, w := range s.workloads {
-		if subsetOf(w) == subset && w.GetDeletionTimestamp() == nil &&
+	for _, w := range s.workloadsBySubset[subset] {
+		if w.GetDeletionTimestamp() == nil &&
 			(chosen == nil || (w.kind() == preferredKind && chosen.kind() != preferredKind)) {
 			chosen = w
 		}
@@ -123,19 +146,20 @@ func (s *snapshot) filterOwned(revisions []*appsv1.ControllerRevision, workloads
 
 	s.stored = rollout.Load(&s.ud.Status.WorkloadStatus, s.history)
 
-	s.workloads, s.others = nil, nil
+	s.others = nil
+	kept := make([]workload, 0, len(workloads))
 	for _, w := range workloads {
 		if subsetOf(w) == "" {
 			continue
 		}
 		owned := ownership.Claim(s.ud, []client.Object{w.object()}, matches, &s.ownershipChanges)
 		if len(owned) > 0 {
-			s.workloads = append(s.workloads, w)
+			kept = append(kept, w)
 		} else {
 			s.others = append(s.others, w)
 		}
 	}
-	slices.SortFunc(s.workloads, ownership.OldestFirst)
+	s.setWorkloads(kept)
 }
 
 // isNew reports whether no reconcile has acted on a subset yet.

@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/internal/kube/stored"
 )
 
-// validate sets spec, selector and sizes, or returns why the spec cannot be acted on.
+// validate sets validSpec, or returns why the spec cannot be acted on.
 // It repeats the schema's rules where a plan relies on them, as an object may
 // have been stored under another schema. What only the API server can judge is
 // left to a dry run.
@@ -29,6 +29,11 @@ func (s *snapshot) validate() (err error) {
 	}
 	if err := validateTemplate(spec, s.selector); err != nil {
 		return err
+	}
+	s.subsets = indexByName(spec.Topology.Subsets, func(subset *v1alpha1.Subset) string { return subset.Name })
+	s.whenScaled = retainClaims
+	if retentionOf(newWorkload(&spec.Template)).WhenScaled == deleteClaims {
+		s.whenScaled = deleteClaims
 	}
 	s.spec, err = specData(s.ud)
 	if err != nil {

@@ -37,13 +37,15 @@ type workload interface {
 	// partition reports false if the workload cannot have a partition. setPartition then does nothing.
 	partition() (count int, ok bool)
 	setPartition(int)
+	// has reports whether setSize and setPartition would change nothing.
+	has(size, partition int) bool
 	minReady() time.Duration
 	// deletesFirst reports whether an update deletes a ready pod without knowing that
 	// its successor will be admitted.
 	deletesFirst() bool
 
 	status() workloadStatus
-	owns(*corev1.Pod) bool
+	owns(*podFacts) bool
 }
 
 // anySet is a workload that owns its pods itself, and names them and their claims after itself.
@@ -173,6 +175,9 @@ func asWorkload(object client.Object) (workload, error) {
 	}
 	return w, stored.Decode(object.(*unstructured.Unstructured), w.object())
 }
+
+// isSetTo reports whether an optional count is present and has the value.
+func isSetTo(count *int32, value int) bool { return count != nil && int(*count) == value }
 
 // scaled resolves a number or a percentage of total. It returns zero for nil, and for a value that cannot be read,
 // which fails its dry run.

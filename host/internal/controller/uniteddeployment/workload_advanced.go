@@ -39,7 +39,7 @@ func (s advancedStatefulSet) selector() *metav1.LabelSelector            { retur
 func (s advancedStatefulSet) setSelector(selector *metav1.LabelSelector) { s.Spec.Selector = selector }
 func (s advancedStatefulSet) size() int                                  { return int(ptr.Deref(s.Spec.Replicas, 0)) }
 func (s advancedStatefulSet) setSize(size int)                           { s.Spec.Replicas = new(int32(size)) }
-func (s advancedStatefulSet) owns(pod *corev1.Pod) bool                  { return metav1.IsControlledBy(pod, s) }
+func (s advancedStatefulSet) owns(pod *podFacts) bool                    { return pod.controller == s.UID }
 
 func (s advancedStatefulSet) rollingUpdate() v1alpha1.StatefulSetRollingUpdate {
 	return ptr.Deref(s.Spec.UpdateStrategy.RollingUpdate, v1alpha1.StatefulSetRollingUpdate{})
@@ -60,6 +60,11 @@ func (s advancedStatefulSet) setPartition(count int) {
 		update.Partition = new(int32(count))
 		s.Spec.UpdateStrategy.RollingUpdate = &update
 	}
+}
+
+func (s advancedStatefulSet) has(size, partition int) bool {
+	present, ok := s.partition()
+	return isSetTo(s.Spec.Replicas, size) && (!ok || present == partition)
 }
 
 func (s advancedStatefulSet) status() workloadStatus {

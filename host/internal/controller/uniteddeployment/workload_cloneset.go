@@ -44,7 +44,7 @@ func (c cloneSet) setSelector(selector *metav1.LabelSelector) { c.Spec.Selector 
 func (c cloneSet) size() int                                  { return int(ptr.Deref(c.Spec.Replicas, 0)) }
 func (c cloneSet) setSize(size int)                           { c.Spec.Replicas = new(int32(size)) }
 func (c cloneSet) minReady() time.Duration                    { return seconds(c.Spec.MinReadySeconds) }
-func (c cloneSet) owns(pod *corev1.Pod) bool                  { return metav1.IsControlledBy(pod, c) }
+func (c cloneSet) owns(pod *podFacts) bool                    { return pod.controller == c.UID }
 
 func (c cloneSet) settings() v1alpha1.CloneSetRollingUpdateStrategy {
 	return c.Spec.UpdateStrategy.Settings()
@@ -63,10 +63,19 @@ func (c cloneSet) partition() (int, bool) {
 
 // setPartition also removes the other spelling, which an adopted set may have, because the two must agree.
 func (c cloneSet) setPartition(count int) {
-	wanted := intstr.FromInt32(int32(count))
-	if _, ok := c.partition(); ok && ptr.Deref(c.settings().Partition, intstr.IntOrString{}) != wanted {
-		c.Spec.UpdateStrategy.Partition, c.rollingUpdate().Partition = nil, &wanted
+	if !c.hasPartition(count) {
+		c.Spec.UpdateStrategy.Partition, c.rollingUpdate().Partition = nil, new(intstr.FromInt32(int32(count)))
 	}
+}
+
+// hasPartition is also true if the set cannot have a partition.
+func (c cloneSet) hasPartition(count int) bool {
+	_, ok := c.partition()
+	return !ok || ptr.Deref(c.settings().Partition, intstr.IntOrString{}) == intstr.FromInt32(int32(count))
+}
+
+func (c cloneSet) has(size, partition int) bool {
+	return isSetTo(c.Spec.Replicas, size) && c.hasPartition(partition)
 }
 
 func (c cloneSet) status() workloadStatus {

@@ -45,6 +45,7 @@ func (d deployment) size() int                            { return int(ptr.Deref
 func (d deployment) setSize(size int)                     { d.Spec.Replicas = new(int32(size)) }
 func (d deployment) partition() (int, bool)               { return 0, false }
 func (d deployment) setPartition(int)                     {}
+func (d deployment) has(size, _ int) bool                 { return isSetTo(d.Spec.Replicas, size) }
 func (d deployment) minReady() time.Duration              { return seconds(d.Spec.MinReadySeconds) }
 
 func (d deployment) status() workloadStatus {
@@ -77,12 +78,7 @@ func (d deployment) deletesFirst() bool {
 		scaled(cmp.Or(update.MaxSurge, &deploymentLimit), d.size(), true) == 0
 }
 
-// owns goes by the name of the pod's ReplicaSet, so that Tack need not cache ReplicaSets.
-func (d deployment) owns(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && owner.Kind == "ReplicaSet" &&
-		owner.Name == d.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
-}
+func (d deployment) owns(pod *podFacts) bool { return pod.deployment == d.Name }
 
 func (d deployment) raiseMaxUnavailable(count int) {
 	if d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {

@@ -41,7 +41,7 @@ func (s statefulSet) setSelector(selector *metav1.LabelSelector) { s.Spec.Select
 func (s statefulSet) size() int                                  { return int(ptr.Deref(s.Spec.Replicas, 0)) }
 func (s statefulSet) setSize(size int)                           { s.Spec.Replicas = new(int32(size)) }
 func (s statefulSet) minReady() time.Duration                    { return seconds(s.Spec.MinReadySeconds) }
-func (s statefulSet) owns(pod *corev1.Pod) bool                  { return metav1.IsControlledBy(pod, s) }
+func (s statefulSet) owns(pod *podFacts) bool                    { return pod.controller == s.UID }
 
 func (s statefulSet) partition() (int, bool) {
 	strategy := s.Spec.UpdateStrategy
@@ -61,6 +61,12 @@ func (s statefulSet) setPartition(count int) {
 		s.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{}
 	}
 	s.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(count))
+}
+
+func (s statefulSet) has(size, partition int) bool {
+	_, ok := s.partition()
+	update := s.Spec.UpdateStrategy.RollingUpdate
+	return isSetTo(s.Spec.Replicas, size) && (!ok || (update != nil && isSetTo(update.Partition, partition)))
 }
 
 func (s statefulSet) status() workloadStatus {
