@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -18,6 +20,8 @@ import (
 	"tack.dev/tack/host/internal/simulation/scenario"
 	"tack.dev/tack/host/internal/util/userfile"
 )
+
+const simulationGCPercent = 400
 
 func newSimulateCommand() *cobra.Command {
 	var o simulateFlags
@@ -88,6 +92,10 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 		return nil, err
 	}
 
+	// Each reconcile leaves garbage for every pod. At Go's default, collecting that is a quarter of the work.
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(simulationGCPercent))
+	}
 	box := sandbox.New(sandbox.Options{Code: codecache.User()})
 	defer func() { err = errors.Join(err, box.Close()) }()
 	s.Plugins = simulation.Plugins{}

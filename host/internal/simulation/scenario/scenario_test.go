@@ -22,14 +22,19 @@ import (
 	"tack.dev/tack/host/plugintest"
 )
 
-// example returns a scenario for a file of testdata, with pairs of text replaced.
-func example(tb testing.TB, name string, edits ...string) *Scenario {
+func readExample(tb testing.TB, name string) string {
 	tb.Helper()
 	data, err := os.ReadFile("../testdata/" + name + ".yaml")
 	if err != nil {
 		tb.Fatal(err)
 	}
-	documents, err := userfile.Parse(name, []byte(strings.NewReplacer(edits...).Replace(string(data))))
+	return string(data)
+}
+
+// example returns a scenario for a file of testdata, with pairs of text replaced.
+func example(tb testing.TB, name string, edits ...string) *Scenario {
+	tb.Helper()
+	documents, err := userfile.Parse(name, []byte(strings.NewReplacer(edits...).Replace(readExample(tb, name))))
 	if err != nil {
 		tb.Fatal(err)
 	}
