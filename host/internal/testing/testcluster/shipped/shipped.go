@@ -88,6 +88,16 @@ func Agent(ctx context.Context, cluster *testcluster.Cluster, node string) (*tes
 	return user, grant(ctx, cluster, user, objects)
 }
 
+// RequestPolicy installs the admission policy that checks the name in a rollout request. The policy takes a moment
+// to come into force.
+func RequestPolicy(ctx context.Context, cluster *testcluster.Cluster) error {
+	objects, err := Objects(deploy.Manager, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
+	if err != nil {
+		return err
+	}
+	return Create(ctx, cluster, objects)
+}
+
 // Objects returns those of a manifest's objects that are of the given kinds, or
 // all of them if no kind is given.
 func Objects(manifest string, kinds ...string) (objects []*unstructured.Unstructured, _ error) {
