@@ -13,10 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kinds"
 )
-
-const changeCauseKey = "kubernetes.io/change-cause"
 
 // EditOptions apply to every edit of a pod template.
 type EditOptions struct {
@@ -106,6 +105,14 @@ func (e templateEdit) on(object *unstructured.Unstructured) (changed bool, err e
 	return e.apply(template)
 }
 
+// setChangeCause sets the annotation as EditOptions.ChangeCause describes.
+func setChangeCause(object metav1.Object, given, description string) {
+	if annotations := object.GetAnnotations(); given != "" || annotations[v1alpha1.AnnotationChangeCause] != "" {
+		object.SetAnnotations(
+			labels.Merge(annotations, labels.Set{v1alpha1.AnnotationChangeCause: cmp.Or(given, description)}))
+	}
+}
+
 // edit changes the pod templates of the given holders. It writes nothing unless every write passes a dry run.
 func (w *Workload) edit(
 	ctx context.Context, holders []*unstructured.Unstructured, e templateEdit, o EditOptions,
@@ -119,11 +126,8 @@ func (w *Workload) edit(
 			changing = append(changing, holder)
 		}
 	}
-	cause := cmp.Or(o.ChangeCause, e.description)
 	change := func(object *unstructured.Unstructured) error {
-		if annotations := object.GetAnnotations(); o.ChangeCause != "" || annotations[changeCauseKey] != "" {
-			object.SetAnnotations(labels.Merge(annotations, labels.Set{changeCauseKey: cause}))
-		}
+		setChangeCause(object, o.ChangeCause, e.description)
 		_, err := e.on(object)
 		return err
 	}

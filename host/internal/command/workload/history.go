@@ -19,6 +19,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/kube/ownership"
 	"tack.dev/tack/host/internal/kube/revision"
+	"tack.dev/tack/host/internal/rollout"
 )
 
 // Revision is one template that a workload has had.
@@ -30,7 +31,16 @@ type Revision struct {
 	// current spec.
 	Stable bool `json:"stable,omitempty"`
 	Latest bool `json:"latest,omitempty"`
+	// ChangeCause is that of the revision's last rollout, or else the one that
+	// Kubernetes has copied to the revision.
+	ChangeCause string `json:"changeCause,omitempty"`
+	// Rollouts are the revision's rollouts, oldest first. Only the newest revision has OfDeletedRevisions, which
+	// are the rollouts that are still known although their revisions are gone.
+	Rollouts           []rollout.Timeline `json:"rollouts,omitempty"`
+	OfDeletedRevisions []rollout.Timeline `json:"rolloutsOfDeletedRevisions,omitempty"`
 	Content
+
+	object metav1.Object
 }
 
 // Content is the part of a spec that a revision captures.
@@ -92,6 +102,7 @@ func (w *Workload) History(ctx context.Context) (History, error) {
 		read = w.groupRevisions
 	}
 	history, err := read(ctx)
+	w.addRollouts(history)
 	if recorded, _ := w.recorded(); recorded.Rollout != nil {
 		for i := range history {
 			r := &history[i]
@@ -128,7 +139,7 @@ func (w *Workload) controllerRevisions(ctx context.Context) (History, error) {
 		_ = utiljson.Unmarshal(stored.Data.Raw, &data)
 		delete(data.Spec.Template, "$patch")
 		history = append(history, Revision{
-			Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp,
+			Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp, object: stored,
 			Content: Content{Template: data.Spec.Template, Patches: data.Patches},
 		})
 	}
@@ -142,7 +153,7 @@ func (w *Workload) groupRevisions(ctx context.Context) (History, error) {
 	}
 	var history History
 	for _, stored := range revision.NewHistory(all) {
-		r := Revision{Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp}
+		r := Revision{Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp, object: stored}
 		r.Sets = map[string]SetContent{}
 		for _, set := range decodeGroupRevision(stored).Sets {
 			content := SetContent{Revision: set.Revision}
@@ -169,7 +180,7 @@ func (w *Workload) replicaSets(ctx context.Context) (History, error) {
 	slices.SortFunc(all, ownership.OldestFirst)
 	history := make(History, len(all))
 	for i, set := range all {
-		history[i] = Revision{Number: int64(i + 1), Name: set.Name, Created: set.CreationTimestamp}
+		history[i] = Revision{Number: int64(i + 1), Name: set.Name, Created: set.CreationTimestamp, object: set}
 		history[i].Template, err = runtime.DefaultUnstructuredConverter.ToUnstructured(&set.Spec.Template)
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,14 +51,8 @@ func (w *Workload) Request(
 		return nil, fmt.Errorf("%s: %w", w, err)
 	}
 
-	request := v1alpha1.RolloutRequest{
-		ID: strings.ToLower(rand.Text()[:12]), Verb: verb, Revision: before.Rollout.Revision, Force: force,
-	}
-	value, err := json.Marshal(request)
+	request, err := w.send(ctx, v1alpha1.RolloutRequest{Verb: verb, Revision: before.Rollout.Revision, Force: force})
 	if err != nil {
-		return nil, err
-	}
-	if err := w.annotate(ctx, v1alpha1.AnnotationRolloutRequest, new(string(value))); err != nil {
 		return nil, err
 	}
 	// The answer counts only for the template that is in the spec by then.
@@ -78,6 +73,29 @@ func (w *Workload) Request(
 			w, status.State(&after).Message)
 	}
 	return after.Rollout, outcome(request, after.Rollout, edited)
+}
+
+// send gives a request an id and the user's name, and puts it on the workload.
+func (w *Workload) send(ctx context.Context, request v1alpha1.RolloutRequest) (v1alpha1.RolloutRequest, error) {
+	request.ID = strings.ToLower(rand.Text()[:12])
+	// A name is not worth failing an abort for, so the request goes without one if there is none that fits.
+	review := &authenticationv1.SelfSubjectReview{}
+	if w.api.Create(ctx, review) == nil {
+		request.By = review.Status.UserInfo.Username
+	}
+	if len(encodeRequest(request)) > rollout.MaxRequestBytes {
+		request.By = ""
+	}
+	return request, w.annotate(ctx, v1alpha1.AnnotationRolloutRequest, new(encodeRequest(request)))
+}
+
+// encodeRequest escapes no more of the name than JSON requires, as the admission policy compares the text.
+func encodeRequest(request v1alpha1.RolloutRequest) string {
+	var value strings.Builder
+	encoder := json.NewEncoder(&value)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(request) // The type holds nothing that cannot be encoded.
+	return strings.TrimSpace(value.String())
 }
 
 // pending returns the request that the manager has not handled yet, if any.

@@ -13,6 +13,7 @@ import (
 func (w *Workload) undoSets(ctx context.Context, r Revision) (Undone, error) {
 	undone := Undone{Revision: r}
 	var sets []*unstructured.Unstructured
+	changes := map[*unstructured.Unstructured]bool{}
 	for i := range w.group.sets {
 		set := &w.group.sets[i]
 		content, listed := r.Sets[set.GetName()]
@@ -26,27 +27,25 @@ func (w *Workload) undoSets(ctx context.Context, r Revision) (Undone, error) {
 				r.Name, set.GetName())
 		}
 		restore := Content{Template: content.Template}.restore
-		if _, err := undoer.write(ctx, client.NewDryRunClient(w.api), set, restore); err != nil {
+		changed, err := undoer.write(ctx, client.NewDryRunClient(w.api), set, restore)
+		if err != nil {
 			return undone, fmt.Errorf("nothing was undone, as StatefulSet %s cannot be restored: %w",
 				set.GetName(), err)
 		}
-		sets = append(sets, set)
+		sets, changes[set] = append(sets, set), changed
 	}
 	if len(sets) == 0 {
 		return undone, fmt.Errorf("revision %s holds no template for a StatefulSet that %s selects", r.Name, w)
 	}
 
 	for _, set := range sets {
-		changed, err := undoer.write(ctx, w.api, set, Content{Template: r.Sets[set.GetName()].Template}.restore)
-		if err == nil {
-			err = undoer.returnFields(ctx, w.api, set)
-		}
+		err := w.putBack(ctx, set, Content{Template: r.Sets[set.GetName()].Template}, r.Name, changes[set])
 		if err != nil {
 			// Once some sets have changed, the default revision may be another one.
 			return undone, fmt.Errorf("the undo stopped at StatefulSet %s: %w\n"+
 				"To finish it: tack rollout undo %s --to-revision %s", set.GetName(), err, w.Argument(), r.Name)
 		}
-		if changed {
+		if changes[set] {
 			undone.Restored = append(undone.Restored, set.GetName())
 		}
 	}
