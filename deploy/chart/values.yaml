@@ -45,6 +45,9 @@ manager:
   # to, such as [10.244.0.0/16]. Empty means any address but loopback, link-local
   # and those of pods with hostNetwork.
   podNetwork: []
+  # Public keys as PEM, by name: --set-file manager.pluginKeys.release=cosign.pub.
+  # With any, a module from ConfigMaps or a registry needs a signature by one.
+  pluginKeys: {}
   # More flags, such as --prometheus-url=http://prometheus.monitoring:9090.
   args: []
   # The limit holds the sandbox at its worst with default Plugin limits: sixteen

@@ -29,6 +29,8 @@ The cluster is found as kubectl finds it; in a pod, it is the pod's own.`,
 	flags.StringVar(&options.SystemNamespace, "system-namespace",
 		manager.DefaultSystemNamespace, "Namespace of the plugins' ConfigMaps and pull secrets, and the leader's Lease")
 	flags.StringVar(&options.PluginDir, "plugin-dir", "", "Directory of bundled plugins, each as NAME.wasm")
+	flags.StringArrayVar(&options.PluginKeys, "plugin-key", nil,
+		"Load a module that is not bundled only if it is signed by the public key in this `file`; repeatable")
 	addPrometheusFlags(cmd, &options.Prometheus)
 	flags.DurationVar(&options.Prometheus.ScrapeMargin, "prometheus-scrape-margin", signals.DefaultScrapeMargin,
 		"How old the data behind a signal by pod or node may be: the scrape interval plus the scrape timeout")

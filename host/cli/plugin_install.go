@@ -24,6 +24,7 @@ type pluginInstall struct {
 	systemNamespace string
 	namespace       string
 	timeout         time.Duration
+	signature       signatureFlag
 }
 
 // installed is what -o json prints.
@@ -48,11 +49,16 @@ the Plugin NAME, and wait until a manager serves that module.
 
 The Plugin keeps its other fields, and its last good version serves until the new
 version has loaded. The command is safe to repeat or interrupt. FILE may be - for
-standard input, and at most 32 MiB.`,
-		Example: "  tack plugin install zone-by-zone zone-by-zone.wasm",
-		Args:    arguments("NAME", "FILE"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
+standard input, and at most 32 MiB.
+
+A manager that has --plugin-key needs --signature. Without that flag, the Plugin
+keeps its signature only if the module is the same.`,
+		Example: `  tack plugin install zone-by-zone zone-by-zone.wasm
+  tack plugin install zones zones.wasm --signature zones.sigstore.json`,
+		Args: arguments("NAME", "FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd, args[0], args[1]) },
 	}
+	p.signature.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&p.systemNamespace, "system-namespace",
 		manager.DefaultSystemNamespace, "The manager's --system-namespace, where the ConfigMaps go")
@@ -89,6 +95,10 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 	if err != nil {
 		return err
 	}
+	signature, err := p.signature.read(cmd, file, wasm)
+	if err != nil {
+		return err
+	}
 	config, err := p.cluster.connect(ctx, "plugins")
 	if err != nil {
 		return err
@@ -99,6 +109,7 @@ func (p *pluginInstall) run(cmd *cobra.Command, name, file string) error {
 	}
 
 	installation := catalog.NewInstallation(c, p.systemNamespace, name, wasm)
+	installation.Signature = signature
 	result := installed{
 		Name: name, SHA256: installation.Digest, Namespace: p.systemNamespace, ConfigMaps: installation.ConfigMaps,
 	}

@@ -13,8 +13,9 @@ import (
 )
 
 type pluginPush struct {
-	options oci.Options
-	format  *outputFormat
+	options   oci.Options
+	format    *outputFormat
+	signature signatureFlag
 }
 
 // pushed is what -o json prints.
@@ -22,6 +23,8 @@ type pushed struct {
 	Reference string `json:"reference"`
 	// SHA256 is the module's digest, which a Plugin's spec needs.
 	SHA256 string `json:"sha256"`
+	// Signature is that of --signature, as a Plugin's spec takes it.
+	Signature string `json:"signature,omitempty"`
 	// Manifest is the digest by which the registry knows the artifact.
 	Manifest string `json:"manifest"`
 }
@@ -32,7 +35,8 @@ func newPluginPushCommand() *cobra.Command {
 		Use:   "push FILE REFERENCE",
 		Short: "Publish a module in an OCI registry",
 		Long: `Check a WebAssembly module in the sandbox, push it as a Wasm artifact, and print
-what a Plugin needs to name it.
+what a Plugin needs to name it. With --signature, that includes the signature,
+which belongs in the Plugin and is not pushed.
 
 It uses the credentials of "docker login". FILE may be - for standard input, and
 at most 32 MiB.`,
@@ -45,6 +49,7 @@ at most 32 MiB.`,
 	flags.BoolVar(&p.options.PlainHTTP, "plain-http",
 		false, "Allow a registry without TLS; one on loopback needs no flag")
 	flags.DurationVar(&p.options.Timeout, "timeout", 5*oci.DefaultTimeout, "How long the push may take")
+	p.signature.add(cmd)
 	p.format = addOutputFlag(cmd, "text")
 	return cmd
 }
@@ -66,6 +71,10 @@ func (p *pluginPush) run(cmd *cobra.Command, file, reference string) error {
 	}
 
 	result := pushed{Reference: reference, SHA256: fmt.Sprintf("%x", sha256.Sum256(wasm))}
+	result.Signature, err = p.signature.read(cmd, file, wasm)
+	if err != nil {
+		return err
+	}
 	result.Manifest, err = artifact.Push(ctx, wasm)
 	failure, ok := errors.AsType[*oci.Error](err)
 	switch {
@@ -87,8 +96,12 @@ func (p *pluginPush) print(cmd *cobra.Command, result pushed) error {
 	if p.options.PlainHTTP {
 		source += ", plainHTTP: true"
 	}
+	signature := ""
+	if result.Signature != "" {
+		signature = fmt.Sprintf("  signature: %q\n", result.Signature)
+	}
 	_, err := fmt.Fprintf(cmd.OutOrStdout(),
-		"Pushed %s. In a Plugin:\n\nspec:\n  sha256: %q\n  source:\n    oci: {%s}\n",
-		result.Reference, result.SHA256, source)
+		"Pushed %s. In a Plugin:\n\nspec:\n  sha256: %q\n%s  source:\n    oci: {%s}\n",
+		result.Reference, result.SHA256, signature, source)
 	return err
 }

@@ -62,12 +62,19 @@ func TestScripts(t *testing.T) {
 		}})
 }
 
-// Each script in testdata/cluster has an empty API server of its own, and kubectl.
+// Each script in testdata/cluster has an empty API server of its own, kubectl, $COSIGN2 and $COSIGN3.
 func TestScriptsOnACluster(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/cluster",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			for _, version := range []string{testcluster.Cosign2, testcluster.Cosign3} {
+				cosign, err := testcluster.Cosign(t.Context(), version)
+				if err != nil {
+					return err
+				}
+				env.Setenv("COSIGN"+version[:1], cosign)
+			}
 			cluster, err := testcluster.Start(t.Context(), testcluster.Options{APIOnly: true})
 			if err != nil {
 				return err

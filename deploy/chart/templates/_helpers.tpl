@@ -17,14 +17,15 @@ app.kubernetes.io/component: {{ . }}
 
 {{/*
 A pod template as far as the manager and the agent share it. It takes the root
-and the component, and leaves the pod's spec open for more fields.
+and the component, and may take more annotations. It leaves the pod's spec open
+for more fields.
 */}}
 {{- define "tack.pod" -}}
 {{- $own := index .root.Values .component -}}
 metadata:
   labels:
     {{- merge (include "tack.labels" .component | fromYaml) ($own.podLabels | default dict) | toYaml | nindent 4 }}
-  {{- with $own.podAnnotations }}
+  {{- with merge (dict) (.annotations | default dict) ($own.podAnnotations | default dict) }}
   annotations:
     {{- toYaml . | nindent 4 }}
   {{- end }}

@@ -1,4 +1,21 @@
-{{- $shared := dict "root" . "component" "manager" -}}
+{{- /*
+The plugins' keys are annotations of the pod, mounted as files. In a ConfigMap,
+whoever may install a plugin could replace them. A change also restarts the managers.
+*/ -}}
+{{- $keys := dict }}
+{{- $files := list }}
+{{- range $name, $pem := .Values.manager.pluginKeys }}
+{{- $annotation := print "plugin-key.apps.tack.dev/" $name }}
+{{- $_ := set $keys $annotation $pem }}
+{{- $files = append $files (dict "path" $name "fieldRef" (dict "fieldPath" (printf "metadata.annotations['%s']" $annotation))) }}
+{{- end }}
+{{- $volumes := .Values.manager.volumes | default list }}
+{{- $mounts := .Values.manager.volumeMounts | default list }}
+{{- if $files }}
+{{- $volumes = append $volumes (dict "name" "plugin-keys" "downwardAPI" (dict "items" $files)) }}
+{{- $mounts = append $mounts (dict "name" "plugin-keys" "mountPath" "/etc/tack/plugin-keys" "readOnly" true) }}
+{{- end }}
+{{- $shared := dict "root" . "component" "manager" "annotations" $keys -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,6 +50,9 @@ spec:
         - --leader-elect
         - --system-namespace={{ .Release.Namespace }}
         - --plugin-dir=/plugins
+        {{- range $files }}
+        - --plugin-key=/etc/tack/plugin-keys/{{ .path }}
+        {{- end }}
         - --controllers={{ join "," .Values.controllers }}
         {{- with .Values.namespaces }}
         - --namespaces={{ join "," . }}
@@ -50,11 +70,11 @@ spec:
         env:
         {{- toYaml . | nindent 8 }}
         {{- end }}
-        {{- with .Values.manager.volumeMounts }}
+        {{- with $mounts }}
         volumeMounts:
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- with .Values.manager.volumes }}
+      {{- with $volumes }}
       volumes:
       {{- toYaml . | nindent 6 }}
       {{- end }}

@@ -131,10 +131,15 @@ func unlimited(config *rest.Config) *rest.Config {
 
 // wire adds the catalog, the controllers and the probes to a manager.
 func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Options, enabled []*kinds.Kind) error {
+	keys, err := options.pluginKeys()
+	if err != nil {
+		return err
+	}
 	plugins, err := catalog.Setup(mgr, catalog.Options{
 		Sandbox:         box,
 		SystemNamespace: options.SystemNamespace,
 		PluginDir:       options.PluginDir,
+		Keys:            keys,
 		Logger:          options.Logger.Named("plugin"),
 	})
 	if err != nil {

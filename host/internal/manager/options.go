@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/internal/plugin/record"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/plugin/signals"
+	"tack.dev/tack/host/internal/plugin/signature"
 )
 
 // The defaults of Options.
@@ -45,6 +46,9 @@ type Options struct {
 	SystemNamespace string
 	// PluginDir holds bundled plugins, as NAME.wasm. Empty means none.
 	PluginDir string
+	// PluginKeys are files of public keys. If there are any, a module from ConfigMaps or a registry
+	// loads only with a signature by one of them.
+	PluginKeys []string
 	// Prometheus is where the plugins' signals come from.
 	Prometheus signals.Options
 	// PodNetwork lists the CIDRs of the pods that signals and actions may reach. Empty means any
@@ -138,6 +142,9 @@ func (o Options) Validate() error {
 			return fmt.Errorf("--plugin-dir must be a directory that the manager can read: %w", err)
 		}
 	}
+	if _, err := o.pluginKeys(); err != nil {
+		return err
+	}
 	_, badNetwork := podclient.ParseNetwork(o.PodNetwork)
 	return cmp.Or(
 		badNetwork,
@@ -148,6 +155,14 @@ func (o Options) Validate() error {
 		checkAddress("--health-probe-bind-address", o.HealthProbeBindAddress),
 		checkAddress("--pprof-bind-address", o.PprofBindAddress),
 	)
+}
+
+func (o Options) pluginKeys() (signature.Keys, error) {
+	keys, err := signature.ReadKeys(o.PluginKeys)
+	if err != nil {
+		return nil, fmt.Errorf("--plugin-key: %w", err)
+	}
+	return keys, nil
 }
 
 // CheckNamespace fails if a flag's value cannot be the name of a namespace.

@@ -87,6 +87,7 @@ func TestTheAPIServerAcceptsEveryOption(t *testing.T) {
 		"manager.podLabels.team=a", "manager.podAnnotations.note=a",
 		"manager.volumes[0].name=ca", "manager.volumeMounts[0].name=ca",
 		"manager.volumeMounts[0].mountPath=/ca", "manager.priorityClassName=high",
+		"manager.pluginKeys.release=-----BEGIN PUBLIC KEY-----",
 		"agent.enabled=true", "agent.hostNetwork=false", "agent.healthPort=9001",
 		"agent.criSocket=/run/crio/crio.sock", "agent.args={--metrics-bind-address=:9000}", "agent.env[0].name=A")
 	n.Must(err)
@@ -97,6 +98,8 @@ func TestTheAPIServerAcceptsEveryOption(t *testing.T) {
 	}
 	if len(workloads) != 2 || !strings.Contains(manifests, "/run/cri/crio.sock") ||
 		strings.Count(manifests, "9001") != 2 || strings.Contains(manifests, "hostNetwork") ||
+		strings.Count(manifests, "plugin-key.apps.tack.dev/release") != 2 || !strings.Contains(manifests, "note: a") ||
+		!strings.Contains(manifests, "--plugin-key=/etc/tack/plugin-keys/release") ||
 		strings.Contains(manifests, "waves") || strings.Contains(manifests, "weighted") {
 		t.Errorf("the values were not all followed:\n%s", manifests)
 	}
@@ -106,6 +109,7 @@ func TestTheChartRefusesWhatCannotWork(t *testing.T) {
 	t.Parallel()
 	for values, want := range map[string]string{
 		"image.repository=":                   "make image PUSH=",
+		"manager.pluginKeys.a=cosign.pub":     "BEGIN PUBLIC KEY",
 		"agent.enable=true":                   "'enable' not allowed",
 		"controllers={job}":                   "must be one of 'ud'",
 		"controllers={ud},agent.enabled=true": "without controller crr",
