@@ -15,6 +15,9 @@ type Description struct {
 	ABI     int    `json:"abi"`
 	Name    string `json:"name,omitempty"`
 	Version string `json:"version,omitempty"`
+	// SDKVersion is the version of the SDK that the module was built with. It
+	// is only shown to users.
+	SDKVersion string `json:"sdkVersion,omitempty"`
 	// Hooks narrows the exported hooks to those that the module serves, for
 	// toolchains that cannot leave an export out. The default is all of them.
 	Hooks []Hook `json:"hooks,omitzero"`

@@ -126,7 +126,7 @@ func (p Plugin[S]) describe() abi.Description {
 		hooks = append(hooks, abi.HookJudge)
 	}
 	return abi.Description{
-		ABI: abi.Version, Name: p.Name, Version: p.Version, Hooks: hooks, Purposes: p.Purposes,
+		ABI: abi.Version, Name: p.Name, Version: p.Version, SDKVersion: Version(), Hooks: hooks, Purposes: p.Purposes,
 		Labels: p.Labels, NodeLabels: p.NodeLabels, Annotations: p.Annotations, NodeAnnotations: p.NodeAnnotations,
 		NodeLabelSettings: p.NodeLabelSettings, AnnotationSettings: p.AnnotationSettings, Conditions: p.Conditions,
 	}

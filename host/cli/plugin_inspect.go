@@ -69,6 +69,7 @@ func (i inspected) print(out io.Writer) error {
 	}
 	row("Name", i.Name)
 	row("Version", i.Version)
+	row("SDK", cmp.Or(i.SDKVersion, "not recorded"))
 	row("SHA-256", i.SHA256)
 	row("Size", fileSize(i.Bytes))
 	row("ABI", fmt.Sprintf("%d, %s", i.ABI, i.WireForm))

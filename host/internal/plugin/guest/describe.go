@@ -12,7 +12,7 @@ import (
 	"tack.dev/tack/host/internal/util/text"
 )
 
-// maxLabelBytes bounds the name and version that a module gives itself.
+// maxLabelBytes bounds the name and versions that a module gives itself.
 const maxLabelBytes = 128
 
 // describe asks the module about itself, checks the answer and fills in the defaults.
@@ -36,6 +36,7 @@ func (p *Plugin) describe(ctx context.Context) (abi.Description, error) {
 	}
 	d.ABI = max(d.ABI, 1)
 	d.Name, d.Version = text.Clean(d.Name, maxLabelBytes), text.Clean(d.Version, maxLabelBytes)
+	d.SDKVersion = text.Clean(d.SDKVersion, maxLabelBytes)
 
 	d.Hooks = slices.DeleteFunc(abi.Hooks(), func(hook abi.Hook) bool {
 		return !p.module.Exports(string(hook)) || d.Hooks != nil && !slices.Contains(d.Hooks, hook)
