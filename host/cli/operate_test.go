@@ -86,6 +86,9 @@ func TestWhenAPipelineGoesOn(t *testing.T) {
 		want         string
 	}{
 		"once ready": {view: workload.View{State: v1alpha1.ConditionReady}, want: "done"},
+		"not before a new plugin has seen its settings": {
+			view: workload.View{State: v1alpha1.ConditionReady, PluginLoading: true}, want: "wait",
+		},
 		"not before the spec is seen": {
 			view: workload.View{State: workload.Unobserved, Done: 3, Total: 3}, maxBehind: "1", want: "wait",
 		},

@@ -118,7 +118,7 @@ func (o *statusOptions) failure(name string, v *workload.View) error {
 // concerned, or returns its failure.
 func (o *statusOptions) outcome(name string, v *workload.View, judged func() bool) (done bool, err error) {
 	if err := o.failure(name, v); err != nil || v.State == v1alpha1.ConditionReady {
-		return err == nil, err
+		return err == nil && !v.PluginLoading, err
 	}
 	tolerated := o.maxBehind.of(v.Total)
 	nearlyDone := tolerated > 0 && v.State == v1alpha1.ConditionReconciling && v.Done > 0 && v.Total-v.Done <= tolerated

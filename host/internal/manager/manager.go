@@ -140,6 +140,7 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		SystemNamespace: options.SystemNamespace,
 		PluginDir:       options.PluginDir,
 		Keys:            keys,
+		Users:           kinds.PluginUsers(enabled),
 		Logger:          options.Logger.Named("plugin"),
 	})
 	if err != nil {

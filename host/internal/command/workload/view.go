@@ -19,6 +19,7 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/items"
 	"tack.dev/tack/host/internal/kube/pods"
+	"tack.dev/tack/host/internal/rollout/strategy"
 )
 
 // Unobserved is the state of a workload whose spec the manager has not seen yet.
@@ -51,6 +52,9 @@ type View struct {
 	// PluginBusy is true if StrategyReady is False because a plugin is waiting
 	// for the sandbox.
 	PluginBusy bool `json:"pluginBusy,omitempty"`
+	// PluginLoading is true if StrategyReady is False because a plugin is being
+	// compiled, and so has yet to accept its settings.
+	PluginLoading bool `json:"pluginLoading,omitempty"`
 	// Drains is set while Tack governs node drains. DrainsMessage is the message
 	// of DrainsGoverned, which also says why Tack cannot govern them.
 	Drains        *v1alpha1.DrainStatus `json:"drains,omitempty"`
@@ -170,7 +174,7 @@ func (w *Workload) summary() *View {
 	if c != nil && c.Status == metav1.ConditionFalse {
 		v.StrategyFault = c.Reason + ": " + c.Message
 		v.SettingsRefused = current && c.Reason == v1alpha1.ReasonInvalidSettings
-		v.PluginBusy = c.Reason == v1alpha1.ReasonPluginBusy
+		v.PluginBusy, v.PluginLoading = c.Reason == v1alpha1.ReasonPluginBusy, strategy.IsLoading(c)
 	}
 	if c := meta.FindStatusCondition(recorded.Conditions, v1alpha1.ConditionDrainsGoverned); c != nil {
 		v.DrainsMessage = c.Message

@@ -1,6 +1,6 @@
-// Package catalog is the controller of Plugin objects. It turns them into verified, compiled
-// modules, and keeps those up to date while the manager runs. Installation does the opposite job
-// for "tack plugin install": it stores a module in a cluster.
+// Package catalog is the controller of Plugin objects. It verifies their modules, keeps compiled
+// those that are in use, and follows every change while the manager runs. Installation does the
+// opposite job for "tack plugin install": it stores a module in a cluster.
 package catalog
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
@@ -31,6 +32,10 @@ type Options struct {
 	PluginDir string
 	// Keys, if there are any, are those under which a module from ConfigMaps or a registry must be signed.
 	Keys signature.Keys
+	// Users has an empty object of each kind that lists plugins, as kinds.PluginUsers makes them.
+	Users []client.Object
+	// Linger is how long a module stays compiled once nothing lists it or looks it up. Zero means a minute.
+	Linger time.Duration
 	// PullTimeout bounds each attempt at a registry. Zero means oci.DefaultTimeout.
 	PullTimeout time.Duration
 	// Logger is the parent of one logger for each plugin, which also gets the module's own output.
@@ -40,6 +45,8 @@ type Options struct {
 // Catalog holds the module that serves each Plugin. It is safe for concurrent
 // use.
 type Catalog struct {
+	usage *usage
+
 	mu      sync.Mutex
 	entries map[string]entry
 	// synced is true once entries has an entry for every Plugin.
@@ -52,23 +59,27 @@ type entry struct {
 	plugin  *guest.Plugin
 	signals []v1alpha1.PluginSignal
 	actions []v1alpha1.PluginAction
-	// metrics is set with plugin.
+	// metrics, build and about are set if a version is serving, even while it is not compiled.
 	metrics *pluginMetrics
+	build   build
+	about   about
 	err     error
 	// guessed is true for a name that was looked up before the Plugins had been listed, so the
 	// Plugin may not exist.
 	guessed bool
 }
 
-func newCatalog() *Catalog {
-	return &Catalog{entries: map[string]entry{}}
+func newCatalog(linger time.Duration) *Catalog {
+	return &Catalog{usage: newUsage(linger), entries: map[string]entry{}}
 }
 
 // Lookup returns the module that serves a Plugin, and never blocks. Its errors are those of
-// strategy.Source.
+// strategy.Source. A module that was not in use starts to load.
 //
-// A module is closed when a new version replaces it, so look the module up for each use.
+// A module is closed when a new version replaces it or it goes out of use, so look the module up for
+// each use.
 func (c *Catalog) Lookup(name string) (*guest.Plugin, error) {
+	c.usage.touch(name)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known, ok := c.entries[name]; ok {
@@ -116,7 +127,7 @@ func (c *Catalog) Collect(out chan<- prometheus.Metric) {
 	c.mu.Unlock()
 	for _, known := range entries {
 		if known.metrics != nil {
-			known.metrics.collect(out, known.plugin)
+			known.metrics.collect(out, known.build, known.about)
 		}
 	}
 }
@@ -134,6 +145,13 @@ func (c *Catalog) Synced() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.synced
+}
+
+func (c *Catalog) has(name string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_, ok := c.entries[name]
+	return ok
 }
 
 // expect notes that a Plugin exists, before the first attempt to load it.
@@ -175,6 +193,19 @@ func (c *Catalog) publish(name string, next entry) {
 			equality.Semantic.DeepEqual(known.actions, next.actions) {
 			return nil
 		}
+		return []string{name}
+	})
+}
+
+// withdraw takes a name's module out of the catalog, until it is in use again.
+func (c *Catalog) withdraw(name string) {
+	c.update(func() []string {
+		known := c.entries[name]
+		if known.plugin == nil {
+			return nil
+		}
+		known.plugin, known.err = nil, strategy.ErrPluginLoading
+		c.entries[name] = known
 		return []string{name}
 	})
 }

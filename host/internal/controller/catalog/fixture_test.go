@@ -25,6 +25,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/crds"
 	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/plugin/guest"
@@ -117,8 +118,11 @@ type fixture struct {
 	t         *testing.T
 	namespace string
 	dir       string
-	// keys are those of the next manager.
-	keys signature.Keys
+	// keys and linger are those of the next manager.
+	keys   signature.Keys
+	linger time.Duration
+	// passive makes the next manager's subscriber look nothing up, as that would be a use.
+	passive bool
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -200,6 +204,9 @@ type process struct {
 	log bytes.Buffer
 	// seen holds what Lookup said at each notification.
 	seen map[string][]string
+	// compilations is kept in place of seen if the process is passive. It names the Plugins in the order
+	// in which they were compiled.
+	compilations []string
 }
 
 func (f *fixture) start() *process {
@@ -228,13 +235,19 @@ func (f *fixture) prepare(leaderElect bool) *process {
 	box := sandbox.New(sandbox.Options{Code: codecache.User()})
 	p.Catalog, err = Setup(mgr, Options{
 		Sandbox: box, SystemNamespace: f.namespace, PluginDir: f.dir, Keys: f.keys, PullTimeout: 8 * time.Second,
+		Users: kinds.PluginUsers([]*kinds.Kind{kinds.ContainerRecreateRequest, kinds.DaemonSet}), Linger: f.linger,
 		Logger: hclog.New(&hclog.LoggerOptions{Name: "plugin", Output: &p.log, Mutex: &p.mu}),
 	})
 	must(t, err)
+	passive := f.passive
 	p.Subscribe(func(name string) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.seen[name] = append(p.seen[name], p.says(name))
+		if !passive {
+			p.seen[name] = append(p.seen[name], p.says(name))
+		} else if plugin := p.compiled(name); plugin != nil {
+			p.compilations = append(p.compilations, name)
+		}
 	})
 
 	ctx, cancel := context.WithCancel(t.Context())

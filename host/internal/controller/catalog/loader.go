@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/signature"
+	"tack.dev/tack/host/internal/rollout/strategy"
+	"tack.dev/tack/host/internal/util/text"
 )
 
 // A transient failure is retried after firstRetry. The delay doubles up to maxRetry.
@@ -36,8 +39,21 @@ type loader struct {
 
 	// wanted pulls the spec's version, and fallback the one that status records.
 	wanted, fallback pull
-	// serving is the last version that loaded, if any did.
+	// inUse says whether this reconcile needs the module compiled.
+	inUse bool
+	// attempted is true once a reconcile has tried to load the Plugin for a user. Other workers read it.
+	attempted atomic.Bool
+	// serving is the last version that loaded, if any did. A Plugin that is not in use keeps none from
+	// one reconcile to the next, and finds its last good version in status.
 	serving *version
+	// checked is the last build that loaded, here or for an earlier manager. It need not be compiled
+	// again until it is in use.
+	checked struct {
+		build build
+		about about
+	}
+	// announced is the build that the log last named.
+	announced build
 	// refused caches the last two permanent compile failures, which are those of the spec's version
 	// and the fallback, so that neither is compiled again on each event.
 	refused [2]struct {
@@ -50,8 +66,10 @@ type loader struct {
 
 // version is a loaded module and the spec that it came from, digest included.
 type version struct {
-	spec   v1alpha1.PluginSpec
-	build  build
+	spec  v1alpha1.PluginSpec
+	build build
+	about about
+	// plugin is nil if the module did not have to be compiled.
 	plugin *guest.Plugin
 	// signer names the key that verified the module, if one had to.
 	signer string
@@ -65,15 +83,21 @@ type build struct {
 	limits sandbox.Limits
 }
 
+// about is what status shows of a module's description.
+type about struct {
+	version, sdkVersion string
+	hooks               []string
+}
+
 // load makes a spec's module the serving version. After an error nothing has changed. The caller
 // closes the module that was replaced.
 //
 // The source is read even if its module is serving already, so that damage is reported now rather
 // than when the next manager starts. A registry is contacted only until one pull has succeeded.
-func (s *loader) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error) {
+func (s *loader) load(ctx context.Context, spec v1alpha1.PluginSpec, backup []string) (err error) {
 	var wasm []byte
 	if spec.Source.OCI != nil {
-		wasm, err = s.wanted.get(ctx, s.sources, pullTarget{source: *spec.Source.OCI, digest: spec.SHA256}, s.wake)
+		wasm, err = s.pull(ctx, spec, backup)
 	} else {
 		s.wanted.stop()
 		wasm, spec.SHA256, err = s.sources.fetch(ctx, spec.Source, spec.SHA256)
@@ -82,6 +106,22 @@ func (s *loader) load(ctx context.Context, spec v1alpha1.PluginSpec) (err error)
 		return err
 	}
 	return s.serve(ctx, spec, wasm)
+}
+
+// pull returns the spec's module from its registry. A module that was pulled and then released is
+// read from its copy in the cluster, or pulled again if that copy is lost.
+func (s *loader) pull(ctx context.Context, spec v1alpha1.PluginSpec, backup []string) ([]byte, error) {
+	target := pullTarget{source: *spec.Source.OCI, digest: spec.SHA256}
+	wasm, err := s.wanted.get(ctx, s.sources, target, s.wake)
+	if wasm != nil || err != nil {
+		return wasm, err
+	}
+	wasm, _, err = s.sources.fetch(ctx, localSource(spec.Source, backup), spec.SHA256)
+	if _, lost := errors.AsType[*failure](err); lost {
+		s.wanted.stop()
+		return s.wanted.get(ctx, s.sources, target, s.wake)
+	}
+	return wasm, err
 }
 
 // restore is like load, for the last good version. A module from a registry is read from its copy
@@ -98,7 +138,8 @@ func (s *loader) restore(ctx context.Context, spec v1alpha1.PluginSpec, backup [
 	return s.serve(ctx, spec, wasm)
 }
 
-// serve verifies and compiles a module that has the spec's digest, and makes it the serving version.
+// serve verifies a module that has the spec's digest, and makes it the serving version. It compiles
+// the module if that is in use, or has not been checked yet.
 func (s *loader) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byte) (err error) {
 	next := &version{spec: spec, build: build{spec.SHA256, limitsOf(spec.Limits)}}
 	next.signer, err = verify(s.keys, spec, wasm)
@@ -107,12 +148,18 @@ func (s *loader) serve(ctx context.Context, spec v1alpha1.PluginSpec, wasm []byt
 	}
 	if s.serving != nil && s.serving.build == next.build {
 		next.plugin, next.backup = s.serving.plugin, s.serving.backup
-	} else {
+	} else if s.inUse || s.checked.build != next.build {
 		next.plugin, err = s.compile(ctx, wasm, next.build)
 		if err != nil {
+			if s.checked.build == next.build {
+				s.checked.build = build{}
+			}
 			return err
 		}
+		d := next.plugin.Description()
+		s.checked.build, s.checked.about = next.build, about{d.Version, d.SDKVersion, text.Strings(d.Hooks)}
 	}
+	next.about = s.checked.about
 	if spec.Source.OCI == nil {
 		next.backup = nil
 	} else if next.backup == nil {
@@ -146,6 +193,27 @@ func (s *loader) compile(ctx context.Context, wasm []byte, b build) (*guest.Plug
 		s.refused[0].build, s.refused[0].failure = b, f
 	}
 	return nil, f
+}
+
+// recall takes the version that a status calls serving as checked.
+func (s *loader) recall(status *v1alpha1.PluginStatus) {
+	if len(status.Hooks) > 0 {
+		s.checked.build = build{status.SHA256, limitsOf(status.Limits)}
+		s.checked.about = about{status.Version, status.SDKVersion, status.Hooks}
+	}
+}
+
+// entry returns what the catalog should hold for the serving version.
+func (s *loader) entry() entry {
+	v := s.serving
+	e := entry{
+		plugin: v.plugin, signals: v.spec.Signals, actions: v.spec.Actions,
+		metrics: s.metrics, build: v.build, about: v.about,
+	}
+	if v.plugin == nil {
+		e.err = strategy.ErrPluginLoading
+	}
+	return e
 }
 
 // backOff returns how long to wait before the next attempt, or zero for none.

@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
 // pluginMetrics are the metrics of one Plugin object, over all its versions.
@@ -53,11 +54,11 @@ func (c *pluginMetrics) observe(call guest.Call) {
 func (c *pluginMetrics) swapped() { c.peak.Store(0) }
 
 // collect reports the metrics, and which version is serving.
-func (c *pluginMetrics) collect(out chan<- prometheus.Metric, serving *guest.Plugin) {
+func (c *pluginMetrics) collect(out chan<- prometheus.Metric, serving build, about about) {
 	c.calls.Collect(out)
 	c.duration.Collect(out)
 	out <- prometheus.MustNewConstMetric(pluginPeak, prometheus.GaugeValue, float64(c.peak.Load()), c.name)
-	out <- prometheus.MustNewConstMetric(pluginLimit, prometheus.GaugeValue, float64(serving.Limits().Memory), c.name)
-	out <- prometheus.MustNewConstMetric(pluginInfo, prometheus.GaugeValue, 1,
-		c.name, serving.Digest(), serving.Description().Version)
+	limit := cmp.Or(serving.limits.Memory, sandbox.DefaultMemory)
+	out <- prometheus.MustNewConstMetric(pluginLimit, prometheus.GaugeValue, float64(limit), c.name)
+	out <- prometheus.MustNewConstMetric(pluginInfo, prometheus.GaugeValue, 1, c.name, serving.digest, about.version)
 }

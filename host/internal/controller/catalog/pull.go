@@ -59,6 +59,13 @@ func (p *pull) get(ctx context.Context, from sources, target pullTarget, wake fu
 	return result.wasm, nil
 }
 
+// release drops the module of a pull that has succeeded. Get then returns no module and no error.
+func (p *pull) release() {
+	if p.latest != nil && p.latest.Load().failure == nil {
+		p.latest.Store(&pullResult{})
+	}
+}
+
 func (p *pull) stop() {
 	if p.cancel != nil {
 		p.cancel()

@@ -3,7 +3,9 @@ package catalog
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +16,9 @@ import (
 	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/rollout/strategy"
 )
+
+// checkAgain is how soon a Plugin that is not in use asks again for its turn.
+const checkAgain = 200 * time.Millisecond
 
 // reconciler keeps a Catalog in sync with the Plugin objects.
 type reconciler struct {
@@ -26,6 +31,8 @@ type reconciler struct {
 	elected <-chan struct{}
 	// queue is set before the first reconcile.
 	queue queue
+	// checking has an element for each reconcile of a Plugin that is not in use.
+	checking chan struct{}
 
 	mu      sync.Mutex
 	loaders map[string]*loader
@@ -51,22 +58,33 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reco
 	var plugin v1alpha1.Plugin
 	invalid := decodeAndValidate(object, &plugin)
 
-	s := r.loaderFor(object)
+	s := r.loaderFor(object, &plugin.Status)
+	defer r.freeUnlessUsed(s, &plugin)
+	done, admitted := r.admit(s)
+	if !admitted {
+		return reconcile.Result{RequeueAfter: checkAgain}, nil
+	}
+	defer done()
+	if !s.inUse {
+		r.free(s) // Status must not depend on a version that is only in memory.
+	}
+
 	before := s.plugin()
 	result, err := converge(ctx, s, &plugin, invalid)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if s.serving != nil {
-		spec := &s.serving.spec
-		r.catalog.publish(req.Name,
-			entry{plugin: s.plugin(), signals: spec.Signals, actions: spec.Actions, metrics: s.metrics})
+		r.catalog.publish(req.Name, s.entry())
 	} else if !result.pending {
 		r.catalog.publish(req.Name, entry{err: result.failed})
 	}
 	if s.plugin() != before {
-		s.log.Info("Serving", "sha256", s.serving.build.digest)
 		unload(before)
+	}
+	if s.serving != nil && s.serving.build != s.announced {
+		s.announced = s.serving.build
+		s.log.Info("Serving", "sha256", s.announced.digest)
 		s.metrics.swapped()
 	}
 
@@ -80,6 +98,60 @@ func (r *reconciler) reconcile(ctx context.Context, req reconcile.Request) (reco
 		}
 	}
 	return reconcile.Result{RequeueAfter: s.backOff(result.retry || result.uncopied != nil)}, nil
+}
+
+// admit lets the Plugins that are in use go first. Any other waits until those are known and have had
+// their first try, and then takes one of a few turns, which leaves workers for a Plugin that comes
+// into use. If admit returns true, the caller must call done.
+func (r *reconciler) admit(s *loader) (done func(), admitted bool) {
+	synced := r.catalog.Synced() && r.catalog.usage.synced()
+	s.inUse, _ = r.catalog.usage.inUse(s.name)
+	if s.inUse {
+		return func() { s.attempted.Store(true) }, true
+	}
+	if !synced || slices.ContainsFunc(r.catalog.usage.names(), r.untried) {
+		return nil, false
+	}
+	select {
+	case r.checking <- struct{}{}:
+		return func() { <-r.checking }, true
+	default:
+		return nil, false
+	}
+}
+
+// untried reports whether a Plugin exists, and has yet to be loaded for a user.
+func (r *reconciler) untried(name string) bool {
+	r.mu.Lock()
+	s := r.loaders[name]
+	r.mu.Unlock()
+	return r.catalog.has(name) && (s == nil || !s.attempted.Load())
+}
+
+// freeUnlessUsed ends a reconcile. It frees what a Plugin that is not in use holds, or else requeues the
+// Plugin for when it may go out of use.
+func (r *reconciler) freeUnlessUsed(s *loader, plugin *v1alpha1.Plugin) {
+	inUse, left := r.catalog.usage.inUse(s.name)
+	if left > 0 {
+		r.requeue(s.name, left)
+	}
+	// If the Plugin came into use too late to be compiled, it has been requeued.
+	if !inUse || s.plugin() == nil {
+		r.free(s)
+	}
+	if !inUse && len(plugin.Status.Copy) > 0 && plugin.Status.SHA256 == plugin.Spec.SHA256 {
+		s.wanted.release()
+	}
+}
+
+func (r *reconciler) free(s *loader) {
+	r.catalog.withdraw(s.name)
+	unload(s.plugin())
+	s.serving = nil
+}
+
+func (r *reconciler) requeue(name string, after time.Duration) {
+	r.queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}, after)
 }
 
 // attempt is the result of one try at loading a Plugin.
@@ -103,7 +175,7 @@ func converge(ctx context.Context, s *loader, plugin *v1alpha1.Plugin, invalid e
 	var failed *failure
 	if invalid != nil {
 		failed = failf(v1alpha1.ReasonInvalidSpec, "%v", invalid)
-	} else if err := s.load(ctx, plugin.Spec); !errors.As(err, &failed) {
+	} else if err := s.load(ctx, plugin.Spec, plugin.Status.Copy); !errors.As(err, &failed) {
 		return attempt{}, err
 	}
 	result := attempt{failed: failed, pending: failed.pending(), retry: failed.retry}
@@ -137,7 +209,7 @@ func (r *reconciler) isLeader() bool {
 }
 
 // loaderFor returns a Plugin's loader. A Plugin that was deleted and created again gets a new one.
-func (r *reconciler) loaderFor(plugin client.Object) *loader {
+func (r *reconciler) loaderFor(plugin client.Object, status *v1alpha1.PluginStatus) *loader {
 	name := plugin.GetName()
 	r.mu.Lock()
 	old := r.loaders[name]
@@ -148,8 +220,9 @@ func (r *reconciler) loaderFor(plugin client.Object) *loader {
 	s := &loader{
 		name: name, uid: plugin.GetUID(), log: r.options.Logger.Named(name), box: r.options.Sandbox,
 		sources: r.sources, keys: r.options.Keys, metrics: newPluginMetrics(name),
-		wake: func() { r.queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: name}}) },
+		wake: func() { r.requeue(name, 0) },
 	}
+	s.recall(status)
 	r.loaders[name] = s
 	r.mu.Unlock()
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,17 +23,21 @@ import (
 	"tack.dev/tack/host/internal/kube/stored"
 )
 
-// workers keeps a Plugin that is slow to start from delaying the others. The
-// sandbox still compiles one module at a time.
-const workers = 4
+const (
+	// workers keeps a Plugin that is slow to start from delaying the others. The
+	// sandbox still compiles one module at a time.
+	workers = 4
+	// maxChecking is how many of the workers may be busy with Plugins that are not in use.
+	maxChecking = 2
+)
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Setup returns a catalog that follows the cluster while mgr runs. After that, close the sandbox to
 // free the modules.
 //
-// A manager that is not the leader loads every Plugin too, so that it can take
-// over at once, but writes no status.
+// A manager that is not the leader compiles the Plugins in use too, so that it can
+// take over at once, but writes no status.
 func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
 	live, err := client.New(mgr.GetConfig(), client.Options{
 		HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), FieldOwner: "tack",
@@ -42,14 +47,15 @@ func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
 	}
 	r := &reconciler{
 		options: options,
-		catalog: newCatalog(),
+		catalog: newCatalog(cmp.Or(options.Linger, defaultLinger)),
 		cache:   mgr.GetCache(),
 		client:  mgr.GetClient(),
 		sources: sources{
 			live: live, pullTimeout: options.PullTimeout, namespace: options.SystemNamespace, dir: options.PluginDir,
 		},
-		elected: mgr.Elected(),
-		loaders: map[string]*loader{},
+		elected:  mgr.Elected(),
+		checking: make(chan struct{}, maxChecking),
+		loaders:  map[string]*loader{},
 	}
 	configMap := &metav1.PartialObjectMetadata{}
 	configMap.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMap"))
@@ -58,6 +64,9 @@ func Setup(mgr manager.Manager, options Options) (*Catalog, error) {
 		Named("plugin").
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			r.queue = q
+			if err := r.catalog.usage.watch(ctx, mgr.GetCache(), options.Users, r.requeue); err != nil {
+				return err
+			}
 			return r.watchPlugins(ctx, mgr.GetCache(), q)
 		})).
 		Watches(configMap, handler.EnqueueRequestsFromMapFunc(r.readersOf)).

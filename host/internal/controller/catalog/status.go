@@ -26,10 +26,10 @@ func nextStatus(plugin *v1alpha1.Plugin, serving *version, result attempt) *v1al
 	status.ObservedGeneration, status.Hooks = plugin.Generation, nil
 	effect, signed := "No version is serving.", ""
 	if serving != nil {
-		spec, description := &serving.spec, serving.plugin.Description()
+		spec, about := &serving.spec, serving.about
 		status.SHA256, status.Signature, status.Source = spec.SHA256, spec.Signature, spec.Source
 		status.Limits, status.Signals, status.Actions = spec.Limits, spec.Signals, spec.Actions
-		status.Version, status.Hooks = description.Version, text.Strings(description.Hooks)
+		status.Version, status.SDKVersion, status.Hooks = about.version, about.sdkVersion, about.hooks
 		if serving.backup != nil && result.uncopied == nil {
 			status.Copy = serving.backup.ConfigMaps
 		} else if serving.backup == nil || status.SHA256 != plugin.Status.SHA256 {

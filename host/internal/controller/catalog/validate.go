@@ -19,7 +19,7 @@ import (
 // decode is like stored.Decode. It first checks the spec's quantities, because no schema has
 // validated those in a job's template.
 func decode(object *unstructured.Unstructured, plugin *v1alpha1.Plugin) error {
-	spec, err := specJSON(object)
+	spec, err := stored.SpecJSON(object)
 	if err == nil {
 		err = stored.CheckQuantities(spec)
 	}
@@ -29,14 +29,6 @@ func decode(object *unstructured.Unstructured, plugin *v1alpha1.Plugin) error {
 	rest := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
 	delete(rest.Object, "spec")
 	return errors.Join(fmt.Errorf("spec: %w", err), stored.Decode(rest, plugin))
-}
-
-// specJSON returns an object's spec, which the cache holds as JSON already.
-func specJSON(object *unstructured.Unstructured) ([]byte, error) {
-	if packed, ok := object.Object["spec"].(string); ok {
-		return []byte(packed), nil
-	}
-	return json.Marshal(object.Object["spec"])
 }
 
 // decodeAndValidate decodes a Plugin, and returns the first mistake in it that the CRD's rules
@@ -57,7 +49,7 @@ func decodeAndValidate(object *unstructured.Unstructured, plugin *v1alpha1.Plugi
 	var original struct {
 		Actions []originalCall `json:"actions"`
 	}
-	spec, err := specJSON(object)
+	spec, err := stored.SpecJSON(object)
 	if err == nil {
 		err = kjson.Unmarshal(spec, &original)
 	}

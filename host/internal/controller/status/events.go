@@ -14,6 +14,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/rollout"
+	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/util/text"
 )
 
@@ -61,7 +62,8 @@ func Changes(before, after *v1alpha1.WorkloadStatus) []Event {
 			v1alpha1.AnnotationRolloutRequest, is.LastRequestError)
 	}
 	for _, kind := range []string{v1alpha1.ConditionStrategyReady, v1alpha1.ConditionDrainsGoverned} {
-		if c := changedCondition(before, after, kind); c != nil && c.Status == metav1.ConditionFalse {
+		c := changedCondition(before, after, kind)
+		if c != nil && c.Status == metav1.ConditionFalse && !strategy.IsLoading(c) {
 			list.warning(c.Reason, "%s", c.Message)
 		}
 	}
