@@ -65,6 +65,7 @@ func newRootCommand(program string) *cobra.Command {
 func newPluginGroup() *cobra.Command {
 	return newGroup("plugin", "Write, test and install plugins",
 		newPluginNewCommand(),
+		newPluginUpgradeCommand(),
 		newPluginBuildCommand(),
 		newPluginTestCommand(),
 		newPluginRunCommand(),

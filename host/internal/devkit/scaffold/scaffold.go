@@ -1,5 +1,5 @@
 // Package scaffold makes the folder of a new Go plugin, which builds and tests
-// without Tack's repository.
+// without Tack's repository, and upgrades its copy of the SDK.
 package scaffold
 
 import (
@@ -104,7 +104,10 @@ func render(name string, hook abi.Hook) (map[string][]byte, error) {
 	if hook.NewRequest() == nil {
 		return nil, fmt.Errorf("unknown hook %q; it must be %s", hook, text.Alternatives(abi.Hooks()))
 	}
-	files := map[string][]byte{}
+	files, needed, err := renderSDK()
+	if err != nil {
+		return nil, err
+	}
 	for _, root := range []string{"common", "starters/" + string(hook)} {
 		err := walk(templates, root, func(file string, content []byte) {
 			file = strings.Replace(strings.TrimSuffix(file, ".tmpl"), "dot-", ".", 1)
@@ -114,20 +117,7 @@ func render(name string, hook abi.Hook) (map[string][]byte, error) {
 			return nil, err
 		}
 	}
-	err := walk(tack.Source, ".", func(file string, content []byte) {
-		if !strings.HasSuffix(file, "_test.go") {
-			files[path.Join(sdkDir, file)] = content
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-
-	goVersion, requirements, sums := needs(string(files[sdkDir+"/go.mod"]), string(files[sdkDir+"/go.sum"]))
-	delete(files, sdkDir+"/go.sum")
-	files["go.sum"] = []byte(sums)
-	files[sdkDir+"/go.mod"] = fmt.Appendf(nil, "module tack.dev/tack\n\ngo %s\n\nrequire (\n%s)\n",
-		goVersion, requirements)
+	files["go.sum"] = []byte(needed.sums)
 	files["go.mod"] = fmt.Appendf(nil, `module example.com/%s
 
 go %s
@@ -138,8 +128,24 @@ require (
 %s)
 
 replace tack.dev/tack => ./%s
-`, name, goVersion, strings.ReplaceAll(requirements, "\n", " // indirect\n"), sdkDir)
+`, name, needed.goVersion, strings.ReplaceAll(needed.modules, "\n", " // indirect\n"), sdkDir)
 	return files, nil
+}
+
+// renderSDK returns the files of the copy of the SDK, and what that needs of the plugin's module.
+func renderSDK() (map[string][]byte, requirements, error) {
+	files := map[string][]byte{}
+	err := walk(tack.Source, ".", func(file string, content []byte) {
+		if !strings.HasSuffix(file, "_test.go") {
+			files[path.Join(sdkDir, file)] = content
+		}
+	})
+	needed := needs(string(files[sdkDir+"/go.mod"]), string(files[sdkDir+"/go.sum"]))
+	delete(files, sdkDir+"/go.sum")
+	files[sdkDir+"/go.mod"] = fmt.Appendf(nil, "module tack.dev/tack\n\ngo %s\n\nrequire (\n%s)\n",
+		needed.goVersion, needed.modules)
+	files[checksumsFile] = formatChecksums(files)
+	return files, needed, err
 }
 
 func walk(files embed.FS, root string, visit func(file string, content []byte)) error {
@@ -154,7 +160,7 @@ func walk(files embed.FS, root string, visit func(file string, content []byte)) 
 }
 
 // needs extracts the lines about the libraries from Tack's go.mod and go.sum.
-func needs(goMod, goSum string) (goVersion, requirements, sums string) {
+func needs(goMod, goSum string) requirements {
 	versions := map[string]string{}
 	for line := range strings.Lines(goMod) {
 		if words := strings.Fields(strings.TrimPrefix(line, "require ")); len(words) >= 2 {
@@ -171,5 +177,5 @@ func needs(goMod, goSum string) (goVersion, requirements, sums string) {
 			}
 		}
 	}
-	return versions["go"], required.String(), summed.String()
+	return requirements{versions["go"], required.String(), summed.String()}
 }
