@@ -33,6 +33,7 @@ type tested struct {
 	Passed bool           `json:"passed"`
 	Cases  []testedCase   `json:"cases"`
 	Random []testedRandom `json:"random"`
+	Unseen []unseenKey    `json:"unseen"`
 }
 
 type testedCase struct {
@@ -57,7 +58,8 @@ func newPluginTestCommand() *cobra.Command {
 		Use:   "test DIR",
 		Short: "Run a plugin's cases, then try it on random requests",
 		Long: `Test builds the Go plugin in DIR and runs the cases under DIR/cases in the
-manager's sandbox. A failing case shows a diff and the plugin's log.
+manager's sandbox. A failing case shows a diff and the plugin's log. A label or
+annotation that the plugin does not ask for, and so never sees, gets a warning.
 
 If they pass, each hook gets seeded random requests with the settings of those
 cases. A crash or an illegal answer is shrunk to a small case, and saved in
@@ -108,7 +110,7 @@ func (p *pluginTest) run(cmd *cobra.Command, dir string) error {
 	}
 	defer plugin.Close()
 
-	result := tested{Random: []testedRandom{}}
+	result := tested{Random: []testedRandom{}, Unseen: findUnseenKeys(plugin.Guest(), cases)}
 	var examples []abi.Request
 	result.Cases, examples, err = p.runCases(ctx, plugin, cases)
 	if err != nil {
@@ -204,6 +206,9 @@ func (t tested) print(w io.Writer) {
 		if label, shown := map[caseResult]string{caseFailed: "FAIL", caseUpdated: "UPDATED"}[c.Result]; shown {
 			printFinding(w, fmt.Sprintf("%s %s: %s", label, c.Position, c.Name), c.Detail)
 		}
+	}
+	for _, key := range t.Unseen {
+		key.print(w)
 	}
 	summary := []string{countOf(t.count(casePassed), "case") + " passed"}
 	for _, result := range []caseResult{caseUpdated, caseFailed} {
