@@ -71,7 +71,7 @@ func newBench(ctx context.Context, o options) (*bench, error) {
 // firstNodes returns the number of nodes that the cluster starts with.
 func (o options) firstNodes() int {
 	switch {
-	case sets.New(rowClones, rowNeighbours, rowQuota).HasAll(o.rows...):
+	case sets.New(rowClones, rowNeighbours, rowPlugins, rowQuota).HasAll(o.rows...):
 		return fewNodes
 	case sets.New(rowManyNodes).HasAll(o.rows...):
 		return max(o.nodes/10, fewNodes)

@@ -12,7 +12,7 @@ func TestRowsArePickedByName(t *testing.T) {
 	if got, err := pickRows("daemon, settled"); err != nil || !slices.Equal(got, []string{rowDaemon, rowSettled}) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if got, err := pickRows(""); err != nil || len(got) != 11 {
+	if got, err := pickRows(""); err != nil || len(got) != 13 {
 		t.Errorf("with no list, got %v, %v", got, err)
 	}
 	if _, err := pickRows("demon"); err == nil || !strings.Contains(err.Error(), rowDaemon) {

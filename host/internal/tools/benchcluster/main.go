@@ -25,6 +25,7 @@ const (
 	rowDaemon     = "daemon"
 	rowZoneByZone = "zone-by-zone"
 	rowNeighbours = "neighbours"
+	rowPlugins    = "plugins"
 	rowQuota      = "quota"
 	rowSettled    = "settled"
 	rowUnrelated  = "unrelated"
@@ -45,6 +46,7 @@ var experiments = []experiment{
 	{[]string{rowClones}, (*bench).cloneSets},
 	{[]string{rowDaemon, rowZoneByZone}, (*bench).daemons},
 	{[]string{rowNeighbours}, (*bench).neighbours},
+	{[]string{rowPlugins}, (*bench).manyPlugins},
 	{[]string{rowQuota}, (*bench).overQuota},
 	// This experiment leaves its pods behind, and the next one its nodes, so they come last.
 	{[]string{rowSettled, rowUnrelated, rowWorkloads}, (*bench).standing},
@@ -52,14 +54,15 @@ var experiments = []experiment{
 }
 
 type options struct {
-	rows     []string
-	rounds   int
-	clones   int
-	sets     int
-	nodes    int
-	etcd36   bool
-	idle     time.Duration
-	profiles string
+	rows      []string
+	rounds    int
+	clones    int
+	sets      int
+	nodes     int
+	installed int
+	etcd36    bool
+	idle      time.Duration
+	profiles  string
 }
 
 func (o options) wants(row string) bool { return slices.Contains(o.rows, row) }
@@ -71,6 +74,7 @@ func main() {
 	flag.IntVar(&o.clones, "clones", 1000, "pods in the row clones")
 	flag.IntVar(&o.sets, "sets", 1000, "StatefulSets in the row churn")
 	flag.IntVar(&o.nodes, "nodes", 5000, "nodes in the row many-nodes")
+	flag.IntVar(&o.installed, "plugins", 30, "Go plugins in the row plugins")
 	flag.BoolVar(&o.etcd36, "etcd-3.6", false, "run the etcd that tools/etcd pins, which takes minutes to build once")
 	flag.DurationVar(&o.idle, "idle", 30*time.Second, "how long to watch settled workloads, and one over its quota")
 	flag.StringVar(&o.profiles, "profiles", "",
@@ -79,6 +83,9 @@ func main() {
 	playground.Main(func(ctx context.Context) (err error) {
 		if o.rounds < 1 || o.clones < 1 || o.sets < 1 || o.idle <= 0 {
 			return errors.New("-rounds, -clones, -sets and -idle must be above zero")
+		}
+		if o.installed < 2 {
+			return errors.New("-plugins must be at least 2")
 		}
 		o.rows, err = pickRows(*rows)
 		if err != nil {
