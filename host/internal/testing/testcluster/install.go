@@ -63,7 +63,7 @@ func newInstaller(progress io.Writer) (*installer, error) {
 	return &installer{cache: cache, releases: officialReleases, progress: progress, chosen: chosen}, err
 }
 
-// Install fetches the programs that Start and StartPrometheus would, so that the
+// Install fetches the programs that Start, StartPrometheus and Cosign would, so that the
 // minutes it can take are not charged to a test. Progress is as in Options.
 func Install(ctx context.Context, progress io.Writer) error {
 	i, err := newInstaller(progress)
@@ -76,6 +76,11 @@ func Install(ctx context.Context, progress io.Writer) error {
 	// A cluster runs without Prometheus, and the tests that need Prometheus fail with the cause.
 	if _, err := i.fromPrometheus(ctx, prometheus); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(i.progress, err)
+	}
+	for _, version := range []string{Cosign2, Cosign3} { // The same goes for cosign.
+		if _, err := i.cosign(ctx, version); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(i.progress, err)
+		}
 	}
 	return ctx.Err()
 }
