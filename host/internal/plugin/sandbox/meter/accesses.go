@@ -70,6 +70,7 @@ type tracer struct {
 // shareBases fills in f.rebases, and changes the offsets of the accesses to match.
 func (t *tracer) shareBases(f *function) {
 	t.run++
+	f.rebases = map[int]rebase{}
 	// The last instruction is an end, so no run is left open.
 	for i := range f.code {
 		if !t.step(&f.code[i], i) {

@@ -33,11 +33,11 @@ func (m *rewriter) rewriteData(r *reader) {
 			written, joined = max(written, joined.end()), nil
 		}
 	}
-	for range r.count(maxSegments, "data segments") {
+	m.segments = r.count(maxSegments, "data segments")
+	for range m.segments {
 		from := r.pos
 		start, data, active := m.readData(r)
-		// Code can name a segment by its index only in a module that has a data count.
-		if !active || m.dataCount != nil {
+		if !active || m.namesData {
 			flush()
 			m.sections[sectionData].add().put(r.since(from)...)
 			continue

@@ -15,6 +15,7 @@ func withData(segments []segment) []byte {
 		s.write(data.add())
 	}
 	wasm := buffer(file("\x05\x03\x01\x00\x01"))
+	wasm.put(sectionDataCount, 1, byte(len(segments)))
 	wasm.section(sectionData, data)
 	return wasm
 }

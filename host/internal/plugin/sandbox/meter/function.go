@@ -47,8 +47,9 @@ func (m *rewriter) rewriteFunction(r *reader, out *buffer) {
 	f.shortenJumps()
 	f.placeChecks()
 	m.checkEffort(f, index)
-	f.rebases = map[int]rebase{}
 	m.tracer.shareBases(f)
+	m.settleBranches(f)
+	f.simplifyConditions()
 	m.body = m.body[:0]
 	m.writeFunction(f, &m.body)
 	out.sized(m.body)
@@ -174,6 +175,16 @@ func (m *rewriter) writeFunction(f *function, out *buffer) {
 		switch {
 		case in.op == opCall || in.op == opBr:
 			out.op(byte(in.op), in.operand)
+		case in.op == opDropBr:
+			out.put(opDrop)
+			out.op(opBr, in.operand)
+		case in.op == opIfElse:
+			out.put(opIf, typeEmpty, opElse)
+		case in.op == opI64NotZero:
+			out.put(opI64Const, 0, opI64Ne)
+		case in.op == opNop:
+		case opFirstNumeric <= in.op && in.op <= opLastNumeric:
+			out.put(byte(in.op))
 		case accessesNumber(in.op):
 			out.access(byte(in.op), in.operand)
 		case in.op == opRefFunc:

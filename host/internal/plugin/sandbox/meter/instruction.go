@@ -56,8 +56,11 @@ func (m *rewriter) readInstruction(r *reader, locals, labels int) instruction {
 		in.operand = r.index(locals, "local")
 	case opGlobalGet, opGlobalSet:
 		in.operand = r.index(len(m.globals), "global")
-	case opTableGet, opTableSet, opTableGrow, opTableSize, opTableFill, opDataDrop, opElemDrop:
+	case opTableGet, opTableSet, opTableGrow, opTableSize, opTableFill, opElemDrop:
 		r.u32()
+	case opDataDrop:
+		r.u32()
+		m.namesData = true
 	case opTableInit, opTableCopy:
 		r.u32()
 		r.u32()
@@ -69,6 +72,7 @@ func (m *rewriter) readInstruction(r *reader, locals, labels int) instruction {
 	case opMemoryInit:
 		r.u32()
 		readMemoryIndex(r)
+		m.namesData = true
 	case opI32Const:
 		in.operand = uint32(r.signed(32))
 	case opI64Const:
@@ -152,5 +156,5 @@ func (in *instruction) labels(file []byte) []uint32 {
 }
 
 func (in *instruction) opensBlock() bool {
-	return in.op == opBlock || in.op == opLoop || in.op == opIf
+	return in.op == opBlock || in.op == opLoop || in.op == opIf || in.op == opIfElse
 }

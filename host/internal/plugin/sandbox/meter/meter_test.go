@@ -87,6 +87,11 @@ var sound = map[string]wasmtest.Module{
 		Funcs: []wasmtest.Func{{Name: "start", Code: "i32.const 41 global.set 0"}, run("", `
 			local.get 0 if: i32 local.get 0 i32.const 1 i32.sub call $run local.get 0 i32.add else global.get 0 end`)},
 	},
+	"segments that code names, which must not be joined": {
+		Memory: []int{1}, Passive: []string{"one", "two"}, Data: "three",
+		Funcs: []wasmtest.Func{run("", `
+			i32.const 1 i32.const 0 local.get 0 memory.init 1 0 data.drop 2 i32.const 0 i32.load 0`)},
+	},
 	"traps": {
 		Memory: []int{1},
 		Funcs: []wasmtest.Func{run("", `
@@ -234,6 +239,7 @@ var refused = map[string]struct {
 		"locals in one function",
 	},
 	"a missing body":       {file("\x01\x04\x01\x60\x00\x00\x03\x02\x01\x00"), "declares 1 functions but holds 0"},
+	"missing data":         {file("\x0c\x01\x01"), "declares 1 data segments but holds 0"},
 	"a repeated section":   {file("\x01\x01\x00\x01\x01\x00"), "repeated"},
 	"code after the end":   {body("end loop br 0"), "follow the end of a function"},
 	"an imported memory":   {file("\x02\x08\x01\x01e\x01m\x02\x00\x01"), "must define its own memory"},

@@ -73,8 +73,12 @@ const (
 	opF32Const      = 0x43
 	opF64Const      = 0x44
 	opFirstNumeric  = 0x45
+	opI32Eqz        = 0x45
 	opI32Eq         = 0x46
 	opI32GeS        = 0x4e
+	opI64Eqz        = 0x50
+	opI64Eq         = 0x51
+	opI64Ne         = 0x52
 	opI32Add        = 0x6a
 	opI32Sub        = 0x6b
 	opI32ShrU       = 0x76
@@ -114,6 +118,13 @@ const (
 	opFirstLaneAccess = 0xfd54
 	opLastLaneAccess  = 0xfd5b
 	opLastZeroLoad    = 0xfd5d
+)
+
+// The rewriter puts these in place of other instructions, and writes each as two.
+const (
+	opDropBr     = 0x100 + iota // drop, br
+	opIfElse                    // if, else
+	opI64NotZero                // i64.const 0, i64.ne
 )
 
 // accessesMemory reports whether op is a load or a store.

@@ -19,11 +19,14 @@ type rewriter struct {
 	functions      []uint32 // the type of each, imports first
 	globals        []global
 	mutableGlobals int
+	segments       int // of data
 
 	sections   [sectionDataCount + 1]vector
-	dataCount  []byte
+	dataCount  int  // as declared, or -1
+	namesData  bool // whether code refers to a data segment
 	addedTypes map[Signature]uint32
 	references map[uint32]uint32 // function → added global that refers to it
+	unwinders  map[uint32]bool   // by new index
 	elements   int
 	total      effort
 
@@ -43,8 +46,10 @@ func (g global) isNumber() bool { return g.valueType >= typeF64 }
 func newRewriter() *rewriter {
 	return &rewriter{
 		Module:     Module{Exports: map[string]Signature{}},
+		dataCount:  -1,
 		addedTypes: map[Signature]uint32{},
 		references: map[uint32]uint32{},
+		unwinders:  map[uint32]bool{},
 	}
 }
 
@@ -93,6 +98,9 @@ func (m *rewriter) readSections(file *reader) {
 	if bodies, declared := m.sections[sectionCode].count, len(m.functions)-len(m.Imports); bodies != declared {
 		file.damaged("it declares %d functions but holds %d", declared, bodies)
 	}
+	if m.dataCount >= 0 && m.dataCount != m.segments {
+		file.damaged("it declares %d data segments but holds %d", m.dataCount, m.segments)
+	}
 }
 
 func (m *rewriter) readSection(id byte, r *reader) {
@@ -134,12 +142,11 @@ func (m *rewriter) readSection(id byte, r *reader) {
 	case sectionElement:
 		each(maxSegments, "element segments", m.rewriteElements)
 	case sectionDataCount:
-		start := r.pos
-		r.index(maxSegments+1, "data segment")
-		m.dataCount = r.since(start)
+		m.dataCount = int(r.index(maxSegments+1, "data segment"))
 	case sectionCode:
 		atMost(r.left(), maxCodeBytes, "bytes of code")
 		m.sections[id].items = make(buffer, 0, r.left()+r.left()/4)
+		m.findUnwinders(*r)
 		each(maxFunctions, "functions", m.rewriteFunction)
 	case sectionData:
 		m.rewriteData(r)
@@ -333,9 +340,12 @@ func (m *rewriter) encode() []byte {
 	}
 	out := append(make(buffer, 0, size), header...)
 	for _, id := range sectionOrder {
-		if id == sectionDataCount && m.dataCount != nil {
+		if id == sectionDataCount && m.dataCount >= 0 {
+			// This section is a count without items.
+			var count buffer
+			count.u32(uint32(m.sections[sectionData].count))
 			out.put(id)
-			out.sized(m.dataCount)
+			out.sized(count)
 		}
 		out.section(id, m.sections[id])
 	}
