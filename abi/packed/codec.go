@@ -24,6 +24,9 @@ type codec interface {
 	raw(tag byte, field *json.RawMessage)                 // the bytes; only in a table of one row
 	nested(tag byte, rows int, stride uintptr, v visitor) // a table
 
+	// skips reports whether a column is known to be all zero, so that nothing need be done for it.
+	// Its field has that address and size.
+	skips(tag byte, first unsafe.Pointer, size uintptr) bool
 	shape() shape
 	decoding() bool
 	description() *abi.Description
@@ -45,6 +48,10 @@ type shape struct {
 	stride uintptr
 }
 
+func skips[T any](c codec, tag byte, first *T) bool {
+	return c.skips(tag, unsafe.Pointer(first), unsafe.Sizeof(*first))
+}
+
 // at returns the address of a field in the given row, where first is that field's address in row 0.
 // An accessor function for each field would avoid unsafe, but calls are expensive in WebAssembly,
 // and this is the inner loop of every decision. The row must be below shape.rows.
@@ -56,7 +63,9 @@ func at[T any](first *T, stride uintptr, row int) *T {
 func list[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
 	var row T
 	c.nested(tag, len(*field), unsafe.Sizeof(row), func(rows int) {
-		if c.decoding() {
+		if e, encoding := c.(*encoder); encoding {
+			e.summary = summarize(*field)
+		} else {
 			*field = make([]T, rows)
 		}
 		if rows > 0 {
@@ -67,6 +76,9 @@ func list[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
 
 // listOrNil is a list that decodes as nil if it is empty, like a field that JSON leaves out.
 func listOrNil[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
+	if skips(c, tag, field) {
+		return
+	}
 	list(c, tag, field, columns)
 	if c.decoding() && len(*field) == 0 {
 		*field = nil
@@ -75,6 +87,9 @@ func listOrNil[T any](c codec, tag byte, field *[]T, columns func(codec, *T)) {
 
 // dictionary is a map, in a table of one row. Its keys take tag 1.
 func dictionary[V any](c codec, tag byte, field *map[string]V, columns func(codec, *V)) {
+	if skips(c, tag, field) {
+		return
+	}
 	type entry struct {
 		key   string
 		value V
@@ -100,6 +115,9 @@ func dictionary[V any](c codec, tag byte, field *map[string]V, columns func(code
 // dictionaries is a column of maps: one table of all their entries, by row and then by key. The
 // keys take tag 1, and the numbers of their rows tag 63. A column of empty maps is left out.
 func dictionaries[V any](c codec, tag byte, first *map[string]V, columns func(codec, *V)) {
+	if skips(c, tag, first) {
+		return
+	}
 	outer := c.shape()
 	var entries []rowEntry[V]
 	if !c.decoding() {
@@ -153,6 +171,9 @@ func flatten[V any](first *map[string]V, s shape) (entries []rowEntry[V]) {
 
 // optional is a column of pointers: a table of whether each is set, and to what.
 func optional[T any](c codec, tag byte, first **T, column func(codec, byte, *T)) {
+	if skips(c, tag, first) {
+		return
+	}
 	type option struct {
 		set   int
 		value T

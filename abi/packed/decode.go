@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"tack.dev/tack/abi"
 )
@@ -20,9 +21,18 @@ type decoder struct {
 	repair bool // whether to replace bytes that are not UTF-8
 	err    error
 
-	current shape
-	columns []byte // of the current table, known to be well framed
+	current table
 }
+
+// table is the table that a decoder is reading.
+type table struct {
+	shape
+	columns []byte // known to be well framed
+	// tags has a bit for each column, so that those that are missing need no search.
+	tags [4]uint64
+}
+
+func (t *table) has(tag byte) bool { return t.tags[tag/64]&(1<<(tag%64)) != 0 }
 
 const (
 	columnHeader = 5
@@ -32,43 +42,50 @@ const (
 
 var everything abi.Description
 
-func (d *decoder) shape() shape                  { return d.current }
+func (d *decoder) shape() shape                  { return d.current.shape }
 func (d *decoder) decoding() bool                { return true }
 func (d *decoder) description() *abi.Description { return d.wants }
+
+func (d *decoder) skips(tag byte, _ unsafe.Pointer, _ uintptr) bool { return !d.current.has(tag) }
 
 func (d *decoder) damaged(tag byte) {
 	d.err = fmt.Errorf("column %d is damaged", tag)
 }
 
 // split checks the framing of a table.
-func split(table []byte) (rows int, columns []byte, ok bool) {
-	if len(table) < 4 {
-		return 0, nil, false
+func split(data []byte, stride uintptr) (t table, ok bool) {
+	if len(data) < 4 {
+		return t, false
 	}
-	count, columns := le.Uint32(table), table[4:]
-	for rest := columns; len(rest) > 0; {
+	count := le.Uint32(data)
+	t.shape, t.columns = shape{int(count), stride}, data[4:]
+	for rest := t.columns; len(rest) > 0; {
 		if len(rest) < columnHeader || uint64(le.Uint32(rest[1:])) > uint64(len(rest)-columnHeader) {
-			return 0, nil, false
+			return t, false
 		}
+		t.tags[rest[0]/64] |= 1 << (rest[0] % 64)
 		rest = rest[columnHeader+le.Uint32(rest[1:]):]
 	}
-	return int(count), columns, uint64(count)*leastRowSize <= uint64(len(columns))
+	return t, uint64(count)*leastRowSize <= uint64(len(t.columns))
 }
 
 // record reads a table of one row.
-func (d *decoder) record(table []byte, visit func()) {
-	rows, columns, ok := split(table)
-	if !ok || rows != 1 {
+func (d *decoder) record(data []byte, visit func()) {
+	t, ok := split(data, 0)
+	if !ok || t.rows != 1 {
 		d.err = errors.New("the message is damaged")
 		return
 	}
-	d.current, d.columns = shape{rows: 1}, columns
+	d.current = t
 	visit()
 }
 
 // column returns a payload that has at least width bytes a row, or nil.
 func (d *decoder) column(tag byte, width int) []byte {
-	for rest := d.columns; len(rest) > 0 && d.err == nil; {
+	if !d.current.has(tag) {
+		return nil
+	}
+	for rest := d.current.columns; len(rest) > 0 && d.err == nil; {
 		end := columnHeader + int(le.Uint32(rest[1:]))
 		if rest[0] != tag {
 			rest = rest[end:]
@@ -83,20 +100,20 @@ func (d *decoder) column(tag byte, width int) []byte {
 }
 
 func (d *decoder) nested(tag byte, _ int, stride uintptr, visit visitor) {
-	table := d.column(tag, 0)
-	if table == nil {
+	data := d.column(tag, 0)
+	if data == nil {
 		visit(0)
 		return
 	}
-	rows, columns, ok := split(table)
+	t, ok := split(data, stride)
 	if !ok {
 		d.damaged(tag)
 		return
 	}
-	outer, outerColumns := d.current, d.columns
-	d.current, d.columns = shape{rows, stride}, columns
-	visit(rows)
-	d.current, d.columns = outer, outerColumns
+	outer := d.current
+	d.current = t
+	visit(t.rows)
+	d.current = outer
 }
 
 func (d *decoder) bools(tag byte, first *bool) {
@@ -107,26 +124,36 @@ func (d *decoder) bools(tag byte, first *bool) {
 	}
 }
 
+// cells returns a value of type T, which is an array of bytes, for each row. A loop over the result
+// needs no bounds checks, which are expensive in WebAssembly.
+func cells[T any](b []byte, rows int) []T {
+	var cell T
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(b[:rows*int(unsafe.Sizeof(cell))]))), rows)
+}
+
 func (d *decoder) ints(tag byte, first *int) {
-	if b, stride := d.column(tag, 8), d.current.stride; b != nil {
-		for i := range d.current.rows {
-			*at(first, stride, i) = int(le.Uint64(b[8*i:]))
+	if b, stride := d.column(tag, 8), d.current.stride; len(b) > 0 {
+		values := cells[[8]byte](b, d.current.rows)
+		for i := range values {
+			*at(first, stride, i) = int(le.Uint64(values[i][:]))
 		}
 	}
 }
 
 func (d *decoder) floats(tag byte, first *float64) {
-	if b, stride := d.column(tag, 8), d.current.stride; b != nil {
-		for i := range d.current.rows {
-			*at(first, stride, i) = math.Float64frombits(le.Uint64(b[8*i:]))
+	if b, stride := d.column(tag, 8), d.current.stride; len(b) > 0 {
+		values := cells[[8]byte](b, d.current.rows)
+		for i := range values {
+			*at(first, stride, i) = math.Float64frombits(le.Uint64(values[i][:]))
 		}
 	}
 }
 
 func (d *decoder) times(tag byte, first *time.Time) {
-	if b, stride := d.column(tag, 12), d.current.stride; b != nil {
-		for i := range d.current.rows {
-			v := (*[12]byte)(b[12*i:])
+	if b, stride := d.column(tag, 12), d.current.stride; len(b) > 0 {
+		values := cells[[12]byte](b, d.current.rows)
+		for i := range values {
+			v := &values[i]
 			*at(first, stride, i) = time.Unix(int64(le.Uint64(v[:8])), int64(le.Uint32(v[8:]))).UTC()
 		}
 	}
@@ -134,23 +161,30 @@ func (d *decoder) times(tag byte, first *time.Time) {
 
 func (d *decoder) texts(tag byte, first *string) {
 	b, rows, stride := d.column(tag, 4), d.current.rows, d.current.stride
-	if b == nil {
+	if len(b) == 0 {
 		return
 	}
-	all := string(b[4*rows:]) // one allocation for the column
-	var start uint32
-	for i := range rows {
-		end := le.Uint32(b[4*i:])
-		if end < start || uint64(end) > uint64(len(all)) {
-			d.damaged(tag)
-			return
+	// One allocation serves the whole column.
+	if !cutTexts(first, stride, cells[[4]byte](b, rows), string(b[4*rows:])) {
+		d.damaged(tag)
+	} else if d.repair && !isASCII(b[4*rows:]) {
+		for i := range rows {
+			*at(first, stride, i) = repaired(*at(first, stride, i))
 		}
-		s := all[start:end]
-		if d.repair {
-			s = repaired(s)
-		}
-		*at(first, stride, i), start = s, end
 	}
+}
+
+// cutTexts gives each row its part of all. It returns false if an end is out of order or range.
+func cutTexts(first *string, stride uintptr, ends [][4]byte, all string) bool {
+	var start uint
+	for i := range ends {
+		end := uint(le.Uint32(ends[i][:]))
+		if end > uint(len(all)) || start > end {
+			return false
+		}
+		*at(first, stride, i), start = all[start:end], end
+	}
+	return true
 }
 
 func (d *decoder) raw(tag byte, field *json.RawMessage) {
@@ -161,20 +195,25 @@ func (d *decoder) raw(tag byte, field *json.RawMessage) {
 
 func (d *decoder) labels(tag byte, first *map[string]string, wanted keys) {
 	b, rows, stride := d.column(tag, 4), d.current.rows, d.current.stride
-	if b == nil {
+	if len(b) == 0 {
 		return
 	}
 	sets, ok := readSets(b[4*rows:], wanted.only)
-	for i := 0; ok && i < rows; i++ {
-		number := le.Uint32(b[4*i:])
-		ok = uint64(number) < uint64(len(sets))
-		if ok {
-			*at(first, stride, i) = sets[number]
-		}
-	}
-	if !ok {
+	if !ok || !assignSets(first, stride, cells[[4]byte](b, rows), sets) {
 		d.damaged(tag)
 	}
+}
+
+// assignSets gives each row the set with its number. It returns false if there is no such set.
+func assignSets(first *map[string]string, stride uintptr, numbers [][4]byte, sets []map[string]string) bool {
+	for i := range numbers {
+		number := uint(le.Uint32(numbers[i][:]))
+		if number >= uint(len(sets)) {
+			return false
+		}
+		*at(first, stride, i) = sets[number]
+	}
+	return true
 }
 
 // readSets builds each distinct label set, behind the empty one.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unsafe"
 
 	"tack.dev/tack/abi"
 )
@@ -20,6 +21,7 @@ type encoder struct {
 	repair bool // whether to replace bytes that are not UTF-8
 
 	current shape
+	summary summary
 	// started is false until the table has a column. The first is written even
 	// if it is all zero, so that a reader can hold the number of rows against
 	// the number of bytes before it allocates.
@@ -30,12 +32,16 @@ func (e *encoder) shape() shape                  { return e.current }
 func (e *encoder) decoding() bool                { return false }
 func (e *encoder) description() *abi.Description { return e.wants }
 
+func (e *encoder) skips(_ byte, first unsafe.Pointer, size uintptr) bool {
+	return e.summary.isZero(first, size)
+}
+
 func (e *encoder) table(rows int, stride uintptr, columns func()) {
-	outer := e.current
-	e.current, e.started = shape{rows, stride}, false
+	outer, outerSummary := e.current, e.summary
+	e.current, e.summary, e.started = shape{rows, stride}, summary{}, false
 	e.out = le.AppendUint32(e.out, uint32(rows))
 	columns()
-	e.current, e.started = outer, true
+	e.current, e.summary, e.started = outer, outerSummary, true
 }
 
 // open starts a column with room for width bytes a row, and returns the offset
@@ -55,6 +61,9 @@ func (e *encoder) close(start int) {
 
 // omit reports whether a column can be left out because it is all zero.
 func omit[T comparable](e *encoder, first *T) bool {
+	if e.summary.isZero(unsafe.Pointer(first), unsafe.Sizeof(*first)) {
+		return e.started
+	}
 	var zero T
 	for i := range e.current.rows {
 		if *at(first, e.current.stride, i) != zero {
@@ -115,11 +124,6 @@ func (e *encoder) texts(tag byte, first *string) {
 		return
 	}
 	rows, stride := e.current.rows, e.current.stride
-	size := 0
-	for i := range rows {
-		size += len(*at(first, stride, i))
-	}
-	e.out = slices.Grow(e.out, 5+4*rows+size)
 	start := e.open(tag, 4)
 	base := len(e.out)
 	fill := func(repair bool) {
@@ -163,14 +167,13 @@ func (e *encoder) nested(tag byte, rows int, stride uintptr, visit visitor) {
 // and value behind its length. Rows refer to sets from 1, and 0 is the empty
 // set. A column of empty sets is left out.
 func (e *encoder) labels(tag byte, first *map[string]string, wanted keys) {
-	if !wanted.all && len(wanted.only) == 0 {
+	if !wanted.all && len(wanted.only) == 0 || skips(e, tag, first) {
 		return
 	}
 	before := len(e.out)
 	start := e.open(tag, 4)
-	numbers := map[string]uint32{}
+	sets := labelSets{numbers: map[string]uint32{}, byValue: map[string]uint32{}}
 	rows, stride, order := e.current.rows, e.current.stride, wanted.only
-	var set []byte
 	var found, ahead []lookup // ahead is what is left of found
 	for i := range rows {
 		if m := *at(first, stride, i); wanted.all {
@@ -188,26 +191,55 @@ func (e *encoder) labels(tag byte, first *map[string]string, wanted keys) {
 			}
 			ahead = found
 		}
-		values := ahead[:len(order)]
+		var number uint32
+		if !wanted.all && len(order) == 1 {
+			number = sets.numberOfOne(e, order, ahead[:1])
+		} else {
+			number = sets.number(e, order, ahead[:len(order)])
+		}
 		ahead = ahead[len(order):]
-
-		set = appendSet(set[:0], order, values, false)
-		number := numbers[string(set)]
-		if number == 0 && !isASCII(set) {
-			set = appendSet(set[:0], order, values, true)
-			number = numbers[string(set)]
-		}
-		if number == 0 && countPresent(values) > 0 {
-			number = uint32(len(numbers) + 1)
-			numbers[string(set)] = number
-			e.out = append(e.out, set...)
-		}
 		le.PutUint32(e.out[start+4*i:], number)
 	}
 	e.close(start)
-	if len(numbers) == 0 {
+	if len(sets.numbers) == 0 {
 		e.out = e.out[:before]
 	}
+}
+
+// labelSets numbers the distinct sets of one column.
+type labelSets struct {
+	numbers map[string]uint32 // by the set's encoding
+	byValue map[string]uint32 // in a column with one key
+	set     []byte
+}
+
+// number returns the number of a set, and writes the set if it is new.
+func (s *labelSets) number(e *encoder, keys []string, values []lookup) uint32 {
+	s.set = appendSet(s.set[:0], keys, values, false)
+	number := s.numbers[string(s.set)]
+	if number == 0 && !isASCII(s.set) {
+		s.set = appendSet(s.set[:0], keys, values, true)
+		number = s.numbers[string(s.set)]
+	}
+	if number == 0 && countPresent(values) > 0 {
+		number = uint32(len(s.numbers) + 1)
+		s.numbers[string(s.set)] = number
+		e.out = append(e.out, s.set...)
+	}
+	return number
+}
+
+// numberOfOne is number for a column with one key, where it need not encode a set to recognize it.
+func (s *labelSets) numberOfOne(e *encoder, keys []string, values []lookup) uint32 {
+	if !values[0].present {
+		return 0
+	}
+	number, known := s.byValue[values[0].value]
+	if !known {
+		number = s.number(e, keys, values)
+		s.byValue[values[0].value] = number
+	}
+	return number
 }
 
 // lookAhead is how many rows' labels are looked up in one go. Their maps lie all

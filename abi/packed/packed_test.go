@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -233,15 +234,15 @@ func TestManyRowsKeepTheirOwnTextAndLabels(t *testing.T) {
 	// The two halves of "é" are each invalid, though valid side by side.
 	text := rapid.SampledFrom([]string{"", "a", "longer than a word", "é", "\xc3", "\xa9"})
 	labels := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), text)
-	wants := &abi.Description{NodeLabels: []string{"a", "c"}}
 	rapid.Check(t, func(t *rapid.T) {
+		wants := &abi.Description{NodeLabels: rapid.SampledFrom([][]string{{"a"}, {"a", "c"}}).Draw(t, "keys")}
 		var sent, want []abi.Item
 		for range rapid.IntRange(1, 3*lookAhead).Draw(t, "rows") {
 			name, set := text.Draw(t, "name"), labels.Draw(t, "labels")
 			sent = append(sent, abi.Item{Name: name, Labels: set, NodeLabels: set})
 			item := abi.Item{Name: string([]rune(name)), Labels: map[string]string{}, NodeLabels: map[string]string{}}
 			for key, value := range set {
-				if item.Labels[key] = string([]rune(value)); key != "b" {
+				if item.Labels[key] = string([]rune(value)); slices.Contains(wants.NodeLabels, key) {
 					item.NodeLabels[key] = item.Labels[key]
 				}
 			}
@@ -255,4 +256,22 @@ func TestManyRowsKeepTheirOwnTextAndLabels(t *testing.T) {
 			t.Fatal(diff)
 		}
 	})
+}
+
+func TestAFieldThatOneOfManyRowsSetsSurvives(t *testing.T) {
+	full := reflect.ValueOf(*filled(&abi.Item{}, counter()))
+	const rows = leastSummarized + 3
+	for field := range full.NumField() {
+		for row := range rows {
+			req := &abi.JudgeRequest{Items: make([]abi.Item, rows)}
+			reflect.ValueOf(&req.Items[row]).Elem().Field(field).Set(full.Field(field))
+			got, err := DecodeRequest(AppendRequest(nil, req, wantsAll))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if diff := cmp.Diff(req.Items[row], got.(*abi.JudgeRequest).Items[row]); diff != "" {
+				t.Fatalf("row %d: %s", row, diff)
+			}
+		}
+	}
 }
