@@ -42,14 +42,20 @@ func (im *image) free() {
 	}
 }
 
-// restoreRange makes memory equal to the image from start to end, which are multiples of pageBytes.
-func (im *image) restoreRange(memory region, start, end int) {
-	for ; start < end; start += pageBytes {
-		page := memory[start:][:pageBytes]
-		if im.zero[start/pageBytes] {
-			scrub(page)
-		} else if want := im.memory[start:][:pageBytes]; !bytes.Equal(page, want) {
+// restoreAll makes the start of memory equal to the image. A call writes few pages, and comparing
+// the others is quicker than copying them.
+func (im *image) restoreAll(memory region) {
+	for start := 0; start < len(im.memory); start += pageBytes {
+		if page, want := memory[start:][:pageBytes], im.page(start); !bytes.Equal(page, want) {
 			copy(page, want)
 		}
 	}
+}
+
+// page returns the page that begins at start.
+func (im *image) page(start int) []byte {
+	if im.zero[start/pageBytes] {
+		return zeroPage[:]
+	}
+	return im.memory[start:][:pageBytes]
 }

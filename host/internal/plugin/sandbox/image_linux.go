@@ -59,7 +59,8 @@ func reportsWrites(pagemap *os.File) bool {
 	return err == nil && len(copies) == 1 && copies[0] == page
 }
 
-// eachCopy visits the pages of a private mapping that may differ from its file.
+// eachCopy visits the pages of a private mapping that may differ from its file, or from zero if it
+// has none.
 func eachCopy(pagemap *os.File, memory []byte, visit func(start, end int)) error {
 	var buffer [1024 * pagemapEntryBytes]byte
 	page := os.Getpagesize()
@@ -126,8 +127,21 @@ func (im *image) attach(memory region) error {
 
 // restore makes the start of memory equal to the image.
 func (im *image) restore(memory region) {
-	restoreRange := func(start, end int) { im.restoreRange(memory, start, end) }
-	if im.file == nil || eachCopy(pagemap(), memory[:len(im.memory)], restoreRange) != nil {
-		restoreRange(0, len(im.memory))
+	overwrite := func(start, end int) {
+		for ; start < end; start += pageBytes {
+			copy(memory[start:], im.page(start))
+		}
+	}
+	if im.file == nil || eachCopy(pagemap(), memory[:len(im.memory)], overwrite) != nil {
+		im.restoreAll(memory)
+	}
+}
+
+// scrubRegion zeroes whole WebAssembly pages of a region, beyond any image. A page there that is
+// neither present nor in swap has never been written.
+func scrubRegion(memory region) {
+	scrubPage := func(start, end int) { scrub(memory[start:end]) }
+	if pagemap() == nil || eachCopy(pagemap(), memory, scrubPage) != nil {
+		scrub(memory)
 	}
 }

@@ -76,8 +76,10 @@ func TestRestoreWithoutAPagemap(t *testing.T) {
 		im, memory, free := attached(t, original)
 		pagemap = func() *os.File { return files.atCall }
 		memory[0], memory[len(original)-1] = 2, 2
+		memory[len(memory)-1] = 2
 		im.restore(memory)
-		if !bytes.Equal(memory[:len(original)], original) {
+		scrubRegion(memory[len(original):])
+		if !bytes.Equal(memory[:len(original)], original) || memory[len(memory)-1] != 0 {
 			t.Errorf("%s: a write survived", name)
 		}
 		free()

@@ -13,4 +13,7 @@ func reserveImage(size int) (region, *os.File, error) {
 func (im *image) attach(region) error { return nil }
 
 // restore makes the start of memory equal to the image.
-func (im *image) restore(memory region) { im.restoreRange(memory, 0, len(im.memory)) }
+func (im *image) restore(memory region) { im.restoreAll(memory) }
+
+// scrubRegion zeroes whole WebAssembly pages of a region, beyond any image.
+func scrubRegion(memory region) { scrub(memory) }

@@ -36,12 +36,14 @@ func TestRestoreUndoesEveryWrite(t *testing.T) {
 		}
 		im, memory, free := attached(t, original)
 		defer free()
+		grown := memory[len(original):]
 		for range 3 {
 			for _, address := range rapid.SliceOf(anywhere).Draw(t, "writes") {
-				memory[address] = 2
+				memory[address], grown[address%len(grown)] = 2, 2
 			}
 			im.restore(memory)
-			if !bytes.Equal(memory[:len(original)], original) {
+			scrubRegion(grown)
+			if !bytes.Equal(memory[:len(original)], original) || !bytes.Equal(grown, make([]byte, len(grown))) {
 				t.Fatal("a write survived")
 			}
 		}

@@ -45,7 +45,7 @@ func (m *linearMemory) Reallocate(size uint64) []byte {
 	if !m.held && size > uint64(m.size) {
 		m.instance.charge(int64(size)-int64(m.size), "linear memory")
 		m.instance.checkDeadline()
-		scrub(m.region[m.size:min(int(size), m.touched)])
+		scrubRegion(m.region[m.size:min(int(size), m.touched)])
 		m.size = int(size)
 		m.touched = max(m.touched, m.size)
 	}

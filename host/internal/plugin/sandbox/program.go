@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -27,6 +29,8 @@ type program struct {
 	compiled wazero.CompiledModule
 	cache    wazero.CompilationCache // if set, the cache owns the code and the runtime does not
 
+	large bool // whether the module has at least largeModuleBytes
+
 	exports     map[string]meter.Signature
 	globals     []string
 	memoryBytes int64
@@ -42,6 +46,8 @@ type programs struct {
 
 	mu       sync.Mutex
 	byDigest map[digest]*program
+	// collection frees the code of closed programs. It is nil until a large one is closed.
+	collection *time.Timer
 }
 
 func newPrograms(code codecache.Cache) *programs {
@@ -75,7 +81,7 @@ func (ps *programs) acquire(ctx context.Context, d digest, wasm []byte) (*progra
 	}
 
 	// The compiler cannot be stopped, but the caller need not wait for it.
-	p := &program{digest: d, users: 1}
+	p := &program{digest: d, users: 1, large: len(metered.Wasm) >= largeModuleBytes}
 	done := make(chan error)
 	go func() {
 		defer func() { <-ps.compiling }()
@@ -121,18 +127,32 @@ func (ps *programs) release(p *program) {
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	p.users--
-	if p.users == 0 {
-		delete(ps.byDigest, p.digest)
-		p.close()
+	if p.users > 0 {
+		return
+	}
+	delete(ps.byDigest, p.digest)
+	p.close()
+	if p.large {
+		ps.collectSoon()
 	}
 }
 
-// minCachedBytes is the size below which compiling is about as quick as the disk.
-const minCachedBytes = 64 << 10
+// collectSoon runs the garbage collector once programs have stopped closing. wazero unmaps code only
+// in a finalizer, and a process at rest would not collect for minutes.
+func (ps *programs) collectSoon() {
+	if ps.collection != nil {
+		ps.collection.Stop()
+	}
+	ps.collection = time.AfterFunc(time.Second, debug.FreeOSMemory)
+}
+
+// largeModuleBytes is the size below which compiling is about as quick as the disk, and the code
+// is not worth a garbage collection.
+const largeModuleBytes = 64 << 10
 
 // build loads the code from the cache or compiles it. A problem with the cache never fails a build.
 func (p *program) build(metered *meter.Module, code codecache.Cache) error {
-	cached := len(metered.Wasm) >= minCachedBytes && code.Use(metered.Wasm, func(dir string) error {
+	cached := p.large && code.Use(metered.Wasm, func(dir string) error {
 		cache, err := wazero.NewCompilationCacheWithDir(dir)
 		if err != nil {
 			return err

@@ -3,15 +3,17 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
+	"weak"
 
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
 )
 
 func TestCachedCode(t *testing.T) {
-	large := wasmtest.Module{Memory: []int{2}, Data: strings.Repeat("x", minCachedBytes)}
+	large := wasmtest.Module{Memory: []int{2}, Data: strings.Repeat("x", largeModuleBytes)}
 	cache := codecache.Cache{Dir: t.TempDir()}
 	loadAndAsk := func(cache codecache.Cache) {
 		t.Helper()
@@ -71,4 +73,14 @@ func TestCompilingDropsTheFunctionBodies(t *testing.T) {
 	if got := answer(t, m); got != 7 {
 		t.Errorf("a new instance answered %d, want 7", got)
 	}
+}
+
+func TestClosingALargeModuleFreesItsCodeInAProcessAtRest(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	m := load(t, plugin(wasmtest.Module{Memory: []int{2}, Data: strings.Repeat("x", largeModuleBytes)}, ""), patient)
+	mustCall(t, m, run)
+	// wazero's machine code refers to the decoded module, so it is gone if that is.
+	decoded := weak.Make(functionBodies(m.program.compiled)[0])
+	m.Close()
+	eventually(t, "the code is collected", func() bool { return decoded.Value() == nil })
 }
