@@ -14,6 +14,8 @@ data:
     local function health(verdict, condition)
       return {status = verdict, message = (condition.reason or "") .. ": " .. (condition.message or "")}
     end
+    -- A plugin that is applied in the same sync needs a moment to load.
+    local loading = {PluginNotFound = true, PluginNotReady = true, PluginBusy = true}
 
     local ready, stalled, strategy = conditions.Ready, conditions.Stalled, conditions.StrategyReady
     if stalled and stalled.status == "True" then
@@ -21,12 +23,11 @@ data:
     elseif ready == nil then
       return {status = "Progressing", message = "Tack has not reported yet."}
     elseif strategy and strategy.status == "False" and ready.status ~= "True" then
-      -- A plugin that is applied in the same sync needs a moment to load.
-      local passing = strategy.reason == "PluginNotFound" or strategy.reason == "PluginNotReady"
-        or strategy.reason == "PluginBusy"
-      return health(passing and "Progressing" or "Degraded", strategy)
+      return health(loading[strategy.reason] and "Progressing" or "Degraded", strategy)
     elseif ready.status == "True" then
       return health("Healthy", ready)
+    elseif obj.kind == "RolloutPolicy" then
+      return health(loading[ready.reason] and "Progressing" or "Degraded", ready)
     elseif ready.reason == "WriteFailed" or (obj.kind == "Plugin" and ready.reason ~= "Pulling") then
       return health("Degraded", ready)
     end
@@ -37,3 +38,4 @@ data:
   resource.customizations.health.apps.tack.dev_ExtendedDaemonSet: *by-conditions
   resource.customizations.health.apps.tack.dev_ContainerRecreateRequest: *by-conditions
   resource.customizations.health.apps.tack.dev_Plugin: *by-conditions
+  resource.customizations.health.apps.tack.dev_RolloutPolicy: *by-conditions

@@ -39,13 +39,14 @@ metadata:
     app.kubernetes.io/component: manager
 rules:
 - apiGroups: [apps.tack.dev]
-  resources: [plugins]
+  resources: [plugins, rolloutpolicies]
   verbs: [get, list, watch]
 - apiGroups: [apps.tack.dev]
-  resources: [plugins/status]
+  resources: [plugins/status, rolloutpolicies/status]
   verbs: [patch]
+# Policies select namespaces by their labels.
 - apiGroups: [""]
-  resources: [nodes]
+  resources: [namespaces, nodes]
   verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -408,13 +409,14 @@ rules:
   - extendeddaemonsetsettings
   - plugins
   - rolloutgroups
+  - rolloutpolicies
   - statefulsets
   - statefulsets/scale
   - uniteddeployments
   - uniteddeployments/scale
   verbs: [get, list, watch]
 ---
-# Not Plugins, which are an administrator's, and no status: the agent acts on it.
+# Not Plugins or RolloutPolicies, which are an administrator's, and no status: the agent acts on it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -544,9 +546,6 @@ rules:
   resources: [secrets]
   verbs: [get]
 # The election.
-- apiGroups: [""]
-  resources: [namespaces]
-  verbs: [get]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create]

@@ -38,6 +38,7 @@ func printReport(out *screen.Screen, view *workload.View, report *explain.Report
 		section("Budget", describeBudget(report.Limits, view))
 	}
 	section("Drains", describeDrains(view, report.Limits))
+	section("Policies", describePolicies(report.Policies))
 	section("Strategies", describeAnswers(report.Answers))
 	if len(report.LeftOut)+len(report.Unsampled) == 0 {
 		if report.Limits != nil {
@@ -105,6 +106,13 @@ func describeDrains(view *workload.View, l *explain.Limits) []string {
 	}
 	slices.SortStableFunc(pods, func(a, b explain.Member) int { return strings.Compare(a.Why, b.Why) })
 	return slices.Concat(lines, byCause("", pods), byCause("A drain waits, as ", blocked))
+}
+
+func describePolicies(policies []explain.Policy) (lines []string) {
+	for _, policy := range policies {
+		lines = append(lines, "RolloutPolicy "+policy.Name+" adds "+strings.Join(policy.Plugins, ", ")+".")
+	}
+	return lines
 }
 
 func describeAnswers(answers []explain.Answer) (lines []string) {

@@ -84,7 +84,11 @@ func drawProgress(s *screen.Screen, v *workload.View) []string {
 func drawState(s *screen.Screen, v *workload.View) []string {
 	frame := []string{s.Paint(stateStyles[v.State], joinReason(cmp.Or(v.Reason, v.State), v.Message))}
 	if r := v.Rollout; r != nil && r.Promoted && r.Phase != v1alpha1.RolloutAborted {
-		frame = append(frame, s.Paint(screen.Yellow, "Promoted: no judge or canary can hold or abort this revision"))
+		line := "Promoted: no judge or canary can hold or abort this revision"
+		if slices.ContainsFunc(v.Plugins, isOfPolicy) {
+			line += ", apart from a RolloutPolicy's"
+		}
+		frame = append(frame, s.Paint(screen.Yellow, line))
 	}
 	if lost := v.LostNodes(); len(lost) > 0 {
 		line := "Lost nodes that count against maxUnavailable: " + text.JoinFirst(lost, maxListed)
@@ -101,6 +105,11 @@ func drawState(s *screen.Screen, v *workload.View) []string {
 		frame = append(frame, s.Paint(screen.Red, v.StrategyFault))
 	}
 	return frame
+}
+
+func isOfPolicy(use v1alpha1.PluginUse) bool {
+	policy, _ := v1alpha1.SplitPluginName(use.Name)
+	return policy != ""
 }
 
 // drawPreparations says which actions are under way, and which undos are owed.

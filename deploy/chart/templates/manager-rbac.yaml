@@ -22,9 +22,6 @@ rules:
   resources: [secrets]
   verbs: [get]
 # The election.
-- apiGroups: [""]
-  resources: [namespaces]
-  verbs: [get]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [create]
@@ -55,13 +52,14 @@ metadata:
     {{- include "tack.labels" "manager" | nindent 4 }}
 rules:
 - apiGroups: [apps.tack.dev]
-  resources: [plugins]
+  resources: [plugins, rolloutpolicies]
   verbs: [get, list, watch]
 - apiGroups: [apps.tack.dev]
-  resources: [plugins/status]
+  resources: [plugins/status, rolloutpolicies/status]
   verbs: [patch]
+# Policies select namespaces by their labels.
 - apiGroups: [""]
-  resources: [nodes]
+  resources: [namespaces, nodes]
   verbs: [get, list, watch]
 {{- include "tack.bind" (dict "root" . "component" "manager" "role" "tack-manager") }}
 {{- range .Values.controllers }}

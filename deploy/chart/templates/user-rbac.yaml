@@ -17,13 +17,14 @@ rules:
   - extendeddaemonsetsettings
   - plugins
   - rolloutgroups
+  - rolloutpolicies
   - statefulsets
   - statefulsets/scale
   - uniteddeployments
   - uniteddeployments/scale
   verbs: [get, list, watch]
 ---
-# Not Plugins, which are an administrator's, and no status: the agent acts on it.
+# Not Plugins or RolloutPolicies, which are an administrator's, and no status: the agent acts on it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

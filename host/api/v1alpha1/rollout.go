@@ -113,7 +113,8 @@ type Rollout struct {
 	// StableRevision is the last revision that was rolled out in full.
 	StableRevision string `json:"stableRevision"`
 	// EarlierRevisions are the last 8 revisions that were stable before it, oldest
-	// first. No RolloutPolicy holds a return to one of them.
+	// first, or the hashes of an ExtendedDaemonSet's templates. No RolloutPolicy
+	// holds a return to one of them.
 	// +listType=atomic
 	// +optional
 	EarlierRevisions []string `json:"earlierRevisions,omitempty"`

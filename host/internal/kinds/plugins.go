@@ -13,8 +13,8 @@ import (
 	"tack.dev/tack/host/internal/util/userfile"
 )
 
-// PluginUsers returns an empty object of each of these kinds, in the form that PluginNames takes and
-// that the controllers watch.
+// PluginUsers returns an empty object of each of these kinds, and a RolloutPolicy, in the form that
+// PluginNames takes.
 func PluginUsers(kinds []*Kind) (objects []client.Object) {
 	for _, kind := range kinds {
 		var object client.Object = &unstructured.Unstructured{}
@@ -24,7 +24,7 @@ func PluginUsers(kinds []*Kind) (objects []client.Object) {
 		object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 		objects = append(objects, object)
 	}
-	return objects
+	return append(objects, stored.New(v1alpha1.KindRolloutPolicy))
 }
 
 // PluginNames returns the sorted names of the Plugins that an object lists, shadows included. One of

@@ -16,10 +16,11 @@ import (
 // memory does not grow with the rest of the cluster.
 func CacheOptions(options Options) (cache.Options, error) {
 	byObject := map[client.Object]cache.ByObject{
-		&corev1.Node{}: {Transform: items.StripNode},
+		&corev1.Node{}:      {Transform: items.StripNode},
+		&corev1.Namespace{}: {Transform: stripAnnotations},
 		&corev1.ConfigMap{}: {
 			Namespaces: map[string]cache.Config{options.SystemNamespace: {}},
-			Transform:  stripConfigMap,
+			Transform:  stripAnnotations,
 		},
 	}
 	for object, label := range registry.CacheLabels() {
@@ -48,9 +49,9 @@ func strip(object any) (any, error) {
 	return stored.Transform(object)
 }
 
-// stripConfigMap drops the annotations too. Only the metadata of ConfigMaps is
-// watched, but "kubectl apply" keeps a copy of the data there.
-func stripConfigMap(object any) (any, error) {
+// stripAnnotations drops the annotations too. Only the metadata of ConfigMaps and
+// namespaces is watched, but "kubectl apply" keeps a copy of the object there.
+func stripAnnotations(object any) (any, error) {
 	if o, ok := object.(metav1.Object); ok {
 		o.SetAnnotations(nil)
 	}

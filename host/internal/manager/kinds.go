@@ -35,8 +35,17 @@ func Controllers() (names []string) {
 	return names
 }
 
-// addController adds the controller of a kind to a manager.
-func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, workers int) error {
+// addControllers adds the controllers of the given kinds to a manager, and that of RolloutPolicies.
+func addControllers(mgr ctrl.Manager, enabled []*kinds.Kind, shared controller.Shared, workers int) error {
+	for _, k := range registry.For(enabled) {
+		if err := addController(mgr, k, shared, workers); err != nil {
+			return fmt.Errorf("setting up controller %s: %w", k.Name, err)
+		}
+	}
+	return nil
+}
+
+func addController(mgr ctrl.Manager, k registry.Controller, shared controller.Shared, workers int) error {
 	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("make a client for pods: %w", err)
@@ -64,7 +73,7 @@ func addController(mgr ctrl.Manager, k *kinds.Kind, shared controller.Shared, wo
 		return err
 	}
 	sources := []source.Source{pluginChanges(shared, k.Kind)}
-	reconciler.Reconciler, err = registry.Constructors[k](controller.Env{
+	reconciler.Reconciler, err = k.New(controller.Env{
 		Shared:  shared,
 		Cache:   mgr.GetCache(),
 		Live:    mgr.GetAPIReader(),

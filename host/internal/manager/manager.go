@@ -151,10 +151,8 @@ func wire(mgr ctrl.Manager, box *sandbox.Sandbox, services *services, options Op
 		Clock:   options.Clock,
 		Actions: services.actions,
 	}
-	for _, k := range enabled {
-		if err := addController(mgr, k, shared, options.Workers); err != nil {
-			return fmt.Errorf("setting up controller %s: %w", k.ShortName, err)
-		}
+	if err := addControllers(mgr, enabled, shared, options.Workers); err != nil {
+		return err
 	}
 
 	// Readiness does not depend on any plugin, so that a bad plugin cannot keep

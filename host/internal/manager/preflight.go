@@ -31,6 +31,8 @@ func preflight(ctx context.Context, config *rest.Config, options Options, enable
 	for _, k := range enabled {
 		resources = append(resources, k.CRDs...)
 	}
+	// A manager that ran without this CRD would not notice when a first policy arrives.
+	resources = append(resources, "rolloutpolicies")
 	if err := CheckCluster(ctx, config, resources...); err != nil || !options.LeaderElect {
 		return err
 	}

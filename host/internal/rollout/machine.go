@@ -54,6 +54,9 @@ type Spec struct {
 	// DropsRevisions is true if a revision is deleted with its last pod, so that the newest revision has to
 	// keep the timelines of the earlier ones.
 	DropsRevisions bool
+	// LastingName is set if a template that returns gets a revision with a new name. It returns a name for a
+	// revision that depends only on the template.
+	LastingName func(revision string) string
 	// Results are those of the stored preparations' attempts.
 	Results Results
 
@@ -180,7 +183,8 @@ func (m *Machine) restart() {
 	m.state = v1alpha1.Rollout{
 		Revision: m.spec.Revision, StableRevision: last.StableRevision, Started: m.timestamp(),
 		Reverting: reverting, Canary: m.spec.Canary && !reverting, SuspectRevisions: suspects,
-		LastRequest: last.LastRequest, LastRequestError: last.LastRequestError,
+		EarlierRevisions: last.EarlierRevisions,
+		LastRequest:      last.LastRequest, LastRequestError: last.LastRequestError,
 	}
 	if last.Revision == m.spec.Revision {
 		m.state.DryRunPending, m.state.LostNodes = last.DryRunPending, last.LostNodes
@@ -228,6 +232,7 @@ func (m *Machine) complete() Allowance {
 		}
 	}
 	// Keep the suspects: a node that is down may have a suspect pod that is not in the cache yet.
+	r.EarlierRevisions, r.PolicyCleared = m.earlierRevisions(), false
 	r.StableRevision = r.Revision
 	r.Promoted, r.Reverting, r.Canary = false, false, false
 	m.set(v1alpha1.RolloutComplete, Wait{})

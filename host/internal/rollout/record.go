@@ -170,6 +170,7 @@ func encode(rollout *v1alpha1.Rollout, keepMembers bool) string {
 	if r.Phase == v1alpha1.RolloutProgressing || r.Phase == v1alpha1.RolloutHolding || Control(r.Cause).pauses() {
 		r.Phase, r.Cause, r.Reason = v1alpha1.RolloutProgressing, v1alpha1.CauseUpdating, ""
 	}
+	r.PolicyCleared = false // Without it, the policies are only asked once more.
 	if !keepMembers {
 		r.Members = nil
 	}

@@ -32,6 +32,8 @@ type Facts struct {
 	Partial bool
 	// Guarded is true if a plugin or a partition could keep members from being updated.
 	Guarded bool
+	// UnderPolicy is true if a RolloutPolicy could, whether or not the rollout is promoted.
+	UnderPolicy bool
 	// Unfinished is true if a member has remaining work that its item does not show.
 	Unfinished bool
 	// NoWayBack is true if Tack cannot return members to the stable revision.
@@ -125,9 +127,11 @@ func (m *Machine) allowStep(f Facts, ruling Ruling, blocker *Wait) Allowance {
 		m.set(v1alpha1.RolloutHolding, ruling.Wait)
 		return Allowance{Limit: "a judge holds the rollout", settled: true}
 	case m.finished(f) && target == nil && f.Done == 0 && m.needsEvidence(f):
-		return m.stop(v1alpha1.RolloutHolding, Wait{v1alpha1.CauseUnproven,
-			"no node is eligible for the new template, so nothing can show that it works; " +
-				"change the template, or promote it"})
+		reason := "no node is eligible for the new template, so nothing can show that it works; change the template"
+		if !f.UnderPolicy {
+			reason += ", or promote it"
+		}
+		return m.stop(v1alpha1.RolloutHolding, Wait{v1alpha1.CauseUnproven, reason})
 	case m.finished(f) && target == nil:
 		return m.complete()
 	case control.manual():
@@ -203,7 +207,7 @@ func (m *Machine) withholds(f Facts) bool {
 // needsEvidence reports whether the revision may become stable only once one of
 // its pods has been available.
 func (m *Machine) needsEvidence(f Facts) bool {
-	return m.Judged() && (f.Guarded || m.state.Canary || f.Outside > 0)
+	return (m.Judged() && (f.Guarded || m.state.Canary || f.Outside > 0)) || (f.UnderPolicy && m.Unproven())
 }
 
 // followManual sets the phase of a rollout whose pods users replace themselves.

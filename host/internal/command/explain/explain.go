@@ -51,6 +51,9 @@ func Run(
 	if err != nil {
 		return nil, err
 	}
+	if env.Cache, err = withPolicies(ctx, env.Cache, api, w, report); err != nil {
+		return nil, err
+	}
 	engine := strategy.NewEngineWith(plugins, strategy.Services{
 		Signals: plugins.feed, Actions: plugins.actionsOf, Observe: report.addDecision, Trace: report.setLimits,
 		NoShadows: true,

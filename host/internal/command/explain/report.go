@@ -22,6 +22,8 @@ import (
 // Report is what one reconcile decided, and why. "tack explain -o json" prints it.
 type Report struct {
 	Time time.Time `json:"time"`
+	// Policies are the RolloutPolicies that cover the workload.
+	Policies []Policy `json:"policies,omitempty"`
 	// Answers are in the order in which the strategies were asked.
 	Answers []Answer `json:"answers,omitempty"`
 	// Limits is nil if the reconcile did not get as far as advancing the rollout.
@@ -30,7 +32,7 @@ type Report struct {
 	Writes []Write `json:"writes,omitempty"`
 	// NextTimer is when the workload is requeued even if nothing changes.
 	NextTimer *time.Time `json:"nextTimer,omitempty"`
-	// LeftOut names the plugins that the manager uses but whose modules could not be loaded here.
+	// LeftOut names the plugins that the manager uses but that could not be asked here.
 	// If there are any, the approved members, the writes and the timer may differ from the
 	// manager's.
 	LeftOut []string `json:"leftOut,omitempty"`

@@ -24,11 +24,18 @@ func (w *Workload) Judges() *Judges { return &Judges{api: w.api, byDigest: map[s
 // rollout. A Plugin that cannot be read, or has not loaded, is assumed to be a
 // judge.
 func (j *Judges) CanIntervene(ctx context.Context, v *View) bool {
-	if r := v.Rollout; r == nil || r.Promoted || r.Revision == r.StableRevision {
+	r := v.Rollout
+	if r == nil || r.Revision == r.StableRevision {
 		return false
 	}
 	return slices.ContainsFunc(v.Plugins, func(use v1alpha1.PluginUse) bool {
-		return use.Shadow == nil && j.judges(ctx, use)
+		policy, plugin := v1alpha1.SplitPluginName(use.Name)
+		isAsked := use.Shadow == nil && !r.Promoted
+		if policy != "" {
+			isAsked = !slices.Contains(r.EarlierRevisions, r.Revision)
+		}
+		use.Name = plugin
+		return isAsked && j.judges(ctx, use)
 	})
 }
 

@@ -117,6 +117,12 @@ func (w *Workload) Preparations() []v1alpha1.Preparation {
 	return nil
 }
 
+// Plugins returns the plugins that the workload's status lists.
+func (w *Workload) Plugins() []v1alpha1.PluginUse {
+	recorded, _ := w.recorded()
+	return recorded.Plugins
+}
+
 // decode reads a part of the object. A field that cannot be decoded is left
 // zero, because the manager reports that problem in the object's conditions.
 func (w *Workload) decode(into any, path ...string) {

@@ -54,6 +54,28 @@ func (p *planner) storedGrant() int {
 	return 0
 }
 
+// updateDeletedPods applies to a set under OnDelete whose members a policy pins. It moves the pods that are about
+// to be created to the target, as far as the policies and the partition permit.
+func (p *planner) updateDeletedPods(progress *strategy.Progress) {
+	if !p.OnDelete || !p.Pinned || p.TargetBlocked {
+		return
+	}
+	_, old := p.countRevisions()
+	old += podset.CountFunc(p.vacancies, func(m *member) bool { return m.Assigned != p.Target })
+	update := func(member string, revision *string) {
+		if permitted, _ := progress.Permits(member); permitted && *revision != p.Target && old > p.oldToKeep() {
+			*revision = p.Target
+			old--
+		}
+	}
+	for _, m := range p.vacancies {
+		update(m.Name, &m.Assigned)
+	}
+	for i := range p.unreplaced {
+		update(p.unreplaced[i].predecessor, &p.unreplaced[i].revision)
+	}
+}
+
 // limitVacancies applies the ruling to the vacancies. If the stable revision is gone, a pod can start only on the
 // new revision, and that is a step of the rollout.
 func (p *planner) limitVacancies(ruling rollout.Ruling, progress *strategy.Progress) {
@@ -64,7 +86,7 @@ func (p *planner) limitVacancies(ruling rollout.Ruling, progress *strategy.Progr
 		}
 		switch {
 		case p.TemplateOf(m.Assigned) != nil:
-		case !p.Strategies.Stopped() && !p.TargetBlocked && progress.ApproveCreate():
+		case !p.Strategies.Stopped() && !p.TargetBlocked && progress.ApproveCreate(m.Name):
 			m.Assigned = p.Target
 		default:
 			m.Action = podset.Keep

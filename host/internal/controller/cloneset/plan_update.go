@@ -56,6 +56,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 		p.startUpdate(m)
 	}
 	p.newSurge = max(min(progress.Surge, startsLeft-len(progress.Approved)+len(progress.Retired)), 0)
+	p.updateDeletedPods(&progress)
 	p.limitVacancies(ruling, &progress)
 	return nil
 }

@@ -28,6 +28,8 @@ type snapshot struct {
 	node *corev1.Node
 	// queue holds the requests for the same pod. It is filled only while crr is Pending.
 	queue []*request
+	// policyPlugins are the plugins that RolloutPolicies add.
+	policyPlugins []v1alpha1.PluginReference
 }
 
 // isOver reports whether a request has finished or is being deleted, and so may stop no more containers.
@@ -49,6 +51,9 @@ func (r *reconciler) observe(ctx context.Context, s *snapshot) (err error) {
 		return nil
 	}
 	if !isOver(crr) {
+		if s.policyPlugins, err = r.PolicyPlugins(ctx, crr); err != nil {
+			return err
+		}
 		scope := follow.Scope{Fields: fields.OneTermEqualSelector("metadata.name", crr.Spec.PodName).String()}
 		if _, err := r.pods.List(ctx, client.ObjectKeyFromObject(crr), scope); err != nil {
 			return err

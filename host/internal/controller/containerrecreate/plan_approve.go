@@ -34,7 +34,7 @@ func holdOf(crr *request) readiness.Hold {
 func (p *planner) approveContainers(ctx context.Context) error {
 	decider := p.engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind, NamespacedName: client.ObjectKeyFromObject(p.crr)},
-		UID: p.crr.UID, Now: p.now, Plugins: p.crr.Spec.Plugins,
+		UID: p.crr.UID, Now: p.now, Plugins: p.crr.Spec.Plugins, PolicyPlugins: p.policyPlugins,
 		Status: &v1alpha1.WorkloadStatus{Conditions: p.crr.Status.Conditions, Plugins: p.crr.Status.Plugins},
 	})
 	items := p.items()
@@ -49,7 +49,7 @@ func (p *planner) approveContainers(ctx context.Context) error {
 	strategyReady := outcome.Condition.Status == metav1.ConditionTrue
 	edit.Set(outcome.Condition.Type, strategyReady, outcome.Condition.Reason, outcome.Condition.Message)
 	p.requeue.Set(outcome.Requeue.At())
-	if p.hasUnfixableSettings(outcome.Condition) {
+	if !outcome.PolicyFails && p.hasUnfixableSettings(outcome.Condition) {
 		p.fail(v1alpha1.ReasonRefused, outcome.Condition.Message+" That takes a new request.")
 		return nil
 	}

@@ -248,6 +248,15 @@ func TestLifecycles(t *testing.T) {
 				f.Plugins.Set("p", refusing())
 				f.start().want("Completed/Refused a=Failed b=Failed []", "a cycle", "a new request")
 			}},
+		"a policy's settings can, so the request waits for them": {"", func(f *fixture) {
+			f.Plugins.Set("p", refusing())
+			policy := &v1alpha1.RolloutPolicy{}
+			f.Decode("{metadata: {name: freeze}, spec: {plugins: [{name: p}]}}", policy)
+			f.Put(policy)
+			f.check(!f.start().want("Recreating/Holding "+untouched, `"freeze/p": a cycle`).held(), "the pod serves")
+			f.Remove(policy)
+			f.settle().want("Recreating/Recreating a=Pending b=Pending [a b]")
+		}},
 		"unless the built-in may decide": {"plugins: [{name: p, onFailure: UseBuiltin}]", func(f *fixture) {
 			f.Plugins.Set("p", refusing())
 			f.start().want("Recreating/Recreating a=Pending b=Pending [a b]")

@@ -68,7 +68,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	err := errors.Join(
 		index(byPod, func(crr *request) string { return crr.Spec.PodName }),
 		index(byPluginNode, func(crr *request) string {
-			if len(crr.Spec.Plugins) == 0 {
+			if len(crr.Spec.Plugins)+len(crr.Status.Plugins) == 0 {
 				return ""
 			}
 			return crr.Status.NodeName
@@ -84,11 +84,11 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	onNode := func(ctx context.Context, node client.Object) []reconcile.Request {
 		return r.Matching(ctx, client.MatchingFields{byPluginNode: node.GetName()})
 	}
-	return r, env.Watch(
+	return r, env.Watch(append(r.WatchPolicies(),
 		controller.Watch{Object: stored.New(ownKind), MapFunc: controller.EnqueueSelf},
 		controller.Watch{Object: stored.New(ownKind), MapFunc: forSamePod, Filter: requestEnded},
 		controller.Watch{Object: &corev1.Node{}, MapFunc: onNode, Filter: nodes.Changed},
-	)
+	)...)
 }
 
 // requestEnded keeps the events after which another request for the same pod may start.

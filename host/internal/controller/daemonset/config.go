@@ -64,6 +64,9 @@ func optedIn(ds metav1.Object) bool {
 	return strategy || plugins
 }
 
+// IsSteered reports whether Tack chooses when a DaemonSet's pods are updated, so that a RolloutPolicy has an effect.
+func IsSteered(ds metav1.Object) bool { return optedIn(ds) && !hasStrategy(ds, v1alpha1.DaemonSetOTA) }
+
 // CheckOTA returns nil if a DaemonSet is validly set up for OTA, and otherwise says what is wrong.
 func CheckOTA(ds *appsv1.DaemonSet) error {
 	if !hasStrategy(ds, v1alpha1.DaemonSetOTA) {

@@ -61,6 +61,11 @@ func (r *reconciler) observe(
 		return nil, wait, err
 	}
 
+	if IsSteered(s.ds) {
+		if s.policyPlugins, err = r.PolicyPlugins(ctx, s.ds); err != nil {
+			return nil, 0, err
+		}
+	}
 	s.nodes, err = nodes.List(ctx, r.Cache)
 	if err != nil {
 		return nil, 0, err

@@ -132,7 +132,7 @@ func (s *snapshot) workload(site daemon.Snapshot, stored *v1alpha1.WorkloadStatu
 	w := strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(s.ds)},
 		UID: s.ds.UID, Now: s.now, Plugins: c.plugins, Status: stored, Stored: rollout.Load(stored, s.revisions),
-		RevisionPrefix: s.revisionName(""), Pods: s.pods,
+		RevisionPrefix: s.revisionName(""), Pods: s.pods, PolicyPlugins: s.policyPlugins,
 		Spec: rollout.Spec{
 			Revision: s.revisionName(s.hash), Daemon: true, Control: c.control(), Results: s.results,
 			Request:     s.ds.Annotations[v1alpha1.AnnotationRolloutRequest],

@@ -39,7 +39,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r := &reconciler{Base: controller.NewBase(env, ownKind.Kind)}
 	r.pods = r.FollowPods(items.StripPod)
 	r.pullPods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
-	return r, env.Watch(append(r.WatchBudgets(),
+	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
 		controller.Watch{
 			Object: blankMetadata(), MapFunc: controller.EnqueueSelf, Filter: relevantEvents, Strip: stripMetadata,
 		},

@@ -44,6 +44,8 @@ type snapshot struct {
 	// jobs are the pre-pull Jobs, and pullPods are their pods. Both are read only while a pull is requested.
 	jobs     []metav1.PartialObjectMetadata
 	pullPods []*corev1.Pod
+	// policyPlugins are the plugins that RolloutPolicies add.
+	policyPlugins []v1alpha1.PluginReference
 	// failure is why the writes of the last reconcile failed, or empty.
 	failure string
 	// results are those of the stored rollout's actions.

@@ -46,6 +46,10 @@ func (r *reconciler) observe(
 ) (time.Duration, error) {
 	key, eds := client.ObjectKeyFromObject(cached), &v1alpha1.ExtendedDaemonSet{}
 	s.setWorkload(eds, stored.Decode(cached, eds), r.Clock.Now())
+	var err error
+	if s.policyPlugins, err = r.PolicyPlugins(ctx, cached); err != nil {
+		return 0, err
+	}
 	replicaSets, err := s.listReplicaSets(ctx, r.Cache)
 	if err != nil {
 		return 0, err

@@ -181,7 +181,8 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	spec := rollout.Spec{
 		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
 		Canary: p.policy.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
-		Results: p.results, ChangeCause: p.eds.Annotations[v1alpha1.AnnotationChangeCause], DropsRevisions: true,
+		Results:     p.results,
+		LastingName: p.lastingName, ChangeCause: p.eds.Annotations[v1alpha1.AnnotationChangeCause], DropsRevisions: true,
 	}
 	if p.eds.Status.Rollout == nil {
 		spec.Baseline, spec.Left = p.baseline()
@@ -189,7 +190,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.eds)},
 		UID: p.eds.UID, Now: p.now, Plugins: p.eds.Spec.Plugins, Status: &p.eds.Status.WorkloadStatus,
-		Stored: p.stored, Spec: spec, Pods: p.pods,
+		Stored: p.stored, Spec: spec, Pods: p.pods, PolicyPlugins: p.policyPlugins,
 	})
 	if last := p.stored.Last; last != nil {
 		p.approved = sets.New(last.Members[p.latest.Name]...)

@@ -55,7 +55,7 @@ func (p *planner) waitsToTakeOver() bool {
 // cannotCheckResources reports whether a change to the template's resources could skip a canary or a judge.
 // That is so if a missing setting hides the template's resources in every pod to adopt.
 func (p *planner) cannotCheckResources() bool {
-	guarded := p.eds.Spec.Strategy.Canary != nil || len(p.eds.Spec.Plugins) > 0
+	guarded := p.eds.Spec.Strategy.Canary != nil || len(p.eds.Spec.Plugins)+len(p.policyPlugins) > 0
 	showsResources := func(pod *corev1.Pod) bool { return !p.namesMissingSetting(pod) }
 	return guarded && len(p.podsToAdopt) > 0 && !slices.ContainsFunc(p.podsToAdopt, showsResources)
 }

@@ -1,6 +1,7 @@
 package extendeddaemonset
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -13,7 +14,7 @@ import (
 
 // createPods plans the pods of the nodes that have none. A canary's pods are created at once. The others are
 // created in the strategies' order, and no faster than the slow start allows.
-func (p *planner) createPods(ctx context.Context, allowed rollout.Allowance) error {
+func (p *planner) createPods(ctx context.Context, allowed strategy.Progress) error {
 	missing := p.missingPods(allowed)
 	// A node must not get a second pod beside one that the workload does not own yet.
 	for _, pod := range slices.Concat(p.datadogPods, p.podsToAdopt) {
@@ -88,7 +89,7 @@ func (p *planner) createItems(missing map[string]newPod) (items []abi.Item) {
 }
 
 // missingPods returns, by node, the pod that each node without a pod should get.
-func (p *planner) missingPods(allowed rollout.Allowance) map[string]newPod {
+func (p *planner) missingPods(allowed strategy.Progress) map[string]newPod {
 	missing := map[string]newPod{}
 	updated := 0
 	for _, item := range p.targetGroup.Items {
@@ -113,7 +114,7 @@ func (p *planner) missingPods(allowed rollout.Allowance) map[string]newPod {
 		needsTarget := p.canary != nil || !canRunStable
 		// If no node runs the target yet, the best node to try it on is one that can run nothing else.
 		hasTurn := belowLimit(len(p.moved)) || (updated == 0 && !canRunStable && p.canary == nil)
-		approved := m.Approved || (allowed.Open && hasTurn && needsTarget)
+		approved := m.Approved || (allowed.Open && hasTurn && needsTarget && p.policiesPermit(&allowed, name))
 		blocked := (p.canary != nil && p.strategies.Paused()) || (canRunStable && p.strategies.Distrusted())
 		if approved && belowLimit(updated) && !blocked {
 			updated++
@@ -132,6 +133,15 @@ func (p *planner) missingPods(allowed rollout.Allowance) map[string]newPod {
 		}
 	}
 	return missing
+}
+
+// policiesPermit reports whether the policies let an empty node start on the target. If not, status says so.
+func (p *planner) policiesPermit(progress *strategy.Progress, node string) bool {
+	permitted, reason := progress.Permits(node)
+	if !permitted && reason != "" {
+		p.obstacle = cmp.Or(p.obstacle, "node "+node+" does not get the new revision: "+reason)
+	}
+	return permitted
 }
 
 // batchSize returns how many pods the slow start allows one reconcile to create.

@@ -46,7 +46,7 @@ func (p *planner) movePods(ctx context.Context, ruling rollout.Ruling) error {
 		p.obstacle = refusal
 		p.replace(&p.stableGroup, p.stable, approved)
 	}
-	if err := p.createPods(ctx, progress.Allowance); err != nil {
+	if err := p.createPods(ctx, progress); err != nil {
 		return err
 	}
 	tooSoon := len(p.deletes)+len(p.creates) > 0 && !p.requeue.Due(p.lastBatch.Add(p.policy.frequency), p.now)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,7 +55,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	if err != nil {
 		return nil, fmt.Errorf("index settings by reference: %w", err)
 	}
-	return r, env.Watch(append(r.WatchBudgets(),
+	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
 		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
 		controller.Watch{Object: stored.New(replicaSetKind.Kind), MapFunc: claimant},
 		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant},

@@ -73,13 +73,25 @@ func tolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	return daemon.Tolerate(daemon.Tolerations(spec), corev1.TaintNodeNetworkUnavailable, corev1.TaintEffectNoSchedule)
 }
 
+// hashOf hashes a normalized template. No pod restarts if another build of Tack computes another hash.
+func hashOf(template *corev1.PodTemplateSpec) string {
+	data, _ := json.Marshal(template) // The template was decoded from JSON.
+	return fmt.Sprintf("%.16x", sha256.Sum256(data))
+}
+
+// lastingName implements rollout.Spec.LastingName.
+func (s *snapshot) lastingName(revision string) string {
+	if set := s.replicaSet(revision); set != nil {
+		return hashOf(podtemplate.Normalize(&set.Spec.Template))
+	}
+	return revision
+}
+
 // renderReplicaSet returns a new replica set for the spec's template.
 func (s *snapshot) renderReplicaSet() *replicaSet {
 	eds := s.eds
 	template := podtemplate.Normalize(&eds.Spec.Template)
-	// Nothing relies on another build of Tack computing the same hash.
-	data, _ := json.Marshal(template) // The template was decoded from JSON.
-	hash := fmt.Sprintf("%.16x", sha256.Sum256(data))
+	hash := hashOf(template)
 	object := &v1alpha1.ExtendedDaemonSetReplicaSet{
 		ObjectMeta: s.dependentMeta(hash, labels.Set{v1alpha1.LabelExtendedDaemonSet: eds.Name}),
 		Spec: v1alpha1.ExtendedDaemonSetReplicaSetSpec{

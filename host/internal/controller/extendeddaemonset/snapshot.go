@@ -28,6 +28,8 @@ type snapshot struct {
 	// invalid is why the spec cannot be acted on at all, or nil.
 	invalid error
 	policy  policy
+	// policyPlugins are the plugins that RolloutPolicies add.
+	policyPlugins []v1alpha1.PluginReference
 	// nodes are sorted by name, and settings are sorted newest first.
 	nodes    []*corev1.Node
 	settings []*setting

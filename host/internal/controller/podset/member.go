@@ -218,7 +218,7 @@ func (p *Planner) Item(m *Member) abi.Item {
 	}
 	p.showAsBeforeSelection(m, &item)
 	// The crashes of containers that have yet to be replaced say nothing about the new revision.
-	if (len(p.Plugins) > 0 || p.Kind.Interchangeable) && !oldContainersRun {
+	if (p.hasPlugins() || p.Kind.Interchangeable) && !oldContainersRun {
 		items.AddFailures(&item, m.Pod, m.Progress.Restarts)
 	}
 	return item

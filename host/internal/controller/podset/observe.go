@@ -72,6 +72,9 @@ func (r *Reconciler) observe(ctx context.Context, s *Snapshot, memory *memory) (
 	if err != nil {
 		return 0, err
 	}
+	if s.PolicyPlugins, err = r.PolicyPlugins(ctx, set); err != nil {
+		return 0, err
+	}
 	if err := r.observeBudgets(ctx, s); err != nil {
 		return 0, err
 	}
@@ -170,7 +173,7 @@ func (s *Snapshot) scopes() []controller.Scope {
 
 // observeNodes reads the nodes of the pods. Most reconciles do not need them.
 func (r *Reconciler) observeNodes(ctx context.Context, s *Snapshot) (err error) {
-	if len(s.Plugins) == 0 && !s.GovernsDrains() && !s.NeedsNodes() {
+	if !s.hasPlugins() && !s.GovernsDrains() && !s.NeedsNodes() {
 		return nil
 	}
 	if err := r.watchNodes(); err != nil {

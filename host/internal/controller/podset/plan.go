@@ -73,6 +73,7 @@ type Planner struct {
 	superseded bool
 	// Pinned says that each member keeps its revision until it is selected, even if it loses its pod, and
 	// that new members start on the stable revision. That is so with a plugin, and during a pause or an abort.
+	// Under OnDelete, it is so only with a policy's plugin.
 	Pinned bool
 	// TargetBlocked says that no pod may move to the target, because it fails its dry run or was deleted.
 	TargetBlocked bool
@@ -146,6 +147,7 @@ func (p *Planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 		Ref: strategy.Ref{Kind: p.Kind.Kind, NamespacedName: client.ObjectKeyFromObject(p.Set)},
 		UID: p.Set.GetUID(), Now: p.Now, Plugins: p.Plugins, Status: p.Observed, Stored: p.Stored,
 		Pods: p.Pods, GovernsDrains: p.Budgets.IsGoverning(), Interchangeable: p.Kind.Interchangeable,
+		PolicyPlugins: p.PolicyPlugins,
 		Spec: rollout.Spec{
 			Revision: p.Revision.Name, Superseded: p.superseded, DryRun: p.SpecRefusal, Control: p.Control(),
 			Request:     p.Set.GetAnnotations()[v1alpha1.AnnotationRolloutRequest],
@@ -155,7 +157,7 @@ func (p *Planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 		},
 	})
 	p.Target, p.Stable = p.Strategies.Target(), p.Strategies.Stable()
-	p.Pinned = p.Strategies.PinsMembers() && !p.OnDelete
+	p.Pinned = p.Strategies.PinsMembers() && (!p.OnDelete || p.Strategies.UnderPolicy())
 	p.TargetBlocked = p.SpecRefusal.Cause != "" && !p.Strategies.Aborted()
 	if p.TemplateOf(p.Target) == nil {
 		p.TargetBlocked = true

@@ -3,6 +3,7 @@ package podset
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,7 +52,7 @@ func NewReconciler(env controller.Env, kind *Kind) (*Reconciler, error) {
 	r.watchNodes = sync.OnceValue(func() error {
 		return env.Watch(controller.Watch{Object: &corev1.Node{}, MapFunc: r.nodeFollowers, Filter: nodes.Changed})
 	})
-	return r, env.Watch(append(r.WatchBudgets(),
+	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
 		controller.Watch{Object: stored.New(kind.Kind), MapFunc: controller.EnqueueSelf},
 		r.WatchQuotas(),
 		controller.Watch{Object: &appsv1.ControllerRevision{}, MapFunc: controller.EnqueueOwner(kind.GroupVersionKind)},
@@ -144,7 +145,7 @@ func (steps *Steps[S]) Run(ctx context.Context, r *Reconciler, cached client.Obj
 		},
 		Apply: func(s *Snapshot, a *Actions) (requeue.Time, error) {
 			settled := a.Status.Rollout == nil || a.Status.Rollout.Phase == v1alpha1.RolloutComplete
-			memory.followsNodes.Store((len(s.Plugins) > 0 && (!settled || s.NeedsNodes())) || s.GovernsDrains())
+			memory.followsNodes.Store((s.hasPlugins() && (!settled || s.NeedsNodes())) || s.GovernsDrains())
 			err := steps.apply(ctx, r, a, next, memory)
 			return a.Requeue, err
 		},

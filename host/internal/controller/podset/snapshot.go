@@ -33,6 +33,8 @@ type Snapshot struct {
 	Observed   *v1alpha1.WorkloadStatus
 	Collisions int32
 	Policy
+	// PolicyPlugins are the plugins that RolloutPolicies add.
+	PolicyPlugins []v1alpha1.PluginReference
 	// Invalid is why the spec cannot be acted on at all, or nil.
 	Invalid error
 
@@ -82,6 +84,9 @@ type Snapshot struct {
 	// Failures are those of the last reconcile.
 	Failures controller.WriteFailures
 }
+
+// hasPlugins reports whether any plugin, the set's own or a policy's, may look at the pods.
+func (s *Snapshot) hasPlugins() bool { return len(s.Plugins)+len(s.PolicyPlugins) > 0 }
 
 // FilterOwned returns the pods and revisions that the set owns. It adds those that the set should adopt or
 // release to OwnershipChanges.

@@ -14,6 +14,7 @@ import (
 	"tack.dev/tack/host/internal/controller/daemonset"
 	"tack.dev/tack/host/internal/controller/extendeddaemonset"
 	"tack.dev/tack/host/internal/controller/rolloutgroup"
+	"tack.dev/tack/host/internal/controller/rolloutpolicy"
 	"tack.dev/tack/host/internal/controller/statefulset"
 	"tack.dev/tack/host/internal/controller/uniteddeployment"
 	"tack.dev/tack/host/internal/kinds"
@@ -42,11 +43,15 @@ type Controller struct {
 }
 
 // All returns every controller.
-func All() (all []Controller) {
-	for _, kind := range kinds.All {
+func All() []Controller { return For(kinds.All) }
+
+// For returns the controllers of the given kinds, and the one that keeps the status of RolloutPolicies.
+func For(enabled []*kinds.Kind) (all []Controller) {
+	for _, kind := range enabled {
 		all = append(all, Controller{kind.ShortName, kind.Kind, Constructors[kind]})
 	}
-	return all
+	policies := func(env controller.Env) (reconcile.Reconciler, error) { return rolloutpolicy.New(env, enabled) }
+	return append(all, Controller{"policy", v1alpha1.KindRolloutPolicy, policies})
 }
 
 // CacheLabels gives, for each kind that is cached only in part, the label that

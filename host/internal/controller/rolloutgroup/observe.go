@@ -63,6 +63,9 @@ func (r *reconciler) observe(
 	}
 	s.templatesChanged = memory.changed
 	s.server = r.Admission(ctx, group, s.now)
+	if s.policyPlugins, err = r.PolicyPlugins(ctx, group); err != nil {
+		return nil, 0, err
+	}
 	if err := r.observeSurroundings(ctx, s); err != nil {
 		return nil, 0, err
 	}

@@ -98,6 +98,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine, spec rollo
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.group)},
 		UID: p.group.UID, Now: p.now, Plugins: p.group.Spec.Plugins, Status: &p.group.Status.WorkloadStatus,
 		Stored: p.stored, Spec: spec, Pods: p.pods, GovernsDrains: p.budgets.IsGoverning(),
+		PolicyPlugins: p.policyPlugins,
 	})
 	p.listMembers()
 }

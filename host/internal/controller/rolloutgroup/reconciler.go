@@ -5,6 +5,7 @@ package rolloutgroup
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,7 +61,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r.watchNodes = sync.OnceValue(func() error {
 		return env.Watch(controller.Watch{Object: &corev1.Node{}, MapFunc: r.nodeFollowers, Filter: nodes.Changed})
 	})
-	return r, env.Watch(append(r.WatchBudgets(),
+	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
 		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
 		controller.Watch{
 			Object: stored.New(ownKind.Kind), MapFunc: r.neighbours, Filter: predicate.GenerationChangedPredicate{},

@@ -27,6 +27,8 @@ type snapshot struct {
 	// invalid is why the spec cannot be acted on at all, or nil.
 	invalid  error
 	selector labels.Selector
+	// policyPlugins are the plugins that RolloutPolicies add.
+	policyPlugins []v1alpha1.PluginReference
 
 	// sets are the selected StatefulSets, in order of name. rivals has the selectors of the namespace's other
 	// groups.
@@ -111,5 +113,6 @@ func revisionOf(pod *corev1.Pod) string { return pod.Labels[appsv1.ControllerRev
 
 // readsNodes reports whether any decision depends on the pods' nodes.
 func (s *snapshot) readsNodes() bool {
-	return len(s.group.Spec.Plugins) > 0 || s.group.Spec.DisruptionPolicy.Drains == v1alpha1.DrainsGovern
+	return len(s.group.Spec.Plugins)+len(s.policyPlugins) > 0 ||
+		s.group.Spec.DisruptionPolicy.Drains == v1alpha1.DrainsGovern
 }

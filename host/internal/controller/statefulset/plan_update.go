@@ -52,6 +52,7 @@ func (p *planner) planUpdates(ctx context.Context) error {
 		}
 	}
 	p.CancelUnlessReselected(progress)
+	p.updateDeletedPods(progress)
 	p.limitUnapprovedCreates(progress)
 	p.enforceMaxUnavailable(selected)
 	return nil
@@ -103,6 +104,19 @@ func (p *planner) rolloutGate() *admission.Gate {
 	return gate
 }
 
+// updateDeletedPods applies to a set under OnDelete whose members a policy pins. It moves the pods that are about
+// to be created to the target, as far as the policies permit.
+func (p *planner) updateDeletedPods(progress strategy.Progress) {
+	if !p.OnDelete || !p.Pinned || p.TargetBlocked {
+		return
+	}
+	for _, m := range p.desired {
+		if permitted, _ := progress.Permits(m.Name); permitted && m.Action == podset.Create {
+			m.Assigned, m.needsApproval = p.Target, false
+		}
+	}
+}
+
 // limitUnapprovedCreates applies to a set whose stable revision is gone. It keeps the set from creating
 // more pods on the new revision than the judges allow.
 func (p *planner) limitUnapprovedCreates(progress strategy.Progress) {
@@ -112,7 +126,7 @@ func (p *planner) limitUnapprovedCreates(progress strategy.Progress) {
 			continue
 		}
 		if m.Action == podset.Create {
-			approved := mayAdvance && progress.ApproveCreate()
+			approved := mayAdvance && progress.ApproveCreate(m.Name)
 			if approved {
 				continue
 			}

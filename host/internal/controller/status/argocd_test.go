@@ -153,3 +153,17 @@ func TestArgoHealthOfPlugins(t *testing.T) {
 		}
 	}
 }
+
+func TestArgoHealthOfPolicies(t *testing.T) {
+	for reason, want := range map[string]string{
+		v1alpha1.ReasonEnforced: "Healthy", v1alpha1.ReasonPluginNotFound: "Progressing",
+		v1alpha1.ReasonInvalidSettings: "Degraded", v1alpha1.ReasonInvalidSelector: "Degraded",
+	} {
+		status := v1alpha1.RolloutPolicyStatus{ObservedGeneration: 2, Conditions: []metav1.Condition{
+			{Type: v1alpha1.ConditionReady, Status: Bool(reason == v1alpha1.ReasonEnforced), Reason: reason},
+		}}
+		if verdict, _ := argoHealth(t, v1alpha1.KindRolloutPolicy, status); verdict != want {
+			t.Errorf("a RolloutPolicy that is %s is %s, want %s", reason, verdict, want)
+		}
+	}
+}

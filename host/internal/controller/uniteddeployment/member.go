@@ -48,6 +48,8 @@ type member struct {
 	next            workload
 	// awaitsApproval says that the next workload may not be created until the rollout allows it.
 	awaitsApproval bool
+	// heldByPolicy says the same of a new subset that brings a patch. See plan_policy.go.
+	heldByPolicy bool
 }
 
 // members returns the subsets of the spec, each with its workload and pods. isSpec says that the target is

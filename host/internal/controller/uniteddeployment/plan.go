@@ -74,6 +74,8 @@ type planner struct {
 	// them against the quotas, and is nil until it is needed.
 	admitted []*admission.Replacement
 	gate     *admission.Gate
+	// policyWait says which new subset a policy keeps from being created, if any.
+	policyWait string
 }
 
 // plan decides what to do about a snapshot.
@@ -112,6 +114,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportWaiting()
 		return p.actions, nil
 	}
+	p.holdNewSubsets(ctx)
 	progress, err := p.selectSubsets(ctx)
 	if err != nil {
 		return nil, err
@@ -138,6 +141,7 @@ func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) err
 	p.strategies = engine.Begin(ctx, strategy.Workload{
 		Ref: strategy.Ref{Kind: ownKind.Kind, NamespacedName: client.ObjectKeyFromObject(p.ud)},
 		UID: p.ud.UID, Now: p.now, Plugins: p.ud.Spec.Plugins, Status: &p.ud.Status.WorkloadStatus, Stored: p.stored,
+		PolicyPlugins: p.policyPlugins,
 		Spec: rollout.Spec{
 			// Adding or removing a subset does not change the template, so it must not start a rollout or
 			// end an abort or a pause.

@@ -91,6 +91,9 @@ func (p *planner) planStatus() {
 	if m := p.firstMember((*member).isStuck); m != nil {
 		health.Obstacle = p.whyUnavailable(m)
 	}
+	if p.policyWait != "" {
+		health.Waiting, health.Obstacle = p.policyWait, p.policyWait
+	}
 	p.revision.Mark(outcome.Record)
 	p.record(outcome, health)
 }

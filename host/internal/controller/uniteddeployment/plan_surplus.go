@@ -21,6 +21,8 @@ func (p *planner) removeSurplusWorkloads() {
 			retaining := w.clone()
 			p.setRetention(retaining)
 			p.updates = append(p.updates, change{w.object(), retaining.object()})
+		case m == nil && p.policyWait != "":
+			// The subset that takes its place may be the one that waits.
 		case m == nil || m.live.kind() == w.kind():
 			p.deletes = append(p.deletes, w.object())
 		case !startsBeside(m.live, w):

@@ -33,8 +33,8 @@ func (p *planner) planWorkloads(progress strategy.Progress) error {
 			return err
 		}
 		p.labelPods(m)
-		if p.needsApproval(m) {
-			m.awaitsApproval = p.strategies.Aborted() || !progress.ApproveCreate()
+		if p.needsApproval(m) && !m.heldByPolicy {
+			m.awaitsApproval = p.strategies.Aborted() || !progress.ApproveCreate(m.Name)
 		}
 		p.planWrite(m, progress.Open)
 	}
@@ -68,7 +68,7 @@ func (p *planner) adjustWorkload(m *member, approved bool, spare *int) error {
 // that block its update. open says that the rollout may advance.
 func (p *planner) planWrite(m *member, open bool) {
 	switch set, isNativeSet := m.live.(statefulSet); {
-	case m.awaitsApproval:
+	case m.awaitsApproval, m.heldByPolicy:
 		m.revision = ""
 	case m.next.GetUID() == "":
 		if !p.nameIsTerminating(m.next) {

@@ -38,6 +38,7 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf, Filter: r.SkipOwnProgress()},
 		r.WatchQuotas(),
 	}
+	watches = append(watches, r.WatchPolicies()...)
 	dependents := []client.Object{&appsv1.ControllerRevision{}}
 	for _, kind := range workloadKinds {
 		dependents = append(dependents, kind.object)

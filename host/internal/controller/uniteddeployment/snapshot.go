@@ -74,6 +74,8 @@ type snapshot struct {
 	quotas  []corev1.ResourceQuota
 	// server makes the dry runs of single pods, and remembers their answers.
 	server *admission.Server
+	// policyPlugins are the plugins that RolloutPolicies add.
+	policyPlugins []v1alpha1.PluginReference
 	// failures are those of the last reconcile. Create also has the failures to delete a workload.
 	failures controller.WriteFailures
 }

@@ -86,12 +86,17 @@ type Progress struct {
 	// yet" rather than "none".
 	Undecided bool
 	rollout.Allowance
+
+	consent consent
 }
 
 // ApproveCreate decides whether a member that has nothing running may start on the target, because the stable
 // revision is gone. Starting there is a step of the rollout, so each approval uses up room that the judges allow.
-func (p *Progress) ApproveCreate() bool {
+func (p *Progress) ApproveCreate(member string) bool {
 	if !p.Open || (p.Target != nil && p.Room <= len(p.Approved)) {
+		return false
+	}
+	if permitted, _ := p.Permits(member); !permitted {
 		return false
 	}
 	p.Room--
@@ -109,6 +114,10 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 		p.reviewPreparations(step.everyItem())
 	}
 	facts := p.facts(step)
+	consent := p.askConsent(ctx, step, facts, ruling)
+	if consent.hold.Cause != "" {
+		ruling.Verdict, ruling.Wait = abi.VerdictHold, consent.hold
+	}
 	progress := Progress{Allowance: p.Allow(facts, ruling, p.blockerWait())}
 	var choice Choice
 	if progress.Open {
@@ -131,6 +140,7 @@ func (p *Decider) Advance(ctx context.Context, step Step, ruling rollout.Ruling)
 	if blocker := p.blockerWait(); blocker != nil && choice.asked && p.mustWait(abi.PurposeUpdate) {
 		progress = Progress{Allowance: p.Block(*blocker)}
 	}
+	p.applyConsent(step, facts, consent, &progress)
 	blocker := p.blocker()
 	progress.Undecided = blocker != nil && blocker.fault.transient && !p.Stopped()
 	p.refusal = choice.refusal.Reason
@@ -291,6 +301,7 @@ func (p *Decider) facts(step Step) rollout.Facts {
 		return p.delaysCompletion(prep, step.Items)
 	})
 	f.Guarded = f.Guarded || slices.ContainsFunc(p.enforcing, (*enforcingPlugin).gatesRollout)
+	f.UnderPolicy = p.UnderPolicy()
 	if step.Usage != nil {
 		f.MaxUnavailable = step.Usage.MaxUnavailable
 	}

@@ -60,7 +60,7 @@ func (p *Decider) allocator() (allocator *enforcingPlugin, wait bool) {
 	for _, a := range p.enforcing {
 		switch {
 		case !a.serves(abi.HookAllocate, ""):
-			missing = missing || (a.plugin == nil && a.blocks())
+			missing = missing || (a.mayServe(abi.HookAllocate, "") && a.blocks())
 		case allocator == nil:
 			allocator = a
 		default:

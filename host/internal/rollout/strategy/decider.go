@@ -27,6 +27,8 @@ type Workload struct {
 	Now time.Time
 	// Plugins is the list of plugins in the workload's spec.
 	Plugins []v1alpha1.PluginReference
+	// PolicyPlugins are those that RolloutPolicies add, named POLICY/PLUGIN. See policy.go.
+	PolicyPlugins []v1alpha1.PluginReference
 	// RevisionPrefix is the part of a revision's name that its pods' revision label leaves out.
 	RevisionPrefix string
 	// Pods are the workload's pods, if its items are pods or nodes. They are not modified.
@@ -64,8 +66,9 @@ type Decider struct {
 // request that a user has made, looks up the listed plugins, and has them validate their settings.
 func (e *Engine) Begin(ctx context.Context, w Workload) *Decider {
 	p := &Decider{Machine: rollout.Open(w.Stored, w.Spec, w.Now), engine: e, workload: w, feeds: map[Feed]bool{}}
-	memory := e.memoryFor(&w)
-	for index, listed := range w.Plugins {
+	chain, own := w.chain()
+	memory := e.memoryFor(&w, chain)
+	for index, listed := range chain {
 		remembered := memory[listed.Name]
 		p.watchFreshness(remembered)
 		if remembered.feed != nil {
@@ -74,7 +77,11 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Decider {
 		if remembered.shadow != nil {
 			p.shadows = append(p.shadows, &shadowPlugin{listed: listed, index: index, memory: remembered})
 		} else {
-			p.enforcing = append(p.enforcing, newEnforcingPlugin(listed, index, w.Status.Plugins, remembered))
+			a := newEnforcingPlugin(listed, index, w.Status.Plugins, remembered)
+			if index >= own {
+				a.policy, _ = v1alpha1.SplitPluginName(listed.Name)
+			}
+			p.enforcing = append(p.enforcing, a)
 		}
 	}
 	if p.Restarted() {
@@ -84,7 +91,11 @@ func (e *Engine) Begin(ctx context.Context, w Workload) *Decider {
 	}
 	for _, a := range p.enforcing {
 		a.connect(e.source)
-		p.validate(ctx, a)
+		if a.policy != "" && p.Returning() {
+			a.excuse()
+		} else {
+			p.validate(ctx, a)
+		}
 	}
 	p.connectShadows()
 	return p
@@ -105,9 +116,11 @@ func (p *Decider) forget(hooks ...abi.Hook) {
 // update, and new members must start on the stable revision.
 func (p *Decider) PinsMembers() bool { return len(p.enforcing) > 0 || p.Stopped() }
 
-// BlockedByPlugin reports whether a plugin that is failing or loading stops the rollout. A ruling
-// then lacks that plugin's verdict.
-func (p *Decider) BlockedByPlugin() bool { return p.blocker() != nil }
+// BlockedByPlugin reports whether one of the workload's own plugins is failing or loading, and so
+// stops the rollout.
+func (p *Decider) BlockedByPlugin() bool {
+	return slices.ContainsFunc(p.enforcing, func(a *enforcingPlugin) bool { return a.policy == "" && a.blocks() })
+}
 
 // header returns the part of a request that is the same for every strategy.
 func (p *Decider) header() abi.Common {
@@ -139,6 +152,10 @@ type Outcome struct {
 	Plugins []v1alpha1.PluginUse
 	// Condition is the StrategyReady condition, without its generation and time.
 	Condition metav1.Condition
+	// Undecided is true if the only plugins in the way are about to answer.
+	Undecided bool
+	// PolicyFails is true if the plugin that Condition blames is a RolloutPolicy's.
+	PolicyFails bool
 	// Refusal says why admission holds the next member back. During a rollback this is the only
 	// place that says so, because the rollout's reason explains the abort.
 	Refusal string
@@ -153,6 +170,9 @@ func (p *Decider) Outcome(members map[string][]string) Outcome {
 	out := Outcome{Result: p.Close(members, p.PinsMembers() && !p.workload.Daemon), Condition: p.condition()}
 	out.Requeue.Set(p.requeue.At())
 	out.Refusal = p.refusal
+	if a := p.blocker(); a != nil {
+		out.Undecided, out.PolicyFails = a.fault.transient, a.policy != ""
+	}
 	for _, a := range p.enforcing {
 		out.Plugins = append(out.Plugins, a.report())
 		a.endTurn()

@@ -18,7 +18,11 @@ import (
 type enforcingPlugin struct {
 	listed v1alpha1.PluginReference
 	// index is the plugin's position in the workload's list.
-	index  int
+	index int
+	// policy names the RolloutPolicy that adds the plugin, if one does. excused says that it is then not asked.
+	policy  string
+	excused bool
+
 	memory *pluginMemory
 	// use is the plugin's entry in status. inStatus is true if the stored status had the entry.
 	use      v1alpha1.PluginUse
@@ -66,7 +70,11 @@ func settingsOf(listed v1alpha1.PluginReference) json.RawMessage {
 // connect looks the plugin up. If the module or the settings have changed, connect discards the
 // cached answers, which also ends any backoff.
 func (a *enforcingPlugin) connect(source Source) {
-	plugin, err := source.Lookup(a.name())
+	name := a.name()
+	if a.policy != "" {
+		name = objectName(name)
+	}
+	plugin, err := source.Lookup(name)
 	plugin = a.memory.configured.of(plugin, a.settings())
 	if a.memory.plugin != plugin || !bytes.Equal(a.memory.settings, a.settings()) {
 		a.memory.plugin, a.memory.settings = plugin, a.settings()
@@ -83,9 +91,9 @@ func (a *enforcingPlugin) connect(source Source) {
 	a.plugin, a.use.SHA256 = plugin, plugin.Digest()
 }
 
-// serves reports whether the plugin is loaded and implements the hook for the purpose.
+// serves reports whether the plugin is loaded, implements the hook for the purpose, and may be asked.
 func (a *enforcingPlugin) serves(hook abi.Hook, purpose abi.Purpose) bool {
-	return a.plugin != nil && a.plugin.Serves(hook, purpose)
+	return a.plugin != nil && a.isAsked(hook, purpose) && a.plugin.Serves(hook, purpose)
 }
 
 // gatesRollout reports whether the plugin can hold members back from an update. A plugin that

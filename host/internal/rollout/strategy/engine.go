@@ -157,25 +157,27 @@ func (e *Engine) pluginChanged(name string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for ref, memory := range e.workloads {
-		if wake := e.wake[ref.Kind]; wake != nil && memory.plugins[name] != nil {
-			wake(ref.NamespacedName)
+		for listed := range memory.plugins {
+			if wake := e.wake[ref.Kind]; wake != nil && objectName(listed) == name {
+				wake(ref.NamespacedName)
+			}
 		}
 	}
 }
 
-// memoryFor returns the memory of each plugin that w lists, and discards the memory of any other.
+// memoryFor returns the memory of each plugin in w's chain, and discards the memory of any other.
 // It must run before the plugins are looked up, so that a plugin which changes in between requeues
 // w.
-func (e *Engine) memoryFor(w *Workload) map[string]*pluginMemory {
+func (e *Engine) memoryFor(w *Workload, chain []v1alpha1.PluginReference) map[string]*pluginMemory {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if len(w.Plugins) == 0 {
+	if len(chain) == 0 {
 		e.replace(w.Ref, nil)
 		return nil
 	}
 	last := e.workloads[w.Ref]
-	plugins := make(map[string]*pluginMemory, len(w.Plugins))
-	for _, listed := range w.Plugins {
+	plugins := make(map[string]*pluginMemory, len(chain))
+	for _, listed := range chain {
 		var memory *pluginMemory
 		if last != nil && last.uid == w.UID {
 			memory = last.plugins[listed.Name]
@@ -200,7 +202,7 @@ func (e *Engine) newMemory(w *Workload, listed v1alpha1.PluginReference) *plugin
 		memory.caller = e.services.Caller(w.Namespace, isShadow, wake)
 	}
 	if e.services.Signals != nil {
-		memory.feed = e.services.Signals(listed.Name, wake)
+		memory.feed = e.services.Signals(objectName(listed.Name), wake)
 	}
 	if isShadow {
 		use, _ := storedUse(listed.Name, w.Status.Plugins)

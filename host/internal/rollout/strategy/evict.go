@@ -63,7 +63,7 @@ func (p *Decider) mayNeedEvictions(items []abi.Item) bool {
 // failures do not stop a drain.
 func (p *Decider) evictionBlocker() *enforcingPlugin {
 	for _, a := range p.enforcing {
-		if a.blocks() && (a.plugin == nil || a.serves(abi.HookSelect, abi.PurposeEvict)) {
+		if a.blocks() && a.mayServe(abi.HookSelect, abi.PurposeEvict) {
 			return a
 		}
 	}

@@ -76,8 +76,11 @@ func (a *enforcingPlugin) faultMessage() string {
 	if a.blocks() {
 		effect = "No new rollout step is made."
 	}
-	return fmt.Sprintf("Plugin %q: %s. %s %s",
-		a.name(), strings.TrimSuffix(a.fault.cause, "."), effect, remedies[a.fault.reason])
+	remedy := remedies[a.fault.reason]
+	if a.policy != "" {
+		remedy = a.policyRemedy()
+	}
+	return fmt.Sprintf("Plugin %q: %s. %s %s", a.name(), strings.TrimSuffix(a.fault.cause, "."), effect, remedy)
 }
 
 // String formats the fault for a shadow's entry in status.

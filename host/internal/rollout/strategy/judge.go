@@ -30,15 +30,16 @@ func (p *Decider) Judge(ctx context.Context, step Step) (rollout.Ruling, error) 
 	if err := p.considerPromotion(ctx, step); err != nil {
 		return ruling, err
 	}
-	if p.Judged() && step.Empty {
+	judged := p.Judged() || p.policiesDecide()
+	if judged && step.Empty {
 		return ruling, nil
 	}
-	if p.Judged() {
+	if judged {
 		if err := p.askJudges(ctx, step, &ruling); err != nil {
 			return ruling, err
 		}
 	}
-	p.ApplyRuling(ruling, step.CanarySize, !p.BlockedByPlugin())
+	p.ApplyRuling(ruling, step.CanarySize, p.blocker() == nil)
 	if ruling.Verdict == abi.VerdictAbort {
 		// The state that select stored describes the rollout, and would mislead the rollback.
 		p.forget(abi.HookSelect)
@@ -53,18 +54,20 @@ func (p *Decider) askJudges(ctx context.Context, step Step, ruling *rollout.Ruli
 	}
 	request := &abi.JudgeRequest{Common: p.header(), Total: len(items), Items: candidatesFirst(items)}
 	request.Settings, request.Omitted = step.JudgeSettings, len(step.Bystanders)
-	builtIn, err := builtin.Judge(request)
-	if err != nil {
-		return fmt.Errorf("built-in judge: %w", err)
+	if p.Judged() {
+		builtIn, err := builtin.Judge(request)
+		if err != nil {
+			return fmt.Errorf("built-in judge: %w", err)
+		}
+		p.engine.observeBuiltin(request, &builtIn)
+		mergeVerdict(ruling, &builtIn, rollout.Wait{Cause: v1alpha1.CauseCanary, Reason: builtIn.Reason})
+		if builtIn.RequeueAfterSeconds > 0 {
+			p.requeue.Set(after(p.workload.Now, builtIn.RequeueAfterSeconds))
+		}
+		p.offerToShadows(nil, "", request, &builtIn)
 	}
-	p.engine.observeBuiltin(request, &builtIn)
-	mergeVerdict(ruling, &builtIn, rollout.Wait{Cause: v1alpha1.CauseCanary, Reason: builtIn.Reason})
-	if builtIn.RequeueAfterSeconds > 0 {
-		p.requeue.Set(after(p.workload.Now, builtIn.RequeueAfterSeconds))
-	}
-	p.offerToShadows(nil, "", request, &builtIn)
 	for _, a := range p.enforcing {
-		if !a.serves(abi.HookJudge, "") {
+		if !a.serves(abi.HookJudge, "") || (a.policy == "" && !p.Judged()) {
 			continue
 		}
 		if response, ok := p.ask(ctx, a, "", request).(*abi.JudgeResponse); ok {

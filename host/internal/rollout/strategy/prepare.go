@@ -28,7 +28,7 @@ func (p *Decider) declaredActions(plugin string, purpose abi.Purpose) []v1alpha1
 	if p.engine.services.Actions == nil || len(p.workload.Pods) == 0 || !takesPods {
 		return nil
 	}
-	return p.engine.services.Actions(plugin)
+	return p.engine.services.Actions(objectName(plugin))
 }
 
 // declaredAction returns a Plugin's present definition of an action, or nil.

@@ -124,8 +124,11 @@ func (p *Decider) mustWait(purpose abi.Purpose) bool {
 		return p.evictionBlocker() != nil
 	}
 	for _, a := range p.enforcing {
+		if !a.isAsked(abi.HookSelect, purpose) {
+			continue
+		}
 		if purpose == abi.PurposeRemove {
-			if a.blocks() && a.fault.transient && (a.plugin == nil || a.serves(abi.HookSelect, purpose)) {
+			if a.blocks() && a.fault.transient && a.mayServe(abi.HookSelect, purpose) {
 				return true
 			}
 		} else if a.blocks() && (a.fault.transient || !p.Aborted()) {

@@ -69,10 +69,10 @@ func (p *Decider) offerToShadows(a *enforcingPlugin, purpose abi.Purpose, reques
 
 // counterpart returns the plugin that a shadow is compared with. That is the nearest enforcing
 // plugin before the shadow in the list that answers the question, or failing that the nearest after
-// the shadow. Nil means the built-in strategy.
+// the shadow, but never a policy's. Nil means the built-in strategy.
 func (p *Decider) counterpart(u *shadowPlugin, q question) (nearest *enforcingPlugin) {
 	for _, a := range p.enforcing {
-		if a.fault == nil && a.serves(q.hook, q.purpose) && (nearest == nil || a.index < u.index) {
+		if a.policy == "" && a.fault == nil && a.serves(q.hook, q.purpose) && (nearest == nil || a.index < u.index) {
 			nearest = a
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -29,9 +30,11 @@ import (
 const maxErrors = 10
 
 var (
-	settingKind = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
-	pluginKind  = v1alpha1.GroupVersion.WithKind("Plugin")
-	budgetKind  = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
+	settingKind   = v1alpha1.GroupVersion.WithKind(v1alpha1.KindExtendedDaemonsetSetting)
+	pluginKind    = v1alpha1.GroupVersion.WithKind("Plugin")
+	policyKind    = v1alpha1.GroupVersion.WithKind(v1alpha1.KindRolloutPolicy)
+	namespaceKind = corev1.SchemeGroupVersion.WithKind("Namespace")
+	budgetKind    = policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")
 )
 
 // workloadKinds are the kinds that can be simulated.
@@ -42,7 +45,7 @@ type Manifest struct {
 	workload *object
 	// sets are the native StatefulSets that a RolloutGroup selects.
 	sets []*object
-	// others are the ExtendedDaemonsetSettings and PodDisruptionBudgets.
+	// others are the ExtendedDaemonsetSettings, PodDisruptionBudgets, RolloutPolicies and Namespaces.
 	others []*object
 	// plugins declare the plugins' signals and actions, by name.
 	plugins map[string]*v1alpha1.PluginSpec
@@ -78,8 +81,10 @@ func ParseManifest(ctx context.Context, documents []userfile.Document, old *Mani
 			m.workload, err = m.parseObject(ctx, document, kind, old)
 		case kind == nativeSetKind:
 			sets = append(sets, document)
-		case kind == settingKind, kind == pluginKind:
+		case kind == settingKind, kind == pluginKind, kind == policyKind:
 			err = m.add(ctx, document, kind)
+		case kind == namespaceKind:
+			err = m.addNamespace(document)
 		case kind.GroupKind() == budgetKind.GroupKind():
 			// Charts that are rendered without a cluster may still write v1beta1, which has the same fields.
 			err = m.add(ctx, document, budgetKind)
@@ -169,11 +174,27 @@ func (m *Manifest) add(ctx context.Context, document userfile.Document, kind sch
 	if err != nil {
 		return err
 	}
+	if kind == policyKind {
+		o.SetNamespace("")
+	}
 	if plugin, ok := o.Object.(*v1alpha1.Plugin); ok {
 		m.plugins[plugin.Name] = &plugin.Spec
 	} else {
 		m.others = append(m.others, o)
 	}
+	return nil
+}
+
+// addNamespace adds a Namespace, of which only the labels matter, as RolloutPolicies select by them.
+func (m *Manifest) addNamespace(document userfile.Document) error {
+	metadata, readable := metadataOf(document)
+	if !readable || metadata.Name == "" {
+		return fmt.Errorf("%s: a Namespace needs a name, and labels whose values are text", document.Position())
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: metadata.Name, Labels: labels.Merge(metadata.Labels, labels.Set{corev1.LabelMetadataName: metadata.Name}),
+	}}
+	m.others = append(m.others, &object{Object: namespace, kind: namespaceKind.Kind, position: document.Position()})
 	return nil
 }
 

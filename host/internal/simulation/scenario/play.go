@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/status"
 	"tack.dev/tack/host/internal/kinds"
+	"tack.dev/tack/host/internal/kube/policy"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
@@ -256,19 +257,32 @@ func (p *play) change(ctx context.Context, zones map[string][]string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(p.checkListed(), p.checkApplication())
+	return cmp.Or(p.checkListed(ctx), p.checkApplication())
 }
 
-// checkListed returns an error if a plugin was given that the workload has never named.
-func (p *play) checkListed() error {
+// checkListed returns an error if a plugin was given that neither the workload nor a policy has named.
+func (p *play) checkListed(ctx context.Context) error {
 	named := kinds.Of(p.live()).Plugins
+	policies := policy.Reader{Cache: p.cluster.Client, Live: p.cluster.Client}
+	required, err := policies.Plugins(ctx, p.workload.kind, p.live())
+	if err != nil {
+		return err
+	}
+	for _, reference := range required {
+		_, plugin := v1alpha1.SplitPluginName(reference.Name)
+		p.listed[plugin] = true
+	}
 	for _, name := range slices.Sorted(maps.Keys(p.Plugins)) {
 		// A group that waits for its sets to settle has yet to show a new plugin in its status.
 		inSpec := named != nil && slices.ContainsFunc(*named, func(r v1alpha1.PluginReference) bool {
 			return r.Name == name
 		})
 		if !p.listed[name] && !inSpec {
-			return fmt.Errorf("--plugin: the workload lists no plugin %q; add it to the manifest's plugins", name)
+			advice := "add it to the manifest's plugins"
+			if len(apiserver.List[*v1alpha1.RolloutPolicy](p.cluster.Store)) > 0 {
+				advice += ", or have a RolloutPolicy with it cover the workload, which may take the Namespace's labels"
+			}
+			return fmt.Errorf("--plugin: the workload lists no plugin %q; %s", name, advice)
 		}
 	}
 	return nil
@@ -281,10 +295,15 @@ func (p *play) check(current *v1alpha1.WorkloadStatus) error {
 	}
 	var missing []error
 	for _, use := range current.Plugins {
-		p.listed[use.Name] = true
-		if p.plugins.Plugins[use.Name] == nil {
+		lister := "the workload"
+		requiredBy, plugin := v1alpha1.SplitPluginName(use.Name)
+		if requiredBy != "" {
+			lister = "RolloutPolicy " + requiredBy
+		}
+		p.listed[plugin] = true
+		if p.plugins.Plugins[plugin] == nil {
 			missing = append(missing,
-				fmt.Errorf("the workload lists plugin %s; give its module with --plugin %[1]s=FILE", use.Name))
+				fmt.Errorf("%s lists plugin %s; give its module with --plugin %[2]s=FILE", lister, plugin))
 		}
 	}
 	c := meta.FindStatusCondition(current.Conditions, v1alpha1.ConditionStrategyReady)

@@ -36,7 +36,10 @@ func leaves(s *apiextensionsv1.JSONSchemaProps, path string) (paths []string) {
 }
 
 func TestEveryFieldHasACase(t *testing.T) {
-	covered := map[string][]string{v1alpha1.KindPlugin: slices.Collect(maps.Keys(pluginChanges))}
+	covered := map[string][]string{
+		v1alpha1.KindPlugin:        slices.Collect(maps.Keys(pluginChanges)),
+		v1alpha1.KindRolloutPolicy: slices.Collect(maps.Keys(policyChanges)),
+	}
 	for _, s := range suites() {
 		for _, c := range s.changes {
 			covered[s.kind] = append(covered[s.kind], s.within+c.field)

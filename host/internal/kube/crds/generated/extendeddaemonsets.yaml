@@ -3569,7 +3569,8 @@ spec:
                   earlierRevisions:
                     description: |-
                       EarlierRevisions are the last 8 revisions that were stable before it, oldest
-                      first. No RolloutPolicy holds a return to one of them.
+                      first, or the hashes of an ExtendedDaemonSet's templates. No RolloutPolicy
+                      holds a return to one of them.
                     items:
                       type: string
                     type: array

@@ -33,7 +33,9 @@ const (
 var small = spec{image: stable, pool: "shared", size: 3}
 
 var rig, stopRig = e2e.Shared(e2e.Options{
-	Nodes: poolOf(small), Cluster: testcluster.Options{Controllers: []string{"resourcequota-controller"}},
+	Nodes: poolOf(small), Cluster: testcluster.Options{
+		Controllers: []string{"resourcequota-controller", "clusterrole-aggregation-controller"},
+	},
 })
 
 func TestMain(m *testing.M) {
