@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/internal/command/workload"
 	"tack.dev/tack/host/internal/testing/e2e"
 	"tack.dev/tack/host/internal/testing/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
 
 // The scripts in testdata/operate share a cluster with a manager, kubectl, the
@@ -36,6 +37,9 @@ func TestOperatorScripts(t *testing.T) {
 	t.Cleanup(stop)
 	rig := get(t)
 	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window", "leader-last", "least-busy")
+	if err := shipped.RequestPolicy(t.Context(), rig.Cluster); err != nil {
+		t.Fatal(err)
+	}
 	helm, err := filepath.Abs("../../tools/helm")
 	if err != nil {
 		t.Fatal(err)
@@ -50,7 +54,14 @@ func TestOperatorScripts(t *testing.T) {
 	}
 	commands := map[string]func(*testscript.TestScript, bool, []string){
 		"watch": startWatch, "ended": endWatch, "await": awaitAny, "listed": awaitListed,
+		"restart-manager": func(*testscript.TestScript, bool, []string) { rig.RestartManager(t, nil) },
 	}
+	// Scripts that restart the manager end before the others begin.
+	t.Run("restart", func(t *testing.T) {
+		testscript.Run(t, testscript.Params{
+			Dir: "testdata/restart", RequireExplicitExec: true, Setup: setup, Cmds: commands,
+		})
+	})
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/operate", RequireExplicitExec: true, Setup: setup, Cmds: commands,
 	})

@@ -54,7 +54,7 @@ func (p *pluginRun) run(cmd *cobra.Command, file string) error {
 	defer box.Close()
 	plugin, err := loadGuest(cmd.Context(), box, file, guest.Options{
 		Limits: limits,
-		Log:    func(line sandbox.LogLine) { fmt.Fprintf(cmd.ErrOrStderr(), "[%s] %s\n", line.Level, line.Text) },
+		Log:    func(line guest.LogLine) { fmt.Fprintf(cmd.ErrOrStderr(), "[%s] %s\n", line.Level, line.Text) },
 	})
 	if err != nil {
 		return err

@@ -83,7 +83,7 @@ func TestBenchMakesExactlyThatManyDecisions(t *testing.T) {
 	calls := 0
 	plugin, err := guest.Load(t.Context(), box, constantModule("select", `{"names": ["a"]}`, "output", 0),
 		guest.Options{
-			Limits: lenientLimits, Log: func(sandbox.LogLine) { calls++ },
+			Limits: lenientLimits, Log: func(guest.LogLine) { calls++ },
 		})
 	if err != nil {
 		t.Fatal(err)

@@ -264,13 +264,14 @@ func TestAStandbyLoadsButWritesOnlyOnceElected(t *testing.T) {
 	f.awaitReady("bundled", v1alpha1.ReasonLoaded)
 }
 
-func TestAGuestLogsUnderItsPluginsName(t *testing.T) {
+func TestAGuestsLogNamesThePluginAndTheWorkload(t *testing.T) {
 	f := newFixture(t)
 	p := f.start()
-	_, err := p.await("zones", f.install("zones", module("")).Digest).Decide(t.Context(), &abi.JudgeRequest{})
+	req := &abi.JudgeRequest{Common: abi.Common{Workload: abi.Workload{Kind: "CloneSet", Namespace: "ns", Name: "web"}}}
+	_, err := p.await("zones", f.install("zones", module("")).Digest).Decide(t.Context(), req)
 	wantError(t, err, string(guest.ReasonInvalidDecision))
 	p.stop()
-	if log := p.log.String(); !strings.Contains(log, "[INFO]  plugin.zones: hello\n") {
+	if log := p.log.String(); !strings.Contains(log, "[INFO]  plugin.zones: hello: kind=CloneSet namespace=ns name=web\n") {
 		t.Errorf("the log is:\n%s", log)
 	}
 }

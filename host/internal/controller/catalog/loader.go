@@ -226,8 +226,12 @@ func (s *loader) backOff(retry bool) time.Duration {
 	return s.delay
 }
 
-func (s *loader) logLine(line sandbox.LogLine) {
-	s.log.Log(hclog.LevelFromString(line.Level), line.Text)
+func (s *loader) logLine(line guest.LogLine) {
+	var pairs []any
+	if w := line.Workload; w.Name != "" {
+		pairs = []any{"kind", w.Kind, "namespace", w.Namespace, "name", w.Name}
+	}
+	s.log.Log(hclog.LevelFromString(line.Level), line.Text, pairs...)
 }
 
 // plugin is the serving module, or nil.

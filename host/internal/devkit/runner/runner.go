@@ -32,7 +32,7 @@ func Load(ctx context.Context, wasm []byte, limits sandbox.Limits) (*Plugin, err
 	var err error
 	p.guest, err = guest.Load(ctx, p.box, wasm, guest.Options{
 		Limits: limits,
-		Log:    func(line sandbox.LogLine) { fmt.Fprintf(&p.log, "%v: %s\n", line.Level, line.Text) },
+		Log:    func(line guest.LogLine) { fmt.Fprintf(&p.log, "%v: %s\n", line.Level, line.Text) },
 	})
 	if err != nil {
 		return nil, errors.Join(WithLog(err, p.log.String()), p.Close())

@@ -54,7 +54,7 @@ func (p *Plugin) For(settings json.RawMessage) *Plugin {
 }
 
 func (p *Plugin) validateBuiltin(settings json.RawMessage) error {
-	t := begin(abi.ExportValidate)
+	t := begin(abi.ExportValidate, abi.Workload{}) // A built-in plugin logs nothing.
 	err := p.For(settings).builtin.mistake()
 	p.end(t, err)
 	return err

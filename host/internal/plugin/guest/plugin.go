@@ -21,9 +21,16 @@ type Options struct {
 	Limits sandbox.Limits
 	// Log, if set, gets each line that the guest logs or prints, also in calls
 	// that fail. It is called from the goroutine that made the call.
-	Log func(sandbox.LogLine)
+	Log func(LogLine)
 	// Observe, if set, is called after each call of a hook or of validate.
 	Observe func(Call)
+}
+
+// LogLine is a line of a plugin's output.
+type LogLine struct {
+	sandbox.LogLine
+	// Workload is the one that the plugin was asked about. It is zero while the module describes itself.
+	Workload abi.Workload
 }
 
 // Call is what a call cost, and how it ended.
@@ -45,7 +52,7 @@ type Plugin struct {
 	digest      string
 	description abi.Description
 	packed      bool
-	log         func(sandbox.LogLine)
+	log         func(LogLine)
 	observe     func(Call)
 }
 
@@ -127,7 +134,7 @@ func (p *Plugin) Validate(ctx context.Context, common abi.Common) error {
 	if err != nil {
 		return err
 	}
-	t := begin(abi.ExportValidate)
+	t := begin(abi.ExportValidate, common.Workload)
 	call := sandbox.Call{Export: abi.ExportValidate, Input: input, Now: common.Now}
 	_, err = p.call(ctx, call, ReasonInvalidSettings, &t)
 	p.end(t, err)
@@ -149,7 +156,7 @@ func (p *Plugin) Decide(ctx context.Context, req abi.Request) (abi.Response, err
 	} else if p.builtin != nil {
 		ask = p.askBuiltin
 	}
-	resp, t := req.Hook().NewResponse(), begin(string(req.Hook()))
+	resp, t := req.Hook().NewResponse(), begin(string(req.Hook()), req.Header().Workload)
 	err := ask(ctx, req, resp, &t)
 	if err == nil {
 		normalize(resp)
@@ -165,10 +172,13 @@ func (p *Plugin) Decide(ctx context.Context, req abi.Request) (abi.Response, err
 // measurement is a Call that is in progress.
 type measurement struct {
 	Call
-	began time.Time
+	began    time.Time
+	workload abi.Workload
 }
 
-func begin(export string) measurement { return measurement{Call{Export: export}, time.Now()} }
+func begin(export string, workload abi.Workload) measurement {
+	return measurement{Call{Export: export}, time.Now(), workload}
+}
 
 // end passes a finished call to Options.Observe, unless the call's error is the host's.
 func (p *Plugin) end(t measurement, err error) {
@@ -224,7 +234,7 @@ func (p *Plugin) call(ctx context.Context, call sandbox.Call, refused Reason, t 
 	t.Memory = result.Memory
 	if p.log != nil {
 		for _, line := range result.Log {
-			p.log(line)
+			p.log(LogLine{line, t.workload})
 		}
 	}
 	return result.Output, classify(err, refused)

@@ -60,7 +60,7 @@ func TestAPluginOnTheStockPDK(t *testing.T) {
 	var log []string
 	p, err := guest.Load(t.Context(), box, wasm, guest.Options{
 		Limits: sandbox.Limits{Timeout: patient.Timeout, Memory: 32 << 20},
-		Log:    func(line sandbox.LogLine) { log = append(log, line.Text) },
+		Log:    func(line guest.LogLine) { log = append(log, line.Text) },
 	})
 	if err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package versions
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,29 @@ import (
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
+
+// expectPromotionOnRecord checks that the history and the manager's log tell of a rollout that was held and promoted.
+func (a *app) expectPromotionOnRecord() {
+	a.Helper()
+	history, err := a.found.History(a.Context())
+	a.Must(err)
+	rollouts := history[len(history)-1].Rollouts
+	if len(rollouts) != 1 || rollouts[0].Outcome != rollout.Completed || len(rollouts[0].Requests) != 1 ||
+		rollouts[0].Requests[0].Verb != v1alpha1.VerbPromote || rollouts[0].Requests[0].By == "" {
+		a.Errorf("the last revision has %+v, want one completed rollout that a named user has promoted", rollouts)
+	}
+	a.Eventually(func() error {
+		for _, change := range []string{"to=Holding cause=Judge", "to=Complete"} {
+			tells := func(line string) bool {
+				return strings.Contains(line, change) && strings.Contains(line, " name=app ")
+			}
+			if !slices.ContainsFunc(a.LogLines(), tells) {
+				return fmt.Errorf("no line of the log says %q: %q", change, a.LogLines())
+			}
+		}
+		return nil
+	})
+}
 
 func TestThePolicyAndTheManagerFindTheSameName(t *testing.T) {
 	if !strings.Contains(deploy.Manager, "findAll(r'"+rollout.NamePattern+"')") {

@@ -77,6 +77,7 @@ func TestEachKindRollsAsFarAsAPluginAllowsAndThenToTheEnd(t *testing.T) {
 			_, err := a.found.Request(t.Context(), v1alpha1.VerbPromote, false, time.Minute)
 			a.Must(err)
 			a.awaitReady("app:2")
+			a.expectPromotionOnRecord()
 
 			a.Must(a.API.Delete(t.Context(), a.found.Object.DeepCopy()))
 			a.Eventually(func() error {
