@@ -712,6 +712,16 @@ spec:
 apiVersion: apps.tack.dev/v1alpha1
 kind: Plugin
 metadata:
+  name: "rules"
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: plugin
+spec:
+  source: {builtin: "rules"}
+---
+apiVersion: apps.tack.dev/v1alpha1
+kind: Plugin
+metadata:
   name: "spot-ratio"
   labels:
     app.kubernetes.io/name: tack

@@ -26,6 +26,7 @@ plugins:
   least-busy: true
   maintenance-window: true
   metric-gate: true
+  rules: true
   spot-ratio: true
   waves: true
   weighted: true

@@ -55,6 +55,7 @@ func TestOperatorScripts(t *testing.T) {
 	commands := map[string]func(*testscript.TestScript, bool, []string){
 		"watch": startWatch, "ended": endWatch, "await": awaitAny, "listed": awaitListed,
 		"restart-manager": func(*testscript.TestScript, bool, []string) { rig.RestartManager(t, nil) },
+		"rules-example":   useExample, "no-toolchain": dropToolchain,
 	}
 	// Scripts that restart the manager end before the others begin.
 	t.Run("restart", func(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/deploy"
+	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/manager"
 	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
@@ -47,6 +48,8 @@ func TestTheChartNamesEveryPluginAndController(t *testing.T) {
 			want = append(want, folder.Name())
 		}
 	}
+	want = append(want, v1alpha1.BuiltinRules)
+	slices.Sort(want)
 	for _, plugin := range plugins {
 		got = append(got, plugin.GetName())
 	}
