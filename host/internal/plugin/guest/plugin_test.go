@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"tack.dev/tack/abi"
+	"tack.dev/tack/abi/sdk"
 	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
@@ -199,7 +200,7 @@ func TestAPluginOnTheSDK(t *testing.T) {
 		want := abi.Description{
 			ABI: 1, Name: "mirror", Version: `v1\x1b[2J`, Hooks: []abi.Hook{abi.HookSelect, abi.HookJudge},
 			Purposes: []abi.Purpose{abi.PurposeCanary}, Labels: []string{"app", "role"},
-			NodeAnnotations: []string{"drained"}, Conditions: []string{"Synced"},
+			NodeAnnotations: []string{"drained"}, Conditions: []string{"Synced"}, SDKVersion: sdk.Version(),
 		}
 		if diff := cmp.Diff(want, p.Description()); diff != "" || !p.Packed() {
 			t.Errorf("packed %v; %s", p.Packed(), diff)
