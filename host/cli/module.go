@@ -13,6 +13,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/devkit/runner"
 	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/util/userfile"
 )
@@ -27,7 +28,7 @@ var lenientLimits = sandbox.Limits{Timeout: 5 * time.Second, Memory: sandbox.Max
 func readModule(file string, stdin io.Reader) ([]byte, error) {
 	if file == v1alpha1.BuiltinRules {
 		if info, err := os.Stat(file); err != nil || info.IsDir() {
-			return guest.BuiltinModule(file), nil
+			return rules.Module(), nil
 		}
 	}
 	return userfile.Bytes(file, stdin, sandbox.MaxModuleBytes)
@@ -41,7 +42,7 @@ func readRunnable(cmd *cobra.Command, file, shipped string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if guest.IsBuiltin(wasm) {
+	if rules.IsModule(wasm) {
 		return nil, fmt.Errorf("%s is part of the manager, so nothing was %s; "+
 			"the chart creates its Plugin, which has source: {builtin: %[1]s}", file, shipped)
 	}
@@ -62,6 +63,7 @@ func loadGuest(ctx context.Context, box *sandbox.Sandbox, file string, options g
 	if err != nil {
 		return nil, err
 	}
+	options.Builtin = rules.Builtin()
 	plugin, err := guest.Load(ctx, box, wasm, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", file, err)
@@ -81,7 +83,7 @@ func loadRunnerFile(ctx context.Context, file string, limits sandbox.Limits) (*r
 // loadRunner is like loadRunnerFile, for a module in memory. The name is used
 // in errors.
 func loadRunner(ctx context.Context, name string, wasm []byte, limits sandbox.Limits) (*runner.Plugin, error) {
-	plugin, err := runner.Load(ctx, wasm, limits)
+	plugin, err := runner.LoadWith(ctx, wasm, limits, rules.Builtin())
 	if err != nil {
 		return nil, fmt.Errorf("cannot load %s: %w", name, err)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/utils/clock"
 
-	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/simulation"
@@ -105,8 +105,7 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 			return nil, err
 		}
 	}
-	s.Rules, err = guest.Load(cmd.Context(), box, guest.BuiltinModule(v1alpha1.BuiltinRules),
-		guest.Options{Limits: limits})
+	s.Rules, err = guest.Load(cmd.Context(), box, rules.Module(), guest.Options{Limits: limits, Builtin: rules.Builtin()})
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/plugin/signature"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -176,7 +177,7 @@ func (s *loader) compile(ctx context.Context, wasm []byte, b build) (*guest.Plug
 			return nil, refused.failure
 		}
 	}
-	options := guest.Options{Limits: b.limits, Log: s.logLine, Observe: s.metrics.observe}
+	options := guest.Options{Limits: b.limits, Log: s.logLine, Observe: s.metrics.observe, Builtin: rules.Builtin()}
 	plugin, err := guest.Load(ctx, s.box, wasm, options)
 	if err == nil || ctx.Err() != nil || errors.Is(err, sandbox.ErrClosed) {
 		return plugin, err

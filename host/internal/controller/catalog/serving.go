@@ -8,6 +8,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
@@ -29,5 +30,5 @@ func Serving(ctx context.Context, api client.Client, namespace, dir string, plug
 
 // Load compiles a module under a Plugin's limits.
 func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, limits v1alpha1.PluginLimits) (*guest.Plugin, error) {
-	return guest.Load(ctx, box, wasm, guest.Options{Limits: limitsOf(limits)})
+	return guest.Load(ctx, box, wasm, guest.Options{Limits: limitsOf(limits), Builtin: rules.Builtin()})
 }

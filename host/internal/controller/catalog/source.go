@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"tack.dev/tack/host/api/v1alpha1"
-	"tack.dev/tack/host/internal/plugin/guest"
+	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
@@ -74,8 +74,8 @@ func (s sources) fetch(
 	case source.Bundled != "":
 		wasm, err = s.readBundled(source.Bundled)
 		remedy = "correct spec.sha256, or remove it to accept whatever is bundled"
-	case guest.IsBuiltin(guest.BuiltinModule(source.Builtin)):
-		wasm, remedy = guest.BuiltinModule(source.Builtin), "remove spec.sha256, as a built-in plugin has no module"
+	case source.Builtin == rules.Name:
+		wasm, remedy = rules.Module(), "remove spec.sha256, as a built-in plugin has no module"
 	default:
 		err = failf(v1alpha1.ReasonSourceInvalid,
 			"this manager knows no such source; use oci, configMaps, bundled or builtin, or upgrade Tack")

@@ -28,11 +28,16 @@ type Plugin struct {
 
 // Load compiles a module. The caller closes the result.
 func Load(ctx context.Context, wasm []byte, limits sandbox.Limits) (*Plugin, error) {
+	return LoadWith(ctx, wasm, limits, nil)
+}
+
+// LoadWith is like Load, and also takes the bytes that stand for a built-in plugin.
+func LoadWith(ctx context.Context, wasm []byte, limits sandbox.Limits, builtin *guest.Builtin) (*Plugin, error) {
 	p := &Plugin{box: sandbox.New(sandbox.Options{Code: codecache.User()})}
 	var err error
 	p.guest, err = guest.Load(ctx, p.box, wasm, guest.Options{
-		Limits: limits,
-		Log:    func(line guest.LogLine) { fmt.Fprintf(&p.log, "%v: %s\n", line.Level, line.Text) },
+		Limits: limits, Builtin: builtin,
+		Log: func(line guest.LogLine) { fmt.Fprintf(&p.log, "%v: %s\n", line.Level, line.Text) },
 	})
 	if err != nil {
 		return nil, errors.Join(WithLog(err, p.log.String()), p.Close())

@@ -19,7 +19,7 @@ import (
 // BenchmarkRulesDecision measures the CPU time of a decision of the built-in plugin rules over 5,000
 // items. It reports each as a multiple of what zone-by-zone takes in the sandbox, which should be at most 3.
 func BenchmarkRulesDecision(b *testing.B) {
-	options := guest.Options{Limits: sandbox.Limits{Timeout: sandbox.MaxTimeout}}
+	options := guest.Options{Limits: sandbox.Limits{Timeout: sandbox.MaxTimeout}, Builtin: rules.Builtin()}
 	var peer time.Duration
 	run := func(name string, plugin *guest.Plugin, req abi.Request) (cost time.Duration) {
 		b.Run(name, func(b *testing.B) {
@@ -51,7 +51,7 @@ func BenchmarkRulesDecision(b *testing.B) {
 	for i := range unstarted.Items {
 		unstarted.Items[i].Candidate, unstarted.Items[i].Updated = true, false
 	}
-	plugin := load(b, guest.BuiltinModule(rules.Name), options)
+	plugin := load(b, rules.Module(), options)
 	for _, tc := range []struct {
 		name, settings string
 		req            abi.Request

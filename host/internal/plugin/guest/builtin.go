@@ -6,26 +6,40 @@ import (
 	"encoding/json"
 
 	"tack.dev/tack/abi"
-	"tack.dev/tack/host/internal/plugin/rules"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 )
 
-// BuiltinModule returns the bytes that stand for a built-in plugin wherever a module is expected, so
-// that it is loaded, and has a digest, like any other. No WebAssembly module starts like them.
-func BuiltinModule(name string) []byte { return []byte("tack.dev/builtin/" + name) }
+// Builtin is a plugin that runs in the host. This package cannot import one, because every plugin's
+// folder has a copy of this package, and must build without Kubernetes.
+type Builtin struct {
+	// Module stands for the plugin wherever a module is expected, so that it is loaded, and has a
+	// digest, like any other.
+	Module []byte
+	// Abilities describes the plugin apart from any settings.
+	Abilities abi.Description
+	// Compile must be safe for concurrent use.
+	Compile func(settings json.RawMessage) Compiled
+}
 
-// IsBuiltin reports whether a module stands for a built-in plugin that this program has.
-func IsBuiltin(module []byte) bool { return bytes.Equal(module, BuiltinModule(rules.Name)) }
+// Compiled is a built-in plugin with one workload's settings. It is safe for concurrent use.
+type Compiled interface {
+	// Err returns what is wrong with the settings, or nil.
+	Err() error
+	// Description lists the hooks, purposes and keys that the settings need.
+	Description() abi.Description
+	// Decide fills in an empty response. It is called only if Err is nil.
+	Decide(abi.Request, abi.Response, sandbox.Checkpoint) error
+}
 
 // packedItemBytes is about what an item adds to the input of a module.
 const packedItemBytes = 128
 
-// builtin is what a Plugin has in place of a module if it is the built-in plugin rules.
+// builtin is what a Plugin has in place of a module if it is built in.
 type builtin struct {
-	native *sandbox.Native
-	cache  *rules.Cache
-	// rules is nil until For has been called. It was compiled from settings.
-	rules    *rules.Rules
+	native  *sandbox.Native
+	compile func(json.RawMessage) Compiled
+	// compiled is nil until For has been called. It was made from settings.
+	compiled Compiled
 	settings json.RawMessage
 }
 
@@ -35,8 +49,8 @@ func loadBuiltin(box *sandbox.Sandbox, digest string, opts Options) (*Plugin, er
 		return nil, err
 	}
 	return &Plugin{
-		builtin: &builtin{native: native, cache: rules.NewCache()},
-		digest:  digest, description: rules.Abilities(), observe: opts.Observe,
+		builtin: &builtin{native: native, compile: opts.Builtin.Compile},
+		digest:  digest, description: opts.Builtin.Abilities, observe: opts.Observe,
 	}, nil
 }
 
@@ -44,12 +58,12 @@ func loadBuiltin(box *sandbox.Sandbox, digest string, opts Options) (*Plugin, er
 // purposes and keys of the built-in plugin follow from its settings, so For compiles them and returns
 // a view that has their Description. Validate reports any mistake in them.
 func (p *Plugin) For(settings json.RawMessage) *Plugin {
-	if p.builtin == nil || p.builtin.rules != nil && bytes.Equal(p.builtin.settings, settings) {
+	if p.builtin == nil || p.builtin.compiled != nil && bytes.Equal(p.builtin.settings, settings) {
 		return p
 	}
 	view, bound := *p, *p.builtin
-	bound.rules, bound.settings = bound.cache.Compile(normalizeJSON(settings)), bytes.Clone(settings)
-	view.builtin, view.description = &bound, bound.rules.Description()
+	bound.compiled, bound.settings = bound.compile(normalizeJSON(settings)), bytes.Clone(settings)
+	view.builtin, view.description = &bound, bound.compiled.Description()
 	return &view
 }
 
@@ -61,7 +75,7 @@ func (p *Plugin) validateBuiltin(settings json.RawMessage) error {
 }
 
 // mistake returns what is wrong with the settings, or nil.
-func (b *builtin) mistake() error { return classify(b.rules.Err(), ReasonInvalidSettings) }
+func (b *builtin) mistake() error { return classify(b.compiled.Err(), ReasonInvalidSettings) }
 
 func (p *Plugin) askBuiltin(ctx context.Context, req abi.Request, resp abi.Response, t *measurement) error {
 	b := p.For(req.Header().Settings).builtin
@@ -73,7 +87,7 @@ func (p *Plugin) askBuiltin(ctx context.Context, req abi.Request, resp abi.Respo
 		return err
 	}
 	t.Memory, err = b.native.Run(ctx, packedItemBytes*len(Items(sent)), func(check sandbox.Checkpoint) error {
-		return b.rules.Decide(sent, resp, check)
+		return b.compiled.Decide(sent, resp, check)
 	})
 	return classify(err, ReasonFailed)
 }

@@ -3,6 +3,7 @@
 package guest
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -24,6 +25,8 @@ type Options struct {
 	Log func(LogLine)
 	// Observe, if set, is called after each call of a hook or of validate.
 	Observe func(Call)
+	// Builtin, if set, is what Load returns for the bytes that stand for it.
+	Builtin *Builtin
 }
 
 // LogLine is a line of a plugin's output.
@@ -60,7 +63,7 @@ type Plugin struct {
 // serves no hook or was written for a later ABI.
 func Load(ctx context.Context, box *sandbox.Sandbox, wasm []byte, opts Options) (*Plugin, error) {
 	digest := fmt.Sprintf("%x", sha256.Sum256(wasm))
-	if IsBuiltin(wasm) {
+	if opts.Builtin != nil && bytes.Equal(wasm, opts.Builtin.Module) {
 		return loadBuiltin(box, digest, opts)
 	}
 	module, err := box.Load(ctx, wasm, opts.Limits)

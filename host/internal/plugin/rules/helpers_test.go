@@ -25,7 +25,8 @@ var patient = sandbox.Limits{Timeout: sandbox.MaxTimeout}
 func load(tb testing.TB, options guest.Options) (*guest.Plugin, *sandbox.Sandbox) {
 	tb.Helper()
 	box := sandbox.New(sandbox.Options{})
-	plugin, err := guest.Load(tb.Context(), box, guest.BuiltinModule(rules.Name), options)
+	options.Builtin = rules.Builtin()
+	plugin, err := guest.Load(tb.Context(), box, rules.Module(), options)
 	if err != nil {
 		tb.Fatal(err)
 	}

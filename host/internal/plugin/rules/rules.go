@@ -18,6 +18,7 @@ import (
 
 	"tack.dev/tack/abi"
 	"tack.dev/tack/abi/sdk"
+	"tack.dev/tack/host/internal/plugin/guest"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/util/text"
 )
@@ -95,22 +96,30 @@ func failure(kind sandbox.Kind, format string, args ...any) error {
 	return &sandbox.Error{Kind: kind, Message: text.Clean(fmt.Sprintf(format, args...), sandbox.MaxMessageBytes)}
 }
 
-// maxCached is how many distinct settings a Cache keeps.
+// module stands for the plugin. No WebAssembly module starts like it.
+const module = "tack.dev/builtin/" + Name
+
+// Module returns the bytes that stand for the plugin wherever a module is expected.
+func Module() []byte { return []byte(module) }
+
+// IsModule reports whether wasm stands for the plugin.
+func IsModule(wasm []byte) bool { return string(wasm) == module }
+
+// maxCached is how many distinct settings a Builtin keeps.
 const maxCached = 128
 
-// Cache lets workloads with equal settings share their compiled rules. It is safe for concurrent use.
-type Cache struct{ recent *lru.Cache }
-
-// NewCache returns an empty Cache.
-func NewCache() *Cache { return &Cache{lru.New(maxCached)} }
-
-// Compile is like the function Compile.
-func (c *Cache) Compile(settings json.RawMessage) *Rules {
-	key := sha256.Sum256(settings)
-	if cached, ok := c.recent.Get(key); ok {
-		return cached.(*Rules)
+// Builtin returns the plugin for guest.Options. It lets workloads with equal settings share their
+// compiled rules.
+func Builtin() *guest.Builtin {
+	recent := lru.New(maxCached)
+	compile := func(settings json.RawMessage) guest.Compiled {
+		key := sha256.Sum256(settings)
+		if cached, ok := recent.Get(key); ok {
+			return cached.(*Rules)
+		}
+		r := Compile(settings)
+		recent.Add(key, r)
+		return r
 	}
-	r := Compile(settings)
-	c.recent.Add(key, r)
-	return r
+	return &guest.Builtin{Module: Module(), Abilities: Abilities(), Compile: compile}
 }
