@@ -137,9 +137,20 @@ func TestJudge(t *testing.T) {
 		"a loop's now is not the time": {`holdIf: "items.all(now, now.ready)"`, `{}`, "hold"},
 		"a failed signal is no verdict": {
 			`abortIf: "signals.errors > 1"`, `signals: {errors: {error: down}}`,
-			"PluginFailed: abortIf: column 8 of `signals.errors > 1`: no such key: errors; " +
-				"if it may be missing, write [?'errors'].orValue(...)",
+			"PluginFailed: abortIf: column 8 of `signals.errors > 1`: signal errors has no value: down",
 		},
+		"nor is a member's": {
+			`holdIf: "items.all(i, i.signals.lag > 1)"`,
+			`items: [{name: a, signals: {lag: {value: 2}}}, {name: b, signals: {lag: {error: down}}}]`,
+			"PluginFailed: holdIf: column 23 of `items.all(i, i.signals.lag > 1)`: signal lag of b has no value: down",
+		},
+		"a time that is not known has no age": {
+			`holdIf: "now - workload.rolloutStarted < duration('1h')"`, `{}`,
+			"PluginFailed: holdIf: column 5 of `now - workload.rolloutStarted < duration('1h')`: " +
+				"the times are too far apart, as one that is not known is the year 1; " +
+				"test it with has() first, or compare as in TIME > now - duration('10m')",
+		},
+		"a zone may be an offset": {`holdIf: "now.getHours('-03:30') == 5"`, `{}`, "hold +60s"},
 	}
 	plugin, _ := load(t, guest.Options{Limits: patient})
 	for name, tc := range cases {

@@ -59,6 +59,7 @@ type evaluation struct {
 	// variables has the others. The list of all members is built only if an expression reads it.
 	variables map[string]ref.Val
 	members   []abi.Item
+	signals   map[string]abi.Signal
 	// constants has the results of the parts of expressions that are the same for every member.
 	constants map[*constant]ref.Val
 }
@@ -70,6 +71,7 @@ func newEvaluation(req abi.Request, check sandbox.Checkpoint) *evaluation {
 		varWorkload: object[abi.Workload]{&h.Workload},
 		varSignals:  signalValues(h.Signals),
 	}}
+	e.signals = h.Signals
 	switch req := req.(type) {
 	case *abi.SelectRequest:
 		e.members = req.Items

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
@@ -26,6 +28,8 @@ type expression struct {
 	// cost is that of one evaluation, without its loops and long arguments.
 	cost     int64
 	readsNow bool
+	// ages has the nodes that subtract one time from another.
+	ages []int64
 }
 
 // mistake is something wrong with one node of an expression.
@@ -72,6 +76,9 @@ func compile(s setting, source string, wanted keys) (*expression, error) {
 			return nil, x.explain(m)
 		} else if m := restrictTypes(node); m != nil {
 			return nil, x.explain(m)
+		}
+		if slices.Contains(tree.NativeRep().GetOverloadIDs(node.ID()), overloads.SubtractTimestampTimestamp) {
+			x.ages = append(x.ages, node.ID())
 		}
 	}
 	if !slices.ContainsFunc(s.results, x.result.IsExactType) {
@@ -173,14 +180,42 @@ func (e *evaluation) blame(x *expression, err error) error {
 	} else if e.stopped != nil {
 		return e.stopped
 	}
-	cause := err.Error()
+	cause := e.causeOf(x, err)
 	if e.item != nil {
 		cause = "for " + e.item.Name + ", " + cause
 	}
-	if key, ok := missingKey(err); ok {
-		cause += fmt.Sprintf("; if it may be missing, write [?'%s'].orValue(...)", key)
-	}
 	return refusal("%v", x.explain(&mistake{nodeOf(err), cause}))
+}
+
+// causeOf adds what CEL cannot know to one of its errors.
+func (e *evaluation) causeOf(x *expression, err error) string {
+	if key, ok := missingKey(err); ok {
+		// Advising a default for a signal that has failed would have users switch off their own check.
+		return cmp.Or(e.signalFailure(key),
+			fmt.Sprintf("%v; if it may be missing, write [?'%s'].orValue(...)", err, key))
+	}
+	if slices.Contains(x.ages, nodeOf(err)) && strings.HasSuffix(err.Error(), "overflow") {
+		return "the times are too far apart, as one that is not known is the year 1; " +
+			"test it with has() first, or compare as in TIME > now - duration('10m')"
+	}
+	return err.Error()
+}
+
+// signalFailure says why the signal of that name has no value, or returns "" if no such signal has failed.
+func (e *evaluation) signalFailure(name string) string {
+	if why := e.signals[name].Error; why != "" {
+		return fmt.Sprintf("signal %s has no value: %s", name, why)
+	}
+	members := e.members
+	if e.item != nil && e.item.Signals[name].Error != "" {
+		members = []abi.Item{*e.item}
+	}
+	for i := range members {
+		if why := members[i].Signals[name].Error; why != "" {
+			return fmt.Sprintf("signal %s of %s has no value: %s", name, members[i].Name, why)
+		}
+	}
+	return ""
 }
 
 // missingKey reports whether an error is that of reading a key which a map lacks. CEL has no type for it.

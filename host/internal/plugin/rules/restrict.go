@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -130,14 +131,18 @@ func restrictCall(node ast.NavigableExpr) *mistake {
 			return mistakeAt(args[1], "%v", err)
 		}
 	} else if takesZone(node) {
-		// A zone with a colon is an offset, such as +02:00.
-		if zone, ok := stringLiteral(args[1]); ok && !strings.Contains(zone, ":") {
-			if _, err := time.LoadLocation(zone); err != nil || zone == "Local" {
-				return mistakeAt(args[1], "unknown time zone %.64q; use a name such as Europe/Berlin", zone)
-			}
+		if zone, ok := stringLiteral(args[1]); ok && !isZone(zone) {
+			return mistakeAt(args[1], "unknown time zone %.64q; use a name such as Europe/Berlin, or +02:00", zone)
 		}
 	}
 	return nil
+}
+
+var zoneOffset = regexp.MustCompile(`^[+-]?([01]?\d|2[0-3]):[0-5]\d$`)
+
+func isZone(zone string) bool {
+	_, err := time.LoadLocation(zone)
+	return err == nil && zone != "Local" || zoneOffset.MatchString(zone)
 }
 
 // takesZone reports whether a call is like now.getHours('Europe/Berlin').

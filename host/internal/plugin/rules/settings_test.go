@@ -37,6 +37,7 @@ var mistakes = []struct {
 		"this rule is about all members"},
 	{one("holdIf", "now.getHours('Berlin') > 1"), `column 14 of ` + "`now.getHours('Berlin') > 1`" +
 		`: unknown time zone "Berlin"`},
+	{one("holdIf", "now.getHours('UTC+02:00') > 1"), `unknown time zone "UTC+02:00"`},
 	{one("holdIf", "now - duration('1d') > now"), "column 16 "},
 	{one("where", "item.created == null"), "no field is ever null"},
 	{one("orderBy", "int('x')"), "orderBy: column 4 of `int('x')`: type conversion error"},
