@@ -33,6 +33,7 @@ type usage struct {
 	listed map[string]int
 	// until is when each Plugin that nothing lists goes out of use.
 	until map[string]time.Time
+	swept time.Time
 	// wake requeues a Plugin. It is nil until the controller starts, which queues every Plugin anyway.
 	wake func(name string, after time.Duration)
 }
@@ -137,12 +138,21 @@ func (u *usage) extend(name string) {
 	}
 	now := time.Now()
 	if !u.until[name].After(now) {
-		maps.DeleteFunc(u.until, func(_ string, until time.Time) bool { return !until.After(now) })
+		u.sweep(now)
 		if u.wake != nil {
 			u.wake(name, 0)
 		}
 	}
 	u.until[name] = now.Add(u.linger)
+}
+
+// sweep forgets the names that have gone out of use. Every lookup waits for the lock, so it goes
+// through them at most once in a linger.
+func (u *usage) sweep(now time.Time) {
+	if now.Sub(u.swept) >= u.linger {
+		u.swept = now
+		maps.DeleteFunc(u.until, func(_ string, until time.Time) bool { return !until.After(now) })
+	}
 }
 
 // inUse reports whether a Plugin is in use. If only lingering keeps it so, left is for how long.

@@ -27,6 +27,7 @@ const (
 	daemonSet = `{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: %s, annotations: {apps.tack.dev/plugins: %q}},
   spec: {selector: {matchLabels: {a: a}},
     template: {metadata: {labels: {a: a}}, spec: {containers: [{name: a, image: a}]}}}}`
+	policy = `{apiVersion: apps.tack.dev/v1alpha1, kind: RolloutPolicy, metadata: {name: %s}, spec: {plugins: %s}}`
 )
 
 func newPassiveFixture(t *testing.T) *fixture {
@@ -152,13 +153,21 @@ func TestAnUnusedLastGoodVersionNeedsItsSource(t *testing.T) {
 func TestAStandbyCompilesWhatIsInUse(t *testing.T) {
 	f, wasm := newPassiveFixture(t), module("")
 	f.prepare(true).start()
-	f.install("used", wasm)
-	f.install("unused", wasm)
-	f.use(daemonSet, "a", "used")
+	used := []string{"by-daemon", "by-policy", "as-shadow"}
+	for _, name := range append(used, "unused") {
+		f.install(name, wasm)
+	}
+	f.use(daemonSet, "a", "by-daemon")
+	f.use(recreateRequest, "a", "as-shadow, mode: Shadow")
+	clusterWide := f.use(policy, "a", "by-policy")
 	standby := f.prepare(true)
 	standby.start()
-	standby.awaitServing("used", wasm, true)
 	standby.awaitServing("unused", wasm, false)
+	for _, name := range used {
+		standby.awaitServing(name, wasm, true)
+	}
+	must(t, api.Delete(t.Context(), clusterWide))
+	standby.awaitServing("by-policy", wasm, false)
 }
 
 func TestAnUnusedModuleFromARegistryIsKeptOnlyInItsCopy(t *testing.T) {

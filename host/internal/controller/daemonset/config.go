@@ -2,21 +2,16 @@ package daemonset
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"tack.dev/tack/host/api/v1alpha1"
+	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/rollout"
-	"tack.dev/tack/host/internal/util/userfile"
 )
-
-// maxPlugins is the same limit that the schemas of Tack's own kinds set.
-const maxPlugins = 8
 
 var defaultBudget = budget{amount: 10, percent: true}
 
@@ -103,7 +98,7 @@ func parseConfig(ds *appsv1.DaemonSet) (c config, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.plugins, err = parsePlugins(ds.Annotations[v1alpha1.AnnotationPlugins])
+	c.plugins, err = kinds.ParsePlugins(ds.Annotations[v1alpha1.AnnotationPlugins])
 	return c, err
 }
 
@@ -129,46 +124,4 @@ func parseBudgetPolicy(text string) (v1alpha1.BudgetPolicy, error) {
 	}
 	return "", fmt.Errorf("annotation %s is %.64q; set it to %s or %s",
 		v1alpha1.AnnotationPodDisruptionBudgets, text, v1alpha1.BudgetsHonor, v1alpha1.BudgetsIgnore)
-}
-
-func parsePlugins(text string) ([]v1alpha1.PluginReference, error) {
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	const source = "annotation " + v1alpha1.AnnotationPlugins
-	var plugins []v1alpha1.PluginReference
-	documents, err := userfile.Parse(source, []byte(text))
-	if err == nil {
-		err = documents[0].Decode(&plugins)
-	}
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%w; write a list such as [{name: zone-by-zone, settings: {soak: 10m}}]", err)
-	case len(documents) > 1:
-		return nil, fmt.Errorf("%s has %d documents; write one list", source, len(documents))
-	case len(plugins) > maxPlugins:
-		return nil, fmt.Errorf("%s lists %d plugins, over the limit of %d", source, len(plugins), maxPlugins)
-	}
-	for i, plugin := range plugins {
-		if err := checkPlugin(plugin, plugins[:i]); err != nil {
-			return nil, fmt.Errorf("%s: entry %d %w", source, i+1, err)
-		}
-	}
-	return plugins, nil
-}
-
-func checkPlugin(p v1alpha1.PluginReference, earlier []v1alpha1.PluginReference) error {
-	modes := []v1alpha1.PluginMode{v1alpha1.PluginModeEnforce, v1alpha1.PluginModeShadow}
-	policies := []v1alpha1.FailurePolicy{v1alpha1.FailureHold, v1alpha1.FailureUseBuiltin}
-	switch {
-	case len(validation.IsDNS1123Subdomain(p.Name)) > 0:
-		return fmt.Errorf("has the name %.64q; give that of a Plugin object", p.Name)
-	case slices.ContainsFunc(earlier, func(e v1alpha1.PluginReference) bool { return e.Name == p.Name }):
-		return fmt.Errorf("repeats %s; list each plugin once", p.Name)
-	case p.Mode != "" && !slices.Contains(modes, p.Mode):
-		return fmt.Errorf("has mode %.64q; use one of %q", p.Mode, modes)
-	case p.OnFailure != "" && !slices.Contains(policies, p.OnFailure):
-		return fmt.Errorf("has onFailure %.64q; use one of %q", p.OnFailure, policies)
-	}
-	return nil
 }

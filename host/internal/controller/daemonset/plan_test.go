@@ -29,19 +29,6 @@ const (
 	keyPlugins  = v1alpha1.AnnotationPlugins
 )
 
-func TestPluginsMayBeWrittenAsJSONOrYAML(t *testing.T) {
-	for _, text := range []string{
-		`[{"name":"waves","settings":{"steps":[1,"10%"]}}]`,
-		"\ufeff- name: waves\r\n  settings:\r\n    steps: [1, 10%]\r\n",
-	} {
-		got, err := parsePlugins(text)
-		if err != nil || len(got) != 1 || got[0].Name != "waves" ||
-			string(got[0].Settings.Raw) != `{"steps":[1,"10%"]}` {
-			t.Errorf("%q gives %+v and error %v", text, got, err)
-		}
-	}
-}
-
 func TestTheHashIsThatOfTheRevisionWithTheTemplate(t *testing.T) {
 	ds := NewFleet("", time.Time{}).DS
 	revision := func(hash, image string, number int64, owner metav1.Object) appsv1.ControllerRevision {
