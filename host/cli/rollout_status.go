@@ -49,6 +49,9 @@ group's StatefulSets. Without --watch, it waits 30 seconds for that, or as long 
 		"Label of the pods or their nodes to group by (default the subset or set, or else the zone)")
 	format := addOutputFlag(cmd, "text")
 	return runOnWorkload(cmd, (*workload.Workload).CheckManaged, func(cmd *cobra.Command, s connectedWorkload) error {
+		if o.revision == "" && cmd.Flags().Changed("revision") { // Such as a pipeline's variable that is not set.
+			return errors.New("--revision is empty; give a number or a name, or 0 for the latest")
+		}
 		show := newViewPrinter(cmd.OutOrStdout(), format.isJSON(), o.watch)
 		pinned := o.revision != "" && o.revision != "0" // As for kubectl, 0 means the latest.
 		if pinned {
