@@ -153,6 +153,10 @@ func (u *upgrade) apply() error {
 		if err := os.Remove(filepath.Join(u.dir, name)); err != nil {
 			return err
 		}
+		// This removes the folders that are now empty, and stops at the first that is not.
+		for dir := path.Dir(name); dir != sdkDir && os.Remove(filepath.Join(u.dir, dir)) == nil; {
+			dir = path.Dir(dir)
+		}
 	}
 	for _, name := range u.Written {
 		if name != checksumsFile {

@@ -183,3 +183,14 @@ func TestTheSDKHasTacksVersion(t *testing.T) {
 		t.Errorf("abi/sdk/version.go has %s, and the chart %s", sdk.Version(), deploy.Version())
 	}
 }
+
+func TestUpgradeLeavesNoFolderOfAPackageThatHasMoved(t *testing.T) {
+	_, old := scaffolds(t)
+	dir := old.with(tree{checksumsFile: "", sdkDir + "/moved/inner/a.go": "old\n"}).write(t)
+	if _, err := Upgrade(dir, false); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(filepath.Join(dir, sdkDir, "moved")); !os.IsNotExist(err) {
+		t.Errorf("looking for the folder gives %v, want it gone", err)
+	}
+}
