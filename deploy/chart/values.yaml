@@ -17,9 +17,8 @@ controllers: [ud, asts, clone, rg, eds, ds, crr]
 # exist. Empty means all.
 namespaces: []
 
-# A Plugin object for each plugin in the image. Set one to false and no manager
-# compiles it. In place of true, give more of its spec: limits, signals and
-# actions.
+# A Plugin object for each plugin in the image. Set one to false to leave it
+# out. In place of true, give more of its spec: limits, signals and actions.
 plugins:
   container-order: true
   leader-last: true
