@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -45,18 +46,35 @@ var pagemap = sync.OnceValue(func() *os.File {
 	return file
 })
 
+// reportsWrites tries both kinds of mapping that an instance's memory is made of.
 func reportsWrites(pagemap *os.File) bool {
 	page := os.Getpagesize()
-	file, memory, err := mapNewFile(2*page, unix.MAP_PRIVATE)
+	file, ofFile, err := mapNewFile(3*page, unix.MAP_PRIVATE)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
-	defer memory.free()
-	memory[page] = 1
-	var copies []int
-	err = eachCopy(pagemap, memory, func(start, _ int) { copies = append(copies, start) })
-	return err == nil && len(copies) == 1 && copies[0] == page
+	defer ofFile.free()
+	anonymous, err := reserve(int64(3 * page))
+	if err != nil {
+		return false
+	}
+	defer anonymous.free()
+
+	copiesAfterWrites := func(memory region) (copies []int) {
+		// The second page is written at once, and the third after it was read.
+		memory[page] = 1
+		if isZero(memory[2*page:][:pageBytes]) {
+			memory[2*page] = 1
+		}
+		if eachCopy(pagemap, memory, func(start, _ int) { copies = append(copies, start/page) }) != nil {
+			return nil
+		}
+		return copies
+	}
+	// An anonymous page may be present without a write, as part of a huge page.
+	grown := slices.DeleteFunc(copiesAfterWrites(anonymous), func(number int) bool { return number == 0 })
+	return slices.Equal(copiesAfterWrites(ofFile), []int{1, 2}) && slices.Equal(grown, []int{1, 2})
 }
 
 // eachCopy visits the pages of a private mapping that may differ from its file, or from zero if it
@@ -99,16 +117,15 @@ func mapNewFile(size, flags int) (*os.File, region, error) {
 	return file, memory, nil
 }
 
+// reserveImage does without a file if the process may not have another, or one of that size.
 func reserveImage(size int) (region, *os.File, error) {
-	if size == 0 || pagemap() == nil {
-		memory, err := reserve(int64(size))
-		return memory, nil, err
+	if size > 0 && pagemap() != nil {
+		if file, memory, err := mapNewFile(size, unix.MAP_SHARED); err == nil {
+			return memory, file, nil
+		}
 	}
-	file, memory, err := mapNewFile(size, unix.MAP_SHARED)
-	if err != nil {
-		return nil, nil, fmt.Errorf("make a snapshot of %d bytes: %w", size, err)
-	}
-	return memory, file, nil
+	memory, err := reserve(int64(size))
+	return memory, nil, err
 }
 
 // attach prepares an instance's memory for restore. After an error the memory can only be freed.
