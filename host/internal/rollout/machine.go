@@ -57,6 +57,9 @@ type Spec struct {
 	// LastingName is set if a template that returns gets a revision with a new name. It returns a name for a
 	// revision that depends only on the template.
 	LastingName func(revision string) string
+	// Exempt is true if the controller knows that Revision is no news to RolloutPolicies, although it has never
+	// been stable under that name.
+	Exempt bool
 	// Results are those of the stored preparations' attempts.
 	Results Results
 

@@ -11,7 +11,8 @@ const maxEarlierRevisions = 8
 // the undoing of a rollout that had completed. No policy holds such a rollout.
 func (m *Machine) Returning() bool {
 	r := &m.state
-	return m.RollingBack() || (m.Unproven() && slices.Contains(r.EarlierRevisions, m.lastingName(r.Revision)))
+	return m.RollingBack() ||
+		(m.Unproven() && (m.spec.Exempt || slices.Contains(r.EarlierRevisions, m.lastingName(r.Revision))))
 }
 
 // lastingName returns the name that a revision has in Rollout.EarlierRevisions.

@@ -15,6 +15,7 @@ import (
 	"tack.dev/tack/host/internal/kube/admission"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/policy"
 	"tack.dev/tack/host/internal/kube/revision"
 	"tack.dev/tack/host/internal/rollout"
 	"tack.dev/tack/host/internal/rollout/strategy"
@@ -153,7 +154,8 @@ func (p *Planner) beginRollout(ctx context.Context, engine *strategy.Engine) {
 			Request:     p.Set.GetAnnotations()[v1alpha1.AnnotationRolloutRequest],
 			ChangeCause: p.Set.GetAnnotations()[v1alpha1.AnnotationChangeCause],
 			Baseline:    p.baseline(p.Revision.Name), Provisional: len(p.Pods) == 0, Results: p.results,
-			Left: func(revision string) bool { return len(p.Pods) > 0 && !p.anyPodIsOn(revision) },
+			Left:   func(revision string) bool { return len(p.Pods) > 0 && !p.anyPodIsOn(revision) },
+			Exempt: len(p.PolicyPlugins) > 0 && !p.superseded && policy.IsExempt(p.Set, p.Template),
 		},
 	})
 	p.Target, p.Stable = p.Strategies.Target(), p.Strategies.Stable()

@@ -48,7 +48,7 @@ type member struct {
 	next            workload
 	// awaitsApproval says that the next workload may not be created until the rollout allows it.
 	awaitsApproval bool
-	// heldByPolicy says the same of a new subset that brings a patch. See plan_policy.go.
+	// heldByPolicy says that the subset may not get its patch yet, nor a workload if it has none. See plan_policy.go.
 	heldByPolicy bool
 }
 

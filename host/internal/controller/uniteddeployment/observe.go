@@ -74,6 +74,9 @@ func (r *reconciler) observe(ctx context.Context, cached *unstructured.Unstructu
 	if s.policyPlugins, err = r.PolicyPlugins(ctx, s.ud); err != nil {
 		return nil, 0, err
 	}
+	if s.restoresStable, err = s.differsFromStableOnlyInSubsets(); err != nil {
+		return nil, 0, err
+	}
 	r.observeMissingPods(ctx, s, memory)
 	s.server = r.Admission(ctx, s.ud, s.now)
 	s.quotas, err = r.Quotas(ctx, s.ud, s.ud.Status.Rollout)

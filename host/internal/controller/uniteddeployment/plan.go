@@ -74,7 +74,7 @@ type planner struct {
 	// them against the quotas, and is nil until it is needed.
 	admitted []*admission.Replacement
 	gate     *admission.Gate
-	// policyWait says which new subset a policy keeps from being created, if any.
+	// policyWait says which subset a policy keeps from getting its patch, if any.
 	policyWait string
 }
 
@@ -114,7 +114,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 		p.reportWaiting()
 		return p.actions, nil
 	}
-	p.holdNewSubsets(ctx)
+	p.holdNewPatches(ctx)
 	progress, err := p.selectSubsets(ctx)
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (p *planner) beginRollout(ctx context.Context, engine *strategy.Engine) err
 			Revision: p.revision.Name, Amends: p.onlySubsetsChanged, Superseded: p.superseded, DryRun: p.specRefusal,
 			Request:     p.ud.Annotations[v1alpha1.AnnotationRolloutRequest],
 			ChangeCause: p.ud.Annotations[v1alpha1.AnnotationChangeCause],
-			Baseline:    p.baseline(), Left: p.hasLeft,
+			Baseline:    p.baseline(), Left: p.hasLeft, Exempt: p.restoresStable, LastingName: p.lastingName,
 			// A first template that could not be checked may yet be refused.
 			Provisional: len(p.workloads) == 0 && p.specRefusal.Cause != "",
 		},
@@ -233,6 +233,7 @@ func (p *planner) selectSubsets(ctx context.Context) (strategy.Progress, error) 
 		step.Unfinished = step.Unfinished || (p.strategies.Unproven() && step.Items[i].Available && !m.available())
 		step.Partial = step.Partial || (m.onTarget && m.partition > 0 && m.lagging())
 	}
+	step.Items = p.withoutHeld(step.Items)
 	step.Delay, step.Admit = p.delay(), p.admit
 	ruling, err := p.strategies.Judge(ctx, step)
 	if err != nil {

@@ -95,6 +95,7 @@ func (p *planner) planStatus() {
 		health.Waiting, health.Obstacle = p.policyWait, p.policyWait
 	}
 	p.revision.Mark(outcome.Record)
+	p.noteUntriedPatches()
 	p.record(outcome, health)
 }
 

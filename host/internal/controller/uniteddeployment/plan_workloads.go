@@ -32,6 +32,9 @@ func (p *planner) planWorkloads(progress strategy.Progress) error {
 		if err := p.adjustWorkload(m, approved, &spare); err != nil {
 			return err
 		}
+		if approved {
+			p.exemptFromPolicies(m)
+		}
 		p.labelPods(m)
 		if p.needsApproval(m) && !m.heldByPolicy {
 			m.awaitsApproval = p.strategies.Aborted() || !progress.ApproveCreate(m.Name)
@@ -68,7 +71,7 @@ func (p *planner) adjustWorkload(m *member, approved bool, spare *int) error {
 // that block its update. open says that the rollout may advance.
 func (p *planner) planWrite(m *member, open bool) {
 	switch set, isNativeSet := m.live.(statefulSet); {
-	case m.awaitsApproval, m.heldByPolicy:
+	case m.awaitsApproval, m.heldByPolicy && m.live == nil:
 		m.revision = ""
 	case m.next.GetUID() == "":
 		if !p.nameIsTerminating(m.next) {

@@ -34,11 +34,7 @@ func (s *snapshot) render(r namedRevision, subset *v1alpha1.Subset) (workload, e
 	template.Labels = labels.Merge(template.Labels, identity)
 	place(&template.Spec, subset.DeepCopy())
 
-	patches := r.data.Patches
-	if !s.knowsPatch(r, subset.Name) {
-		patches = s.spec.Patches
-	}
-	if patch := patches[subset.Name]; patch != nil {
+	if patch := s.patchAt(r, subset.Name); patch != nil {
 		data, err := json.Marshal(patch)
 		if err == nil {
 			err = applyPatch(template, data)
@@ -51,6 +47,14 @@ func (s *snapshot) render(r namedRevision, subset *v1alpha1.Subset) (workload, e
 	}
 	delete(template.Labels, v1alpha1.LabelSubsetRevision)
 	return w, nil
+}
+
+// patchAt returns the patch that a subset has on a revision, or nil.
+func (s *snapshot) patchAt(r namedRevision, subset string) map[string]any {
+	if s.knowsPatch(r, subset) {
+		return r.data.Patches[subset]
+	}
+	return s.spec.Patches[subset]
 }
 
 // place confines pods to the subset's nodes.

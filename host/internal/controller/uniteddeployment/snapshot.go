@@ -76,6 +76,8 @@ type snapshot struct {
 	server *admission.Server
 	// policyPlugins are the plugins that RolloutPolicies add.
 	policyPlugins []v1alpha1.PluginReference
+	// restoresStable is true if a policy applies, and the spec is the stable revision with other subsets.
+	restoresStable bool
 	// failures are those of the last reconcile. Create also has the failures to delete a workload.
 	failures controller.WriteFailures
 }

@@ -80,9 +80,12 @@ func (p *Decider) AskPolicies(ctx context.Context, items []abi.Item, budget int)
 		if a.policy == "" || len(names) == 0 {
 			continue
 		}
-		// An abort can last for ever, and must not be a way to start something new.
-		if a.excused && p.Aborted() && (a.plugin == nil || a.plugin.Serves(abi.HookSelect, abi.PurposeUpdate)) {
-			return nil, a.name() + ": it is not asked while the rollout is aborted; retry it or restore the template"
+		// A rollback must not be a way to start something new.
+		if a.excused && (a.plugin == nil || a.plugin.Serves(abi.HookSelect, abi.PurposeUpdate)) {
+			if p.Aborted() {
+				return nil, a.name() + ": it is not asked while the rollout is aborted; retry it or restore the template"
+			}
+			return nil, a.name() + ": it is asked once the rollback has completed"
 		}
 		if a.serves(abi.HookSelect, abi.PurposeUpdate) {
 			state := maps.Clone(a.use.State)

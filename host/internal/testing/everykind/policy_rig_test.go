@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/testing/simtest"
 )
 
@@ -199,6 +201,33 @@ func (r *policyRig) deletePods(image string, count int) {
 			count--
 			r.Must(r.Client.Delete(context.Background(), pod.DeepCopy()))
 		}
+	}
+	r.rest()
+}
+
+func (r *policyRig) setSubsets(list string) { r.patch(`{spec: {topology: {subsets: [` + list + `]}}}`) }
+
+// subsets returns the workloads of a UnitedDeployment's subsets.
+func (r *policyRig) subsets() []client.Object {
+	all := slices.Concat(
+		asObjects(simtest.List[*v1alpha1.StatefulSet](r.Cluster)),
+		asObjects(simtest.List[*v1alpha1.CloneSet](r.Cluster)),
+		asObjects(simtest.List[*appsv1.StatefulSet](r.Cluster)),
+		asObjects(simtest.List[*appsv1.Deployment](r.Cluster)))
+	return slices.DeleteFunc(all, func(o client.Object) bool { return !metav1.IsControlledBy(o, r.workload) })
+}
+
+func asObjects[O client.Object](typed []O) (objects []client.Object) {
+	for _, object := range typed {
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+func (r *policyRig) deleteSubsets() {
+	r.T.Helper()
+	for _, subset := range r.subsets() {
+		r.Must(r.Client.Delete(context.Background(), apiserver.DeepCopy(subset)))
 	}
 	r.rest()
 }
