@@ -14,7 +14,7 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 )
 
-var example = regexp.MustCompile("(?m)^#+ (.*)\n[^#]*?```yaml\n(- name: rules\n[^`]*)```")
+var example = regexp.MustCompile("(?m)^#+ (.*)\n(?:[^#\n].*\n|\n)*?```yaml\n(- name: rules\n[^`]*)```")
 
 // Examples returns the settings of each example, by the heading above it.
 func Examples() (map[string]json.RawMessage, error) {
