@@ -153,7 +153,7 @@ func (c *cache) deliver(i *informer, key client.ObjectKey, is client.Object, han
 	}
 	if is != nil {
 		var err error
-		is, err = i.view.Convert(is)
+		is, err = c.process.cluster.Store.Convert(i.view, is)
 		if err == nil && i.strip != nil {
 			// Strip functions modify their argument.
 			is = apiserver.DeepCopy(is)

@@ -90,6 +90,9 @@ func (c *Client) write(ctx context.Context, w Write, object client.Object, do ha
 	if err != nil || answer == nil {
 		return err
 	}
+	if answer, err = c.store.Convert(view, answer); err != nil {
+		return err
+	}
 	return view.copyTo(reflect.ValueOf(object).Elem(), answer, false)
 }
 

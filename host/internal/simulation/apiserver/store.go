@@ -61,6 +61,29 @@ type Store struct {
 	subscribers []func(Change)
 	// selectors holds the parsed selectors of PodDisruptionBudgets.
 	selectors map[*metav1.LabelSelector]labels.Selector
+	// converted is the last result of Convert.
+	converted conversion
+}
+
+type conversion struct {
+	view     View
+	from, to client.Object
+}
+
+// Convert is View.Convert for a stored object. It remembers its last result, because the response to a write and
+// the write's event are the same object.
+func (s *Store) Convert(view View, object client.Object) (client.Object, error) {
+	if reflect.TypeOf(object) == view.form {
+		return object, nil
+	}
+	if s.converted.from != object || s.converted.view != view {
+		to, err := view.Convert(object)
+		if err != nil {
+			return nil, err
+		}
+		s.converted = conversion{view, object, to}
+	}
+	return s.converted.to, nil
 }
 
 // NewStore returns an empty store. The seed determines the names that it
