@@ -25,6 +25,11 @@ func (b *Base) SkipOwnProgress() predicate.Predicate {
 	}}
 }
 
+// NoteProgress tells SkipOwnProgress that a write which only reported progress gave the workload that version.
+func (b *Base) NoteProgress(workload client.Object, version string) {
+	b.stateOf(workload).progressVersion.Store(&version)
+}
+
 // passEvents must be called before a reconcile reads its workload from the cache. See SkipOwnProgress.
 func (b *Base) passEvents(name types.NamespacedName) {
 	if state := b.states.Find(name); state != nil {

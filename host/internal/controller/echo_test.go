@@ -19,7 +19,7 @@ func TestOnlyTheEventOfAProgressReportThatNothingAwaitsIsSkipped(t *testing.T) {
 		}
 	}
 	expect("a workload that was never reconciled", "7", true)
-	b.stateOf(set).progressVersion.Store(new("7"))
+	b.NoteProgress(set, "7")
 	expect("the report", "7", false)
 	expect("a later edit", "8", true)
 	b.passEvents(client.ObjectKeyFromObject(set))

@@ -46,7 +46,7 @@ type Env struct {
 	FreshCache bool
 }
 
-// Follower follows objects that the caches leave out. See follow.Watcher.
+// Follower follows objects that the caches leave out. List sorts them by name. See follow.Watcher.
 type Follower[T any] interface {
 	List(ctx context.Context, owner types.NamespacedName, scope follow.Scope) ([]T, error)
 	Stop(owner types.NamespacedName)

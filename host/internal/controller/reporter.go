@@ -94,7 +94,7 @@ func (r *Reporter[S]) StorePaced(
 	}
 	err := r.write(ctx, next, list)
 	if err == nil && progress {
-		r.base.stateOf(r.workload).progressVersion.Store(new(r.version))
+		r.base.NoteProgress(r.workload, r.version)
 	}
 	return err
 }

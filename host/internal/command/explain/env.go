@@ -3,6 +3,8 @@ package explain
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -78,6 +80,7 @@ func (l lister[T]) List(ctx context.Context, owner types.NamespacedName, scope f
 		all = append(all, object)
 		return nil
 	})
+	slices.SortFunc(all, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
 	return all, err
 }
 

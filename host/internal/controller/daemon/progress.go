@@ -11,8 +11,8 @@ import (
 // ProgressMemo remembers the progress of a daemon's pods from one reconcile to the next.
 type ProgressMemo = cached.Memo[corev1.Pod, items.Progress]
 
-// MemoSize returns the size to trim a daemon's memos to. They are kept only during a rollout, so that they take no
-// memory at rest.
+// MemoSize returns the size to renew a daemon's memos with. They are kept only during a rollout, so that they take
+// no memory at rest.
 func MemoSize(r *v1alpha1.Rollout, pods int) int {
 	if r == nil || r.Phase == v1alpha1.RolloutComplete {
 		return 0

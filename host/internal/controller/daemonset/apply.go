@@ -113,9 +113,10 @@ func (r *reconciler) storeStatus(ctx context.Context, writer *expect.Writer, s *
 		next.Annotations[v1alpha1.AnnotationStatus] = string(data)
 	}
 	write := !maps.Equal(next.Annotations, s.ds.Annotations)
+	progress := write && onlyProgress(s.storedStatus(), a)
 	if write {
 		// Writes are paced, because each one also makes Kubernetes go through all of the DaemonSet's nodes.
-		write = r.Pacer.Admit(client.ObjectKeyFromObject(s.ds), onlyProgress(s.storedStatus(), a), s.now, &a.requeue)
+		write = r.Pacer.Admit(client.ObjectKeyFromObject(s.ds), progress, s.now, &a.requeue)
 	}
 	if !write {
 		if len(a.deletes) > 0 {
@@ -123,8 +124,13 @@ func (r *reconciler) storeStatus(ctx context.Context, writer *expect.Writer, s *
 		}
 		return nil
 	}
-	if err := writer.PatchUnchanged(ctx, s.ds, next); err != nil {
+	version, err := writer.SetMetadata(ctx, s.ds, next)
+	if err != nil {
 		return fmt.Errorf("write status: %w", err)
+	}
+	// The finalizer of actions, and Jobs, which are not watched, are left to the reconcile after this write.
+	if progress && !a.performs && len(a.jobs) == 0 {
+		r.NoteProgress(s.ds, version)
 	}
 	status.Emit(r.Events, s.ds, a.events...)
 	controller.LogPhase(ctx, s.storedStatus(), a.status)

@@ -15,6 +15,7 @@ import (
 // two more reads, and judges which nodes were lost by their timestamps alone.
 type memory struct {
 	watch daemon.LossDetector
+	memos memos
 	// read is the DaemonSet as it was last read in full.
 	read     *appsv1.DaemonSet
 	selector labels.Selector

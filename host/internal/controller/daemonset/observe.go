@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/follow"
@@ -54,7 +54,6 @@ func (r *reconciler) observe(
 		return nil, 0, err
 	}
 	s.pods = slices.DeleteFunc(matching, func(pod *corev1.Pod) bool { return !metav1.IsControlledBy(pod, s.ds) })
-	slices.SortFunc(s.pods, func(a, b *corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	controller.RecordSize(ctx, len(s.pods))
 	wait, err := r.AwaitWrites(ctx, s.ds, func() expect.View { return s.view(memory.selector) })
 	if err != nil || wait > 0 {
@@ -70,14 +69,17 @@ func (r *reconciler) observe(
 	if err != nil {
 		return nil, 0, err
 	}
-	s.quotas, err = r.Quotas(ctx, s.ds, s.storedStatus().Rollout)
+	stored := s.storedStatus()
+	memory.memos = memory.memos.renew(daemon.MemoSize(stored.Rollout, len(s.pods)))
+	s.memos = memory.memos
+	s.quotas, err = r.Quotas(ctx, s.ds, stored.Rollout)
 	if err != nil {
 		return nil, 0, err
 	}
 	if err := r.observePulls(ctx, s); err != nil {
 		return nil, 0, err
 	}
-	if s.results, err = r.Results(ctx, s.ds, rollout.Load(s.storedStatus(), s.revisions).Last); err != nil {
+	if s.results, err = r.Results(ctx, s.ds, rollout.Load(stored, s.revisions).Last); err != nil {
 		return nil, 0, err
 	}
 	s.now = r.Clock.Now()

@@ -43,7 +43,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	stored := s.storedStatus()
 	a := &actions{status: stored.DeepCopy()}
 	if !hasStrategy(s.ds, v1alpha1.DaemonSetOTA) {
-		a.conditionPatches = removeOTAConditions(s.pods)
+		a.conditionPatches = s.removeOTAConditions()
 	}
 	// A DaemonSet that has opted out has no plugins, and is planned only until their actions are undone.
 	if !optedIn(s.ds) && !rollout.OwesUndo(stored.Rollout) {
@@ -59,7 +59,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	placement, placementErr := newPlacement(&s.ds.Spec.Template.Spec)
 	if invalid := cmp.Or(configErr, placementErr); invalid != nil {
 		// Tack stops updating the OTA conditions here, so they must not stay on the pods.
-		a.conditionPatches = removeOTAConditions(s.pods)
+		a.conditionPatches = s.removeOTAConditions()
 		a.events = status.Halt(a.status, s.ds, invalid, s.now)
 		return a, nil
 	}
@@ -79,6 +79,7 @@ func plan(ctx context.Context, engine *strategy.Engine, s *snapshot) (*actions, 
 	s.watch.Observe(site, decider.Machine)
 	fleet := daemon.NewFleet(members, daemon.Rules{
 		MaxUnavailable: c.budget.of(len(members)), MinReady: site.MinReady, Lost: decider.CountedLosses(),
+		Memo: site.Memo,
 	}, s.now, &a.requeue)
 	fleet.SetDeparted(nil, s.now, &a.requeue)
 

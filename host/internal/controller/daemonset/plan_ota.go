@@ -24,19 +24,22 @@ type conditionPatch struct {
 }
 
 // removeOTAConditions returns the patches that clean up pods that are no longer under OTA.
-func removeOTAConditions(all []*corev1.Pod) (conditionPatches []conditionPatch) {
-	for _, pod := range all {
-		patch := conditionPatch{pod: pod}
-		for _, kind := range otaConditions {
-			if pods.Condition(pod, kind) != nil {
-				patch.remove = append(patch.remove, kind)
-			}
-		}
-		if len(patch.remove) > 0 && pod.DeletionTimestamp == nil {
-			conditionPatches = append(conditionPatches, patch)
+func (s *snapshot) removeOTAConditions() (conditionPatches []conditionPatch) {
+	for _, pod := range s.pods {
+		if present := s.memos.ota.Of(pod, otaConditionsOn); len(present) > 0 && pod.DeletionTimestamp == nil {
+			conditionPatches = append(conditionPatches, conditionPatch{pod: pod, remove: present})
 		}
 	}
 	return conditionPatches
+}
+
+func otaConditionsOn(pod *corev1.Pod) (present []corev1.PodConditionType) {
+	for _, kind := range otaConditions {
+		if pods.Condition(pod, kind) != nil {
+			present = append(present, kind)
+		}
+	}
+	return present
 }
 
 // target returns the condition message that says which template a condition is about.

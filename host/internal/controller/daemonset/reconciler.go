@@ -41,7 +41,8 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 	r.pullPods = r.FollowPods(func(pod *corev1.Pod) { pod.Spec = corev1.PodSpec{} })
 	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
 		controller.Watch{
-			Object: blankMetadata(), MapFunc: controller.EnqueueSelf, Filter: relevantEvents, Strip: stripMetadata,
+			Object: blankMetadata(), MapFunc: controller.EnqueueSelf, Strip: stripMetadata,
+			Filter: predicate.And(relevantEvents, r.SkipOwnProgress()),
 		},
 		r.WatchQuotas(),
 		controller.Watch{Object: &corev1.Node{}, MapFunc: r.memories.All, Filter: nodes.Changed},

@@ -20,7 +20,7 @@ import (
 // appsv1.DeprecatedTemplateGeneration.
 const labelTemplateGeneration = "pod-template-generation"
 
-// snapshot is everything that plan may read. Apart from watch, plan must not modify any of it.
+// snapshot is everything that plan may read. Apart from watch and memos, plan must not modify any of it.
 type snapshot struct {
 	now time.Time
 	// ds is the DaemonSet without its native status.
@@ -54,11 +54,16 @@ type snapshot struct {
 	revisions []*metav1.PartialObjectMetadata
 	// watch follows the nodes from one reconcile to the next, so plan does modify it.
 	watch *daemon.LossDetector
+	memos memos
 }
 
 // isUpdated reports whether a pod has the present template, by the same rule that Kubernetes uses.
 func (s *snapshot) isUpdated(pod *corev1.Pod) bool {
-	return hashOf(pod) == s.hash || s.generation != "" && pod.Labels[labelTemplateGeneration] == s.generation
+	return s.isLatest(s.memos.revisionLabels(pod))
+}
+
+func (s *snapshot) isLatest(labels revisionLabels) bool {
+	return labels.hash == s.hash || s.generation != "" && labels.generation == s.generation
 }
 
 func hashOf(object metav1.Object) string {
@@ -75,17 +80,17 @@ func (s *snapshot) site() daemon.Snapshot {
 	// Many pods share few revisions, so each name is put together once.
 	latest, old := s.revisionName(s.hash), map[string]string{}
 	return daemon.Snapshot{
-		Nodes: s.nodes, Pods: daemon.ByNode(s.pods), Now: s.now,
+		Nodes: s.nodes, Pods: daemon.ByNode(s.pods), Now: s.now, Memo: s.memos.progress,
 		MinReady: time.Duration(s.ds.Spec.MinReadySeconds) * time.Second,
 		RevisionOf: func(pod *corev1.Pod) string {
-			if s.isUpdated(pod) {
+			labels := s.memos.revisionLabels(pod)
+			if s.isLatest(labels) {
 				return latest
 			}
-			hash := hashOf(pod)
-			name, known := old[hash]
+			name, known := old[labels.hash]
 			if !known {
-				name = s.revisionName(cmp.Or(hash, "unknown"))
-				old[hash] = name
+				name = s.revisionName(cmp.Or(labels.hash, "unknown"))
+				old[labels.hash] = name
 			}
 			return name
 		},

@@ -28,6 +28,7 @@ type memory struct {
 	// lastSetStatus is when the status of a replica set was last written.
 	lastSetStatus time.Time
 	lossDetector  daemon.LossDetector
+	memos         memos
 
 	recentWrites
 }

@@ -14,6 +14,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller"
+	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/kube/disruption"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/nodes"
@@ -46,6 +47,10 @@ func (r *reconciler) observe(
 ) (time.Duration, error) {
 	key, eds := client.ObjectKeyFromObject(cached), &v1alpha1.ExtendedDaemonSet{}
 	s.setWorkload(eds, stored.Decode(cached, eds), r.Clock.Now())
+	if shares(r.Cache) {
+		memory.memos = memory.memos.renew(daemon.MemoSize(eds.Status.Rollout, len(memory.present)))
+		s.memos = memory.memos
+	}
 	var err error
 	if s.policyPlugins, err = r.PolicyPlugins(ctx, cached); err != nil {
 		return 0, err
@@ -153,7 +158,7 @@ func (r *reconciler) observePods(ctx context.Context, s *snapshot) ([]*corev1.Po
 				all[i] = pod
 				continue
 			}
-			if isOrphan(pod) {
+			if s.memos.controllerOf(pod) == "" {
 				orphanIndex[pod.Name] = len(all)
 			}
 			all = append(all, pod)
@@ -191,7 +196,7 @@ func (s *snapshot) view(
 			return ownership.IsManaged(live)
 		}
 		inherited := oldDaemonSet != "" && controllerOf(live) == oldDaemonSet
-		claimable := len(s.replicaSets) > 0 && (isOrphan(live) || s.ownerOf(live) != nil)
+		claimable := len(s.replicaSets) > 0 && (isOrphan(live) || s.replicaSetWithUID(controllerOf(live)) != nil)
 		return inherited || claimable && ownership.IsManaged(live)
 	}}
 }

@@ -74,7 +74,7 @@ func (s *snapshot) scopes() []controller.Scope {
 	pods := controller.Scope{
 		Kind:    controller.PodKind,
 		Options: []client.ListOption{client.InNamespace(s.eds.Namespace), client.MatchingLabels(named)},
-		Covers:  func(live metav1.Object) bool { return s.ownerOf(live) != nil },
+		Covers:  func(live metav1.Object) bool { return s.replicaSetWithUID(controllerOf(live)) != nil },
 	}
 	for _, pod := range s.pods {
 		if pods.Covers(pod) && named.AsSelector().Matches(labels.Set(pod.Labels)) {

@@ -33,10 +33,11 @@ func (s *snapshot) comparePods(ctx context.Context, writer client.Writer, last *
 	}
 	unknown := slices.DeleteFunc(slices.Clone(s.podsToAdopt), func(pod *corev1.Pod) bool { return !isOrphan(pod) })
 	for _, pod := range s.pods {
-		switch owner := s.ownerOf(pod); {
+		origin := s.memos.originOf(pod)
+		switch owner := s.replicaSetWithUID(origin.controller); {
 		case owner == nil || !isAlive(pod):
-		case last.ruledOut != s.specSet.UID && runsOtherTemplate(pod),
-			s.keepsPendingResources(pod) && !s.awaitsSetting(pod, owner):
+		case last.ruledOut != s.specSet.UID && origin.template == hashOther,
+			origin.resources == hashPending && s.keepsPendingResources(pod) && !s.awaitsSetting(pod, owner):
 			unknown = append(unknown, pod)
 		}
 	}

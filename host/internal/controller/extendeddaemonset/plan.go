@@ -196,6 +196,7 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 		p.approved = sets.New(last.Members[p.latest.Name]...)
 	}
 	observed := daemon.Snapshot{Nodes: p.nodes, Pods: p.byNode, RevisionOf: p.revisionOf, Now: p.now}
+	observed.Memo = p.memos.progress
 	p.lossDetector.Observe(observed, p.strategies.Machine)
 	p.stranded = observed.Stranded(p.strategies.Machine)
 }

@@ -58,7 +58,7 @@ func (p *planner) originOf(pod *corev1.Pod, node *corev1.Node) *corev1.PodSpec {
 	}
 	// If the pod lacks the resources that its node now calls for, it most likely has the template's.
 	origin := newPod{set: owner, node: node.Name}
-	if owner.suits(pod, node) {
+	if owner.isUpToDate(pod, node) {
 		origin.variant = owner.variantFor(node)
 	}
 	return &origin.render().Spec

@@ -97,8 +97,8 @@ func withoutController(pod *corev1.Pod) *corev1.Pod {
 func (p *planner) missingSetting() string {
 	var names []string
 	for _, pod := range p.pods {
-		if name := pod.Labels[v1alpha1.LabelSettingName]; name != "" && p.keepsPendingResources(pod) {
-			names = append(names, name)
+		if p.keepsPendingResources(pod) && pod.Labels[v1alpha1.LabelSettingName] != "" {
+			names = append(names, pod.Labels[v1alpha1.LabelSettingName])
 		}
 	}
 	if len(names) == 0 {
@@ -112,7 +112,7 @@ func (p *planner) missingSetting() string {
 
 // keepsPendingResources reports whether one of the workload's pods has yet to be compared with its setting.
 func (s *snapshot) keepsPendingResources(pod *corev1.Pod) bool {
-	if !hasPendingResources(pod) || !isAlive(pod) {
+	if s.memos.originOf(pod).resources != hashPending || !isAlive(pod) {
 		return false
 	}
 	owner := s.ownerOf(pod)

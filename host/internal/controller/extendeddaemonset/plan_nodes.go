@@ -260,6 +260,7 @@ func (p *planner) survey(g *group, set *replicaSet, rules daemon.Rules) {
 	rules.MaxUnavailable, rules.ToleratedStuck = p.policy.maxUnavailable.of(size), p.policy.toleratedStuck.of(size)
 	// A node that is eligible although it is not ready may be waiting for this very daemon.
 	rules.ReplaceOnNotReadyNodes = true
+	rules.Memo = p.memos.progress
 	g.Fleet = daemon.NewFleet(g.members, rules, p.now, &p.requeue)
 	for i := range g.members {
 		m, item := &g.members[i], &g.Items[i]

@@ -105,7 +105,7 @@ func (p *planner) delete(d deletion) {
 // labelCanaries gives the target's pods the canary label during a canary, and removes the label afterwards.
 func (p *planner) labelCanaries() {
 	for _, m := range p.targetGroup.members {
-		if m.Updated && isAlive(m.Pods[0]) && hasCanaryLabel(m.Pods[0]) != (p.canary != nil) {
+		if m.Updated && isAlive(m.Pods[0]) && p.memos.hasCanaryLabel(m.Pods[0]) != (p.canary != nil) {
 			to := m.Pods[0].DeepCopy()
 			setCanaryLabel(to, p.canary != nil)
 			p.changes = append(p.changes, change{m.Pods[0], to})

@@ -56,7 +56,9 @@ func New(env controller.Env) (reconcile.Reconciler, error) {
 		return nil, fmt.Errorf("index settings by reference: %w", err)
 	}
 	return r, env.Watch(append(slices.Concat(r.WatchBudgets(), r.WatchPolicies()),
-		controller.Watch{Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf},
+		controller.Watch{
+			Object: stored.New(ownKind.Kind), MapFunc: controller.EnqueueSelf, Filter: r.SkipOwnProgress(),
+		},
 		controller.Watch{Object: stored.New(replicaSetKind.Kind), MapFunc: claimant},
 		controller.Watch{Object: &corev1.Pod{}, MapFunc: claimant},
 		controller.Watch{Object: &corev1.PodTemplate{}, MapFunc: controller.EnqueueSelf},

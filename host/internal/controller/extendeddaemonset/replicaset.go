@@ -27,11 +27,12 @@ type replicaSet struct {
 	// read.
 	placement *daemon.Placement
 	*overrideResolver
+	memos memos
 }
 
 func (s *snapshot) newReplicaSet(object *v1alpha1.ExtendedDaemonSetReplicaSet) *replicaSet {
 	spec := &object.Spec.Template.Spec
-	set := &replicaSet{object, nil, s.newOverrideResolver(spec.Containers)}
+	set := &replicaSet{object, nil, s.newOverrideResolver(spec.Containers), s.memos}
 	if len(spec.Containers) > 0 {
 		set.placement, _ = newPlacement(*spec, s.eds.Spec.Selector)
 	}
@@ -43,15 +44,20 @@ func (r *replicaSet) usable() bool { return r.placement != nil && r.DeletionTime
 
 // isTemplateOf reports whether a pod belongs to the replica set and runs its template. Both hashes are stored, so
 // it does not matter how this build of Tack would encode the template.
-func (r *replicaSet) isTemplateOf(pod *corev1.Pod) bool {
-	template, _ := hashesOf(pod)
-	return controllerOf(pod) == r.UID && template == r.Spec.TemplateGeneration
+func (r *replicaSet) isTemplateOf(pod *corev1.Pod) bool { return r.isTemplateAt(r.memos.originOf(pod)) }
+
+func (r *replicaSet) isTemplateAt(o origin) bool {
+	return o.controller == r.UID && o.template == r.Spec.TemplateGeneration
 }
 
 // isUpToDate reports whether a pod runs the replica set's template, with the resources that its node calls for.
 // The replica set may be nil.
 func (r *replicaSet) isUpToDate(pod *corev1.Pod, node *corev1.Node) bool {
-	return r != nil && r.isTemplateOf(pod) && r.suits(pod, node)
+	if r == nil {
+		return false
+	}
+	origin := r.memos.originOf(pod)
+	return r.isTemplateAt(origin) && r.suits(origin.resources, node)
 }
 
 // fit says whether a node can get or keep a pod of the replica set. A replica set that is nil or cannot be

@@ -155,8 +155,7 @@ func formatQuantities(list corev1.ResourceList) (text string) {
 // suits reports whether a pod has the resources that its node calls for. It compares the hash of the resources that
 // the pod was created with, because admission may have changed the resources themselves. It is also true if the
 // node's annotation is invalid or the pod's setting has yet to arrive, so that neither restarts a pod.
-func (r *overrideResolver) suits(pod *corev1.Pod, node *corev1.Node) bool {
+func (r *overrideResolver) suits(resources string, node *corev1.Node) bool {
 	v := r.variantFor(node)
-	_, resources := hashesOf(pod)
 	return v.invalid != nil || resources == v.hash || resources == hashPending
 }

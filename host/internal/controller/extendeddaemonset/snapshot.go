@@ -68,8 +68,9 @@ type snapshot struct {
 	stored rollout.Stored
 	// specRefusal is why the API server does not accept a pod of the spec in a dry run.
 	specRefusal dryrun.Refusal
-	// lossDetector belongs to memory. It is the only state that a plan modifies.
+	// lossDetector and memos belong to memory. They are the only state that a plan modifies.
 	lossDetector *daemon.LossDetector
+	memos        memos
 
 	// failures are those of the last reconcile.
 	failures controller.WriteFailures
@@ -110,8 +111,11 @@ func (s *snapshot) usableSets(preferred ...*replicaSet) []*replicaSet {
 }
 
 // ownerOf returns the replica set that controls a pod, or nil.
-func (s *snapshot) ownerOf(pod metav1.Object) *replicaSet {
-	uid := controllerOf(pod)
+func (s *snapshot) ownerOf(pod *corev1.Pod) *replicaSet {
+	return s.replicaSetWithUID(s.memos.controllerOf(pod))
+}
+
+func (s *snapshot) replicaSetWithUID(uid types.UID) *replicaSet {
 	for _, set := range s.replicaSets {
 		if set.UID == uid {
 			return set
@@ -174,7 +178,8 @@ func (s *snapshot) specSetName() string {
 // revisionOf names the replica set whose template a pod runs. For any other pod, it returns a name that no
 // replica set has.
 func (s *snapshot) revisionOf(pod *corev1.Pod) string {
-	if owner := s.ownerOf(pod); owner != nil && owner.isTemplateOf(pod) {
+	origin := s.memos.originOf(pod)
+	if owner := s.replicaSetWithUID(origin.controller); owner != nil && owner.isTemplateAt(origin) {
 		return owner.Name
 	}
 	return s.eds.Name + "-unknown"
@@ -188,14 +193,15 @@ func (s *snapshot) labelled(object metav1.Object) bool {
 // claimPods adds each pod to pods, podsToAdopt or podsToRelease. It ignores the pods of other owners.
 func (s *snapshot) claimPods(pods ...*corev1.Pod) {
 	for _, pod := range pods {
-		owned, alive := s.ownerOf(pod) != nil, isAlive(pod)
+		claim := s.memos.claimOf(pod)
+		owned, alive := s.replicaSetWithUID(claim.controller) != nil, isAlive(pod)
 		switch {
-		case !owned && !isOrphan(pod):
-		case !s.labelled(pod):
+		case !owned && claim.controller != "":
+		case claim.workload != s.eds.Name:
 			if owned && alive {
 				s.podsToRelease = append(s.podsToRelease, pod)
 			}
-		case alive && (!owned || !ownership.IsManaged(pod)):
+		case alive && (!owned || !claim.managed):
 			s.podsToAdopt = append(s.podsToAdopt, pod)
 		case owned:
 			s.pods = append(s.pods, pod)

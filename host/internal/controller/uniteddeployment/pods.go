@@ -25,10 +25,10 @@ type podFacts struct {
 	deployment string
 }
 
-type podMemo = cached.Memo[corev1.Pod, podFacts]
+type podMemo = cached.Memo[corev1.Pod, *podFacts]
 
 func factsOf(pod *corev1.Pod) *podFacts {
-	f := &podFacts{Progress: *items.ProgressOf(pod), subset: subsetOf(pod), revision: revisionOf(pod)}
+	f := &podFacts{Progress: items.ProgressOf(pod), subset: subsetOf(pod), revision: revisionOf(pod)}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		f.controller = owner.UID
 		name, found := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])

@@ -3,6 +3,8 @@ package cached
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -12,8 +14,20 @@ import (
 // Sharer is a cache that can hand out its own objects. A client.Reader cannot, because a list holds its items by
 // value, which is over a kilobyte for each pod.
 type Sharer interface {
-	// Share returns the objects that List would put in the list, and leaves the list empty.
+	// Share returns the objects that List would put in the list, in order of namespace and name. It leaves the
+	// list empty.
 	Share(list client.ObjectList, options ...client.ListOption) ([]client.Object, error)
+}
+
+// Sorted is like List for the objects of one namespace, and sorts them by name.
+func Sorted[T client.Object](
+	ctx context.Context, cache client.Reader, list client.ObjectList, options ...client.ListOption,
+) ([]T, error) {
+	objects, err := List[T](ctx, cache, list, options...)
+	if _, sorted := cache.(Sharer); !sorted {
+		slices.SortFunc(objects, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
+	}
+	return objects, err
 }
 
 // List returns the cached objects that the options select, in no order. They must not be modified. The list must

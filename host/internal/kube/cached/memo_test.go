@@ -5,9 +5,9 @@ import "testing"
 func TestAMemoReadsEachObjectOnceUntilItHasTooMany(t *testing.T) {
 	var memo Memo[string, int]
 	reads := 0
-	length := func(s *string) *int {
+	length := func(s *string) int {
 		reads++
-		return new(len(*s))
+		return len(*s)
 	}
 	first, second := new("a"), new("bb")
 	for _, step := range []struct {
@@ -24,9 +24,21 @@ func TestAMemoReadsEachObjectOnceUntilItHasTooMany(t *testing.T) {
 		{"at rest", 0, second, 2, 4},
 	} {
 		memo.Trim(step.trim)
-		if got := *memo.Of(step.object, length); got != step.wantFact || reads != step.wantReads {
+		if got := memo.Of(step.object, length); got != step.wantFact || reads != step.wantReads {
 			t.Errorf("%s: got %d after %d reads, want %d after %d",
 				step.name, got, reads, step.wantFact, step.wantReads)
+		}
+	}
+}
+
+func TestARenewedMemoLastsOnlyWhileObjectsAreWanted(t *testing.T) {
+	var memo *Memo[string, int]
+	reads, object := 0, new("a")
+	for i, step := range []struct{ wanted, wantReads int }{{0, 1}, {0, 2}, {1, 3}, {1, 3}, {0, 4}, {1, 5}} {
+		memo = memo.Renew(step.wanted)
+		memo.Of(object, func(*string) int { reads++; return reads })
+		if reads != step.wantReads || (memo == nil) != (step.wanted == 0) {
+			t.Errorf("step %d: got memo %v after %d reads, want %d reads", i, memo, reads, step.wantReads)
 		}
 	}
 }

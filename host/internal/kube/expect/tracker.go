@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -105,15 +106,19 @@ type View struct {
 }
 
 // find returns those of the objects that have an expectation. Those are few of many, and most can be told from
-// the rest by their names alone.
+// the rest by their types and names alone.
 func (v View) find(pending map[key]expectation) map[key]client.Object {
 	names := make(sets.Set[string], len(pending))
+	var goTypes []reflect.Type
 	for k := range pending {
 		names.Insert(k.name)
+		if !slices.Contains(goTypes, k.goType) {
+			goTypes = append(goTypes, k.goType)
+		}
 	}
 	found := make(map[key]client.Object, len(pending))
 	for _, object := range v.Objects {
-		if names.Has(object.GetName()) {
+		if slices.Contains(goTypes, reflect.TypeOf(object)) && names.Has(object.GetName()) {
 			found[keyOf(object)] = object
 		}
 	}

@@ -5,6 +5,8 @@ package follow
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -103,7 +105,7 @@ func (w *Watcher[T]) Start(ctx context.Context, queue workqueue.TypedRateLimitin
 // String names the source in the controller's log.
 func (w *Watcher[T]) String() string { return w.resource + ", while needed" }
 
-// List returns the objects in scope, in no order, and keeps watching them until
+// List returns the objects in scope, sorted by name, and keeps watching them until
 // Stop. They must not be modified.
 func (w *Watcher[T]) List(ctx context.Context, owner types.NamespacedName, scope Scope) ([]T, error) {
 	w.mu.Lock()
@@ -130,6 +132,7 @@ func (w *Watcher[T]) List(ctx context.Context, owner types.NamespacedName, scope
 	for i, item := range items {
 		objects[i], _ = item.(T)
 	}
+	slices.SortFunc(objects, func(a, b T) int { return strings.Compare(a.GetName(), b.GetName()) })
 	return objects, nil
 }
 

@@ -45,8 +45,8 @@ type Progress struct {
 }
 
 // ProgressOf reads a pod's status.
-func ProgressOf(pod *corev1.Pod) *Progress {
-	p := &Progress{}
+func ProgressOf(pod *corev1.Pod) Progress {
+	var p Progress
 	if start := pod.Status.StartTime; start != nil {
 		p.Started = start.UTC()
 	}
@@ -60,7 +60,8 @@ func ProgressOf(pod *corev1.Pod) *Progress {
 // AddProgress sets whether a pod has started, is ready, is available or is terminating. It requests a requeue
 // for when the pod will become available. Use it only for pods that are never updated in place.
 func AddProgress(item *abi.Item, pod *corev1.Pod, minReady time.Duration, now time.Time, requeue *requeue.Time) {
-	ProgressOf(pod).AddTo(item, pod, minReady, now, requeue)
+	progress := ProgressOf(pod)
+	progress.AddTo(item, pod, minReady, now, requeue)
 }
 
 // AddTo is AddProgress, for the pod that has this progress.

@@ -18,11 +18,10 @@ import (
 
 // List returns the cached nodes, sorted by name. They must not be modified.
 func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
-	all, err := cached.List[*corev1.Node](ctx, cache, &corev1.NodeList{})
+	all, err := cached.Sorted[*corev1.Node](ctx, cache, &corev1.NodeList{})
 	if err != nil {
 		return nil, fmt.Errorf("list nodes: %w", err)
 	}
-	slices.SortFunc(all, ByName)
 	return all, nil
 }
 

@@ -85,9 +85,12 @@ func (r Reader) search(t *Table, options *client.ListOptions) ([]client.Object, 
 	case filter.Labels != nil:
 		candidates = t.mayMatch(filter.Labels)
 	}
+	if options.Namespace != "" {
+		candidates = candidates.in(options.Namespace)
+	}
 	found := make([]client.Object, 0, len(candidates))
 	for _, e := range candidates {
-		if (options.Namespace == "" || e.key.Namespace == options.Namespace) && filter.Matches(e.object) {
+		if filter.Matches(e.object) {
 			found = append(found, e.object)
 		}
 	}

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
@@ -33,6 +34,12 @@ func (s entries) find(e *entry) (int, bool) {
 		}
 		return cmp.Compare(a.key.Name, b.key.Name)
 	})
+}
+
+// in returns the entries of one namespace.
+func (s entries) in(namespace string) entries {
+	s = s[sort.Search(len(s), func(i int) bool { return s[i].key.Namespace >= namespace }):]
+	return s[:sort.Search(len(s), func(i int) bool { return s[i].key.Namespace > namespace })]
 }
 
 func (s entries) with(e *entry) entries {

@@ -210,6 +210,9 @@ func (m *Models) changed(change apiserver.Change) {
 	case *appsv1.StatefulSet:
 		m.workloads["StatefulSet"].Add(key)
 	case *appsv1.DaemonSet:
+		if change.New == nil {
+			delete(m.daemons, object.UID)
+		}
 		if change.Old == nil || change.Old.GetGeneration() != object.Generation {
 			m.workloads["DaemonSet"].Add(key)
 		}
