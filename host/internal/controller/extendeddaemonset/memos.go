@@ -27,7 +27,7 @@ func (m memos) renew(size int) memos {
 	}
 }
 
-// shares reports whether memos are of any use. Any other cache lists each pod at a new address every time.
+// shares reports whether a cache hands out its own pods. Memos are of no use with a cache that lists copies.
 func shares(cache client.Reader) bool {
 	_, ok := cache.(cached.Sharer)
 	return ok

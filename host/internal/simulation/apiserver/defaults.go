@@ -32,6 +32,8 @@ func setDefaults(old, object client.Object) {
 	switch o := object.(type) {
 	case *v1alpha1.Plugin:
 		defaultObserved(&o.Status.ObservedGeneration)
+	case *v1alpha1.RolloutPolicy:
+		defaultObserved(&o.Status.ObservedGeneration)
 	case *corev1.Pod:
 		defaultPodSpec(&o.Spec)
 		if old == nil {
