@@ -105,7 +105,8 @@ func (o *simulateFlags) run(cmd *cobra.Command, s *scenario.Scenario) (_ *scenar
 			return nil, err
 		}
 	}
-	s.Rules, err = guest.Load(cmd.Context(), box, rules.Module(), guest.Options{Limits: limits, Builtin: rules.Builtin()})
+	s.Rules, err = guest.Load(cmd.Context(), box, rules.Module(),
+		guest.Options{Limits: limits, Builtin: rules.Builtin()})
 	if err != nil {
 		return nil, err
 	}
