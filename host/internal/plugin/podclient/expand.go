@@ -85,6 +85,10 @@ func (v variables) url(template string) (*url.URL, error) {
 	if _, queryErr := url.QueryUnescape(query); pathErr != nil || queryErr != nil {
 		return nil, errors.New("path: a % must be followed by two hexadecimal digits; write %25 for a percent sign")
 	}
+	// Go would encode such a path anew, and so turn the %2F of a value into a slash.
+	if u.EscapedPath() != path {
+		return nil, errors.New("path: characters such as {, |, ^ and quotes must be percent-encoded, as %7B for {")
+	}
 	u.RawQuery, u.ForceQuery = query, hasQuery
 	return u, nil
 }

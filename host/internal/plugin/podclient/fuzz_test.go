@@ -10,6 +10,7 @@ import (
 
 func FuzzValuesKeepATemplatesStructure(f *testing.F) {
 	f.Add(`/p/$pod/x?a=${pod}&b`, `a/b?c&d="\ $node`)
+	f.Add(`/p/$pod/{x}`, `a/b`)
 	f.Add(`{"a": "\"$pod", "b": [$pod, "\u0024"]}`, `","c":"`)
 	jsonString := regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"`)
 	f.Fuzz(func(t *testing.T, template, value string) {

@@ -66,7 +66,7 @@ var remedies = map[string]string{
 	v1alpha1.ReasonPluginBusy:      "Tack calls it in turn. Look for workloads whose plugins time out.",
 	v1alpha1.ReasonInvalidSettings: "Correct its entry in the list of plugins.",
 	v1alpha1.ReasonPluginTimedOut:  "Tack will retry. Fix the plugin or raise its timeout.",
-	v1alpha1.ReasonPluginFailed:    "Tack will retry. See the plugin's lines in the manager's log.",
+	v1alpha1.ReasonPluginFailed:    "Tack will retry. Any lines that it logged are in the manager's log.",
 	v1alpha1.ReasonInvalidDecision: "Tack will retry. Try the plugin with `tack plugin run`.",
 }
 
