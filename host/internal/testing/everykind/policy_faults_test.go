@@ -29,7 +29,7 @@ func TestNoHistoryGetsANewRevisionPastAPolicy(t *testing.T) {
 	all["in place"], all["clones in place"] = workloads["in place"], workloads["clones in place"]
 	all["united deployments"], all["united native sets"] = united("deploymentTemplate"), united("statefulSetTemplate")
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		for seed := range uint64(4) {
+		for seed := range uint64(30) {
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
 				t.Parallel()
 				playFrozen(t, newPolicyRig(t, all[name]), rand.New(rand.NewPCG(seed, uint64(len(name)))))
@@ -80,13 +80,20 @@ func playFrozen(t *testing.T, r *policyRig, rng *rand.Rand) {
 	t.Helper()
 	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
 	kind, _ := kinds.Inspect(r.workload)
+	if rng.IntN(2) == 0 {
+		// The freeze begins in the middle of a rollout.
+		r.pause = time.Duration(rng.IntN(12_000)) * time.Millisecond
+		r.setImage("begun")
+		r.pause = 0
+	}
 	if kind == kinds.UnitedDeployment {
 		r.freeze() // A judge has no say about a new subset.
 	} else {
 		r.require("{name: " + pick("gate", "judge") + "}")
 	}
 	r.Store.Subscribe(func(change apiserver.Change) {
-		if pod, ok := change.New.(*corev1.Pod); ok && pod.Spec.Containers[0].Image != "v1" {
+		pod, ok := change.New.(*corev1.Pod)
+		if ok && !slices.Contains([]string{"v1", "begun"}, pod.Spec.Containers[0].Image) {
 			t.Fatalf("%s has given pod %s the image %s", change.Actor, pod.Name, pod.Spec.Containers[0].Image)
 		}
 	})

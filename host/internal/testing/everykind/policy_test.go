@@ -92,6 +92,20 @@ func TestAPolicyComesAndGoesWithoutARevision(t *testing.T) {
 	})
 }
 
+func TestAPolicyThatMatchesNothingChangesNothing(t *testing.T) {
+	forEachOf(t, coveredKinds, func(r *policyRig) {
+		mergePatch(r.Cluster, r.namespace, `{metadata: {labels: {tier: dev}}}`)
+		r.Writes = nil
+		r.freeze()
+		for _, write := range r.Writes {
+			r.Equal("the object that is written", write.Object().GetName(), "freeze")
+		}
+		r.setImage("v2")
+		r.completes("v2:4")
+		r.Equal("the questions", r.purposes, "map[]")
+	})
+}
+
 func TestAHeldRolloutWakesWhenItIsNoLongerCovered(t *testing.T) {
 	forEachOf(t, coveredKinds, func(r *policyRig) {
 		r.freeze()

@@ -38,6 +38,20 @@ func summarize(t rollout.Timeline) string {
 	return strings.Join(parts, ", ")
 }
 
+// checkTimelinesCostNoWrite checks that a timeline was only ever written along with a new record.
+func (r *policyRig) checkTimelinesCostNoWrite() {
+	r.T.Helper()
+	for _, write := range r.Writes {
+		if write.Old == nil || write.New == nil {
+			continue
+		}
+		was, is := rollout.RecordOf(write.Old), rollout.RecordOf(write.New)
+		if was.Timeline != is.Timeline && was.Rollout == is.Rollout {
+			r.T.Fatalf("%s was written for its timeline alone: %s", write.New.GetName(), is.Timeline)
+		}
+	}
+}
+
 func TestTimelinesOutlastManagersInEveryKind(t *testing.T) {
 	forEachOf(t, coveredKinds, func(r *policyRig) {
 		r.require("{name: judge}")
@@ -46,7 +60,9 @@ func TestTimelinesOutlastManagersInEveryKind(t *testing.T) {
 			func() { r.setImage("v3") }, func() { r.ask(v1alpha1.VerbPause) }, func() { r.ask(v1alpha1.VerbPromote) },
 			r.thaw, func() { r.setImage("v1") },
 		} {
+			r.Writes = nil
 			step()
+			r.checkTimelinesCostNoWrite()
 			r.Writes = nil
 			r.Restart()
 			r.rest()
