@@ -171,6 +171,15 @@ func TestRunRefusesWhatCannotWork(t *testing.T) {
 	}
 }
 
+func TestRunNamesTheRightsThatPoliciesNeed(t *testing.T) {
+	user, err := cluster.User("manager-without-rights")
+	must(t, err)
+	err = Run(t.Context(), user.Config, Options{})
+	if err == nil || !strings.Contains(err.Error(), "rolloutpolicies") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRequestsAreLimitedOnlyWhenAsked(t *testing.T) {
 	config := rest.CopyConfig(cluster.Config)
 	config.QPS = 0 // To client-go this means 5.

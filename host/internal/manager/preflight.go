@@ -2,6 +2,7 @@ package manager
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +20,8 @@ import (
 const (
 	// answerTimeout is how long the API server has to answer a first request.
 	answerTimeout = 10 * time.Second
-	// establishTimeout is how long to wait for CRDs that were applied a moment
-	// ago to be served.
+	// establishTimeout is how long to wait for CRDs and roles that were applied
+	// a moment ago to take effect.
 	establishTimeout = 2 * time.Second
 )
 
@@ -33,7 +34,7 @@ func preflight(ctx context.Context, config *rest.Config, options Options, enable
 	}
 	// A manager that ran without this CRD would not notice when a first policy arrives.
 	resources = append(resources, "rolloutpolicies")
-	if err := CheckCluster(ctx, config, resources...); err != nil || !options.LeaderElect {
+	if err := CheckCluster(ctx, config, resources...); err != nil {
 		return err
 	}
 
@@ -41,13 +42,33 @@ func preflight(ctx context.Context, config *rest.Config, options Options, enable
 	if err != nil {
 		return err
 	}
-	// Other errors are ignored, because the manager does not need permission to
-	// read the namespace.
+	if err := checkPolicyRights(ctx, clientset.RESTClient()); err != nil || !options.LeaderElect {
+		return err
+	}
 	_, err = clientset.CoreV1().Namespaces().Get(ctx, options.SystemNamespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return fmt.Errorf("--leader-elect keeps its Lease in namespace %s, which does not exist; "+
 			"create it, or set --system-namespace",
 			options.SystemNamespace)
+	}
+	return nil
+}
+
+// checkPolicyRights returns an error if the manager may not list what every controller waits for.
+func checkPolicyRights(ctx context.Context, api rest.Interface) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	deadline := time.Now().Add(establishTimeout)
+	policies := "/apis/" + v1alpha1.GroupVersion.String() + "/rolloutpolicies"
+	for _, path := range []string{policies, "/api/v1/namespaces"} {
+		for apierrors.IsForbidden(api.Get().AbsPath(path).Param("limit", "1").Do(ctx).Error()) {
+			if time.Now().After(deadline) {
+				return errors.New("the manager needs to get, list and watch namespaces and rolloutpolicies." +
+					v1alpha1.GroupVersion.Group + " in the whole cluster; " +
+					"upgrade the chart, or apply this version's deploy/tack.yaml")
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ func (p *Decider) AskPolicies(ctx context.Context, items []abi.Item, budget int)
 		// A rollback must not be a way to start something new.
 		if a.excused && (a.plugin == nil || a.plugin.Serves(abi.HookSelect, abi.PurposeUpdate)) {
 			if p.Aborted() {
-				return nil, a.name() + ": it is not asked while the rollout is aborted; retry it or restore the template"
+				return nil, a.name() + ": it is not asked during an abort; retry the rollout or restore the template"
 			}
 			return nil, a.name() + ": it is asked once the rollback has completed"
 		}

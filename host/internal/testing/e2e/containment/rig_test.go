@@ -74,7 +74,7 @@ func start(n *e2e.Namespace, k kind, s spec) *app {
 	a := &app{Namespace: n, kind: k, spec: s}
 	a.Create(k.render(s))
 	a.find()
-	a.awaitSettled(stable)
+	a.awaitSettled(s.image)
 	return a
 }
 
