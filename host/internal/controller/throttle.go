@@ -12,9 +12,10 @@ import (
 // A reconcile looks at every member, and a rollout changes each member several times. So a
 // reconcile for every change would cost the square of the workload's size. A pause in proportion
 // to the size limits a busy workload to a fixed share of a core, and does not delay a small one.
+// The pause grows up to 5,000 members, which is the most nodes that Kubernetes supports.
 const (
 	pausePerMember = 300 * time.Microsecond
-	maxPause       = time.Second
+	maxPause       = 5000 * pausePerMember
 )
 
 type membersKey struct{}

@@ -20,6 +20,7 @@ import (
 	"tack.dev/tack/host/internal/kube/apierror"
 	"tack.dev/tack/host/internal/kube/expect"
 	"tack.dev/tack/host/internal/kube/ownership"
+	"tack.dev/tack/host/internal/kube/readiness"
 )
 
 // applier makes the writes of one plan.
@@ -75,7 +76,11 @@ func (steps *Steps[S]) apply(ctx context.Context, r *Reconciler, a *Actions, nex
 	if name := a.TogglesFinalizer; name != "" {
 		finalizerErr = reporter.SetFinalizer(ctx, name, !slices.Contains(s.Set.GetFinalizers(), name))
 	}
-	createErr := controller.SlowStart(ctx, a.Creates, write)
+	createAll := controller.SlowStart[MemberWrites]
+	if !slices.ContainsFunc(a.Creates, func(m MemberWrites) bool { return !m.expectsSuccess }) {
+		createAll = controller.InParallel
+	}
+	createErr := createAll(ctx, a.Creates, write)
 	updateErr := errors.Join(finalizerErr, controller.SlowStart(ctx, a.Removals, write),
 		w.update(ctx, a, steps.Shared(reporter.Stored()).Rollout, reporter.SetFinalizer))
 	failures := r.WriteFailures(s.Set)
@@ -187,11 +192,17 @@ func (w *applier) createClaim(ctx context.Context, claim *corev1.PersistentVolum
 
 // createPod creates a pod. Names are unique, so success also proves that the previous pod is gone.
 func (w *applier) createPod(ctx context.Context, pod *corev1.Pod) error {
-	createErr := w.writer.Create(ctx, pod)
-	if !apierrors.IsAlreadyExists(createErr) {
-		return createErr
+	created, err := w.writer.CreatePod(ctx, pod)
+	if apierrors.IsAlreadyExists(err) {
+		return cmp.Or(w.checkNameConflict(ctx, pod), err)
 	}
-	return cmp.Or(w.checkNameConflict(ctx, pod), createErr)
+	// A pod cannot be created with its gates open. Opening them before its kubelet has started it saves a
+	// reconcile, and a status update by the kubelet. The pod has no UID if the client only records writes.
+	if err == nil && created.UID != "" {
+		// If this fails, the next reconcile plans the same write, and reports its failure.
+		_, _ = readiness.Write(ctx, w.writer, created, withOpenGates(created, w.s.Now))
+	}
+	return err
 }
 
 // checkNameConflict returns an error that explains why an existing pod of the same name is in the way. It

@@ -2,6 +2,7 @@ package podset
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,13 +25,18 @@ func (s *Snapshot) reopenGates() []MemberWrites {
 	}
 	var writes []MemberWrites
 	for _, pod := range all {
-		progress, err := inplace.Read(pod)
-		if err != nil || !pods.IsActive(pod) {
-			continue
-		}
-		if opened := lifecycle.RemoveHolds(progress.OpenGate(pod, s.Now), s.Now); opened != pod {
+		if opened := withOpenGates(pod, s.Now); opened != pod {
 			writes = append(writes, MemberWrites{From: pod, To: opened})
 		}
 	}
 	return writes
+}
+
+// withOpenGates returns the pod with the gates open that Tack may open, or the same pointer if there are none.
+func withOpenGates(pod *corev1.Pod, now time.Time) *corev1.Pod {
+	progress, err := inplace.Read(pod)
+	if err != nil || !pods.IsActive(pod) {
+		return pod
+	}
+	return lifecycle.RemoveHolds(progress.OpenGate(pod, now), now)
 }

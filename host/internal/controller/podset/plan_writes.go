@@ -25,6 +25,8 @@ type MemberWrites struct {
 	// dryRunKey, if set, names the dry run that checked the change to the pod. If the real write fails,
 	// the failure is remembered under this key.
 	dryRunKey string
+	// expectsSuccess says that a pod like the new one has just passed a dry run, so no slow start is needed.
+	expectsSuccess bool
 }
 
 // ClaimChange is a claim before and after a write. If To is nil, the claim is deleted.
@@ -78,6 +80,8 @@ func (p *Planner) Add(m *Member, w MemberWrites) {
 	switch {
 	case w.From == w.To && len(w.Claims)+len(w.NewClaims) == 0:
 	case w.From == nil && w.To != nil:
+		w.expectsSuccess = len(p.quotas) == 0 && p.Failures.Create.Since.IsZero() &&
+			p.Server.AcceptedLately(RevisionOf(w.To))
 		p.Creates = append(p.Creates, w)
 	case w.To == nil && m.Surplus:
 		p.Removals = append(p.Removals, w)

@@ -105,7 +105,7 @@ func (g *Gate) Admit(member string) *Obstacle {
 // AdmitReplacement is like Admit, but takes a replacement, which may be nil,
 // and skips Check and Disrupt.
 func (g *Gate) AdmitReplacement(r *Replacement) *Obstacle {
-	if r == nil || (r.Trusting && len(g.Quotas) == 0 && g.Server.acceptedLately(r.Next.Key)) {
+	if r == nil || (r.Trusting && len(g.Quotas) == 0 && g.Server.AcceptedLately(r.Next.Key)) {
 		return nil
 	}
 	answer := g.Server.DryRunPod(r.Next)

@@ -105,8 +105,8 @@ func (s *Server) DryRunPod(next Successor) *Answer {
 	return answer
 }
 
-// acceptedLately reports whether a successor's dry run has succeeded within acceptedTTL.
-func (s *Server) acceptedLately(key string) bool {
+// AcceptedLately reports whether a successor's dry run has succeeded within acceptedTTL.
+func (s *Server) AcceptedLately(key string) bool {
 	if s == nil {
 		return false
 	}

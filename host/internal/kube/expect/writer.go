@@ -37,7 +37,16 @@ func (t *Tracker) Untracked() *Writer { return &Writer{tracker: t} }
 // Create creates the object. It resolves generateName itself, so that the
 // object can be found even if the server's response is lost.
 func (w *Writer) Create(ctx context.Context, object client.Object) error {
-	created := clone(object)
+	return w.create(ctx, clone(object))
+}
+
+// CreatePod is like Create, and returns the pod as the server has it, for use in a further write.
+func (w *Writer) CreatePod(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
+	created := pod.DeepCopy()
+	return created, w.create(ctx, created)
+}
+
+func (w *Writer) create(ctx context.Context, created client.Object) error {
 	if created.GetName() == "" {
 		const maxPrefix = 58
 		prefix := created.GetGenerateName()
