@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // daemonRun is what a contender needed to roll a daemon on every node.
@@ -20,8 +21,11 @@ func (b *bench) manyNodes(ctx context.Context) error {
 		return err
 	}
 	b.say("Growing the cluster to %d nodes.", many)
-	if err := b.cluster.AddNodes(ctx, nodes(many)[few:]...); err != nil {
-		return err
+	// The cluster limits the time of each call.
+	for some := range slices.Chunk(nodes(many)[few:], nodeCount) {
+		if err := b.cluster.AddNodes(ctx, some...); err != nil {
+			return err
+		}
 	}
 	tack, native, err := b.rollBothDaemons(ctx, many)
 	if err != nil {
