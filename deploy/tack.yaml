@@ -759,6 +759,35 @@ metadata:
 spec:
   source: {bundled: "zone-by-zone"}
 ---
+# A UnitedDeployment exempts a subset's rollback from RolloutPolicies by an annotation on the subset's workload, which
+# the workload's owner must not be able to forge. The value depends on the UID, so none is valid at creation.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tack-policy-exempt
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: api
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [apps.tack.dev]
+      apiVersions: ["*"]
+      resources: [clonesets, statefulsets]
+      operations: [UPDATE]
+  matchConditions:
+  - name: a-new-exemption
+    expression: >-
+      !(object.metadata.?annotations[?'apps.tack.dev/policy-exempt'].orValue('') in
+      ['', oldObject.metadata.?annotations[?'apps.tack.dev/policy-exempt'].orValue('')])
+  validations:
+  - expression: >-
+      authorizer.group('apps.tack.dev').resource('uniteddeployments').subresource('status')
+      .namespace(request.namespace).check('patch').allowed()
+    reason: Forbidden
+    message: only Tack's manager may set the annotation apps.tack.dev/policy-exempt; remove it from the manifest
+---
 # A rollout request may say who asks, and the rollout's timeline repeats that name. Only a request that
 # changes is checked, so a backup can be restored. The manager trusts no name that a workload was created with.
 apiVersion: admissionregistration.k8s.io/v1
@@ -800,6 +829,17 @@ spec:
     messageExpression: >-
       'annotation apps.tack.dev/rollout-request gives the name of another user; set "by" to ' + variables.own +
       ' or leave it out, and keep this annotation out of manifests'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tack-policy-exempt
+  labels:
+    app.kubernetes.io/name: tack
+    app.kubernetes.io/component: api
+spec:
+  policyName: tack-policy-exempt
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -37,7 +37,7 @@ func TestOperatorScripts(t *testing.T) {
 	t.Cleanup(stop)
 	rig := get(t)
 	rig.Namespace(t).Install(e2e.Scripted, "maintenance-window", "leader-last", "least-busy")
-	if err := shipped.RequestPolicy(t.Context(), rig.Cluster); err != nil {
+	if err := shipped.AdmissionPolicies(t.Context(), rig.Cluster); err != nil {
 		t.Fatal(err)
 	}
 	helm, err := filepath.Abs("../../tools/helm")

@@ -182,7 +182,7 @@ func (p *planner) exemptFromPolicies(m *member) {
 	var digest string
 	isEmpty := m.size == 0 && m.live.size() == 0
 	if len(p.policyPlugins) > 0 && isTackKind(m.next) && (p.strategies.Returning() || isEmpty) {
-		digest = policy.Digest(m.next.podTemplate())
+		digest = policy.Digest(m.next, m.next.podTemplate())
 	}
 	setAnnotation(m.next, policy.AnnotationExempt, digest)
 }

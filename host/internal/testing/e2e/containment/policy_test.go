@@ -1,6 +1,7 @@
 package containment
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +19,10 @@ import (
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/command/explain"
 	"tack.dev/tack/host/internal/command/workload"
+	policies "tack.dev/tack/host/internal/kube/policy"
 	"tack.dev/tack/host/internal/testing/e2e"
 	"tack.dev/tack/host/internal/testing/testcluster"
+	"tack.dev/tack/host/internal/testing/testcluster/shipped"
 )
 
 var cloneSet = kind{name: "clone", scales: true, manifest: `{
@@ -112,6 +115,9 @@ func TestAnEditorCannotGetPastAFreeze(t *testing.T) {
 				a.apply(func(s *spec) { s.size = 4 })
 				a.await("the scale-up", isHeld)
 			}
+			if k.name == statefulSet.name || k.name == cloneSet.name {
+				a.checkCannotExempt(admin)
+			}
 			if k.name == statefulSet.name {
 				a.checkExplains(user, name)
 				a.Patch(a.found.Object.DeepCopy(), "{spec: {updateStrategy: {type: OnDelete}}}")
@@ -152,6 +158,26 @@ func (a *app) checkCannotUndo(policy *v1alpha1.RolloutPolicy) {
 			a.Errorf("the editor's attempt to %s got %v", what, err)
 		}
 	}
+}
+
+// checkCannotExempt checks that an exemption takes the right to write a status.
+func (a *app) checkCannotExempt(admin *e2e.Namespace) {
+	a.Helper()
+	a.Must(shipped.AdmissionPolicies(a.Context(), admin.Cluster))
+	patch := client.RawPatch(types.MergePatchType,
+		fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "forged"}}}`, policies.AnnotationExempt))
+	a.Eventually(func() error {
+		err := a.API.Patch(a.Context(), a.found.Object.DeepCopy(), patch, client.DryRunAll)
+		if !apierrors.IsForbidden(err) {
+			return errors.Join(errors.New("want a refusal of the editor's exemption"), err)
+		}
+		return nil
+	})
+	manager, err := shipped.Manager(a.Context(), admin.Cluster, a.NS)
+	a.Must(err)
+	api, err := client.New(manager.Config, client.Options{})
+	a.Must(err)
+	a.Must(api.Patch(a.Context(), a.found.Object.DeepCopy(), patch, client.DryRunAll))
 }
 
 // checkExplains checks that a user who may not read policies is told that one is missing from the report.

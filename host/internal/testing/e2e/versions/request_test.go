@@ -62,7 +62,7 @@ func TestARequestMayGiveOnlyItsSendersName(t *testing.T) {
 			", template: {deploymentTemplate: {spec: {template: " + idle + "}}}",
 	}
 	shared := rig(t).Namespace(t)
-	shared.Must(shipped.RequestPolicy(t.Context(), shared.Cluster))
+	shared.Must(shipped.AdmissionPolicies(t.Context(), shared.Cluster))
 	login := func(name string) client.Client {
 		user, err := shared.User(name, "system:masters")
 		shared.Must(err)

@@ -88,9 +88,8 @@ func Agent(ctx context.Context, cluster *testcluster.Cluster, node string) (*tes
 	return user, grant(ctx, cluster, user, objects)
 }
 
-// RequestPolicy installs the admission policy that checks the name in a rollout request. The policy takes a moment
-// to come into force.
-func RequestPolicy(ctx context.Context, cluster *testcluster.Cluster) error {
+// AdmissionPolicies installs the admission policies that come with the manager. They take a moment to come into force.
+func AdmissionPolicies(ctx context.Context, cluster *testcluster.Cluster) error {
 	objects, err := Objects(deploy.Manager, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	if err != nil {
 		return err
