@@ -60,7 +60,7 @@ func (s *services) newEngine(plugins *catalog.Catalog, box *sandbox.Sandbox) *st
 	if s.recorder != nil {
 		with.Observe = s.recorder.Record
 	}
-	return strategy.NewEngineWith(catalog.Source{Catalog: plugins}, with)
+	return strategy.NewEngine(catalog.Source{Catalog: plugins}, with)
 }
 
 func (s *services) close() {

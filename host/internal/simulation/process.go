@@ -70,7 +70,7 @@ func (m *Manager) start() {
 	p.workers = map[string]*worker{}
 
 	shared := controller.Shared{
-		Engine: strategy.NewEngineWith(m.options.Plugins, p.services()), Clock: m, Actions: actionRunner{p},
+		Engine: strategy.NewEngine(m.options.Plugins, p.services()), Clock: m, Actions: actionRunner{p},
 	}
 	for _, kind := range m.options.Kinds {
 		w := &worker{name: kind.Name, backoff: controller.NewBackoff()}

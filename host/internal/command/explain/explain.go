@@ -54,7 +54,7 @@ func Run(
 	if env.Cache, err = withPolicies(ctx, env.Cache, api, w, report); err != nil {
 		return nil, err
 	}
-	engine := strategy.NewEngineWith(plugins, strategy.Services{
+	engine := strategy.NewEngine(plugins, strategy.Services{
 		Signals: plugins.feed, Actions: plugins.actionsOf, Observe: report.addDecision, Trace: report.setLimits,
 		NoShadows: true,
 	})

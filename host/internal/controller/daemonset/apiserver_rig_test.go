@@ -79,7 +79,7 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 
 	spied, watcher := spy{b.api, b}, follow.Pods(b, items.StripPod)
 	b.r = &reconciler{pods: watcher, pullPods: follow.Pods(b, items.StripPod), Base: controller.NewBase(controller.Env{
-		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins), Clock: b.clock},
+		Shared: controller.Shared{Engine: strategy.NewEngine(b.plugins, strategy.Services{}), Clock: b.clock},
 		Cache:  spied, Live: b.api, Client: spied, Events: &events.FakeRecorder{},
 	}, ownKind.Kind)}
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())

@@ -18,7 +18,6 @@ import (
 	"tack.dev/tack/host/internal/controller/daemon"
 	"tack.dev/tack/host/internal/controller/daemon/daemontest"
 	"tack.dev/tack/host/internal/kube/disruption"
-	"tack.dev/tack/host/internal/kube/nodes"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 )
@@ -54,7 +53,7 @@ func BenchmarkPlan(b *testing.B) {
 	daemontest.Bench(b, func(b *testing.B, size int) func() {
 		now := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 		f := NewFleet(strings.Repeat("no", size/2), now)
-		slices.SortFunc(f.Nodes, nodes.ByName)
+		slices.SortFunc(f.Nodes, func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
 		for i, node := range f.Nodes {
 			node.Labels = map[string]string{
 				corev1.LabelOSStable: "linux", corev1.LabelTopologyZone: strconv.Itoa(i % 3),
@@ -63,7 +62,7 @@ func BenchmarkPlan(b *testing.B) {
 		}
 		f.DS.Spec.Template.Spec.NodeSelector = map[string]string{corev1.LabelOSStable: "linux"}
 		f.DS.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Key: "edge", Operator: corev1.TolerationOpExists}}
-		engine := strategy.NewEngine(strategytest.NewSource())
+		engine := strategy.NewEngine(strategytest.NewSource(), strategy.Services{})
 		s := &snapshot{
 			now: now, ds: f.DS, hash: "new", generation: "3", pods: f.Pods, nodes: f.Nodes,
 			watch: &daemon.LossDetector{},

@@ -257,7 +257,7 @@ func (f *fixture) planner(quotas []corev1.ResourceQuota) func() (extendeddaemons
 	plan, err := extendeddaemonset.Inputs{
 		Now: f.Now(), EDS: f.eds, ReplicaSets: f.sets, Pods: f.pods, Nodes: simtest.List[*corev1.Node](f.Cluster),
 		Quotas: quotas, Client: f.Client,
-	}.Planner(strategy.NewEngine(f.Plugins))
+	}.Planner(strategy.NewEngine(f.Plugins, strategy.Services{}))
 	f.Must(err)
 	return plan
 }

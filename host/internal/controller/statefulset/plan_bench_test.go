@@ -28,7 +28,7 @@ func BenchmarkPlan(b *testing.B) {
 	for _, replicas := range []int{10, 200, 5000} {
 		f := settled(b, replicas, parallel+withClaims+rolling("maxUnavailable: 10%, "+inPlace))
 		run := func(state string, want int) {
-			inputs, engine := f.planInputs(), strategy.NewEngine(f.Plugins)
+			inputs, engine := f.planInputs(), strategy.NewEngine(f.Plugins, strategy.Services{})
 			b.Run(fmt.Sprintf("%s/pods=%d", state, replicas), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
@@ -48,7 +48,7 @@ func TestAPlanFollowsThePodsThatExistAndNotTheReplicas(t *testing.T) {
 	f := settled(t, 3, parallel+rolling("maxUnavailable: 50%"))
 	f.edit("replicas: 100000")
 	f.setImage("v2")
-	inputs, engine := f.planInputs(), strategy.NewEngine(f.Plugins)
+	inputs, engine := f.planInputs(), strategy.NewEngine(f.Plugins, strategy.Services{})
 	allocations := testing.AllocsPerRun(1, func() {
 		creates, updates, err := inputs.Plan(t.Context(), engine)
 		f.Must(err)

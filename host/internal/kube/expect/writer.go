@@ -179,6 +179,15 @@ func (w *Writer) SetStatus(ctx context.Context, object client.Object, version st
 	return target.GetResourceVersion(), w.recordOutcome(object, expectation{version: target.GetResourceVersion()}, err)
 }
 
+// SetMetadata is like PatchUnchanged, for a status that is kept in an annotation. Like SetStatus, it returns the
+// new resource version.
+func (w *Writer) SetMetadata(ctx context.Context, from, to client.Object) (string, error) {
+	patched := clone(to)
+	err := w.tracker.client.Patch(ctx, patched, client.MergeFromWithOptions(from, client.MergeFromWithOptimisticLock{}))
+	version := patched.GetResourceVersion()
+	return version, w.recordOutcome(from, expectation{version: version}, err)
+}
+
 // SetFinalizer adds or removes a finalizer. Like SetStatus, it requires the
 // given resource version and returns the new one.
 func (w *Writer) SetFinalizer(

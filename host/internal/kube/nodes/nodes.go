@@ -25,9 +25,6 @@ func List(ctx context.Context, cache client.Reader) ([]*corev1.Node, error) {
 	return all, nil
 }
 
-// ByName orders nodes as List does.
-func ByName(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) }
-
 // Readiness returns the node's Ready condition, which is empty if it has none.
 func Readiness(node *corev1.Node) corev1.NodeCondition {
 	for i := range node.Status.Conditions {

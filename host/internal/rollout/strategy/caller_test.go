@@ -26,7 +26,7 @@ func (c *queuedCaller) Release()                                    { c.releases
 // newQueuedFleet returns a settled fleet whose plugin's next call must wait for its turn.
 func newQueuedFleet(t *testing.T, policy v1alpha1.FailurePolicy) (*fleet, *plugin, *queuedCaller) {
 	f, p, caller := newFleet(t, 2), &plugin{Select: choose("m1"), Err: sandbox.ErrBusy}, &queuedCaller{waiting: true}
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+	f.engine = strategy.NewEngine(f.source, strategy.Services{
 		Caller: func(string, bool, func()) strategy.Caller { return caller },
 	})
 	f.use("p", p, policy)
@@ -97,7 +97,7 @@ func TestADeletedWorkloadLeavesTheQueue(t *testing.T) {
 func TestAQueuedShadowIsNoFailureAndIsAskedInItsTurn(t *testing.T) {
 	f, p, caller := newFleet(t, 2), &plugin{Select: choose("m0"), Err: sandbox.ErrBusy}, &queuedCaller{waiting: true}
 	var pending []func()
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+	f.engine = strategy.NewEngine(f.source, strategy.Services{
 		Caller: func(_ string, shadow bool, _ func()) strategy.Caller {
 			if shadow {
 				return caller

@@ -95,11 +95,8 @@ type Services struct {
 	Go func(work func())
 }
 
-// NewEngine returns an engine that takes its plugins from source.
-func NewEngine(source Source) *Engine { return NewEngineWith(source, Services{}) }
-
-// NewEngineWith is like NewEngine, with optional services.
-func NewEngineWith(source Source, services Services) *Engine {
+// NewEngine returns an engine that takes its plugins from source. Each of the services is optional.
+func NewEngine(source Source, services Services) *Engine {
 	e := &Engine{
 		source:    source,
 		services:  services,

@@ -46,7 +46,7 @@ type fleet struct {
 // newFleet returns members that are settled on revision A.
 func newFleet(t *testing.T, members int) *fleet {
 	f := &fleet{t: t, source: strategytest.NewSource(), on: slices.Repeat([]string{"A"}, members), down: map[int]bool{}}
-	f.engine = strategy.NewEngine(f.source)
+	f.engine = strategy.NewEngine(f.source, strategy.Services{})
 	f.step.Budget = members
 	f.workload = strategy.Workload{
 		Ref: strategy.Ref{Kind: "Fleet", NamespacedName: types.NamespacedName{Namespace: "ns", Name: "web"}},
@@ -69,7 +69,7 @@ func (f *fleet) ask(verb v1alpha1.RolloutVerb) {
 	f.workload.Request = fmt.Sprintf(`{"id":"%d","verb":%q}`, f.requests, verb)
 }
 
-func (f *fleet) restartManager()      { f.engine = strategy.NewEngine(f.source) }
+func (f *fleet) restartManager()      { f.engine = strategy.NewEngine(f.source, strategy.Services{}) }
 func (f *fleet) wait(d time.Duration) { f.workload.Now = f.workload.Now.Add(d) }
 func (f *fleet) settle()              { clear(f.down) }
 

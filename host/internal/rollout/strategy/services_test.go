@@ -16,7 +16,7 @@ import (
 func TestAnObserverHearsEveryAnswerInOrder(t *testing.T) {
 	f := newFleet(t, 2)
 	var heard []string
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{Observe: func(d strategy.Decision) {
+	f.engine = strategy.NewEngine(f.source, strategy.Services{Observe: func(d strategy.Decision) {
 		heard = append(heard, fmt.Sprintf("%s %s remembered=%t failed=%t",
 			cmp.Or(d.Plugin, "built-in"), d.Request.Hook(), d.Remembered, d.Failure != nil))
 	}})
@@ -42,7 +42,7 @@ func TestAnObserverHearsEveryAnswerInOrder(t *testing.T) {
 
 func TestANewValueOfASignalIsANewQuestion(t *testing.T) {
 	f, value := newFleet(t, 2), 0.0
-	f.engine = strategy.NewEngineWith(f.source,
+	f.engine = strategy.NewEngine(f.source,
 		strategy.Services{Signals: strategy.FixedSignals(func(name string) map[string]abi.Signal {
 			return map[string]abi.Signal{name: {Value: new(value)}}
 		})})
@@ -77,7 +77,7 @@ func (f *feed) Close() { f.last = "closed" }
 
 func TestSignalsAreAwaitedAndWantedOnlyWhileAPluginIsAsked(t *testing.T) {
 	f, signals := newFleet(t, 1), &feed{}
-	f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+	f.engine = strategy.NewEngine(f.source, strategy.Services{
 		Signals: func(string, func()) strategy.Feed { return signals },
 	})
 	f.use("gate", &plugin{Judge: strategytest.Rule(abi.VerdictProceed, nil)}, v1alpha1.FailureUseBuiltin)

@@ -33,7 +33,7 @@ func TestCuttingNamesTheLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 4)
 			var got strategy.StepTrace
-			f.engine = strategy.NewEngineWith(f.source, strategy.Services{
+			f.engine = strategy.NewEngine(f.source, strategy.Services{
 				Trace: func(c strategy.StepTrace) { got = c },
 			})
 			f.workload.Revision = "B"
