@@ -27,6 +27,7 @@ import (
 	"tack.dev/tack/host/internal/kinds"
 	"tack.dev/tack/host/internal/kube/follow"
 	"tack.dev/tack/host/internal/kube/items"
+	"tack.dev/tack/host/internal/kube/stored"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/testing/testcluster"
@@ -60,7 +61,7 @@ func newBench(t *testing.T, cluster *testcluster.Cluster, budget string) *bench 
 	}
 	namespace, err := cluster.NewNamespace(t.Context(), "bench")
 	b.must(err)
-	b.api, err = client.New(cluster.Config, client.Options{})
+	b.api, err = client.New(cluster.Config, client.Options{Scheme: stored.NewScheme()})
 	b.must(err)
 
 	b.ds = &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{

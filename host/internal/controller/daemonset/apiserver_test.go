@@ -11,6 +11,7 @@ import (
 
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/devkit/runner"
+	"tack.dev/tack/host/internal/kube/crds"
 	"tack.dev/tack/host/internal/plugin/sandbox"
 	"tack.dev/tack/host/internal/testing/testcluster"
 	"tack.dev/tack/host/plugintest"
@@ -18,7 +19,7 @@ import (
 
 func TestOneReconcileAtATime(t *testing.T) {
 	t.Parallel()
-	cluster, err := testcluster.Start(t.Context(), testcluster.Options{APIOnly: true})
+	cluster, err := testcluster.Start(t.Context(), testcluster.Options{APIOnly: true, CRDs: [][]byte{crds.YAML()}})
 	if err != nil {
 		t.Fatal(err)
 	}

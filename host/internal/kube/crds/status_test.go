@@ -21,6 +21,7 @@ func TestKstatusWaitsForANewObject(t *testing.T) {
 		"ContainerRecreateRequest": `{podName: a, containers: [{name: a}]}`,
 		"ExtendedDaemonSet":        `{strategy: {}, template: ` + pod + `}`,
 		"RolloutGroup":             `{` + selector + `}`,
+		"RolloutPolicy":            `{plugins: [{name: a}]}`,
 		"StatefulSet":              `{` + selector + `, template: ` + pod + `}`,
 		"CloneSet":                 `{` + selector + `, template: ` + pod + `}`,
 		"UnitedDeployment": `{` + selector + `, topology: {subsets: [{name: a}]},
