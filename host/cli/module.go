@@ -26,12 +26,15 @@ var lenientLimits = sandbox.Limits{Timeout: 5 * time.Second, Memory: sandbox.Max
 // readModule reads a .wasm file. The name - means stdin, unless that is nil. The
 // name rules means the built-in plugin, unless there is such a file.
 func readModule(file string, stdin io.Reader) ([]byte, error) {
-	if file == v1alpha1.BuiltinRules {
-		if info, err := os.Stat(file); err != nil || info.IsDir() {
-			return rules.Module(), nil
-		}
+	if file == v1alpha1.BuiltinRules && !isFile(file) {
+		return rules.Module(), nil
 	}
 	return userfile.Bytes(file, stdin, sandbox.MaxModuleBytes)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 // readRunnable reads a module that is about to be published, and refuses it if

@@ -96,7 +96,8 @@ func listPlugins(ctx context.Context, cluster connection) (_ []listedPlugin, use
 func warnOfUsers(out io.Writer, plugins []listedPlugin, users pluginUsers) {
 	for _, name := range slices.Sorted(maps.Keys(users.byPlugin)) {
 		if !slices.ContainsFunc(plugins, func(p listedPlugin) bool { return p.Name == name }) {
-			printFinding(out, fmt.Sprintf("There is no Plugin %q, but it is listed by %s", name, users.summary(name)), "")
+			printFinding(out,
+				fmt.Sprintf("There is no Plugin %q, but it is listed by %s", name, users.summary(name)), "")
 		}
 	}
 	if len(users.hidden) > 0 {

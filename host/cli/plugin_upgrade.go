@@ -49,7 +49,8 @@ func printUpgraded(out io.Writer, dir string, u scaffold.Upgraded) {
 	if len(u.Written)+len(u.Removed) == 0 {
 		printFinding(out, fmt.Sprintf("The SDK in %s is up to date, at %s.", dir, u.To), "")
 	} else {
-		printFinding(out, fmt.Sprintf("Upgraded the SDK in %s from %s to %s: %s written, %d removed. Next, in that folder:",
+		printFinding(out, fmt.Sprintf(
+			"Upgraded the SDK in %s from %s to %s: %s written, %d removed. Next, in that folder:",
 			dir, cmp.Or(u.From, "an unrecorded version"), u.To, countOf(len(u.Written), "file"), len(u.Removed)),
 			"go mod tidy\ntack plugin test .")
 	}

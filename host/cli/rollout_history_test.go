@@ -90,7 +90,8 @@ func TestATimelineCannotSteerTheTerminalOrChangeTheYAML(t *testing.T) {
 	const hostile = "\x1b\u009b\u202e\u0085\u2028\t"
 	table, revisions := printEverything(t, historyWith(hostile+"\nforged: true"))
 	var content workload.Content
-	if err := yaml.UnmarshalStrict([]byte(revisions), &content); err != nil || content.Template["spec"] != "as it was" ||
+	err := yaml.UnmarshalStrict([]byte(revisions), &content)
+	if err != nil || content.Template["spec"] != "as it was" ||
 		strings.ContainsAny(table+revisions, hostile) || strings.Contains(table, "\nforged") {
 		t.Errorf("got %q and %v", table+revisions, err)
 	}

@@ -39,17 +39,18 @@ func (w *world) tells(want ...string) {
 		if !t.Ended.IsZero() {
 			line += fmt.Sprintf(" after %.0fh", t.Ended.Sub(t.Started.Time).Hours())
 		}
+		parts := []string{line}
 		for _, wait := range t.Waits {
 			if wait.Seconds == 0 {
-				line += fmt.Sprintf(", %s now", wait.Cause)
+				parts = append(parts, fmt.Sprintf("%s now", wait.Cause))
 			} else if hours := float64(wait.Seconds) / 3600; hours > 0.5 {
-				line += fmt.Sprintf(", %s %.0fh", wait.Cause, hours)
+				parts = append(parts, fmt.Sprintf("%s %.0fh", wait.Cause, hours))
 			}
 		}
 		for _, request := range t.Requests {
-			line += strings.TrimSpace(fmt.Sprintf(", %s %s", request.Verb, request.By))
+			parts = append(parts, strings.TrimSpace(fmt.Sprintf("%s %s", request.Verb, request.By)))
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(parts, ", "))
 	}
 	if !slices.Equal(got, want) {
 		w.Fatalf("the timelines are\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -39,7 +39,9 @@ func TestWhatCountsAsOneWait(t *testing.T) {
 		"a moment is none":       {[]stretch{judge("waves: soaking", 0)}, nil},
 		"nor is a steady update": {[]stretch{update("1 of 3", 59*time.Second), update("2 of 3", 59*time.Second)}, nil},
 		"a slow pod is named": {
-			[]stretch{update("1 of 3", time.Minute), update("1 of 3; db-1 crashes", time.Hour), update("1 of 3", time.Second)},
+			[]stretch{
+				update("1 of 3", time.Minute), update("1 of 3; db-1 crashes", time.Hour), update("1 of 3", time.Second),
+			},
 			[]string{"3661 1 of 3; db-1 crashes"},
 		},
 		"a clock that goes back": {[]stretch{judge("waves: soaking", -time.Hour)}, nil},
@@ -85,7 +87,9 @@ func TestFlappingKeepsTheLongestWaitsAndTheSums(t *testing.T) {
 		}
 		slices.Sort(all)
 		slices.Sort(singles)
-		ordered := slices.IsSortedFunc(list, func(a, b v1alpha1.RolloutWait) int { return a.Started.Compare(b.Started.Time) })
+		ordered := slices.IsSortedFunc(list, func(a, b v1alpha1.RolloutWait) int {
+			return a.Started.Compare(b.Started.Time)
+		})
 		if !slices.Equal(singles, all[len(all)-maxSingleWaits:]) || len(list) != maxSingleWaits+len(causes) ||
 			count != len(all) || !ordered || slices.ContainsFunc(causes, func(c v1alpha1.RolloutCause) bool {
 			return missing[c] != 0

@@ -271,7 +271,8 @@ func TestAGuestsLogNamesThePluginAndTheWorkload(t *testing.T) {
 	_, err := p.await("zones", f.install("zones", module("")).Digest).Decide(t.Context(), req)
 	wantError(t, err, string(guest.ReasonInvalidDecision))
 	p.stop()
-	if log := p.log.String(); !strings.Contains(log, "[INFO]  plugin.zones: hello: kind=CloneSet namespace=ns name=web\n") {
+	const line = "[INFO]  plugin.zones: hello: kind=CloneSet namespace=ns name=web\n"
+	if log := p.log.String(); !strings.Contains(log, line) {
 		t.Errorf("the log is:\n%s", log)
 	}
 }

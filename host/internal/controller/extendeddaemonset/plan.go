@@ -182,7 +182,8 @@ func (p *planner) begin(ctx context.Context, engine *strategy.Engine) {
 		Revision: p.latest.Name, Superseded: p.superseded, DryRun: p.specRefusal, Control: p.control(),
 		Canary: p.policy.canary != nil, Daemon: true, Request: p.eds.Annotations[v1alpha1.AnnotationRolloutRequest],
 		Results:     p.results,
-		LastingName: p.lastingName, ChangeCause: p.eds.Annotations[v1alpha1.AnnotationChangeCause], DropsRevisions: true,
+		LastingName: p.lastingName, DropsRevisions: true,
+		ChangeCause: p.eds.Annotations[v1alpha1.AnnotationChangeCause],
 	}
 	if p.eds.Status.Rollout == nil {
 		spec.Baseline, spec.Left = p.baseline()

@@ -107,7 +107,7 @@ func (s *snapshot) subsetStatus(name string) *v1alpha1.SubsetStatus {
 // indexByName returns the first entry of each name.
 func indexByName[T any](list []T, nameOf func(*T) string) map[string]*T {
 	byName := make(map[string]*T, len(list))
-	for i := len(list) - 1; i >= 0; i-- {
+	for i := range slices.Backward(list) {
 		byName[nameOf(&list[i])] = &list[i]
 	}
 	return byName

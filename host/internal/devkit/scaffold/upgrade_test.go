@@ -53,7 +53,8 @@ func readTree(t *testing.T, dir string) tree {
 		if err == nil && entry.Type().IsRegular() {
 			var content []byte
 			content, err = os.ReadFile(filepath.Join(dir, name))
-			files[regexp.MustCompile(`^third_party/_tack-backup-\d+`).ReplaceAllString(name, "backup")] = string(content)
+			backup := regexp.MustCompile(`^third_party/_tack-backup-\d+`)
+			files[backup.ReplaceAllString(name, "backup")] = string(content)
 		}
 		return err
 	}); err != nil {
@@ -107,7 +108,8 @@ func TestUpgradeLosesNothing(t *testing.T) {
 		"without checksums, all that differs is backed up": {
 			before: tree{checksumsFile: "", sdkDir + "/NOTES": "own\n"},
 			after: tree{
-				"backup/abi/sdk/sdk.go": "old\n", "backup/abi/sdk/obsolete.go": "obsolete\n", sdkDir + "/NOTES": "own\n",
+				"backup/abi/sdk/sdk.go": "old\n", "backup/abi/sdk/obsolete.go": "obsolete\n",
+				sdkDir + "/NOTES": "own\n",
 			},
 		},
 		"a newer copy stays":    {before: tree{checksumsFile: newer}, refusal: "use a newer tack"},

@@ -3,6 +3,7 @@ package guest_test
 import (
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/prometheus/procfs"
@@ -21,7 +22,7 @@ func BenchmarkResident(b *testing.B) {
 	defer box.Close()
 	use := func(n int) *guest.Plugin {
 		// A custom section makes the module distinct, so that it shares no code.
-		distinct := append(wasm[:len(wasm):len(wasm)], 0, 2, 1, byte('a'+n))
+		distinct := slices.Concat(wasm, []byte{0, 2, 1, byte('a' + n)})
 		p, err := guest.Load(b.Context(), box, distinct, guest.Options{Limits: patient})
 		for i := 0; i < 3 && err == nil; i++ {
 			_, err = p.Decide(b.Context(), req)

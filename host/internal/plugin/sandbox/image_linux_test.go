@@ -144,13 +144,14 @@ func snapshotsHeld(t *testing.T) int {
 	if err != nil {
 		t.Fatal(err)
 	}
-	held := string(maps)
+	const name = "memfd:tack-snapshot"
+	held := strings.Count(string(maps), name)
 	descriptors, _ := filepath.Glob("/proc/self/fd/*") // The pattern is well formed.
 	for _, descriptor := range descriptors {
 		target, _ := os.Readlink(descriptor) // Glob's own is closed by now.
-		held += target
+		held += strings.Count(target, name)
 	}
-	return strings.Count(held, "memfd:tack-snapshot")
+	return held
 }
 
 func TestClosingLeavesNoMappingOrDescriptor(t *testing.T) {

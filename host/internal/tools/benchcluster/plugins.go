@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -105,11 +106,11 @@ func (r *pluginRun) installAll(ctx context.Context, names []string) error {
 
 // list makes the workload list those Plugins.
 func (r *pluginRun) list(ctx context.Context, names []string) error {
-	list := ""
+	var entries []string
 	for _, name := range names {
-		list += fmt.Sprintf(`,{"name": %q}`, name)
+		entries = append(entries, fmt.Sprintf(`{"name": %q}`, name))
 	}
-	return r.set(ctx, "/spec/plugins", "["+list[1:]+"]")
+	return r.set(ctx, "/spec/plugins", "["+strings.Join(entries, ",")+"]")
 }
 
 func (r *pluginRun) nextImage() string {
