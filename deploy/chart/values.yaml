@@ -50,6 +50,8 @@ manager:
   pluginKeys: {}
   # More flags, such as --prometheus-url=http://prometheus.monitoring:9090.
   args: []
+  # The request holds a manager of 76Mi with eight Go plugins in use, at 20Mi each, or
+  # one that rolls a daemon on 5,000 nodes. Raise it for more.
   # The limit holds the sandbox at its worst with default Plugin limits: sixteen
   # calls of 128Mi, 256Mi of idle instances and one module compiling. There is no
   # CPU limit, as a plugin's deadline goes by the wall clock.
@@ -86,6 +88,7 @@ agent:
   # For the probes. With hostNetwork it must be free on every node.
   healthPort: 19782
   args: []
+  # At rest the agent holds 20Mi to 25Mi, more than half of it code.
   resources:
     requests: {cpu: 10m, memory: 32Mi}
     limits: {memory: 256Mi}
