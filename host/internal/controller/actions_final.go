@@ -31,9 +31,6 @@ const (
 	finalUndoRetry = 10 * time.Second
 )
 
-// errNotYet is the result of a finalizer that is waiting for its work to end.
-var errNotYet = errors.New("the work has not ended")
-
 // UndoPreparations is the Finalizer of a kind that runs actions. It runs every undo that the workload owes,
 // and gives up after finalUndoLimit.
 func (b *Base) UndoPreparations() Finalizer {

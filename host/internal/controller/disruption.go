@@ -122,10 +122,6 @@ func (b *Budgets) Finish(
 // StopGoverning is the Finalizer of a kind that can govern drains.
 func (b *Base) StopGoverning() Finalizer {
 	return Finalizer{v1alpha1.FinalizerDrains, func(ctx context.Context, live *unstructured.Unstructured) error {
-		// A label or a budget that is written late would stay for good.
-		if b.writes.InDoubt(client.ObjectKeyFromObject(live)) {
-			return errNotYet
-		}
 		return disruption.Remove(ctx, b.UntrackedWriter(), b.Live, b.kind, live)
 	}}
 }

@@ -14,6 +14,9 @@ import (
 	"tack.dev/tack/host/internal/util/requeue"
 )
 
+// errNotYet is the result of a finalizer that is waiting for its work to end.
+var errNotYet = errors.New("the work has not ended")
+
 // RetainsClaims reports whether a workload has the finalizer of the claim retention policy.
 func RetainsClaims(workload client.Object) bool {
 	return slices.Contains(workload.GetFinalizers(), v1alpha1.FinalizerClaimRetention)
@@ -49,6 +52,10 @@ func (b *Base) Finalize(ctx context.Context, cached client.Object, all ...Finali
 }
 
 func (b *Base) finalize(ctx context.Context, cached client.Object, f Finalizer) error {
+	// A write that lands late could take a pod after its undo, or leave a label or a budget for good.
+	if b.writes.InDoubt(client.ObjectKeyFromObject(cached)) {
+		return errNotYet
+	}
 	live := &unstructured.Unstructured{}
 	live.SetGroupVersionKind(b.descriptor().GroupVersionKind)
 	err := b.Live.Get(ctx, client.ObjectKeyFromObject(cached), live)

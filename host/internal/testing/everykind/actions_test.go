@@ -18,6 +18,8 @@ import (
 	"tack.dev/tack/host/internal/kube/pods"
 	"tack.dev/tack/host/internal/rollout/strategy"
 	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
+	"tack.dev/tack/host/internal/simulation"
+	"tack.dev/tack/host/internal/simulation/apiserver"
 	"tack.dev/tack/host/internal/simulation/kube"
 	"tack.dev/tack/host/internal/testing/simtest"
 )
@@ -205,6 +207,36 @@ func TestADeletionGivesUpOnAnUndoThatKeepsFailing(t *testing.T) {
 		r.Advance(2 * time.Minute)
 		r.Equal("deleted after 6 minutes", r.Store.Latest(r.workload) == nil, true)
 		r.Equal("the warnings", r.events("UndoAbandoned"), 3)
+	})
+}
+
+func TestADeletionUndoesNothingWhileAWriteMayStillTakeThePod(t *testing.T) {
+	forEachKindAndCall(t, func(t *testing.T, r *rig, call string) {
+		t.Helper()
+		r.steer(call, cordonEach)
+		landed := false
+		r.ActionResult = func(a kube.Action) kube.ActionResult {
+			if a.Undo && !landed {
+				t.Errorf("%+v comes before the write", a)
+			}
+			return kube.ActionResult{}
+		}
+		r.Fault = func(w apiserver.Write) simulation.Fault {
+			if w.Kind.Kind != "Pod" || len(r.Attempts) == 0 || w.DryRun {
+				return simulation.Fault{}
+			}
+			r.Fault, r.AllowErrors = nil, true
+			r.After(0, func() { r.Must(r.Client.Delete(context.Background(), r.workload)) })
+			return simulation.Fault{Outcome: simulation.TimesOutBefore, Late: time.Second, ApplyLate: func(apply func()) {
+				apply()
+				landed = true
+			}}
+		}
+		r.release()
+		// A pod that has gone takes no request, so its undo is given up after 5 minutes.
+		r.Advance(6 * time.Minute)
+		r.Equal("deleted", r.Store.Latest(r.workload) == nil, true)
+		r.Equal("the undos run or given up", r.attempts()[1]+r.events("UndoAbandoned"), 3)
 	})
 }
 
