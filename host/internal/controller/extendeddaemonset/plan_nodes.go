@@ -218,14 +218,15 @@ func (p *planner) member(node *corev1.Node, pods []*corev1.Pod, inCanary bool) d
 	return m
 }
 
-// isAbandoned reports whether a pod is unscheduled and has a revision that its node should no longer run.
-// Such a pod must not count as stuck: stuck pods are left alone, so the node would never get the fix.
+// isAbandoned reports whether a pod is unscheduled, and is the old DaemonSet's or has a revision that its node
+// should no longer run. Such a pod must not count as stuck: stuck pods are left alone, so the node would never get
+// the fix.
 func (p *planner) isAbandoned(pod *corev1.Pod, inCanary bool) bool {
 	if pod.Spec.NodeName != "" || !isAlive(pod) {
 		return false
 	}
 	owner := p.ownerOf(pod)
-	return owner != nil && owner != p.target && (owner != p.stable || inCanary)
+	return owner == nil || owner != p.target && (owner != p.stable || inCanary)
 }
 
 // mustDelayDeletion reports whether the deletion of a pod must wait, because the node's previous pod has just

@@ -264,8 +264,8 @@ func TestAnotherBuildsHashRestartsNothing(t *testing.T) {
 	f.expectWrites("")
 }
 
-func TestADaemonSetsPodsAreReplacedWithinTheBudget(t *testing.T) {
-	f := newFixture(t, 3, "selector: {matchExpressions: [{key: name, operator: NotIn, values: [n3]}]}")
+// takeOverDaemonSet gives each node a pod of a DaemonSet that is to be taken over. It returns a function that adds one.
+func (f *fixture) takeOverDaemonSet() func(node string) {
 	old := &appsv1.DaemonSet{}
 	f.Create(old, `
 metadata: {name: old}
@@ -279,12 +279,29 @@ spec:
 		pod.GenerateName, pod.Spec.NodeName = "old-", node
 		owner := metav1.NewControllerRef(old, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))
 		pod.OwnerReferences = []metav1.OwnerReference{*owner}
+		daemon.Pin(&pod.Spec, node)
 		f.pods = append(f.pods, pod)
 	}
 	for _, node := range f.nodes {
 		put(node.Name)
 	}
 	f.runKubelets()
+	return put
+}
+
+func TestADaemonSetsPodThatWasNeverScheduledIsReplaced(t *testing.T) {
+	f := newFixture(t, 2)
+	f.takeOverDaemonSet()
+	f.eds.Annotations[v1alpha1.AnnotationRollingUpdatePaused] = "true"
+	f.unschedule("n1", 0)
+	f.wait(time.Hour)
+	delete(f.eds.Annotations, v1alpha1.AnnotationRollingUpdatePaused)
+	f.expect("v1 v1", running)
+}
+
+func TestADaemonSetsPodsAreReplacedWithinTheBudget(t *testing.T) {
+	f := newFixture(t, 3, "selector: {matchExpressions: [{key: name, operator: NotIn, values: [n3]}]}")
+	put := f.takeOverDaemonSet()
 	f.expect("v1 v1 ds", running)
 	f.expectWrites("-n1 +n1:v1 -n2 +n2:v1")
 
