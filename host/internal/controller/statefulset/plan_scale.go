@@ -26,6 +26,9 @@ func (p *planner) scaleUp() {
 		case m.InService() && m.Preparing():
 			// This pod is taken down only once the pods above it are back, so they must not wait for it.
 			continue
+		case m.Serving && m.Progress.Phase == inplace.Infeasible:
+			// The same, as a PodDisruptionBudget may let this pod be replaced only once they are there.
+			continue
 		case remaining == 0:
 			if m.Finished() {
 				m.Action = podset.Wait

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -91,6 +92,17 @@ func TestResizesThatNeverComeDoNotBlockAScaleDown(t *testing.T) {
 	f.edit("replicas: 1")
 	f.Settle()
 	f.runs("0:v1")
+}
+
+func TestAnInfeasibleResizeDoesNotBlockThePodsThatItsBudgetNeeds(t *testing.T) {
+	f := settled(t, 2, rolling(inPlace))
+	f.Create(&policyv1.PodDisruptionBudget{}, "{metadata: {name: two}, spec: {minAvailable: 2, selector: {}}}")
+	f.setRequest("cpu: 100")
+	f.reconcile()
+	f.did("patch 1")
+	f.edit("replicas: 4")
+	f.Advance(time.Hour)
+	f.stands(v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 }
 
 func TestPlanOrderedReadyWakesForMinReadySeconds(t *testing.T) {
