@@ -75,8 +75,12 @@ func (c *checker) followPod(change apiserver.Change, pod *corev1.Pod, byTack boo
 		}
 	case revision != c.revisionOf(old):
 		// An in-place update may take two writes, and the state between them is
-		// not a revision.
-		c.place(change.Actor, member, revision, revision == c.rollout.current || revision == c.rollout.stable)
+		// not a revision. The first write is then when Tack chooses the member.
+		whole := revision == c.rollout.current || revision == c.rollout.stable
+		if byTack && !whole {
+			c.chosen(change.Actor, member)
+		}
+		c.place(change.Actor, member, revision, whole)
 	case byTack && (pod.Annotations[annotationApproved] != old.Annotations[annotationApproved] ||
 		pod.Labels[appsv1.StatefulSetRevisionLabel] != old.Labels[appsv1.StatefulSetRevisionLabel]):
 		c.chosen(change.Actor, member)
