@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -68,6 +69,8 @@ Without --cri-socket it uses the first of these that serves the CRI, under
 		if err != nil && cmd.Context().Err() == nil {
 			return err
 		}
+		// Go keeps memory for each core that it uses, and the agent mostly waits.
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), 2))
 		return agent.Run(cmd.Context(), config, options)
 	}
 	return cmd
