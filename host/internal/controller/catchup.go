@@ -75,7 +75,9 @@ type CacheCheck struct {
 
 // catchUpState is how far this process has checked its caches for one workload.
 type catchUpState struct {
-	asked, caughtUp bool
+	caughtUp bool
+	// untouched is the resource version at which the cached workload last showed no earlier manager's work.
+	untouched string
 	// horizons has, by kind, the resource version of the first check.
 	horizons map[schema.GroupVersionKind]string
 }
@@ -87,10 +89,10 @@ type catchUpState struct {
 // Once the caches have caught up for a workload, the API server is not asked again.
 func (b *Base) catchUp(ctx context.Context, workload client.Object, check CacheCheck) (time.Duration, error) {
 	f := &b.stateOf(workload).catchUp
-	if !f.asked {
-		f.asked, f.caughtUp = true, b.FreshCache || !check.Inherited
+	if !check.Inherited {
+		f.untouched = workload.GetResourceVersion()
 	}
-	if f.caughtUp || !check.Writes {
+	if b.FreshCache || !check.Inherited || !check.Writes {
 		return 0, nil
 	}
 	if f.horizons == nil {
@@ -101,8 +103,16 @@ func (b *Base) catchUp(ctx context.Context, workload client.Object, check CacheC
 			return catchUpGap, err
 		}
 	}
-	*f = catchUpState{asked: true, caughtUp: true}
+	*f = catchUpState{caughtUp: true}
 	return 0, nil
+}
+
+// noteStatusWrite follows a write that required the workload's cached resource version. A workload may look new
+// only because its cache is behind. Such a write proves that it is new, so there is nothing to catch up with.
+func (b *Base) noteStatusWrite(workload client.Object) {
+	if f := &b.stateOf(workload).catchUp; f.untouched == workload.GetResourceVersion() {
+		*f = catchUpState{caughtUp: true}
+	}
 }
 
 // isBehind compares a scope with the API server. A watch delivers changes in order, so a

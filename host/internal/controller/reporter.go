@@ -51,6 +51,7 @@ func (r *Reporter[S]) write(ctx context.Context, next *S, list []status.Event) e
 	if err != nil {
 		return fmt.Errorf("write status: %w", err)
 	}
+	r.base.noteStatusWrite(r.workload)
 	LogPhase(ctx, r.shared(r.stored), r.shared(next))
 	r.stored, r.version = next, version
 	status.Emit(r.base.Events, r.workload, list...)

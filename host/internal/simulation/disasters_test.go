@@ -135,3 +135,34 @@ func TestACacheCanStartStale(t *testing.T) {
 	w.settle()
 	w.want("pods in the end", w.serving(""), 5)
 }
+
+func TestAWorkloadThatOnlyLooksNewGetsNoSecondPods(t *testing.T) {
+	w := newWorld(t, simulation.Options{})
+	var stale map[string]time.Duration
+	manager := w.StartManager(simulation.ManagerOptions{Stale: func(kind string) time.Duration { return stale[kind] }})
+	eds := w.createExample("extendeddaemonset")
+	w.settle()
+	w.must(w.Client.Delete(t.Context(), eds, client.PropagationPolicy(metav1.DeletePropagationOrphan)))
+	w.settle()
+	manager.Crash(time.Minute)
+	for _, pod := range w.pods() {
+		w.must(w.Client.Delete(t.Context(), pod))
+	}
+	w.createExample("extendeddaemonset")
+	created := 0
+	w.Store.Subscribe(func(c apiserver.Change) {
+		if _, isPod := c.New.(*corev1.Pod); isPod && c.Old == nil {
+			created++
+		}
+	})
+	w.must(w.RunFor(time.Minute + time.Second))
+	w.want("any pod from the second manager", created > 0, true)
+
+	// The third manager first sees no status, and sees the new pods last.
+	stale = map[string]time.Duration{
+		"ExtendedDaemonSet": 3 * time.Second, "ExtendedDaemonSetReplicaSet": 3 * time.Second, "Pod": 10 * time.Second,
+	}
+	manager.Crash(0)
+	w.settle()
+	w.want("the pods created", created, 6)
+}
