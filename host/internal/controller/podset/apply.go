@@ -151,10 +151,7 @@ func (w *applier) write(ctx context.Context, m MemberWrites) error {
 	case m.From == m.To:
 		return nil
 	case m.From == nil:
-		if err := w.createPod(ctx, m.To); err != nil || len(m.LateClaims) == 0 {
-			return controller.Describe("create pod", m.To, err)
-		}
-		return w.write(ctx, MemberWrites{NewClaims: m.LateClaims, From: m.To, To: m.To})
+		return w.createPod(ctx, m.To, m.LateClaims)
 	case m.To == nil:
 		return controller.Describe("delete pod", m.From, w.s.Budgets.Take(ctx, w.writer, m.From))
 	}
@@ -190,19 +187,26 @@ func (w *applier) createClaim(ctx context.Context, claim *corev1.PersistentVolum
 	return createErr
 }
 
-// createPod creates a pod. Names are unique, so success also proves that the previous pod is gone.
-func (w *applier) createPod(ctx context.Context, pod *corev1.Pod) error {
+// createPod creates a pod, and then the claims that must follow it. Names are unique, so success also proves that
+// the previous pod is gone.
+func (w *applier) createPod(ctx context.Context, pod *corev1.Pod, claims []*corev1.PersistentVolumeClaim) error {
 	created, err := w.writer.CreatePod(ctx, pod)
 	if apierrors.IsAlreadyExists(err) {
-		return cmp.Or(w.checkNameConflict(ctx, pod), err)
+		err = cmp.Or(w.checkNameConflict(ctx, pod), err)
+	}
+	if err != nil {
+		return controller.Describe("create pod", pod, err)
+	}
+	if err := w.write(ctx, MemberWrites{NewClaims: claims, From: pod, To: pod}); err != nil {
+		return err
 	}
 	// A pod cannot be created with its gates open. Opening them before its kubelet has started it saves a
 	// reconcile, and a status update by the kubelet. The pod has no UID if the client only records writes.
-	if err == nil && created.UID != "" {
+	if created.UID != "" {
 		// If this fails, the next reconcile plans the same write, and reports its failure.
 		_, _ = readiness.Write(ctx, w.writer, created, withOpenGates(created, w.s.Now))
 	}
-	return err
+	return nil
 }
 
 // checkNameConflict returns an error that explains why an existing pod of the same name is in the way. It
