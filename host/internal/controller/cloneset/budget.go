@@ -36,7 +36,10 @@ func (p *planner) openBudget() {
 	var prepared []abi.Item
 	for _, preparation := range p.Strategies.Preparations() {
 		if m := p.byName[preparation.Item]; m != nil {
-			prepared = append(prepared, p.Item(m))
+			// Whatever adds to the budget can hold a unit of it, such as a pod whose hook has been called off.
+			item := p.Item(m)
+			item.Available = item.Available || counts(m)
+			prepared = append(prepared, item)
 		}
 	}
 	b.reserved = p.Strategies.Reserved(prepared)

@@ -7,10 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"tack.dev/tack/abi"
 	"tack.dev/tack/host/api/v1alpha1"
 	"tack.dev/tack/host/internal/controller/podset"
+	"tack.dev/tack/host/internal/rollout/strategy/strategytest"
 	"tack.dev/tack/host/internal/simulation"
 	"tack.dev/tack/host/internal/simulation/apiserver"
+	"tack.dev/tack/host/internal/simulation/kube"
 	"tack.dev/tack/host/internal/testing/simtest"
 )
 
@@ -146,6 +149,34 @@ func TestExcludePreparingDeleteReplacesAHookedPodAtOnce(t *testing.T) {
 		r.editPod(pod, `metadata: {labels: {held: "no"}}`)
 	}
 	r.expect("v1:1 v2:1")
+}
+
+func TestAPreparedPodKeepsItsUnitWhenItsHookIsCalledOff(t *testing.T) {
+	r := newRig(t, `replicas: 2, updateStrategy: {maxUnavailable: 1},
+  lifecycle: {preDelete: {labelsHandler: {held: "yes"}}}`)
+	prepared, other := r.pods()[0], r.pods()[1]
+	r.editPod(prepared, `metadata: {labels: {held: "yes"}}`)
+	var cordon v1alpha1.PluginAction
+	r.Decode("{name: cordon, http: {port: 80}, undo: {http: {port: 80}}}", &cordon)
+	r.Actions["p"] = []v1alpha1.PluginAction{cordon}
+	r.ActionResult = func(a kube.Action) kube.ActionResult { return kube.ActionResult{Fails: a.Undo} }
+	r.Plugins.Set("p", &strategytest.Plugin{Select: func(request *abi.SelectRequest) abi.SelectResponse {
+		if request.Purpose != abi.PurposeUpdate {
+			return abi.SelectResponse{}
+		}
+		return abi.SelectResponse{
+			Names: []string{prepared.Name}, Actions: []abi.Action{{Name: "cordon", Item: prepared.Name}},
+		}
+	}})
+	r.edit("plugins: [{name: p}]")
+	r.release("v2")
+	r.expect("v1:2")
+	r.Equal("the actions", len(r.Attempts), 1)
+
+	r.edit("updateStrategy: {paused: true}, scaleStrategy: {podsToDelete: [" + other.Name + "]}")
+	r.release("v3")
+	r.Advance(time.Minute)
+	r.Equal("the deleted pods", r.deleted, "[]")
 }
 
 func TestACanaryIsCountedInPods(t *testing.T) {
