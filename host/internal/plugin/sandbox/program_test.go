@@ -3,10 +3,11 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"weak"
 
 	"tack.dev/tack/host/internal/plugin/sandbox/codecache"
 	"tack.dev/tack/host/internal/plugin/sandbox/wasmtest"
@@ -80,7 +81,9 @@ func TestClosingALargeModuleFreesItsCodeInAProcessAtRest(t *testing.T) {
 	m := load(t, plugin(wasmtest.Module{Memory: []int{2}, Data: strings.Repeat("x", largeModuleBytes)}, ""), patient)
 	mustCall(t, m, run)
 	// wazero's machine code refers to the decoded module, so it is gone if that is.
-	decoded := weak.Make(functionBodies(m.program.compiled)[0])
+	// Polling a weak pointer would keep it alive during the one collection.
+	var collected atomic.Bool
+	runtime.AddCleanup(functionBodies(m.program.compiled)[0], func(c *atomic.Bool) { c.Store(true) }, &collected)
 	m.Close()
-	eventually(t, "the code is collected", func() bool { return decoded.Value() == nil })
+	eventually(t, "the code is collected", collected.Load)
 }
