@@ -227,10 +227,11 @@ func TestADeletionUndoesNothingWhileAWriteMayStillTakeThePod(t *testing.T) {
 			}
 			r.Fault, r.AllowErrors = nil, true
 			r.After(0, func() { r.Must(r.Client.Delete(context.Background(), r.workload)) })
-			return simulation.Fault{Outcome: simulation.TimesOutBefore, Late: time.Second, ApplyLate: func(apply func()) {
+			land := func(apply func()) {
 				apply()
 				landed = true
-			}}
+			}
+			return simulation.Fault{Outcome: simulation.TimesOutBefore, Late: time.Second, ApplyLate: land}
 		}
 		r.release()
 		// A pod that has gone takes no request, so its undo is given up after 5 minutes.
